@@ -1,0 +1,23 @@
+use super::Status;
+use super::output::Output;
+use ovq::Result;
+
+/// List every column and metric with its type, unit, meaning and formula
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  ovq columns
+  ovq columns useful_balance
+  ovq columns "from threads" --format json"#)]
+pub(super) struct Args {
+    /// A column, or "from TABLE"
+    name: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        self.output.target()?.table(&ovq::columns(self.name.as_deref())?)?;
+        Ok(Status::Done)
+    }
+}

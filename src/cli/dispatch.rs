@@ -1,0 +1,71 @@
+//! Decides whether the first word is a command or a query.
+
+use super::Cli;
+use clap::CommandFactory;
+use ovq::{Error, ErrorKind, Query, Result};
+use std::ffi::OsString;
+use std::path::Path;
+
+/// The process's arguments with the command first, where clap wants it: `query` if none is named.
+pub(super) fn arguments() -> Result<Vec<OsString>> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.len() == 1 {
+        arguments.push("--help".into());
+    }
+    let cli = Cli::command();
+    let Some(at) = first_word(&cli, &arguments) else { return Ok(arguments) };
+    let word = arguments[at].to_string_lossy().into_owned();
+    if word == "help" || cli.find_subcommand(&word).is_some() {
+        arguments[1..=at].rotate_right(1);
+    } else if word.contains(char::is_whitespace) || Query::parse(&word).is_ok() {
+        arguments.insert(1, "query".into());
+    } else {
+        return Err(unknown(&cli, &word, &arguments[at..]));
+    }
+    Ok(arguments)
+}
+
+/// The place of the first argument that is no option, and no option's value.
+fn first_word(cli: &clap::Command, arguments: &[OsString]) -> Option<usize> {
+    let options = cli
+        .get_subcommands()
+        .flat_map(clap::Command::get_arguments)
+        .filter(|option| option.get_action().takes_values());
+    let spellings = |option: &clap::Arg| {
+        [
+            option.get_long().map(|long| format!("--{long}")),
+            option.get_short().map(|short| format!("-{short}")),
+        ]
+    };
+    let take_values: Vec<_> = options.flat_map(spellings).flatten().collect();
+    let is_value =
+        |at: usize| take_values.iter().any(|option| arguments[at - 1] == option.as_str());
+    (1..arguments.len())
+        .find(|&at| !arguments[at].as_encoded_bytes().starts_with(b"-") && !is_value(at))
+}
+
+fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {
+    let line = words
+        .iter()
+        .map(|word| word.to_string_lossy())
+        .take_while(|word| !word.starts_with('-'))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let distances = cli.get_subcommands().map(|command| {
+        (strsim::osa_distance(&word.to_lowercase(), command.get_name()), command.get_name())
+    });
+    let hint = match distances.min() {
+        _ if Query::parse(&line).is_ok() => format!("a query goes in quotes: ovq \"{line}\""),
+        _ if Path::new(word).exists() => format!(
+            "to store these reports: ovq ingest {word}; to look at them: ovq \"groupby app\" {word}"
+        ),
+        Some((distance, name)) if distance <= word.len().div_ceil(3) => {
+            format!("did you mean `{name}`?")
+        }
+        _ => "`ovq --help` lists the commands; a query goes in quotes, as in ovq \"groupby app\""
+            .to_owned(),
+    };
+    Error::new(ErrorKind::Usage, format!("there is no command `{word}`"))
+        .pointing_at(&format!("ovq {line}"), 4..4 + word.len())
+        .with_hint(hint)
+}

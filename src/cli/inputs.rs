@@ -1,0 +1,187 @@
+//! The options that say where runs come from: a lake, or reports.
+
+use super::{Status, messages};
+use indicatif::{ProgressBar, ProgressStyle};
+use ovq::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::num::NonZeroU16;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub(super) struct LakeArg {
+    /// The lake: a folder or s3://bucket/prefix [default: $OVQ_LAKE, else ./ovq-lake]
+    #[arg(long, value_name = "PATH")]
+    lake: Option<PathBuf>,
+}
+
+impl LakeArg {
+    pub fn path(&self) -> PathBuf {
+        let from_environment =
+            || std::env::var_os("OVQ_LAKE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        self.lake.clone().or_else(from_environment).unwrap_or("ovq-lake".into())
+    }
+
+    pub fn open(&self) -> Result<Lake> {
+        Lake::open(self.path())
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Inputs {
+    /// Reports: files, folders, archives, or - for standard input
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Read more inputs from FILE, one on each line; - is standard input
+    #[arg(long, value_name = "FILE")]
+    files_from: Option<PathBuf>,
+    /// Threads to use [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+    /// Show no progress, counts or warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl Inputs {
+    /// Sizes the pools of rayon and polars. Must come before any work.
+    pub fn start(&self) {
+        if let Some(jobs) = self.jobs {
+            // SAFETY: no other thread has been started yet.
+            #[allow(unsafe_code)]
+            for variable in ["RAYON_NUM_THREADS", "POLARS_MAX_THREADS"] {
+                unsafe { std::env::set_var(variable, jobs.to_string()) };
+            }
+        }
+    }
+
+    fn are_given(&self) -> bool {
+        !self.inputs.is_empty() || self.files_from.is_some()
+    }
+
+    pub fn read(&self, options: ReadOptions) -> Result<Reports> {
+        if !self.are_given() {
+            return Err(Error::new(ErrorKind::Usage, "no input is given")
+                .with_hint("name report files, folders or archives, or - for standard input"));
+        }
+        let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
+        self.read_paths(&[&self.inputs[..], &listed].concat(), options)
+    }
+
+    fn read_paths(&self, paths: &[PathBuf], options: ReadOptions) -> Result<Reports> {
+        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let style = ProgressStyle::with_template(
+            "reading {wide_bar} {human_pos}/{human_len} files, {eta} left",
+        );
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let progress = bar.clone();
+        let options = options.progress(move |done, total| {
+            if done == 1 {
+                progress.set_length(total as u64);
+            }
+            progress.inc(1);
+        });
+        let reports = Reports::read(paths, &options);
+        bar.finish_and_clear();
+        let reports = reports?;
+        reports.refused().iter().for_each(messages::error);
+        self.warn(reports.warnings());
+        Ok(reports)
+    }
+
+    pub fn warn(&self, warnings: &[String]) {
+        warnings.iter().filter(|_| !self.quiet).for_each(|warning| messages::warning(warning));
+    }
+}
+
+fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
+    let mut bytes = Vec::new();
+    let read = if list == "-" {
+        io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(list).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.map_err(|cause| {
+        Error::new(
+            ErrorKind::Io,
+            format!("{}: cannot read the list of inputs: {cause}", list.display()),
+        )
+    })?;
+    // Without a byte order mark the paths are taken as they are, since they need not be UTF-8.
+    if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&bytes) {
+        bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
+    }
+    let lines =
+        bytes.split(|byte| b"\n\r\0".contains(byte)).filter(|line| !line.trim_ascii().is_empty());
+    Ok(lines.map(|line| OsStr::from_bytes(line).into()).collect())
+}
+
+pub(super) fn status_of(reports: &Reports) -> Status {
+    if reports.refused().is_empty() { Status::Done } else { Status::Failed }
+}
+
+/// For commands that ask about the inputs if there are any, and else about the lake.
+#[derive(clap::Args)]
+pub(super) struct Source {
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    lake: LakeArg,
+    #[arg(skip)]
+    opened: Option<Lake>,
+    #[arg(skip)]
+    refused: bool,
+}
+
+impl Source {
+    pub fn lake(&mut self) -> Result<Lake> {
+        if let Some(lake) = &self.opened {
+            return Ok(lake.clone());
+        }
+        let lake = if self.inputs.are_given() {
+            self.hold(self.inputs.read(ReadOptions::default())?)
+        } else {
+            self.lake.open()
+        }?;
+        Ok(self.opened.insert(lake).clone())
+    }
+
+    fn hold(&mut self, reports: Reports) -> Result<Lake> {
+        self.refused |= status_of(&reports) == Status::Failed;
+        if reports.runs() == 0 {
+            return Err(Error::new(ErrorKind::Input, "no run could be read"));
+        }
+        Lake::from_reports(&reports)
+    }
+
+    /// The runs that meet `condition`, or all.
+    pub fn matching(&mut self, condition: Option<&str>) -> Result<Selection> {
+        let lake = self.lake()?;
+        condition.map_or(Ok(lake.all()), |condition| lake.select(condition))
+    }
+
+    /// The runs of a report path, of an id prefix or of a condition.
+    pub fn runs(&mut self, argument: &OsStr) -> Result<Selection> {
+        let text = argument.to_string_lossy();
+        let looks_like_path = text.contains(['/', '.']) && !text.contains(['=', '<', '>', ' ']);
+        if argument == "-" || looks_like_path || Path::new(argument).exists() {
+            let reports = self.inputs.read_paths(&[argument.into()], ReadOptions::default())?;
+            return Ok(self.hold(reports)?.all());
+        }
+        self.lake()?.select(&text)
+    }
+
+    pub fn start(&self) {
+        self.inputs.start();
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.inputs.quiet
+    }
+
+    /// An answer that lacks a refused report is given, but is a failure.
+    pub fn status(&self) -> Status {
+        if self.refused { Status::Failed } else { Status::Done }
+    }
+}

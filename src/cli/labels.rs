@@ -1,0 +1,52 @@
+//! The options that label runs as they are read, or divide them among processes.
+
+use ovq::{ReadOptions, Result};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Labels and shards")]
+pub(super) struct Labels {
+    /// Tag every run; queries read it as tag.KEY (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
+    tag: Vec<(String, String)>,
+    /// Name the application instead of guessing it
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    app: Option<String>,
+    /// Make tags of the named groups that match a report's path; a group `app` sets the app
+    #[arg(long, value_name = "REGEX")]
+    path_pattern: Option<String>,
+    /// Read only part I of N, counted from 0, by a hash of each path below its input
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(u64, u64)>,
+}
+
+impl Labels {
+    pub fn options(&self) -> Result<ReadOptions> {
+        let options = self
+            .tag
+            .iter()
+            .fold(ReadOptions::default(), |options, (key, value)| options.tag(key, value));
+        let options = self.app.iter().fold(options, |options, name| options.app(name));
+        let options = self
+            .path_pattern
+            .iter()
+            .try_fold(options, |options, pattern| options.path_pattern(pattern))?;
+        self.shard
+            .into_iter()
+            .try_fold(options, |options, (index, count)| options.shard(index, count))
+    }
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("the name is empty")
+}
+
+fn tag(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((name(key)?, value.to_owned()))
+}
+
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    text.split_once('/')
+        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()))
+        .ok_or("write it as I/N, such as 0/4")
+}

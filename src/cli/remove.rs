@@ -1,0 +1,58 @@
+use super::Status;
+use super::inputs::LakeArg;
+use super::messages::{self, count};
+use super::output::Output;
+use ovq::{Error, ErrorKind, Result};
+use std::io::{self, IsTerminal, Write};
+
+/// Delete runs from the lake, after showing them
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  ovq remove "app = kripke"
+  ovq remove 714925a8 --yes"#)]
+pub(super) struct Args {
+    /// A condition on runs, or the start of one run's id
+    #[arg(value_name = "EXPR")]
+    condition: String,
+    #[command(flatten)]
+    lake: LakeArg,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let (target, lake) = (self.output.target()?, self.lake.open()?);
+        let runs = lake.select(&self.condition)?.runs()?;
+        if runs.is_empty() {
+            runs.notes().iter().for_each(|note| messages::note(note));
+            messages::say("Removed nothing.");
+            return Ok(Status::Done);
+        }
+        target.table(&runs)?;
+        if !self.yes && !confirms(runs.len())? {
+            messages::say("Removed nothing.");
+            return Ok(Status::Failed);
+        }
+        // By id, so that a run which arrived meanwhile is not removed unseen.
+        let removed = lake.remove(runs.rows().filter_map(|run| run.get("run_id")?.as_str()))?;
+        messages::say(&format!("Removed {}.", count(removed, "run")));
+        Ok(Status::Done)
+    }
+}
+
+fn confirms(runs: usize) -> Result<bool> {
+    if !io::stdin().is_terminal() {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            format!("{} would be removed, and there is no terminal to ask on", count(runs, "run")),
+        )
+        .with_hint("add --yes to remove without asking"));
+    }
+    let _ = write!(io::stderr(), "Remove {}? [y/N] ", count(runs, "run"));
+    let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

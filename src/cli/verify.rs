@@ -1,0 +1,46 @@
+use super::Status;
+use super::inputs::LakeArg;
+use super::messages::{self, count};
+use super::output::print;
+use ovq::Result;
+
+/// Read the whole lake and check it against itself
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ovq verify
+  ovq verify --repair --lake /data/lake")]
+pub(super) struct Args {
+    #[command(flatten)]
+    lake: LakeArg,
+    /// Derive runs/ again where it is wrong, and finish an interrupted write
+    #[arg(long)]
+    repair: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let lake = self.lake.open()?;
+        if self.repair {
+            messages::say(&format!("Repaired {} in runs/.", count(lake.repair()?, "file")));
+        }
+        let found = lake.verify()?;
+        found.problems.iter().for_each(messages::error);
+        let contents = format!(
+            "{} and {} in {}",
+            count(found.runs, "run"),
+            count(found.threads, "thread"),
+            count(found.parts, "part")
+        );
+        if found.problems.is_empty() {
+            return print(format!("The lake is sound: {contents}.\n").as_bytes());
+        }
+        print(
+            format!(
+                "The lake has {}. Readable: {contents}.\n",
+                count(found.problems.len(), "problem")
+            )
+            .as_bytes(),
+        )?;
+        Ok(Status::Failed)
+    }
+}

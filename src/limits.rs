@@ -1,0 +1,31 @@
+//! Limits on input, far above real use. docs/inputs.md lists them.
+
+pub const MIB: u64 = 1 << 20;
+
+/// One report. A page of a million threads is about 1.5 GiB.
+pub const FILE_BYTES: u64 = 4096 * MIB;
+
+/// A page that is not in MAQAO's own markup needs a DOM, about ten times its size.
+pub const DOM_BYTES: u64 = 256 * MIB;
+
+/// Open elements in HTML. The HTML algorithm takes time quadratic in this.
+pub const HTML_DEPTH: usize = 512;
+
+/// A file in a folder or archive must show within this many bytes that it is a report.
+pub const SNIFF_BYTES: u64 = MIB;
+
+/// Archives inside archives.
+pub const ARCHIVE_DEPTH: usize = 4;
+
+/// How far compressed data may grow: freely to `free_bytes`, then by at most `ratio`.
+#[derive(Clone, Copy)]
+pub struct Growth {
+    pub free_bytes: u64,
+    pub ratio: u64,
+}
+
+/// One member of an archive. Real pages shrink 20 to 100 times.
+pub const MEMBER_GROWTH: Growth = Growth { free_bytes: 256 * MIB, ratio: 400 };
+
+/// A whole archive, where the pages' common boilerplate shrinks further.
+pub const ARCHIVE_GROWTH: Growth = Growth { free_bytes: 4096 * MIB, ratio: 2000 };

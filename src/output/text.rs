@@ -1,0 +1,53 @@
+//! Text from reports, made safe and made to fit.
+
+use console::measure_text_width;
+use std::borrow::Cow;
+
+/// `text` with control characters spelled out, as in `\n` and `\u{1b}`, so that it cannot steer a
+/// terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // The marks that reverse the direction of writing can disguise a line too.
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+/// Cuts the middle out of `text`, since paths and commands differ at both ends.
+pub(crate) fn shortened(text: &str, width: usize) -> Cow<'_, str> {
+    if measure_text_width(text) <= width {
+        return text.into();
+    }
+    let head = fitting(text.chars(), width / 2);
+    let tail = fitting(text.chars().rev(), width.saturating_sub(1) / 2);
+    format!("{}…{}", &text[..head], &text[text.len() - tail..]).into()
+}
+
+/// The bytes of as many `characters` as fit in `width`.
+fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += measure_text_width(c.encode_utf8(&mut [0; 4]));
+        used <= width
+    };
+    characters.take_while(fits).map(char::len_utf8).sum()
+}
+
+/// Breaks `text` between words. A word that is wider than a line is shortened.
+pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ').map(|word| shortened(word, width)) {
+        match lines.last_mut() {
+            Some(line) if measure_text_width(line) + measure_text_width(&word) < width => {
+                line.push(' ');
+                line.push_str(&word);
+            }
+            _ => lines.push(word.into_owned()),
+        }
+    }
+    lines
+}

@@ -1,0 +1,89 @@
+//! The files around a topology page. Each reader fails with the reason not to use its file.
+
+pub(crate) mod index;
+pub(crate) mod lprof;
+pub(crate) mod variables;
+
+use crate::model::Run;
+use crate::schema::{Date, Timestamp};
+use chrono::NaiveDate;
+
+/// Why a neighbour is not used.
+pub(crate) type Unusable = String;
+
+/// What a neighbour says of one run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Summary {
+    pub executable: Option<String>,
+    pub experiment_name: Option<String>,
+    /// Local time, with no zone.
+    pub timestamp: Option<String>,
+    pub epoch: Option<Timestamp>,
+    pub cpu_model: Option<String>,
+    pub architecture: Option<String>,
+    pub microarchitecture: Option<String>,
+    pub version: Option<String>,
+    pub wall_time_s: Option<f64>,
+    /// Each module's name and producer string.
+    pub modules: Vec<(String, String)>,
+    pub hosts: Option<String>,
+    pub processes: Option<i32>,
+    pub threads: Option<i32>,
+}
+
+impl Summary {
+    pub fn date(&self) -> Option<Date> {
+        let (date, _) =
+            NaiveDate::parse_and_remainder(self.timestamp.as_ref()?, "%Y-%m-%d").ok()?;
+        Some(Date(date.to_epoch_days()))
+    }
+
+    /// Fails if this describes another run than `run`.
+    pub fn check(self, run: &Run) -> Result<Self, Unusable> {
+        let facts = &run.facts;
+        let first_label = |host: &str| host.split('.').next().unwrap_or(host).to_lowercase();
+        let same_host = self.hosts.as_ref().map(|hosts| {
+            let mut hosts = hosts.split([',', ';', ' ']).map(first_label);
+            hosts.any(|host| run.nodes.iter().any(|node| first_label(&node.facts.node) == host))
+        });
+        // MAQAO can hide idle threads from the page, and a launcher can start a run elsewhere.
+        let fits = |stated: Option<i32>, seen| {
+            stated.is_none_or(|n| n == seen || n > seen && same_host == Some(true))
+        };
+        if !fits(self.processes, facts.processes) || !fits(self.threads, facts.threads) {
+            return Err("it counts other processes or threads than the page".into());
+        }
+        if same_host == Some(false) && facts.mpi_command.is_none() {
+            return Err("it names another machine than the page".into());
+        }
+        Ok(self)
+    }
+}
+
+fn text(value: &str) -> Option<String> {
+    let value = value.trim();
+    (!super::number::is_missing(value)).then(|| value.to_owned())
+}
+
+fn seconds(value: &str) -> Option<f64> {
+    // Large figures are printed as `1.66 E3`.
+    value
+        .replace(' ', "")
+        .parse()
+        .ok()
+        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
+}
+
+pub(crate) fn epoch(value: &str) -> Option<Timestamp> {
+    let seconds: u32 = value.trim().parse().ok().filter(|seconds| *seconds > 0)?;
+    Some(Timestamp(i64::from(seconds) * 1_000_000))
+}
+
+/// Lines of `<module>: <producer string>`.
+fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
+    let module = |line: &str| {
+        let (name, producer) = line.split_once(':')?;
+        Some((name.trim().to_owned(), text(producer)?))
+    };
+    lines.filter_map(module).collect()
+}

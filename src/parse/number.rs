@@ -1,0 +1,116 @@
+//! Numbers as MAQAO prints them and as spreadsheets save them again.
+
+/// No run lasts 30,000 years, and below this a time is exact in hundredths.
+const LARGEST: f64 = 1e12;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum BadNumber {
+    Malformed,
+    /// `1,660` or `1.660`: MAQAO prints at most two decimals, so a program has rewritten it.
+    Ambiguous,
+}
+
+#[inline]
+pub(super) fn decimal(text: &str) -> Result<f64, BadNumber> {
+    plain(text.as_bytes()).map_or_else(|| rewritten(text), Ok)
+}
+
+/// Digits with at most two decimals. Dividing two exact integers rounds as parsing would.
+#[inline]
+fn plain(text: &[u8]) -> Option<f64> {
+    let (whole, fraction, scale) = match text {
+        [whole @ .., b'.', a, b] => (whole, digits(&[*a, *b])?, 100),
+        [whole @ .., b'.', a] => (whole, digits(&[*a])?, 10),
+        whole => (whole, 0, 1),
+    };
+    Some((digits(whole)? * scale + fraction) as f64 / scale as f64)
+}
+
+#[inline]
+fn digits(text: &[u8]) -> Option<i64> {
+    if text.is_empty() || text.len() > 12 {
+        return None;
+    }
+    text.iter()
+        .try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
+}
+
+fn rewritten(text: &str) -> Result<f64, BadNumber> {
+    let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
+    let value = match text.rfind(['.', ',']) {
+        Some(mark) => {
+            let (whole, fraction) = (&text[..mark], &text[mark + 1..]);
+            let grouped = ungrouped(text).is_some() && whole.len() <= 3;
+            if grouped {
+                return Err(BadNumber::Ambiguous);
+            }
+            if whole.contains(&text[mark..=mark]) {
+                return Err(BadNumber::Malformed);
+            }
+            format!("{}.{fraction}", ungrouped(whole).as_deref().unwrap_or(whole))
+        }
+        None => ungrouped(text).unwrap_or_else(|| text.to_owned()),
+    };
+    match value.parse::<f64>() {
+        // Adding zero turns the page's `-0.00` into 0.
+        Ok(value) if value.is_sign_positive() && value < LARGEST => Ok(sign * value + 0.0),
+        _ => Err(BadNumber::Malformed),
+    }
+}
+
+/// The digits of `12,345,678`, with any of the usual marks between the thousands.
+fn ungrouped(text: &str) -> Option<String> {
+    let mut groups = text.split(|c: char| matches!(c, ',' | '.' | '\'' | '’') || c.is_whitespace());
+    let first = groups.next().filter(|first| first.len() <= 3 && !first.starts_with('0'))?;
+    digits(first.as_bytes())?;
+    let mut all = first.to_owned();
+    for group in groups {
+        digits(group.as_bytes()).filter(|_| group.len() == 3)?;
+        all.push_str(group);
+    }
+    Some(all).filter(|all| all.len() > first.len())
+}
+
+/// A count of rows, which a spreadsheet may have turned into `1,024` or `112.0`.
+pub(super) fn count(text: &str) -> Option<usize> {
+    let value = decimal(text).ok().or_else(|| ungrouped(text)?.parse().ok())?;
+    (value >= 0.0 && value.fract() == 0.0).then_some(value as usize)
+}
+
+/// A pid, tid or rank.
+#[inline]
+pub(super) fn id(text: &str) -> Option<i32> {
+    digits(text.as_bytes())?.try_into().ok()
+}
+
+/// What programs print for a figure they do not have.
+pub(super) fn is_missing(text: &str) -> bool {
+    let words = ["", "-", "na", "n/a", "nan", "-nan", "inf", "-inf", "nil", "null"];
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hundredths_read_as_the_standard_parser_reads_them() {
+        for hundredths in (0..3_000_000).step_by(7) {
+            let text = format!("{}.{:02}", hundredths / 100, hundredths % 100);
+            assert_eq!(decimal(&text), Ok(text.parse().unwrap()));
+        }
+    }
+
+    #[test]
+    fn spreadsheet_numbers_are_read_or_called_ambiguous() {
+        for text in ["1660,4", "1,660.40", "1.660,40", "1 660,40", "1'660.40", "1.6604E+03"] {
+            assert_eq!(decimal(text), Ok(1660.4), "{text}");
+        }
+        assert_eq!(decimal("0.125"), Ok(0.125));
+        assert_eq!(decimal("1,660"), Err(BadNumber::Ambiguous));
+        assert_eq!(decimal("1.660"), Err(BadNumber::Ambiguous));
+        for text in ["19.7x", "1.2.3", "12,34.5", "inf", "nan", "--1", "1e99", "1 2", "."] {
+            assert_eq!(decimal(text), Err(BadNumber::Malformed), "{text}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Guesses which application a run is of.
+
+use super::qaas;
+use crate::schema::RunFacts;
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub(super) fn is_launcher(name: &str) -> bool {
+    matches!(name.split('.').next(), Some("mpirun" | "mpiexec" | "srun"))
+}
+
+/// Whether many applications would go by this name.
+fn is_generic(name: &str) -> bool {
+    matches!(name, "exec" | "exe" | "a.out") || name.starts_with("python") || is_launcher(name)
+}
+
+/// The folder above `run` or `runs`.
+fn project_folder(directory: &str) -> Option<&str> {
+    let mut upwards = directory.rsplit('/').skip_while(|folder| !matches!(*folder, "run" | "runs"));
+    upwards.nth(1).filter(|folder| !matches!(*folder, "." | ".." | "~"))
+}
+
+pub(super) fn fill(facts: &mut RunFacts, option: Option<&str>, title: Option<&str>) {
+    let directory = facts.run_directory.as_deref();
+    let candidates = [
+        ("option", option),
+        ("qaas", directory.and_then(qaas::app)),
+        ("executable", facts.executable.as_deref().map(file_name)),
+        ("title", title),
+        ("directory", directory.and_then(project_folder)),
+    ];
+    let names = candidates
+        .into_iter()
+        .filter_map(|(source, name)| Some((source, name?.trim().to_lowercase())))
+        .filter(|(_, name)| !name.is_empty());
+    let best = names.min_by_key(|(source, name)| *source != "option" && is_generic(name));
+    let (source, name) = best.unwrap_or(("unknown", "unknown".into()));
+    (facts.app_source, facts.app) = (source.to_owned(), name);
+}

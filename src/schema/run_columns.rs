@@ -1,0 +1,87 @@
+//! The columns that describe a run. Every table starts with them.
+
+use super::{Date, Timestamp, record};
+
+record! {
+    struct RunFacts {
+        /// The run's identity: a hash of its threads and their times, so every copy has the same.
+        run_id: String = "first 32 hex digits of the SHA-256 of the bytewise sorted lines node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
+        /// The position of the run's table on its page, from 0.
+        run_index: i32,
+        /// The name in the table's heading, on a page with several runs.
+        run_name: Option<String>,
+        /// The application, in lower case: a guess that --app corrects.
+        app: String,
+        /// Where app came from: option, qaas, executable, title, directory or unknown.
+        app_source: String,
+        /// The experiment's name in index.html, else the name in the page's title.
+        experiment_name: Option<String>,
+        /// The profiled program, as index.html writes it.
+        executable: Option<String>,
+        /// The phase and build of a QaaS run, such as compilers/icx_13.
+        variant: Option<String>,
+        /// The compiler's family: aocc, icx, icc, nvhpc, clang or gcc.
+        compiler: Option<String>,
+        /// The compiler's producer string: its version and flags.
+        compiler_flags: Option<String>,
+        /// When the experiment began, in UTC; only ever from an epoch.
+        started_at: Option<Timestamp>,
+        /// The report's local date, else the date of started_at.
+        run_date: Option<Date>,
+        /// Wall-clock time: application_time, else Total Time in index.html, else the longest
+        /// elapsed_s.
+        wall_time_s: Option<f64>,
+        /// Nodes observed.
+        nodes: i32,
+        /// Processes observed.
+        processes: i32,
+        /// Threads observed.
+        threads: i32,
+        /// Threads that are no helpers.
+        workers: i32,
+        /// The most workers in one process.
+        threads_per_process: i32,
+        /// Distinct cores on which a thread was sampled, over all nodes.
+        cpus_used: Option<i32>,
+        /// The sorted node names, joined by commas.
+        hosts: String,
+        /// The declared command, which may hold placeholders such as `<executable>`.
+        run_command: Option<String>,
+        /// The declared MPI launcher and its options.
+        mpi_command: Option<String>,
+        /// The declared working directory.
+        run_directory: Option<String>,
+        /// The declared dataset.
+        dataset: Option<String>,
+        /// Nodes in the configuration, which can differ from those observed.
+        declared_nodes: Option<i32>,
+        /// Processes in the configuration.
+        declared_processes: Option<i32>,
+        /// Processes per node in the configuration.
+        declared_processes_per_node: Option<i32>,
+        /// OMP_NUM_THREADS or the declared threads per process; of a list, its product.
+        omp_num_threads: Option<i32>,
+        /// OMP_PLACES.
+        omp_places: Option<String>,
+        /// OMP_PROC_BIND.
+        omp_proc_bind: Option<String>,
+        /// OMP_WAIT_POLICY.
+        omp_wait_policy: Option<String>,
+        /// The processor's model name.
+        cpu_model: Option<String>,
+        /// The instruction set, such as x86_64.
+        architecture: Option<String>,
+        /// MAQAO's name for the core, such as ZEN_V4.
+        microarchitecture: Option<String>,
+        /// The page's whole parameter block as a JSON object; param.NAME reads it.
+        params: Option<String>,
+        /// Labels from --tag and --path-pattern as a JSON object; tag.NAME reads it.
+        tags: Option<String>,
+        /// The report's path as given; archive!member inside an archive.
+        source: String,
+        /// The form of the report: html, tabs, markdown, glued, aligned or csv.
+        dialect: String,
+        /// The version of MAQAO that wrote the report.
+        maqao_version: Option<String>,
+    }
+}

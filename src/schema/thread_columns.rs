@@ -1,0 +1,58 @@
+//! The columns of `threads` that follow the run's: node, process and thread.
+
+use super::record;
+
+record! {
+    struct NodeFacts {
+        /// The node's host name.
+        node: String,
+        /// Threads on the node.
+        node_threads: i32,
+        /// The time of the node's busiest thread.
+        node_time_s: f64,
+    }
+}
+
+record! {
+    struct ProcessFacts {
+        /// The process id.
+        pid: i32,
+        /// The MPI rank, where the label gives one.
+        mpi_rank: Option<i32>,
+        /// Threads in the process.
+        process_threads: i32,
+        /// The time of the process's busiest thread.
+        process_time_s: f64,
+    }
+}
+
+record! {
+    struct Thread {
+        /// The thread id.
+        tid: i32,
+        /// The thread's number in its label, where there is one.
+        thread_index: Option<i32>,
+        /// Whether this is the process's first thread; a process may have none.
+        is_main: bool = "tid = pid",
+        /// Whether this is an MPI progress thread, which the metrics leave out.
+        is_helper: bool,
+        /// Sampled time on a CPU, as on the page: spinning counts, sleeping does not.
+        time_s: f64,
+        /// Time from the thread's start to its end.
+        elapsed_s: Option<f64>,
+        /// The share of its life that the thread spent on a CPU.
+        active_pct: Option<f64>,
+        /// How long after its process the thread started.
+        start_delay_s: Option<f64>,
+        /// How long before its process the thread ended; can be negative.
+        end_gap_s: Option<f64>,
+        /// The longest time on one CPU.
+        same_cpu_s: Option<f64>,
+        /// The part of time_s inside MPI.
+        mpi_s: Option<f64>,
+        /// The part of time_s inside the OpenMP, Pthread and TBB runtimes.
+        omp_s: Option<f64>,
+        /// The part of time_s outside MPI and the threading runtimes.
+        useful_s: Option<f64> = "time_s - mpi_s - omp_s",
+    }
+}

@@ -1,0 +1,110 @@
+//! What the names in an experiment say, so that its thousands of other files stay unopened.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+/// Below the HTML folder: a page for each function, loop and thread, and the assets.
+const HTML_BULK: [&str; 10] =
+    ["functions", "modals", "topo", "loops", "js", "css", "images", "fonts", "help", "asm"];
+
+/// Beside `RESULTS`. `shared` holds neighbours, which are opened by name.
+const EXPERIMENT_BULK: [&str; 5] = ["shared", "tools", "static_data", "logs", "binaries"];
+
+const NEIGHBOURS: [&str; 5] = [
+    "index.html",
+    "local_vars.csv",
+    "global_metrics.csv",
+    "lprof_categorization.csv",
+    "lprof_CPUs.csv",
+];
+
+/// The file's name without `.gz`.
+fn name(path: &Path) -> &[u8] {
+    let name = path.file_name().map_or(&[][..], OsStr::as_encoded_bytes);
+    name.strip_suffix(b".gz").unwrap_or(name)
+}
+
+fn is_among(path: &Path, names: &[&str]) -> bool {
+    names.iter().any(|known| known.as_bytes() == name(path))
+}
+
+/// A file of this name is a report, or a damaged one.
+pub(super) fn is_page(path: &Path) -> bool {
+    name(path).eq_ignore_ascii_case(b"topology.html")
+}
+
+/// A page under another name has usually been taken away from its experiment.
+pub(super) fn has_neighbours(path: &Path) -> bool {
+    name(path).get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"topology"))
+}
+
+pub(super) fn is_neighbour(path: &Path) -> bool {
+    is_among(path, &NEIGHBOURS)
+}
+
+/// Dumps of the user's environment, secrets included.
+pub(super) fn is_private(path: &Path) -> bool {
+    let name = name(path);
+    name == b"env.html" || name.starts_with(b"env_") && name.ends_with(b".txt")
+}
+
+/// Many documents are zip files too; only these are opened unasked.
+pub(super) fn has_archive_name(path: &Path) -> bool {
+    let extensions = ["zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst"];
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+fn is_named_html(folder: &Path) -> bool {
+    name(folder).ends_with(b"_html")
+}
+
+/// For archives, whose members come one by one with no listing.
+pub(super) fn is_in_html_bulk(member: &Path) -> bool {
+    member
+        .ancestors()
+        .skip(1)
+        .any(|folder| is_among(folder, &HTML_BULK) && folder.parent().is_some_and(is_named_html))
+}
+
+/// What a folder is, by what it holds.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Html,
+    Experiment,
+    Other,
+}
+
+impl Kind {
+    pub fn of<'a>(folder: &Path, entries: impl Iterator<Item = &'a Path> + Clone) -> Self {
+        let has = |wanted: &str| entries.clone().any(|entry| name(entry) == wanted.as_bytes());
+        let (page, index) = (has("topology.html"), has("index.html"));
+        let assets = is_named_html(folder) || has("js") && has("css");
+        if page && index
+            || assets && (page || index && has("config.html") || is_named_html(folder) && index)
+        {
+            Self::Html
+        } else if has("shared") && (has("RESULTS") || has("static_data")) {
+            Self::Experiment
+        } else {
+            Self::Other
+        }
+    }
+
+    pub fn passes_over_folder(self, folder: &Path) -> bool {
+        let bulk: &[&str] = match self {
+            Self::Html => &HTML_BULK,
+            Self::Experiment => &EXPERIMENT_BULK,
+            Self::Other => &[],
+        };
+        is_among(folder, bulk) || is_among(folder, &[".git"])
+    }
+
+    pub fn passes_over_file(self, file: &Path) -> bool {
+        let is_other_page = || {
+            name(file).ends_with(b".html")
+                && !name(file).to_ascii_lowercase().windows(8).any(|word| word == b"topology")
+        };
+        is_private(file) || matches!(self, Self::Html) && is_other_page()
+    }
+}
