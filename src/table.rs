@@ -76,6 +76,14 @@ impl Table {
         self.columns.iter().find(|(name, _)| name == column).map(|(_, ty)| *ty)
     }
 
+    /// The same rows with only these columns.
+    pub(crate) fn projected(&self, names: &[String]) -> Self {
+        let places: Vec<_> =
+            names.iter().filter_map(|name| self.columns().position(|own| own == name)).collect();
+        let columns = places.iter().map(|&at| self.columns[at].clone()).collect();
+        Self { columns, grid: Arc::new(Projection(self.grid.clone(), places)), ..self.clone() }
+    }
+
     pub(crate) fn for_people(&self) -> &Self {
         self.look.stand_in.as_deref().unwrap_or(self)
     }
@@ -104,6 +112,18 @@ impl<'a> Row<'a> {
     /// Empty for null.
     pub(crate) fn text(self, column: &str) -> &'a str {
         self.value(column).as_str().unwrap_or("")
+    }
+}
+
+struct Projection(Arc<dyn Grid>, Vec<usize>);
+
+impl Grid for Projection {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Value<'_> {
+        self.0.cell(row, self.1[column])
     }
 }
 

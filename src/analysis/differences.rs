@@ -70,12 +70,14 @@ pub(super) fn between(a: &[Row<'_>], b: &[Row<'_>]) -> Option<String> {
 fn own_part(own: &Values, other: &Values) -> String {
     let is_long = own.iter().chain(other).any(|value| value.len() > 40);
     let text = match (Vec::from_iter(own).as_slice(), Vec::from_iter(other).as_slice()) {
-        ([own], [other]) if is_long && own.contains(' ') => own
-            .split_whitespace()
-            .filter(|word| other.split_whitespace().all(|theirs| theirs != *word))
-            .collect::<Vec<_>>()
-            .join(" "),
+        ([own], [other]) if is_long && own.contains(' ') => own_words(own, other),
         (values, _) => values.iter().map(|value| value.as_str()).collect::<Vec<_>>().join(" or "),
     };
     if text.is_empty() { "none".to_owned() } else { shortened(&text, 80).into_owned() }
+}
+
+/// The words of `own` that `other` lacks.
+pub(super) fn own_words(own: &str, other: &str) -> String {
+    let theirs: BTreeSet<_> = other.split_whitespace().collect();
+    own.split_whitespace().filter(|word| !theirs.contains(word)).collect::<Vec<_>>().join(" ")
 }

@@ -107,7 +107,12 @@ fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
     };
     Some(match metrics.useful_balance {
         Some(useful @ ..EVEN) => {
-            format!("{waits} The useful work is uneven: POP load balance is {useful:.2}.")
+            let amounts =
+                run.workers().filter_map(|(.., thread)| Some((thread.useful_s?, thread.tid)));
+            let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
+            format!(
+                "{waits} The useful work is uneven: POP load balance is {useful:.2}, and thread {tid} did the most, {most:.2} s."
+            )
         }
         Some(useful) => {
             format!("{waits} The useful work is even: POP load balance is {useful:.2}.")

@@ -25,12 +25,15 @@ pub(super) fn fit(mut slots: Vec<Slot>, room: usize) -> Vec<Slot> {
     let fits = |slots: &[Slot], cap| {
         slots.iter().map(|slot| slot.capped(cap) + GAP).sum::<usize>() <= room + GAP
     };
-    while !fits(&slots, (room / 3).max(2 * NARROWEST))
-        && let Some((_, at)) =
-            slots.iter().enumerate().filter_map(|(at, slot)| Some((slot.spare?, at))).min()
-    {
-        slots.remove(at);
+    let mut spare: Vec<_> = slots.extract_if(.., |slot| slot.spare.is_some()).collect();
+    spare.sort_by_key(|slot| slot.spare);
+    while let Some(slot) = spare.pop() {
+        slots.push(slot);
+        if !fits(&slots, (room / 3).max(2 * NARROWEST)) {
+            slots.pop();
+        }
     }
+    slots.sort_by_key(|slot| slot.column);
     while !fits(&slots, NARROWEST) && slots.len() > 1 {
         slots.pop();
     }

@@ -56,20 +56,17 @@ impl<'a> Rounded<'a> {
 
 /// The decimals that suit a column: by its name where that says what it holds, else by its size.
 pub(crate) fn decimals(name: &str, numbers: impl Iterator<Item = f64>) -> usize {
-    if is_balance(name) {
+    if is_balance(name) || name.ends_with("relative_time") || name == "efficiency" {
         return 3;
     }
-    if name.ends_with("_s")
-        || name.ends_with("_pct")
-        || matches!(name, "speedup" | "efficiency" | "busy_cpus")
-    {
+    if name.ends_with("_s") || name.ends_with("_pct") || matches!(name, "speedup" | "busy_cpus") {
         return 2;
     }
     let (largest, whole) = numbers.fold((0.0, true), |(largest, whole), number: f64| {
         (number.abs().max(largest), whole && number.fract() == 0.0)
     });
     match largest {
-        _ if whole && largest != 1.0 => 0,
+        _ if whole => 0,
         1000.0.. => 1,
         10.0.. => 2,
         0.01.. => 3,

@@ -143,7 +143,7 @@ fn choose(
     };
     let lists: Vec<_> =
         [list(empty, "empty"), list(wide, "no room")].into_iter().flatten().collect();
-    let remark = (!lists.is_empty())
+    let remark = (!lists.is_empty() && rows > 0)
         .then(|| format!("Not shown: {}. --format csv has every column.", lists.join("; ")));
     (shown, remark.into_iter().collect())
 }

@@ -81,11 +81,11 @@ pub(super) fn brief(level: Level) -> &'static [&'static str] {
 
 /// Default columns that a narrow terminal does without, the least important first.
 pub(super) const SPARE: [&str; 22] = [
-    "run_name",
     "nodes",
     "run_date",
     "source",
     "compiler",
+    "run_name",
     "is_helper",
     "is_main",
     "mpi_rank",

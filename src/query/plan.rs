@@ -7,6 +7,7 @@ use super::syntax::{Clauses, Item, Kind, Node, Operator};
 use super::{clauses, defaults};
 use crate::error::{Result, quoted};
 use crate::schema::Level;
+use crate::table::names;
 use polars::prelude::{Expr, col};
 
 /// One of the conditions that `where` joins with `and`.
@@ -100,7 +101,7 @@ impl Plan {
                 .iter()
                 .map(|spec| (spec.name.to_owned(), col(spec.name)))
                 .collect();
-            self.brief = defaults::brief(self.level).iter().map(|&name| name.to_owned()).collect();
+            self.brief = names(defaults::brief(self.level));
             for name in mentioned.iter().filter(|name| self.level.column(name).is_some()) {
                 let before_source =
                     self.brief.iter().position(|name| name == "source").unwrap_or(self.brief.len());

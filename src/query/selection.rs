@@ -4,11 +4,11 @@ use super::functions::like;
 use super::plan::{Condition, Plan, condition};
 use super::scope::{Place, Scope};
 use super::syntax::Clauses;
-use super::{Query, clauses};
+use super::{Query, clauses, defaults};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::lake::Lake;
 use crate::schema::Level;
-use crate::table::Table;
+use crate::table::{Table, names};
 use polars::prelude::{Expr, col};
 
 /// Runs to show, compare, chart or remove. They are looked up anew by each call.
@@ -74,9 +74,9 @@ impl Lake {
             .map(|node| condition(&mut scope, node))
             .collect::<Result<_>>();
         let about_runs = |error: Error| match error.hint() {
-            Some(hint) if hint.contains("needs `from") => {
-                error.with_hint("this chooses whole runs: `ovq columns runs` lists their columns")
-            }
+            Some(hint) if hint.contains("needs `from") => error.with_hint(
+                "this chooses whole runs: `ovq columns \"from runs\"` lists their columns",
+            ),
             _ => error,
         };
         Ok(Selection { lake: self.clone(), conditions: conditions.map_err(about_runs)? })
@@ -114,8 +114,7 @@ impl Selection {
     /// Their rows of `runs`. If there are none, [`Table::notes`] says why.
     pub fn runs(&self) -> Result<Table> {
         let mut table = self.with_columns(&[])?;
-        let brief = self.narrowed(Query::parse("sort source, run_index")?.brief())?;
-        table.look.stand_in = Some(Box::new(brief));
+        table.look.stand_in = Some(Box::new(table.projected(&names(defaults::brief(Level::Runs)))));
         Ok(table)
     }
 

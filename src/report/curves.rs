@@ -49,7 +49,7 @@ fn figure(series: &Series<'_>) -> Result<Markup> {
     let (bottom, top) = points
         .iter()
         .fold((0.0, right - left), |(low, high), (_, (_, y))| (y.min(low), y.max(high)));
-    let run = series.layouts[0].runs[0];
+    let run = series.first();
     let chart = chart::svg((370, 290), "speed-up against workers", |canvas| {
         let mut chart = chart::frame(canvas, 58)
             .build_cartesian_2d(powers(left, right), powers(bottom, top))?;

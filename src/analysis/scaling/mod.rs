@@ -87,9 +87,7 @@ impl Selection {
             )));
         }
         if let Some(baseline) = baseline
-            && !series
-                .iter()
-                .any(|series| applies(baseline, series.layouts[0].runs[0], &keys.names()))
+            && !series.iter().any(|series| applies(baseline, series.first(), &keys.names()))
         {
             return Err(Error::usage(
                 "the baseline is of another app, machine or problem than every series",
@@ -197,8 +195,9 @@ impl<'a> Series<'a> {
         Some(Self { layouts, base_time, base_workers })
     }
 
-    pub fn describe(&self, keys: &[String]) -> String {
-        groups::described(self.layouts[0].runs[0], keys)
+    /// The run that stands for the series.
+    pub fn first(&self) -> Row<'a> {
+        self.layouts[0].runs[0]
     }
 }
 

@@ -1,16 +1,18 @@
 //! Series as a table: every figure for programs, and a section for each series for people.
 
 use super::{LAYOUT, Layout, Series, TIME, shape};
-use crate::analysis::groups::with_keys;
+use crate::analysis::differences::own_words;
+use crate::analysis::groups::{matched, with_keys};
 use crate::analysis::sample::median;
 use crate::error::counted;
 use crate::output::rounding::fixed;
+use crate::output::text::shortened;
 use crate::table::{Table, Tabulator, names};
 
 type Line<'s, 'a> = (&'s Series<'a>, &'s Layout<'a>);
 
-pub(super) fn of(series: &[Series<'_>], runs: &Table, keys: &[String], weak: bool) -> Table {
-    let lines: Vec<Line<'_, '_>> = series
+pub(super) fn of(all: &[Series<'_>], runs: &Table, keys: &[String], weak: bool) -> Table {
+    let lines: Vec<Line<'_, '_>> = all
         .iter()
         .flat_map(|series| series.layouts.iter().map(move |layout| (series, layout)))
         .collect();
@@ -36,12 +38,12 @@ pub(super) fn of(series: &[Series<'_>], runs: &Table, keys: &[String], weak: boo
     let mut terse =
         rated(timed(terse).column("range", |(_, layout)| layout.time.range(2))).finish();
     let mut first_row = 0;
-    for series in series {
+    for series in all {
         let (time, workers) =
             (fixed(series.base_time, 2), counted(series.base_workers as usize, "worker"));
         terse.look.captions.push((
             first_row,
-            format!("{}; baseline {time} s on {workers}", series.describe(keys)),
+            format!("{}; baseline {time} s on {workers}", title(series, all, keys)),
         ));
         first_row += series.layouts.len();
     }
@@ -60,6 +62,32 @@ pub(super) fn of(series: &[Series<'_>], runs: &Table, keys: &[String], weak: boo
     terse.look.whole = names(&["layout", "range"]);
     table.look.stand_in = Some(Box::new(terse));
     table
+}
+
+/// The series' keys. Of a long one, what tells it from another series of the app.
+fn title(series: &Series<'_>, all: &[Series<'_>], keys: &[String]) -> String {
+    const LONG: usize = 44;
+    let siblings = || {
+        all.iter().map(Series::first).filter(|run| run.text("app") == series.first().text("app"))
+    };
+    let part = |key: &String| {
+        let own = matched(series.first(), key)?;
+        let other = || siblings().filter_map(|run| matched(run, key)).find(|other| *other != own);
+        let telling = Some(own.len() > LONG)
+            .filter(|&is_long| is_long)
+            .and_then(|_| other())
+            .map(|other| own_words(&own, &other));
+        let text =
+            shortened(telling.as_deref().filter(|words| !words.is_empty()).unwrap_or(&own), LONG)
+                .into_owned();
+        // Names explain themselves; numbers and tags do not.
+        Some(if key.contains('.') || own.parse::<f64>().is_ok() {
+            format!("{key} {text}")
+        } else {
+            text
+        })
+    };
+    keys.iter().filter_map(part).collect::<Vec<_>>().join(", ")
 }
 
 fn timed<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {

@@ -4,6 +4,8 @@
 pub(crate) mod dom;
 pub(super) mod markup;
 pub(crate) mod scanner;
+#[cfg(test)]
+mod tests;
 
 use super::assemble::damaged;
 use super::page::{Page, PageBuilder, heading_name, title_name};

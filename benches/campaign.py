@@ -1,0 +1,58 @@
+"""Writes a seeded campaign of synthetic reports: `campaign.py KIND COUNT FOLDER`. Prints its threads."""
+
+import random
+import sys
+from functools import partial
+from multiprocessing import Pool
+from pathlib import Path
+
+import pages
+from experiments import write, write_experiment
+from synthetic import Run, make_process, make_run
+
+
+def write_report(kind: str, folder: Path, seed: int) -> int:
+    run = make_run(seed, (1, 1) if kind == "serial" else None)
+    batch = folder / f"{seed // 1000:03}"
+    if kind == "pages":
+        write(batch / f"page-{seed}.html", pages.html([run]))
+    elif kind == "texts":
+        write(batch / f"page-{seed}.txt", pages.text(run))
+    else:
+        write_experiment(batch / f"xp-{seed}", [run])
+    return run.thread_count()
+
+
+def write_large_page(folder: Path, threads: int) -> int:
+    run = make_run(0, (10, 25), nodes=threads // 250)
+    write(folder / "topology.html", pages.html([run]))
+    return run.thread_count()
+
+
+def write_example(folder: Path) -> int:
+    """examples/heat3d: a strong-scaling study whose later ranks have less to do."""
+    rng = random.Random(7)
+    runs = []
+    for nodes, processes, team, wall in [(1, 1, 1, 24000), (1, 2, 2, 6420), (1, 2, 4, 3610), (1, 4, 2, 3390), (2, 2, 4, 2150), (4, 2, 4, 1430)]:
+        ranks, first_pid = nodes * processes, rng.randrange(20_000, 90_000)
+        loads = [0.99 - 0.06 * rank for rank in range(ranks)]
+        made = [make_process(rng, rank, first_pid + 100 * rank, team, wall, load) for rank, load in enumerate(loads)]
+        hosts = {f"cn{node + 1:02}": made[node * processes : (node + 1) * processes] for node in range(nodes)}
+        runs.append(Run("heat3d", f"{nodes}x{ranks}x{team}", "gcc", 1_767_614_400, wall, hosts))
+    write_experiment(folder, runs, full_size=False)
+    return sum(run.thread_count() for run in runs)
+
+
+def main(kind: str, count: int, folder: Path) -> int:
+    if kind == "example":
+        return write_example(folder)
+    if kind == "large":
+        return write_large_page(folder, count)
+    if kind not in ("pages", "texts", "experiments", "serial"):
+        sys.exit("KIND is pages, texts, experiments, serial (one-thread experiments), large (COUNT threads) or example")
+    with Pool() as pool:
+        return sum(pool.imap_unordered(partial(write_report, kind, folder), range(count), 50))
+
+
+if __name__ == "__main__":
+    print(main(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])))

@@ -1,0 +1,77 @@
+"""Whole synthetic experiments: the page, index.html and the CSV files."""
+
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pages
+from synthetic import PRODUCERS, Run, seconds
+
+CPU = "Synthetic 96-Core Processor"
+VERSION = "2026.0.0"
+# What ovq does not read of the real files, at about their size: 65 kB of index.html, and 5 kB
+# of global_metrics.csv.
+INDEX_BULK = '<tr><td class="_td_shift_20"><span class="tooltip-maqao">Score</span></td><td>1.00</td></tr>\n' * 700
+METRICS_BULK = f'score;"{"What this metric means; at length. " * 4}";1.00;;;\n' * 32
+
+
+def write(path: Path, pieces: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(pieces)
+
+
+def timestamp(run: Run) -> str:
+    return datetime.fromtimestamp(run.epoch, UTC).strftime("%Y-%m-%d %H:%M:%S")
+
+
+def index(runs: list[Run], bulk: str) -> Iterable[str]:
+    facts: dict[str, Callable[[Run], object]] = {
+        "Application": lambda run: f"./bin/{run.app}",
+        "Timestamp": timestamp,
+        "Universal Timestamp": lambda run: run.epoch,
+        "Number of processes observed": lambda run: len(run.processes()),
+        "Number of threads observed": Run.thread_count,
+        "Machine": lambda run: ",".join(run.nodes),
+        "Model Name": lambda _: CPU,
+        "Architecture": lambda _: "x86_64",
+        "Micro Architecture": lambda _: "ZEN_V4",
+        "Compilation Options": lambda run: f"<strong>{run.app}</strong>: {PRODUCERS[run.compiler]}",
+    }
+    yield f"<!DOCTYPE html>\n<html><body><h3>{runs[0].app} - {timestamp(runs[0])} - MAQAO {VERSION}</h3>\n"
+    times = "".join(f"<td>{seconds(run.wall)}</td>" for run in runs)
+    yield f'<table id="_tab_global_metrics"><tr><td><span>Total Time (s)</span></td>{times}</tr>\n{bulk}</table>\n'
+    yield '<table id="_OV_exp_summary">\n'
+    if len(runs) > 1:
+        yield "<tr><th></th>" + "".join(f"<th>r{number}</th>" for number in range(len(runs))) + "</tr>\n"
+    for key, fact in facts.items():
+        yield f"<tr><td><strong>{key}</strong></td>" + "".join(f"<td>{fact(run)}</td>" for run in runs) + "</tr>\n"
+    yield "</table></body></html>\n"
+
+
+def categorization(run: Run) -> Iterable[str]:
+    yield "Metric;Node;Process;Thread;IO;Time (s);Exe;System;TBB;Pthread;#total;OMP;#elapsed_time;MPI;Memory;Math;\n"
+    for host, process, thread in run.threads():
+        total, mpi, omp = (time * 10_000_000 for time in (thread.time, thread.mpi, thread.omp))
+        figures = f"0;{thread.time / 100:.12f};{total - mpi - omp};0;0;0;{total};{omp};{thread.elapsed / 100:.12f};{mpi};0;0"
+        yield f"cycles;{host};{process.pid};{thread.tid};{figures};\n"
+
+
+def cpus(run: Run) -> Iterable[str]:
+    yield "node;pid;tid;core_id;sample_count;\n"
+    for core, (host, process, thread) in enumerate(run.threads()):
+        yield f"{host};{process.pid};{thread.tid};{core % 256};{thread.time * 2};\n"
+
+
+def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> None:
+    results = folder / "RESULTS" / f"{runs[0].app}_one_html"
+    write(results / "topology.html", pages.html(runs) if full_size else pages.html(runs, "</head><body>"))
+    write(results / "index.html", index(runs, INDEX_BULK if full_size else ""))
+    for number, run in enumerate(runs):
+        own, lprof = folder / "shared" / f"run_{number}", folder / "shared" / f"lprof_npsu_run_{number}"
+        variables = f"timestamp;{timestamp(run)};\nuniversal_timestamp;{run.epoch};\ncpui_model_name;{CPU};\n"
+        write(own / "local_vars.csv", ["metric;value;\n", variables])
+        wall = f"application_time;;{seconds(run.wall)};;;\n"
+        write(own / "global_metrics.csv", ["metric;help;value;color;details;\n", METRICS_BULK if full_size else "", wall])
+        write(lprof / "lprof_categorization.csv", categorization(run))
+        write(lprof / "lprof_CPUs.csv", cpus(run))

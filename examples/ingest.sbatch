@@ -1,0 +1,13 @@
+#!/bin/bash
+#SBATCH --job-name=ovq-ingest
+#SBATCH --array=0-15
+#SBATCH --cpus-per-task=8
+#SBATCH --mem=2G
+#SBATCH --time=00:30:00
+#
+# Ingests one folder of reports with a Slurm job array, then merges the parts:
+#
+#   job=$(sbatch --parsable examples/ingest.sbatch REPORTS LAKE)
+#   sbatch --dependency="afterany:$job" --wrap "ovq compact --lake LAKE"
+
+ovq ingest "$1" --lake "$2" --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT" --jobs "$SLURM_CPUS_PER_TASK"
