@@ -45,6 +45,7 @@ class Bench:
 
     def ingest(self, campaign: Campaign, *options: str, repeats: int = 7) -> Result:
         def run() -> Result:
+            self.cat(campaign, repeats=1)
             shutil.rmtree(campaign.lake, ignore_errors=True)
             result = once([self.ovq, "ingest", str(campaign.folder), "--lake", str(campaign.lake), "-q", "--format", "csv", *options])
             stored = once([self.ovq, "show sum(threads) as n", "--lake", str(campaign.lake), "--format", "json"])
@@ -54,14 +55,15 @@ class Bench:
         return median_of(repeats, run)
 
     def peer(self, name: str, campaign: Campaign, repeats: int = 3) -> Result:
+        self.cat(campaign, repeats=1)
         result = median_of(repeats, lambda: script("peers.py", name, campaign.folder, self.folder / "peer.parquet"))
         check(name, int(result.output), campaign.threads)
         return result
 
-    def cat(self, campaign: Campaign) -> Result:
+    def cat(self, campaign: Campaign, repeats: int = 5) -> Result:
         """Also warms the cache."""
         pipeline = 'find "$0" -type f -print0 | xargs -0 -n 500 -P "$1" cat > /dev/null'
-        return median_of(5, lambda: once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())]))
+        return median_of(repeats, lambda: once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())]))
 
     def race(self, title: str, campaign: Campaign, query: str, sql: str) -> None:
         """DuckDB's time leaves out its start, and Python's; ovq's includes its own."""

@@ -37,6 +37,14 @@ pub(crate) fn ratio(numerator: f64, denominator: f64) -> Option<f64> {
     (denominator != 0.0).then(|| numerator / denominator)
 }
 
+/// Interpolates between the two nearest of `values`, which it reorders.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
+    let place = share * values.len().checked_sub(1)? as f64;
+    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
+    Some(low + (high - low) * place.fract())
+}
+
 pub(crate) fn of(run: &Run) -> Metrics {
     let workers = || run.workers().map(|(.., thread)| thread);
     let time = Spread::of(workers().map(|thread| thread.time_s));

@@ -1,44 +1,46 @@
 //! The figures of several runs, summed up.
 
+use crate::metrics::quantile;
 use crate::output::rounding::fixed;
 use crate::table::Row;
 
 /// Numbers in ascending order, at least one.
-pub(crate) struct Sample(Vec<f64>);
+pub(crate) struct Sample {
+    numbers: Vec<f64>,
+    median: f64,
+}
 
 impl Sample {
     /// What is known of `column` in `runs`.
     pub fn of(runs: &[Row<'_>], column: &str) -> Option<Self> {
         let mut numbers: Vec<_> = runs.iter().filter_map(|run| run.number(column)).collect();
+        let median = quantile(&mut numbers, 0.5)?;
         numbers.sort_by(f64::total_cmp);
-        (!numbers.is_empty()).then_some(Self(numbers))
+        Some(Self { numbers, median })
     }
 
     pub fn numbers(&self) -> &[f64] {
-        &self.0
+        &self.numbers
     }
 
     pub fn count(&self) -> i32 {
-        self.0.len() as i32
+        self.numbers.len() as i32
     }
 
-    /// Interpolated, as in queries.
-    pub fn quantile(&self, quantile: f64) -> f64 {
-        let place = quantile * (self.0.len() - 1) as f64;
-        let (low, high) = (self.0[place.floor() as usize], self.0[place.ceil() as usize]);
-        low + (high - low) * place.fract()
+    pub fn quantile(&self, share: f64) -> f64 {
+        quantile(&mut self.numbers.clone(), share).unwrap_or(f64::NAN)
     }
 
     pub fn min(&self) -> f64 {
-        self.quantile(0.0)
+        self.numbers[0]
     }
 
     pub fn median(&self) -> f64 {
-        self.quantile(0.5)
+        self.median
     }
 
     pub fn max(&self) -> f64 {
-        self.quantile(1.0)
+        self.numbers[self.numbers.len() - 1]
     }
 
     /// `8.50–8.61`; nothing for a single number.

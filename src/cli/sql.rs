@@ -6,7 +6,7 @@ use ovq::Result;
 /// Run polars SQL over the tables runs, nodes, processes and threads
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
-  ovq sql "SELECT app, count(*) AS n, median(balance) AS balance FROM runs GROUP BY app ORDER BY app"
+  ovq sql "SELECT app, count(*) AS n, median(balance) FROM runs GROUP BY app ORDER BY app"
   ovq sql "SELECT run_id, json_get(params, 'OMP_PLACES') AS places FROM runs" reports/"#)]
 pub(super) struct Args {
     /// A SELECT statement, in quotes

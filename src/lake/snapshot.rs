@@ -10,6 +10,7 @@ use crate::spool::Spool;
 use bytes::Bytes;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// How often a reader starts over before it gives up on a lake that keeps changing.
@@ -38,8 +39,21 @@ impl Snapshot {
         self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| *id)).collect()
     }
 
+    /// Where the second copies of runs are, among the rows of all the parts' files of `table`.
+    pub fn shadowed_rows(&self, table: Level) -> Vec<Range<i64>> {
+        let (mut end, mut ranges) = (0, Vec::new());
+        for (part, shadowed) in self.parts.iter().zip(self.shadowed()) {
+            for (id, threads) in &part.runs {
+                let start = end;
+                end += if table == Level::Runs { 1 } else { *threads as i64 };
+                ranges.extend(shadowed.contains(id).then_some(start..end));
+            }
+        }
+        ranges
+    }
+
     /// For each part, the runs that an older part holds too, and that so do not count in it.
-    pub fn shadowed(&self) -> Vec<HashSet<RunId>> {
+    pub(super) fn shadowed(&self) -> Vec<HashSet<RunId>> {
         if self.parts.len() == 1 {
             return vec![HashSet::new()];
         }

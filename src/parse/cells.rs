@@ -91,7 +91,8 @@ impl Cells {
                 bytes.extend(&chunk[..written]);
                 self.ends.extend(&ends[..ended]);
                 if matches!(state, ReadRecordResult::Record | ReadRecordResult::End) {
-                    self.text.push_str(&String::from_utf8_lossy(&bytes));
+                    // Only ASCII quotes were taken out, so this is still UTF-8.
+                    self.text.push_str(str::from_utf8(&bytes).unwrap_or(""));
                     return text.get(read..).unwrap_or("");
                 }
             }

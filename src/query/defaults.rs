@@ -19,9 +19,7 @@ pub(super) fn grouped(level: Level) -> &'static str {
                 max(relative_time), median(balance) as balance, median(mean_time_s) as mean_time_s
             sort relative_time desc"
         }
-        Level::Threads => {
-            "show count(), count_distinct(run_id) as runs, mean(time_s), min(time_s), max(time_s), mean(useful_s)"
-        }
+        Level::Threads => "show count(), mean(time_s), min(time_s), max(time_s), mean(useful_s)",
     }
 }
 

@@ -1,6 +1,8 @@
 //! Small polars expressions that queries and SQL share.
 
 use polars::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub(super) fn long(expr: Expr) -> Expr {
     expr.cast(DataType::Int64)
@@ -39,16 +41,19 @@ pub(super) fn parse_number(expr: Expr) -> Expr {
     finite(float(expr))
 }
 
-/// The interpolated quantile of each list.
-pub(super) fn list_quantile(lists: Expr, quantile: f64) -> Expr {
-    map(lists, DataType::Float64, move |column| {
-        let of = |list: Option<Series>| {
-            list.map_or(Ok(None), |list| list.f64()?.quantile(quantile, QuantileMethod::Linear))
+/// Whether each number is in none of the ascending `ranges`.
+pub(super) fn outside(numbers: Expr, ranges: Vec<Range<i64>>) -> Expr {
+    map(long(numbers), DataType::Boolean, move |column| {
+        let is_outside = |number: i64| {
+            ranges
+                .get(ranges.partition_point(|range| range.end <= number))
+                .is_none_or(|range| number < range.start)
         };
-        let lists = column.list()?;
-        Ok((0..lists.len())
-            .map(|at| of(lists.get_as_series(at)))
-            .collect::<PolarsResult<Float64Chunked>>()?
+        Ok(column
+            .i64()?
+            .iter()
+            .map(|number| number.map(is_outside))
+            .collect::<BooleanChunked>()
             .into_column())
     })
 }
@@ -83,6 +88,6 @@ pub(super) fn members(objects: &Column, key: &str) -> PolarsResult<Column> {
     Ok(values.finish().into_column())
 }
 
-pub(crate) fn parse_set(object: &str) -> std::collections::BTreeMap<String, String> {
+pub(crate) fn parse_set(object: &str) -> BTreeMap<String, String> {
     serde_json::from_str(object).unwrap_or_default()
 }

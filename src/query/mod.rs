@@ -8,6 +8,7 @@ mod explain;
 mod expression;
 mod frame;
 mod functions;
+mod grouping;
 mod operators;
 mod plan;
 mod run;

@@ -1,9 +1,10 @@
 //! Runs a plan.
 
-use super::explain;
 use super::plan::{Condition, Plan};
 use super::tables::Tables;
+use super::{explain, grouping};
 use crate::error::Result;
+use crate::schema::Level;
 use crate::table::Table;
 use polars::prelude::*;
 
@@ -12,6 +13,11 @@ impl Plan {
         let mut frame = self.groups(tables)?;
         if let Some((_, test)) = &self.having {
             frame = frame.filter(test.clone());
+        }
+        if let (Level::Threads, None, Some(top), Some((by, descends))) =
+            (self.level, &self.grouping, self.top, self.sort.first())
+        {
+            frame = contenders(frame, by, *descends, top, tables)?;
         }
         if !self.sort.is_empty() {
             let (by, descending): (Vec<_>, Vec<_>) = self.sort.iter().cloned().unzip();
@@ -54,25 +60,29 @@ impl Plan {
 
     /// The rows or groups that `having` chooses from.
     fn groups(&self, tables: &Tables<'_>) -> Result<LazyFrame> {
-        let mut rows = self.rows(tables, &self.conditions)?;
+        let rows = self.rows(tables, &self.conditions)?;
         let Some((keys, aggregates)) = &self.grouping else { return Ok(rows) };
-        if !aggregates.extremes.is_empty() {
-            let extremes = tables.frame(rows.clone().group_by(keys).agg(&aggregates.extremes))?;
-            let join = rows
-                .join_builder()
-                .with(extremes.lazy())
-                .on(keys)
-                .how(JoinType::Inner)
-                .join_nulls(true);
-            rows = join.build_side(Some(JoinBuildSide::ForceRight)).finish();
-        }
-        let groups = if keys.is_empty() {
-            rows.select(&aggregates.reductions)
-        } else {
-            rows.group_by(keys).agg(&aggregates.reductions)
-        };
+        let groups = grouping::group(rows, keys, aggregates, tables)?;
         Ok(self.of_groups.iter().cloned().fold(groups, LazyFrame::with_column))
     }
+}
+
+/// The rows whose first sort key is among the `top` ones. polars' own top-k over all of the keys
+/// takes memory in proportion to the table.
+fn contenders(
+    rows: LazyFrame,
+    by: &Expr,
+    descends: bool,
+    top: u32,
+    tables: &Tables<'_>,
+) -> Result<LazyFrame> {
+    let order = SortMultipleOptions::new().with_order_descending(descends).with_nulls_last(true);
+    let leaders = tables
+        .frame(rows.clone().select([by.clone().alias("key")]).sort(["key"], order).limit(top))?;
+    Ok(rows.filter(
+        by.clone()
+            .is_in(lit(leaders.columns()[0].as_materialized_series().clone()).implode(true), true),
+    ))
 }
 
 /// Whether totals look like those of no rows.

@@ -1,7 +1,7 @@
 //! The four tables of a lake at one moment, as polars lazy frames.
 
 use super::frame;
-use super::functions::{finite, one_of, only_if};
+use super::functions::{finite, only_if, outside};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lake::{Lake, Part, Snapshot, fresh};
 use crate::part::{self, Footer};
@@ -29,6 +29,10 @@ impl Lake {
             ask(&Tables { lake: self, snapshot, threads: OnceCell::new() })
         })
     }
+}
+
+fn all_columns(level: Level) -> Vec<Expr> {
+    level.columns().iter().map(|spec| col(spec.name)).collect()
 }
 
 impl Tables<'_> {
@@ -62,55 +66,43 @@ impl Tables<'_> {
 
     /// polars is handed the bytes, so a part that a writer moves away stays readable.
     fn scan(&self, level: Level) -> Result<LazyFrame> {
-        let scan = |files: Vec<Bytes>| {
-            let sources = ScanSources::Buffers(files.into_iter().map(Buffer::from_owner).collect());
-            let options = ScanArgsParquet {
-                glob: false,
-                hive_options: HiveOptions::new_disabled(),
-                ..Default::default()
-            };
-            self.guard(|| LazyFrame::scan_parquet_sources(sources, options))
-        };
-        let (mut whole, mut frames) = (Vec::new(), Vec::new());
-        for (file, shadowed) in self.files(level)?.into_iter().zip(self.snapshot.shadowed()) {
-            if shadowed.is_empty() {
-                whole.push(file);
-            } else {
-                let ids: Vec<_> = shadowed.iter().map(ToString::to_string).collect();
-                frames.push(
-                    scan(vec![file])?
-                        .filter(one_of(col("run_id"), Series::new("".into(), ids)).not()),
-                );
-            }
-        }
-        if whole.is_empty() {
+        let mut files = self.files(level)?;
+        if files.is_empty() {
             let empty = part::encode(&[], &fresh())?;
-            whole.push(if level == Level::Runs { empty.runs } else { empty.threads });
+            files.push(if level == Level::Runs { empty.runs } else { empty.threads });
         }
-        if frames.is_empty() {
-            return scan(whole);
+        let sources = ScanSources::Buffers(files.into_iter().map(Buffer::from_owner).collect());
+        let options = ScanArgsParquet {
+            glob: false,
+            hive_options: HiveOptions::new_disabled(),
+            ..Default::default()
+        };
+        let rows = self.guard(|| LazyFrame::scan_parquet_sources(sources, options))?;
+        let doubled = self.snapshot.shadowed_rows(level);
+        if doubled.is_empty() {
+            return Ok(rows);
         }
-        frames.push(scan(whole)?);
-        self.guard(|| concat(frames, UnionArgs::default()))
+        let counted = rows.with_row_index("#row", None).filter(outside(col("#row"), doubled));
+        Ok(counted.select(all_columns(level)))
     }
 
     /// Groups the threads by `level`, and takes the run's many columns from `runs`.
     fn view(&self, level: Level, own: Vec<&str>, time: &str) -> Result<LazyFrame> {
-        let worker_time = || only_if(col("is_helper").not(), col("time_s"));
-        let mut aggregates: Vec<_> = own
-            .into_iter()
-            .filter(|name| !level.key().contains(name))
-            .map(|name| col(name).max())
-            .collect();
+        // polars keeps each aggregated column whole when groups are many, so one column serves for
+        // all: a helper is never the busiest thread, and the longest worker gives the group's time.
+        let worker_time = only_if(col("is_helper").not(), col("time_s")).alias("time_s");
+        let others = own.into_iter().filter(|name| !level.key().contains(name) && *name != time);
+        let mut aggregates: Vec<_> = others.map(|name| col(name).max()).collect();
         aggregates.extend([
-            worker_time().mean().alias("mean_time_s"),
-            worker_time().count().alias("#workers"),
+            col("time_s").max().alias(time),
+            col("time_s").mean().alias("mean_time_s"),
+            col("time_s").count().alias("#workers"),
         ]);
         let keys: Vec<_> = level.key().iter().map(|&name| col(name)).collect();
-        // A helper is never the busiest thread, so the node's or process's time is that of a worker.
         let balance = only_if(col("#workers").gt(lit(1)), finite(col("mean_time_s") / col(time)));
         let peers = self.guard(|| col(time).mean().over([col("run_id")]))?;
-        let rows = self.scan(Level::Threads)?.group_by(keys).agg(aggregates);
+        let rows =
+            self.scan(Level::Threads)?.with_column(worker_time).group_by(keys).agg(aggregates);
         let rows = rows.with_columns([
             balance.alias("balance"),
             finite(col(time) / peers).alias("relative_time"),
@@ -118,8 +110,7 @@ impl Tables<'_> {
         let runs = self
             .scan(Level::Runs)?
             .select(RunFacts::specs().map(|spec| col(spec.name)).collect::<Vec<_>>());
-        let columns: Vec<_> = level.columns().iter().map(|spec| col(spec.name)).collect();
-        Ok(rows.inner_join(runs, col("run_id"), col("run_id")).select(columns))
+        Ok(rows.inner_join(runs, col("run_id"), col("run_id")).select(all_columns(level)))
     }
 
     /// Runs a plan: with the streaming engine, unless it reads only `runs`.

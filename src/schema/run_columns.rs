@@ -45,7 +45,7 @@ record! {
         cpus_used: Option<i32>,
         /// The sorted node names, joined by commas.
         hosts: String,
-        /// The declared command, which may hold placeholders such as `<executable>`.
+        /// The declared command, in which MAQAO may leave placeholders.
         run_command: Option<String>,
         /// The declared MPI launcher and its options.
         mpi_command: Option<String>,

@@ -2,8 +2,9 @@
 
 use super::meter::Meter;
 use super::packing::Packing;
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 /// Paths are relative to the page's folder.
@@ -45,21 +46,21 @@ impl Folder for OnDisk<'_> {
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
-        let size = match fs::metadata(path) {
-            Ok(about) if about.is_file() => about.len(),
-            Ok(_) => return Err(io::Error::other("it is not a regular file")),
+        // A pipe in a neighbour's place must not block.
+        let mut file = match File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) {
             Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
                 return Ok(None);
             }
-            Err(error) => return Err(error),
+            file => file?,
         };
+        let about = file.metadata()?;
+        if !about.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         let mut bytes = Vec::new();
-        Meter::default().read_rest(&mut File::open(path)?, &mut bytes, Some(size))?;
+        Meter::default().read_rest(&mut file, &mut bytes, Some(about.len()))?;
         Ok(Some(bytes))
     }
 

@@ -60,23 +60,22 @@ impl Meter {
         size: Option<u64>,
     ) -> io::Result<()> {
         const STEP: u64 = 16 * MIB;
-        loop {
-            if size.unwrap_or(0).max(bytes.len() as u64) > FILE_BYTES {
-                return Err(too_large(format!(
-                    "it is larger than the limit of {} MiB",
-                    FILE_BYTES / MIB
-                )));
-            }
-            match size {
-                Some(size) => {
-                    bytes.try_reserve_exact((size as usize + 1).saturating_sub(bytes.len()))?
-                }
-                None => self.check(bytes.len() as u64, MEMBER_GROWTH)?,
-            }
-            if reader.take(STEP).read_to_end(bytes)? < STEP as usize {
-                return Ok(());
-            }
+        let within_limit = |len: u64| match len {
+            ..=FILE_BYTES => Ok(()),
+            _ => Err(too_large(format!("it is larger than the limit of {} MiB", FILE_BYTES / MIB))),
+        };
+        if let Some(size) = size {
+            within_limit(size)?;
+            let (read, size) = (bytes.len(), (size as usize).max(bytes.len()));
+            bytes.try_reserve_exact(size - read)?;
+            bytes.resize(size, 0);
+            return reader.read_exact(&mut bytes[read..]);
         }
+        while reader.take(STEP).read_to_end(bytes)? == STEP as usize {
+            within_limit(bytes.len() as u64)?;
+            self.check(bytes.len() as u64, MEMBER_GROWTH)?;
+        }
+        Ok(())
     }
 }
 

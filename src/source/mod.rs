@@ -92,8 +92,10 @@ impl Visit<'_> {
             .and_then(|file| file.metadata().ok())
             .filter(|about| about.is_file())
             .map(|about| about.len());
-        let mut start = Vec::with_capacity(size.unwrap_or(0).min(SNIFF_BYTES) as usize + 512);
-        reader.take(512).read_to_end(&mut start).map_err(unreadable)?;
+        // Most reports take one system call this way; `read_to_end` would take several.
+        let mut start = vec![0; size.unwrap_or(0).min(SNIFF_BYTES) as usize];
+        reader.read_exact(&mut start).map_err(unreadable)?;
+        fill_to(512, &mut start, reader)?;
         let Some(packing) = Packing::of(&start) else { return self.report(start, reader, size) };
         if !self.named && !layout::has_archive_name(self.path) {
             return Ok(());
@@ -120,7 +122,7 @@ impl Visit<'_> {
         if !self.claimed && !self.receiver.claims(self.path) {
             return Ok(());
         }
-        reader.take(SNIFF_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        fill_to(SNIFF_BYTES, &mut bytes, reader)?;
         let is_whole = (bytes.len() as u64) < SNIFF_BYTES;
         let demanded = self.named || layout::is_page(self.path);
         if (!demanded || !is_whole) && !resembles_report(&bytes) {
@@ -142,6 +144,15 @@ impl Visit<'_> {
             folder,
         })
     }
+}
+
+/// Reads on until `bytes` has `len` bytes, or the input ends.
+fn fill_to(len: u64, bytes: &mut Vec<u8>, reader: &mut dyn Read) -> Result<()> {
+    reader
+        .take(len.saturating_sub(bytes.len() as u64))
+        .read_to_end(bytes)
+        .map(drop)
+        .map_err(unreadable)
 }
 
 fn resembles_report(start: &[u8]) -> bool {

@@ -4,8 +4,7 @@ use super::layout::{self, Kind};
 use super::unreadable;
 use crate::error::Error;
 use rayon::prelude::*;
-use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -15,14 +14,18 @@ pub(crate) struct Found {
     pub below: Option<PathBuf>,
 }
 
-/// A folder's device and inode.
-type Identity = (u64, u64);
+/// A folder as it was reached, and with its links resolved.
+struct Place {
+    path: PathBuf,
+    real: PathBuf,
+}
 
 #[derive(Default)]
 struct Listing {
     files: Vec<PathBuf>,
-    /// Whether a link leads to it, its path, and which folder it is.
-    folders: Vec<(bool, PathBuf, Identity)>,
+    folders: Vec<Place>,
+    /// The folders that links lead to.
+    links: Vec<Place>,
 }
 
 /// The files to look at, and the folders that cannot be listed.
@@ -33,51 +36,51 @@ pub(crate) fn walk(inputs: &[PathBuf]) -> (Vec<Found>, Vec<Error>) {
 }
 
 fn walk_one(input: &Path) -> (Vec<Found>, Vec<Error>) {
-    let Some(root) = fs::metadata(input).ok().filter(|about| about.is_dir() && input != "-") else {
+    let real = (input != "-" && input.is_dir()).then(|| fs::canonicalize(input).ok()).flatten();
+    let Some(real) = real else {
         return (vec![Found { path: input.to_owned(), below: None }], Vec::new());
     };
     let (mut found, mut errors) = (Vec::new(), Vec::new());
-    let mut seen = HashSet::from([(root.dev(), root.ino())]);
-    let (mut level, mut links) = (vec![input.to_owned()], Vec::new());
-    while !level.is_empty() {
-        let listings: Vec<_> = level.par_iter().map(|folder| list(folder)).collect();
-        let mut next = Vec::new();
-        for (folder, listing) in level.iter().zip(listings) {
-            let listing = listing.unwrap_or_else(|cause| {
-                errors.push(unreadable(cause).in_file(folder.display()));
-                Listing::default()
-            });
-            found.extend(listing.files.into_iter().map(|path| Found {
-                below: Some(path.strip_prefix(input).unwrap_or(&path).to_owned()),
-                path,
-            }));
-            for (is_link, path, identity) in listing.folders {
-                if is_link { &mut links } else { &mut next }.push((path, identity));
-            }
+    // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its own name.
+    let mut roots = HashSet::new();
+    let mut links = VecDeque::from([Place { path: input.to_owned(), real }]);
+    while let Some(root) = links.pop_front() {
+        if root.real.ancestors().any(|folder| roots.contains(folder)) {
+            continue;
         }
-        // Links come last, so that a folder goes by its own name, and each folder once, so that loops end.
-        let mut unseen = |folders: Vec<(PathBuf, Identity)>| -> Vec<_> {
-            folders
-                .into_iter()
-                .filter(|(_, identity)| seen.insert(*identity))
-                .map(|(path, _)| path)
-                .collect()
-        };
-        level = unseen(next);
-        if level.is_empty() {
-            level = unseen(std::mem::take(&mut links));
+        roots.insert(root.real.clone());
+        let mut level = vec![root];
+        while !level.is_empty() {
+            let listings: Vec<_> = level.par_iter().map(list).collect();
+            for (folder, listing) in std::mem::take(&mut level).iter().zip(listings) {
+                let listing = listing.unwrap_or_else(|cause| {
+                    errors.push(unreadable(cause).in_file(folder.path.display()));
+                    Listing::default()
+                });
+                let below = |path: &Path| Some(path.strip_prefix(input).unwrap_or(path).to_owned());
+                found.extend(
+                    listing.files.into_iter().map(|path| Found { below: below(&path), path }),
+                );
+                level.extend(
+                    listing
+                        .folders
+                        .into_iter()
+                        .filter(|folder| roots.len() == 1 || !roots.contains(&folder.real)),
+                );
+                links.extend(listing.links);
+            }
         }
     }
     (found, errors)
 }
 
-fn list(folder: &Path) -> io::Result<Listing> {
+fn list(folder: &Place) -> io::Result<Listing> {
     let entry = |entry: io::Result<fs::DirEntry>| {
         entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))
     };
-    let mut entries = fs::read_dir(folder)?.map(entry).collect::<io::Result<Vec<_>>>()?;
+    let mut entries = fs::read_dir(&folder.path)?.map(entry).collect::<io::Result<Vec<_>>>()?;
     entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
-    let kind = Kind::of(folder, entries.iter().map(|(path, _)| path.as_path()));
+    let kind = Kind::of(&folder.path, entries.iter().map(|(path, _)| path.as_path()));
     let mut listing = Listing::default();
     for (path, own_type) in entries {
         if kind.passes_over_file(&path) || !own_type.is_file() && kind.passes_over_folder(&path) {
@@ -85,17 +88,21 @@ fn list(folder: &Path) -> io::Result<Listing> {
         }
         if own_type.is_file() {
             listing.files.push(path);
-            continue;
-        }
-        match fs::metadata(&path) {
-            Ok(about) if about.is_dir() => {
-                listing.folders.push((own_type.is_symlink(), path, (about.dev(), about.ino())))
+        } else if own_type.is_dir() {
+            listing
+                .folders
+                .push(Place { real: folder.real.join(path.file_name().unwrap_or_default()), path });
+        } else {
+            match fs::metadata(&path) {
+                Ok(about) if about.is_dir() => {
+                    listing.links.push(Place { real: fs::canonicalize(&path)?, path })
+                }
+                Ok(about) if about.is_file() => listing.files.push(path),
+                // Opening it reports the cause.
+                Err(_) if layout::is_page(&path) => listing.files.push(path),
+                // Pipes and devices could block, and other broken links hold nothing.
+                _ => {}
             }
-            Ok(about) if about.is_file() => listing.files.push(path),
-            // Opening it reports the cause.
-            Err(_) if layout::is_page(&path) || own_type.is_dir() => listing.files.push(path),
-            // Pipes and devices could block, and other broken links hold nothing.
-            _ => {}
         }
     }
     Ok(listing)

@@ -57,7 +57,7 @@ pub(in crate::parse) fn tag(text: &str) -> Option<Tag<'_>> {
 }
 
 /// Appends the text that `text` starts with, up to the next tag, and returns its length.
-#[inline]
+#[inline(always)]
 pub(in crate::parse) fn text_into(out: &mut String, text: &str) -> Option<usize> {
     let mut start = 0;
     loop {

@@ -9,6 +9,8 @@ use crate::parse::cells::Cells;
 use crate::parse::page::{Page, PageBuilder};
 use memchr::{memchr, memchr_iter};
 
+const LANES: usize = 16;
+
 /// `None` hands the page over to the full parser.
 pub(crate) fn scan(text: &str) -> Option<Result<Page>> {
     let mut scanner = Scanner { text, at: 0, page: PageBuilder::default(), fault: None };
@@ -55,7 +57,7 @@ impl<'a> Scanner<'a> {
         Some(tag)
     }
 
-    #[inline]
+    #[inline(always)]
     fn text_into(&mut self, out: &mut String) -> Option<()> {
         self.at += markup::text_into(out, self.rest())?;
         Some(())
@@ -231,24 +233,26 @@ impl<'a> Scanner<'a> {
 /// Whether `text` starts with `template`, taking any digit for any other.
 #[inline(always)]
 fn starts_alike(text: &[u8], template: &[u8]) -> bool {
-    const LANES: usize = 16;
     let Some(text) = text.get(..template.len()) else { return false };
     let (Some(text_end), Some(template_end)) = (text.last_chunk(), template.last_chunk()) else {
         return !template.is_empty() && text == template;
     };
-    // Fixed-size blocks without branches, which the compiler turns into vector instructions.
-    let mut alike = [0xff_u8; LANES];
-    let mut compare = |a: &[u8; LANES], b: &[u8; LANES]| {
-        for lane in 0..LANES {
-            let digits = a[lane].wrapping_sub(b'0').max(b[lane].wrapping_sub(b'0')) < 10;
-            alike[lane] &= u8::from(digits | (a[lane] == b[lane])).wrapping_neg();
-        }
-    };
-    compare(text_end, template_end);
+    let mut alike = [0xff; LANES];
+    compare(text_end, template_end, &mut alike);
     for (a, b) in text.as_chunks().0.iter().zip(template.as_chunks().0) {
-        compare(a, b);
+        compare(a, b, &mut alike);
     }
     alike == [0xff; LANES]
+}
+
+/// Clears the lanes of `alike` where the blocks differ. With a fixed size and no branches, the
+/// compiler turns this into a few vector instructions.
+#[inline(always)]
+fn compare(a: &[u8; LANES], b: &[u8; LANES], alike: &mut [u8; LANES]) {
+    for lane in 0..LANES {
+        let digits = a[lane].wrapping_sub(b'0').max(b[lane].wrapping_sub(b'0')) < 10;
+        alike[lane] &= u8::from(digits | (a[lane] == b[lane])).wrapping_neg();
+    }
 }
 
 /// Where HTML would move or drop an element, the scanner does not follow.

@@ -1,0 +1,153 @@
+"""A lake on a real S3 server. Every client gets a loopback endpoint and dummy keys."""
+
+import io
+import os
+import select
+import socket
+import subprocess
+import threading
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import boto3
+import pyarrow.parquet as pq
+import pytest
+from helpers import PROJECT, ovq, rows, synthetic
+
+KEY, SECRET = "dummy-access-key", "dummy-secret-key"
+SAMPLES, HEAT = PROJECT / "examples/reports", PROJECT / "examples/heat3d"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def environment(port, **changes):
+    keys = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_REGION": "us-east-1"}
+    return {"PATH": os.environ["PATH"], "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", **keys, **changes}
+
+
+def client(port):
+    return boto3.client("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", aws_access_key_id=KEY, aws_secret_access_key=SECRET)
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    port, folder = free_port(), tmp_path_factory.mktemp("minio")
+    settings = {"MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}
+    command = ["minio", "server", folder / "data", "--quiet", "--address", f"127.0.0.1:{port}"]
+    with subprocess.Popen(command, env={"PATH": os.environ["PATH"], "HOME": str(folder), **settings}) as server:
+        try:
+            for _ in range(300):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            client(port).create_bucket(Bucket="bucket")
+            yield port
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def prefix():
+    return f"team/{uuid.uuid4().hex}"
+
+
+def test_every_command_works_on_s3(port, prefix, tmp_path):
+    env, lake = environment(port), ["--lake", f"s3://bucket/{prefix}"]
+    ovq("ingest", SAMPLES, *lake, env=env)
+    ovq("ingest", HEAT, *lake, env=env)
+    assert rows("ingest", SAMPLES, *lake, env=env)["duplicates"] == 5
+    for question in (["from threads"], ["groupby app"], ["sql", "select count(*) from nodes"], ["show", "c4f4"], ["scaling"], ["compare", "7149", "c4f4", "--metric", "balance"]):
+        assert rows(*question, *lake, env=env) == rows(*question, SAMPLES, HEAT)
+    ovq("report", "-o", tmp_path / "report.html", *lake, env=env)
+    ovq("ingest", HEAT, "--replace", "--app", "other", *lake, env=env)
+    ovq("remove", "app = other", "--yes", *lake, env=env)
+    ovq("compact", *lake, env=env)
+    assert "5 runs and 608 threads in 1 part" in ovq("verify", *lake, env=env).stdout
+
+
+def test_convert_uploads_small_and_large_files(port, prefix, tmp_path):
+    ovq("convert", SAMPLES, "-o", f"s3://bucket/{prefix}/t.parquet", env=environment(port))
+    body = client(port).get_object(Bucket="bucket", Key=f"{prefix}/t.parquet")["Body"].read()
+    assert pq.read_table(io.BytesIO(body)).num_rows == 608
+    texts = synthetic("texts", 250, tmp_path)
+    ovq("convert", texts, "-o", f"s3://bucket/{prefix}/t.jsonl", env=environment(port))
+    body = client(port).get_object(Bucket="bucket", Key=f"{prefix}/t.jsonl")["Body"].read()
+    assert len(body) > 32 << 20
+    assert body.decode() == ovq("convert", texts, "--format", "jsonl").stdout
+
+
+@pytest.mark.parametrize(
+    ("bucket", "changes", "cause"),
+    [
+        ("bucket", {"AWS_SECRET_ACCESS_KEY": "wrong-secret-key"}, "SignatureDoesNotMatch"),
+        ("bucket", {"AWS_ACCESS_KEY_ID": "wrong-access-key"}, "InvalidAccessKeyId"),
+        ("missing", {}, "NoSuchBucket"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_no_secret(port, bucket, changes, cause):
+    for command in (["ingest", SAMPLES], ["groupby app"]):
+        done = ovq(*command, "--lake", f"s3://{bucket}/lake", env=environment(port, **changes), code=1)
+        assert cause in done.stderr
+        assert "-key" not in done.stdout + done.stderr
+
+
+def test_over_1000_parts_are_listed_and_a_run_stored_twice_counts_once(port, prefix, tmp_path):
+    env, lake, s3 = environment(port), ["--lake", f"s3://bucket/{prefix}"], client(port)
+    ovq("ingest", SAMPLES / "haccmk-tabs.txt", "--lake", tmp_path)
+    ovq("ingest", HEAT, *lake, env=env)
+
+    def upload(number):
+        for part in tmp_path.glob("*/part-*"):
+            s3.put_object(Bucket="bucket", Key=f"{prefix}/{part.parent.name}/part-0{number:04}.parquet", Body=part.read_bytes())
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(upload, range(1005)))
+    assert [row["runs"] for row in rows("groupby app", *lake, env=env)] == [6, 1]
+    assert "1006 parts into 1, and dropped 1004 duplicates" in ovq("compact", *lake, env=env).stderr
+    ovq("verify", *lake, env=env)
+
+
+def test_writers_at_once_are_counted_once(port, prefix):
+    env, lake = environment(port), ["--lake", f"s3://bucket/{prefix}"]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: ovq("ingest", SAMPLES, *lake, env=env), range(8)))
+    assert rows("from threads show count()", *lake, env=env) == [{"count": 608}]
+    ovq("compact", *lake, env=env)
+    ovq("verify", *lake, env=env)
+
+
+def relay_until_upload(listener, port, table):
+    """Passes requests on, and dies for good partway through the upload of a part of `table`."""
+    peers, sent = {}, {}
+    with listener:
+        while not any(count > 2000 for count in sent.values()):
+            for ready in select.select([listener, *peers], [], [])[0]:
+                if ready is listener:
+                    near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+                    peers.update({near: far, far: near})
+                elif ready in peers and (data := ready.recv(1024)):
+                    peers[ready].sendall(data)
+                    if ready in sent or (data.startswith(b"PUT") and f"/{table}/".encode() in data):
+                        sent[ready] = sent.get(ready, 0) + len(data)
+                elif ready in peers:
+                    peers.pop(peers.pop(ready)).close()
+    for connection in peers:
+        connection.close()
+
+
+@pytest.mark.parametrize(("table", "runs"), [("threads", 6), ("runs", 11)])
+def test_a_server_that_stops_mid_upload_leaves_whole_runs(port, prefix, table, runs):
+    env, lake = environment(port), ["--lake", f"s3://bucket/{prefix}"]
+    ovq("ingest", HEAT, *lake, env=env)
+    listener = socket.create_server(("127.0.0.1", 0))
+    failing = environment(listener.getsockname()[1])
+    threading.Thread(target=relay_until_upload, args=(listener, port, table), daemon=True).start()
+    assert "cannot upload" in ovq("ingest", SAMPLES, *lake, env=failing, code=1).stderr
+    assert len(rows("from runs", *lake, env=env)) == runs
+    ovq("ingest", SAMPLES, *lake, env=env)
+    assert "11 runs and 677 threads" in ovq("verify", *lake, env=env).stdout

@@ -1,0 +1,154 @@
+//! Real reports against the figures of an independent reader.
+
+use crate::support::*;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+type Record = HashMap<String, String>;
+
+fn expected(name: &str) -> Option<Vec<Record>> {
+    Some(
+        csv::Reader::from_path(shared(&format!("expected/{name}"))?)
+            .unwrap()
+            .deserialize()
+            .map(Result::unwrap)
+            .collect(),
+    )
+}
+
+/// Every record must equal the row with the same `key`, in each column that both have.
+fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let rows: HashMap<Vec<_>, _> =
+        rows.iter().map(|row| (key.iter().map(|name| text(&row[name])).collect(), row)).collect();
+    for record in expected {
+        let row = rows[&key.iter().map(|&name| record[name].clone()).collect::<Vec<_>>()];
+        for (name, cell) in
+            record.iter().filter(|(name, _)| !["page", "table", "file"].contains(&name.as_str()))
+        {
+            let agrees = match row.get(name).unwrap() {
+                Value::Null => cell.is_empty(),
+                Value::Number(number) => cell
+                    .parse()
+                    .is_ok_and(|cell: f64| (cell - number.as_f64().unwrap()).abs() < 1e-6),
+                other => text(other) == *cell,
+            };
+            assert!(agrees, "{name} is {}, not {cell:?}, in {record:?}", row[name]);
+        }
+    }
+}
+
+#[test]
+fn every_run_and_thread_is_as_expected() {
+    let Some(reports) = shared("corpus/reports") else { return };
+    let sandbox = Sandbox::new();
+    let counts = sandbox.ovq(["ingest", &reports, "--format", "json"]).succeeds().json();
+    assert_eq!(
+        counts,
+        json!({"added": 99, "duplicates": 2, "refused": 0, "threads": 1428, "errors": []})
+    );
+    // There is a record for each copy of a run, and the copy with useful times wins.
+    let mut runs = expected("runs.csv").unwrap();
+    runs.sort_by_key(|run| (run["run_id"].clone(), run["wait_pct"].is_empty()));
+    runs.dedup_by_key(|run| run["run_id"].clone());
+    assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
+    assert_match(
+        &expected("threads.csv").unwrap(),
+        &sandbox.rows(["from threads"]),
+        &["run_id", "node", "pid", "tid"],
+    );
+    sandbox.ovq(["verify"]).succeeds();
+}
+
+#[test]
+fn the_samples_are_as_expected() {
+    let Some(expected) = expected("samples.csv") else { return };
+    assert_match(&expected, &Sandbox::new().rows(["from runs", "examples/reports"]), &["run_id"]);
+}
+
+#[test]
+fn useful_balance_agrees_with_maqaos_own_ratio() {
+    let Some(reports) = shared("corpus/reports") else { return };
+    let mut compared = 0;
+    for run in
+        Sandbox::new().rows(["where useful_balance is not null and workers = threads", &reports])
+    {
+        let page = std::path::Path::new(run["source"].as_str().unwrap());
+        let file = page
+            .with_file_name(format!("../../shared/run_{}/global_metrics.csv", run["run_index"]));
+        let Ok(reader) = csv::ReaderBuilder::new().delimiter(b';').flexible(true).from_path(file)
+        else {
+            continue;
+        };
+        let records: Vec<Record> = reader.into_deserialize().flatten().collect();
+        let figure = |name: &str| {
+            let long = records
+                .iter()
+                .find(|record| record.get("metric").is_some_and(|metric| metric == name));
+            long.map(|record| &record["value"]).or(records.first()?.get(name))?.parse::<f64>().ok()
+        };
+        let name = "speedup_if_perfect_MPI_OMP_PTHREAD";
+        if let Some((perfect, even)) =
+            figure(name).zip(figure(&format!("{name}_LOAD_DISTRIBUTION")))
+        {
+            assert_near(&run["useful_balance"], perfect / even, 0.01);
+            compared += 1;
+        }
+    }
+    assert!(compared >= 15, "only {compared} runs were compared");
+}
+
+#[test]
+fn saved_forms_have_the_ids_of_their_originals() {
+    let Some(saved) = shared("corpus/saved") else { return };
+    let sandbox = Sandbox::new();
+    for file in entries(saved) {
+        let original = corpus_report(&file.file_name().unwrap().to_str().unwrap()[..2]).unwrap();
+        assert_eq!(
+            sandbox.ids([file.to_str().unwrap()]),
+            sandbox.ids([original.as_str()]),
+            "{file:?}"
+        );
+    }
+}
+
+#[test]
+fn each_damaged_file_is_refused_with_its_own_cause() {
+    let Some(folder) = shared("corpus/refuse") else { return };
+    let causes = [
+        "`19.7x`",
+        "cut short",
+        "8 threads, but has 6",
+        "is empty",
+        "table is missing",
+        "expand it",
+    ];
+    let files = entries(folder);
+    assert_eq!(files.len(), causes.len());
+    for (file, cause) in files.iter().zip(causes) {
+        Sandbox::new()
+            .ovq(["ingest", file.to_str().unwrap()])
+            .exits(1)
+            .says(file.to_str().unwrap())
+            .says(cause)
+            .says("hint: ");
+    }
+}
+
+#[test]
+fn misleading_runs_are_warned_of_once_for_each_kind() {
+    let Some(reports) = shared("corpus/reports") else { return };
+    let outcome = Sandbox::new()
+        .ovq(["ingest", &reports])
+        .says("launcher mpirun was profiled")
+        .says("32 workers shared 1 core");
+    assert_eq!(outcome.err.matches("warning:").count(), 2);
+}
+
+#[test]
+fn references_between_the_columns_of_an_index_are_followed() {
+    let Some(report) = corpus_report("18") else { return };
+    let rows = Sandbox::new().rows(["groupby app, compiler, cpu_model show count()", &report]);
+    assert_eq!(column(&rows, "count"), json!([30]));
+    assert_eq!(rows[0]["compiler"], "gcc");
+}

@@ -1,0 +1,50 @@
+//! Input that must be refused, with its cause.
+
+use crate::support::*;
+use crate::synthetic::{FORMS, Form, Run};
+
+#[test]
+fn rows_that_contradict_their_parents_are_refused_in_every_dialect() {
+    let sandbox = Sandbox::new();
+    let run = Run::of("a", 40000, &[&[1234, 1111], &[1010, 999]]);
+    for form in FORMS {
+        let text = run.render(form);
+        let without_a_row: Vec<_> = text.lines().filter(|line| !line.contains("11.11")).collect();
+        for damaged in [without_a_row.join("\n") + "\n", text.replace("11.11", "21.11")] {
+            sandbox.write("report", damaged);
+            sandbox.ovq(["ingest", "report"]).exits(1).says("error: report:");
+        }
+    }
+    assert!(!sandbox.path("ovq-lake").exists());
+}
+
+#[test]
+fn what_is_no_report_is_refused_when_named_and_passed_over_in_a_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/binary", (0..=255).collect::<Vec<u8>>());
+    sandbox.write("in/page.html", "<html><body><table><tr><td>1</td></tr></table></body></html>");
+    sandbox
+        .ovq(["ingest", "in/binary", "in/page.html"])
+        .exits(1)
+        .says("not a MAQAO ONE View")
+        .says("2 files refused");
+    sandbox.ovq(["ingest", "in"]).exits(1).says("no topology report found in in");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "deep.html",
+        Run::random(0).render(Form::Html).replace("<body>", &"<div>".repeat(200_000)),
+    );
+    sandbox.ovq(["ingest", "deep.html"]).exits(1).says("nested past the limit");
+    sandbox.write("huge.txt", Run::random(0).text() + &"\n".repeat(2 << 20));
+    std::fs::File::options()
+        .write(true)
+        .open(sandbox.path("huge.txt"))
+        .unwrap()
+        .set_len(5 << 30)
+        .unwrap();
+    sandbox.ovq(["ingest", "huge.txt"]).exits(1).says("larger than the limit");
+}

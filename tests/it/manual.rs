@@ -1,0 +1,86 @@
+//! Runs what the manual and the help show. In a Markdown file, each `$ ` line of a `console` block
+//! runs in that file's own folder and must print what follows it; `OVQ_BLESS=1` writes that.
+
+use crate::support::*;
+use std::path::Path;
+
+fn replay(path: &Path, shows_codes: bool) {
+    let sandbox = Sandbox::new();
+    let (mut fresh, mut in_block) = (String::new(), false);
+    for line in std::fs::read_to_string(path).unwrap().lines() {
+        in_block &= line != "```";
+        let command = line.strip_prefix("$ ").filter(|_| in_block);
+        if !in_block || command.is_some() {
+            fresh += &format!("{line}\n");
+        }
+        if let Some(command) = command {
+            let outcome = sandbox.shell(&format!(
+                "export COLUMNS=100; exec 2>&1; {}",
+                command.replace("cargo run --release -q --", "ovq")
+            ));
+            fresh += &outcome.out;
+            fresh.extend(shows_codes.then(|| format!("[exit {}]\n", outcome.code.unwrap())));
+        }
+        in_block |= line == "```console";
+    }
+    assert_current(path, &fresh);
+}
+
+#[test]
+fn the_manual_shows_real_output() {
+    let pages = entries(project("docs")).into_iter().chain([project("README.md")]);
+    pages
+        .filter(|path| {
+            path.extension().is_some_and(|extension| extension == "md")
+                && !path.ends_with("columns.md")
+        })
+        .for_each(|path| replay(&path, false));
+}
+
+#[test]
+fn diagnostics_are_as_recorded() {
+    replay(&project("tests/diagnostics.md"), true);
+}
+
+#[test]
+fn every_help_ends_with_examples_that_are_understood() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.copy("examples/reports", "reports");
+    let overview = sandbox.ovq([""; 0]).succeeds().out;
+    let listed = overview
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed
+        .filter_map(|line| line[2..].split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert_eq!(commands.len(), 14);
+    let man = sandbox.ovq(["man"]).succeeds().out;
+    for command in commands.into_iter().chain([""]) {
+        let help = sandbox.shell(&format!("ovq {command} --help")).succeeds().out;
+        assert!(man.contains(&format!("ovq {command}")));
+        for example in help.split_once("Examples:\n").unwrap().1.lines() {
+            // What would reach outside the sandbox is pointed back into it.
+            let line = example
+                .trim()
+                .split("   ")
+                .next()
+                .unwrap()
+                .split(" > ")
+                .next()
+                .unwrap()
+                .replace("s3://bucket/", "")
+                .replace("/data/", "");
+            assert!(line.starts_with("ovq "), "{example}");
+            let outcome = sandbox.shell(&line);
+            assert!(
+                outcome.code != Some(2) || outcome.err.contains("--yes"),
+                "{line}: {}",
+                outcome.err
+            );
+        }
+    }
+    sandbox.ovq(["completions", "bash"]).succeeds().prints("--fail-slower");
+}
