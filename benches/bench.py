@@ -43,11 +43,23 @@ class Bench:
             os.sync()
         return Campaign(folder, int(threads.read_text()))
 
-    def ingest(self, campaign: Campaign, *options: str, repeats: int = 7) -> Result:
+    def ingest(self, campaign: Campaign, *options: str, repeats: int = 11) -> Result:
         def run() -> Result:
             self.cat(campaign, repeats=1)
             shutil.rmtree(campaign.lake, ignore_errors=True)
-            result = once([self.ovq, "ingest", str(campaign.folder), "--lake", str(campaign.lake), "-q", "--format", "csv", *options])
+            result = once(
+                [
+                    self.ovq,
+                    "ingest",
+                    str(campaign.folder),
+                    "--lake",
+                    str(campaign.lake),
+                    "-q",
+                    "--format",
+                    "csv",
+                    *options,
+                ]
+            )
             stored = once([self.ovq, "show sum(threads) as n", "--lake", str(campaign.lake), "--format", "json"])
             check("ovq", json.loads(stored.output)[0]["n"], campaign.threads)
             return result
@@ -64,6 +76,13 @@ class Bench:
         """Also warms the cache."""
         pipeline = 'find "$0" -type f -print0 | xargs -0 -n 500 -P "$1" cat > /dev/null'
         return median_of(repeats, lambda: once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())]))
+
+    def copies(self, campaign: Campaign) -> Result:
+        """How well the machine itself scales: processes that share nothing, a dry run on each core."""
+        cores = os.cpu_count() or 1
+        line = '"$0" ingest "$1" --lake "$1.none" --dry-run --jobs 1 -q --format csv & ' * cores + "wait"
+        result = median_of(11, lambda: once(["sh", "-c", line, self.ovq, str(campaign.folder)]))
+        return Result(result.seconds / cores, result.mebibytes, "")
 
     def race(self, title: str, campaign: Campaign, query: str, sql: str) -> None:
         """DuckDB's time leaves out its start, and Python's; ovq's includes its own."""
@@ -86,6 +105,7 @@ class Bench:
         results = {
             "`ovq ingest`": self.ingest(campaign),
             "`ovq ingest --jobs 1`": self.ingest(campaign, "--jobs", "1"),
+            "a copy of that on each core, for one copy": self.copies(campaign),
             "`cat` on all cores": floor,
             "selectolax (lexbor) script": self.peer("lexbor", campaign),
             "pandas.read_html script": self.peer("pandas", campaign, repeats=1),
@@ -94,22 +114,39 @@ class Bench:
         print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
 
     def experiments(self) -> None:
-        for kind, count, what in [("experiments", 2000, "2,000 whole experiments"), ("serial", 10000, "10,000 one-thread experiments")]:
+        for kind, count, what in [
+            ("experiments", 2000, "2,000 whole experiments"),
+            ("serial", 10000, "10,000 one-thread experiments"),
+        ]:
             campaign = self.campaign(kind, count)
             floor = self.cat(campaign)
-            results = {"`ovq ingest`": self.ingest(campaign), "`cat` on all cores": floor, "lexbor and csv script": self.peer("experiment", campaign)}
+            results = {
+                "`ovq ingest`": self.ingest(campaign),
+                "`cat` on all cores": floor,
+                "lexbor and csv script": self.peer("experiment", campaign),
+            }
             table(campaign.title(what), results)
             print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
 
     def growth(self) -> None:
-        for kind, counts, noun in [("pages", (2000, 20000), "pages"), ("large", (100_000, 1_000_000), "threads on one page"), ("texts", (10_000, 100_000), "texts")]:
-            table("`ovq ingest` of", {f"{count:,} {noun}": self.ingest(self.campaign(kind, count), repeats=3) for count in counts})
+        for kind, counts, noun in [
+            ("pages", (2000, 20000), "pages"),
+            ("large", (100_000, 1_000_000), "threads on one page"),
+            ("texts", (10_000, 100_000), "texts"),
+        ]:
+            table(
+                "`ovq ingest` of",
+                {f"{count:,} {noun}": self.ingest(self.campaign(kind, count), repeats=3) for count in counts},
+            )
 
     def queries(self) -> None:
         by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
         self.race("20,000 runs", self.campaign("pages", 20000), "groupby app", by_app)
         campaign = self.campaign("texts", 100_000)
-        for ours, theirs in [("count(), mean(time_s), max(time_s)", "count(*), avg(time_s), max(time_s)"), ("median(time_s)", "median(time_s)")]:
+        for ours, theirs in [
+            ("count(), mean(time_s), max(time_s)", "count(*), avg(time_s), max(time_s)"),
+            ("median(time_s)", "median(time_s)"),
+        ]:
             sql = f"SELECT app, is_main, {theirs} FROM 'ovq-lake/threads/*.parquet' GROUP BY ALL"
             self.race(f"{campaign.threads:,} rows", campaign, f"from threads groupby app, is_main show {ours}", sql)
 

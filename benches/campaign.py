@@ -33,7 +33,14 @@ def write_example(folder: Path) -> int:
     """examples/heat3d: a strong-scaling study whose later ranks have less to do."""
     rng = random.Random(7)
     runs = []
-    for nodes, processes, team, wall in [(1, 1, 1, 24000), (1, 2, 2, 6420), (1, 2, 4, 3610), (1, 4, 2, 3390), (2, 2, 4, 2150), (4, 2, 4, 1430)]:
+    for nodes, processes, team, wall in [
+        (1, 1, 1, 24000),
+        (1, 2, 2, 6420),
+        (1, 2, 4, 3610),
+        (1, 4, 2, 3390),
+        (2, 2, 4, 2150),
+        (4, 2, 4, 1430),
+    ]:
         ranks, first_pid = nodes * processes, rng.randrange(20_000, 90_000)
         loads = [0.99 - 0.06 * rank for rank in range(ranks)]
         made = [make_process(rng, rank, first_pid + 100 * rank, team, wall, load) for rank, load in enumerate(loads)]

@@ -53,7 +53,9 @@ def categorization(run: Run) -> Iterable[str]:
     yield "Metric;Node;Process;Thread;IO;Time (s);Exe;System;TBB;Pthread;#total;OMP;#elapsed_time;MPI;Memory;Math;\n"
     for host, process, thread in run.threads():
         total, mpi, omp = (time * 10_000_000 for time in (thread.time, thread.mpi, thread.omp))
-        figures = f"0;{thread.time / 100:.12f};{total - mpi - omp};0;0;0;{total};{omp};{thread.elapsed / 100:.12f};{mpi};0;0"
+        figures = (
+            f"0;{thread.time / 100:.12f};{total - mpi - omp};0;0;0;{total};{omp};{thread.elapsed / 100:.12f};{mpi};0;0"
+        )
         yield f"cycles;{host};{process.pid};{thread.tid};{figures};\n"
 
 
@@ -72,6 +74,8 @@ def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> N
         variables = f"timestamp;{timestamp(run)};\nuniversal_timestamp;{run.epoch};\ncpui_model_name;{CPU};\n"
         write(own / "local_vars.csv", ["metric;value;\n", variables])
         wall = f"application_time;;{seconds(run.wall)};;;\n"
-        write(own / "global_metrics.csv", ["metric;help;value;color;details;\n", METRICS_BULK if full_size else "", wall])
+        write(
+            own / "global_metrics.csv", ["metric;help;value;color;details;\n", METRICS_BULK if full_size else "", wall]
+        )
         write(lprof / "lprof_categorization.csv", categorization(run))
         write(lprof / "lprof_CPUs.csv", cpus(run))

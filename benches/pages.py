@@ -78,14 +78,16 @@ def html_row(table: int, number: int, row: Row) -> str:
         )
     data = f' data-_p="{key}"' if key else ""
     columns = (
-        f'<td id="{row_id}-{j}"  data-_i="{number}" data-_j="{j}" {data} class=" {"_centered" if j > 1 else "_left"}" >{cell}</td>'
+        f'<td id="{row_id}-{j}"  data-_i="{number}" data-_j="{j}" {data}'
+        f' class=" {"_centered" if j > 1 else "_left"}" >{cell}</td>'
         for j, cell in enumerate([first, *cells], 1)
     )
     return f"{opening}>{''.join(columns)}</tr>\n"
 
 
 def html(runs: list[Run], chrome: str = CHROME) -> Iterator[str]:
-    yield f'<!DOCTYPE html>\n<html lang="en-US"><head><title>OV - {runs[0].app} - Topology</title>\n<meta charset="utf-8" />\n{chrome}'
+    yield f'<!DOCTYPE html>\n<html lang="en-US"><head><title>OV - {runs[0].app} - Topology</title>\n'
+    yield f'<meta charset="utf-8" />\n{chrome}'
     yield '<div class="_fixed_box" ><h3 class="_header">Software Topology</h3>\n'
     for table, run in enumerate(runs, 90):
         if len(runs) > 1:

@@ -69,7 +69,14 @@ def experiment(path: str) -> list[Row]:
     titles, *threads = records(f"{shared}/lprof_npsu_run_0/lprof_categorization.csv")
     total, mpi, omp = (titles.index(title) for title in ("#total", "MPI", "OMP"))
     useful = {(row[1], int(row[3])): 1 - (float(row[mpi]) + float(row[omp])) / float(row[total]) for row in threads}
-    facts = summary["Application"], variables["timestamp"], summary["Model Name"], summary["Compilation Options"], wall, len(cores)
+    facts = (
+        summary["Application"],
+        variables["timestamp"],
+        summary["Model Name"],
+        summary["Compilation Options"],
+        wall,
+        len(cores),
+    )
     return [(*row, *facts, row[5] * useful[row[1], row[4]]) for row in lexbor(path)]
 
 

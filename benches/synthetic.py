@@ -84,7 +84,9 @@ def make_run(seed: int, layout: tuple[int, int] | None = None, nodes: int = 1) -
     spread = rng.uniform(0.02, 0.4)
     hosts = {
         f"cn{first_host + node:03}": [
-            make_process(rng, node * processes + at, first_pid + at * (team + 50), team, wall, 0.98 - spread * rng.random())
+            make_process(
+                rng, node * processes + at, first_pid + at * (team + 50), team, wall, 0.98 - spread * rng.random()
+            )
             for at in range(processes)
         ]
         for node in range(nodes)

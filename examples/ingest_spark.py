@@ -27,9 +27,9 @@ def ingest(lake: str, inputs: Iterable[str]) -> Iterator[Counter[str]]:
 
 
 def main(lake: str, *inputs: str) -> None:
-    context = SparkSession.builder.appName("ovq ingest").getOrCreate().sparkContext
-    partitions = context.parallelize(inputs, 2 * context.defaultParallelism)
-    totals: Counter[str] = sum(partitions.mapPartitions(partial(ingest, lake)).collect(), Counter())
+    with SparkSession.builder.appName("ovq ingest").getOrCreate() as spark:
+        partitions = spark.sparkContext.parallelize(inputs, 2 * spark.sparkContext.defaultParallelism)
+        totals: Counter[str] = sum(partitions.mapPartitions(partial(ingest, lake)).collect(), Counter())
     subprocess.run(["ovq", "compact", "--lake", lake], check=True)
     print(json.dumps(totals))
     sys.exit(1 if totals["refused"] else 0)

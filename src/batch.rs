@@ -49,7 +49,9 @@ macro_rules! columns {
             fn push(&mut self, value: Value<'_>) {
                 match (self, value) {
                     $(
-                        (Self::$type(builder), Value::$value(value)) => builder.append_value(value as $raw),
+                        (Self::$type(builder), Value::$value(value)) => {
+                            builder.append_value(value as $raw)
+                        }
                         (Self::$type(builder), _) => builder.append_null(),
                     )+
                 }
@@ -73,7 +75,9 @@ macro_rules! columns {
 
             pub fn get(self, row: usize) -> Value<'a> {
                 match self {
-                    $(Self::$type(array) if array.is_valid(row) => Value::$value(array.value(row).into()),)+
+                    $(Self::$type(array) if array.is_valid(row) => {
+                        Value::$value(array.value(row).into())
+                    })+
                     Self::View(array) if array.is_valid(row) => Value::Text(array.value(row)),
                     _ => Value::Null,
                 }
@@ -89,7 +93,10 @@ columns! {
     Float(Float64Builder = Float64Builder::new(), Float64Array) <=> Float(f64),
     Text(StringBuilder = StringBuilder::new(), StringArray) <=> Text(&str),
     Date(Date32Builder = Date32Builder::new(), Date32Array) <=> Date(i32),
-    Timestamp(TimestampMicrosecondBuilder = TimestampMicrosecondBuilder::new().with_timezone(ZONE), TimestampMicrosecondArray) <=> Timestamp(i64),
+    Timestamp(
+        TimestampMicrosecondBuilder = TimestampMicrosecondBuilder::new().with_timezone(ZONE),
+        TimestampMicrosecondArray
+    ) <=> Timestamp(i64),
 }
 
 /// One batch of the cells in `rows`.

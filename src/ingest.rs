@@ -34,7 +34,6 @@ impl IngestOptions {
 }
 
 /// What [`Lake::ingest`] did.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Ingested {
     /// Runs stored.

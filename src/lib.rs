@@ -19,7 +19,7 @@
 //! analysis of a [`Selection`] of its runs, gives a [`Table`], to be written in any [`Format`].
 //! The library never prints and never exits.
 
-#![deny(missing_docs)]
+#![deny(missing_docs, missing_debug_implementations)]
 
 mod analysis;
 mod batch;
@@ -55,3 +55,17 @@ pub use read::{ReadOptions, Reports};
 pub use schema::Value;
 pub use store::write_file;
 pub use table::{Row, Table};
+
+/// What these hold is private, and can be gigabytes.
+macro_rules! opaque_debug {
+    ($($type:ty),+) => {$(
+        impl std::fmt::Debug for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($type)).finish_non_exhaustive()
+            }
+        }
+    )+};
+}
+
+opaque_debug!(CompareOptions, Comparison, Ingested, Lake, Portrait, Query, ReadOptions, Reports);
+opaque_debug!(Row<'_>, ScalingOptions, Selection, Table);

@@ -23,7 +23,8 @@ pub struct Table {
 pub(crate) struct Look {
     /// A terser table to show in this one's place.
     pub stand_in: Option<Box<Table>>,
-    /// Columns that a terminal does without when they are empty or do not fit; the first goes first.
+    /// Columns that a terminal does without when they are empty or do not fit; the first goes
+    /// first.
     pub spare: Vec<String>,
     /// Headings, each with the row that its section begins at.
     pub captions: Vec<(usize, String)>,

@@ -66,7 +66,8 @@ pub(super) fn between(a: &[Row<'_>], b: &[Row<'_>]) -> Option<String> {
     (!changes.is_empty()).then(|| changes.join("; "))
 }
 
-/// One side's values. Of a long one, such as a compiler's flags, only the words that the other lacks.
+/// One side's values. Of a long one, such as a compiler's flags, only the words that the other
+/// lacks.
 fn own_part(own: &Values, other: &Values) -> String {
     let is_long = own.iter().chain(other).any(|value| value.len() > 40);
     let text = match (Vec::from_iter(own).as_slice(), Vec::from_iter(other).as_slice()) {

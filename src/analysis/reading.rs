@@ -1,4 +1,5 @@
-//! A run's figures in plain words. Each sentence states figures, and no cause that they do not show.
+//! A run's figures in plain words. Each sentence states figures, and no cause that they do not
+//! show.
 
 use crate::error::counted;
 use crate::model::{Process, Run};
@@ -30,11 +31,13 @@ fn cores(run: &Run, metrics: &Metrics) -> Option<String> {
     let longest = metrics.max_time_s;
     match (run.facts.cpus_used, metrics.busy_cpus) {
         (Some(cores), _) if workers >= 2 * cores => Some(format!(
-            "{workers} workers shared {}: none had more than {longest:.2} s of CPU in {wall:.2} s of wall time. Check the CPU binding.",
+            "{workers} workers shared {}: none had more than {longest:.2} s of CPU in \
+             {wall:.2} s of wall time. Check the CPU binding.",
             counted(cores as usize, "core")
         )),
         (_, Some(busy)) if longest < wall / 2.0 => Some(format!(
-            "No thread was on a CPU for even half of the wall time: {busy:.2} CPUs were busy on average. The threads slept, or had too few cores."
+            "No thread was on a CPU for even half of the wall time: {busy:.2} CPUs were \
+             busy on average. The threads slept, or had too few cores."
         )),
         _ => None,
     }
@@ -90,7 +93,9 @@ fn main_threads(run: &Run, metrics: &Metrics) -> Option<String> {
 fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
     let Some(wait) = metrics.wait_pct else {
         return (run.facts.workers > 1).then(|| {
-            "Spinning counts as busy, so it may hide imbalance. The experiment's lprof_categorization.csv would tell.".to_owned()
+            "Spinning counts as busy, so it may hide imbalance. The \
+             experiment's lprof_categorization.csv would tell."
+                .to_owned()
         });
     };
     let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s).sum();
@@ -111,11 +116,12 @@ fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
                 run.workers().filter_map(|(.., thread)| Some((thread.useful_s?, thread.tid)));
             let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
             format!(
-                "{waits} The useful work is uneven: POP load balance is {useful:.2}, and thread {tid} did the most, {most:.2} s."
+                "{waits} The useful work is uneven: POP load balance is {useful:.3}, \
+                 and thread {tid} did the most, {most:.2} s."
             )
         }
         Some(useful) => {
-            format!("{waits} The useful work is even: POP load balance is {useful:.2}.")
+            format!("{waits} The useful work is even: POP load balance is {useful:.3}.")
         }
         None => waits,
     })

@@ -3,7 +3,7 @@ use super::inputs::{Inputs, LakeArg, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
-use ovq::{Format, IngestOptions, Ingested, Lake, Reports, Result};
+use ovq::{Error, ErrorKind, Format, IngestOptions, Ingested, Lake, Reports, Result};
 use serde_json::json;
 
 /// Add reports to the lake, and summarise what was added
@@ -35,7 +35,12 @@ impl Args {
         self.inputs.start();
         let (target, options) = (self.output.target()?, self.labels.options()?);
         let lake = Lake::open_or_new(self.lake.path())?;
-        let reports = self.inputs.read(options)?;
+        let reports = match self.inputs.read(options) {
+            Err(error) if error.kind() == ErrorKind::NotFound && target.format == Format::Json => {
+                return target.text(&as_json([0; 4], std::slice::from_ref(&error))).and(Err(error));
+            }
+            reports => reports?,
+        };
         let ingested = lake.ingest(
             &reports,
             &IngestOptions::default().replace(self.replace).dry_run(self.dry_run),
@@ -46,7 +51,9 @@ impl Args {
         }
         let is_asked_for = self.output.format.is_some() || self.output.output.is_some();
         if target.format == Format::Json {
-            target.text(&format!("{}\n", as_json(&reports, &ingested)))?;
+            let counts =
+                [ingested.added, ingested.duplicates, reports.refused().len(), ingested.threads];
+            target.text(&as_json(counts, reports.refused()))?;
         } else if is_asked_for || ingested.added > 0 && !self.inputs.quiet {
             target.table(&ingested.summary()?)?;
         }
@@ -68,13 +75,19 @@ impl Args {
     }
 }
 
-fn as_json(reports: &Reports, ingested: &Ingested) -> serde_json::Value {
-    let error = |error: &ovq::Error| json!({"source": error.file(), "line": error.line(), "message": error.message(), "hint": error.hint()});
-    json!({
-        "added": ingested.added,
-        "duplicates": ingested.duplicates,
-        "refused": reports.refused().len(),
-        "threads": ingested.threads,
-        "errors": reports.refused().iter().map(error).collect::<Vec<_>>(),
-    })
+fn as_json([added, duplicates, refused, threads]: [usize; 4], errors: &[Error]) -> String {
+    let describe = |error: &Error| {
+        let (source, line, message, hint) =
+            (error.file(), error.line(), error.message(), error.hint());
+        json!({"source": source, "line": line, "message": message, "hint": hint})
+    };
+    let errors: Vec<_> = errors.iter().map(describe).collect();
+    let counts = json!({
+        "added": added,
+        "duplicates": duplicates,
+        "refused": refused,
+        "threads": threads,
+        "errors": errors,
+    });
+    format!("{counts}\n")
 }

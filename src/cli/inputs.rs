@@ -150,7 +150,7 @@ impl Source {
     fn hold(&mut self, reports: Reports) -> Result<Lake> {
         self.refused |= status_of(&reports) == Status::Failed;
         if reports.runs() == 0 {
-            return Err(Error::new(ErrorKind::Input, "no run could be read"));
+            return Err(messages::already_told());
         }
         Lake::from_reports(&reports)
     }

@@ -12,7 +12,7 @@ pub(super) struct Labels {
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
     /// Make tags of the named groups that match a report's path; a group `app` sets the app
-    #[arg(long, value_name = "REGEX")]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     path_pattern: Option<String>,
     /// Read only part I of N, counted from 0, by a hash of each path below its input
     #[arg(long, value_name = "I/N", value_parser = shard)]

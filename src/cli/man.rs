@@ -6,7 +6,8 @@ use clap_mangen::roff::{Roff, roman};
 use ovq::{Error, ErrorKind, Result};
 use std::io;
 
-const EXIT_STATUS: &str = "0: done. 1: an input was refused, or the work failed. 2: bad usage or query. 3: a compare gate tripped.";
+const EXIT_STATUS: &str = "0: done. 1: an input was refused, or the work failed. 2: bad \
+    usage or query. 3: a compare gate tripped.";
 
 /// Print the man page
 #[derive(clap::Args)]

@@ -1,14 +1,22 @@
 //! What goes to standard error. All of it may quote a report, so all of it is made printable.
 
 use console::Style;
-use ovq::{Error, printable};
+use ovq::{Error, ErrorKind, printable};
 use std::io::{self, Write};
 
 fn line(label: &str, style: Style, text: &str) {
     let _ = writeln!(io::stderr(), "{}{}", style.for_stderr().apply_to(label), printable(text));
 }
 
+/// Ends a command whose reasons for failing have been printed.
+pub(super) fn already_told() -> Error {
+    Error::new(ErrorKind::Input, "")
+}
+
 pub(super) fn error(error: &Error) {
+    if error.message().is_empty() {
+        return;
+    }
     line("error: ", Style::new().red().bold(), &error.to_string());
     let excerpt = error.excerpt().into_iter().flat_map(str::lines);
     excerpt

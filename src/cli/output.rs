@@ -10,11 +10,15 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 pub(super) struct Output {
     /// How to write the result [default: by the extension of FILE, else table]
-    #[arg(short, long, ignore_case = true, value_parser = PossibleValuesParser::new(Format::names()).try_map(|name| name.parse::<Format>()))]
+    #[arg(short, long, ignore_case = true, value_parser = format_parser())]
     pub format: Option<Format>,
     /// Write to FILE or s3://bucket/key; - is standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::names()).try_map(|name| name.parse::<Format>())
 }
 
 /// An [`Output`] that has been checked.

@@ -16,7 +16,8 @@ pub(super) struct Args {
     /// Use only the runs that meet this condition
     #[arg(long = "where", value_name = "EXPR")]
     condition: Option<String>,
-    /// The columns that make a series [default: app,executable,compiler_flags,cpu_model,run_command,dataset]
+    /// The columns that make a series [default: app, executable, compiler_flags, cpu_model,
+    /// run_command, dataset]
     #[arg(long, value_name = "COLS")]
     by: Option<String>,
     /// The problem grows with the workers, so run_command and dataset may differ in a series

@@ -73,7 +73,8 @@ impl Lake {
         Ok(added)
     }
 
-    /// Each part is swapped for one with the new copies, so no moment has a run twice or not at all.
+    /// Each part is swapped for one with the new copies, so no moment has a run twice or not at
+    /// all.
     fn replace(&self, runs: &[HeldRun], known: &Snapshot) -> Result<()> {
         let (_lock, snapshot) = self.begin(known)?;
         let new: HashMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();

@@ -59,7 +59,8 @@ impl Lake {
 
     /// Fails if something else than a lake that this release can read is there.
     fn exists(&self) -> Result<bool> {
-        // Listed first: a writer that is creating the lake puts the marker there before anything else.
+        // Listed first: a writer that is creating the lake puts the marker there before anything
+        // else.
         let names = self.store.list("")?;
         let Some(marker) = self.store.read(MARKER)? else {
             if names.iter().all(|name| name == PRIVATE) {

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 
 const REPAIR: &str = "run `ovq verify --repair`";
-const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq verify --repair` and ingest its reports again";
+const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq \
+    verify --repair` and ingest its reports again";
 
 /// What [`Lake::verify`] found.
 #[derive(Debug, Default)]
@@ -37,7 +38,8 @@ impl Lake {
     /// Checks every footer, that runs are whole, stored once and give their ids, and that `runs`
     /// agrees with `threads`.
     pub fn verify(&self) -> Result<Verification> {
-        // A commit in progress looks like an interrupted one. A lake that cannot be locked is still checked.
+        // A commit in progress looks like an interrupted one. A lake that cannot be locked is still
+        // checked.
         let _lock = self.store.lock();
         let names = self.part_names(Level::Threads)?;
         let checked: Vec<_> = names.par_iter().map(|name| self.check(name)).collect();
@@ -73,7 +75,8 @@ impl Lake {
                         .count();
                     if doubled > 0 {
                         let message = format!(
-                            "{} here stored twice (duplicates); ovq counts each once, other engines do not",
+                            "{} here stored twice (duplicates); ovq counts each once, \
+                             other engines do not",
                             counted(doubled, "run")
                         );
                         report.problems.push(problem(

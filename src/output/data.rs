@@ -51,7 +51,10 @@ impl<'a> Writer<'a> {
             Format::Arrow => Sink::Arrow(Box::new(FileWriter::try_new(out, &schema).doing(WRITE)?)),
             Format::Table | Format::Markdown => {
                 return Err(Error::usage("this format is for reading, not for whole tables")
-                    .with_hint("choose parquet, arrow, csv, jsonl or json; to look at threads, try ovq \"from threads top 20\""));
+                    .with_hint(
+                        "choose parquet, arrow, csv, jsonl or json; to look at \
+                         threads, try ovq \"from threads top 20\"",
+                    ));
             }
         };
         Ok(Self { columns, sink, rows: 0 })

@@ -22,10 +22,11 @@ pub(super) enum Label<'a> {
     Unknown(&'a str),
 }
 
-/// A label without its tree glyph, whatever an encoding has made of that, and its `+` button.
+/// A label without its tree glyph, whatever an encoding has made of that, its `+` button,
+/// and Markdown's stars.
 pub(super) fn bare(cell: &str) -> &str {
     let start = cell.bytes().position(|byte| byte.is_ascii_alphanumeric()).unwrap_or(cell.len());
-    cell[start..].trim_end_matches(|c: char| c == '+' || c.is_whitespace())
+    cell[start..].trim_end_matches(|c: char| matches!(c, '+' | '*') || c.is_whitespace())
 }
 
 pub(super) fn parse(cell: &str) -> Label<'_> {

@@ -23,9 +23,18 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// A text browser's output can hold a terminal's colour codes.
+fn uncoloured(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{1b}') { console::strip_ansi_codes(text) } else { text.into() }
+}
+
 /// Whether `text`, perhaps only the start of a file, is meant as a topology report, whole or not.
 pub(crate) fn resembles_report(text: &str) -> bool {
-    if html::is_html(text) { html::resembles_report(text) } else { text::resembles_report(text) }
+    if html::is_html(text) {
+        html::resembles_report(text)
+    } else {
+        text::resembles_report(&uncoloured(text))
+    }
 }
 
 /// Reads every run of a report, or refuses it whole.
@@ -33,7 +42,7 @@ pub(crate) fn report(text: &str) -> Result<Page> {
     if text.trim_start().is_empty() {
         return Err(Error::input("the file is empty").with_hint("save or copy the report again"));
     }
-    let page = if html::is_html(text) { html::read(text) } else { text::read(text) }?;
+    let page = if html::is_html(text) { html::read(text) } else { text::read(&uncoloured(text)) }?;
     if !page.runs.is_empty() {
         return Ok(page);
     }

@@ -33,7 +33,8 @@ const KEYWORDS: [(&str, Clause); 12] = [
     ("limit", Clause::Top),
 ];
 
-const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [show EXPR, ...] [having EXPR] [sort COL] [top N]";
+const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [show \
+    EXPR, ...] [having EXPR] [sort COL] [top N]";
 
 /// Whether a clause can begin with `word`.
 pub(super) fn is_keyword(word: &str) -> bool {

@@ -37,7 +37,8 @@ pub(super) fn emptiness(
         if has_rows(&plan.conditions[..=at])? {
             continue;
         }
-        // A condition that matches something by itself is judged among the rows that the others leave.
+        // A condition that matches something by itself is judged among the rows that the others
+        // leave.
         let earlier =
             if has_rows(&plan.conditions[at..=at])? { &plan.conditions[..at] } else { &[] };
         let texts: Vec<_> = earlier.iter().map(|condition| condition.text.as_str()).collect();

@@ -18,6 +18,9 @@ const CHANGES: [&str; 7] = ["insert", "update", "delete", "create", "drop", "tru
 /// polars SQL cannot read JSON, so `json_get(tags, 'branch')` is added.
 const JSON_GET: &str = "json_get";
 
+const ANY_COLUMN: &str = "`ovq columns` lists them; text goes in 'single quotes', \
+    and a tag is json_get(tags, 'NAME')";
+
 pub(super) fn run(statement: &str, tables: &Tables<'_>) -> Result<Table> {
     if CHANGES.iter().any(|verb| Cursor::new(statement).eat_words(verb)) {
         return Err(Error::usage("SQL only reads the lake")
@@ -57,7 +60,7 @@ fn clarify(error: Error, statement: &str) -> Error {
         let hint = home
             .map(|home| format!("`{name}` is in the table {}", home.name()))
             .or_else(|| did_you_mean(name, all));
-        (name, "column", hint.unwrap_or("`ovq columns` lists them; text goes in 'single quotes', and a tag is json_get(tags, 'NAME')".into()))
+        (name, "column", hint.unwrap_or(ANY_COLUMN.into()))
     } else if let Some(name) = between("relation '", '\'') {
         let hint = did_you_mean(name, Level::ALL.map(Level::name));
         (name, "table", hint.unwrap_or("the tables are runs, nodes, processes and threads".into()))

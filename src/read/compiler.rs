@@ -21,7 +21,8 @@ fn family(text: &str) -> Option<&'static str> {
 }
 
 pub(super) fn of_producer(producer: &str) -> Option<&'static str> {
-    // Flags name other compilers' folders, as in `-I/opt/intel/oneapi/mpi`, so the name before them decides.
+    // Flags name other compilers' folders, as in `-I/opt/intel/oneapi/mpi`, so the name before them
+    // decides.
     let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
     let name: Vec<_> = producer.split_whitespace().take_while(|word| !is_flag(word)).collect();
     let name = name.join(" ").to_lowercase();

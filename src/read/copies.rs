@@ -64,7 +64,8 @@ pub(crate) fn conflict(
     let (own, other) = copy.epoch.zip(other_epoch).filter(|(own, other)| own != other)?;
     let (id, own, other) = (copy.run.id.to_string(), own.to_value(), other.to_value());
     let message = format!(
-        "counted as a copy of run {} in {other_source}, though their Universal Timestamps differ ({own} and {other})",
+        "counted as a copy of run {} in {other_source}, though their \
+         Universal Timestamps differ ({own} and {other})",
         short_id(&id)
     );
     Some(Warning::new(id, message))

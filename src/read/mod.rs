@@ -72,8 +72,14 @@ impl Reports {
                 [only] => format!(" in {}", only.display()),
                 _ => String::new(),
             };
-            return Err(Error::new(ErrorKind::NotFound, format!("no topology report found{place}"))
-                .with_hint("ovq reads ONE View's topology.html, or that page saved as text; stability reports and some comparisons have none"));
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("no topology report found{place}"),
+            )
+            .with_hint(
+                "ovq reads ONE View's topology.html, or that page saved as text; \
+                 stability reports and some comparisons have none",
+            ));
         }
         refused.sort_by_cached_key(ToString::to_string);
         let read = copies.len();

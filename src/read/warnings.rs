@@ -13,7 +13,8 @@ pub(crate) struct Warnings(BTreeMap<String, (String, String, usize)>);
 
 impl Warnings {
     pub fn add(&mut self, source: &str, warnings: impl IntoIterator<Item = Warning>) {
-        // Of one file's warnings of a kind the last stands, which in a scaling study is the largest run's.
+        // Of one file's warnings of a kind the last stands, which in a scaling study is the largest
+        // run's.
         let last: BTreeMap<_, _> =
             warnings.into_iter().map(|warning| (warning.kind, warning.message)).collect();
         for (kind, message) in last {
@@ -41,12 +42,24 @@ impl Warnings {
 pub(super) fn misleading(facts: &RunFacts, title: Option<&str>) -> impl Iterator<Item = Warning> {
     let program = facts.executable.as_deref().map(app::file_name).or(title);
     let launcher = program.filter(|name| app::is_launcher(name)).map(|name| {
-        let message = format!("the launcher {name} was profiled in place of the program, so its ranks can pass for threads; give it to MAQAO as --mpi-command");
+        let message = format!(
+            "the launcher {name} was profiled in place of the program, so its ranks can \
+             pass for threads; give it to MAQAO as --mpi-command"
+        );
         Warning::new("launcher", message)
     });
-    let crowded = facts.cpus_used.filter(|&cpus| facts.workers >= cpus.saturating_mul(2).max(4)).map(|cpus| {
-        let (workers, cores) = (facts.workers, counted(cpus as usize, "core"));
-        Warning::new("cores", format!("{workers} workers shared {cores}, so time_s is far below the wall time; check the CPU binding"))
-    });
+    let crowded = facts
+        .cpus_used
+        .filter(|&cpus| facts.workers >= cpus.saturating_mul(2).max(4))
+        .map(|cpus| {
+            let (workers, cores) = (facts.workers, counted(cpus as usize, "core"));
+            Warning::new(
+                "cores",
+                format!(
+                    "{workers} workers shared {cores}, so time_s is far below the \
+                     wall time; check the CPU binding"
+                ),
+            )
+        });
     launcher.into_iter().chain(crowded)
 }

@@ -1,6 +1,6 @@
 //! Two charts with a row for each application: the spread of balance, and where time is lost.
 
-use super::chart::{self, BLUE, Canvas, Drawn, INK, ORANGE, SKY, VERMILION};
+use super::chart::{self, BLUE, Canvas, Drawn, GREEN, INK, ORANGE, SKY};
 use super::{cap_remark, label, section};
 use crate::analysis::sample::Sample;
 use crate::error::Result;
@@ -77,7 +77,7 @@ pub(super) fn spread(apps: &[App<'_>]) -> Result<Markup> {
 
 pub(super) fn losses(apps: &[App<'_>]) -> Result<Markup> {
     let levels = [
-        ("■", VERMILION, "between nodes"),
+        ("■", GREEN, "between nodes"),
         ("■", ORANGE, "between processes"),
         ("■", BLUE, "between threads"),
     ];

@@ -16,6 +16,7 @@ pub(super) const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub(super) const SKY: RGBColor = RGBColor(86, 180, 233);
 pub(super) const ORANGE: RGBColor = RGBColor(230, 159, 0);
 pub(super) const VERMILION: RGBColor = RGBColor(213, 94, 0);
+pub(super) const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub(super) const INK: RGBColor = RGBColor(34, 40, 49);
 pub(super) const GREY: RGBColor = RGBColor(130, 138, 148);
 const GRID: RGBColor = RGBColor(228, 231, 235);
@@ -74,7 +75,8 @@ pub(super) fn legend(entries: &[(&str, RGBColor, &str)]) -> Markup {
     html! {
         p.legend {
             @for (glyph, RGBColor(red, green, blue), meaning) in entries {
-                span { b style={ "color:rgb(" (red) "," (green) "," (blue) ")" } { (glyph) } " " (meaning) }
+                @let style = format!("color:rgb({red},{green},{blue})");
+                span { b style=(style) { (glyph) } " " (meaning) }
             }
         }
     }

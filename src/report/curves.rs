@@ -17,12 +17,14 @@ pub(super) fn section(mut series: Vec<Series<'_>>) -> Result<Markup> {
         .retain(|series| series.layouts.iter().any(|layout| layout.workers > series.base_workers));
     series.sort_by_key(|series| Reverse(series.layouts.len()));
     let figures = series.iter().take(MOST_SERIES).map(figure).collect::<Result<Vec<_>>>()?;
+    let legend = [("●", BLUE, "best layout"), ("●", ORANGE, "other layouts"), ("╌", GREY, "ideal")];
     let content = html! {
-        (chart::legend(&[("●", BLUE, "best layout"), ("●", ORANGE, "other layouts"), ("╌", GREY, "ideal")]))
+        (chart::legend(&legend))
         .grid.small { @for figure in &figures { (figure) } }
     };
     let explanation = format!(
-        "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{}",
+        "Speed-up of the median wall time, among runs of one build on one \
+         problem and processor. Both axes are logarithmic.{}",
         cap_remark(figures.len(), series.len(), "with the most layouts")
     );
     let otherwise = "No build ran the same problem with different numbers of workers.";
@@ -79,7 +81,8 @@ fn figure(series: &Series<'_>) -> Result<Markup> {
     Ok(html! {
         figure {
             figcaption {
-                b { (label(run.text("app"), 30)) } " " (fixed(series.base_time, 2)) " s on " (counted(series.base_workers as usize, "worker"))
+                b { (label(run.text("app"), 30)) } " "
+                (fixed(series.base_time, 2)) " s on " (counted(series.base_workers as usize, "worker"))
                 small { (label(&details.collect::<Vec<_>>().join(", "), 110)) }
             }
             (chart)

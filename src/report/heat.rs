@@ -35,7 +35,8 @@ pub(super) fn section(runs: &[Run]) -> Result<Markup> {
     let figures = runs.iter().map(figure).collect::<Result<Vec<_>>>()?;
     let content = (!figures.is_empty())
         .then(|| html! { .grid.small { @for figure in &figures { (figure) } } });
-    let explanation = "The runs with the lowest balance or useful balance. A cell is a worker thread, or in a large run the mean of several; a balanced run is yellow all over.";
+    let explanation = "The runs with the lowest balance or useful balance. A cell is a worker thread, \
+        or in a large run the mean of several; a balanced run is yellow all over.";
     Ok(super::section("The worst runs", explanation, content, "No run has more than one worker."))
 }
 
@@ -99,7 +100,10 @@ fn figure(run: &Run) -> Result<Markup> {
         .collect();
     Ok(html! {
         figure {
-            figcaption { b { (label(&run.facts.app, 30)) } " " code { (short_id(&run.facts.run_id)) } small { (figures.join(", ")) } }
+            figcaption {
+                b { (label(&run.facts.app, 30)) } " " code { (short_id(&run.facts.run_id)) }
+                small { (figures.join(", ")) }
+            }
             (chart)
         }
     })

@@ -44,8 +44,10 @@ impl Selection {
                 body {
                     h1 { "Load balance of " (counted(runs.len(), "run")) }
                     p.lead {
-                        (counted(summary.len(), "application")) ", " (counted(parallel.len(), "parallel run")) " and "
-                        (counted(total("threads") as usize, "thread")) ", profiled with MAQAO ONE View. "
+                        (counted(summary.len(), "application")) ", "
+                        (counted(parallel.len(), "parallel run")) " and "
+                        (counted(total("threads") as usize, "thread"))
+                        ", profiled with MAQAO ONE View. "
                         "Balance is the mean thread's time over the longest: 1 is perfect."
                     }
                     (summary::section(&summary))
@@ -53,7 +55,10 @@ impl Selection {
                     (scatter::section(&parallel)?)
                     (curves::section(series)?)
                     (heat::section(&worst_runs)?)
-                    footer { "Made by ovq " (env!("CARGO_PKG_VERSION")) ". " code { "ovq columns" } " gives every formula." }
+                    footer {
+                        "Made by ovq " (env!("CARGO_PKG_VERSION")) ". "
+                        code { "ovq columns" } " gives every formula."
+                    }
                     script { (PreEscaped(include_str!("sort.js"))) }
                 }
             }
@@ -80,7 +85,7 @@ fn section(title: &str, explanation: &str, content: Option<Markup>, otherwise: &
     }
 }
 
-/// ` The first 30 of 412 are shown.`, if some are not.
+/// Says how many of `all` are shown, if some are not.
 fn cap_remark(shown: usize, all: usize, which: &str) -> String {
     if shown < all { format!(" Of {all}, the {shown} {which} are shown.") } else { String::new() }
 }

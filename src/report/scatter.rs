@@ -48,13 +48,21 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
     let known = points.len();
     points.retain(|(_, balance, useful)| balance - useful > HIDDEN);
     points.sort_by(|a, b| (b.1 - b.2).total_cmp(&(a.1 - a.2)));
+    let legend = [
+        ("●", BLUE, "runs (larger: more)"),
+        ("●", VERMILION, "hiding over 0.1"),
+        ("╌", GREY, "nothing hidden"),
+    ];
     let content = html! {
         .grid {
-            div { (chart::legend(&[("●", BLUE, "runs (larger: more)"), ("●", VERMILION, "hiding over 0.1"), ("╌", GREY, "nothing hidden")])) (chart) }
+            div { (chart::legend(&legend)) (chart) }
             @if !points.is_empty() {
                 div { table {
                     caption { "The runs that hide most" }
-                    thead { tr { th.text { "run" } th.text { "app" } th { "balance" } th { "useful balance" } th { "waiting (%)" } } }
+                    thead { tr {
+                        th.text { "run" } th.text { "app" }
+                        th { "balance" } th { "useful balance" } th { "waiting (%)" }
+                    } }
                     tbody { @for (run, balance, useful) in points.iter().take(MOST_LISTED) { tr {
                         td.text { (short_id(run.text("run_id"))) }
                         td.text { (label(run.text("app"), 24)) }
@@ -67,10 +75,13 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
         }
     };
     let explanation = format!(
-        "A thread that spins in MPI or OpenMP counts as busy, so a run far below the diagonal only looks balanced. Useful time is known for {known} of {} parallel runs.",
+        "A thread that spins in MPI or OpenMP counts as busy, so a run far below the \
+         diagonal only looks balanced. Useful time is known for {known} of {} parallel \
+         runs.",
         parallel.len()
     );
-    let otherwise = "No parallel run has its useful time, which comes from lprof_categorization.csv. Spinning may hide imbalance.";
+    let otherwise = "No parallel run has its useful time, which comes from \
+        lprof_categorization.csv. Spinning may hide imbalance.";
     Ok(super::section(
         "Balance against useful balance",
         &explanation,

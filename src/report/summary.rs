@@ -23,18 +23,32 @@ pub(super) fn section(table: &Table) -> Markup {
             table {
                 thead { tr {
                     @for column in &columns {
-                        th.text[!column.ty.is_number()] scope="col" { button { (column.name.replace('_', " ")) } }
+                        th.text[!column.ty.is_number()] scope="col" {
+                            button { (heading(column.name)) }
+                        }
                     }
                 } }
                 tbody { @for row in 0..rows { tr {
-                    @for column in &columns { td class=[class(column, row)] { (label(&column.text(row), 48)) } }
+                    @for column in &columns {
+                        td class=[class(column, row)] { (label(&column.text(row), 48)) }
+                    }
                 } } }
             }
         }
     };
     let remark = cap_remark(rows, table.len(), "with the lowest balance");
     let explanation = format!(
-        "Medians over each application's runs; lost core hours are a sum. Click a heading to sort.{remark}"
+        "Medians over each application's runs; lost core hours are a \
+         sum. Click a heading to sort.{remark}"
     );
     super::section("Applications", &explanation, Some(content), "")
+}
+
+/// `wall_time_s` as `wall time (s)`.
+fn heading(name: &str) -> String {
+    let units = [("_pct", " (%)"), ("_s", " (s)"), ("_h", " hours")];
+    let with_unit = units
+        .iter()
+        .find_map(|(suffix, unit)| Some(format!("{}{unit}", name.strip_suffix(suffix)?)));
+    with_unit.unwrap_or(name.to_owned()).replace('_', " ")
 }

@@ -5,7 +5,8 @@ use super::{Date, Timestamp, record};
 record! {
     struct RunFacts {
         /// The run's identity: a hash of its threads and their times, so every copy has the same.
-        run_id: String = "first 32 hex digits of the SHA-256 of the bytewise sorted lines node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
+        run_id: String = "first 32 hex digits of the SHA-256 of the bytewise sorted lines \
+            node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
         /// The position of the run's table on its page, from 0.
         run_index: i32,
         /// The name in the table's heading, on a page with several runs.

@@ -41,7 +41,8 @@ fn walk_one(input: &Path) -> (Vec<Found>, Vec<Error>) {
         return (vec![Found { path: input.to_owned(), below: None }], Vec::new());
     };
     let (mut found, mut errors) = (Vec::new(), Vec::new());
-    // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its own name.
+    // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its
+    // own name.
     let mut roots = HashSet::new();
     let mut links = VecDeque::from([Place { path: input.to_owned(), real }]);
     while let Some(root) = links.pop_front() {

@@ -162,7 +162,8 @@ impl Store for Local {
                 .or_else(|error| File::open(&path).map_err(|_| error))
         };
         let file = open().map_err(self.failure("lock the lake", ""))?;
-        // Lustre without `flock` and NFS without its lock daemon refuse. The worst that follows is a duplicate.
+        // Lustre without `flock` and NFS without its lock daemon refuse. The worst that follows is
+        // a duplicate.
         Ok(file.lock().ok().map(|()| file))
     }
 

@@ -60,7 +60,8 @@ pub(crate) fn open(location: &Path) -> Result<Arc<dyn Store>> {
 }
 
 fn map(file: &File) -> io::Result<Bytes> {
-    // SAFETY: only parts and ovq's own temporary files are mapped, and neither changes once written.
+    // SAFETY: only parts and ovq's own temporary files are mapped, and neither changes once
+    // written.
     #[allow(unsafe_code)]
     Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file) }?))
 }

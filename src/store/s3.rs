@@ -16,7 +16,8 @@ use tokio::runtime::Runtime;
 /// Larger outputs are uploaded in pieces.
 const PIECE_BYTES: usize = 32 << 20;
 
-const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL, and that the bucket exists";
+const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and \
+    AWS_ENDPOINT_URL, and that the bucket exists";
 
 pub(super) struct S3 {
     client: AmazonS3,

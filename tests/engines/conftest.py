@@ -11,7 +11,17 @@ def lake(tmp_path_factory):
     """Two parts: the examples, and synthetic experiments with the real corpus if there is one."""
     folder = tmp_path_factory.mktemp("lake")
     lake = folder / "ovq-lake"
-    ovq("ingest", PROJECT / "examples/reports", PROJECT / "examples/heat3d", "--lake", lake, "--tag", "branch=main", "--tag", "size=8")
+    ovq(
+        "ingest",
+        PROJECT / "examples/reports",
+        PROJECT / "examples/heat3d",
+        "--lake",
+        lake,
+        "--tag",
+        "branch=main",
+        "--tag",
+        "size=8",
+    )
     inputs = [synthetic("experiments", 40, folder / "parallel"), synthetic("serial", 10, folder / "serial")]
     if shared := os.environ.get("OVQ_SHARED"):
         inputs.append(f"{shared}/corpus/reports")

@@ -10,7 +10,9 @@ PROJECT = Path(__file__).resolve().parents[2]
 
 
 def ovq(*arguments, code=0, env=None):
-    done = subprocess.run(["ovq", *map(str, arguments)], capture_output=True, text=True, env=env, check=False, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        ["ovq", *map(str, arguments)], capture_output=True, text=True, env=env, check=False, stdin=subprocess.DEVNULL
+    )
     assert done.returncode == code, done.stderr
     return done
 
@@ -20,7 +22,9 @@ def rows(*arguments, env=None):
 
 
 def synthetic(kind, count, folder):
-    subprocess.run([sys.executable, PROJECT / "benches/campaign.py", kind, str(count), folder], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, PROJECT / "benches/campaign.py", kind, str(count), folder], check=True, capture_output=True
+    )
     return folder
 
 
@@ -34,8 +38,14 @@ def assert_same(ours, theirs):
     """The same rows in the same order."""
     assert len(ours) == len(theirs) > 0
     for own, other in zip(ours, theirs, strict=True):
-        assert list(own.values()) == pytest.approx([plain(value) for value in other], rel=1e-9, abs=1e-9)
+        expected = [
+            pytest.approx(value, rel=1e-9, abs=1e-9) if isinstance(value, float) else plain(value) for value in other
+        ]
+        assert list(own.values()) == expected
 
 
 def schema(table):
-    return {column["name"]: column["type"] for column in json.loads((PROJECT / f"schemas/{table}.json").read_text())["columns"]}
+    return {
+        column["name"]: column["type"]
+        for column in json.loads((PROJECT / f"schemas/{table}.json").read_text())["columns"]
+    }

@@ -6,7 +6,13 @@ import pytest
 from helpers import PROJECT, ovq, rows
 from playwright.sync_api import sync_playwright
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 @pytest.fixture
@@ -29,9 +35,11 @@ def visit(page, tmp_path, *arguments):
 
 def test_the_table_sorts_with_unknowns_last(page, tmp_path, lake):
     visit(page, tmp_path, "--lake", lake)
-    assert page.locator(".scroll td:first-child").all_inner_texts() == [row["app"] for row in rows("groupby app", "--lake", lake)]
+    assert page.locator(".scroll td:first-child").all_inner_texts() == [
+        row["app"] for row in rows("groupby app", "--lake", lake)
+    ]
     for descending in (False, True):
-        page.get_by_role("button", name="wall time s").click()
+        page.get_by_role("button", name="wall time (s)").click()
         cells = page.locator(".scroll td:nth-child(11)").all_inner_texts()
         known = sorted((cell for cell in cells if cell != "-"), key=float, reverse=descending)
         assert cells == known + ["-"]

@@ -12,7 +12,14 @@ import pytest
 from helpers import PROJECT, assert_same, ovq, rows, schema, synthetic
 from pyspark.sql import SparkSession
 
-TYPES = {"boolean": "boolean", "int32": "int", "float64": "double", "string": "string", "date": "date", "timestamp": "timestamp"}
+TYPES = {
+    "boolean": "boolean",
+    "int32": "int",
+    "float64": "double",
+    "string": "string",
+    "date": "date",
+    "timestamp": "timestamp",
+}
 os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
 
 
@@ -32,7 +39,10 @@ def test_spark_reads_both_tables_with_their_types(spark, lake, table):
 
 def test_the_spark_example_reproduces_groupby_app(spark, lake):
     groupby_app = runpy.run_path(str(PROJECT / "examples/groupby_app_spark.py"))["groupby_app"]
-    assert_same(sorted(rows("groupby app", "--lake", lake), key=lambda row: row["app"]), sorted(groupby_app(spark, str(lake)).collect()))
+    assert_same(
+        sorted(rows("groupby app", "--lake", lake), key=lambda row: row["app"]),
+        sorted(groupby_app(spark, str(lake)).collect()),
+    )
 
 
 def assert_one_whole_part(lake, reports):
@@ -48,15 +58,22 @@ def test_two_executors_leave_one_lake(tmp_path):
     for name in ("bin", "jars", "python"):
         (home / name).symlink_to(Path(pyspark.__file__).parent / name)
     settings = ["spark.ui.enabled=false", "spark.scheduler.minRegisteredResourcesRatio=1", "spark.cores.max=2"]
-    command = [home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]", *(f"--conf={setting}" for setting in settings)]
+    command = [
+        home / "bin/spark-submit",
+        "--master",
+        "local-cluster[2,1,1024]",
+        *(f"--conf={setting}" for setting in settings),
+    ]
     inputs = sorted(reports.glob("*/xp-*"))
     command += [PROJECT / "examples/ingest_spark.py", tmp_path / "lake", *inputs, *inputs[:4]]
     environment = {**os.environ, "SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13"}
-    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False)
+    done = subprocess.run(
+        command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     counts = json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
     assert (counts["added"], counts["duplicates"]) == (24, 4)
-    assert len(list(home.glob("work/app-*/*"))) == 2
+    assert sum("Finished task" in log.read_text() for log in home.glob("work/app-*/*/stderr")) == 2
     assert_one_whole_part(tmp_path / "lake", reports)
 
 

@@ -2,7 +2,14 @@ import duckdb
 import pytest
 from helpers import PROJECT, assert_same, rows, schema
 
-TYPES = {"boolean": "BOOLEAN", "int32": "INTEGER", "float64": "DOUBLE", "string": "VARCHAR", "date": "DATE", "timestamp": "TIMESTAMP WITH TIME ZONE"}
+TYPES = {
+    "boolean": "BOOLEAN",
+    "int32": "INTEGER",
+    "float64": "DOUBLE",
+    "string": "VARCHAR",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP WITH TIME ZONE",
+}
 VIEW = """
 CREATE VIEW {name} AS
 SELECT *, {time} / nullif(avg({time}) OVER (PARTITION BY run_id), 0) AS relative_time FROM (
@@ -72,4 +79,6 @@ def test_ovq_sql_gives_the_same_rows(duck, lake):
 def test_the_example_reproduces_groupby_app(duck, lake):
     script = (PROJECT / "examples/groupby_app.sql").read_text().replace("ovq-lake", str(lake))
     # Sums in another order can break a tie the other way.
-    assert_same(sorted(rows("groupby app", "--lake", lake), key=lambda row: row["app"]), sorted(duck.sql(script).fetchall()))
+    assert_same(
+        sorted(rows("groupby app", "--lake", lake), key=lambda row: row["app"]), sorted(duck.sql(script).fetchall())
+    )

@@ -3,7 +3,14 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import PROJECT, ovq, plain, rows, schema
 
-TYPES = {"boolean": pa.bool_(), "int32": pa.int32(), "float64": pa.float64(), "string": pa.string(), "date": pa.date32(), "timestamp": pa.timestamp("us", "UTC")}
+TYPES = {
+    "boolean": pa.bool_(),
+    "int32": pa.int32(),
+    "float64": pa.float64(),
+    "string": pa.string(),
+    "date": pa.date32(),
+    "timestamp": pa.timestamp("us", "UTC"),
+}
 
 
 @pytest.mark.parametrize(("table", "key"), [("runs", ["run_id"]), ("threads", ["run_id", "node", "pid", "tid"])])
@@ -11,7 +18,9 @@ def test_both_tables_have_their_types_and_every_value(lake, table, key):
     read = pq.read_table(lake / table)
     assert read.schema == pa.schema([(name, TYPES[kind]) for name, kind in schema(table).items()])
     theirs = read.sort_by([(name, "ascending") for name in key]).to_pylist()
-    assert [{name: plain(value) for name, value in row.items()} for row in theirs] == rows(f"from {table}", "--lake", lake)
+    assert [{name: plain(value) for name, value in row.items()} for row in theirs] == rows(
+        f"from {table}", "--lake", lake
+    )
 
 
 def test_converted_files_are_the_same_table(tmp_path):

@@ -30,7 +30,9 @@ def environment(port, **changes):
 
 
 def client(port):
-    return boto3.client("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", aws_access_key_id=KEY, aws_secret_access_key=SECRET)
+    return boto3.client(
+        "s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{port}", aws_access_key_id=KEY, aws_secret_access_key=SECRET
+    )
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +63,14 @@ def test_every_command_works_on_s3(port, prefix, tmp_path):
     ovq("ingest", SAMPLES, *lake, env=env)
     ovq("ingest", HEAT, *lake, env=env)
     assert rows("ingest", SAMPLES, *lake, env=env)["duplicates"] == 5
-    for question in (["from threads"], ["groupby app"], ["sql", "select count(*) from nodes"], ["show", "c4f4"], ["scaling"], ["compare", "7149", "c4f4", "--metric", "balance"]):
+    for question in (
+        ["from threads"],
+        ["groupby app"],
+        ["sql", "select count(*) from nodes"],
+        ["show", "c4f4"],
+        ["scaling"],
+        ["compare", "7149", "c4f4", "--metric", "balance"],
+    ):
         assert rows(*question, *lake, env=env) == rows(*question, SAMPLES, HEAT)
     ovq("report", "-o", tmp_path / "report.html", *lake, env=env)
     ovq("ingest", HEAT, "--replace", "--app", "other", *lake, env=env)
@@ -103,7 +112,9 @@ def test_over_1000_parts_are_listed_and_a_run_stored_twice_counts_once(port, pre
 
     def upload(number):
         for part in tmp_path.glob("*/part-*"):
-            s3.put_object(Bucket="bucket", Key=f"{prefix}/{part.parent.name}/part-0{number:04}.parquet", Body=part.read_bytes())
+            s3.put_object(
+                Bucket="bucket", Key=f"{prefix}/{part.parent.name}/part-0{number:04}.parquet", Body=part.read_bytes()
+            )
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(upload, range(1005)))

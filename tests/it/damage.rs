@@ -29,6 +29,7 @@ fn what_is_no_report_is_refused_when_named_and_passed_over_in_a_folder() {
         .says("not a MAQAO ONE View")
         .says("2 files refused");
     sandbox.ovq(["ingest", "in"]).exits(1).says("no topology report found in in");
+    assert_eq!(sandbox.ovq(["ingest", "in", "--format", "json"]).exits(1).json()["added"], 0);
 }
 
 #[test]

@@ -19,6 +19,7 @@ fn text_as_people_save_it_reads_the_same() {
             utf16(&text, u16::to_le_bytes),
             utf16(&text, u16::to_be_bytes),
             text.replace('\n', "\n\n").into(),
+            text.replace('\n', "\u{1b}[0m\n\u{1b}[32m").into(),
             format!("My results, week 12\n\n{text}").into(),
             text.replace(' ', "\u{a0}").into(),
             text.replace('\n', "  \n").into(),

@@ -16,7 +16,7 @@ fn replay(path: &Path, shows_codes: bool) {
         if let Some(command) = command {
             let outcome = sandbox.shell(&format!(
                 "export COLUMNS=100; exec 2>&1; {}",
-                command.replace("cargo run --release -q --", "ovq")
+                command.replace("cargo run --release --", "ovq")
             ));
             fresh += &outcome.out;
             fresh.extend(shows_codes.then(|| format!("[exit {}]\n", outcome.code.unwrap())));

@@ -209,8 +209,13 @@ pub(crate) fn shape(run: Row<'_>) -> String {
 /// The largest layout that had far fewer cores than workers.
 fn crowding(series: &Series<'_>) -> Option<String> {
     series.layouts.iter().rev().find_map(|layout| {
-        let cores = median(&layout.runs, "cpus_used").filter(|cores| layout.workers >= 2.0 * cores)?;
-        let (app, workers, cores) = (layout.runs[0].text("app"), layout.workers, counted(cores as usize, "core"));
-        Some(format!("{app} ran {workers} workers on {cores}, so this measures the CPU binding and not how the program scales"))
+        let cores =
+            median(&layout.runs, "cpus_used").filter(|cores| layout.workers >= 2.0 * cores)?;
+        let (app, workers, cores) =
+            (layout.runs[0].text("app"), layout.workers, counted(cores as usize, "core"));
+        Some(format!(
+            "{app} ran {workers} workers on {cores}, so this measures the \
+             CPU binding and not how the program scales"
+        ))
     })
 }

@@ -1,4 +1,5 @@
-//! lprof_categorization.csv and lprof_CPUs.csv: where each thread spent its time, and on which cores.
+//! lprof_categorization.csv and lprof_CPUs.csv: where each thread spent its time, and on which
+//! cores.
 
 use super::Unusable;
 use crate::model::Run;

@@ -8,7 +8,11 @@ use regex::Regex;
 use std::sync::LazyLock;
 
 static TITLES: LazyLock<Regex> = LazyLock::new(|| {
-    let titles = r"(?i-u)^\s*id|(observed\s)?(processes|threads)|time\(s\)|elapsed\stime\s\(s\)|active\stime\s\(%\)|start\s\(after\sprocess\)\s\(s\)|end\s\(before\sprocess\)\s\(s\)|maximum\stime\son\sthe\ssame\scpu\s\(s\)";
+    let titles = r"(?ix-u)
+        ^\s*id | (observed\s)?(processes|threads) | time\(s\)
+        | elapsed\stime\s\(s\) | active\stime\s\(%\)
+        | start\s\(after\sprocess\)\s\(s\) | end\s\(before\sprocess\)\s\(s\)
+        | maximum\stime\son\sthe\ssame\scpu\s\(s\)";
     Regex::new(titles).expect("a valid pattern")
 });
 

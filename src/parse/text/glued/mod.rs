@@ -90,7 +90,8 @@ pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
     }
     if splitter.guessed {
         let message = format!(
-            "the text has no separators, and some thread ids were guessed as those nearest their process's; to be sure, {USE_TABS}"
+            "the text has no separators, and some thread ids were guessed as those \
+             nearest their process's; to be sure, {USE_TABS}"
         );
         page.warn(Warning::new("glued", message));
     }
@@ -155,9 +156,12 @@ impl Splitter {
             }
         }
         if open || found.len() > 1 {
-            return Err(Error::input("the text has no separators, and this process's thread ids and times are ambiguous: they split in more than one way")
-                .with_hint(USE_TABS)
-                .at_line(process.line));
+            return Err(Error::input(
+                "the text has no separators, and this process's thread ids and times \
+                 are ambiguous: they split in more than one way",
+            )
+            .with_hint(USE_TABS)
+            .at_line(process.line));
         }
         let Some((label, time, picks, guessed)) = found.pop() else {
             return Err(mismatch(process, &format!("{count} threads and their times")));
