@@ -26,11 +26,11 @@ use std::panic;
 use std::process::ExitCode;
 
 const BEGIN: &str = "Examples:
-  ovq ingest reports/                 read every ONE View report below a folder into ./ovq-lake
-  ovq \"groupby app\"                   load balance by application
-  ovq \"groupby app\" reports/          the same, straight on the reports
-  ovq \"sort balance top 10\"           the ten worst runs
-  ovq show 714925a8                   one run explained";
+  ovq ingest reports/          store a folder of reports in ./ovq-lake
+  ovq \"groupby app\"            load balance by application
+  ovq \"groupby app\" reports/   the same, straight on the reports
+  ovq \"sort balance top 10\"    the ten worst runs
+  ovq show 714925a8            one run explained";
 
 /// Turns MAQAO ONE View topology reports into a Parquet lake, and answers questions across runs
 #[derive(Parser)]

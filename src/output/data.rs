@@ -129,6 +129,7 @@ fn csv<'v>(
             field.clear();
             match cell(row, at) {
                 Value::Text(text) if starts_formula(text) => write!(field, "'{text}")?,
+                Value::Text(text) => field.extend(text.as_bytes()),
                 value => write!(field, "{value}")?,
             }
             record.push_field(&field);

@@ -48,7 +48,7 @@ impl Selection {
                         (counted(parallel.len(), "parallel run")) " and "
                         (counted(total("threads") as usize, "thread"))
                         ", profiled with MAQAO ONE View. "
-                        "Balance is the mean thread's time over the longest: 1 is perfect."
+                        br; "Balance is the mean thread's time over the longest: 1 is perfect."
                     }
                     (summary::section(&summary))
                     .grid { (apps::spread(&apps)?) (apps::losses(&apps)?) }

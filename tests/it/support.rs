@@ -24,7 +24,8 @@ pub fn shared(path: &str) -> Option<String> {
     if root.is_none() {
         // Written past the harness, which would swallow it.
         let test = std::thread::current().name().unwrap_or("").to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: OVQ_SHARED is not set").unwrap();
+        let remark = format!("skipped {test}: OVQ_SHARED is not set\n");
+        std::io::stderr().write_all(remark.as_bytes()).unwrap();
     }
     root.map(|root| format!("{root}/{path}"))
 }

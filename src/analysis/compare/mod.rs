@@ -163,5 +163,8 @@ fn cautions(pairs: &[Pair<'_>], keys: &[String]) -> Vec<String> {
                 format!("on both sides, so compared with itself: {}", groups::ids(&both))
             }));
     }
+    let untold = cautions.len().saturating_sub(MOST_LISTED);
+    cautions.truncate(MOST_LISTED);
+    cautions.extend((untold > 0).then(|| format!("and {untold} more of the kind")));
     cautions
 }

@@ -59,17 +59,21 @@ fn for_people(pairs: &[Pair<'_>], runs: &Table, keys: &[String], metric: &Metric
         &metric.name,
         pairs.iter().flat_map(|pair| [pair.a.sample.median(), pair.b.sample.median()]),
     );
-    let figure = |side: &Side<'_>| {
-        let range = side.sample.range(places).map(|range| format!("{range}, ")).unwrap_or_default();
-        format!("{} ({range}n={})", fixed(side.sample.median(), places), side.sample.count())
+    let range = |side: &Side<'_>| {
+        let range = side.sample.range(places).map(|range| format!("{range}, "));
+        format!("{}n={}", range.unwrap_or_default(), side.sample.count())
     };
-    let mut table = with_keys(Tabulator::of(pairs), runs, &varying, |pair| pair.a.runs[0])
-        .column("A", |pair| figure(&pair.a))
-        .column("B", |pair| figure(&pair.b))
-        .column("speedup", Pair::speedup)
-        .column("verdict", |pair| {
-            format!("{}{}", pair.verdict(), if pair.has_noise_estimate() { "" } else { " †" })
-        });
+    let mut table = with_keys(Tabulator::of(pairs), runs, &varying, |pair| pair.a.runs[0]);
+    for (name, side) in SIDES.map(|(name, side)| (name.to_uppercase(), side)) {
+        let median = |pair: &Pair<'_>| fixed(side(pair).sample.median(), places);
+        let width = pairs.iter().map(|pair| median(pair).len()).max().unwrap_or(0);
+        table = table
+            .column(&name, |pair| format!("{:>width$}", median(pair)))
+            .column(&format!("{name} range"), |pair| range(side(pair)));
+    }
+    table = table.column("speedup", Pair::speedup).column("verdict", |pair| {
+        format!("{}{}", pair.verdict(), if pair.has_noise_estimate() { "" } else { " †" })
+    });
     for column in CONTEXT {
         table = table.column(column, |pair| {
             let medians = [&pair.a, &pair.b].map(|side| median(&side.runs, column));
@@ -97,7 +101,8 @@ fn for_people(pairs: &[Pair<'_>], runs: &Table, keys: &[String], metric: &Metric
         .footnotes
         .extend(lacks_noise.then(|| format!("† {NO_NOISE}: a side has only one run.")));
     table.look.footnotes.extend(common.map(|common| format!("Differs in {common}")));
-    table.look.spare = names(&["differs", "balance", "wait_pct", "useful_balance"]);
-    table.look.whole = names(&[&["A", "B", "verdict"], &CONTEXT[..]].concat());
+    let figures = ["balance", "wait_pct", "useful_balance", "B range", "A range", "B", "A"];
+    table.look.spare = names(&[&["differs"], &figures[..]].concat());
+    table.look.whole = names(&[&["verdict"], &figures[..]].concat());
     table
 }
