@@ -5,9 +5,10 @@ import os
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from measure import Result, check, median_of, once, table
+from measure import Contenders, Result, check, in_turns, once, table
 
 HERE = Path(__file__).parent
 
@@ -30,6 +31,12 @@ def script(name: str, *arguments: object) -> Result:
     return once([sys.executable, str(HERE / name), *map(str, arguments)])
 
 
+def cat(campaign: Campaign) -> Result:
+    """The floor. It also warms the cache for whatever runs next."""
+    pipeline = 'find "$0" -type f -print0 | xargs -0 -n 500 -P "$1" cat > /dev/null'
+    return once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())])
+
+
 @dataclass
 class Bench:
     ovq: str
@@ -43,112 +50,83 @@ class Bench:
             os.sync()
         return Campaign(folder, int(threads.read_text()))
 
-    def ingest(self, campaign: Campaign, *options: str, repeats: int = 11) -> Result:
-        def run() -> Result:
-            self.cat(campaign, repeats=1)
-            shutil.rmtree(campaign.lake, ignore_errors=True)
-            result = once(
-                [
-                    self.ovq,
-                    "ingest",
-                    str(campaign.folder),
-                    "--lake",
-                    str(campaign.lake),
-                    "-q",
-                    "--format",
-                    "csv",
-                    *options,
-                ]
-            )
-            stored = once([self.ovq, "show sum(threads) as n", "--lake", str(campaign.lake), "--format", "json"])
-            check("ovq", json.loads(stored.output)[0]["n"], campaign.threads)
-            return result
+    def ingest(self, campaign: Campaign, *options: str) -> Result:
+        cat(campaign)
+        shutil.rmtree(campaign.lake, ignore_errors=True)
+        lake = ["--lake", str(campaign.lake)]
+        result = once([self.ovq, "ingest", str(campaign.folder), *lake, "-q", "--format", "table", *options])
+        stored = once([self.ovq, "show sum(threads) as n", *lake, "--format", "json"])
+        check("ovq", json.loads(stored.output)[0]["n"], campaign.threads)
+        return result
 
-        return median_of(repeats, run)
-
-    def peer(self, name: str, campaign: Campaign, repeats: int = 3) -> Result:
-        self.cat(campaign, repeats=1)
-        result = median_of(repeats, lambda: script("peers.py", name, campaign.folder, self.folder / "peer.parquet"))
+    def peer(self, name: str, campaign: Campaign) -> Result:
+        cat(campaign)
+        result = script("peers.py", name, campaign.folder, self.folder / "peer.parquet")
         check(name, int(result.output), campaign.threads)
         return result
 
-    def cat(self, campaign: Campaign, repeats: int = 5) -> Result:
-        """Also warms the cache."""
-        pipeline = 'find "$0" -type f -print0 | xargs -0 -n 500 -P "$1" cat > /dev/null'
-        return median_of(repeats, lambda: once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())]))
-
-    def copies(self, campaign: Campaign) -> Result:
-        """How well the machine itself scales: processes that share nothing, a dry run on each core."""
-        cores = os.cpu_count() or 1
-        line = '"$0" ingest "$1" --lake "$1.none" --dry-run --jobs 1 -q --format csv & ' * cores + "wait"
-        result = median_of(11, lambda: once(["sh", "-c", line, self.ovq, str(campaign.folder)]))
-        return Result(result.seconds / cores, result.mebibytes, "")
-
     def race(self, title: str, campaign: Campaign, query: str, sql: str) -> None:
         """DuckDB's time leaves out its start, and Python's; ovq's includes its own."""
+        if not campaign.lake.exists():
+            self.ingest(campaign)
+        own = partial(once, [self.ovq, query, "--lake", str(campaign.lake), "--format", "jsonl"])
+        rows = own().output.count("\n")
 
         def duck() -> Result:
             result = script("duck.py", sql.replace("ovq-lake", str(campaign.lake)))
-            rows, seconds = result.output.split()
-            return Result(float(seconds), result.mebibytes, rows)
+            own_rows, seconds = result.output.split()
+            check("DuckDB", int(own_rows), rows)
+            return Result(float(seconds), result.mebibytes, "")
 
-        if not campaign.lake.exists():
-            self.ingest(campaign, repeats=1)
-        own = median_of(9, lambda: once([self.ovq, query, "--lake", str(campaign.lake), "--format", "jsonl"]))
-        theirs = median_of(5, duck)
-        check("ovq", own.output.count("\n"), int(theirs.output))
-        table(title, {f'`ovq "{query}"`': own, "DuckDB on `threads/`": theirs})
+        table(title, in_turns(9, {f'`ovq "{query}"`': own, "DuckDB on `threads/`": duck}))
 
     def pages(self) -> None:
         campaign = self.campaign("pages", 3000)
-        floor = self.cat(campaign)
-        results = {
-            "`ovq ingest`": self.ingest(campaign),
-            "`ovq ingest --jobs 1`": self.ingest(campaign, "--jobs", "1"),
-            "a copy of that on each core, for one copy": self.copies(campaign),
-            "`cat` on all cores": floor,
-            "selectolax (lexbor) script": self.peer("lexbor", campaign),
-            "pandas.read_html script": self.peer("pandas", campaign, repeats=1),
+        contenders: Contenders = {
+            "`ovq ingest`": partial(self.ingest, campaign),
+            "`ovq ingest --jobs 1`": partial(self.ingest, campaign, "--jobs", "1"),
+            "`cat` on all cores": partial(cat, campaign),
+            "selectolax (lexbor) script": partial(self.peer, "lexbor", campaign),
         }
+        results = in_turns(9, contenders) | {"pandas.read_html script, once": self.peer("pandas", campaign)}
         table(campaign.title("3,000 pages"), results)
         print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
 
     def experiments(self) -> None:
-        for kind, count, what in [
-            ("experiments", 2000, "2,000 whole experiments"),
-            ("serial", 10000, "10,000 one-thread experiments"),
+        for kind, count, noun in [
+            ("experiments", 2000, "whole experiments"),
+            ("serial", 10000, "one-thread experiments"),
         ]:
             campaign = self.campaign(kind, count)
-            floor = self.cat(campaign)
-            results = {
-                "`ovq ingest`": self.ingest(campaign),
-                "`cat` on all cores": floor,
-                "lexbor and csv script": self.peer("experiment", campaign),
+            contenders: Contenders = {
+                "`ovq ingest`": partial(self.ingest, campaign),
+                "`cat` on all cores": partial(cat, campaign),
+                "lexbor and csv script": partial(self.peer, "experiment", campaign),
             }
-            table(campaign.title(what), results)
+            table(campaign.title(f"{count:,} {noun}"), in_turns(7, contenders))
             print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
 
     def growth(self) -> None:
-        for kind, counts, noun in [
-            ("pages", (2000, 20000), "pages"),
-            ("large", (100_000, 1_000_000), "threads on one page"),
-            ("texts", (10_000, 100_000), "texts"),
+        for kind, smaller, noun in [
+            ("pages", 2000, "pages"),
+            ("large", 100_000, "threads on one page"),
+            ("texts", 10_000, "texts"),
         ]:
-            table(
-                "`ovq ingest` of",
-                {f"{count:,} {noun}": self.ingest(self.campaign(kind, count), repeats=3) for count in counts},
-            )
+            contenders: Contenders = {
+                f"{count:,} {noun}": partial(self.ingest, self.campaign(kind, count))
+                for count in (smaller, 10 * smaller)
+            }
+            table("`ovq ingest` of", in_turns(5, contenders))
 
     def queries(self) -> None:
         by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
         self.race("20,000 runs", self.campaign("pages", 20000), "groupby app", by_app)
-        campaign = self.campaign("texts", 100_000)
-        for ours, theirs in [
-            ("count(), mean(time_s), max(time_s)", "count(*), avg(time_s), max(time_s)"),
-            ("median(time_s)", "median(time_s)"),
-        ]:
-            sql = f"SELECT app, is_main, {theirs} FROM 'ovq-lake/threads/*.parquet' GROUP BY ALL"
-            self.race(f"{campaign.threads:,} rows", campaign, f"from threads groupby app, is_main show {ours}", sql)
+        campaign = self.campaign("texts", 68_000)
+        for aggregates in ("count(*), avg(time_s), max(time_s)", "median(time_s)"):
+            sql = f"SELECT app, is_main, {aggregates} FROM 'ovq-lake/threads/*.parquet' GROUP BY ALL"
+            self.race(
+                f"{campaign.threads:,} rows", campaign, f"from threads groupby app, is_main show {aggregates}", sql
+            )
 
     def bytes_a_thread(self, campaign: Campaign) -> float:
         return sum(part.stat().st_size for part in campaign.lake.glob("*/part-*")) / campaign.threads

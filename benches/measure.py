@@ -16,6 +16,9 @@ class Result:
     output: str
 
 
+Contenders = dict[str, Callable[[], Result]]
+
+
 def once(command: list[str]) -> Result:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
@@ -28,11 +31,19 @@ def once(command: list[str]) -> Result:
     return Result(time.perf_counter() - start, kibibytes / 1024, output)
 
 
-def median_of(repeats: int, run: Callable[[], Result]) -> Result:
-    """The median time and the highest peak of memory. Of a process pool, that is its largest process."""
-    results = [run() for _ in range(repeats)]
-    seconds = statistics.median(result.seconds for result in results)
-    return Result(seconds, max(result.mebibytes for result in results), results[0].output)
+def in_turns(rounds: int, contenders: Contenders) -> dict[str, Result]:
+    """Runs the contenders in turns, so that a busy spell of the machine falls on all of them.
+
+    Gives each one's median time and highest peak of memory: of a process pool, its largest process.
+    """
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, run in contenders.items():
+            results[name].append(run())
+    return {
+        name: Result(statistics.median(one.seconds for one in runs), max(one.mebibytes for one in runs), "")
+        for name, runs in results.items()
+    }
 
 
 def check(name: str, rows: int, expected: int) -> None:
