@@ -47,7 +47,9 @@ impl Spool {
         let handle = &self.shards[rayon::current_thread_index().unwrap_or(0) % self.shards.len()];
         let shard = &mut *handle.write().unwrap_or_else(PoisonError::into_inner);
         let offset = shard.flushed + shard.tail.len() as u64;
-        if shard.tail.len() + bytes.len() <= MEMORY_BYTES / self.shards.len() {
+        let room = MEMORY_BYTES / self.shards.len();
+        if shard.tail.len() + bytes.len() <= room {
+            shard.tail.reserve_exact(room - shard.tail.len());
             shard.tail.extend(bytes);
         } else {
             let file = match &mut shard.file {

@@ -14,6 +14,9 @@ use parquet::file::properties::WriterPropertiesPtr;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 
+/// The values that parquet's writer is given at once.
+pub(super) const BATCH: usize = 1 << 13;
+
 pub(super) struct Chunk {
     pub bytes: Bytes,
     pub close: ColumnCloseResult,
@@ -85,11 +88,18 @@ fn write<'a, T: DataType>(
     values: impl Iterator<Item = Value<'a>>,
     physical: impl Fn(Value<'a>) -> Option<T::T>,
 ) -> ParquetResult<ColumnCloseResult> {
-    let (mut present, mut levels) = (Vec::new(), Vec::new());
-    values.map(physical).for_each(|value| {
+    // A batch at a time, which stays in the processor's cache.
+    let (mut present, mut levels) = (Vec::with_capacity(BATCH), Vec::with_capacity(BATCH));
+    values.map(physical).try_for_each(|value| {
         levels.push(i16::from(value.is_some()));
         present.extend(value);
-    });
+        if levels.len() == BATCH {
+            writer.write_batch(&present, Some(&levels), None)?;
+            present.clear();
+            levels.clear();
+        }
+        Ok::<_, ParquetError>(())
+    })?;
     writer.write_batch(&present, Some(&levels), None)?;
     writer.close()
 }

@@ -1,6 +1,6 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
-use super::chunk::{Chunk, Encoder};
+use super::chunk::{BATCH, Chunk, Encoder};
 use super::{Footer, Twins, divide};
 use crate::batch::arrow_schema;
 use crate::error::{Doing, Result};
@@ -52,7 +52,7 @@ pub(crate) fn write_threads(runs: &[HeldRun], out: &mut (dyn Write + Send)) -> R
     file.finish().map(drop)
 }
 
-/// Takes up only as many row groups at once as there are threads, which bounds memory.
+/// A row group's columns keep about three threads busy, so only that many groups are in memory.
 fn each_group<T: Send>(
     groups: &[&[HeldRun]],
     encode: impl Fn(&[Run]) -> Result<T> + Sync,
@@ -61,7 +61,7 @@ fn each_group<T: Send>(
         encode(&group.par_iter().map(HeldRun::load).collect::<Result<Vec<_>>>()?)
     };
     let mut encoded = Vec::new();
-    for window in groups.chunks(rayon::current_num_threads()) {
+    for window in groups.chunks(rayon::current_num_threads().div_ceil(3)) {
         encoded.extend(window.par_iter().map(encode).collect::<Result<Vec<_>>>()?);
     }
     Ok(encoded)
@@ -119,7 +119,7 @@ impl<W: Write + Send> File<W> {
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true)
-            .set_write_batch_size(1 << 14)
+            .set_write_batch_size(BATCH)
             .set_data_page_row_count_limit(GROUP_ROWS)
             .set_key_value_metadata(Some(vec![footer.entry()]));
         for spec in &columns {
