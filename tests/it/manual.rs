@@ -1,5 +1,6 @@
 //! Runs what the manual and the help show. In a Markdown file, each `$ ` line of a `console` block
 //! runs in that file's own folder and must print what follows it; `OVQ_BLESS=1` writes that.
+//! In the manual a command must succeed, unless it ends in `# exits with N`.
 
 use crate::support::*;
 use std::path::Path;
@@ -19,7 +20,13 @@ fn replay(path: &Path, shows_codes: bool) {
                 command.replace("cargo run --release --", "ovq")
             ));
             fresh += &outcome.out;
-            fresh.extend(shows_codes.then(|| format!("[exit {}]\n", outcome.code.unwrap())));
+            let code = outcome.code.unwrap();
+            if shows_codes {
+                fresh += &format!("[exit {code}]\n");
+            } else {
+                let stated = command.split_once("# exits with ").map_or("0", |(_, code)| code);
+                assert_eq!(code.to_string(), stated, "{command}\n{}", outcome.out);
+            }
         }
         in_block |= line == "```console";
     }
