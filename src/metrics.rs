@@ -37,12 +37,16 @@ pub(crate) fn ratio(numerator: f64, denominator: f64) -> Option<f64> {
     (denominator != 0.0).then(|| numerator / denominator)
 }
 
-/// Interpolates between the two nearest of `values`, which it reorders.
-pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
-    let place = share * values.len().checked_sub(1)? as f64;
-    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
-    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
-    Some(low + (high - low) * place.fract())
+/// A quantile of `count` values, at least one. `at` gives the value of a rank, and the next if
+/// there is one.
+pub(crate) fn quantile(
+    count: usize,
+    share: f64,
+    at: impl FnOnce(usize) -> (f64, Option<f64>),
+) -> f64 {
+    let place = share * (count - 1) as f64;
+    let (low, next) = at(place as usize);
+    low + (next.unwrap_or(low) - low) * place.fract()
 }
 
 pub(crate) fn of(run: &Run) -> Metrics {

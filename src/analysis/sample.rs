@@ -5,42 +5,38 @@ use crate::output::rounding::fixed;
 use crate::table::Row;
 
 /// Numbers in ascending order, at least one.
-pub(crate) struct Sample {
-    numbers: Vec<f64>,
-    median: f64,
-}
+pub(crate) struct Sample(Vec<f64>);
 
 impl Sample {
     /// What is known of `column` in `runs`.
     pub fn of(runs: &[Row<'_>], column: &str) -> Option<Self> {
         let mut numbers: Vec<_> = runs.iter().filter_map(|run| run.number(column)).collect();
-        let median = quantile(&mut numbers, 0.5)?;
         numbers.sort_by(f64::total_cmp);
-        Some(Self { numbers, median })
+        (!numbers.is_empty()).then_some(Self(numbers))
     }
 
     pub fn numbers(&self) -> &[f64] {
-        &self.numbers
+        &self.0
     }
 
     pub fn count(&self) -> i32 {
-        self.numbers.len() as i32
+        self.0.len() as i32
     }
 
     pub fn quantile(&self, share: f64) -> f64 {
-        quantile(&mut self.numbers.clone(), share).unwrap_or(f64::NAN)
+        quantile(self.0.len(), share, |rank| (self.0[rank], self.0.get(rank + 1).copied()))
     }
 
     pub fn min(&self) -> f64 {
-        self.numbers[0]
+        self.0[0]
     }
 
     pub fn median(&self) -> f64 {
-        self.median
+        self.quantile(0.5)
     }
 
     pub fn max(&self) -> f64 {
-        self.numbers[self.numbers.len() - 1]
+        self.0[self.0.len() - 1]
     }
 
     /// `8.50–8.61`; nothing for a single number.

@@ -92,8 +92,18 @@ fn quantiles(
     let column = |(share, name): &(f64, String)| {
         Column::new(
             name.into(),
-            gathered.par_iter_mut().map(|values| quantile(values, *share)).collect::<Vec<_>>(),
+            gathered.par_iter_mut().map(|values| of_unsorted(values, *share)).collect::<Vec<_>>(),
         )
     };
     Ok(sample.quantiles.iter().map(column).collect())
+}
+
+/// Reorders `values` only as far as it must.
+fn of_unsorted(values: &mut [f64], share: f64) -> Option<f64> {
+    (!values.is_empty()).then(|| {
+        quantile(values.len(), share, |rank| {
+            let (_, &mut low, above) = values.select_nth_unstable_by(rank, f64::total_cmp);
+            (low, above.iter().copied().reduce(f64::min))
+        })
+    })
 }
