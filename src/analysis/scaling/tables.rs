@@ -2,12 +2,12 @@
 
 use super::{LAYOUT, Layout, Series, TIME, shape};
 use crate::analysis::differences::own_words;
-use crate::analysis::groups::{matched, with_keys};
+use crate::analysis::groups::{self, matched, with_keys};
 use crate::analysis::sample::median;
 use crate::error::counted;
 use crate::output::rounding::fixed;
 use crate::output::text::shortened;
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Row, Table, Tabulator, names};
 
 type Line<'s, 'a> = (&'s Series<'a>, &'s Layout<'a>);
 
@@ -37,13 +37,15 @@ pub(super) fn of(all: &[Series<'_>], runs: &Table, keys: &[String], weak: bool) 
         });
     let mut terse =
         rated(timed(terse).column("range", |(_, layout)| layout.time.range(2))).finish();
+    let by_app = groups::group(all.iter().map(Series::first), &["app"]);
     let mut first_row = 0;
     for series in all {
+        let of_app = &by_app[&groups::key(series.first(), &["app"])];
         let (time, workers) =
             (fixed(series.base_time, 2), counted(series.base_workers as usize, "worker"));
         terse.look.captions.push((
             first_row,
-            format!("{}; baseline {time} s on {workers}", title(series, all, keys)),
+            format!("{}; baseline {time} s on {workers}", title(series.first(), of_app, keys)),
         ));
         first_row += series.layouts.len();
     }
@@ -64,22 +66,16 @@ pub(super) fn of(all: &[Series<'_>], runs: &Table, keys: &[String], weak: bool) 
     table
 }
 
-/// The series' keys. Of a long one, what tells it from another series of the app.
-fn title(series: &Series<'_>, all: &[Series<'_>], keys: &[String]) -> String {
+/// The keys of the series that `run` stands for. Of a long one, what tells it from another series
+/// of the app.
+fn title(run: Row<'_>, of_app: &[Row<'_>], keys: &[String]) -> String {
     const LONG: usize = 44;
-    let siblings = || {
-        all.iter().map(Series::first).filter(|run| run.text("app") == series.first().text("app"))
-    };
     let part = |key: &String| {
-        let own = matched(series.first(), key)?;
-        let other = || siblings().filter_map(|run| matched(run, key)).find(|other| *other != own);
-        let telling = Some(own.len() > LONG)
-            .filter(|&is_long| is_long)
-            .and_then(|_| other())
-            .map(|other| own_words(&own, &other));
-        let text =
-            shortened(telling.as_deref().filter(|words| !words.is_empty()).unwrap_or(&own), LONG)
-                .into_owned();
+        let own = matched(run, key)?;
+        let mut others = of_app.iter().filter_map(|&run| matched(run, key));
+        let other = if own.len() > LONG { others.find(|other| *other != own) } else { None };
+        let telling = other.map(|other| own_words(&own, &other)).filter(|words| !words.is_empty());
+        let text = shortened(telling.as_deref().unwrap_or(&own), LONG).into_owned();
         // Names explain themselves; numbers and tags do not.
         Some(if key.contains('.') || own.parse::<f64>().is_ok() {
             format!("{key} {text}")
