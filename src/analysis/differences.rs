@@ -1,7 +1,7 @@
 //! The metadata in which two sets of runs differ.
 
 use super::groups::matched;
-use crate::output::text::shortened;
+use crate::base::text::shortened;
 use crate::query::parse_set;
 use crate::table::Row;
 use std::collections::{BTreeMap, BTreeSet};

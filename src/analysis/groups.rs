@@ -1,7 +1,7 @@
 //! Sorts runs into groups of those that are alike, and names them.
 
 use crate::model::short_id;
-use crate::output::text::shortened;
+use crate::base::text::shortened;
 use crate::schema::{Type, Value};
 use crate::table::{Row, Table, Tabulator};
 use std::collections::BTreeMap;

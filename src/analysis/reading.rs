@@ -1,7 +1,7 @@
 //! A run's figures in plain words. Each sentence states figures, and no cause that they do not
 //! show.
 
-use crate::error::counted;
+use crate::base::error::counted;
 use crate::model::{Process, Run};
 use crate::schema::Metrics;
 

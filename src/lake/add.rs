@@ -1,11 +1,11 @@
 //! Adds runs to a lake, beside any number of other writers.
 
 use super::{Lake, Snapshot, fresh};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::RunId;
-use crate::part::{self, Twins};
+use crate::lake::part::{self, Twins};
 use crate::schema::{Level, RunFacts};
-use crate::spool::HeldRun;
+use crate::base::spool::HeldRun;
 use bytes::Bytes;
 use std::collections::{HashMap, HashSet};
 

@@ -2,11 +2,11 @@
 //! commit itself), publish `runs`, and move the replaced parts to the trash.
 
 use super::{Lake, Snapshot, path};
-use crate::error::{Doing, Result};
-use crate::part::{self, Footer, Twins};
+use crate::base::error::{Doing, Result};
+use crate::lake::part::{self, Footer, Twins};
 use crate::schema::Level;
-use crate::spool::HeldRun;
-use crate::store::{Lock, Publish};
+use crate::base::spool::HeldRun;
+use crate::lake::store::{Lock, Publish};
 
 pub(super) struct Staged<'a> {
     threads: Publish<'a>,

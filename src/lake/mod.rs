@@ -11,10 +11,10 @@ pub use rewrite::Compaction;
 pub(crate) use snapshot::{Part, Snapshot};
 pub use verify::Verification;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::part::{self, FORMAT, Footer, Twins};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::lake::part::{self, FORMAT, Footer, Twins};
 use crate::schema::Level;
-use crate::store::{self, Memory, PRIVATE, Store};
+use crate::lake::store::{self, Memory, PRIVATE, Store};
 use std::path::Path;
 use std::sync::Arc;
 

@@ -1,10 +1,10 @@
 //! Removal and compaction. Parts never change: each step commits one new part in place of old ones.
 
 use super::{Lake, Part, Snapshot};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::model::RunId;
-use crate::part::{self, PART_ROWS};
-use crate::spool::{HeldRun, Spool};
+use crate::lake::part::{self, PART_ROWS};
+use crate::base::spool::{HeldRun, Spool};
 use rayon::prelude::*;
 use std::collections::HashSet;
 

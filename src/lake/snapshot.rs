@@ -2,11 +2,11 @@
 //! missing twin, count a run once, and look again if a part leaves while they read.
 
 use super::{Lake, is_part, path};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Run, RunId};
-use crate::part::{self, Footer};
+use crate::lake::part::{self, Footer};
 use crate::schema::Level;
-use crate::spool::Spool;
+use crate::base::spool::Spool;
 use bytes::Bytes;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};

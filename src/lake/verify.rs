@@ -1,10 +1,10 @@
 //! Reads a whole lake and checks it against itself.
 
 use super::{Lake, Snapshot, is_part, path};
-use crate::error::{Error, Result, counted};
-use crate::metrics;
+use crate::base::error::{Error, Result, counted};
+use crate::model::metrics;
 use crate::model::RunId;
-use crate::part::{self, Footer};
+use crate::lake::part::{self, Footer};
 use crate::schema::{Level, Metrics, Record};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};

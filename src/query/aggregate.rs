@@ -3,7 +3,7 @@
 use super::functions::{float, long, only_if};
 use super::scope::{Place, Scope, Typed};
 use super::syntax::{Aggregate, Kind, Node};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::schema::{Level, Type};
 use polars::prelude::{Expr, QuantileMethod, col, len, lit};
 

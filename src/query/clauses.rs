@@ -3,9 +3,9 @@
 use super::cursor::{Cursor, mistake};
 use super::expression::Parser;
 use super::syntax::{Clauses, Item, Node};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::schema::Level;
-use crate::suggest::did_you_mean;
+use crate::base::suggest::did_you_mean;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clause {

@@ -2,7 +2,7 @@
 //! compared with, so there is no list of tokens.
 
 use super::syntax::Span;
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 
 pub(super) struct Cursor<'a> {
     pub text: &'a str,

@@ -4,11 +4,11 @@ use super::functions::{parse_number, parse_set};
 use super::plan::{Condition, Plan};
 use super::syntax::Kind;
 use super::tables::Tables;
-use crate::error::{Error, Result, quoted};
-use crate::output::rounding::{decimals, fixed};
-use crate::output::text::shortened;
+use crate::base::error::{Error, Result, quoted};
+use crate::render::rounding::{decimals, fixed};
+use crate::base::text::shortened;
 use crate::schema::{Type, Value};
-use crate::suggest::nearest;
+use crate::base::suggest::nearest;
 use polars::prelude::*;
 use std::collections::BTreeSet;
 

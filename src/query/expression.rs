@@ -3,9 +3,9 @@
 use super::clauses::is_keyword;
 use super::cursor::{Cursor, mistake};
 use super::syntax::{Aggregate, Comparison, FUNCTIONS, Kind, Node, Operator, SETS};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::schema::{Level, Type};
-use crate::suggest::did_you_mean;
+use crate::base::suggest::did_you_mean;
 
 /// Parsing and planning recurse, so an expression's depth is limited.
 const DEEPEST: usize = 100;

@@ -3,8 +3,8 @@
 use super::aggregate::{Aggregates, Sample, hidden};
 use super::functions::long;
 use super::tables::Tables;
-use crate::error::Result;
-use crate::metrics::quantile;
+use crate::base::error::Result;
+use crate::model::metrics::quantile;
 use polars::prelude::*;
 use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};

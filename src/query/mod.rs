@@ -22,7 +22,7 @@ pub(crate) use functions::parse_set;
 pub(crate) use selection::Columns;
 pub use selection::Selection;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::lake::Lake;
 use crate::table::Table;
 use plan::Plan;

@@ -3,7 +3,7 @@
 use super::functions::{finite, float, like, long, one_of, parse_number};
 use super::scope::{Place, Scope, Typed};
 use super::syntax::{Comparison, Kind, Node, Operator};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::model::short_id;
 use crate::schema::Type;
 use chrono::{DateTime, NaiveDate, NaiveDateTime};

@@ -5,7 +5,7 @@ use super::functions::parse_number;
 use super::scope::{Place, Scope, Typed};
 use super::syntax::{Clauses, Item, Kind, Node, Operator};
 use super::{clauses, defaults};
-use crate::error::{Result, quoted};
+use crate::base::error::{Result, quoted};
 use crate::schema::Level;
 use crate::table::names;
 use polars::prelude::{Expr, col};

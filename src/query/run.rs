@@ -3,7 +3,7 @@
 use super::plan::{Condition, Plan};
 use super::tables::Tables;
 use super::{explain, grouping};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::schema::Level;
 use crate::table::Table;
 use polars::prelude::*;

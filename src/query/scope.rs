@@ -4,9 +4,9 @@ use super::aggregate::Aggregates;
 use super::cursor::mistake;
 use super::functions;
 use super::syntax::{Item, Kind, Node, Operator};
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::schema::{Level, Type};
-use crate::suggest::nearest;
+use crate::base::suggest::nearest;
 use polars::prelude::{Expr, col, lit};
 
 /// A compiled expression.

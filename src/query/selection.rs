@@ -5,7 +5,7 @@ use super::plan::{Condition, Plan, condition};
 use super::scope::{Place, Scope};
 use super::syntax::Clauses;
 use super::{Query, clauses, defaults};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::base::error::{Error, ErrorKind, Result, quoted};
 use crate::lake::Lake;
 use crate::schema::Level;
 use crate::table::{Table, names};

@@ -3,9 +3,9 @@
 use super::cursor::Cursor;
 use super::functions::{long, members};
 use super::tables::Tables;
-use crate::error::{Error, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::schema::{Level, Type};
-use crate::suggest::did_you_mean;
+use crate::base::suggest::did_you_mean;
 use crate::table::Table;
 use polars::prelude::udf::UserDefinedFunction;
 use polars::prelude::*;

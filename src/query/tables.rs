@@ -2,9 +2,9 @@
 
 use super::frame;
 use super::functions::{finite, only_if, outside};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::lake::{Lake, Part, Snapshot, fresh};
-use crate::part::{self, Footer};
+use crate::lake::part::{self, Footer};
 use crate::schema::{Level, NodeFacts, ProcessFacts, Record, RunFacts};
 use crate::table::Table;
 use bytes::Bytes;

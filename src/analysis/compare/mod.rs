@@ -4,7 +4,7 @@ mod pair;
 mod tables;
 
 use super::groups::{self, Key, MOST_LISTED};
-use crate::error::{Error, ErrorKind, Result, counted};
+use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::query::{Columns, Selection};
 use crate::table::{Row, Table};
 use pair::{Metric, Pair};

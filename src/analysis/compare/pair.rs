@@ -1,8 +1,8 @@
 //! Runs of A and of B that are alike, and the verdict on them.
 
 use crate::analysis::sample::Sample;
-use crate::metrics::ratio;
-use crate::output::rounding::is_balance;
+use crate::model::metrics::ratio;
+use crate::render::rounding::is_balance;
 use crate::table::Row;
 
 pub(super) struct Metric {

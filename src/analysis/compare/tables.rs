@@ -4,7 +4,7 @@ use super::pair::{Metric, Pair, Side};
 use crate::analysis::differences;
 use crate::analysis::groups::{described, key, with_keys};
 use crate::analysis::sample::median;
-use crate::output::rounding::{NONE, decimals, fixed};
+use crate::render::rounding::{NONE, decimals, fixed};
 use crate::table::{Table, Tabulator, names};
 
 const CONTEXT: [&str; 3] = ["balance", "useful_balance", "wait_pct"];

@@ -1,8 +1,8 @@
 //! A bar for each process: its mean thread, useful and waiting, and how far its slowest reaches.
 
 use crate::model::{Node, Process, Run};
-use crate::output::text::shortened;
-use crate::output::{Screen, printable};
+use crate::base::text::shortened;
+use crate::render::{Screen, printable};
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 struct Bar {

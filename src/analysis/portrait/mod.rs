@@ -3,12 +3,12 @@
 mod bars;
 
 use super::reading;
-use crate::error::{Error, ErrorKind, Result, counted};
-use crate::metrics;
+use crate::base::error::{Error, ErrorKind, Result, counted};
+use crate::model::metrics;
 use crate::model::Run;
-use crate::output::rounding::fixed;
-use crate::output::text::{shortened, wrapped};
-use crate::output::{Screen, printable, style_of};
+use crate::render::rounding::fixed;
+use crate::base::text::{shortened, wrapped};
+use crate::render::{Screen, printable, style_of};
 use crate::query::{Selection, parse_set};
 use crate::schema::{Field, Metrics, Value};
 use crate::table::{Tabulator, names};

@@ -4,8 +4,8 @@ mod tables;
 
 use super::groups::{self, MOST_LISTED};
 use super::sample::{Sample, median};
-use crate::error::{Error, ErrorKind, Result, counted};
-use crate::metrics::ratio;
+use crate::base::error::{Error, ErrorKind, Result, counted};
+use crate::model::metrics::ratio;
 use crate::query::{Columns, Selection};
 use crate::table::{Row, Table};
 

@@ -4,9 +4,9 @@ use super::{LAYOUT, Layout, Series, TIME, shape};
 use crate::analysis::differences::own_words;
 use crate::analysis::groups::{self, matched, with_keys};
 use crate::analysis::sample::median;
-use crate::error::counted;
-use crate::output::rounding::fixed;
-use crate::output::text::shortened;
+use crate::base::error::counted;
+use crate::render::rounding::fixed;
+use crate::base::text::shortened;
 use crate::table::{Row, Table, Tabulator, names};
 
 type Line<'s, 'a> = (&'s Series<'a>, &'s Layout<'a>);

@@ -1,0 +1,81 @@
+//! The reference of every column, from the declarations in `schema`.
+
+use crate::base::error::{Error, Result, quoted};
+use crate::schema::{Level, Spec};
+use crate::base::suggest::did_you_mean;
+use crate::table::{Table, Tabulator, names};
+
+/// A column, and the tables that have it with this meaning.
+type Entry = (&'static Spec, Vec<&'static str>);
+
+/// Describes every column, those of one table, or one column: `name`, `type`, `unit`, `tables`,
+/// `meaning` and `formula`.
+///
+/// A `name` that is both a table's and a column's, such as `threads`, means the column; write
+/// `from threads` for the table.
+pub fn columns(name: Option<&str>) -> Result<Table> {
+    let name = name.map(|name| name.trim().to_lowercase());
+    let level_of = |name: &str| {
+        Level::ALL
+            .into_iter()
+            .find(|level| name.strip_prefix("from ").unwrap_or(name) == level.name())
+    };
+    let all = entries(&[Level::Runs, Level::Threads, Level::Nodes, Level::Processes]);
+    let entries = match name.as_deref() {
+        None => all,
+        Some(name) if all.iter().any(|(spec, _)| spec.name == name) => {
+            all.into_iter().filter(|(spec, _)| spec.name == name).collect()
+        }
+        Some(name) => match level_of(name) {
+            Some(level) => entries(&[level]),
+            None => {
+                let hint = did_you_mean(name, all.iter().map(|(spec, _)| spec.name));
+                return Err(Error::usage(format!("there is no column {}", quoted(name)))
+                    .with_hint(hint.unwrap_or("`ovq columns` lists them all".into())));
+            }
+        },
+    };
+    let mut table = Tabulator::of(&entries)
+        .column("name", |(spec, _)| spec.name.to_owned())
+        .column("type", |(spec, _)| spec.ty.name().to_owned())
+        .column("unit", |(spec, _)| spec.unit().map(str::to_owned))
+        .column("tables", |(_, tables)| tables.join(", "))
+        .column("meaning", |(spec, _)| spec.meaning().to_owned())
+        .column("formula", |(spec, _)| spec.formula.map(str::to_owned))
+        .finish();
+    table.look.stand_in = Some(Box::new(in_sections(&entries)));
+    Ok(table)
+}
+
+fn entries(levels: &[Level]) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let same = |a: &Spec, b: &Spec| a.name == b.name && a.meaning() == b.meaning();
+    for spec in levels.iter().flat_map(|level| level.columns()) {
+        if !entries.iter().any(|(known, _)| same(known, spec)) {
+            let tables = Level::ALL
+                .into_iter()
+                .filter(|level| level.column(spec.name).is_some_and(|own| same(own, spec)));
+            entries.push((spec, tables.map(Level::name).collect()));
+        }
+    }
+    entries
+}
+
+/// For people: the tables as headings, and the formula after the meaning.
+fn in_sections(entries: &[Entry]) -> Table {
+    let mut table = Tabulator::of(entries)
+        .column("name", |(spec, _)| spec.name.to_owned())
+        .column("type", |(spec, _)| spec.ty.name().to_owned())
+        .column("unit", |(spec, _)| spec.unit().map(str::to_owned))
+        .column("meaning", |(spec, _)| match spec.formula {
+            Some(formula) => format!("{} Formula: {formula}", spec.meaning()),
+            None => spec.meaning().to_owned(),
+        })
+        .finish();
+    let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);
+    table.look.captions =
+        starts.map(|at| (at, format!("In {}", entries[at].1.join(", ")))).collect();
+    table.look.whole = names(&["name", "type", "unit"]);
+    table.look.prose = true;
+    table
+}

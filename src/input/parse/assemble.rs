@@ -1,0 +1,277 @@
+//! Rows to nodes, processes and threads. Every dialect passes through these checks: a parent's
+//! counts equal its rows, and its time is the longest of theirs.
+
+use super::cells::Cells;
+use super::header::Header;
+use super::label::{self, Label};
+use super::number::{self, BadNumber};
+use crate::base::error::{Error, Result, Warning, counted, quoted};
+use crate::model::{Node, Process};
+use crate::schema::{NodeFacts, ProcessFacts, Thread};
+
+pub(super) const COPY_AGAIN: &str =
+    "the report is cut short or was edited: save or copy it again, whole";
+pub(super) const EXPAND: &str =
+    "the tree was folded: expand it with + before copying, or give ovq topology.html";
+
+/// What a node's or process's own row says of the rows below it.
+#[derive(Default)]
+struct Claim {
+    line: usize,
+    processes: usize,
+    threads: usize,
+    time: f64,
+    /// Rows of unknown kinds below it, which a later MAQAO may or may not count.
+    unknown_rows: usize,
+    unknown_time: f64,
+}
+
+pub(super) struct Assembler {
+    pub header: Header,
+    nodes: Vec<Node>,
+    node: Option<(Node, Claim)>,
+    process: Option<(Process, Claim)>,
+    warnings: Vec<Warning>,
+}
+
+impl Assembler {
+    pub fn new(header: Header) -> Self {
+        let warn = |&at: &usize| {
+            let title = quoted(&header.titles[at]);
+            Warning::new(&title, format!("the column {title} is unknown and was not stored"))
+        };
+        let warnings = header.unknown.iter().take(20).map(warn).collect();
+        Self { header, nodes: Vec::new(), node: None, process: None, warnings }
+    }
+
+    /// Takes the row that is on `line`.
+    pub fn row(&mut self, cells: &Cells, line: usize) -> Result<()> {
+        self.add(cells, line).map_err(|error| match error.line() {
+            Some(_) => error,
+            None => error.at_line(line),
+        })
+    }
+
+    fn add(&mut self, cells: &Cells, line: usize) -> Result<()> {
+        if let Some(extra) =
+            (self.header.titles.len()..cells.len()).find(|&at| !cells.get(at).is_empty())
+        {
+            let extra = quoted(cells.get(extra));
+            return Err(Error::input(format!("the cell {extra} is beyond the last column"))
+                .with_hint(
+                    "if numbers have decimal commas, save the table with semicolons or tabs",
+                ));
+        }
+        let text = cells.get(self.header.label);
+        match label::parse(text) {
+            Label::Thread { tid, index, omp } => self.thread(cells, tid, index, omp)?,
+            Label::Process { pid, rank } => {
+                self.close_process()?;
+                if self.node.is_none() {
+                    return Err(damaged("a process row has no Node row above it"));
+                }
+                let claim = self.claim(cells, line)?;
+                let facts = ProcessFacts { pid, mpi_rank: rank, ..Default::default() };
+                let threads = Vec::with_capacity(claim.threads.min(1024));
+                self.process = Some((Process { facts, threads }, claim));
+            }
+            Label::Node(host) => {
+                self.close_node()?;
+                let processes = self.count(cells, self.header.processes)?;
+                let claim = Claim { processes, ..self.claim(cells, line)? };
+                let facts = NodeFacts { node: host.to_owned(), ..Default::default() };
+                self.node = Some((Node { facts, processes: Vec::new() }, claim));
+            }
+            Label::Average => {}
+            Label::Unknown(kind) => self.unknown(cells, kind),
+            Label::Garbled if cells.iter().all(str::is_empty) => {}
+            Label::Garbled => {
+                return Err(damaged(format!("{} is no node, process or thread", quoted(text))));
+            }
+        }
+        Ok(())
+    }
+
+    fn thread(&mut self, cells: &Cells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
+        let time_s = self.time(cells)?;
+        let mut thread = Thread { tid, thread_index: index, time_s, ..Default::default() };
+        for &(at, slot) in &self.header.optional {
+            let cell = cells.get(at);
+            *slot(&mut thread) = match number::decimal(cell.strip_suffix('%').unwrap_or(cell)) {
+                Ok(value) => Some(value),
+                Err(_) if at >= cells.len() && self.has_figures(slot) => {
+                    return Err(damaged(format!("the row ends before {}", self.title(at))));
+                }
+                Err(_) if number::is_missing(cell) => None,
+                Err(fault) => return Err(self.bad_number(cells, at, fault)),
+            };
+        }
+        let Some((process, _)) = &mut self.process else {
+            return Err(damaged("a thread row has no process row above it"));
+        };
+        thread.is_main = tid == process.facts.pid;
+        // So far only a candidate: `helpers::settle` applies the rest of the rule.
+        thread.is_helper = !thread.is_main && !omp;
+        process.threads.push(thread);
+        Ok(())
+    }
+
+    /// Whether the thread row before this one has a figure in `slot`. Editors drop empty cells
+    /// from the end of a line, so a short row is a cut one only among full rows.
+    fn has_figures(&self, slot: super::header::Slot) -> bool {
+        let open = self.process.as_ref().map(|(process, _)| process);
+        let closed = self.node.as_ref().and_then(|(node, _)| node.processes.last());
+        let before =
+            [open, closed].into_iter().flatten().find_map(|process| process.threads.last());
+        before.is_some_and(|thread| slot(&mut thread.clone()).is_some())
+    }
+
+    fn unknown(&mut self, cells: &Cells, kind: &str) {
+        let time = self.time(cells).unwrap_or(0.0);
+        let node = self.node.as_mut().map(|(_, claim)| claim);
+        let process = self.process.as_mut().map(|(_, claim)| claim);
+        for claim in [node, process].into_iter().flatten() {
+            claim.unknown_rows += 1;
+            claim.unknown_time = claim.unknown_time.max(time);
+        }
+        let kind = quoted(kind);
+        if self.warnings.len() < 40 && self.warnings.iter().all(|warning| warning.kind != kind) {
+            let message = format!("rows of the kind {kind} are unknown and were not stored");
+            self.warnings.push(Warning::new(kind, message));
+        }
+    }
+
+    fn claim(&self, cells: &Cells, line: usize) -> Result<Claim> {
+        let threads = self.count(cells, self.header.threads)?;
+        Ok(Claim { line, threads, time: self.time(cells)?, ..Default::default() })
+    }
+
+    fn count(&self, cells: &Cells, at: usize) -> Result<usize> {
+        number::count(cells.get(at)).ok_or_else(|| self.bad_number(cells, at, BadNumber::Malformed))
+    }
+
+    fn time(&self, cells: &Cells) -> Result<f64> {
+        let at = self.header.time;
+        number::decimal(cells.get(at))
+            .and_then(|time| if time < 0.0 { Err(BadNumber::Malformed) } else { Ok(time) })
+            .map_err(|fault| self.bad_number(cells, at, fault))
+    }
+
+    fn title(&self, at: usize) -> String {
+        quoted(&self.header.titles[at])
+    }
+
+    fn bad_number(&self, cells: &Cells, at: usize, fault: BadNumber) -> Error {
+        let (cell, title) = (quoted(cells.get(at)), self.title(at));
+        match fault {
+            _ if cells.get(at).is_empty() => damaged(format!("the row has no {title}")),
+            BadNumber::Malformed => {
+                Error::input(format!("{cell} under {title} is not a valid number"))
+                    .with_hint("correct it from the original page, or give ovq topology.html")
+            }
+            BadNumber::Ambiguous => {
+                Error::input(format!("{cell} under {title} is ambiguous: thousands or decimals?"))
+                    .with_hint("save the table with two decimals and no thousands separator")
+            }
+        }
+    }
+
+    fn close_process(&mut self) -> Result<()> {
+        let (Some((mut process, claim)), Some((node, _))) = (self.process.take(), &mut self.node)
+        else {
+            return Ok(());
+        };
+        let pid = process.facts.pid;
+        let name = || format!("process {pid}");
+        let time = process.threads.iter().map(|thread| thread.time_s).fold(0.0, f64::max);
+        claim.check_count(name, "thread", claim.threads, process.threads.len())?;
+        claim.check_time(name, time)?;
+        claim.check_distinct("thread", process.threads.iter().map(|thread| thread.tid))?;
+        process.facts.process_threads = process.threads.len() as i32;
+        process.facts.process_time_s = time;
+        node.processes.push(process);
+        Ok(())
+    }
+
+    fn close_node(&mut self) -> Result<()> {
+        self.close_process()?;
+        let Some((mut node, claim)) = self.node.take() else { return Ok(()) };
+        let name = || format!("node {}", quoted(&node.facts.node));
+        let processes = || node.processes.iter().map(|process| &process.facts);
+        let threads: i32 = processes().map(|process| process.process_threads).sum();
+        let time = processes().map(|process| process.process_time_s).fold(0.0, f64::max);
+        claim.check_count(name, "process", claim.processes, node.processes.len())?;
+        claim.check_count(name, "thread", claim.threads, threads as usize)?;
+        claim.check_time(name, time)?;
+        claim.check_distinct("process", processes().map(|process| process.pid))?;
+        (node.facts.node_threads, node.facts.node_time_s) = (threads, time);
+        self.nodes.push(node);
+        Ok(())
+    }
+
+    /// Ends the table whose header is on `line`.
+    pub fn finish(mut self, line: usize) -> Result<(Vec<Node>, Vec<Warning>)> {
+        self.close_node()?;
+        if self.nodes.is_empty() {
+            return Err(damaged("the thread table has no rows").at_line(line));
+        }
+        let whole = Claim { line, ..Default::default() };
+        whole.check_distinct("node", self.nodes.iter().map(|node| &node.facts.node))?;
+        Ok((self.nodes, self.warnings))
+    }
+}
+
+impl Claim {
+    fn check_count(
+        &self,
+        name: impl Fn() -> String,
+        noun: &str,
+        stated: usize,
+        rows: usize,
+    ) -> Result<()> {
+        if rows > 0 && (rows..=rows + self.unknown_rows).contains(&stated) {
+            return Ok(());
+        }
+        Err(miscount(&name(), noun, stated, rows).at_line(self.line))
+    }
+
+    fn check_time(&self, name: impl Fn() -> String, longest: f64) -> Result<()> {
+        let agrees = |time: f64| (time - self.time).abs() < 0.001;
+        if agrees(longest) || agrees(longest.max(self.unknown_time)) {
+            return Ok(());
+        }
+        let (name, stated) = (name(), self.time);
+        Err(damaged(format!("{name} states {stated} s, but its longest row has {longest} s"))
+            .at_line(self.line))
+    }
+
+    fn check_distinct<T: Ord + std::fmt::Display>(
+        &self,
+        noun: &str,
+        ids: impl Iterator<Item = T> + Clone,
+    ) -> Result<()> {
+        if ids.clone().is_sorted_by(|a, b| a < b) {
+            return Ok(());
+        }
+        let mut ids: Vec<T> = ids.collect();
+        ids.sort_unstable();
+        match ids.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(damaged(format!("{noun} {} appears twice below this row", pair[0]))
+                .at_line(self.line)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn miscount(name: &str, noun: &str, stated: usize, rows: usize) -> Error {
+    let (stated, found) = (counted(stated, noun), counted(rows, &format!("{noun} row")));
+    Error::input(format!("{name} states {stated}, but has {found}")).with_hint(if rows == 0 {
+        EXPAND
+    } else {
+        COPY_AGAIN
+    })
+}
+
+pub(super) fn damaged(message: impl Into<String>) -> Error {
+    Error::input(message).with_hint(COPY_AGAIN)
+}

@@ -1,0 +1,61 @@
+//! Bytes to checked runs. Each dialect yields rows of cells; one assembler checks them and builds
+//! the runs. Nothing here opens a file.
+
+mod assemble;
+mod cells;
+mod header;
+mod helpers;
+pub(crate) mod html;
+mod label;
+mod launch;
+pub(crate) mod neighbours;
+mod number;
+mod page;
+mod text;
+
+pub(crate) use page::Page;
+
+use crate::base::error::{Error, Result};
+use std::borrow::Cow;
+
+/// UTF-8, or UTF-16 where a byte order mark says so.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A text browser's output can hold a terminal's colour codes.
+fn uncoloured(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{1b}') { console::strip_ansi_codes(text) } else { text.into() }
+}
+
+/// Whether `text`, perhaps only the start of a file, is meant as a topology report, whole or not.
+pub(crate) fn resembles_report(text: &str) -> bool {
+    if html::is_html(text) {
+        html::resembles_report(text)
+    } else {
+        text::resembles_report(&uncoloured(text))
+    }
+}
+
+/// Reads every run of a report, or refuses it whole.
+pub(crate) fn report(text: &str) -> Result<Page> {
+    if text.trim_start().is_empty() {
+        return Err(Error::input("the file is empty").with_hint("save or copy the report again"));
+    }
+    let page = if html::is_html(text) { html::read(text) } else { text::read(&uncoloured(text)) }?;
+    if !page.runs.is_empty() {
+        return Ok(page);
+    }
+    Err(if resembles_report(text) {
+        Error::input("this is a Software Topology page, but its thread table is missing")
+            .with_hint("if the table was lost in a conversion, give ovq topology.html itself")
+    } else {
+        no_report()
+    })
+}
+
+pub(crate) fn no_report() -> Error {
+    Error::input("not a MAQAO ONE View topology report: it has no thread table").with_hint(
+        "give topology.html, a folder or archive that holds it, or the page's text in UTF-8",
+    )
+}

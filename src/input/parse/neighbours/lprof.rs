@@ -1,0 +1,180 @@
+//! lprof_categorization.csv and lprof_CPUs.csv: where each thread spent its time, and on which
+//! cores.
+
+use super::Unusable;
+use crate::model::Run;
+use crate::input::parse::cells::Cells;
+use crate::input::parse::number;
+use std::collections::HashMap;
+
+const OTHER_THREADS: &str = "its threads are not those of the page";
+
+/// The rows of a file that is keyed by node, pid and tid.
+struct Rows<'a> {
+    titles: Cells,
+    cells: Cells,
+    rest: &'a str,
+    key: [usize; 3],
+}
+
+impl<'a> Rows<'a> {
+    fn new(csv: &'a str, key: [&str; 3]) -> Result<Self, Unusable> {
+        let mut titles = Cells::default();
+        let rest = titles.read_record(csv, b';');
+        let mut rows = Self { titles, cells: Cells::default(), rest, key: [0; 3] };
+        rows.key = [rows.column(key[0])?, rows.column(key[1])?, rows.column(key[2])?];
+        Ok(rows)
+    }
+
+    fn column(&self, title: &str) -> Result<usize, Unusable> {
+        let found = self.titles.iter().position(|found| found.eq_ignore_ascii_case(title));
+        found.ok_or_else(|| format!("it has no column `{title}`"))
+    }
+
+    /// Moves to the next thread's row, past blank lines and totals, and returns its pid and tid.
+    fn advance(&mut self) -> Result<Option<(i32, i32)>, Unusable> {
+        while !self.rest.is_empty() {
+            self.rest = self.cells.read_record(self.rest, b';');
+            if self.cells.iter().all(str::is_empty) {
+                continue;
+            }
+            if self.cells.len() < self.titles.len() {
+                return Err("a row is cut short".into());
+            }
+            let [_, pid, tid] = self.key.map(|at| self.cells.get(at));
+            if tid != "_ALL" {
+                return number::id(pid).zip(number::id(tid)).map(Some).ok_or(OTHER_THREADS.into());
+            }
+        }
+        Ok(None)
+    }
+
+    fn node(&self) -> &str {
+        self.cells.get(self.key[0])
+    }
+
+    fn amount(&self, at: usize) -> Result<f64, Unusable> {
+        let amount = self
+            .cells
+            .get(at)
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite() && *value >= 0.0);
+        amount
+            .ok_or_else(|| format!("a value under `{}` is not a valid number", self.titles.get(at)))
+    }
+}
+
+/// Finds a thread of the page by its key.
+struct Threads<'a> {
+    nodes: HashMap<&'a str, usize>,
+    /// Sorted keys (node, pid, tid), with each thread's place in the run and its time.
+    keys: Vec<((usize, i32, i32), usize, f64)>,
+    last_node: (&'a str, usize),
+}
+
+impl<'a> Threads<'a> {
+    fn of(run: &'a Run) -> Self {
+        let nodes: HashMap<_, _> =
+            run.nodes.iter().map(|node| node.facts.node.as_str()).zip(0..).collect();
+        let mut keys = Vec::new();
+        for (at, node) in run.nodes.iter().enumerate() {
+            for process in &node.processes {
+                for thread in &process.threads {
+                    keys.push(((at, process.facts.pid, thread.tid), keys.len(), thread.time_s));
+                }
+            }
+        }
+        keys.sort_by_key(|(key, ..)| *key);
+        let last_node = (run.nodes.first().map_or("", |node| node.facts.node.as_str()), 0);
+        Self { nodes, keys, last_node }
+    }
+
+    /// The thread's place in the run, and its time.
+    fn find(&mut self, node: &str, (pid, tid): (i32, i32)) -> Option<(usize, f64)> {
+        if node != self.last_node.0 {
+            self.last_node = self.nodes.get_key_value(node).map(|(name, at)| (*name, *at))?;
+        }
+        let key = (self.last_node.1, pid, tid);
+        let (_, place, time) =
+            self.keys[self.keys.binary_search_by_key(&key, |(key, ..)| *key).ok()?];
+        Some((place, time))
+    }
+}
+
+/// Fills `mpi_s`, `omp_s` and `useful_s` of every thread of `run`, or of none.
+pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<(), Unusable> {
+    let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
+    // Amounts out of `#total` since 2025.1, percentages before.
+    let total = rows.column("#total").ok();
+    let category =
+        |name: &str| rows.column(&format!("{name}{}", if total.is_some() { "" } else { " (%)" }));
+    let mpi = category("MPI")?;
+    let threading = [Some(category("OMP")?), category("Pthread").ok(), category("TBB").ok()];
+    let (time, metric) = (rows.column("Time (s)").ok(), rows.column("Metric").ok());
+
+    let mut threads = Threads::of(run);
+    let mut shares = vec![None; threads.keys.len()];
+    let mut first_metric = None;
+    while let Some(ids) = rows.advance()? {
+        // With several sampled events, the first is the one behind the page.
+        if let Some(metric) = metric.map(|at| rows.cells.get(at))
+            && *first_metric.get_or_insert_with(|| metric.to_owned()) != metric
+        {
+            continue;
+        }
+        let (place, time_s) = threads.find(rows.node(), ids).ok_or(OTHER_THREADS)?;
+        if let Some(time) = time
+            && (rows.amount(time)? - time_s).abs() > 0.011 + time_s * 0.01
+        {
+            return Err("its times are not those of the page".into());
+        }
+        let whole = total.map_or(Ok(100.0), |at| rows.amount(at))?;
+        let share = |at| rows.amount(at).map(|part| if whole > 0.0 { part / whole } else { 0.0 });
+        let (mpi, omp) =
+            (share(mpi)?, threading.into_iter().flatten().map(share).sum::<Result<f64, _>>()?);
+        if mpi + omp > 1.01 {
+            return Err("a thread's categories add up to more than its time".into());
+        }
+        if shares[place].replace((mpi, omp)).is_some() {
+            return Err(OTHER_THREADS.into());
+        }
+    }
+    let shares: Vec<_> = shares.into_iter().collect::<Option<_>>().ok_or(OTHER_THREADS)?;
+    let threads =
+        run.nodes.iter_mut().flat_map(|node| &mut node.processes).flat_map(|p| &mut p.threads);
+    for (thread, (mpi, omp)) in threads.zip(shares) {
+        thread.mpi_s = Some(thread.time_s * mpi);
+        thread.omp_s = Some(thread.time_s * omp);
+        thread.useful_s = Some(thread.time_s * (1.0 - mpi - omp).max(0.0));
+    }
+    Ok(())
+}
+
+/// Counts the distinct cores, if the file covers the threads of `run`.
+pub(crate) fn cpus_used(csv: &str, run: &Run) -> Result<Option<i32>, Unusable> {
+    let mut rows = Rows::new(csv, ["node", "pid", "tid"])?;
+    let core = rows.column("core_id")?;
+    let mut threads = Threads::of(run);
+    let mut seen = vec![false; threads.keys.len()];
+    let (mut cores, mut any_row) = (Vec::new(), false);
+    while let Some(ids) = rows.advance()? {
+        any_row = true;
+        let core = number::id(rows.cells.get(core)).ok_or("a core_id is not a number")?;
+        // Threads that MAQAO hides from the page can still be listed here, and their cores count.
+        if let Some((place, _)) = threads.find(rows.node(), ids) {
+            seen[place] = true;
+        }
+        if threads.last_node.0 != rows.node() {
+            return Err(OTHER_THREADS.into());
+        }
+        cores.push((threads.last_node.1, core));
+    }
+    // A thread that was never sampled has no row.
+    if any_row && threads.keys.iter().any(|&(_, place, time)| time > 0.0 && !seen[place]) {
+        return Err(OTHER_THREADS.into());
+    }
+    cores.sort_unstable();
+    cores.dedup();
+    Ok(any_row.then_some(cores.len() as i32))
+}

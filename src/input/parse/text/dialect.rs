@@ -1,0 +1,124 @@
+//! The ways a table becomes lines of text, and how each splits into cells again.
+
+use super::{Line, aligned, glued, is_blank, preamble};
+use crate::base::error::Result;
+use crate::input::parse::cells::Cells;
+use crate::input::parse::header::{Header, squeeze};
+use crate::input::parse::label::{self, Label};
+use crate::input::parse::page::PageBuilder;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    /// A browser's copy (tabs), MAQAO's CSV button or a spreadsheet.
+    Delimited(u8),
+    Markdown,
+    /// Columns lined up with spaces, as by a text browser.
+    Aligned,
+    /// No separators at all.
+    Glued,
+}
+
+impl Dialect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delimited(b'\t') => "tabs",
+            Self::Delimited(_) => "csv",
+            Self::Markdown => "markdown",
+            Self::Aligned => "aligned",
+            Self::Glued => "glued",
+        }
+    }
+
+    /// If `line` is the header of a thread table: its dialect, with its titles left in `cells`.
+    pub fn of_header(line: &str, cells: &mut Cells) -> Option<Self> {
+        if !(20..4096).contains(&line.len()) || !line.contains('(') {
+            return None;
+        }
+        let letters = squeeze(line);
+        if !["id", "processes", "threads", "times"].iter().all(|title| letters.contains(title)) {
+            return None;
+        }
+        let is_header = |cells: &Cells| !matches!(Header::parse(cells), Ok(None));
+        for dialect in
+            [Self::Markdown, Self::Delimited(b'\t'), Self::Delimited(b';'), Self::Delimited(b',')]
+        {
+            dialect.split(line, cells);
+            if is_header(cells) {
+                return Some(dialect);
+            }
+        }
+        let spaced = aligned::split_titles(line, cells);
+        let starts_with_id = cells.get(0).eq_ignore_ascii_case("id");
+        (starts_with_id && is_header(cells)).then_some(if spaced {
+            Self::Aligned
+        } else {
+            Self::Glued
+        })
+    }
+
+    /// Splits a line of a dialect that has separators.
+    pub fn split(self, line: &str, cells: &mut Cells) {
+        if let Self::Delimited(delimiter) = self {
+            cells.read_record(line, delimiter);
+            return;
+        }
+        cells.clear();
+        let line = line.trim();
+        for cell in line.strip_prefix('|').unwrap_or(line).split('|') {
+            cells.push(&preamble::unescape_markdown(cell));
+        }
+    }
+
+    /// Whether `line`, coming after a header or a row, still belongs to the table.
+    pub fn continues_table(self, line: &str) -> bool {
+        let text = label::bare(line);
+        let starts = |word| label::after(text, word).is_some();
+        let is_tree_row = line.trim_start().starts_with(['○', '►', '▼', '▶']);
+        if starts("thread ") || is_blank(line) {
+            return true;
+        }
+        if preamble::is_known(line) || Self::of_header(line, &mut Cells::default()).is_some() {
+            return false;
+        }
+        let has_figures = text.contains(|c: char| c.is_ascii_digit());
+        let has_cells = match self {
+            Self::Delimited(delimiter) => {
+                let mut cells = Cells::default();
+                cells.read_record(line, delimiter);
+                cells.iter().skip(1).any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+            }
+            Self::Markdown => line.matches('|').count() >= 3,
+            Self::Aligned | Self::Glued => false,
+        };
+        let is_ours =
+            ["thread", "process", "node", "mpi", "omp", "average"].into_iter().any(starts);
+        has_figures && (is_tree_row || is_ours || has_cells)
+    }
+
+    pub fn read_rows(self, rows: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
+        if self == Self::Glued {
+            return glued::read(rows, page);
+        }
+        let mut cells = Cells::default();
+        for &(number, line) in rows {
+            match (self, page.header()) {
+                (Self::Aligned, Some(header)) => {
+                    aligned::split_row(line, header, &mut cells).map_err(|e| e.at_line(number))?;
+                }
+                _ => self.split(line, &mut cells),
+            }
+            page.row(&cells, number)?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether `line` is a row of a thread table, in any dialect.
+pub(super) fn is_row(line: &str) -> bool {
+    let text = label::bare(line);
+    let end = text.find(['\t', '|', ';', ',', '+', '.', '"']).unwrap_or(text.len());
+    let first = text[..end].split("  ").next().unwrap_or("");
+    let has_figures = text[first.len()..].contains(|c: char| c.is_ascii_digit());
+    has_figures && matches!(label::parse(first), Label::Process { .. } | Label::Thread { .. })
+        || ["(TID ", "(PID "].iter().any(|id| text.contains(id)) && text.contains('#')
+}

@@ -1,0 +1,120 @@
+//! The lines between tables: titles, headings and parameters among menus and notes.
+
+use super::dialect::{Dialect, is_row};
+use super::{Line, parameters, stray_row};
+use crate::base::error::Result;
+use crate::input::parse::assemble::damaged;
+use crate::input::parse::cells::Cells;
+use crate::input::parse::launch::RUN_DIRECTORY;
+use crate::input::parse::page::{PageBuilder, heading_name, title_name};
+use std::borrow::Cow;
+
+/// A line without the marks that Markdown and spreadsheets put around it.
+pub(super) fn undecorated(line: &str) -> &str {
+    line.trim_matches(|c: char| c.is_whitespace() || "#*\";,\u{feff}".contains(c))
+}
+
+pub(super) fn is_page_heading(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    ["software", "topology"]
+        .iter()
+        .all(|word| words.next().is_some_and(|w| w.eq_ignore_ascii_case(word)))
+        && words.next().is_none()
+}
+
+/// Whether `line` belongs above a table, however much it looks like a row.
+pub(super) fn is_known(line: &str) -> bool {
+    let line = undecorated(line);
+    title_name(line).is_some() || heading_name(line).is_some() || parameters::starts_with_key(line)
+}
+
+pub(super) fn unescape_markdown(text: &str) -> Cow<'_, str> {
+    if !text.contains(['\\', '*']) {
+        return text.into();
+    }
+    let text = text.replace("**", "");
+    let mut characters = text.chars().peekable();
+    let mut plain = String::new();
+    while let Some(character) = characters.next() {
+        let escaped = (character == '\\').then(|| characters.next_if(char::is_ascii_punctuation));
+        plain.push(escaped.flatten().unwrap_or(character));
+    }
+    plain.into()
+}
+
+/// The line as the page had it, before a table in `dialect` was saved with it.
+fn restore(line: &str, dialect: Dialect) -> String {
+    let line = match dialect {
+        Dialect::Delimited(delimiter)
+            if line.starts_with(['"', delimiter.into()])
+                || line.ends_with(char::from(delimiter)) =>
+        {
+            let mut cells = Cells::default();
+            dialect.split(line, &mut cells);
+            let cells: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
+            cells.join(&char::from(delimiter).to_string()).into()
+        }
+        _ if dialect == Dialect::Markdown || line.starts_with("**") => unescape_markdown(line),
+        _ => line.into(),
+    };
+    line.replace(char::is_whitespace, " ").replace("[Download table as CSV]", "")
+}
+
+pub(super) fn read(lines: &[Line<'_>], dialect: Dialect, page: &mut PageBuilder) -> Result<()> {
+    let mut block = Block::default();
+    for &(number, line) in lines {
+        let line = restore(line, dialect);
+        let bare = undecorated(&line);
+        let title = title_name(bare);
+        if title.is_some() || is_page_heading(bare) {
+            block.end(page);
+            if page.has_parameters() {
+                return Err(damaged("the report above this line has its parameters but no table")
+                    .at_line(number));
+            }
+            if title.is_some() || page.has_tables() {
+                page.title(title);
+            }
+        } else if let Some(name) = heading_name(bare) {
+            block.end(page);
+            page.heading(name);
+        } else if !block.take(line.trim()) && is_row(&line) {
+            return Err(stray_row(number));
+        }
+    }
+    block.end(page);
+    Ok(())
+}
+
+/// The parameters of one run, which may span lines.
+#[derive(Default)]
+struct Block {
+    pairs: Vec<(String, String)>,
+    /// MAQAO lists environment variables after the run directory.
+    in_environment: bool,
+    /// Whether the line before held parameters.
+    adjacent: bool,
+}
+
+impl Block {
+    /// Takes the parameters on `line`, if it has any.
+    fn take(&mut self, line: &str) -> bool {
+        let (lead, pairs) = parameters::split(line, self.in_environment);
+        let is_wrapped = self.adjacent && !pairs.is_empty();
+        self.adjacent = !pairs.is_empty() && (lead.is_empty() || is_wrapped);
+        if self.adjacent {
+            if let Some((_, value)) = self.pairs.last_mut().filter(|_| !lead.is_empty()) {
+                *value = format!("{value} {lead}");
+            }
+            self.in_environment |= pairs.iter().any(|(key, _)| key == RUN_DIRECTORY);
+            self.pairs.extend(pairs.into_iter().map(|(key, value)| (key, value.to_owned())));
+        }
+        self.adjacent
+    }
+
+    fn end(&mut self, page: &mut PageBuilder) {
+        for (key, value) in std::mem::take(self).pairs {
+            page.parameter(&key, &value);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Tables to bytes. Formats for programs keep every digit; those for people round and fit.
+
+mod data;
+mod fit;
+mod markdown;
+pub(crate) mod rounding;
+mod terminal;
+pub(crate) mod text;
+
+pub(crate) use data::Writer;
+pub use terminal::Screen;
+pub(crate) use terminal::style_of;
+pub use text::printable;
+
+use crate::base::error::{Doing, Error, Result, quoted};
+use crate::table::Table;
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+use std::str::FromStr;
+
+const WRITE: &str = "write the result";
+
+/// A way to write a [`Table`]. `FromStr` takes the names that `--format` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Aligned, rounded text.
+    Table,
+    /// CSV, in which text that a spreadsheet would take for a formula gets a leading `'`.
+    Csv,
+    /// One array of objects.
+    Json,
+    /// An object on each line.
+    Jsonl,
+    /// A rounded table for a pull request.
+    Markdown,
+    /// Parquet with zstd.
+    Parquet,
+    /// An Arrow IPC file.
+    Arrow,
+}
+
+impl Format {
+    /// Each format with its name, then its other file extensions.
+    const NAMES: [(Self, &[&str]); 7] = [
+        (Self::Table, &["table", "txt"]),
+        (Self::Csv, &["csv"]),
+        (Self::Json, &["json"]),
+        (Self::Jsonl, &["jsonl", "ndjson"]),
+        (Self::Markdown, &["markdown", "md"]),
+        (Self::Parquet, &["parquet"]),
+        (Self::Arrow, &["arrow", "ipc", "feather"]),
+    ];
+
+    /// The name of every format.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Self::NAMES.iter().map(|(_, names)| names[0])
+    }
+
+    /// The format that a file's extension stands for.
+    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
+        path.as_ref().extension()?.to_str()?.parse().ok()
+    }
+
+    /// Whether it is unfit for a terminal.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow)
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::NAMES
+            .iter()
+            .find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
+        found
+            .map(|(format, _)| *format)
+            .ok_or_else(|| Error::usage(format!("there is no format {}", quoted(name))))
+    }
+}
+
+impl Table {
+    /// Writes the table in any format, with no limit on its width or length.
+    pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
+        match format {
+            Format::Table => self.print(&Screen::default(), out),
+            Format::Markdown => markdown::write(self, out).doing(WRITE),
+            _ => {
+                let mut writer = Writer::new(format, &self.columns, out)?;
+                writer.append(&*self.grid)?;
+                writer.finish()
+            }
+        }
+    }
+
+    /// Writes aligned text that fits `screen`.
+    pub fn print(&self, screen: &Screen, out: &mut dyn Write) -> Result<()> {
+        terminal::write(self.for_people(), screen, out).doing(WRITE)
+    }
+
+    pub(crate) fn rendered(&self, screen: &Screen) -> String {
+        let mut text = Vec::new();
+        // Writing to memory cannot fail.
+        let _ = self.print(screen, &mut text);
+        String::from_utf8_lossy(&text).into_owned()
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.rendered(&Screen::default()))
+    }
+}
