@@ -189,7 +189,7 @@ impl<T, E: Into<Cause>> Doing<T> for Result<T, E> {
 }
 
 /// Something that was stored but may mislead. Warnings of one `kind` are reported once.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Warning {
     pub kind: String,
     pub message: String,

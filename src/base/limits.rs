@@ -8,6 +8,13 @@ pub const FILE_BYTES: u64 = 4096 * MIB;
 /// A page that is not in MAQAO's own markup needs a DOM, about ten times its size.
 pub const DOM_BYTES: u64 = 256 * MIB;
 
+/// Elements and texts in that DOM, which take about 150 bytes each. MAQAO's pages have one for
+/// every 80 bytes.
+pub const DOM_NODES: usize = 4_000_000;
+
+/// Attributes of one HTML tag. The HTML algorithm takes time quadratic in this.
+pub const HTML_ATTRIBUTES: usize = 1000;
+
 /// Open elements in HTML. The HTML algorithm takes time quadratic in this.
 pub const HTML_DEPTH: usize = 512;
 

@@ -2,7 +2,7 @@
 //! of a run is best is known only after the last report, and memory must not grow with the input.
 
 use crate::base::error::{Doing, Result};
-use crate::model::{Run, RunId};
+
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -30,14 +30,6 @@ pub(crate) struct Blob {
     len: usize,
 }
 
-/// A run in a spool.
-#[derive(Clone)]
-pub(crate) struct HeldRun {
-    pub id: RunId,
-    pub threads: usize,
-    blob: Blob,
-}
-
 impl Spool {
     pub fn new() -> Self {
         Self { shards: (0..rayon::current_num_threads()).map(|_| Arc::default()).collect() }
@@ -63,13 +55,6 @@ impl Spool {
         }
         Ok(Blob { shard: handle.clone(), offset, len: bytes.len() })
     }
-
-    pub fn hold(&self, id: RunId, run: &Run) -> Result<HeldRun> {
-        let threads = run.threads().count();
-        let buffer = Vec::with_capacity(1024 + 96 * threads);
-        let bytes = postcard::to_extend(run, buffer).doing("set a run aside")?;
-        Ok(HeldRun { id, threads, blob: self.put(&bytes)? })
-    }
 }
 
 impl Blob {
@@ -83,11 +68,5 @@ impl Blob {
             }
             (_, start) => Ok(shard.tail[start.unwrap_or(0) as usize..][..self.len].to_vec()),
         }
-    }
-}
-
-impl HeldRun {
-    pub fn load(&self) -> Result<Run> {
-        postcard::from_bytes(&self.blob.read()?).doing("take up a run again")
     }
 }

@@ -9,6 +9,11 @@ pub(crate) fn nearest<'a>(
     let distance = |candidate: &str| {
         let candidate = candidate.to_lowercase();
         let edits = strsim::osa_distance(&word, &candidate);
+        // `imbalance` is `imbalance_pct` without its unit, and no slip for `balance`.
+        let suffix = candidate.strip_prefix(&word);
+        if suffix.is_some_and(|suffix| matches!(suffix, "_pct" | "_s" | "_h" | "_core_h")) {
+            return Some(0);
+        }
         if edits <= (word.len() / 3).max(1) && edits < word.len() {
             return Some(edits);
         }

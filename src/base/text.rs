@@ -39,15 +39,48 @@ fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
 
 /// Breaks `text` between words. A word that is wider than a line is shortened.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
+    let (mut lines, mut used) = (Vec::<String>::new(), 0);
     for word in text.split(' ').map(|word| shortened(word, width)) {
+        let own = measure_text_width(&word);
         match lines.last_mut() {
-            Some(line) if measure_text_width(line) + measure_text_width(&word) < width => {
+            Some(line) if used + own < width => {
                 line.push(' ');
                 line.push_str(&word);
+                used += 1 + own;
             }
-            _ => lines.push(word.into_owned()),
+            _ => {
+                lines.push(word.into_owned());
+                used = own;
+            }
         }
     }
     lines
+}
+
+/// What stands for null.
+pub(crate) const NONE: &str = "-";
+
+/// A rounded number: never `-0.00`, and never hundreds of digits.
+pub(crate) fn fixed(number: f64, decimals: usize) -> String {
+    if number.abs() >= 1e15 {
+        return format!("{number:.3e}");
+    }
+    let scale = 10_f64.powi(decimals as i32);
+    format!("{:.decimals$}", (number * scale).round() / scale + 0.0)
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// `+1.50`, `-0.25`.
+pub(crate) fn signed(number: f64, decimals: usize) -> String {
+    let text = fixed(number, decimals);
+    if text.starts_with('-') { text } else { format!("+{text}") }
 }

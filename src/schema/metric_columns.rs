@@ -5,43 +5,71 @@ use super::record;
 record! {
     struct Metrics {
         /// The time of the busiest worker.
-        max_time_s: f64 = "max(time_s)",
+        max_time_s: f64 as SECONDS = "max(time_s)",
         /// The mean time of a worker.
-        mean_time_s: f64 = "mean(time_s)",
+        mean_time_s: f64 as SECONDS = "mean(time_s)",
         /// The time of the least busy worker.
-        min_time_s: f64 = "min(time_s)",
+        min_time_s: f64 as SECONDS = "min(time_s)",
         /// The sample standard deviation of the workers' times.
-        stddev_time_s: Option<f64> = "stddev(time_s)",
+        stddev_time_s: Option<f64> as SECONDS = "stddev(time_s)",
         /// How evenly the workers were busy: 1 is perfect, but spinning counts as busy.
-        balance: Option<f64> = "mean(time_s) / max(time_s)",
+        balance: Option<f64> as BALANCE = "mean(time_s) / max(time_s)",
         /// How much longer the busiest worker ran than the mean.
-        imbalance_pct: Option<f64> = "(max(time_s) / mean(time_s) - 1) * 100",
+        imbalance_pct: Option<f64> as PERCENT = "(max(time_s) / mean(time_s) - 1) * 100",
         /// The factor of balance that is lost between nodes.
-        node_balance: Option<f64> = "mean(node_time_s) / max(time_s)",
+        node_balance: Option<f64> as BALANCE = "mean(node_time_s) / max(time_s)",
         /// The factor of balance that is lost between the processes of a node.
-        process_balance: Option<f64> = "mean(process_time_s) / mean(node_time_s)",
+        process_balance: Option<f64> as BALANCE = "mean(process_time_s) / mean(node_time_s)",
         /// The factor of balance that is lost between the threads of a process.
-        thread_balance: Option<f64> = "mean(time_s) / mean(process_time_s)",
+        thread_balance: Option<f64> as BALANCE = "mean(time_s) / mean(process_time_s)",
         /// Balance without main threads. Far above balance: the main thread dominates.
-        worker_balance: Option<f64> = "mean(time_s) / max(time_s), where not is_main",
+        worker_balance: Option<f64> as BALANCE = "mean(time_s) / max(time_s), where not is_main",
         /// POP load balance: how evenly the useful work was spread.
-        useful_balance: Option<f64> = "mean(useful_s) / max(useful_s)",
+        useful_balance: Option<f64> as BALANCE = "mean(useful_s) / max(useful_s)",
         /// The share of time inside MPI and the threading runtimes.
-        wait_pct: Option<f64> = "(1 - sum(useful_s) / sum(time_s)) * 100",
+        wait_pct: Option<f64> as PERCENT = "(1 - sum(useful_s) / sum(time_s)) * 100",
         /// CPUs kept busy on average. Far below workers: sleeping, or too few cores.
-        busy_cpus: Option<f64> = "sum(time_s) / wall_time_s",
+        busy_cpus: Option<f64> as GAIN = "sum(time_s) / wall_time_s",
         /// Core time spent idle while the busiest worker ran.
-        lost_core_h: f64 = "(max(time_s) - mean(time_s)) * workers / 3600",
+        lost_core_h: f64 as CORE_HOURS = "(max(time_s) - mean(time_s)) * workers / 3600",
+        /// What the run cost. W is the larger of wall_time_s and max_time_s; C is workers, or
+        /// cpus_used if that is smaller.
+        core_h: Option<f64> as CORE_HOURS => 2 = "C * W / 3600",
+        /// Core time off the CPU.
+        idle_core_h: Option<f64> as CORE_HOURS => 2 = "max(0, C * W - sum(time_s)) / 3600",
+        /// Core time inside MPI and the threading runtimes.
+        wait_core_h: Option<f64> as CORE_HOURS => 2 = "sum(time_s - useful_s) / 3600",
+        /// Core time that did no work: rank by this. A lower bound where waiting is unknown.
+        wasted_core_h: Option<f64> as CORE_HOURS => 2 = "min(idle_core_h + wait_core_h, core_h)",
+        /// POP parallel efficiency: the share of the cost that was useful.
+        parallel_efficiency: Option<f64> as EFFICIENCY => 2 = "min(1, sum(useful_s) / (C * W))",
+        /// The factor of useful_balance that is lost between nodes.
+        useful_node_balance: Option<f64> as BALANCE => 2 = "node_balance, of useful_s",
+        /// The factor of useful_balance that is lost between the processes of a node.
+        useful_process_balance: Option<f64> as BALANCE => 2 = "process_balance, of useful_s",
+        /// The factor of useful_balance that is lost between the threads of a process.
+        useful_thread_balance: Option<f64> as BALANCE => 2 = "thread_balance, of useful_s",
     }
 }
 
 record! {
     struct ViewMetrics {
         /// The mean time of the workers of this node or process.
-        mean_time_s: Option<f64> = "mean(time_s)",
+        mean_time_s: Option<f64> as SECONDS = "mean(time_s)",
         /// How evenly the workers of this node or process were busy.
-        balance: Option<f64> = "mean(time_s) / max(time_s)",
+        balance: Option<f64> as BALANCE = "mean(time_s) / max(time_s)",
         /// This node's or process's time against its peers in the run: above 1 is slower.
-        relative_time: Option<f64> = "its time / the mean time of the run's nodes, or processes",
+        relative_time: Option<f64> as RATIO = "its time / the mean time of the run's nodes, or processes",
+    }
+}
+
+record! {
+    struct ViewSums {
+        /// The useful time of the workers of this node or process.
+        useful_s: Option<f64> as SECONDS => 2 = "sum(useful_s)",
+        /// Their time inside MPI.
+        mpi_s: Option<f64> as SECONDS => 2 = "sum(mpi_s)",
+        /// Their time inside the threading runtimes.
+        omp_s: Option<f64> as SECONDS => 2 = "sum(omp_s)",
     }
 }

@@ -1,35 +1,43 @@
-//! Every column, declared once. The structs that hold them, the Parquet schema, the query
-//! language's names, `ovq columns`, docs/columns.md and schemas/ all derive from here.
+//! Every table and column, declared once. The structs that hold them, the Parquet schemas, the
+//! names in queries, `ovq columns`, docs/columns.md and schemas/ all derive from here.
 
+mod function_columns;
+mod meaning;
 mod metric_columns;
 mod run_columns;
+pub(crate) mod sets;
+mod tables;
 mod thread_columns;
 mod value;
 
-pub(crate) use metric_columns::{Metrics, ViewMetrics};
+pub(crate) use function_columns::{FunctionRow, LoopRow, ThreadFunctionRow};
+pub use meaning::Better;
+pub(crate) use meaning::{Meaning, Role};
+pub(crate) use metric_columns::{Metrics, ViewMetrics, ViewSums};
 pub(crate) use run_columns::RunFacts;
+pub(crate) use tables::Level;
 pub(crate) use thread_columns::{NodeFacts, ProcessFacts, Thread};
 pub use value::Value;
-pub(crate) use value::{Date, Field, Timestamp, Type};
+pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
+
+/// The lake format that this release writes, and the newest that it reads.
+pub(crate) const FORMAT: u64 = 2;
 
 /// What users know of a column.
 #[derive(Debug)]
 pub(crate) struct Spec {
     pub name: &'static str,
     pub ty: Type,
+    pub meaning: Meaning,
+    /// The lake format that it came with.
+    pub since: u64,
     pub formula: Option<&'static str>,
     doc: &'static str,
 }
 
 impl Spec {
-    pub fn meaning(&self) -> &'static str {
+    pub fn description(&self) -> &'static str {
         self.doc.trim()
-    }
-
-    /// Names end in their unit.
-    pub fn unit(&self) -> Option<&'static str> {
-        let units = [("_s", "s"), ("_pct", "%"), ("_core_h", "core hours")];
-        units.iter().find(|(suffix, _)| self.name.ends_with(suffix)).map(|(_, unit)| *unit)
     }
 }
 
@@ -48,14 +56,25 @@ pub(crate) trait Record: Default + 'static {
     fn specs() -> impl Iterator<Item = &'static Spec> {
         Self::COLUMNS.iter().map(|column| &column.spec)
     }
+
+    /// Takes from `other` what is null here.
+    fn fill_from(&mut self, other: &Self) {
+        for column in Self::COLUMNS {
+            if (column.get)(self).is_null() {
+                (column.set)(self, (column.get)(other));
+            }
+        }
+    }
 }
 
-/// Declares a [`Record`]. A field's doc comment is the column's meaning; `= "..."` its formula.
+/// Declares a [`Record`], as in `name: f64 as SECONDS => 2 = "formula"`. A field's doc comment
+/// describes the column, `as` names its [`Meaning`], and `=>` the format that it came with, if
+/// later than its table.
 macro_rules! record {
-    ($(#[$meta:meta])* struct $record:ident {
-        $($(#[doc = $doc:literal])+ $name:ident: $type:ty $(= $formula:literal)?,)+
+    (struct $record:ident {
+        $($(#[doc = $doc:literal])+
+        $name:ident: $type:ty $(as $meaning:ident)? $(=> $since:literal)? $(= $formula:literal)?,)+
     }) => {
-        $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         pub(crate) struct $record {
             $($(#[doc = $doc])+ pub $name: $type,)+
@@ -66,6 +85,8 @@ macro_rules! record {
                 spec: super::Spec {
                     name: stringify!($name),
                     ty: <$type as super::Field>::TYPE,
+                    meaning: [$(super::Meaning::$meaning,)? super::Meaning::PLAIN][0],
+                    since: [$($since,)? 1][0],
                     formula: [$(Some($formula),)? None][0],
                     doc: concat!($($doc),+),
                 },
@@ -76,44 +97,3 @@ macro_rules! record {
     };
 }
 use record;
-
-/// The four tables, from coarse to fine. `Runs` and `Threads` are stored; the others are views.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Level {
-    Runs,
-    Nodes,
-    Processes,
-    Threads,
-}
-
-impl Level {
-    pub const ALL: [Self; 4] = [Self::Runs, Self::Nodes, Self::Processes, Self::Threads];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Runs => "runs",
-            Self::Nodes => "nodes",
-            Self::Processes => "processes",
-            Self::Threads => "threads",
-        }
-    }
-
-    /// The columns that identify a row.
-    pub fn key(self) -> &'static [&'static str] {
-        &["run_id", "node", "pid", "tid"][..=self as usize]
-    }
-
-    pub fn columns(self) -> Vec<&'static Spec> {
-        let (run, node, process) = (RunFacts::specs(), NodeFacts::specs(), ProcessFacts::specs());
-        match self {
-            Self::Runs => run.chain(Metrics::specs()).collect(),
-            Self::Nodes => run.chain(node).chain(ViewMetrics::specs()).collect(),
-            Self::Processes => run.chain(node).chain(process).chain(ViewMetrics::specs()).collect(),
-            Self::Threads => run.chain(node).chain(process).chain(Thread::specs()).collect(),
-        }
-    }
-
-    pub fn column(self, name: &str) -> Option<&'static Spec> {
-        self.columns().into_iter().find(|spec| spec.name == name)
-    }
-}

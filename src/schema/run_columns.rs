@@ -5,14 +5,14 @@ use super::{Date, Timestamp, record};
 record! {
     struct RunFacts {
         /// The run's identity: a hash of its threads and their times, so every copy has the same.
-        run_id: String = "first 32 hex digits of the SHA-256 of the bytewise sorted lines \
+        run_id: String as RUN_ID = "first 32 hex digits of the SHA-256 of the bytewise sorted lines \
             node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
         /// The position of the run's table on its page, from 0.
         run_index: i32,
         /// The name in the table's heading, on a page with several runs.
         run_name: Option<String>,
         /// The application, in lower case: a guess that --app corrects.
-        app: String,
+        app: String as LOWER_CASE,
         /// Where app came from: option, qaas, executable, title, directory or unknown.
         app_source: String,
         /// The experiment's name in index.html, else the name in the page's title.
@@ -31,7 +31,7 @@ record! {
         run_date: Option<Date>,
         /// Wall-clock time: application_time, else Total Time in index.html, else the longest
         /// elapsed_s.
-        wall_time_s: Option<f64>,
+        wall_time_s: Option<f64> as SECONDS,
         /// Nodes observed.
         nodes: i32,
         /// Processes observed.
@@ -42,7 +42,7 @@ record! {
         workers: i32,
         /// The most workers in one process.
         threads_per_process: i32,
-        /// Distinct cores on which a thread was sampled, over all nodes.
+        /// Distinct logical CPUs on which a thread was sampled, over all nodes.
         cpus_used: Option<i32>,
         /// The sorted node names, joined by commas.
         hosts: String,
@@ -84,5 +84,9 @@ record! {
         dialect: String,
         /// The version of MAQAO that wrote the report.
         maqao_version: Option<String>,
+        /// Threads that MAQAO says it discarded for running under 1% of the time.
+        hidden_threads: Option<i32> => 2,
+        /// Further facts from index.html as a JSON object; summary.NAME reads it.
+        summary: Option<String> => 2,
     }
 }

@@ -9,7 +9,7 @@ record! {
         /// Threads on the node.
         node_threads: i32,
         /// The time of the node's busiest thread.
-        node_time_s: f64,
+        node_time_s: f64 as SECONDS,
     }
 }
 
@@ -22,7 +22,7 @@ record! {
         /// Threads in the process.
         process_threads: i32,
         /// The time of the process's busiest thread.
-        process_time_s: f64,
+        process_time_s: f64 as SECONDS,
     }
 }
 
@@ -37,22 +37,22 @@ record! {
         /// Whether this is an MPI progress thread, which the metrics leave out.
         is_helper: bool,
         /// Sampled time on a CPU, as on the page: spinning counts, sleeping does not.
-        time_s: f64,
+        time_s: f64 as SECONDS,
         /// Time from the thread's start to its end.
-        elapsed_s: Option<f64>,
+        elapsed_s: Option<f64> as SECONDS,
         /// The share of its life that the thread spent on a CPU.
-        active_pct: Option<f64>,
+        active_pct: Option<f64> as GOOD_PERCENT,
         /// How long after its process the thread started.
-        start_delay_s: Option<f64>,
+        start_delay_s: Option<f64> as SECONDS,
         /// How long before its process the thread ended; can be negative.
-        end_gap_s: Option<f64>,
+        end_gap_s: Option<f64> as SECONDS,
         /// The longest time on one CPU.
-        same_cpu_s: Option<f64>,
+        same_cpu_s: Option<f64> as SECONDS,
         /// The part of time_s inside MPI.
-        mpi_s: Option<f64>,
+        mpi_s: Option<f64> as SECONDS,
         /// The part of time_s inside the OpenMP, Pthread and TBB runtimes.
-        omp_s: Option<f64>,
+        omp_s: Option<f64> as SECONDS,
         /// The part of time_s outside MPI and the threading runtimes.
-        useful_s: Option<f64> = "time_s - mpi_s - omp_s",
+        useful_s: Option<f64> as SECONDS = "time_s - mpi_s - omp_s",
     }
 }

@@ -4,6 +4,8 @@ use chrono::{DateTime, NaiveDate, SecondsFormat};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+pub(crate) const MICROS_A_DAY: i64 = 86_400_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Type {
     Bool,
@@ -146,5 +148,13 @@ impl<T: Field> Field for Option<T> {
     }
     fn from_value(value: Value<'_>) -> Option<Self> {
         if value.is_null() { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+impl Timestamp {
+    /// Whole seconds since 1970, as MAQAO writes them.
+    pub fn of_epoch(text: &str) -> Option<Self> {
+        let seconds: u32 = text.trim().parse().ok().filter(|seconds| *seconds > 0)?;
+        Some(Self(i64::from(seconds) * 1_000_000))
     }
 }

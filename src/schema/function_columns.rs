@@ -1,0 +1,74 @@
+//! The columns of the tables that come from MAQAO's function and loop files, after `run_id`.
+
+use super::record;
+
+record! {
+    struct ThreadFunctionRow {
+        /// The node's host name.
+        node: String,
+        /// The process id.
+        pid: i32,
+        /// The thread id.
+        tid: i32,
+        /// The executable or library that holds the code.
+        module: String,
+        /// The function's name. In a stripped library it is only the nearest exported symbol.
+        function: String as SYMBOL,
+        /// The thread's time in the function itself, without what that calls.
+        time_s: f64 as SECONDS,
+        /// The part of that time inside MPI and the threading runtimes: by MAQAO's categories,
+        /// else by module.
+        wait_s: f64 as SECONDS,
+    }
+}
+
+record! {
+    struct FunctionRow {
+        /// The executable or library that holds the code.
+        module: String,
+        /// The function's name. In a stripped library it is only the nearest exported symbol.
+        function: String as SYMBOL,
+        /// The name without its arguments and without what compilers add to clones and OpenMP
+        /// regions, so that it matches across builds.
+        family: String as SYMBOL,
+        /// The source lines, where MAQAO knows them.
+        location: Option<String>,
+        /// Where the times come from: csv, or page for the pages under topo/.
+        origin: Option<String>,
+        /// Threads that list the function.
+        function_threads: i32,
+        /// The time in it, over all threads.
+        sum_s: f64 as SECONDS,
+        /// The longest time of one thread in it.
+        max_s: f64 as SECONDS,
+        /// The part of sum_s inside MPI and the threading runtimes.
+        wait_s: f64 as SECONDS,
+        /// The mean worker's useful time in the function.
+        work_s: f64 as SECONDS = "mean(time_s - wait_s), with 0 for a worker that lacks it",
+        /// What the function adds to the imbalance; can be negative.
+        excess_s: f64 as SECONDS = "its useful time on the worker with most useful time - work_s",
+        /// How uneven the function is by itself. Unlike excess_s, it does not add up.
+        spread_s: f64 as SECONDS = "max(time_s - wait_s) - work_s",
+    }
+}
+
+record! {
+    struct LoopRow {
+        /// The executable or library that holds the code.
+        module: String,
+        /// The function's name. In a stripped library it is only the nearest exported symbol.
+        function: String as SYMBOL,
+        /// MAQAO's number for the loop in its module, which holds for one build.
+        loop_id: i32,
+        /// The source lines, where MAQAO knows them.
+        location: Option<String>,
+        /// Single, Innermost, InBetween or Outermost.
+        level: Option<String>,
+        /// Threads that list the loop.
+        loop_threads: i32,
+        /// The time in it, over all threads.
+        sum_s: f64 as SECONDS,
+        /// The longest time of one thread in it.
+        max_s: f64 as SECONDS,
+    }
+}

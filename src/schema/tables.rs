@@ -1,0 +1,166 @@
+//! The tables. The commit, rewrites, `verify`, `ovq columns` and queries all go by this list.
+
+use super::{
+    FORMAT, FunctionRow, LoopRow, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Thread,
+    ThreadFunctionRow, ViewMetrics, ViewSums,
+};
+use crate::base::error::{Error, Result, quoted};
+use crate::base::suggest::did_you_mean;
+
+/// A table, by what one of its rows stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Level {
+    Runs,
+    Nodes,
+    Processes,
+    Threads,
+    Functions,
+    ThreadFunctions,
+    Loops,
+}
+
+struct Declaration {
+    name: &'static str,
+    /// The columns that identify a row.
+    key: &'static [&'static str],
+    /// The lake format from which it is stored; `None` for a view of `threads`.
+    stored_since: Option<u64>,
+    /// Its columns besides those of the run.
+    own: fn() -> Vec<&'static Spec>,
+}
+
+impl Level {
+    pub const ALL: [Self; 7] = [
+        Self::Runs,
+        Self::Nodes,
+        Self::Processes,
+        Self::Threads,
+        Self::Functions,
+        Self::ThreadFunctions,
+        Self::Loops,
+    ];
+
+    fn declaration(self) -> Declaration {
+        match self {
+            Self::Runs => Declaration {
+                name: "runs",
+                key: &["run_id"],
+                stored_since: Some(1),
+                own: || Metrics::specs().collect(),
+            },
+            Self::Nodes => Declaration {
+                name: "nodes",
+                key: &["run_id", "node"],
+                stored_since: None,
+                own: || {
+                    NodeFacts::specs()
+                        .chain(ViewMetrics::specs())
+                        .chain(ViewSums::specs())
+                        .collect()
+                },
+            },
+            Self::Processes => Declaration {
+                name: "processes",
+                key: &["run_id", "node", "pid"],
+                stored_since: None,
+                own: || {
+                    let facts = NodeFacts::specs().chain(ProcessFacts::specs());
+                    facts.chain(ViewMetrics::specs()).chain(ViewSums::specs()).collect()
+                },
+            },
+            Self::Threads => Declaration {
+                name: "threads",
+                key: &["run_id", "node", "pid", "tid"],
+                stored_since: Some(1),
+                own: || {
+                    NodeFacts::specs().chain(ProcessFacts::specs()).chain(Thread::specs()).collect()
+                },
+            },
+            Self::Functions => Declaration {
+                name: "functions",
+                key: &["run_id", "module", "function"],
+                stored_since: Some(2),
+                own: || FunctionRow::specs().collect(),
+            },
+            Self::ThreadFunctions => Declaration {
+                name: "thread_functions",
+                key: &["run_id", "node", "pid", "tid", "module", "function"],
+                stored_since: Some(2),
+                own: || ThreadFunctionRow::specs().collect(),
+            },
+            Self::Loops => Declaration {
+                name: "loops",
+                key: &["run_id", "module", "loop_id"],
+                stored_since: Some(2),
+                own: || LoopRow::specs().collect(),
+            },
+        }
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|level| level.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            let names = Self::ALL.map(Self::name);
+            let hint = did_you_mean(name, names)
+                .unwrap_or_else(|| format!("the tables are {}", names.join(", ")));
+            Error::usage(format!("there is no table {}", quoted(name))).with_hint(hint)
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        self.declaration().name
+    }
+
+    pub fn key(self) -> &'static [&'static str] {
+        self.declaration().key
+    }
+
+    /// The tables that a part of this `format` has a file in.
+    pub fn stored_in(format: u64) -> impl Iterator<Item = Self> {
+        let is_stored = move |level: &Self| {
+            level.declaration().stored_since.is_some_and(|since| since <= format)
+        };
+        Self::ALL.into_iter().filter(is_stored)
+    }
+
+    pub fn stored() -> impl Iterator<Item = Self> {
+        Self::stored_in(FORMAT)
+    }
+
+    /// The stored tables besides `threads` and its twin.
+    pub fn further() -> impl Iterator<Item = Self> {
+        Self::stored().filter(|level| level.is_further())
+    }
+
+    /// Whether it stores only the id of its run, and its rows come from the function files.
+    pub fn is_further(self) -> bool {
+        self.declaration().stored_since.is_some_and(|since| since > 1)
+    }
+
+    /// Its columns as they are stored or written out. Those of a later format come last.
+    pub fn columns(self) -> Vec<&'static Spec> {
+        let of_run = if self.is_further() { 1 } else { RunFacts::COLUMNS.len() };
+        let mut columns: Vec<_> =
+            RunFacts::specs().take(of_run).chain((self.declaration().own)()).collect();
+        columns.sort_by_key(|spec| spec.since);
+        columns
+    }
+
+    /// The columns that a query can name: a further table also has those of `runs`.
+    pub fn query_columns(self) -> Vec<&'static Spec> {
+        let mut columns = self.columns();
+        if self.is_further() {
+            columns.extend(Self::Runs.columns().into_iter().skip(1));
+        }
+        columns
+    }
+
+    pub fn column(self, name: &str) -> Option<&'static Spec> {
+        self.query_columns().into_iter().find(|spec| spec.name == name)
+    }
+
+    /// Whether the column has one value for a whole run, and so can be read from `runs`.
+    pub fn takes_from_runs(self, name: &str) -> bool {
+        self == Self::Runs || (self.declaration().own)().iter().all(|spec| spec.name != name)
+    }
+}
