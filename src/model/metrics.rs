@@ -1,7 +1,11 @@
-//! A run's balance figures. Their formulas stand beside their names in `schema::Metrics`.
+//! A run's figures. Their formulas stand beside their names in `schema::Metrics`.
 
-use crate::model::Run;
-use crate::schema::Metrics;
+use super::Run;
+use crate::base::error::counted;
+use crate::schema::{Metrics, RunFacts, Thread};
+use crate::stats::ratio;
+
+const SECONDS_AN_HOUR: f64 = 3600.0;
 
 /// The count, sum and range of some times.
 #[derive(Clone, Copy)]
@@ -13,14 +17,13 @@ struct Spread {
 }
 
 impl Spread {
-    fn of(values: impl Iterator<Item = f64>) -> Self {
-        let empty = Self { count: 0.0, sum: 0.0, min: f64::INFINITY, max: 0.0 };
-        values.fold(empty, |all, value| Self {
-            count: all.count + 1.0,
-            sum: all.sum + value,
-            min: all.min.min(value),
-            max: all.max.max(value),
-        })
+    const EMPTY: Self = Self { count: 0.0, sum: 0.0, min: f64::INFINITY, max: 0.0 };
+
+    fn add(&mut self, value: f64) {
+        self.count += 1.0;
+        self.sum += value;
+        self.min = self.min.min(value);
+        self.max = self.max.max(value);
     }
 
     /// Kept inside the range, so that rounding cannot push a balance above 1.
@@ -33,48 +36,109 @@ impl Spread {
     }
 }
 
-pub(crate) fn ratio(numerator: f64, denominator: f64) -> Option<f64> {
-    (denominator != 0.0).then(|| numerator / denominator)
+/// One kind of time over the workers: their own, and that of the busiest in their process and
+/// on their node.
+struct Levels {
+    thread: Spread,
+    process: Spread,
+    node: Spread,
 }
 
-/// A quantile of `count` values, at least one. `at` gives the value of a rank, and the next if
-/// there is one.
-pub(crate) fn quantile(
-    count: usize,
-    share: f64,
-    at: impl FnOnce(usize) -> (f64, Option<f64>),
-) -> f64 {
-    let place = share * (count - 1) as f64;
-    let (low, next) = at(place as usize);
-    low + (next.unwrap_or(low) - low) * place.fract()
+impl Levels {
+    /// `None` unless every worker has this `time`.
+    fn of(run: &Run, time: impl Fn(&Thread) -> Option<f64> + Copy) -> Option<Self> {
+        let mut all = Self { thread: Spread::EMPTY, process: Spread::EMPTY, node: Spread::EMPTY };
+        for node in &run.nodes {
+            let of_node = node.processes.iter().flat_map(|process| process.workers());
+            let in_node = of_node.map_while(time).fold(0.0, f64::max);
+            for process in &node.processes {
+                let in_process = process.workers().map_while(time).fold(0.0, f64::max);
+                for thread in process.workers() {
+                    all.thread.add(time(thread)?);
+                    all.process.add(in_process);
+                    all.node.add(in_node);
+                }
+            }
+        }
+        Some(all)
+    }
+
+    /// The factors of the balance: between nodes, processes and threads.
+    fn split(&self) -> [Option<f64>; 3] {
+        if self.thread.count < 2.0 {
+            return [None; 3];
+        }
+        [
+            ratio(self.node.mean(), self.thread.max),
+            ratio(self.process.mean(), self.node.mean()),
+            ratio(self.thread.mean(), self.process.mean()),
+        ]
+    }
 }
 
 pub(crate) fn of(run: &Run) -> Metrics {
-    let workers = || run.workers().map(|(.., thread)| thread);
-    let time = Spread::of(workers().map(|thread| thread.time_s));
-    let node = Spread::of(run.workers().map(|(node, ..)| node.facts.node_time_s));
-    let process = Spread::of(run.workers().map(|(_, process, _)| process.facts.process_time_s));
-    let not_main = Spread::of(workers().filter(|t| !t.is_main).map(|t| t.time_s));
-    let useful = Some(Spread::of(workers().filter_map(|thread| thread.useful_s)))
-        .filter(|useful| useful.count == time.count);
-
-    let mean = time.mean();
-    let parallel = |value: Option<f64>| value.filter(|_| time.count >= 2.0);
-    let squares: f64 = workers().map(|thread| (thread.time_s - mean).powi(2)).sum();
-    Metrics {
+    let Some(levels) = Levels::of(run, |thread| Some(thread.time_s)) else {
+        return Metrics::default();
+    };
+    let (time, mean) = (levels.thread, levels.thread.mean());
+    let (mut not_main, mut squares) = (Spread::EMPTY, 0.0);
+    for (.., thread) in run.workers() {
+        squares += (thread.time_s - mean).powi(2);
+        if !thread.is_main {
+            not_main.add(thread.time_s);
+        }
+    }
+    let [node_balance, process_balance, thread_balance] = levels.split();
+    let longest_to_mean = ratio(time.max, mean).filter(|_| time.count >= 2.0);
+    let mut metrics = Metrics {
         max_time_s: time.max,
         mean_time_s: mean,
         min_time_s: time.min,
         stddev_time_s: ratio(squares, time.count - 1.0).map(f64::sqrt),
         balance: time.balance(),
-        imbalance_pct: parallel(ratio(time.max, mean)).map(|ratio| (ratio - 1.0) * 100.0),
-        node_balance: parallel(ratio(node.mean(), time.max)),
-        process_balance: parallel(ratio(process.mean(), node.mean())),
-        thread_balance: parallel(ratio(mean, process.mean())),
+        imbalance_pct: longest_to_mean.map(|ratio| (ratio - 1.0) * 100.0),
+        node_balance,
+        process_balance,
+        thread_balance,
         worker_balance: not_main.balance(),
-        useful_balance: useful.and_then(Spread::balance),
-        wait_pct: useful.and_then(|u| ratio(u.sum, time.sum)).map(|share| (1.0 - share) * 100.0),
         busy_cpus: run.facts.wall_time_s.and_then(|wall| ratio(time.sum, wall)),
-        lost_core_h: (time.max - mean) * time.count / 3600.0,
+        lost_core_h: (time.max - mean) * time.count / SECONDS_AN_HOUR,
+        ..Default::default()
+    };
+    if let Some(useful) = Levels::of(run, |thread| thread.useful_s) {
+        metrics.useful_balance = useful.thread.balance();
+        metrics.wait_pct = ratio(useful.thread.sum, time.sum).map(|share| (1.0 - share) * 100.0);
+        [
+            metrics.useful_node_balance,
+            metrics.useful_process_balance,
+            metrics.useful_thread_balance,
+        ] = useful.split();
     }
+    add_cost(&run.facts, &mut metrics);
+    metrics
+}
+
+/// Fills the cost and the waste. They need only columns that format 1 has in `runs`, so such a
+/// lake gives them without reading a thread, and gives the same digits after its upgrade.
+pub(crate) fn add_cost(facts: &RunFacts, metrics: &mut Metrics) {
+    let busy = metrics.mean_time_s * f64::from(facts.workers);
+    let waiting = metrics.wait_pct.map(|percent| busy * percent.max(0.0) / 100.0);
+    metrics.wait_core_h = waiting.map(|seconds| seconds / SECONDS_AN_HOUR);
+    let Some(wall) = facts.wall_time_s else { return };
+    let cpus = facts.cpus_used.map_or(facts.workers, |cpus| cpus.min(facts.workers));
+    let cost = f64::from(cpus) * wall.max(metrics.max_time_s);
+    let idle = (cost - busy).max(0.0);
+    metrics.core_h = Some(cost / SECONDS_AN_HOUR);
+    metrics.idle_core_h = Some(idle / SECONDS_AN_HOUR);
+    metrics.wasted_core_h = Some((idle + waiting.unwrap_or(0.0)).min(cost) / SECONDS_AN_HOUR);
+    if let Some(waiting) = waiting {
+        metrics.parallel_efficiency = ratio(busy - waiting, cost).map(|share| share.min(1.0));
+    }
+}
+
+/// `32 workers shared 1 logical CPU`, if there were at least two workers for each. Their times then
+/// say more about the binding than about the program.
+pub(crate) fn crowding(workers: i32, cpus_used: Option<i32>) -> Option<String> {
+    let cpus = cpus_used.filter(|&cpus| workers >= cpus.saturating_mul(2))?;
+    Some(format!("{workers} workers shared {}", counted(cpus as usize, "logical CPU")))
 }

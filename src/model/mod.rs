@@ -1,14 +1,27 @@
-//! A run in memory: Run > Node > Process > Thread.
+//! A run in memory: Run > Node > Process > Thread, with the functions that its threads ran.
+
+pub(crate) mod copies;
+pub(crate) mod family;
+mod held;
+mod id;
+pub(crate) mod labels;
+pub(crate) mod metrics;
+pub(crate) mod profile;
+
+pub(crate) use held::HeldRun;
+pub(crate) use id::{RunId, SHORT_ID, short_id};
+pub(crate) use profile::Profile;
 
 use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-use std::fmt;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Run {
     pub facts: RunFacts,
     pub nodes: Vec<Node>,
+    /// Set aside by itself, since most work on a run needs none of it.
+    #[serde(skip)]
+    pub profile: Profile,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +36,9 @@ pub(crate) struct Process {
     pub threads: Vec<Thread>,
 }
 
+/// A thread's host, pid and tid.
+pub(crate) type ThreadKey<'a> = (&'a str, i32, i32);
+
 impl Run {
     pub fn processes(&self) -> impl Iterator<Item = (&Node, &Process)> {
         self.nodes.iter().flat_map(|node| node.processes.iter().map(move |process| (node, process)))
@@ -34,8 +50,34 @@ impl Run {
         })
     }
 
+    pub fn threads_mut(&mut self) -> impl Iterator<Item = &mut Thread> {
+        let processes = self.nodes.iter_mut().flat_map(|node| &mut node.processes);
+        processes.flat_map(|process| &mut process.threads)
+    }
+
+    pub fn thread_keys(&self) -> impl Iterator<Item = ThreadKey<'_>> {
+        self.threads().map(|(node, process, thread)| {
+            (node.facts.node.as_str(), process.facts.pid, thread.tid)
+        })
+    }
+
     pub fn workers(&self) -> impl Iterator<Item = (&Node, &Process, &Thread)> {
         self.threads().filter(|(.., thread)| !thread.is_helper)
+    }
+
+    /// Fills the columns that count its nodes, processes and threads.
+    pub fn count_shape(&mut self) {
+        let teams: Vec<i32> =
+            self.processes().map(|(_, process)| process.workers().count() as i32).collect();
+        let mut hosts: Vec<&str> = self.nodes.iter().map(|node| node.facts.node.as_str()).collect();
+        hosts.sort_unstable();
+        let facts = &mut self.facts;
+        facts.nodes = hosts.len() as i32;
+        facts.processes = teams.len() as i32;
+        facts.threads = self.nodes.iter().map(|node| node.facts.node_threads).sum();
+        facts.workers = teams.iter().sum();
+        facts.threads_per_process = teams.into_iter().max().unwrap_or(0);
+        facts.hosts = hosts.join(",");
     }
 }
 
@@ -43,47 +85,4 @@ impl Process {
     pub fn workers(&self) -> impl Iterator<Item = &Thread> {
         self.threads.iter().filter(|thread| !thread.is_helper)
     }
-}
-
-/// The `run_id` column, as a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct RunId(u128);
-
-impl RunId {
-    /// Hashes the threads of `run`.
-    pub fn of(run: &Run) -> Self {
-        let mut text = Vec::new();
-        let mut spans = Vec::new();
-        let mut digits = itoa::Buffer::new();
-        for (node, process, thread) in run.threads() {
-            let start = text.len();
-            text.extend(node.facts.node.as_bytes());
-            let hundredths = (thread.time_s * 100.0).round() as i64;
-            for number in [process.facts.pid.into(), thread.tid.into(), hundredths] {
-                text.push(b'\t');
-                text.extend(digits.format::<i64>(number).as_bytes());
-            }
-            text.push(b'\n');
-            spans.push(start..text.len());
-        }
-        spans.sort_by_key(|span| &text[span.clone()]);
-        let mut hash = Sha256::new();
-        spans.into_iter().for_each(|span| hash.update(&text[span]));
-        Self(hash.finalize()[..16].iter().fold(0, |id, &byte| id << 8 | u128::from(byte)))
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32).map(Self)
-    }
-}
-
-impl fmt::Display for RunId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
-
-/// A run id as tables and messages show it.
-pub(crate) fn short_id(run_id: &str) -> &str {
-    run_id.get(..8).unwrap_or(run_id)
 }

@@ -1,0 +1,144 @@
+//! What users say of a run, as against what its report says: its app and its tags.
+
+use crate::base::error::{Error, Result};
+use crate::schema::RunFacts;
+use crate::schema::sets::{self, Members};
+use regex::Regex;
+
+/// The `app_source` of an app that the user has named.
+const BY_OPTION: &str = "option";
+
+/// Changes to the labels of runs. What is not named stays.
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    app: Option<String>,
+    tags: Members,
+    untags: Vec<String>,
+    pattern: Option<Regex>,
+}
+
+impl Labels {
+    /// Sets `app`.
+    #[must_use]
+    pub fn app(mut self, name: &str) -> Self {
+        self.app = Some(name.to_owned());
+        self
+    }
+
+    /// Adds a tag, or changes its value.
+    #[must_use]
+    pub fn tag(mut self, key: &str, value: &str) -> Self {
+        self.tags.insert(key.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Takes a tag away.
+    #[must_use]
+    pub fn untag(mut self, key: &str) -> Self {
+        self.untags.push(key.to_owned());
+        self
+    }
+
+    /// Takes tags from the named groups of a regular expression on `source`. A group called `app`
+    /// sets the app. [`Labels::app`] and [`Labels::tag`] take precedence.
+    pub fn path_pattern(mut self, pattern: &str) -> Result<Self> {
+        let example = "name the parts to keep, as in '(?<app>[^/]+)/(?<branch>[^/]+)/RESULTS'";
+        let regex = Regex::new(pattern).map_err(|cause| {
+            let cause = cause.to_string();
+            let reason = cause.rsplit("error: ").next().unwrap_or("");
+            Error::usage(format!("the path pattern is not valid: {reason}")).with_hint(example)
+        })?;
+        if regex.capture_names().flatten().next().is_none() {
+            return Err(Error::usage("the path pattern has no named group").with_hint(example));
+        }
+        self.pattern = Some(regex);
+        Ok(self)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.app.is_none()
+            && self.tags.is_empty()
+            && self.untags.is_empty()
+            && self.pattern.is_none()
+    }
+
+    pub(crate) fn pattern(&self) -> Option<&str> {
+        self.pattern.as_ref().map(Regex::as_str)
+    }
+
+    /// Whether there is a pattern, and `source` does not match it.
+    pub(crate) fn misses(&self, source: &str) -> bool {
+        self.pattern.as_ref().is_some_and(|pattern| !pattern.is_match(source))
+    }
+
+    pub(crate) fn apply(&self, facts: &mut RunFacts) {
+        if self.is_empty() {
+            return;
+        }
+        let mut given = self.groups_in(&facts.source);
+        let from_path = given.remove("app");
+        given.extend(self.tags.clone());
+
+        let mut tags = tags_of(facts);
+        tags.retain(|key, _| !self.untags.contains(key));
+        tags.extend(given);
+        facts.tags = sets::to_cell(&tags);
+
+        if let Some(app) = self.app.as_ref().or(from_path.as_ref())
+            && !app.trim().is_empty()
+        {
+            facts.app = app.trim().to_lowercase();
+            facts.app_source = BY_OPTION.to_owned();
+        }
+    }
+
+    fn groups_in(&self, source: &str) -> Members {
+        let mut found = Members::new();
+        if let Some(pattern) = &self.pattern
+            && let Some(groups) = pattern.captures(source)
+        {
+            for name in pattern.capture_names().flatten() {
+                if let Some(group) = groups.name(name) {
+                    found.insert(name.to_owned(), group.as_str().to_owned());
+                }
+            }
+        }
+        found
+    }
+}
+
+pub(crate) fn tags_of(facts: &RunFacts) -> Members {
+    facts.tags.as_deref().map(sets::parse).unwrap_or_default()
+}
+
+/// The app, if the user has named it; a guess is no label.
+pub(crate) fn given_app(facts: &RunFacts) -> Option<&str> {
+    (facts.app_source == BY_OPTION).then_some(&facts.app)
+}
+
+/// Carries the labels of `from` over to `to`.
+pub(crate) fn keep(from: &RunFacts, to: &mut RunFacts) {
+    to.tags.clone_from(&from.tags);
+    if given_app(from).is_some() || given_app(to).is_some() {
+        to.app.clone_from(&from.app);
+        to.app_source.clone_from(&from.app_source);
+    }
+}
+
+/// As `app: a → b; tag.x: none → 1`.
+pub(crate) fn changes(before: &RunFacts, after: &RunFacts) -> Vec<String> {
+    let mut changes = Vec::new();
+    if before.app != after.app || before.app_source != after.app_source {
+        changes.push(format!("app: {} → {}", before.app, after.app));
+    }
+    let (old, new) = (tags_of(before), tags_of(after));
+    let gone = old.keys().filter(|key| !new.contains_key(*key));
+    for key in new.keys().chain(gone) {
+        let [was, is] = [&old, &new].map(|tags| tags.get(key));
+        if was != is {
+            let [was, is] = [was, is].map(|value| value.map_or("none", String::as_str));
+            changes.push(format!("tag.{key}: {was} → {is}"));
+        }
+    }
+    changes
+}
