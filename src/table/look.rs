@@ -1,0 +1,29 @@
+//! What only the formats for people heed.
+
+use super::Table;
+
+#[derive(Clone, Default)]
+pub(crate) struct Look {
+    /// A terser table to show in this one's place.
+    pub stand_in: Option<Box<Table>>,
+    /// Columns that a terminal does without when they are empty or do not fit; the first goes
+    /// first.
+    pub spare: Vec<String>,
+    /// Headings, each with the row that its section begins at.
+    pub captions: Vec<(usize, String)>,
+    /// Lines that end a section, each with its last row.
+    pub conclusions: Vec<(usize, String)>,
+    /// Lines below the table.
+    pub footnotes: Vec<String>,
+    /// Tables below those.
+    pub appendices: Vec<Table>,
+    /// Columns of text that must not be cut.
+    pub whole: Vec<String>,
+    /// Whether the last column is prose, to be wrapped and not cut.
+    pub prose: bool,
+}
+
+/// Column names, as [`Look`] holds them.
+pub(crate) fn names(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}

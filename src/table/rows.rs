@@ -1,0 +1,217 @@
+//! Runs to the rows of the stored tables, as Arrow batches.
+
+use super::cells::{Cells, ColumnBuilder};
+use super::{BATCH_ROWS, Heading, arrow_schema};
+use crate::base::error::{Doing, Result};
+use crate::model::{Run, metrics, profile};
+use crate::schema::{
+    Level, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Thread, Value,
+};
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_schema::SchemaRef;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// Each row repeats its run's texts, and Arrow counts a column's bytes in 32 bits.
+const BATCH_TEXT_BYTES: usize = 64 << 20;
+
+/// Gathers rows into batches of a bounded size.
+pub(crate) struct Batcher {
+    schema: SchemaRef,
+    builders: Vec<ColumnBuilder>,
+    rows: usize,
+    text_bytes: usize,
+    batches: Vec<RecordBatch>,
+}
+
+impl Batcher {
+    pub fn new(headings: &[Heading]) -> Self {
+        let builders = headings.iter().map(|heading| ColumnBuilder::new(heading.ty)).collect();
+        Self {
+            schema: arrow_schema(headings),
+            builders,
+            rows: 0,
+            text_bytes: 0,
+            batches: Vec::new(),
+        }
+    }
+
+    /// Adds a cell to the open row.
+    #[inline]
+    pub fn put(&mut self, column: usize, value: Value<'_>) {
+        if let Value::Text(text) = value {
+            self.text_bytes += text.len();
+        }
+        self.builders[column].push(value);
+    }
+
+    pub fn end_row(&mut self) -> Result<()> {
+        self.rows += 1;
+        if self.rows == BATCH_ROWS || self.text_bytes > BATCH_TEXT_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    pub fn push_row<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Result<()> {
+        for (column, value) in values.into_iter().enumerate() {
+            self.put(column, value);
+        }
+        self.end_row()
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let arrays = self.builders.iter_mut().map(ColumnBuilder::finish).collect();
+        let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
+        let batch = RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options);
+        self.batches.push(batch.doing("build a batch")?);
+        (self.rows, self.text_bytes) = (0, 0);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<RecordBatch>> {
+        if self.rows > 0 {
+            self.flush()?;
+        }
+        Ok(self.batches)
+    }
+}
+
+fn values<T: Record>(record: &T) -> impl Iterator<Item = Value<'_>> {
+    T::COLUMNS.iter().map(|column| (column.get)(record))
+}
+
+/// Where the columns that `specs` name are among `headings`.
+fn places_of(headings: &[Heading], specs: impl Iterator<Item = &'static Spec>) -> Vec<usize> {
+    specs.filter_map(|spec| headings.iter().position(|heading| heading.name == spec.name)).collect()
+}
+
+/// Some of the rows that `runs` have in `threads`.
+pub(crate) fn of_threads(runs: &[Run], rows: Range<usize>) -> Result<Vec<RecordBatch>> {
+    let headings = Heading::all_of(Level::Threads);
+    let specs = RunFacts::specs()
+        .chain(NodeFacts::specs())
+        .chain(ProcessFacts::specs())
+        .chain(Thread::specs());
+    let places = places_of(&headings, specs);
+    let mut batcher = Batcher::new(&headings);
+    let mut first = 0;
+    for run in runs {
+        for (node, process) in run.processes() {
+            let own = first..first + process.threads.len();
+            first = own.end;
+            for row in own.start.max(rows.start)..own.end.min(rows.end) {
+                let thread = &process.threads[row - own.start];
+                let all = values(&run.facts)
+                    .chain(values(&node.facts))
+                    .chain(values(&process.facts))
+                    .chain(values(thread));
+                for (&column, value) in places.iter().zip(all) {
+                    batcher.put(column, value);
+                }
+                batcher.end_row()?;
+            }
+        }
+    }
+    batcher.finish()
+}
+
+/// The rows that `runs` have in a stored table other than `threads`.
+pub(crate) fn of_runs(level: Level, runs: &[Run]) -> Result<Vec<RecordBatch>> {
+    if level == Level::Runs {
+        let rows: Vec<_> = runs.iter().map(|run| (run.facts.clone(), metrics::of(run))).collect();
+        return of_run_rows(&rows);
+    }
+    let mut batcher = Batcher::new(&Heading::all_of(level));
+    for run in runs {
+        let id = [Value::Text(&run.facts.run_id)];
+        match level {
+            Level::ThreadFunctions => thread_functions(run, &mut batcher)?,
+            Level::Functions => {
+                for row in profile::function_rows(run) {
+                    batcher.push_row(id.into_iter().chain(values(&row)))?;
+                }
+            }
+            _ => {
+                for row in &run.profile.loops {
+                    batcher.push_row(id.into_iter().chain(values(row)))?;
+                }
+            }
+        }
+    }
+    batcher.finish()
+}
+
+/// In the order of [`ThreadFunctionRow`](crate::schema::ThreadFunctionRow), which is too many
+/// strings to build for each row.
+fn thread_functions(run: &Run, batcher: &mut Batcher) -> Result<()> {
+    let threads: Vec<_> = run.thread_keys().collect();
+    for time in &run.profile.times {
+        let (node, pid, tid) = threads[time.thread as usize];
+        let function = &run.profile.functions[time.function as usize];
+        batcher.push_row([
+            Value::Text(&run.facts.run_id),
+            Value::Text(node),
+            Value::Int(pid.into()),
+            Value::Int(tid.into()),
+            Value::Text(&function.module),
+            Value::Text(&function.name),
+            Value::Float(time.time_s),
+            Value::Float(time.wait_s),
+        ])?;
+    }
+    Ok(())
+}
+
+/// Rows of `runs`.
+pub(crate) fn of_run_rows(rows: &[(RunFacts, Metrics)]) -> Result<Vec<RecordBatch>> {
+    let headings = Heading::all_of(Level::Runs);
+    let places = places_of(&headings, RunFacts::specs().chain(Metrics::specs()));
+    let mut batcher = Batcher::new(&headings);
+    for (facts, metrics) in rows {
+        for (&column, value) in places.iter().zip(values(facts).chain(values(metrics))) {
+            batcher.put(column, value);
+        }
+        batcher.end_row()?;
+    }
+    batcher.finish()
+}
+
+/// Reads the columns of `T` from the rows of a batch. Those of a later format may be missing.
+pub(crate) struct Reader<T>(Vec<Cells>, PhantomData<T>);
+
+impl<T: Record> Reader<T> {
+    pub fn of(batch: &RecordBatch) -> Result<Self, String> {
+        let mut columns = Vec::new();
+        for spec in T::specs() {
+            columns.push(if spec.since > 1 && batch.column_by_name(spec.name).is_none() {
+                Cells::Nulls
+            } else {
+                cells(batch, spec.name)?
+            });
+        }
+        Ok(Self(columns, PhantomData))
+    }
+
+    pub fn record(&self, row: usize) -> Result<T, String> {
+        let mut record = T::default();
+        for (column, cells) in T::COLUMNS.iter().zip(&self.0) {
+            (column.set)(&mut record, cells.get(row)).ok_or_else(|| {
+                format!("a value of {} is missing or of another type", column.spec.name)
+            })?;
+        }
+        Ok(record)
+    }
+
+    /// Whether `row` agrees with `record` in the first column, which identifies it.
+    pub fn has_key_of(&self, row: usize, record: &T) -> bool {
+        self.0[0].get(row) == (T::COLUMNS[0].get)(record)
+    }
+}
+
+/// The column `name` of a batch, or what is wrong with it.
+pub(crate) fn cells(batch: &RecordBatch, name: &str) -> Result<Cells, String> {
+    let array =
+        batch.column_by_name(name).ok_or_else(|| format!("the column {name} is missing"))?;
+    Cells::of(array).ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
+}

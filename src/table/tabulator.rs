@@ -1,0 +1,52 @@
+//! Makes a table with a row for each item, a column at a time.
+
+use super::cells::{ColumnBuilder, array_of};
+use super::{Heading, Table, arrow_schema};
+use crate::schema::{Field, Meaning, Type, Value};
+use arrow_array::{ArrayRef, RecordBatch};
+
+pub(crate) struct Tabulator<'a, T> {
+    items: &'a [T],
+    headings: Vec<Heading>,
+    arrays: Vec<ArrayRef>,
+}
+
+impl<'a, T> Tabulator<'a, T> {
+    pub fn of(items: &'a [T]) -> Self {
+        Self { items, headings: Vec::new(), arrays: Vec::new() }
+    }
+
+    pub fn column<F: Field>(self, name: &str, cell: impl Fn(&'a T) -> F) -> Self {
+        self.figure(name, Meaning::PLAIN, cell)
+    }
+
+    /// A column that has a meaning.
+    pub fn figure<F: Field>(self, name: &str, meaning: Meaning, cell: impl Fn(&'a T) -> F) -> Self {
+        let mut builder = ColumnBuilder::new(F::TYPE);
+        for item in self.items {
+            builder.push(cell(item).to_value());
+        }
+        self.add(name, F::TYPE, meaning, builder.finish())
+    }
+
+    /// A column whose type is known only when running.
+    pub fn values<'v>(self, heading: &Heading, cell: impl Fn(&'a T) -> Value<'v>) -> Self {
+        let array = array_of(heading.ty, self.items.iter().map(cell));
+        self.add(&heading.name, heading.ty, heading.meaning, array)
+    }
+
+    /// Of two columns of one name, the first stands.
+    fn add(mut self, name: &str, ty: Type, meaning: Meaning, array: ArrayRef) -> Self {
+        if self.headings.iter().all(|taken| taken.name != name) {
+            self.headings.push(Heading { name: name.to_owned(), ty, meaning });
+            self.arrays.push(array);
+        }
+        self
+    }
+
+    pub fn finish(self) -> Table {
+        // It fails only for want of any column, and so of any cell.
+        let batch = RecordBatch::try_new(arrow_schema(&self.headings), self.arrays);
+        Table::new(self.headings, batch.into_iter().collect())
+    }
+}
