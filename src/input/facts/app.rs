@@ -22,10 +22,9 @@ fn project_folder(directory: &str) -> Option<&str> {
     upwards.nth(1).filter(|folder| !matches!(*folder, "." | ".." | "~"))
 }
 
-pub(super) fn fill(facts: &mut RunFacts, option: Option<&str>, title: Option<&str>) {
+pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>) {
     let directory = facts.run_directory.as_deref();
     let candidates = [
-        ("option", option),
         ("qaas", directory.and_then(qaas::app)),
         ("executable", facts.executable.as_deref().map(file_name)),
         ("title", title),
@@ -35,7 +34,7 @@ pub(super) fn fill(facts: &mut RunFacts, option: Option<&str>, title: Option<&st
         .into_iter()
         .filter_map(|(source, name)| Some((source, name?.trim().to_lowercase())))
         .filter(|(_, name)| !name.is_empty());
-    let best = names.min_by_key(|(source, name)| *source != "option" && is_generic(name));
+    let best = names.min_by_key(|(_, name)| is_generic(name));
     let (source, name) = best.unwrap_or(("unknown", "unknown".into()));
     (facts.app_source, facts.app) = (source.to_owned(), name);
 }

@@ -2,7 +2,7 @@
 
 /// In this order, because AOCC and icx call themselves clang too.
 const FAMILIES: [(&str, &[&str]); 6] = [
-    ("aocc", &["aocc", "amd clang", "amd flang"]),
+    ("aocc", &["aocc", "aoccaocc", "amd clang", "amd flang"]),
     ("icx", &["oneapi", "icx", "icpx", "ifx"]),
     ("icc", &["intel(r)", "icc", "icpc", "ifort"]),
     ("nvhpc", &["nvhpc", "nvidia", "nvc", "nvfortran", "pgi", "pgf90", "pgcc"]),
@@ -37,6 +37,13 @@ pub(super) fn of_producer(producer: &str) -> Option<&'static str> {
         Some("icc") if name.starts_with("intel(r) fortran") && !name.contains("compiler") => {
             Some("icx")
         }
+        // The classic compilers can write only `Intel 2021.4.0`.
+        None if name
+            .strip_prefix("intel ")
+            .is_some_and(|rest| rest.starts_with(char::is_numeric)) =>
+        {
+            Some("icc")
+        }
         family => family,
     }
 }
@@ -57,6 +64,8 @@ mod tests {
             ("Intel(R) Fortran 24.0-1238.2", "icx"),
             ("Intel(R) C Intel(R) 64 Compiler Classic Version 2021.8 -O3", "icc"),
             ("nvc++ 23.11-0", "nvhpc"),
+            ("Intel 2021.4.0 -g -O2 -I/opt/gcc", "icc"),
+            ("F90 AOCCAOCC_5.1.0-Build#1994 2025_12_23 '+flang -O3'", "aocc"),
             ("Ubuntu clang version 14.0.0 --gcc-toolchain=/usr", "clang"),
             ("F90 Flang - 1.5 2017-05-01 '+flang -I/apps/aocc-5.0.0/include'", "aocc"),
         ] {

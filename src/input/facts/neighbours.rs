@@ -1,114 +1,146 @@
 //! Fills the columns that come from the files around a page. A missing file leaves nulls; a
 //! damaged or mismatched one leaves nulls and a warning.
 
+use super::functions::Sources;
 use super::{app, compiler};
 use crate::base::error::Warning;
-use crate::model::Run;
+use crate::input::files::{Folder, Neighbour};
+use crate::input::parse::helpers::Shielded;
 use crate::input::parse::neighbours::{Summary, Unusable, index, lprof, variables};
 use crate::input::parse::{self, Page};
-use crate::input::files::Folder;
+use crate::model::Run;
+use crate::schema::sets;
 
-const SHARED: &str = "../../shared";
-const INDEX: &str = "index.html";
-const CATEGORIES: &str = "lprof_categorization.csv";
-const LOCAL_VARS: &str = "local_vars.csv";
+pub(super) const SHARED: &str = "../../shared/";
 
 struct Neighbours<'a> {
     folder: &'a dyn Folder,
     warnings: &'a mut Vec<Warning>,
 }
 
-pub(super) fn from_neighbours(page: &mut Page, folder: Option<&dyn Folder>) {
-    if let Some(folder) = folder {
-        let mut neighbours = Neighbours { folder, warnings: &mut page.warnings };
-        let columns =
-            neighbours.read(INDEX, index::read).and_then(|read| neighbours.accept(INDEX, read));
-        let has_shared = folder.may_have_folder(SHARED);
-        for run in &mut page.runs {
-            let column =
-                columns.as_ref().map(|columns| match columns.get(run.facts.run_index as usize) {
-                    Some(column) => column.clone().check(run),
-                    None => Err("it describes fewer runs than the page has".into()),
-                });
-            let index =
-                column.and_then(|column| neighbours.accept(INDEX, column)).unwrap_or_default();
-            let shared =
-                if has_shared { neighbours.shared(run, &index) } else { Default::default() };
-            fill(run, index, shared);
-        }
+/// What `shared/` says of one run.
+#[derive(Default)]
+struct Shared {
+    local: Summary,
+    global: Summary,
+    /// The folders that the function files may be in.
+    lprof_folders: Vec<String>,
+    most_pthread: f64,
+}
+
+pub(super) fn read(page: &mut Page, text: &str, folder: &dyn Folder, with_functions: bool) {
+    let mut neighbours = Neighbours { folder, warnings: &mut page.warnings };
+    let columns = neighbours.read("", Neighbour::INDEX, index::read);
+    let columns = neighbours.accept(Neighbour::INDEX, columns);
+    let has_shared = folder.may_have_folder(SHARED);
+    let mut functions = Sources::new(folder, text, with_functions);
+    for (run, shielded) in page.runs.iter_mut().zip(&page.shielded) {
+        let column =
+            columns.as_ref().map(|columns| match columns.get(run.facts.run_index as usize) {
+                Some(column) => column.clone().check(run),
+                None => Err("it describes fewer runs than the page has".into()),
+            });
+        let index = neighbours.accept(Neighbour::INDEX, column).unwrap_or_default();
+        let shared =
+            if has_shared { neighbours.shared(run, shielded, &index) } else { Shared::default() };
+        functions.read(run, &shared.lprof_folders, shared.most_pthread, neighbours.warnings);
+        fill(run, index, shared);
     }
-    for run in page.runs.iter_mut().filter(|run| run.facts.wall_time_s.is_none()) {
-        run.facts.wall_time_s =
-            run.threads().filter_map(|(.., thread)| thread.elapsed_s).reduce(f64::max);
+}
+
+/// Where lprof's files of the run with this number are, in the versions from newest to oldest.
+fn lprof_folders(number: i32) -> Vec<String> {
+    let mut names = vec![format!("lprof_npsu_run_{number}"), format!("lprof_run_{number}")];
+    if number == 0 {
+        names.extend(["lprof_npsu".to_owned(), "lprof".to_owned()]);
     }
+    names.push(format!("run_{number}"));
+    names.iter().map(|name| format!("{SHARED}{name}/")).collect()
 }
 
 impl Neighbours<'_> {
     /// `None` if the file does not exist.
     fn read<T>(
         &self,
-        path: &str,
+        folder: &str,
+        neighbour: Neighbour,
         parse: impl FnOnce(&str) -> Result<T, Unusable>,
     ) -> Option<Result<T, Unusable>> {
-        let bytes = self.folder.read(path).transpose()?;
-        Some(
-            bytes
-                .map_err(|cause| cause.to_string())
-                .and_then(|bytes| parse(&parse::decode(&bytes))),
-        )
+        Some(match self.folder.read(folder, neighbour, "").transpose()? {
+            Ok(bytes) => parse(&parse::decode(&bytes)),
+            Err(cause) => Err(cause.to_string()),
+        })
     }
 
-    fn accept<T>(&mut self, name: &str, outcome: Result<T, Unusable>) -> Option<T> {
-        let warn = |reason| {
-            self.warnings.push(Warning::new(name, format!("{name} was not used: {reason}")))
-        };
-        outcome.map_err(warn).ok()
+    /// What was read, or nothing with a warning if the file is unusable.
+    fn accept<T>(
+        &mut self,
+        neighbour: Neighbour,
+        outcome: Option<Result<T, Unusable>>,
+    ) -> Option<T> {
+        match outcome? {
+            Ok(read) => Some(read),
+            Err(reason) => {
+                let name = neighbour.name("");
+                self.warnings.push(Warning::new(&name, format!("{name} was not used: {reason}")));
+                None
+            }
+        }
     }
 
-    /// Reads `shared/`, and returns what local_vars.csv and global_metrics.csv say.
-    fn shared(&mut self, run: &mut Run, index: &Summary) -> (Summary, Summary) {
-        let number = run.facts.run_index;
-        let own = format!("{SHARED}/run_{number}");
-        let unnumbered =
-            ["lprof_npsu", "lprof"].into_iter().filter(|_| number == 0).map(str::to_owned);
-        let names = [format!("lprof_npsu_run_{number}"), format!("lprof_run_{number}")]
-            .into_iter()
-            .chain(unnumbered);
-        let folders: Vec<_> =
-            names.map(|name| format!("{SHARED}/{name}")).chain([own.clone()]).collect();
-
-        let categories = folders.iter().find_map(|folder| {
-            self.read(&format!("{folder}/{CATEGORIES}"), |csv| lprof::categorize(csv, run))
-        });
-        let is_suspect =
-            categories.is_some_and(|outcome| self.accept(CATEGORIES, outcome).is_none());
+    fn shared(&mut self, run: &mut Run, shielded: &Shielded, index: &Summary) -> Shared {
+        let folders = lprof_folders(run.facts.run_index);
+        let mut shared = Shared { lprof_folders: folders.clone(), ..Default::default() };
+        let mut is_suspect = false;
+        for folder in &folders {
+            let Some(outcome) =
+                self.read(folder, Neighbour::CATEGORIES, |csv| lprof::categorize(csv, run))
+            else {
+                continue;
+            };
+            shared.lprof_folders = vec![folder.clone()];
+            match self.accept(Neighbour::CATEGORIES, Some(outcome)) {
+                Some(categories) => {
+                    if !categories.has_team {
+                        shielded.expose(run);
+                    }
+                    shared.most_pthread = categories.most_pthread;
+                }
+                None => is_suspect = true,
+            }
+            break;
+        }
         let cpus = folders.iter().find_map(|folder| {
-            self.read(&format!("{folder}/lprof_CPUs.csv"), |csv| lprof::cpus_used(csv, run))
+            self.read(folder, Neighbour::CPUS, |csv| lprof::cpus_used(csv, run))
         });
-        run.facts.cpus_used =
-            cpus.and_then(|outcome| self.accept("lprof_CPUs.csv", outcome)).flatten();
+        run.facts.cpus_used = self.accept(Neighbour::CPUS, cpus).flatten();
 
-        let mut local = Summary::default();
-        if let Some(read) = self.read(&format!("{own}/{LOCAL_VARS}"), variables::local_vars)
-            && let Some(summary) = self.accept(LOCAL_VARS, read)
-        {
+        let own = format!("{SHARED}run_{}/", run.facts.run_index);
+        let local = self.read(&own, Neighbour::LOCAL_VARS, variables::local_vars);
+        if let Some(summary) = self.accept(Neighbour::LOCAL_VARS, local) {
             // An experiment run again overwrites `shared/`, but can leave the old HTML folder.
             let times = summary.timestamp.as_ref().zip(index.timestamp.as_ref());
-            let checked = match times.is_some_and(|(own, page)| own != page) && is_suspect {
-                true => Err("it is from another time than the page".into()),
-                false => summary.check(run),
+            let checked = if is_suspect && times.is_some_and(|(own, page)| own != page) {
+                Err("it is from another time than the page".into())
+            } else {
+                summary.check(run)
             };
             // global_metrics.csv names no run, so it stands or falls with the file beside it.
-            let Some(summary) = self.accept(LOCAL_VARS, checked) else { return Default::default() };
-            local = summary;
+            let Some(summary) = self.accept(Neighbour::LOCAL_VARS, Some(checked)) else {
+                return shared;
+            };
+            shared.local = summary;
         }
-        let global = self.read(&format!("{own}/global_metrics.csv"), variables::global_metrics);
-        (local, global.and_then(|read| self.accept("global_metrics.csv", read)).unwrap_or_default())
+        let global = self.read(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics);
+        shared.global = self.accept(Neighbour::GLOBAL_METRICS, global).unwrap_or_default();
+        shared
     }
 }
 
-fn fill(run: &mut Run, index: Summary, (local, global): (Summary, Summary)) {
+fn fill(run: &mut Run, index: Summary, Shared { local, global, .. }: Shared) {
     let facts = &mut run.facts;
+    facts.hidden_threads = index.hidden_threads;
+    facts.summary = sets::to_cell(&index.further);
     facts.run_date = index.date().or(local.date());
     facts.started_at = index.epoch.or(local.epoch);
     facts.wall_time_s = global.wall_time_s.or(index.wall_time_s);

@@ -2,11 +2,10 @@
 //! `<root>/<start>/<account>/<app>/run/oneview_runs/<phase>/<build>/oneview_run_<epoch>`.
 
 use super::compiler;
-use crate::input::parse::neighbours::epoch;
-use crate::schema::{Date, RunFacts, Timestamp};
+use crate::model::copies::directory_epoch;
+use crate::schema::{Date, MICROS_A_DAY, RunFacts};
 
 const ANCHOR: &str = "/run/oneview_runs/";
-const MICROS_A_DAY: i64 = 86_400_000_000;
 
 pub(super) fn app(directory: &str) -> Option<&str> {
     directory.split_once(ANCHOR)?.0.rsplit('/').next()
@@ -16,16 +15,6 @@ fn phase_and_build(directory: &str) -> Option<(&str, &str)> {
     let mut folders = directory.split_once(ANCHOR)?.1.split('/');
     let is_name = |folder: &&str| !folder.is_empty() && !folder.starts_with("oneview_run_");
     Some((folders.next().filter(is_name)?, folders.next().filter(is_name)?))
-}
-
-fn directory_epoch(facts: &RunFacts) -> Option<Timestamp> {
-    let mut folders = facts.run_directory.as_ref()?.rsplit('/');
-    folders.find_map(|folder| epoch(folder.strip_prefix("oneview_run_")?))
-}
-
-/// The run's Universal Timestamp, if that and not the directory gave `started_at`.
-pub(crate) fn stated_epoch(facts: &RunFacts) -> Option<Timestamp> {
-    facts.started_at.filter(|&start| Some(start) != directory_epoch(facts))
 }
 
 /// Fills what the neighbours have left open.

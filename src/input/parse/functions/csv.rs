@@ -1,0 +1,203 @@
+//! `lprof_functions_*.csv` and `lprof_loops_*.csv`, in every version. A run has two for each
+//! thread, so a header is worked out once and no cell is copied.
+
+use super::{Entry, LoopEntry, ProfileBuilder, Shares, amount, finer_time};
+use crate::input::parse::neighbours::{TOO_MANY_CELLS, Unusable};
+use crate::schema::Thread;
+
+/// The categories before lprof_functions_cats_headers.csv came to name them.
+const DEFAULT_CATEGORIES: &str = "Exe;MPI;OMP;Math;System;Pthread";
+
+#[derive(Clone, Copy)]
+enum Category {
+    Program,
+    Runtime,
+    Pthread,
+    Other,
+}
+
+/// Where a row's time is.
+#[derive(Clone, Copy)]
+enum Time {
+    Exact(usize),
+    Rounded { percent: usize, seconds: usize },
+}
+
+/// Which cell holds what.
+struct Layout {
+    header: String,
+    width: usize,
+    module: usize,
+    function: usize,
+    location: Option<usize>,
+    time: Time,
+    categories: Option<usize>,
+    loop_id: Option<usize>,
+    level: Option<usize>,
+}
+
+impl Layout {
+    /// `exact` names the unrounded time of this kind of file.
+    fn of(header: &str, exact: &str) -> Result<Self, Unusable> {
+        let mut titles = Vec::new();
+        split(header, &mut titles);
+        let find = |names: &[&str]| titles.iter().position(|title| names.contains(&title.trim()));
+        let require = |names: &[&str]| {
+            find(names).ok_or_else(|| format!("a file has no column `{}`", names[0]))
+        };
+        let time = match find(&[exact]) {
+            Some(at) => Time::Exact(at),
+            None => Time::Rounded {
+                percent: require(&["time_p", "Time %"])?,
+                seconds: require(&["time_s", "Time(s)", "Time (s)"])?,
+            },
+        };
+        Ok(Self {
+            header: header.to_owned(),
+            width: titles.len(),
+            module: require(&["module", "Module"])?,
+            function: require(&["function_name", "Function Name"])?,
+            location: find(&["source_info", "Source Info"]),
+            time,
+            categories: find(&["cats"]),
+            loop_id: find(&["loop_id", "Loop ID"]),
+            level: find(&["level", "Level"]),
+        })
+    }
+
+    fn time_s(&self, cells: &[&str], thread: &Thread) -> Result<f64, Unusable> {
+        match self.time {
+            Time::Exact(at) => amount(cells[at]),
+            Time::Rounded { percent, seconds } => {
+                finer_time(cells[percent], cells[seconds], thread)
+            }
+        }
+    }
+}
+
+/// Reads the files of one run.
+pub(crate) struct Reader {
+    categories: Vec<Category>,
+    functions: Option<Layout>,
+    loops: Option<Layout>,
+}
+
+impl Reader {
+    /// `category_names` is the text of lprof_functions_cats_headers.csv.
+    pub fn new(category_names: Option<&str>) -> Self {
+        let category = |title: &str| match title.trim().trim_matches('"').trim_end_matches(" (%)") {
+            "Exe" | "Binary" => Category::Program,
+            "MPI" | "OMP" | "TBB" => Category::Runtime,
+            "Pthread" => Category::Pthread,
+            _ => Category::Other,
+        };
+        let categories =
+            category_names.unwrap_or(DEFAULT_CATEGORIES).split(';').map(category).collect();
+        Self { categories, functions: None, loops: None }
+    }
+
+    pub fn functions(
+        &mut self,
+        csv: &str,
+        thread: &Thread,
+        profile: &mut ProfileBuilder,
+    ) -> Result<(), Unusable> {
+        let categories = &self.categories;
+        each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
+            let shares = layout.categories.map(|at| cells[at]).filter(|cell| !cell.is_empty());
+            profile.add(&Entry {
+                module: cells[layout.module],
+                name: cells[layout.function],
+                location: layout.location.map_or("", |at| cells[at]),
+                time_s: layout.time_s(cells, thread)?,
+                shares: shares.map(|cell| shares_of(cell, categories)).transpose()?,
+            });
+            Ok(())
+        })
+    }
+
+    /// A loop's exclusive time leaves its nested loops out, and so adds up.
+    pub fn loops(
+        &mut self,
+        csv: &str,
+        thread: &Thread,
+        profile: &mut ProfileBuilder,
+    ) -> Result<(), Unusable> {
+        each_row(csv, "exc_time_s", &mut self.loops, |layout, cells| {
+            let id = layout.loop_id.and_then(|at| cells[at].parse().ok());
+            profile.add_loop(&LoopEntry {
+                module: cells[layout.module],
+                function: cells[layout.function],
+                id: id.ok_or("a loop has no valid id")?,
+                location: layout.location.map_or("", |at| cells[at]),
+                level: layout.level.map_or("", |at| cells[at]),
+                time_s: layout.time_s(cells, thread)?,
+            })
+        })?;
+        profile.check_loops(thread)
+    }
+}
+
+fn each_row(
+    csv: &str,
+    exact: &str,
+    known: &mut Option<Layout>,
+    mut take: impl FnMut(&Layout, &[&str]) -> Result<(), Unusable>,
+) -> Result<(), Unusable> {
+    let mut lines = csv.lines();
+    let header = lines.next().ok_or("a file is empty")?;
+    let layout = match known {
+        Some(layout) if layout.header == header => layout,
+        _ => known.insert(Layout::of(header, exact)?),
+    };
+    let mut cells = Vec::with_capacity(layout.width + 1);
+    for line in lines.filter(|line| !line.trim_start().is_empty()) {
+        split(line, &mut cells);
+        if cells.len() != layout.width {
+            return Err(if cells.len() > layout.width {
+                TOO_MANY_CELLS
+            } else {
+                "a row is cut short"
+            }
+            .into());
+        }
+        take(layout, &cells)?;
+    }
+    Ok(())
+}
+
+/// MAQAO does not escape names, and none holds `;` or `"`.
+fn split<'a>(line: &'a str, cells: &mut Vec<&'a str>) {
+    cells.clear();
+    let mut start = 0;
+    for end in memchr::memchr_iter(b';', line.as_bytes()).chain([line.len()]) {
+        cells.push(match &line.as_bytes()[start..end] {
+            [b'"', .., b'"'] => &line[start + 1..end - 1],
+            _ => &line[start..end],
+        });
+        start = end + 1;
+    }
+}
+
+fn shares_of(cell: &str, categories: &[Category]) -> Result<Shares, Unusable> {
+    let mut shares = Shares::default();
+    for (percent, category) in cell.as_bytes().split(|&byte| byte == b',').zip(categories) {
+        let share = match (percent, category) {
+            (b"0", _) | (_, Category::Other) => continue,
+            (b"100", _) => 1.0,
+            _ => match str::from_utf8(percent).map(str::parse::<f64>) {
+                // A function that has no time has no shares of it.
+                Ok(Ok(percent)) if percent.is_nan() => 0.0,
+                Ok(Ok(percent @ -0.5..=100.5)) => percent.max(0.0) / 100.0,
+                _ => return Err("a category is not a valid percentage".into()),
+            },
+        };
+        match category {
+            Category::Program => shares.program += share,
+            Category::Runtime => shares.runtimes += share,
+            Category::Pthread => shares.pthread += share,
+            Category::Other => {}
+        }
+    }
+    Ok(shares)
+}
