@@ -1,25 +1,17 @@
 //! Tar and zip files. A page's neighbours can come before or after it, so one pass sets the
 //! members of interest aside, compressed, and a second reads them in parallel.
 
-use super::folder::Folder;
-use super::packing::Packing;
-use super::{Visit, layout, resembles_report, unreadable};
-use crate::base::error::{Doing, Result};
-use crate::base::limits::SNIFF_BYTES;
-use crate::base::spool::Blob;
-use rayon::prelude::*;
-use std::collections::HashMap;
+use super::members::Members;
+use super::{Visit, unreadable};
+use crate::base::error::{Error, Result};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
-use std::path::{Component, Path, PathBuf};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 use zip::read::ZipFile;
 
-struct Members<'a> {
-    archive: &'a Visit<'a>,
-    by_path: HashMap<PathBuf, Blob>,
-    /// Those that may be reports or archives, under the names that the archive gives them.
-    candidates: Vec<(PathBuf, Blob)>,
-}
+const TAR_BLOCK: u64 = 512;
 
 pub(super) fn tar(archive: &Visit<'_>, reader: &mut dyn Read) -> Result<()> {
     let mut members = Members::new(archive);
@@ -53,33 +45,47 @@ pub(super) fn zip(
     outcome.map_err(unreadable)
 }
 
-impl<'a> Members<'a> {
-    fn new(archive: &'a Visit<'a>) -> Self {
-        Self { archive, by_path: HashMap::new(), candidates: Vec::new() }
-    }
-
+impl Members<'_> {
     fn gather_tar(&mut self, reader: &mut dyn Read) -> io::Result<()> {
         let cut = |error: io::Error| match error.kind() {
             ErrorKind::Other => io::Error::new(ErrorKind::UnexpectedEof, error),
             _ => error,
         };
-        let mut tar = tar::Archive::new(reader);
+        let mut tar = tar::Archive::new(reader.take(u64::MAX));
+        // `cat a.tgz b.tgz` leaves an end marker in the middle.
+        tar.set_ignore_zeros(true);
+        let mut members_end = 0;
         for entry in tar.entries()? {
             let mut entry = entry.map_err(cut)?;
             let (path, kind, size) =
                 (entry.path()?.into_owned(), entry.header().entry_type(), entry.size());
-            if kind.is_file() {
+            members_end = entry.raw_file_position()
+                + entry.header().entry_size()?.next_multiple_of(TAR_BLOCK);
+            if is_pax_sparse(&mut entry)? {
+                self.refuse_sparse(&path);
+            } else if kind.is_file() || kind.is_gnu_sparse() || kind.is_contiguous() {
                 self.gather(path, &mut entry, size)?;
-            } else if let Some(target) = entry.link_name()?.filter(|_| kind.is_hard_link())
-                && let Some(blob) = self.by_path.get(&normal(&target)).cloned()
+            } else if kind.is_hard_link()
+                && let Some(target) = entry.link_name()?
             {
-                self.keep(path, blob);
+                self.link(path, &target);
             }
         }
-        // Reading to the end checks the checksum. A whole tar has padding there.
-        match io::copy(&mut tar.into_inner(), &mut io::sink())? {
-            0 => Err(io::Error::new(ErrorKind::UnexpectedEof, "its end marker is missing")),
-            _ => Ok(()),
+        if u64::MAX - tar.into_inner().limit() <= members_end {
+            return Err(io::Error::new(ErrorKind::UnexpectedEof, "its end marker is missing"));
+        }
+        Ok(())
+    }
+
+    fn refuse_sparse(&self, path: &std::path::Path) {
+        if self.may_matter(path) {
+            let error = Error::input(
+                "the member is stored in the sparse form of pax, which ovq cannot read",
+            );
+            self.refuse(
+                path,
+                error.with_hint("unpack the archive, or pack it again without --sparse"),
+            );
         }
     }
 
@@ -95,10 +101,7 @@ impl<'a> Members<'a> {
                         .and_then(|member| self.gather_zipped(member));
                     match outcome {
                         Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error),
-                        Err(error) => self
-                            .archive
-                            .receiver
-                            .refuse(unreadable(error).in_file(self.source(&name))),
+                        Err(error) => self.refuse(&name, unreadable(error)),
                         Ok(()) => {}
                     }
                 }
@@ -121,102 +124,19 @@ impl<'a> Members<'a> {
         }
         self.gather(path, &mut self.archive.meter.unpacked(member), size)
     }
-
-    fn gather(&mut self, path: PathBuf, reader: &mut dyn Read, size: u64) -> io::Result<()> {
-        if layout::is_private(&path) || layout::is_in_html_bulk(&path) {
-            return Ok(());
-        }
-        let mut bytes = Vec::new();
-        reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
-        let is_archive = layout::has_archive_name(&path) && Packing::of(&bytes).is_some();
-        if !(layout::is_page(&path)
-            || layout::is_neighbour(&path)
-            || is_archive
-            || resembles_report(&bytes))
-        {
-            return Ok(());
-        }
-        self.archive.meter.read_rest(reader, &mut bytes, None)?;
-        if size != bytes.len() as u64 {
-            return Err(io::Error::new(
-                ErrorKind::UnexpectedEof,
-                format!("it ends inside {}", path.display()),
-            ));
-        }
-        let blob = self.archive.receiver.spool().put(&zstd::bulk::compress(&bytes, 1)?);
-        self.keep(path, blob.map_err(io::Error::other)?);
-        Ok(())
-    }
-
-    fn keep(&mut self, path: PathBuf, blob: Blob) {
-        self.by_path.insert(normal(&path), blob.clone());
-        if !layout::is_neighbour(&path) {
-            self.candidates.push((path, blob));
-        }
-    }
-
-    fn source(&self, member: &Path) -> String {
-        format!("{}!{}", self.archive.source, member.display())
-    }
-
-    fn read(&self) {
-        let archive = self.archive;
-        let claimed = |(path, _): &&(PathBuf, Blob)| {
-            archive.claimed || archive.receiver.claims(&normal(path))
-        };
-        self.candidates.par_iter().filter(claimed).for_each(|(path, blob)| {
-            let (source, folder) =
-                (self.source(path), InArchive { page: path, members: &self.by_path });
-            let visit = Visit {
-                source: &source,
-                path,
-                named: false,
-                claimed: true,
-                folder: Some(&folder),
-                ..*archive
-            };
-            visit.settle(take_up(blob).and_then(|bytes| visit.stream(&mut &bytes[..], None)));
-        });
-    }
 }
 
+fn is_pax_sparse(entry: &mut tar::Entry<'_, impl Read>) -> io::Result<bool> {
+    if !entry.header().entry_type().is_file() {
+        return Ok(false);
+    }
+    let mut extensions = entry.pax_extensions()?.into_iter().flatten().flatten();
+    Ok(extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse")))
+}
+
+/// The name's own bytes: in an old code page, two names can be alike once made into text.
 fn zip_path(member: &ZipFile<'_, impl Read>) -> PathBuf {
     // Some Windows programs write backslashes.
-    String::from_utf8_lossy(member.name_raw()).replace('\\', "/").into()
-}
-
-fn take_up(blob: &Blob) -> Result<Vec<u8>> {
-    zstd::decode_all(&blob.read()?[..]).doing("take up a member again")
-}
-
-/// `path` without `.` and `..`; empty if it leads out of the archive.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::Normal(name) => normal.push(name),
-            Component::ParentDir if !normal.pop() => return PathBuf::new(),
-            _ => {}
-        }
-    }
-    normal
-}
-
-struct InArchive<'a> {
-    page: &'a Path,
-    members: &'a HashMap<PathBuf, Blob>,
-}
-
-impl Folder for InArchive<'_> {
-    fn page(&self) -> &Path {
-        self.page
-    }
-
-    fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
-        let path = Some(normal(path)).filter(|path| path != "");
-        path.and_then(|path| self.members.get(&path))
-            .map(take_up)
-            .transpose()
-            .map_err(io::Error::other)
-    }
+    let bytes = member.name_raw().iter().map(|&byte| if byte == b'\\' { b'/' } else { byte });
+    OsString::from_vec(bytes.collect()).into()
 }

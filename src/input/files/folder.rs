@@ -1,56 +1,84 @@
 //! The files around a page, on a disk or in an archive.
 
+use super::Neighbour;
 use super::meter::Meter;
 use super::packing::Packing;
-use std::fs::File;
+use super::stamps::Stamper;
+use crate::base::locked;
+use rustix::fs::OFlags;
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Mutex;
 
 /// Paths are relative to the page's folder.
 pub(crate) trait Folder: Sync {
     /// The page's own path.
     fn page(&self) -> &Path;
-    /// The file at `path`, which starts where [`Folder::page`] does; `None` if there is none.
-    fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>>;
+
+    /// `None` if there is no such file.
+    fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>>;
+
     fn may_have_folder(&self, _relative: &str) -> bool {
         true
     }
 
-    fn read(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
-        let plain = self.bytes(&beside(self.page(), relative))?;
+    /// The `neighbour` in `folder`, which is empty or ends in `/`.
+    fn read(
+        &self,
+        folder: &str,
+        neighbour: Neighbour,
+        thread: &str,
+    ) -> io::Result<Option<Vec<u8>>> {
+        // A host name comes from the page, and must not lead elsewhere.
+        if thread.contains(['/', '\0']) {
+            return Ok(None);
+        }
+        let relative = [folder, &neighbour.name(thread)].concat();
+        let plain = self.bytes(&relative)?;
         if plain.is_some() || self.page().extension().is_none_or(|extension| extension != "gz") {
             return Ok(plain);
         }
         // `gzip -r` packs every file of an experiment by itself.
-        let packed = self.bytes(&beside(self.page(), &format!("{relative}.gz")))?;
-        let unpack = |packed: Vec<u8>| {
-            let Some(Packing::Stream(codec)) = Packing::of(&packed) else { return Ok(packed) };
-            let (meter, mut bytes) = (Meter::default(), Vec::new());
-            meter.read_rest(&mut codec.decoder(meter.packed(&packed[..]))?, &mut bytes, None)?;
-            Ok(bytes)
-        };
-        packed.map(unpack).transpose()
+        self.bytes(&format!("{relative}.gz"))?.map(unpack).transpose()
     }
 }
 
-fn beside(page: &Path, relative: &str) -> PathBuf {
-    page.with_file_name(relative)
+fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
+    let Some(Packing::Stream(codec)) = Packing::of(&packed) else { return Ok(packed) };
+    let (meter, mut bytes) = (Meter::default(), Vec::new());
+    meter.read_rest(&mut codec.decoder(meter.packed(&packed[..]))?, &mut bytes, None)?;
+    Ok(bytes)
 }
 
-pub(super) struct OnDisk<'a>(pub &'a Path);
+pub(super) struct OnDisk<'a> {
+    pub page: &'a Path,
+    /// Only where a ledger is kept.
+    pub stamper: Option<Mutex<Stamper>>,
+}
 
-impl Folder for OnDisk<'_> {
-    fn page(&self) -> &Path {
-        self.0
+impl OnDisk<'_> {
+    pub fn note(&self, relative: &str, about: Option<&Metadata>) {
+        if let Some(stamper) = &self.stamper {
+            locked(stamper).note(relative, about);
+        }
     }
 
-    fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+    fn load(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
         // A pipe in a neighbour's place must not block.
-        let mut file = match File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) {
+        let opened = File::options()
+            .read(true)
+            .custom_flags(OFlags::NONBLOCK.bits() as i32)
+            .open(self.page.with_file_name(relative));
+        let mut file = match opened {
             Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
             {
+                self.note(relative, None);
                 return Ok(None);
             }
             file => file?,
@@ -59,12 +87,31 @@ impl Folder for OnDisk<'_> {
         if !about.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
+        self.note(relative, Some(&about));
         let mut bytes = Vec::new();
         Meter::default().read_rest(&mut file, &mut bytes, Some(about.len()))?;
         Ok(Some(bytes))
     }
+}
+
+impl Folder for OnDisk<'_> {
+    fn page(&self) -> &Path {
+        self.page
+    }
+
+    fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
+        let outcome = self.load(relative);
+        if outcome.is_err()
+            && let Some(stamper) = &self.stamper
+        {
+            locked(stamper).give_up();
+        }
+        outcome
+    }
 
     fn may_have_folder(&self, relative: &str) -> bool {
-        beside(self.0, relative).is_dir()
+        let about = fs::metadata(self.page.with_file_name(relative)).ok();
+        self.note(relative, about.as_ref());
+        about.is_some_and(|about| about.is_dir())
     }
 }

@@ -60,10 +60,7 @@ impl Meter {
         size: Option<u64>,
     ) -> io::Result<()> {
         const STEP: u64 = 16 * MIB;
-        let within_limit = |len: u64| match len {
-            ..=FILE_BYTES => Ok(()),
-            _ => Err(too_large(format!("it is larger than the limit of {} MiB", FILE_BYTES / MIB))),
-        };
+
         if let Some(size) = size {
             within_limit(size)?;
             let (read, size) = (bytes.len(), (size as usize).max(bytes.len()));
@@ -77,6 +74,13 @@ impl Meter {
         }
         Ok(())
     }
+}
+
+pub(super) fn within_limit(len: u64) -> io::Result<()> {
+    if len > FILE_BYTES {
+        return Err(too_large(format!("it is larger than the limit of {} MiB", FILE_BYTES / MIB)));
+    }
+    Ok(())
 }
 
 fn too_large(message: String) -> io::Error {

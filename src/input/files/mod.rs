@@ -2,23 +2,31 @@
 
 mod archive;
 mod folder;
-mod layout;
+mod members;
 mod meter;
+mod names;
+mod neighbour;
 mod packing;
+mod stamps;
 mod walk;
 
 pub(crate) use folder::Folder;
-pub(crate) use walk::{Found, walk};
+pub(crate) use neighbour::Neighbour;
+pub(crate) use stamps::Stamps;
+pub(crate) use walk::{Found, Visitor, walk};
 
+use super::parse::{self, html};
 use crate::base::error::{Error, Result};
-use crate::base::limits::{ARCHIVE_DEPTH, SNIFF_BYTES};
-use crate::input::parse;
+use crate::base::limits::{ARCHIVE_DEPTH, MIB, SNIFF_BYTES};
 use crate::base::spool::Spool;
 use meter::Meter;
 use packing::Packing;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+
+/// A page of this size loses its styling as it is read, so that a tenth of it is in memory.
+const SLIM_FROM_BYTES: u64 = 64 * MIB;
 
 /// A file that is meant as a report.
 pub(crate) struct Document<'a> {
@@ -28,11 +36,16 @@ pub(crate) struct Document<'a> {
     pub folder: Option<&'a dyn Folder>,
 }
 
-/// Takes what is found, from many threads at once.
+/// Takes what is found in one file, from many threads at once.
 pub(crate) trait Receiver: Sync {
     /// Whether the file at this path below its input is ours to read.
     fn claims(&self, below: &Path) -> bool;
+    fn reads_functions(&self) -> bool;
+    /// Fails once the work is called off.
+    fn go_on(&self) -> Result<()>;
     fn document(&self, document: &Document<'_>) -> Result<()>;
+    /// The user has named a Parquet or Arrow file.
+    fn table_file(&self, path: &Path);
     fn refuse(&self, error: Error);
     fn spool(&self) -> &Spool;
 }
@@ -47,36 +60,41 @@ struct Visit<'a> {
     /// Whether it is already settled that this process reads it, and all that it holds.
     claimed: bool,
     folder: Option<&'a dyn Folder>,
+    /// The archives around it. A tar and its compression are one.
     depth: usize,
+    is_compressed: bool,
     meter: &'a Meter,
     receiver: &'a dyn Receiver,
 }
 
-/// Hands every report in `found` to `receiver`.
-pub(crate) fn read(found: &Found, receiver: &dyn Receiver) {
-    if found.below.as_ref().is_some_and(|below| !receiver.claims(below)) {
-        return;
-    }
+/// Hands every report in `found` to `receiver`. With `stamp`, returns what the files looked like.
+pub(crate) fn read(found: &Found, receiver: &dyn Receiver, stamp: bool) -> Option<Stamps> {
     let source = found.path.to_string_lossy();
-    let (meter, folder) = (Meter::default(), folder::OnDisk(&found.path));
-    let (named, claimed) = (found.below.is_none(), found.below.is_some());
+    let meter = Meter::default();
+    let folder = folder::OnDisk { page: &found.path, stamper: stamp.then(Default::default) };
     let visit = Visit {
         source: &source,
         path: &found.path,
-        named,
-        claimed,
+        named: found.below.is_none(),
+        claimed: found.below.is_some(),
         folder: Some(&folder),
         depth: 0,
+        is_compressed: false,
         meter: &meter,
         receiver,
     };
-    visit.settle(if source == "-" {
-        visit.stream(&mut meter.packed(io::stdin().lock()), None)
-    } else {
-        File::open(&found.path)
-            .map_err(unreadable)
-            .and_then(|file| visit.stream(&mut meter.packed(&file), Some(&file)))
-    });
+    if source == "-" {
+        visit.settle(visit.stream(&mut meter.packed(io::stdin().lock()), None));
+        return None;
+    }
+    let read_file = || {
+        let file = File::open(&found.path).map_err(unreadable)?;
+        let about = file.metadata().map_err(unreadable)?;
+        folder.note("", Some(&about));
+        visit.stream(&mut meter.packed(&file), about.is_file().then_some((&file, about.len())))
+    };
+    visit.settle(read_file());
+    folder.stamper?.into_inner().ok()?.finish()
 }
 
 impl Visit<'_> {
@@ -86,33 +104,61 @@ impl Visit<'_> {
         }
     }
 
-    /// Reads a report or unpacks an archive. `file` is the same bytes, if they are on a disk.
-    fn stream(&self, reader: &mut dyn Read, file: Option<&File>) -> Result<()> {
-        let size = file
-            .and_then(|file| file.metadata().ok())
-            .filter(|about| about.is_file())
-            .map(|about| about.len());
+    /// Reads a report or unpacks an archive. `file` is the same bytes and their number, if they
+    /// are on a disk.
+    fn stream(&self, reader: &mut dyn Read, file: Option<(&File, u64)>) -> Result<()> {
+        let size = file.map(|(_, size)| size);
         // Most reports take one system call this way; `read_to_end` would take several.
         let mut start = vec![0; size.unwrap_or(0).min(SNIFF_BYTES) as usize];
         reader.read_exact(&mut start).map_err(unreadable)?;
         fill_to(512, &mut start, reader)?;
-        let Some(packing) = Packing::of(&start) else { return self.report(start, reader, size) };
-        if !self.named && !layout::has_archive_name(self.path) {
+        if self.named && (start.starts_with(b"PAR1") || start.starts_with(b"ARROW1")) {
+            return self.table_file(file.is_some());
+        }
+        match Packing::of(&start) {
+            Some(packing) => self.unpack(packing, &mut start.chain(reader), file),
+            None => self.report(start, reader, size),
+        }
+    }
+
+    fn table_file(&self, is_on_disk: bool) -> Result<()> {
+        if !is_on_disk {
+            return Err(Error::input(
+                "Parquet and Arrow cannot be read from a pipe or a compressed file",
+            )
+            .with_hint("name the file itself"));
+        }
+        if self.receiver.claims(self.path) {
+            self.receiver.table_file(self.path);
+        }
+        Ok(())
+    }
+
+    fn unpack(
+        &self,
+        packing: Packing,
+        reader: &mut dyn Read,
+        file: Option<(&File, u64)>,
+    ) -> Result<()> {
+        let is_tar = matches!(packing, Packing::Tar);
+        let is_unnamed_stream =
+            matches!(packing, Packing::Stream(_)) && self.path.extension().is_none();
+        if !(self.named || is_tar || is_unnamed_stream || names::has_archive_name(self.path)) {
             return Ok(());
         }
-        if self.depth >= 2 * ARCHIVE_DEPTH {
+        let depth = self.depth + usize::from(!(is_tar && self.is_compressed));
+        if depth > ARCHIVE_DEPTH {
             return Err(Error::input(format!(
                 "archives are nested past the limit of {ARCHIVE_DEPTH}"
             ))
             .with_hint("unpack the outer ones"));
         }
-        let mut whole = start.chain(reader);
-        let inner = Visit { depth: self.depth + 1, ..*self };
+        let inner = Visit { depth, is_compressed: matches!(packing, Packing::Stream(_)), ..*self };
         match packing {
-            Packing::Tar => archive::tar(&inner, &mut whole),
-            Packing::Zip => archive::zip(&inner, &mut whole, file.zip(size)),
+            Packing::Tar => archive::tar(&inner, reader),
+            Packing::Zip => archive::zip(&inner, reader, file),
             Packing::Stream(codec) => {
-                let decoder = codec.decoder(whole).map_err(unreadable)?;
+                let decoder = codec.decoder(reader).map_err(unreadable)?;
                 inner.stream(&mut self.meter.unpacked(decoder), None)
             }
         }
@@ -122,28 +168,51 @@ impl Visit<'_> {
         if !self.claimed && !self.receiver.claims(self.path) {
             return Ok(());
         }
-        fill_to(SNIFF_BYTES, &mut bytes, reader)?;
+        if size != Some(bytes.len() as u64) {
+            fill_to(SNIFF_BYTES, &mut bytes, reader)?;
+        }
         let is_whole = (bytes.len() as u64) < SNIFF_BYTES;
-        let demanded = self.named || layout::is_page(self.path);
-        if (!demanded || !is_whole) && !resembles_report(&bytes) {
-            if !demanded {
+        let is_demanded = self.named || names::is_page(self.path);
+        let is_named_archive = names::has_archive_name(self.path) && !self.is_compressed;
+        if (!is_demanded || !is_whole || is_named_archive) && !resembles_report(&bytes) {
+            if is_named_archive && !bytes.starts_with(APPLE_DOUBLE) {
+                return Err(unknown_archive());
+            }
+            if !is_demanded {
                 return Ok(());
             }
-            // Only text is worth reading further.
-            if parse::decode(&bytes).contains('\0') {
-                return Err(parse::no_report());
+            // Only text is worth reading further, and of that not ovq's own.
+            let text = parse::decode(&bytes);
+            if text.contains('\0') || parse::is_own_output(&text) {
+                return Err(parse::no_report(&text));
             }
         }
-        if !is_whole {
+        let folder = self.folder.filter(|_| names::has_neighbours(self.path));
+        if let Some(size @ SLIM_FROM_BYTES..) = size
+            && bytes.trim_ascii_start().starts_with(b"<")
+        {
+            meter::within_limit(size).map_err(unreadable)?;
+            let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo"));
+            bytes = html::slim::read(&mut bytes.chain(reader), keeps_links).map_err(unreadable)?;
+        } else if !is_whole {
             self.meter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
         }
-        let folder = self.folder.filter(|_| layout::has_neighbours(self.path));
         self.receiver.document(&Document {
             source: self.source,
             text: &parse::decode(&bytes),
             folder,
         })
     }
+}
+
+/// The start of the `._NAME` files that macOS leaves beside others.
+const APPLE_DOUBLE: &[u8] = &[0, 5, 0x16, 7];
+
+fn unknown_archive() -> Error {
+    Error::input(
+        "the file is named as an archive, but is empty, damaged or of a kind that ovq cannot read",
+    )
+    .with_hint("unpack it; ovq reads zip, and tar with gzip, bzip2, xz or zstd")
 }
 
 /// Reads on until `bytes` has `len` bytes, or the input ends.
@@ -161,16 +230,32 @@ fn resembles_report(start: &[u8]) -> bool {
 }
 
 fn unreadable(cause: io::Error) -> Error {
+    // A full TMPDIR is not the input's fault.
+    let cause = match cause.downcast::<Error>() {
+        Ok(own) => return own,
+        Err(cause) => cause,
+    };
     let (message, hint) = match cause.kind() {
         io::ErrorKind::FileTooLarge => {
             return Error::input(cause.to_string())
                 .with_hint("if it is real, unpack it or split it");
         }
         io::ErrorKind::UnexpectedEof => {
-            ("the archive is cut short", "fetch it again, then ingest it with --replace")
+            ("the archive is cut short", "fetch it again, and ingest it again")
         }
         io::ErrorKind::InvalidData => ("the archive is damaged", "fetch or pack it again"),
         _ => return Error::input("cannot be read").because(cause),
     };
     Error::input(message).because(cause).with_hint(hint)
+}
+
+/// Whether the plain file at `path` is one that ovq would read reports from.
+pub(crate) fn is_report_or_archive(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = path.is_file()
+        && File::open(path)
+            .is_ok_and(|mut file| fill_to(SNIFF_BYTES, &mut start, &mut file).is_ok());
+    is_read
+        && (resembles_report(&start)
+            || Packing::of(&start).is_some() && names::has_archive_name(path))
 }

@@ -1,5 +1,6 @@
 //! What the names in an experiment say, so that its thousands of other files stay unopened.
 
+use super::Neighbour;
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -10,13 +11,8 @@ const HTML_BULK: [&str; 10] =
 /// Beside `RESULTS`. `shared` holds neighbours, which are opened by name.
 const EXPERIMENT_BULK: [&str; 5] = ["shared", "tools", "static_data", "logs", "binaries"];
 
-const NEIGHBOURS: [&str; 5] = [
-    "index.html",
-    "local_vars.csv",
-    "global_metrics.csv",
-    "lprof_categorization.csv",
-    "lprof_CPUs.csv",
-];
+const ARCHIVES: [&str; 13] =
+    ["zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst", "bz2", "tbz", "tbz2", "7z", "rar"];
 
 /// The file's name without `.gz`.
 fn name(path: &Path) -> &[u8] {
@@ -38,8 +34,8 @@ pub(super) fn has_neighbours(path: &Path) -> bool {
     name(path).get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"topology"))
 }
 
-pub(super) fn is_neighbour(path: &Path) -> bool {
-    is_among(path, &NEIGHBOURS)
+pub(super) fn neighbour(path: &Path) -> Option<Neighbour> {
+    Neighbour::called(path.parent().map_or(&[][..], name), name(path))
 }
 
 /// Dumps of the user's environment, secrets included.
@@ -50,9 +46,18 @@ pub(super) fn is_private(path: &Path) -> bool {
 
 /// Many documents are zip files too; only these are opened unasked.
 pub(super) fn has_archive_name(path: &Path) -> bool {
-    let extensions = ["zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst"];
-    path.extension()
-        .is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
+    let is_archive =
+        |extension: &OsStr| ARCHIVES.iter().any(|known| extension.eq_ignore_ascii_case(known));
+    let is_packed_tar = path
+        .file_stem()
+        .is_some_and(|stem| Path::new(stem).extension().is_some_and(|inner| inner == "tar"));
+    path.extension().is_some_and(is_archive) || is_packed_tar && !is_about_archive(path)
+}
+
+/// As `campaign.tar.md5`.
+fn is_about_archive(path: &Path) -> bool {
+    let extensions = ["md5", "sha1", "sha256", "sha512", "sig", "asc", "txt", "log", "lst", "idx"];
+    path.extension().is_some_and(|found| extensions.iter().any(|known| found == *known))
 }
 
 fn is_named_html(folder: &Path) -> bool {

@@ -1,6 +1,6 @@
-//! Lists the files below the inputs, a level of folders at a time and in parallel.
+//! Finds the files below an input, in parallel, and hands each on as soon as it is found.
 
-use super::layout::{self, Kind};
+use super::names::{self, Kind};
 use super::unreadable;
 use crate::base::error::Error;
 use rayon::prelude::*;
@@ -28,51 +28,62 @@ struct Listing {
     links: Vec<Place>,
 }
 
-/// The files to look at, and the folders that cannot be listed.
-pub(crate) fn walk(inputs: &[PathBuf]) -> (Vec<Found>, Vec<Error>) {
-    let each: Vec<_> = inputs.par_iter().map(|input| walk_one(input)).collect();
-    let (found, errors): (Vec<_>, Vec<_>) = each.into_iter().unzip();
-    (found.into_iter().flatten().collect(), errors.into_iter().flatten().collect())
+/// Takes what a walk finds, from many threads at once.
+pub(crate) trait Visitor: Sync {
+    fn files(&self, files: Vec<Found>);
+    fn refuse(&self, error: Error);
+    fn is_called_off(&self) -> bool;
 }
 
-fn walk_one(input: &Path) -> (Vec<Found>, Vec<Error>) {
-    let real = (input != "-" && input.is_dir()).then(|| fs::canonicalize(input).ok()).flatten();
-    let Some(real) = real else {
-        return (vec![Found { path: input.to_owned(), below: None }], Vec::new());
+pub(crate) fn walk(input: &Path, visitor: &dyn Visitor) {
+    let is_folder = input != "-" && input.is_dir();
+    let Some(real) = is_folder.then(|| fs::canonicalize(input).ok()).flatten() else {
+        return visitor.files(vec![Found { path: input.to_owned(), below: None }]);
     };
-    let (mut found, mut errors) = (Vec::new(), Vec::new());
     // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its
     // own name.
-    let mut roots = HashSet::new();
+    let mut walk = Walk { input, roots: HashSet::new(), visitor };
     let mut links = VecDeque::from([Place { path: input.to_owned(), real }]);
     while let Some(root) = links.pop_front() {
-        if root.real.ancestors().any(|folder| roots.contains(folder)) {
+        if root.real.ancestors().any(|folder| walk.roots.contains(folder)) {
             continue;
         }
-        roots.insert(root.real.clone());
-        let mut level = vec![root];
-        while !level.is_empty() {
-            let listings: Vec<_> = level.par_iter().map(list).collect();
-            for (folder, listing) in std::mem::take(&mut level).iter().zip(listings) {
-                let listing = listing.unwrap_or_else(|cause| {
-                    errors.push(unreadable(cause).in_file(folder.path.display()));
-                    Listing::default()
-                });
-                let below = |path: &Path| Some(path.strip_prefix(input).unwrap_or(path).to_owned());
-                found.extend(
-                    listing.files.into_iter().map(|path| Found { below: below(&path), path }),
-                );
-                level.extend(
-                    listing
-                        .folders
-                        .into_iter()
-                        .filter(|folder| roots.len() == 1 || !roots.contains(&folder.real)),
-                );
-                links.extend(listing.links);
-            }
-        }
+        walk.roots.insert(root.real.clone());
+        let mut found = walk.descend(&root);
+        found.sort_by_key(|link| link.path.components().count());
+        links.extend(found);
     }
-    (found, errors)
+}
+
+struct Walk<'a> {
+    input: &'a Path,
+    roots: HashSet<PathBuf>,
+    visitor: &'a dyn Visitor,
+}
+
+impl Walk<'_> {
+    /// Visits the tree at `folder`, and returns the links to folders in it.
+    fn descend(&self, folder: &Place) -> Vec<Place> {
+        if self.visitor.is_called_off() {
+            return Vec::new();
+        }
+        let Listing { files, mut folders, mut links } = list(folder).unwrap_or_else(|cause| {
+            self.visitor.refuse(unreadable(cause).in_file(folder.path.display()));
+            Listing::default()
+        });
+        if self.roots.len() > 1 {
+            folders.retain(|folder| !self.roots.contains(&folder.real));
+        }
+        let found = |path: PathBuf| {
+            let below = path.strip_prefix(self.input).unwrap_or(&path).to_owned();
+            Found { path, below: Some(below) }
+        };
+        self.visitor.files(files.into_iter().map(found).collect());
+        let below: Vec<_> =
+            folders.par_iter().with_max_len(8).map(|folder| self.descend(folder)).collect();
+        links.extend(below.into_iter().flatten());
+        links
+    }
 }
 
 fn list(folder: &Place) -> io::Result<Listing> {
@@ -100,7 +111,7 @@ fn list(folder: &Place) -> io::Result<Listing> {
                 }
                 Ok(about) if about.is_file() => listing.files.push(path),
                 // Opening it reports the cause.
-                Err(_) if layout::is_page(&path) => listing.files.push(path),
+                Err(_) if names::is_page(&path) => listing.files.push(path),
                 // Pipes and devices could block, and other broken links hold nothing.
                 _ => {}
             }

@@ -1,0 +1,150 @@
+//! The members of an archive that matter, set aside until all are known.
+
+use super::folder::Folder;
+use super::packing::Packing;
+use super::{Neighbour, Visit, names, resembles_report};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::limits::SNIFF_BYTES;
+use crate::base::spool::Blob;
+use crate::input::parse::functions::page::drop_environment;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+
+pub(super) struct Members<'a> {
+    pub archive: &'a Visit<'a>,
+    by_path: HashMap<PathBuf, Blob>,
+    /// Those that may be reports or archives, under the names that the archive gives them.
+    candidates: Vec<(PathBuf, Blob)>,
+    compressor: zstd::bulk::Compressor<'static>,
+}
+
+impl<'a> Members<'a> {
+    pub fn new(archive: &'a Visit<'a>) -> Self {
+        Self {
+            archive,
+            by_path: HashMap::default(),
+            candidates: Vec::new(),
+            compressor: Default::default(),
+        }
+    }
+
+    /// Whether the name alone says that the member is needed.
+    pub fn may_matter(&self, path: &Path) -> bool {
+        names::is_page(path) || names::neighbour(path).is_some() || names::has_archive_name(path)
+    }
+
+    pub fn gather(&mut self, path: PathBuf, reader: &mut dyn Read, size: u64) -> io::Result<()> {
+        self.archive.receiver.go_on().map_err(io::Error::other)?;
+        let neighbour = names::neighbour(&path);
+        let is_unwanted = match neighbour {
+            Some(neighbour) => !neighbour.is_wanted(self.archive.receiver.reads_functions()),
+            None => names::is_private(&path) || names::is_in_html_bulk(&path),
+        };
+        if is_unwanted {
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        let is_tar = matches!(Packing::of(&bytes), Some(Packing::Tar));
+        if !(self.may_matter(&path) || is_tar || resembles_report(&bytes)) {
+            return Ok(());
+        }
+        self.archive.meter.read_rest(reader, &mut bytes, None)?;
+        if size != bytes.len() as u64 {
+            return Err(io::Error::new(
+                ErrorKind::UnexpectedEof,
+                format!("it ends inside {}", path.display()),
+            ));
+        }
+        if neighbour == Some(Neighbour::THREAD_PAGE) {
+            drop_environment(&mut bytes);
+        }
+        let blob = self.archive.receiver.spool().put(&self.compressor.compress(&bytes)?);
+        self.keep(path, blob.map_err(io::Error::other)?);
+        Ok(())
+    }
+
+    pub fn link(&mut self, path: PathBuf, target: &Path) {
+        if let Some(blob) = self.by_path.get(&normal(target)).cloned() {
+            self.keep(path, blob);
+        }
+    }
+
+    fn keep(&mut self, path: PathBuf, blob: Blob) {
+        self.by_path.insert(normal(&path), blob.clone());
+        if names::neighbour(&path).is_none() {
+            self.candidates.push((path, blob));
+        }
+    }
+
+    fn source(&self, member: &Path) -> String {
+        format!("{}!{}", self.archive.source, member.display())
+    }
+
+    pub fn refuse(&self, member: &Path, error: Error) {
+        self.archive.receiver.refuse(error.in_file(self.source(member)));
+    }
+
+    pub fn read(&self) {
+        let (archive, members) = (self.archive, &self.by_path);
+        let mut claimed = Vec::new();
+        for (path, blob) in &self.candidates {
+            if archive.claimed || archive.receiver.claims(&normal(path)) {
+                claimed.push((path, self.source(path), blob));
+            }
+        }
+        claimed.into_par_iter().for_each(|(path, source, blob)| {
+            let folder = InArchive { page: path, members };
+            let visit = Visit {
+                source: &source,
+                path,
+                named: false,
+                claimed: true,
+                folder: Some(&folder),
+                is_compressed: false,
+                ..*archive
+            };
+            visit.settle(take_up(blob).and_then(|bytes| visit.stream(&mut &bytes[..], None)));
+        });
+    }
+}
+
+fn take_up(blob: &Blob) -> Result<Vec<u8>> {
+    zstd::decode_all(&blob.read()?[..]).doing("take up a member again")
+}
+
+/// `path` without `.` and `..`; empty if it leads out of the archive.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => normal.push(name),
+            Component::ParentDir if !normal.pop() => return PathBuf::new(),
+            _ => {}
+        }
+    }
+    normal
+}
+
+struct InArchive<'a> {
+    page: &'a Path,
+    members: &'a HashMap<PathBuf, Blob>,
+}
+
+impl Folder for InArchive<'_> {
+    fn page(&self) -> &Path {
+        self.page
+    }
+
+    fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
+        let path = normal(&self.page.with_file_name(relative));
+        match self.members.get(&path) {
+            Some(blob) if path != Path::new("") => {
+                take_up(blob).map(Some).map_err(io::Error::other)
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The files around a page, each declared once. Only these can be read from a folder, and only
+//! these are kept from an archive.
+
+/// A file's name: `prefix`, then the thread that it is about if there is a `suffix`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Neighbour {
+    prefix: &'static str,
+    suffix: Option<&'static str>,
+    /// The folder that it must be in, where its name says too little.
+    folder: Option<&'static str>,
+    /// Whether only the tables of functions and loops need it.
+    only_for_functions: bool,
+}
+
+macro_rules! neighbours {
+    ($($name:ident = $neighbour:expr;)+) => {
+        impl Neighbour {
+            $(pub const $name: Self = $neighbour;)+
+            const ALL: &[Self] = &[$(Self::$name),+];
+        }
+    };
+}
+
+neighbours! {
+    INDEX = Self::of_run("index.html");
+    LOCAL_VARS = Self::of_run("local_vars.csv");
+    GLOBAL_METRICS = Self::of_run("global_metrics.csv");
+    CATEGORIES = Self::of_run("lprof_categorization.csv");
+    CPUS = Self::of_run("lprof_CPUs.csv");
+    CATEGORY_NAMES = Self::of_run("lprof_functions_cats_headers.csv");
+    // These can correct a thread's useful time.
+    FUNCTIONS = Self { only_for_functions: false, ..Self::of_thread("lprof_functions_", ".csv") };
+    LOOPS = Self::of_thread("lprof_loops_", ".csv");
+    FUNCTIONS_2019 = Self::of_thread("lprof_fct_npsu.csv_lprof_functions_xp_lprof_npsu_", ".csv");
+    LOOPS_2019 = Self::of_thread("lprof_npsu.csv_lprof_loops_xp_lprof_npsu_", ".csv");
+    THREAD_PAGE = Self { folder: Some("topo"), ..Self::of_thread("", ".html") };
+}
+
+impl Neighbour {
+    const fn of_run(name: &'static str) -> Self {
+        Self { prefix: name, suffix: None, folder: None, only_for_functions: false }
+    }
+
+    const fn of_thread(prefix: &'static str, suffix: &'static str) -> Self {
+        Self { prefix, suffix: Some(suffix), folder: None, only_for_functions: true }
+    }
+
+    /// The file's name. `thread` is empty for a file about the whole run.
+    pub fn name(self, thread: &str) -> String {
+        [self.prefix, thread, self.suffix.unwrap_or("")].concat()
+    }
+
+    /// The neighbour that a file of this `name` in a `folder` is.
+    pub(super) fn called(folder: &[u8], name: &[u8]) -> Option<Self> {
+        Self::ALL.iter().copied().find(|neighbour| {
+            let Some(rest) = name.strip_prefix(neighbour.prefix.as_bytes()) else { return false };
+            let has_name = neighbour
+                .suffix
+                .map_or(rest.is_empty(), |suffix| rest.ends_with(suffix.as_bytes()));
+            has_name && neighbour.folder.is_none_or(|wanted| wanted.as_bytes() == folder)
+        })
+    }
+
+    pub(super) fn is_wanted(self, with_functions: bool) -> bool {
+        with_functions || !self.only_for_functions
+    }
+}
