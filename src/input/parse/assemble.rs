@@ -189,6 +189,7 @@ impl Assembler {
         claim.check_distinct("thread", process.threads.iter().map(|thread| thread.tid))?;
         process.facts.process_threads = process.threads.len() as i32;
         process.facts.process_time_s = time;
+        process.threads.shrink_to_fit();
         node.processes.push(process);
         Ok(())
     }

@@ -35,7 +35,7 @@ pub(super) fn facts(parameters: &Parameters) -> RunFacts {
         omp_places: get("OMP_PLACES").cloned(),
         omp_proc_bind: get("OMP_PROC_BIND").cloned(),
         omp_wait_policy: get("OMP_WAIT_POLICY").cloned(),
-        params: serde_json::to_string(parameters).ok().filter(|_| !parameters.is_empty()),
+        params: crate::schema::sets::to_cell(parameters),
         ..Default::default()
     }
 }

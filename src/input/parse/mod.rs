@@ -3,8 +3,9 @@
 
 mod assemble;
 mod cells;
+pub(crate) mod functions;
 mod header;
-mod helpers;
+pub(crate) mod helpers;
 pub(crate) mod html;
 mod label;
 mod launch;
@@ -50,11 +51,22 @@ pub(crate) fn report(text: &str) -> Result<Page> {
         Error::input("this is a Software Topology page, but its thread table is missing")
             .with_hint("if the table was lost in a conversion, give ovq topology.html itself")
     } else {
-        no_report()
+        no_report(text)
     })
 }
 
-pub(crate) fn no_report() -> Error {
+/// Whether `text` starts as ovq's own CSV or JSON of a table does.
+pub(crate) fn is_own_output(text: &str) -> bool {
+    text.trim_start_matches(['[', '{', '"', '\n', '\r', ' ']).starts_with("run_id")
+}
+
+pub(crate) fn no_report(text: &str) -> Error {
+    if is_own_output(text) {
+        return Error::input(
+            "this is ovq's own CSV or JSON, which does not keep types and so is no input",
+        )
+        .with_hint("use Parquet: `ovq convert ... -o threads.parquet`, or name the lake");
+    }
     Error::input("not a MAQAO ONE View topology report: it has no thread table").with_hint(
         "give topology.html, a folder or archive that holds it, or the page's text in UTF-8",
     )

@@ -13,6 +13,8 @@ use crate::model::Run;
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Page {
     pub runs: Vec<Run>,
+    /// One for each run.
+    pub shielded: Vec<helpers::Shielded>,
     pub warnings: Vec<Warning>,
 }
 
@@ -101,13 +103,17 @@ impl PageBuilder {
     pub fn close_table(&mut self, dialect: &str) -> Result<()> {
         let Some((table, line)) = self.table.take() else { return Ok(()) };
         let (nodes, warnings) = table.finish(line)?;
-        let mut run = Run { facts: launch::facts(&std::mem::take(&mut self.parameters)), nodes };
+        let mut run = Run {
+            facts: launch::facts(&std::mem::take(&mut self.parameters)),
+            nodes,
+            ..Default::default()
+        };
         run.facts.run_index = self.position;
         run.facts.run_name = self.heading.take().filter(|name| !name.is_empty());
         run.facts.experiment_name = self.title.clone();
         run.facts.dialect = dialect.to_owned();
-        helpers::settle(&mut run);
-        count_shape(&mut run);
+        self.page.shielded.push(helpers::settle(&mut run));
+        run.count_shape();
         self.position += 1;
         self.page.runs.push(run);
         self.page.warnings.extend(warnings);
@@ -121,17 +127,4 @@ impl PageBuilder {
         }
         Ok(self.page)
     }
-}
-
-fn count_shape(run: &mut Run) {
-    let teams: Vec<i32> = run.processes().map(|(_, p)| p.workers().count() as i32).collect();
-    let mut hosts: Vec<&str> = run.nodes.iter().map(|node| node.facts.node.as_str()).collect();
-    hosts.sort_unstable();
-    let facts = &mut run.facts;
-    facts.nodes = hosts.len() as i32;
-    facts.processes = teams.len() as i32;
-    facts.threads = run.nodes.iter().map(|node| node.facts.node_threads).sum();
-    facts.workers = teams.iter().sum();
-    facts.threads_per_process = teams.into_iter().max().unwrap_or(0);
-    facts.hosts = hosts.join(",");
 }

@@ -1,14 +1,13 @@
 //! The general path: any HTML, through scraper's tree.
 
+use super::bounds;
 use super::{DIALECT, has_tree_class, locate, on_heading, on_parameter, on_title};
-use crate::base::error::{Error, Result};
-use crate::base::limits::{DOM_BYTES, HTML_DEPTH, MIB};
+use crate::base::error::Result;
+use crate::base::limits::{DOM_NODES, HTML_DEPTH};
 use crate::input::parse::cells::Cells;
 use crate::input::parse::page::{Page, PageBuilder};
 use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink};
-
-const ORIGINAL: &str = "give ovq topology.html as MAQAO wrote it";
 
 pub(crate) fn parse(text: &str) -> Result<Page> {
     let html = tree(text)?;
@@ -25,13 +24,7 @@ pub(crate) fn parse(text: &str) -> Result<Page> {
 
 /// Parses piece by piece, so as to stop as soon as the tree outgrows a limit.
 fn tree(mut text: &str) -> Result<Html> {
-    if text.len() as u64 > DOM_BYTES {
-        let limit = DOM_BYTES / MIB;
-        return Err(Error::input(format!(
-            "the page is not in MAQAO's own markup, and such pages are limited to {limit} MiB"
-        ))
-        .with_hint(ORIGINAL));
-    }
+    bounds::check(text)?;
     // No element takes under three bytes, unless the parser multiplies misnested ones.
     let most_nodes = text.len() + 100;
     let mut parser =
@@ -42,13 +35,15 @@ fn tree(mut text: &str) -> Result<Html> {
         text = rest;
         let html = parser.tokenizer.sink.sink.0.borrow();
         let mut nodes = html.tree.nodes();
+        if nodes.len() > DOM_NODES {
+            return Err(bounds::too_many_nodes());
+        }
         if nodes.len() > most_nodes
             || nodes.next_back().is_some_and(|node| node.ancestors().count() > HTML_DEPTH)
         {
-            return Err(Error::input(format!(
+            return Err(bounds::past_limit(format!(
                 "the HTML is nested past the limit of {HTML_DEPTH} levels"
-            ))
-            .with_hint(ORIGINAL));
+            )));
         }
     }
     Ok(parser.finish())

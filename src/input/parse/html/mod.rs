@@ -1,9 +1,11 @@
 //! topology.html. A byte scanner reads MAQAO's own markup; anything it does not recognise goes
 //! to a full HTML parser. Both report the same events, and tests hold them equal.
 
+mod bounds;
 pub(crate) mod dom;
 pub(super) mod markup;
 pub(crate) mod scanner;
+pub(crate) mod slim;
 #[cfg(test)]
 mod tests;
 

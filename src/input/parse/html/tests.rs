@@ -25,14 +25,9 @@ fn agree(text: &str) -> bool {
 }
 
 #[test]
+#[ignore = "needs the corpus in OVQ_SHARED"]
 fn the_scanner_takes_every_real_page_and_agrees() {
-    let Some(shared) = std::env::var_os("OVQ_SHARED").filter(|shared| !shared.is_empty()) else {
-        return std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped the real pages: OVQ_SHARED is not set\n",
-        )
-        .unwrap();
-    };
+    let shared = std::env::var_os("OVQ_SHARED").unwrap();
     let pages = pages_below(&Path::new(&shared).join("corpus/reports"));
     assert!(pages.len() >= 50);
     for page in pages {

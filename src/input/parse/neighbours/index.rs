@@ -1,8 +1,9 @@
-//! index.html. Only its summary table and one row of its metrics are read; the rest, most of the
-//! file, is skipped by substring search.
+//! index.html. Only its summary, its metrics and its filter are read; the rest, most of the file,
+//! is skipped by substring search.
 
-use super::{Summary, Unusable, epoch, modules, seconds, text};
+use super::{Summary, Unusable, further, modules, seconds, text};
 use crate::input::parse::html::markup;
+use crate::schema::Timestamp;
 use memchr::memmem::find;
 
 /// One summary for each run that the index describes.
@@ -37,7 +38,39 @@ pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
         summary.wall_time_s = times.get(run).and_then(|time| seconds(time));
         summary.version = summary.version.take().or_else(|| banner.clone());
     }
+    metrics(html, &mut summaries);
+    filter(html, &mut summaries);
     Ok(summaries)
+}
+
+fn metrics(html: &str, summaries: &mut [Summary]) {
+    let table = between(html, "_tab_global_metrics\"", "</table>").unwrap_or("");
+    for row in table.split("</tr>").map(cells) {
+        let Some((title, values)) = row.split_first() else { continue };
+        let values = values.iter().skip_while(|value| *value == "Potential Speedup");
+        for (summary, value) in summaries.iter_mut().zip(values) {
+            further::note(summary, title, value);
+        }
+    }
+}
+
+/// `<li>1 threads covering less than 1% of profiled time … were discarded`. With several runs,
+/// only the statement that there is none can be told to hold for each.
+fn filter(html: &str, summaries: &mut [Summary]) {
+    let Some(items) = between(html, "Filter Information", "</div>") else { return };
+    let mut hidden = None;
+    for item in items.split("<li>") {
+        if item.starts_with("There is no filter information") {
+            hidden = Some(0);
+        } else if let Some((count, _)) = item.split_once(" threads covering")
+            && summaries.len() == 1
+        {
+            hidden = count.trim().parse().ok();
+        }
+    }
+    for summary in summaries {
+        summary.hidden_threads = hidden;
+    }
 }
 
 fn set(summary: &mut Summary, key: &str, value: &str) {
@@ -45,7 +78,7 @@ fn set(summary: &mut Summary, key: &str, value: &str) {
         "Application" => summary.executable = text(value),
         "Experiment Name" => summary.experiment_name = text(value),
         "Timestamp" => summary.timestamp = text(value),
-        "Universal Timestamp" => summary.epoch = epoch(value),
+        "Universal Timestamp" => summary.epoch = Timestamp::of_epoch(value),
         "Machine" => summary.hosts = text(value),
         "Model Name" => summary.cpu_model = text(value),
         "Architecture" => summary.architecture = text(value),
@@ -61,7 +94,7 @@ fn set(summary: &mut Summary, key: &str, value: &str) {
         "Micro Architecture used during static analysis" if summary.microarchitecture.is_none() => {
             summary.microarchitecture = text(value);
         }
-        _ => {}
+        _ => further::note(summary, key, value),
     }
 }
 
@@ -92,7 +125,7 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
 }
 
 /// The text of the cells that open in `row`, with a line break for `<br>` and `<hr>`.
-fn cells(mut row: &str) -> Vec<String> {
+pub(in crate::input::parse) fn cells(mut row: &str) -> Vec<String> {
     let mut cells = Vec::new();
     let mut cell: Option<String> = None;
     while let Some(at) = memchr::memchr2(b'<', b'&', row.as_bytes()) {

@@ -1,10 +1,10 @@
 //! lprof_categorization.csv and lprof_CPUs.csv: where each thread spent its time, and on which
-//! cores.
+//! logical CPUs.
 
 use super::Unusable;
-use crate::model::Run;
 use crate::input::parse::cells::Cells;
 use crate::input::parse::number;
+use crate::model::Run;
 use std::collections::HashMap;
 
 const OTHER_THREADS: &str = "its threads are not those of the page";
@@ -40,6 +40,9 @@ impl<'a> Rows<'a> {
             }
             if self.cells.len() < self.titles.len() {
                 return Err("a row is cut short".into());
+            }
+            if self.cells.len() > self.titles.len() {
+                return Err(super::TOO_MANY_CELLS.into());
             }
             let [_, pid, tid] = self.key.map(|at| self.cells.get(at));
             if tid != "_ALL" {
@@ -102,15 +105,23 @@ impl<'a> Threads<'a> {
     }
 }
 
+/// What the categories say besides each thread's times.
+pub(crate) struct Categories {
+    /// Whether any time was spent in OpenMP or TBB.
+    pub has_team: bool,
+    /// The largest share of a worker's time that went to Pthread.
+    pub most_pthread: f64,
+}
+
 /// Fills `mpi_s`, `omp_s` and `useful_s` of every thread of `run`, or of none.
-pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<(), Unusable> {
+pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusable> {
     let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
     // Amounts out of `#total` since 2025.1, percentages before.
     let total = rows.column("#total").ok();
     let category =
         |name: &str| rows.column(&format!("{name}{}", if total.is_some() { "" } else { " (%)" }));
     let mpi = category("MPI")?;
-    let threading = [Some(category("OMP")?), category("Pthread").ok(), category("TBB").ok()];
+    let (openmp, pthread, tbb) = (category("OMP")?, category("Pthread").ok(), category("TBB").ok());
     let (time, metric) = (rows.column("Time (s)").ok(), rows.column("Metric").ok());
 
     let mut threads = Threads::of(run);
@@ -131,50 +142,71 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<(), Unusable> {
         }
         let whole = total.map_or(Ok(100.0), |at| rows.amount(at))?;
         let share = |at| rows.amount(at).map(|part| if whole > 0.0 { part / whole } else { 0.0 });
-        let (mpi, omp) =
-            (share(mpi)?, threading.into_iter().flatten().map(share).sum::<Result<f64, _>>()?);
+        let (mpi, openmp) = (share(mpi)?, share(openmp)?);
+        let (pthread, tbb) = (pthread.map_or(Ok(0.0), share)?, tbb.map_or(Ok(0.0), share)?);
+        let omp = openmp + pthread + tbb;
         if mpi + omp > 1.01 {
             return Err("a thread's categories add up to more than its time".into());
         }
-        if shares[place].replace((mpi, omp)).is_some() {
+        if shares[place].replace((mpi, omp, pthread, openmp + tbb > 0.0)).is_some() {
             return Err(OTHER_THREADS.into());
         }
     }
     let shares: Vec<_> = shares.into_iter().collect::<Option<_>>().ok_or(OTHER_THREADS)?;
-    let threads =
-        run.nodes.iter_mut().flat_map(|node| &mut node.processes).flat_map(|p| &mut p.threads);
-    for (thread, (mpi, omp)) in threads.zip(shares) {
+    let mut categories = Categories { has_team: false, most_pthread: 0.0 };
+    for (thread, (mpi, omp, pthread, in_team)) in run.threads_mut().zip(shares) {
+        categories.has_team |= in_team;
+        if !thread.is_helper {
+            categories.most_pthread = categories.most_pthread.max(pthread);
+        }
         thread.mpi_s = Some(thread.time_s * mpi);
         thread.omp_s = Some(thread.time_s * omp);
         thread.useful_s = Some(thread.time_s * (1.0 - mpi - omp).max(0.0));
     }
-    Ok(())
+    Ok(categories)
 }
 
-/// Counts the distinct cores, if the file covers the threads of `run`.
+/// Counts the distinct logical CPUs, if the file covers the threads of `run`.
 pub(crate) fn cpus_used(csv: &str, run: &Run) -> Result<Option<i32>, Unusable> {
     let mut rows = Rows::new(csv, ["node", "pid", "tid"])?;
     let core = rows.column("core_id")?;
     let mut threads = Threads::of(run);
-    let mut seen = vec![false; threads.keys.len()];
+    let count = rows.column("sample_count").ok();
+    let mut samples = vec![None; threads.keys.len()];
     let (mut cores, mut any_row) = (Vec::new(), false);
     while let Some(ids) = rows.advance()? {
         any_row = true;
         let core = number::id(rows.cells.get(core)).ok_or("a core_id is not a number")?;
         // Threads that MAQAO hides from the page can still be listed here, and their cores count.
         if let Some((place, _)) = threads.find(rows.node(), ids) {
-            seen[place] = true;
+            *samples[place].get_or_insert(0.0) += count.map_or(Ok(0.0), |at| rows.amount(at))?;
         }
         if threads.last_node.0 != rows.node() {
             return Err(OTHER_THREADS.into());
         }
         cores.push((threads.last_node.1, core));
     }
-    // A thread that was never sampled has no row.
-    if any_row && threads.keys.iter().any(|&(_, place, time)| time > 0.0 && !seen[place]) {
-        return Err(OTHER_THREADS.into());
+    if any_row {
+        check_samples(&threads, &samples)?;
     }
     cores.sort_unstable();
     cores.dedup();
     Ok(any_row.then_some(cores.len() as i32))
+}
+
+/// All threads are sampled at one rate, so rows that are missing show as a thread with too few
+/// samples for its time. Only one that was never sampled has no row.
+fn check_samples(threads: &Threads<'_>, samples: &[Option<f64>]) -> Result<(), Unusable> {
+    const ROUNDING_S: f64 = 0.02;
+    const LEAST_SHARE: f64 = 0.95;
+    let mut timed = Vec::new();
+    for &(_, place, time) in threads.keys.iter().filter(|(.., time)| *time > 0.0) {
+        timed.push((samples[place].ok_or("it lacks threads of the page")?, time));
+    }
+    let rate =
+        timed.iter().map(|(samples, time)| samples / (time + ROUNDING_S)).fold(0.0, f64::max);
+    if timed.iter().any(|(samples, time)| *samples < LEAST_SHARE * rate * (time - ROUNDING_S)) {
+        return Err("it lacks rows: a thread has too few samples for its time".into());
+    }
+    Ok(())
 }

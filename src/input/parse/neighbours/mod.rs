@@ -1,5 +1,6 @@
 //! The files around a topology page. Each reader fails with the reason not to use its file.
 
+mod further;
 pub(crate) mod index;
 pub(crate) mod lprof;
 pub(crate) mod variables;
@@ -29,6 +30,9 @@ pub(crate) struct Summary {
     pub hosts: Option<String>,
     pub processes: Option<i32>,
     pub threads: Option<i32>,
+    pub hidden_threads: Option<i32>,
+    /// The members of the column `summary`.
+    pub further: crate::schema::sets::Members,
 }
 
 impl Summary {
@@ -74,11 +78,6 @@ fn seconds(value: &str) -> Option<f64> {
         .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
 }
 
-pub(crate) fn epoch(value: &str) -> Option<Timestamp> {
-    let seconds: u32 = value.trim().parse().ok().filter(|seconds| *seconds > 0)?;
-    Some(Timestamp(i64::from(seconds) * 1_000_000))
-}
-
 /// Lines of `<module>: <producer string>`.
 fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     let module = |line: &str| {
@@ -87,3 +86,5 @@ fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     };
     lines.filter_map(module).collect()
 }
+
+pub(super) const TOO_MANY_CELLS: &str = "a row has more cells than the header";

@@ -1,13 +1,14 @@
 //! local_vars.csv and global_metrics.csv: named values, one a row or all in one wide row.
 
-use super::{Summary, Unusable, epoch, modules, seconds, text};
+use super::{Summary, Unusable, modules, seconds, text};
 use crate::input::parse::cells::Cells;
+use crate::schema::Timestamp;
 
 pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
     let mut summary = Summary::default();
     each_value(csv, |name, value| match name {
         "timestamp" => summary.timestamp = text(value),
-        "universal_timestamp" => summary.epoch = epoch(value),
+        "universal_timestamp" => summary.epoch = Timestamp::of_epoch(value),
         "cpui_model_name" => summary.cpu_model = text(value),
         "architecture" => summary.architecture = text(value),
         "uarchitecture" => summary.microarchitecture = text(value),
@@ -15,7 +16,7 @@ pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
         "hostnames" => summary.hosts = text(value).or(summary.hosts.take()),
         "hostname" if summary.hosts.is_none() => summary.hosts = text(value),
         _ => {}
-    });
+    })?;
     let found =
         summary.timestamp.is_some() || summary.epoch.is_some() || summary.cpu_model.is_some();
     if found { Ok(summary) } else { Err("it has no timestamp and no machine".into()) }
@@ -31,7 +32,7 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
                 modules(value.lines().map(|line| line.trim_start_matches(['+', ' '])));
         }
         _ => {}
-    });
+    })?;
     if summary.wall_time_s.is_some() {
         Ok(summary)
     } else {
@@ -39,7 +40,11 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
     }
 }
 
-fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) {
+/// The values that decide a figure. A row of theirs with other cells than the header has is
+/// damaged; other rows hold free text, in which MAQAO does not escape `;`.
+const FIGURES: [&str; 2] = ["application_time", "universal_timestamp"];
+
+fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusable> {
     let (mut titles, mut cells) = (Cells::default(), Cells::default());
     let mut rest = titles.read_record(csv, b';');
     let position = |title| titles.iter().position(|found| found == title);
@@ -47,17 +52,23 @@ fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) {
     while !rest.is_empty() {
         rest = cells.read_record(rest, b';');
         // A value that nothing follows may have been cut.
-        let whole =
-            cells.len() - usize::from(rest.is_empty() && !csv.ends_with('\n') && cells.len() > 0);
+        let may_be_cut = rest.is_empty() && !csv.ends_with('\n');
+        let whole = cells.len().saturating_sub(may_be_cut.into());
+        let has_figure = long_form.is_none_or(|(name, _)| FIGURES.contains(&cells.get(name)));
+        if has_figure && cells.len() > titles.len() {
+            return Err(super::TOO_MANY_CELLS.into());
+        }
         match long_form {
             Some((name, value)) if value < whole => take(cells.get(name), cells.get(value)),
             Some(_) => {}
-            None => titles
-                .iter()
-                .zip(cells.iter())
-                .take(whole)
-                .filter(|(_, value)| !value.is_empty())
-                .for_each(|(name, value)| take(name, value)),
+            None => {
+                for (name, value) in titles.iter().zip(cells.iter()).take(whole) {
+                    if !value.is_empty() {
+                        take(name, value);
+                    }
+                }
+            }
         }
     }
+    Ok(())
 }

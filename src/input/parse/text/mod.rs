@@ -2,10 +2,12 @@
 //! tables hold titles, headings and parameters.
 
 mod aligned;
+mod cut;
 mod dialect;
 mod glued;
 mod parameters;
 mod preamble;
+mod wrapping;
 
 use super::assemble::damaged;
 use super::cells::Cells;
@@ -17,9 +19,30 @@ use dialect::Dialect;
 /// A line and its number.
 type Line<'a> = (usize, &'a str);
 
-fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    (1..).zip(lines)
+/// The lines of a text, however they end.
+#[derive(Clone)]
+struct Lines<'a> {
+    rest: &'a str,
+    number: usize,
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Line<'a>;
+
+    fn next(&mut self) -> Option<Line<'a>> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let end = memchr::memchr2(b'\n', b'\r', self.rest.as_bytes()).unwrap_or(self.rest.len());
+        let (line, rest) = self.rest.split_at(end);
+        self.rest = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or("");
+        self.number += 1;
+        Some((self.number, line))
+    }
+}
+
+fn lines(text: &str) -> Lines<'_> {
+    Lines { rest: text, number: 0 }
 }
 
 pub(super) fn resembles_report(text: &str) -> bool {
@@ -38,6 +61,14 @@ fn first_cell(line: &str) -> &str {
 }
 
 pub(super) fn read(text: &str) -> Result<Page> {
+    let outcome = read_tables(text);
+    if outcome.as_ref().is_ok_and(|page| !page.runs.is_empty()) {
+        return outcome;
+    }
+    wrapping::of_cells(lines(text)).map_or(outcome, Err)
+}
+
+fn read_tables(text: &str) -> Result<Page> {
     let mut page = PageBuilder::default();
     let mut cells = Cells::default();
     let mut between = Vec::new();
@@ -48,15 +79,20 @@ pub(super) fn read(text: &str) -> Result<Page> {
             between.push((number, line));
             continue;
         };
+        let dialect = wrapping::rejoin_header(line, &mut lines, &mut cells).unwrap_or(dialect);
         preamble::read(&std::mem::take(&mut between), dialect, &mut page)?;
         page.open_table(&cells, number).map(drop)?;
         let mut rows = Vec::new();
         while let Some(line) = lines.next_if(|(_, line)| dialect.continues_table(line)) {
-            rows.extend(Some(line).filter(|(_, line)| !is_blank(line)));
+            if !is_blank(line.1) {
+                rows.push(line);
+            }
         }
         dialect.read_rows(&rows, &mut page)?;
         page.close_table(dialect.name())?;
-        check_last_number(text, &rows, dialect)?;
+        if let Some(warning) = cut::check(text, &rows, dialect)? {
+            page.warn(warning);
+        }
         last = dialect;
     }
     preamble::read(&between, last, &mut page)?;
@@ -77,28 +113,6 @@ pub(super) fn read(text: &str) -> Result<Page> {
 /// Nothing but space, separators or a rule.
 fn is_blank(line: &str) -> bool {
     line.chars().all(|c| c.is_whitespace() || "|-:;,\"=+─━═┼".contains(c))
-}
-
-/// A text that stops inside its last number passes every count. It shows where no line break
-/// follows and that number alone has lost a decimal.
-fn check_last_number(text: &str, rows: &[Line<'_>], dialect: Dialect) -> Result<()> {
-    let two_decimals =
-        |(_, row): &Line<'_>| matches!(row.trim_end().as_bytes(), [.., b'.' | b',', _, _]);
-    match rows.split_last() {
-        Some((last @ (number, row), others))
-            if row.as_bytes().as_ptr_range().end == text.as_bytes().as_ptr_range().end
-                && row.ends_with(|c: char| c.is_ascii_digit() || c == '.')
-                && dialect != Dialect::Delimited(b',')
-                && others.len() >= 8
-                && !two_decimals(last)
-                && others.iter().all(two_decimals) =>
-        {
-            Err(Error::input("the text seems to stop inside its last number")
-                .with_hint("copy the report again, or end the line if the number is whole")
-                .at_line(*number))
-        }
-        _ => Ok(()),
-    }
 }
 
 fn stray_row(line: usize) -> Error {

@@ -1,7 +1,7 @@
 //! The lines between tables: titles, headings and parameters among menus and notes.
 
 use super::dialect::{Dialect, is_row};
-use super::{Line, parameters, stray_row};
+use super::{Line, is_blank, parameters, stray_row, wrapping};
 use crate::base::error::Result;
 use crate::input::parse::assemble::damaged;
 use crate::input::parse::cells::Cells;
@@ -54,6 +54,10 @@ fn restore(line: &str, dialect: Dialect) -> String {
             let cells: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
             cells.join(&char::from(delimiter).to_string()).into()
         }
+        // A converter makes a table of one cell around the parameters.
+        Dialect::Markdown if line.starts_with("| **") => {
+            unescape_markdown(line[1..].trim_end().trim_end_matches('|'))
+        }
         _ if dialect == Dialect::Markdown || line.starts_with("**") => unescape_markdown(line),
         _ => line.into(),
     };
@@ -62,8 +66,15 @@ fn restore(line: &str, dialect: Dialect) -> String {
 
 pub(super) fn read(lines: &[Line<'_>], dialect: Dialect, page: &mut PageBuilder) -> Result<()> {
     let mut block = Block::default();
-    for &(number, line) in lines {
-        let line = restore(line, dialect);
+    let mut lines = lines.iter().map(|&(number, line)| (number, restore(line, dialect))).peekable();
+    while let Some((number, mut line)) = lines.next() {
+        let mut last = line.clone();
+        while let Some((_, next)) = lines.next_if(|(_, next)| wrapping::splits_key(&last, next)) {
+            line.truncate(line.trim_end().len());
+            line.push(' ');
+            line.push_str(next.trim_start());
+            last = next;
+        }
         let bare = undecorated(&line);
         let title = title_name(bare);
         if title.is_some() || is_page_heading(bare) {
@@ -92,24 +103,34 @@ struct Block {
     pairs: Vec<(String, String)>,
     /// MAQAO lists environment variables after the run directory.
     in_environment: bool,
-    /// Whether the line before held parameters.
-    adjacent: bool,
+    /// The lines without a key since the last parameter. They are the wrapped middle of its value
+    /// if a key follows, and `None` once a blank line has ended the block.
+    since_last: Option<String>,
 }
 
 impl Block {
     /// Takes the parameters on `line`, if it has any.
     fn take(&mut self, line: &str) -> bool {
         let (lead, pairs) = parameters::split(line, self.in_environment);
-        let is_wrapped = self.adjacent && !pairs.is_empty();
-        self.adjacent = !pairs.is_empty() && (lead.is_empty() || is_wrapped);
-        if self.adjacent {
-            if let Some((_, value)) = self.pairs.last_mut().filter(|_| !lead.is_empty()) {
-                *value = format!("{value} {lead}");
+        if pairs.is_empty() {
+            if is_blank(line) {
+                self.since_last = None;
+            } else if let Some(words) = &mut self.since_last {
+                words.push(' ');
+                words.push_str(line);
             }
-            self.in_environment |= pairs.iter().any(|(key, _)| key == RUN_DIRECTORY);
-            self.pairs.extend(pairs.into_iter().map(|(key, value)| (key, value.to_owned())));
+            return false;
         }
-        self.adjacent
+        if !lead.is_empty() {
+            let (Some(words), Some((_, value))) = (&self.since_last, self.pairs.last_mut()) else {
+                return false;
+            };
+            *value = format!("{value}{words} {lead}");
+        }
+        self.since_last = Some(String::new());
+        self.in_environment |= pairs.iter().any(|(key, _)| key == RUN_DIRECTORY);
+        self.pairs.extend(pairs.into_iter().map(|(key, value)| (key, value.to_owned())));
+        true
     }
 
     fn end(&mut self, page: &mut PageBuilder) {
