@@ -1,68 +1,111 @@
-//! Chooses among copies of a run: the same page in a folder, in an archive, pasted as text.
+//! Makes one run of its copies: the same page in a folder, in an archive, pasted as text.
 
-use super::{Warnings, stated_epoch};
-use crate::base::error::Warning;
-use crate::model::{Run, RunId, short_id};
-use crate::schema::{Field, Record, RunFacts, Timestamp};
-use crate::base::spool::HeldRun;
+use super::Warnings;
+use crate::base::error::{Result, Warning};
+use crate::base::spool::Spool;
+use crate::model::copies::{Knowledge, absorb, are_in_conflict, stated_epoch};
+use crate::model::{HeldRun, Run, RunId, short_id};
+use crate::schema::{Field, Timestamp};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
-pub(crate) struct RunCopy {
-    pub run: HeldRun,
+/// What is kept in memory of a copy of a run.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    pub id: RunId,
     pub source: String,
     pub epoch: Option<Timestamp>,
+    pub knowledge: Knowledge,
+}
+
+#[derive(Clone)]
+pub(crate) struct RunCopy {
+    pub run: HeldRun,
+    pub sighting: Sighting,
     run_index: i32,
-    /// Whether it has `useful_s`, and how many run columns it fills.
-    richness: (bool, usize),
+    /// How many of `tags` and `run_name` it has.
+    names: usize,
 }
 
 impl RunCopy {
-    pub(super) fn new(held: HeldRun, run: Run) -> Self {
-        let has_useful = run.threads().next().is_some_and(|(.., thread)| thread.useful_s.is_some());
-        let filled =
-            RunFacts::COLUMNS.iter().filter(|column| !(column.get)(&run.facts).is_null()).count();
-        let (epoch, run_index) = (stated_epoch(&run.facts), run.facts.run_index);
-        Self {
+    pub(super) fn new(id: RunId, run: Run, spool: &Spool) -> Result<Self> {
+        let held = HeldRun::new(id, &run, spool)?;
+        let facts = run.facts;
+        let (epoch, knowledge) = (stated_epoch(&facts), held.knowledge);
+        let names = [&facts.tags, &facts.run_name].into_iter().flatten().count();
+        Ok(Self {
             run: held,
-            source: run.facts.source,
-            epoch,
-            run_index,
-            richness: (has_useful, filled),
-        }
+            sighting: Sighting { id, source: facts.source, epoch, knowledge },
+            run_index: facts.run_index,
+            names,
+        })
+    }
+
+    fn richness(&self) -> (bool, usize) {
+        let (has_useful, columns) = self.run.knowledge.rank();
+        (has_useful, columns as usize + self.names)
     }
 
     fn place(&self) -> (&str, i32, RunId) {
-        (&self.source, self.run_index, self.run.id)
+        (&self.sighting.source, self.run_index, self.run.id)
+    }
+
+    /// Takes in what `other` knows besides.
+    fn learn_from(&mut self, other: &Self, spool: &Spool) -> Result<()> {
+        if are_in_conflict(self.sighting.epoch, other.sighting.epoch)
+            || !other.run.knowledge.adds_to(self.run.knowledge)
+        {
+            return Ok(());
+        }
+        let mut run = self.run.load()?;
+        absorb(&mut run, other.run.load()?);
+        *self = Self::new(self.run.id, run, spool)?;
+        Ok(())
     }
 }
 
-/// The best copy of each run, in the order of their sources.
-pub(super) fn best(mut copies: Vec<RunCopy>, warnings: &mut Warnings) -> Vec<RunCopy> {
+/// The richest copy of each run with what the others add, in the order of their sources.
+pub(super) fn merge(
+    mut copies: Vec<RunCopy>,
+    spool: &Spool,
+    warnings: &mut Warnings,
+) -> Result<Vec<RunCopy>> {
     copies.par_sort_by(|a, b| {
-        (a.run.id, Reverse(a.richness), a.place()).cmp(&(b.run.id, Reverse(b.richness), b.place()))
+        (a.run.id, Reverse(a.richness()), a.place()).cmp(&(
+            b.run.id,
+            Reverse(b.richness()),
+            b.place(),
+        ))
     });
-    for same in copies.chunk_by(|a, b| a.run.id == b.run.id) {
-        let mut dated = same.iter().filter(|copy| copy.epoch.is_some());
+    for same in copies.chunk_by_mut(|a, b| a.run.id == b.run.id) {
+        let mut dated = same.iter().map(|copy| &copy.sighting).filter(|copy| copy.epoch.is_some());
         if let Some(first) = dated.next()
             && let Some(other) = dated.find(|copy| copy.epoch != first.epoch)
         {
             warnings.add(&other.source, conflict(other, &first.source, first.epoch));
         }
+        if let [best, others @ ..] = same {
+            for other in others {
+                best.learn_from(other, spool)?;
+            }
+        }
     }
     copies.dedup_by_key(|copy| copy.run.id);
     copies.par_sort_by(|a, b| a.place().cmp(&b.place()));
-    copies
+    Ok(copies)
 }
 
-/// Two runs with the same threads and times but different Universal Timestamps may be two runs.
+/// The warning that `copy` may be another run than the one in `other_source`.
 pub(crate) fn conflict(
-    copy: &RunCopy,
+    copy: &Sighting,
     other_source: &str,
     other_epoch: Option<Timestamp>,
 ) -> Option<Warning> {
-    let (own, other) = copy.epoch.zip(other_epoch).filter(|(own, other)| own != other)?;
-    let (id, own, other) = (copy.run.id.to_string(), own.to_value(), other.to_value());
+    if !are_in_conflict(copy.epoch, other_epoch) {
+        return None;
+    }
+    let (id, own, other) = (copy.id.to_string(), copy.epoch.to_value(), other_epoch.to_value());
     let message = format!(
         "counted as a copy of run {} in {other_source}, though their \
          Universal Timestamps differ ({own} and {other})",

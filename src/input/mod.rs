@@ -1,180 +1,176 @@
-//! Inputs to complete runs, in parallel: find, parse, add the neighbours, label, and keep the best
-//! copy of each.
+//! Inputs to complete runs, in parallel: find the files, parse them, add the facts from their
+//! neighbours, and make one run of its copies.
 
-mod app;
-mod compiler;
 mod copies;
-mod enrich;
+mod facts;
+pub(crate) mod files;
+mod harvest;
+mod ledger;
 mod options;
-mod qaas;
+pub(crate) mod parse;
 mod warnings;
 
-pub(crate) use copies::{RunCopy, conflict};
+pub(crate) use copies::{RunCopy, Sighting, conflict};
+pub(crate) use ledger::{Ledger, Shortcut};
 pub use options::ReadOptions;
-pub(crate) use qaas::stated_epoch;
 pub(crate) use warnings::Warnings;
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::model::RunId;
-use crate::input::parse;
-use crate::input::files::{self, Document, Receiver};
-use crate::base::spool::{HeldRun, Spool};
+use crate::base::locked;
+use crate::base::spool::Spool;
+use crate::model::{Run, RunId};
+use files::{Found, Visitor};
+use harvest::Harvest;
 use rayon::prelude::*;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The runs read from some inputs, each once, and what could not be read.
-///
-/// Runs wait in temporary files, so this is small however many there are.
-pub struct Reports {
-    pub(crate) copies: Vec<RunCopy>,
-    duplicates: usize,
-    refused: Vec<Error>,
-    warnings: Vec<String>,
-}
-
-impl Reports {
-    /// Reads report files, folders and archives; `-` is standard input. Work is spread over the
-    /// current rayon pool, and the result does not depend on its size.
-    ///
-    /// A damaged report does not fail the call: see [`Reports::refused`]. Finding nothing at all
-    /// does.
-    pub fn read<P: AsRef<Path>>(
-        inputs: impl IntoIterator<Item = P>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let mut inputs: Vec<PathBuf> =
-            inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        let mut stdin_seen = false;
-        inputs.retain(|input| input != "-" || !std::mem::replace(&mut stdin_seen, true));
-        Self::read_paths(&inputs, options)
-    }
-
-    fn read_paths(inputs: &[PathBuf], options: &ReadOptions) -> Result<Self> {
-        let (files, refused) = source::walk(inputs);
-        let gathered = Gathered { refused, ..Default::default() };
-        let reader = Reader { options, spool: Spool::new(), gathered: Mutex::new(gathered) };
-        let done = AtomicUsize::new(0);
-        files.par_iter().with_max_len(16).for_each(|file| {
-            source::read(file, &reader);
-            options.report_progress(done.fetch_add(1, Relaxed) + 1, files.len());
-        });
-
-        let Gathered { copies, mut refused, mut warnings, unclaimed } =
-            std::mem::take(&mut *reader.gathered());
-        // The machine's failure is not the input's.
-        if let Some(at) = refused.iter().position(|error| error.kind() == ErrorKind::Io) {
-            return Err(refused.swap_remove(at));
-        }
-        if copies.is_empty() && refused.is_empty() && !unclaimed {
-            let place = match inputs {
-                [only] => format!(" in {}", only.display()),
-                _ => String::new(),
-            };
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("no topology report found{place}"),
-            )
-            .with_hint(
-                "ovq reads ONE View's topology.html, or that page saved as text; \
-                 stability reports and some comparisons have none",
-            ));
-        }
-        refused.sort_by_cached_key(ToString::to_string);
-        let read = copies.len();
-        let copies = copies::best(copies, &mut warnings);
-        Ok(Self { duplicates: read - copies.len(), copies, refused, warnings: warnings.lines() })
-    }
-
-    /// The number of distinct runs.
-    pub fn runs(&self) -> usize {
-        self.copies.len()
-    }
-
-    /// The number of threads in those runs.
-    pub fn threads(&self) -> usize {
-        self.copies.iter().map(|copy| copy.run.threads).sum()
-    }
-
-    /// The number of further copies of those runs, which were passed over.
-    pub fn duplicates(&self) -> usize {
-        self.duplicates
-    }
-
-    /// One error for each file that was refused.
-    pub fn refused(&self) -> &[Error] {
-        &self.refused
-    }
-
-    /// What was read but may mislead, one line for each kind.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    pub(crate) fn held(&self) -> Vec<HeldRun> {
-        self.copies.iter().map(|copy| copy.run.clone()).collect()
-    }
-}
-
+/// All that was read.
 #[derive(Default)]
-struct Gathered {
-    copies: Vec<RunCopy>,
-    refused: Vec<Error>,
-    warnings: Warnings,
-    /// Whether files were left to other shards.
-    unclaimed: bool,
+pub(crate) struct Collected {
+    /// Each run once, when [`Collector::finish`] has merged them.
+    pub copies: Vec<RunCopy>,
+    /// The copies that the ledger vouched for, and that were not read.
+    pub skipped: Vec<Sighting>,
+    /// The copies that were merged into others.
+    pub duplicates: usize,
+    pub refused: Vec<Error>,
+    pub warnings: Warnings,
+    /// Whether something was left to other shards.
+    pub is_shared_out: bool,
+    /// The ledger for next time, and whether any of it is new.
+    pub ledger: Ledger,
+    pub is_ledger_new: bool,
+    table_files: Vec<PathBuf>,
 }
 
-struct Reader<'a> {
+/// Gathers runs from many threads at once.
+pub(crate) struct Collector<'a> {
     options: &'a ReadOptions,
+    shortcut: Option<&'a Shortcut<'a>>,
     spool: Spool,
-    gathered: Mutex<Gathered>,
+    collected: Mutex<Collected>,
+    found: AtomicUsize,
+    done: AtomicUsize,
 }
 
-impl Reader<'_> {
-    fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+impl<'a> Collector<'a> {
+    pub fn new(options: &'a ReadOptions, shortcut: Option<&'a Shortcut<'a>>) -> Self {
+        Self {
+            options,
+            shortcut,
+            spool: Spool::new(),
+            collected: Mutex::default(),
+            found: 0.into(),
+            done: 0.into(),
+        }
+    }
+
+    /// Reads the reports in files, folders and archives.
+    pub fn read(&self, inputs: &[PathBuf]) {
+        inputs.par_iter().for_each(|input| files::walk(input, self));
+    }
+
+    /// The inputs so far that turned out to be Parquet or Arrow.
+    pub fn take_table_files(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut locked(&self.collected).table_files)
+    }
+
+    /// Makes a copy of a run that ovq has written before. It keeps its labels, unless the options
+    /// give others.
+    pub fn copy_of_stored(&self, id: RunId, mut run: Run) -> Result<RunCopy> {
+        self.options.watcher.check()?;
+        if self.options.labels.misses(&run.facts.source) {
+            locked(&self.collected).warnings.add(&run.facts.source, [harvest::pattern_miss()]);
+        }
+        self.options.labels.apply(&mut run.facts);
+        RunCopy::new(id, run, &self.spool)
+    }
+
+    pub fn add(&self, copies: Vec<RunCopy>) {
+        locked(&self.collected).copies.extend(copies);
+    }
+
+    pub fn finish(self) -> Result<Collected> {
+        self.options.watcher.check()?;
+        let mut all = std::mem::take(&mut *locked(&self.collected));
+        // The machine's failure is not the input's.
+        if let Some(at) = all.refused.iter().position(|error| error.kind() == ErrorKind::Io) {
+            return Err(all.refused.swap_remove(at));
+        }
+        all.refused.sort_by_cached_key(ToString::to_string);
+        let read = all.copies.len();
+        all.copies = copies::merge(all.copies, &self.spool, &mut all.warnings)?;
+        all.duplicates = read - all.copies.len();
+        Ok(all)
+    }
+
+    fn file(&self, found: &Found) {
+        if found.below.as_ref().is_some_and(|below| !self.options.in_shard(below)) {
+            locked(&self.collected).is_shared_out = true;
+        } else if let Some(entry) = self.shortcut.and_then(|shortcut| shortcut.entry(found)) {
+            let (key, entry) = (ledger::key(found).to_owned(), entry.clone());
+            let mut all = locked(&self.collected);
+            all.skipped.extend(entry.sightings.iter().cloned());
+            all.note_warnings(&entry.warnings);
+            all.ledger.0.insert(key, entry);
+        } else {
+            self.read_file(found);
+        }
+    }
+
+    fn read_file(&self, found: &Found) {
+        let harvest =
+            Harvest { options: self.options, spool: &self.spool, gathered: Mutex::default() };
+        let stamps = files::read(found, &harvest, self.shortcut.is_some());
+        let mut got = std::mem::take(&mut *locked(&harvest.gathered));
+        let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
+        let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
+            stamps,
+            sightings: got.copies.iter().map(|copy| copy.sighting.clone()).collect(),
+            warnings: got.warnings.clone(),
+        });
+        let mut all = locked(&self.collected);
+        all.copies.append(&mut got.copies);
+        all.refused.append(&mut got.refused);
+        all.table_files.append(&mut got.table_files);
+        all.is_shared_out |= got.is_shared_out;
+        all.note_warnings(&got.warnings);
+        if let Some(entry) = entry {
+            let before =
+                self.shortcut.and_then(|shortcut| shortcut.ledger.0.get(ledger::key(found)));
+            all.is_ledger_new |= before != Some(&entry);
+            all.ledger.0.insert(ledger::key(found).to_owned(), entry);
+        }
     }
 }
 
-impl Receiver for Reader<'_> {
-    fn claims(&self, below: &Path) -> bool {
-        let claimed = self.options.in_shard(below);
-        if !claimed {
-            self.gathered().unclaimed = true;
+impl Collected {
+    fn note_warnings(&mut self, by_source: &[(String, Vec<crate::base::error::Warning>)]) {
+        for (source, warnings) in by_source {
+            self.warnings.add(source, warnings.iter().cloned());
         }
-        claimed
     }
+}
 
-    fn document(&self, document: &Document<'_>) -> Result<()> {
-        let mut page = parse::report(document.text)?;
-        let titles: Vec<_> =
-            page.runs.iter().map(|run| run.facts.experiment_name.clone()).collect();
-        enrich::from_neighbours(&mut page, document.folder);
-        let labels = self.options.labels(document.source, &mut page.warnings);
-        let mut copies = Vec::new();
-        for (mut run, title) in page.runs.into_iter().zip(titles) {
-            let id = RunId::of(&run);
-            run.facts.run_id = id.to_string();
-            run.facts.source = document.source.to_owned();
-            run.facts.tags = labels.tags.clone();
-            qaas::fill(&mut run.facts);
-            app::fill(&mut run.facts, labels.app.as_deref(), title.as_deref());
-            page.warnings.extend(warnings::misleading(&run.facts, title.as_deref()));
-            copies.push(RunCopy::new(self.spool.hold(id, &run)?, run));
-        }
-        let mut gathered = self.gathered();
-        gathered.copies.append(&mut copies);
-        gathered.warnings.add(document.source, page.warnings);
-        Ok(())
+impl Visitor for Collector<'_> {
+    fn files(&self, files: Vec<Found>) {
+        self.found.fetch_add(files.len(), Relaxed);
+        files.par_iter().with_max_len(16).for_each(|found| {
+            if !self.is_called_off() {
+                self.file(found);
+                self.options
+                    .report_progress(self.done.fetch_add(1, Relaxed) + 1, self.found.load(Relaxed));
+            }
+        });
     }
 
     fn refuse(&self, error: Error) {
-        self.gathered().refused.push(error);
+        locked(&self.collected).refused.push(error);
     }
 
-    fn spool(&self) -> &Spool {
-        &self.spool
+    fn is_called_off(&self) -> bool {
+        self.options.watcher.check().is_err()
     }
 }

@@ -1,9 +1,9 @@
 //! What the caller adds to the reports: labels, a shard, a progress callback.
 
-use crate::base::error::{Error, Result, Warning};
-use regex::Regex;
+use crate::base::error::{Error, Result};
+use crate::base::watcher::Watcher;
+use crate::model::labels::Labels;
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
 use std::path::Path;
 
 type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
@@ -11,47 +11,36 @@ type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
 /// Options of [`Reports::read`](crate::Reports::read).
 #[derive(Default)]
 pub struct ReadOptions {
-    app: Option<String>,
-    tags: BTreeMap<String, String>,
-    pattern: Option<Regex>,
+    pub(crate) labels: Labels,
+    skips_functions: bool,
     shard: Option<(u64, u64)>,
     progress: Option<Progress>,
-}
-
-pub(super) struct Labels {
-    pub app: Option<String>,
-    pub tags: Option<String>,
+    pub(crate) watcher: Watcher,
 }
 
 impl ReadOptions {
     /// Sets `app` instead of guessing it.
     #[must_use]
-    pub fn app(mut self, name: &str) -> Self {
-        self.app = Some(name.to_owned());
-        self
+    pub fn app(self, name: &str) -> Self {
+        Self { labels: self.labels.app(name), ..self }
     }
 
     /// Adds a tag to every run.
     #[must_use]
-    pub fn tag(mut self, key: &str, value: &str) -> Self {
-        self.tags.insert(key.to_owned(), value.to_owned());
-        self
+    pub fn tag(self, key: &str, value: &str) -> Self {
+        Self { labels: self.labels.tag(key, value), ..self }
     }
 
     /// Takes tags from the named groups of a regular expression on `source`. A group called `app`
     /// sets the app. [`ReadOptions::app`] and [`ReadOptions::tag`] take precedence.
-    pub fn path_pattern(mut self, pattern: &str) -> Result<Self> {
-        let example = "name the parts to keep, as in '(?<app>[^/]+)/(?<branch>[^/]+)/RESULTS'";
-        let regex = Regex::new(pattern).map_err(|cause| {
-            let cause = cause.to_string();
-            let reason = cause.rsplit("error: ").next().unwrap_or("");
-            Error::usage(format!("the path pattern is not valid: {reason}")).with_hint(example)
-        })?;
-        if regex.capture_names().flatten().next().is_none() {
-            return Err(Error::usage("the path pattern has no named group").with_hint(example));
-        }
-        self.pattern = Some(regex);
-        Ok(self)
+    pub fn path_pattern(self, pattern: &str) -> Result<Self> {
+        Ok(Self { labels: self.labels.path_pattern(pattern)?, ..self })
+    }
+
+    /// Whether to read the function and loop files, at two opens a thread. By default they are.
+    #[must_use]
+    pub fn functions(self, functions: bool) -> Self {
+        Self { skips_functions: !functions, ..self }
     }
 
     /// Reads only shard `index` of `count`, counted from 0. A hash of each file's path below its
@@ -65,11 +54,23 @@ impl ReadOptions {
         Ok(self)
     }
 
-    /// Calls `callback` with the files done and the files in all, from any thread.
+    /// Calls `callback` with the files done and the files found so far, from any thread.
     #[must_use]
     pub fn progress(mut self, callback: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         self.progress = Some(Box::new(callback));
         self
+    }
+
+    pub(crate) fn reads_functions(&self) -> bool {
+        !self.skips_functions
+    }
+
+    /// All that decides what is read from a file, and what is said of it.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!(
+            "{:?}",
+            (env!("CARGO_PKG_VERSION"), self.labels.pattern(), self.skips_functions, self.shard)
+        )
     }
 
     pub(super) fn report_progress(&self, done: usize, total: usize) {
@@ -78,34 +79,10 @@ impl ReadOptions {
         }
     }
 
-    pub(super) fn in_shard(&self, below: &Path) -> bool {
+    pub(crate) fn in_shard(&self, below: &Path) -> bool {
         self.shard.is_none_or(|(index, count)| {
             let hash = Sha256::digest(below.as_os_str().as_encoded_bytes());
             hash[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)) % count == index
         })
-    }
-
-    pub(super) fn labels(&self, source: &str, warnings: &mut Vec<Warning>) -> Labels {
-        let mut tags = BTreeMap::new();
-        if let Some(pattern) = &self.pattern {
-            match pattern.captures(source) {
-                Some(groups) => tags.extend(
-                    pattern
-                        .capture_names()
-                        .flatten()
-                        .filter_map(|name| Some((name, groups.name(name)?.as_str()))),
-                ),
-                None => warnings.push(Warning::new(
-                    "pattern",
-                    "the path pattern does not match, so it gave no tags",
-                )),
-            }
-        }
-        let from_path = tags.remove("app");
-        tags.extend(self.tags.iter().map(|(key, value)| (key.as_str(), value.as_str())));
-        Labels {
-            app: self.app.as_deref().or(from_path).map(str::to_owned),
-            tags: serde_json::to_string(&tags).ok().filter(|_| !tags.is_empty()),
-        }
     }
 }

@@ -1,8 +1,7 @@
 //! Warnings, told once for each kind however many reports earn them.
 
-use super::app;
 use crate::base::error::{Warning, counted};
-use crate::schema::RunFacts;
+
 use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 20;
@@ -33,33 +32,9 @@ impl Warnings {
         };
         let untold = self.0.len().saturating_sub(MOST_LINES);
         let mut lines: Vec<_> = self.0.into_values().take(MOST_LINES).map(line).collect();
-        lines.extend((untold > 0).then(|| format!("and {}", counted(untold, "more warning"))));
+        if untold > 0 {
+            lines.push(format!("and {}", counted(untold, "more warning")));
+        }
         lines
     }
-}
-
-/// Runs whose figures are right but do not mean what they seem to.
-pub(super) fn misleading(facts: &RunFacts, title: Option<&str>) -> impl Iterator<Item = Warning> {
-    let program = facts.executable.as_deref().map(app::file_name).or(title);
-    let launcher = program.filter(|name| app::is_launcher(name)).map(|name| {
-        let message = format!(
-            "the launcher {name} was profiled in place of the program, so its ranks can \
-             pass for threads; give it to MAQAO as --mpi-command"
-        );
-        Warning::new("launcher", message)
-    });
-    let crowded = facts
-        .cpus_used
-        .filter(|&cpus| facts.workers >= cpus.saturating_mul(2).max(4))
-        .map(|cpus| {
-            let (workers, cores) = (facts.workers, counted(cpus as usize, "core"));
-            Warning::new(
-                "cores",
-                format!(
-                    "{workers} workers shared {cores}, so time_s is far below the \
-                     wall time; check the CPU binding"
-                ),
-            )
-        });
-    launcher.into_iter().chain(crowded)
 }

@@ -1,0 +1,67 @@
+//! What an earlier ingest found in each file, so that an unchanged one need not be read again.
+//! Losing a ledger costs only time.
+
+use super::copies::Sighting;
+use super::files::{Found, Stamps};
+use crate::base::error::Warning;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// All that reading one file gave.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub stamps: Stamps,
+    pub sightings: Vec<Sighting>,
+    /// By source, since an archive has several.
+    pub warnings: Vec<(String, Vec<Warning>)>,
+}
+
+/// By the bytes of each file's path.
+#[derive(Default)]
+pub(crate) struct Ledger(pub(super) HashMap<Vec<u8>, Entry>);
+
+pub(super) fn key(found: &Found) -> &[u8] {
+    found.path.as_os_str().as_encoded_bytes()
+}
+
+impl Ledger {
+    /// Anything but a whole ledger is an empty one.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        match bytes.split_first_chunk() {
+            Some((hash, body)) if u64::from_le_bytes(*hash) == xxh3_64(body) => {
+                Self(postcard::from_bytes(body).unwrap_or_default())
+            }
+            _ => Self::default(),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let body = postcard::to_stdvec(&self.0).unwrap_or_default();
+        [&xxh3_64(&body).to_le_bytes()[..], &body].concat()
+    }
+
+    pub fn run_ids(&self) -> foldhash::HashSet<crate::model::RunId> {
+        self.0.values().flat_map(|entry| &entry.sightings).map(|copy| copy.id).collect()
+    }
+
+    pub fn files(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// A ledger, and a test of whether the lake has all that a copy would bring.
+pub(crate) struct Shortcut<'a> {
+    pub ledger: Ledger,
+    pub is_stored: &'a (dyn Fn(&Sighting) -> bool + Sync),
+}
+
+impl Shortcut<'_> {
+    /// The entry that stands for reading `found`.
+    pub(super) fn entry(&self, found: &Found) -> Option<&Entry> {
+        let entry = self.ledger.0.get(key(found))?;
+        let holds =
+            entry.sightings.iter().all(self.is_stored) && entry.stamps.still_hold(&found.path);
+        holds.then_some(entry)
+    }
+}
