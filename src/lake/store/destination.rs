@@ -1,13 +1,17 @@
 //! Writes one output file, whole or not at all.
 
-use super::s3::S3;
-use crate::base::error::{Doing, Result};
-use std::fs::{self, File, Permissions};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::locked;
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 const WRITE: &str = "write the file";
+
+/// The outputs that are being written under a temporary name.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Calls `write` to fill the file at `location`, a path or `s3://bucket/key`. The file appears
 /// only if `write` succeeds; until then an older one stays as it is.
@@ -21,29 +25,78 @@ pub fn write_file(
         write(&mut out)?;
         out.flush().doing(WRITE)
     };
-    if let Some(s3) = S3::at(location)? {
-        let file = tempfile::tempfile().doing("write a temporary file")?;
-        return fill(&file).and_then(|()| s3.upload(&file));
+    match super::s3_address(location)? {
+        #[cfg(feature = "s3")]
+        Some(address) => {
+            let s3 = super::s3::S3::at(address)?;
+            let file = tempfile::tempfile().doing("write a temporary file")?;
+            fill(&file).and_then(|()| s3.upload(&file))
+        }
+        _ => write_local(location, fill).map_err(|error: Error| error.in_file(location.display())),
     }
-    write_local(location, fill).map_err(|error| error.in_file(location.display()))
+}
+
+/// Deletes the outputs that are being written, and then calls `end`, which ends the process.
+#[cfg(feature = "cli")]
+pub(crate) fn abandon_outputs(end: impl FnOnce()) {
+    let unfinished = locked(&UNFINISHED);
+    for path in unfinished.iter() {
+        let _ = fs::remove_file(path);
+    }
+    end();
+}
+
+/// Whether `path` stands for a descriptor of this process, as `/dev/stdout` does. Behind it may be
+/// a file that the shell has opened, which must be added to and never replaced.
+fn is_descriptor(path: &Path) -> bool {
+    let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    for _ in 0..8 {
+        let folder =
+            path.parent().and_then(|folder| fs::canonicalize(folder).ok()).unwrap_or_default();
+        if folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd") {
+            return true;
+        }
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = folder.join(target);
+    }
+    false
 }
 
 fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let existing = fs::metadata(path).ok();
     // A pipe or a device cannot be renamed over.
-    if existing.as_ref().is_some_and(|about| !about.is_file()) {
-        return fill(&File::create(path).doing(WRITE)?);
+    if is_descriptor(path) || existing.as_ref().is_some_and(|about| !about.is_file()) {
+        return fill(&File::options().append(true).open(path).doing(WRITE)?);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     fs::metadata(folder).doing("find its folder")?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |about| about.permissions());
+
+    let mut unfinished = locked(&UNFINISHED);
     let staged = tempfile::Builder::new()
         .prefix(".ovq-")
-        .permissions(permissions)
+        .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder)
         .doing(WRITE)?;
-    fill(staged.as_file())?;
-    staged.as_file().sync_all().doing(WRITE)?;
-    staged.persist(target).map(drop).doing(WRITE)
+    let staged_path = staged.path().to_owned();
+    unfinished.push(staged_path.clone());
+    drop(unfinished);
+
+    let finish = || {
+        if let Some(older) = &existing {
+            take_over(staged.as_file(), older)?;
+        }
+        fill(staged.as_file())?;
+        staged.as_file().sync_all().doing(WRITE)?;
+        staged.persist(target).map(drop).doing(WRITE)
+    };
+    let outcome = finish();
+    locked(&UNFINISHED).retain(|path| *path != staged_path);
+    outcome
+}
+
+/// Gives `file` the group and the permissions of the one that it replaces.
+fn take_over(file: &File, older: &Metadata) -> Result<()> {
+    let _ = fchown(file, None, Some(older.gid()));
+    file.set_permissions(older.permissions()).doing(WRITE)
 }

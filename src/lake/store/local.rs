@@ -1,19 +1,34 @@
-//! A store in a folder. It needs only `rename` and `fsync`, so that NFS and Lustre will do.
+//! A store in a folder. It needs only `rename`, `fsync` and exclusive creation, so that NFS and
+//! Lustre will do.
 
-use super::{Lock, MAP_FROM_BYTES, PRIVATE, Publish, Store, map};
+use super::{Creation, PRIVATE, Publish, Store, folders};
 use crate::base::error::{Error, Result};
+use crate::base::watcher::Watcher;
 use bytes::Bytes;
 use chrono::Utc;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use rustix::fs::{Access, access};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-/// How long trash is kept for readers that still have it open, and how long after its last sign of
+/// How long trash is kept for readers that still need it, and how long after its last sign of
 /// life a writer on another host counts as dead.
 const GRACE_SECONDS: i64 = 24 * 3600;
+/// A shorter wait for the lock is not worth a word.
+const PATIENCE: Duration = Duration::from_millis(500);
 
-const STAGED: &str = ".ovq-staged";
-const TRASHED: &str = ".ovq-trashed";
+/// A private folder, and how the names of ovq's files in it end.
+#[derive(Clone, Copy)]
+struct Area {
+    folder: &'static str,
+    suffix: &'static str,
+}
+
+const STAGING: Area = Area { folder: "staging", suffix: ".ovq-staged" };
+const TRASH: Area = Area { folder: "trash", suffix: ".ovq-trashed" };
 
 pub(super) struct Local {
     root: PathBuf,
@@ -31,13 +46,16 @@ impl Drop for Staged {
     }
 }
 
+/// A file in an [`Area`], named `<time>_<rest><suffix>`.
+struct Kept {
+    path: PathBuf,
+    time: i64,
+    rest: String,
+}
+
 impl Local {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned() }
-    }
-
-    fn private(&self, name: &str) -> PathBuf {
-        self.root.join(PRIVATE).join(name)
+        Self { root: if root == "" { ".".into() } else { root.to_owned() } }
     }
 
     fn failure(&self, action: &'static str, path: &str) -> impl FnOnce(io::Error) -> Error + use<> {
@@ -45,45 +63,75 @@ impl Local {
         move |cause| Error::io(format!("cannot {action}"), cause).in_file(file)
     }
 
-    /// Deletes the files of ours in a private folder that are past the grace time or `abandoned`.
-    fn sweep(&self, folder: &str, suffix: &str, abandoned: impl Fn(&str, &Path) -> bool) {
-        for entry in fs::read_dir(self.private(folder)).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let stamped = name.to_str().and_then(|name| name.strip_suffix(suffix)?.split_once('_'));
-            if let Some((time, rest)) = stamped
-                && let Ok(time) = time.parse::<i64>()
-                && (Utc::now().timestamp().saturating_sub(time) > GRACE_SECONDS
-                    || abandoned(rest, &entry.path()))
+    /// The folder to write to: the common one, or this user's own if another has shut that.
+    fn writable(&self, area: Area) -> io::Result<PathBuf> {
+        let private = self.root.join(PRIVATE);
+        folders::ensure(&self.root, &private)?;
+        let mut folder = private.join(area.folder);
+        if folder.exists()
+            && (!folder.is_dir() || access(&folder, Access::WRITE_OK | Access::EXEC_OK).is_err())
+        {
+            folder =
+                private.join(format!("{}-{}", area.folder, rustix::process::getuid().as_raw()));
+        }
+        folders::ensure(&self.root, &folder).map(|()| folder)
+    }
+
+    /// ovq's files in every user's folder of `area`.
+    fn kept_in(&self, area: Area) -> Vec<Kept> {
+        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_area =
+            |folder: &fs::DirEntry| folder.file_name().to_string_lossy().starts_with(area.folder);
+        let mut kept = Vec::new();
+        for entry in entries(self.root.join(PRIVATE))
+            .filter(is_area)
+            .flat_map(|folder| entries(folder.path()))
+        {
+            if let Some(name) = entry.file_name().to_str()
+                && let Some((time, rest)) =
+                    name.strip_suffix(area.suffix).and_then(|name| name.split_once('_'))
+                && let Ok(time) = time.parse()
             {
-                let _ = fs::remove_file(entry.path());
+                kept.push(Kept { path: entry.path(), time, rest: rest.to_owned() });
             }
         }
+        kept
+    }
+
+    fn open_wherever(&self, path: &str) -> io::Result<File> {
+        let error = match File::open(self.root.join(path)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => error,
+            opened => return opened,
+        };
+        let rest = path.replace('/', "_");
+        let trashed = self
+            .kept_in(TRASH)
+            .into_iter()
+            .filter(|kept| kept.rest == rest)
+            .max_by_key(|kept| kept.time);
+        File::open(trashed.ok_or(error)?.path)
+    }
+
+    /// Renames, creating the folder if need be, and makes the new name durable.
+    fn move_file(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let folder = to.parent().unwrap_or(to);
+        folders::ensure(&self.root, folder)?;
+        fs::rename(from, to)?;
+        folders::sync(folder)
+    }
+
+    fn open_lock(&self) -> io::Result<File> {
+        folders::ensure(&self.root, &self.root.join(PRIVATE))?;
+        let path = self.root.join(PRIVATE).join("lock");
+        // In a lake that a group shares, the file may be another user's.
+        let file =
+            File::options().append(true).create(true).open(&path).or_else(|_| File::open(&path))?;
+        folders::conform_file(&file, &self.root).map(|()| file)
     }
 }
 
-fn host() -> String {
+pub(in crate::lake) fn host() -> String {
     gethostname::gethostname().to_string_lossy().replace('/', "-")
-}
-
-/// Renames, creating the folder if need be, and makes the new name durable.
-fn move_file(from: &Path, to: &Path) -> io::Result<()> {
-    let folder = to.parent().unwrap_or(to);
-    if !folder.is_dir() {
-        fs::create_dir_all(folder)?;
-        sync_folder(folder.parent().unwrap_or(folder))?;
-    }
-    fs::rename(from, to)?;
-    sync_folder(folder)
-}
-
-fn sync_folder(folder: &Path) -> io::Result<()> {
-    match File::open(folder)?.sync_all() {
-        // Some network file systems cannot sync a folder, and need not.
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
-            Ok(())
-        }
-        outcome => outcome,
-    }
 }
 
 fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
@@ -93,9 +141,30 @@ fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+fn read_range(file: &File, range: Range<u64>) -> io::Result<Bytes> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.read_exact_at(&mut bytes, range.start).map_err(|error| match error.kind() {
+        ErrorKind::UnexpectedEof => io::Error::other("it became shorter while it was read"),
+        _ => error,
+    })?;
+    Ok(bytes.into())
+}
+
+/// Whether the writer of a staged file is known to be dead. Locks may hold only within a host, and
+/// an empty file may not be locked yet.
+fn is_abandoned(staged: &Kept) -> bool {
+    let is_ours = staged.rest.rsplit_once('_').is_some_and(|(writer, _)| writer == host());
+    let Ok(file) = File::open(&staged.path) else { return false };
+    is_ours && file.metadata().is_ok_and(|about| about.len() > 0) && file.try_lock_shared().is_ok()
+}
+
 impl Store for Local {
     fn describe(&self, path: &str) -> String {
         if path.is_empty() { self.root.clone() } else { self.root.join(path) }.display().to_string()
+    }
+
+    fn identity(&self) -> String {
+        fs::canonicalize(&self.root).unwrap_or_else(|_| self.root.clone()).display().to_string()
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
@@ -112,26 +181,36 @@ impl Store for Local {
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        let load = |mut file: File| {
-            if file.metadata()?.len() >= MAP_FROM_BYTES {
-                return map(&file);
-            }
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).map(|_| bytes.into())
+        unless_missing(fs::read(self.root.join(path)).map(Bytes::from))
+            .map_err(self.failure("read the file", path))
+    }
+
+    fn read_end(&self, path: &str, len: u64) -> Result<Option<(Bytes, u64)>> {
+        let read = |file: File| {
+            let size = file.metadata()?.len();
+            Ok((read_range(&file, size.saturating_sub(len)..size)?, size))
         };
-        unless_missing(File::open(self.root.join(path)).and_then(load))
+        unless_missing(self.open_wherever(path).and_then(read))
+            .map_err(self.failure("read the file", path))
+    }
+
+    fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
+        let read =
+            |file: File| ranges.iter().map(|range| read_range(&file, range.clone())).collect();
+        unless_missing(self.open_wherever(path).and_then(read))
             .map_err(self.failure("read the file", path))
     }
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
         let stage = || {
-            let folder = self.private("staging");
-            fs::create_dir_all(&folder)?;
             let unique = getrandom::u64().map_err(io::Error::other)?;
-            let path =
-                folder.join(format!("{}_{}_{unique:016x}{STAGED}", Utc::now().timestamp(), host()));
+
+            let name =
+                format!("{}_{}_{unique:016x}{}", Utc::now().timestamp(), host(), STAGING.suffix);
+            let path = self.writable(STAGING)?.join(name);
             let mut staged = Staged { file: File::create_new(&path)?, path };
             let _ = staged.file.lock();
+            folders::conform_file(&staged.file, &self.root)?;
             staged.file.write_all(&bytes)?;
             staged.file.sync_all()?;
             Ok(staged)
@@ -140,43 +219,90 @@ impl Store for Local {
         let (target, failure) = (self.root.join(path), self.failure("commit the file", path));
         Ok(Box::new(move || {
             let staged = staged;
-            move_file(&staged.path, &target).map_err(failure)
+            self.move_file(&staged.path, &target).map_err(failure)
         }))
     }
 
+    fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
+        let target = self.root.join(path);
+        let create = || {
+            folders::ensure(&self.root, target.parent().unwrap_or(&self.root))?;
+            let mut file = match File::create_new(&target) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    return Ok(Creation::Exists);
+                }
+                file => file?,
+            };
+            let filled =
+                folders::conform_file(&file, &self.root).and_then(|()| file.write_all(&bytes));
+            if filled.is_err() {
+                let _ = fs::remove_file(&target);
+            }
+            filled.map(|()| Creation::Created)
+        };
+        create().map_err(self.failure("lock the lake", ""))
+    }
+
+    fn delete(&self, path: &str) -> Result<()> {
+        unless_missing(fs::remove_file(self.root.join(path)))
+            .map(drop)
+            .map_err(self.failure("delete the file", path))
+    }
+
     fn discard(&self, path: &str) -> Result<()> {
-        let name = format!("{}_{}{TRASHED}", Utc::now().timestamp(), path.replace('/', "_"));
-        let moved = move_file(&self.root.join(path), &self.private("trash").join(name));
+        let name = format!("{}_{}{}", Utc::now().timestamp(), path.replace('/', "_"), TRASH.suffix);
+        let moved = self
+            .writable(TRASH)
+            .and_then(|trash| self.move_file(&self.root.join(path), &trash.join(name)));
         unless_missing(moved).map(drop).map_err(self.failure("move the file to the trash", path))
     }
 
-    fn lock(&self) -> Result<Lock> {
-        let open = || {
-            fs::create_dir_all(self.root.join(PRIVATE))?;
-            let path = self.private("lock");
-            // In a lake that a group shares, the file may be another user's.
-            File::options()
-                .append(true)
-                .create(true)
-                .open(&path)
-                .or_else(|error| File::open(&path).map_err(|_| error))
-        };
-        let file = open().map_err(self.failure("lock the lake", ""))?;
-        // Lustre without `flock` and NFS without its lock daemon refuse. The worst that follows is
-        // a duplicate.
-        Ok(file.lock().ok().map(|()| file))
+    fn has_trash(&self) -> bool {
+        true
+    }
+
+    fn flock(&self, watcher: &Watcher) -> Result<Option<File>> {
+        let Ok(file) = self.open_lock() else { return Ok(None) };
+        let (start, mut has_told) = (Instant::now(), false);
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(file)),
+                // Lustre without `flock`, and NFS on another user's file, refuse.
+                Err(TryLockError::Error(_)) => return Ok(None),
+                Err(TryLockError::WouldBlock) => watcher.check()?,
+            }
+            if !has_told && start.elapsed() > PATIENCE {
+                watcher.tell(&format!(
+                    "waiting for the lock of {}, which another ovq holds",
+                    self.describe("")
+                ));
+                has_told = true;
+            }
+            std::thread::sleep(
+                (start.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+            );
+        }
     }
 
     fn tidy(&self) {
-        let own_host = host();
-        self.sweep("trash", TRASHED, |_, _| false);
-        // Locks may hold only within a host. An empty file may not be locked yet.
-        self.sweep("staging", STAGED, |rest, path| {
-            rest.rsplit_once('_').is_some_and(|(host, _)| host == own_host)
-                && File::open(path).is_ok_and(|file| {
-                    file.metadata().is_ok_and(|about| about.len() > 0)
-                        && file.try_lock_shared().is_ok()
-                })
-        });
+        let is_old = |kept: &Kept| Utc::now().timestamp().saturating_sub(kept.time) > GRACE_SECONDS;
+        let trashed = self.kept_in(TRASH).into_iter().filter(is_old);
+        let staged =
+            self.kept_in(STAGING).into_iter().filter(|kept| is_old(kept) || is_abandoned(kept));
+        for kept in trashed.chain(staged) {
+            let _ = fs::remove_file(kept.path);
+        }
+    }
+
+    fn empty_trash(&self) -> Result<u64> {
+        let mut freed = 0;
+        for kept in self.kept_in(TRASH) {
+            let size = fs::metadata(&kept.path).map_or(0, |about| about.len());
+            unless_missing(fs::remove_file(&kept.path)).map_err(|cause| {
+                Error::io("cannot empty the trash", cause).in_file(kept.path.display())
+            })?;
+            freed += size;
+        }
+        Ok(freed)
     }
 }

@@ -1,23 +1,28 @@
 //! A store in memory, for questions straight on reports.
 
-use super::{Publish, Store};
+use super::{Creation, Publish, Store};
 use crate::base::error::Result;
 use bytes::Bytes;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
 
 #[derive(Default)]
 pub(crate) struct Memory(Mutex<BTreeMap<String, Bytes>>);
 
 impl Memory {
     fn files(&self) -> MutexGuard<'_, BTreeMap<String, Bytes>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::base::locked(&self.0)
     }
 }
 
 impl Store for Memory {
     fn describe(&self, path: &str) -> String {
         format!("memory/{path}")
+    }
+
+    fn identity(&self) -> String {
+        format!("{self:p}")
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
@@ -29,6 +34,29 @@ impl Store for Memory {
         Ok(self.files().get(path).cloned())
     }
 
+    fn read_end(&self, path: &str, _len: u64) -> Result<Option<(Bytes, u64)>> {
+        Ok(self.files().get(path).map(|file| (file.clone(), file.len() as u64)))
+    }
+
+    fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
+        let pieces = |file: &Bytes| {
+            ranges
+                .iter()
+                .map(|range| file.slice(range.start as usize..range.end as usize))
+                .collect()
+        };
+        Ok(self.files().get(path).map(pieces))
+    }
+
+    fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
+        let mut files = self.files();
+        if files.contains_key(path) {
+            return Ok(Creation::Exists);
+        }
+        files.insert(path.to_owned(), bytes);
+        Ok(Creation::Created)
+    }
+
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
         let path = path.to_owned();
         Ok(Box::new(move || {
@@ -37,7 +65,7 @@ impl Store for Memory {
         }))
     }
 
-    fn discard(&self, path: &str) -> Result<()> {
+    fn delete(&self, path: &str) -> Result<()> {
         self.files().remove(path);
         Ok(())
     }

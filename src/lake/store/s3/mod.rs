@@ -1,45 +1,49 @@
-//! A store under `s3://bucket/prefix`. An upload is atomic, so there is no staging, and no lock.
+//! A store under `s3://bucket/prefix`. An upload is atomic, so there is no staging, and no trash.
 
-use super::{MAP_FROM_BYTES, Publish, Store, map};
-use crate::base::error::{Doing, Error, ErrorKind, Result};
+mod settings;
+
+use super::{Creation, Publish, Store};
+use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
-use futures::TryStreamExt;
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key};
+use object_store::aws::AmazonS3;
+use object_store::multipart::MultipartStore;
 use object_store::path::Path as ObjectPath;
-use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig, WriteMultipart};
+use object_store::{Error as S3Error, GetOptions, GetRange, ObjectStore, ObjectStoreExt, PutMode};
+use settings::Fault;
 use std::fs::File;
-use std::io::Write;
-use std::path::Path;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
-use tokio::runtime::Runtime;
+use tokio::runtime::{Handle, Runtime};
 
 /// Larger outputs are uploaded in pieces.
-const PIECE_BYTES: usize = 32 << 20;
-
-const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and \
-    AWS_ENDPOINT_URL, and that the bucket exists";
+const PIECE_BYTES: u64 = 32 << 20;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 pub(super) struct S3 {
     client: AmazonS3,
-    runtime: Runtime,
+    /// Only to be shut down: dropping it would panic inside another runtime.
+    runtime: Option<Runtime>,
+    handle: Handle,
     bucket: String,
     prefix: ObjectPath,
     /// Servers echo parts of a request in their errors.
     secrets: Vec<String>,
 }
 
-impl S3 {
-    /// `None` if `location` is a plain path.
-    pub fn at(location: &Path) -> Result<Option<Self>> {
-        let url = location.to_str().and_then(|text| text.split_once("://"));
-        let Some((scheme, rest)) = url.filter(|(scheme, _)| !scheme.contains('/')) else {
-            return Ok(None);
-        };
-        if !matches!(scheme, "s3" | "s3a") {
-            return Err(Error::usage(format!("{scheme}:// is not supported"))
-                .with_hint("give a folder or s3://bucket/prefix"));
+impl Drop for S3 {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
         }
-        let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+    }
+}
+
+impl S3 {
+    /// `address` is what follows `s3://`.
+    pub fn at(address: &str) -> Result<Self> {
+        let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
         if bucket.is_empty()
             || !bucket.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         {
@@ -49,20 +53,24 @@ impl S3 {
         }
         let prefix = ObjectPath::parse(prefix)
             .map_err(|cause| Error::usage("the S3 prefix is not valid").because(cause))?;
-        let (builder, secrets) = settings()?;
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        let (builder, secrets) = settings::from_environment()?;
         let client = builder
             .with_bucket_name(bucket)
             .build()
-            .map_err(|cause| failure("set up S3", &cause, &secrets))?;
-        Ok(Some(Self {
+            .map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .doing("set up S3")?;
+        Ok(Self {
             client,
-            runtime: runtime.doing("set up S3")?,
+            handle: runtime.handle().clone(),
+            runtime: Some(runtime),
             bucket: bucket.to_owned(),
             prefix,
             secrets,
-        }))
+        })
     }
 
     fn object(&self, path: &str) -> ObjectPath {
@@ -71,108 +79,113 @@ impl S3 {
             .fold(self.prefix.clone(), |all, name| all.join(name))
     }
 
-    fn request<T>(
+    /// Sends a request until it succeeds or is hopeless. Every request of ovq's may be repeated.
+    /// It runs on ovq's own runtime, so the caller may be inside another.
+    fn request<T: Send + 'static, F: Future<Output = object_store::Result<T>> + Send + 'static>(
         &self,
         action: &str,
         path: &str,
-        request: impl Future<Output = object_store::Result<T>>,
+        request: impl Fn(AmazonS3, ObjectPath) -> F,
     ) -> Result<T> {
-        self.runtime
-            .block_on(request)
-            .map_err(|cause| failure(action, &cause, &self.secrets).in_file(self.describe(path)))
+        let mut attempts = 0;
+        loop {
+            let (sender, receiver) = std::sync::mpsc::channel();
+            let sent = request(self.client.clone(), self.object(path));
+            self.handle.spawn(async move { drop(sender.send(sent.await)) });
+            let cause = match receiver.recv().doing(action)? {
+                Ok(answer) => return Ok(answer),
+                Err(cause) => cause,
+            };
+            attempts += 1;
+            if attempts >= Fault::of(&cause).attempts() {
+                return Err(
+                    settings::failure(action, &cause, &self.secrets).in_file(self.describe(path))
+                );
+            }
+            std::thread::sleep(LONGEST_PAUSE.min(FIRST_PAUSE * (1 << (attempts - 1))));
+        }
+    }
+
+    /// The bytes in `range` or all, and the object's size.
+    fn get(&self, path: &str, range: Option<GetRange>) -> Result<Option<(Bytes, u64)>> {
+        self.request("download", path, |client, object| {
+            let options = GetOptions::new().with_range(range.clone());
+            async move {
+                let found = match client.get_opts(&object, options).await {
+                    Err(S3Error::NotFound { .. }) => return Ok(None),
+                    // An empty object has no range.
+                    Err(error) if settings::status(&error) == Some(416) => {
+                        return Ok(Some((Bytes::new(), 0)));
+                    }
+                    found => found?,
+                };
+                let size = found.meta.size;
+                Ok(Some((found.bytes().await?, size)))
+            }
+        })
     }
 
     /// Uploads a file of any size to the prefix itself.
     pub fn upload(&self, file: &File) -> Result<()> {
-        let bytes = map(file).doing("read a temporary file")?;
-        if bytes.len() <= PIECE_BYTES {
-            return self.put("", bytes);
+        let size = file.metadata().doing(READ_BACK)?.len();
+        if size <= PIECE_BYTES {
+            return self.put("", piece(file, 0..size)?);
         }
-        self.request("upload", "", async {
-            let mut upload = WriteMultipart::new_with_chunk_size(
-                self.client.put_multipart(&self.prefix).await?,
-                PIECE_BYTES,
-            );
-            for piece in bytes.chunks(PIECE_BYTES) {
-                upload.wait_for_capacity(4).await?;
-                upload.put(bytes.slice_ref(piece));
+        let id = self.request("upload", "", |client, object| async move {
+            client.create_multipart(&object).await
+        })?;
+        let outcome = self.upload_pieces(file, size, &id);
+        if outcome.is_err() {
+            // Pieces that are left behind cost money, unseen.
+            let _ = self.request("abort the upload", "", |client, object| {
+                let id = id.clone();
+                async move { client.abort_multipart(&object, &id).await }
+            });
+        }
+        outcome
+    }
+
+    fn upload_pieces(&self, file: &File, size: u64, id: &str) -> Result<()> {
+        let mut pieces = Vec::new();
+        for (number, start) in (0..size).step_by(PIECE_BYTES as usize).enumerate() {
+            let bytes = piece(file, start..size.min(start + PIECE_BYTES))?;
+            pieces.push(self.request("upload", "", |client, object| {
+                let (id, bytes) = (id.to_owned(), bytes.clone());
+                async move { client.put_part(&object, &id, number, bytes.into()).await }
+            })?);
+        }
+        self.request("upload", "", |client, object| {
+            let (id, pieces) = (id.to_owned(), pieces.clone());
+            async move { client.complete_multipart(&object, &id, pieces).await.map(drop) }
+        })
+    }
+
+    fn put_if_absent(&self, path: &str, bytes: &Bytes) -> Result<Creation> {
+        self.request("lock the lake", path, |client, object| {
+            let bytes = bytes.clone();
+            async move {
+                match client.put_opts(&object, bytes.into(), PutMode::Create.into()).await {
+                    Ok(_) => Ok(Creation::Created),
+                    Err(S3Error::AlreadyExists { .. } | S3Error::Precondition { .. }) => {
+                        Ok(Creation::Exists)
+                    }
+                    Err(S3Error::NotImplemented { .. }) => Ok(Creation::Unsupported),
+                    Err(error) if settings::status(&error) == Some(501) => {
+                        Ok(Creation::Unsupported)
+                    }
+                    Err(error) => Err(error),
+                }
             }
-            upload.finish().await.map(drop)
         })
     }
 }
 
-/// The client's settings from the standard variables, and the secrets among them.
-fn settings() -> Result<(AmazonS3Builder, Vec<String>)> {
-    let retry = RetryConfig {
-        max_retries: 3,
-        retry_timeout: Duration::from_secs(20),
-        ..Default::default()
-    };
-    let mut builder = AmazonS3Builder::from_env().with_retry(retry);
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let secrets: Vec<_> = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token]
-        .iter()
-        .filter_map(|key| builder.get_config_value(key))
-        .collect();
-    let endpoint = variable("AWS_ENDPOINT_URL_S3").or(builder.get_config_value(&Key::Endpoint));
+const READ_BACK: &str = "read a temporary file";
 
-    // The client panics on what cannot go into a header or a URL.
-    let mut values = secrets
-        .iter()
-        .cloned()
-        .chain(endpoint.clone())
-        .chain(builder.get_config_value(&Key::Region));
-    if values.any(|value| !value.chars().all(|c| c.is_ascii_graphic())) {
-        return Err(Error::usage(
-            "an AWS variable holds a space, a line break or a non-ASCII character",
-        )
-        .with_hint(CHECK_SETTINGS));
-    }
-    if let Some(endpoint) = &endpoint {
-        let host = endpoint.strip_prefix("https://").or(endpoint.strip_prefix("http://"));
-        if host.is_none_or(|host| {
-            host.is_empty()
-                || !host.chars().all(|c| c.is_ascii_alphanumeric() || "-._:/[]".contains(c))
-        }) {
-            return Err(Error::usage("AWS_ENDPOINT_URL is not of the form https://host:port"));
-        }
-        builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
-    }
-    // With no keys the client asks the EC2 metadata service, which has none for another server.
-    let roles = [
-        "AWS_WEB_IDENTITY_TOKEN_FILE",
-        "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-        "AWS_SKIP_SIGNATURE",
-    ];
-    let no_metadata = endpoint.is_some()
-        || variable("AWS_EC2_METADATA_DISABLED")
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"));
-    if secrets.is_empty() && no_metadata && roles.into_iter().all(|name| variable(name).is_none()) {
-        return Err(Error::new(ErrorKind::Io, "there are no S3 credentials")
-            .with_hint("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"));
-    }
-    if variable("AWS_TIMEOUT").is_none() {
-        builder = builder.with_config(Key::Client(ClientConfigKey::Timeout), "120s");
-    }
-    Ok((builder, secrets))
-}
-
-fn failure(action: &str, cause: &object_store::Error, secrets: &[String]) -> Error {
-    let text = cause.to_string();
-    let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
-    let root =
-        std::iter::successors(Some(cause as &dyn std::error::Error), |error| error.source()).last();
-    let reason = match (element("Code"), element("Message")) {
-        (Some(code), Some(message)) => format!("{code}: {message}"),
-        _ => root.map_or(text.clone(), ToString::to_string),
-    };
-    let hidden = secrets
-        .iter()
-        .filter(|secret| secret.len() > 3)
-        .fold(reason, |text, secret| text.replace(secret, "[hidden]"));
-    Error::io(format!("cannot {action}"), hidden).with_hint(CHECK_SETTINGS)
+fn piece(file: &File, range: Range<u64>) -> Result<Bytes> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.read_exact_at(&mut bytes, range.start).doing(READ_BACK)?;
+    Ok(bytes.into())
 }
 
 impl Store for S3 {
@@ -180,12 +193,14 @@ impl Store for S3 {
         format!("s3://{}/{}", self.bucket, self.object(path))
     }
 
+    fn identity(&self) -> String {
+        self.describe("")
+    }
+
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let listing = self.request(
-            "list",
-            folder,
-            self.client.list_with_delimiter(Some(&self.object(folder))),
-        )?;
+        let listing = self.request("list", folder, |client, object| async move {
+            client.list_with_delimiter(Some(&object)).await
+        })?;
         // Consoles make an empty object to stand for a folder.
         let objects = listing
             .objects
@@ -200,36 +215,52 @@ impl Store for S3 {
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        let spool_failure = |cause| object_store::Error::Generic {
-            store: "temporary file",
-            source: Box::new(cause),
-        };
-        self.request("download", path, async {
-            let object = match self.client.get(&self.object(path)).await {
-                Err(object_store::Error::NotFound { .. }) => return Ok(None),
-                object => object?,
-            };
-            if object.meta.size < MAP_FROM_BYTES {
-                return object.bytes().await.map(Some);
+        Ok(self.get(path, None)?.map(|(bytes, _)| bytes))
+    }
+
+    fn read_end(&self, path: &str, len: u64) -> Result<Option<(Bytes, u64)>> {
+        self.get(path, Some(GetRange::Suffix(len)))
+    }
+
+    fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
+        self.request("download", path, |client, object| {
+            let ranges = ranges.to_vec();
+            async move {
+                let pieces = ranges.into_iter().map(|range| client.get_range(&object, range));
+                match futures::future::try_join_all(pieces).await {
+                    Err(S3Error::NotFound { .. }) => Ok(None),
+                    pieces => pieces.map(Some),
+                }
             }
-            let (mut file, mut pieces) =
-                (tempfile::tempfile().map_err(spool_failure)?, object.into_stream());
-            while let Some(piece) = pieces.try_next().await? {
-                file.write_all(&piece).map_err(spool_failure)?;
-            }
-            map(&file).map(Some).map_err(spool_failure)
         })
     }
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
         let path = path.to_owned();
         Ok(Box::new(move || {
-            self.request("upload", &path, self.client.put(&self.object(&path), bytes.into()))
-                .map(drop)
+            self.request("upload", &path, |client, object| {
+                let bytes = bytes.clone();
+                async move { client.put(&object, bytes.into()).await.map(drop) }
+            })
         }))
     }
 
-    fn discard(&self, path: &str) -> Result<()> {
-        self.request("delete", path, self.client.delete(&self.object(path)))
+    fn delete(&self, path: &str) -> Result<()> {
+        self.request("delete", path, |client, object| async move {
+            match client.delete(&object).await {
+                Err(S3Error::NotFound { .. }) => Ok(()),
+                outcome => outcome,
+            }
+        })
+    }
+
+    /// Some servers ignore the condition of a put, which shows when it is sent twice.
+    fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
+        let first = self.put_if_absent(path, &bytes)?;
+        if first == Creation::Created && self.put_if_absent(path, &bytes)? == Creation::Created {
+            self.delete(path)?;
+            return Ok(Creation::Unsupported);
+        }
+        Ok(first)
     }
 }

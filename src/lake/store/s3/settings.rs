@@ -1,0 +1,140 @@
+//! The S3 client's settings from the standard variables, and its failures in users' terms.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
+use object_store::{BackoffConfig, ClientConfigKey, RetryConfig};
+use std::time::Duration;
+
+const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and \
+    AWS_ENDPOINT_URL, and that the bucket exists";
+const TRY_LATER: &str = "the server is busy or slow: run it again later; AWS_TIMEOUT, such as 300s, \
+    allows a request more time";
+const NO_PROFILES: &str = "AWS_PROFILE is not read: `aws configure export-credentials --format env` \
+    gives a profile's keys as variables";
+
+/// The client's settings from the standard variables, and the secrets among them.
+pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
+    // An error means that another client has chosen already.
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds for old systems"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // The client does not retry every request that timed out, so `S3::request` retries them all.
+    let retry = RetryConfig {
+        max_retries: 0,
+        backoff: BackoffConfig::default(),
+        retry_timeout: Duration::ZERO,
+    };
+    // Some servers lack `POST ?delete`.
+    let mut builder = AmazonS3Builder::from_env().with_retry(retry).with_disable_bulk_delete(true);
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let secrets: Vec<_> = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token]
+        .iter()
+        .filter_map(|key| builder.get_config_value(key))
+        .collect();
+    let endpoint = variable("AWS_ENDPOINT_URL_S3").or(builder.get_config_value(&Key::Endpoint));
+
+    // The client panics on what cannot go into a header or a URL.
+    let mut values = secrets
+        .iter()
+        .cloned()
+        .chain(endpoint.clone())
+        .chain(builder.get_config_value(&Key::Region));
+    if values.any(|value| !value.chars().all(|c| c.is_ascii_graphic())) {
+        return Err(Error::usage(
+            "an AWS variable holds a space, a line break or a non-ASCII character",
+        )
+        .with_hint(CHECK_SETTINGS));
+    }
+    if let Some(endpoint) = &endpoint {
+        let host = endpoint.strip_prefix("https://").or(endpoint.strip_prefix("http://"));
+        if host.is_none_or(|host| {
+            host.is_empty()
+                || !host.chars().all(|c| c.is_ascii_alphanumeric() || "-._:/[]".contains(c))
+        }) {
+            return Err(Error::usage("AWS_ENDPOINT_URL is not of the form https://host:port"));
+        }
+        builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
+    }
+    // With no keys the client asks the EC2 metadata service, which has none for another server.
+    let roles = [
+        "AWS_WEB_IDENTITY_TOKEN_FILE",
+        "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+        "AWS_SKIP_SIGNATURE",
+    ];
+    let no_metadata = endpoint.is_some()
+        || variable("AWS_EC2_METADATA_DISABLED")
+            .is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    if secrets.is_empty() && no_metadata && roles.into_iter().all(|name| variable(name).is_none()) {
+        let mut hint = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".to_owned();
+        if variable("AWS_PROFILE").is_some() {
+            hint = format!("{hint}. {NO_PROFILES}");
+        }
+        return Err(Error::new(ErrorKind::Io, "there are no S3 credentials").with_hint(hint));
+    }
+    if variable("AWS_TIMEOUT").is_none() {
+        builder = builder.with_config(Key::Client(ClientConfigKey::Timeout), "120s");
+    }
+    Ok((builder, secrets))
+}
+
+pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[String]) -> Error {
+    let text = cause.to_string();
+    let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
+    let root =
+        std::iter::successors(Some(cause as &dyn std::error::Error), |error| error.source()).last();
+    let reason = match (element("Code"), element("Message")) {
+        (Some(code), Some(message)) => format!("{code}: {message}"),
+        _ => root.map_or(text.clone(), ToString::to_string),
+    };
+    let hidden = secrets
+        .iter()
+        .filter(|secret| secret.len() > 3)
+        .fold(reason, |text, secret| text.replace(secret, "[hidden]"));
+    let hint = match Fault::of(cause) {
+        Fault::Busy | Fault::TimedOut => TRY_LATER,
+        Fault::Unreachable => "check AWS_ENDPOINT_URL and the network",
+        Fault::Final => CHECK_SETTINGS,
+    };
+    Error::io(format!("cannot {action}"), hidden).with_hint(hint)
+}
+
+/// Why a request failed, as far as trying again goes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fault {
+    Busy,
+    TimedOut,
+    Unreachable,
+    Final,
+}
+
+impl Fault {
+    pub fn of(error: &object_store::Error) -> Self {
+        use object_store::client::{HttpError, HttpErrorKind};
+        let mut causes =
+            std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+        match causes.find_map(|cause| cause.downcast_ref::<HttpError>()).map(HttpError::kind) {
+            Some(HttpErrorKind::Timeout) => Self::TimedOut,
+            Some(HttpErrorKind::Connect) => Self::Unreachable,
+            Some(_) => Self::Busy,
+            None if matches!(status(error), Some(408 | 429 | 500 | 502..=504)) => Self::Busy,
+            None => Self::Final,
+        }
+    }
+
+    /// How often to try in all. With the pauses, a busy server gets about a minute.
+    pub fn attempts(self) -> u32 {
+        match self {
+            Self::Busy => 14,
+            Self::TimedOut | Self::Unreachable => 4,
+            Self::Final => 1,
+        }
+    }
+}
+
+/// The HTTP status, which the client gives only in its message.
+pub(super) fn status(error: &object_store::Error) -> Option<u16> {
+    error.to_string().split_once("status code: ")?.1.get(..3)?.parse().ok()
+}
