@@ -1,70 +1,141 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
-use super::chunk::{BATCH, Chunk, Encoder};
-use super::{Footer, Twins, divide};
-use crate::batch::arrow_schema;
-use crate::base::error::{Doing, Result};
-use crate::model::metrics;
-use crate::model::Run;
+use super::chunk::{Chunk, Encoder};
+use super::{FileWriter, Files, Footer, groups, properties};
+use crate::base::error::Result;
+use crate::model::{HeldRun, Run, metrics};
 use crate::schema::{Level, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Thread, Type};
-use crate::base::spool::HeldRun;
-use parquet::arrow::ArrowSchemaConverter;
-use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::writer::SerializedFileWriter;
+use crate::table::{Heading, rows};
+use parquet::basic::Encoding;
 use rayon::prelude::*;
 use std::io::Write;
-use std::sync::Arc;
-
-const GROUP_ROWS: usize = 1 << 17;
-/// Bounds a row group's dictionaries when runs have one thread each.
-const GROUP_RUNS: usize = 4096;
-const WRITE: &str = "write Parquet";
 
 /// Encodes a part in memory, at about 10 bytes a thread.
-pub(crate) fn encode(runs: &[HeldRun], footer: &Footer) -> Result<Twins> {
-    let mut threads = File::new(Vec::new(), Level::Threads, footer)?;
-    let mut twin = File::new(Vec::new(), Level::Runs, footer)?;
-    let encode_group = |runs: &[Run]| {
-        let (threads, twin) = rayon::join(
-            || thread_chunks(runs, &threads.encoder),
-            || run_chunks(runs, &twin.encoder),
-        );
-        Ok((threads?, twin?))
-    };
-    for (thread_chunks, run_chunks) in
-        each_group(&divide(runs, GROUP_ROWS, GROUP_RUNS), encode_group)?
-    {
-        threads.append(thread_chunks)?;
-        twin.append(run_chunks)?;
-    }
-    Ok(Twins { threads: threads.finish()?.into(), runs: twin.finish()?.into() })
+pub(crate) fn encode(runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
+    let function_rows = runs.iter().map(|run| run.function_rows).sum();
+    let footer = Footer { function_rows, ..Footer::replacing(replaces.to_vec()) };
+    let twins = [Level::Threads, Level::Runs];
+    let further: Vec<_> = Level::further().collect();
+    let outs = |levels: &[Level]| levels.iter().map(|&level| (level, Vec::new())).collect();
+    let mut files = write_spans(runs, outs(&twins), &footer)?;
+    files.extend(write_rows(runs, outs(&further), &footer)?);
+    let levels = twins.into_iter().chain(further);
+    Ok(Files(levels.zip(files.into_iter().map(Into::into)).collect()))
 }
 
-/// Streams the `threads` table of any number of runs as one file.
-pub(crate) fn write_threads(runs: &[HeldRun], out: &mut (dyn Write + Send)) -> Result<()> {
-    let mut file = File::new(out, Level::Threads, &Footer::replacing(Vec::new()))?;
-    for groups in divide(runs, GROUP_ROWS, GROUP_RUNS).chunks(16 * rayon::current_num_threads()) {
-        for chunks in each_group(groups, |runs| thread_chunks(runs, &file.encoder))? {
-            file.append(chunks)?;
+/// Encodes only a part's `runs` file.
+pub(crate) fn encode_twin(runs: &[HeldRun], footer: &Footer) -> Result<bytes::Bytes> {
+    Ok(write_spans(runs, vec![(Level::Runs, Vec::new())], footer)?.concat().into())
+}
+
+/// Streams a stored table of any number of runs as one file.
+pub(crate) fn write_table(
+    level: Level,
+    runs: &[HeldRun],
+    out: &mut (dyn Write + Send),
+) -> Result<()> {
+    let write = if level.is_further() { write_rows } else { write_spans };
+    write(runs, vec![(level, out)], &Footer::replacing(Vec::new())).map(drop)
+}
+
+fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
+    let mut properties = properties();
+    for spec in level.columns() {
+        let ascends = matches!(spec.name, "pid" | "tid") && level == Level::Threads;
+        if ascends {
+            properties =
+                properties.set_column_encoding(spec.name.into(), Encoding::DELTA_BINARY_PACKED);
+        }
+        // Times in hundredths repeat; figures computed from them do not.
+        let is_computed = matches!(spec.name, "mpi_s" | "omp_s" | "useful_s")
+            || level != Level::Threads && spec.ty == Type::Float;
+        properties =
+            properties.set_column_dictionary_enabled(spec.name.into(), !ascends && !is_computed);
+    }
+    FileWriter::new(out, &Heading::all_of(level), properties)
+}
+
+/// How many row groups are in memory at once. One keeps about three threads busy, but not all the
+/// time.
+fn groups_at_once() -> usize {
+    rayon::current_num_threads().div_ceil(3).max(2).min(rayon::current_num_threads())
+}
+
+/// Writes `threads` or `runs`, or both, whose values stand for spans of rows.
+fn write_spans<W: Write + Send>(
+    runs: &[HeldRun],
+    outs: Vec<(Level, W)>,
+    footer: &Footer,
+) -> Result<Vec<W>> {
+    let (mut files, mut encoders) = (Vec::new(), Vec::new());
+    for (level, out) in outs {
+        let (schema, properties) = files.push_mut(writer(level, out)?).layout();
+        encoders.push((level, Encoder { schema, properties }));
+    }
+    let encode_group = |group: &&[HeldRun]| {
+        let runs = group.par_iter().map(HeldRun::load_threads).collect::<Result<Vec<_>>>()?;
+        let encode = |(level, encoder): &(Level, Encoder)| match level {
+            Level::Threads => thread_chunks(&runs, encoder),
+            _ => run_chunks(&runs, encoder),
+        };
+        encoders.par_iter().map(encode).collect::<Result<Vec<_>>>()
+    };
+    for window in groups(runs, Level::Threads).chunks(groups_at_once()) {
+        for encoded in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
+            for (file, chunks) in files.iter_mut().zip(encoded) {
+                file.append_encoded(chunks)?;
+            }
         }
     }
-    file.finish().map(drop)
+    files.into_iter().map(|file| file.finish(Some(footer))).collect()
 }
 
-/// A row group's columns keep about three threads busy, so only that many groups are in memory.
-fn each_group<T: Send>(
-    groups: &[&[HeldRun]],
-    encode: impl Fn(&[Run]) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let encode = |group: &&[HeldRun]| {
-        encode(&group.par_iter().map(HeldRun::load).collect::<Result<Vec<_>>>()?)
-    };
-    let mut encoded = Vec::new();
-    for window in groups.chunks(rayon::current_num_threads().div_ceil(3)) {
-        encoded.extend(window.par_iter().map(encode).collect::<Result<Vec<_>>>()?);
+/// Writes further tables, which have a text in every row, through parquet's Arrow writer.
+fn write_rows<W: Write + Send>(
+    runs: &[HeldRun],
+    outs: Vec<(Level, W)>,
+    footer: &Footer,
+) -> Result<Vec<W>> {
+    let mut files = Vec::new();
+    for (level, out) in outs {
+        files.push((level, writer(level, out)?, footer.clone()));
     }
-    Ok(encoded)
+    let mut first_run = 0;
+    for window in groups(runs, Level::ThreadFunctions).chunks(groups_at_once()) {
+        let mut open = Vec::new();
+        for _ in window {
+            open.push(
+                files
+                    .iter()
+                    .map(|(level, file, _)| Ok((*level, file.new_group()?)))
+                    .collect::<Result<Vec<_>>>()?,
+            );
+        }
+        let encoded = window.par_iter().zip(open).map(|(runs, tables)| {
+            let runs = runs
+                .par_iter()
+                .filter(|run| run.has_profile())
+                .map(HeldRun::load)
+                .collect::<Result<Vec<_>>>()?;
+            let encode = |(level, mut group): (Level, super::Group)| {
+                for few in runs.chunks(8) {
+                    rows::of_runs(level, few)?.iter().try_for_each(|batch| group.add(batch))?;
+                }
+                (group.rows > 0).then(|| group.close()).transpose()
+            };
+            tables.into_par_iter().map(encode).collect::<Result<Vec<_>>>()
+        });
+        for (runs, tables) in window.iter().zip(encoded.collect::<Result<Vec<_>>>()?) {
+            for ((_, file, footer), chunks) in files.iter_mut().zip(tables) {
+                if let Some(chunks) = chunks {
+                    file.append(chunks)?;
+                    footer.groups.push(first_run..first_run + runs.len());
+                }
+            }
+            first_run += runs.len();
+        }
+    }
+    files.into_iter().map(|(_, file, footer)| file.finish(Some(&footer))).collect()
 }
 
 fn thread_chunks(runs: &[Run], encoder: &Encoder) -> Result<Vec<Chunk>> {
@@ -105,52 +176,4 @@ fn chunks<T: Record + Sync>(
             records.iter().map(|&(record, rows)| ((column.get)(record), rows)).collect();
         encoder.repeated(&column.spec, &spans)
     })
-}
-
-struct File<W: Write + Send> {
-    writer: SerializedFileWriter<W>,
-    encoder: Encoder,
-}
-
-impl<W: Write + Send> File<W> {
-    fn new(out: W, level: Level, footer: &Footer) -> Result<Self> {
-        let columns = level.columns();
-        let mut properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_offset_index_disabled(true)
-            .set_write_batch_size(BATCH)
-            .set_data_page_row_count_limit(GROUP_ROWS)
-            .set_key_value_metadata(Some(vec![footer.entry()]));
-        for spec in &columns {
-            let ascends = matches!(spec.name, "pid" | "tid");
-            if ascends {
-                properties =
-                    properties.set_column_encoding(spec.name.into(), Encoding::DELTA_BINARY_PACKED);
-            }
-            // Times in hundredths repeat; figures computed from them do not.
-            let is_computed = matches!(spec.name, "mpi_s" | "omp_s" | "useful_s")
-                || level == Level::Runs && spec.ty == Type::Float;
-            properties = properties
-                .set_column_dictionary_enabled(spec.name.into(), !ascends && !is_computed);
-        }
-        let properties = Arc::new(properties.build());
-        let schema = arrow_schema(columns.iter().map(|spec| (spec.name, spec.ty)));
-        let schema = ArrowSchemaConverter::new().convert(&schema).doing(WRITE)?;
-        let writer = SerializedFileWriter::new(out, schema.root_schema_ptr(), properties.clone())
-            .doing(WRITE)?;
-        Ok(Self { writer, encoder: Encoder { schema, properties } })
-    }
-
-    fn append(&mut self, chunks: Vec<Chunk>) -> Result<()> {
-        let mut group = self.writer.next_row_group().doing(WRITE)?;
-        for chunk in chunks {
-            group.append_column(&chunk.bytes, chunk.close).doing(WRITE)?;
-        }
-        group.close().map(drop).doing(WRITE)
-    }
-
-    fn finish(self) -> Result<W> {
-        self.writer.into_inner().doing(WRITE)
-    }
 }

@@ -1,44 +1,49 @@
-//! What ovq notes in the Parquet footer of both files of a part.
+//! What ovq notes in the Parquet footer of each file of a part.
 
 use crate::base::error::{Error, Result};
-use bytes::Bytes;
-use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use crate::schema::FORMAT;
+use parquet::file::metadata::{KeyValue, ParquetMetaData};
 use serde::{Deserialize, Serialize};
-
-/// The lake format that this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u64 = 1;
+use std::ops::Range;
 
 const KEY: &str = "ovq";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Footer {
-    format: u64,
+    pub format: u64,
     /// The names of the parts that this one supersedes.
     pub replaces: Vec<String>,
+    /// The part's rows in `thread_functions`.
+    #[serde(default)]
+    pub function_rows: usize,
+    /// In a further table: which of the part's runs each row group is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Range<usize>>,
 }
 
 impl Footer {
     pub fn replacing(replaces: Vec<String>) -> Self {
-        Self { format: FORMAT, replaces }
+        Self { format: FORMAT, replaces, function_rows: 0, groups: Vec::new() }
     }
 
     pub(super) fn entry(&self) -> KeyValue {
         KeyValue::new(KEY.to_owned(), serde_json::to_string(self).ok())
     }
 
-    pub fn read(file: &Bytes) -> Result<Self> {
-        let metadata =
-            ParquetMetaDataReader::new().parse_and_finish(file).map_err(super::read::corrupt)?;
-        let mut entries = metadata.file_metadata().key_value_metadata().into_iter().flatten();
-        let footer: Self = entries
-            .find(|entry| entry.key == KEY)
-            .and_then(|entry| serde_json::from_str(entry.value.as_ref()?).ok())
-            .ok_or_else(|| {
-                Error::lake("this Parquet file was not written by ovq")
-                    .with_hint("move it out of the lake")
-            })?;
-        if footer.format > FORMAT { Err(newer_format(footer.format)) } else { Ok(footer) }
+    /// `None` if ovq did not write the file.
+    pub(super) fn read(metadata: &ParquetMetaData) -> Result<Option<Self>> {
+        let Some(text) = value_of(metadata, KEY) else { return Ok(None) };
+        let footer: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+        match footer["format"].as_u64() {
+            Some(format) if format > FORMAT => Err(newer_format(format)),
+            _ => Ok(serde_json::from_value(footer).ok()),
+        }
     }
+}
+
+pub(super) fn value_of<'a>(metadata: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
+    let entries = metadata.file_metadata().key_value_metadata()?;
+    entries.iter().find(|entry| entry.key == key)?.value.as_deref()
 }
 
 pub(crate) fn newer_format(format: u64) -> Error {

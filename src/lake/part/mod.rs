@@ -1,44 +1,81 @@
-//! A part: some whole runs as two Parquet files, `threads` and its twin `runs`.
+//! A part: some whole runs, as one Parquet file in each stored table.
 
 mod chunk;
+mod encode;
+mod file_reader;
+mod file_writer;
 mod footer;
-mod read;
+mod profiles;
 mod repeats;
-mod write;
+mod runs;
+mod seal;
 
-pub(crate) use footer::{FORMAT, Footer, newer_format};
-pub(crate) use read::{for_each_run, hold_runs, run_rows, run_sizes};
-pub(crate) use write::{encode, write_threads};
+pub(crate) use encode::{encode, encode_twin, write_table};
+pub(crate) use file_reader::{FileReader, corrupt};
+pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties};
+pub(crate) use footer::{Footer, newer_format};
+pub(crate) use profiles::Profiles;
+pub(crate) use runs::{for_each_run, run_id, run_rows, run_sizes};
 
-use crate::base::spool::HeldRun;
+use crate::model::HeldRun;
+use crate::schema::Level;
 use bytes::Bytes;
 
 /// Few and large: a file for each run was 7 times bigger and over 30 times slower to query.
 pub(crate) const PART_ROWS: usize = 2_000_000;
 
-/// The two files of a part.
-#[derive(Clone)]
-pub(crate) struct Twins {
-    pub threads: Bytes,
-    pub runs: Bytes,
+/// A part's files.
+#[derive(Clone, Default)]
+pub(crate) struct Files(pub Vec<(Level, Bytes)>);
+
+impl Files {
+    pub fn get(&self, level: Level) -> Bytes {
+        self.0
+            .iter()
+            .find(|(own, _)| *own == level)
+            .map(|(_, bytes)| bytes.clone())
+            .unwrap_or_default()
+    }
+}
+
+/// How much of a part so many rows fill. A part is encoded in memory, so its functions count too.
+pub(crate) fn weight(threads: usize, function_rows: usize) -> usize {
+    threads.max(function_rows / 4)
 }
 
 /// Divides `runs` in order, never inside a run.
-pub(crate) fn divide(runs: &[HeldRun], most_rows: usize, most_runs: usize) -> Vec<&[HeldRun]> {
+pub(crate) fn divide(
+    runs: &[HeldRun],
+    rows_of: impl Fn(&HeldRun) -> usize,
+    most_rows: usize,
+    most_runs: usize,
+) -> Vec<&[HeldRun]> {
     let mut pieces = Vec::new();
     let (mut start, mut rows) = (0, 0);
     for (at, run) in runs.iter().enumerate() {
-        if at > start && (rows + run.threads > most_rows || at - start == most_runs) {
+        if at > start && (rows + rows_of(run) > most_rows || at - start == most_runs) {
             pieces.push(&runs[start..at]);
             (start, rows) = (at, 0);
         }
-        rows += run.threads;
+        rows += rows_of(run);
     }
-    pieces.extend(Some(&runs[start..]).filter(|rest| !rest.is_empty()));
+    if start < runs.len() {
+        pieces.push(&runs[start..]);
+    }
     pieces
 }
 
 /// Divides `runs` into parts.
 pub(crate) fn plan(runs: &[HeldRun]) -> Vec<&[HeldRun]> {
-    divide(runs, PART_ROWS, usize::MAX)
+    divide(runs, |run| weight(run.threads, run.function_rows), PART_ROWS, usize::MAX)
+}
+
+/// Divides `runs` into the row groups of a table.
+pub(crate) fn groups(runs: &[HeldRun], level: Level) -> Vec<&[HeldRun]> {
+    /// Bounds a row group's dictionaries when runs have one thread each.
+    const GROUP_RUNS: usize = 4096;
+    let rows_of = |run: &HeldRun| {
+        if level.is_further() { run.threads.max(run.function_rows) } else { run.threads }
+    };
+    divide(runs, rows_of, GROUP_ROWS, GROUP_RUNS)
 }

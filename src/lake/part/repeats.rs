@@ -4,6 +4,7 @@
 //! written from the spans alone, in time that does not depend on their length.
 
 use crate::schema::Value;
+use foldhash::HashMap;
 use parquet::basic::{Compression, Encoding, Type as Physical, ZstdLevel};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
 use parquet::column::writer::ColumnCloseResult;
@@ -13,7 +14,6 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::ColumnDescPtr;
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 /// Longer strings get no minimum and maximum, which would only swell the footer.
 const LONGEST_BOUND: usize = 64;
@@ -75,13 +75,7 @@ impl<'a> Dictionary<'a> {
             Physical::INT64 => Statistics::int64(low, high, None, nulls, false),
             Physical::DOUBLE => {
                 let (low, high) = range(values.filter_map(Value::as_f64));
-                Statistics::double(
-                    low.map(|low| if low == 0.0 { -0.0 } else { low }),
-                    high,
-                    None,
-                    nulls,
-                    false,
-                )
+                Statistics::double(low, high, None, nulls, false)
             }
             _ => {
                 let (low, high) = range(values.filter_map(Value::as_str));

@@ -1,0 +1,312 @@
+//! Reads a Parquet file a row group at a time. It fetches only the columns that are asked for, and
+//! checks what it fetches against the file's checksums.
+
+use super::footer::{Footer, value_of};
+use super::seal::{self, Seal};
+use crate::base::error::{Error, Result};
+use crate::lake::store::Store;
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Schema};
+use bytes::{Buf, Bytes};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::{
+    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+};
+use parquet::file::reader::{ChunkReader, Length};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// Enough for most footers, and for all of a small file.
+const FIRST_READ: u64 = 1 << 16;
+/// The footer's length and the magic word.
+const TRAILER: usize = 8;
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+pub(crate) fn corrupt(cause: impl Into<Cause>) -> Error {
+    Error::lake("the part is corrupt")
+        .because(cause)
+        .with_hint("`ovq verify` says what is damaged and how to mend it")
+}
+
+fn missing() -> Error {
+    Error::lake("the part is missing")
+        .with_hint("`ovq verify` says what is damaged and how to mend it")
+}
+
+fn bad_checksum() -> Error {
+    corrupt("it does not fit its checksum")
+}
+
+/// parquet panics on some damaged files that have no checksums.
+fn guarded<T, E: Into<Cause>>(decode: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode))
+        .map_err(|_| corrupt("it cannot be decoded"))?
+        .map_err(corrupt)
+}
+
+pub(crate) struct FileReader {
+    store: Arc<dyn Store>,
+    path: String,
+    /// All of the file, if it is small or in memory.
+    whole: Option<Bytes>,
+    size: u64,
+    seal: Option<Seal>,
+    /// With text as views, which share a long string between its rows.
+    metadata: ArrowReaderMetadata,
+    /// `None` if ovq did not write it as part of a table.
+    pub footer: Option<Footer>,
+}
+
+impl FileReader {
+    pub fn open(store: &Arc<dyn Store>, path: &str) -> Result<Self> {
+        Self::load(store, path).map_err(|error| error.in_file(store.describe(path)))
+    }
+
+    fn load(store: &Arc<dyn Store>, path: &str) -> Result<Self> {
+        let (mut end, size) = store.read_end(path, FIRST_READ)?.ok_or_else(missing)?;
+        let stated = match end.last_chunk::<TRAILER>() {
+            Some([a, b, c, d, b'P', b'A', b'R', b'1']) => {
+                u32::from_le_bytes([*a, *b, *c, *d]) as usize + TRAILER
+            }
+            _ => return Err(corrupt("it does not end as a Parquet file does")),
+        };
+        if stated > end.len() {
+            end = store.read_end(path, stated as u64)?.ok_or_else(missing)?.0;
+        }
+        let tail = end.slice(
+            end.len().checked_sub(stated).ok_or_else(|| corrupt("its footer is too long"))?..,
+        );
+        let is_sound = seal::is_footer_sound(&tail);
+        let options = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let decoded = guarded(|| {
+            ParquetMetaDataReader::decode_metadata_with_options(
+                &tail[..stated - TRAILER],
+                Some(&options),
+            )
+        });
+        // pyarrow and others carry the entries over when they write a file again.
+        let is_foreign = |metadata: &ParquetMetaData| {
+            let writer = metadata.file_metadata().created_by().unwrap_or("");
+            !writer.starts_with("parquet-rs")
+                && strsim::levenshtein(writer.get(..10).unwrap_or(""), "parquet-rs") > 2
+        };
+        let is_foreign = decoded.as_ref().is_ok_and(is_foreign);
+        if is_sound == Some(false) && !is_foreign {
+            return Err(bad_checksum());
+        }
+        let metadata = decoded?;
+        let (mut footer, mut seal) = (None, None);
+        if !is_foreign {
+            footer = Footer::read(&metadata)?;
+            seal = value_of(&metadata, seal::KEY).and_then(Seal::parse);
+            let is_whole = seal.as_ref().is_some_and(|seal| seal.len + stated as u64 == size);
+            let needs_seal =
+                is_sound.is_some() || footer.as_ref().is_some_and(|footer| footer.format > 1);
+            if needs_seal && !(is_whole && is_sound == Some(true)) {
+                return Err(bad_checksum());
+            }
+        }
+        let whole = (end.len() as u64 == size).then_some(end);
+        Ok(Self {
+            store: store.clone(),
+            path: path.to_owned(),
+            whole,
+            size,
+            seal,
+            metadata: with_views(metadata)?,
+            footer,
+        })
+    }
+
+    /// Names this file in an error.
+    pub fn blame(&self, error: Error) -> Error {
+        error.in_file(self.store.describe(&self.path))
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.metadata.schema()
+    }
+
+    /// The number of rows in each row group.
+    pub fn group_sizes(&self) -> Vec<usize> {
+        self.metadata
+            .metadata()
+            .row_groups()
+            .iter()
+            .map(|group| group.num_rows() as usize)
+            .collect()
+    }
+
+    /// Checks every byte, if the file has checksums.
+    pub fn check(&self) -> Result<()> {
+        const STEP: u64 = 16 << 20;
+        let len = self.seal.as_ref().map_or(0, |seal| seal.len);
+        for start in (0..len).step_by(STEP as usize) {
+            let range = start..len.min(start + STEP);
+            self.fetch(vec![range]).map_err(|error| self.blame(error))?;
+        }
+        Ok(())
+    }
+
+    /// The checked bytes around ascending `ranges`.
+    fn fetch(&self, ranges: Vec<Range<u64>>) -> Result<Pieces> {
+        let mut joined: Vec<Range<u64>> = Vec::new();
+        for range in ranges {
+            if range.start > range.end
+                || range.end > self.seal.as_ref().map_or(self.size, |seal| seal.len)
+            {
+                return Err(corrupt("a column lies outside the file"));
+            }
+            let range = self.seal.as_ref().map_or(range.clone(), |seal| seal.widened(&range));
+            match joined.last_mut() {
+                Some(last) if (last.start..=last.end).contains(&range.start) => {
+                    last.end = last.end.max(range.end)
+                }
+                _ => joined.push(range),
+            }
+        }
+        let pieces = match &self.whole {
+            Some(whole) => joined
+                .iter()
+                .map(|range| whole.slice(range.start as usize..range.end as usize))
+                .collect(),
+            None => self.store.read_ranges(&self.path, &joined)?.ok_or_else(missing)?,
+        };
+        let pieces: Vec<(u64, Bytes)> =
+            joined.iter().map(|range| range.start).zip(pieces).collect();
+        if let Some(seal) = &self.seal
+            && !pieces.iter().all(|(start, bytes)| seal.vouches_for(*start, bytes))
+        {
+            return Err(bad_checksum());
+        }
+        Ok(Pieces { pieces, size: self.size })
+    }
+
+    /// The batches of one row group: all its columns, or those of `columns` that it has.
+    pub fn read(
+        &self,
+        group: usize,
+        columns: Option<&[&str]>,
+        batch_rows: usize,
+    ) -> Result<GroupReader> {
+        let open = || {
+            let layout = self.metadata.parquet_schema();
+            let is_wanted = |&at: &usize| {
+                columns.is_none_or(|names| names.contains(&layout.get_column_root(at).name()))
+            };
+            let leaves: Vec<_> = (0..layout.num_columns()).filter(is_wanted).collect();
+            let chunks = self.metadata.metadata().row_group(group);
+            let range = |&at: &usize| {
+                let (start, len) = chunks.column(at).byte_range();
+                start..start.saturating_add(len)
+            };
+            let pieces =
+                self.fetch(guarded(|| Ok::<_, Cause>(leaves.iter().map(range).collect()))?)?;
+            let builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone())
+                    .with_row_groups(vec![group])
+                    .with_projection(ProjectionMask::leaves(layout, leaves))
+                    .with_batch_size(batch_rows.max(1));
+            guarded(|| builder.build())
+        };
+        let reader = open().map_err(|error| self.blame(error))?;
+        Ok(GroupReader { reader, file: self.store.describe(&self.path) })
+    }
+
+    /// As [`FileReader::read`], for each of `groups` in turn.
+    pub fn batches<'a>(
+        &'a self,
+        groups: Vec<usize>,
+        columns: Option<&'a [&'a str]>,
+    ) -> impl Iterator<Item = Result<RecordBatch>> + 'a {
+        groups.into_iter().flat_map(move |group| -> Box<dyn Iterator<Item = _>> {
+            match self.read(group, columns, crate::table::BATCH_ROWS) {
+                Ok(batches) => Box::new(batches),
+                Err(error) => Box::new(std::iter::once(Err(error))),
+            }
+        })
+    }
+
+    pub fn all_groups(&self) -> Vec<usize> {
+        (0..self.metadata.metadata().num_row_groups()).collect()
+    }
+}
+
+fn with_views(metadata: ParquetMetaData) -> Result<ArrowReaderMetadata> {
+    guarded(|| {
+        let metadata = Arc::new(metadata);
+        let plain =
+            parquet::arrow::parquet_to_arrow_schema(metadata.file_metadata().schema_descr(), None)?;
+        let fields = plain.fields().iter().map(|field| match field.data_type() {
+            DataType::Utf8 => field.as_ref().clone().with_data_type(DataType::Utf8View),
+            _ => field.as_ref().clone(),
+        });
+        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
+        ArrowReaderMetadata::try_new(metadata, ArrowReaderOptions::new().with_schema(schema))
+    })
+}
+
+pub(crate) struct GroupReader {
+    reader: ParquetRecordBatchReader,
+    file: String,
+}
+
+impl Iterator for GroupReader {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        guarded(|| self.reader.next().transpose())
+            .map_err(|error| error.in_file(&self.file))
+            .transpose()
+    }
+}
+
+/// The parts of a file that were fetched, each with its offset.
+struct Pieces {
+    pieces: Vec<(u64, Bytes)>,
+    size: u64,
+}
+
+impl Pieces {
+    fn from(&self, offset: u64) -> ParquetResult<Bytes> {
+        let holds = |(start, bytes): &&(u64, Bytes)| {
+            (*start..*start + bytes.len() as u64).contains(&offset)
+        };
+        let (start, bytes) = self.pieces.iter().find(holds).ok_or_else(outside)?;
+        Ok(bytes.slice((offset - start) as usize..))
+    }
+}
+
+fn outside() -> ParquetError {
+    ParquetError::EOF("a page lies outside its column".to_owned())
+}
+
+impl Length for Pieces {
+    fn len(&self) -> u64 {
+        self.size
+    }
+}
+
+impl ChunkReader for Pieces {
+    type T = bytes::buf::Reader<Bytes>;
+
+    fn get_read(&self, start: u64) -> ParquetResult<Self::T> {
+        Ok(self.from(start)?.reader())
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> ParquetResult<Bytes> {
+        if length == 0 {
+            return Ok(Bytes::new());
+        }
+        let bytes = self.from(start)?;
+        if length > bytes.len() { Err(outside()) } else { Ok(bytes.slice(..length)) }
+    }
+}
