@@ -1,13 +1,24 @@
 //! Adds runs to a lake, beside any number of other writers.
 
-use super::{Lake, Snapshot, fresh};
+use super::part::{self, Files};
+use super::writer::Staged;
+use super::{Site, Snapshot, StoredRun, Writer};
 use crate::base::error::Result;
-use crate::model::RunId;
-use crate::lake::part::{self, Twins};
-use crate::schema::{Level, RunFacts};
-use crate::base::spool::HeldRun;
+use crate::model::copies::{are_in_conflict, enriched, stated_epoch};
+use crate::model::{HeldRun, RunId};
+use crate::schema::{FORMAT, Level, Timestamp};
 use bytes::Bytes;
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mode {
+    pub replace: bool,
+    pub dry_run: bool,
+    pub compact: bool,
+}
+
+/// A copy of a run, and its Universal Timestamp.
+pub(crate) type Arrival = (HeldRun, Option<Timestamp>);
 
 /// What a write stored, or would have.
 #[derive(Default)]
@@ -16,97 +27,184 @@ pub(crate) struct Added {
     pub threads: usize,
     /// How many of `runs` took the place of a stored copy.
     pub replaced: usize,
-    /// Their rows of the `runs` table.
+    /// Stored runs that gained from their copy.
+    pub enriched: usize,
+    /// The rows of `runs` in the table of that name.
     pub twins: Vec<Bytes>,
     /// Parts of the lake that `compact` would merge.
-    pub small_parts: usize,
+    pub mergeable_parts: usize,
 }
 
 impl Added {
-    fn note(&mut self, runs: &[HeldRun], twins: Twins) {
+    fn note(&mut self, runs: &[HeldRun], files: &Files) {
         self.runs += runs.len();
         self.threads += runs.iter().map(|run| run.threads).sum::<usize>();
-        self.twins.push(twins.runs);
+        self.twins.push(files.get(Level::Runs));
     }
 }
 
-impl Lake {
-    /// Stores the runs that the lake lacks, and with `replace` the others too.
-    pub(crate) fn add(&self, runs: &[HeldRun], replace: bool, dry_run: bool) -> Result<Added> {
-        let mut added = Added::default();
-        let mut snapshot = self.snapshot(&Snapshot::default())?;
-        if !dry_run && !snapshot.parts.is_empty() {
-            snapshot = self.begin(&snapshot)?.1;
+struct Addition<'a> {
+    site: &'a Site,
+    mode: Mode,
+    snapshot: Snapshot,
+    added: Added,
+    /// Whether the lake has changed since `snapshot`.
+    has_written: bool,
+}
+
+/// Stores the runs that the lake lacks. The others replace or enrich their stored copies.
+pub(crate) fn add(
+    site: &Site,
+    snapshot: Snapshot,
+    arrivals: &[Arrival],
+    mode: Mode,
+) -> Result<Added> {
+    let mut addition =
+        Addition { site, mode, snapshot, added: Added::default(), has_written: false };
+    let runs: Vec<_> = arrivals.iter().map(|(run, _)| run.clone()).collect();
+    let (mut stored, new) = divide_by(&addition.snapshot.ids(), &runs);
+    for planned in part::plan(&new) {
+        stored.extend(addition.store(planned)?);
+    }
+    if mode.replace {
+        addition.replace(&stored)?;
+    } else {
+        let ids: HashSet<_> = stored.iter().map(|run| run.id).collect();
+        addition.enrich(
+            arrivals
+                .iter()
+                .filter(|(run, _)| ids.contains(&run.id))
+                .map(|arrival| (arrival.0.id, arrival))
+                .collect(),
+        )?;
+    }
+    addition.finish()
+}
+
+impl Addition<'_> {
+    fn begin<'s>(&mut self, site: &'s Site) -> Result<Writer<'s>> {
+        let writer = Writer::begin(site, &self.snapshot)?;
+        self.snapshot = writer.snapshot.clone();
+        self.has_written = true;
+        Ok(writer)
+    }
+
+    /// Stores one part, and returns those of its runs that another writer has stored meanwhile.
+    fn store(&mut self, runs: &[HeldRun]) -> Result<Vec<HeldRun>> {
+        let files = part::encode(runs, &[])?;
+        if self.mode.dry_run {
+            self.added.note(runs, &files);
+            return Ok(Vec::new());
         }
-        let (stored, new) = divide_by(&snapshot.ids(), runs);
-        let mut stored = if replace { stored } else { Vec::new() };
-        for planned in part::plan(&new) {
-            let twins = part::encode(planned, &fresh())?;
-            if dry_run {
-                added.note(planned, twins);
-                continue;
-            }
-            self.create()?;
-            let staged = self.stage(twins.clone())?;
-            let (_lock, now) = self.begin(&snapshot)?;
-            // Another writer may have stored some of them since.
-            let (taken, left) = divide_by(&now.ids(), planned);
-            if taken.is_empty() {
-                staged.publish()?;
-                added.note(planned, twins);
-            } else if !left.is_empty() {
-                added.note(&left, self.commit(&left, Vec::new())?);
-            }
-            stored.extend(taken.into_iter().filter(|_| replace));
-            snapshot = now;
+        self.site.create()?;
+        let staged = Staged::new(self.site, &files)?;
+        let mut writer = self.begin(self.site)?;
+        let (taken, left) = divide_by(&writer.snapshot.ids(), runs);
+        if taken.is_empty() {
+            writer.publish(staged)?;
+            self.added.note(runs, &files);
+        } else if !left.is_empty() {
+            self.added.note(&left, &writer.commit(&left, &[])?);
         }
-        if !stored.is_empty() {
-            if !dry_run {
-                self.replace(&stored, &snapshot)?;
-            }
-            added.replaced = stored.len();
-            for runs in part::plan(&stored) {
-                added.note(runs, part::encode(runs, &fresh())?);
-            }
-        }
-        added.small_parts = snapshot.parts.iter().filter(|part| part.is_small()).count();
-        Ok(added)
+        Ok(taken)
     }
 
     /// Each part is swapped for one with the new copies, so no moment has a run twice or not at
     /// all.
-    fn replace(&self, runs: &[HeldRun], known: &Snapshot) -> Result<()> {
-        let (_lock, snapshot) = self.begin(known)?;
-        let new: HashMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
-        self.rewrite_holders(
-            &snapshot,
-            |id| new.contains_key(id),
-            |run| Some(new.get(&run.id).map_or(run, |&new| new.clone())),
-        )?;
-        let (_, removed_meanwhile) = divide_by(&snapshot.ids(), runs);
-        part::plan(&removed_meanwhile)
-            .into_iter()
-            .try_for_each(|runs| self.commit(runs, Vec::new()).map(drop))
-    }
-
-    /// Calls `take` on the stored copies of the runs that are `wanted`.
-    pub(crate) fn stored_copies(
-        &self,
-        wanted: impl Fn(&RunId) -> bool,
-        mut take: impl FnMut(RunId, &RunFacts),
-    ) -> Result<()> {
-        for part in
-            self.snapshot(&Snapshot::default())?.parts.iter().filter(|part| part.holds(&wanted))
-        {
-            let rows = part::run_rows(&part.twin).map_err(self.naming(Level::Runs, &part.name))?;
-            part.runs
-                .iter()
-                .zip(&rows)
-                .filter(|((id, _), _)| wanted(id))
-                .for_each(|((id, _), (facts, _))| take(*id, facts));
+    fn replace(&mut self, runs: &[HeldRun]) -> Result<()> {
+        if !runs.is_empty() && !self.mode.dry_run {
+            let mut writer = self.begin(self.site)?;
+            let new: HashMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
+            writer.rewrite_each(
+                |part| part.holds(|id| new.contains_key(id)),
+                |run, _| Ok(Some(new.get(&run.id).map_or(run, |&new| new.clone()))),
+            )?;
+            let (_, removed_meanwhile) = divide_by(&writer.snapshot.ids(), runs);
+            for runs in part::plan(&removed_meanwhile) {
+                writer.commit(runs, &[])?;
+            }
+        }
+        self.added.replaced = runs.len();
+        for runs in part::plan(runs) {
+            let twin = part::encode_twin(runs, &part::Footer::replacing(Vec::new()))?;
+            self.added.note(runs, &Files(vec![(Level::Runs, twin)]));
         }
         Ok(())
     }
+
+    fn enrich(&mut self, copies: HashMap<RunId, &Arrival>) -> Result<()> {
+        if copies.is_empty() {
+            return Ok(());
+        }
+        let known = &self.snapshot;
+        let mut gaining = known.consistently(self.site, |snapshot| gainers(&snapshot, &copies))?;
+        if !gaining.is_empty() && !self.mode.dry_run {
+            let mut writer = self.begin(self.site)?;
+            gaining = gainers(&writer.snapshot, &copies)?;
+            writer.rewrite_each(
+                |part| part.holds(|id| gaining.contains(id)),
+                |held, spool| {
+                    if !gaining.contains(&held.id) {
+                        return Ok(Some(held));
+                    }
+                    let (copy, _) = copies[&held.id];
+                    held.edited(spool, |stored| Ok(enriched(stored, copy.load()?))).map(Some)
+                },
+            )?;
+        }
+        self.added.enriched = gaining.len();
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Added> {
+        if !self.mode.dry_run {
+            if !self.has_written && self.has_unfinished_write()? {
+                self.begin(self.site)?;
+            }
+            if self.has_written {
+                self.snapshot = self.snapshot.renewed(self.site)?;
+            }
+            if self.mode.compact && self.snapshot.light_merge().is_some() {
+                let mut writer = self.begin(self.site)?;
+                if let Some(parts) = writer.snapshot.light_merge() {
+                    writer.merge(&parts)?;
+                }
+                self.snapshot = self.snapshot.renewed(self.site)?;
+            }
+        }
+        self.added.mergeable_parts = self.snapshot.mergeable_parts();
+        Ok(self.added)
+    }
+
+    /// A lake of an older format is left as it is by an ingest that brings nothing.
+    fn has_unfinished_write(&self) -> Result<bool> {
+        if self.site.format()? != Some(FORMAT) {
+            return Ok(false);
+        }
+        let has_odd_part =
+            self.snapshot.parts.iter().any(|part| !part.twin_is_stored || part.is_outdated());
+        Ok(has_odd_part
+            || !self.snapshot.replaced.is_empty()
+            || !super::writer::uncommitted(self.site)?.is_empty())
+    }
+}
+
+/// The stored runs that their copy knows more of.
+fn gainers(snapshot: &Snapshot, copies: &HashMap<RunId, &Arrival>) -> Result<HashSet<RunId>> {
+    let mut gaining = HashSet::default();
+    snapshot.stored_runs(
+        |id| copies.contains_key(id),
+        |stored: StoredRun| {
+            let (copy, epoch) = copies[&stored.id];
+            if copy.knowledge.adds_to(stored.knowledge)
+                && !are_in_conflict(*epoch, stated_epoch(&stored.facts))
+            {
+                gaining.insert(stored.id);
+            }
+            Ok(())
+        },
+    )?;
+    Ok(gaining)
 }
 
 /// The runs that are among `ids`, and the others.

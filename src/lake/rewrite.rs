@@ -1,17 +1,21 @@
-//! Removal and compaction. Parts never change: each step commits one new part in place of old ones.
+//! Removal, relabelling and compaction. Parts never change: each step commits one new part in
+//! place of old ones.
 
-use super::{Lake, Part, Snapshot};
-use crate::base::error::{Error, Result, quoted};
-use crate::model::RunId;
-use crate::lake::part::{self, PART_ROWS};
-use crate::base::spool::{HeldRun, Spool};
+use super::part::PART_ROWS;
+use super::{Part, Snapshot, Writer, verify};
+use crate::base::error::Result;
+use crate::base::spool::Spool;
+use crate::model::labels::Labels;
+use crate::model::{HeldRun, RunId};
+use foldhash::HashSet;
 use rayon::prelude::*;
-use std::collections::HashSet;
 
-/// A part, and the runs in it that an older part holds too.
-type Old<'a> = (&'a Part, &'a HashSet<RunId>);
+/// With this many parts that could be merged, queries are measurably slower.
+pub(crate) const MANY_PARTS: usize = 32;
+/// With this many, `ingest --compact` merges some.
+const SOME_PARTS: usize = 6;
 
-/// What [`Lake::compact`] did.
+/// What [`Lake::compact`](crate::Lake::compact) did.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Compaction {
@@ -23,89 +27,133 @@ pub struct Compaction {
     pub duplicates: usize,
 }
 
-impl Part {
-    fn rows(&self) -> usize {
-        self.runs.iter().map(|(_, threads)| threads).sum()
+/// Places among a snapshot's parts: those that are to become one.
+type Merge = Vec<usize>;
+
+impl Snapshot {
+    /// What `compact` does: it fills parts from the small ones, and drops second copies.
+    fn merges(&self) -> Vec<Merge> {
+        let mut bins: Vec<(usize, Merge)> = Vec::new();
+        for (at, part) in self.parts.iter().enumerate() {
+            if part.is_small() || !self.shadowed[at].is_empty() {
+                let (rows, merge) =
+                    match bins.iter().position(|(rows, _)| rows + part.weight() <= PART_ROWS) {
+                        Some(bin) => &mut bins[bin],
+                        None => bins.push_mut(Default::default()),
+                    };
+                *rows += part.weight();
+                merge.push(at);
+            }
+        }
+        let merges = bins.into_iter().map(|(_, merge)| merge);
+        merges.filter(|merge| merge.len() > 1 || !self.shadowed[merge[0]].is_empty()).collect()
     }
 
-    pub(super) fn is_small(&self) -> bool {
-        self.rows() < PART_ROWS / 4 * 3
+    /// The number of parts that `compact` would merge with others.
+    pub fn mergeable_parts(&self) -> usize {
+        self.merges().iter().map(Vec::len).filter(|&parts| parts > 1).sum()
     }
 
-    pub(super) fn holds(&self, wanted: impl Fn(&RunId) -> bool) -> bool {
-        self.runs.iter().any(|(id, _)| wanted(id))
+    /// What a nightly ingest does: it merges the smallest parts, and a larger one only once they
+    /// have grown to half its size. So a run is rewritten a few times in all.
+    pub fn light_merge(&self) -> Option<Merge> {
+        if self.mergeable_parts() < SOME_PARTS {
+            return None;
+        }
+        let mut by_size: Vec<_> = (0..self.parts.len()).collect();
+        by_size.sort_by_key(|&at| self.parts[at].weight());
+        let (mut merge, mut rows) = (Merge::new(), 0);
+        for at in by_size {
+            let weight = self.parts[at].weight();
+            if rows + weight > PART_ROWS || merge.len() >= SOME_PARTS / 2 && weight > 2 * rows {
+                break;
+            }
+            merge.push(at);
+            rows += weight;
+        }
+        merge.sort_unstable();
+        (merge.len() > 1).then_some(merge)
     }
 }
 
-impl Lake {
-    /// Deletes the runs with these whole ids, and returns how many there were.
-    pub fn remove<'a>(&self, run_ids: impl IntoIterator<Item = &'a str>) -> Result<usize> {
-        let parse = |id| {
-            RunId::parse(id)
-                .ok_or_else(|| Error::usage(format!("{} is not a whole run id", quoted(id))))
-        };
-        let doomed: HashSet<_> = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
-        let (_lock, snapshot) = self.begin(&Snapshot::default())?;
-        self.rewrite_holders(
-            &snapshot,
-            |id| doomed.contains(id),
-            |run| Some(run).filter(|run| !doomed.contains(&run.id)),
+impl Writer<'_> {
+    /// Deletes these runs, and returns how many there were.
+    pub fn remove(&mut self, doomed: &HashSet<RunId>) -> Result<usize> {
+        self.rewrite_each(
+            |part| part.holds(|id| doomed.contains(id)),
+            |run, _| Ok((!doomed.contains(&run.id)).then_some(run)),
         )?;
-        Ok(snapshot.ids().intersection(&doomed).count())
+        Ok(self.snapshot.ids().intersection(doomed).count())
     }
 
-    /// Merges small parts into large ones, and drops second copies of runs.
-    pub fn compact(&self) -> Result<Compaction> {
-        let (_lock, snapshot) = self.begin(&Snapshot::default())?;
-        let shadowed = snapshot.shadowed();
-        let mut bins: Vec<(usize, Vec<Old<'_>>)> = Vec::new();
-        for (part, shadowed) in snapshot.parts.iter().zip(&shadowed) {
-            if part.is_small() || !shadowed.is_empty() {
-                let at = bins.iter().position(|(rows, _)| rows + part.rows() <= PART_ROWS);
-                let (rows, parts) = match at {
-                    Some(at) => &mut bins[at],
-                    None => bins.push_mut(Default::default()),
-                };
-                *rows += part.rows();
-                parts.push((part, shadowed));
-            }
-        }
-        let mut parts_after = snapshot.parts.len();
-        for (_, parts) in bins.iter().filter(|(_, parts)| parts.len() > 1 || !parts[0].1.is_empty())
-        {
-            self.rewrite(parts, Some)?;
-            parts_after -= parts.len() - 1;
+    pub fn relabel(&mut self, chosen: &HashSet<RunId>, labels: &Labels) -> Result<()> {
+        self.rewrite_each(
+            |part| part.holds(|id| chosen.contains(id)),
+            |held, spool| {
+                if !chosen.contains(&held.id) {
+                    return Ok(Some(held));
+                }
+                let relabelled = held.edited(spool, |mut run| {
+                    labels.apply(&mut run.facts);
+                    Ok(run)
+                });
+                relabelled.map(Some)
+            },
+        )
+    }
+
+    pub fn compact(&mut self) -> Result<Compaction> {
+        let parts_before = self.snapshot.parts.len();
+        let mut parts_after = parts_before;
+        // Newest first, so that an interruption never uncovers a second copy.
+        for merge in self.snapshot.merges().iter().rev() {
+            self.merge(merge)?;
+            parts_after -= merge.len() - 1;
         }
         Ok(Compaction {
-            parts_before: snapshot.parts.len(),
+            parts_before,
             parts_after,
-            duplicates: shadowed.iter().map(HashSet::len).sum(),
+            duplicates: self.snapshot.shadowed.iter().map(HashSet::len).sum(),
         })
     }
 
-    /// Rewrites, one by one, the parts that hold an `affected` run.
-    pub(super) fn rewrite_holders(
-        &self,
-        snapshot: &Snapshot,
-        affected: impl Fn(&RunId) -> bool,
-        edit: impl Fn(HeldRun) -> Option<HeldRun>,
-    ) -> Result<()> {
-        let shadowed = snapshot.shadowed();
-        // Newest first, so that an interruption never uncovers a second copy.
-        let mut holders =
-            snapshot.parts.iter().zip(&shadowed).rev().filter(|(part, _)| part.holds(&affected));
-        holders.try_for_each(|(part, shadowed)| self.rewrite(&[(part, shadowed)], &edit))
+    pub fn merge(&mut self, parts: &[usize]) -> Result<()> {
+        self.rewrite(parts, &|run, _| Ok(Some(run)))
     }
 
-    fn rewrite(&self, old: &[Old<'_>], edit: impl Fn(HeldRun) -> Option<HeldRun>) -> Result<()> {
-        let spool = Spool::new();
-        let hold = |(part, shadowed): &Old<'_>| {
-            let mut runs = self.with_threads(&part.name, |file| part::hold_runs(file, &spool))?;
-            runs.retain(|run| !shadowed.contains(&run.id));
+    /// Rewrites, one by one, the parts that are `affected`.
+    pub(super) fn rewrite_each(
+        &mut self,
+        affected: impl Fn(&Part) -> bool,
+        edit: impl Fn(HeldRun, &Spool) -> Result<Option<HeldRun>> + Sync,
+    ) -> Result<()> {
+        // Newest first, so that an interruption never uncovers a second copy.
+        for at in (0..self.snapshot.parts.len()).rev() {
+            if affected(&self.snapshot.parts[at]) {
+                self.rewrite(&[at], &edit)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn rewrite(
+        &mut self,
+        parts: &[usize],
+        edit: &(dyn Fn(HeldRun, &Spool) -> Result<Option<HeldRun>> + Sync),
+    ) -> Result<()> {
+        self.require_lock()?;
+        let (site, snapshot, spool) = (self.site, &self.snapshot, Spool::new());
+        let hold = |&at: &usize| {
+            let (part, mut runs) = (&snapshot.parts[at], Vec::new());
+            verify::require_intact(site, part)?;
+            part.for_each_run(&|id| !snapshot.shadowed[at].contains(&id), true, |id, run| {
+                runs.extend(edit(HeldRun::new(id, &run, &spool)?, &spool)?);
+                Ok(())
+            })?;
             Ok(runs)
         };
-        let runs: Vec<_> = old.par_iter().map(hold).collect::<Result<_>>()?;
-        let runs: Vec<_> = runs.into_iter().flatten().filter_map(edit).collect();
-        self.commit(&runs, old.iter().map(|(part, _)| part.name.clone()).collect()).map(drop)
+        let runs: Vec<Vec<HeldRun>> = parts.par_iter().map(hold).collect::<Result<_>>()?;
+        let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
+        self.commit(&runs.concat(), &names).map(drop)
     }
 }

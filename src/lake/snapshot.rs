@@ -1,191 +1,194 @@
 //! What a lake holds at one moment. Readers take no lock: they ignore replaced parts, derive a
 //! missing twin, count a run once, and look again if a part leaves while they read.
 
-use super::{Lake, is_part, path};
-use crate::base::error::{Error, Result};
+use super::{Part, Site, StoredRun};
+use crate::base::error::{Error, Result, counted};
 use crate::model::{Run, RunId};
-use crate::lake::part::{self, Footer};
 use crate::schema::Level;
-use crate::base::spool::Spool;
-use bytes::Bytes;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::sync::Arc;
 
 /// How often a reader starts over before it gives up on a lake that keeps changing.
 const ATTEMPTS: usize = 50;
 
-pub(crate) struct Part {
-    pub name: String,
-    pub(super) replaces: Vec<String>,
-    /// Its `runs` file, as stored or else derived.
-    pub twin: Bytes,
-    pub(super) twin_is_stored: bool,
-    /// Each run's id and number of threads, in the order of the rows.
-    pub(super) runs: Vec<(RunId, usize)>,
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Snapshot {
     /// Oldest first.
     pub parts: Vec<Arc<Part>>,
+    /// For each part, the runs that an older part holds too, and that so do not count in it.
+    pub shadowed: Vec<HashSet<RunId>>,
     /// Parts that are replaced but not yet in the trash.
     pub(super) replaced: Vec<String>,
+    /// Twins whose `threads` file is gone.
+    pub(super) lost: Vec<String>,
 }
 
 impl Snapshot {
-    pub(super) fn ids(&self) -> HashSet<RunId> {
-        self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| *id)).collect()
+    pub fn take(site: &Site) -> Result<Self> {
+        Self::default().renewed(site)
     }
 
-    /// Where the second copies of runs are, among the rows of all the parts' files of `table`.
-    pub fn shadowed_rows(&self, table: Level) -> Vec<Range<i64>> {
-        let (mut end, mut ranges) = (0, Vec::new());
-        for (part, shadowed) in self.parts.iter().zip(self.shadowed()) {
-            for (id, threads) in &part.runs {
-                let start = end;
-                end += if table == Level::Runs { 1 } else { *threads as i64 };
-                ranges.extend(shadowed.contains(id).then_some(start..end));
-            }
-        }
-        ranges
-    }
-
-    /// For each part, the runs that an older part holds too, and that so do not count in it.
-    pub(super) fn shadowed(&self) -> Vec<HashSet<RunId>> {
-        if self.parts.len() == 1 {
-            return vec![HashSet::new()];
-        }
-        let mut seen = HashSet::new();
-        self.parts
-            .iter()
-            .map(|part| {
-                part.runs.iter().map(|(id, _)| *id).filter(|id| !seen.insert(*id)).collect()
-            })
-            .collect()
-    }
-}
-
-impl Lake {
-    pub(super) fn part_names(&self, table: Level) -> Result<Vec<String>> {
-        Ok(self.store.list(table.name())?.into_iter().filter(|name| is_part(name)).collect())
+    /// A new snapshot, without reading again the parts that this one has.
+    pub fn renewed(&self, site: &Site) -> Result<Self> {
+        self.consistently(site, Ok)
     }
 
     /// Calls `read` on a snapshot, and again on a new one if a part has left meanwhile.
-    pub(crate) fn consistently<T>(
-        &self,
-        known: &Snapshot,
-        read: impl Fn(Snapshot) -> Result<T>,
-    ) -> Result<T> {
-        let mut names = self.part_names(Level::Threads)?;
+    pub fn read<T>(site: &Site, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        Self::default().consistently(site, |snapshot| read(&snapshot))
+    }
+
+    /// As [`Snapshot::read`], without reading again the parts that this one has.
+    pub fn consistently<T>(&self, site: &Site, read: impl Fn(Self) -> Result<T>) -> Result<T> {
         for _ in 0..ATTEMPTS {
-            let outcome = self.load(&names, known).and_then(&read);
+            let twins = site.part_names(Level::Runs)?;
+            let names = site.part_names(Level::Threads)?;
+            let outcome = self.load(site, &names, &twins).and_then(&read);
             // A listing that runs during a rewrite can miss both the old part and the new.
-            let now = self.part_names(Level::Threads)?;
-            let settled = match outcome {
-                Ok(_) => now == names || self.only_added(&names, &now)?,
-                Err(_) => names.iter().all(|name| now.binary_search(name).is_ok()),
+            let now = site.part_names(Level::Threads)?;
+            let is_settled = match outcome {
+                Ok(_) => now == names || only_added(site, &names, &now),
+                // A failure stands unless a file has left, which the reader may have missed.
+                Err(_) => {
+                    let twins_now = site.part_names(Level::Runs)?;
+                    names.iter().all(|name| has(&now, name))
+                        && twins.iter().all(|twin| has(&twins_now, twin))
+                }
             };
-            if settled {
+            if is_settled {
                 return outcome;
             }
-            names = now;
         }
         Err(Error::lake("the lake is being rewritten faster than it can be read")
             .with_hint("try again"))
     }
 
-    /// Whether the parts that are new in `now` replace only parts that `before` still had.
-    fn only_added(&self, before: &[String], now: &[String]) -> Result<bool> {
-        for name in now.iter().filter(|name| before.binary_search(name).is_err()) {
-            let Ok(part) = self.load_part(name) else { return Ok(false) };
-            if part.replaces.iter().any(|old| before.binary_search(old).is_err()) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Takes a snapshot, without reading again the parts that are `known`.
-    pub(crate) fn snapshot(&self, known: &Snapshot) -> Result<Snapshot> {
-        self.consistently(known, Ok)
-    }
-
-    fn load(&self, names: &[String], known: &Snapshot) -> Result<Snapshot> {
-        let known: HashMap<_, _> = known
+    fn load(&self, site: &Site, names: &[String], twins: &[String]) -> Result<Self> {
+        let known: HashMap<_, _> = self
             .parts
             .iter()
             .filter(|part| part.twin_is_stored)
             .map(|part| (&part.name, part))
             .collect();
-        let load = |name: &String| {
-            known
-                .get(name)
-                .map_or_else(|| self.load_part(name).map(Arc::new), |&part| Ok(part.clone()))
+        let load = |name: &String| match known.get(name) {
+            Some(&part) => Ok(part.clone()),
+            // A twin comes just after its part, so it may be there though it was not listed.
+            None if !has(twins, name) => {
+                Part::load(site, name, has(&site.part_names(Level::Runs)?, name)).map(Arc::new)
+            }
+            None => Part::load(site, name, true).map(Arc::new),
         };
         let parts: Vec<_> = names.par_iter().map(load).collect();
         let replaced: HashSet<_> =
-            parts.iter().flatten().flat_map(|part| part.replaces.clone()).collect();
-        let (gone, live): (Vec<_>, Vec<_>) =
-            names.iter().zip(parts).partition(|(name, _)| replaced.contains(*name));
-        Ok(Snapshot {
-            parts: live.into_iter().map(|(_, part)| part).collect::<Result<_>>()?,
-            replaced: gone.into_iter().map(|(name, _)| name.clone()).collect(),
-        })
-    }
-
-    fn load_part(&self, name: &str) -> Result<Part> {
-        let stored = self.store.read(&path(Level::Runs, name))?;
-        let twin_is_stored = stored.is_some();
-        let twin = stored.map_or_else(|| self.derive_twin(name), Ok)?;
-        let read = || Ok((Footer::read(&twin)?.replaces, part::run_sizes(&twin)?));
-        let (replaces, runs) = read().map_err(self.naming(Level::Runs, name))?;
-        Ok(Part { name: name.to_owned(), replaces, twin, twin_is_stored, runs })
-    }
-
-    pub(super) fn derive_twin(&self, name: &str) -> Result<Bytes> {
-        self.with_threads(name, |file| {
-            let footer = Footer::read(file)?;
-            Ok(part::encode(&part::hold_runs(file, &Spool::new())?, &footer)?.runs)
-        })
-    }
-
-    /// Calls `read` on a part's `threads` file, and names that file if it fails.
-    pub(crate) fn with_threads<T>(
-        &self,
-        name: &str,
-        read: impl FnOnce(&Bytes) -> Result<T>,
-    ) -> Result<T> {
-        let file = self
-            .store
-            .read(&path(Level::Threads, name))?
-            .ok_or_else(|| Error::lake("the part is missing"));
-        file.and_then(|file| read(&file)).map_err(self.naming(Level::Threads, name))
-    }
-
-    pub(crate) fn naming(&self, table: Level, name: &str) -> impl FnOnce(Error) -> Error {
-        move |error| error.in_file(self.store.describe(&path(table, name)))
-    }
-
-    /// Reads whole runs, in the order of `ids`, from the rows that hold them.
-    pub(crate) fn load_runs(&self, ids: &[&str]) -> Result<Vec<Run>> {
-        self.consistently(&Snapshot::default(), |snapshot| {
-            let mut runs = Vec::new();
-            for wanted in ids.iter().filter_map(|id| RunId::parse(id)) {
-                let place = snapshot.parts.iter().find_map(|part| {
-                    Some((part, part.runs.iter().position(|(id, _)| *id == wanted)?))
-                });
-                let Some((part, at)) = place else { continue };
-                let start: usize = part.runs[..at].iter().map(|(_, threads)| threads).sum();
-                self.with_threads(&part.name, |file| {
-                    part::for_each_run(file, Some(start..start + part.runs[at].1), |_, run| {
-                        runs.push(run);
-                        Ok(())
-                    })
-                })?;
+            parts.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
+        let mut snapshot = Self::default();
+        for (name, part) in names.iter().zip(parts) {
+            if replaced.contains(name) {
+                snapshot.replaced.push(name.clone());
+            } else {
+                snapshot.parts.push(part?);
             }
-            Ok(runs)
-        })
+        }
+        snapshot.lost = twins
+            .iter()
+            .filter(|twin| !has(names, twin) && !replaced.contains(*twin))
+            .cloned()
+            .collect();
+        if !snapshot.lost.is_empty() {
+            let still_there = site.part_names(Level::Runs)?;
+            snapshot.lost.retain(|twin| has(&still_there, twin));
+        }
+        snapshot.shadowed = shadowed(&snapshot.parts);
+        Ok(snapshot)
     }
+
+    pub fn ids(&self) -> HashSet<RunId> {
+        self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| *id)).collect()
+    }
+
+    /// What a reader must be told of the lake's state.
+    pub fn warning(&self) -> Option<String> {
+        let first = self.lost.first()?;
+        Some(format!(
+            "runs are missing from this answer: {} gone, such as threads/{first}; `ovq verify` says how to mend it",
+            if self.lost.len() == 1 {
+                "a threads part is".to_owned()
+            } else {
+                format!("{} are", counted(self.lost.len(), "threads part"))
+            }
+        ))
+    }
+
+    /// Calls `take` on the runs that are `wanted`, without reading their rows.
+    pub fn stored_runs(
+        &self,
+        wanted: impl Fn(&RunId) -> bool,
+        mut take: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
+        for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
+            if part.holds(&wanted) {
+                let runs = part.stored_runs()?.into_iter();
+                runs.filter(|run| wanted(&run.id) && !shadowed.contains(&run.id))
+                    .try_for_each(&mut take)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Snapshot::for_each_run`], but passes over the parts that have no functions at all.
+    pub fn for_each_profiled_run(
+        &self,
+        wanted: impl Fn(&RunId) -> bool,
+        take: impl FnMut(RunId, Run) -> Result<()>,
+    ) -> Result<()> {
+        let profiled = self.parts.iter().filter(|part| part.footer.function_rows > 0);
+        let ids: HashSet<_> =
+            profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).filter(&wanted).collect();
+        self.for_each_run(|id| ids.contains(id), true, take)
+    }
+
+    /// Calls `take` on the whole runs that are `wanted`, in the order in which they are stored.
+    pub fn for_each_run(
+        &self,
+        wanted: impl Fn(&RunId) -> bool,
+        with_profiles: bool,
+        mut take: impl FnMut(RunId, Run) -> Result<()>,
+    ) -> Result<()> {
+        for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
+            if part.holds(&wanted) {
+                part.for_each_run(
+                    &|id| wanted(&id) && !shadowed.contains(&id),
+                    with_profiles,
+                    &mut take,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether sorted `names` have `name`.
+pub(super) fn has(names: &[String], name: &String) -> bool {
+    names.binary_search(name).is_ok()
+}
+
+/// Whether the parts that are new in `now` replace only parts that `before` still had.
+fn only_added(site: &Site, before: &[String], now: &[String]) -> bool {
+    now.iter().filter(|name| !has(before, name)).all(|name| {
+        let opened = site.open_file(Level::Threads, name);
+        opened.is_ok_and(|(_, footer)| footer.replaces.iter().all(|old| has(before, old)))
+    })
+}
+
+fn shadowed(parts: &[Arc<Part>]) -> Vec<HashSet<RunId>> {
+    if parts.len() == 1 {
+        return vec![HashSet::default()];
+    }
+    let mut seen = HashSet::default();
+    seen.reserve(parts.iter().map(|part| part.runs.len()).sum());
+    parts
+        .iter()
+        .map(|part| part.runs.iter().map(|(id, _)| *id).filter(|id| !seen.insert(*id)).collect())
+        .collect()
 }

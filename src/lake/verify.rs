@@ -1,19 +1,20 @@
 //! Reads a whole lake and checks it against itself.
 
-use super::{Lake, Snapshot, is_part, path};
+use super::part::{self, FileReader, Footer, Profiles};
+use super::snapshot::has;
+use super::{Part, Site, is_litter, is_part, writer};
 use crate::base::error::{Error, Result, counted};
-use crate::model::metrics;
-use crate::model::RunId;
-use crate::lake::part::{self, Footer};
-use crate::schema::{Level, Metrics, Record};
+use crate::model::{RunId, metrics};
+use crate::schema::{FORMAT, Level, Metrics, Record};
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use std::collections::{HashMap, HashSet};
 
 const REPAIR: &str = "run `ovq verify --repair`";
-const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq \
-    verify --repair` and ingest its reports again";
+const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq verify --repair` and ingest its reports again";
+const CHOOSE: &str = "format 1 has no checksums, so either may be the damaged one: restore both from a \
+    backup; or move the threads part out of the lake (or the twin, if you trust the threads) and run `ovq verify --repair`";
 
-/// What [`Lake::verify`] found.
+/// What [`Lake::verify`](crate::Lake::verify) found.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Verification {
@@ -27,160 +28,230 @@ pub struct Verification {
     pub problems: Vec<Error>,
 }
 
+/// What is wrong with one file of a part whose `threads` file is sound.
+pub(super) struct Flaw {
+    pub level: Level,
+    /// Whether a repair may replace the file: it is gone, or can be derived.
+    pub is_mendable: bool,
+    pub error: Error,
+}
+
 /// A part whose `threads` file is sound.
-struct Checked {
-    replaces: Vec<String>,
+pub(super) struct Checked {
+    pub footer: Footer,
     runs: Vec<(RunId, usize)>,
-    twin_problem: Option<&'static str>,
+    pub flaws: Vec<Flaw>,
 }
 
-impl Lake {
-    /// Checks every footer, that runs are whole, stored once and give their ids, and that `runs`
-    /// agrees with `threads`.
-    pub fn verify(&self) -> Result<Verification> {
-        // A commit in progress looks like an interrupted one. A lake that cannot be locked is still
-        // checked.
-        let _lock = self.store.lock();
-        let names = self.part_names(Level::Threads)?;
-        let checked: Vec<_> = names.par_iter().map(|name| self.check(name)).collect();
-        let replaced: HashSet<_> =
-            checked.iter().flatten().flat_map(|part| part.replaces.clone()).collect();
+/// The names of the parts in each stored table.
+pub(super) struct Listing(HashMap<Level, Vec<String>>);
 
-        let mut report = Verification::default();
-        let problem = |table, name: &str, message: &str, hint: &str| {
-            self.naming(table, name)(Error::lake(message).with_hint(hint))
+impl Listing {
+    pub fn take(site: &Site) -> Result<Self> {
+        Level::stored()
+            .map(|level| Ok((level, site.part_names(level)?)))
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    pub fn of(&self, level: Level) -> &[String] {
+        &self.0[&level]
+    }
+}
+
+/// Checks every checksum, that runs are whole, stored once and give their ids, and that the other
+/// tables agree with `threads`.
+pub(crate) fn verify(site: &Site) -> Result<Verification> {
+    // A commit in progress looks like an interrupted one. A lake that cannot be locked is still
+    // checked.
+    let _lock = site.store.flock(&site.watcher)?;
+    let listing = Listing::take(site)?;
+    let names = listing.of(Level::Threads);
+    let checked: Vec<_> = names.par_iter().map(|name| check(site, name, &listing)).collect();
+    let replaced: HashSet<_> =
+        checked.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
+    let is_current = site.format()? == Some(FORMAT);
+    let problem = |level, name: &str, message: &str, hint: &str| {
+        site.blame(level, name, Error::lake(message).with_hint(hint))
+    };
+
+    let mut report = Verification::default();
+    let mut homes = HashMap::default();
+    for (name, checked) in names.iter().zip(checked) {
+        if replaced.contains(name) {
+            report.problems.push(problem(
+                Level::Threads,
+                name,
+                "an interrupted write left this replaced part behind",
+                REPAIR,
+            ));
+            continue;
+        }
+        let part = match checked {
+            Ok(part) => part,
+            Err(error) => {
+                report.problems.push(error.with_hint(RESTORE));
+                continue;
+            }
         };
-        let mut homes = HashMap::new();
-        for (name, checked) in names.iter().zip(checked) {
-            match checked {
-                _ if replaced.contains(name) => {
-                    report.problems.push(problem(
-                        Level::Threads,
-                        name,
-                        "an interrupted write left this replaced part behind",
-                        REPAIR,
-                    ));
-                }
-                Err(error) => report.problems.push(error.with_hint(RESTORE)),
-                Ok(part) => {
-                    report.parts += 1;
-                    report.problems.extend(
-                        part.twin_problem
-                            .map(|message| problem(Level::Runs, name, message, REPAIR)),
-                    );
-                    let doubled = part
-                        .runs
-                        .iter()
-                        .filter(|(id, threads)| homes.insert(*id, *threads).is_some())
-                        .count();
-                    if doubled > 0 {
-                        let message = format!(
-                            "{} here stored twice (duplicates); ovq counts each once, \
-                             other engines do not",
-                            counted(doubled, "run")
-                        );
-                        report.problems.push(problem(
-                            Level::Threads,
-                            name,
-                            &message,
-                            "run `ovq compact`",
-                        ));
-                    }
-                }
-            }
+        report.parts += 1;
+        report.problems.extend(part.flaws.into_iter().map(|flaw| flaw.error));
+        if is_current && part.footer.format < FORMAT {
+            report.problems.push(problem(
+                Level::Threads,
+                name,
+                "an interrupted upgrade left this part in the old format",
+                "run `ovq upgrade`",
+            ));
         }
-        for table in [Level::Threads, Level::Runs] {
-            for name in self.store.list(table.name())? {
-                if !is_part(&name) {
-                    report.problems.push(problem(
-                        table,
-                        &name,
-                        "this file is not ovq's, and other engines may read it",
-                        "move it out of the lake",
-                    ));
-                } else if table == Level::Runs && names.binary_search(&name).is_err() {
-                    let hint =
-                        format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
-                    report.problems.push(problem(
-                        table,
-                        &name,
-                        "this twin has no threads part, so its runs are lost",
-                        &hint,
-                    ));
-                }
-            }
+        let doubled =
+            part.runs.iter().filter(|(id, threads)| homes.insert(*id, *threads).is_some()).count();
+        if doubled > 0 {
+            let message = format!(
+                "{} here stored twice (duplicates); ovq counts each once, other engines do not",
+                counted(doubled, "run")
+            );
+            report.problems.push(problem(Level::Threads, name, &message, "run `ovq compact`"));
         }
-        (report.runs, report.threads) = (homes.len(), homes.values().sum());
-        Ok(report)
     }
-
-    /// Derives again the twins that are missing or wrong, discards those without a part, and
-    /// finishes an interrupted write. Returns the number of twins changed.
-    pub fn repair(&self) -> Result<usize> {
-        let lock = self.store.lock()?;
-        let names = self.part_names(Level::Threads)?;
-        let mut changed = 0;
-        let mut all_sound = true;
-        for name in &names {
-            match self.check(name) {
-                Ok(part) if part.twin_problem.is_some() => {
-                    self.store.put(&path(Level::Runs, name), self.derive_twin(name)?)?;
-                    changed += 1;
-                }
-                checked => all_sound &= checked.is_ok(),
-            }
-        }
+    for level in Level::stored() {
         for name in
-            self.part_names(Level::Runs)?.iter().filter(|name| names.binary_search(name).is_err())
+            site.store.list(level.name())?.iter().filter(|name| !is_part(name) && !is_litter(name))
         {
-            let twin = path(Level::Runs, name);
-            if self.store.read(&twin)?.is_some_and(|file| Footer::read(&file).is_ok()) {
-                self.store.discard(&twin)?;
-                changed += 1;
-            }
+            report.problems.push(problem(
+                level,
+                name,
+                "this file is not ovq's, and other engines may read it",
+                "move it out of the lake",
+            ));
         }
-        drop(lock);
-        // A corrupt part may be the one that replaces others, which are then the only copy.
-        if all_sound {
-            self.begin(&Snapshot::default())?;
+    }
+    for name in listing.of(Level::Runs).iter().filter(|twin| !has(names, twin)) {
+        let hint = format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
+        report.problems.push(problem(
+            Level::Runs,
+            name,
+            "this twin has no threads part, so its runs are lost",
+            &hint,
+        ));
+    }
+    for (level, name) in writer::uncommitted(site)? {
+        report.problems.push(problem(
+            level,
+            &name,
+            "this file has no threads part: a write was interrupted",
+            REPAIR,
+        ));
+    }
+    (report.runs, report.threads) = (homes.len(), homes.values().sum());
+    Ok(report)
+}
+
+fn open_checked(site: &Site, level: Level, name: &str) -> Result<(FileReader, Footer)> {
+    let (file, footer) = site.open_file(level, name)?;
+    file.check()?;
+    Ok((file, footer))
+}
+
+/// Fails if the part's `threads` file is damaged.
+pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Checked> {
+    let (threads, footer) = open_checked(site, Level::Threads, name)?;
+    let mut flaws = Vec::new();
+    let mut files = Vec::new();
+    for level in Level::stored_in(footer.format).filter(|level| *level != Level::Threads) {
+        let is_derived = matches!(level, Level::Runs | Level::Functions);
+        let noun = if level == Level::Runs { "twin" } else { "file" };
+        if !has(listing.of(level), name) {
+            let hint = if is_derived {
+                REPAIR.to_owned()
+            } else {
+                format!("restore it; or {REPAIR} and ingest its reports again")
+            };
+            let error = site.blame(
+                level,
+                name,
+                Error::lake(format!("this {noun} is missing")).with_hint(hint),
+            );
+            flaws.push(Flaw { level, is_mendable: true, error });
+            continue;
         }
-        Ok(changed)
+        match open_checked(site, level, name) {
+            Ok((file, own)) => files.push((level, file, own)),
+            Err(error) => flaws.push(Flaw {
+                level,
+                is_mendable: is_derived,
+                error: error.with_hint(if is_derived { REPAIR } else { RESTORE }),
+            }),
+        }
     }
 
-    fn check(&self, name: &str) -> Result<Checked> {
-        let twin = self.store.read(&path(Level::Runs, name))?;
-        let twin = twin.map(|file| Ok::<_, Error>((Footer::read(&file)?, part::run_rows(&file)?)));
-        self.with_threads(name, |file| {
-            let replaces = Footer::read(file)?.replaces;
-            let rows = match &twin {
-                Some(Ok((_, rows))) => &rows[..],
-                _ => &[],
-            };
-            let (mut runs, mut agrees) = (Vec::new(), true);
-            part::for_each_run(file, None, |id, run| {
-                let row = rows.get(runs.len());
-                agrees &= row.is_some_and(|(facts, stored)| {
-                    *facts == run.facts && nearly_equal(stored, &metrics::of(&run))
-                });
-                runs.push((id, run.facts.threads as usize));
-                Ok(())
-            })?;
-            let twin_problem = match &twin {
-                None => Some("this twin is missing"),
-                Some(Err(_)) => Some("this twin is corrupt"),
-                Some(Ok((footer, _))) => {
-                    (!agrees || rows.len() != runs.len() || footer.replaces != replaces)
-                        .then_some("this twin disagrees with its threads part")
-                }
-            };
-            Ok(Checked { replaces, runs, twin_problem })
-        })
+    let mut twin = None;
+    if let Some((_, file, own)) = files.iter().find(|(level, ..)| *level == Level::Runs) {
+        match part::run_rows(file) {
+            Ok(rows) => twin = Some((rows, own)),
+            Err(error) => flaws.push(Flaw {
+                level: Level::Runs,
+                is_mendable: true,
+                error: file.blame(error).with_hint(REPAIR),
+            }),
+        }
+    }
+    let further = files
+        .iter()
+        .filter(|(level, ..)| level.is_further())
+        .map(|(level, file, _)| (*level, file, file.all_groups()));
+    let mut profiles = Profiles::new(further.collect(), &|_| false);
+    let (mut runs, mut agrees) = (Vec::new(), true);
+    let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, run| {
+        site.watcher.check()?;
+        profiles.of(&run)?;
+        if let Some((rows, own)) = &twin {
+            agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
+                *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)
+            });
+        }
+        runs.push((id, run.facts.threads as usize));
+        Ok(())
+    });
+    outcome.map_err(|error| threads.blame(error))?;
+    profiles.finish()?;
+
+    if let Some((rows, own)) = twin
+        && !(agrees && rows.len() == runs.len() && own.replaces == footer.replaces)
+    {
+        let is_mendable = footer.format > 1;
+        let error = Error::lake("this twin disagrees with its threads part")
+            .with_hint(if is_mendable { REPAIR } else { CHOOSE });
+        flaws.push(Flaw {
+            level: Level::Runs,
+            is_mendable,
+            error: site.blame(Level::Runs, name, error),
+        });
+    }
+    Ok(Checked { footer, runs, flaws })
+}
+
+/// Fails unless every byte of the part fits its checksums, so that no rewrite builds on damage.
+pub(super) fn require_intact(site: &Site, part: &Part) -> Result<()> {
+    for level in Level::stored_in(part.footer.format).filter(|level| *level != Level::Runs) {
+        open_checked(site, level, &part.name)?;
+    }
+    Ok(())
+}
+
+/// The same for a part without checksums, whose only witness is its twin.
+pub(super) fn require_sound(site: &Site, part: &Part) -> Result<()> {
+    let checked =
+        check(site, &part.name, &Listing::take(site)?).map_err(|error| error.with_hint(RESTORE))?;
+    match checked.flaws.into_iter().find(|flaw| !flaw.is_mendable) {
+        Some(flaw) => Err(flaw.error),
+        None => Ok(()),
     }
 }
 
-/// Another release may round differently.
-fn nearly_equal(a: &Metrics, b: &Metrics) -> bool {
-    Metrics::COLUMNS.iter().all(|column| {
+/// Compares the metrics that `format` has. Another release may round differently.
+fn nearly_equal(a: &Metrics, b: &Metrics, format: u64) -> bool {
+    Metrics::COLUMNS.iter().filter(|column| column.spec.since <= format).all(|column| {
         match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
             (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
             (a, b) => a == b,

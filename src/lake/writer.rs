@@ -1,64 +1,160 @@
-//! The commit: stage both twins, lock, finish any interrupted commit, publish `threads` (the
-//! commit itself), publish `runs`, and move the replaced parts to the trash.
+//! The commit: stage a part's files, lock, finish any interrupted write, publish the further
+//! tables, publish `threads` (the commit itself), publish `runs`, and move the replaced parts to
+//! the trash.
 
-use super::{Lake, Snapshot, path};
-use crate::base::error::{Doing, Result};
-use crate::lake::part::{self, Footer, Twins};
-use crate::schema::Level;
-use crate::base::spool::HeldRun;
-use crate::lake::store::{Lock, Publish};
+use super::lock::Lock;
+use super::part::{self, Files};
+use super::snapshot::has;
+use super::store::Publish;
+use super::{Site, Snapshot, path};
+use crate::base::error::{Doing, Error, Result, counted};
+use crate::model::HeldRun;
+use crate::schema::{FORMAT, Level};
 
+/// A part whose files are ready to appear.
 pub(super) struct Staged<'a> {
+    further: Vec<Publish<'a>>,
     threads: Publish<'a>,
-    runs: Publish<'a>,
+    twin: Publish<'a>,
 }
 
-impl Staged<'_> {
-    pub fn publish(self) -> Result<()> {
-        (self.threads)()?;
-        (self.runs)()
-    }
-}
-
-impl Lake {
-    pub(super) fn stage(&self, twins: Twins) -> Result<Staged<'_>> {
+impl<'a> Staged<'a> {
+    pub fn new(site: &'a Site, files: &Files) -> Result<Self> {
         // Names sort by age, which decides whose copy of a doubled run counts.
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         let unique = getrandom::u64().doing("name a part")?;
         let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
-        Ok(Staged {
-            threads: self.store.stage(&path(Level::Threads, &name), twins.threads)?,
-            runs: self.store.stage(&path(Level::Runs, &name), twins.runs)?,
+        let stage = |level| site.store.stage(&path(level, &name), files.get(level));
+        Ok(Self {
+            threads: stage(Level::Threads)?,
+            twin: stage(Level::Runs)?,
+            further: Level::further().map(stage).collect::<Result<_>>()?,
         })
     }
+}
 
-    /// Locks the lake, finishes what an interrupted writer began, and returns what it holds.
-    pub(super) fn begin(&self, known: &Snapshot) -> Result<(Lock, Snapshot)> {
-        self.create()?;
-        let lock = self.store.lock()?;
-        let snapshot = self.snapshot(known)?;
-        for part in snapshot.parts.iter().filter(|part| !part.twin_is_stored) {
-            self.store.put(&path(Level::Runs, &part.name), part.twin.clone())?;
+/// The lake, locked, in the current format, and with no write left unfinished.
+pub(crate) struct Writer<'a> {
+    pub(super) site: &'a Site,
+    lock: Lock<'a>,
+    /// As of the beginning: commits do not change it.
+    pub snapshot: Snapshot,
+    /// The parts that were brought to the current format on the way.
+    pub upgraded: usize,
+    /// Replaced parts that could not be moved away. Later commits must go on naming them.
+    lingering: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    /// The parts of `known` are not read again.
+    pub fn begin(site: &'a Site, known: &Snapshot) -> Result<Self> {
+        site.create()?;
+        Self::holding(site, Lock::take(site)?, known)
+    }
+
+    pub(super) fn holding(site: &'a Site, lock: Lock<'a>, known: &Snapshot) -> Result<Self> {
+        let format = site.create()?;
+        let mut writer =
+            Self { site, lock, snapshot: known.renewed(site)?, upgraded: 0, lingering: Vec::new() };
+        writer.finish_interrupted()?;
+        if format < FORMAT || writer.snapshot.parts.iter().any(|part| part.is_outdated()) {
+            writer.upgrade()?;
         }
-        self.retire(&snapshot.replaced)?;
-        self.store.tidy();
-        Ok((lock, snapshot))
+        Ok(writer)
     }
 
-    /// Commits one part that holds `runs` in place of the parts `replaces`. Needs the lock.
-    pub(super) fn commit(&self, runs: &[HeldRun], replaces: Vec<String>) -> Result<Twins> {
-        let footer = Footer::replacing(replaces);
-        let twins = part::encode(runs, &footer)?;
-        self.stage(twins.clone())?.publish()?;
-        self.retire(&footer.replaces).map(|()| twins)
-    }
-
-    /// The twin goes first, so that a crash never leaves one without its `threads` file.
-    fn retire(&self, names: &[String]) -> Result<()> {
-        for name in names {
-            self.store.discard(&path(Level::Runs, name))?;
-            self.store.discard(&path(Level::Threads, name))?;
+    fn finish_interrupted(&mut self) -> Result<()> {
+        let store = &self.site.store;
+        for part in
+            self.snapshot.parts.iter().filter(|part| !part.twin_is_stored && !part.is_outdated())
+        {
+            store.put(&path(Level::Runs, &part.name), self.site.derive_twin(&part.name)?)?;
+        }
+        self.retire(&self.snapshot.replaced.clone());
+        store.tidy();
+        // Without a lock, another writer may be between its first file and its commit.
+        if self.lock.is_real() {
+            for (level, name) in uncommitted(self.site)? {
+                let _ = store.discard(&path(level, &name));
+            }
         }
         Ok(())
     }
+
+    /// Parts of two schemas must not stay side by side: other engines then drop columns, or fail.
+    fn upgrade(&mut self) -> Result<()> {
+        self.require_lock()?;
+        let outdated = self.snapshot.parts.iter().filter(|part| part.is_outdated()).count();
+        self.site.watcher.tell(&format!(
+            "upgrading the lake to format {FORMAT}, which rewrites {}; older releases of ovq will refuse it",
+            counted(outdated, "part")
+        ));
+        // A damaged lake stays as it is, for the release that wrote it.
+        for part in self.snapshot.parts.iter().filter(|part| part.is_outdated()) {
+            super::verify::require_sound(self.site, part)?;
+        }
+        self.site.write_marker(FORMAT)?;
+        self.rewrite_each(|part| part.is_outdated(), |run, _| Ok(Some(run)))?;
+        self.snapshot = self.snapshot.renewed(self.site)?;
+        self.upgraded = outdated;
+        Ok(())
+    }
+
+    /// Two rewrites at once could bring back what each has removed.
+    pub(super) fn require_lock(&self) -> Result<()> {
+        if self.lock.is_real() {
+            return Ok(());
+        }
+        Err(Error::lake(
+            "this server has no conditional put, so the lake cannot be locked for a rewrite",
+        )
+        .in_file(self.site.store.describe(""))
+        .with_hint("write a new lake instead, as by `ovq ingest LAKE --where EXPR --lake NEW`"))
+    }
+
+    pub(super) fn publish(&mut self, staged: Staged<'_>) -> Result<()> {
+        self.site.watcher.check()?;
+        for publish in staged.further {
+            publish()?;
+        }
+        self.lock.confirm()?;
+        (staged.threads)()?;
+        (staged.twin)()
+    }
+
+    /// Commits one part that holds `runs` in place of the parts `replaces`.
+    pub(super) fn commit(&mut self, runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
+        let files = part::encode(runs, &[replaces, &self.lingering].concat())?;
+        self.publish(Staged::new(self.site, &files)?)?;
+        self.retire(replaces);
+        Ok(files)
+    }
+
+    /// `threads` goes last: while it is there, the next writer sees what is left to do. The commit
+    /// has been made, so a failure here is only told.
+    fn retire(&mut self, names: &[String]) {
+        for name in names {
+            let mut levels = Level::further().chain([Level::Runs, Level::Threads]);
+            if let Err(error) =
+                levels.try_for_each(|level| self.site.store.discard(&path(level, name)))
+            {
+                self.site.watcher.tell(&format!("{error}. ovq ignores this replaced part, but other engines see it until a write can move it"));
+                self.lingering.push(name.clone());
+            }
+        }
+    }
+}
+
+/// The files in further tables that a writer published before it died short of its commit.
+pub(super) fn uncommitted(site: &Site) -> Result<Vec<(Level, String)>> {
+    let mut files = Vec::new();
+    for level in Level::further() {
+        files.extend(site.part_names(level)?.into_iter().map(|name| (level, name)));
+    }
+    // A part with a twin was committed, and its `threads` file may yet be restored.
+    for level in [Level::Runs, Level::Threads] {
+        let names = site.part_names(level)?;
+        files.retain(|(_, name)| !has(&names, name));
+    }
+    Ok(files)
 }
