@@ -1,0 +1,228 @@
+//! What the query language and SQL are both bound to: relational steps over typed expressions, in
+//! which every name has become a position.
+
+mod aggregate;
+mod expr;
+mod function;
+mod scalar;
+
+pub(crate) use aggregate::{Aggregate, Bound, Reduction, Window, WindowFunction};
+pub(crate) use expr::{Comparison, Expr, Kind, MOST_HEIGHT, Pattern, Subquery, SubqueryUse};
+pub(crate) use function::{Arithmetic, Function, Unit};
+pub(crate) use scalar::{Scalar, Ty, order};
+
+use crate::schema::Level;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SortKey {
+    pub expr: Expr,
+    pub descends: bool,
+    pub nulls_first: bool,
+}
+
+impl SortKey {
+    pub fn new(expr: Expr, descends: bool) -> Self {
+        Self { expr, descends, nulls_first: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    /// The left rows that have a partner, and those that have none.
+    Semi,
+    Anti,
+}
+
+/// Rows, and the types of their columns.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub step: Arc<Step>,
+    pub types: Vec<Ty>,
+    /// The steps from here down to the deepest source. Running them recurses.
+    pub height: usize,
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// The [`Level::query_columns`] of a table of the lake.
+    Scan(Level),
+    /// Rows of constants.
+    Values(Vec<Vec<Expr>>),
+    /// A Parquet file of the user's.
+    Parquet(std::path::PathBuf),
+    /// Cells that are in memory, by column.
+    Cells(Vec<Vec<Scalar>>),
+    /// The rows that pass every test.
+    Filter(Plan, Vec<Expr>),
+    /// Further columns, each of which may read those before it.
+    Extend(Plan, Vec<Expr>),
+    Project(Plan, Vec<Expr>),
+    /// The keys, then the aggregates. Without keys there is always one row.
+    Group {
+        input: Plan,
+        keys: Vec<Expr>,
+        aggregates: Vec<Aggregate>,
+    },
+    /// A further column for each window.
+    Windows(Plan, Vec<Window>),
+    /// The columns of both sides; the tests read them all.
+    Join {
+        left: Plan,
+        right: Plan,
+        kind: JoinKind,
+        tests: Vec<Expr>,
+    },
+    /// The rows of each in turn.
+    Append(Vec<Plan>),
+    /// A stable sort, and then `limit` rows from `offset` on.
+    Order {
+        input: Plan,
+        keys: Vec<SortKey>,
+        offset: usize,
+        limit: Option<usize>,
+    },
+}
+
+fn types_of<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Ty> {
+    exprs.into_iter().map(|expr| expr.ty).collect()
+}
+
+impl Plan {
+    pub fn source(step: Step, types: Vec<Ty>) -> Self {
+        Self { step: Arc::new(step), types, height: 1 }
+    }
+
+    pub fn scan(level: Level) -> Self {
+        Self::source(
+            Step::Scan(level),
+            level.query_columns().iter().map(|spec| spec.ty.into()).collect(),
+        )
+    }
+
+    fn then(self, types: Vec<Ty>, step: impl FnOnce(Self) -> Step) -> Self {
+        Self { height: self.height + 1, step: Arc::new(step(self)), types }
+    }
+
+    pub fn width(&self) -> usize {
+        self.types.len()
+    }
+
+    pub fn column(&self, at: usize) -> Expr {
+        Expr::column(at, self.types[at])
+    }
+
+    pub fn columns(&self) -> Vec<Expr> {
+        (0..self.width()).map(|at| self.column(at)).collect()
+    }
+
+    /// Tests go as far down as they can, where they spare the most work.
+    pub fn filter(self, tests: impl IntoIterator<Item = Expr>) -> Self {
+        let tests: Vec<_> = tests.into_iter().flat_map(|test| test.conjuncts()).collect();
+        if tests.is_empty() {
+            return self;
+        }
+        match &*self.step {
+            Step::Join { left, right, kind: JoinKind::Inner, tests: own } => {
+                let (of_left, others): (Vec<_>, Vec<_>) =
+                    tests.into_iter().partition(|test| test.reads_only(0..left.width()));
+                left.clone().filter(of_left).join(
+                    right.clone(),
+                    JoinKind::Inner,
+                    [own.clone(), others].concat(),
+                )
+            }
+            Step::Extend(input, exprs)
+                if tests.iter().all(|test| test.reads_only(0..input.width())) =>
+            {
+                input.clone().filter(tests).extend(exprs.clone())
+            }
+            _ => {
+                let types = self.types.clone();
+                self.then(types, |input| Step::Filter(input, tests))
+            }
+        }
+    }
+
+    pub fn extend(self, exprs: Vec<Expr>) -> Self {
+        if exprs.is_empty() {
+            return self;
+        }
+        let types = [self.types.clone(), types_of(&exprs)].concat();
+        self.then(types, |input| Step::Extend(input, exprs))
+    }
+
+    pub fn project(self, exprs: Vec<Expr>) -> Self {
+        self.then(types_of(&exprs), |input| Step::Project(input, exprs))
+    }
+
+    pub fn group(self, keys: Vec<Expr>, aggregates: Vec<Aggregate>) -> Self {
+        let types =
+            keys.iter().map(|key| key.ty).chain(aggregates.iter().map(Aggregate::ty)).collect();
+        self.then(types, |input| Step::Group { input, keys, aggregates })
+    }
+
+    pub fn distinct(self) -> Self {
+        let keys = self.columns();
+        self.group(keys, Vec::new())
+    }
+
+    pub fn windows(self, windows: Vec<Window>) -> Self {
+        if windows.is_empty() {
+            return self;
+        }
+        let types = self.types.iter().copied().chain(windows.iter().map(Window::ty)).collect();
+        self.then(types, |input| Step::Windows(input, windows))
+    }
+
+    /// The first `count` rows in `order` of each group of rows that agree in `keys`.
+    pub fn first_of_each(self, keys: Vec<Expr>, order: Vec<SortKey>, count: usize) -> Self {
+        let columns = self.columns();
+        let numbered = self.windows(vec![Window::whole(WindowFunction::RowNumber, keys, order)]);
+        let number = numbered.column(columns.len());
+        numbered
+            .filter([number.compare(Comparison::AtMost, Expr::long(count as i64))])
+            .project(columns)
+    }
+
+    pub fn join(self, right: Self, kind: JoinKind, tests: Vec<Expr>) -> Self {
+        let mut types = self.types.clone();
+        if !matches!(kind, JoinKind::Semi | JoinKind::Anti) {
+            types.extend(&right.types);
+        }
+        let tests = tests.iter().flat_map(Expr::conjuncts).collect();
+        let height = self.height.max(right.height) + 1;
+        Self { step: Arc::new(Step::Join { left: self, right, kind, tests }), types, height }
+    }
+
+    /// All must have the `types`.
+    pub fn append(inputs: Vec<Self>, types: Vec<Ty>) -> Self {
+        let height = inputs.iter().map(|input| input.height).max().unwrap_or(0) + 1;
+        Self { step: Arc::new(Step::Append(inputs)), types, height }
+    }
+
+    pub fn order(self, keys: Vec<SortKey>, offset: usize, limit: Option<usize>) -> Self {
+        if keys.is_empty() && offset == 0 && limit.is_none() {
+            return self;
+        }
+        let types = self.types.clone();
+        self.then(types, |input| Step::Order { input, keys, offset, limit })
+    }
+
+    /// Whether it may have as many rows as there are threads.
+    pub fn is_large(&self) -> bool {
+        match &*self.step {
+            Step::Scan(level) => *level != Level::Runs,
+            Step::Filter(input, _)
+            | Step::Extend(input, _)
+            | Step::Project(input, _)
+            | Step::Windows(input, _) => input.is_large(),
+            Step::Join { left, right, .. } => left.is_large() || right.is_large(),
+            _ => false,
+        }
+    }
+}
