@@ -1,0 +1,335 @@
+//! SQL's functions of single values.
+
+use super::operators::arithmetic;
+use super::refusal::unsupported;
+use super::types::{
+    as_argument, as_text, compared, constant_integer, constant_text, converted, misfit, unified,
+};
+use super::{Binder, names, refuse_any};
+use crate::base::error::{Error, Result, quoted};
+use crate::query::plan::{Arithmetic, Comparison, Expr, Function, Kind, Pattern, Scalar, Ty, Unit};
+use sqlparser::ast::{self, BinaryOperator, FunctionArg, FunctionArgExpr, FunctionArguments};
+
+const TEXT: Ty = Ty::Text;
+const LONG: Ty = Ty::Long;
+
+/// Its names, the engine's first; its arguments, of which so many are needed; its result.
+const OF_TEXT: [(&[&str], &[Ty], usize, Ty); 20] = [
+    (&["length", "len", "char_length", "character_length"], &[TEXT], 1, LONG),
+    (&["strlen", "octet_length"], &[TEXT], 1, LONG),
+    (&["bit_length"], &[TEXT], 1, LONG),
+    (&["strpos", "instr"], &[TEXT, TEXT], 2, LONG),
+    (&["starts_with", "prefix"], &[TEXT, TEXT], 2, Ty::Bool),
+    (&["ends_with", "suffix"], &[TEXT, TEXT], 2, Ty::Bool),
+    (&["contains"], &[TEXT, TEXT], 2, Ty::Bool),
+    (&["lower", "lcase"], &[TEXT], 1, TEXT),
+    (&["upper", "ucase"], &[TEXT], 1, TEXT),
+    (&["trim"], &[TEXT, TEXT], 1, TEXT),
+    (&["ltrim"], &[TEXT, TEXT], 1, TEXT),
+    (&["rtrim"], &[TEXT, TEXT], 1, TEXT),
+    (&["reverse"], &[TEXT], 1, TEXT),
+    (&["replace"], &[TEXT, TEXT, TEXT], 3, TEXT),
+    (&["left"], &[TEXT, LONG], 2, TEXT),
+    (&["right"], &[TEXT, LONG], 2, TEXT),
+    (&["substr", "substring"], &[TEXT, LONG, LONG], 2, TEXT),
+    (&["split_part"], &[TEXT, TEXT, LONG], 3, TEXT),
+    (&["lpad"], &[TEXT, LONG, TEXT], 2, TEXT),
+    (&["rpad"], &[TEXT, LONG, TEXT], 2, TEXT),
+];
+
+const OF_ONE_FLOAT: [&str; 15] = [
+    "sqrt", "cbrt", "exp", "ln", "log10", "log2", "sin", "cos", "tan", "cot", "asin", "acos",
+    "atan", "degrees", "radians",
+];
+
+const UNITS: [(Unit, &[&str]); 13] = [
+    (Unit::Year, &["year", "years"]),
+    (Unit::Quarter, &["quarter", "quarters"]),
+    (Unit::Month, &["month", "months"]),
+    (Unit::Week, &["week", "weeks", "weekofyear"]),
+    (Unit::Day, &["day", "days", "dayofmonth"]),
+    (Unit::Hour, &["hour", "hours"]),
+    (Unit::Minute, &["minute", "minutes"]),
+    (Unit::Second, &["second", "seconds"]),
+    (Unit::DayOfWeek, &["dow", "dayofweek", "weekday"]),
+    (Unit::IsoDayOfWeek, &["isodow"]),
+    (Unit::DayOfYear, &["doy", "dayofyear"]),
+    (Unit::IsoYear, &["isoyear"]),
+    (Unit::Decade, &["decade", "decades"]),
+];
+
+pub(super) fn unit_called(name: &str) -> Result<Unit> {
+    let found =
+        UNITS.iter().find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
+    found
+        .map(|(unit, _)| *unit)
+        .ok_or_else(|| unsupported(&format!("the date part {}", quoted(name))))
+}
+
+/// A call's arguments; none for `count(*)`.
+pub(super) fn arguments(call: &ast::Function) -> Result<Vec<&ast::Expr>> {
+    let listed = match &call.args {
+        FunctionArguments::None => return Ok(Vec::new()),
+        FunctionArguments::List(list) => &list.args,
+        FunctionArguments::Subquery(_) => {
+            return Err(unsupported("a subquery as an argument without its own brackets"));
+        }
+    };
+    if matches!(listed[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)])
+        && call.name.to_string().eq_ignore_ascii_case("count")
+    {
+        return Ok(Vec::new());
+    }
+    let plain = |argument| match argument {
+        &FunctionArg::Unnamed(FunctionArgExpr::Expr(ref expr)) => Ok(expr),
+        _ => Err(unsupported("an argument that is named or is *")),
+    };
+    listed.iter().map(plain).collect()
+}
+
+impl<'a> Binder<'a> {
+    pub fn call(&mut self, call: &'a ast::Function) -> Result<Expr> {
+        let word = names::word(&call.name)?;
+        let name = word.value.to_lowercase();
+        let ignores_nulls = call.null_treatment == Some(ast::NullTreatment::IgnoreNulls);
+        refuse_any(&[
+            (ignores_nulls, "IGNORE NULLS"),
+            (
+                call.parameters != FunctionArguments::None || call.uses_odbc_syntax,
+                "this form of call",
+            ),
+        ])?;
+        let bound = match &call.over {
+            Some(over) => self.window(&name, call, over),
+            None if super::aggregates::is_aggregate(&name) => self.group_aggregate(&name, call),
+            None => self.plain_arguments(call).and_then(|arguments| scalar(&name, arguments)),
+        };
+        bound.map_err(|error| if error.excerpt().is_none() { self.at(word, error) } else { error })
+    }
+
+    /// Of a function that takes no DISTINCT, FILTER or ORDER BY.
+    pub fn plain_arguments(&mut self, call: &'a ast::Function) -> Result<Vec<Expr>> {
+        let has_clause = matches!(&call.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some() || !list.clauses.is_empty());
+        if has_clause || call.filter.is_some() || !call.within_group.is_empty() {
+            return Err(unsupported(&format!(
+                "{} with DISTINCT, FILTER, ORDER BY or IGNORE NULLS",
+                call.name
+            )));
+        }
+        self.exprs(arguments(call)?)
+    }
+}
+
+pub(super) fn scalar(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
+    let count = arguments.len();
+    if let Some((names, types, needed, result)) =
+        OF_TEXT.iter().find(|(names, ..)| names.contains(&name))
+        && (*needed..=types.len()).contains(&count)
+    {
+        let arguments = arguments
+            .into_iter()
+            .zip(*types)
+            .map(|(argument, &ty)| as_argument(argument, ty, name));
+        return Ok(Expr::call(
+            Function::Text(names[0]),
+            arguments.collect::<Result<Vec<_>>>()?,
+            *result,
+        ));
+    }
+    for family in [of_any, of_numbers, of_texts, of_times] {
+        if let Some(expr) = family(name, &arguments)? {
+            return Ok(expr);
+        }
+    }
+    Err(unsupported(&format!(
+        "the function {} of {}",
+        quoted(name),
+        crate::base::error::counted(count, "argument")
+    )))
+}
+
+fn of_any(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+    let alike = |kind, exprs: &[Expr]| {
+        unified(exprs.to_vec()).map(|(operands, ty)| Expr::new(kind, operands, ty))
+    };
+    Ok(Some(match (name, arguments) {
+        ("coalesce", [_, ..]) | ("ifnull", [_, _]) => alike(Kind::Coalesce, arguments)?,
+        ("greatest", [_, ..]) => alike(Kind::Call(Function::Greatest), arguments)?,
+        ("least", [_, ..]) => alike(Kind::Call(Function::Least), arguments)?,
+        ("nullif", [value, other]) => {
+            let is_equal = compared(value.clone(), Comparison::Equal, other.clone())?;
+            Expr::new(Kind::Case, [is_equal, Expr::null(value.ty), value.clone()], value.ty)
+        }
+        ("if", [test, results @ ..]) if results.len() == 2 => {
+            let (results, ty) = unified(results.to_vec())?;
+            Expr::new(
+                Kind::Case,
+                [vec![as_argument(test.clone(), Ty::Bool, name)?], results].concat(),
+                ty,
+            )
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn of_numbers(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+    let math = |own: &'static str| {
+        let floats =
+            arguments.iter().map(|argument| as_argument(argument.clone(), Ty::Float, name));
+        Ok::<_, Error>(Expr::call(
+            Function::Math(own),
+            floats.collect::<Result<Vec<_>>>()?,
+            Ty::Float,
+        ))
+    };
+    let number = |expr: &Expr| match expr.ty {
+        Ty::Null => Ok(Expr::null(Ty::Long)),
+        ty if ty.is_number() => Ok(expr.clone()),
+        ty => Err(misfit(name, ty)),
+    };
+    Ok(Some(match (name, arguments) {
+        (_, [_]) if let Some(own) = OF_ONE_FLOAT.into_iter().find(|own| *own == name) => math(own)?,
+        ("log", [_]) => math("log10")?,
+        ("log", [_, _]) => math("log")?,
+        ("pow" | "power", [_, _]) => math("pow")?,
+        ("atan2", [_, _]) => math("atan2")?,
+        ("pi", []) => Expr::float(std::f64::consts::PI),
+        ("mod", [a, b]) => arithmetic(a.clone(), &BinaryOperator::Modulo, b.clone())?,
+        ("abs", [x]) => Expr::call(Function::Abs, [number(x)?], number(x)?.ty),
+        ("sign", [x]) => Expr::call(Function::Sign, [number(x)?], Ty::Long),
+        ("trunc", [x]) if x.ty.is_integer() => x.clone(),
+        ("floor" | "ceil" | "ceiling" | "trunc", [x]) => {
+            let whole =
+                math(["floor", "trunc"].into_iter().find(|own| *own == name).unwrap_or("ceil"))?;
+            if matches!(x.ty, Ty::Decimal(_)) { whole.cast(Ty::Decimal(0)) } else { whole }
+        }
+        ("round", [x]) => rounded(number(x)?, 0),
+        ("round", [x, decimals]) => match constant_integer(decimals, "a number of decimals")? {
+            decimals @ -18..=18 => rounded(number(x)?, decimals as i32),
+            _ => return Err(unsupported("rounding to more than 18 digits")),
+        },
+        _ => return Ok(None),
+    }))
+}
+
+fn rounded(number: Expr, decimals: i32) -> Expr {
+    match number.ty {
+        // First on its digits, so that it is rounded only once.
+        Ty::Decimal(scale) if decimals < scale as i32 => {
+            Expr::call(Function::Round(decimals - scale as i32), [number], Ty::Decimal(scale))
+                .cast(Ty::Decimal(decimals.max(0) as u32))
+        }
+        Ty::Decimal(_) => number,
+        ty => Expr::call(Function::Round(decimals), [number], ty),
+    }
+}
+
+/// DuckDB's RE2 and the regex crate agree on the common syntax. Their classes such as `\w` differ
+/// outside ASCII, so those are spelled out.
+pub(super) fn regex(pattern: &Expr, flags: &str) -> Result<Pattern> {
+    let mut own = match flags {
+        "" | "c" => String::new(),
+        "i" => "(?i)".to_owned(),
+        _ => return Err(unsupported(&format!("the regular expression option {}", quoted(flags)))),
+    };
+    let mut characters = constant_text(pattern, "a regular expression")?.chars();
+    while let Some(character) = characters.next() {
+        match (character, characters.clone().next()) {
+            ('\\', Some(escaped)) => {
+                characters.next();
+                own += &match escaped {
+                    'd' => "[[:digit:]]".to_owned(),
+                    'w' => "[[:word:]]".to_owned(),
+                    's' => "[[:space:]]".to_owned(),
+                    '<' | '>' => escaped.to_string(),
+                    _ => format!("\\{escaped}"),
+                };
+            }
+            _ => own.push(character),
+        }
+    }
+    regex::Regex::new(&own).map(Pattern).map_err(|_| unsupported("this regular expression"))
+}
+
+fn of_texts(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+    let text = |expr: &Expr| as_argument(expr.clone(), Ty::Text, name);
+    let all_as_text = || arguments.iter().cloned().map(as_text).collect::<Result<Vec<_>>>();
+    Ok(Some(match (name, arguments) {
+        ("concat", [_, ..]) => Expr::call(Function::Text("concat"), all_as_text()?, Ty::Text),
+        ("concat_ws", [_, _, ..]) => {
+            Expr::call(Function::Text("concat_ws"), all_as_text()?, Ty::Text)
+        }
+        ("json_get", [object, key]) => {
+            Expr::call(Function::Member, [text(object)?, text(key)?], Ty::Text)
+        }
+        ("regexp_matches" | "regexp_like", [subject, pattern, flags @ ..]) if flags.len() <= 1 => {
+            let flags = flags.first().map_or(Ok(""), |flags| constant_text(flags, "an option"))?;
+            Expr::test(Kind::Matches(regex(pattern, flags)?), [text(subject)?])
+        }
+        ("regexp_extract", [subject, pattern, group @ ..]) if group.len() <= 1 => {
+            let group = group.first().map_or(Ok(0), |group| constant_integer(group, "a group"))?;
+            Expr::call(
+                Function::ExtractMatch(regex(pattern, "")?, group as usize),
+                [text(subject)?],
+                Ty::Text,
+            )
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// A format whose fields chrono and DuckDB treat alike.
+fn time_format(format: &Expr) -> Result<String> {
+    let format = constant_text(format, "a format")?;
+    let mut characters = format.chars();
+    while characters.any(|character| character == '%') {
+        match characters.next() {
+            Some(field) if "YymdHIMSjaAbBuwGVUWp%".contains(field) => {}
+            other => {
+                return Err(unsupported(&format!("the format field %{}", other.unwrap_or(' '))));
+            }
+        }
+    }
+    Ok(format.to_owned())
+}
+
+fn of_times(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
+    let time = |expr: &Expr| as_argument(expr.clone(), Ty::Timestamp, name);
+    let part = |part: &str, expr: &Expr| {
+        if !part.eq_ignore_ascii_case("epoch") {
+            return Ok::<_, Error>(Expr::call(
+                Function::Extract(unit_called(part)?),
+                [time(expr)?],
+                Ty::Long,
+            ));
+        }
+        let micros = time(expr)?.arithmetic(Arithmetic::Add, Expr::long(0), Ty::Long);
+        Ok(micros.cast(Ty::Float).arithmetic(Arithmetic::Divide, Expr::float(1e6), Ty::Float))
+    };
+    let now = || Expr::literal(Scalar::Int(chrono::Utc::now().timestamp_micros()), Ty::Timestamp);
+    Ok(Some(match (name, arguments) {
+        (_, [expr]) if name == "epoch" || unit_called(name).is_ok() => part(name, expr)?,
+        ("date_part" | "datepart", [unit, expr]) => {
+            part(constant_text(unit, "a date part")?, expr)?
+        }
+        ("date_trunc" | "datetrunc", [unit, expr]) => Expr::call(
+            Function::Truncate(unit_called(constant_text(unit, "a date part")?)?),
+            [time(expr)?],
+            Ty::Timestamp,
+        ),
+        ("strftime", [format, expr]) | ("strftime", [expr, format]) if format.ty == Ty::Text => {
+            Expr::call(Function::Format(time_format(format)?), [time(expr)?], Ty::Text)
+        }
+        ("strptime", [text, format]) => Expr::call(
+            Function::Parse(time_format(format)?),
+            [as_argument(text.clone(), Ty::Text, name)?],
+            Ty::Timestamp,
+        ),
+        ("date", [expr]) if expr.ty.is_time() || expr.ty == Ty::Text => {
+            converted(expr.clone(), Ty::Date)?
+        }
+        ("now" | "current_timestamp", []) => now(),
+        ("today" | "current_date", []) => converted(now(), Ty::Date)?,
+        _ => return Ok(None),
+    }))
+}
