@@ -1,131 +1,137 @@
 //! Says why a result is empty: which condition matched nothing, and what there is to match.
 
-use super::functions::{parse_number, parse_set};
-use super::plan::{Condition, Plan};
-use super::syntax::Kind;
-use super::tables::Tables;
-use crate::base::error::{Error, Result, quoted};
-use crate::render::rounding::{decimals, fixed};
-use crate::base::text::shortened;
-use crate::schema::{Type, Value};
+use super::bind::{Bound, Condition, as_number};
+use super::engine::Session;
+use super::plan::{Aggregate, Expr, Plan, Reduction, SortKey, Ty};
+use crate::base::error::{Result, quoted};
 use crate::base::suggest::nearest;
-use polars::prelude::*;
+use crate::base::text::{fixed, listed, shortened};
+use crate::schema::{Meaning, Value, sets};
+use crate::table::{Heading, Table};
 use std::collections::BTreeSet;
 
 const MOST_VALUES: usize = 12;
+/// A script's long row of conditions is not tried one by one.
+const MOST_CONDITIONS: usize = 50;
+
+fn table(plan: &Plan, session: &Session<'_>) -> Result<Table> {
+    let heading =
+        |ty: &Ty| Heading { name: String::new(), ty: ty.in_results(), meaning: Meaning::PLAIN };
+    session.table(plan, plan.types.iter().map(heading).collect())
+}
+
+pub(super) fn has_rows(rows: Plan, session: &Session<'_>) -> Result<bool> {
+    Ok(!table(&rows.project(vec![Expr::truth(true)]).order(Vec::new(), 0, Some(1)), session)?
+        .is_empty())
+}
 
 pub(super) fn emptiness(
-    plan: &Plan,
-    tables: &Tables<'_>,
-    blame_having: bool,
+    query: &Bound,
+    session: &Session<'_>,
+    blames_having: bool,
 ) -> Result<Option<String>> {
-    let noun = plan.level.name();
-    let has_rows = |conditions| {
-        Ok::<_, Error>(
-            tables
-                .frame(plan.rows(tables, conditions)?.select([col("run_index")]).limit(1))?
-                .height()
-                > 0,
-        )
-    };
-    if !has_rows(&[])? {
-        return Ok(Some(
-            "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
-        ));
+    let noun = query.level.name();
+    let any_meet = |conditions| has_rows(query.rows(conditions), session);
+    if !any_meet(&[])? {
+        let has_runs = session.snapshot.parts.iter().any(|part| !part.runs.is_empty());
+        return Ok(Some(match has_runs {
+            true => format!(
+                "no run has {noun}: they come from MAQAO's files for each thread, under shared/ or topo/"
+            ),
+            false => "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
+        }));
     }
-    for (at, condition) in plan.conditions.iter().enumerate() {
-        if has_rows(&plan.conditions[..=at])? {
+    for (at, condition) in query.conditions.iter().enumerate().take(MOST_CONDITIONS) {
+        if any_meet(&query.conditions[..=at])? {
             continue;
         }
         // A condition that matches something by itself is judged among the rows that the others
         // leave.
         let earlier =
-            if has_rows(&plan.conditions[at..=at])? { &plan.conditions[..at] } else { &[] };
-        let texts: Vec<_> = earlier.iter().map(|condition| condition.text.as_str()).collect();
-        let among = if earlier.is_empty() {
-            String::new()
-        } else {
-            format!(" with {}", quoted(&texts.join(" and ")))
-        };
-        let values = existing(condition, plan.rows(tables, earlier)?, tables)?
-            .map(|values| format!("; {values}"));
-        return Ok(Some(format!(
-            "no {noun}{among} match {}{}",
-            quoted(&condition.text),
-            values.unwrap_or_default()
-        )));
+            if any_meet(&query.conditions[at..=at])? { &query.conditions[..at] } else { &[] };
+        let mut note = format!("no {noun}");
+        if !earlier.is_empty() {
+            let texts: Vec<_> = earlier.iter().map(|condition| condition.text.as_str()).collect();
+            note += &format!(" with {}", quoted(&texts.join(" and ")));
+        }
+        note += &format!(" match {}", quoted(&condition.text));
+        if let Some(values) = existing(condition, &query.rows(earlier), session)? {
+            note += &format!("; {values}");
+        }
+        return Ok(Some(note));
     }
-    let having = plan.having.as_ref().filter(|_| blame_having);
+    if query.conditions.len() > MOST_CONDITIONS && !any_meet(&query.conditions)? {
+        return Ok(Some(format!("no {noun} match all the conditions")));
+    }
+    let having = query.having.as_ref().filter(|_| blames_having);
     Ok(having.map(|(text, _)| {
         format!("there are {noun}, but nothing passes {}", quoted(&format!("having {text}")))
     }))
 }
 
 /// What the column that `condition` tests holds in `rows`.
-fn existing(condition: &Condition, rows: LazyFrame, tables: &Tables<'_>) -> Result<Option<String>> {
-    let Some((name, node, typed)) = &condition.subject else { return Ok(None) };
-    let distinct = |expr: Expr| -> Result<Vec<String>> {
-        let table = tables.table(
-            rows.clone()
-                .group_by([expr.alias("value")])
-                .agg([len()])
-                .sort(["value"], Default::default()),
-        )?;
-        Ok(table
-            .rows()
-            .map(|row| row.value("value"))
+pub(super) fn existing(
+    condition: &Condition,
+    rows: &Plan,
+    session: &Session<'_>,
+) -> Result<Option<String>> {
+    let Some(subject) = &condition.subject else { return Ok(None) };
+    let (name, typed) = (&subject.name, &subject.typed);
+    let distinct = |expr: &Expr| -> Result<Vec<String>> {
+        let groups = rows.clone().group(vec![expr.clone()], Vec::new());
+        let key = SortKey::new(groups.column(0), false);
+        let found = table(&groups.order(vec![key], 0, None), session)?;
+        Ok((0..found.len())
+            .map(|row| found.cell(row, 0))
             .filter(|value| !value.is_null())
             .map(|value| value.to_string())
             .collect())
     };
-    let is_range = !matches!(typed.ty, Type::Text | Type::Bool);
-    if is_range || typed.open && condition.sought.is_none() {
-        let expr = if typed.open { parse_number(typed.expr.clone()) } else { typed.expr.clone() };
-        let range = tables.table(
-            rows.clone().select([expr.clone().min().alias("min"), expr.max().alias("max")]),
-        )?;
-        let end = |end| match range.rows().next()?.value(end) {
+    let is_range = !matches!(typed.ty(), Ty::Text | Ty::Bool);
+    if is_range || typed.is_open && condition.sought.is_none() {
+        let expr = as_number(typed).map_or(typed.expr.clone(), |number| number.expr);
+        let ends = [Reduction::Min, Reduction::Max].map(|end| Aggregate::new(end, [expr.clone()]));
+        let range = table(&rows.clone().group(Vec::new(), ends.into()), session)?;
+        let end = |at| match range.cell(0, at) {
             Value::Null => None,
-            Value::Float(number) => Some(fixed(number, decimals(name, [number].into_iter()))),
+            Value::Float(number) => Some(fixed(number, typed.meaning.decimals_for([number]))),
             other => Some(other.to_string()),
         };
-        match end("min").zip(end("max")) {
+        match end(0).zip(end(1)) {
             Some((min, max)) if min == max => return Ok(Some(format!("{name} is always {min}"))),
             Some((min, max)) => return Ok(Some(format!("{name} goes from {min} to {max}"))),
             None => {}
         }
     }
-    let values = if is_range { Vec::new() } else { distinct(typed.expr.clone())? };
+    let values = if is_range { Vec::new() } else { distinct(&typed.expr)? };
     if !values.is_empty() {
-        return Ok(Some(format!("{name} has {}", listed(values, condition.sought.as_deref()))));
+        return Ok(Some(format!(
+            "{name} has {}",
+            with_near_miss(&values, condition.sought.as_deref())
+        )));
     }
-    let Kind::Member(set, key) = &node.kind else {
+    let Some((set, objects, key)) = &subject.member else {
         return Ok(Some(format!("{name} is always null")));
     };
-    let column = set.column;
     let keys: BTreeSet<_> =
-        distinct(col(column))?.iter().flat_map(|object| parse_set(object).into_keys()).collect();
-    Ok(Some(match keys.is_empty() {
-        true => format!("there are no {column}"),
-        false => format!(
-            "{name} is never set, and the {column} are {}",
-            listed(keys.into_iter().collect(), Some(key))
-        ),
-    }))
+        distinct(objects)?.iter().flat_map(|object| sets::parse(object).into_keys()).collect();
+    if keys.is_empty() {
+        return Ok(Some(format!("there are no {}", set.column)));
+    }
+    Ok(Some(format!(
+        "{name} is never set, and the {} are {}",
+        set.column,
+        with_near_miss(&Vec::from_iter(keys), Some(key))
+    )))
 }
 
-fn listed(values: Vec<String>, sought: Option<&str>) -> String {
-    let mut list = values
-        .iter()
-        .take(MOST_VALUES)
-        .map(|value| shortened(value, 40))
-        .collect::<Vec<_>>()
-        .join(", ");
-    if values.len() > MOST_VALUES {
-        list += &format!(" and {} more", values.len() - MOST_VALUES);
-    }
+fn with_near_miss(values: &[String], sought: Option<&str>) -> String {
+    let list = listed(values.iter().map(|value| shortened(value, 40)), MOST_VALUES);
     let near = sought.and_then(|sought| {
         nearest(sought, values.iter().map(String::as_str)).filter(|near| *near != sought)
     });
-    near.map_or(list.clone(), |near| format!("{list}; did you mean {}?", quoted(near)))
+    match near {
+        Some(near) => format!("{list}; did you mean {}?", quoted(near)),
+        None => list,
+    }
 }

@@ -1,64 +1,96 @@
-//! Questions to answers: text, to a checked plan, to polars. Only this module names polars.
+//! Questions to answers. A text is parsed (`syntax`, or sqlparser), bound to a `plan` (`bind`, or
+//! `sql`), and run (`engine`, the only module that names polars).
 
-mod aggregate;
-mod clauses;
-mod cursor;
-mod defaults;
+mod bind;
+mod engine;
 mod explain;
-mod expression;
-mod frame;
-mod functions;
-mod grouping;
-mod operators;
 mod plan;
-mod run;
-mod scope;
-mod selection;
-mod sql;
+mod runs;
+#[cfg(feature = "sql")]
+pub(crate) mod sql;
 mod syntax;
-mod tables;
 
-pub(crate) use functions::parse_set;
-pub(crate) use selection::Columns;
-pub use selection::Selection;
+pub(crate) use bind::{Choice, Column, Columns};
+pub(crate) use engine::Session;
+pub(crate) use runs::Chosen;
 
-use crate::base::error::Result;
-use crate::lake::Lake;
-use crate::table::Table;
-use plan::Plan;
+use crate::base::error::{Error, Result};
+use crate::schema::Level;
+use crate::table::{Heading, Table};
+use bind::Bound;
+
+/// The longest query or statement. It has room for some 50,000 terms.
+const MOST_BYTES: usize = 1 << 20;
+
+fn check_length(text: &str) -> Result<()> {
+    if text.len() <= MOST_BYTES {
+        return Ok(());
+    }
+    Err(Error::usage(format!("the query is longer than the limit of {} KiB", MOST_BYTES >> 10))
+        .with_hint("put a long list in a file, and join it in SQL with read_csv"))
+}
 
 /// A query that has been parsed and checked. docs/queries.md describes the language.
 #[derive(Clone)]
-pub struct Query(Plan);
+pub struct Query(Bound);
 
 impl Query {
     /// Fails with an [`Error::excerpt`](crate::Error::excerpt) that points at the mistake.
     pub fn parse(text: &str) -> Result<Self> {
-        Plan::new(text, clauses::query(text)?).map(Self)
+        Bound::new(text, syntax::query(text)?).map(Self)
     }
 
     /// Where the query would give every column of its table, gives those worth a person's glance.
     #[must_use]
     pub fn brief(mut self) -> Self {
-        let Plan { brief, output, .. } = &mut self.0;
+        let Bound { brief, output, .. } = &mut self.0;
         if !brief.is_empty() {
             *output = brief
                 .iter()
-                .filter_map(|name| output.iter().find(|(own, _)| own == name).cloned())
+                .filter_map(|name| output.iter().find(|(own, _)| own.name == *name).cloned())
                 .collect();
         }
         self
     }
+
+    /// Whether the answer comes from the function files.
+    pub(crate) fn needs_functions(&self) -> bool {
+        self.0.level.is_further()
+    }
+
+    pub(crate) fn run(&self, session: &Session<'_>) -> Result<Table> {
+        let bound = &self.0;
+        let mut table = session.table(
+            &bound.plan(),
+            bound.output.iter().map(|(heading, _)| heading.clone()).collect(),
+        )?;
+        table.look.spare.clone_from(&bound.spare);
+        table.look.stand_in =
+            bound.for_people.as_ref().map(|order| Box::new(table.projected(order)));
+        table.notes.extend(bound.note.clone());
+        let is_total = bound.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());
+        if table.is_empty() && bound.top != Some(0)
+            || is_total && !bound.conditions.is_empty() && is_blank(&table)
+        {
+            table.notes.extend(explain::emptiness(bound, session, table.is_empty())?);
+        }
+        Ok(table)
+    }
 }
 
-impl Lake {
-    /// Answers a query. One about runs reads no thread.
-    pub fn query(&self, query: &Query) -> Result<Table> {
-        self.with_tables(|tables| query.0.run(tables))
-    }
+/// Whether totals look like those of no rows.
+fn is_blank(table: &Table) -> bool {
+    table.rows().all(|row| {
+        table.columns().all(|name| row.value(name).is_null() || row.number(name) == Some(0.0))
+    })
+}
 
-    /// Answers a SELECT in polars SQL over `runs`, `nodes`, `processes` and `threads`.
-    pub fn sql(&self, statement: &str) -> Result<Table> {
-        self.with_tables(|tables| sql::run(statement, tables))
-    }
+/// All of a view, in the order in which its rows are stored.
+pub(crate) fn view(level: Level, session: &Session<'_>) -> Result<Table> {
+    session.table(&plan::Plan::scan(level), Heading::all_of(level))
+}
+
+/// The columns of a table that are worth a person's glance.
+pub(crate) fn brief_columns(level: Level) -> Vec<String> {
+    crate::table::names(bind::defaults::brief(level))
 }

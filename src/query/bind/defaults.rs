@@ -11,7 +11,9 @@ pub(super) fn grouped(level: Level) -> &'static str {
                 median(thread_balance) as thread_balance, median(worker_balance) as worker_balance,
                 median(useful_balance) as useful_balance, median(wait_pct) as wait_pct,
                 median(wall_time_s) as wall_time_s, min(balance) as worst_balance,
-                sum(lost_core_h) as lost_core_h, arg_min(run_id, balance) as worst_run
+                sum(lost_core_h) as lost_core_h, arg_min(run_id, balance) as worst_run,
+                sum(core_h) as core_h, sum(wasted_core_h) as wasted_core_h,
+                median(parallel_efficiency) as parallel_efficiency
             sort balance"
         }
         Level::Nodes | Level::Processes => {
@@ -20,11 +22,44 @@ pub(super) fn grouped(level: Level) -> &'static str {
             sort relative_time desc"
         }
         Level::Threads => "show count(), mean(time_s), min(time_s), max(time_s), mean(useful_s)",
+        Level::Functions => {
+            "show count_distinct(run_id) as runs, sum(sum_s) as sum_s, sum(wait_s) as wait_s,
+                sum(work_s) as work_s, sum(excess_s) as excess_s, max(spread_s) as spread_s
+            sort excess_s desc"
+        }
+        Level::ThreadFunctions => {
+            "show count(), sum(time_s), mean(time_s), max(time_s), sum(wait_s) sort sum_time_s desc"
+        }
+        Level::Loops => {
+            "show count_distinct(run_id) as runs, count() as loops, sum(sum_s) as sum_s,
+                max(max_s) as max_s
+            sort sum_s desc"
+        }
+    }
+}
+
+/// Programs get new columns last; people see the waste before the older `lost_core_h`.
+pub(super) fn for_people(mut names: Vec<String>) -> Option<Vec<String>> {
+    let lost = names.iter().position(|name| name == "lost_core_h")?;
+    let newer = names.iter().position(|name| name == "core_h")?;
+    let moved: Vec<_> = names.drain(newer..).collect();
+    names.splice(lost..lost, moved);
+    Some(names)
+}
+
+/// What `worst 5` and `best 5` rank by.
+pub(super) fn ranking(level: Level) -> &'static str {
+    match level {
+        Level::Runs => "balance",
+        Level::Nodes | Level::Processes => "relative_time",
+        Level::Threads | Level::ThreadFunctions => "time_s",
+        Level::Functions => "excess_s",
+        Level::Loops => "sum_s",
     }
 }
 
 /// The columns of rows that are worth a person's glance.
-pub(super) fn brief(level: Level) -> &'static [&'static str] {
+pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
     match level {
         Level::Runs => &[
             "run_id",
@@ -74,11 +109,20 @@ pub(super) fn brief(level: Level) -> &'static [&'static str] {
             "time_s",
             "useful_s",
         ],
+        Level::Functions => {
+            &["run_id", "app", "module", "function", "sum_s", "wait_s", "work_s", "excess_s"]
+        }
+        Level::ThreadFunctions => {
+            &["run_id", "app", "node", "tid", "module", "function", "time_s", "wait_s"]
+        }
+        Level::Loops => {
+            &["run_id", "app", "function", "loop_id", "location", "level", "sum_s", "max_s"]
+        }
     }
 }
 
 /// Default columns that a narrow terminal does without, the least important first.
-pub(super) const SPARE: [&str; 22] = [
+pub(super) const SPARE: [&str; 25] = [
     "nodes",
     "run_date",
     "source",
@@ -91,6 +135,8 @@ pub(super) const SPARE: [&str; 22] = [
     "parallel_runs",
     "worker_balance",
     "process_balance",
+    "core_h",
+    "parallel_efficiency",
     "thread_balance",
     "lost_core_h",
     "imbalance_pct",
@@ -101,4 +147,5 @@ pub(super) const SPARE: [&str; 22] = [
     "wall_time_s",
     "wait_pct",
     "useful_balance",
+    "wasted_core_h",
 ];

@@ -2,10 +2,11 @@
 
 use super::cursor::{Cursor, mistake};
 use super::expression::Parser;
-use super::syntax::{Clauses, Item, Node};
+use super::{Clauses, End, Item, Kind, Node, Operator};
 use crate::base::error::{Error, Result};
-use crate::schema::Level;
 use crate::base::suggest::did_you_mean;
+use crate::query::check_length;
+use crate::schema::Level;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clause {
@@ -33,60 +34,118 @@ const KEYWORDS: [(&str, Clause); 12] = [
     ("limit", Clause::Top),
 ];
 
+/// These begin a clause only where one can begin, and so remain usable as names.
+const SHORTHANDS: [(&str, Clause); 6] = [
+    ("head", Clause::Top),
+    ("best", Clause::Top),
+    ("worst", Clause::Top),
+    ("distinct", Clause::GroupBy),
+    ("by", Clause::GroupBy),
+    ("count", Clause::Show),
+];
+
 const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [show \
     EXPR, ...] [having EXPR] [sort COL] [top N]";
 
-/// Whether a clause can begin with `word`.
+/// Whether `word` begins a clause wherever it stands.
 pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.iter().any(|(keyword, _)| {
         keyword.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(word))
     })
 }
 
-pub(super) fn query(text: &str) -> Result<Clauses> {
+pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
+    check_length(text)?;
     let mut parser = Parser::new(text);
     let mut clauses = Clauses::default();
     let mut seen = Vec::new();
     while seen.is_empty() || !parser.cursor.rest().is_empty() {
         let start = parser.cursor.at;
-        let Some(&(keyword, clause)) =
-            KEYWORDS.iter().find(|(keyword, _)| parser.cursor.eat_words(keyword))
-        else {
-            return Err(stray(&parser.cursor, seen.last().copied()));
-        };
+        let (keyword, clause) = next_clause(&mut parser, &seen)?;
         if seen.contains(&clause) {
-            let joiner =
-                if matches!(clause, Clause::Where | Clause::Having) { "`and`" } else { "commas" };
-            let hint = if matches!(clause, Clause::From | Clause::Top) {
-                "keep one".to_owned()
-            } else {
-                format!("join them with {joiner}")
-            };
-            return Err(mistake(
-                text,
-                start..parser.cursor.end,
-                format!("the query has `{keyword}` twice"),
-            )
-            .with_hint(hint));
+            return Err(twice(text, start..parser.cursor.end.max(start), keyword, clause));
         }
         seen.push(clause);
-        match clause {
-            Clause::From => clauses.level = Some(level(&mut parser.cursor)?),
-            Clause::Where => clauses.filter = Some(parser.expression()?),
-            Clause::GroupBy => clauses.keys = parser.list(item)?,
+        match (clause, keyword) {
+            (Clause::From, _) => clauses.level = Some(level(&mut parser.cursor)?),
+            (Clause::Where, _) => clauses.filter = Some(parser.expression()?),
+            (Clause::GroupBy, _) => {
+                clauses.is_distinct = keyword == "distinct";
+                clauses.keys = parser.list(item)?;
+            }
+            (Clause::Show, "count") => clauses.counts = true,
             // `select *` is what a query without `show` does.
-            Clause::Show if parser.cursor.eat_symbol("*") => {}
-            Clause::Show => clauses.show = parser.list(item)?,
-            Clause::Having => clauses.having = Some(parser.expression()?),
-            Clause::Sort => clauses.sort = parser.list(order)?,
-            Clause::Top => clauses.top = Some(count(&mut parser.cursor)?),
+            (Clause::Show, _) if parser.cursor.eat_symbol("*") => {}
+            (Clause::Show, _) if is_at_distinct(&parser.cursor) => {}
+            (Clause::Show, _) => clauses.show = parser.list(item)?,
+            (Clause::Having, _) => clauses.having = Some(parser.expression()?),
+            (Clause::Sort, _) => clauses.sort = parser.list(order)?,
+            (Clause::Top, _) => top(&mut parser, keyword, &mut clauses)?,
         }
     }
+    // `groupby app, sum(core_h)`.
+    let aggregates: Vec<_> = clauses.keys.extract_if(.., |key| key.node.has_aggregate()).collect();
+    clauses.show.splice(..0, aggregates);
     Ok(clauses)
 }
 
+/// As in `select distinct app`.
+fn is_at_distinct(cursor: &Cursor<'_>) -> bool {
+    let mut ahead = cursor.clone();
+    ahead.eat_words("distinct") && !ahead.peek_word().is_empty() && !is_keyword(ahead.peek_word())
+}
+
+/// Takes the keyword of the next clause, which some clauses can do without.
+fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<(&'static str, Clause)> {
+    if let Some(&found) = KEYWORDS.iter().find(|(keyword, _)| parser.cursor.eat_words(keyword)) {
+        return Ok(found);
+    }
+    let may_be_first = seen.iter().all(|clause| *clause == Clause::From);
+    let mut ahead = Parser::new(parser.cursor.text);
+    ahead.cursor = parser.cursor.clone();
+    let expression = ahead.expression().ok();
+    if may_be_first && expression.as_ref().is_some_and(is_test) {
+        return Ok(("where", Clause::Where));
+    }
+    if parser.is_at_call() && expression.as_ref().is_none_or(Node::has_aggregate) {
+        return Ok(("show", Clause::Show));
+    }
+    if let Some(&found) = SHORTHANDS.iter().find(|(keyword, _)| parser.cursor.eat_words(keyword)) {
+        return Ok(found);
+    }
+    // A table's name comes first, or after `count` or `top 5`.
+    let may_name_table = matches!(seen, [] | [Clause::Top])
+        || seen == [Clause::Show]
+            && parser.cursor.text[..parser.cursor.end].trim().eq_ignore_ascii_case("count");
+    if may_name_table && Level::named(parser.cursor.peek_word()).is_ok() {
+        return Ok(("from", Clause::From));
+    }
+    match parser.doubt.take() {
+        Some((at, error)) if at == parser.cursor.at => Err(error),
+        _ => Err(stray(&parser.cursor, seen.last().copied())),
+    }
+}
+
+fn is_test(node: &Node) -> bool {
+    use Operator::*;
+    !node.has_aggregate()
+        && matches!(
+            node.kind,
+            Kind::Apply(Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull, _)
+        )
+}
+
+fn twice(text: &str, span: super::Span, keyword: &str, clause: Clause) -> Error {
+    let hint = match clause {
+        Clause::From | Clause::Top => "keep one",
+        Clause::Where | Clause::Having => "join them with `and`",
+        _ => "join them with commas",
+    };
+    mistake(text, span, format!("the query has `{keyword}` twice")).with_hint(hint)
+}
+
 /// A condition by itself, with or without its `where`.
-pub(super) fn condition(text: &str) -> Result<Node> {
+pub(in crate::query) fn condition(text: &str) -> Result<Node> {
     whole(text, "`and`, `or` or the end of the condition", |parser| {
         parser.cursor.eat_words("where");
         parser.expression()
@@ -94,22 +153,20 @@ pub(super) fn condition(text: &str) -> Result<Node> {
 }
 
 /// Columns by themselves, as in `--match app, tag.size`.
-pub(super) fn items(text: &str) -> Result<Vec<Item>> {
+pub(in crate::query) fn items(text: &str) -> Result<Vec<Item>> {
     whole(text, "a comma", |parser| parser.list(item))
 }
 
 fn whole<T>(text: &str, next: &str, parse: impl FnOnce(&mut Parser<'_>) -> Result<T>) -> Result<T> {
+    check_length(text)?;
     let mut parser = Parser::new(text);
     let parsed = parse(&mut parser)?;
     if parser.cursor.rest().is_empty() { Ok(parsed) } else { Err(parser.cursor.expected(next)) }
 }
 
 fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
-    let near = did_you_mean(
-        cursor.peek_word(),
-        KEYWORDS.iter().map(|(keyword, _)| *keyword).chain(["and", "desc"]),
-    );
-    let hint = near.unwrap_or_else(|| {
+    let keywords = KEYWORDS.iter().map(|(keyword, _)| *keyword).chain(["and", "desc"]);
+    let hint = did_you_mean(cursor.peek_word(), keywords).unwrap_or_else(|| {
         match after {
             Some(Clause::GroupBy | Clause::Show | Clause::Sort) => "put commas between columns",
             Some(Clause::Where | Clause::Having) => {
@@ -123,23 +180,20 @@ fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
 }
 
 fn level(cursor: &mut Cursor<'_>) -> Result<Level> {
-    Level::ALL.into_iter().find(|level| cursor.eat_words(level.name())).ok_or_else(|| {
-        let error = cursor.expected("runs, nodes, processes or threads");
-        did_you_mean(cursor.peek_word(), Level::ALL.map(Level::name))
-            .into_iter()
-            .fold(error, Error::with_hint)
-    })
+    match Level::named(cursor.peek_word()) {
+        Ok(level) => {
+            cursor.take(level.name().len());
+            Ok(level)
+        }
+        Err(unknown) => Err(cursor.expected("a table").with_hint(unknown.hint().unwrap_or(""))),
+    }
 }
 
 fn item(parser: &mut Parser<'_>) -> Result<Item> {
     let node = parser.expression()?;
-    let name = if parser.cursor.eat_words("as") {
-        parser.name()?
-    } else {
-        node.default_name(parser.cursor.text)
-    };
-    parser.note_alias(&name, &node);
-    Ok(Item { node, name })
+    let is_renamed = parser.cursor.eat_words("as");
+    let name = if is_renamed { parser.name()? } else { node.default_name(parser.cursor.text) };
+    Ok(Item { node, name, is_renamed })
 }
 
 fn order(parser: &mut Parser<'_>) -> Result<(Node, bool)> {
@@ -147,9 +201,30 @@ fn order(parser: &mut Parser<'_>) -> Result<(Node, bool)> {
     Ok((node, !parser.cursor.eat_words("asc") && parser.cursor.eat_words("desc")))
 }
 
-fn count(cursor: &mut Cursor<'_>) -> Result<u32> {
-    let digits = cursor.peek_bare();
-    let count: u64 = digits.parse().map_err(|_| cursor.expected("a number of rows"))?;
-    cursor.take(digits.len());
-    Ok(count.min(i32::MAX as u64) as u32)
+/// `top 5`, `top 5 by x`, `worst 5 nodes by x`.
+fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<()> {
+    let digits = parser.cursor.peek_bare();
+    let count: u64 = digits.parse().map_err(|_| parser.cursor.expected("a number of rows"))?;
+    parser.cursor.take(digits.len());
+    clauses.top = Some(count.min(i32::MAX as u64) as usize);
+    if clauses.level.is_none() && Level::named(parser.cursor.peek_word()).is_ok() {
+        clauses.level = Some(level(&mut parser.cursor)?);
+    }
+    let mut end = match keyword {
+        "best" => End::Best,
+        "worst" => End::Worst,
+        _ => End::Top,
+    };
+    if parser.cursor.eat_words("by") {
+        let by = parser.expression()?;
+        if parser.cursor.eat_words("asc") {
+            end = End::Lowest;
+        } else if parser.cursor.eat_words("desc") {
+            end = End::Highest;
+        }
+        clauses.ranking = Some((end, Some(by)));
+    } else if end != End::Top {
+        clauses.ranking = Some((end, None));
+    }
+    Ok(())
 }

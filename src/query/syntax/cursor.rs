@@ -1,9 +1,10 @@
 //! Reads a query's words, quotes and symbols on demand: what `mg_g++` is depends on what it is
 //! compared with, so there is no list of tokens.
 
-use super::syntax::Span;
+use super::Span;
 use crate::base::error::{Error, Result, quoted};
 
+#[derive(Clone)]
 pub(super) struct Cursor<'a> {
     pub text: &'a str,
     /// Where the next token starts.
@@ -13,7 +14,7 @@ pub(super) struct Cursor<'a> {
 }
 
 /// A mistake in `text`, with carets under `span`.
-pub(super) fn mistake(text: &str, span: Span, message: impl Into<String>) -> Error {
+pub(in crate::query) fn mistake(text: &str, span: Span, message: impl Into<String>) -> Error {
     Error::usage(message).pointing_at(text, span)
 }
 

@@ -2,12 +2,13 @@
 
 use super::clauses::is_keyword;
 use super::cursor::{Cursor, mistake};
-use super::syntax::{Aggregate, Comparison, FUNCTIONS, Kind, Node, Operator, SETS};
+use super::{Kind, Node, Operator};
 use crate::base::error::{Error, Result, quoted};
-use crate::schema::{Level, Type};
 use crate::base::suggest::did_you_mean;
+use crate::query::plan::{Arithmetic, Comparison, Reduction, Unit};
+use crate::schema::sets::SETS;
 
-/// Parsing and planning recurse, so an expression's depth is limited.
+/// Parsing and binding recurse, so brackets are limited. A flat row of terms is not.
 const DEEPEST: usize = 100;
 
 const COMPARISONS: [(&str, Comparison); 8] = [
@@ -21,22 +22,56 @@ const COMPARISONS: [(&str, Comparison); 8] = [
     (">", Comparison::Greater),
 ];
 
+/// A function's name, what it does, and the fewest and most arguments that it takes. Besides
+/// these, there is `p1` to `p99`.
+const FUNCTIONS: [(&str, Operator, usize, usize); 18] = {
+    use {Operator::Aggregate as Of, Reduction::*};
+    [
+        ("count", Of(Count), 0, 1),
+        ("count_distinct", Operator::CountDistinct, 1, 1),
+        ("min", Of(Min), 1, 1),
+        ("max", Of(Max), 1, 1),
+        ("sum", Of(Sum), 1, 1),
+        ("mean", Of(Mean), 1, 1),
+        ("avg", Of(Mean), 1, 1),
+        ("stddev", Of(Variance { of_sample: true, root: true }), 1, 1),
+        ("median", Of(Quantile(0.5)), 1, 1),
+        ("arg_min", Of(ArgMin), 2, 2),
+        ("arg_max", Of(ArgMax), 2, 2),
+        ("abs", Operator::Abs, 1, 1),
+        ("round", Operator::Round, 1, 2),
+        ("year", Operator::Period(Unit::Year), 1, 1),
+        ("quarter", Operator::Period(Unit::Quarter), 1, 1),
+        ("month", Operator::Period(Unit::Month), 1, 1),
+        ("week", Operator::Period(Unit::Week), 1, 1),
+        ("day", Operator::Period(Unit::Day), 1, 1),
+    ]
+};
+
+fn function_called(name: &str) -> Option<(Operator, usize, usize)> {
+    if let Some(digits) = name.strip_prefix('p')
+        && !digits.starts_with('0')
+        && let Ok(percent @ 1..=99) = digits.parse::<u8>()
+    {
+        return Some((Operator::Aggregate(Reduction::Quantile(f64::from(percent) / 100.0)), 1, 1));
+    }
+    FUNCTIONS
+        .into_iter()
+        .find(|(known, ..)| *known == name)
+        .map(|(_, operator, fewest, most)| (operator, fewest, most))
+}
+
 pub(super) struct Parser<'a> {
     pub cursor: Cursor<'a>,
     depth: usize,
-    /// The names given so far to columns of text.
-    text_aliases: Vec<String>,
+    /// A keyword that was last taken for a text, as in `app = top`. If what follows makes no
+    /// sense, a value is missing before it.
+    pub doubt: Option<(usize, Error)>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { cursor: Cursor::new(text), depth: 0, text_aliases: vec!["worst_run".to_owned()] }
-    }
-
-    pub fn note_alias(&mut self, name: &str, node: &Node) {
-        if self.takes_words(node) {
-            self.text_aliases.push(name.to_owned());
-        }
+        Self { cursor: Cursor::new(text), depth: 0, doubt: None }
     }
 
     pub fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -48,8 +83,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expression(&mut self) -> Result<Node> {
-        self.chain(&[("or", Operator::Or)], |parser| {
-            parser.chain(&[("and", Operator::And)], Self::negation)
+        self.joined("or", Operator::Or, |parser| {
+            parser.joined("and", Operator::And, Self::negation)
         })
     }
 
@@ -65,46 +100,58 @@ impl<'a> Parser<'a> {
     }
 
     /// The node that began at `start` and has just ended.
-    fn node(&self, start: usize, kind: Kind) -> Result<Node> {
-        let mut node = Node { kind, span: start..self.cursor.end, height: 0 };
-        node.height = 1 + node.operands().iter().map(|operand| operand.height).max().unwrap_or(0);
-        if node.height > DEEPEST { Err(self.too_deep()) } else { Ok(node) }
-    }
-
-    fn too_deep(&self) -> Error {
-        mistake(
-            self.cursor.text,
-            self.cursor.at..self.cursor.at,
-            format!("the expression is nested past the limit of {DEEPEST} levels"),
-        )
-        .with_hint("write a long row of `or` as `in (a, b, ...)`")
+    fn node(&self, start: usize, kind: Kind) -> Node {
+        Node { kind, span: start..self.cursor.end }
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == DEEPEST {
+            let message = format!("the expression is nested past the limit of {DEEPEST} levels");
+            return Err(mistake(self.cursor.text, self.cursor.at..self.cursor.at, message)
+                .with_hint("a row of `or` or `+` needs no brackets, and may be long"));
+        }
         self.depth += 1;
-        let parsed = if self.depth > DEEPEST { Err(self.too_deep()) } else { parse(self) };
+        let parsed = parse(self);
         self.depth -= 1;
         parsed
     }
 
-    /// Operands joined from the left by any of `operators`.
-    fn chain(
+    fn joined(
         &mut self,
-        operators: &[(&str, Operator)],
+        word: &str,
+        operator: Operator,
         operand: fn(&mut Self) -> Result<Node>,
     ) -> Result<Node> {
         let start = self.cursor.at;
-        let mut left = operand(self)?;
-        let eat = |cursor: &mut Cursor<'_>, token: &str| {
-            if token.len() > 1 { cursor.eat_words(token) } else { cursor.eat_symbol(token) }
-        };
-        while let Some(&(_, operator)) =
-            operators.iter().find(|(token, _)| eat(&mut self.cursor, token))
-        {
-            let right = operand(self)?;
-            left = self.node(start, Kind::Apply(operator, vec![left, right]))?;
+        let mut operands = vec![operand(self)?];
+        while self.cursor.eat_words(word) {
+            operands.push(operand(self)?);
         }
-        Ok(left)
+        Ok(if operands.len() == 1 {
+            operands.remove(0)
+        } else {
+            self.node(start, Kind::Apply(operator, operands))
+        })
+    }
+
+    fn calculation(
+        &mut self,
+        symbols: &[(&str, Arithmetic)],
+        operand: fn(&mut Self) -> Result<Node>,
+    ) -> Result<Node> {
+        let start = self.cursor.at;
+        let (mut operands, mut operators) = (vec![operand(self)?], Vec::new());
+        while let Some(&(_, operator)) =
+            symbols.iter().find(|(symbol, _)| self.cursor.eat_symbol(symbol))
+        {
+            operators.push(operator);
+            operands.push(operand(self)?);
+        }
+        Ok(if operators.is_empty() {
+            operands.remove(0)
+        } else {
+            self.node(start, Kind::Apply(Operator::Calculate(operators), operands))
+        })
     }
 
     fn negation(&mut self) -> Result<Node> {
@@ -113,7 +160,7 @@ impl<'a> Parser<'a> {
             return self.test();
         }
         let operand = self.nested(Self::negation)?;
-        self.node(start, Kind::Apply(Operator::Not, vec![operand]))
+        Ok(self.node(start, Kind::Apply(Operator::Not, vec![operand])))
     }
 
     fn test(&mut self) -> Result<Node> {
@@ -122,78 +169,81 @@ impl<'a> Parser<'a> {
         if let Some(&(_, comparison)) =
             COMPARISONS.iter().find(|(symbol, _)| self.cursor.eat_symbol(symbol))
         {
-            let right = self.compared_with(&left)?;
-            return self.node(start, Kind::Apply(Operator::Compare(comparison), vec![left, right]));
+            let right = self.word_or_value()?;
+            return Ok(
+                self.node(start, Kind::Apply(Operator::Compare(comparison), vec![left, right]))
+            );
         }
         let is = self.cursor.eat_words("is");
-        let negated = self.cursor.eat_words("not");
+        let is_negated = self.cursor.eat_words("not");
         let (operator, others) = if is && self.cursor.eat_words("null") {
             (Operator::IsNull, Vec::new())
         } else if is {
             return Err(self.cursor.expected("`null`").with_hint("compare values with = or !="));
         } else if self.cursor.eat_words("in") {
-            (
-                Operator::In,
-                self.bracketed(|parser| parser.list(|parser| parser.compared_with(&left)))?,
-            )
+            (Operator::In, self.bracketed(|parser| parser.list(Self::word_or_value))?)
         } else if self.cursor.eat_words("like") {
             (Operator::Like, vec![self.word_or_value()?])
-        } else if negated {
-            return Err(self.cursor.expected("`in` or `like`"));
+        } else if self.cursor.eat_words("contains") {
+            (Operator::Contains, vec![self.word_or_value()?])
+        } else if self.cursor.eat_words("between") {
+            (Operator::Between, self.bounds()?)
+        } else if is_negated {
+            return Err(self.cursor.expected("`in`, `like`, `contains` or `between`"));
         } else {
             return Ok(left);
         };
         let test =
-            self.node(start, Kind::Apply(operator, [left].into_iter().chain(others).collect()))?;
-        if negated { self.node(start, Kind::Apply(Operator::Not, vec![test])) } else { Ok(test) }
+            self.node(start, Kind::Apply(operator, [left].into_iter().chain(others).collect()));
+        Ok(if is_negated { self.node(start, Kind::Apply(Operator::Not, vec![test])) } else { test })
     }
 
-    /// Whether a bare word beside `node` is text, or a date, and not a name.
-    fn takes_words(&self, node: &Node) -> bool {
-        use Aggregate::{ArgMax, ArgMin, Max, Min};
-        match &node.kind {
-            Kind::Name(name) => {
-                let column = Level::Threads.column(&name.to_lowercase());
-                column.is_some_and(|spec| {
-                    matches!(spec.ty, Type::Text | Type::Date | Type::Timestamp)
-                }) || self.text_aliases.contains(name)
-            }
-            Kind::Member(..) => true,
-            Kind::Apply(Operator::Aggregate(Min | Max | ArgMin | ArgMax), arguments) => {
-                self.takes_words(&arguments[0])
-            }
-            _ => false,
+    fn bounds(&mut self) -> Result<Vec<Node>> {
+        let low = self.word_or_value()?;
+        if !self.cursor.eat_words("and") {
+            return Err(self
+                .cursor
+                .expected("`and`")
+                .with_hint("write it as in balance between 0.2 and 0.5"));
         }
+        Ok(vec![low, self.word_or_value()?])
     }
 
-    fn compared_with(&mut self, left: &Node) -> Result<Node> {
-        let word = self.cursor.peek_bare();
-        let is_number = number_len(word.strip_prefix('-').unwrap_or(word))
-            == Some(word.trim_start_matches('-').len());
-        let is_open = left.find(|kind| matches!(kind, Kind::Member(..))).is_some();
-        if self.takes_words(left) && !(is_open && is_number) {
-            self.word_or_value()
-        } else {
-            self.sum()
-        }
-    }
-
+    /// Whether `mg_g++` or `a-b` is a text depends on what it is compared with, which only binding
+    /// knows. So both readings are kept.
     fn word_or_value(&mut self) -> Result<Node> {
         let (start, word) = (self.cursor.at, self.cursor.peek_bare());
+        let word_end = start + word.len();
         if word.is_empty()
             || word.starts_with(['\'', '"'])
-            || self.cursor.rest()[word.len()..].starts_with('(')
+            || self.cursor.text[word_end..].starts_with('(')
         {
             return self.sum();
         }
-        self.cursor.take(word.len());
-        self.node(start, Kind::Text(word.to_owned()))
+        let reading = match self.sum() {
+            Ok(node) if node.span.end > word_end => return Ok(node),
+            Ok(node) if node.span.end == word_end => vec![node],
+            outcome => {
+                self.cursor.at = start;
+                self.cursor.take(word.len());
+                self.doubt = outcome
+                    .err()
+                    .filter(|_| is_reserved(word))
+                    .map(|error| (self.cursor.at, error));
+                Vec::new()
+            }
+        };
+        Ok(self.node(start, Kind::Word(word.to_owned(), reading)))
     }
 
     fn sum(&mut self) -> Result<Node> {
-        self.chain(&[("+", Operator::Add), ("-", Operator::Subtract)], |parser| {
-            parser.chain(
-                &[("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)],
+        self.calculation(&[("+", Arithmetic::Add), ("-", Arithmetic::Subtract)], |parser| {
+            parser.calculation(
+                &[
+                    ("*", Arithmetic::Multiply),
+                    ("/", Arithmetic::Divide),
+                    ("%", Arithmetic::Remainder),
+                ],
                 Self::value,
             )
         })
@@ -234,14 +284,16 @@ impl<'a> Parser<'a> {
             [true, false].into_iter().find(|truth| self.cursor.eat_words(&truth.to_string()))
         {
             Kind::Bool(truth)
+        } else if word.eq_ignore_ascii_case("null") {
+            return Err(self
+                .cursor
+                .expected("a column or a value")
+                .with_hint("test for it with `is null` or `is not null`"));
         } else if word.is_empty() || is_reserved(word) {
-            let hint = word
-                .eq_ignore_ascii_case("null")
-                .then_some("test for it with `is null` or `is not null`");
-            return Err(hint
-                .into_iter()
-                .fold(self.cursor.expected("a column or a value"), Error::with_hint));
-        } else if let Some(set) = set.filter(|_| after_word.starts_with('.')) {
+            return Err(self.cursor.expected("a column or a value"));
+        } else if let Some(set) = set
+            && after_word.starts_with('.')
+        {
             self.cursor.take(word.len() + 1);
             Kind::Member(set, self.key()?)
         } else if after_word.trim_start().starts_with('(') {
@@ -249,7 +301,7 @@ impl<'a> Parser<'a> {
         } else {
             Kind::Name(self.cursor.take(word.len()).to_owned())
         };
-        self.node(start, kind)
+        Ok(self.node(start, kind))
     }
 
     fn key(&mut self) -> Result<String> {
@@ -262,14 +314,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Whether a function's name and its bracket are ahead.
+    pub fn is_at_call(&self) -> bool {
+        let word = self.cursor.peek_word();
+        function_called(&word.to_lowercase()).is_some()
+            && self.cursor.rest()[word.len()..].trim_start().starts_with('(')
+    }
+
     fn call(&mut self, word: &str) -> Result<Kind> {
-        let (text, start) = (self.cursor.text, self.cursor.at);
-        let Some(&(name, operator, fewest, most)) =
-            FUNCTIONS.iter().find(|(name, ..)| self.cursor.eat_words(name))
-        else {
+        let (text, start, name) = (self.cursor.text, self.cursor.at, word.to_lowercase());
+        let Some((mut operator, fewest, most)) = function_called(&name) else {
             let names = FUNCTIONS.map(|(name, ..)| name);
-            let hint = did_you_mean(word, names)
-                .unwrap_or_else(|| format!("the functions are {}", names.join(", ")));
+            let hint = did_you_mean(word, names).unwrap_or_else(|| {
+                format!("the functions are {}, and p1 to p99", names.join(", "))
+            });
             return Err(mistake(
                 text,
                 start..start + word.len(),
@@ -277,15 +335,25 @@ impl<'a> Parser<'a> {
             )
             .with_hint(hint));
         };
+        self.cursor.take(word.len());
         let arguments = self.bracketed(|parser| {
-            let none = parser.cursor.rest().starts_with(')')
-                || fewest == 0 && parser.cursor.eat_symbol("*");
-            if none { Ok(Vec::new()) } else { parser.list(Self::expression) }
+            if parser.cursor.rest().starts_with(')') || fewest == 0 && parser.cursor.eat_symbol("*")
+            {
+                return Ok(Vec::new());
+            }
+            if name == "count" && parser.cursor.eat_words("distinct") {
+                operator = Operator::CountDistinct;
+            }
+            parser.list(Self::expression)
         })?;
         if (fewest..=most).contains(&arguments.len()) {
             return Ok(Kind::Apply(operator, arguments));
         }
-        let example = if fewest == 2 { "run_id, balance" } else { "balance" };
+        let example = match operator {
+            Operator::Period(_) => "run_date",
+            _ if fewest == 2 => "run_id, balance",
+            _ => "balance",
+        };
         Err(mistake(
             text,
             start..self.cursor.end,

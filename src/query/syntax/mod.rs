@@ -1,6 +1,15 @@
-//! A query as it was written.
+//! A query as it was written. Nothing here knows which columns there are.
 
+mod clauses;
+mod cursor;
+mod expression;
+
+pub(super) use clauses::{condition, items, query};
+pub(super) use cursor::mistake;
+
+use super::plan::{Arithmetic, Comparison, Reduction, Unit};
 use crate::schema::Level;
+use crate::schema::sets::Set;
 use std::ops::Range;
 
 /// Bytes of the query.
@@ -10,8 +19,6 @@ pub(super) type Span = Range<usize>;
 pub(super) struct Node {
     pub kind: Kind,
     pub span: Span,
-    /// The depth of the tree from here down.
-    pub height: usize,
 }
 
 /// Two expressions are the same wherever they stand.
@@ -30,110 +37,86 @@ pub(super) enum Kind {
     Name(String),
     /// A key of an open set: `tag.branch` is the member `branch` of `tag`.
     Member(Set, String),
+    /// Unquoted, right of a comparison: text beside a text, and else the expression that it also
+    /// spells, if it spells one.
+    Word(String, Vec<Node>),
     Apply(Operator, Vec<Node>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Operator {
     Or,
     And,
     Not,
     Compare(Comparison),
-    /// The first operand among the others.
+    /// The first operand among the others, or between them.
     In,
+    Between,
     Like,
+    Contains,
     IsNull,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
+    /// One operator between each two operands, from the left.
+    Calculate(Vec<Arithmetic>),
     Negate,
     Abs,
     Round,
-    Aggregate(Aggregate),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Aggregate {
-    Count,
+    /// The first day of the period.
+    Period(Unit),
+    Aggregate(Reduction),
     CountDistinct,
-    Min,
-    Max,
-    Sum,
-    Mean,
-    Stddev,
-    Quantile(f64),
-    ArgMin,
-    ArgMax,
 }
-
-/// A function's name, what it does, and the fewest and most arguments that it takes.
-pub(super) const FUNCTIONS: [(&str, Operator, usize, usize); 16] = {
-    use {Aggregate::*, Operator::Aggregate as Of};
-    [
-        ("count", Of(Count), 0, 1),
-        ("count_distinct", Of(CountDistinct), 1, 1),
-        ("min", Of(Min), 1, 1),
-        ("max", Of(Max), 1, 1),
-        ("sum", Of(Sum), 1, 1),
-        ("mean", Of(Mean), 1, 1),
-        ("avg", Of(Mean), 1, 1),
-        ("stddev", Of(Stddev), 1, 1),
-        ("median", Of(Quantile(0.5)), 1, 1),
-        ("p10", Of(Quantile(0.1)), 1, 1),
-        ("p90", Of(Quantile(0.9)), 1, 1),
-        ("p99", Of(Quantile(0.99)), 1, 1),
-        ("arg_min", Of(ArgMin), 2, 2),
-        ("arg_max", Of(ArgMax), 2, 2),
-        ("abs", Operator::Abs, 1, 1),
-        ("round", Operator::Round, 1, 2),
-    ]
-};
-
-/// A column of JSON objects, and the prefix that reads its members.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Set {
-    pub prefix: &'static str,
-    pub column: &'static str,
-}
-
-pub(super) const SETS: [Set; 2] =
-    [Set { prefix: "tag", column: "tags" }, Set { prefix: "param", column: "params" }];
 
 /// An expression and the name of its column.
 #[derive(Clone, Debug)]
 pub(super) struct Item {
     pub node: Node,
     pub name: String,
+    /// Whether `as` gave the name.
+    pub is_renamed: bool,
 }
 
-#[derive(Debug, Default)]
+/// Which end `top N by`, `best N` and `worst N` take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum End {
+    Top,
+    Best,
+    Worst,
+    Highest,
+    Lowest,
+}
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Clauses {
     pub level: Option<Level>,
     pub filter: Option<Node>,
     pub keys: Vec<Item>,
+    /// Whether `distinct` gave the keys, which are then all there is to show.
+    pub is_distinct: bool,
+    /// Whether `count` stands by itself.
+    pub counts: bool,
     pub show: Vec<Item>,
     pub having: Option<Node>,
     /// Each with whether it descends.
     pub sort: Vec<(Node, bool)>,
-    pub top: Option<u32>,
+    pub top: Option<usize>,
+    /// What the `top` rows are ranked by; without an expression, by the table's usual one.
+    pub ranking: Option<(End, Option<Node>)>,
+}
+
+impl Kind {
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Apply(Operator::Aggregate(_) | Operator::CountDistinct, _))
+    }
+
+    pub fn is_column(&self) -> bool {
+        matches!(self, Self::Name(_) | Self::Member(..))
+    }
 }
 
 impl Node {
     pub fn operands(&self) -> &[Node] {
         match &self.kind {
-            Kind::Apply(_, operands) => operands,
+            Kind::Apply(_, operands) | Kind::Word(_, operands) => operands,
             _ => &[],
         }
     }
@@ -141,40 +124,53 @@ impl Node {
     /// The first expression from here down that is `wanted`.
     pub fn find(&self, wanted: fn(&Kind) -> bool) -> Option<&Node> {
         if wanted(&self.kind) {
-            Some(self)
-        } else {
-            self.operands().iter().find_map(|node| node.find(wanted))
+            return Some(self);
         }
+        self.operands().iter().find_map(|node| node.find(wanted))
     }
 
     pub fn has_aggregate(&self) -> bool {
-        self.find(|kind| matches!(kind, Kind::Apply(Operator::Aggregate(_), _))).is_some()
+        self.find(Kind::is_aggregate).is_some()
     }
 
     /// The parts of `a and b and c`.
     pub fn conjuncts(&self) -> Vec<&Node> {
         match &self.kind {
-            Kind::Apply(Operator::And, both) => both.iter().flat_map(Node::conjuncts).collect(),
+            Kind::Apply(Operator::And, all) => all.iter().flat_map(Node::conjuncts).collect(),
             _ => vec![self],
+        }
+    }
+
+    /// Every name in it, in lower case.
+    pub fn names(&self) -> Vec<String> {
+        match &self.kind {
+            Kind::Name(name) => vec![name.to_lowercase()],
+            _ => self.operands().iter().flat_map(Node::names).collect(),
         }
     }
 
     /// What its column is called without `as`: `balance`, `tag.branch`, `median_balance`.
     pub fn default_name(&self, query: &str) -> String {
         let written = &query[self.span.clone()];
-        match (&self.kind, self.operands().first()) {
-            (Kind::Name(name), _) => name.clone(),
-            (Kind::Member(set, key), _) => format!("{}.{key}", set.prefix),
-            (Kind::Apply(Operator::Aggregate(_), _), argument) => {
-                let function = written
+        match &self.kind {
+            Kind::Name(name) => name.clone(),
+            Kind::Member(set, key) => format!("{}.{key}", set.prefix),
+            Kind::Apply(
+                Operator::Aggregate(_) | Operator::CountDistinct | Operator::Period(_),
+                arguments,
+            ) => {
+                let mut function = written
                     .split('(')
                     .map(str::trim)
                     .find(|word| !word.is_empty())
                     .unwrap_or("")
                     .to_lowercase();
-                match argument {
+                if matches!(self.kind, Kind::Apply(Operator::CountDistinct, _)) {
+                    function = "count_distinct".to_owned();
+                }
+                match arguments.first() {
                     None => function,
-                    Some(column) if matches!(column.kind, Kind::Name(_) | Kind::Member(..)) => {
+                    Some(column) if column.kind.is_column() => {
                         format!("{function}_{}", column.default_name(query))
                     }
                     Some(_) => written.to_owned(),

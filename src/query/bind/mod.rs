@@ -1,0 +1,446 @@
+//! Clauses to a bound query: every name resolved, every type checked, every column titled.
+
+mod columns;
+mod comparisons;
+mod conditions;
+pub(super) mod defaults;
+mod operators;
+mod scope;
+
+pub(crate) use columns::{Column, Columns};
+pub(crate) use conditions::{Choice, Condition};
+pub(super) use operators::as_number;
+pub(super) use scope::place_in;
+
+use super::plan::{Aggregate, Expr, Kind as ExprKind, Plan, Reduction, SortKey};
+use super::syntax::{self, Clauses, End, Item, Kind, Node, Operator};
+use crate::base::error::{Error, Result, counted, quoted};
+use crate::schema::{Better, Level};
+use crate::table::{Heading, names};
+use scope::{Place, Scope, Typed};
+
+/// The steps of a query, in the order in which they run.
+#[derive(Clone)]
+pub(super) struct Bound {
+    pub level: Level,
+    of_rows: Vec<Expr>,
+    pub conditions: Vec<Condition>,
+    pub grouping: Option<Grouping>,
+    /// As written, and bound.
+    pub having: Option<(String, Expr)>,
+    leaders: Option<Leaders>,
+    pub sort: Vec<SortKey>,
+    pub top: Option<usize>,
+    pub output: Vec<(Heading, Expr)>,
+    /// If `output` is all of the table: the columns that a person would want of it.
+    pub brief: Vec<String>,
+    /// The order of the columns for people, where it differs.
+    pub for_people: Option<Vec<String>>,
+    /// Columns that the query did not ask for by name, the least important first.
+    pub spare: Vec<String>,
+    /// How a shorthand was understood.
+    pub note: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Grouping {
+    pub keys: Vec<Expr>,
+    aggregates: Vec<Aggregate>,
+    of_groups: Vec<Expr>,
+}
+
+/// The first rows of each group, for `groupby app top 1 by wall_time_s`.
+#[derive(Clone)]
+struct Leaders {
+    keys: Vec<Expr>,
+    order: Vec<SortKey>,
+    count: usize,
+}
+
+impl Bound {
+    pub fn new(text: &str, clauses: Clauses) -> Result<Self> {
+        let level = clauses.level.unwrap_or(Level::Runs);
+        let bound = Self {
+            level,
+            of_rows: Vec::new(),
+            conditions: Vec::new(),
+            grouping: None,
+            having: None,
+            leaders: None,
+            sort: Vec::new(),
+            top: clauses.top,
+            output: Vec::new(),
+            brief: Vec::new(),
+            for_people: None,
+            spare: Vec::new(),
+            note: None,
+        };
+        Binder { scope: Scope::new(text, level), bound, clauses }.bind()
+    }
+
+    /// The rows that meet `conditions`.
+    pub fn rows(&self, conditions: &[Condition]) -> Plan {
+        Plan::scan(self.level)
+            .extend(self.of_rows.clone())
+            .filter(conditions.iter().map(|condition| condition.test.clone()))
+    }
+
+    pub fn plan(&self) -> Plan {
+        let mut plan = self.rows(&self.conditions);
+        if let Some(Grouping { keys, aggregates, of_groups }) = self.grouping.clone() {
+            plan = plan.group(keys, aggregates).extend(of_groups);
+        }
+        plan = plan.filter(self.having.iter().map(|(_, test)| test.clone()));
+        if let Some(Leaders { keys, order, count }) = self.leaders.clone() {
+            plan = plan
+                .filter([order[0].expr.clone().null_test().not()])
+                .first_of_each(keys, order, count);
+        }
+        plan.order(self.sort.clone(), 0, self.top)
+            .project(self.output.iter().map(|(_, expr)| expr.clone()).collect())
+    }
+}
+
+struct Binder<'a> {
+    scope: Scope<'a>,
+    bound: Bound,
+    clauses: Clauses,
+}
+
+/// Tags that are numbers sort as numbers: 8 before 16.
+fn sort_keys(typed: &Typed, descends: bool) -> Vec<SortKey> {
+    let number = as_number(typed).filter(|_| typed.is_open);
+    number.iter().chain([typed]).map(|key| SortKey::new(key.expr.clone(), descends)).collect()
+}
+
+impl Binder<'_> {
+    fn bind(mut self) -> Result<Bound> {
+        self.expand_shorthands()?;
+        let clauses = self.clauses.clone();
+        let ranked_by = clauses.ranking.iter().flat_map(|(_, by)| by);
+        let after_grouping = || {
+            clauses
+                .sort
+                .iter()
+                .map(|(node, _)| node)
+                .chain(&clauses.having)
+                .chain(ranked_by.clone())
+        };
+        let has_aggregate = clauses
+            .show
+            .iter()
+            .map(|item| &item.node)
+            .chain(after_grouping())
+            .any(Node::has_aggregate);
+        let mentioned: Vec<_> =
+            after_grouping().chain(&clauses.filter).flat_map(Node::names).collect();
+        self.scope.items = [&clauses.keys[..], &clauses.show].concat();
+        if clauses.show.is_empty() {
+            let is_asked_for = |name: &&str| {
+                mentioned.iter().any(|known| known == name)
+                    || clauses.keys.iter().any(|key| key.name == *name)
+            };
+            self.bound.spare = defaults::SPARE
+                .into_iter()
+                .filter(|name| !is_asked_for(name))
+                .map(str::to_owned)
+                .collect();
+        }
+
+        let ranks_rows = !has_aggregate
+            && !clauses.is_distinct
+            && ranked_by.clone().any(|by| self.scope.bind(by, Place::Rows).is_ok());
+        let is_grouped = has_aggregate || !clauses.keys.is_empty() && !ranks_rows;
+        let keys = self.keys()?;
+        if is_grouped {
+            self.group(keys)?;
+        } else {
+            self.list(&keys, &mentioned)?;
+        }
+        for node in clauses.filter.iter().flat_map(Node::conjuncts) {
+            self.bound.conditions.push(self.scope.described_condition(node)?);
+        }
+        self.finish(is_grouped)
+    }
+
+    fn expand_shorthands(&mut self) -> Result<()> {
+        let clauses = &mut self.clauses;
+        let unwritten = |kind| Node { kind, span: 0..0 };
+        if clauses.counts {
+            let count = unwritten(Kind::Apply(Operator::Aggregate(Reduction::Count), Vec::new()));
+            if clauses.sort.is_empty() && clauses.ranking.is_none() {
+                clauses.sort.push((count.clone(), true));
+            }
+            clauses.show.push(Item { node: count, name: "count".to_owned(), is_renamed: true });
+        }
+        if let Some((_, by)) = &mut clauses.ranking {
+            if !clauses.sort.is_empty() {
+                return Err(Error::usage("the query ranks its rows twice: with `sort`, and with `top N by`, `best` or `worst`").with_hint("keep one"));
+            }
+            by.get_or_insert_with(|| {
+                unwritten(Kind::Name(defaults::ranking(self.bound.level).to_owned()))
+            });
+        }
+        Ok(())
+    }
+
+    /// Each key as it is of a row.
+    fn keys(&mut self) -> Result<Vec<(Item, Typed)>> {
+        let mut keys = Vec::new();
+        for key in self.clauses.keys.clone() {
+            if matches!(
+                key.node.kind,
+                Kind::Int(_) | Kind::Float(_) | Kind::Text(_) | Kind::Bool(_)
+            ) {
+                return Err(self
+                    .scope
+                    .mistake(&key.node, "this is a value, not a column")
+                    .with_hint("name the column, without single quotes"));
+            }
+            // `groupby b show tag.branch as b`.
+            let is_alias = |item: &&Item| {
+                !key.is_renamed
+                    && item.is_renamed
+                    && item.name.eq_ignore_ascii_case(&key.name)
+                    && !item.node.has_aggregate()
+            };
+            let key = self
+                .clauses
+                .show
+                .iter()
+                .find(is_alias)
+                .filter(|_| self.scope.column(&key.name).is_none())
+                .cloned()
+                .unwrap_or(key);
+            let typed = self.scope.item(&key, Place::Rows)?;
+            keys.push((key, typed));
+        }
+        Ok(keys)
+    }
+
+    fn list(&mut self, keys: &[(Item, Typed)], mentioned: &[String]) -> Result<()> {
+        let level = self.bound.level;
+        for (item, typed) in keys {
+            self.output(item, typed)?;
+            self.bound.sort.extend(sort_keys(typed, false));
+        }
+        if !keys.is_empty() {
+            let keys = keys.iter().map(|(_, typed)| typed.expr.clone()).collect();
+            self.bound.leaders = Some(Leaders {
+                keys,
+                order: Vec::new(),
+                count: self.bound.top.take().unwrap_or(1),
+            });
+        }
+        for item in self.clauses.show.clone() {
+            let typed = self.scope.item(&item, Place::Rows)?;
+            self.output(&item, &typed)?;
+        }
+        if !self.clauses.show.is_empty() {
+            return Ok(());
+        }
+        let mut brief: Vec<_> =
+            self.bound.output.iter().map(|(heading, _)| heading.name.clone()).collect();
+        let own = level.columns();
+        // A further table shows its own columns, and of its run's those that people need.
+        let is_shown = |name: &str| {
+            own.iter().any(|spec| spec.name == name)
+                || name == "app"
+                || mentioned.iter().any(|known| known == name)
+        };
+        for spec in level.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
+            if let Some(typed) = self.scope.column(spec.name)
+                && !brief.iter().any(|taken| taken == spec.name)
+            {
+                self.bound.output.push((spec.into(), typed.expr));
+            }
+        }
+        for name in names(defaults::brief(level)) {
+            place_in(&mut brief, name);
+        }
+        for name in mentioned.iter().filter(|name| level.column(name).is_some()) {
+            if !brief.contains(name) {
+                brief.insert(
+                    brief.iter().position(|name| name == "source").unwrap_or(brief.len()),
+                    name.clone(),
+                );
+            }
+        }
+        self.bound.brief = brief;
+        Ok(())
+    }
+
+    fn group(&mut self, keys: Vec<(Item, Typed)>) -> Result<()> {
+        for (item, typed) in keys {
+            let at = self
+                .scope
+                .keys
+                .iter()
+                .position(|key| key.expr == typed.expr)
+                .unwrap_or(self.scope.keys.len());
+            let of_group = typed.with(Expr::column(at, typed.ty()));
+            if at == self.scope.keys.len() {
+                self.scope.keys.push(typed);
+            }
+            self.output(&item, &of_group)?;
+            self.scope.group_names.push((item.name, of_group));
+        }
+        let mut defaults = syntax::query(defaults::grouped(self.bound.level))?;
+        defaults.show.retain(|item| {
+            self.clauses.keys.iter().all(|key| !key.name.eq_ignore_ascii_case(&item.name))
+        });
+        self.scope.defaults.clone_from(&defaults.show);
+        let takes_defaults = self.clauses.show.is_empty() && !self.clauses.is_distinct;
+        if takes_defaults {
+            self.clauses.show = defaults.show;
+            if self.clauses.sort.is_empty() && self.clauses.ranking.is_none() {
+                self.clauses.sort = defaults.sort;
+            }
+        }
+        for item in self.clauses.show.clone() {
+            let typed = self.scope.item(&item, Place::Groups)?;
+            self.output(&item, &typed)?;
+        }
+        if takes_defaults && self.bound.level == Level::Runs {
+            let (keys, figures) =
+                self.bound.output.split_at(self.bound.output.len() - self.clauses.show.len());
+            let titles = |columns: &[(Heading, Expr)]| {
+                columns.iter().map(|(heading, _)| heading.name.clone()).collect::<Vec<_>>()
+            };
+            self.bound.for_people = defaults::for_people(titles(figures))
+                .map(|figures| [titles(keys), figures].concat());
+        }
+        Ok(())
+    }
+
+    /// Adds a column to the output. SQL's habit of repeating the keys adds nothing.
+    fn output(&mut self, item: &Item, typed: &Typed) -> Result<()> {
+        let name = self.scope.title(item);
+        match self.bound.output.iter().find(|(taken, _)| taken.name == name) {
+            None => self.bound.output.push((
+                Heading { name, ty: typed.ty().in_results(), meaning: typed.meaning },
+                typed.expr.clone(),
+            )),
+            Some((_, expr)) if *expr == typed.expr => {}
+            Some(_) => {
+                return Err(self
+                    .scope
+                    .mistake(&item.node, format!("two columns are called {}", quoted(&name)))
+                    .with_hint("rename one with `as NAME`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn sort_by(&mut self, node: &Node, descends: bool, place: Place) -> Result<Vec<SortKey>> {
+        if node.find(|kind| kind.is_column() || kind.is_aggregate()).is_none() {
+            return Err(self
+                .scope
+                .mistake(node, "this is a value, not a column")
+                .with_hint("sort by a column's name"));
+        }
+        // `sort -app`.
+        if let Kind::Apply(Operator::Negate, operand) = &node.kind {
+            let typed = self.scope.bind(&operand[0], place)?;
+            if as_number(&typed).is_none() {
+                return Ok(sort_keys(&typed, !descends));
+            }
+        }
+        Ok(sort_keys(&self.scope.bind(node, place)?, descends))
+    }
+
+    /// The order that `top N by`, `best` or `worst` stand for, which a note spells out.
+    fn ranking(&mut self, end: End, by: &Node, place: Place) -> Result<Vec<SortKey>> {
+        let better = self.scope.bind(by, place)?.meaning.better;
+        let of_each_group = self.bound.leaders.is_some();
+        let takes_highest = match end {
+            End::Top if of_each_group => better != Some(Better::Lower),
+            End::Top | End::Highest => true,
+            End::Lowest => false,
+            End::Best => better == Some(Better::Higher),
+            End::Worst => better != Some(Better::Higher),
+        };
+        let (which, name) =
+            (if takes_highest { "highest" } else { "lowest" }, by.default_name(self.scope.text));
+        if let Some(leaders) = &self.bound.leaders {
+            let keys: Vec<_> = self.clauses.keys.iter().map(|key| self.scope.title(key)).collect();
+            let rows = if self.bound.level == Level::Runs { "run" } else { "row" };
+            let quality = match better {
+                Some(better) if takes_highest == (better == Better::Higher) => ", the best",
+                Some(_) => ", the worst",
+                None => "",
+            };
+            self.bound.note = Some(format!(
+                "of each {}: the {} with the {which} {name}{quality}",
+                keys.join(" and "),
+                counted(leaders.count, rows)
+            ));
+        } else if matches!(end, End::Best | End::Worst) {
+            self.bound.note =
+                Some(format!("ranked by the {which} {name}; `by COLUMN` ranks by another"));
+        }
+        self.sort_by(by, takes_highest, place)
+    }
+
+    fn finish(mut self, is_grouped: bool) -> Result<Bound> {
+        let place = if is_grouped { Place::Groups } else { Place::Results };
+        let clauses = self.clauses.clone();
+        if let Some(node) = &clauses.having {
+            self.bound.having =
+                Some((self.scope.written(node).to_owned(), self.scope.condition(node, place)?));
+        }
+        let mut order = Vec::new();
+        for (node, descends) in &clauses.sort {
+            order.extend(self.sort_by(node, *descends, place)?);
+        }
+        if let Some((end, Some(by))) = &clauses.ranking {
+            order.extend(self.ranking(*end, by, place)?);
+        }
+        // Ties are in the order of the keys.
+        for (at, key) in self.scope.keys.iter().enumerate() {
+            order.extend(sort_keys(&key.with(Expr::column(at, key.ty())), false));
+        }
+        if !is_grouped {
+            order.extend(
+                self.bound
+                    .level
+                    .key()
+                    .iter()
+                    .filter_map(|name| self.scope.column(name))
+                    .map(|key| SortKey::new(key.expr, false)),
+            );
+        }
+        if let Some(leaders) = &mut self.bound.leaders {
+            leaders.order.clone_from(&order);
+        }
+        self.bound.sort.extend(order);
+        self.bound.of_rows = std::mem::take(&mut self.scope.of_rows);
+        if is_grouped {
+            self.place_group_columns()?;
+        }
+        Ok(self.bound)
+    }
+
+    /// Now that all aggregates are known, the columns computed from them get their places.
+    fn place_group_columns(&mut self) -> Result<()> {
+        let (scope, bound) = (&mut self.scope, &mut self.bound);
+        let first = scope.keys.len() + scope.aggregates.len();
+        let exprs = scope.of_groups.iter_mut().chain(bound.output.iter_mut().map(|(_, expr)| expr));
+        let exprs = exprs
+            .chain(bound.having.iter_mut().map(|(_, test)| test))
+            .chain(bound.sort.iter_mut().map(|key| &mut key.expr));
+        for expr in exprs {
+            *expr = expr.rewritten(&mut |part| match part.kind {
+                ExprKind::Window(at) => Ok(Some(Expr::column(first + at, part.ty))),
+                _ => Ok(None),
+            })?;
+        }
+        let keys = scope.keys.iter().map(|key| key.expr.clone()).collect();
+        bound.grouping = Some(Grouping {
+            keys,
+            aggregates: std::mem::take(&mut scope.aggregates),
+            of_groups: std::mem::take(&mut scope.of_groups),
+        });
+        Ok(())
+    }
+}
