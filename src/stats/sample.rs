@@ -1,16 +1,12 @@
 //! The figures of several runs, summed up.
 
-use crate::model::metrics::quantile;
-use crate::render::rounding::fixed;
-use crate::table::Row;
-
 /// Numbers in ascending order, at least one.
+#[derive(Clone, Debug)]
 pub(crate) struct Sample(Vec<f64>);
 
 impl Sample {
-    /// What is known of `column` in `runs`.
-    pub fn of(runs: &[Row<'_>], column: &str) -> Option<Self> {
-        let mut numbers: Vec<_> = runs.iter().filter_map(|run| run.number(column)).collect();
+    pub fn of(numbers: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut numbers: Vec<_> = numbers.into_iter().collect();
         numbers.sort_by(f64::total_cmp);
         (!numbers.is_empty()).then_some(Self(numbers))
     }
@@ -24,7 +20,8 @@ impl Sample {
     }
 
     pub fn quantile(&self, share: f64) -> f64 {
-        quantile(self.0.len(), share, |rank| (self.0[rank], self.0.get(rank + 1).copied()))
+        let place = share * (self.0.len() - 1) as f64;
+        interpolate(self.0[place as usize], self.0[place.ceil() as usize], place.fract())
     }
 
     pub fn min(&self) -> f64 {
@@ -38,14 +35,19 @@ impl Sample {
     pub fn max(&self) -> f64 {
         self.0[self.0.len() - 1]
     }
-
-    /// `8.50–8.61`; nothing for a single number.
-    pub fn range(&self, decimals: usize) -> Option<String> {
-        (self.count() > 1)
-            .then(|| format!("{}–{}", fixed(self.min(), decimals), fixed(self.max(), decimals)))
-    }
 }
 
-pub(crate) fn median(runs: &[Row<'_>], column: &str) -> Option<f64> {
-    Sample::of(runs, column).map(|sample| sample.median())
+fn interpolate(low: f64, high: f64, share: f64) -> f64 {
+    if share == 0.0 || low == high {
+        return low;
+    }
+    if low.is_finite() && high.is_finite() { low + (high - low) * share } else { low + high }
+}
+
+/// Reorders `values` only as far as it must. NaN must be positive, and sorts last.
+pub(crate) fn quantile_of_unsorted(values: &mut [f64], share: f64) -> Option<f64> {
+    let place = share * values.len().checked_sub(1)? as f64;
+    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
+    Some(interpolate(low, high, place.fract()))
 }

@@ -1,0 +1,16 @@
+//! Statistics on plain numbers.
+
+#[cfg(feature = "query")]
+mod sample;
+#[cfg(feature = "query")]
+pub(crate) mod shift;
+#[cfg(feature = "query")]
+pub(crate) mod steps;
+
+#[cfg(feature = "query")]
+pub(crate) use sample::{Sample, quantile_of_unsorted};
+
+/// `None` in place of a division by zero.
+pub(crate) fn ratio(numerator: f64, denominator: f64) -> Option<f64> {
+    (denominator != 0.0).then(|| numerator / denominator)
+}

@@ -1,0 +1,205 @@
+//! Whether one sample lies above another by more than chance.
+//!
+//! With four or more on each side it is Mann and Whitney's rank test, which an outlier hardly
+//! moves. With fewer, no order of ranks is rare enough, and it is Welch's t-test. One value against
+//! several is judged by their prediction interval. Times vary by factors, so all is done on
+//! logarithms where the values allow it.
+
+use super::Sample;
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+/// A two-sided p-value below this is more than chance.
+pub(crate) const ALPHA: f64 = 0.05;
+const RANKS_FROM: usize = 4;
+/// As SciPy does, the rank test is exact if a side is this small and nothing ties.
+const EXACT_UP_TO: usize = 8;
+const EXACT_MOST_PAIRS: usize = 100_000;
+/// The noise of the logarithm of a run's time, where it cannot be measured.
+const USUAL_NOISE: f64 = 0.03;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shift {
+    /// Two-sided.
+    pub p_value: f64,
+    /// The lower of that and Welch's. Among many tests only this can be small enough: 5 ranks
+    /// against 5 give no less than 0.008, however far apart they are.
+    pub least_p_value: f64,
+    /// Whether B lies above A.
+    pub rises: bool,
+    /// The 95% interval of B / A, if all values are positive.
+    pub ratio: Option<(f64, f64)>,
+}
+
+/// One test's p-value, estimate of the difference, and interval.
+struct Outcome {
+    p_value: f64,
+    rises: bool,
+    interval: (f64, f64),
+}
+
+fn scaled(a: &Sample, b: &Sample) -> ([Vec<f64>; 2], bool) {
+    let are_positive = a.min() > 0.0 && b.min() > 0.0;
+    (
+        [a, b].map(|sample| {
+            sample
+                .numbers()
+                .iter()
+                .map(|&value| if are_positive { value.ln() } else { value })
+                .collect()
+        }),
+        are_positive,
+    )
+}
+
+/// `None` for one value against one.
+pub(crate) fn between(a: &Sample, b: &Sample) -> Option<Shift> {
+    let ([a, b], are_logarithms) = scaled(a, b);
+    let by_means = t_test(&a, &b)?;
+    let least = by_means.p_value;
+    let same_way = by_means.rises;
+    let Outcome { p_value, rises, interval } =
+        if a.len().min(b.len()) >= RANKS_FROM { rank_test(&a, &b) } else { by_means };
+    Some(Shift {
+        p_value,
+        least_p_value: if same_way == rises { p_value.min(least) } else { p_value },
+        rises,
+        ratio: are_logarithms.then(|| (interval.0.exp(), interval.1.exp())),
+    })
+}
+
+fn mean(values: &[f64]) -> f64 {
+    // About the first, so that equal values have no variance from rounding.
+    values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
+}
+
+fn variance(values: &[f64]) -> Option<f64> {
+    let mean = mean(values);
+    (values.len() > 1).then(|| {
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() - 1) as f64
+    })
+}
+
+fn t_test(a: &[f64], b: &[f64]) -> Option<Outcome> {
+    let (m, n) = (a.len() as f64, b.len() as f64);
+    let (squared_error, freedom) = match (variance(a), variance(b)) {
+        (None, None) => return None,
+        (Some(variance), None) | (None, Some(variance)) => {
+            (variance * (1.0 / m + 1.0 / n), m + n - 2.0)
+        }
+        (Some(a), Some(b)) => {
+            let (a, b) = (a / m, b / n);
+            (a + b, (a + b).powi(2) / (a * a / (m - 1.0) + b * b / (n - 1.0)))
+        }
+    };
+    let (difference, error) = (mean(b) - mean(a), squared_error.sqrt());
+    let rises = difference > 0.0;
+    let Some(student) = StudentsT::new(0.0, 1.0, freedom).ok().filter(|_| error > 0.0) else {
+        return Some(Outcome {
+            p_value: if difference == 0.0 { 1.0 } else { 0.0 },
+            rises,
+            interval: (difference, difference),
+        });
+    };
+    let margin = student.inverse_cdf(1.0 - ALPHA / 2.0) * error;
+    Some(Outcome {
+        p_value: 2.0 * student.sf(difference.abs() / error),
+        rises,
+        interval: (difference - margin, difference + margin),
+    })
+}
+
+/// Both are ascending. The interval is Hodges and Lehmann's.
+fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
+    let pairs = a.len() * b.len();
+    let rank_in_a = |value: &f64| {
+        (a.partition_point(|own| own < value) + a.partition_point(|own| own <= value)) as f64 / 2.0
+    };
+    let above: f64 = b.iter().map(rank_in_a).sum();
+    let fewer = above.min(pairs as f64 - above);
+
+    let mut all = [a, b].concat();
+    all.sort_by(f64::total_cmp);
+    let ties: f64 = all
+        .chunk_by(|a, b| a == b)
+        .map(|tied| (tied.len() as f64).powi(3) - tied.len() as f64)
+        .sum();
+    let is_exact = ties == 0.0 && a.len().min(b.len()) <= EXACT_UP_TO && pairs <= EXACT_MOST_PAIRS;
+    let (one_sided, rejected) = if is_exact {
+        let cumulative = exact_distribution(a.len(), b.len());
+        (cumulative[fewer as usize], cumulative.partition_point(|chance| *chance <= ALPHA / 2.0))
+    } else {
+        let (total, middle) = (all.len() as f64, pairs as f64 / 2.0);
+        let deviation =
+            (pairs as f64 / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)))).sqrt();
+        let normal = Normal::standard();
+        let chance =
+            if deviation > 0.0 { normal.cdf((fewer + 0.5 - middle) / deviation) } else { 1.0 };
+        (chance, (middle + 0.5 + normal.inverse_cdf(ALPHA / 2.0) * deviation).max(0.0) as usize)
+    };
+    let rank = rejected.max(1);
+    Outcome {
+        p_value: (2.0 * one_sided).min(1.0),
+        rises: above > pairs as f64 / 2.0,
+        interval: (difference_at(a, b, rank), difference_at(a, b, pairs + 1 - rank)),
+    }
+}
+
+/// The chance that at most so many of the pairs have B above A, if the sides are alike. The counts
+/// are the coefficients of the Gaussian binomial.
+fn exact_distribution(m: usize, n: usize) -> Vec<f64> {
+    let (m, n) = (m.min(n), m.max(n));
+    let mut counts = vec![0_i128; m * n + 1];
+    counts[0] = 1;
+    for i in 1..=m {
+        for at in (n + i..counts.len()).rev() {
+            counts[at] -= counts[at - n - i];
+        }
+        for at in i..counts.len() {
+            counts[at] += counts[at - i];
+        }
+    }
+    let (total, mut so_far) = (counts.iter().sum::<i128>() as f64, 0);
+    let chance = |count: &i128| {
+        so_far += count;
+        so_far as f64 / total
+    };
+    counts.iter().map(chance).collect()
+}
+
+/// The `rank`-th smallest of all differences b - a, from 1, found without listing them.
+fn difference_at(a: &[f64], b: &[f64], rank: usize) -> f64 {
+    let (mut low, mut high) = (b[0] - a[a.len() - 1], b[b.len() - 1] - a[0]);
+    for _ in 0..60 {
+        let middle = low.midpoint(high);
+        let at_most: usize = a.iter().map(|a| b.partition_point(|b| b - a <= middle)).sum();
+        if at_most >= rank { high = middle } else { low = middle }
+    }
+    high
+}
+
+/// About how many runs a side would show the difference of the medians four times in five.
+pub(crate) fn runs_to_settle(a: &Sample, b: &Sample) -> usize {
+    /// 2 (z₀.₉₇₅ + z₀.₈)², over the rank test's efficiency.
+    const FACTOR: f64 = 16.4;
+    let (sides, are_logarithms) = scaled(a, b);
+    let difference =
+        if are_logarithms { (b.median() / a.median()).ln() } else { b.median() - a.median() };
+    let variances: Vec<_> = sides.iter().filter_map(|side| variance(side)).collect();
+    let noise = if variances.is_empty() { USUAL_NOISE.powi(2) } else { mean(&variances) };
+    let needed = (FACTOR * noise / difference.powi(2)).ceil().min(1e6) as usize;
+    needed.max(RANKS_FROM + 1).max(a.count().min(b.count()) as usize + 1)
+}
+
+/// Holm's correction: which of many two-sided p-values still are more than chance.
+pub(crate) fn beyond_chance(p_values: &[f64]) -> Vec<bool> {
+    let mut order: Vec<_> = (0..p_values.len()).collect();
+    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let mut passes = vec![false; p_values.len()];
+    for (done, at) in order.into_iter().enumerate() {
+        if p_values[at] >= ALPHA / (p_values.len() - done) as f64 {
+            break;
+        }
+        passes[at] = true;
+    }
+    passes
+}
