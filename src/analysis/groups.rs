@@ -1,22 +1,24 @@
 //! Sorts runs into groups of those that are alike, and names them.
 
-use crate::model::short_id;
+use crate::base::text::listed;
 use crate::base::text::shortened;
-use crate::schema::{Type, Value};
-use crate::table::{Row, Table, Tabulator};
+use crate::model::short_id;
+use crate::schema::{MICROS_A_DAY, Value};
+use crate::stats::Sample;
+use crate::table::Row;
 use std::collections::BTreeMap;
 
 const PROGRAM: &str = "<executable>";
 
 /// The most runs or groups that a note lists.
-pub(super) const MOST_LISTED: usize = 10;
+pub(crate) const MOST_LISTED: usize = 10;
 
 /// For each column: whether it is null, its order as a number, and its text.
-pub(super) type Key = Vec<(bool, u64, String)>;
+pub(crate) type Key = Vec<(bool, u64, String)>;
 
 /// A run's cell as it is matched. Of a command only the arguments count: one study writes the
 /// program both as a placeholder and as a path.
-pub(super) fn matched(run: Row<'_>, column: &str) -> Option<String> {
+pub(crate) fn matched(run: Row<'_>, column: &str) -> Option<String> {
     match run.value(column) {
         Value::Null => None,
         Value::Text(command) if column == "run_command" => {
@@ -43,7 +45,7 @@ pub(super) fn matched(run: Row<'_>, column: &str) -> Option<String> {
     }
 }
 
-pub(super) fn key(run: Row<'_>, columns: &[impl AsRef<str>]) -> Key {
+pub(crate) fn key(run: Row<'_>, columns: &[impl AsRef<str>]) -> Key {
     let part = |column: &str| {
         let text = matched(run, column);
         let number = text.as_ref().and_then(|text| text.parse().ok()).map_or(0, f64::to_bits);
@@ -52,7 +54,7 @@ pub(super) fn key(run: Row<'_>, columns: &[impl AsRef<str>]) -> Key {
     columns.iter().map(|column| part(column.as_ref())).collect()
 }
 
-pub(super) fn group<'a>(
+pub(crate) fn group<'a>(
     runs: impl IntoIterator<Item = Row<'a>>,
     columns: &[impl AsRef<str>],
 ) -> BTreeMap<Key, Vec<Row<'a>>> {
@@ -62,30 +64,55 @@ pub(super) fn group<'a>(
 }
 
 /// `hosts n01, workers 16`, without the nulls.
-pub(super) fn described(run: Row<'_>, columns: &[impl AsRef<str>]) -> String {
+pub(crate) fn described(run: Row<'_>, columns: &[impl AsRef<str>]) -> String {
     let part = |column: &str| Some(format!("{column} {}", shortened(&matched(run, column)?, 60)));
     columns.iter().filter_map(|column| part(column.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
 /// `714925a8, 45298dbd and 3 more`.
-pub(super) fn ids(runs: &[Row<'_>]) -> String {
-    let ids: Vec<_> =
-        runs.iter().take(MOST_LISTED).map(|run| short_id(run.text("run_id"))).collect();
-    match runs.len() - ids.len() {
-        0 => ids.join(", "),
-        more => format!("{} and {more} more", ids.join(", ")),
+pub(crate) fn ids(runs: &[Row<'_>]) -> String {
+    listed(runs.iter().map(|run| short_id(run.text("run_id"))), MOST_LISTED)
+}
+
+/// What is known of `column` in `runs`.
+pub(crate) fn sample(runs: &[Row<'_>], column: &str) -> Option<Sample> {
+    Sample::of(runs.iter().filter_map(|run| run.number(column)).filter(|number| number.is_finite()))
+}
+
+pub(crate) fn median(runs: &[Row<'_>], column: &str) -> Option<f64> {
+    sample(runs, column).map(|sample| sample.median())
+}
+
+/// When a run began, in microseconds: `started_at`, else the start of `run_date`.
+pub(crate) fn moment(run: Row<'_>) -> Option<i64> {
+    match (run.value("started_at"), run.value("run_date")) {
+        (Value::Timestamp(micros), _) => Some(micros),
+        (_, Value::Date(days)) => Some(i64::from(days) * MICROS_A_DAY),
+        _ => None,
     }
 }
 
-/// Adds `columns` of `runs` to a table, from the run that stands for each of its items.
-pub(super) fn with_keys<'a, 'r, T>(
-    table: Tabulator<'a, T>,
-    runs: &Table,
-    columns: &[String],
-    run_of: impl Fn(&'a T) -> Row<'r>,
-) -> Tabulator<'a, T> {
-    columns.iter().fold(table, |table, name| match runs.type_of(name) {
-        Some(Type::Text) | None => table.column(name, |item| matched(run_of(item), name)),
-        Some(ty) => table.values(name, ty, |item| run_of(item).value(name)),
-    })
+/// The runs that have the `metric`. The others are noted, and never given another figure.
+pub(crate) fn measured<'a>(
+    runs: impl Iterator<Item = Row<'a>>,
+    metric: &str,
+    of: &str,
+    notes: &mut Vec<String>,
+) -> Vec<Row<'a>> {
+    let (with, without): (Vec<_>, Vec<_>) =
+        runs.partition(|run| run.number(metric).is_some_and(f64::is_finite));
+    if !without.is_empty() {
+        notes.push(format!("left out{of} for having no {metric}: {}", ids(&without)));
+    }
+    with
+}
+
+/// The first of `lines`, and how many more there are.
+pub(crate) fn folded(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MOST_LISTED {
+        let untold = lines.len() - MOST_LISTED;
+        lines.truncate(MOST_LISTED);
+        lines.push(format!("and {untold} more of the kind"));
+    }
+    lines
 }

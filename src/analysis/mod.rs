@@ -1,14 +1,13 @@
-//! What takes more than a query: one run explained, A against B, and scaling. Nothing here pools
-//! runs that are not alike.
+//! What takes more than a query: one run explained, A against B, scaling, histories, and an
+//! overview. An analysis returns figures and findings, and draws nothing. None pools runs that are
+//! not alike.
 
-mod compare;
-mod differences;
-mod groups;
-mod portrait;
-mod reading;
-pub(crate) mod sample;
+pub(crate) mod compare;
+pub(crate) mod differences;
+pub(crate) mod groups;
+pub(crate) mod metric;
+#[cfg(feature = "report")]
+pub(crate) mod overview;
+pub(crate) mod portrait;
 pub(crate) mod scaling;
-
-pub use compare::{CompareOptions, Comparison};
-pub use portrait::Portrait;
-pub use scaling::ScalingOptions;
+pub(crate) mod trend;

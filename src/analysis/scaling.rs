@@ -1,50 +1,40 @@
 //! Speed-up and efficiency by layout, within series of runs that differ in nothing else.
 
-mod tables;
-
-use super::groups::{self, MOST_LISTED};
-use super::sample::{Sample, median};
-use crate::base::error::{Error, ErrorKind, Result, counted};
-use crate::model::metrics::ratio;
-use crate::query::{Columns, Selection};
+use super::groups::{self, MOST_LISTED, median};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::model::metrics;
+use crate::query::{Chosen, Columns};
+use crate::stats::{Sample, ratio};
 use crate::table::{Row, Table};
 
 const WEAK_SERIES: &str = "app, executable, compiler_flags, cpu_model";
-const LAYOUT: [&str; 4] = ["workers", "nodes", "processes", "threads_per_process"];
-const TIME: &str = "wall_time_s";
+pub(crate) const LAYOUT: [&str; 4] = ["workers", "nodes", "processes", "threads_per_process"];
+pub(crate) const TIME: &str = "wall_time_s";
+/// Below this efficiency, more workers no longer pay.
+pub(crate) const PAYING: f64 = 0.7;
 
-/// Options of [`Selection::scaling`].
+/// How runs are made into series.
 #[derive(Clone, Default)]
-pub struct ScalingOptions {
-    keys: Option<Columns>,
-    weak: bool,
-    baseline: Option<Selection>,
+pub(crate) struct Study {
+    pub keys: Option<Columns>,
+    pub is_weak: bool,
 }
 
-impl ScalingOptions {
-    /// Makes a series of the runs that agree in these comma-separated columns or tags, and not in
-    /// `app, executable, compiler_flags, cpu_model, run_command, dataset`.
-    pub fn by(self, columns: &str) -> Result<Self> {
-        Ok(Self { keys: Some(Columns::parse(columns)?), ..self })
-    }
-
-    /// Whether the problem grows with the workers. If so, command and dataset may differ within a
-    /// series, and efficiency is T₀/T.
-    #[must_use]
-    pub fn weak(self, weak: bool) -> Self {
-        Self { weak, ..self }
-    }
-
-    /// Measures against this one run, in the series of the same app, machine and problem.
-    #[must_use]
-    pub fn baseline(self, run: Selection) -> Self {
-        Self { baseline: Some(run), ..self }
-    }
-
-    pub(crate) fn keys(&self) -> Result<Columns> {
-        let problem = if self.weak { "" } else { ", run_command, dataset" };
+impl Study {
+    fn keys(&self) -> Result<Columns> {
+        let problem = if self.is_weak { "" } else { ", run_command, dataset" };
         self.keys.clone().map_or_else(|| Columns::parse(&format!("{WEAK_SERIES}{problem}")), Ok)
     }
+}
+
+pub(crate) struct Findings<'a> {
+    pub runs: &'a Table,
+    pub keys: Vec<String>,
+    pub is_weak: bool,
+    /// Those with several layouts.
+    pub series: Vec<Series<'a>>,
+    /// What was left out and why, and which series mislead.
+    pub notes: Vec<String>,
 }
 
 /// The runs of a series that have one layout.
@@ -66,39 +56,36 @@ pub(crate) struct Series<'a> {
     pub base_workers: f64,
 }
 
-impl Selection {
-    /// A row for each layout of each series. The table's notes say what was left out, and why.
-    /// Fails if no series has two layouts.
-    pub fn scaling(&self, options: &ScalingOptions) -> Result<Table> {
-        let keys = options.keys()?;
-        let runs = self.some_runs(&[&keys])?;
-        let baseline = options.baseline.as_ref().map(|run| run.some_runs(&[&keys])).transpose()?;
-        let baseline = baseline.as_ref().map(only_run).transpose()?;
-        let (series, mut notes) = series(&runs, &keys.names(), options.weak, baseline);
-        if series.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "no series of runs has more than one layout",
-            )
-            .with_details(notes)
-            .with_hint(format!(
-                "a series agrees in {}; --by names other columns, and --weak lets the problem grow",
-                keys.names().join(", ")
-            )));
-        }
-        if let Some(baseline) = baseline
-            && !series.iter().any(|series| applies(baseline, series.first(), &keys.names()))
-        {
-            return Err(Error::usage(
-                "the baseline is of another app, machine or problem than every series",
-            )
-            .with_hint("--by names the columns that must agree"));
-        }
-        notes.extend(series.iter().filter_map(crowding));
-        let mut table = tables::of(&series, &runs, &keys.names(), options.weak);
-        table.notes = notes;
-        Ok(table)
+/// Calls `present` with the findings. Fails if no series has two layouts.
+pub(crate) fn scaling<T>(
+    chosen: Chosen<'_>,
+    study: &Study,
+    baseline: Option<Chosen<'_>>,
+    present: impl FnOnce(Findings<'_>) -> Result<T>,
+) -> Result<T> {
+    let keys = study.keys()?;
+    let runs = chosen.some_runs(&[&keys])?;
+    let baseline = baseline.map(|run| run.some_runs(&[&keys])).transpose()?;
+    let baseline = baseline.as_ref().map(only_run).transpose()?;
+    let found = Findings::of(&runs, study, baseline)?;
+    if found.series.is_empty() {
+        let hint = format!(
+            "a series agrees in {}; --by names other columns, and --weak lets the problem grow",
+            found.keys.join(", ")
+        );
+        return Err(Error::new(ErrorKind::NotFound, "no series of runs has more than one layout")
+            .with_details(found.notes)
+            .with_hint(hint));
     }
+    if let Some(baseline) = baseline
+        && !found.series.iter().any(|series| applies(baseline, series.first(), &found.keys))
+    {
+        return Err(Error::usage(
+            "the baseline is of another app, machine or problem than every series",
+        )
+        .with_hint("--by names the columns that must agree"));
+    }
+    present(found)
 }
 
 fn only_run(runs: &Table) -> Result<Row<'_>> {
@@ -123,51 +110,50 @@ fn applies(baseline: Row<'_>, run: Row<'_>, keys: &[String]) -> bool {
     groups::key(baseline, &keys) == groups::key(run, &keys)
 }
 
-/// The series that have several layouts, and notes on the runs that are in none.
-pub(crate) fn series<'a>(
-    runs: &'a Table,
-    keys: &[String],
-    weak: bool,
-    baseline: Option<Row<'_>>,
-) -> (Vec<Series<'a>>, Vec<String>) {
-    let (timed, untimed): (Vec<_>, Vec<_>) =
-        runs.rows().partition(|run| run.number(TIME).is_some());
-    let (mut all, mut lone) = (Vec::new(), Vec::new());
-    for runs in groups::group(timed, keys).into_values() {
-        let baseline = baseline.filter(|&baseline| applies(baseline, runs[0], keys));
-        match Series::new(&runs, weak, baseline) {
-            Some(series) if series.layouts.len() > 1 => all.push(series),
-            _ => lone.push(runs),
+impl<'a> Findings<'a> {
+    /// `runs` must have the columns that `study` names.
+    pub fn of(runs: &'a Table, study: &Study, baseline: Option<Row<'_>>) -> Result<Self> {
+        let keys = study.keys()?.names();
+        let (mut series, mut lone, mut untimed) = (Vec::new(), Vec::new(), Vec::new());
+        for runs in groups::group(groups::measured(runs.rows(), TIME, "", &mut untimed), &keys)
+            .into_values()
+        {
+            let baseline = baseline.filter(|&baseline| applies(baseline, runs[0], &keys));
+            match Series::new(&runs, study.is_weak, baseline) {
+                Some(found) if found.layouts.len() > 1 => series.push(found),
+                _ => lone.push(runs),
+            }
         }
+        let reason = |runs: &Vec<Row<'_>>| {
+            format!(
+                "left out for having only one layout, {}: {} ({})",
+                shape(runs[0]),
+                runs[0].text("app"),
+                groups::ids(runs)
+            )
+        };
+        let mut notes: Vec<_> = lone.iter().take(MOST_LISTED).map(reason).collect();
+        if lone.len() > MOST_LISTED {
+            notes.push(format!(
+                "left out for having only one layout: {} more series",
+                lone.len() - MOST_LISTED
+            ));
+        }
+        notes.extend(untimed);
+        notes.extend(series.iter().filter_map(Series::crowding));
+        Ok(Self { runs, keys, is_weak: study.is_weak, series, notes })
     }
-    let reason = |runs: &Vec<Row<'_>>| {
-        format!(
-            "left out for having only one layout, {}: {} ({})",
-            shape(runs[0]),
-            runs[0].text("app"),
-            groups::ids(runs)
-        )
-    };
-    let mut notes: Vec<_> = lone.iter().take(MOST_LISTED).map(reason).collect();
-    notes.extend((lone.len() > MOST_LISTED).then(|| {
-        format!("left out for having only one layout: {} more series", lone.len() - MOST_LISTED)
-    }));
-    notes.extend(
-        (!untimed.is_empty())
-            .then(|| format!("left out for having no {TIME}: {}", groups::ids(&untimed))),
-    );
-    (all, notes)
 }
 
 impl<'a> Series<'a> {
     fn new(runs: &[Row<'a>], weak: bool, baseline: Option<Row<'_>>) -> Option<Self> {
-        let fewest = Sample::of(runs, "workers")?.min();
+        let fewest = groups::sample(runs, "workers")?.min();
         let smallest: Vec<_> =
             runs.iter().copied().filter(|run| run.number("workers") == Some(fewest)).collect();
         let base = baseline.map_or(smallest, |run| vec![run]);
         let (base_time, base_workers) = (median(&base, TIME)?, median(&base, "workers")?);
         let layout = |runs: Vec<Row<'a>>| {
-            let (workers, time) = (runs[0].number("workers")?, Sample::of(&runs, TIME)?);
+            let (workers, time) = (runs[0].number("workers")?, groups::sample(&runs, TIME)?);
             let speedup = ratio(base_time, time.median());
             let efficiency = speedup
                 .map(|speedup| if weak { speedup } else { speedup * base_workers / workers });
@@ -199,23 +185,36 @@ impl<'a> Series<'a> {
     pub fn first(&self) -> Row<'a> {
         self.layouts[0].runs[0]
     }
+
+    /// The layout with the most workers whose efficiency still pays.
+    pub fn last_paying(&self) -> Option<&Layout<'a>> {
+        self.layouts.iter().rfind(|layout| {
+            layout.is_best && layout.efficiency.is_some_and(|efficiency| efficiency >= PAYING)
+        })
+    }
+
+    pub fn fastest(&self) -> &Layout<'a> {
+        let fastest =
+            self.layouts.iter().min_by(|a, b| a.time.median().total_cmp(&b.time.median()));
+        fastest.unwrap_or(&self.layouts[0])
+    }
+
+    /// A warning about the largest layout that had far fewer CPUs than workers.
+    pub fn crowding(&self) -> Option<String> {
+        let crowding = self.layouts.iter().rev().find_map(|layout| {
+            metrics::crowding(
+                layout.workers as i32,
+                median(&layout.runs, "cpus_used").map(|cpus| cpus as i32),
+            )
+        })?;
+        Some(format!(
+            "in {}, {crowding}, so this measures the CPU binding and not how the program scales",
+            self.first().text("app")
+        ))
+    }
 }
 
 /// `1×8×2`: nodes, processes, and threads in a process.
 pub(crate) fn shape(run: Row<'_>) -> String {
     LAYOUT[1..].iter().map(|column| run.value(column).to_string()).collect::<Vec<_>>().join("×")
-}
-
-/// The largest layout that had far fewer cores than workers.
-fn crowding(series: &Series<'_>) -> Option<String> {
-    series.layouts.iter().rev().find_map(|layout| {
-        let cores =
-            median(&layout.runs, "cpus_used").filter(|cores| layout.workers >= 2.0 * cores)?;
-        let (app, workers, cores) =
-            (layout.runs[0].text("app"), layout.workers, counted(cores as usize, "core"));
-        Some(format!(
-            "{app} ran {workers} workers on {cores}, so this measures the \
-             CPU binding and not how the program scales"
-        ))
-    })
 }

@@ -1,23 +1,35 @@
 //! A against B, on matched runs only: pooling two hosts once turned a real 1.13 into a false 1.20.
 
+pub(crate) mod functions;
 mod pair;
-mod tables;
 
-use super::groups::{self, Key, MOST_LISTED};
+pub(crate) use pair::Pair;
+
+use super::groups::{self, Key};
+use super::metric::{Metric, MetricChoice, Verdict, exceeds};
 use crate::base::error::{Error, ErrorKind, Result, counted};
-use crate::query::{Columns, Selection};
+use crate::base::text::fixed;
+use crate::query::{Chosen, Columns};
+use crate::schema::Better;
+use crate::stats::shift;
 use crate::table::{Row, Table};
-use pair::{Metric, Pair};
+use functions::Changes;
 use std::collections::{BTreeMap, BTreeSet};
 
-const MATCH: &str = "hosts, processes, workers, run_command, dataset";
-const METRIC: &str = "wall_time_s";
+pub(crate) const MATCH: &str = "hosts, processes, workers, run_command, dataset";
+/// Without `--functions`, so many pairs that are better or worse get their largest changes.
+const MOST_EXPLAINED: usize = 10;
+/// The groups of unmatched runs that a side lists one by one.
+const MOST_UNMATCHED: usize = 3;
 
-/// Options of [`Selection::compare`].
+/// Options of [`Selection::compare`](crate::Selection::compare).
 #[derive(Clone, Default)]
 pub struct CompareOptions {
     keys: Option<Columns>,
-    metric: Option<Columns>,
+    metric: MetricChoice,
+    last: Option<usize>,
+    tolerance: Option<f64>,
+    pub(crate) by_function: bool,
 }
 
 impl CompareOptions {
@@ -27,144 +39,282 @@ impl CompareOptions {
         Ok(Self { keys: Some(Columns::parse(columns)?), ..self })
     }
 
-    /// Compares this number and not `wall_time_s`. More is better of a `*balance` and of
-    /// `busy_cpus`, and less of anything else.
-    pub fn metric(self, column: &str) -> Result<Self> {
-        let metric = Columns::parse_numbers(column)?;
-        if metric.names().len() > 1 {
-            return Err(Error::usage("runs are compared by one metric at a time"));
-        }
-        Ok(Self { metric: Some(metric), ..self })
+    /// Compares this number and not `wall_time_s`.
+    pub fn metric(mut self, column: &str) -> Result<Self> {
+        self.metric.set(column).map(|()| self)
+    }
+
+    /// Says which way the metric is better. Without it a column has its declared way, and anything
+    /// else is better lower; but an expression over a column that is better higher is refused.
+    #[must_use]
+    pub fn better(mut self, better: Better) -> Self {
+        self.metric.better = Some(better);
+        self
+    }
+
+    /// Keeps only the newest `runs` of each side of a pair, and at least one.
+    #[must_use]
+    pub fn last(self, runs: usize) -> Self {
+        Self { last: Some(runs.max(1)), ..self }
+    }
+
+    /// The percentage that a gate allows. Single runs that differ by more get a verdict, and the
+    /// notes say where more runs are needed for one.
+    #[must_use]
+    pub fn tolerance(self, percent: f64) -> Self {
+        Self { tolerance: Some(percent), ..self }
+    }
+
+    /// Whether the table has a row for each pair and family of functions.
+    #[must_use]
+    pub fn functions(self, by_function: bool) -> Self {
+        Self { by_function, ..self }
     }
 }
 
-/// What [`Selection::compare`] found: at least one pair.
-pub struct Comparison {
-    table: Table,
-    /// By how many percent B is worse, in each pair where it is.
-    losses: Vec<f64>,
+/// What a comparison found: at least one pair.
+pub(crate) struct Findings<'a> {
+    pub runs: &'a Table,
+    pub keys: Vec<String>,
+    pub metric: Metric,
+    pub pairs: Vec<Pair<'a>>,
+    pub changes: Vec<Changes>,
+    /// Runs of either side that are in no pair.
+    pub unmatched: usize,
+    /// By how many percent B is worse, in each pair where chance is ruled out among so many.
+    pub losses: Vec<f64>,
+    pub notes: Vec<String>,
 }
 
-impl Comparison {
-    /// A row for each pair. Its notes list the runs that were left out.
-    pub fn table(&self) -> &Table {
-        &self.table
-    }
-
-    /// The number of pairs in which B is worse by more than `percent`, and not inconclusively.
-    pub fn worse_by_more_than(&self, percent: f64) -> usize {
-        // 11 s against 10 s is not more than 10% worse, however the division rounds.
-        self.losses.iter().filter(|&&loss| loss > percent + 1e-9).count()
-    }
+/// Calls `present` with the findings.
+pub(crate) fn compare<T>(
+    sides: [Chosen<'_>; 2],
+    options: &CompareOptions,
+    present: impl FnOnce(Findings<'_>) -> T,
+) -> Result<T> {
+    let keys = options.keys.clone().map_or_else(|| Columns::parse(MATCH), Ok)?;
+    let metric = options.metric.resolve()?;
+    let runs_of = |name, side: Chosen<'_>| {
+        side.some_runs(&[&keys, &metric.columns]).map_err(|error| error.in_file(name))
+    };
+    let (a, b) = (runs_of("side A", sides[0])?, runs_of("side B", sides[1])?);
+    let mut found = Findings {
+        runs: &a,
+        keys: keys.names(),
+        metric,
+        pairs: Vec::new(),
+        changes: Vec::new(),
+        unmatched: 0,
+        losses: Vec::new(),
+        notes: Vec::new(),
+    };
+    found.pair_up(&a, &b, options)?;
+    found.judge(options.tolerance);
+    found.explain(sides, options.by_function)?;
+    Ok(present(found))
 }
 
-impl Selection {
-    /// Compares these runs, A, with those of `b`. Fails if none can be paired.
-    pub fn compare(&self, b: &Selection, options: &CompareOptions) -> Result<Comparison> {
-        let keys = options.keys.clone().map_or_else(|| Columns::parse(MATCH), Ok)?;
-        let metric = options.metric.clone().map_or_else(|| Columns::parse(METRIC), Ok)?;
-        let side = |name, runs: &Selection| {
-            runs.some_runs(&[&keys, &metric]).map_err(|error| error.in_file(name))
-        };
-        let (a, b) = (side("side A", self)?, side("side B", b)?);
-        let (keys, metric) = (keys.names(), Metric::new(metric.names().concat()));
+type Groups<'a> = BTreeMap<Key, Vec<Row<'a>>>;
 
-        let mut notes = Vec::new();
+impl<'a> Findings<'a> {
+    fn pair_up(&mut self, a: &'a Table, b: &'a Table, options: &CompareOptions) -> Result<()> {
         // Two single runs are what the user means to compare, however they differ.
-        let matched_on = if a.len() == 1 && b.len() == 1 { &[] } else { &keys[..] };
-        let mut of_a = measured("A", &a, &metric, matched_on, &mut notes);
-        let mut of_b = measured("B", &b, &metric, matched_on, &mut notes);
-        let shared: Vec<_> = of_a.keys().filter(|key| of_b.contains_key(*key)).cloned().collect();
-        let pair = |key| Pair::new(of_a.remove(key)?, of_b.remove(key)?, &metric);
-        let pairs: Vec<_> = shared.iter().filter_map(pair).collect();
-        notes.extend(unmatched("A", &of_a, &keys).chain(unmatched("B", &of_b, &keys)));
-        if pairs.is_empty() {
-            let hint = match of_a.is_empty() || of_b.is_empty() {
+        let keys = if a.len() == 1 && b.len() == 1 { &[] } else { &self.keys[..] };
+        let mut grouped = |runs: &'a Table, of| {
+            groups::group(
+                groups::measured(runs.rows(), &self.metric.name, of, &mut self.notes),
+                keys,
+            )
+        };
+        let (of_a, mut of_b): (Groups<'a>, Groups<'a>) = (grouped(a, " of A"), grouped(b, " of B"));
+        let lacks_metric = of_a.is_empty() || of_b.is_empty();
+        let mut lone = [Vec::new(), Vec::new()];
+        let mut paired = 0;
+        for (key, runs) in of_a {
+            for (a, b) in by_app(runs, of_b.remove(&key).unwrap_or_default(), &mut lone) {
+                paired += a.len() + b.len();
+                self.pairs.extend(Pair::new(
+                    newest(a, options.last),
+                    newest(b, options.last),
+                    &self.metric,
+                    options.tolerance,
+                ));
+            }
+        }
+        lone[1].extend(of_b.into_values());
+        self.unmatched = a.len() + b.len() - paired;
+        for (side, groups) in ["A", "B"].into_iter().zip(&lone) {
+            self.note_unmatched(side, groups);
+        }
+        if self.pairs.is_empty() {
+            let hint = match lacks_metric {
                 true => "ingest the reports with their index.html, or choose another --metric"
                     .to_owned(),
-                false => {
-                    format!("runs are paired on {}; --match names other columns", keys.join(", "))
-                }
+                false => format!(
+                    "runs are paired on their app and on {}; --match names other columns",
+                    self.keys.join(", ")
+                ),
             };
             return Err(Error::new(
                 ErrorKind::NotFound,
                 "no run of A can be paired with a run of B",
             )
-            .with_details(notes)
+            .with_details(self.notes.clone())
             .with_hint(hint));
         }
-        notes.extend(cautions(&pairs, &keys));
-        let mut table = tables::of(&pairs, &a, &keys, &metric);
-        table.notes = notes;
-        Ok(Comparison { table, losses: pairs.iter().filter_map(Pair::loss_pct).collect() })
+        Ok(())
     }
-}
 
-/// The runs that have the metric, grouped. The others are reported, never given another figure.
-fn measured<'a>(
-    side: &str,
-    runs: &'a Table,
-    metric: &Metric,
-    keys: &[String],
-    notes: &mut Vec<String>,
-) -> BTreeMap<Key, Vec<Row<'a>>> {
-    let (with, without): (Vec<_>, Vec<_>) =
-        runs.rows().partition(|run| run.number(&metric.name).is_some());
-    if !without.is_empty() {
-        notes.push(format!(
-            "left out of {side} for having no {}: {}",
-            metric.name,
-            groups::ids(&without)
-        ));
+    fn note_unmatched(&mut self, side: &str, groups: &[Vec<Row<'_>>]) {
+        for runs in groups.iter().take(MOST_UNMATCHED) {
+            self.notes.push(format!(
+                "unmatched in {side}: {} ({})",
+                groups::ids(runs),
+                self.place_of(runs[0])
+            ));
+        }
+        if groups.len() > MOST_UNMATCHED {
+            let more = groups[MOST_UNMATCHED..].iter().map(Vec::len).sum();
+            self.notes.push(format!("unmatched in {side}: {}", counted(more, "more run")));
+        }
     }
-    groups::group(with, keys)
-}
 
-fn unmatched(
-    side: &str,
-    groups: &BTreeMap<Key, Vec<Row<'_>>>,
-    keys: &[String],
-) -> impl Iterator<Item = String> {
-    let line = |runs: &Vec<Row<'_>>| {
-        format!("unmatched in {side}: {} ({})", groups::ids(runs), groups::described(runs[0], keys))
-    };
-    let mut lines: Vec<_> = groups.values().take(MOST_LISTED).map(line).collect();
-    let more: usize = groups.values().skip(MOST_LISTED).map(Vec::len).sum();
-    lines.extend((more > 0).then(|| format!("unmatched in {side}: {}", counted(more, "more run"))));
-    lines.into_iter()
-}
+    /// The keys, and the app.
+    pub fn all_keys(&self) -> Vec<String> {
+        let mut keys = self.keys.clone();
+        if !keys.iter().any(|key| key == "app") {
+            keys.insert(0, "app".to_owned());
+        }
+        keys
+    }
 
-/// What makes a pair less than a fair comparison.
-fn cautions(pairs: &[Pair<'_>], keys: &[String]) -> Vec<String> {
-    let mut cautions = Vec::new();
-    for pair in pairs {
-        let place = || groups::described(pair.a.runs[0], keys);
-        for (name, side) in [("A", &pair.a), ("B", &pair.b)] {
-            let apps: Vec<_> = side
+    fn place_of(&self, run: Row<'_>) -> String {
+        groups::described(run, &self.all_keys())
+    }
+
+    /// Finds the losses that a gate may count, and notes the pairs that it cannot settle.
+    fn judge(&mut self, tolerance: Option<f64>) {
+        let p_values: Vec<_> =
+            self.pairs.iter().filter_map(|pair| Some(pair.shift?.least_p_value)).collect();
+        let mut beyond_chance = shift::beyond_chance(&p_values).into_iter();
+        let mut cautions = Vec::new();
+        for pair in &self.pairs {
+            let is_certain = pair.shift.is_none()
+                || beyond_chance.next() == Some(true) && pair.verdict == Verdict::Worse;
+            match pair.loss_pct {
+                Some(loss) if is_certain => self.losses.push(loss),
+                Some(loss) if tolerance.is_some_and(|percent| exceeds(loss, percent)) => {
+                    cautions.push(self.doubt(pair, loss, p_values.len()))
+                }
+                _ => {}
+            }
+            let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.text("run_id")).collect();
+            let both: Vec<_> = pair
+                .b
                 .runs
                 .iter()
-                .map(|run| run.text("app"))
-                .collect::<BTreeSet<_>>()
-                .into_iter()
+                .copied()
+                .filter(|run| of_a.contains(run.text("run_id")))
                 .collect();
-            if apps.len() > 1 {
-                let apps = apps[..apps.len().min(MOST_LISTED)].join(", ");
+            if !both.is_empty() {
                 cautions.push(format!(
-                    "{name} mixes apps ({apps}) in the pair with {}; add app to --match",
-                    place()
+                    "on both sides, so compared with itself: {}",
+                    groups::ids(&both)
                 ));
             }
         }
-        let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.text("run_id")).collect();
-        let both: Vec<_> =
-            pair.b.runs.iter().copied().filter(|run| of_a.contains(run.text("run_id"))).collect();
-        cautions
-            .extend((!both.is_empty()).then(|| {
-                format!("on both sides, so compared with itself: {}", groups::ids(&both))
-            }));
+        self.notes.extend(groups::folded(cautions));
     }
-    let untold = cautions.len().saturating_sub(MOST_LISTED);
-    cautions.truncate(MOST_LISTED);
-    cautions.extend((untold > 0).then(|| format!("and {untold} more of the kind")));
-    cautions
+
+    fn doubt(&self, pair: &Pair<'_>, loss_pct: f64, tested: usize) -> String {
+        let (loss, place) = (fixed(loss_pct, 1), self.place_of(pair.first()));
+        let runs = shift::runs_to_settle(&pair.a.sample, &pair.b.sample);
+        let reason = match pair.verdict {
+            Verdict::Worse => format!("among {tested} pairs that can be chance"),
+            _ => "that is inconclusive".to_owned(),
+        };
+        format!(
+            "B's median is {loss}% worse ({place}), but {reason}, so the gate lets it pass; about {runs} runs a side would settle it"
+        )
+    }
+
+    fn explain(&mut self, sides: [Chosen<'_>; 2], by_function: bool) -> Result<()> {
+        let mut pairs: Vec<_> = self.pairs.iter().enumerate().collect();
+        if !by_function {
+            pairs.retain(|(_, pair)| pair.verdict != Verdict::Inconclusive);
+            pairs.sort_by_key(|(_, pair)| pair.verdict != Verdict::Worse);
+            pairs.truncate(MOST_EXPLAINED);
+            pairs.sort_by_key(|(at, _)| *at);
+        }
+        self.changes = functions::changes(sides, &pairs)?;
+        if !by_function {
+            return Ok(());
+        }
+        if self.changes.is_empty() {
+            return Err(Error::new(ErrorKind::NotFound, "no pair has functions on both sides")
+                .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"));
+        }
+        if self.changes.len() < self.pairs.len() {
+            self.notes.push(format!(
+                "left out for having no functions on a side: {}",
+                counted(self.pairs.len() - self.changes.len(), "pair")
+            ));
+        }
+        if let without @ 1.. = self.changes.iter().map(|changes| changes.runs_without).sum() {
+            self.notes.push(format!(
+                "left out of the means for having no functions: {}",
+                counted(without, "run")
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.pairs.iter().filter(|pair| pair.verdict == verdict).count()
+    }
+
+    /// The geometric mean of the speedups.
+    pub fn mean_speedup(&self) -> Option<f64> {
+        let logarithms: Vec<_> = self
+            .pairs
+            .iter()
+            .filter_map(|pair| pair.speedup)
+            .filter(|speedup| *speedup > 0.0)
+            .map(f64::ln)
+            .collect();
+        crate::stats::ratio(logarithms.iter().sum(), logarithms.len() as f64).map(f64::exp)
+    }
+}
+
+/// Pairs the apps that both sides have. What remains pairs only if it is one app on each side, as
+/// with two builds that are named apart.
+fn by_app<'a>(
+    a: Vec<Row<'a>>,
+    b: Vec<Row<'a>>,
+    lone: &mut [Vec<Vec<Row<'a>>>; 2],
+) -> Vec<(Vec<Row<'a>>, Vec<Row<'a>>)> {
+    let mut of_b = groups::group(b, &["app"]);
+    let (mut pairs, mut rest) = (Vec::new(), Vec::new());
+    for (app, runs) in groups::group(a, &["app"]) {
+        match of_b.remove(&app) {
+            Some(partners) => pairs.push((runs, partners)),
+            None => rest.push(runs),
+        }
+    }
+    if rest.len() == 1 && of_b.len() == 1 {
+        pairs.extend(rest.into_iter().zip(of_b.into_values()));
+    } else {
+        lone[0].extend(rest);
+        lone[1].extend(of_b.into_values());
+    }
+    pairs
+}
+
+/// Runs without a date count as the oldest, in the order of their sources.
+fn newest(mut runs: Vec<Row<'_>>, count: Option<usize>) -> Vec<Row<'_>> {
+    if let Some(count) = count {
+        runs.sort_by_key(|&run| groups::moment(run));
+        runs.drain(..runs.len().saturating_sub(count));
+    }
+    runs
 }

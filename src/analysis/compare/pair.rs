@@ -1,67 +1,87 @@
 //! Runs of A and of B that are alike, and the verdict on them.
 
-use crate::analysis::sample::Sample;
-use crate::model::metrics::ratio;
-use crate::render::rounding::is_balance;
+use crate::analysis::differences::Differences;
+use crate::analysis::groups;
+use crate::analysis::metric::{Metric, Verdict, change_pct, exceeds};
+use crate::schema::Better;
+use crate::stats::Sample;
+use crate::stats::shift::{self, ALPHA, Shift};
 use crate::table::Row;
 
-pub(super) struct Metric {
-    pub name: String,
-    more_is_better: bool,
-}
+/// Two single runs that differ by less than this percentage may well be equal.
+const USUAL_NOISE_PCT: f64 = 3.0;
 
-impl Metric {
-    pub fn new(name: String) -> Self {
-        Self { more_is_better: is_balance(&name) || name == "busy_cpus", name }
-    }
-}
-
-pub(super) struct Side<'a> {
+pub(crate) struct Side<'a> {
     pub runs: Vec<Row<'a>>,
     pub sample: Sample,
 }
 
-pub(super) struct Pair<'a> {
+pub(crate) struct Pair<'a> {
     pub a: Side<'a>,
     pub b: Side<'a>,
-    more_is_better: bool,
+    /// `None` for one run against one.
+    pub shift: Option<Shift>,
+    pub verdict: Verdict,
+    /// Above 1, B is better.
+    pub speedup: Option<f64>,
+    /// Its 95% interval.
+    pub interval: Option<(f64, f64)>,
+    pub change_pct: Option<f64>,
+    /// By how many percent B's median is worse, whatever the verdict.
+    pub loss_pct: Option<f64>,
+    pub differences: Differences,
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(a: Vec<Row<'a>>, b: Vec<Row<'a>>, metric: &Metric) -> Option<Self> {
+    /// `tolerance` is the gate's percentage.
+    pub(super) fn new(
+        a: Vec<Row<'a>>,
+        b: Vec<Row<'a>>,
+        metric: &Metric,
+        tolerance: Option<f64>,
+    ) -> Option<Self> {
         let side =
-            |runs: Vec<Row<'a>>| Some(Side { sample: Sample::of(&runs, &metric.name)?, runs });
-        Some(Self { a: side(a)?, b: side(b)?, more_is_better: metric.more_is_better })
+            |runs: Vec<Row<'a>>| Some(Side { sample: groups::sample(&runs, &metric.name)?, runs });
+        let (a, b) = (side(a)?, side(b)?);
+        let (before, after) = (a.sample.median(), b.sample.median());
+        let (shift, change_pct) = (shift::between(&a.sample, &b.sample), change_pct(before, after));
+        let is_clear = match shift {
+            Some(shift) => shift.p_value < ALPHA && shift.rises == (after > before),
+            None => change_pct.is_none_or(|change| {
+                change.abs() >= USUAL_NOISE_PCT - 1e-9
+                    || tolerance.is_some_and(|percent| exceeds(change.abs(), percent))
+            }),
+        };
+        let speedup = metric.gain(before, after);
+        let interval =
+            shift.and_then(|shift| shift.ratio).zip(speedup).map(|((low, high), speedup)| {
+                let (low, high) = if metric.better == Better::Higher {
+                    (low, high)
+                } else {
+                    (1.0 / high, 1.0 / low)
+                };
+                // The tests estimate a typical ratio, which can lie beside that of the medians.
+                (low.min(speedup), high.max(speedup))
+            });
+        Some(Self {
+            verdict: if is_clear { metric.verdict(before, after) } else { Verdict::Inconclusive },
+            loss_pct: metric.loss_pct(before, after),
+            differences: Differences::between(&a.runs, &b.runs),
+            a,
+            b,
+            shift,
+            speedup,
+            interval,
+            change_pct,
+        })
     }
 
-    /// Above 1, B is better.
-    pub fn speedup(&self) -> Option<f64> {
-        let (a, b) = (self.a.sample.median(), self.b.sample.median());
-        if self.more_is_better { ratio(b, a) } else { ratio(a, b) }
+    pub fn sides(&self) -> [&Side<'a>; 2] {
+        [&self.a, &self.b]
     }
 
-    /// `None` where the ranges overlap.
-    fn b_is_better(&self) -> Option<bool> {
-        let (a, b) = (&self.a.sample, &self.b.sample);
-        let is_apart = b.min() > a.max() || b.max() < a.min();
-        is_apart.then_some((b.min() > a.max()) == self.more_is_better)
-    }
-
-    pub fn verdict(&self) -> &'static str {
-        match self.b_is_better() {
-            Some(true) => "better",
-            Some(false) => "worse",
-            None => "inconclusive",
-        }
-    }
-
-    pub fn has_noise_estimate(&self) -> bool {
-        self.a.sample.count() > 1 && self.b.sample.count() > 1
-    }
-
-    /// If B is worse: by how many percent of A.
-    pub fn loss_pct(&self) -> Option<f64> {
-        let (a, b) = (self.a.sample.median(), self.b.sample.median());
-        (self.b_is_better() == Some(false)).then(|| ((b - a) / a).abs() * 100.0)
+    /// The run of A that stands for the pair.
+    pub fn first(&self) -> Row<'a> {
+        self.a.runs[0]
     }
 }

@@ -1,75 +1,90 @@
 //! A run's figures in plain words. Each sentence states figures, and no cause that they do not
 //! show.
 
+use super::Portrait;
 use crate::base::error::counted;
-use crate::model::{Process, Run};
-use crate::schema::Metrics;
+use crate::model::{Process, metrics};
 
 /// From here up, a balance is called even.
 const EVEN: f64 = 0.95;
+/// From this share of the wall time, being off the CPU or waiting is a finding.
+const NOTABLE: f64 = 0.1;
+const LARGE: f64 = 0.2;
 
-pub(super) fn of(run: &Run, metrics: &Metrics) -> Vec<String> {
-    let helpers = (run.facts.threads - run.facts.workers) as usize;
-    let helpers = (helpers > 0).then(|| {
-        format!(
-            "The figures leave out {}, nearly idle beside MPI.",
-            counted(helpers, "helper thread")
-        )
-    });
-    let sentences = [
-        cores(run, metrics),
-        evenness(run, metrics),
-        main_threads(run, metrics),
-        waiting(run, metrics),
-        helpers,
-    ];
-    sentences.into_iter().flatten().collect()
+pub(super) fn of(portrait: &Portrait) -> Vec<String> {
+    let findings = [off_cpu, evenness, main_threads, waiting, overhead, causes, left_out];
+    findings.into_iter().filter_map(|finding| finding(portrait)).collect()
 }
 
-fn cores(run: &Run, metrics: &Metrics) -> Option<String> {
-    let (workers, wall) = (run.facts.workers, run.facts.wall_time_s?);
-    let longest = metrics.max_time_s;
-    match (run.facts.cpus_used, metrics.busy_cpus) {
-        (Some(cores), _) if workers >= 2 * cores => Some(format!(
-            "{workers} workers shared {}: none had more than {longest:.2} s of CPU in \
-             {wall:.2} s of wall time. Check the CPU binding.",
-            counted(cores as usize, "core")
-        )),
-        (_, Some(busy)) if longest < wall / 2.0 => Some(format!(
-            "No thread was on a CPU for even half of the wall time: {busy:.2} CPUs were \
-             busy on average. The threads slept, or had too few cores."
-        )),
-        _ => None,
-    }
+/// Whether even the slowest thread was off its CPU for long. Equal times are then no all-clear.
+fn is_often_off_cpu(Portrait { metrics, breakdown, .. }: &Portrait) -> bool {
+    breakdown.share(breakdown.whole_s - metrics.max_time_s) >= NOTABLE
 }
 
-fn evenness(run: &Run, metrics: &Metrics) -> Option<String> {
-    if run.facts.workers < 2 {
-        return Some("There is one worker, so no balance to judge.".to_owned());
-    }
-    let balance = metrics.balance?;
-    if balance >= EVEN {
+fn off_cpu(portrait: &Portrait) -> Option<String> {
+    let Portrait { run, metrics, breakdown, .. } = portrait;
+    let (longest, wall) = (metrics.max_time_s, run.facts.wall_time_s?);
+    if let Some(crowding) = metrics::crowding(run.facts.workers, run.facts.cpus_used) {
         return Some(format!(
-            "The threads' times look balanced: the mean is {:.1}% of the longest.",
-            balance * 100.0
+            "{crowding}: none had more than {longest:.2} s of CPU in {wall:.2} s of wall time. Check the CPU binding."
         ));
     }
-    let levels = [
-        (metrics.node_balance?, "between nodes"),
-        (metrics.process_balance?, "between processes"),
-        (metrics.thread_balance?, "between the threads of a process"),
-    ];
-    let (_, level) = levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    if !is_often_off_cpu(portrait) {
+        return None;
+    }
+    let (share, busy) = (100.0 * breakdown.share(wall - longest), metrics.busy_cpus?);
     Some(format!(
-        "The mean thread was busy for {:.1}% of the slowest's time. The largest loss is {level}.",
-        balance * 100.0
+        "Every thread was off the CPU for at least {share:.0}% of the wall time, and {busy:.2} CPUs were \
+         busy on average: the threads slept, did I/O, started late or had too few CPUs."
     ))
 }
 
-fn main_threads(run: &Run, metrics: &Metrics) -> Option<String> {
-    let without = metrics
-        .worker_balance
-        .filter(|without| metrics.balance.is_some_and(|with| without - with > 0.05))?;
+/// The level whose factor is lowest.
+fn weakest(factors: [Option<f64>; 3]) -> Option<&'static str> {
+    let levels = [
+        (factors[0]?, "between nodes"),
+        (factors[1]?, "between processes"),
+        (factors[2]?, "between the threads of a process"),
+    ];
+    levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
+}
+
+fn evenness(portrait: &Portrait) -> Option<String> {
+    let Portrait { run, metrics, breakdown, .. } = portrait;
+    if run.facts.workers < 2 {
+        return Some("There is one worker, so no balance to judge.".to_owned());
+    }
+    let percent = 100.0 * metrics.balance?;
+    if percent >= 100.0 * EVEN {
+        let look =
+            if is_often_off_cpu(portrait) { "on the CPU are alike" } else { "look balanced" };
+        return Some(format!(
+            "The threads' times {look}: the mean is {percent:.1}% of the longest."
+        ));
+    }
+    let busy = format!("The mean thread was busy for {percent:.1}% of the slowest's time.");
+    // These times count spinning, so where more is known they do not say where the loss is.
+    if breakdown.waiting_s.is_some() {
+        return Some(busy);
+    }
+    Some(format!(
+        "{busy} The largest loss is {}.",
+        weakest([metrics.node_balance, metrics.process_balance, metrics.thread_balance])?
+    ))
+}
+
+fn main_threads(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
+    let without = metrics.worker_balance?;
+    let of_useful = weakest([
+        metrics.useful_node_balance,
+        metrics.useful_process_balance,
+        metrics.useful_thread_balance,
+    ]);
+    if without - metrics.balance? <= 0.05
+        || of_useful.is_some() && metrics.useful_thread_balance >= Some(EVEN)
+    {
+        return None;
+    }
     let leads = |process: &Process| {
         let others = process
             .workers()
@@ -90,12 +105,15 @@ fn main_threads(run: &Run, metrics: &Metrics) -> Option<String> {
     Some(format!("{place}: without main threads, balance is {without:.3}."))
 }
 
-fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
+fn waiting(portrait: &Portrait) -> Option<String> {
+    let Portrait { run, metrics, breakdown, .. } = portrait;
     let Some(wait) = metrics.wait_pct else {
-        return (run.facts.workers > 1).then(|| {
-            "Spinning counts as busy, so it may hide imbalance. The \
-             experiment's lprof_categorization.csv would tell."
-                .to_owned()
+        return (run.facts.workers > 1).then(|| match breakdown.waiting_s {
+            Some(_) => format!(
+                "Without the time in the runtimes' libraries, the mean thread did {:.1}% of the busiest's work.",
+                100.0 * breakdown.work_s / (breakdown.work_s + breakdown.imbalance_s).max(f64::MIN_POSITIVE)
+            ),
+            None => "Spinning counts as busy, so it may hide imbalance. The experiment's lprof_categorization.csv would tell.".to_owned(),
         });
     };
     let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s).sum();
@@ -105,7 +123,7 @@ fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
         ..1.0 => {
             "Under 1% of the time is spent waiting in MPI and the threading runtime.".to_owned()
         }
-        _ if wait >= 20.0 && metrics.balance.is_some_and(|balance| balance >= EVEN) => {
+        _ if wait >= 100.0 * LARGE && metrics.balance >= Some(EVEN) => {
             format!("But {wait:.0}% of that time is spent waiting, mostly in {place}.")
         }
         _ => format!("{wait:.0}% of the time is spent waiting, mostly in {place}."),
@@ -115,14 +133,79 @@ fn waiting(run: &Run, metrics: &Metrics) -> Option<String> {
             let amounts =
                 run.workers().filter_map(|(.., thread)| Some((thread.useful_s?, thread.tid)));
             let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
+            let level = weakest([
+                metrics.useful_node_balance,
+                metrics.useful_process_balance,
+                metrics.useful_thread_balance,
+            ])?;
             format!(
-                "{waits} The useful work is uneven: POP load balance is {useful:.3}, \
-                 and thread {tid} did the most, {most:.2} s."
+                "{waits} The useful work is uneven: POP load balance is {useful:.3}, and thread {tid} did \
+                 the most, {most:.2} s. The largest loss is {level}."
             )
         }
+        Some(useful) if is_often_off_cpu(portrait) => format!(
+            "{waits} POP load balance is {useful:.3}, but it sees only the time on the CPU."
+        ),
         Some(useful) => {
             format!("{waits} The useful work is even: POP load balance is {useful:.3}.")
         }
         None => waits,
     })
+}
+
+fn overhead(Portrait { breakdown, .. }: &Portrait) -> Option<String> {
+    let share = Some(breakdown.share(breakdown.waiting_s?)).filter(|share| *share >= LARGE)?;
+    let cause = match breakdown.waits_in_mpi {
+        Some(true) => "communication, or imbalance that moves between processes",
+        _ => {
+            "overhead of the runtime, as with too little work to share, or imbalance that moves between threads"
+        }
+    };
+    Some(format!(
+        "The busiest thread itself waited for {:.0}% of the run. That is {cause}.",
+        100.0 * share
+    ))
+}
+
+fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String> {
+    if run.profile.times.is_empty() || run.facts.workers < 2 {
+        return None;
+    }
+    let Some(first) = culprits.first() else {
+        return Some("No function is to blame for an imbalance.".to_owned());
+    };
+    let percent = |excess: f64| (100.0 * excess / breakdown.imbalance_s).min(100.0);
+    let serial = percent(
+        culprits
+            .iter()
+            .filter(|culprit| culprit.is_serial)
+            .map(|culprit| culprit.function.excess_s)
+            .sum(),
+    );
+    if serial >= 50.0 {
+        return Some(format!(
+            "{serial:.0}% of the imbalance is in serial functions, which one thread ran alone."
+        ));
+    }
+    let (of_excess, of_work) =
+        (percent(first.function.excess_s), 100.0 * first.function.work_s / breakdown.work_s);
+    let is_in_proportion = culprits.len() > 2 && (of_excess - of_work).abs() <= of_work / 5.0;
+    is_in_proportion.then(|| {
+        format!("The first function has {of_excess:.0}% of the imbalance and {of_work:.0}% of the work: so look at how the work is distributed, and not at one function.")
+    })
+}
+
+fn left_out(Portrait { run, .. }: &Portrait) -> Option<String> {
+    let mut sentences = Vec::new();
+    if let helpers @ 1.. = (run.facts.threads - run.facts.workers) as usize {
+        sentences.push(format!(
+            "The figures leave out {}, nearly idle beside MPI.",
+            counted(helpers, "helper thread")
+        ));
+    }
+    if let Some(hidden @ 1..) = run.facts.hidden_threads {
+        let hidden = counted(hidden as usize, "thread");
+        sentences.push(format!("MAQAO discarded {hidden} that ran for under 1% of the time; if meant to work, that flatters the balance."));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
