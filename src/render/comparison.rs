@@ -1,108 +1,284 @@
 //! A comparison as a table: every figure for programs, and a terser form for people.
 
-use super::pair::{Metric, Pair, Side};
-use crate::analysis::differences;
-use crate::analysis::groups::{described, key, with_keys};
-use crate::analysis::sample::median;
-use crate::render::rounding::{NONE, decimals, fixed};
+use super::keys::{range, varying_and_shared, with_keys};
+use super::symbols;
+use crate::analysis::compare::functions::{Change, Changes};
+use crate::analysis::compare::{Findings, Pair};
+use crate::analysis::groups::{described, median};
+use crate::analysis::metric::Verdict;
+use crate::base::error::counted;
+use crate::base::text::{NONE, fixed, signed};
+use crate::schema::Meaning;
 use crate::table::{Table, Tabulator, names};
 
 const CONTEXT: [&str; 3] = ["balance", "useful_balance", "wait_pct"];
 const NO_NOISE: &str = "no noise estimate";
+const SIDES: [(usize, &str); 2] = [(0, "a"), (1, "b")];
+const LARGEST_CHANGES: usize = 3;
+const MOST_FAMILIES: usize = 15;
+/// The differences that people are shown of a pair.
+pub(super) const MOST_DIFFERENCES: usize = 40;
 
-type Pick = for<'p, 'a> fn(&'p Pair<'a>) -> &'p Side<'a>;
-const SIDES: [(&str, Pick); 2] = [("a", |pair| &pair.a), ("b", |pair| &pair.b)];
+fn meaning_of(found: &Findings<'_>, column: &str) -> Meaning {
+    found.runs.heading(column).map_or(Meaning::PLAIN, |heading| heading.meaning)
+}
 
-pub(super) fn of(pairs: &[Pair<'_>], runs: &Table, keys: &[String], metric: &Metric) -> Table {
-    let mut table = with_keys(Tabulator::of(pairs), runs, keys, |pair| pair.a.runs[0])
-        .column("metric", |_| metric.name.clone());
-    for (name, side) in SIDES {
+/// A row for each pair.
+pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
+    let meaning = found.metric.meaning;
+    let mut table = with_keys(Tabulator::of(&found.pairs), found.runs, &found.keys, Pair::first)
+        .column("metric", |_| found.metric.name.clone());
+    for (side, name) in SIDES {
         table = table
-            .column(&format!("{name}_runs"), |pair| side(pair).sample.count())
-            .column(&format!("{name}_median"), |pair| side(pair).sample.median())
-            .column(&format!("{name}_min"), |pair| side(pair).sample.min())
-            .column(&format!("{name}_max"), |pair| side(pair).sample.max());
+            .column(&format!("{name}_runs"), |pair| pair.sides()[side].sample.count())
+            .figure(&format!("{name}_median"), meaning, |pair| pair.sides()[side].sample.median())
+            .figure(&format!("{name}_min"), meaning, |pair| pair.sides()[side].sample.min())
+            .figure(&format!("{name}_max"), meaning, |pair| pair.sides()[side].sample.max());
     }
-    table = table.column("speedup", Pair::speedup);
-    for (column, (name, side)) in
-        CONTEXT.into_iter().flat_map(|column| SIDES.map(|side| (column, side)))
-    {
-        table = table.column(&format!("{name}_{column}"), |pair| median(&side(pair).runs, column));
+    table = table.figure("speedup", Meaning::GAIN, |pair| pair.speedup);
+    for column in CONTEXT {
+        for (side, name) in SIDES {
+            table = table.figure(&format!("{name}_{column}"), meaning_of(found, column), |pair| {
+                median(&pair.sides()[side].runs, column)
+            });
+        }
     }
     let mut table = table
-        .column("differs", differs)
-        .column("verdict", |pair| pair.verdict().to_owned())
-        .column("note", |pair| (!pair.has_noise_estimate()).then(|| NO_NOISE.to_owned()))
+        .column("differs", |pair| pair.differences.text(usize::MAX))
+        .figure("verdict", Meaning::VERDICT, |pair| pair.verdict.name().to_owned())
+        .column("note", |pair| has_single_run(pair).then(|| NO_NOISE.to_owned()))
+        .figure("speedup_low", Meaning::GAIN, |pair| pair.interval.map(|(low, _)| low))
+        .figure("speedup_high", Meaning::GAIN, |pair| pair.interval.map(|(_, high)| high))
+        .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| pair.change_pct)
+        .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
+        .column("app", |pair| pair.first().text("app").to_owned())
         .finish();
-    table.look.stand_in = Some(Box::new(for_people(pairs, runs, keys, metric)));
+    table.look.stand_in = Some(Box::new(pairs_for_people(found)));
     table
 }
 
-fn differs(pair: &Pair<'_>) -> Option<String> {
-    differences::between(&pair.a.runs, &pair.b.runs)
+fn has_single_run(pair: &Pair<'_>) -> bool {
+    pair.shift.is_none()
+}
+
+/// The keys in which the pairs differ, and the words for what all of them share.
+fn places(found: &Findings<'_>) -> (Vec<String>, String) {
+    let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
+    let (varying, _) = varying_and_shared(&firsts, &found.all_keys());
+    let of_both: Vec<_> =
+        found.pairs.iter().flat_map(|pair| pair.sides().map(|side| side.runs[0])).collect();
+    let shared = described(firsts[0], &varying_and_shared(&of_both, &found.keys).1);
+    (varying, if shared.is_empty() { shared } else { format!(", with {shared}") })
 }
 
 /// What all pairs share moves out of the rows, above and below them.
-fn for_people(pairs: &[Pair<'_>], runs: &Table, keys: &[String], metric: &Metric) -> Table {
-    let first = &pairs[0];
-    let agrees = |column: &String, side: Pick| {
-        pairs
-            .iter()
-            .all(|pair| key(side(pair).runs[0], &[column]) == key(first.a.runs[0], &[column]))
-    };
-    let varying: Vec<_> =
-        keys.iter().filter(|column| !agrees(column, SIDES[0].1)).cloned().collect();
-    let shared: Vec<_> =
-        keys.iter().filter(|column| SIDES.iter().all(|(_, side)| agrees(column, *side))).collect();
-
-    let places = decimals(
-        &metric.name,
-        pairs.iter().flat_map(|pair| [pair.a.sample.median(), pair.b.sample.median()]),
-    );
-    let range = |side: &Side<'_>| {
-        let range = side.sample.range(places).map(|range| format!("{range}, "));
-        format!("{}n={}", range.unwrap_or_default(), side.sample.count())
-    };
-    let mut table = with_keys(Tabulator::of(pairs), runs, &varying, |pair| pair.a.runs[0]);
-    for (name, side) in SIDES.map(|(name, side)| (name.to_uppercase(), side)) {
-        let median = |pair: &Pair<'_>| fixed(side(pair).sample.median(), places);
-        let width = pairs.iter().map(|pair| median(pair).len()).max().unwrap_or(0);
-        table = table
-            .column(&name, |pair| format!("{:>width$}", median(pair)))
-            .column(&format!("{name} range"), |pair| range(side(pair)));
+fn pairs_for_people(found: &Findings<'_>) -> Table {
+    let (pairs, metric) = (&found.pairs, &found.metric);
+    let (varying, shared) = places(found);
+    let decimals = metric
+        .meaning
+        .decimals_for(pairs.iter().flat_map(|pair| pair.sides().map(|side| side.sample.median())));
+    let mut table = with_keys(Tabulator::of(pairs), found.runs, &varying, Pair::first);
+    for (side, name) in [(0, "A"), (1, "B")] {
+        let meaning = Meaning { decimals: Some(decimals), ..Meaning::PLAIN };
+        table = table.figure(name, meaning, |pair| pair.sides()[side].sample.median()).column(
+            &format!("{name} range"),
+            |pair| {
+                let sample = &pair.sides()[side].sample;
+                format!(
+                    "{}n={}",
+                    range(sample, decimals).map(|range| range + ", ").unwrap_or_default(),
+                    sample.count()
+                )
+            },
+        );
     }
-    table = table.column("speedup", Pair::speedup).column("verdict", |pair| {
-        format!("{}{}", pair.verdict(), if pair.has_noise_estimate() { "" } else { " †" })
-    });
+    table = table
+        .column("change", |pair| pair.change_pct.map(|change| format!("{}%", signed(change, 1))))
+        .figure("speedup", Meaning::GAIN, |pair| pair.speedup)
+        .column("95% interval", |pair| {
+            pair.interval.map(|(low, high)| format!("{}–{}", fixed(low, 2), fixed(high, 2)))
+        })
+        .figure("verdict", Meaning::VERDICT, |pair| {
+            format!("{}{}", pair.verdict.name(), if has_single_run(pair) { " †" } else { "" })
+        });
     for column in CONTEXT {
+        let decimals = meaning_of(found, column).decimals_for([]);
         table = table.column(column, |pair| {
-            let medians = [&pair.a, &pair.b].map(|side| median(&side.runs, column));
-            let texts = medians.map(|median| {
-                median.map_or(NONE.to_owned(), |median| {
-                    fixed(median, decimals(column, [].into_iter()))
-                })
-            });
+            let medians = pair.sides().map(|side| median(&side.runs, column));
+            let texts = medians
+                .map(|median| median.map_or(NONE.to_owned(), |median| fixed(median, decimals)));
             (medians != [None, None]).then(|| texts.join(" → "))
         });
     }
-    let common = differs(first)
-        .filter(|common| pairs.iter().all(|pair| differs(pair).as_ref() == Some(common)));
-    let mut table =
-        if common.is_some() { table } else { table.column("differs", differs) }.finish();
+    let mut table = table.finish();
+    let look = &mut table.look;
+    look.captions = vec![(
+        0,
+        format!("Median {} of A and B ({} is better){shared}", metric.name, metric.better.name()),
+    )];
+    look.spare = names(&[
+        "balance",
+        "wait_pct",
+        "useful_balance",
+        "B range",
+        "A range",
+        "95% interval",
+        "B",
+        "A",
+    ]);
+    look.whole = [look.spare.clone(), names(&["verdict", "change"])].concat();
+    if pairs.iter().any(has_single_run) {
+        look.footnotes.push(format!("† {NO_NOISE}: each side has only one run."));
+    }
+    look.footnotes.extend(explanations(found, &varying));
+    look.footnotes.push(tally(found));
+    table
+}
 
-    let place = Some(described(first.a.runs[0], &shared))
-        .filter(|place| !place.is_empty())
-        .map(|place| format!(", with {place}"));
-    table.look.captions =
-        vec![(0, format!("Median {} of A and B{}", metric.name, place.unwrap_or_default()))];
-    let lacks_noise = pairs.iter().any(|pair| !pair.has_noise_estimate());
+/// The answers to "why", which are never left out for lack of room.
+fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
+    let pairs = &found.pairs;
+    let place = |pair: &Pair<'_>| {
+        if varying.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", described(pair.first(), varying))
+        }
+    };
+    let own: foldhash::HashSet<_> = pairs[0].differences.0.iter().collect();
+    let mut counts = foldhash::HashMap::default();
+    for field in
+        pairs.iter().flat_map(|pair| &pair.differences.0).filter(|field| own.contains(field))
+    {
+        *counts.entry(field).or_insert(0) += 1;
+    }
+    let part = |pair: &Pair<'_>, is_common: bool| {
+        let fields = pair
+            .differences
+            .0
+            .iter()
+            .filter(|field| (counts.get(field) == Some(&pairs.len())) == is_common);
+        crate::analysis::differences::Differences(fields.cloned().collect()).text(MOST_DIFFERENCES)
+    };
+    let mut lines =
+        Vec::from_iter(part(&pairs[0], true).map(|common| format!("Differs in {common}")));
+    for pair in pairs {
+        lines.extend(part(pair, false).map(|own| format!("Differs{} in {own}", place(pair))));
+    }
+    for changes in &found.changes {
+        let families: Vec<_> = changes.families.iter().take(LARGEST_CHANGES).map(spelled).collect();
+        lines.push(format!(
+            "Largest changes{}: {}. {}",
+            place(&pairs[changes.pair]),
+            families.join(", "),
+            by_module(changes)
+        ));
+    }
+    lines
+}
+
+fn spelled(change: &Change) -> String {
+    let module = change
+        .module
+        .as_ref()
+        .filter(|module| *module != "the program" && !change.name.ends_with(')'));
+    let module = module.map(|module| format!(" in {module}")).unwrap_or_default();
+    format!("{}{module} {} s", symbols::shortened(&change.name, 50), signed(change.seconds(), 2))
+}
+
+/// In a stripped library a function's name means little, so the modules are totalled too.
+fn by_module(changes: &Changes) -> String {
+    let modules: Vec<_> = changes
+        .modules
+        .iter()
+        .take(LARGEST_CHANGES)
+        .enumerate()
+        .filter(|(at, change)| *at == 0 || change.seconds().abs() >= 0.005)
+        .map(|(_, change)| spelled(change))
+        .collect();
+    format!("By module: {}.", modules.join(", "))
+}
+
+fn tally(found: &Findings<'_>) -> String {
+    let [better, worse, open] = [Verdict::Better, Verdict::Worse, Verdict::Inconclusive]
+        .map(|verdict| found.count(verdict));
+    let mean = found.mean_speedup().map_or(NONE.to_owned(), |mean| fixed(mean, 3));
+    format!(
+        "{}: {better} better, {worse} worse, {open} open; geometric mean speedup {mean}.",
+        counted(found.pairs.len(), "pair")
+    )
+}
+
+/// A row for each pair and family of functions.
+pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
+    let lines = |most| {
+        found
+            .changes
+            .iter()
+            .flat_map(|changes| {
+                changes
+                    .families
+                    .iter()
+                    .take(most)
+                    .map(|change| (&found.pairs[changes.pair], change))
+            })
+            .collect::<Vec<_>>()
+    };
+    let all = lines(usize::MAX);
+    let table = with_times(with_keys(Tabulator::of(&all), found.runs, &found.keys, |(pair, _)| {
+        pair.first()
+    }));
+    let mut table = table.column("app", |(pair, _)| pair.first().text("app").to_owned()).finish();
+
+    let shown = lines(MOST_FAMILIES);
+    let only = |change: &Change| match change.times {
+        [None, _] => Some("new".to_owned()),
+        [_, None] => Some("gone".to_owned()),
+        _ => None,
+    };
+    let mut terse =
+        with_times(Tabulator::of(&shown)).column("in B", |(_, change)| only(change)).finish();
+    let mut first_row = 0;
+    for changes in &found.changes {
+        let place = described(found.pairs[changes.pair].first(), &found.all_keys());
+        terse.look.captions.push((
+            first_row,
+            format!("Mean time of the critical thread in A and B, with {place}"),
+        ));
+        first_row += changes.families.len().min(MOST_FAMILIES);
+        let total = |changes: &[Change]| signed(changes.iter().map(Change::seconds).sum(), 2);
+        let mut conclusion = format!("In all {} s", total(&changes.families));
+        if let Some(rest @ [_, ..]) = changes.families.get(MOST_FAMILIES..) {
+            conclusion += &format!(
+                ", of which {} s in {}",
+                total(rest),
+                counted(rest.len(), "smaller change")
+            );
+        }
+        terse
+            .look
+            .conclusions
+            .push((first_row - 1, format!("{conclusion}. {}", by_module(changes))));
+    }
+    if shown.iter().any(|(_, change)| only(change).is_some()) {
+        terse
+            .look
+            .footnotes
+            .push("A function that is new or gone may have been renamed or inlined.".to_owned());
+    }
+    terse.look.footnotes.push(tally(found));
+    table.look.stand_in = Some(Box::new(terse));
     table
-        .look
-        .footnotes
-        .extend(lacks_noise.then(|| format!("† {NO_NOISE}: a side has only one run.")));
-    table.look.footnotes.extend(common.map(|common| format!("Differs in {common}")));
-    let figures = ["balance", "wait_pct", "useful_balance", "B range", "A range", "B", "A"];
-    table.look.spare = names(&[&["differs"], &figures[..]].concat());
-    table.look.whole = names(&[&["verdict"], &figures[..]].concat());
+}
+
+fn with_times<'l, 'f, 'a>(
+    table: Tabulator<'l, (&'f Pair<'a>, &'f Change)>,
+) -> Tabulator<'l, (&'f Pair<'a>, &'f Change)> {
     table
+        .figure("family", Meaning::SYMBOL, |(_, change)| change.name.clone())
+        .figure("a_s", Meaning::SECONDS, |(_, change)| change.times[0].unwrap_or(0.0))
+        .figure("b_s", Meaning::SECONDS, |(_, change)| change.times[1].unwrap_or(0.0))
+        .figure("change_s", Meaning::SECONDS, |(_, change)| change.seconds())
+        .column("module", |(_, change)| change.module.clone())
 }

@@ -1,123 +1,110 @@
-//! The formats for programs. Rows are encoded in parallel, a bounded number at a time.
+//! The formats for programs. Text is encoded in parallel, a few batches at a time.
 
 use super::{Format, WRITE};
-use crate::batch;
 use crate::base::error::{Doing, Error, Result};
-use crate::schema::{Type, Value};
-use crate::table::Grid;
-use arrow_ipc::writer::FileWriter;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, ZstdLevel};
-use parquet::file::properties::WriterProperties;
+use crate::lake::part::{self, FileWriter, GROUP_ROWS};
+use crate::schema::Value;
+use crate::table::cells::Cells;
+use crate::table::{Batches, arrow_schema};
+use arrow_array::RecordBatch;
 use rayon::prelude::*;
 use std::io::{self, Write};
-use std::ops::Range;
 
+/// The rows that one thread turns into text at once.
 const TEXT_ROWS: usize = 1024;
 
 type Out<'a> = &'a mut (dyn Write + Send);
 
-enum Sink<'a> {
-    Csv(Out<'a>),
-    Json { out: Out<'a>, is_array: bool },
-    Parquet(Box<ArrowWriter<Out<'a>>>),
-    Arrow(Box<FileWriter<Out<'a>>>),
-}
-
-/// Writes one table, whose rows may come in several grids.
-pub(crate) struct Writer<'a> {
-    columns: &'a [(String, Type)],
-    sink: Sink<'a>,
-    rows: usize,
-}
-
-impl<'a> Writer<'a> {
-    pub fn new(format: Format, columns: &'a [(String, Type)], out: Out<'a>) -> Result<Self> {
-        let schema = batch::arrow_schema(columns.iter().map(|(name, ty)| (name.as_str(), *ty)));
-        let sink = match format {
-            Format::Csv => {
-                let header = csv(0..1, columns.len(), |_, at| Value::Text(&columns[at].0));
-                out.write_all(&header.doing(WRITE)?).doing(WRITE)?;
-                Sink::Csv(out)
-            }
-            Format::Json | Format::Jsonl => Sink::Json { out, is_array: format == Format::Json },
-            Format::Parquet => {
-                let properties = WriterProperties::builder()
-                    .set_compression(Compression::ZSTD(ZstdLevel::default()));
-                Sink::Parquet(Box::new(
-                    ArrowWriter::try_new(out, schema, Some(properties.build())).doing(WRITE)?,
-                ))
-            }
-            Format::Arrow => Sink::Arrow(Box::new(FileWriter::try_new(out, &schema).doing(WRITE)?)),
-            Format::Table | Format::Markdown => {
-                return Err(Error::usage("this format is for reading, not for whole tables")
-                    .with_hint(
-                        "choose parquet, arrow, csv, jsonl or json; to look at \
-                         threads, try ovq \"from threads top 20\"",
-                    ));
-            }
-        };
-        Ok(Self { columns, sink, rows: 0 })
+pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> {
+    let names: Vec<_> = table.headings.iter().map(|heading| heading.name.clone()).collect();
+    match format {
+        Format::Parquet => parquet(table, out),
+        Format::Arrow => arrow(table, out),
+        Format::Csv => {
+            let header = csv(0..1, names.len(), |_, at| Value::Text(&names[at])).doing(WRITE)?;
+            out.write_all(&header).doing(WRITE)?;
+            text(table, out, |piece| csv(0..piece.rows, names.len(), |row, at| piece.columns[at].get(row))).map(drop)
+        }
+        Format::Jsonl => text(table, out, |piece| json(piece, &names, |_| ("", "\n"))).map(drop),
+        Format::Json => {
+            let frame = |row| if row == 0 { ("[\n", "") } else { (",\n", "") };
+            let rows = text(table, out, |piece| json(piece, &names, frame))?;
+            out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" }).doing(WRITE)
+        }
+        Format::Table | Format::Markdown => Err(Error::usage("this format is for reading, not for whole tables")
+            .with_hint("choose parquet, arrow, csv, jsonl or json; to look at threads, try ovq \"from threads top 20\"")),
     }
+}
 
-    pub fn append(&mut self, grid: &dyn Grid) -> Result<()> {
-        let (columns, before) = (self.columns, self.rows);
-        self.rows += grid.len();
-        let batch = |rows| batch::build(columns, rows, |row, at| grid.cell(row, at)).doing(WRITE);
-        match &mut self.sink {
-            Sink::Csv(out) => {
-                let encode =
-                    |rows| csv(rows, columns.len(), |row, at| grid.cell(row, at)).doing(WRITE);
-                in_order(grid, TEXT_ROWS, encode, |text| out.write_all(&text).doing(WRITE))
-            }
-            Sink::Json { out, is_array } => {
-                let is_array = *is_array;
-                let frame = |row| match (is_array, before + row) {
-                    (false, _) => ("", "\n"),
-                    (true, 0) => ("[\n", ""),
-                    (true, _) => (",\n", ""),
-                };
-                let encode = |rows| json(rows, columns, grid, frame).doing(WRITE);
-                in_order(grid, TEXT_ROWS, encode, |text| out.write_all(&text).doing(WRITE))
-            }
-            Sink::Parquet(writer) => {
-                in_order(grid, batch::ROWS, batch, |batch| writer.write(&batch).doing(WRITE))
-            }
-            Sink::Arrow(writer) => {
-                in_order(grid, batch::ROWS, batch, |batch| writer.write(&batch).doing(WRITE))
-            }
+fn parquet(table: Batches, out: Out<'_>) -> Result<()> {
+    let mut file = FileWriter::new(out, &table.headings, part::properties())?;
+    let mut group = file.new_group()?;
+    for batch in table.batches {
+        group.add(&batch?)?;
+        if group.rows >= GROUP_ROWS {
+            let full = std::mem::replace(&mut group, file.new_group()?);
+            file.append(full.close()?)?;
         }
     }
+    if group.rows > 0 {
+        file.append(group.close()?)?;
+    }
+    file.finish(None).map(drop)
+}
 
-    pub fn finish(self) -> Result<()> {
-        match self.sink {
-            Sink::Json { out, is_array: true } => {
-                out.write_all(if self.rows == 0 { b"[]\n" } else { b"\n]\n" }).doing(WRITE)
-            }
-            Sink::Csv(_) | Sink::Json { .. } => Ok(()),
-            Sink::Parquet(writer) => writer.close().map(drop).doing(WRITE),
-            Sink::Arrow(mut writer) => writer.finish().doing(WRITE),
-        }
+fn arrow(table: Batches, out: Out<'_>) -> Result<()> {
+    let mut writer =
+        arrow_ipc::writer::FileWriter::try_new(out, &arrow_schema(&table.headings)).doing(WRITE)?;
+    for batch in table.batches {
+        writer.write(&batch?).doing(WRITE)?;
+    }
+    writer.finish().doing(WRITE)
+}
+
+/// Some rows of a table.
+struct Piece {
+    first_row: usize,
+    rows: usize,
+    columns: Vec<Cells>,
+}
+
+impl Piece {
+    fn new(batch: &RecordBatch, first_row: usize) -> Self {
+        let columns =
+            batch.columns().iter().map(|array| Cells::of(array).unwrap_or(Cells::Nulls)).collect();
+        Self { first_row, rows: batch.num_rows(), columns }
     }
 }
 
-fn in_order<T: Send>(
-    grid: &dyn Grid,
-    rows: usize,
-    encode: impl Fn(Range<usize>) -> Result<T> + Sync,
-    mut write: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
-    let pieces: Vec<_> =
-        (0..grid.len()).step_by(rows).map(|start| start..grid.len().min(start + rows)).collect();
-    for window in pieces.chunks(2 * rayon::current_num_threads()) {
-        let encoded: Vec<_> = window.par_iter().cloned().map(&encode).collect::<Result<_>>()?;
-        encoded.into_iter().try_for_each(&mut write)?;
+/// Writes what `encode` makes of each piece, in order, and returns the number of rows.
+fn text(
+    table: Batches,
+    out: Out<'_>,
+    encode: impl Fn(&Piece) -> io::Result<Vec<u8>> + Sync,
+) -> Result<usize> {
+    let mut flush = |pieces: &mut Vec<Piece>| {
+        let texts: Vec<_> =
+            pieces.par_drain(..).map(|piece| encode(&piece)).collect::<io::Result<_>>()?;
+        texts.iter().try_for_each(|text| out.write_all(text))
+    };
+    let (mut pieces, mut rows) = (Vec::new(), 0);
+    for batch in table.batches {
+        let batch = batch?;
+        for start in (0..batch.num_rows()).step_by(TEXT_ROWS) {
+            let slice = batch.slice(start, TEXT_ROWS.min(batch.num_rows() - start));
+            pieces.push(Piece::new(&slice, rows));
+            rows += slice.num_rows();
+        }
+        if pieces.len() >= 2 * rayon::current_num_threads() {
+            flush(&mut pieces).doing(WRITE)?;
+        }
     }
-    Ok(())
+    flush(&mut pieces).doing(WRITE)?;
+    Ok(rows)
 }
 
 fn csv<'v>(
-    rows: Range<usize>,
+    rows: std::ops::Range<usize>,
     width: usize,
     cell: impl Fn(usize, usize) -> Value<'v>,
 ) -> io::Result<Vec<u8>> {
@@ -145,22 +132,22 @@ fn starts_formula(text: &str) -> bool {
 
 /// `frame` gives what stands before and after a row's object.
 fn json(
-    rows: Range<usize>,
-    columns: &[(String, Type)],
-    grid: &dyn Grid,
+    piece: &Piece,
+    names: &[String],
     frame: impl Fn(usize) -> (&'static str, &'static str),
 ) -> io::Result<Vec<u8>> {
-    let keys =
-        columns.iter().map(|(name, _)| serde_json::to_vec(name)).collect::<Result<Vec<_>, _>>()?;
+    let keys = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
     let mut out = Vec::new();
-    for row in rows {
-        let (before, after) = frame(row);
+    for row in 0..piece.rows {
+        let (before, after) = frame(piece.first_row + row);
         write!(out, "{before}{{")?;
-        for (at, key) in keys.iter().enumerate() {
-            out.extend((at > 0).then_some(b','));
+        for (at, (key, column)) in keys.iter().zip(&piece.columns).enumerate() {
+            if at > 0 {
+                out.push(b',');
+            }
             out.extend(key);
             out.push(b':');
-            match grid.cell(row, at) {
+            match column.get(row) {
                 Value::Null => out.extend(b"null"),
                 Value::Text(text) => serde_json::to_writer(&mut out, text)?,
                 Value::Float(number) => serde_json::to_writer(&mut out, &number)?,

@@ -1,7 +1,7 @@
 //! A table for a pull request or a wiki, with its notes below it.
 
-use super::printable;
-use super::rounding::{NONE, Rounded};
+use super::cells::Rounded;
+use crate::base::text::{NONE, printable};
 use crate::table::Table;
 use std::io::{self, Write};
 
@@ -12,6 +12,7 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "| {} |", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
     };
     let mut captions = table.look.captions.iter().peekable();
+    let mut conclusions = table.look.conclusions.iter().peekable();
     for row in 0..table.len().max(1) {
         let caption = captions.next_if(|(first, _)| *first == row);
         if let Some((_, caption)) = caption {
@@ -30,6 +31,13 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
                 }
             })?;
         }
+        while let Some((_, conclusion)) = conclusions.next_if(|(last, _)| *last == row) {
+            writeln!(out, "\n{}", escaped(conclusion))?;
+        }
+    }
+    for appendix in &table.look.appendices {
+        writeln!(out)?;
+        write(appendix, out)?;
     }
     let notes: Vec<_> = table.look.footnotes.iter().chain(&whole.notes).collect();
     write!(out, "{}", if notes.is_empty() { "" } else { "\n" })?;
@@ -47,7 +55,9 @@ fn escaped(text: &str) -> String {
             }
             other => "\\|`*[]<>&~$".contains(other),
         };
-        out.extend(is_markup.then_some('\\'));
+        if is_markup {
+            out.push('\\');
+        }
         out.push(character);
     }
     out

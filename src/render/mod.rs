@@ -1,16 +1,27 @@
-//! Tables to bytes. Formats for programs keep every digit; those for people round and fit.
+//! Tables and findings to bytes. Formats for programs keep every digit; those for people round
+//! and fit. Nothing here judges a run: it draws what an analysis found.
 
-mod data;
+mod cells;
+#[cfg(feature = "query")]
+pub(crate) mod comparison;
+pub(crate) mod data;
 mod fit;
+#[cfg(feature = "query")]
+mod keys;
 mod markdown;
-pub(crate) mod rounding;
+#[cfg(feature = "query")]
+pub(crate) mod portrait;
+pub(crate) mod reference;
+#[cfg(feature = "report")]
+pub(crate) mod report;
+#[cfg(feature = "query")]
+pub(crate) mod scaling;
+mod symbols;
 mod terminal;
-pub(crate) mod text;
+#[cfg(feature = "query")]
+pub(crate) mod trend;
 
-pub(crate) use data::Writer;
 pub use terminal::Screen;
-pub(crate) use terminal::style_of;
-pub use text::printable;
 
 use crate::base::error::{Doing, Error, Result, quoted};
 use crate::table::Table;
@@ -88,11 +99,7 @@ impl Table {
         match format {
             Format::Table => self.print(&Screen::default(), out),
             Format::Markdown => markdown::write(self, out).doing(WRITE),
-            _ => {
-                let mut writer = Writer::new(format, &self.columns, out)?;
-                writer.append(&*self.grid)?;
-                writer.finish()
-            }
+            _ => data::write(self.batches(), format, out),
         }
     }
 

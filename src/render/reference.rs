@@ -1,8 +1,8 @@
 //! The reference of every column, from the declarations in `schema`.
 
 use crate::base::error::{Error, Result, quoted};
-use crate::schema::{Level, Spec};
 use crate::base::suggest::did_you_mean;
+use crate::schema::{Level, Spec};
 use crate::table::{Table, Tabulator, names};
 
 /// A column, and the tables that have it with this meaning.
@@ -20,7 +20,9 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
             .into_iter()
             .find(|level| name.strip_prefix("from ").unwrap_or(name) == level.name())
     };
-    let all = entries(&[Level::Runs, Level::Threads, Level::Nodes, Level::Processes]);
+    let mut levels = Level::ALL;
+    levels.sort_by_key(|level| !matches!(level, Level::Runs | Level::Threads));
+    let all = entries(&levels);
     let entries = match name.as_deref() {
         None => all,
         Some(name) if all.iter().any(|(spec, _)| spec.name == name) => {
@@ -38,9 +40,9 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
     let mut table = Tabulator::of(&entries)
         .column("name", |(spec, _)| spec.name.to_owned())
         .column("type", |(spec, _)| spec.ty.name().to_owned())
-        .column("unit", |(spec, _)| spec.unit().map(str::to_owned))
+        .column("unit", |(spec, _)| spec.meaning.unit.map(str::to_owned))
         .column("tables", |(_, tables)| tables.join(", "))
-        .column("meaning", |(spec, _)| spec.meaning().to_owned())
+        .column("meaning", |(spec, _)| spec.description().to_owned())
         .column("formula", |(spec, _)| spec.formula.map(str::to_owned))
         .finish();
     table.look.stand_in = Some(Box::new(in_sections(&entries)));
@@ -49,7 +51,7 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
 
 fn entries(levels: &[Level]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
-    let same = |a: &Spec, b: &Spec| a.name == b.name && a.meaning() == b.meaning();
+    let same = |a: &Spec, b: &Spec| a.name == b.name && a.description() == b.description();
     for spec in levels.iter().flat_map(|level| level.columns()) {
         if !entries.iter().any(|(known, _)| same(known, spec)) {
             let tables = Level::ALL
@@ -66,10 +68,10 @@ fn in_sections(entries: &[Entry]) -> Table {
     let mut table = Tabulator::of(entries)
         .column("name", |(spec, _)| spec.name.to_owned())
         .column("type", |(spec, _)| spec.ty.name().to_owned())
-        .column("unit", |(spec, _)| spec.unit().map(str::to_owned))
+        .column("unit", |(spec, _)| spec.meaning.unit.map(str::to_owned))
         .column("meaning", |(spec, _)| match spec.formula {
-            Some(formula) => format!("{} Formula: {formula}", spec.meaning()),
-            None => spec.meaning().to_owned(),
+            Some(formula) => format!("{} Formula: {formula}", spec.description()),
+            None => spec.description().to_owned(),
         })
         .finish();
     let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);

@@ -1,9 +1,10 @@
 //! A table as aligned text.
 
+use super::cells::{Rounded, Tone};
 use super::fit::{GAP, Slot, fit};
-use super::rounding::{Rounded, is_balance};
-use super::text::{printable, shortened, wrapped};
-use crate::schema::{Type, Value};
+use super::symbols;
+use crate::base::text::{listed, printable, shortened, wrapped};
+use crate::schema::{Role, Type};
 use crate::table::Table;
 use console::{Alignment, Style, measure_text_width, pad_str};
 use std::io::{self, Write};
@@ -51,15 +52,14 @@ impl Screen {
 }
 
 /// The colour that a cell has earned.
-pub(crate) fn style_of(name: &str, value: Value<'_>) -> Style {
+pub(crate) fn style_of(tone: Tone) -> Style {
     let plain = Style::new();
-    match value {
-        Value::Null => plain.dim(),
-        Value::Float(..0.8) if is_balance(name) => plain.red(),
-        Value::Float(..0.9) if is_balance(name) => plain.yellow(),
-        Value::Text(verdict) if name == "verdict" && verdict.starts_with("worse") => plain.red(),
-        Value::Text(verdict) if name == "verdict" && verdict.starts_with("better") => plain.green(),
-        _ => plain,
+    match tone {
+        Tone::Plain => plain,
+        Tone::Absent => plain.dim(),
+        Tone::Good => plain.green(),
+        Tone::Fair => plain.yellow(),
+        Tone::Poor => plain.red(),
     }
 }
 
@@ -73,6 +73,7 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
     let layout = Layout { columns: &columns, slots, screen, prose: table.look.prose };
 
     let mut captions = table.look.captions.iter().peekable();
+    let mut conclusions = table.look.conclusions.iter().peekable();
     for row in 0..rows.max(1) {
         let caption = captions.next_if(|(first, _)| *first == row);
         if let Some((_, caption)) = caption {
@@ -84,22 +85,34 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
                 .line(out, |column| (printable(column.name).into_owned(), Style::new().bold()))?;
         }
         if row < rows {
-            layout
-                .line(out, |column| (column.text(row), style_of(column.name, column.value(row))))?;
+            layout.line(out, |column| (column.text(row), style_of(column.tone(row))))?;
+        }
+        while let Some((_, conclusion)) = conclusions.next_if(|(last, _)| *last == row) {
+            screen.paragraph(&Style::new(), conclusion, out)?;
         }
     }
-    table
-        .look
-        .footnotes
-        .iter()
-        .try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))?;
+
     if rows < table.len() {
         remarks.push(format!(
             "{rows} of {} rows shown; a pipe or -o FILE gets them all.",
             table.len()
         ));
     }
-    remarks.iter().try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out))
+    for remark in &remarks {
+        screen.paragraph(&Style::new().dim(), remark, out)?;
+    }
+    for appendix in &table.look.appendices {
+        writeln!(out)?;
+        write(appendix, screen, out)?;
+    }
+    if !table.look.appendices.is_empty() && !table.look.footnotes.is_empty() {
+        writeln!(out)?;
+    }
+    table
+        .look
+        .footnotes
+        .iter()
+        .try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
 }
 
 /// The columns to show, and a remark on those left out.
@@ -136,10 +149,8 @@ fn choose(
         .filter(|slot| shown.iter().all(|kept| kept.column != slot.column))
         .collect();
     let list = |slots: Vec<Slot>, reason: &str| {
-        let mut names: Vec<_> =
-            slots.iter().take(8).map(|slot| columns[slot.column].name.to_owned()).collect();
-        names.extend((slots.len() > 8).then(|| format!("{} more", slots.len() - 8)));
-        (!slots.is_empty()).then(|| format!("{} ({reason})", names.join(", ")))
+        let names = listed(slots.iter().map(|slot| columns[slot.column].name), 8);
+        (!slots.is_empty()).then(|| format!("{names} ({reason})"))
     };
     let lists: Vec<_> =
         [list(empty, "empty"), list(wide, "no room")].into_iter().flatten().collect();
@@ -172,7 +183,12 @@ impl Layout<'_> {
                 break;
             }
             let side = if column.ty.is_number() { Alignment::Right } else { Alignment::Left };
-            let text = self.screen.paint(style, &shortened(&text, slot.width));
+            let text = if column.role == Role::Symbol {
+                symbols::shortened(&text, slot.width)
+            } else {
+                shortened(&text, slot.width).into_owned()
+            };
+            let text = self.screen.paint(style, &text);
             line.push_str(&pad_str(&text, slot.width, side, None));
             line.push_str(&" ".repeat(GAP));
             indent += slot.width + GAP;

@@ -1,8 +1,9 @@
 //! A bar for each process: its mean thread, useful and waiting, and how far its slowest reaches.
 
-use crate::model::{Node, Process, Run};
+use crate::base::text::printable;
 use crate::base::text::shortened;
-use crate::render::{Screen, printable};
+use crate::model::{Node, Process, Run};
+use crate::render::Screen;
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 struct Bar {
@@ -12,7 +13,7 @@ struct Bar {
     max: f64,
 }
 
-pub(super) fn name(process: &Process) -> String {
+pub(in crate::render) fn name(process: &Process) -> String {
     process
         .facts
         .mpi_rank

@@ -1,63 +1,42 @@
 //! One run on one screen, however many threads it has.
 
-mod bars;
+pub(super) mod bars;
+pub(super) mod breakdown;
 
-use super::reading;
-use crate::base::error::{Error, ErrorKind, Result, counted};
-use crate::model::metrics;
-use crate::model::Run;
-use crate::render::rounding::fixed;
-use crate::base::text::{shortened, wrapped};
-use crate::render::{Screen, printable, style_of};
-use crate::query::{Selection, parse_set};
-use crate::schema::{Field, Metrics, Value};
+use super::Screen;
+use super::cells::Tone;
+use super::terminal::style_of;
+use crate::analysis::portrait::Portrait;
+use crate::base::error::counted;
+use crate::base::text::{fixed, printable, shortened, wrapped};
+use crate::model::labels::tags_of;
+use crate::schema::{Field, Meaning, Role, Value};
 use crate::table::{Tabulator, names};
 use console::Style;
 use std::fmt;
 
-/// One run explained: what ran where, its balance, its processes and its slowest threads.
-pub struct Portrait {
-    run: Run,
-    metrics: Metrics,
-}
-
-impl Selection {
-    /// Explains the selection's one run. Fails if it has none, or several.
-    pub fn show(&self) -> Result<Portrait> {
-        let found = self.query("show run_id")?;
-        if found.len() > 1 {
-            return Err(Error::usage(format!("{} runs are selected, not one", found.len()))
-                .with_hint("name one by its id"));
-        }
-        let ids: Vec<_> = found.rows().map(|row| row.text("run_id")).collect();
-        let run = self
-            .lake
-            .load_runs(&ids)?
-            .pop()
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, found.notes.join("; ")))?;
-        Ok(Portrait { metrics: metrics::of(&run), run })
-    }
-}
-
 impl Portrait {
-    /// What the figures say, in sentences.
-    pub fn reading(&self) -> Vec<String> {
-        reading::of(&self.run, &self.metrics)
-    }
-
     /// The portrait as text that fits `screen`.
     pub fn render(&self, screen: &Screen) -> String {
         let width = screen.width.unwrap_or(100).min(120);
         let reading: Vec<_> =
             self.reading().iter().flat_map(|sentence| wrapped(sentence, width)).collect();
         let (facts, balance) = (self.facts(screen, width), self.balance(screen, width));
-        // Three blank lines, two titles, and the shell's prompt.
-        let taken = facts.len() + balance.len() + reading.len() + 7;
-        let room = screen.height.unwrap_or(44).min(60).saturating_sub(taken).max(5);
+        let account = breakdown::lines(self, &screen.width(width), width);
+        // The blank lines, two titles, and the shell's prompt.
+        let taken = facts.len()
+            + balance.len()
+            + reading.len()
+            + account.iter().map(|lines| lines.len() + 1).sum::<usize>()
+            + 7;
+        let room = screen.height.unwrap_or(56).min(60).saturating_sub(taken).max(5);
         let slowest = (room / 3).clamp(2, 5).min(self.run.facts.workers as usize);
-        let mut sections =
-            vec![[facts, balance].concat(), bars::of(&self.run, screen, width, room - slowest)];
-        sections.extend((slowest > 1).then(|| self.slowest(&screen.width(width), slowest)));
+        let mut sections = vec![[facts, balance].concat()];
+        sections.extend(account);
+        sections.push(bars::of(&self.run, screen, width, room - slowest));
+        if slowest > 1 {
+            sections.push(self.slowest(&screen.width(width), slowest));
+        }
         sections.push(reading);
         sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
     }
@@ -65,13 +44,11 @@ impl Portrait {
     fn facts(&self, screen: &Screen, width: usize) -> Vec<String> {
         let facts = &self.run.facts;
         let count = |count: i32, noun| Some(counted(count as usize, noun));
-        let tags = parse_set(facts.tags.as_deref().unwrap_or(""))
-            .into_iter()
-            .map(|(key, value)| Some(format!("{key}={value}")));
+        let tags = tags_of(facts).into_iter().map(|(key, value)| Some(format!("{key}={value}")));
         let date = facts.run_date.map(|date| date.to_value().to_string());
         let cores = facts
             .cpus_used
-            .and_then(|cores| count(cores, "core"))
+            .and_then(|cores| count(cores, "logical CPU"))
             .map(|cores| format!("on {cores}"));
         let wall = facts.wall_time_s.map(|wall| format!("wall time {wall:.2} s"));
         let lines = [
@@ -112,26 +89,50 @@ impl Portrait {
     fn balance(&self, screen: &Screen, width: usize) -> Vec<String> {
         let metrics = &self.metrics;
         let figure = |balance: Option<f64>| {
-            Some(screen.paint(style_of("balance", Value::Float(balance?)), &fixed(balance?, 3)))
+            Some(screen.paint(
+                style_of(Tone::of(Role::Balance, Value::Float(balance?))),
+                &fixed(balance?, 3),
+            ))
         };
-        let split = || {
-            let [node, process, thread] =
-                [metrics.node_balance, metrics.process_balance, metrics.thread_balance].map(figure);
+        let split = |whole, factors: [Option<f64>; 3]| {
+            let [node, process, thread] = factors.map(figure);
             Some(format!(
                 "{} = node {} × process {} × thread {}",
-                figure(metrics.balance)?,
+                figure(whole)?,
                 node?,
                 process?,
                 thread?
             ))
         };
         let useful = metrics.wait_pct.map(|wait| {
-            let balance = figure(metrics.useful_balance)
-                .map(|balance| format!("balance {balance}, "))
+            let factors = [
+                metrics.useful_node_balance,
+                metrics.useful_process_balance,
+                metrics.useful_thread_balance,
+            ];
+            let balance = split(metrics.useful_balance, factors)
+                .map(|split| format!("{split}, "))
                 .unwrap_or_default();
             format!("{balance}waiting {wait:.1}% of the time")
         });
-        let lines = [("balance", split()), ("useful", useful)]
+        let cost = metrics.core_h.zip(metrics.wasted_core_h).map(|(cost, wasted)| {
+            let decimals = Meaning::CORE_HOURS.decimals_for([cost, 0.001]);
+            let bound = if metrics.wait_core_h.is_some() { "" } else { "at least " };
+            let efficiency = metrics
+                .parallel_efficiency
+                .map(|efficiency| format!("; parallel efficiency {efficiency:.3}"))
+                .unwrap_or_default();
+            format!(
+                "{} core hours, {bound}{} of them wasted{efficiency}",
+                fixed(cost, decimals),
+                fixed(wasted, decimals)
+            )
+        });
+        let balance = split(
+            metrics.balance,
+            [metrics.node_balance, metrics.process_balance, metrics.thread_balance],
+        );
+        let lines = [("balance", balance), ("useful", useful), ("cost", cost)]
             .into_iter()
             .filter_map(|(label, text)| Some((label, text?)));
         let wrap = |(label, text): (&str, String)| {
@@ -152,9 +153,9 @@ impl Portrait {
             })
             .column("process", |(_, process, _)| bars::name(process))
             .column("node", |(node, ..)| node.facts.node.clone())
-            .column("time_s", |(.., thread)| thread.time_s);
+            .figure("time_s", Meaning::SECONDS, |(.., thread)| thread.time_s);
         if self.metrics.wait_pct.is_some() {
-            table = table.column("useful_s", |(.., thread)| thread.useful_s);
+            table = table.figure("useful_s", Meaning::SECONDS, |(.., thread)| thread.useful_s);
         }
         let mut table = table.finish();
         table.look.spare = names(&["node"]);

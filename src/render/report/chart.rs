@@ -1,6 +1,8 @@
 //! What the charts share: a canvas, a palette, and the look of axes and legends.
 
+use super::label;
 use crate::base::error::{Doing, Result};
+use crate::base::text::wrapped;
 use maud::{Markup, PreEscaped, html};
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, ValueFormatter};
@@ -22,21 +24,106 @@ pub(super) const GREY: RGBColor = RGBColor(130, 138, 148);
 const GRID: RGBColor = RGBColor(228, 231, 235);
 
 pub(super) fn font() -> TextStyle<'static> {
-    ("sans-serif", 15).into_font().color(&INK)
+    ("sans-serif", 17).into_font().color(&INK)
 }
 
-/// Draws a chart, with `description` for those who cannot see it.
-pub(super) fn svg(
-    size: (u32, u32),
+/// Every chart is as wide as a phone, so that its labels can be read there.
+pub(super) const WIDTH: u32 = 360;
+
+/// A drawn chart.
+pub(super) struct Chart {
+    svg: String,
+    height: u32,
+    /// For those who cannot see it.
+    description: String,
+}
+
+impl maud::Render for Chart {
+    fn render(&self) -> Markup {
+        html! { .chart role="img" aria-label=(self.description) { (PreEscaped(&self.svg)) } }
+    }
+}
+
+/// A chart with what is said of it.
+pub(super) struct Panel {
+    pub title: String,
+    pub lines: Vec<String>,
+    pub chart: Chart,
+}
+
+impl maud::Render for Panel {
+    fn render(&self) -> Markup {
+        html! {
+            figure {
+                figcaption {
+                    b { (label(&self.title, 120)) }
+                    @for line in &self.lines { small { (label(line, 300)) } }
+                }
+                (self.chart)
+            }
+        }
+    }
+}
+
+/// A glyph, its colour and its meaning.
+pub(super) type Key<'a> = (&'a str, RGBColor, &'a str);
+
+fn css(RGBColor(red, green, blue): RGBColor) -> String {
+    format!("rgb({red},{green},{blue})")
+}
+
+/// Panels one below the other as an SVG file, under a title and a legend.
+pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> String {
+    const MARGIN: u32 = 14;
+    const LINE: u32 = 18;
+    const CHARACTERS: usize = 48;
+    let (mut y, mut pieces) = (MARGIN, Vec::new());
+    let write = |pieces: &mut Vec<Markup>, y: &mut u32, text: &str, weight: &str| {
+        for line in
+            wrapped(&label(text, 300), if weight == "bold" { CHARACTERS - 6 } else { CHARACTERS })
+        {
+            *y += LINE;
+            pieces.push(html! { text x=(MARGIN) y=(y) font-weight=(weight) { (line) } });
+        }
+    };
+    write(&mut pieces, &mut y, title, "bold");
+    for (glyph, color, meaning) in legend {
+        y += LINE;
+        pieces.push(
+            html! { text x=(MARGIN) y=(y) { tspan fill=(css(*color)) { (glyph) } " " (meaning) } },
+        );
+    }
+    for panel in panels {
+        y += LINE / 2;
+        write(&mut pieces, &mut y, &panel.title, "bold");
+        panel.lines.iter().for_each(|line| write(&mut pieces, &mut y, line, "normal"));
+        pieces.push(html! { g transform=(format!("translate({MARGIN} {})", y + 6)) { (PreEscaped(&panel.chart.svg)) } });
+        y += panel.chart.height + 6;
+    }
+    let (width, height) = (WIDTH + 2 * MARGIN, y + MARGIN);
+    let file = html! {
+        svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
+            viewBox=(format!("0 0 {width} {height}"))
+            font-family="sans-serif" font-size="13" fill=(css(INK)) {
+            title { (label(title, 300)) }
+            rect width="100%" height="100%" fill="white" {}
+            @for piece in &pieces { (piece) }
+        }
+    };
+    file.into_string() + "\n"
+}
+
+pub(super) fn draw(
+    height: u32,
     description: &str,
     draw: impl FnOnce(&Canvas<'_>) -> Drawn,
-) -> Result<Markup> {
+) -> Result<Chart> {
     let mut svg = String::new();
     {
-        let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
         draw(&canvas).and_then(|()| canvas.present()).doing("draw a chart")?;
     }
-    Ok(html! { .chart role="img" aria-label=(description) { (PreEscaped(svg)) } })
+    Ok(Chart { svg, height, description: description.to_owned() })
 }
 
 /// Room for the axes, with `left` pixels for the labels of the upright one.
@@ -70,13 +157,11 @@ where
     mesh
 }
 
-/// Each entry is a glyph, its colour and its meaning.
-pub(super) fn legend(entries: &[(&str, RGBColor, &str)]) -> Markup {
+pub(super) fn legend(entries: &[Key<'_>]) -> Markup {
     html! {
         p.legend {
-            @for (glyph, RGBColor(red, green, blue), meaning) in entries {
-                @let style = format!("color:rgb({red},{green},{blue})");
-                span { b style=(style) { (glyph) } " " (meaning) }
+            @for (glyph, color, meaning) in entries {
+                span { b style=(format!("color:{}", css(*color))) { (glyph) } " " (meaning) }
             }
         }
     }

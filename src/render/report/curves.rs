@@ -1,42 +1,68 @@
 //! Scaling curves beside the ideal.
 
-use super::chart::{self, BLUE, GREY, ORANGE};
-use super::{cap_remark, label};
-use crate::analysis::scaling::Series;
-use crate::base::error::{Result, counted};
-use crate::render::rounding::fixed;
+use super::cap_remark;
+use super::chart::{self, BLUE, GREY, Key, ORANGE, Panel};
+use crate::analysis::scaling::{Findings, Series};
+use crate::base::error::Result;
+use crate::render::scaling::{baseline, conclusion, series_titles};
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
 const MOST_SERIES: usize = 12;
 const MOST_POINTS: usize = 200;
+const LEGEND: [Key<'_>; 3] =
+    [("●", BLUE, "best layout"), ("●", ORANGE, "other layouts"), ("╌", GREY, "ideal")];
 
-pub(super) fn section(mut series: Vec<Series<'_>>) -> Result<Markup> {
-    series
-        .retain(|series| series.layouts.iter().any(|layout| layout.workers > series.base_workers));
-    series.sort_by_key(|series| Reverse(series.layouts.len()));
-    let figures = series.iter().take(MOST_SERIES).map(figure).collect::<Result<Vec<_>>>()?;
-    let legend = [("●", BLUE, "best layout"), ("●", ORANGE, "other layouts"), ("╌", GREY, "ideal")];
-    let content = html! {
-        (chart::legend(&legend))
-        .grid.small { @for figure in &figures { (figure) } }
-    };
+/// The panels of the series with the most layouts, and a remark if there are more.
+fn panels(
+    found: &Findings<'_>,
+    is_wanted: impl Fn(&Series<'_>) -> bool,
+) -> Result<(Vec<Panel>, String)> {
+    let mut all: Vec<_> = found
+        .series
+        .iter()
+        .zip(series_titles(found))
+        .filter(|(series, _)| is_wanted(series))
+        .collect();
+    all.sort_by_key(|(series, _)| Reverse(series.layouts.len()));
+    let remark = cap_remark(all.len().min(MOST_SERIES), all.len(), "with the most layouts");
+    let panels = all
+        .into_iter()
+        .take(MOST_SERIES)
+        .map(|(series, title)| panel(series, title, found.is_weak));
+    Ok((panels.collect::<Result<_>>()?, remark))
+}
+
+pub(super) fn section(found: &Findings<'_>) -> Result<Markup> {
+    let (panels, remark) = panels(found, |series| {
+        series.layouts.iter().any(|layout| layout.workers > series.base_workers)
+    })?;
+    let content =
+        html! { (chart::legend(&LEGEND)) .grid.small { @for panel in &panels { (panel) } } };
     let explanation = format!(
         "Speed-up of the median wall time, among runs of one build on one \
-         problem and processor. Both axes are logarithmic.{}",
-        cap_remark(figures.len(), series.len(), "with the most layouts")
+         problem and processor. Both axes are logarithmic.{remark}"
     );
     let otherwise = "No build ran the same problem with different numbers of workers.";
     Ok(super::section(
         "Strong scaling",
         &explanation,
-        (!figures.is_empty()).then_some(content),
+        (!panels.is_empty()).then_some(content),
         otherwise,
     ))
 }
 
-fn figure(series: &Series<'_>) -> Result<Markup> {
+pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
+    let (panels, remark) = panels(found, |_| true)?;
+    Ok(chart::document(
+        &format!("{} scaling.{remark}", if found.is_weak { "Weak" } else { "Strong" }),
+        &LEGEND,
+        &panels,
+    ))
+}
+
+fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
     let layouts = series.layouts.iter().step_by(series.layouts.len().div_ceil(MOST_POINTS));
     let points: Vec<_> = layouts
         .filter_map(|layout| {
@@ -48,11 +74,10 @@ fn figure(series: &Series<'_>) -> Result<Markup> {
         .collect();
     let left = series.base_workers.log2();
     let right = points.iter().map(|(_, (x, _))| *x).fold(left, f64::max);
-    let (bottom, top) = points
-        .iter()
-        .fold((0.0, right - left), |(low, high), (_, (_, y))| (y.min(low), y.max(high)));
-    let run = series.first();
-    let chart = chart::svg((370, 290), "speed-up against workers", |canvas| {
+    let ideal = if is_weak { 0.0 } else { right - left };
+    let (bottom, top) =
+        points.iter().fold((0.0, ideal), |(low, high), (_, (_, y))| (y.min(low), y.max(high)));
+    let chart = chart::draw(290, "speed-up against workers", |canvas| {
         let mut chart = chart::frame(canvas, 58)
             .build_cartesian_2d(powers(left, right), powers(bottom, top))?;
         chart::axes(&mut chart, "workers", "speed-up (×)")
@@ -60,7 +85,7 @@ fn figure(series: &Series<'_>) -> Result<Markup> {
             .y_label_formatter(&power)
             .draw()?;
         chart.draw_series(DashedLineSeries::new(
-            [(left, 0.0), (right, right - left)],
+            [(left, 0.0), (right, ideal)],
             6,
             4,
             GREY.stroke_width(2),
@@ -74,20 +99,9 @@ fn figure(series: &Series<'_>) -> Result<Markup> {
         };
         chart.draw_series(points.iter().rev().map(dot)).map(drop)
     })?;
-    let details = ["compiler", "cpu_model", "run_command"]
-        .map(|column| run.text(column))
-        .into_iter()
-        .filter(|text| !text.is_empty());
-    Ok(html! {
-        figure {
-            figcaption {
-                b { (label(run.text("app"), 30)) } " "
-                (fixed(series.base_time, 2)) " s on " (counted(series.base_workers as usize, "worker"))
-                small { (label(&details.collect::<Vec<_>>().join(", "), 110)) }
-            }
-            (chart)
-        }
-    })
+    let mut lines = vec![baseline(series), conclusion(series, is_weak)];
+    lines.extend(series.crowding().map(|crowding| format!("Warning: {crowding}.")));
+    Ok(Panel { title, lines, chart })
 }
 
 /// An axis of exponents, with a few ticks at whole ones.

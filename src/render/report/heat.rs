@@ -6,30 +6,13 @@ use crate::base::error::Result;
 use crate::model::metrics;
 use crate::model::{Run, short_id};
 use crate::schema::Thread;
-use crate::table::Row;
+
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::collections::BTreeMap;
 
-const MOST_RUNS: usize = 6;
 /// Cells a side. Beyond that, a cell is the mean of several threads.
 const MOST_CELLS: usize = 48;
-
-/// By `balance`, or by `useful_balance` where that is lower.
-pub(super) fn worst<'a>(parallel: &[Row<'a>]) -> Vec<Row<'a>> {
-    let lower = |&run: &Row<'a>| {
-        (
-            ["balance", "useful_balance"]
-                .iter()
-                .filter_map(|column| run.number(column))
-                .fold(1.0, f64::min),
-            run,
-        )
-    };
-    let mut ranked: Vec<_> = parallel.iter().map(lower).collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    ranked.into_iter().take(MOST_RUNS).map(|(_, run)| run).collect()
-}
 
 pub(super) fn section(runs: &[Run]) -> Result<Markup> {
     let figures = runs.iter().map(figure).collect::<Result<Vec<_>>>()?;
@@ -57,8 +40,8 @@ fn figure(run: &Run) -> Result<Markup> {
     let longest = run.workers().map(|(.., thread)| time(thread)).fold(f64::MIN_POSITIVE, f64::max);
     let title = if is_useful { "useful time (s)" } else { "time (s)" };
 
-    let chart = chart::svg((370, 270), &format!("{title} by process and thread"), |canvas| {
-        let (map, scale) = canvas.split_horizontally(292);
+    let chart = chart::draw(270, &format!("{title} by process and thread"), |canvas| {
+        let (map, scale) = canvas.split_horizontally(280);
         let mut chart = chart::frame(&map, 52)
             .margin_right(10)
             .build_cartesian_2d(counting(threads), counting(processes))?;

@@ -1,70 +1,61 @@
-//! One HTML page of charts that needs no network. Every section is capped or binned, so the page
-//! stays small however many runs there are.
+//! Charts: one HTML page that needs no network, and single SVG files. Every section is capped or
+//! binned, so the page stays small however many runs there are.
 
 mod apps;
 mod chart;
-mod curves;
+pub(crate) mod curves;
 mod heat;
+pub(crate) mod histories;
+#[cfg(feature = "python")]
+pub(crate) mod notebook;
+pub(crate) mod run;
 mod scatter;
 mod summary;
 
-use crate::analysis::ScalingOptions;
-use crate::analysis::scaling;
+use crate::analysis::overview::Overview;
 use crate::base::error::{Result, counted};
-use crate::base::text::printable;
-use crate::base::text::shortened;
-use crate::query::Selection;
-use crate::table::Row;
+use crate::base::text::{printable, shortened};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-impl Selection {
-    /// A self-contained HTML page about these runs.
-    pub fn report(&self) -> Result<String> {
-        let runs = self.some_runs(&[])?;
-        let summary = self.query("groupby app")?;
-        let parallel: Vec<_> = runs.rows().filter(|run| run.number("balance").is_some()).collect();
-        let apps = apps::worst(&parallel);
-        let keys = ScalingOptions::default().keys()?.names();
-        let (series, _) = scaling::series(&runs, &keys, false, None);
-        let worst = heat::worst(&parallel);
-        let worst_runs =
-            self.lake.load_runs(&worst.iter().map(|run| run.text("run_id")).collect::<Vec<_>>())?;
-
-        let total = |column| runs.rows().filter_map(|run: Row<'_>| run.number(column)).sum::<f64>();
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    link rel="icon" href="data:,";
-                    title { "Load balance of " (counted(runs.len(), "run")) }
-                    style { (PreEscaped(include_str!("page.css"))) }
-                }
-                body {
-                    h1 { "Load balance of " (counted(runs.len(), "run")) }
-                    p.lead {
-                        (counted(summary.len(), "application")) ", "
-                        (counted(parallel.len(), "parallel run")) " and "
-                        (counted(total("threads") as usize, "thread"))
-                        ", profiled with MAQAO ONE View. "
-                        br; "Balance is the mean thread's time over the longest: 1 is perfect."
-                    }
-                    (summary::section(&summary))
-                    .grid { (apps::spread(&apps)?) (apps::losses(&apps)?) }
-                    (scatter::section(&parallel)?)
-                    (curves::section(series)?)
-                    (heat::section(&worst_runs)?)
-                    footer {
-                        "Made by ovq " (env!("CARGO_PKG_VERSION")) ". "
-                        code { "ovq columns" } " gives every formula."
-                    }
-                    script { (PreEscaped(include_str!("sort.js"))) }
-                }
+pub(crate) fn page(overview: &Overview<'_>) -> Result<String> {
+    let Overview { runs, summary, parallel, apps, .. } = overview;
+    let threads: f64 = runs.rows().filter_map(|run| run.number("threads")).sum();
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { "Load balance of " (counted(runs.len(), "run")) }
+                style { (PreEscaped(include_str!("page.css"))) }
             }
-        };
-        Ok(page.into_string())
-    }
+            body {
+                h1 { "Load balance of " (counted(runs.len(), "run")) }
+                p.lead {
+                    (counted(summary.len(), "application")) ", "
+                    (counted(parallel.len(), "parallel run")) " and "
+                    (counted(threads as usize, "thread"))
+                    ", profiled with MAQAO ONE View. "
+                    br; "Balance is the mean thread's time over the longest: 1 is perfect."
+                }
+                @if let Some(warning) = &overview.warning { p.poor { (label(warning, 300)) } }
+                (summary::section(summary))
+                .grid { (apps::waste(apps)?) (apps::functions(apps)) }
+                .grid { (apps::spread(apps)?) (apps::losses(apps)?) }
+                (scatter::section(parallel)?)
+                (curves::section(&overview.scaling)?)
+                (histories::section(&overview.histories)?)
+                (heat::section(&overview.worst_runs)?)
+                footer {
+                    "Made by ovq " (env!("CARGO_PKG_VERSION")) ". "
+                    code { "ovq columns" } " gives every formula."
+                }
+                script { (PreEscaped(include_str!("sort.js"))) }
+            }
+        }
+    };
+    Ok(page.into_string())
 }
 
 /// Text from a report, cut to `width`. maud and plotters escape it.

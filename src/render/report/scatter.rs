@@ -2,6 +2,7 @@
 
 use super::chart::{self, BLUE, GREY, VERMILION};
 use super::label;
+use crate::analysis::overview::HIDDEN;
 use crate::base::error::Result;
 use crate::model::short_id;
 use crate::table::Row;
@@ -11,8 +12,7 @@ use std::collections::BTreeMap;
 
 /// Runs are binned on a grid of this many cells a side.
 const CELLS: f64 = 100.0;
-/// How far below the diagonal a run hides imbalance.
-const HIDDEN: f64 = 0.1;
+
 const MOST_LISTED: usize = 12;
 
 pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
@@ -28,7 +28,7 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
             ))
             .or_default() += 1.0;
     }
-    let chart = chart::svg((560, 440), "balance against useful balance", |canvas| {
+    let chart = chart::draw(330, "balance against useful balance", |canvas| {
         let mut chart = chart::frame(canvas, 56).build_cartesian_2d(0.0..1.02, 0.0..1.02)?;
         chart::axes(&mut chart, "balance", "useful balance (POP load balance)")
             .x_labels(6)

@@ -1,8 +1,7 @@
 //! The `groupby app` table, which sort.js makes sortable.
 
 use super::{cap_remark, label};
-use crate::render::rounding::{Rounded, is_balance};
-use crate::schema::Value;
+use crate::render::cells::{Rounded, Tone};
 use crate::table::Table;
 use maud::{Markup, html};
 
@@ -12,11 +11,15 @@ pub(super) fn section(table: &Table) -> Markup {
     let rows = table.len().min(MOST_APPS);
     let mut columns = Rounded::columns(table);
     columns.retain(|column| (0..rows).any(|row| !column.value(row).is_null()));
-    let class = |column: &Rounded<'_>, row| match column.value(row) {
-        Value::Float(..0.8) if is_balance(column.name) => Some("poor"),
-        Value::Float(..0.9) if is_balance(column.name) => Some("fair"),
-        Value::Text(_) => Some("text"),
-        _ => None,
+    // On a phone only the first few are in sight.
+    let leading = ["app", "wasted_core_h", "balance", "runs"];
+    columns.sort_by_key(|column| {
+        leading.iter().position(|name| *name == column.name).unwrap_or(leading.len())
+    });
+    let class = |column: &Rounded<'_>, row| match column.tone(row) {
+        Tone::Poor => Some("poor"),
+        Tone::Fair => Some("fair"),
+        _ => (!column.ty.is_number()).then_some("text"),
     };
     let content = html! {
         .scroll {
@@ -36,10 +39,9 @@ pub(super) fn section(table: &Table) -> Markup {
             }
         }
     };
-    let remark = cap_remark(rows, table.len(), "with the lowest balance");
+    let remark = cap_remark(rows, table.len(), "that waste most");
     let explanation = format!(
-        "Medians over each application's runs; lost core hours are a \
-         sum. Click a heading to sort.{remark}"
+        "Medians over each application's runs; core hours are sums. Click a heading to sort.{remark}"
     );
     super::section("Applications", &explanation, Some(content), "")
 }

@@ -1,0 +1,88 @@
+//! The columns that tell one group of runs from another, in tables and in titles.
+
+use crate::analysis::differences::own_words;
+use crate::analysis::groups::{key, matched};
+use crate::base::text::{fixed, shortened};
+use crate::schema::Type;
+use crate::stats::Sample;
+use crate::table::{Row, Table, Tabulator};
+
+/// Adds `columns` of `runs` to a table, from the run that stands for each of its items.
+pub(super) fn with_keys<'a, 'r, T>(
+    mut table: Tabulator<'a, T>,
+    runs: &Table,
+    columns: &[String],
+    run_of: impl Fn(&'a T) -> Row<'r>,
+) -> Tabulator<'a, T> {
+    for name in columns {
+        table = match runs.heading(name) {
+            Some(heading) if heading.ty != Type::Text || name != "run_command" => {
+                table.values(heading, |item| run_of(item).value(name))
+            }
+            _ => table.column(name, |item| matched(run_of(item), name)),
+        };
+    }
+    table
+}
+
+/// The `columns` in which `runs` differ, and those in which they agree.
+pub(super) fn varying_and_shared(
+    runs: &[Row<'_>],
+    columns: &[String],
+) -> (Vec<String>, Vec<String>) {
+    columns.iter().cloned().partition(|column| {
+        let first = runs.first().map(|&run| key(run, &[column]));
+        runs.iter().any(|&run| Some(key(run, &[column])) != first)
+    })
+}
+
+/// The app of `run`, and what tells its series from the `others` of that app. Of a long value,
+/// such as a compiler's flags, that is only the words that some other lacks.
+pub(super) fn title(run: Row<'_>, others: &[Row<'_>], columns: &[String]) -> String {
+    const LONG: usize = 44;
+    /// Enough to find what tells a series apart, and keeps the work linear.
+    const MOST_OTHERS: usize = 50;
+    let mut parts = vec![run.text("app").to_owned()];
+    for column in columns.iter().filter(|column| *column != "app") {
+        let own = matched(run, column);
+        let values = others.iter().take(MOST_OTHERS).map(|&other| matched(other, column));
+        let rivals: Vec<_> =
+            values.filter(|other| *other != own).map(Option::unwrap_or_default).collect();
+        if rivals.is_empty() {
+            continue;
+        }
+        parts.push(match own {
+            None => format!("no {column}"),
+            // Names explain themselves; numbers and tags do not.
+            Some(own) if column.contains('.') || own.parse::<f64>().is_ok() => {
+                format!("{column} {}", shortened(&own, LONG))
+            }
+            Some(own) if own.len() > LONG => telling_words(&own, &rivals),
+            Some(own) => own,
+        });
+    }
+    parts.join(", ")
+}
+
+fn telling_words(own: &str, rivals: &[String]) -> String {
+    let lacked: Vec<_> = rivals.iter().map(|rival| own_words(own, rival)).collect();
+    let is_telling =
+        |word: &&str| lacked.iter().any(|words| words.split(' ').any(|lacked| lacked == *word));
+    let words: Vec<_> = own.split_whitespace().filter(is_telling).collect();
+    if words.is_empty() {
+        return format!("without {}", shortened(&own_words(&rivals[0], own), 100));
+    }
+    shortened(&words.join(" "), 200).into_owned()
+}
+
+/// `8.50–8.61`; nothing for a single number.
+pub(super) fn range(sample: &Sample, decimals: usize) -> Option<String> {
+    (sample.count() > 1)
+        .then(|| format!("{}–{}", fixed(sample.min(), decimals), fixed(sample.max(), decimals)))
+}
+
+/// The title of each series, from the runs that stand for them.
+pub(super) fn titles(firsts: &[Row<'_>], columns: &[String]) -> Vec<String> {
+    let by_app = crate::analysis::groups::group(firsts.iter().copied(), &["app"]);
+    firsts.iter().map(|&run| title(run, &by_app[&key(run, &["app"])], columns)).collect()
+}

@@ -1,0 +1,92 @@
+//! Each series' runs in order, with its levels.
+
+use super::chart::{self, BLUE, Key, Panel, Ticked, VERMILION};
+use super::{cap_remark, label};
+use crate::analysis::trend::{Findings, History};
+use crate::base::error::Result;
+use crate::render::keys::titles;
+use crate::render::trend::{events, place};
+use crate::stats::Sample;
+use maud::{Markup, html};
+use plotters::prelude::*;
+use std::cmp::Reverse;
+
+const MOST_SERIES: usize = 12;
+const MOST_POINTS: usize = 300;
+const MOST_EVENTS: usize = 4;
+const LEGEND: [Key<'_>; 2] =
+    [("●", BLUE, "a run"), ("—", VERMILION, "level: the median between changes")];
+
+/// The panels of the series with the most changes, and a remark if there are more.
+fn panels(found: &Findings<'_>, with_short: bool) -> Result<(Vec<Panel>, String)> {
+    let firsts: Vec<_> = found.histories.iter().map(|history| history.runs[0]).collect();
+    let mut all: Vec<_> = found
+        .histories
+        .iter()
+        .zip(titles(&firsts, &found.keys))
+        .filter(|(history, _)| with_short || !history.is_short())
+        .collect();
+    all.sort_by_key(|(history, _)| Reverse((history.changes.len(), history.runs.len())));
+    let remark = cap_remark(all.len().min(MOST_SERIES), all.len(), "with the most changes");
+    let panels =
+        all.into_iter().take(MOST_SERIES).map(|(history, title)| panel(found, history, title));
+    Ok((panels.collect::<Result<_>>()?, remark))
+}
+
+pub(super) fn section(found: &Findings<'_>) -> Result<Markup> {
+    let (panels, remark) = panels(found, false)?;
+    let content =
+        html! { (chart::legend(&LEGEND)) .grid.small { @for panel in &panels { (panel) } } };
+    let explanation =
+        format!("The wall time of like runs by date, and when its level changed.{remark}");
+    let otherwise = "No application ran alike often enough, with dates, to have a history.";
+    Ok(super::section(
+        "Histories",
+        &explanation,
+        (!panels.is_empty()).then_some(content),
+        otherwise,
+    ))
+}
+
+pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
+    let (panels, remark) = panels(found, true)?;
+    Ok(chart::document(&format!("History of {}.{remark}", found.metric.name), &LEGEND, &panels))
+}
+
+fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Result<Panel> {
+    let (values, metric) = (&history.values, label(&found.metric.name, 24));
+    let (low, high) =
+        Sample::of(values.iter().copied()).map_or((0.0, 1.0), |all| (all.min(), all.max()));
+    let margin = ((high - low) * 0.08).max(high.abs() * 0.02).max(1e-9);
+    let last = (values.len() - 1) as f64;
+    let chart = chart::draw(220, &format!("{metric} of each run"), |canvas| {
+        let along =
+            Ticked { range: -0.5..last + 0.5, ticks: vec![0.0, (last / 2.0).round(), last] };
+        let mut chart = chart::frame(canvas, 66)
+            .margin_right(42)
+            .x_label_area_size(26)
+            .build_cartesian_2d(along, low - margin..high + margin)?;
+        chart::axes(&mut chart, "", &metric)
+            .x_label_formatter(&|at| label(&place(found, history, *at as usize), 11))
+            .y_labels(5)
+            .y_label_formatter(&|value| format!("{}", *value as f32))
+            .draw()?;
+        let points = values.iter().enumerate().rev().step_by(values.len().div_ceil(MOST_POINTS));
+        chart.draw_series(
+            points.map(|(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled())),
+        )?;
+        let line = |(runs, level): &(std::ops::Range<usize>, f64)| {
+            PathElement::new(
+                [(runs.start as f64 - 0.5, *level), (runs.end as f64 - 0.5, *level)],
+                VERMILION.stroke_width(2),
+            )
+        };
+        chart.draw_series(history.levels.iter().map(line)).map(drop)
+    })?;
+    let mut lines = events(found, history);
+    lines.drain(..lines.len().saturating_sub(MOST_EVENTS));
+    if lines.is_empty() {
+        lines.push(if history.is_short() { "too short to judge" } else { "no change" }.to_owned());
+    }
+    Ok(Panel { title, lines, chart })
+}
