@@ -12,49 +12,93 @@
 //! let table = lake.query(&Query::parse("groupby app")?)?;
 //! assert_eq!(table.len(), 4);
 //! println!("{table}");
+//!
+//! let mut threads = 0;
+//! for batch in lake.table("threads")? {
+//!     threads += batch?.num_rows();
+//! }
+//! assert_eq!(threads, 608);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! [`Reports`] reads files into runs, and a [`Lake`] keeps them. A [`Query`] on the lake, or an
 //! analysis of a [`Selection`] of its runs, gives a [`Table`], to be written in any [`Format`].
-//! The library never prints and never exits.
+//! All three give their rows as Arrow [`Batches`]. The library never prints and never exits.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | none | reading reports into Arrow and Parquet, and keeping a local lake |
+//! | `query` | [`Query`] and [`Selection`], with polars |
+//! | `sql`, `report`, `s3` | [`Lake::sql`]; [`Selection::report`]; lakes and files on S3 |
+//! | `cli` | the `ovq` command |
+//!
+//! All are on by default.
+//!
+//! # Arrow versions
+//!
+//! [`arrow_array`] and [`arrow_schema`] are version 60, and will stay that. A later major version
+//! will come beside it, behind a feature and under names of its own; [`Batches`] can also cross to
+//! any version without a copy, through [`arrow_array::ffi_stream`].
 
 #![deny(missing_docs, missing_debug_implementations)]
+// Parts of the lower layers serve only the features above them.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod analysis;
-mod batch;
-mod columns;
-mod convert;
-mod error;
-mod ingest;
-mod lake;
-mod limits;
-mod metrics;
-mod model;
-mod output;
-mod parse;
-mod part;
-mod query;
-mod read;
-mod report;
+// Each imports only from those above it: docs/architecture.md has the layers.
+mod base;
+
 mod schema;
-mod source;
-mod spool;
-mod store;
-mod suggest;
+mod stats;
+
+mod model;
+
 mod table;
 
-pub use analysis::{CompareOptions, Comparison, Portrait, ScalingOptions};
-pub use columns::columns;
-pub use error::{Error, ErrorKind, Result};
-pub use ingest::{IngestOptions, Ingested};
-pub use lake::{Compaction, Lake, Verification};
-pub use output::{Format, Screen, printable};
-pub use query::{Query, Selection};
-pub use read::{ReadOptions, Reports};
+mod input;
+mod lake;
+
+#[cfg(feature = "query")]
+mod query;
+
+#[cfg(feature = "query")]
+mod analysis;
+
+mod render;
+
+mod api;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "python")]
+mod python;
+
+pub use {arrow_array, arrow_schema};
+
+pub use api::{IngestOptions, Ingested, Lake, Reports};
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::text::printable;
+pub use input::ReadOptions;
+pub use lake::rewrite::Compaction;
+pub use lake::store::destination::write_file;
+pub use lake::verify::Verification;
+pub use render::reference::columns;
+pub use render::{Format, Screen};
 pub use schema::Value;
-pub use store::write_file;
-pub use table::{Row, Table};
+pub use table::{Batches, Row, Table};
+
+#[cfg(feature = "query")]
+pub use {
+    analysis::compare::CompareOptions,
+    analysis::portrait::Portrait,
+    analysis::trend::TrendOptions,
+    api::{Comparison, ScalingOptions, Selection, Trend},
+    model::labels::Labels,
+    query::Query,
+    schema::Better,
+};
 
 /// What these hold is private, and can be gigabytes.
 macro_rules! opaque_debug {
@@ -66,6 +110,15 @@ macro_rules! opaque_debug {
         }
     )+};
 }
-
-opaque_debug!(CompareOptions, Comparison, Ingested, Lake, Portrait, Query, ReadOptions, Reports);
-opaque_debug!(Row<'_>, ScalingOptions, Selection, Table);
+opaque_debug!(Batches, Ingested, Lake, ReadOptions, Reports, Row<'_>, Table);
+#[cfg(feature = "query")]
+opaque_debug!(
+    CompareOptions,
+    Comparison,
+    Portrait,
+    Query,
+    ScalingOptions,
+    Selection,
+    Trend,
+    TrendOptions
+);

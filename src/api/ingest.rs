@@ -1,39 +1,44 @@
-//! Reports into a lake.
+//! Reports into a lake, and what must be said of the runs that it had already.
 
-use crate::base::error::Result;
-use crate::lake::{Lake, fresh};
-use crate::lake::part::{self, Twins};
-use crate::query::Query;
-use crate::input::{Reports, Warnings, conflict, stated_epoch};
-use crate::table::Table;
+use super::Reports;
+use crate::base::error::{Error, Result, counted};
+use crate::base::text::listed;
+use crate::input::{Sighting, Warnings, conflict};
+use crate::lake::add::{self, Mode};
+use crate::lake::rewrite::MANY_PARTS;
+use crate::lake::{Site, Snapshot};
+use crate::model::copies::stated_epoch;
+use crate::model::{HeldRun, labels};
+use crate::schema::RunFacts;
 use bytes::Bytes;
-use std::collections::HashMap;
+use foldhash::HashMap;
+use std::collections::BTreeSet;
 
-/// With this many small parts, queries are measurably slower.
-const MANY_PARTS: usize = 32;
-
-/// Options of [`Lake::ingest`].
+/// Options of [`Lake::ingest`](crate::Lake::ingest).
 #[derive(Clone, Copy, Debug, Default)]
-pub struct IngestOptions {
-    replace: bool,
-    dry_run: bool,
-}
+pub struct IngestOptions(pub(super) Mode);
 
 impl IngestOptions {
-    /// Whether a run that is already stored gives way to its new copy.
+    /// Whether a run that is already stored gives way to its new copy, labels and all.
     #[must_use]
     pub fn replace(self, replace: bool) -> Self {
-        Self { replace, ..self }
+        Self(Mode { replace, ..self.0 })
     }
 
     /// Whether to only find out what would be added.
     #[must_use]
     pub fn dry_run(self, dry_run: bool) -> Self {
-        Self { dry_run, ..self }
+        Self(Mode { dry_run, ..self.0 })
+    }
+
+    /// Whether to merge small parts when they have become many.
+    #[must_use]
+    pub fn compact(self, compact: bool) -> Self {
+        Self(Mode { compact, ..self.0 })
     }
 }
 
-/// What [`Lake::ingest`] did.
+/// What [`Lake::ingest`](crate::Lake::ingest) did.
 #[non_exhaustive]
 pub struct Ingested {
     /// Runs stored.
@@ -42,6 +47,8 @@ pub struct Ingested {
     pub replaced: usize,
     /// Runs passed over, since the lake or the reports had them already.
     pub duplicates: usize,
+    /// How many of those gave their stored run something that it lacked.
+    pub enriched: usize,
     /// Threads stored.
     pub threads: usize,
     /// What the lake adds to [`Reports::warnings`].
@@ -49,55 +56,140 @@ pub struct Ingested {
     twins: Vec<Bytes>,
 }
 
+#[cfg(feature = "query")]
 impl Ingested {
     /// The `groupby app` table of the runs that were added.
-    pub fn summary(&self) -> Result<Table> {
-        // A question about runs reads no threads.
-        let parts =
-            self.twins.iter().map(|runs| Ok(Twins { threads: Bytes::new(), runs: runs.clone() }));
-        Lake::of_parts(parts)?.query(&Query::parse("groupby app")?)
+    pub fn summary(&self) -> Result<crate::Table> {
+        super::Lake::of_twins(self.twins.iter().cloned().map(Ok))?
+            .query(&crate::Query::parse("groupby app")?)
     }
 }
 
-impl Lake {
-    /// A lake in memory, to ask questions straight of `reports`.
-    pub fn from_reports(reports: &Reports) -> Result<Self> {
-        Self::of_parts(
-            part::plan(&reports.held()).into_iter().map(|runs| part::encode(runs, &fresh())),
-        )
+pub(super) fn refuse_own_lake(site: &Site, lakes: &[String]) -> Result<()> {
+    if lakes.contains(&site.store.identity()) {
+        return Err(Error::input("the lake cannot be its own input")
+            .in_file(site.store.describe(""))
+            .with_hint("give --lake another place; `ovq label` changes labels"));
+    }
+    Ok(())
+}
+
+pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Ingested> {
+    refuse_own_lake(site, &reports.lakes)?;
+    site.format()?;
+    let (snapshot, mut warnings) = Snapshot::read(site, |snapshot| {
+        Ok((snapshot.clone(), about_stored_runs(snapshot, reports, mode)?))
+    })?;
+    let arrivals: Vec<_> =
+        reports.copies.iter().map(|copy| (copy.run.clone(), copy.sighting.epoch)).collect();
+    let added = add::add(site, snapshot, &arrivals, mode)?;
+    if added.mergeable_parts >= MANY_PARTS {
+        warnings.push(format!(
+            "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",
+            added.mergeable_parts
+        ));
+    }
+    if let Some((path, bytes)) = &reports.ledger_file
+        && !mode.dry_run
+        && site.format()?.is_some()
+    {
+        // Without it, the next ingest only takes longer.
+        let _ = site.store.put(path, bytes.clone());
+    }
+    Ok(Ingested {
+        added: added.runs,
+        replaced: added.replaced,
+        duplicates: reports.duplicates() + reports.runs() - added.runs,
+        enriched: added.enriched,
+        threads: added.threads,
+        warnings,
+        twins: added.twins,
+    })
+}
+
+/// Warns of copies that may be other runs, and of labels that are not applied or are dropped.
+fn about_stored_runs(snapshot: &Snapshot, reports: &Reports, mode: Mode) -> Result<Vec<String>> {
+    let are_labels_at_stake = mode.replace || !reports.labels.is_empty();
+    let skipped = reports.skipped.iter().filter(|_| are_labels_at_stake).map(|copy| (copy, None));
+    let read = reports
+        .copies
+        .iter()
+        .filter(|copy| are_labels_at_stake || copy.sighting.epoch.is_some())
+        .map(|copy| (&copy.sighting, Some(&copy.run)));
+    let copies: HashMap<_, (&Sighting, Option<&HeldRun>)> =
+        skipped.chain(read).map(|copy| (copy.0.id, copy)).collect();
+    let (mut conflicts, mut dropped, mut unlabelled) = (Warnings::default(), Dropped::default(), 0);
+    snapshot.stored_runs(
+        |id| copies.contains_key(id),
+        |stored| {
+            let (copy, held) = copies[&stored.id];
+            conflicts.add(
+                &copy.source,
+                conflict(copy, &stored.facts.source, stated_epoch(&stored.facts)),
+            );
+            if let Some(held) = held
+                && mode.replace
+            {
+                dropped.note(&stored.facts, &held.load_threads()?.facts);
+            } else {
+                let mut labelled = RunFacts { source: copy.source.clone(), ..stored.facts.clone() };
+                reports.labels.apply(&mut labelled);
+                unlabelled += usize::from(
+                    labelled.app != stored.facts.app || labelled.tags != stored.facts.tags,
+                );
+            }
+            Ok(())
+        },
+    )?;
+    let mut warnings = conflicts.lines();
+    warnings.extend(dropped.warning());
+    if unlabelled > 0 {
+        warnings.push(format!(
+            "--tag, --app and --path-pattern were not applied to {} that the lake had already; `ovq label` changes stored runs",
+            counted(unlabelled, "run")
+        ));
+    }
+    Ok(warnings)
+}
+
+/// The labels that `--replace` takes away.
+#[derive(Default)]
+struct Dropped {
+    runs: usize,
+    tags: BTreeSet<String>,
+    apps: BTreeSet<String>,
+}
+
+impl Dropped {
+    fn note(&mut self, stored: &RunFacts, new: &RunFacts) {
+        let mut tags = labels::tags_of(stored);
+        let kept = labels::tags_of(new);
+        tags.retain(|key, _| !kept.contains_key(key));
+        let app = labels::given_app(stored)
+            .filter(|app| *app != new.app && labels::given_app(new).is_none());
+        self.runs += usize::from(!tags.is_empty() || app.is_some());
+        self.tags.extend(tags.into_keys());
+        self.apps.extend(app.map(str::to_owned));
     }
 
-    /// Stores the runs that the lake does not have yet. Other processes may do so at the same time.
-    pub fn ingest(&self, reports: &Reports, options: &IngestOptions) -> Result<Ingested> {
-        let dated = reports.copies.iter().filter(|copy| copy.epoch.is_some());
-        let dated: HashMap<_, _> = dated.map(|copy| (copy.run.id, copy)).collect();
-        let mut conflicts = Warnings::default();
-        if !dated.is_empty() {
-            self.stored_copies(
-                |id| dated.contains_key(id),
-                |id, stored| {
-                    conflicts.add(
-                        &dated[&id].source,
-                        conflict(dated[&id], &stored.source, stated_epoch(stored)),
-                    )
-                },
-            )?;
-        }
-        let added = self.add(&reports.held(), options.replace, options.dry_run)?;
-        let mut warnings = conflicts.lines();
-        if added.small_parts >= MANY_PARTS {
-            warnings.push(format!(
-                "the lake has {} small parts; `ovq compact` merges them, which speeds up queries",
-                added.small_parts
-            ));
-        }
-        Ok(Ingested {
-            added: added.runs,
-            replaced: added.replaced,
-            duplicates: reports.duplicates() + reports.runs() - added.runs,
-            threads: added.threads,
-            warnings,
-            twins: added.twins,
+    fn warning(&self) -> Option<String> {
+        let named = |kind: &str, names: &BTreeSet<String>| {
+            (!names.is_empty()).then(|| {
+                format!(
+                    "the {kind}{} {}",
+                    if names.len() > 1 { "s" } else { "" },
+                    listed(names, 20)
+                )
+            })
+        };
+        let labels: Vec<_> =
+            [named("tag", &self.tags), named("app", &self.apps)].into_iter().flatten().collect();
+        (self.runs > 0).then(|| {
+            format!(
+                "--replace drops {} of {}; `ovq label` changes one label and keeps the others",
+                labels.join(" and "),
+                counted(self.runs, "run")
+            )
         })
     }
 }

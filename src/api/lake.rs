@@ -1,0 +1,214 @@
+//! All that can be done with a lake.
+
+use super::{IngestOptions, Ingested, Reports, ingest, is_lake, ledger};
+use crate::base::error::{Error, ErrorKind, Result, quoted};
+use crate::base::watcher::Watcher;
+use crate::input::ReadOptions;
+use crate::lake::part::{self, Files, Footer};
+use crate::lake::rewrite::Compaction;
+use crate::lake::verify::{self, Verification};
+use crate::lake::{Site, Snapshot, Writer, export, repair};
+use crate::model::RunId;
+use crate::schema::Level;
+use crate::table::Batches;
+use std::path::{Path, PathBuf};
+#[cfg(feature = "query")]
+use {
+    super::Selection,
+    crate::query::{self, Choice, Query, Session},
+    crate::table::Table,
+};
+
+/// Runs stored as Parquet: in a folder, under an S3 prefix, or in memory.
+///
+/// Every call sees the lake as it is at that moment, whatever other processes are doing to it. A
+/// lake of an older format answers questions as it is, and is upgraded by its first write.
+#[derive(Clone)]
+pub struct Lake {
+    pub(super) site: Site,
+}
+
+impl Lake {
+    /// Opens the lake at a path or at `s3://bucket/prefix`.
+    pub fn open(location: impl AsRef<Path>) -> Result<Self> {
+        Self::open_or_new(location)?.existing()
+    }
+
+    /// Opens a lake, or a missing or empty folder that the first write will turn into one.
+    pub fn open_or_new(location: impl AsRef<Path>) -> Result<Self> {
+        let lake = Self::open_as_it_is(location.as_ref())?;
+        lake.site.format().map(|_| lake)
+    }
+
+    /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
+    pub(crate) fn open_as_it_is(location: &Path) -> Result<Self> {
+        Ok(Self { site: Site::at(location)? })
+    }
+
+    pub(crate) fn existing(self) -> Result<Self> {
+        if self.site.format()?.is_some() {
+            return Ok(self);
+        }
+        Err(Error::new(
+            ErrorKind::NotFound,
+            format!("there is no lake at {}", self.site.store.describe("")),
+        )
+        .with_hint("make one with `ovq ingest REPORTS...`, or name one with --lake or OVQ_LAKE"))
+    }
+
+    /// The same lake, whose waits and upgrades are told to `watcher`.
+    pub(crate) fn watched(&self, watcher: &Watcher) -> Self {
+        Self { site: Site { watcher: watcher.clone(), ..self.site.clone() } }
+    }
+
+    /// A lake in memory, to ask questions straight of `reports`.
+    pub fn from_reports(reports: &Reports) -> Result<Self> {
+        let held = reports.held();
+        Ok(Self {
+            site: Site::in_memory(
+                part::plan(&held).into_iter().map(|runs| part::encode(runs, &[])),
+            )?,
+        })
+    }
+
+    /// A lake that can only answer questions about `runs`.
+    pub(super) fn of_twins(twins: impl Iterator<Item = Result<bytes::Bytes>>) -> Result<Self> {
+        let files = |twin| Files(vec![(Level::Threads, Default::default()), (Level::Runs, twin)]);
+        Ok(Self { site: Site::in_memory(twins.map(|twin| twin.map(files)))? })
+    }
+
+    pub(super) fn of_runs_only(reports: &Reports) -> Result<Self> {
+        Self::of_twins(std::iter::once(part::encode_twin(
+            &reports.held(),
+            &Footer::replacing(Vec::new()),
+        )))
+    }
+
+    /// Reads inputs in order to ingest them here with these `options`. Files that have not changed
+    /// since they were last ingested are counted, but not read.
+    pub(crate) fn read_inputs(
+        &self,
+        inputs: &[PathBuf],
+        read: &ReadOptions,
+        options: &IngestOptions,
+    ) -> Result<Reports> {
+        for input in inputs.iter().filter(|input| is_lake(input)) {
+            ingest::refuse_own_lake(&self.site, &[Site::at(input)?.store.identity()])?;
+        }
+        if options.0.replace || options.0.dry_run {
+            Reports::read(inputs, read)
+        } else {
+            ledger::read_new(&self.site, inputs, read)
+        }
+    }
+
+    /// Stores the runs that the lake does not have yet, and gives the others what their new copies
+    /// know besides. Other processes may do so at the same time.
+    pub fn ingest(&self, reports: &Reports, options: &IngestOptions) -> Result<Ingested> {
+        ingest::ingest(&self.site, reports, options.0)
+    }
+
+    /// A table, such as `threads`, `runs` or `functions`, as it is now. The stored tables stream a
+    /// row group at a time; `nodes` and `processes` are computed first.
+    pub fn table(&self, name: &str) -> Result<Batches> {
+        let level = Level::named(name)?;
+        if Level::stored().any(|stored| stored == level) {
+            let snapshot = Snapshot::take(&self.site)?;
+            snapshot.warning().inspect(|warning| self.site.watcher.tell(warning));
+            return Ok(export::table_of_lake(level, snapshot));
+        }
+        #[cfg(feature = "query")]
+        return Ok(self.answer(|session| query::view(level, session))?.batches());
+        #[cfg(not(feature = "query"))]
+        Err(Error::usage(format!("the table {name} needs the cargo feature `query`")))
+    }
+
+    /// Deletes the runs with these whole ids, and returns how many there were.
+    pub fn remove<'a>(&self, run_ids: impl IntoIterator<Item = &'a str>) -> Result<usize> {
+        let parse = |id| {
+            RunId::parse(id)
+                .ok_or_else(|| Error::usage(format!("{} is not a whole run id", quoted(id))))
+        };
+        let doomed = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
+        self.writer()?.remove(&doomed)
+    }
+
+    /// Merges small parts into large ones, and drops second copies of runs.
+    pub fn compact(&self) -> Result<Compaction> {
+        self.writer()?.compact()
+    }
+
+    /// Deletes the replaced parts that are kept for a day, and returns the bytes that they took.
+    pub(crate) fn empty_trash(&self) -> Result<u64> {
+        self.site.store.empty_trash()
+    }
+
+    pub(crate) fn has_trash(&self) -> bool {
+        self.site.store.has_trash()
+    }
+
+    /// Brings the lake to the current format, and returns the number of parts that were rewritten.
+    pub fn upgrade(&self) -> Result<usize> {
+        Ok(self.writer()?.upgraded)
+    }
+
+    /// Checks every checksum, that runs are whole, stored once and give their ids, and that the
+    /// other tables agree with `threads`.
+    pub fn verify(&self) -> Result<Verification> {
+        verify::verify(&self.site)
+    }
+
+    /// Derives again the files that are missing or damaged and can be, discards those without a
+    /// part, and finishes an interrupted write. Returns the number of files changed.
+    pub fn repair(&self) -> Result<usize> {
+        repair::repair(&self.site)
+    }
+
+    pub(super) fn writer(&self) -> Result<Writer<'_>> {
+        Writer::begin(&self.site, &Snapshot::default())
+    }
+}
+
+#[cfg(feature = "query")]
+impl Lake {
+    /// Calls `ask` on the lake as it is now, and again if a part leaves meanwhile.
+    pub(super) fn ask<T>(&self, ask: impl Fn(&Session<'_>) -> Result<T>) -> Result<T> {
+        Snapshot::read(&self.site, |snapshot| ask(&Session::new(snapshot, &self.site.watcher)))
+    }
+
+    /// As [`Lake::ask`], with a note if runs are missing from the lake.
+    pub(super) fn answer(&self, ask: impl Fn(&Session<'_>) -> Result<Table>) -> Result<Table> {
+        self.ask(|session| Ok(ask(session)?.noting(session.snapshot.warning())))
+    }
+
+    /// Answers a query. One about runs reads no thread.
+    pub fn query(&self, query: &Query) -> Result<Table> {
+        self.answer(|session| query.run(session))
+    }
+
+    /// Answers a SELECT as DuckDB would, or refuses it. docs/queries.md lists what it takes.
+    #[cfg(feature = "sql")]
+    pub fn sql(&self, statement: &str) -> Result<Table> {
+        self.run_statement(&query::sql::Statement::parse(statement, &self.site.store.describe(""))?)
+    }
+
+    #[cfg(feature = "sql")]
+    pub(crate) fn run_statement(&self, statement: &query::sql::Statement) -> Result<Table> {
+        self.answer(|session| statement.run(session))
+    }
+
+    /// Every run.
+    pub fn all(&self) -> Selection {
+        Selection::new(self, Choice::default())
+    }
+
+    /// The runs that meet a condition such as `compiler = gcc`, or the one whose id starts with
+    /// these hex digits.
+    pub fn select(&self, text: &str) -> Result<Selection> {
+        let prefix = text.trim().to_lowercase();
+        if !prefix.is_empty() && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Selection::of_id(self, &prefix);
+        }
+        Ok(Selection::new(self, Choice::parse(text)?))
+    }
+}

@@ -1,0 +1,62 @@
+//! Keeps a ledger in the lake for each list of inputs, so that ingesting them again reads only
+//! what has changed.
+
+use super::Reports;
+use crate::base::error::Result;
+use crate::input::{Ledger, ReadOptions, Shortcut, Sighting};
+use crate::lake::{Site, Snapshot};
+use crate::model::copies::{are_in_conflict, stated_epoch};
+use foldhash::HashMap;
+use std::path::PathBuf;
+use xxhash_rust::xxh3::Xxh3Default;
+
+const FOLDER: &str = ".ovq/ledgers";
+/// Fewer files are read again in no time.
+const FEWEST_FILES: usize = 32;
+/// Ledgers go by a hash in this range, so a lake that is given new inputs every night does not
+/// collect them for ever. Two lists that share one only cost each other time.
+const MOST_LEDGERS: u64 = 256;
+
+/// Where the ledger is, and what it must have been made for.
+fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
+    let mut hash = Xxh3Default::new();
+    hash.update(options.fingerprint().as_bytes());
+    for path in std::env::current_dir().iter().chain(inputs) {
+        hash.update(path.as_os_str().as_encoded_bytes());
+        hash.update(b"\0");
+    }
+    (format!("{FOLDER}/{:02x}", hash.digest() % MOST_LEDGERS), hash.digest().to_le_bytes())
+}
+
+/// Reads `inputs`, but for the unchanged files whose runs `site` has with all that they know.
+pub(super) fn read_new(site: &Site, inputs: &[PathBuf], options: &ReadOptions) -> Result<Reports> {
+    let (path, purpose) = place(inputs, options);
+    let bytes = site.store.read(&path).ok().flatten().unwrap_or_default();
+    let ledger = bytes.strip_prefix(&purpose).map(Ledger::from_bytes).unwrap_or_default();
+    let mut stored = HashMap::default();
+    if ledger.files() > 0 {
+        let ids = ledger.run_ids();
+        stored = Snapshot::read(site, |snapshot| {
+            let mut stored = HashMap::default();
+            snapshot.stored_runs(
+                |id| ids.contains(id),
+                |run| {
+                    stored.insert(run.id, (run.knowledge, stated_epoch(&run.facts)));
+                    Ok(())
+                },
+            )?;
+            Ok(stored)
+        })?;
+    }
+    let is_stored = |copy: &Sighting| {
+        stored.get(&copy.id).is_some_and(|(knowledge, epoch)| {
+            !copy.knowledge.adds_to(*knowledge) && !are_in_conflict(copy.epoch, *epoch)
+        })
+    };
+    let mut reports =
+        Reports::read_paths(inputs, options, Some(&Shortcut { ledger, is_stored: &is_stored }))?;
+    let new = reports.new_ledger.take().filter(|ledger| ledger.files() >= FEWEST_FILES);
+    reports.ledger_file =
+        new.map(|ledger| (path, [&purpose[..], &ledger.to_bytes()].concat().into()));
+    Ok(reports)
+}

@@ -1,0 +1,17 @@
+//! The library's front. Each call takes one snapshot of the lake, and joins the layers below.
+
+mod ingest;
+mod lake;
+mod ledger;
+mod reports;
+#[cfg(feature = "query")]
+mod selection;
+#[cfg(feature = "python")]
+pub(crate) mod shares;
+
+pub use ingest::{IngestOptions, Ingested};
+pub use lake::Lake;
+pub use reports::Reports;
+pub(crate) use reports::is_lake;
+#[cfg(feature = "query")]
+pub use selection::{Comparison, ScalingOptions, Selection, Trend};

@@ -1,0 +1,251 @@
+//! Reports, lakes and ovq's own files, read into runs.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::input::files::{Found, Visitor};
+use crate::input::{Collected, Collector, Ledger, ReadOptions, RunCopy, Shortcut, Sighting};
+use crate::lake::{MARKER, Site, Snapshot, export, part, store};
+use crate::model::HeldRun;
+use crate::model::labels::Labels;
+use crate::render::{Format, data};
+use crate::schema::Level;
+use crate::table::Batches;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// The runs read from some inputs, each once, and what could not be read.
+///
+/// Runs wait in temporary files, so this is small however many there are.
+pub struct Reports {
+    pub(super) copies: Vec<RunCopy>,
+    /// The copies that a ledger vouched for, and that were not read.
+    pub(super) skipped: Vec<Sighting>,
+    pub(super) labels: Labels,
+    /// The identities of the lakes among the inputs.
+    pub(super) lakes: Vec<String>,
+    pub(super) new_ledger: Option<Ledger>,
+    /// That ledger's path and bytes, to keep once the runs are stored.
+    pub(super) ledger_file: Option<(String, bytes::Bytes)>,
+    duplicates: usize,
+    refused: Vec<Error>,
+    warnings: Vec<String>,
+}
+
+/// Whether a named input is a lake.
+pub(crate) fn is_lake(input: &Path) -> bool {
+    match store::s3_address(input) {
+        Ok(Some(_)) => !is_remote_file(input),
+        _ => input.join(MARKER).is_file(),
+    }
+}
+
+fn is_remote_file(input: &Path) -> bool {
+    matches!(store::s3_address(input), Ok(Some(_)))
+        && input.extension().is_some_and(|extension| extension == "parquet")
+}
+
+impl Reports {
+    /// Reads report files, folders and archives; `-` is standard input. A lake, or a Parquet or
+    /// Arrow file that ovq has written, is read if it is named. Work is spread over the current
+    /// rayon pool, and the result does not depend on its size.
+    ///
+    /// A damaged report does not fail the call: see [`Reports::refused`]. Finding nothing at all
+    /// does.
+    pub fn read<P: AsRef<Path>>(
+        inputs: impl IntoIterator<Item = P>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let inputs: Vec<_> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        Self::read_paths(&inputs, options, None)
+    }
+
+    pub(super) fn read_paths(
+        inputs: &[PathBuf],
+        options: &ReadOptions,
+        shortcut: Option<&Shortcut<'_>>,
+    ) -> Result<Self> {
+        let (reports, found_any) = Self::gather(inputs, Vec::new(), options, shortcut)?;
+        if found_any {
+            return Ok(reports);
+        }
+        let place = match inputs {
+            [only] => format!(" in {}", only.display()),
+            _ => String::new(),
+        };
+        Err(Error::new(ErrorKind::NotFound, format!("no topology report found{place}")).with_hint(
+            "ovq reads ONE View's topology.html, or that page saved as text; \
+             stability reports and some comparisons have none",
+        ))
+    }
+
+    /// Reads named `inputs`, and `files` that were found in folders. Also returns whether there was
+    /// anything to read.
+    pub(super) fn gather(
+        inputs: &[PathBuf],
+        files: Vec<Found>,
+        options: &ReadOptions,
+        shortcut: Option<&Shortcut<'_>>,
+    ) -> Result<(Self, bool)> {
+        let (mut plain, mut lakes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+        for input in inputs {
+            if is_lake(input) {
+                lakes.push(Site { watcher: options.watcher.clone(), ..Site::at(input)? });
+            } else if is_remote_file(input) {
+                tables.push(input.clone());
+            } else if input != "-" || !plain.contains(input) {
+                plain.push(input.clone());
+            }
+        }
+        let collector = Collector::new(options, shortcut);
+        collector.read(&plain);
+        collector.files(files);
+        tables.extend(collector.take_table_files());
+        let has_own_output = !tables.is_empty() || !lakes.is_empty();
+        for outcome in tables
+            .iter()
+            .map(|file| copies_in_file(file, &collector))
+            .chain(lakes.iter().map(|lake| copies_in_lake(lake, &collector, options)))
+        {
+            match outcome {
+                Ok(copies) => collector.add(copies),
+                Err(error) => collector.refuse(error),
+            }
+        }
+
+        let Collected {
+            copies,
+            skipped,
+            duplicates,
+            refused,
+            warnings,
+            is_shared_out,
+            ledger,
+            is_ledger_new,
+            ..
+        } = collector.finish()?;
+        let found_any = has_own_output
+            || is_shared_out
+            || !copies.is_empty()
+            || !skipped.is_empty()
+            || !refused.is_empty();
+        let reports = Self {
+            copies,
+            skipped,
+            duplicates,
+            refused,
+            labels: options.labels.clone(),
+            lakes: lakes.iter().map(|lake| lake.store.identity()).collect(),
+            new_ledger: is_ledger_new.then_some(ledger),
+            ledger_file: None,
+            warnings: warnings.lines(),
+        };
+        Ok((reports, found_any))
+    }
+
+    /// The number of distinct runs.
+    pub fn runs(&self) -> usize {
+        self.copies.len()
+    }
+
+    /// The number of threads in those runs.
+    pub fn threads(&self) -> usize {
+        self.copies.iter().map(|copy| copy.run.threads).sum()
+    }
+
+    /// The number of further copies of those runs, which were passed over.
+    pub fn duplicates(&self) -> usize {
+        self.duplicates + self.skipped.len()
+    }
+
+    /// One error for each file that was refused.
+    pub fn refused(&self) -> &[Error] {
+        &self.refused
+    }
+
+    /// What was read but may mislead, one line for each kind.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(super) fn held(&self) -> Vec<HeldRun> {
+        self.copies.iter().map(|copy| copy.run.clone()).collect()
+    }
+
+    /// A table, such as `threads`, `runs` or `functions`, in memory that does not grow with its
+    /// length.
+    pub fn table(&self, name: &str) -> Result<Batches> {
+        match Level::named(name)? {
+            level if Level::stored().any(|stored| stored == level) => {
+                Ok(export::table_of_runs(level, &self.held()))
+            }
+            _ => super::Lake::from_reports(self)?.table(name),
+        }
+    }
+
+    /// Writes the `threads` table, in memory that does not grow with its length. The formats for
+    /// people, [`Format::Table`] and [`Format::Markdown`], are refused.
+    pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
+        self.write_table(Level::Threads, format, out)
+    }
+
+    pub(crate) fn write_table(
+        &self,
+        level: Level,
+        format: Format,
+        out: &mut (dyn Write + Send),
+    ) -> Result<()> {
+        if format == Format::Parquet && Level::stored().any(|stored| stored == level) {
+            return part::write_table(level, &self.held(), out);
+        }
+        data::write(self.table(level.name())?, format, out)
+    }
+
+    /// Keeps the runs that meet a condition, and returns why none does, if so.
+    #[cfg(feature = "query")]
+    pub(crate) fn retain(&mut self, condition: &str) -> Result<Vec<String>> {
+        let chosen = super::Lake::of_runs_only(self)?.select(condition)?.query("show run_id")?;
+        let ids: foldhash::HashSet<_> = chosen
+            .rows()
+            .filter_map(|run| crate::model::RunId::parse(run.text("run_id")))
+            .collect();
+        self.copies.retain(|copy| ids.contains(&copy.run.id));
+        Ok(chosen.notes)
+    }
+
+    /// Each run's source and labels.
+    #[cfg(feature = "cli")]
+    pub(crate) fn labels(&self) -> Result<crate::Table> {
+        super::Lake::of_runs_only(self)?.all().query("show source, app, tags sort source")
+    }
+}
+
+/// A file counts whole or not at all.
+fn copies_in_file(file: &Path, collector: &Collector<'_>) -> Result<Vec<RunCopy>> {
+    let mut copies = Vec::new();
+    export::read_file(file, |id, run| {
+        collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
+    })?;
+    Ok(copies)
+}
+
+fn copies_in_lake(
+    site: &Site,
+    collector: &Collector<'_>,
+    options: &ReadOptions,
+) -> Result<Vec<RunCopy>> {
+    if site.format()?.is_none() {
+        return Err(Error::input("there is no lake here")
+            .in_file(site.store.describe(""))
+            .with_hint("on S3, an input is a lake or a .parquet file"));
+    }
+    Snapshot::read(site, |snapshot| {
+        if let Some(warning) = snapshot.warning() {
+            collector.refuse(Error::input(warning).in_file(site.store.describe("")));
+        }
+        let mut copies = Vec::new();
+        let is_ours = |id: &crate::model::RunId| options.in_shard(Path::new(&id.to_string()));
+        snapshot.for_each_run(is_ours, options.reads_functions(), |id, run| {
+            collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
+        })?;
+        Ok(copies)
+    })
+}

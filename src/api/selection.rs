@@ -1,0 +1,301 @@
+//! Some of a lake's runs, and what can be found out about them or done to them.
+
+use super::Lake;
+use crate::analysis::compare::{self, CompareOptions};
+use crate::analysis::metric::exceeds;
+use crate::analysis::portrait::Portrait;
+use crate::analysis::scaling::{self, Study};
+use crate::analysis::trend::{self, TrendOptions};
+use crate::base::error::{Error, ErrorKind, Result, counted, quoted};
+use crate::model::SHORT_ID;
+use crate::model::labels::{self, Labels};
+use crate::query::{Choice, Chosen, Columns};
+use crate::render;
+use crate::schema::Meaning;
+use crate::table::{Table, Tabulator};
+use foldhash::HashSet;
+use std::sync::Arc;
+
+/// Runs to show, compare, chart, label or remove. They are looked up anew by each call.
+#[derive(Clone)]
+pub struct Selection {
+    lake: Lake,
+    choice: Choice,
+}
+
+/// Options of [`Selection::scaling`].
+#[derive(Clone, Default)]
+pub struct ScalingOptions {
+    study: Study,
+    baseline: Option<Selection>,
+}
+
+impl ScalingOptions {
+    /// Makes a series of the runs that agree in these comma-separated columns or tags, and not in
+    /// `app, executable, compiler_flags, cpu_model, run_command, dataset`.
+    pub fn by(mut self, columns: &str) -> Result<Self> {
+        self.study.keys = Some(Columns::parse(columns)?);
+        Ok(self)
+    }
+
+    /// Whether the problem grows with the workers. If so, command and dataset may differ within a
+    /// series, and efficiency is T₀/T.
+    #[must_use]
+    pub fn weak(mut self, weak: bool) -> Self {
+        self.study.is_weak = weak;
+        self
+    }
+
+    /// Measures against this one run, in the series of the same app, machine and problem.
+    #[must_use]
+    pub fn baseline(self, run: Selection) -> Self {
+        Self { baseline: Some(run), ..self }
+    }
+}
+
+/// What [`Selection::compare`] found: at least one pair.
+pub struct Comparison {
+    table: Table,
+    pub(crate) pairs: usize,
+    unmatched: usize,
+    losses: Vec<f64>,
+}
+
+impl Comparison {
+    /// A row for each pair. Its notes list the runs that were left out.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The number of pairs in which B is worse by more than `percent`, and by more than chance
+    /// among so many pairs. One run against one is judged by `percent` alone.
+    pub fn worse_by_more_than(&self, percent: f64) -> usize {
+        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
+    }
+
+    /// The number of runs of either side that have no partner.
+    pub fn unmatched(&self) -> usize {
+        self.unmatched
+    }
+}
+
+/// What [`Selection::trend`] found.
+pub struct Trend {
+    table: Table,
+    pub(crate) series: usize,
+    losses: Vec<f64>,
+}
+
+impl Trend {
+    /// A row for each change. The formats for people show a line for each series instead.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The number of series whose present level, or newest run, is worse than the level before it
+    /// by more than `percent` and beyond noise.
+    pub fn worse_by_more_than(&self, percent: f64) -> usize {
+        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
+    }
+}
+
+impl Selection {
+    pub(super) fn new(lake: &Lake, choice: Choice) -> Self {
+        Self { lake: lake.clone(), choice }
+    }
+
+    pub(super) fn of_id(lake: &Lake, prefix: &str) -> Result<Self> {
+        let selection = Self::new(lake, Choice::of_id(prefix));
+        let found = selection.query("show run_id")?;
+        match found.len() {
+            1 => Ok(selection),
+            0 => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("no run's id starts with {}", quoted(prefix)),
+            )
+            .with_hint("ovq \"show run_id, app, source\" lists the runs")),
+            several => {
+                let ids: Vec<_> = found
+                    .rows()
+                    .take(5)
+                    .filter_map(|row| {
+                        row.text("run_id").get(..(prefix.len() + 2).clamp(SHORT_ID, 32))
+                    })
+                    .collect();
+                Err(Error::usage(format!(
+                    "{} is ambiguous: {several} runs' ids start with it",
+                    quoted(prefix)
+                ))
+                .with_hint(format!("give more digits, as in {}", ids.join(", "))))
+            }
+        }
+    }
+
+    fn ask<T>(&self, ask: impl Fn(Chosen<'_>) -> Result<T>) -> Result<T> {
+        self.lake.ask(|session| ask(Chosen { session, choice: &self.choice }))
+    }
+
+    /// As [`Selection::ask`] for two. If they are of one lake, they see one snapshot of it.
+    fn ask_with<T>(&self, other: &Self, ask: impl Fn([Chosen<'_>; 2]) -> Result<T>) -> Result<T> {
+        self.ask(|own| {
+            if Arc::ptr_eq(&self.lake.site.store, &other.lake.site.store) {
+                return ask([own, Chosen { session: own.session, choice: &other.choice }]);
+            }
+            other.ask(|theirs| ask([own, theirs]))
+        })
+    }
+
+    pub(super) fn query(&self, text: &str) -> Result<Table> {
+        self.ask(|chosen| chosen.query(text))
+    }
+
+    /// Their rows of `runs`. If there are none, [`Table::notes`] says why.
+    pub fn runs(&self) -> Result<Table> {
+        self.ask(|chosen| Ok(chosen.runs()?.noting(chosen.warning())))
+    }
+
+    /// As [`Selection::runs`], but fails where a slip in the condition would remove every run.
+    pub(crate) fn runs_to_remove(&self) -> Result<Table> {
+        self.ask(|chosen| chosen.check_for_slip().and_then(|()| chosen.runs()))
+    }
+
+    /// Explains the selection's one run. Fails if it has none, or several.
+    pub fn show(&self) -> Result<Portrait> {
+        self.ask(Portrait::of)
+    }
+
+    /// The runs, and the portrait if there is only one.
+    pub(crate) fn runs_or_portrait(&self) -> Result<(Table, Option<Portrait>)> {
+        self.ask(|chosen| {
+            let runs = chosen.runs()?.noting(chosen.warning());
+            let portrait = if runs.len() > 1 { None } else { Some(Portrait::of(chosen)?) };
+            Ok((runs, portrait))
+        })
+    }
+
+    /// Compares these runs, A, with those of `b`. Fails if none can be paired.
+    pub fn compare(&self, b: &Selection, options: &CompareOptions) -> Result<Comparison> {
+        self.ask_with(b, |sides| {
+            compare::compare(sides, options, |found| {
+                let table = if options.by_function {
+                    render::comparison::of_functions(&found)
+                } else {
+                    render::comparison::of_pairs(&found)
+                };
+                let table =
+                    table.noting(found.notes).noting(sides[0].warning().or(sides[1].warning()));
+                Comparison {
+                    table,
+                    pairs: found.pairs.len(),
+                    unmatched: found.unmatched,
+                    losses: found.losses,
+                }
+            })
+        })
+    }
+
+    /// A row for each layout of each series. The table's notes say what was left out, and why.
+    /// Fails if no series has two layouts.
+    pub fn scaling(&self, options: &ScalingOptions) -> Result<Table> {
+        self.scaling_and(options, |_| Ok(())).map(|(table, ())| table)
+    }
+
+    /// The same, and what `also` makes of the findings.
+    pub(crate) fn scaling_and<T>(
+        &self,
+        options: &ScalingOptions,
+        also: impl Fn(&scaling::Findings<'_>) -> Result<T>,
+    ) -> Result<(Table, T)> {
+        self.ask_with(options.baseline.as_ref().unwrap_or(self), |[chosen, baseline]| {
+            scaling::scaling(
+                chosen,
+                &options.study,
+                options.baseline.is_some().then_some(baseline),
+                |found| {
+                    Ok((
+                        render::scaling::table(&found)
+                            .noting(found.notes.clone())
+                            .noting(chosen.warning()),
+                        also(&found)?,
+                    ))
+                },
+            )
+        })
+    }
+
+    /// Finds when each series of like runs changed its level.
+    pub fn trend(&self, options: &TrendOptions) -> Result<Trend> {
+        self.trend_and(options, |_| Ok(())).map(|(trend, ())| trend)
+    }
+
+    /// The same, and what `also` makes of the findings.
+    pub(crate) fn trend_and<T>(
+        &self,
+        options: &TrendOptions,
+        also: impl Fn(&trend::Findings<'_>) -> Result<T>,
+    ) -> Result<(Trend, T)> {
+        self.ask(|chosen| {
+            trend::trend(chosen, options, |found| {
+                let table = render::trend::table(&found)
+                    .noting(found.notes.clone())
+                    .noting(chosen.warning());
+                Ok((
+                    Trend { table, series: found.histories.len(), losses: found.losses() },
+                    also(&found)?,
+                ))
+            })
+        })
+    }
+
+    /// A self-contained HTML page about these runs.
+    #[cfg(feature = "report")]
+    pub fn report(&self) -> Result<String> {
+        self.ask(|chosen| {
+            crate::analysis::overview::overview(chosen, |overview| render::report::page(&overview))
+        })
+    }
+
+    /// Changes these labels of the runs and nothing else, or with `dry_run` only finds out what
+    /// would change. The table has a row for each run that changes: `run_id`, `source`, `changes`.
+    pub fn label(&self, labels: &Labels, dry_run: bool) -> Result<Table> {
+        if labels.is_empty() {
+            return Err(Error::usage("no label is given")
+                .with_hint("add --app, --tag, --untag or --path-pattern"));
+        }
+        let (changed, notes) = self.ask(|chosen| {
+            let found = chosen.query("show run_id")?;
+            let ids: HashSet<_> = chosen.ids()?.into_iter().collect();
+            let (mut changed, mut missed) = (Vec::new(), 0);
+            chosen.session.snapshot.stored_runs(
+                |id| ids.contains(id),
+                |stored| {
+                    let mut after = stored.facts.clone();
+                    labels.apply(&mut after);
+                    missed += usize::from(labels.misses(&after.source));
+                    if after != stored.facts {
+                        changed.push((
+                            stored.id,
+                            labels::changes(&stored.facts, &after).join("; "),
+                            after.source,
+                        ));
+                    }
+                    Ok(())
+                },
+            )?;
+            let miss = (missed > 0).then(|| {
+                format!("the path pattern does not match the source of {}", counted(missed, "run"))
+            });
+            Ok((changed, found.noting(miss).notes))
+        })?;
+        if !dry_run && !changed.is_empty() {
+            self.lake.writer()?.relabel(&changed.iter().map(|(id, ..)| *id).collect(), labels)?;
+        }
+        let mut table = Tabulator::of(&changed)
+            .figure("run_id", Meaning::RUN_ID, |(id, ..)| id.to_string())
+            .column("source", |(.., source)| source.clone())
+            .column("changes", |(_, changes, _)| changes.clone())
+            .finish();
+        table.look.prose = true;
+        Ok(table.noting(notes))
+    }
+}
