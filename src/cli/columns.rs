@@ -1,6 +1,6 @@
 use super::Status;
 use super::output::Output;
-use ovq::Result;
+use crate::Result;
 
 /// List every column and metric with its type, unit, meaning and formula
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.output.target()?.table(&ovq::columns(self.name.as_deref())?)?;
+        self.output.target()?.table(&crate::columns(self.name.as_deref())?)?;
         Ok(Status::Done)
     }
 }

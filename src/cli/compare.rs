@@ -1,16 +1,19 @@
 use super::Status;
-use super::inputs::Source;
+use super::inputs::{FunctionFiles, Source};
 use super::messages::{self, count};
 use super::output::Output;
-use ovq::{CompareOptions, Result};
+use crate::{Better, ErrorKind};
+use crate::{CompareOptions, Result};
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 
 /// Compare A with B, on matched runs; a speedup above 1 means that B is better
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq compare "compiler = gcc" "compiler = icx"
   ovq compare old/topology.html new/topology.html
-  ovq compare "tag.branch = main" "tag.branch = fix" --fail-slower 5 --format markdown"#)]
+  ovq compare "tag.branch = main" "tag.branch = fix" --fail-slower 5 --format markdown
+  ovq compare old/ new/ --functions"#)]
 pub(super) struct Args {
     /// The start of a run's id, a report's path, or a condition
     a: OsString,
@@ -21,43 +24,96 @@ pub(super) struct Args {
     /// Pair runs on these columns [default: hosts,processes,workers,run_command,dataset]
     #[arg(long = "match", value_name = "COLS")]
     match_on: Option<String>,
-    /// The number to compare [default: wall_time_s]
-    #[arg(long, value_name = "COL")]
-    metric: Option<String>,
-    /// Exit with 3 if B is worse by more than PCT percent in a pair that is not inconclusive
+    #[command(flatten)]
+    metric: MetricArgs,
+    /// Keep only the N newest runs of each side of a pair
+    #[arg(long, value_name = "N")]
+    last: Option<NonZeroUsize>,
+    /// Show which functions the difference in wall time is in
+    #[arg(long, conflicts_with = "no_functions")]
+    functions: bool,
+    #[command(flatten)]
+    function_files: FunctionFiles,
+    /// Exit with 3 if B is worse by more than PCT percent, and by more than chance, in some pair
     #[arg(long, value_name = "PCT", value_parser = percent)]
     fail_slower: Option<f64>,
+    /// Exit with 3 if a run of either side has no partner
+    #[arg(long)]
+    fail_unmatched: bool,
     #[command(flatten)]
     output: Output,
 }
 
+#[derive(clap::Args)]
+pub(super) struct MetricArgs {
+    /// The number to judge by: a column, a tag or an expression [default: wall_time_s]
+    #[arg(long, value_name = "COL")]
+    pub metric: Option<String>,
+    /// Which way the metric is better [default: as its column declares, else lower]
+    #[arg(long, value_name = "higher|lower")]
+    pub better: Option<Better>,
+}
+
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        self.source.start();
-        let target = self.output.target()?;
-        let options = self
-            .match_on
-            .iter()
-            .try_fold(CompareOptions::default(), |options, columns| options.match_on(columns))?;
-        let options =
-            self.metric.iter().try_fold(options, |options, metric| options.metric(metric))?;
+        let (target, options) = (self.output.target()?, self.options()?);
+        self.source.needs_functions(self.function_files.are_wanted());
         let comparison =
-            self.source.runs(&self.a)?.compare(&self.source.runs(&self.b)?, &options)?;
+            match self.source.runs(&self.a)?.compare(&self.source.runs(&self.b)?, &options) {
+                // The details list the runs, all of which lack a partner.
+                Err(error)
+                    if self.fail_unmatched
+                        && error.kind() == ErrorKind::NotFound
+                        && !error.details().is_empty() =>
+                {
+                    messages::error(&error);
+                    return Ok(Status::GateTripped);
+                }
+                comparison => comparison?,
+            };
         target.table(comparison.table())?;
+        let mut status = self.source.status();
         if let Some(percent) = self.fail_slower
             && let worse @ 1.. = comparison.worse_by_more_than(percent)
         {
             messages::say(&format!(
                 "B is worse by more than {percent}% in {worse} of {}.",
-                count(comparison.table().len(), "pair")
+                count(comparison.pairs, "pair")
             ));
-            return Ok(Status::GateTripped);
+            status = Status::GateTripped;
         }
-        Ok(self.source.status())
+        if self.fail_unmatched && comparison.unmatched() > 0 {
+            messages::say(&format!(
+                "There is no partner for {}.",
+                count(comparison.unmatched(), "run")
+            ));
+            status = Status::GateTripped;
+        }
+        Ok(status)
+    }
+
+    fn options(&self) -> Result<CompareOptions> {
+        let mut options = CompareOptions::default().functions(self.functions);
+        if let Some(columns) = &self.match_on {
+            options = options.match_on(columns)?;
+        }
+        if let Some(metric) = &self.metric.metric {
+            options = options.metric(metric)?;
+        }
+        if let Some(better) = self.metric.better {
+            options = options.better(better);
+        }
+        if let Some(runs) = self.last {
+            options = options.last(runs.get());
+        }
+        if let Some(percent) = self.fail_slower {
+            options = options.tolerance(percent);
+        }
+        Ok(options)
     }
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
+pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
     number
         .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)

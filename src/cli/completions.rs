@@ -1,8 +1,8 @@
 use super::output::print;
 use super::{Cli, Status};
+use crate::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
-use ovq::Result;
 
 /// Print a shell's completions
 #[derive(clap::Args)]

@@ -3,17 +3,25 @@ use super::inputs::{Inputs, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
-use ovq::{Error, ErrorKind, Result};
+use crate::schema::Level;
+use crate::{Error, ErrorKind, Reports, Result};
 
-/// Write the threads of reports as one Parquet, Arrow, CSV or JSON Lines file
+/// Write the threads of reports, or another of their tables, as one Parquet, Arrow, CSV or JSON Lines file
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = r#"Examples:
   ovq convert reports/ -o threads.parquet
   ovq convert topology.html -o - --format csv
-  ovq convert campaign.zip -o s3://bucket/threads.parquet")]
+  ovq convert reports/ --table functions --where "app = amg" -o functions.parquet
+  ovq convert campaign.zip -o s3://bucket/threads.parquet"#)]
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
+    /// threads, runs, nodes, processes, functions, thread_functions or loops
+    #[arg(long, value_name = "NAME", default_value = "threads")]
+    table: String,
+    /// Take only the runs that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -22,8 +30,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.inputs.start();
-        let target = self.output.target()?;
+        let (target, level, paths) =
+            (self.output.target()?, Level::named(&self.table)?, self.inputs.paths()?);
         if target.is_for_people() {
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -31,17 +39,23 @@ impl Args {
             )
             .with_hint("give -o threads.parquet, or -o - with --format csv"));
         }
-        let reports = self.inputs.read(self.labels.options()?)?;
+        let options = self.labels.options()?.functions(level.is_further());
+        let mut reports = self.inputs.read(options, |options| Reports::read(&paths, options))?;
+        self.inputs.narrow(&mut reports, self.condition.as_deref())?;
         // An older file is worth more than an empty one.
         if reports.runs() == 0 && !reports.refused().is_empty() {
             return Ok(Status::Failed);
         }
-        target.write(|out| reports.write(target.format, out))?;
+        target.write(|out| reports.write_table(level, target.format, out))?;
         if !self.inputs.quiet {
             let skipped = (reports.duplicates() > 0)
                 .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
-            let (threads, runs) =
-                (count(reports.threads(), "thread"), count(reports.runs(), "run"));
+            let threads = if level == Level::Threads {
+                count(reports.threads(), "thread")
+            } else {
+                format!("the table {}", level.name())
+            };
+            let runs = count(reports.runs(), "run");
             messages::say(&format!("Wrote {threads} of {runs}{}.", skipped.unwrap_or_default()));
         }
         Ok(status_of(&reports))

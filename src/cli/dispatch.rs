@@ -1,26 +1,27 @@
 //! Decides whether the first word is a command or a query.
 
-use super::Cli;
-use clap::CommandFactory;
-use ovq::{Error, ErrorKind, Query, Result};
+use crate::{Error, ErrorKind, Query, Result};
 use std::ffi::OsString;
 use std::path::Path;
 
 /// The process's arguments with the command first, where clap wants it: `query` if none is named.
-pub(super) fn arguments() -> Result<Vec<OsString>> {
-    let mut arguments: Vec<_> = std::env::args_os().collect();
+pub(super) fn arguments(
+    cli: &clap::Command,
+    mut arguments: Vec<OsString>,
+) -> Result<Vec<OsString>> {
     if arguments.len() == 1 {
         arguments.push("--help".into());
     }
-    let cli = Cli::command();
-    let Some(at) = first_word(&cli, &arguments) else { return Ok(arguments) };
+    let Some(at) = first_word(cli, &arguments) else { return Ok(arguments) };
     let word = arguments[at].to_string_lossy().into_owned();
     if word == "help" || cli.find_subcommand(&word).is_some() {
         arguments[1..=at].rotate_right(1);
-    } else if word.contains(char::is_whitespace) || Query::parse(&word).is_ok() {
+    } else if word.contains(|c: char| c.is_whitespace() || "(<>".contains(c))
+        || Query::parse(&word).is_ok()
+    {
         arguments.insert(1, "query".into());
     } else {
-        return Err(unknown(&cli, &word, &arguments[at..]));
+        return Err(unknown(cli, &word, &arguments[at..]));
     }
     Ok(arguments)
 }
@@ -38,8 +39,17 @@ fn first_word(cli: &clap::Command, arguments: &[OsString]) -> Option<usize> {
         ]
     };
     let take_values: Vec<_> = options.flat_map(spellings).flatten().collect();
-    let is_value =
-        |at: usize| take_values.iter().any(|option| arguments[at - 1] == option.as_str());
+    let takes_value = |option: &str| take_values.iter().any(|known| known == option);
+    let is_value = |at: usize| {
+        let before = arguments[at - 1].to_string_lossy();
+        // In `-qj`, a value follows if only the last letter takes one.
+        match before.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
+            Some(letters) => letters
+                .find(|letter| takes_value(&format!("-{letter}")))
+                .is_some_and(|at| at + 1 == letters.len()),
+            None => takes_value(&before),
+        }
+    };
     (1..arguments.len())
         .find(|&at| !arguments[at].as_encoded_bytes().starts_with(b"-") && !is_value(at))
 }

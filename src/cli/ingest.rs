@@ -1,9 +1,9 @@
 use super::Status;
-use super::inputs::{Inputs, LakeArg, status_of};
+use super::inputs::{FunctionFiles, Inputs, LakeArg, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
-use ovq::{Error, ErrorKind, Format, IngestOptions, Ingested, Lake, Reports, Result};
+use crate::{Error, ErrorKind, Format, IngestOptions, Ingested, Reports, Result};
 use serde_json::json;
 
 /// Add reports to the lake, and summarise what was added
@@ -11,14 +11,23 @@ use serde_json::json;
 #[command(after_help = "Examples:
   ovq ingest reports/
   ovq ingest campaign.tar.zst --tag branch=main --lake /data/lake
-  ovq ingest runs/ --path-pattern 'runs/(?<app>[^/]+)/(?<size>[^/]+)/' --replace
-  ovq ingest runs/ --shard 3/16 --format json")]
+  ovq ingest runs/ --path-pattern 'runs/(?<app>[^/]+)/(?<size>[^/]+)/' --dry-run
+  ovq ingest runs/ --shard 3/16 --format json
+  ovq ingest ours/ --where 'app = amg' --lake share/")]
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
     lake: LakeArg,
-    /// Let these copies take the place of stored ones, as when correcting labels
+    /// Take only the runs that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+    /// Merge the lake's small parts if they have become many
+    #[arg(long)]
+    compact: bool,
+    #[command(flatten)]
+    function_files: FunctionFiles,
+    /// Let these copies take the place of stored ones, labels and all
     #[arg(long)]
     replace: bool,
     /// Show what would be added, and write nothing
@@ -32,28 +41,48 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.inputs.start();
-        let (target, options) = (self.output.target()?, self.labels.options()?);
-        let lake = Lake::open_or_new(self.lake.path())?;
-        let reports = match self.inputs.read(options) {
+        let (target, lake, paths) =
+            (self.output.target()?, self.lake.open_or_new()?, self.inputs.paths()?);
+        let read_options = self.labels.options()?.functions(self.function_files.are_wanted());
+        let has_pattern = read_options.labels.pattern().is_some();
+        let options = IngestOptions::default()
+            .replace(self.replace)
+            .dry_run(self.dry_run)
+            .compact(self.compact);
+        // A condition is tested on the runs themselves, so no file can be passed over.
+        let read = |read: &_| {
+            if self.condition.is_some() {
+                Reports::read(&paths, read)
+            } else {
+                lake.read_inputs(&paths, read, &options)
+            }
+        };
+        let mut reports = match self.inputs.read(read_options, read) {
             Err(error) if error.kind() == ErrorKind::NotFound && target.format == Format::Json => {
-                return target.text(&as_json([0; 4], std::slice::from_ref(&error))).and(Err(error));
+                return target.text(&as_json([0; 5], std::slice::from_ref(&error))).and(Err(error));
             }
             reports => reports?,
         };
-        let ingested = lake.ingest(
-            &reports,
-            &IngestOptions::default().replace(self.replace).dry_run(self.dry_run),
-        )?;
+        self.inputs.narrow(&mut reports, self.condition.as_deref())?;
+        let ingested = lake.ingest(&reports, &options)?;
         self.inputs.warn(&ingested.warnings);
         if !self.inputs.quiet {
             messages::say(&self.counts(&reports, &ingested));
         }
         let is_asked_for = self.output.format.is_some() || self.output.output.is_some();
         if target.format == Format::Json {
-            let counts =
-                [ingested.added, ingested.duplicates, reports.refused().len(), ingested.threads];
+            let counts = [
+                ingested.added,
+                ingested.duplicates,
+                reports.refused().len(),
+                ingested.threads,
+                ingested.enriched,
+            ];
             target.text(&as_json(counts, reports.refused()))?;
+        } else if self.dry_run && has_pattern && target.is_for_people() {
+            let mut labels = reports.labels()?;
+            labels.look.prose = true;
+            target.table(&labels)?;
         } else if is_asked_for || ingested.added > 0 && !self.inputs.quiet {
             target.table(&ingested.summary()?)?;
         }
@@ -67,27 +96,28 @@ impl Args {
         for (number, noun, fate) in [
             (ingested.replaced, "stored run", "replaced"),
             (ingested.duplicates, "duplicate", "skipped"),
+            (ingested.enriched, "stored run", "enriched"),
             (reports.refused().len(), "file", "refused"),
         ] {
-            text.extend((number > 0).then(|| format!("; {} {fate}", count(number, noun))));
+            if number > 0 {
+                text += &format!("; {} {fate}", count(number, noun));
+            }
         }
         text + "."
     }
 }
 
-fn as_json([added, duplicates, refused, threads]: [usize; 4], errors: &[Error]) -> String {
+fn as_json(
+    [added, duplicates, refused, threads, enriched]: [usize; 5],
+    errors: &[Error],
+) -> String {
     let describe = |error: &Error| {
         let (source, line, message, hint) =
             (error.file(), error.line(), error.message(), error.hint());
         json!({"source": source, "line": line, "message": message, "hint": hint})
     };
     let errors: Vec<_> = errors.iter().map(describe).collect();
-    let counts = json!({
-        "added": added,
-        "duplicates": duplicates,
-        "refused": refused,
-        "threads": threads,
-        "errors": errors,
-    });
-    format!("{counts}\n")
+    let counts = json!({"added": added, "duplicates": duplicates, "refused": refused, "threads": threads, "errors": errors}).to_string();
+    // `json!` sorts its keys, and a new one goes last.
+    format!("{},\"enriched\":{enriched}}}\n", &counts[..counts.len() - 1])
 }

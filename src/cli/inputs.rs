@@ -1,8 +1,9 @@
 //! The options that say where runs come from: a lake, or reports.
 
 use super::{Status, messages};
+use crate::api::is_lake;
+use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
-use ovq::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::num::NonZeroU16;
@@ -24,13 +25,17 @@ impl LakeArg {
     }
 
     pub fn open(&self) -> Result<Lake> {
-        Lake::open(self.path())
+        self.open_or_new()?.existing()
+    }
+
+    pub fn open_or_new(&self) -> Result<Lake> {
+        Ok(Lake::open_or_new(self.path())?.watched(&messages::watcher()))
     }
 }
 
 #[derive(clap::Args)]
 pub(super) struct Inputs {
-    /// Reports: files, folders, archives, or - for standard input
+    /// Reports (files, folders, archives, or - for standard input), lakes, or convert's files
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Read more inputs from FILE, one on each line; - is standard input
@@ -45,49 +50,56 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    /// Sizes the pools of rayon and polars. Must come before any work.
-    pub fn start(&self) {
-        if let Some(jobs) = self.jobs {
-            // SAFETY: no other thread has been started yet.
-            #[allow(unsafe_code)]
-            for variable in ["RAYON_NUM_THREADS", "POLARS_MAX_THREADS"] {
-                unsafe { std::env::set_var(variable, jobs.to_string()) };
-            }
-        }
-    }
-
     fn are_given(&self) -> bool {
         !self.inputs.is_empty() || self.files_from.is_some()
     }
 
-    pub fn read(&self, options: ReadOptions) -> Result<Reports> {
+    pub fn paths(&self) -> Result<Vec<PathBuf>> {
         if !self.are_given() {
             return Err(Error::new(ErrorKind::Usage, "no input is given")
                 .with_hint("name report files, folders or archives, or - for standard input"));
         }
         let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
-        self.read_paths(&[&self.inputs[..], &listed].concat(), options)
+        Ok([&self.inputs[..], &listed].concat())
     }
 
-    fn read_paths(&self, paths: &[PathBuf], options: ReadOptions) -> Result<Reports> {
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+    /// Calls `read` under a progress bar, and tells what it refused and warned of.
+    pub fn read(
+        &self,
+        options: ReadOptions,
+        read: impl FnOnce(&ReadOptions) -> Result<Reports>,
+    ) -> Result<Reports> {
+        super::threads::use_huge_pages(true);
+        let bar = if self.quiet || !console::Term::stderr().is_term() {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::no_length()
+        };
         let style = ProgressStyle::with_template(
             "reading {wide_bar} {human_pos}/{human_len} files, {eta} left",
         );
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let progress = bar.clone();
-        let options = options.progress(move |done, total| {
-            if done == 1 {
-                progress.set_length(total as u64);
+        let options = options.progress(move |_, found| {
+            if !progress.is_hidden() {
+                progress.set_length(found as u64);
+                progress.inc(1);
             }
-            progress.inc(1);
         });
-        let reports = Reports::read(paths, &options);
+        let reports = read(&options);
         bar.finish_and_clear();
         let reports = reports?;
         reports.refused().iter().for_each(messages::error);
         self.warn(reports.warnings());
         Ok(reports)
+    }
+
+    /// Keeps the runs that meet `condition`.
+    pub fn narrow(&self, reports: &mut Reports, condition: Option<&str>) -> Result<()> {
+        if let Some(condition) = condition {
+            reports.retain(condition)?.iter().for_each(|note| messages::note(note));
+        }
+        Ok(())
     }
 
     pub fn warn(&self, warnings: &[String]) {
@@ -132,24 +144,46 @@ pub(super) struct Source {
     opened: Option<Lake>,
     #[arg(skip)]
     refused: bool,
+    #[arg(skip)]
+    with_functions: bool,
 }
 
 impl Source {
+    /// Reports are read without their function files, unless the answer needs them.
+    pub fn needs_functions(&mut self, needs: bool) {
+        self.with_functions = needs;
+    }
+
+    /// Where DuckDB would find the tables.
+    pub fn location(&self) -> String {
+        match &self.inputs.inputs[..] {
+            [only] if is_lake(only) => only.display().to_string(),
+            _ => self.lake.path().display().to_string(),
+        }
+    }
+
     pub fn lake(&mut self) -> Result<Lake> {
         if let Some(lake) = &self.opened {
             return Ok(lake.clone());
         }
         let lake = if self.inputs.are_given() {
-            self.hold(self.inputs.read(ReadOptions::default())?)
+            self.lake_of(&self.inputs.paths()?)
         } else {
             self.lake.open()
         }?;
         Ok(self.opened.insert(lake).clone())
     }
 
-    fn hold(&mut self, reports: Reports) -> Result<Lake> {
+    fn lake_of(&mut self, paths: &[PathBuf]) -> Result<Lake> {
+        if let [only] = paths
+            && is_lake(only)
+        {
+            return Lake::open(only);
+        }
+        let options = ReadOptions::default().functions(self.with_functions);
+        let reports = self.inputs.read(options, |options| Reports::read(paths, options))?;
         self.refused |= status_of(&reports) == Status::Failed;
-        if reports.runs() == 0 {
+        if reports.runs() == 0 && !reports.refused().is_empty() {
             return Err(messages::already_told());
         }
         Lake::from_reports(&reports)
@@ -166,14 +200,9 @@ impl Source {
         let text = argument.to_string_lossy();
         let looks_like_path = text.contains(['/', '.']) && !text.contains(['=', '<', '>', ' ']);
         if argument == "-" || looks_like_path || Path::new(argument).exists() {
-            let reports = self.inputs.read_paths(&[argument.into()], ReadOptions::default())?;
-            return Ok(self.hold(reports)?.all());
+            return Ok(self.lake_of(&[argument.into()])?.all());
         }
         self.lake()?.select(&text)
-    }
-
-    pub fn start(&self) {
-        self.inputs.start();
     }
 
     pub fn is_quiet(&self) -> bool {
@@ -183,5 +212,19 @@ impl Source {
     /// An answer that lacks a refused report is given, but is a failure.
     pub fn status(&self) -> Status {
         if self.refused { Status::Failed } else { Status::Done }
+    }
+}
+
+/// For commands that read the function files unless told not to.
+#[derive(clap::Args)]
+pub(super) struct FunctionFiles {
+    /// Do not read the function and loop files, which cost two opens a thread
+    #[arg(long)]
+    no_functions: bool,
+}
+
+impl FunctionFiles {
+    pub fn are_wanted(&self) -> bool {
+        !self.no_functions
     }
 }

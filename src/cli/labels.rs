@@ -1,6 +1,6 @@
 //! The options that label runs as they are read, or divide them among processes.
 
-use ovq::{ReadOptions, Result};
+use crate::{ReadOptions, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Labels and shards")]
@@ -21,26 +21,38 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn options(&self) -> Result<ReadOptions> {
-        let options = self
-            .tag
-            .iter()
-            .fold(ReadOptions::default(), |options, (key, value)| options.tag(key, value));
-        let options = self.app.iter().fold(options, |options, name| options.app(name));
-        let options = self
-            .path_pattern
-            .iter()
-            .try_fold(options, |options, pattern| options.path_pattern(pattern))?;
-        self.shard
-            .into_iter()
-            .try_fold(options, |options, (index, count)| options.shard(index, count))
+        let mut options = ReadOptions::default();
+        options.labels = labels(self.app.as_deref(), &self.tag, self.path_pattern.as_deref())?;
+        match self.shard {
+            Some((index, count)) => options.shard(index, count),
+            None => Ok(options),
+        }
     }
 }
 
-fn name(text: &str) -> Result<String, &'static str> {
+pub(crate) fn labels(
+    app: Option<&str>,
+    tags: &[(String, String)],
+    pattern: Option<&str>,
+) -> Result<crate::Labels> {
+    let mut labels = crate::Labels::default();
+    for (key, value) in tags {
+        labels = labels.tag(key, value);
+    }
+    if let Some(app) = app {
+        labels = labels.app(app);
+    }
+    match pattern {
+        Some(pattern) => labels.path_pattern(pattern),
+        None => Ok(labels),
+    }
+}
+
+pub(super) fn name(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("the name is empty")
 }
 
-fn tag(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn tag(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((name(key)?, value.to_owned()))
 }

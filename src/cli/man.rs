@@ -1,13 +1,13 @@
 use super::output::print;
 use super::{Cli, Status};
+use crate::{Error, ErrorKind, Result};
 use clap::CommandFactory;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
-use ovq::{Error, ErrorKind, Result};
 use std::io;
 
 const EXIT_STATUS: &str = "0: done. 1: an input was refused, or the work failed. 2: bad \
-    usage or query. 3: a compare gate tripped.";
+    usage or query. 3: a gate of compare or trend tripped.";
 
 /// Print the man page
 #[derive(clap::Args)]

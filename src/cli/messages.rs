@@ -1,7 +1,9 @@
 //! What goes to standard error. All of it may quote a report, so all of it is made printable.
 
+pub(super) use crate::base::error::counted as count;
+use crate::base::watcher::Watcher;
+use crate::{Error, ErrorKind, printable};
 use console::Style;
-use ovq::{Error, ErrorKind, printable};
 use std::io::{self, Write};
 
 fn line(label: &str, style: Style, text: &str) {
@@ -39,7 +41,11 @@ pub(super) fn say(text: &str) {
     line("", Style::new(), text);
 }
 
-/// `1 run`, `2 runs`.
-pub(super) fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// Tells of waits for the lock and of upgrades, even under `--quiet`.
+pub(super) fn watcher() -> Watcher {
+    Watcher::new(note)
+}
+
+pub(super) fn notes(table: &crate::Table) {
+    table.notes().iter().for_each(|text| note(text));
 }

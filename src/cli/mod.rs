@@ -8,7 +8,8 @@ mod convert;
 mod dispatch;
 mod ingest;
 mod inputs;
-mod labels;
+mod label;
+pub(crate) mod labels;
 mod man;
 mod messages;
 mod output;
@@ -18,19 +19,23 @@ mod report;
 mod scaling;
 mod show;
 mod sql;
+pub(crate) mod threads;
+mod trend;
+mod upgrade;
 mod verify;
 
-use clap::{Parser, Subcommand};
-use ovq::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::panic;
-use std::process::ExitCode;
 
 const BEGIN: &str = "Examples:
-  ovq ingest reports/          store a folder of reports in ./ovq-lake
-  ovq \"groupby app\"            load balance by application
-  ovq \"groupby app\" reports/   the same, straight on the reports
-  ovq \"sort balance top 10\"    the ten worst runs
-  ovq show 714925a8            one run explained";
+  ovq ingest reports/             store a folder of reports in ./ovq-lake
+  ovq \"groupby app\"               balance and waste by application
+  ovq \"groupby app\" reports/      the same, straight on the reports
+  ovq \"top 10 by wasted_core_h\"   the ten runs that waste most
+  ovq show 714925a8               one run explained";
 
 /// Turns MAQAO ONE View topology reports into a Parquet lake, and answers questions across runs
 #[derive(Parser)]
@@ -49,12 +54,15 @@ enum Command {
     Sql(sql::Args),
     Show(show::Args),
     Compare(compare::Args),
+    Trend(trend::Args),
     Scaling(scaling::Args),
     Report(report::Args),
     Columns(columns::Args),
     Verify(verify::Args),
     Compact(compact::Args),
+    Label(label::Args),
     Remove(remove::Args),
+    Upgrade(upgrade::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -68,8 +76,24 @@ enum Status {
     GateTripped = 3,
 }
 
-fn run() -> Result<Status> {
-    match Cli::parse_from(dispatch::arguments()?).command {
+fn run(arguments: Vec<OsString>) -> Result<Status> {
+    threads::use_huge_pages(false);
+    let mut cli = Cli::command();
+    let arguments = dispatch::arguments(&cli, arguments)?;
+    let matches = cli.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    let jobs =
+        matches.subcommand().and_then(|(_, own)| own.try_get_one::<NonZeroU16>("jobs").ok()?);
+    let pool = threads::pool(jobs.map(|jobs| jobs.get().into()))
+        .map_err(|cause| Error::io("cannot start a thread", cause))?;
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    pool.install(|| execute(command))
+}
+
+fn execute(command: Command) -> Result<Status> {
+    match command {
+        Command::Trend(args) => args.run(),
+        Command::Label(args) => args.run(),
+        Command::Upgrade(args) => args.run(),
         Command::Ingest(args) => args.run(),
         Command::Convert(args) => args.run(),
         Command::Query(args) => args.run(),
@@ -87,8 +111,10 @@ fn run() -> Result<Status> {
     }
 }
 
-pub fn main() -> ExitCode {
-    // The library turns the panics of polars and parquet on damaged files into errors.
+/// Runs the command with these arguments, its own name first, and returns the exit code. It is
+/// public only for `main.rs`, and no part of the library's promise.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    // The library turns the panics of parquet on damaged files into errors.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
@@ -96,10 +122,10 @@ pub fn main() -> ExitCode {
         Error::new(ErrorKind::Io, "ovq has hit a bug")
             .with_hint("run it again with RUST_BACKTRACE=1, and report what that prints")
     };
-    let outcome = panic::catch_unwind(run).unwrap_or_else(|_| Err(bug()));
+    let outcome = panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| Err(bug()));
     let status = outcome.unwrap_or_else(|error| {
         messages::error(&error);
         if error.kind() == ErrorKind::Usage { Status::Usage } else { Status::Failed }
     });
-    ExitCode::from(status as u8)
+    status as u8
 }

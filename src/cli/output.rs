@@ -1,9 +1,12 @@
 //! The options that say where a result goes, and in which format.
 
 use super::{Status, messages};
+use crate::lake::store::destination::abandon_outputs;
+use crate::{Error, ErrorKind, Format, Result, Screen, Table, printable};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use console::Term;
-use ovq::{Error, ErrorKind, Format, Result, Screen, Table, printable};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -25,9 +28,63 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 pub(super) struct Target<'a> {
     pub format: Format,
     file: Option<&'a Path>,
+    /// Whether the file is to hold a chart, and not the table.
+    pub is_chart: bool,
+}
+
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// Formats that a name can promise, and that ovq writes nowhere.
+pub(super) const PICTURES: [&str; 9] =
+    ["png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff"];
+
+/// An output that is a report can only be a slip, and reports are often the only copy.
+fn refuse_report(path: &Path) -> Result<()> {
+    if crate::input::files::is_report_or_archive(path) {
+        return Err(Error::usage("the output would replace a report")
+            .in_file(path.display())
+            .with_hint("give -o another name"));
+    }
+    Ok(())
+}
+
+/// Lets Ctrl-C and `kill` take an unfinished output with them.
+fn clean_up_on_signals() {
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+    let watch = move || {
+        for signal in signals.forever() {
+            abandon_outputs(|| drop(signal_hook::low_level::emulate_default_handler(signal)));
+        }
+    };
+    if std::thread::Builder::new().spawn(watch).is_err() {
+        // The signals must still end the process.
+        for signal in [SIGINT, SIGTERM] {
+            let _ = signal_hook::flag::register_conditional_default(
+                signal,
+                std::sync::Arc::new(true.into()),
+            );
+        }
+    }
 }
 
 impl Output {
+    /// For the commands that can draw: a name that ends in `.svg` asks for the chart.
+    pub fn target_or_chart(&self) -> Result<Target<'_>> {
+        match self.output.as_deref().filter(|_| self.format.is_none()) {
+            Some(path) if has_extension(path, &["svg"]) => {
+                Ok(Target { format: Format::Table, file: Some(path), is_chart: true })
+            }
+            Some(path) if has_extension(path, &PICTURES) => {
+                Err(Error::usage("charts are written only as SVG")
+                    .with_hint("end the name in .svg"))
+            }
+            _ => self.target(),
+        }
+    }
+
     pub fn target(&self) -> Result<Target<'_>> {
         let file = self.output.as_deref().filter(|path| *path != "-");
         let format = match (self.format, file) {
@@ -50,7 +107,8 @@ impl Output {
             )
             .with_hint("give -o FILE, or pipe it"));
         }
-        Ok(Target { format, file })
+        file.map(refuse_report).transpose()?;
+        Ok(Target { format, file, is_chart: false })
     }
 }
 
@@ -76,13 +134,22 @@ impl Target<'_> {
 
     pub fn write(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
         match self.file {
-            Some(path) => ovq::write_file(path, write),
+            Some(path) => {
+                clean_up_on_signals();
+                crate::write_file(path, write)
+            }
             None => to_stdout(self.format != Format::Table, write),
         }
     }
 
     pub fn text(&self, text: &str) -> Result<()> {
         self.write(|out| out.write_all(text.as_bytes()).map_err(cannot_write))
+    }
+
+    pub fn table_or_chart(&self, table: &Table, chart: Option<String>) -> Result<()> {
+        let Some(chart) = chart else { return self.table(table) };
+        messages::notes(table);
+        self.text(&chart)
     }
 
     /// Writes the table, and its notes to standard error.
@@ -96,7 +163,7 @@ impl Target<'_> {
         })?;
         // Markdown has them below the table.
         if self.format != Format::Markdown || self.file.is_some() {
-            table.notes().iter().for_each(|note| messages::note(note));
+            messages::notes(table);
         }
         Ok(())
     }

@@ -1,23 +1,24 @@
 use super::Status;
 use super::inputs::Source;
 use super::output::Output;
-use ovq::{Query, Result};
+use crate::{Query, Result};
 
 /// Ask a question of the lake or, given inputs, of those reports (the word `query` is optional)
 #[derive(clap::Args)]
 #[command(after_help = r#"Clauses, in any order:
-  from runs|nodes|processes|threads
-  where EXPR                  = != < <= > >=  and or not  in (...)  like  is [not] null  + - * / %
+  from runs|nodes|processes|threads|functions|thread_functions|loops
+  where EXPR                  = != < <= > >=  and or not  in (...)  between  like  contains
+                              is [not] null  + - * / %  abs round  year quarter month week day
   groupby COL, ...            a column, tag.NAME or param."NAME"; `ovq columns` lists the columns
-  show EXPR [as NAME], ...    count count_distinct min max sum mean median stddev p10 p90 p99
-  having EXPR                 arg_min arg_max abs round
+  show EXPR [as NAME], ...    count count_distinct min max sum mean median stddev p1 to p99
+  having EXPR                 arg_min arg_max
   sort COL [asc|desc], ...
-  top N
+  top N [by COL]              also: worst N, best N, count [by COL], distinct COL
 
 Examples:
   ovq "groupby app"
   ovq "where app = amg and workers >= 16 groupby compiler, tag.branch"
-  ovq "where balance < 0.9 show run_id, app, lost_core_h sort lost_core_h desc top 10"
+  ovq "where balance < 0.9 show run_id, app, wasted_core_h top 10 by wasted_core_h"
   ovq "from threads groupby app, is_main show mean(time_s)" reports/ --format csv"#)]
 pub(super) struct Args {
     /// The question, in quotes
@@ -30,9 +31,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        self.source.start();
         let (query, target) = (Query::parse(&self.query)?, self.output.target()?);
         let query = if target.is_for_people() { query.brief() } else { query };
+        self.source.needs_functions(query.needs_functions());
         target.table(&self.source.lake()?.query(&query)?)?;
         Ok(self.source.status())
     }

@@ -2,7 +2,7 @@ use super::Status;
 use super::inputs::LakeArg;
 use super::messages::{self, count};
 use super::output::Output;
-use ovq::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 use std::io::{self, IsTerminal, Write};
 
 /// Delete runs from the lake, after showing them
@@ -19,6 +19,9 @@ pub(super) struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
+    /// Go on even if a negated test names what no run has, and so takes every run
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -26,9 +29,10 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (target, lake) = (self.output.target()?, self.lake.open()?);
-        let runs = lake.select(&self.condition)?.runs()?;
+        let selection = lake.select(&self.condition)?;
+        let runs = if self.force { selection.runs() } else { selection.runs_to_remove() }?;
         if runs.is_empty() {
-            runs.notes().iter().for_each(|note| messages::note(note));
+            messages::notes(&runs);
             messages::say("Removed nothing.");
             return Ok(Status::Done);
         }
@@ -40,6 +44,11 @@ impl Args {
         // By id, so that a run which arrived meanwhile is not removed unseen.
         let removed = lake.remove(runs.rows().filter_map(|run| run.get("run_id")?.as_str()))?;
         messages::say(&format!("Removed {}.", count(removed, "run")));
+        if lake.has_trash() {
+            messages::note(
+                "removed runs stay in .ovq/trash for a day; `ovq compact --empty-trash` deletes them now",
+            );
+        }
         Ok(Status::Done)
     }
 }

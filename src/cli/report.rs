@@ -1,7 +1,7 @@
-use super::inputs::Source;
-use super::output::Output;
+use super::inputs::{FunctionFiles, Source};
+use super::output::{Output, PICTURES, has_extension};
 use super::{Status, messages};
-use ovq::{Format, Result};
+use crate::{Error, Format, Result};
 use std::path::PathBuf;
 
 /// Write one HTML page of charts, which works offline
@@ -15,6 +15,8 @@ pub(super) struct Args {
     /// Use only the runs that meet this condition
     #[arg(long = "where", value_name = "EXPR")]
     condition: Option<String>,
+    #[command(flatten)]
+    function_files: FunctionFiles,
     /// The page to write; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -22,11 +24,19 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        self.source.start();
+        let name = &self.output;
+        if Format::of_path(name).is_some()
+            || has_extension(name, &PICTURES)
+            || has_extension(name, &["svg", "xlsx", "docx", "pptx", "tex"])
+        {
+            return Err(Error::usage(format!("the report is HTML, but {} names another format", name.display()))
+.with_hint("end the name in .html; `ovq show`, `scaling` and `trend` write charts to -o FILE.svg"));
+        }
+        let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
+        let target = output.target()?;
+        self.source.needs_functions(self.function_files.are_wanted());
         let page = self.source.matching(self.condition.as_deref())?.report()?;
-        Output { format: Some(Format::Table), output: Some(self.output.clone()) }
-            .target()?
-            .text(&page)?;
+        target.text(&page)?;
         if self.output.as_os_str() != "-" && !self.source.is_quiet() {
             messages::say(&format!(
                 "Wrote {} ({} kB).",

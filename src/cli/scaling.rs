@@ -1,7 +1,8 @@
 use super::Status;
 use super::inputs::Source;
 use super::output::Output;
-use ovq::{Result, ScalingOptions};
+use crate::render::report::curves;
+use crate::{Result, ScalingOptions};
 use std::ffi::OsString;
 
 /// Show speed-up and efficiency by process and thread layout
@@ -9,7 +10,8 @@ use std::ffi::OsString;
 #[command(after_help = r#"Examples:
   ovq scaling experiment/
   ovq scaling --where "app = heat3d" --by app,compiler
-  ovq scaling --weak --format csv"#)]
+  ovq scaling --weak --format csv
+  ovq scaling experiment/ -o scaling.svg"#)]
 pub(super) struct Args {
     #[command(flatten)]
     source: Source,
@@ -32,18 +34,19 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        self.source.start();
-        let target = self.output.target()?;
-        let mut options = self
-            .by
-            .iter()
-            .try_fold(ScalingOptions::default().weak(self.weak), |options, columns| {
-                options.by(columns)
-            })?;
+        let target = self.output.target_or_chart()?;
+        let mut options = ScalingOptions::default().weak(self.weak);
+        if let Some(columns) = &self.by {
+            options = options.by(columns)?;
+        }
         if let Some(run) = &self.baseline {
             options = options.baseline(self.source.runs(run)?);
         }
-        target.table(&self.source.matching(self.condition.as_deref())?.scaling(&options)?)?;
+        let runs = self.source.matching(self.condition.as_deref())?;
+        let (table, chart) = runs.scaling_and(&options, |found| {
+            target.is_chart.then(|| curves::file(found)).transpose()
+        })?;
+        target.table_or_chart(&table, chart)?;
         Ok(self.source.status())
     }
 }

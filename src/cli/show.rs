@@ -1,31 +1,40 @@
-use super::inputs::Source;
+use super::inputs::{FunctionFiles, Source};
 use super::output::Output;
 use super::{Status, messages};
-use ovq::{Format, Result};
+use crate::{Format, Result};
 use std::ffi::OsString;
 
-/// Explain one run: what ran where, its balance, its processes and its slowest threads
+/// Explain one run: what ran where, where its time goes, and the functions behind its imbalance
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq show 714925a8
   ovq show reports/openradioss-tabs.txt
-  ovq show "app = kripke" reports/"#)]
+  ovq show "app = kripke" reports/
+  ovq show 714925a8 -o run.svg"#)]
 pub(super) struct Args {
     /// The start of a run's id, a report's path, or a condition; several runs are listed
     run: OsString,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
+    function_files: FunctionFiles,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        self.source.start();
-        let target = self.output.target()?;
-        let selection = self.source.runs(&self.run)?;
-        let runs = selection.runs()?;
-        if runs.len() > 1 {
+        let target = self.output.target_or_chart()?;
+        self.source.needs_functions(self.function_files.are_wanted());
+        let (runs, portrait) = self.source.runs(&self.run)?.runs_or_portrait()?;
+        let Some(portrait) = portrait else {
+            if target.is_chart {
+                return Err(crate::Error::usage(format!(
+                    "{} runs are selected, and the chart is of one",
+                    runs.len()
+                ))
+                .with_hint("name one by its id"));
+            }
             target.table(&runs)?;
             let path = Some(self.run.to_string_lossy())
                 .filter(|_| std::path::Path::new(&self.run).exists());
@@ -35,9 +44,12 @@ impl Args {
                 path.unwrap_or("[INPUT]".into())
             ));
             return Ok(self.source.status());
+        };
+        if target.is_for_people() {
+            messages::notes(&runs);
         }
-        let portrait = selection.show()?;
         match target.format {
+            _ if target.is_chart => target.text(&crate::render::report::run::file(&portrait)?),
             Format::Table => target.text(&portrait.render(&target.screen())),
             // Indented text stays text, whatever it holds.
             Format::Markdown => target.text(

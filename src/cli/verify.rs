@@ -2,7 +2,7 @@ use super::Status;
 use super::inputs::LakeArg;
 use super::messages::{self, count};
 use super::output::print;
-use ovq::Result;
+use crate::{Lake, Result};
 
 /// Read the whole lake and check it against itself
 #[derive(clap::Args)]
@@ -12,18 +12,18 @@ use ovq::Result;
 pub(super) struct Args {
     #[command(flatten)]
     lake: LakeArg,
-    /// Derive runs/ again where it is wrong, and finish an interrupted write
+    /// Write again what can be derived, put orphans in the trash, and finish an interrupted write
     #[arg(long)]
     repair: bool,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let lake = self.lake.open()?;
         if self.repair {
-            messages::say(&format!("Repaired {} in runs/.", count(lake.repair()?, "file")));
+            let lake = Lake::open_as_it_is(&self.lake.path())?.watched(&messages::watcher());
+            messages::say(&format!("Repaired {}.", count(lake.repair()?, "file")));
         }
-        let found = lake.verify()?;
+        let found = self.lake.open()?.verify()?;
         found.problems.iter().for_each(messages::error);
         let contents = format!(
             "{} and {} in {}",

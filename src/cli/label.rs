@@ -1,0 +1,56 @@
+use super::Status;
+use super::inputs::LakeArg;
+use super::labels::{labels, name, tag};
+use super::messages::{self, count};
+use super::output::Output;
+use crate::Result;
+
+/// Change the app or tags of stored runs, and nothing else
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  ovq label "app = amg" --tag version=v2 --untag draft
+  ovq label 714925a8 --app amg2013
+  ovq label true --path-pattern '(?<study>[^/]+)/[^/]+$' --dry-run"#)]
+pub(super) struct Args {
+    /// A condition on runs, or the start of one run's id
+    #[arg(value_name = "EXPR")]
+    condition: String,
+    /// Name the application
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    app: Option<String>,
+    /// Add a tag, or change its value (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
+    tag: Vec<(String, String)>,
+    /// Take a tag away (repeatable)
+    #[arg(long, value_name = "KEY", value_parser = name)]
+    untag: Vec<String>,
+    /// Make tags of the named groups that match a run's source; a group `app` sets the app
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    path_pattern: Option<String>,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    lake: LakeArg,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let target = self.output.target()?;
+        let mut labels = labels(self.app.as_deref(), &self.tag, self.path_pattern.as_deref())?;
+        for key in &self.untag {
+            labels = labels.untag(key);
+        }
+        let changes = self.lake.open()?.select(&self.condition)?.label(&labels, self.dry_run)?;
+        if changes.is_empty() && target.is_for_people() {
+            messages::notes(&changes);
+        } else {
+            target.table(&changes)?;
+        }
+        let verb = if self.dry_run { "Would relabel" } else { "Relabelled" };
+        messages::say(&format!("{verb} {}.", count(changes.len(), "run")));
+        Ok(Status::Done)
+    }
+}

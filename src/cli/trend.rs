@@ -1,0 +1,73 @@
+use super::Status;
+use super::compare::{MetricArgs, percent};
+use super::inputs::Source;
+use super::messages;
+use super::output::Output;
+use crate::render::report::histories;
+use crate::{Result, TrendOptions};
+
+/// Find when each series of like runs got better or worse, and what differed then
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  ovq trend --where "app = amg"
+  ovq trend --by app --along tag.build --fail-slower 5
+  ovq trend --metric useful_balance -o history.svg"#)]
+pub(super) struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Use only the runs that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+    /// The columns that make a series [default: app,hosts,processes,workers,run_command,dataset]
+    #[arg(long, value_name = "COLS")]
+    by: Option<String>,
+    /// Order each series by this column or tag [default: started_at, else run_date]
+    #[arg(long, value_name = "COL")]
+    along: Option<String>,
+    #[command(flatten)]
+    metric: MetricArgs,
+    /// Exit with 3 if a series' present level or newest run is worse than the level before it, by
+    /// more than PCT percent and beyond noise
+    #[arg(long, value_name = "PCT", value_parser = percent)]
+    fail_slower: Option<f64>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<Status> {
+        let (target, options) = (self.output.target_or_chart()?, self.options()?);
+        let runs = self.source.matching(self.condition.as_deref())?;
+        let (trend, chart) = runs.trend_and(&options, |found| {
+            target.is_chart.then(|| histories::file(found)).transpose()
+        })?;
+        target.table_or_chart(trend.table(), chart)?;
+        if let Some(percent) = self.fail_slower
+            && let worse @ 1.. = trend.worse_by_more_than(percent)
+        {
+            messages::say(&format!(
+                "{worse} of {} series got worse by more than {percent}%.",
+                trend.series
+            ));
+            return Ok(Status::GateTripped);
+        }
+        Ok(self.source.status())
+    }
+
+    fn options(&self) -> Result<TrendOptions> {
+        let mut options = TrendOptions::default();
+        if let Some(columns) = &self.by {
+            options = options.by(columns)?;
+        }
+        if let Some(column) = &self.along {
+            options = options.along(column)?;
+        }
+        if let Some(metric) = &self.metric.metric {
+            options = options.metric(metric)?;
+        }
+        if let Some(better) = self.metric.better {
+            options = options.better(better);
+        }
+        Ok(options)
+    }
+}
