@@ -202,12 +202,9 @@ impl<'a> Scope<'a> {
 
     /// The key that `node` computes, however it is spelled.
     fn as_key(&mut self, node: &Node) -> Option<Typed> {
-        let is_renamed =
-            matches!(&node.kind, Kind::Name(name) if among(&self.group_names, name).is_some());
-        if self.keys.is_empty()
-            || is_renamed && self.column(&node.default_name(self.text)).is_none()
-            || node.has_aggregate()
-        {
+        let is_given_name = matches!(&node.kind, Kind::Name(name)
+if among(&self.group_names, name).is_some() && self.column(name).is_none());
+        if self.keys.is_empty() || is_given_name || node.has_aggregate() {
             return None;
         }
         let of_row = self.bind(node, Place::Rows).ok()?;

@@ -151,7 +151,7 @@ impl Node {
 
     /// What its column is called without `as`: `balance`, `tag.branch`, `median_balance`.
     pub fn default_name(&self, query: &str) -> String {
-        let written = &query[self.span.clone()];
+        let written = query.get(self.span.clone()).unwrap_or("");
         match &self.kind {
             Kind::Name(name) => name.clone(),
             Kind::Member(set, key) => format!("{}.{key}", set.prefix),
