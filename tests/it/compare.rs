@@ -119,8 +119,9 @@ fn two_single_runs_are_always_compared() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn two_real_builds_are_level() {
-    let Some((a, b)) = corpus_report("48").zip(corpus_report("49")) else { return };
+    let (a, b) = (corpus_report("48"), corpus_report("49"));
     let pair = &Sandbox::new().rows(["compare", &a, &b])[0];
     assert_near(&pair["speedup"], 1.0, 0.005);
     assert_eq!(pair["note"], "no noise estimate");

@@ -6,14 +6,9 @@ use std::collections::HashMap;
 
 type Record = HashMap<String, String>;
 
-fn expected(name: &str) -> Option<Vec<Record>> {
-    Some(
-        csv::Reader::from_path(shared(&format!("expected/{name}"))?)
-            .unwrap()
-            .deserialize()
-            .map(Result::unwrap)
-            .collect(),
-    )
+fn expected(name: &str) -> Vec<Record> {
+    let mut file = csv::Reader::from_path(shared(&format!("expected/{name}"))).unwrap();
+    file.deserialize().map(Result::unwrap).collect()
 }
 
 /// Every record must equal the row with the same `key`, in each column that both have.
@@ -39,8 +34,9 @@ fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn every_run_and_thread_is_as_expected() {
-    let Some(reports) = shared("corpus/reports") else { return };
+    let reports = shared("corpus/reports");
     let sandbox = Sandbox::new();
     let counts = sandbox.ovq(["ingest", &reports, "--format", "json"]).succeeds().json();
     assert_eq!(
@@ -48,12 +44,12 @@ fn every_run_and_thread_is_as_expected() {
         json!({"added": 99, "duplicates": 2, "refused": 0, "threads": 1428, "errors": []})
     );
     // There is a record for each copy of a run, and the copy with useful times wins.
-    let mut runs = expected("runs.csv").unwrap();
+    let mut runs = expected("runs.csv");
     runs.sort_by_key(|run| (run["run_id"].clone(), run["wait_pct"].is_empty()));
     runs.dedup_by_key(|run| run["run_id"].clone());
     assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
     assert_match(
-        &expected("threads.csv").unwrap(),
+        &expected("threads.csv"),
         &sandbox.rows(["from threads"]),
         &["run_id", "node", "pid", "tid"],
     );
@@ -61,14 +57,16 @@ fn every_run_and_thread_is_as_expected() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_samples_are_as_expected() {
-    let Some(expected) = expected("samples.csv") else { return };
+    let expected = expected("samples.csv");
     assert_match(&expected, &Sandbox::new().rows(["from runs", "examples/reports"]), &["run_id"]);
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn useful_balance_agrees_with_maqaos_own_ratio() {
-    let Some(reports) = shared("corpus/reports") else { return };
+    let reports = shared("corpus/reports");
     let mut compared = 0;
     for run in
         Sandbox::new().rows(["where useful_balance is not null and workers = threads", &reports])
@@ -99,11 +97,12 @@ fn useful_balance_agrees_with_maqaos_own_ratio() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn saved_forms_have_the_ids_of_their_originals() {
-    let Some(saved) = shared("corpus/saved") else { return };
+    let saved = shared("corpus/saved");
     let sandbox = Sandbox::new();
     for file in entries(saved) {
-        let original = corpus_report(&file.file_name().unwrap().to_str().unwrap()[..2]).unwrap();
+        let original = corpus_report(&file.file_name().unwrap().to_str().unwrap()[..2]);
         assert_eq!(
             sandbox.ids([file.to_str().unwrap()]),
             sandbox.ids([original.as_str()]),
@@ -113,8 +112,9 @@ fn saved_forms_have_the_ids_of_their_originals() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn each_damaged_file_is_refused_with_its_own_cause() {
-    let Some(folder) = shared("corpus/refuse") else { return };
+    let folder = shared("corpus/refuse");
     let causes = [
         "`19.7x`",
         "cut short",
@@ -136,8 +136,9 @@ fn each_damaged_file_is_refused_with_its_own_cause() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn misleading_runs_are_warned_of_once_for_each_kind() {
-    let Some(reports) = shared("corpus/reports") else { return };
+    let reports = shared("corpus/reports");
     let outcome = Sandbox::new()
         .ovq(["ingest", &reports])
         .says("launcher mpirun was profiled")
@@ -146,8 +147,9 @@ fn misleading_runs_are_warned_of_once_for_each_kind() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn references_between_the_columns_of_an_index_are_followed() {
-    let Some(report) = corpus_report("18") else { return };
+    let report = corpus_report("18");
     let rows = Sandbox::new().rows(["groupby app, compiler, cpu_model show count()", &report]);
     assert_eq!(column(&rows, "count"), json!([30]));
     assert_eq!(rows[0]["compiler"], "gcc");

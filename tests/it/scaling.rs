@@ -42,8 +42,9 @@ fn weak_scaling_is_never_inferred() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn real_layouts_of_16_workers_are_ranked() {
-    let Some(report) = corpus_report("18") else { return };
+    let report = corpus_report("18");
     let mut rows = Sandbox::new().rows(["scaling", &report]);
     rows.retain(|row| row["workers"] == 16);
     assert_eq!(column(&rows, "processes"), json!([8, 4, 16, 2]));
@@ -56,8 +57,9 @@ fn real_layouts_of_16_workers_are_ranked() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn threads_on_one_core_show_as_a_slowdown() {
-    let Some(report) = corpus_report("40") else { return };
+    let report = corpus_report("40");
     let last = Sandbox::new().rows(["scaling", &report]).pop().unwrap();
     assert_near(&last["speedup"], 1.0 / 50.0, 0.0005);
     assert_eq!([&last["workers"], &last["cpus_used"]], [&json!(32), &json!(1.0)]);

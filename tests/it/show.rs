@@ -21,8 +21,9 @@ fn dominant_main_threads_are_named() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn waiting_behind_an_even_balance_is_named() {
-    let Some(report) = corpus_report("39") else { return };
+    let report = corpus_report("39");
     let text = show(&Sandbox::new(), &[&report]);
     assert!(
         text.contains("look balanced")
@@ -33,8 +34,9 @@ fn waiting_behind_an_even_balance_is_named() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn threads_on_one_core_are_named() {
-    let Some(report) = corpus_report("40") else { return };
+    let report = corpus_report("40");
     assert!(
         show(&Sandbox::new(), &["run_index = 5", &report]).contains("32 workers shared 1 core")
     );

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -18,24 +18,18 @@ pub fn sample(name: &str) -> String {
     fs::read_to_string(project("examples/reports").join(name)).unwrap()
 }
 
-/// A path in the corpus of real reports, or `None`, with a remark, if there is no corpus.
-pub fn shared(path: &str) -> Option<String> {
-    let root = std::env::var("OVQ_SHARED").ok().filter(|root| !root.is_empty());
-    if root.is_none() {
-        // Written past the harness, which would swallow it.
-        let test = std::thread::current().name().unwrap_or("").to_owned();
-        let remark = format!("skipped {test}: OVQ_SHARED is not set\n");
-        std::io::stderr().write_all(remark.as_bytes()).unwrap();
-    }
-    root.map(|root| format!("{root}/{path}"))
+/// A path in the corpus of real reports. Tests that need it are ignored unless asked for.
+pub fn shared(path: &str) -> String {
+    let root = std::env::var("OVQ_SHARED").expect("OVQ_SHARED must name the corpus's folder");
+    format!("{root}/{path}")
 }
 
 /// The folder of the corpus report with this number.
-pub fn corpus_report(number: &str) -> Option<String> {
-    let found = entries(shared("corpus/reports")?)
+pub fn corpus_report(number: &str) -> String {
+    let found = entries(shared("corpus/reports"))
         .into_iter()
         .find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(number));
-    Some(found.unwrap().to_str().unwrap().to_owned())
+    found.unwrap().to_str().unwrap().to_owned()
 }
 
 pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
