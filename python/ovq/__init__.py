@@ -1,0 +1,154 @@
+"""MAQAO ONE View reports as Arrow tables, and a Parquet lake of them. docs/python.md is the manual."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Union
+
+from . import _native
+from ._messages import Error, Warning
+from ._results import Ingested, Portrait, Refusal, Table, Verdicts, refusals
+
+__all__ = ["Error", "Ingested", "Lake", "Portrait", "Refusal", "Table", "Verdicts", "Warning", "read"]
+__version__ = _native.VERSION
+
+_Path = Union[str, "os.PathLike[str]"]
+_Paths = Union[_Path, Iterable[_Path]]
+_Columns = Union[str, Sequence[str], None]
+
+
+def _listed(paths: _Paths) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
+
+
+def _joined(columns: _Columns) -> str | None:
+    return columns if columns is None or isinstance(columns, str) else ", ".join(columns)
+
+
+def _labels(app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None) -> _native.Labels:
+    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern
+
+
+def read(
+    paths: _Paths,
+    table: str = "threads",
+    *,
+    where: str | None = None,
+    app: str | None = None,
+    tags: Mapping[str, object] | None = None,
+    path_pattern: str | None = None,
+) -> Table:
+    """A table of reports, folders, archives or lakes, streamed in batches."""
+    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern), where)
+    return Table(rows, refusals(refused))
+
+
+class Lake:
+    """A lake in a folder or at s3://bucket/prefix, which the first ingest creates.
+
+    The methods are the commands of the same names, and their keywords the flags.
+    """
+
+    def __init__(self, location: _Path = "ovq-lake") -> None:
+        self._location = os.fspath(location)
+        self._lake = _native.Lake(self._location)
+
+    def __repr__(self) -> str:
+        return f"ovq.Lake({self._location!r})"
+
+    def ingest(
+        self,
+        paths: _Paths,
+        *,
+        where: str | None = None,
+        app: str | None = None,
+        tags: Mapping[str, object] | None = None,
+        path_pattern: str | None = None,
+        functions: bool = True,
+        replace: bool = False,
+        dry_run: bool = False,
+        compact: bool = False,
+    ) -> Ingested:
+        """Stores the runs that the lake lacks, and enriches the others."""
+        labels, flags = _labels(app, tags, path_pattern), (functions, replace, dry_run, compact)
+        (added, replaced, duplicates, enriched, threads), refused = self._lake.ingest(
+            _listed(paths), labels, where, flags
+        )
+        return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused))
+
+    def query(self, query: str) -> Table:
+        """Answers a query such as `groupby app`."""
+        return Table(self._lake.query(query))
+
+    def sql(self, statement: str) -> Table:
+        """Answers a SELECT as DuckDB would, or refuses it."""
+        return Table(self._lake.sql(statement))
+
+    def table(self, name: str = "threads") -> Table:
+        """A whole table, streamed in batches as the lake is when it is read."""
+        return Table(self._lake.table(name))
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        match: _Columns = None,
+        metric: str | None = None,
+        better: Literal["higher", "lower"] | None = None,
+        last: int | None = None,
+        functions: bool = False,
+        fail_slower: float | None = None,
+    ) -> Verdicts:
+        """Compares the runs of two conditions or ids, pair by pair."""
+        rows, (worse, unmatched) = self._lake.compare(
+            (a, b), _joined(match), (metric, better), last, functions, fail_slower
+        )
+        return Verdicts(rows, worse, unmatched)
+
+    def scaling(
+        self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None
+    ) -> Table:
+        """Speed-up and efficiency by layout."""
+        return Table(self._lake.scaling(where, _joined(by), weak, baseline))
+
+    def trend(
+        self,
+        *,
+        where: str | None = None,
+        by: _Columns = None,
+        along: str | None = None,
+        metric: str | None = None,
+        better: Literal["higher", "lower"] | None = None,
+        fail_slower: float | None = None,
+    ) -> Verdicts:
+        """A row for each change in the history of a series."""
+        return Verdicts(*self._lake.trend(where, _joined(by), along, (metric, better), fail_slower))
+
+    def show(self, run: str) -> Portrait:
+        """Explains the one run of an id or a condition."""
+        rows, (text, reading) = self._lake.show(run)
+        return Portrait(rows, text, reading)
+
+    def label(
+        self,
+        condition: str,
+        *,
+        app: str | None = None,
+        tags: Mapping[str, object] | None = None,
+        untag: str | Iterable[str] = (),
+        path_pattern: str | None = None,
+        dry_run: bool = False,
+    ) -> Table:
+        """Changes these labels of stored runs, and returns what changed."""
+        keys = [untag] if isinstance(untag, str) else list(untag)
+        return Table(self._lake.label(condition, _labels(app, tags, path_pattern), keys, dry_run))
+
+    def remove(self, condition: str, *, force: bool = False) -> int:
+        """Deletes runs without asking, and returns how many."""
+        return self._lake.remove(condition, force)
+
+    def compact(self) -> None:
+        """Merges the lake's small parts."""
+        self._lake.compact()

@@ -1,0 +1,105 @@
+"""What ovq's calls return."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from . import _native
+from ._messages import warn
+
+
+class Refusal(NamedTuple):
+    """A file that was not read, and why."""
+
+    source: str | None
+    line: int | None
+    message: str
+    hint: str | None
+
+    def __str__(self) -> str:
+        return f"{self.source}{f':{self.line}' if self.line else ''}: {self.message}"
+
+
+def refusals(found: Sequence[_native.Refusal]) -> list[Refusal]:
+    """Also warns of them, so that none goes unseen."""
+    refused = [Refusal(*fields) for fields in found]
+    if refused:
+        warn(f"refused {refused[0]}" + (f", and {len(refused) - 1} more: see .refused" if len(refused) > 1 else ""))
+    return refused
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What an ingest did. `enriched` runs are among the `duplicates`, and `replaced` among the `added`."""
+
+    added: int
+    replaced: int
+    duplicates: int
+    enriched: int
+    threads: int
+    refused: list[Refusal]
+
+
+class Table:
+    """Rows that pyarrow, polars and DuckDB take as they are. They can be read more than once."""
+
+    def __init__(self, rows: _native.Rows, refused: Sequence[Refusal] = ()) -> None:
+        self._rows = rows
+        self.refused = list(refused)
+        self.notes = rows.notes()
+
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
+        return self._rows.stream_capsule()
+
+    def to_arrow(self) -> Any:
+        """A `pyarrow.Table`."""
+        import pyarrow
+
+        return pyarrow.table(self)
+
+    def to_pandas(self) -> Any:
+        """A `pandas.DataFrame`. pandas needs pyarrow for this."""
+        return self.to_arrow().to_pandas()
+
+    def to_polars(self) -> Any:
+        """A `polars.DataFrame`."""
+        import polars
+
+        return polars.DataFrame(self)
+
+    def __repr__(self) -> str:
+        return self._rows.text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._rows.html()
+
+
+class Verdicts(Table):
+    """The rows of `compare` or `trend`, and what a gate needs.
+
+    `worse` counts the pairs or series past `fail_slower`, and `unmatched` the runs without a partner.
+    """
+
+    def __init__(self, rows: _native.Rows, worse: int, unmatched: int = 0) -> None:
+        super().__init__(rows)
+        self.worse = worse
+        self.unmatched = unmatched
+
+
+class Portrait(Table):
+    """One run's row, which is displayed as `ovq show` explains it. `reading` has the sentences."""
+
+    def __init__(self, rows: _native.Rows, text: str, reading: list[str]) -> None:
+        super().__init__(rows)
+        self._text = text
+        self.reading = reading
+
+    def __repr__(self) -> str:
+        return self._text.rstrip()
+
+    def _repr_html_(self) -> str:
+        import html
+
+        return f"<pre>{html.escape(self._text)}</pre>"

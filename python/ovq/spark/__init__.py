@@ -1,0 +1,66 @@
+"""Reports read on Spark's executors, which need ovq installed and must see the same files.
+
+The reports are read twice: first only their pages, for the ids of their runs, so that all copies
+of a run can go to one task. That task then chooses among them as a single machine would.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from .. import Ingested, _labels, _listed, _native, _Path, _Paths
+from .._results import refusals
+from ._shares import Share, TaskResult, absolute, ingest_share, shares_of, survey
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+__all__ = ["ingest", "register"]
+
+
+def register(spark: SparkSession) -> None:
+    """Adds `spark.read.format("maqao")`, with the option `table`. Needs Spark 4."""
+    from ._source import MaqaoSource
+
+    spark.dataSource.register(MaqaoSource)
+
+
+def ingest(
+    spark: SparkSession,
+    inputs: _Paths,
+    lake: _Path,
+    *,
+    app: str | None = None,
+    tags: Mapping[str, object] | None = None,
+    path_pattern: str | None = None,
+    functions: bool = True,
+) -> Ingested:
+    """Fills a lake, in a folder or on S3, from the executors.
+
+    A task that Spark runs again adds nothing twice, and counts its runs as duplicates.
+    """
+    context = spark.sparkContext
+    tasks = 2 * context.defaultParallelism
+    location = absolute(os.fspath(lake))
+    # Fails here, and not in every task, if the place is no lake.
+    _native.Lake(location)
+    files = _native.list_files([absolute(path) for path in _listed(inputs)])
+    shares: list[Share] = shares_of(files, context.parallelize(files, tasks).mapPartitions(survey).collect(), tasks)
+    task = partial(ingest_share, location, _labels(app, tags, path_pattern), functions)
+    return _total(context.parallelize(shares, len(shares)).map(task).collect())
+
+
+def _total(results: Iterable[TaskResult]) -> Ingested:
+    from .._messages import warn
+
+    counts, refused = [0] * 5, []
+    for own_counts, own_refused, own_warnings in results:
+        counts = [total + count for total, count in zip(counts, own_counts)]
+        refused += own_refused
+        for message in own_warnings:
+            warn(message)
+    added, replaced, duplicates, enriched, threads = counts
+    return Ingested(added, replaced, duplicates, enriched, threads, refusals(sorted(refused, key=str)))

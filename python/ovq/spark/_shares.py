@@ -1,0 +1,41 @@
+"""What the tasks do. It is here, and not in closures, so that executors import it by name."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from .. import _native
+from .._messages import Error
+
+Share = list[tuple[str, bool]]
+if TYPE_CHECKING:
+    TaskResult = tuple[list[int], list[_native.Refusal], list[str]]
+else:
+    TaskResult = tuple
+
+
+def absolute(path: str) -> str:
+    """Executors have other working folders."""
+    path = path.removeprefix("file://") if path.startswith("file://") else path.removeprefix("file:")
+    return path if "://" in path else os.path.abspath(path)
+
+
+def survey(files: Iterable[_native.File]) -> list[list[str] | None]:
+    return _native.survey(list(files))
+
+
+def shares_of(files: Share, surveyed: Sequence[list[str] | None], count: int) -> list[Share]:
+    shares = [[files[at] for at in share] for share in _native.divide(surveyed, count)]
+    if not shares:
+        raise Error("no topology report found", "notfound")
+    return shares
+
+
+def ingest_share(lake: str, labels: _native.Labels, functions: bool, share: Share) -> TaskResult:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        counts, refused = _native.Lake(lake).ingest(share, labels, None, (functions, False, False, False))
+    return counts, refused, [str(warning.message) for warning in caught]

@@ -1,0 +1,238 @@
+//! The calls of `ovq.Lake`.
+
+use super::rows::Rows;
+use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
+use crate::schema::Level;
+use crate::{
+    CompareOptions, IngestOptions, Query, Result, ScalingOptions, Selection, Table, TrendOptions,
+};
+use pyo3::prelude::*;
+use std::path::PathBuf;
+
+#[pyclass(frozen, module = "ovq._native")]
+pub(super) struct Lake(crate::Lake);
+
+/// Added, replaced, duplicates, enriched and threads.
+type Counts = [usize; 5];
+
+/// The metric, and which way it is better.
+type Metric = (Option<String>, Option<String>);
+
+fn matching(lake: &crate::Lake, condition: Option<&str>) -> Result<Selection> {
+    condition.map_or(Ok(lake.all()), |condition| lake.select(condition))
+}
+
+impl Lake {
+    /// Works on the lake, which must exist by now.
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&crate::Lake) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        detached(py, |watcher| work(&self.0.watched(watcher).existing()?))
+    }
+
+    /// The same for an answer, whose notes become warnings.
+    fn answer<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&crate::Lake) -> Result<(Table, T)> + Send,
+    ) -> PyResult<(Rows, T)> {
+        let (table, besides) = self.with(py, work)?;
+        table.notes().iter().try_for_each(|note| super::warn(py, note))?;
+        Ok((Rows::of(table), besides))
+    }
+
+    fn rows(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&crate::Lake) -> Result<Table> + Send,
+    ) -> PyResult<Rows> {
+        Ok(self.answer(py, |lake| Ok((work(lake)?, ())))?.0)
+    }
+}
+
+#[pymethods]
+impl Lake {
+    #[new]
+    fn new(py: Python<'_>, location: PathBuf) -> PyResult<Self> {
+        detached(py, |_| crate::Lake::open_or_new(location).map(Self))
+    }
+
+    /// `flags` are functions, replace, dry_run and compact.
+    fn ingest(
+        &self,
+        py: Python<'_>,
+        inputs: Inputs,
+        labels: LabelArguments,
+        condition: Option<&str>,
+        flags: [bool; 4],
+    ) -> PyResult<(Counts, Vec<Refusal>)> {
+        let [functions, replace, dry_run, compact] = flags;
+        detached(py, |watcher| {
+            let (lake, read) = (self.0.watched(watcher), labels.options(functions, watcher)?);
+            let options =
+                IngestOptions::default().replace(replace).dry_run(dry_run).compact(compact);
+            let mut reports = match (&inputs, condition) {
+                (Inputs::Named(paths), None) => lake.read_inputs(paths, &read, &options)?,
+                _ => inputs.read(&read)?,
+            };
+            if let Some(condition) = condition {
+                tell_all(watcher, &reports.retain(condition)?);
+            }
+            let done = lake.ingest(&reports, &options)?;
+            tell_all(watcher, reports.warnings());
+            tell_all(watcher, &done.warnings);
+            Ok((
+                [done.added, done.replaced, done.duplicates, done.enriched, done.threads],
+                refusals(&reports),
+            ))
+        })
+    }
+
+    fn query(&self, py: Python<'_>, text: &str) -> PyResult<Rows> {
+        self.rows(py, |lake| lake.query(&Query::parse(text)?))
+    }
+
+    fn sql(&self, py: Python<'_>, statement: &str) -> PyResult<Rows> {
+        self.rows(py, |lake| lake.sql(statement))
+    }
+
+    fn table(&self, py: Python<'_>, name: &str) -> PyResult<Rows> {
+        // Tried once now, so that a mistake or a warning comes at the call.
+        let level = self.with(py, |lake| lake.table(name).and_then(|_| Level::named(name)))?;
+        let lake = self.0.clone();
+        Ok(Rows::stream(level, move || lake.table(level.name())))
+    }
+
+    /// Also the pairs that are worse by more than `percent`, and the unmatched runs.
+    #[expect(clippy::too_many_arguments, reason = "the package names them")]
+    fn compare(
+        &self,
+        py: Python<'_>,
+        sides: [String; 2],
+        keys: Option<&str>,
+        metric: Metric,
+        last: Option<usize>,
+        functions: bool,
+        percent: Option<f64>,
+    ) -> PyResult<(Rows, [usize; 2])> {
+        self.answer(py, |lake| {
+            let mut options = CompareOptions::default().functions(functions);
+            if let Some(keys) = keys {
+                options = options.match_on(keys)?;
+            }
+            if let Some(column) = &metric.0 {
+                options = options.metric(column)?;
+            }
+            if let Some(better) = &metric.1 {
+                options = options.better(better.parse()?);
+            }
+            if let Some(runs) = last {
+                options = options.last(runs);
+            }
+            if let Some(percent) = percent {
+                options = options.tolerance(percent);
+            }
+            let found = lake.select(&sides[0])?.compare(&lake.select(&sides[1])?, &options)?;
+            Ok((
+                found.table().clone(),
+                [percent.map_or(0, |percent| found.worse_by_more_than(percent)), found.unmatched()],
+            ))
+        })
+    }
+
+    fn scaling(
+        &self,
+        py: Python<'_>,
+        condition: Option<&str>,
+        keys: Option<&str>,
+        weak: bool,
+        baseline: Option<&str>,
+    ) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            let mut options = ScalingOptions::default().weak(weak);
+            if let Some(keys) = keys {
+                options = options.by(keys)?;
+            }
+            if let Some(run) = baseline {
+                options = options.baseline(lake.select(run)?);
+            }
+            matching(lake, condition)?.scaling(&options)
+        })
+    }
+
+    /// Also the series that got worse by more than `percent`.
+    fn trend(
+        &self,
+        py: Python<'_>,
+        condition: Option<&str>,
+        keys: Option<&str>,
+        along: Option<&str>,
+        metric: Metric,
+        percent: Option<f64>,
+    ) -> PyResult<(Rows, usize)> {
+        self.answer(py, |lake| {
+            let mut options = TrendOptions::default();
+            if let Some(keys) = keys {
+                options = options.by(keys)?;
+            }
+            if let Some(column) = along {
+                options = options.along(column)?;
+            }
+            if let Some(column) = &metric.0 {
+                options = options.metric(column)?;
+            }
+            if let Some(better) = &metric.1 {
+                options = options.better(better.parse()?);
+            }
+            let found = matching(lake, condition)?.trend(&options)?;
+            Ok((
+                found.table().clone(),
+                percent.map_or(0, |percent| found.worse_by_more_than(percent)),
+            ))
+        })
+    }
+
+    /// The run's row, its portrait as text, and its reading.
+    fn show(&self, py: Python<'_>, run: &str) -> PyResult<(Rows, (String, Vec<String>))> {
+        self.answer(py, |lake| {
+            let selection = lake.select(run)?;
+            let (row, portrait) = selection.runs_or_portrait()?;
+            let portrait = portrait.map_or_else(|| selection.show(), Ok)?;
+            Ok((row, (portrait.to_string(), portrait.reading())))
+        })
+    }
+
+    fn label(
+        &self,
+        py: Python<'_>,
+        condition: &str,
+        labels: LabelArguments,
+        untags: Vec<String>,
+        dry_run: bool,
+    ) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            lake.select(condition)?.label(
+                &untags.iter().fold(labels.labels()?, |labels, key| labels.untag(key)),
+                dry_run,
+            )
+        })
+    }
+
+    fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
+        self.with(py, |lake| {
+            let selection = lake.select(condition)?;
+            let runs = if force { selection.runs() } else { selection.runs_to_remove() }?;
+            if runs.is_empty() {
+                Ok(0)
+            } else {
+                lake.remove(runs.rows().map(|run| run.text("run_id")))
+            }
+        })
+    }
+
+    fn compact(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, |lake| lake.compact().map(drop))
+    }
+}

@@ -1,0 +1,196 @@
+//! `ovq._native`, under the thin package in python/ovq. Every call runs without the GIL, stops at
+//! Ctrl-C, and hands what it has to say to `warnings`.
+
+mod lake;
+mod rows;
+
+use crate::api::shares::{self, File};
+use crate::base::locked;
+use crate::base::watcher::Watcher;
+use crate::{Error, Labels, ReadOptions, Reports};
+use pyo3::prelude::*;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How often long work looks for Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
+
+/// The file, line, message and hint of a refusal.
+type Refusal = (Option<String>, Option<usize>, String, Option<String>);
+
+fn refusals(reports: &Reports) -> Vec<Refusal> {
+    let described = |error: &Error| {
+        (
+            error.file().map(str::to_owned),
+            error.line(),
+            error.message(),
+            error.hint().map(str::to_owned),
+        )
+    };
+    reports.refused().iter().map(described).collect()
+}
+
+fn raised(py: Python<'_>, error: &Error) -> PyErr {
+    let mut lines = vec![error.to_string()];
+    lines.extend(error.excerpt().map(str::to_owned));
+    lines.extend(error.details().iter().cloned());
+    lines.extend(error.hint().map(|hint| format!("hint: {hint}")));
+    let arguments = (lines.join("\n"), format!("{:?}", error.kind()).to_lowercase(), error.hint());
+    match py.import("ovq._messages").and_then(|module| module.getattr("Error")?.call1(arguments)) {
+        Ok(exception) => PyErr::from_value(exception),
+        Err(failure) => failure,
+    }
+}
+
+fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
+    py.import("ovq._messages")?.call_method1("warn", (message,)).map(drop)
+}
+
+/// Runs `work` on threads of its own, which a fork of the process cannot have inherited. What it
+/// tells its watcher becomes warnings.
+fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&Watcher) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    let notices = Arc::new(Mutex::new(Vec::new()));
+    let heard = notices.clone();
+    let watcher = Watcher::new(move |notice| locked(&heard).push(notice.to_owned()));
+    let pool = crate::cli::threads::pool(None)
+        .map_err(|cause| raised(py, &Error::io("cannot start a thread", cause)))?;
+    let (sender, receiver) = mpsc::channel();
+    let receiver = Mutex::new(receiver);
+    pool.in_place_scope(|scope| {
+        let watcher = &watcher;
+        scope.spawn(move |_| drop(sender.send(work(watcher))));
+        loop {
+            let outcome = py.detach(|| locked(&receiver).recv_timeout(POLL));
+            let told = std::mem::take(&mut *locked(&notices));
+            if let Err(interruption) = py
+                .check_signals()
+                .and_then(|()| told.iter().try_for_each(|notice| warn(py, notice)))
+            {
+                watcher.cancel();
+                // The work stops where that is safe, and until then others may have the GIL.
+                py.detach(|| drop(locked(&receiver).recv()));
+                return Err(interruption);
+            }
+            match outcome {
+                Ok(outcome) => return outcome.map_err(|error| raised(py, &error)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(raised(py, &Error::new(crate::ErrorKind::Io, "ovq has hit a bug")));
+                }
+            }
+        }
+    })
+}
+
+/// The labels that the package's functions take as keywords.
+#[derive(FromPyObject)]
+struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>);
+
+impl LabelArguments {
+    fn labels(&self) -> crate::Result<Labels> {
+        crate::cli::labels::labels(
+            self.0.as_deref(),
+            &Vec::from_iter(self.1.clone()),
+            self.2.as_deref(),
+        )
+    }
+
+    fn options(&self, functions: bool, watcher: &Watcher) -> crate::Result<ReadOptions> {
+        let mut options = watched_options(watcher).functions(functions);
+        options.labels = self.labels()?;
+        Ok(options)
+    }
+}
+
+fn watched_options(watcher: &Watcher) -> ReadOptions {
+    let mut options = ReadOptions::default().functions(false);
+    options.watcher = watcher.clone();
+    options
+}
+
+/// Paths that the user named, or a share of the files below such paths.
+#[derive(FromPyObject)]
+enum Inputs {
+    Named(Vec<PathBuf>),
+    Share(Vec<File>),
+}
+
+impl Inputs {
+    fn read(&self, options: &ReadOptions) -> crate::Result<Reports> {
+        match self {
+            Self::Named(paths) => Reports::read(paths, options),
+            Self::Share(files) => shares::read(files, options),
+        }
+    }
+}
+
+fn tell_all(watcher: &Watcher, notices: &[String]) {
+    notices.iter().for_each(|notice| watcher.tell(notice));
+}
+
+#[pyfunction]
+fn read(
+    py: Python<'_>,
+    inputs: Inputs,
+    table: &str,
+    labels: LabelArguments,
+    condition: Option<&str>,
+) -> PyResult<(rows::Rows, Vec<Refusal>)> {
+    detached(py, |watcher| {
+        let level = crate::schema::Level::named(table)?;
+        let mut reports = inputs.read(&labels.options(level.is_further(), watcher)?)?;
+        tell_all(watcher, reports.warnings());
+        if let Some(condition) = condition {
+            tell_all(watcher, &reports.retain(condition)?);
+        }
+        let refused = refusals(&reports);
+        Ok((rows::Rows::stream(level, move || reports.table(level.name())), refused))
+    })
+}
+
+/// A table's columns, with no rows.
+#[pyfunction]
+fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
+    let level = crate::schema::Level::named(table).map_err(|error| raised(py, &error))?;
+    Ok(rows::Rows::of(crate::Table::new(crate::table::Heading::all_of(level), Vec::new())))
+}
+
+#[pyfunction]
+fn list_files(py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<Vec<(OsString, bool)>> {
+    let files = detached(py, |watcher| Ok(shares::list(&inputs, &watched_options(watcher))))?;
+    Ok(files.into_iter().map(|(path, is_named)| (path.into(), is_named)).collect())
+}
+
+#[pyfunction]
+fn survey(py: Python<'_>, files: Vec<File>) -> PyResult<Vec<Option<Vec<String>>>> {
+    detached(py, |watcher| shares::survey(&files, &watched_options(watcher)))
+}
+
+#[pyfunction]
+fn divide(survey: Vec<Option<Vec<String>>>, count: usize) -> Vec<Vec<usize>> {
+    shares::divide(&survey, count)
+}
+
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| crate::cli::main(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{divide, empty, lake::Lake, list_files, main, read, rows::Rows, survey};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

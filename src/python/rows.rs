@@ -1,0 +1,81 @@
+//! Results, handed over through Arrow's C stream interface.
+
+use super::{detached, raised};
+use crate::schema::Level;
+use crate::{Batches, Screen, Table};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+/// The rows that a notebook shows.
+const SHOWN: usize = 60;
+
+enum Source {
+    Table(Box<Table>),
+    /// Makes the batches anew for each reader.
+    Stream(Level, Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>),
+}
+
+#[pyclass(frozen, module = "ovq._native")]
+pub(super) struct Rows(Source);
+
+impl Rows {
+    pub fn of(table: Table) -> Self {
+        Self(Source::Table(Box::new(table)))
+    }
+
+    pub fn stream(
+        level: Level,
+        batches: impl Fn() -> crate::Result<Batches> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Source::Stream(level, Box::new(batches)))
+    }
+
+    /// What people are shown: of a stream, only its start.
+    fn preview(&self) -> crate::Result<Table> {
+        let (level, batches) = match &self.0 {
+            Source::Table(table) => return Ok((**table).clone()),
+            Source::Stream(level, batches) => (*level, batches()?),
+        };
+        let first = batches
+            .batches
+            .take(1)
+            .map(|batch| batch.map(|batch| batch.slice(0, batch.num_rows().min(10))));
+        let mut table = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
+            .projected(&crate::query::brief_columns(level));
+        table.look.footnotes.push(format!("The first rows and some columns of {}.", level.name()));
+        Ok(table)
+    }
+}
+
+#[pymethods]
+impl Rows {
+    fn stream_capsule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let batches = match &self.0 {
+            Source::Table(table) => table.batches(),
+            Source::Stream(_, batches) => detached(py, |_| batches())?,
+        };
+        PyCapsule::new_with_value(
+            py,
+            FFI_ArrowArrayStream::new(Box::new(batches)),
+            c"arrow_array_stream",
+        )
+    }
+
+    fn notes(&self) -> Vec<String> {
+        match &self.0 {
+            Source::Table(table) => table.notes().to_vec(),
+            Source::Stream(..) => Vec::new(),
+        }
+    }
+
+    fn text(&self, py: Python<'_>) -> PyResult<String> {
+        let table = py.detach(|| self.preview()).map_err(|error| raised(py, &error))?;
+        Ok(table.rendered(&Screen::default().width(120).height(SHOWN)))
+    }
+
+    fn html(&self, py: Python<'_>) -> PyResult<String> {
+        let table = py.detach(|| self.preview()).map_err(|error| raised(py, &error))?;
+        Ok(crate::render::report::notebook::table(&table, SHOWN))
+    }
+}
