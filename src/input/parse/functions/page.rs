@@ -1,7 +1,7 @@
 //! A thread's page under `topo/`. It embeds the user's environment, so only the table after that
 //! is looked at, and no reason for refusing a page quotes any of it.
 
-use super::{Entry, ProfileBuilder, amount};
+use super::{Entry, ProfileBuilder, amount, finer_time};
 use crate::input::parse::html::markup;
 use crate::input::parse::neighbours::Unusable;
 use crate::schema::Thread;
@@ -28,10 +28,11 @@ pub(crate) fn read(
     while let Some((row, after)) = rest.split_once("</tr>") {
         rest = after;
         let Some(cells) = function_cells(row) else { continue };
-        let [name, module, _coverage, time] = &cells[..] else {
+        let [name, module, coverage, time] = &cells[..] else {
             return Err("a page's table has other columns than MAQAO's four".into());
         };
-        profile.add(&Entry { module, name, location: "", time_s: amount(time)?, shares: None });
+        let time_s = time_of(coverage, time, thread)?;
+        profile.add(&Entry { module, name, location: "", time_s, shares: None });
         rows += 1;
     }
     if rows == 0 && thread.time_s > 0.0 && !table.contains("<th") {
@@ -39,6 +40,12 @@ pub(crate) fn read(
     }
     profile.allow_rounding(rows);
     Ok(())
+}
+
+/// The coverage refines the time, unless it is a share of something else than the thread's.
+fn time_of(coverage: &str, time: &str, thread: &Thread) -> Result<f64, Unusable> {
+    let (finer, stated) = (finer_time(coverage, time, thread)?, amount(time)?);
+    Ok(if (finer - stated).abs() <= 0.02 + 0.005 * stated { finer } else { stated })
 }
 
 /// The last tree table, if it comes after the environment and the page is whole.
