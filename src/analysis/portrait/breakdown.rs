@@ -1,7 +1,7 @@
 //! Where a run's time goes, as seen from its critical thread: the worker with the most useful time.
 
 use crate::model::{Run, metrics, profile};
-use crate::schema::{FunctionRow, LoopRow};
+use crate::schema::{FunctionRow, LoopRow, Thread};
 
 /// MAQAO samples a thread this often.
 const SAMPLE_S: f64 = 0.005;
@@ -25,16 +25,7 @@ pub(crate) struct Breakdown {
 
 impl Breakdown {
     pub fn of(run: &Run) -> Self {
-        let mut by_functions = vec![0.0; run.facts.threads as usize];
-        for time in &run.profile.times {
-            by_functions[time.thread as usize] += time.wait_s;
-        }
-        let workers = run.threads().zip(by_functions).filter(|((.., thread), _)| !thread.is_helper);
-        let useful: Vec<_> = workers
-            .map(|((.., thread), waiting)| {
-                (thread, thread.useful_s.unwrap_or((thread.time_s - waiting).max(0.0)))
-            })
-            .collect();
+        let useful = useful_times(run);
         let longest = useful.iter().map(|(thread, _)| thread.time_s).fold(0.0, f64::max);
         let whole_s = run.facts.wall_time_s.unwrap_or(0.0).max(longest);
         let work_s =
@@ -57,6 +48,30 @@ impl Breakdown {
     pub fn share(&self, seconds: f64) -> f64 {
         crate::stats::ratio(seconds, self.whole_s).unwrap_or(0.0)
     }
+}
+
+/// Each worker and its useful time. The CSV files list every function, so there it is their sum,
+/// and the functions' excesses add up to the imbalance.
+fn useful_times(run: &Run) -> Vec<(&Thread, f64)> {
+    let count = run.facts.threads as usize;
+    let (mut working, mut waiting) = (vec![0.0; count], vec![0.0; count]);
+    for time in &run.profile.times {
+        working[time.thread as usize] += time.useful_s();
+        waiting[time.thread as usize] += time.wait_s;
+    }
+    let is_complete = run.profile.origin.as_deref() == Some("csv");
+    let mut workers = Vec::new();
+    for (place, (.., thread)) in run.threads().enumerate() {
+        let useful = match thread.useful_s {
+            Some(_) if is_complete => working[place],
+            Some(useful) => useful,
+            None => thread.time_s - waiting[place],
+        };
+        if !thread.is_helper {
+            workers.push((thread, useful.clamp(0.0, thread.time_s)));
+        }
+    }
+    workers
 }
 
 /// A function that adds to the imbalance.

@@ -1,8 +1,8 @@
 //! Where a run's time goes, and the functions behind its imbalance.
 
-use crate::analysis::portrait::{Breakdown, Portrait};
+use crate::analysis::portrait::{Breakdown, Culprit, Portrait};
 use crate::base::text::fixed;
-use crate::render::Screen;
+use crate::render::{Screen, symbols};
 use crate::schema::Meaning;
 use crate::table::{Tabulator, names};
 use console::Style;
@@ -64,7 +64,7 @@ fn culprits(portrait: &Portrait, screen: &Screen) -> Vec<String> {
     let shown = &portrait.culprits[..portrait.culprits.len().min(MOST_FUNCTIONS)];
     let mut table = Tabulator::of(shown)
         .figure("imbalance by function", Meaning::SYMBOL, |culprit| {
-            culprit.function.function.clone()
+            symbols::shortened(&culprit.function.function, screen.width.unwrap_or(100) * 2 / 5)
         })
         .figure("excess_s", Meaning::SECONDS, |culprit| culprit.function.excess_s);
     if shown.iter().any(|culprit| culprit.is_serial) {
@@ -77,19 +77,24 @@ fn culprits(portrait: &Portrait, screen: &Screen) -> Vec<String> {
         table = table.column("source", |culprit| culprit.function.location.as_deref().map(span_of));
     }
     if shown.iter().any(|culprit| culprit.hottest_loop.is_some()) {
-        table = table.column("hottest loop", |culprit| {
-            let hottest = culprit.hottest_loop.as_ref()?;
-            Some(
-                hottest
-                    .location
-                    .as_deref()
-                    .map_or_else(|| format!("loop {}", hottest.loop_id), span_of),
-            )
-        });
+        table = table.column("hottest loop", hottest_loop);
     }
     let mut table = table.finish();
     table.look.whole = names(&["runs"]);
     table.rendered(screen).lines().map(str::to_owned).collect()
+}
+
+/// Its lines, without the file if that is the function's.
+fn hottest_loop(culprit: &Culprit) -> Option<String> {
+    let hottest = culprit.hottest_loop.as_ref()?;
+    let Some(own) = hottest.location.as_deref().map(span_of) else {
+        return Some(format!("loop {}", hottest.loop_id));
+    };
+    let of_function = culprit.function.location.as_deref().map(span_of).unwrap_or_default();
+    Some(match (own.rsplit_once(':'), of_function.rsplit_once(':')) {
+        (Some((file, lines)), Some((same, _))) if file == same => lines.to_owned(),
+        _ => own,
+    })
 }
 
 /// `a.c:3-40` for `a.c:3-9,b.h:7-7,a.c:20-40`: the lines in the file that has the most ranges.
