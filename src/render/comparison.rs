@@ -78,30 +78,32 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
     let decimals = metric
         .meaning
         .decimals_for(pairs.iter().flat_map(|pair| pair.sides().map(|side| side.sample.median())));
+    let has_repeats = !pairs.iter().all(has_single_run);
     let mut table = with_keys(Tabulator::of(pairs), found.runs, &varying, Pair::first);
     for (side, name) in [(0, "A"), (1, "B")] {
         let meaning = Meaning { decimals: Some(decimals), ..Meaning::PLAIN };
-        table = table.figure(name, meaning, |pair| pair.sides()[side].sample.median()).column(
-            &format!("{name} range"),
-            |pair| {
+        table = table.figure(name, meaning, |pair| pair.sides()[side].sample.median());
+        if has_repeats {
+            table = table.column(&format!("{name} range"), |pair| {
                 let sample = &pair.sides()[side].sample;
-                format!(
-                    "{}n={}",
-                    range(sample, decimals).map(|range| range + ", ").unwrap_or_default(),
-                    sample.count()
-                )
-            },
-        );
+                match range(sample, decimals) {
+                    Some(range) => format!("{range}, n={}", sample.count()),
+                    None => "n=1".to_owned(),
+                }
+            });
+        }
     }
     table = table
         .column("change", |pair| pair.change_pct.map(|change| format!("{}%", signed(change, 1))))
-        .figure("speedup", Meaning::GAIN, |pair| pair.speedup)
-        .column("95% interval", |pair| {
+        .figure("speedup", Meaning::GAIN, |pair| pair.speedup);
+    if has_repeats {
+        table = table.column("95% interval", |pair| {
             pair.interval.map(|(low, high)| format!("{}–{}", fixed(low, 2), fixed(high, 2)))
-        })
-        .figure("verdict", Meaning::VERDICT, |pair| {
-            format!("{}{}", pair.verdict.name(), if has_single_run(pair) { " †" } else { "" })
         });
+    }
+    table = table.figure("verdict", Meaning::VERDICT, |pair| {
+        format!("{}{}", pair.verdict.name(), if has_single_run(pair) { " †" } else { "" })
+    });
     for column in CONTEXT {
         let decimals = meaning_of(found, column).decimals_for([]);
         table = table.column(column, |pair| {
