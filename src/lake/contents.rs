@@ -183,20 +183,22 @@ impl Part {
         Ok(rows)
     }
 
-    /// The runs that have rows in a further table.
-    fn runs_in(&self, level: Level) -> Result<HashSet<RunId>> {
+    /// The runs that have rows in a further table, in which `known` is not null.
+    fn runs_in(&self, level: Level, known: &str) -> Result<HashSet<RunId>> {
         let mut ids = HashSet::default();
         if self.footer.function_rows > 0
             && let Some(file) = self.open(level)?
         {
-            for batch in file.batches(file.all_groups(), Some(&["run_id"])) {
+            for batch in file.batches(file.all_groups(), Some(&["run_id", known])) {
                 let batch = batch?;
                 let column =
-                    cells(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
-                for row in (0..batch.num_rows())
-                    .filter(|&row| row == 0 || column.get(row) != column.get(row - 1))
-                {
-                    ids.insert(part::run_id(column.get(row))?);
+                    |name| cells(&batch, name).map_err(|reason| file.blame(corrupt(reason)));
+                let (of_runs, known) = (column("run_id")?, column(known)?);
+                for row in 0..batch.num_rows() {
+                    let is_first = row == 0 || of_runs.get(row) != of_runs.get(row - 1);
+                    if is_first && !known.get(row).is_null() {
+                        ids.insert(part::run_id(of_runs.get(row))?);
+                    }
                 }
             }
         }
@@ -205,7 +207,7 @@ impl Part {
 
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
         let (with_functions, with_loops) =
-            (self.runs_in(Level::Functions)?, self.runs_in(Level::Loops)?);
+            (self.runs_in(Level::Functions, "origin")?, self.runs_in(Level::Loops, "run_id")?);
         let stored = |(&(id, _), (facts, metrics)): (&(RunId, usize), (RunFacts, Metrics))| {
             let knowledge = Knowledge::new(
                 &facts,

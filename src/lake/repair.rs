@@ -73,6 +73,9 @@ fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
             Level::further().filter(|level| !part.flaws.iter().any(|flaw| flaw.level == *level)),
         );
     }
+    if part.footer.function_rows > 0 && levels.iter().any(|level| level.is_further()) {
+        site.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
+    }
     let files = part::encode(&salvage(site, name, &levels)?, &part.footer.replaces)?;
     for level in levels {
         site.store.discard(&path(level, name))?;

@@ -22,7 +22,7 @@ impl Knowledge {
         let has_useful =
             run.workers().any(|(.., thread)| thread.useful_s.is_some() && thread.time_s > 0.0);
         let profile = &run.profile;
-        Self::new(&run.facts, has_useful, !profile.times.is_empty(), !profile.loops.is_empty())
+        Self::new(&run.facts, has_useful, profile.has_whole_functions(), !profile.loops.is_empty())
     }
 
     pub fn new(facts: &RunFacts, has_useful: bool, has_functions: bool, has_loops: bool) -> Self {
@@ -98,8 +98,8 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     }
 
     let theirs = &mut other.profile;
-    let has_more =
-        run.profile.times.is_empty() || run.profile.loops.is_empty() && !theirs.loops.is_empty();
+    let has_more = !run.profile.has_whole_functions()
+        || run.profile.loops.is_empty() && !theirs.loops.is_empty();
     if has_more && !theirs.is_empty() {
         for time in &mut theirs.times {
             time.thread = moved[time.thread as usize];

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The functions of all of a run's threads, or of none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
-    /// `csv` or `page`.
+    /// `csv` or `page`. A repair of `functions` loses it, and the locations with it.
     pub origin: Option<String>,
     /// In the order in which `times` first names them.
     pub functions: Vec<Function>,
@@ -40,6 +40,9 @@ impl FunctionTime {
 }
 
 impl Profile {
+    pub fn has_whole_functions(&self) -> bool {
+        !self.times.is_empty() && self.origin.is_some()
+    }
     pub fn is_empty(&self) -> bool {
         self.times.is_empty() && self.loops.is_empty()
     }
