@@ -6,13 +6,17 @@ from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 
+import functions
 import pages
-from experiments import write, write_experiment
+from experiments import write, write_experiment, write_functions
 from synthetic import Run, make_process, make_run
+
+KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files), serial (one-thread
+experiments), large (one page of COUNT threads) or example"""
 
 
 def write_report(kind: str, folder: Path, seed: int) -> int:
-    run = make_run(seed, (1, 1) if kind == "serial" else None)
+    run = make_run(seed, {"serial": (1, 1), "profiles": (8, 16)}.get(kind))
     batch = folder / f"{seed // 1000:03}"
     if kind == "pages":
         write(batch / f"page-{seed}.html", pages.html([run]))
@@ -20,6 +24,8 @@ def write_report(kind: str, folder: Path, seed: int) -> int:
         write(batch / f"page-{seed}.txt", pages.text(run))
     else:
         write_experiment(batch / f"xp-{seed}", [run])
+    if kind == "profiles":
+        write_functions(batch / f"xp-{seed}", [run], functions.FULL)
     return run.thread_count()
 
 
@@ -47,6 +53,7 @@ def write_example(folder: Path) -> int:
         hosts = {f"cn{node + 1:02}": made[node * processes : (node + 1) * processes] for node in range(nodes)}
         runs.append(Run("heat3d", f"{nodes}x{ranks}x{team}", "gcc", 1_767_614_400, wall, hosts))
     write_experiment(folder, runs, full_size=False)
+    write_functions(folder, runs, functions.EXAMPLE)
     return sum(run.thread_count() for run in runs)
 
 
@@ -55,8 +62,8 @@ def main(kind: str, count: int, folder: Path) -> int:
         return write_example(folder)
     if kind == "large":
         return write_large_page(folder, count)
-    if kind not in ("pages", "texts", "experiments", "serial"):
-        sys.exit("KIND is pages, texts, experiments, serial (one-thread experiments), large (COUNT threads) or example")
+    if kind not in ("pages", "texts", "experiments", "profiles", "serial"):
+        sys.exit(KINDS)
     with Pool() as pool:
         return sum(pool.imap_unordered(partial(write_report, kind, folder), range(count), 50))
 

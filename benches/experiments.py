@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+import functions
 import pages
 from synthetic import PRODUCERS, Run, seconds
 
@@ -79,3 +80,9 @@ def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> N
         )
         write(lprof / "lprof_categorization.csv", categorization(run))
         write(lprof / "lprof_CPUs.csv", cpus(run))
+
+
+def write_functions(folder: Path, runs: list[Run], shares: dict[str, float]) -> None:
+    for number, run in enumerate(runs):
+        for name, lines in functions.files(run, shares):
+            write(folder / "shared" / f"lprof_npsu_run_{number}" / name, lines)
