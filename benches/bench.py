@@ -1,145 +1,128 @@
 """ovq against its peers: `bench.py OVQ FOLDER [SUITE...]`. Campaigns are kept in FOLDER for the next run."""
 
-import json
-import os
 import shutil
 import sys
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from measure import Contenders, Result, check, in_turns, once, table
+from contenders import HERE, Bench, cat, duck
+from measure import Contenders, Result, in_turns, table
 
-HERE = Path(__file__).parent
-
-
-@dataclass
-class Campaign:
-    folder: Path
-    threads: int
-
-    @property
-    def lake(self) -> Path:
-        return self.folder.with_suffix(".lake")
-
-    def title(self, what: str) -> str:
-        size = sum(os.path.getsize(f"{parent}/{name}") for parent, _, names in os.walk(self.folder) for name in names)
-        return f"{what}, {self.threads:,} threads, {size / 1e6:,.0f} MB"
-
-
-def script(name: str, *arguments: object) -> Result:
-    return once([sys.executable, str(HERE / name), *map(str, arguments)])
-
-
-def cat(campaign: Campaign) -> Result:
-    """The floor. It also warms the cache for whatever runs next."""
-    pipeline = 'find "$0" -type f -print0 | xargs -0 -n 500 -P "$1" cat > /dev/null'
-    return once(["sh", "-c", pipeline, str(campaign.folder), str(os.cpu_count())])
+THREADS = "'ovq-lake/threads/*.parquet'"
+VIEW = f"""(SELECT any_value(app) AS app, node, avg(time_s) FILTER (NOT is_helper) AS mean_time_s
+    FROM {THREADS} GROUP BY run_id, {{}})"""
+# A question in ovq's language, and its SQL.
+QUESTIONS = {
+    "from threads groupby app, is_main show count(), mean(time_s), max(time_s)": (
+        f"SELECT app, is_main, count(*), avg(time_s), max(time_s) FROM {THREADS} GROUP BY ALL"
+    ),
+    "from threads groupby app, is_main show median(time_s)": (
+        f"SELECT app, is_main, median(time_s) FROM {THREADS} GROUP BY ALL"
+    ),
+    "from nodes groupby node show mean(mean_time_s), median(mean_time_s)": (
+        f"SELECT node, avg(mean_time_s), median(mean_time_s) FROM {VIEW.format('node')} GROUP BY ALL"
+    ),
+    "from processes groupby app show mean(mean_time_s), median(mean_time_s)": (
+        f"SELECT app, avg(mean_time_s), median(mean_time_s) FROM {VIEW.format('node, pid')} GROUP BY ALL"
+    ),
+    "SELECT app, median(time_s) FROM threads GROUP BY app": f"SELECT app, median(time_s) FROM {THREADS} GROUP BY app",
+}
 
 
-@dataclass
-class Bench:
-    ovq: str
-    folder: Path
+def pages(bench: Bench) -> None:
+    campaign, texts = bench.campaign("pages", 3000), bench.campaign("texts", 3000)
+    contenders: Contenders = {
+        "`ovq ingest`": partial(bench.ingest, campaign),
+        "`ovq ingest` again": partial(bench.ingest_again, campaign),
+        "`ovq ingest --jobs 1`": partial(bench.ingest, campaign, "--jobs", "1"),
+        "`ovq ingest` of the same runs as text": partial(bench.ingest, texts),
+        "`cat` on all cores": partial(cat, campaign),
+    }
+    results = in_turns(15, contenders)
+    results |= in_turns(3, {"selectolax (lexbor) script": partial(bench.peer, "lexbor", campaign)})
+    table(campaign.title("3,000 pages"), results | {"pandas.read_html script, once": bench.peer("pandas", campaign)})
+    print(f"\nThe lake takes {campaign.bytes_a_thread():.1f} bytes a thread.")
 
-    def campaign(self, kind: str, count: int) -> Campaign:
-        folder = self.folder / f"{kind}-{count}"
-        threads = folder.with_suffix(".threads")
-        if not threads.exists():
-            threads.write_text(script("campaign.py", kind, count, folder).output)
-            os.sync()
-        return Campaign(folder, int(threads.read_text()))
 
-    def ingest(self, campaign: Campaign, *options: str) -> Result:
-        cat(campaign)
-        shutil.rmtree(campaign.lake, ignore_errors=True)
-        lake = ["--lake", str(campaign.lake)]
-        result = once([self.ovq, "ingest", str(campaign.folder), *lake, "-q", "--format", "table", *options])
-        stored = once([self.ovq, "show sum(threads) as n", *lake, "--format", "json"])
-        check("ovq", json.loads(stored.output)[0]["n"], campaign.threads)
-        return result
-
-    def peer(self, name: str, campaign: Campaign) -> Result:
-        cat(campaign)
-        result = script("peers.py", name, campaign.folder, self.folder / "peer.parquet")
-        check(name, int(result.output), campaign.threads)
-        return result
-
-    def race(self, title: str, campaign: Campaign, query: str, sql: str) -> None:
-        """DuckDB's time leaves out its start, and Python's; ovq's includes its own."""
-        if not campaign.lake.exists():
-            self.ingest(campaign)
-        own = partial(once, [self.ovq, query, "--lake", str(campaign.lake), "--format", "jsonl"])
-        rows = own().output.count("\n")
-
-        def duck() -> Result:
-            result = script("duck.py", sql.replace("ovq-lake", str(campaign.lake)))
-            own_rows, seconds = result.output.split()
-            check("DuckDB", int(own_rows), rows)
-            return Result(float(seconds), result.mebibytes, "")
-
-        table(title, in_turns(9, {f'`ovq "{query}"`': own, "DuckDB on `threads/`": duck}))
-
-    def pages(self) -> None:
-        campaign = self.campaign("pages", 3000)
+def experiments(bench: Bench) -> None:
+    for kind, count, noun in [("experiments", 2000, "experiments"), ("serial", 10000, "one-thread experiments")]:
+        campaign = bench.campaign(kind, count)
         contenders: Contenders = {
-            "`ovq ingest`": partial(self.ingest, campaign),
-            "`ovq ingest --jobs 1`": partial(self.ingest, campaign, "--jobs", "1"),
+            "`ovq ingest`": partial(bench.ingest, campaign),
             "`cat` on all cores": partial(cat, campaign),
-            "selectolax (lexbor) script": partial(self.peer, "lexbor", campaign),
+            "lexbor and csv script": partial(bench.peer, "experiment", campaign),
         }
-        results = in_turns(9, contenders) | {"pandas.read_html script, once": self.peer("pandas", campaign)}
-        table(campaign.title("3,000 pages"), results)
-        print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
+        table(campaign.title(f"{count:,} {noun}"), in_turns(5, contenders))
+        print(f"\nThe lake takes {campaign.bytes_a_thread():.1f} bytes a thread.")
 
-    def experiments(self) -> None:
-        for kind, count, noun in [
-            ("experiments", 2000, "whole experiments"),
-            ("serial", 10000, "one-thread experiments"),
-        ]:
-            campaign = self.campaign(kind, count)
-            contenders: Contenders = {
-                "`ovq ingest`": partial(self.ingest, campaign),
-                "`cat` on all cores": partial(cat, campaign),
-                "lexbor and csv script": partial(self.peer, "experiment", campaign),
-            }
-            table(campaign.title(f"{count:,} {noun}"), in_turns(7, contenders))
-            print(f"\nThe lake takes {self.bytes_a_thread(campaign):.1f} bytes a thread.")
 
-    def growth(self) -> None:
-        for kind, smaller, noun in [
-            ("pages", 2000, "pages"),
-            ("large", 100_000, "threads on one page"),
-            ("texts", 10_000, "texts"),
-        ]:
-            contenders: Contenders = {
-                f"{count:,} {noun}": partial(self.ingest, self.campaign(kind, count))
-                for count in (smaller, 10 * smaller)
-            }
-            table("`ovq ingest` of", in_turns(5, contenders))
+def functions(bench: Bench) -> None:
+    campaign = bench.lake("profiles", 2000)
+    rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
+    contenders: Contenders = {
+        "`ovq ingest`": partial(bench.ingest, campaign),
+        "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
+        "`cat` on all cores": partial(cat, campaign),
+        "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
+    }
+    table(campaign.title("2,000 experiments with function files"), in_turns(3, contenders))
+    print(f"\nThe lake has {rows:,} rows of thread_functions, and takes {size:.1f} bytes a thread.")
 
-    def queries(self) -> None:
-        by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
-        self.race("20,000 runs", self.campaign("pages", 20000), "groupby app", by_app)
-        campaign = self.campaign("texts", 68_000)
-        for aggregates in ("count(*), avg(time_s), max(time_s)", "median(time_s)"):
-            sql = f"SELECT app, is_main, {aggregates} FROM 'ovq-lake/threads/*.parquet' GROUP BY ALL"
-            self.race(
-                f"{campaign.threads:,} rows", campaign, f"from threads groupby app, is_main show {aggregates}", sql
-            )
 
-    def bytes_a_thread(self, campaign: Campaign) -> float:
-        return sum(part.stat().st_size for part in campaign.lake.glob("*/part-*")) / campaign.threads
+def growth(bench: Bench) -> None:
+    for kind, smaller, noun in [("pages", 2000, "pages"), ("large", 100_000, "threads on one page")]:
+        contenders: Contenders = {
+            f"{count:,} {noun}": partial(bench.ingest, bench.campaign(kind, count)) for count in (smaller, 10 * smaller)
+        }
+        table("`ovq ingest` of", in_turns(5, contenders))
+
+
+def race(bench: Bench, title: str, lake: Path, question: str, sql: str) -> None:
+    command = "sql" if question.startswith("SELECT") else "query"
+    own = partial(bench.run, lake, command, question, "--format", "jsonl")
+    theirs = partial(duck, sql, lake, own().output.count("\n"))
+    table(title, in_turns(9, {f"`{question}`": own, "DuckDB on `threads/`": theirs}))
+
+
+def queries(bench: Bench) -> None:
+    by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
+    race(bench, "20,000 runs", bench.lake("pages", 20000).lake, "groupby app", by_app)
+    for campaign in (bench.campaign("pages", 20000), bench.lake("texts", 68_000)):
+        for question, sql in QUESTIONS.items():
+            race(bench, f"{campaign.threads:,} rows", campaign.lake, question, sql)
+
+
+def nightly(bench: Bench) -> None:
+    """A lake that grew one run at a time, against the same lake compacted."""
+    reports = sorted(bench.campaign("texts", 3000).folder.glob("*/*.txt"))
+    grown, compacted, scratch = (bench.folder / f"{name}.lake" for name in ("grown", "compacted", "scratch"))
+    for lake in (grown, compacted):
+        shutil.rmtree(lake, ignore_errors=True)
+    for report in reports[:1000]:
+        bench.run(grown, "ingest", report, "-q", "--compact")
+    shutil.copytree(grown, compacted)
+    bench.run(compacted, "compact", "--empty-trash")
+
+    def next_ingest(lake: Path) -> Result:
+        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.copytree(lake, scratch, copy_function=lambda old, new: Path(new).hardlink_to(old))
+        return bench.run(scratch, "ingest", reports[1000], "-q", "--compact")
+
+    lakes = {"compacted": compacted, "after 1,000 `ingest --compact`": grown}
+    table("the next ingest", in_turns(15, {name: partial(next_ingest, lake) for name, lake in lakes.items()}))
+    table(
+        "`groupby app`", in_turns(15, {name: partial(bench.run, lake, "groupby app") for name, lake in lakes.items()})
+    )
 
 
 def main(ovq: str, folder: str, *chosen: str) -> None:
     bench = Bench(ovq, Path(folder))
     bench.folder.mkdir(parents=True, exist_ok=True)
-    suites = {"pages": bench.pages, "experiments": bench.experiments, "growth": bench.growth, "queries": bench.queries}
+    suites = {suite.__name__: suite for suite in (pages, experiments, functions, growth, queries, nightly)}
     if unknown := set(chosen) - set(suites):
         sys.exit(f"there is no suite {unknown.pop()}; the suites are {', '.join(suites)}")
     for name in chosen or suites:
-        suites[name]()
+        suites[name](bench)
 
 
 if __name__ == "__main__":

@@ -57,6 +57,6 @@ def table(title: str, results: dict[str, Result]) -> None:
     print(f"\n| {title} | time (s) | against the first | peak memory (MiB) |\n|---|--:|--:|--:|")
     for name, result in results.items():
         print(
-            f"| {name} | {result.seconds:.3f} | {result.seconds / first.seconds:.1f}× | {result.mebibytes:.0f} |",
+            f"| {name} | {result.seconds:.3f} | {result.seconds / first.seconds:.2f}× | {result.mebibytes:.0f} |",
             flush=True,
         )

@@ -80,7 +80,27 @@ def experiment(path: str) -> list[Row]:
     return [(*row, *facts, row[5] * useful[row[1], row[4]]) for row in lexbor(path)]
 
 
+def profile(path: str) -> list[Row]:
+    """The experiment, and a row for each thread and function. Loops are summed over the threads."""
+    lprof = f"{os.path.dirname(path)}/../../shared/lprof_npsu_run_0"
+    rows: list[Row] = []
+    loops: dict[tuple[str, str], float] = {}
+    for source, node, pid, _, tid, *_ in experiment(path):
+        titles, *functions = records(f"{lprof}/lprof_functions_{node}_{pid}_{tid}.csv")
+        time, cats = titles.index("inc_time_s"), titles.index("cats")
+        for row in functions:
+            seconds, shares = float(row[time]), row[cats].split(",")
+            waiting = float(shares[1]) + float(shares[2]) + float(shares[3]) + float(shares[6])
+            rows.append((source, node, pid, tid, row[1], row[2], seconds, seconds * waiting / 100))
+        titles, *own = records(f"{lprof}/lprof_loops_{node}_{pid}_{tid}.csv")
+        time = titles.index("exc_time_s")
+        for row in own:
+            loops[row[1], row[0]] = loops.get((row[1], row[0]), 0) + float(row[time])
+    return rows
+
+
 PEERS = {
+    "profile": (profile, ["source", "node", "pid", "tid", "module", "function", "time_s", "wait_s"]),
     "lexbor": (lexbor, COLUMNS),
     "pandas": (read_html, COLUMNS),
     "experiment": (experiment, [*COLUMNS, *RUN_COLUMNS, "useful_s"]),
