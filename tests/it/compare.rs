@@ -84,7 +84,7 @@ fn a_run_without_a_wall_time_is_reported_and_given_no_other() {
 }
 
 #[test]
-fn more_balance_is_better_and_mixed_apps_are_warned_of() {
+fn more_balance_is_better_and_apps_are_never_pooled() {
     let sandbox = lake_of([
         ("a", Run::of("x", 1, &[&[400, 0]])),
         ("a", Run::of("y", 2, &[&[400, 0]])),
@@ -93,7 +93,7 @@ fn more_balance_is_better_and_mixed_apps_are_warned_of() {
     let outcome = sandbox
         .ovq(SIDES.iter().chain(&["--metric", "balance", "-f", "json"]))
         .succeeds()
-        .says("A mixes apps (x, y)");
+        .says("unmatched in A");
     assert_eq!(
         [&outcome.json()[0]["speedup"], &outcome.json()[0]["verdict"]],
         [&json!(2.0), &json!("better")]
@@ -127,4 +127,43 @@ fn two_real_builds_are_level() {
     assert_eq!(pair["note"], "no noise estimate");
     Sandbox::new().ovq(["compare", &a, &b, "--fail-slower", "1"]).succeeds();
     Sandbox::new().ovq(["compare", &b, &a, "--fail-slower", "0.1"]).exits(3);
+}
+
+#[test]
+fn one_slow_baseline_run_hides_no_slowdown_and_last_keeps_the_newest() {
+    let baseline = (1000..1009).chain([3100]).map(|wall| ("a", "h", wall));
+    let sandbox =
+        timed(&baseline.chain((3000..3010).map(|wall| ("b", "h", wall))).collect::<Vec<_>>());
+    gate(&sandbox, "5").exits(3).prints("0 better, 1 worse, 0 open");
+    let pair = &sandbox.rows(SIDES.into_iter().chain(["--last", "3"]))[0];
+    assert_eq!([&pair["a_runs"], &pair["b_runs"]], [3, 3]);
+}
+
+#[test]
+fn two_single_runs_that_hardly_differ_are_inconclusive() {
+    let sandbox = timed(&[("a", "h", 100_000), ("b", "h", 100_400)]);
+    sandbox.ovq(SIDES).prints("+0.4%").prints("inconclusive");
+    gate(&sandbox, "0.3").exits(3).prints("worse †");
+}
+
+#[test]
+fn a_doubtful_loss_says_how_many_runs_would_settle_it() {
+    let sandbox = timed(&[("a", "h", 950), ("a", "h", 1050), ("b", "h", 1040), ("b", "h", 1160)]);
+    gate(&sandbox, "5").succeeds().says("10.0% worse").says("runs a side would settle it");
+}
+
+#[test]
+fn an_expression_needs_its_direction_and_a_lost_partner_can_fail_the_gate() {
+    let sandbox = lake_of([
+        ("a", Run::of("mg_gcc", 1, &[&[400, 400]])),
+        ("a", Run::of("mg_gcc", 2, &[&[400]])),
+        ("b", Run::of("mg_icx", 3, &[&[400, 100]])),
+    ]);
+    let by = |options: &[&str]| {
+        sandbox.ovq([&SIDES, &["--fail-slower", "5", "--metric"][..], options].concat())
+    };
+    by(&["balance * 100"]).exits(2).says("--better");
+    by(&["balance * 100", "--better", "higher"]).exits(3).prints("higher is better");
+    by(&["max_time_s"]).succeeds();
+    by(&["max_time_s", "--fail-unmatched"]).exits(3).says("no partner for 1 run");
 }
