@@ -101,3 +101,49 @@ fn an_archive_past_a_limit_is_refused() {
     );
     sandbox.ovq(["ingest", "nested.gz"]).exits(1).says("nested past the limit");
 }
+
+#[test]
+fn archives_as_other_tools_pack_them_are_read_whole() {
+    let (sandbox, members) = (Sandbox::new(), experiment());
+    let (plain, other) =
+        (tar(&members), tar(&vec![("b.txt".into(), Run::random(1).text().into())]));
+    let mut long = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    long.window_log(30).unwrap();
+    long.write_all(&plain).unwrap();
+    for (name, bytes, runs) in [
+        ("padded.tgz", [gzip(&plain), vec![0; 9000]].concat(), 6),
+        ("joined.tgz", [gzip(&plain), gzip(&other)].concat(), 7),
+        ("a.tar.bz2", drained(bzip2::read::BzEncoder::new(&plain[..], Default::default())), 6),
+        ("long.tar.zst", long.finish().unwrap(), 6),
+    ] {
+        sandbox.write(format!("{name}.d/{name}"), bytes);
+        assert_eq!(sandbox.rows(["from runs", &format!("{name}.d")]).len(), runs, "{name}");
+    }
+    sandbox.write("padded.tgz.d/other.7z", "7z\u{bc}\u{af}");
+    sandbox.ovq(["ingest", "padded.tgz.d"]).exits(1).says("other.7z").says("Added 6 runs");
+}
+
+#[test]
+fn nesting_is_refused_exactly_at_its_limit_and_a_bad_tmpdir_is_named() {
+    let sandbox = Sandbox::new();
+    let mut members: Members = vec![("a.txt".into(), Run::random(1).text().into())];
+    for depth in 1..=5 {
+        members = vec![("a.tgz".into(), gzip(&tar(&members)))];
+        sandbox.write("a.tgz", &members[0].1);
+        sandbox.ovq(["count", "a.tgz"]).exits(i32::from(depth > 4));
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    let noise = (0..40 << 20).map(|_| rng.u8(..)).collect();
+    sandbox.write("large.tar", tar(&vec![("xp/index.html".into(), noise)]));
+    let outcome = sandbox.shell("TMPDIR=/missing ovq count large.tar").exits(1).says("TMPDIR");
+    assert!(!outcome.err.contains("damaged"));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn real_odd_archives_give_both_their_runs() {
+    for archive in entries(shared("faults/archives")) {
+        let rows = Sandbox::new().rows(["distinct wall_time_s", archive.to_str().unwrap()]);
+        assert_eq!(rows.len(), 2, "{archive:?}");
+    }
+}

@@ -41,19 +41,35 @@ fn every_run_and_thread_is_as_expected() {
     let counts = sandbox.ovq(["ingest", &reports, "--format", "json"]).succeeds().json();
     assert_eq!(
         counts,
-        json!({"added": 99, "duplicates": 2, "refused": 0, "threads": 1428, "errors": []})
+        json!({"added": 99, "duplicates": 2, "refused": 0, "threads": 1428, "errors": [], "enriched": 0})
     );
     // There is a record for each copy of a run, and the copy with useful times wins.
     let mut runs = expected("runs.csv");
     runs.sort_by_key(|run| (run["run_id"].clone(), run["wait_pct"].is_empty()));
     runs.dedup_by_key(|run| run["run_id"].clone());
+    let mut threads = expected("threads.csv");
+    // The files keep MAQAO's figures for these, and the next test states the right ones.
+    let corrected = ["19", "28"]
+        .map(|number| sandbox.ids([corpus_report(number).as_str()]).to_string())
+        .concat();
+    runs.retain(|run| !corrected.contains(&run["run_id"]));
+    threads.retain(|thread| !corrected.contains(&thread["run_id"]));
     assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
-    assert_match(
-        &expected("threads.csv"),
-        &sandbox.rows(["from threads"]),
-        &["run_id", "node", "pid", "tid"],
-    );
+    assert_match(&threads, &sandbox.rows(["from threads"]), &["run_id", "node", "pid", "tid"]);
     sandbox.ovq(["verify"]).succeeds();
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_declared_team_that_never_ran_and_miscounted_pthread_time_are_corrected() {
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        column(&sandbox.rows(["show workers", &corpus_report("19")]), "workers"),
+        json!([4, 4, 4, 4, 4])
+    );
+    let run = &sandbox.rows(["show wait_pct, useful_balance", &corpus_report("28")])[0];
+    assert_near(&run["wait_pct"], 0.0, 1e-9);
+    assert_near(&run["useful_balance"], 0.25, 0.005);
 }
 
 #[test]
@@ -72,6 +88,9 @@ fn useful_balance_agrees_with_maqaos_own_ratio() {
         Sandbox::new().rows(["where useful_balance is not null and workers = threads", &reports])
     {
         let page = std::path::Path::new(run["source"].as_str().unwrap());
+        if page.starts_with(corpus_report("28")) {
+            continue;
+        }
         let file = page
             .with_file_name(format!("../../shared/run_{}/global_metrics.csv", run["run_index"]));
         let Ok(reader) = csv::ReaderBuilder::new().delimiter(b';').flexible(true).from_path(file)
@@ -142,8 +161,9 @@ fn misleading_runs_are_warned_of_once_for_each_kind() {
     let outcome = Sandbox::new()
         .ovq(["ingest", &reports])
         .says("launcher mpirun was profiled")
-        .says("32 workers shared 1 core");
-    assert_eq!(outcome.err.matches("warning:").count(), 2);
+        .says("32 workers shared 1 logical CPU")
+        .says("similar threads share one page");
+    assert_eq!(outcome.err.matches("warning:").count(), 3);
 }
 
 #[test]

@@ -49,3 +49,27 @@ fn input_past_a_limit_is_refused() {
         .unwrap();
     sandbox.ovq(["ingest", "huge.txt"]).exits(1).says("larger than the limit");
 }
+
+#[test]
+fn text_that_stops_inside_its_last_number_is_refused_or_warned_of() {
+    let sandbox = Sandbox::new();
+    for path in entries(project("examples/reports")) {
+        let (whole, id) = (std::fs::read(&path).unwrap(), sandbox.ids([path.to_str().unwrap()]));
+        for lost in 1..9 {
+            sandbox.write("cut", &whole[..whole.len() - lost]);
+            let outcome = sandbox.ovq(["show run_id", "cut", "-f", "json"]);
+            let is_told = outcome.code == Some(1) || outcome.err.contains("may be cut short");
+            assert!(is_told || outcome.json()[0]["run_id"] == id[0], "{path:?} less {lost}");
+        }
+    }
+}
+
+#[test]
+fn html_that_would_swamp_the_parser_is_refused() {
+    let (sandbox, page) = (Sandbox::new(), Run::random(0).render(Form::SavedHtml));
+    let attributes: String = (0..200_000).map(|at| format!(" a{at}=1")).collect();
+    for body in [format!("<body{attributes}>"), "<p>x</p>".repeat(3_000_000)] {
+        sandbox.write("page.html", page.replace("<body>", &body));
+        sandbox.ovq(["ingest", "page.html"]).exits(1).says("limit");
+    }
+}

@@ -102,3 +102,38 @@ fn odd_paths_and_loops_of_links_are_walked() {
     assert_eq!([&counts["added"], &counts["duplicates"]], [2, 0]);
     assert_eq!(sandbox.ids(["--lake", "lake [*]"]), sandbox.ids(["in"]));
 }
+
+#[test]
+fn wrapped_parameters_are_joined_again() {
+    let sandbox = Sandbox::new();
+    let wrapped = "Run Command: <executable> MPI\nCommand: mpiexec -n 2 Dataset: Run\nDirectory: .";
+    sandbox.write(
+        "run.txt",
+        Run::of("a", 7, &[&[100]])
+            .text()
+            .replace("Run Command: <executable>Run Directory: .", wrapped),
+    );
+    let run = &sandbox.rows(["from runs", "run.txt"])[0];
+    assert_eq!(
+        [&run["run_command"], &run["mpi_command"], &run["run_directory"]],
+        ["<executable>", "mpiexec -n 2", "."]
+    );
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn real_conversions_are_read_or_refused_for_their_wrapping() {
+    let sandbox = Sandbox::new();
+    for file in entries(shared("faults/text-params-misread")) {
+        let run = &sandbox.rows(["from runs", file.to_str().unwrap()])[0];
+        assert_eq!([&run["run_command"], &run["mpi_command"]], ["<executable>", "mpiexec -n 2"]);
+    }
+    for file in entries(shared("faults/text-wrapped-refused")) {
+        let outcome =
+            sandbox.ovq(["show workers, max_time_s", file.to_str().unwrap(), "-f", "csv"]);
+        assert!(
+            outcome.out.ends_with("1,16.75\n") || outcome.err.contains("are wrapped"),
+            "{outcome:?}"
+        );
+    }
+}

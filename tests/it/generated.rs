@@ -6,17 +6,17 @@ use serde_json::json;
 #[test]
 fn the_schemas_are_current() {
     let sandbox = Sandbox::with_samples();
-    for table in ["runs", "nodes", "processes", "threads"] {
+    for table in TABLES {
         let mut columns = sandbox.rows(["columns", &format!("from {table}")]);
         let names: Vec<_> = columns.iter().map(|column| column["name"].as_str().unwrap()).collect();
         assert_eq!(
-            sandbox.ovq([&format!("from {table} top 0"), "-f", "csv"]).out.trim(),
+            sandbox.ovq(["sql", &format!("SELECT * FROM {table} LIMIT 0"), "-f", "csv"]).out.trim(),
             names.join(",")
         );
         columns
             .iter_mut()
             .for_each(|column| drop(column.as_object_mut().unwrap().remove("tables")));
-        let schema = json!({"table": table, "format": 1, "columns": columns});
+        let schema = json!({"table": table, "format": 2, "columns": columns});
         assert_current(&project(&format!("schemas/{table}.json")), &format!("{schema:#}\n"));
     }
 }

@@ -28,7 +28,7 @@ fn ingesting_again_adds_nothing() {
     let counts = sandbox.ovq(["ingest", "examples/reports", "--format", "json"]).succeeds().json();
     assert_eq!(
         counts,
-        json!({"added": 0, "duplicates": 5, "refused": 0, "threads": 0, "errors": []})
+        json!({"added": 0, "duplicates": 5, "refused": 0, "threads": 0, "errors": [], "enriched": 0})
     );
     assert_eq!(sandbox.parts("threads"), parts);
 }

@@ -5,21 +5,38 @@ mod support;
 mod synthetic;
 
 mod archives;
+mod arrow;
+mod checksums;
 mod compare;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod damage;
+mod formats;
 mod forms;
+mod functions;
 mod generated;
 mod ingest;
+mod labels;
 mod lake;
+mod layers;
+mod ledger;
 mod manual;
+mod merging;
+mod model;
 mod neighbours;
 mod output;
 mod properties;
 mod queries;
+mod rates;
+mod released;
 mod report;
 mod scaling;
+#[cfg(target_os = "linux")]
+mod sharing;
+mod shorthands;
 mod show;
+mod slips;
+mod trend;
+mod waste;
 mod writers;

@@ -5,6 +5,7 @@ use crate::synthetic::Run;
 use serde_json::{Value, json};
 
 const CATEGORIES: &str = "xp/shared/lprof_npsu_run_5/lprof_categorization.csv";
+const CPUS: &str = "xp/shared/lprof_npsu_run_5/lprof_CPUs.csv";
 const INDEX: &str = "xp/RESULTS/heat3d_one_html/index.html";
 
 fn experiment() -> Sandbox {
@@ -54,6 +55,8 @@ fn a_damaged_or_foreign_neighbour_gives_nulls_and_a_warning() {
     for (path, content, lost) in [
         (CATEGORIES, cut(CATEGORIES), "useful_balance"),
         (CATEGORIES, whole.read(CATEGORIES.replace('5', "4")), "useful_balance"),
+        (CATEGORIES, whole.read(CATEGORIES).replacen(";0;0;0;", ";0;;0;0;", 1), "useful_balance"),
+        (CPUS, whole.read(CPUS).lines().take(20).collect::<Vec<_>>().join("\n"), "cpus_used"),
         (INDEX, cut(INDEX), "compiler"),
         (INDEX, whole.read(INDEX).replace("<td>32</td>", "<td>3</td>"), "compiler"),
     ] {

@@ -53,7 +53,7 @@ fn the_queries_of_the_contract_run() {
 
 #[test]
 fn groupby_has_its_default_columns_in_order() {
-    let header = "app,runs,parallel_runs,balance,imbalance_pct,process_balance,thread_balance,worker_balance,useful_balance,wait_pct,wall_time_s,worst_balance,lost_core_h,worst_run\n";
+    let header = "app,runs,parallel_runs,balance,imbalance_pct,process_balance,thread_balance,worker_balance,useful_balance,wait_pct,wall_time_s,worst_balance,lost_core_h,worst_run,core_h,wasted_core_h,parallel_efficiency\n";
     assert!(
         Sandbox::with_samples().ovq(["groupby app", "--format", "csv"]).out.starts_with(header)
     );
@@ -63,7 +63,7 @@ fn groupby_has_its_default_columns_in_order() {
 fn every_table_groups_by_every_column() {
     let reports = ovq::Reports::read([project("examples/heat3d")], &Default::default()).unwrap();
     let lake = ovq::Lake::from_reports(&reports).unwrap();
-    for table in ["runs", "nodes", "processes", "threads"] {
+    for table in TABLES {
         for column in ovq::columns(Some(&format!("from {table}"))).unwrap().rows() {
             let query = format!("from {table} groupby {}", column.get("name").unwrap());
             let answer = ovq::Query::parse(&query).and_then(|query| lake.query(&query));
@@ -198,7 +198,7 @@ fn no_query_panics() {
         }
     }
     assert!(answered > 100);
-    for deep in ["(".repeat(50_000), "not ".repeat(50_000), "1 + ".repeat(50_000)] {
+    for deep in ["(".repeat(50_000), "not ".repeat(50_000), "1 + ".repeat(500_000)] {
         assert!(
             ovq::Query::parse(&format!("where {deep}")).err().unwrap().message().contains("limit")
         );

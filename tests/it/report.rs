@@ -19,9 +19,9 @@ fn the_page_has_every_chart_and_needs_no_network() {
             count(&page, "h2"),
             count(&page, ".none"),
             count(&page, "svg"),
-            count(&page, ".scroll tbody tr")
+            count(&page, "body > section > .scroll tbody tr")
         ],
-        [6, 0, 10, 5]
+        [9, 1, 11, 5]
     );
     assert_eq!(count(&page, "[src], [href]:not([href^='data:'])"), 0);
 }

@@ -38,7 +38,8 @@ fn waiting_behind_an_even_balance_is_named() {
 fn threads_on_one_core_are_named() {
     let report = corpus_report("40");
     assert!(
-        show(&Sandbox::new(), &["run_index = 5", &report]).contains("32 workers shared 1 core")
+        show(&Sandbox::new(), &["run_index = 5", &report])
+            .contains("32 workers shared 1 logical CPU")
     );
 }
 

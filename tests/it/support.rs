@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub const OVQ: &str = env!("CARGO_BIN_EXE_ovq");
+pub const STORED: [&str; 5] = ["runs", "threads", "functions", "thread_functions", "loops"];
+pub const TABLES: [&str; 7] =
+    ["runs", "nodes", "processes", "threads", "functions", "thread_functions", "loops"];
 pub const HEAT_PAGE: &str = "RESULTS/heat3d_one_html/topology.html";
 
 pub fn project(path: &str) -> PathBuf {
@@ -156,6 +159,32 @@ impl Sandbox {
     #[track_caller]
     pub fn ids<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Value {
         column(&self.rows(["show run_id"].into_iter().chain(arguments)), "run_id")
+    }
+
+    #[track_caller]
+    pub fn count(&self, query: &str) -> u64 {
+        self.rows([format!("{query} show count()").as_str()])[0]["count"].as_u64().unwrap()
+    }
+
+    /// Every row of every stored table, of the lake or of other `inputs`.
+    #[track_caller]
+    pub fn contents(&self, inputs: &[&str]) -> Vec<Vec<Value>> {
+        let rows = |table| self.rows([&[format!("from {table}").as_str()], inputs].concat());
+        STORED.map(rows).into()
+    }
+
+    /// The name and bytes of every file of the lake's tables.
+    pub fn stored_files(&self) -> Vec<(PathBuf, Vec<u8>)> {
+        let paths = STORED.iter().flat_map(|table| self.parts(table));
+        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    }
+
+    /// Builds faults.c, and returns the library to preload.
+    pub fn faults(&self) -> PathBuf {
+        let source = project("tests/it/faults.c");
+        self.shell(&format!("cc -shared -fPIC -o faults.so '{}' -ldl", source.display()))
+            .succeeds();
+        self.path("faults.so")
     }
 
     pub fn parts(&self, table: &str) -> Vec<PathBuf> {

@@ -48,3 +48,34 @@ fn eight_writers_a_compactor_and_a_reader_lose_and_double_nothing() {
     assert_eq!(sandbox.ids([]), sandbox.ids(["in"]));
     sandbox.ovq(["verify"]).succeeds();
 }
+
+#[test]
+fn every_kind_of_write_at_once_on_a_lake_of_format_1_loses_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(project("tests/fixtures/lake-format-1"), "ovq-lake");
+    for seed in 0..4 {
+        sandbox.write(format!("in/{seed}"), Run::random(seed).text());
+    }
+    sandbox.ovq(["ingest", "in/0", "in/1", "--lake", "theirs"]).succeeds();
+    let commands = [
+        "upgrade",
+        "label 'app = heat3d' --tag a=1",
+        "label 'app = heat3d' --tag b=2",
+        "ingest examples/heat3d",
+        "ingest theirs",
+        "ingest in/2 --compact",
+        "ingest in --compact",
+        "remove 'app = haccmk' --yes",
+        "compact",
+    ];
+    thread::scope(|scope| {
+        for command in commands {
+            let sandbox = &sandbox;
+            scope.spawn(move || sandbox.shell(&format!("ovq {command}")).succeeds());
+        }
+    });
+    let enriched =
+        "from functions where tag.a = 1 and tag.b = 2 and tag.study is not null distinct run_id";
+    assert_eq!(sandbox.rows([enriched]).len(), 6);
+    sandbox.ovq(["verify"]).succeeds().prints("13 runs");
+}

@@ -1,0 +1,74 @@
+//! Lakes of every released format. The fixtures stand for those that users have, and must never be
+//! written again.
+
+use crate::support::*;
+use std::fs;
+
+fn fixture(format: u32) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(project(&format!("tests/fixtures/lake-format-{format}")), "ovq-lake");
+    sandbox
+}
+
+#[test]
+fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
+    let sandbox = fixture(1);
+    let files = sandbox.stored_files();
+    sandbox.ovq(["verify"]).succeeds().prints("10 runs and 565 threads in 2 parts");
+    let query = "from threads show count(), round(sum(time_s), 2) as time, count(useful_s), count(tag.study), max(started_at)";
+    sandbox.ovq([query, "-f", "csv"]).prints("\n565,151919.65,69,69,2026-01-05T12:00:00Z\n");
+    let answers = || {
+        (
+            sandbox.contents(&[]),
+            sandbox.rows(["from processes"]),
+            sandbox.ovq(["report", "-o", "-"]).out,
+        )
+    };
+    let before = answers();
+    assert_eq!(sandbox.count("where wasted_core_h > 0 and useful_thread_balance > 0"), 5);
+    assert!(sandbox.stored_files() == files);
+
+    sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
+    assert!(answers() == before);
+    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 2}"#);
+    sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
+    sandbox.ovq(["verify"]).succeeds();
+}
+
+#[test]
+fn the_first_write_upgrades_every_part_and_reports_then_add_their_functions() {
+    let sandbox = fixture(1);
+    let old = sandbox.parts("threads");
+    sandbox.ovq(["ingest", "examples/reports"]).succeeds().says("upgrading").says("Added 1 run");
+    assert!(old.iter().all(|part| !part.exists()));
+    sandbox.ovq(["ingest", "examples/heat3d"]).succeeds().says("6 stored runs enriched");
+    assert_eq!(
+        sandbox.rows(["from functions where tag.study is not null distinct run_id"]).len(),
+        6
+    );
+    sandbox.ovq(["verify"]).succeeds().prints("11 runs");
+}
+
+#[test]
+fn a_damaged_lake_of_format_1_is_not_upgraded() {
+    let sandbox = fixture(1);
+    let twins = sandbox.parts("runs");
+    fs::copy(&twins[0], &twins[1]).unwrap();
+    let files = sandbox.stored_files();
+    sandbox.ovq(["upgrade"]).exits(1).says("disagrees");
+    sandbox.ovq(["verify", "--repair"]).exits(1).says("either may be the damaged one");
+    assert!(sandbox.stored_files() == files && sandbox.read("ovq-lake/ovq.json").contains('1'));
+}
+
+#[test]
+fn a_lake_of_format_2_opens_whole() {
+    let sandbox = fixture(2);
+    sandbox.ovq(["verify"]).succeeds().prints("10 runs and 565 threads in 2 parts");
+    let counts = || STORED.map(|table| sandbox.count(&format!("from {table}")));
+    assert_eq!(counts(), [10, 565, 34, 296, 23]);
+    let query = "from functions where tag.study is not null groupby family show round(sum(excess_s), 2) as s top 1 by s";
+    sandbox.ovq([query, "-f", "csv"]).prints("\nstencil,");
+    let before = sandbox.contents(&[]);
+    sandbox.ovq(["compact"]).succeeds();
+    assert!(sandbox.contents(&[]) == before);
+}

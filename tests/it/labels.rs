@@ -1,0 +1,64 @@
+//! `ovq label`, and what an ingest says of labels.
+
+use crate::support::*;
+use serde_json::json;
+
+fn tagged() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let inputs = ["ingest", "examples/heat3d", "examples/reports"];
+    sandbox.ovq(inputs.iter().chain(&["--tag", "site=lab", "--tag", "draft=1"])).succeeds();
+    sandbox
+}
+
+#[test]
+fn only_the_given_labels_change() {
+    let sandbox = tagged();
+    let (files, mut expected) = (sandbox.stored_files(), sandbox.contents(&[]));
+    let command = [
+        "label",
+        "app = heat3d",
+        "--app",
+        "Heat",
+        "--untag",
+        "draft",
+        "--path-pattern",
+        "(?<study>[^/]+)/RESULTS",
+    ];
+    sandbox.ovq(command.iter().chain(&["--dry-run"])).succeeds().says("Would relabel 6 runs");
+    assert!(sandbox.stored_files() == files);
+
+    sandbox
+        .ovq(command)
+        .succeeds()
+        .prints("app: heat3d → heat; tag.study: none → heat3d; tag.draft: 1 → none");
+    for row in expected.iter_mut().flatten().filter(|row| row["app"] == "heat3d") {
+        for (name, value) in [
+            ("app", "heat"),
+            ("app_source", "option"),
+            ("tags", r#"{"site":"lab","study":"heat3d"}"#),
+        ] {
+            if let Some(cell) = row.get_mut(name) {
+                *cell = json!(value);
+            }
+        }
+    }
+    assert!(sandbox.contents(&[]) == expected);
+    sandbox.ovq(["verify"]).succeeds();
+}
+
+#[test]
+fn an_ingest_says_which_labels_it_does_not_apply_or_drops() {
+    let sandbox = tagged();
+    let again = ["ingest", "examples/heat3d", "--tag", "version=v2"];
+    sandbox.ovq(again).succeeds().says("not applied to 6 runs").says("ovq label");
+    sandbox.ovq(["label", "workers = 1", "--app", "serial"]).succeeds();
+    let outcome = sandbox.ovq(again.iter().chain(&["--replace"])).succeeds();
+    outcome.says("drops the tags draft, site and the app serial of 6 runs").says("ovq label");
+}
+
+#[test]
+fn a_dry_run_shows_what_a_pattern_gives() {
+    let command =
+        ["ingest", "examples/reports", "--dry-run", "--path-pattern", r"-(?<form>[a-z]+)\.txt"];
+    Sandbox::new().ovq(command).succeeds().prints(r#"{"form":"glued"}"#);
+}
