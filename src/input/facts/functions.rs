@@ -117,9 +117,7 @@ impl<'a> Sources<'a> {
 
     fn csv_files(&self, run: &Run, lprof_folders: &[String]) -> Outcome<FromCsv> {
         for folder in lprof_folders {
-            if self.folder.may_have_folder(folder)
-                && let Some(read) = self.csv_files_in(run, folder, NAMING)?
-            {
+            if let Some(read) = self.csv_files_in(run, folder, NAMING)? {
                 return Ok(Some(read));
             }
         }
@@ -131,6 +129,9 @@ impl<'a> Sources<'a> {
     }
 
     fn csv_files_in(&self, run: &Run, folder: &str, naming: Naming) -> Outcome<FromCsv> {
+        if !self.folder.may_have_any(folder, naming.functions) {
+            return Ok(None);
+        }
         let category_names = self.bytes(folder, Neighbour::CATEGORY_NAMES, "")?;
         let mut reader = csv::Reader::new(category_names.as_deref().map(decode).as_deref());
         let mut profile = ProfileBuilder::new("csv");

@@ -3,7 +3,7 @@
 use super::Neighbour;
 use super::meter::Meter;
 use super::packing::Packing;
-use super::stamps::Stamper;
+use super::stamps::{LISTED, Stamper};
 use crate::base::locked;
 use rustix::fs::OFlags;
 use std::fs::{self, File, Metadata};
@@ -21,6 +21,11 @@ pub(crate) trait Folder: Sync {
     fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>>;
 
     fn may_have_folder(&self, _relative: &str) -> bool {
+        true
+    }
+
+    /// Whether `folder` may hold such a file for any thread, which spares looking for each.
+    fn may_have_any(&self, _folder: &str, _neighbour: Neighbour) -> bool {
         true
     }
 
@@ -113,5 +118,16 @@ impl Folder for OnDisk<'_> {
         let about = fs::metadata(self.page.with_file_name(relative)).ok();
         self.note(relative, about.as_ref());
         about.is_some_and(|about| about.is_dir())
+    }
+
+    fn may_have_any(&self, folder: &str, neighbour: Neighbour) -> bool {
+        // Noted first, so that a file which arrives during the listing changes the stamp.
+        if !self.may_have_folder(&format!("{folder}{LISTED}")) {
+            return false;
+        }
+        let Ok(mut entries) = fs::read_dir(self.page.with_file_name(folder)) else { return true };
+        entries.any(|entry| {
+            entry.map_or(true, |entry| super::names::neighbour(&entry.path()) == Some(neighbour))
+        })
     }
 }

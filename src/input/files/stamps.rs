@@ -7,6 +7,9 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+/// Ends the path of a folder whose entries matter, and not only that it exists.
+pub(super) const LISTED: &str = "./";
+
 /// The paths that were tried beside a file, and one hash of what was found at them all.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stamps {
@@ -30,8 +33,9 @@ impl Stamper {
         let shared = relative.floor_char_boundary(alike.min(u16::MAX.into()));
         self.stamps.paths.push((shared as u16, relative[shared..].to_owned()));
         relative.clone_into(&mut self.last);
-        self.stamps.hash = extended(self.stamps.hash, about);
-        self.is_unsure |= about.is_some_and(may_change_unseen);
+        self.stamps.hash = extended(self.stamps.hash, relative, about);
+        self.is_unsure |=
+            about.is_some_and(|about| has_contents(relative, about) && may_change_unseen(about));
     }
 
     pub fn give_up(&mut self) {
@@ -55,16 +59,21 @@ impl Stamps {
             } else {
                 fs::metadata(file.with_file_name(&relative))
             };
-            hash = extended(hash, about.ok().as_ref());
+            hash = extended(hash, &relative, about.ok().as_ref());
         }
         hash == self.hash
     }
 }
 
-fn extended(hash: u64, about: Option<&Metadata>) -> u64 {
+/// Whether what is at `relative` was read, and not only found.
+fn has_contents(relative: &str, about: &Metadata) -> bool {
+    !about.is_dir() || relative.strip_suffix(LISTED).is_some_and(|folder| folder.ends_with('/'))
+}
+
+fn extended(hash: u64, relative: &str, about: Option<&Metadata>) -> u64 {
     let numbers = match about {
         None => [0; 6],
-        Some(folder) if folder.is_dir() => [1; 6],
+        Some(folder) if !has_contents(relative, folder) => [1; 6],
         Some(file) => [
             file.size() as i64,
             file.ino() as i64,
@@ -79,8 +88,8 @@ fn extended(hash: u64, about: Option<&Metadata>) -> u64 {
 
 /// A pipe has no times, and a file can change again within one tick of its file system's clock.
 fn may_change_unseen(about: &Metadata) -> bool {
-    if !about.is_file() {
-        return !about.is_dir();
+    if !about.is_file() && !about.is_dir() {
+        return true;
     }
     let tick = Duration::from_millis(if about.ctime_nsec() == 0 { 2000 } else { 20 });
     let changed =

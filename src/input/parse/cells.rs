@@ -8,12 +8,15 @@ use std::ops::Range;
 pub(super) struct Cells {
     text: String,
     ends: Vec<usize>,
+    /// The bytes between two cells: 1 if `text` is a line with its delimiters.
+    gap: usize,
 }
 
 impl Cells {
     pub fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
+        self.gap = 0;
     }
 
     /// The text of the cell being built goes at the end of this.
@@ -36,13 +39,19 @@ impl Cells {
 
     fn range(&self, index: usize) -> Option<Range<usize>> {
         let end = *self.ends.get(index)?;
-        Some(index.checked_sub(1).map_or(0, |before| self.ends[before])..end)
+        Some(index.checked_sub(1).map_or(0, |before| self.ends[before] + self.gap)..end)
+    }
+
+    /// A cell as it is written; empty past the end of the row.
+    #[inline]
+    pub fn raw(&self, index: usize) -> &str {
+        self.range(index).and_then(|range| self.text.get(range)).unwrap_or("")
     }
 
     /// A cell without the space around it; empty past the end of the row.
     #[inline]
     pub fn get(&self, index: usize) -> &str {
-        let cell = self.range(index).and_then(|range| self.text.get(range)).unwrap_or("");
+        let cell = self.raw(index);
         match cell.as_bytes() {
             [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => cell,
             _ => cell.trim(),
@@ -61,13 +70,33 @@ impl Cells {
             Some(at) => (&text[..at], &text[at + 1..]),
             None => (text, ""),
         };
-        let mut start = 0;
-        for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| byte == delimiter) {
-            self.push(&line[start..at]);
-            start = at + 1;
-        }
-        self.push(&line[start..]);
+        self.split(line, delimiter);
         rest
+    }
+
+    /// Replaces the cells with those of `line`, in which quotes mean nothing.
+    ///
+    /// Cells are too short for a search each. With a fixed size and no branches, the compiler turns
+    /// the test of a block into a few vector instructions.
+    pub fn split(&mut self, line: &str, delimiter: u8) {
+        const LANES: usize = 32;
+        self.clear();
+        self.gap = 1;
+        self.text.push_str(line);
+        let (blocks, tail) = line.as_bytes().as_chunks::<LANES>();
+        let mut last = [0; LANES];
+        last[..tail.len()].copy_from_slice(tail);
+        for (number, block) in blocks.iter().chain([&last]).enumerate() {
+            let mut found = 0_u32;
+            for (lane, &byte) in block.iter().enumerate() {
+                found |= u32::from(byte == delimiter) << lane;
+            }
+            while found != 0 {
+                self.ends.push(number * LANES + found.trailing_zeros() as usize);
+                found &= found - 1;
+            }
+        }
+        self.close_cell();
     }
 
     fn read_quoted<'a>(&mut self, text: &'a str, delimiter: u8) -> &'a str {

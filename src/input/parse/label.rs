@@ -74,7 +74,7 @@ fn numbered(mut text: &str) -> Option<Label<'_>> {
     if let Some(rest) = after(text, "mpi") {
         let (first, second, rest) = dotted(rest)?;
         (rank, index) = (Some(first), second);
-        text = rest.strip_prefix(['-', '–']).map_or(rest, str::trim_start);
+        text = rest.strip_prefix(['-', '–']).map_or(rest, without_space);
     }
     if let Some(rest) = after(text, "omp") {
         let (first, second, rest) = dotted(rest)?;
@@ -91,10 +91,10 @@ fn numbered(mut text: &str) -> Option<Label<'_>> {
 fn dotted(text: &str) -> Option<(i32, Option<i32>, &str)> {
     let text = after(text, "#")?;
     let end = text.bytes().position(|byte| !byte.is_ascii_digit() && byte != b'.')?;
-    let rest = text[end..].trim_start();
-    Some(match text[..end].split_once('.') {
-        Some((first, second)) => (number::id(first)?, Some(number::id(second)?), rest),
-        None => (number::id(&text[..end])?, None, rest),
+    let (numbers, rest) = (&text[..end], without_space(&text[end..]));
+    Some(match numbers.bytes().position(|byte| byte == b'.') {
+        Some(dot) => (number::id(&numbers[..dot])?, Some(number::id(&numbers[dot + 1..])?), rest),
+        None => (number::id(numbers)?, None, rest),
     })
 }
 
@@ -102,5 +102,15 @@ fn dotted(text: &str) -> Option<(i32, Option<i32>, &str)> {
 #[inline]
 pub(super) fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(word.len())?;
-    start.eq_ignore_ascii_case(word).then(|| rest.trim_start())
+    start.eq_ignore_ascii_case(word).then(|| without_space(rest))
+}
+
+/// `trim_start`, which decodes characters, only where one plain space is not all.
+#[inline]
+fn without_space(text: &str) -> &str {
+    match text.as_bytes() {
+        [b'!'..=b'~', ..] => text,
+        [b' ', b'!'..=b'~', ..] => &text[1..],
+        _ => text.trim_start(),
+    }
 }

@@ -1,7 +1,8 @@
 //! `lprof_functions_*.csv` and `lprof_loops_*.csv`, in every version. A run has two for each
-//! thread, so a header is worked out once and no cell is copied.
+//! thread, so a header is worked out once. Names are not escaped, and none holds `;` or `"`.
 
 use super::{Entry, LoopEntry, ProfileBuilder, Shares, amount, finer_time};
+use crate::input::parse::cells::Cells;
 use crate::input::parse::neighbours::{TOO_MANY_CELLS, Unusable};
 use crate::schema::Thread;
 
@@ -39,9 +40,11 @@ struct Layout {
 impl Layout {
     /// `exact` names the unrounded time of this kind of file.
     fn of(header: &str, exact: &str) -> Result<Self, Unusable> {
-        let mut titles = Vec::new();
-        split(header, &mut titles);
-        let find = |names: &[&str]| titles.iter().position(|title| names.contains(&title.trim()));
+        let mut titles = Cells::default();
+        titles.split(header, b';');
+        let find = |names: &[&str]| {
+            (0..titles.len()).find(|&at| names.contains(&cell(&titles, at).trim()))
+        };
         let require = |names: &[&str]| {
             find(names).ok_or_else(|| format!("a file has no column `{}`", names[0]))
         };
@@ -65,11 +68,11 @@ impl Layout {
         })
     }
 
-    fn time_s(&self, cells: &[&str], thread: &Thread) -> Result<f64, Unusable> {
+    fn time_s(&self, cells: &Cells, thread: &Thread) -> Result<f64, Unusable> {
         match self.time {
-            Time::Exact(at) => amount(cells[at]),
+            Time::Exact(at) => amount(cell(cells, at)),
             Time::Rounded { percent, seconds } => {
-                finer_time(cells[percent], cells[seconds], thread)
+                finer_time(cell(cells, percent), cell(cells, seconds), thread)
             }
         }
     }
@@ -78,6 +81,7 @@ impl Layout {
 /// Reads the files of one run.
 pub(crate) struct Reader {
     categories: Vec<Category>,
+    cells: Cells,
     functions: Option<Layout>,
     loops: Option<Layout>,
 }
@@ -93,7 +97,7 @@ impl Reader {
         };
         let categories =
             category_names.unwrap_or(DEFAULT_CATEGORIES).split(';').map(category).collect();
-        Self { categories, functions: None, loops: None }
+        Self { categories, cells: Cells::default(), functions: None, loops: None }
     }
 
     pub fn functions(
@@ -103,14 +107,15 @@ impl Reader {
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
         let categories = &self.categories;
-        each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
-            let shares = layout.categories.map(|at| cells[at]).filter(|cell| !cell.is_empty());
+        each_row(csv, "inc_time_s", &mut self.functions, &mut self.cells, |layout, cells| {
+            let shares =
+                layout.categories.map(|at| cell(cells, at)).filter(|text| !text.is_empty());
             profile.add(&Entry {
-                module: cells[layout.module],
-                name: cells[layout.function],
-                location: layout.location.map_or("", |at| cells[at]),
+                module: cell(cells, layout.module),
+                name: cell(cells, layout.function),
+                location: layout.location.map_or("", |at| cell(cells, at)),
                 time_s: layout.time_s(cells, thread)?,
-                shares: shares.map(|cell| shares_of(cell, categories)).transpose()?,
+                shares: shares.map(|text| shares_of(text, categories)).transpose()?,
             });
             Ok(())
         })
@@ -123,14 +128,14 @@ impl Reader {
         thread: &Thread,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
-        each_row(csv, "exc_time_s", &mut self.loops, |layout, cells| {
-            let id = layout.loop_id.and_then(|at| cells[at].parse().ok());
+        each_row(csv, "exc_time_s", &mut self.loops, &mut self.cells, |layout, cells| {
+            let id = layout.loop_id.and_then(|at| cell(cells, at).parse().ok());
             profile.add_loop(&LoopEntry {
-                module: cells[layout.module],
-                function: cells[layout.function],
+                module: cell(cells, layout.module),
+                function: cell(cells, layout.function),
                 id: id.ok_or("a loop has no valid id")?,
-                location: layout.location.map_or("", |at| cells[at]),
-                level: layout.level.map_or("", |at| cells[at]),
+                location: layout.location.map_or("", |at| cell(cells, at)),
+                level: layout.level.map_or("", |at| cell(cells, at)),
                 time_s: layout.time_s(cells, thread)?,
             })
         })?;
@@ -142,17 +147,23 @@ fn each_row(
     csv: &str,
     exact: &str,
     known: &mut Option<Layout>,
-    mut take: impl FnMut(&Layout, &[&str]) -> Result<(), Unusable>,
+    cells: &mut Cells,
+    mut take: impl FnMut(&Layout, &Cells) -> Result<(), Unusable>,
 ) -> Result<(), Unusable> {
-    let mut lines = csv.lines();
-    let header = lines.next().ok_or("a file is empty")?;
+    let mut start = 0;
+    let mut lines = memchr::memchr_iter(b'\n', csv.as_bytes()).chain([csv.len()]).map(|end| {
+        let line = &csv[start..end];
+        start = end + 1;
+        line.strip_suffix('\r').unwrap_or(line)
+    });
+    let header = lines.next().filter(|line| !line.is_empty()).ok_or("a file is empty")?;
     let layout = match known {
         Some(layout) if layout.header == header => layout,
         _ => known.insert(Layout::of(header, exact)?),
     };
-    let mut cells = Vec::with_capacity(layout.width + 1);
+
     for line in lines.filter(|line| !line.trim_start().is_empty()) {
-        split(line, &mut cells);
+        cells.split(line, b';');
         if cells.len() != layout.width {
             return Err(if cells.len() > layout.width {
                 TOO_MANY_CELLS
@@ -161,21 +172,18 @@ fn each_row(
             }
             .into());
         }
-        take(layout, &cells)?;
+        take(layout, cells)?;
     }
     Ok(())
 }
 
-/// MAQAO does not escape names, and none holds `;` or `"`.
-fn split<'a>(line: &'a str, cells: &mut Vec<&'a str>) {
-    cells.clear();
-    let mut start = 0;
-    for end in memchr::memchr_iter(b';', line.as_bytes()).chain([line.len()]) {
-        cells.push(match &line.as_bytes()[start..end] {
-            [b'"', .., b'"'] => &line[start + 1..end - 1],
-            _ => &line[start..end],
-        });
-        start = end + 1;
+/// Without its quotes.
+#[inline]
+fn cell(cells: &Cells, at: usize) -> &str {
+    let cell = cells.raw(at);
+    match cell.as_bytes() {
+        [b'"', .., b'"'] => &cell[1..cell.len() - 1],
+        _ => cell,
     }
 }
 

@@ -4,6 +4,9 @@ use super::{Summary, text};
 
 use crate::schema::sets::SYSTEM_FACTS;
 
+/// The title of each of the figures has one of these, so other rows need not be read.
+pub(super) const MARKS: [&str; 3] = ["Vectorised", "Perfect", "(%)"];
+
 const FIGURES: [(&str, &[&str]); 10] = [
     ("speedup_if_fully_vectorised", &["Fully Vectorised"]),
     ("speedup_if_fp_vectorised", &["FP Vectorised"]),

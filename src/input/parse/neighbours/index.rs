@@ -4,7 +4,8 @@
 use super::{Summary, Unusable, further, modules, seconds, text};
 use crate::input::parse::html::markup;
 use crate::schema::Timestamp;
-use memchr::memmem::find;
+use memchr::memmem::{find, find_iter};
+use std::collections::BTreeSet;
 
 /// One summary for each run that the index describes.
 pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
@@ -45,7 +46,13 @@ pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
 
 fn metrics(html: &str, summaries: &mut [Summary]) {
     let table = between(html, "_tab_global_metrics\"", "</table>").unwrap_or("");
-    for row in table.split("</tr>").map(cells) {
+    let row_ends: Vec<_> = find_iter(table.as_bytes(), "</tr>").chain([table.len()]).collect();
+    let mentions = further::MARKS.into_iter().flat_map(|mark| find_iter(table.as_bytes(), mark));
+    let wanted: BTreeSet<_> =
+        mentions.map(|at| row_ends.partition_point(|&end| end < at)).collect();
+    for number in wanted {
+        let start = if number == 0 { 0 } else { row_ends[number - 1] };
+        let row = cells(&table[start..row_ends[number]]);
         let Some((title, values)) = row.split_first() else { continue };
         let values = values.iter().skip_while(|value| *value == "Potential Speedup");
         for (summary, value) in summaries.iter_mut().zip(values) {

@@ -73,13 +73,14 @@ impl Dialect {
     pub fn continues_table(self, line: &str) -> bool {
         let text = label::bare(line);
         let starts = |word| label::after(text, word).is_some();
-        let is_tree_row = line.trim_start().starts_with(['○', '►', '▼', '▶']);
-        if starts("thread ") || is_blank(line) {
+
+        if ["thread ", "mpi # ", "omp # "].into_iter().any(starts) || is_blank(line) {
             return true;
         }
         if preamble::is_known(line) || Self::of_header(line, &mut Cells::default()).is_some() {
             return false;
         }
+        let is_tree_row = line.trim_start().starts_with(['○', '►', '▼', '▶']);
         let has_figures = text.contains(|c: char| c.is_ascii_digit());
         let has_cells = match self {
             Self::Delimited(delimiter) => {
