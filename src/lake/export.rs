@@ -64,7 +64,7 @@ fn pieces_of_part(level: Level, part: Arc<Part>, shadowed: HashSet<RunId>) -> Re
     let groups = part.group_runs(level, &file)?.into_iter().enumerate();
     Ok(Box::new(groups.flat_map(move |(group, places)| {
         if !part.is_outdated() && shadowed.is_empty() {
-            let batches = file.read(group, None, BATCH_ROWS);
+            let batches = file.read(group, None);
             return or_failure(batches.map(|batches| {
                 Box::new(batches.map(move |batch| Ok(vec![as_declared(level, &batch?)?]))) as Pieces
             }));

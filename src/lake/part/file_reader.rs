@@ -5,7 +5,8 @@ use super::footer::{Footer, value_of};
 use super::seal::{self, Seal};
 use crate::base::error::{Error, Result};
 use crate::lake::store::Store;
-use arrow_array::RecordBatch;
+use crate::table::BATCH_ROWS;
+use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Schema};
 use bytes::{Buf, Bytes};
 use parquet::arrow::ProjectionMask;
@@ -190,35 +191,69 @@ impl FileReader {
         Ok(Pieces { pieces, size: self.size })
     }
 
-    /// The batches of one row group: all its columns, or those of `columns` that it has.
-    pub fn read(
+    /// The places of `columns`, or of all, and their bytes in one row group.
+    fn fetch_columns(
         &self,
         group: usize,
         columns: Option<&[&str]>,
+    ) -> Result<(Vec<usize>, Pieces)> {
+        let layout = self.metadata.parquet_schema();
+        let is_wanted = |&at: &usize| {
+            columns.is_none_or(|names| names.contains(&layout.get_column_root(at).name()))
+        };
+        let leaves: Vec<_> = (0..layout.num_columns()).filter(is_wanted).collect();
+        let chunks = self.metadata.metadata().row_group(group);
+        let range = |&at: &usize| {
+            let (start, len) = chunks.column(at).byte_range();
+            start..start.saturating_add(len)
+        };
+        let ranges = guarded(|| Ok::<_, Cause>(leaves.iter().map(range).collect()));
+        let pieces =
+            ranges.and_then(|ranges| self.fetch(ranges)).map_err(|error| self.blame(error))?;
+        Ok((leaves, pieces))
+    }
+
+    fn decode(
+        &self,
+        group: usize,
+        leaves: &[usize],
+        pieces: Pieces,
         batch_rows: usize,
     ) -> Result<GroupReader> {
-        let open = || {
-            let layout = self.metadata.parquet_schema();
-            let is_wanted = |&at: &usize| {
-                columns.is_none_or(|names| names.contains(&layout.get_column_root(at).name()))
-            };
-            let leaves: Vec<_> = (0..layout.num_columns()).filter(is_wanted).collect();
-            let chunks = self.metadata.metadata().row_group(group);
-            let range = |&at: &usize| {
-                let (start, len) = chunks.column(at).byte_range();
-                start..start.saturating_add(len)
-            };
-            let pieces =
-                self.fetch(guarded(|| Ok::<_, Cause>(leaves.iter().map(range).collect()))?)?;
-            let builder =
-                ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone())
-                    .with_row_groups(vec![group])
-                    .with_projection(ProjectionMask::leaves(layout, leaves))
-                    .with_batch_size(batch_rows.max(1));
-            guarded(|| builder.build())
-        };
-        let reader = open().map_err(|error| self.blame(error))?;
+        let projection =
+            ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied());
+        let builder =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone())
+                .with_row_groups(vec![group])
+                .with_projection(projection)
+                .with_batch_size(batch_rows);
+        let reader = guarded(|| builder.build()).map_err(|error| self.blame(error))?;
         Ok(GroupReader { reader, file: self.store.describe(&self.path) })
+    }
+
+    /// The batches of one row group: all its columns, or those of `columns` that it has.
+    pub fn read(&self, group: usize, columns: Option<&[&str]>) -> Result<GroupReader> {
+        let (leaves, pieces) = self.fetch_columns(group, columns)?;
+        self.decode(group, &leaves, pieces, BATCH_ROWS)
+    }
+
+    /// One row group as one batch. Each column takes a decompressor of its own, which is larger than
+    /// most columns of `runs`: so they are decoded one after the other.
+    pub fn read_whole(&self, group: usize, columns: &[&str]) -> Result<RecordBatch> {
+        let rows = self.metadata.metadata().row_group(group).num_rows() as usize;
+        let (leaves, pieces) = self.fetch_columns(group, Some(columns))?;
+        let (mut fields, mut arrays) = (Vec::new(), Vec::new());
+        for leaf in leaves {
+            if let Some(batch) =
+                self.decode(group, &[leaf], pieces.clone(), rows.max(1))?.next().transpose()?
+            {
+                fields.extend(batch.schema().fields().iter().cloned());
+                arrays.extend_from_slice(batch.columns());
+            }
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &options)
+            .map_err(|_| self.blame(corrupt("a row group is not whole")))
     }
 
     /// As [`FileReader::read`], for each of `groups` in turn.
@@ -228,7 +263,7 @@ impl FileReader {
         columns: Option<&'a [&'a str]>,
     ) -> impl Iterator<Item = Result<RecordBatch>> + 'a {
         groups.into_iter().flat_map(move |group| -> Box<dyn Iterator<Item = _>> {
-            match self.read(group, columns, crate::table::BATCH_ROWS) {
+            match self.read(group, columns) {
                 Ok(batches) => Box::new(batches),
                 Err(error) => Box::new(std::iter::once(Err(error))),
             }
@@ -270,6 +305,7 @@ impl Iterator for GroupReader {
 }
 
 /// The parts of a file that were fetched, each with its offset.
+#[derive(Clone)]
 struct Pieces {
     pieces: Vec<(u64, Bytes)>,
     size: u64,

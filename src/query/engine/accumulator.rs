@@ -78,7 +78,8 @@ pub(super) enum Accumulator {
         wanted: Ordering,
     },
     Moments(Box<Moments>),
-    Sample(Vec<f64>),
+    /// In pieces, so that merging copies nothing large. New numbers join the last.
+    Sample(Vec<Vec<f64>>),
     /// Every value, nulls too, in order.
     All(Vec<Scalar>),
 }
@@ -99,7 +100,7 @@ impl Accumulator {
             ArgMin => argument_at(Ordering::Less),
             ArgMax => argument_at(Ordering::Greater),
             Variance { .. } | Covariance { .. } | Correlation => Self::Moments(Box::default()),
-            Quantile(_) => Self::Sample(Vec::new()),
+            Quantile(_) => Self::Sample(vec![Vec::new()]),
             DiscreteQuantile(_) | Join(_) | First | Last | List => Self::All(Vec::new()),
         }
     }
@@ -135,7 +136,7 @@ impl Accumulator {
                     moments.merge(&Moments { count: 1.0, means: [x, y], products: [0.0; 3] });
                 }
             }
-            (Self::Sample(numbers), Value::Float(number)) => numbers.push(number),
+            (Self::Sample(pieces), Value::Float(number)) => append(pieces, &[number]),
             _ => {}
         }
     }
@@ -145,17 +146,20 @@ impl Accumulator {
     pub fn add_floats(&mut self, numbers: &[f64]) {
         match self {
             Self::Count(count) => *count += numbers.len() as i64,
-            Self::Sample(sample) => sample.extend_from_slice(numbers),
+            Self::Sample(pieces) => append(pieces, numbers),
             Self::Floats { total, count } => {
                 numbers.iter().for_each(|&number| total.add(number));
                 *count += numbers.len() as i64;
             }
-            Self::Extreme(_, wanted) => {
-                let pick = |a: f64, b: f64| {
-                    if order(Value::Float(b), Value::Float(a)) == *wanted { b } else { a }
-                };
-                let best = numbers.iter().copied().reduce(pick).map_or(Value::Null, Value::Float);
-                self.add(best, best);
+            Self::Extreme(Scalar::Float(best), wanted)
+                if !best.is_nan() && !numbers.iter().any(|number| number.is_nan()) =>
+            {
+                let sign = if *wanted == Ordering::Less { -1.0 } else { 1.0 };
+                for &number in numbers {
+                    if number * sign > *best * sign {
+                        *best = number;
+                    }
+                }
             }
             _ => numbers
                 .iter()
@@ -178,12 +182,16 @@ impl Accumulator {
             (own, Self::Extreme(value, _)) => own.add(value.value(), value.value()),
             (own, Self::Argument { value, key, .. }) => own.add(value.value(), key.value()),
             (Self::Moments(moments), Self::Moments(more)) => moments.merge(&more),
-            (Self::Sample(numbers), Self::Sample(more)) => {
-                // Doubling could take twice the 8 bytes a row.
-                if numbers.capacity() - numbers.len() < more.len() {
-                    numbers.reserve_exact(more.len() + numbers.len() / 4);
+            (Self::Sample(pieces), Self::Sample(more)) => {
+                const SMALL: usize = 128;
+                for mut piece in more {
+                    if piece.len() < SMALL {
+                        append(pieces, &piece);
+                    } else {
+                        piece.shrink_to_fit();
+                        pieces.insert(pieces.len() - 1, piece);
+                    }
                 }
-                numbers.extend(more);
             }
             (Self::All(values), Self::All(more)) => values.extend(more),
             _ => {}
@@ -208,7 +216,11 @@ impl Accumulator {
             (Self::Floats { total, .. }, _) => Scalar::Float(total.value()),
             (Self::Extreme(value, _) | Self::Argument { value, .. }, _) => value.clone(),
             (Self::Moments(moments), _) => float(of_moments(moments, reduction)?),
-            (Self::Sample(numbers), Reduction::Quantile(share)) => {
+            (Self::Sample(pieces), Reduction::Quantile(share)) => {
+                if pieces.len() > 1 {
+                    *pieces = vec![pieces.concat()];
+                }
+                let numbers = &mut pieces[0];
                 for number in numbers.iter_mut().filter(|number| number.is_nan()) {
                     *number = f64::NAN;
                 }
@@ -217,6 +229,13 @@ impl Accumulator {
             (Self::All(values), _) => of_all(values, reduction),
             _ => Scalar::Null,
         })
+    }
+}
+
+#[inline]
+fn append(pieces: &mut [Vec<f64>], numbers: &[f64]) {
+    if let Some(last) = pieces.last_mut() {
+        last.extend_from_slice(numbers);
     }
 }
 

@@ -89,13 +89,15 @@ pub(super) fn vector(array: &ArrayRef, ty: Ty) -> Vector {
             integers::<TimestampNanosecondType>(array, |time| time.div_euclid(1000))
         }
         DataType::Utf8View => texts(array.as_string_view()),
-        DataType::Boolean => {
-            let truths =
-                array.as_boolean().iter().map(|truth| truth.map_or(1 << 1, u32::from)).collect();
-            let values =
-                Vector::of(Ty::Bool, [Value::Bool(false), Value::Bool(true), Value::Null]).values;
+        DataType::Boolean if array.null_count() == 0 => {
+            let mut truths = vec![0; array.len()];
+            for row in array.as_boolean().values().set_indices() {
+                truths[row] = 1;
+            }
+            let values = Vector::of(Ty::Bool, [Value::Bool(false), Value::Bool(true)]).values;
             Vector::new(values, Spread::By(Arc::new(truths)))
         }
+
         _ => {
             let cells = Cells::of(array).unwrap_or(Cells::Nulls);
             Vector::of(ty, (0..array.len()).map(|row| cells.get(row)))

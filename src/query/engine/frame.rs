@@ -128,7 +128,8 @@ fn concat_vectors(
 ) -> Result<Vector> {
     let has_repeats = pieces.iter().map(|(vector, _)| vector.values.len()).sum::<usize>()
         < pieces.iter().map(|(_, rows)| rows).sum::<usize>() / 2;
-    let mut values = pieces[0].0.values.clear();
+    // polars' `clear` first fills 8 MiB with zeros, which takes longer than most questions.
+    let mut values = pieces[0].0.values.slice(0, 0);
     for (vector, rows) in pieces {
         values
             .append_owned(if has_repeats { vector.values.clone() } else { vector.flat(*rows)? })

@@ -3,7 +3,7 @@
 
 use super::accumulator::Accumulator;
 use super::frame::Frame;
-use super::numbering::Numbering;
+use super::numbering::{Numbering, Spans};
 use super::sort::directed;
 use super::vector::{Cells, Spread, Vector};
 use super::{Execution, Stream};
@@ -164,6 +164,17 @@ fn accumulate(states: &mut [Accumulator], spans: &[(usize, Range<usize>)], argum
     }
 }
 
+/// `spans` as they are once only the `passing` rows are left.
+fn among_passing(spans: &Spans, passing: &[u32]) -> Spans {
+    let (mut kept, mut start) = (Spans::new(), 0);
+    for (group, rows) in spans {
+        let count = passing[start..].iter().take_while(|&&row| (row as usize) < rows.end).count();
+        kept.push((*group, start..start + count));
+        start += count;
+    }
+    kept
+}
+
 /// The groups of one frame.
 struct Partial {
     keys: Vec<Vec<Scalar>>,
@@ -202,7 +213,10 @@ impl Execution<'_> {
             numbers.insert(Vec::new(), 0);
         }
         let mut states: Vec<_> = computed.iter().map(|aggregate| States::new(aggregate)).collect();
-        let mut merge = |partial: Partial| {
+        for (states, aggregate) in states.iter_mut().zip(&computed) {
+            states.grow(numbers.len(), aggregate);
+        }
+        let merge = |partial: Partial| {
             let number = |key| {
                 let count = numbers.len();
                 *numbers.entry(key).or_insert(count)
@@ -214,7 +228,7 @@ impl Execution<'_> {
             }
             Ok(true)
         };
-        merge(self.sum_up(&Frame::empty(&input.types), keys, &computed)?)?;
+
         input.for_each(|frame| self.sum_up(&frame, keys, &computed), merge)?;
 
         let mut groups: Vec<_> = numbers.into_iter().collect();
@@ -241,27 +255,25 @@ impl Execution<'_> {
 
     fn sum_up(&self, frame: &Frame, keys: &[Expr], aggregates: &[&Aggregate]) -> Result<Partial> {
         let keys = self.evaluate_all(keys, frame)?;
-        let numbering = Numbering::by(&keys, frame.rows);
-        let spans = numbering.spans();
+        let (spans, first_rows) = Numbering::spans_by(&keys, frame.rows)?;
         let mut states = Vec::new();
         for aggregate in aggregates {
             let exprs =
                 aggregate.arguments.iter().chain(aggregate.order.iter().map(|key| &key.expr));
             let own = states.push_mut(States::new(aggregate));
-            own.grow(numbering.first_rows.len(), aggregate);
+            own.grow(first_rows.len(), aggregate);
             match &aggregate.filter {
                 None => own.add(&spans, &self.evaluate_all(exprs, frame)?),
                 Some(test) => {
                     let rows = self.evaluate(test, frame)?.true_rows(frame.rows);
-                    let of_rows = rows.iter().map(|&row| numbering.of_rows[row as usize]).collect();
-                    let spans = Numbering { of_rows, first_rows: Vec::new() }.spans();
-                    own.add(&spans, &self.evaluate_all(exprs, &frame.take(&rows)?)?);
+                    let columns = self.evaluate_all(exprs, &frame.take(&rows)?)?;
+                    own.add(&among_passing(&spans, &rows), &columns);
                 }
             }
         }
         let readers: Vec<_> = keys.iter().map(Vector::reader).collect();
         let key_of =
             |&row: &u32| readers.iter().map(|reader| reader.get(row as usize).into()).collect();
-        Ok(Partial { keys: numbering.first_rows.iter().map(key_of).collect(), states })
+        Ok(Partial { keys: first_rows.iter().map(key_of).collect(), states })
     }
 }

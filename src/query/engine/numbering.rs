@@ -1,8 +1,11 @@
 //! Gives the rows of a frame the numbers of their groups.
 
+use super::frame::Frame;
 use super::vector::{Cells, Spread, Vector};
+use crate::base::error::Result;
 use crate::schema::Value;
 use foldhash::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 const UNSEEN: u32 = u32::MAX;
@@ -96,13 +99,57 @@ impl Numbering {
         }
     }
 
-    /// The stretches of rows that are in one group, each with its number.
-    pub fn spans(&self) -> Vec<(usize, std::ops::Range<usize>)> {
-        let mut start = 0;
-        let span = |same: &[u32]| {
-            start += same.len();
-            (same[0] as usize, start - same.len()..start)
-        };
-        self.of_rows.chunk_by(|a, b| a == b).map(span).collect()
+    /// The stretches of rows that are in one group, each with its number; and each group's first row.
+    /// Where keys repeat, as a run's do, only the rows at which one changes are numbered.
+    pub fn spans_by(keys: &[Vector], rows: usize) -> Result<(Spans, Vec<u32>)> {
+        let starts = changes(keys, rows);
+        let keys =
+            Frame { rows, columns: keys.iter().cloned().map(Some).collect() }.take(&starts)?;
+        let keys: Vec<_> = keys.columns.into_iter().flatten().collect();
+        let Self { of_rows, first_rows } = Self::by(&keys, starts.len());
+        let row = |start: usize| starts.get(start).map_or(rows, |&row| row as usize);
+        let in_rows = |(group, own): (usize, Range<usize>)| (group, row(own.start)..row(own.end));
+        let spans = spans(&of_rows).into_iter().map(in_rows).collect();
+        Ok((spans, first_rows.iter().map(|&start| starts[start as usize]).collect()))
     }
+}
+
+/// Stretches of rows, each with the number of its group.
+pub(super) type Spans = Vec<(usize, Range<usize>)>;
+
+fn spans(groups: &[u32]) -> Spans {
+    let mut start = 0;
+    let span = |same: &[u32]| {
+        start += same.len();
+        (same[0] as usize, start - same.len()..start)
+    };
+    groups.chunk_by(|a, b| a == b).map(span).collect()
+}
+
+/// The first row, and those in which a key may differ from the row before.
+fn changes(keys: &[Vector], rows: usize) -> Vec<u32> {
+    const LANES: usize = 8;
+    if rows == 0 || keys.iter().any(|key| matches!(key.spread, Spread::Each)) {
+        return (0..rows as u32).collect();
+    }
+    let mut differs = vec![0_u8; rows.next_multiple_of(LANES)];
+    differs[0] = 1;
+    for key in keys {
+        if let Spread::By(places) = &key.spread {
+            for ((differs, before), own) in
+                differs[1..].iter_mut().zip(&places[..]).zip(&places[1..])
+            {
+                *differs |= u8::from(before != own);
+            }
+        }
+    }
+    let mut starts = Vec::new();
+    for (number, block) in differs.as_chunks::<LANES>().0.iter().enumerate() {
+        let mut found = u64::from_le_bytes(*block);
+        while found != 0 {
+            starts.push((number * LANES) as u32 + found.trailing_zeros() / u8::BITS);
+            found &= found - 1;
+        }
+    }
+    starts
 }

@@ -45,24 +45,6 @@ pub(super) fn frame_of(batch: &RecordBatch, wanted: &[Option<&Spec>]) -> Result<
     Ok(Frame { rows: batch.num_rows(), columns: columns.collect::<Result<_>>()? })
 }
 
-/// A whole row group.
-pub(super) fn read_group(file: &FileReader, group: usize, names: &[&str]) -> Result<RecordBatch> {
-    let rows = file.group_sizes()[group];
-    if names.is_empty() || rows == 0 {
-        let options = arrow_array::RecordBatchOptions::new().with_row_count(Some(rows));
-        return RecordBatch::try_new_with_options(
-            Arc::new(arrow_schema::Schema::empty()),
-            Vec::new(),
-            &options,
-        )
-        .map_err(corrupt);
-    }
-    let batch = file.read(group, Some(names), rows)?.next().transpose()?;
-    batch
-        .filter(|batch| batch.num_rows() == rows)
-        .ok_or_else(|| file.blame(corrupt("a row group is not whole")))
-}
-
 fn names_of(wanted: &[Option<&'static Spec>]) -> Vec<&'static str> {
     wanted.iter().flatten().map(|spec| spec.name).collect()
 }
@@ -76,7 +58,7 @@ fn runs_of(part: &Part, wanted: &Wanted, types: &[Ty]) -> Result<Frame> {
         let rows = part.run_rows(names.iter().any(|name| FROM_THREADS.contains(name)))?;
         of_run_rows(&rows)?.iter().map(|batch| frame_of(batch, wanted)).collect()
     } else {
-        let read = |group| frame_of(&read_group(&part.twin, group, &names)?, wanted);
+        let read = |group| frame_of(&part.twin.read_whole(group, &names)?, wanted);
         part.twin.all_groups().into_par_iter().map(read).collect()
     };
     Frame::concat(frames.map_err(|error| part.twin.blame(error))?, types)
@@ -211,14 +193,14 @@ impl Task {
         let mut places = Vec::new();
         let mut frame = if level.is_further() {
             names.push("run_id");
-            let batch = read_group(&self.file, self.group, &names)?;
+            let batch = self.file.read_whole(self.group, &names)?;
             places = places_by_id(&batch, runs)?;
             frame_of(&batch, own)?
         } else if level == Level::Threads {
             for (place, (_, threads)) in runs.iter().enumerate() {
                 places.resize(places.len() + threads, place as u32);
             }
-            frame_of(&read_group(&self.file, self.group, &names)?, own)?
+            frame_of(&self.file.read_whole(self.group, &names)?, own)?
         } else {
             views::read(&self.file, self.group, level, own, runs, &mut places)?
         };
@@ -275,7 +257,7 @@ impl<'a> Execution<'a> {
                 .filter(|(_, is_needed)| **is_needed)
                 .map(|(name, _)| name.as_str())
                 .collect();
-            let batch = read_group(&file, group, &wanted)?;
+            let batch = file.read_whole(group, &wanted)?;
             let column = |(name, &ty): (&String, &Ty)| match batch.column_by_name(name) {
                 Some(array) => Some(arrays::vector(array, ty)),
                 None => Some(Vector::constant(ty, &Scalar::Null)),

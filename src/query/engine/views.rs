@@ -2,7 +2,7 @@
 //! how many they are, so no grouping is needed.
 
 use super::frame::Frame;
-use super::scan::{Wanted, frame_of, read_group};
+use super::scan::{Wanted, frame_of};
 use super::vector::Vector;
 use crate::base::error::Result;
 use crate::lake::part::{FileReader, corrupt};
@@ -49,7 +49,7 @@ pub(super) fn read(
             name => names.push(name),
         }
     }
-    let batch = read_group(file, group, &names)?;
+    let batch = file.read_whole(group, &names)?;
     let units = Units { batch: &batch, spans: spans(&batch, size, runs, places)?, time };
 
     let facts: Wanted =
