@@ -1,17 +1,21 @@
 //! What the fuzz targets check. docs/architecture.md says how to run them.
-#![allow(dead_code, unused_imports, reason = "only ovq's parsers are used here")]
+#![allow(dead_code, unused_imports, unexpected_cfgs, reason = "only ovq's parsers are used here")]
 
-#[path = "../../src/error.rs"]
-mod error;
-#[path = "../../src/limits.rs"]
-mod limits;
-#[path = "../../src/model.rs"]
+#[path = "../../src/base/mod.rs"]
+mod base;
+#[path = "../../src/model/mod.rs"]
 mod model;
-#[path = "../../src/parse/mod.rs"]
-mod parse;
 #[path = "../../src/schema/mod.rs"]
 mod schema;
+#[path = "../../src/stats/mod.rs"]
+mod stats;
+#[path = "../../src/input"]
+mod input {
+    pub mod parse;
+}
 
+use input::parse;
+use parse::functions::{ProfileBuilder, csv, links, page};
 use parse::html::{dom, scanner};
 use parse::neighbours::{index, lprof, variables};
 
@@ -39,12 +43,16 @@ pub fn scanner(bytes: &[u8]) {
     }
 }
 
-/// No neighbour panics, or gives a useful time beyond the thread's own.
-pub fn neighbours(bytes: &[u8]) {
+fn two_threads() -> model::Run {
     const PAGE: &str =
         "ID;Processes;Threads;Time(s)\nNode n;1;2;2\nProcess 1;;2;2\nThread 1;;;2\nThread 2;;;1\n";
+    parse::report(PAGE).expect("a whole report").runs.remove(0)
+}
+
+/// No neighbour panics, or gives a useful time beyond the thread's own.
+pub fn neighbours(bytes: &[u8]) {
     let text = parse::decode(bytes);
-    let mut run = parse::report(PAGE).expect("a whole report").runs.remove(0);
+    let mut run = two_threads();
     let summaries = index::read(&text)
         .into_iter()
         .flatten()
@@ -56,4 +64,33 @@ pub fn neighbours(bytes: &[u8]) {
         run.threads()
             .all(|(.., thread)| (0.0..=thread.time_s).contains(&thread.useful_s.unwrap_or(0.0)))
     );
+}
+
+/// No function file panics, or gives a time that is none, and no link leaves `topo/`. The text
+/// before a form feed is the function file, and that after it the loop file.
+pub fn functions(bytes: &[u8]) {
+    let text = parse::decode(bytes);
+    for (_, link) in links::of_threads(&text) {
+        assert!(links::page_name(link).ok().is_none_or(|name| !name.contains(['/', '\\'])));
+    }
+
+    let run = two_threads();
+    let (.., thread) = run.threads().next().expect("a thread");
+    let (function_file, loop_file) = text.split_once('\x0c').unwrap_or((&text, ""));
+    let (mut from_csv, mut from_page) = (ProfileBuilder::new("csv"), ProfileBuilder::new("page"));
+    let mut reader = csv::Reader::new(None);
+    if reader.functions(function_file, thread, &mut from_csv).is_ok() {
+        drop(reader.loops(loop_file, thread, &mut from_csv));
+        check_times(from_csv, thread);
+    }
+    if page::read(&text, thread, &mut from_page).is_ok() {
+        check_times(from_page, thread);
+    }
+}
+
+fn check_times(mut builder: ProfileBuilder, thread: &schema::Thread) {
+    if builder.end_thread(thread, true).is_ok() {
+        let (profile, _) = builder.finish();
+        assert!(profile.times.iter().all(|time| (0.0..=time.time_s).contains(&time.wait_s)));
+    }
 }
