@@ -26,7 +26,7 @@ def _joined(columns: _Columns) -> str | None:
     return columns if columns is None or isinstance(columns, str) else ", ".join(columns)
 
 
-def _labels(app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None) -> _native.Labels:
+def _labels(app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None) -> _native._Labels:
     return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern
 
 

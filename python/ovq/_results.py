@@ -22,7 +22,7 @@ class Refusal(NamedTuple):
         return f"{self.source}{f':{self.line}' if self.line else ''}: {self.message}"
 
 
-def refusals(found: Sequence[_native.Refusal]) -> list[Refusal]:
+def refusals(found: Sequence[_native._Refusal]) -> list[Refusal]:
     """Also warns of them, so that none goes unseen."""
     refused = [Refusal(*fields) for fields in found]
     if refused:

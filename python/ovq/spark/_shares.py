@@ -12,7 +12,7 @@ from .._messages import Error
 
 Share = list[tuple[str, bool]]
 if TYPE_CHECKING:
-    TaskResult = tuple[list[int], list[_native.Refusal], list[str]]
+    TaskResult = tuple[list[int], list[_native._Refusal], list[str]]
 else:
     TaskResult = tuple
 
@@ -23,7 +23,7 @@ def absolute(path: str) -> str:
     return path if "://" in path else os.path.abspath(path)
 
 
-def survey(files: Iterable[_native.File]) -> list[list[str] | None]:
+def survey(files: Iterable[_native._File]) -> list[list[str] | None]:
     return _native.survey(list(files))
 
 
@@ -34,7 +34,7 @@ def shares_of(files: Share, surveyed: Sequence[list[str] | None], count: int) ->
     return shares
 
 
-def ingest_share(lake: str, labels: _native.Labels, functions: bool, share: Share) -> TaskResult:
+def ingest_share(lake: str, labels: _native._Labels, functions: bool, share: Share) -> TaskResult:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         counts, refused = _native.Lake(lake).ingest(share, labels, None, (functions, False, False, False))
