@@ -14,7 +14,12 @@ WITH runs AS (
         END AS worker_balance,
         CASE WHEN is_parallel THEN avg(useful_s) / nullif(max(useful_s), 0) END AS useful_balance,
         (1 - sum(useful_s) / nullif(sum(time_s), 0)) * 100 AS wait_pct,
-        (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h
+        (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h,
+        CASE WHEN count(wall_time_s) > 0
+            THEN least(count(*), any_value(cpus_used)) * greatest(any_value(wall_time_s), max(time_s))
+        END AS cost_s,
+        least(cost_s, greatest(0, cost_s - sum(time_s)) + coalesce(sum(time_s - useful_s), 0)) AS wasted_s,
+        sum(useful_s) / nullif(cost_s, 0) AS efficiency
     FROM 'ovq-lake/threads/*.parquet'
     WHERE NOT is_helper
     GROUP BY run_id
@@ -33,7 +38,10 @@ SELECT
     median(wall_time_s) AS wall_time_s,
     min(runs.balance) AS worst_balance,
     sum(lost_core_h) AS lost_core_h,
-    arg_min(run_id, runs.balance) AS worst_run
+    arg_min(run_id, runs.balance) AS worst_run,
+    sum(cost_s) / 3600 AS core_h,
+    sum(wasted_s) FILTER (cost_s IS NOT NULL) / 3600 AS wasted_core_h,
+    median(CASE WHEN efficiency > 1 THEN 1 ELSE efficiency END) AS parallel_efficiency
 FROM runs
 GROUP BY app
 ORDER BY balance NULLS LAST, app

@@ -17,7 +17,11 @@ SELECT
     if(count_if(NOT is_main) > 1, try_divide(avg(worker_s), max(worker_s)), NULL) AS worker_balance,
     if(count(*) > 1, try_divide(avg(useful_s), max(useful_s)), NULL) AS useful_balance,
     (1 - try_divide(sum(useful_s), sum(time_s))) * 100 AS wait_pct,
-    (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h
+    (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h,
+    if(count(wall_time_s) > 0, least(count(*), first(cpus_used)) * greatest(first(wall_time_s), max(time_s)), NULL)
+        AS cost_s,
+    sum(time_s) AS busy_s,
+    sum(useful_s) AS work_s
 FROM (SELECT *, if(is_main, NULL, time_s) AS worker_s FROM {threads} WHERE NOT is_helper)
 GROUP BY run_id
 """
@@ -36,7 +40,11 @@ SELECT
     median(wall_time_s) AS wall_time_s,
     min(run_balance) AS worst_balance,
     sum(lost_core_h) AS lost_core_h,
-    min_by(run_id, run_balance) AS worst_run
+    min_by(run_id, run_balance) AS worst_run,
+    sum(cost_s) / 3600 AS core_h,
+    sum(if(cost_s IS NULL, NULL, least(cost_s, greatest(0, cost_s - busy_s) + coalesce(busy_s - work_s, 0)))) / 3600
+        AS wasted_core_h,
+    median(if(work_s > cost_s, 1, try_divide(work_s, cost_s))) AS parallel_efficiency
 FROM {runs}
 GROUP BY app
 ORDER BY balance NULLS LAST, app
