@@ -19,22 +19,28 @@ jobs:
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      # manylinux2014 is glibc 2.17, as on CentOS 7.
-      - uses: PyO3/maturin-action@v1
-        with:
-          target: ${{ matrix.target }}
-          manylinux: "2014"
-          args: --release --out wheels
-      - name: Run the wheel, and pack its binary
-        env:
-          TARGET: ${{ matrix.target }}
+      - name: Build for glibc 2.17
+        if: runner.os == 'Linux'
+        run: |
+          packaging/wheel
+          target/packaging/bin/pip install cargo-zigbuild
+          PATH=$PWD/target/packaging/bin:$PATH cargo zigbuild --locked --profile dist --target "$TARGET.2.17"
+      - name: Build for macOS
+        if: runner.os == 'macOS'
+        run: |
+          pipx run maturin build --profile dist --out dist
+          cargo build --locked --profile dist --target "$TARGET"
+      - name: Run the wheel and the binary, and pack that
         run: |
           python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install wheels/*.whl
-          mkdir -p dist ovq/completions
-          cp "$RUNNER_TEMP/venv/bin/ovq" README.md LICENSE-* ovq/
+          "$RUNNER_TEMP/venv/bin/pip" install dist/*.whl
+          "$RUNNER_TEMP/venv/bin/ovq" "groupby app" examples/reports
+          mkdir -p ovq/completions
+          cp "target/$TARGET/dist/ovq" README.md LICENSE-* ovq/
           ovq/ovq ingest examples/reports --lake "$RUNNER_TEMP/lake"
           ovq/ovq "groupby app" --lake "$RUNNER_TEMP/lake"
           ovq/ovq man > ovq/ovq.1
@@ -42,7 +48,6 @@ jobs:
             ovq/ovq completions "$shell" > "ovq/completions/ovq.$shell"
           done
           tar -czf "dist/ovq-$TARGET.tar.gz" ovq
-          cp wheels/*.whl dist/
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
