@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
+SAMPLES, HEAT = PROJECT / "examples/reports", PROJECT / "examples/heat3d"
+STORED = ["runs", "threads", "functions", "thread_functions", "loops"]
 
 
 def ovq(*arguments, code=0, env=None):
@@ -49,3 +51,9 @@ def schema(table):
         column["name"]: column["type"]
         for column in json.loads((PROJECT / f"schemas/{table}.json").read_text())["columns"]
     }
+
+
+def timed_report(host, pid, wall):
+    """The text of a run of one thread."""
+    titles = "ID\tObserved Processes\tObserved Threads\tTime(s)\tElapsed Time (s)"
+    return f"{titles}\nNode {host}\t1\t1\t1.00\nProcess {pid}\t\t1\t1.00\nThread {pid}\t\t\t1.00\t{wall:.2f}\n"

@@ -35,17 +35,17 @@ def visit(page, tmp_path, *arguments):
 
 def test_the_table_sorts_with_unknowns_last(page, tmp_path, lake):
     visit(page, tmp_path, "--lake", lake)
-    assert page.locator(".scroll td:first-child").all_inner_texts() == [
-        row["app"] for row in rows("groupby app", "--lake", lake)
-    ]
+    table = page.locator(".scroll").first
+    apps = rows("groupby app sort wasted_core_h desc, balance", "--lake", lake)
+    assert table.locator("td:first-child").all_inner_texts() == [row["app"] for row in apps]
     for descending in (False, True):
         page.get_by_role("button", name="wall time (s)").click()
-        cells = page.locator(".scroll td:nth-child(11)").all_inner_texts()
+        cells = table.locator("td:nth-child(12)").all_inner_texts()
         known = sorted((cell for cell in cells if cell != "-"), key=float, reverse=descending)
         assert cells == known + ["-"]
 
 
-@pytest.mark.parametrize("width", [420, 1280])
+@pytest.mark.parametrize("width", [375, 1280])
 def test_every_chart_is_drawn_within_the_window(page, tmp_path, lake, width):
     page.set_viewport_size({"width": width, "height": 800})
     visit(page, tmp_path, "--lake", lake)
@@ -60,4 +60,4 @@ def test_report_text_is_shown_as_text(page, tmp_path):
     ovq("ingest", PROJECT / "examples/heat3d", "--app", name, "--lake", tmp_path / "lake")
     visit(page, tmp_path, "--lake", tmp_path / "lake")
     assert page.locator(".scroll td").first.inner_text() == name
-    assert f"{name} (5)" in page.locator("svg").first.text_content()
+    assert f"{name} (5)" in "".join(page.locator("svg").all_text_contents())

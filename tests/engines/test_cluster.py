@@ -1,15 +1,15 @@
-"""Spark on the lake, and the two examples that ingest from many machines."""
+"""Spark on the lake and on reports, and the examples for clusters."""
 
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pyspark
 import pytest
-from helpers import PROJECT, assert_same, ovq, rows, schema, synthetic
+from helpers import HEAT, PROJECT, STORED, assert_same, ovq, rows, schema, synthetic, timed_report
 from pyspark.sql import SparkSession
 
 TYPES = {
@@ -30,8 +30,8 @@ def spark(tmp_path_factory):
         yield spark
 
 
-@pytest.mark.parametrize("table", ["runs", "threads"])
-def test_spark_reads_both_tables_with_their_types(spark, lake, table):
+@pytest.mark.parametrize("table", STORED)
+def test_spark_reads_every_table_with_its_types(spark, lake, table):
     frame = spark.read.parquet(str(lake / table))
     assert frame.dtypes == [(name, TYPES[kind]) for name, kind in schema(table).items()]
     assert len(frame.collect()) == rows(f"from {table} show count()", "--lake", lake)[0]["count"]
@@ -50,31 +50,53 @@ def assert_one_whole_part(lake, reports):
     assert "in 1 part" in ovq("verify", "--lake", lake).stdout
 
 
-def test_two_executors_leave_one_lake(tmp_path):
-    reports = synthetic("experiments", 24, tmp_path / "reports")
+def submit(folder, *arguments, venv=sys.prefix):
+    """Runs a job on two executor processes, and returns the JSON that it prints."""
+    [package] = Path(venv).glob("lib/*/site-packages/pyspark")
     # The workers write below Spark's home, so it gets one of its own.
-    home = tmp_path / "spark"
+    home = folder / "spark"
     home.mkdir()
     for name in ("bin", "jars", "python"):
-        (home / name).symlink_to(Path(pyspark.__file__).parent / name)
+        (home / name).symlink_to(package / name)
+    scala = next(package.glob("jars/scala-library-*")).name.split("-")[2][:4]
     settings = ["spark.ui.enabled=false", "spark.scheduler.minRegisteredResourcesRatio=1", "spark.cores.max=2"]
-    command = [
-        home / "bin/spark-submit",
-        "--master",
-        "local-cluster[2,1,1024]",
-        *(f"--conf={setting}" for setting in settings),
-    ]
-    inputs = sorted(reports.glob("*/xp-*"))
-    command += [PROJECT / "examples/ingest_spark.py", tmp_path / "lake", *inputs, *inputs[:4]]
-    environment = {**os.environ, "SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13"}
+    command = [home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]", *(f"--conf={one}" for one in settings)]
+    variables = {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": scala, "PYSPARK_PYTHON": f"{venv}/bin/python"}
     done = subprocess.run(
-        command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False
+        [*command, *arguments], env=os.environ | variables, cwd=folder, capture_output=True, text=True, timeout=600
     )
-    assert done.returncode == 0, done.stderr[-3000:]
-    counts = json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
-    assert (counts["added"], counts["duplicates"]) == (24, 4)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     assert sum("Finished task" in log.read_text() for log in home.glob("work/app-*/*/stderr")) == 2
+    return json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
+
+
+def test_the_example_leaves_one_lake(tmp_path):
+    reports = synthetic("experiments", 24, tmp_path / "reports")
+    inputs = sorted(reports.glob("*/xp-*"))
+    counts = submit(tmp_path, PROJECT / "examples/ingest_spark.py", tmp_path / "lake", *inputs, *inputs[:4])
+    assert (counts["added"], counts["duplicates"]) == (24, 4)
     assert_one_whole_part(tmp_path / "lake", reports)
+
+
+@pytest.mark.parametrize("version", ["4", "3.5"])
+def test_executors_give_what_one_machine_does_though_a_task_fails_after_its_commit(tmp_path, version):
+    reports = synthetic("experiments", 12, tmp_path / "reports")
+    shutil.copytree(HEAT, reports / "whole")
+    shutil.copy(next(HEAT.glob("RESULTS/*/topology.html")), reports / "a-bare-copy.html")
+    (reports / "topology.html").write_text("<html>")
+    venv = sys.prefix if version == "4" else os.environ["OVQ_OLD_VENV"]
+    outcome = submit(tmp_path, PROJECT / "tests/engines/spark_job.py", reports, tmp_path / "lake", tmp_path, venv=venv)
+
+    assert outcome["added"] + int((tmp_path / "failed").read_text()) == 18 > outcome["added"]
+    assert outcome["refused"] == [str(reports / "topology.html")]
+    ovq("ingest", reports, "--tag", "a=b", "--lake", tmp_path / "local", code=1)
+    for table in STORED:
+        assert rows(f"from {table}", tmp_path / "lake") == rows(f"from {table}", tmp_path / "local")
+    ovq("verify", "--lake", tmp_path / "lake")
+    if version == "4":
+        runs = rows("from runs", tmp_path / "local")
+        assert outcome["runs"] == [[run["run_id"], run["source"]] for run in runs]
+        assert outcome["threads"] == sum(run["threads"] for run in runs)
 
 
 def test_the_tasks_of_the_slurm_script_leave_one_lake(tmp_path):
@@ -86,3 +108,13 @@ def test_the_tasks_of_the_slurm_script_leave_one_lake(tmp_path):
     assert [task.wait() for task in tasks] == [0] * 16
     ovq("compact", "--lake", tmp_path / "lake")
     assert_one_whole_part(tmp_path / "lake", reports)
+
+
+def test_the_nightly_job_passes_from_its_first_night_until_a_slowdown(tmp_path):
+    codes = []
+    for night, wall in enumerate([100.4, 99.1, 101.2, 100.0, 98.9, 100.7, 99.5, 125.0], 1):
+        (tmp_path / "run.txt").write_text(timed_report("n1", night, wall))
+        job = ["bash", PROJECT / "examples/nightly.sh", "run.txt", str(night)]
+        codes.append(subprocess.run(job, cwd=tmp_path, check=False).returncode)
+        assert f"Load balance of {night} run" in (tmp_path / "report.html").read_text()
+    assert codes == [0] * 7 + [3]

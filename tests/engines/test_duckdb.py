@@ -1,6 +1,6 @@
 import duckdb
 import pytest
-from helpers import PROJECT, assert_same, rows, schema
+from helpers import PROJECT, STORED, assert_same, rows, schema
 
 TYPES = {
     "boolean": "BOOLEAN",
@@ -19,6 +19,10 @@ SELECT *, {time} / nullif(avg({time}) OVER (PARTITION BY run_id), 0) AS relative
     FROM threads GROUP BY run_id, app, nodes, {keys}, {time})
 """
 QUERIES = {
+    "from functions where app = heat3d groupby family show sum(excess_s), count()": "SELECT family, sum(excess_s), count(*) FROM functions JOIN runs USING (run_id) WHERE app = 'heat3d' GROUP BY 1 ORDER BY 1",
+    "from thread_functions groupby compiler, module show sum(wait_s), max(time_s)": "SELECT compiler, module, sum(wait_s), max(time_s) FROM thread_functions JOIN runs USING (run_id) GROUP BY 1, 2 ORDER BY 1, 2",
+    "from loops groupby level show count(), median(max_s)": "SELECT level, count(*), median(max_s) FROM loops GROUP BY 1 ORDER BY 1",
+    "from nodes show run_id, node, useful_s, mpi_s": "SELECT run_id, node, sum(useful_s), sum(mpi_s) FROM threads WHERE NOT is_helper GROUP BY 1, 2 ORDER BY 1, 2",
     "show count(), count(balance), count_distinct(compiler)": "SELECT count(*), count(balance), count(DISTINCT compiler) FROM runs",
     "groupby compiler show count(), sum(wait_pct)": "SELECT compiler, count(*), sum(wait_pct) FROM runs GROUP BY 1 ORDER BY 1",
     "groupby app show min(balance), max(balance), mean(workers), stddev(wall_time_s)": "SELECT app, min(balance), max(balance), avg(workers), stddev(wall_time_s) FROM runs GROUP BY 1 ORDER BY 1",
@@ -53,15 +57,15 @@ QUERIES = {
 @pytest.fixture(scope="module")
 def duck(lake):
     duck = duckdb.connect(config={"autoinstall_known_extensions": False})
-    for table in ("runs", "threads"):
+    for table in STORED:
         duck.sql(f"CREATE VIEW {table} AS FROM '{lake}/{table}/*.parquet'")
     duck.sql(VIEW.format(name="nodes", keys="node", time="node_time_s"))
     duck.sql(VIEW.format(name="processes", keys="node, pid, mpi_rank", time="process_time_s"))
     return duck
 
 
-@pytest.mark.parametrize("table", ["runs", "threads"])
-def test_both_tables_have_their_types(duck, table):
+@pytest.mark.parametrize("table", STORED)
+def test_every_table_has_its_types(duck, table):
     described = [(name, kind) for name, kind, *_ in duck.sql(f"DESCRIBE {table}").fetchall()]
     assert described == [(name, TYPES[kind]) for name, kind in schema(table).items()]
 

@@ -2,21 +2,23 @@
 
 import io
 import os
+import re
 import select
 import socket
 import subprocess
 import threading
 import time
 import uuid
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import boto3
 import pyarrow.parquet as pq
 import pytest
-from helpers import PROJECT, ovq, rows, synthetic
+from helpers import HEAT, SAMPLES, ovq, rows, synthetic
+from s3_proxy import proxy
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
-SAMPLES, HEAT = PROJECT / "examples/reports", PROJECT / "examples/heat3d"
 
 
 def free_port():
@@ -146,7 +148,9 @@ def relay_until_upload(listener, port, table):
                     if ready in sent or (data.startswith(b"PUT") and f"/{table}/".encode() in data):
                         sent[ready] = sent.get(ready, 0) + len(data)
                 elif ready in peers:
-                    peers.pop(peers.pop(ready)).close()
+                    other = peers.pop(ready)
+                    peers.pop(other).close()
+                    other.close()
     for connection in peers:
         connection.close()
 
@@ -162,3 +166,48 @@ def test_a_server_that_stops_mid_upload_leaves_whole_runs(port, prefix, table, r
     assert len(rows("from runs", *lake, env=env)) == runs
     ovq("ingest", SAMPLES, *lake, env=env)
     assert "11 runs and 677 threads" in ovq("verify", *lake, env=env).stdout
+
+
+def test_a_busy_server_a_timeout_and_a_missing_bulk_delete_stop_nothing(port, prefix):
+    lake, seen = ["--lake", f"s3://bucket/{prefix}"], Counter()
+
+    def fault(method, path):
+        kind = next((name for name in ("/threads/", "/runs/") if method == "PUT" and name in path), None)
+        seen[kind] += 1
+        if kind == "/runs/" and seen[kind] == 1:
+            time.sleep(3)
+        return 501 if "?delete" in path else 503 if kind == "/threads/" and seen[kind] <= 5 else None
+
+    with proxy(port, fault) as near:
+        env = environment(near, AWS_TIMEOUT="1s")
+        ovq("ingest", SAMPLES, *lake, env=env)
+        assert (seen["/threads/"], seen["/runs/"]) == (6, 2)
+        time.sleep(3)
+        ovq("remove", "app = amg", "--yes", *lake, env=env)
+    assert "3 runs and 304 threads in 1 part" in ovq("verify", *lake, env=environment(port)).stdout
+
+
+def test_a_failed_multipart_upload_is_aborted(port, prefix, tmp_path):
+    texts = synthetic("texts", 250, tmp_path)
+    with proxy(port, lambda _, path: 403 if "partNumber=2" in path else None) as near:
+        ovq("convert", texts, "-o", f"s3://bucket/{prefix}/t.jsonl", env=environment(near), code=1)
+    assert "Uploads" not in client(port).list_multipart_uploads(Bucket="bucket", Prefix=f"{prefix}/t.jsonl")
+
+
+def test_rewrites_at_once_take_turns(port, prefix):
+    env, lake = environment(port), ["--lake", f"s3://bucket/{prefix}"]
+    ovq("ingest", HEAT, *lake, env=env)
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(lambda index: ovq("remove", f"run_index = {index}", "--yes", *lake, env=env), range(5)))
+    assert rows("show run_index", *lake, env=env) == [{"run_index": 5}]
+
+
+def test_a_question_fetches_only_its_tables_and_a_lake_there_is_an_input(port, prefix, tmp_path):
+    env, lake = environment(port), f"s3://bucket/{prefix}"
+    ovq("ingest", HEAT, "--lake", lake, env=env)
+    ovq("ingest", lake, "--lake", tmp_path, env=env)
+    assert rows("from thread_functions", tmp_path) == rows("from thread_functions", HEAT)
+    fetched = set()
+    with proxy(port, lambda _, path: fetched.update(re.findall(r"/(\w+)/part-", path))) as near:
+        ovq("from functions groupby family", lake, env=environment(near))
+    assert fetched == {"runs", "functions"}

@@ -6,9 +6,7 @@ import pty
 import subprocess
 import termios
 
-from helpers import PROJECT, ovq, rows
-
-SAMPLES = PROJECT / "examples/reports"
+from helpers import SAMPLES, ovq, rows
 
 
 def on_terminal(*arguments, typed=b"", **variables):

@@ -153,7 +153,8 @@ fn pages_give_functions_whose_names_stay_text() {
 
 #[test]
 fn only_a_threads_own_page_under_topo_is_followed() {
-    let cases: [(fn(u32) -> String, &str); 3] = [
+    type Link = fn(u32) -> String;
+    let cases: [(Link, &str); 3] = [
         (|tid| format!("topo/100.html?origin=host_100_{tid}"), "share one page"),
         (
             |tid| format!("topo/{}{tid}.html", if tid == 101 { "../topo/" } else { "" }),
