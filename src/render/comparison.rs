@@ -9,7 +9,7 @@ use crate::analysis::metric::Verdict;
 use crate::base::error::counted;
 use crate::base::text::{NONE, fixed, signed};
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Row, Table, Tabulator, names};
 
 const CONTEXT: [&str; 3] = ["balance", "useful_balance", "wait_pct"];
 const NO_NOISE: &str = "no noise estimate";
@@ -67,8 +67,14 @@ fn places(found: &Findings<'_>) -> (Vec<String>, String) {
     let (varying, _) = varying_and_shared(&firsts, &found.all_keys());
     let of_both: Vec<_> =
         found.pairs.iter().flat_map(|pair| pair.sides().map(|side| side.runs[0])).collect();
-    let shared = described(firsts[0], &varying_and_shared(&of_both, &found.keys).1);
-    (varying, if shared.is_empty() { shared } else { format!(", with {shared}") })
+    let (_, shared) = varying_and_shared(&of_both, &found.keys);
+    (varying, with_values(firsts[0], &shared))
+}
+
+/// `, with workers 8`; nothing if the run has none of the `columns`.
+fn with_values(run: Row<'_>, columns: &[String]) -> String {
+    let values = described(run, columns);
+    if values.is_empty() { values } else { format!(", with {values}") }
 }
 
 /// What all pairs share moves out of the rows, above and below them.
@@ -243,11 +249,13 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
         with_times(Tabulator::of(&shown)).column("in B", |(_, change)| only(change)).finish();
     let mut first_row = 0;
     for changes in &found.changes {
-        let place = described(found.pairs[changes.pair].first(), &found.all_keys());
-        terse.look.captions.push((
-            first_row,
-            format!("Mean time of the critical thread in A and B, with {place}"),
-        ));
+        let runs = found.pairs[changes.pair].sides().map(|side| side.runs[0]);
+        let (_, shared) = varying_and_shared(&runs, &found.all_keys());
+        let place = with_values(runs[0], &shared);
+        terse
+            .look
+            .captions
+            .push((first_row, format!("Mean time of the critical thread in A and B{place}")));
         first_row += changes.families.len().min(MOST_FAMILIES);
         let total = |changes: &[Change]| signed(changes.iter().map(Change::seconds).sum(), 2);
         let mut conclusion = format!("In all {} s", total(&changes.families));
