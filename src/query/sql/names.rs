@@ -58,7 +58,10 @@ pub(super) fn find<'f>(
 }
 
 pub(super) fn unusable(field: &Field) -> Error {
-    unsupported(&format!("the type of the column {}", quoted(&field.name)))
+    unsupported(&format!("the type of the column {}", quoted(&field.name))).with_hint(
+        "ovq takes integers, doubles, text, booleans and times; in CSV a date must be YYYY-MM-DD, \
+         or be read as text with all_varchar = true",
+    )
 }
 
 impl Scope<'_> {
