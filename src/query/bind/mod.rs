@@ -1,116 +1,33 @@
 //! Clauses to a bound query: every name resolved, every type checked, every column titled.
 
+mod bound;
 mod columns;
 mod comparisons;
 mod conditions;
 pub(super) mod defaults;
 mod operators;
+mod order;
 mod scope;
 
+pub(super) use bound::{Bound, Grouping};
 pub(crate) use columns::{Column, Columns};
 pub(crate) use conditions::{Choice, Condition};
 pub(super) use operators::as_number;
 pub(super) use scope::place_in;
 
-use super::plan::{Aggregate, Expr, Kind as ExprKind, Plan, Reduction, SortKey};
-use super::syntax::{self, Clauses, End, Item, Kind, Node, Operator};
-use crate::base::error::{Error, Result, counted, quoted};
-use crate::schema::{Better, Level};
+use super::plan::{Expr, Kind as ExprKind, Reduction, SortKey};
+use super::syntax::{self, Clauses, Item, Kind, Node, Operator};
+use crate::base::error::{Error, Result, quoted};
+use crate::schema::Level;
 use crate::table::{Heading, names};
+use bound::Leaders;
+use order::sort_keys;
 use scope::{Place, Scope, Typed};
-
-/// The steps of a query, in the order in which they run.
-#[derive(Clone)]
-pub(super) struct Bound {
-    pub level: Level,
-    of_rows: Vec<Expr>,
-    pub conditions: Vec<Condition>,
-    pub grouping: Option<Grouping>,
-    /// As written, and bound.
-    pub having: Option<(String, Expr)>,
-    leaders: Option<Leaders>,
-    pub sort: Vec<SortKey>,
-    pub top: Option<usize>,
-    pub output: Vec<(Heading, Expr)>,
-    /// If `output` is all of the table: the columns that a person would want of it.
-    pub brief: Vec<String>,
-    /// The order of the columns for people, where it differs.
-    pub for_people: Option<Vec<String>>,
-    /// Columns that the query did not ask for by name, the least important first.
-    pub spare: Vec<String>,
-    /// How a shorthand was understood.
-    pub note: Option<String>,
-}
-
-#[derive(Clone)]
-pub(super) struct Grouping {
-    pub keys: Vec<Expr>,
-    aggregates: Vec<Aggregate>,
-    of_groups: Vec<Expr>,
-}
-
-/// The first rows of each group, for `groupby app top 1 by wall_time_s`.
-#[derive(Clone)]
-struct Leaders {
-    keys: Vec<Expr>,
-    order: Vec<SortKey>,
-    count: usize,
-}
-
-impl Bound {
-    pub fn new(text: &str, clauses: Clauses) -> Result<Self> {
-        let level = clauses.level.unwrap_or(Level::Runs);
-        let bound = Self {
-            level,
-            of_rows: Vec::new(),
-            conditions: Vec::new(),
-            grouping: None,
-            having: None,
-            leaders: None,
-            sort: Vec::new(),
-            top: clauses.top,
-            output: Vec::new(),
-            brief: Vec::new(),
-            for_people: None,
-            spare: Vec::new(),
-            note: None,
-        };
-        Binder { scope: Scope::new(text, level), bound, clauses }.bind()
-    }
-
-    /// The rows that meet `conditions`.
-    pub fn rows(&self, conditions: &[Condition]) -> Plan {
-        Plan::scan(self.level)
-            .extend(self.of_rows.clone())
-            .filter(conditions.iter().map(|condition| condition.test.clone()))
-    }
-
-    pub fn plan(&self) -> Plan {
-        let mut plan = self.rows(&self.conditions);
-        if let Some(Grouping { keys, aggregates, of_groups }) = self.grouping.clone() {
-            plan = plan.group(keys, aggregates).extend(of_groups);
-        }
-        plan = plan.filter(self.having.iter().map(|(_, test)| test.clone()));
-        if let Some(Leaders { keys, order, count }) = self.leaders.clone() {
-            plan = plan
-                .filter([order[0].expr.clone().null_test().not()])
-                .first_of_each(keys, order, count);
-        }
-        plan.order(self.sort.clone(), 0, self.top)
-            .project(self.output.iter().map(|(_, expr)| expr.clone()).collect())
-    }
-}
 
 struct Binder<'a> {
     scope: Scope<'a>,
     bound: Bound,
     clauses: Clauses,
-}
-
-/// Tags that are numbers sort as numbers: 8 before 16.
-fn sort_keys(typed: &Typed, descends: bool) -> Vec<SortKey> {
-    let number = as_number(typed).filter(|_| typed.is_open);
-    number.iter().chain([typed]).map(|key| SortKey::new(key.expr.clone(), descends)).collect()
 }
 
 impl Binder<'_> {
@@ -175,7 +92,8 @@ impl Binder<'_> {
         }
         if let Some((_, by)) = &mut clauses.ranking {
             if !clauses.sort.is_empty() {
-                return Err(Error::usage("the query ranks its rows twice: with `sort`, and with `top N by`, `best` or `worst`").with_hint("keep one"));
+                let message = "the query ranks its rows twice: with `sort`, and with `top N by`, `best` or `worst`";
+                return Err(Error::usage(message).with_hint("keep one"));
             }
             by.get_or_insert_with(|| {
                 unwritten(Kind::Name(defaults::ranking(self.bound.level).to_owned()))
@@ -330,56 +248,6 @@ impl Binder<'_> {
             }
         }
         Ok(())
-    }
-
-    fn sort_by(&mut self, node: &Node, descends: bool, place: Place) -> Result<Vec<SortKey>> {
-        if node.find(|kind| kind.is_column() || kind.is_aggregate()).is_none() {
-            return Err(self
-                .scope
-                .mistake(node, "this is a value, not a column")
-                .with_hint("sort by a column's name"));
-        }
-        // `sort -app`.
-        if let Kind::Apply(Operator::Negate, operand) = &node.kind {
-            let typed = self.scope.bind(&operand[0], place)?;
-            if as_number(&typed).is_none() {
-                return Ok(sort_keys(&typed, !descends));
-            }
-        }
-        Ok(sort_keys(&self.scope.bind(node, place)?, descends))
-    }
-
-    /// The order that `top N by`, `best` or `worst` stand for, which a note spells out.
-    fn ranking(&mut self, end: End, by: &Node, place: Place) -> Result<Vec<SortKey>> {
-        let better = self.scope.bind(by, place)?.meaning.better;
-        let of_each_group = self.bound.leaders.is_some();
-        let takes_highest = match end {
-            End::Top if of_each_group => better != Some(Better::Lower),
-            End::Top | End::Highest => true,
-            End::Lowest => false,
-            End::Best => better == Some(Better::Higher),
-            End::Worst => better != Some(Better::Higher),
-        };
-        let (which, name) =
-            (if takes_highest { "highest" } else { "lowest" }, by.default_name(self.scope.text));
-        if let Some(leaders) = &self.bound.leaders {
-            let keys: Vec<_> = self.clauses.keys.iter().map(|key| self.scope.title(key)).collect();
-            let rows = if self.bound.level == Level::Runs { "run" } else { "row" };
-            let quality = match better {
-                Some(better) if takes_highest == (better == Better::Higher) => ", the best",
-                Some(_) => ", the worst",
-                None => "",
-            };
-            self.bound.note = Some(format!(
-                "of each {}: the {} with the {which} {name}{quality}",
-                keys.join(" and "),
-                counted(leaders.count, rows)
-            ));
-        } else if matches!(end, End::Best | End::Worst) {
-            self.bound.note =
-                Some(format!("ranked by the {which} {name}; `by COLUMN` ranks by another"));
-        }
-        self.sort_by(by, takes_highest, place)
     }
 
     fn finish(mut self, is_grouped: bool) -> Result<Bound> {

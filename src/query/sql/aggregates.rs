@@ -1,7 +1,7 @@
 //! SQL's aggregates.
 
 use super::Binder;
-use super::functions::arguments;
+use super::calls::arguments;
 use super::refusal::unsupported;
 use super::types::{as_argument, as_text, constant_number, constant_text, converted, misfit};
 use crate::base::error::{Error, Result, counted};

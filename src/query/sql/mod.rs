@@ -2,12 +2,15 @@
 //! binding here is refused: so nothing runs that is not known to be right.
 
 mod aggregates;
+mod calls;
 mod expressions;
 mod files;
 mod from;
 mod functions;
+mod items;
 mod names;
 mod operators;
+mod order;
 mod queries;
 mod refusal;
 mod select;

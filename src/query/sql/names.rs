@@ -153,7 +153,7 @@ pub(super) fn of_unnamed(mut expr: &ast::Expr) -> String {
             Case { conditions, .. } if !conditions.is_empty() => &conditions[0].result,
             Function(call) => {
                 let name = call.name.to_string().to_lowercase();
-                let arguments = super::functions::arguments(call).unwrap_or_default();
+                let arguments = super::calls::arguments(call).unwrap_or_default();
                 match arguments.get(usize::from(name.starts_with("date_"))) {
                     None | Some(Value(_)) if name == "count" => return "len".to_owned(),
                     Some(first) => first,

@@ -1,8 +1,8 @@
 //! Whole queries: WITH, set operations, VALUES, ORDER BY and LIMIT.
 
 use super::names::is_called;
+use super::order::Ordering;
 use super::refusal::unsupported;
-use super::select::Ordering;
 use super::types::{constant_integer, unified, wider};
 use super::{Binder, Field, Relation, Scope, refuse_any, too_deep};
 use crate::base::error::{Error, Result};

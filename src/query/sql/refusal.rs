@@ -43,29 +43,38 @@ pub(super) fn with_duckdb_line(error: Error, statement: &str, lake: &str) -> Err
         script += "CREATE MACRO json_get(o, k) AS nullif(o ->> ('/' || k), ''); ";
     }
     script += &if statement.len() > 2000 { "STATEMENT".to_owned() } else { on_one_line(statement) };
-    let escaped: String = script
-        .chars()
-        .flat_map(|c| [Some('\\').filter(|_| "\"$`\\".contains(c)), Some(c)])
-        .flatten()
-        .collect();
     let advice = error.hint().map(|hint| format!("{hint}; or ")).unwrap_or_default();
-    error.with_hint(format!("{advice}in DuckDB: duckdb -c \"{escaped}\""))
+    error.with_hint(format!("{advice}in DuckDB: duckdb -c {}", for_shell(&script)))
+}
+
+/// In double quotes, since SQL is full of single ones.
+fn for_shell(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        if matches!(character, '"' | '$' | '`' | '\\') {
+            quoted.push('\\');
+        }
+        quoted.push(character);
+    }
+    quoted + "\""
 }
 
 fn on_one_line(statement: &str) -> String {
-    let without_comment = |line: &'_ str| {
-        let is_outside_text = |at: &usize| line[..*at].matches('\'').count().is_multiple_of(2);
-        line[..line
-            .match_indices("--")
-            .map(|(at, _)| at)
-            .find(is_outside_text)
-            .unwrap_or(line.len())]
-            .trim()
-            .to_owned()
-    };
-    statement.lines().map(without_comment).collect::<Vec<_>>().join(" ").trim().to_owned()
+    let lines: Vec<_> = statement.lines().map(|line| without_comment(line).trim()).collect();
+    lines.join(" ").trim().to_owned()
 }
 
+fn without_comment(line: &str) -> &str {
+    for (at, _) in line.match_indices("--") {
+        let is_in_text = line[..at].matches('\'').count() % 2 == 1;
+        if !is_in_text {
+            return &line[..at];
+        }
+    }
+    line
+}
+
+/// The SQL that gives DuckDB this table of the lake.
 fn view(level: Level, lake: &str) -> String {
     let files = |level: Level| format!("'{lake}/{}/*.parquet'", level.name());
     let time = match level {

@@ -1,0 +1,91 @@
+//! A query whose names are resolved, and its plan.
+
+use super::scope::Scope;
+use super::{Binder, Condition};
+use crate::base::error::Result;
+use crate::query::plan::{Aggregate, Expr, Plan, SortKey};
+use crate::query::syntax::Clauses;
+use crate::schema::Level;
+use crate::table::Heading;
+
+/// The steps of a query, in the order in which they run.
+#[derive(Clone)]
+pub(in crate::query) struct Bound {
+    pub level: Level,
+    pub(super) of_rows: Vec<Expr>,
+    pub conditions: Vec<Condition>,
+    pub grouping: Option<Grouping>,
+    /// As written, and bound.
+    pub having: Option<(String, Expr)>,
+    pub(super) leaders: Option<Leaders>,
+    pub sort: Vec<SortKey>,
+    pub top: Option<usize>,
+    pub output: Vec<(Heading, Expr)>,
+    /// If `output` is all of the table: the columns that a person would want of it.
+    pub brief: Vec<String>,
+    /// The order of the columns for people, where it differs.
+    pub for_people: Option<Vec<String>>,
+    /// Columns that the query did not ask for by name, the least important first.
+    pub spare: Vec<String>,
+    /// How a shorthand was understood.
+    pub note: Option<String>,
+}
+
+#[derive(Clone)]
+pub(in crate::query) struct Grouping {
+    pub keys: Vec<Expr>,
+    pub(super) aggregates: Vec<Aggregate>,
+    pub(super) of_groups: Vec<Expr>,
+}
+
+/// The first rows of each group, for `groupby app top 1 by wall_time_s`.
+#[derive(Clone)]
+pub(super) struct Leaders {
+    pub(super) keys: Vec<Expr>,
+    pub(super) order: Vec<SortKey>,
+    pub(super) count: usize,
+}
+
+impl Bound {
+    pub fn new(text: &str, clauses: Clauses) -> Result<Self> {
+        let level = clauses.level.unwrap_or(Level::Runs);
+        let bound = Self {
+            level,
+            of_rows: Vec::new(),
+            conditions: Vec::new(),
+            grouping: None,
+            having: None,
+            leaders: None,
+            sort: Vec::new(),
+            top: clauses.top,
+            output: Vec::new(),
+            brief: Vec::new(),
+            for_people: None,
+            spare: Vec::new(),
+            note: None,
+        };
+        Binder { scope: Scope::new(text, level), bound, clauses }.bind()
+    }
+
+    /// The rows that meet `conditions`.
+    pub fn rows(&self, conditions: &[Condition]) -> Plan {
+        Plan::scan(self.level)
+            .extend(self.of_rows.clone())
+            .filter(conditions.iter().map(|condition| condition.test.clone()))
+    }
+
+    pub fn plan(&self) -> Plan {
+        let mut plan = self.rows(&self.conditions);
+        if let Some(Grouping { keys, aggregates, of_groups }) = self.grouping.clone() {
+            plan = plan.group(keys, aggregates).extend(of_groups);
+        }
+        plan = plan.filter(self.having.iter().map(|(_, test)| test.clone()));
+        if let Some(Leaders { keys, order, count }) = self.leaders.clone() {
+            plan = plan
+                .filter([order[0].expr.clone().null_test().not()])
+                .first_of_each(keys, order, count);
+        }
+        plan.order(self.sort.clone(), 0, self.top)
+            .project(self.output.iter().map(|(_, expr)| expr.clone()).collect())
+    }
+}
