@@ -57,16 +57,17 @@ def experiments(bench: Bench) -> None:
 
 
 def functions(bench: Bench) -> None:
-    campaign = bench.lake("profiles", 2000)
-    rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
-    contenders: Contenders = {
-        "`ovq ingest`": partial(bench.ingest, campaign),
-        "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
-        "`cat` on all cores": partial(cat, campaign),
-        "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
-    }
-    table(campaign.title("2,000 experiments with function files"), in_turns(3, contenders))
-    print(f"\nThe lake has {rows:,} rows of thread_functions, and takes {size:.1f} bytes a thread.")
+    for count, rounds in [(200, 5), (2000, 1)]:
+        campaign = bench.lake("profiles", count)
+        rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
+        contenders: Contenders = {
+            "`ovq ingest`": partial(bench.ingest, campaign),
+            "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
+            "`cat` on all cores": partial(cat, campaign),
+            "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
+        }
+        table(campaign.title(f"{count:,} experiments with function files"), in_turns(rounds, contenders))
+        print(f"\nThe lake has {rows:,} rows of thread_functions, and takes {size:.1f} bytes a thread.")
 
 
 def growth(bench: Bench) -> None:
