@@ -1,10 +1,10 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
-use super::chunk::{Chunk, Encoder};
-use super::{FileWriter, Files, Footer, groups, properties};
+use super::chunk::Encoder;
+use super::{FileWriter, Files, Footer, groups, properties, spans};
 use crate::base::error::Result;
-use crate::model::{HeldRun, Run, metrics};
-use crate::schema::{Level, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Thread, Type};
+use crate::model::HeldRun;
+use crate::schema::{Level, Type};
 use crate::table::{Heading, rows};
 use parquet::basic::Encoding;
 use rayon::prelude::*;
@@ -72,14 +72,7 @@ fn write_spans<W: Write + Send>(
         let (schema, properties) = files.push_mut(writer(level, out)?).layout();
         encoders.push((level, Encoder { schema, properties }));
     }
-    let encode_group = |group: &&[HeldRun]| {
-        let runs = group.par_iter().map(HeldRun::load_threads).collect::<Result<Vec<_>>>()?;
-        let encode = |(level, encoder): &(Level, Encoder)| match level {
-            Level::Threads => thread_chunks(&runs, encoder),
-            _ => run_chunks(&runs, encoder),
-        };
-        encoders.par_iter().map(encode).collect::<Result<Vec<_>>>()
-    };
+    let encode_group = |group: &&[HeldRun]| spans::encode(group, &encoders);
     for window in groups(runs, Level::Threads).chunks(groups_at_once()) {
         for encoded in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
             for (file, chunks) in files.iter_mut().zip(encoded) {
@@ -136,44 +129,4 @@ fn write_rows<W: Write + Send>(
         }
     }
     files.into_iter().map(|(_, file, footer)| file.finish(Some(&footer))).collect()
-}
-
-fn thread_chunks(runs: &[Run], encoder: &Encoder) -> Result<Vec<Chunk>> {
-    let processes: Vec<_> =
-        runs.iter().flat_map(Run::processes).map(|(_, process)| process).collect();
-    let nodes = runs.iter().flat_map(|run| &run.nodes);
-    let of_runs: Vec<_> = runs.iter().map(|run| (&run.facts, run.facts.threads as usize)).collect();
-    let of_nodes: Vec<_> =
-        nodes.map(|node| (&node.facts, node.facts.node_threads as usize)).collect();
-    let of_processes: Vec<_> =
-        processes.iter().map(|process| (&process.facts, process.threads.len())).collect();
-    let of_threads = Thread::COLUMNS.par_iter().map(|column| {
-        let threads = processes.iter().flat_map(|process| &process.threads);
-        encoder.plain(&column.spec, threads.map(column.get))
-    });
-    chunks::<RunFacts>(&of_runs, encoder)
-        .chain(chunks::<NodeFacts>(&of_nodes, encoder))
-        .chain(chunks::<ProcessFacts>(&of_processes, encoder))
-        .chain(of_threads)
-        .with_max_len(1)
-        .collect()
-}
-
-fn run_chunks(runs: &[Run], encoder: &Encoder) -> Result<Vec<Chunk>> {
-    let metrics: Vec<Metrics> = runs.par_iter().map(metrics::of).collect();
-    let facts: Vec<_> = runs.iter().map(|run| (&run.facts, 1)).collect();
-    let metrics: Vec<_> = metrics.iter().map(|metrics| (metrics, 1)).collect();
-    chunks(&facts, encoder).chain(chunks(&metrics, encoder)).collect()
-}
-
-/// The columns of `records`, each of which stands for a number of rows.
-fn chunks<T: Record + Sync>(
-    records: &[(&T, usize)],
-    encoder: &Encoder,
-) -> impl IndexedParallelIterator<Item = Result<Chunk>> {
-    T::COLUMNS.par_iter().map(move |column| {
-        let spans: Vec<_> =
-            records.iter().map(|&(record, rows)| ((column.get)(record), rows)).collect();
-        encoder.repeated(&column.spec, &spans)
-    })
 }

@@ -9,6 +9,7 @@ mod profiles;
 mod repeats;
 mod runs;
 mod seal;
+mod spans;
 
 pub(crate) use encode::{encode, encode_twin, write_table};
 pub(crate) use file_reader::{FileReader, corrupt};
