@@ -60,8 +60,13 @@ pub struct Ingested {
 impl Ingested {
     /// The `groupby app` table of the runs that were added.
     pub fn summary(&self) -> Result<crate::Table> {
-        super::Lake::of_twins(self.twins.iter().cloned().map(Ok))?
-            .query(&crate::Query::parse("groupby app")?)
+        let added = super::Lake::of_twins(self.twins.iter().cloned().map(Ok))?;
+        let mut summary = added.query(&crate::Query::parse("groupby app")?)?;
+        if summary.is_empty() {
+            // They would advise an ingest, as if the whole lake were empty.
+            summary.notes.clear();
+        }
+        Ok(summary)
     }
 }
 

@@ -34,6 +34,13 @@ fn ingesting_again_adds_nothing() {
 }
 
 #[test]
+fn an_empty_summary_does_not_call_the_lake_empty() {
+    let sandbox = Sandbox::with_samples();
+    let again = sandbox.ovq(["ingest", "examples/reports", "-q", "--format", "table"]).succeeds();
+    assert_eq!(again.err, "");
+}
+
+#[test]
 fn run_together_parameters_are_split() {
     let run = &Sandbox::new().rows(["from runs", "examples/reports/amg-mpi-omp-tabs.txt"])[0];
     assert_eq!(run["omp_num_threads"], 24);
