@@ -2,71 +2,67 @@
 //! of a run is best is known only after the last report, and memory must not grow with the input.
 
 use crate::base::error::{Doing, Result};
-
+use crate::base::locked;
+use std::borrow::Cow;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 const MEMORY_BYTES: usize = 32 << 20;
 const WRITE: &str = "write a temporary file (TMPDIR says where)";
 
-/// One shard for each worker thread, so that they never wait for each other.
 pub(crate) struct Spool {
-    shards: Vec<Arc<RwLock<Shard>>>,
+    bytes_put: AtomicUsize,
+    /// One for each worker thread, so that they never wait for each other.
+    shards: Vec<Mutex<Shard>>,
 }
 
 #[derive(Default)]
 struct Shard {
-    file: Option<File>,
-    flushed: u64,
-    tail: Vec<u8>,
+    file: Option<Arc<File>>,
+    len: u64,
 }
 
 /// Bytes in a spool.
 #[derive(Clone)]
-pub(crate) struct Blob {
-    shard: Arc<RwLock<Shard>>,
-    offset: u64,
-    len: usize,
+pub(crate) enum Blob {
+    InMemory(Arc<[u8]>),
+    InFile { file: Arc<File>, offset: u64, len: usize },
 }
 
 impl Spool {
     pub fn new() -> Self {
-        Self { shards: (0..rayon::current_num_threads()).map(|_| Arc::default()).collect() }
+        let shards = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { bytes_put: 0.into(), shards }
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
-        let handle = &self.shards[rayon::current_thread_index().unwrap_or(0) % self.shards.len()];
-        let shard = &mut *handle.write().unwrap_or_else(PoisonError::into_inner);
-        let offset = shard.flushed + shard.tail.len() as u64;
-        let room = MEMORY_BYTES / self.shards.len();
-        if shard.tail.len() + bytes.len() <= room {
-            shard.tail.reserve_exact(room - shard.tail.len());
-            shard.tail.extend(bytes);
-        } else {
-            let file = match &mut shard.file {
-                Some(file) => file,
-                none => none.insert(tempfile::tempfile().doing(WRITE)?),
-            };
-            file.write_all_at(&shard.tail, shard.flushed).doing(WRITE)?;
-            file.write_all_at(bytes, offset).doing(WRITE)?;
-            shard.flushed = offset + bytes.len() as u64;
-            shard.tail.clear();
+        if self.bytes_put.fetch_add(bytes.len(), Relaxed) + bytes.len() <= MEMORY_BYTES {
+            return Ok(Blob::InMemory(bytes.into()));
         }
-        Ok(Blob { shard: handle.clone(), offset, len: bytes.len() })
+        let worker = rayon::current_thread_index().unwrap_or(0);
+        let shard = &mut *locked(&self.shards[worker % self.shards.len()]);
+        let file = match &mut shard.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile().doing(WRITE)?.into()),
+        };
+        let offset = shard.len;
+        file.write_all_at(bytes, offset).doing(WRITE)?;
+        shard.len += bytes.len() as u64;
+        Ok(Blob::InFile { file: file.clone(), offset, len: bytes.len() })
     }
 }
 
 impl Blob {
-    pub fn read(&self) -> Result<Vec<u8>> {
-        let shard = self.shard.read().unwrap_or_else(PoisonError::into_inner);
-        match (&shard.file, self.offset.checked_sub(shard.flushed)) {
-            (Some(file), None) => {
-                let mut bytes = vec![0; self.len];
-                file.read_exact_at(&mut bytes, self.offset).doing("read a temporary file")?;
-                Ok(bytes)
+    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+        match self {
+            Self::InMemory(bytes) => Ok(Cow::Borrowed(bytes)),
+            Self::InFile { file, offset, len } => {
+                let mut bytes = vec![0; *len];
+                file.read_exact_at(&mut bytes, *offset).doing("read a temporary file")?;
+                Ok(Cow::Owned(bytes))
             }
-            (_, start) => Ok(shard.tail[start.unwrap_or(0) as usize..][..self.len].to_vec()),
         }
     }
 }
