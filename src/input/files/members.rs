@@ -6,6 +6,7 @@ use super::{Neighbour, Visit, names, resembles_report};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::limits::SNIFF_BYTES;
 use crate::base::spool::Blob;
+use crate::input::parse::decode;
 use crate::input::parse::functions::page::drop_environment;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -48,7 +49,7 @@ impl<'a> Members<'a> {
         let mut bytes = Vec::new();
         reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         let is_tar = matches!(Packing::of(&bytes), Some(Packing::Tar));
-        if !(self.may_matter(&path) || is_tar || resembles_report(&bytes)) {
+        if !(self.may_matter(&path) || is_tar || resembles_report(&decode(&bytes))) {
             return Ok(());
         }
         self.archive.meter.read_rest(reader, &mut bytes, None)?;

@@ -21,6 +21,8 @@ use crate::base::limits::{ARCHIVE_DEPTH, MIB, SNIFF_BYTES};
 use crate::base::spool::Spool;
 use meter::Meter;
 use packing::Packing;
+use rustix::buffer::spare_capacity;
+use rustix::io::retry_on_intr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -108,9 +110,11 @@ impl Visit<'_> {
     /// are on a disk.
     fn stream(&self, reader: &mut dyn Read, file: Option<(&File, u64)>) -> Result<()> {
         let size = file.map(|(_, size)| size);
-        // Most reports take one system call this way; `read_to_end` would take several.
-        let mut start = vec![0; size.unwrap_or(0).min(SNIFF_BYTES) as usize];
-        reader.read_exact(&mut start).map_err(unreadable)?;
+        let mut start = Vec::new();
+        if let Some((file, _)) = file {
+            start = read_start(file).map_err(unreadable)?;
+            self.meter.count_packed(start.len() as u64);
+        }
         fill_to(512, &mut start, reader)?;
         if self.named && (start.starts_with(b"PAR1") || start.starts_with(b"ARROW1")) {
             return self.table_file(file.is_some());
@@ -172,47 +176,62 @@ impl Visit<'_> {
             fill_to(SNIFF_BYTES, &mut bytes, reader)?;
         }
         let is_whole = (bytes.len() as u64) < SNIFF_BYTES;
-        let is_demanded = self.named || names::is_page(self.path);
-        let is_named_archive = names::has_archive_name(self.path) && !self.is_compressed;
-        if (!is_demanded || !is_whole || is_named_archive) && !resembles_report(&bytes) {
-            if is_named_archive && !bytes.starts_with(APPLE_DOUBLE) {
-                return Err(unknown_archive());
-            }
-            if !is_demanded {
-                return Ok(());
-            }
-            // Only text is worth reading further, and of that not ovq's own.
-            let text = parse::decode(&bytes);
-            if text.contains('\0') || parse::is_own_output(&text) {
-                return Err(parse::no_report(&text));
-            }
+        let start = parse::decode(&bytes);
+        if !self.is_worth_reading(&start, is_whole)? {
+            return Ok(());
         }
         let folder = self.folder.filter(|_| names::has_neighbours(self.path));
+        let hand_over =
+            |text: &str| self.receiver.document(&Document { source: self.source, text, folder });
+        if is_whole {
+            return hand_over(&start);
+        }
         if let Some(size @ SLIM_FROM_BYTES..) = size
             && bytes.trim_ascii_start().starts_with(b"<")
         {
             meter::within_limit(size).map_err(unreadable)?;
             let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo"));
             bytes = html::slim::read(&mut bytes.chain(reader), keeps_links).map_err(unreadable)?;
-        } else if !is_whole {
+        } else {
             self.meter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
         }
-        self.receiver.document(&Document {
-            source: self.source,
-            text: &parse::decode(&bytes),
-            folder,
-        })
+        hand_over(&parse::decode(&bytes))
+    }
+
+    /// Judges a file by its name and its `start`, which may be the whole of it.
+    fn is_worth_reading(&self, start: &str, is_whole: bool) -> Result<bool> {
+        let is_demanded = self.named || names::is_page(self.path);
+        let is_named_archive = names::has_archive_name(self.path) && !self.is_compressed;
+        if is_demanded && is_whole && !is_named_archive || resembles_report(start) {
+            return Ok(true);
+        }
+        if is_named_archive && !start.starts_with(APPLE_DOUBLE) {
+            return Err(unknown_archive());
+        }
+        // Only text is worth reading further, and of that not ovq's own.
+        if is_demanded && (start.contains('\0') || parse::is_own_output(start)) {
+            return Err(parse::no_report(start));
+        }
+        Ok(is_demanded)
     }
 }
 
 /// The start of the `._NAME` files that macOS leaves beside others.
-const APPLE_DOUBLE: &[u8] = &[0, 5, 0x16, 7];
+const APPLE_DOUBLE: &str = "\0\x05\x16\x07";
 
 fn unknown_archive() -> Error {
     Error::input(
         "the file is named as an archive, but is empty, damaged or of a kind that ovq cannot read",
     )
     .with_hint("unpack it; ovq reads zip, and tar with gzip, bzip2, xz or zstd")
+}
+
+/// Most reports take one system call this way, where `read_to_end` takes several. The room is not
+/// cleared first, and is the same for every file, so the allocator hands out what is in the cache.
+fn read_start(file: &File) -> io::Result<Vec<u8>> {
+    let mut start = Vec::with_capacity(SNIFF_BYTES as usize);
+    retry_on_intr(|| rustix::io::read(file, spare_capacity(&mut start)))?;
+    Ok(start)
 }
 
 /// Reads on until `bytes` has `len` bytes, or the input ends.
@@ -224,9 +243,8 @@ fn fill_to(len: u64, bytes: &mut Vec<u8>, reader: &mut dyn Read) -> Result<()> {
         .map_err(unreadable)
 }
 
-fn resembles_report(start: &[u8]) -> bool {
-    let text = parse::decode(start);
-    !text.chars().take(512).any(|c| c == '\0') && parse::resembles_report(&text)
+fn resembles_report(start: &str) -> bool {
+    !start.chars().take(512).any(|c| c == '\0') && parse::resembles_report(start)
 }
 
 fn unreadable(cause: io::Error) -> Error {
@@ -256,6 +274,6 @@ pub(crate) fn is_report_or_archive(path: &Path) -> bool {
         && File::open(path)
             .is_ok_and(|mut file| fill_to(SNIFF_BYTES, &mut start, &mut file).is_ok());
     is_read
-        && (resembles_report(&start)
+        && (resembles_report(&parse::decode(&start))
             || Packing::of(&start).is_some() && names::has_archive_name(path))
 }
