@@ -17,8 +17,10 @@ pub(super) enum Role {
 
 pub(super) type Slot = fn(&mut Thread) -> &mut Option<f64>;
 
+pub(super) const OPTIONAL_FIGURES: usize = 5;
+
 /// The thread figures of MAQAO 2.20.13 and later, by their squeezed titles.
-const OPTIONAL: [(&str, Slot); 5] = [
+const OPTIONAL: [(&str, Slot); OPTIONAL_FIGURES] = [
     ("elapsedtimes", |thread| &mut thread.elapsed_s),
     ("activetime", |thread| &mut thread.active_pct),
     ("startafterprocesss", |thread| &mut thread.start_delay_s),
@@ -28,7 +30,9 @@ const OPTIONAL: [(&str, Slot); 5] = [
 
 /// A title's letters and digits in lower case, so that spacing and punctuation do not matter.
 pub(super) fn squeeze(title: &str) -> String {
-    title.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+    let mut letters = title.to_ascii_lowercase().into_bytes();
+    letters.retain(u8::is_ascii_alphanumeric);
+    String::from_utf8(letters).unwrap_or_default()
 }
 
 pub(super) fn role(title: &str) -> Option<Role> {

@@ -26,12 +26,16 @@ pub(super) enum Label<'a> {
 /// and Markdown's stars.
 pub(super) fn bare(cell: &str) -> &str {
     let start = cell.bytes().position(|byte| byte.is_ascii_alphanumeric()).unwrap_or(cell.len());
-    cell[start..].trim_end_matches(|c: char| matches!(c, '+' | '*') || c.is_whitespace())
+    let text = &cell[start..];
+    if text.as_bytes().last().is_some_and(|&last| last == b')' || last.is_ascii_digit()) {
+        return text;
+    }
+    text.trim_end_matches(|c: char| matches!(c, '+' | '*') || c.is_whitespace())
 }
 
 pub(super) fn parse(cell: &str) -> Label<'_> {
     let text = bare(cell);
-    known(text).unwrap_or_else(|| {
+    hybrid_thread(text).or_else(|| known(text)).unwrap_or_else(|| {
         let word = text.split(|c: char| !c.is_alphabetic()).next().unwrap_or("");
         let lower = word.chars().take(16).collect::<String>().to_lowercase();
         let near = |name: &&str| strsim::levenshtein(name, &lower) <= name.len() / 3;
@@ -48,6 +52,16 @@ pub(super) fn parse(cell: &str) -> Label<'_> {
             _ => Label::Garbled,
         }
     })
+}
+
+/// `MPI # 1 - OMP # 1.2 (TID 9)` to the letter. The largest pages have little else, and
+/// [`numbered`] takes twice as long over it.
+fn hybrid_thread(text: &str) -> Option<Label<'_>> {
+    let (_, rest) = number::leading_id(text.strip_prefix("MPI # ")?)?;
+    let (_, rest) = number::leading_id(rest.strip_prefix(" - OMP # ")?)?;
+    let (index, rest) = number::leading_id(rest.strip_prefix('.')?)?;
+    let (tid, rest) = number::leading_id(rest.strip_prefix(" (TID ")?)?;
+    (rest == ")").then_some(Label::Thread { tid, index: Some(index), omp: true })
 }
 
 fn known(text: &str) -> Option<Label<'_>> {
@@ -88,25 +102,25 @@ fn numbered(mut text: &str) -> Option<Label<'_>> {
 }
 
 /// `# 1` or `# 1.2`, and the rest.
+#[inline(always)]
 fn dotted(text: &str) -> Option<(i32, Option<i32>, &str)> {
-    let text = after(text, "#")?;
-    let end = text.bytes().position(|byte| !byte.is_ascii_digit() && byte != b'.')?;
-    let (numbers, rest) = (&text[..end], without_space(&text[end..]));
-    Some(match numbers.bytes().position(|byte| byte == b'.') {
-        Some(dot) => (number::id(&numbers[..dot])?, Some(number::id(&numbers[dot + 1..])?), rest),
-        None => (number::id(numbers)?, None, rest),
-    })
+    let (first, rest) = number::leading_id(without_space(text.strip_prefix('#')?))?;
+    let Some(rest) = rest.strip_prefix('.') else {
+        return Some((first, None, without_space(rest)));
+    };
+    let (second, rest) = number::leading_id(rest)?;
+    Some((first, Some(second), without_space(rest)))
 }
 
 /// What follows `word`, in any letter case, and the space after it.
-#[inline]
+#[inline(always)]
 pub(super) fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(word.len())?;
     start.eq_ignore_ascii_case(word).then(|| without_space(rest))
 }
 
 /// `trim_start`, which decodes characters, only where one plain space is not all.
-#[inline]
+#[inline(always)]
 fn without_space(text: &str) -> &str {
     match text.as_bytes() {
         [b'!'..=b'~', ..] => text,

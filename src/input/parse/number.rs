@@ -2,6 +2,7 @@
 
 /// No run lasts 30,000 years, and below this a time is exact in hundredths.
 const LARGEST: f64 = 1e12;
+const MOST_DIGITS: usize = 12;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum BadNumber {
@@ -16,19 +17,19 @@ pub(super) fn decimal(text: &str) -> Result<f64, BadNumber> {
 }
 
 /// Digits with at most two decimals. Dividing two exact integers rounds as parsing would.
-#[inline]
-fn plain(text: &[u8]) -> Option<f64> {
-    let (whole, fraction, scale) = match text {
-        [whole @ .., b'.', a, b] => (whole, digits(&[*a, *b])?, 100),
-        [whole @ .., b'.', a] => (whole, digits(&[*a])?, 10),
-        whole => (whole, 0, 1),
+#[inline(always)]
+pub(super) fn plain(text: &[u8]) -> Option<f64> {
+    let (whole, fraction) = match *text {
+        [ref whole @ .., b'.', a, b] => (whole, [a, b]),
+        [ref whole @ .., b'.', a] => (whole, [a, b'0']),
+        _ => (text, [b'0'; 2]),
     };
-    Some((digits(whole)? * scale + fraction) as f64 / scale as f64)
+    Some((digits(whole)? * 100 + digits(&fraction)?) as f64 / 100.0)
 }
 
-#[inline]
+#[inline(always)]
 fn digits(text: &[u8]) -> Option<i64> {
-    if text.is_empty() || text.len() > 12 {
+    if !(1..=MOST_DIGITS).contains(&text.len()) {
         return None;
     }
     text.iter()
@@ -81,6 +82,18 @@ pub(super) fn count(text: &str) -> Option<usize> {
 #[inline]
 pub(super) fn id(text: &str) -> Option<i32> {
     digits(text.as_bytes())?.try_into().ok()
+}
+
+/// The id that `text` starts with, and the rest.
+#[inline(always)]
+pub(super) fn leading_id(text: &str) -> Option<(i32, &str)> {
+    let (mut value, mut len) = (0_u64, 0);
+    while let Some(byte @ b'0'..=b'9') = text.as_bytes().get(len) {
+        value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
+        len += 1;
+    }
+    let id = value.try_into().ok().filter(|_| (1..=MOST_DIGITS).contains(&len))?;
+    Some((id, &text[len..]))
 }
 
 /// What programs print for a figure they do not have.

@@ -112,7 +112,9 @@ fn read_tables(text: &str) -> Result<Page> {
 
 /// Nothing but space, separators or a rule.
 fn is_blank(line: &str) -> bool {
-    line.chars().all(|c| c.is_whitespace() || "|-:;,\"=+─━═┼".contains(c))
+    let is_mark =
+        |c| matches!(c, '|' | '-' | ':' | ';' | ',' | '"' | '=' | '+' | '─' | '━' | '═' | '┼');
+    line.chars().all(|c| c.is_whitespace() || is_mark(c))
 }
 
 fn stray_row(line: usize) -> Error {
