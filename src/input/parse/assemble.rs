@@ -2,7 +2,7 @@
 //! counts equal its rows, and its time is the longest of theirs.
 
 use super::cells::Cells;
-use super::header::Header;
+use super::header::{Header, OPTIONAL_FIGURES, Slot};
 use super::label::{self, Label};
 use super::number::{self, BadNumber};
 use crate::base::error::{Error, Result, Warning, counted, quoted};
@@ -62,8 +62,7 @@ impl Assembler {
                     "if numbers have decimal commas, save the table with semicolons or tabs",
                 ));
         }
-        let text = cells.get(self.header.label);
-        match label::parse(text) {
+        match label::parse(cells.raw(self.header.label)) {
             Label::Thread { tid, index, omp } => self.thread(cells, tid, index, omp)?,
             Label::Process { pid, rank } => {
                 self.close_process()?;
@@ -86,7 +85,8 @@ impl Assembler {
             Label::Unknown(kind) => self.unknown(cells, kind),
             Label::Garbled if cells.iter().all(str::is_empty) => {}
             Label::Garbled => {
-                return Err(damaged(format!("{} is no node, process or thread", quoted(text))));
+                let label = quoted(cells.get(self.header.label));
+                return Err(damaged(format!("{label} is no node, process or thread")));
             }
         }
         Ok(())
@@ -94,31 +94,50 @@ impl Assembler {
 
     fn thread(&mut self, cells: &Cells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
         let time_s = self.time(cells)?;
-        let mut thread = Thread { tid, thread_index: index, time_s, ..Default::default() };
-        for &(at, slot) in &self.header.optional {
-            let cell = cells.get(at);
-            *slot(&mut thread) = match number::decimal(cell.strip_suffix('%').unwrap_or(cell)) {
-                Ok(value) => Some(value),
-                Err(_) if at >= cells.len() && self.has_figures(slot) => {
-                    return Err(damaged(format!("the row ends before {}", self.title(at))));
-                }
-                Err(_) if number::is_missing(cell) => None,
-                Err(fault) => return Err(self.bad_number(cells, at, fault)),
+        let mut figures = [None; OPTIONAL_FIGURES];
+        for (figure, &(at, slot)) in figures.iter_mut().zip(&self.header.optional) {
+            *figure = match number::plain(cells.bytes(at)) {
+                None => self.unusual_figure(cells, at, slot)?,
+                plain => plain,
             };
         }
         let Some((process, _)) = &mut self.process else {
             return Err(damaged("a thread row has no process row above it"));
         };
-        thread.is_main = tid == process.facts.pid;
+        let is_main = tid == process.facts.pid;
         // So far only a candidate: `helpers::settle` applies the rest of the rule.
-        thread.is_helper = !thread.is_main && !omp;
-        process.threads.push(thread);
+        let is_helper = !is_main && !omp;
+        let thread = process.threads.push_mut(Thread {
+            tid,
+            thread_index: index,
+            is_main,
+            is_helper,
+            time_s,
+            ..Default::default()
+        });
+        for (figure, (_, slot)) in figures.into_iter().zip(&self.header.optional) {
+            *slot(thread) = figure;
+        }
         Ok(())
+    }
+
+    /// A figure that is missing, or not as MAQAO prints it.
+    #[cold]
+    fn unusual_figure(&self, cells: &Cells, at: usize, slot: Slot) -> Result<Option<f64>> {
+        let cell = cells.get(at);
+        match number::decimal(cell.strip_suffix('%').unwrap_or(cell)) {
+            Ok(value) => Ok(Some(value)),
+            Err(_) if at >= cells.len() && self.has_figures(slot) => {
+                Err(damaged(format!("the row ends before {}", self.title(at))))
+            }
+            Err(_) if number::is_missing(cell) => Ok(None),
+            Err(fault) => Err(self.bad_number(cells, at, fault)),
+        }
     }
 
     /// Whether the thread row before this one has a figure in `slot`. Editors drop empty cells
     /// from the end of a line, so a short row is a cut one only among full rows.
-    fn has_figures(&self, slot: super::header::Slot) -> bool {
+    fn has_figures(&self, slot: Slot) -> bool {
         let open = self.process.as_ref().map(|(process, _)| process);
         let closed = self.node.as_ref().and_then(|(node, _)| node.processes.last());
         let before =
@@ -150,8 +169,12 @@ impl Assembler {
         number::count(cells.get(at)).ok_or_else(|| self.bad_number(cells, at, BadNumber::Malformed))
     }
 
+    #[inline(always)]
     fn time(&self, cells: &Cells) -> Result<f64> {
         let at = self.header.time;
+        if let Some(time) = number::plain(cells.bytes(at)) {
+            return Ok(time);
+        }
         number::decimal(cells.get(at))
             .and_then(|time| if time < 0.0 { Err(BadNumber::Malformed) } else { Ok(time) })
             .map_err(|fault| self.bad_number(cells, at, fault))

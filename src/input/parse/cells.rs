@@ -1,55 +1,80 @@
-//! One row of cells, in a buffer that is reused from row to row.
+//! One row of cells, in buffers that are reused from row to row.
 
+use super::words;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use std::cell::RefCell;
 use std::ops::Range;
 
 #[derive(Default)]
-pub(super) struct Cells {
-    text: String,
-    ends: Vec<usize>,
-    /// The bytes between two cells: 1 if `text` is a line with its delimiters.
-    gap: usize,
+pub(super) struct Cells<'a> {
+    cells: Vec<Cell>,
+    input: &'a str,
+    built: String,
 }
 
-impl Cells {
+/// Where a cell's text is.
+enum Cell {
+    /// In `input`, as it stands.
+    Verbatim(Range<usize>),
+    /// In `built`, joined or unescaped.
+    Built(Range<usize>),
+}
+
+impl<'a> Cells<'a> {
     pub fn clear(&mut self) {
-        self.text.clear();
-        self.ends.clear();
-        self.gap = 0;
+        self.begin("");
     }
 
-    /// The text of the cell being built goes at the end of this.
-    pub fn open_cell(&mut self) -> &mut String {
-        &mut self.text
+    /// Begins a row whose verbatim cells are in `input`.
+    pub fn begin(&mut self, input: &'a str) {
+        self.cells.clear();
+        self.input = input;
+        self.built.clear();
     }
 
-    pub fn close_cell(&mut self) {
-        self.ends.push(self.text.len());
+    #[inline(always)]
+    pub fn push_verbatim(&mut self, range: Range<usize>) {
+        self.cells.push(Cell::Verbatim(range));
+    }
+
+    /// Adds a cell of the text that `append` appends.
+    pub fn build<T>(&mut self, append: impl FnOnce(&mut String) -> T) -> T {
+        let start = self.built.len();
+        let outcome = append(&mut self.built);
+        self.cells.push(Cell::Built(start..self.built.len()));
+        outcome
     }
 
     pub fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        self.close_cell();
+        self.build(|text| text.push_str(cell));
     }
 
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.cells.len()
     }
 
-    fn range(&self, index: usize) -> Option<Range<usize>> {
-        let end = *self.ends.get(index)?;
-        Some(index.checked_sub(1).map_or(0, |before| self.ends[before] + self.gap)..end)
+    #[inline(always)]
+    fn place(&self, index: usize) -> Option<(&str, Range<usize>)> {
+        Some(match self.cells.get(index)? {
+            Cell::Verbatim(range) => (self.input, range.clone()),
+            Cell::Built(range) => (&self.built, range.clone()),
+        })
     }
 
     /// A cell as it is written; empty past the end of the row.
-    #[inline]
+    #[inline(always)]
     pub fn raw(&self, index: usize) -> &str {
-        self.range(index).and_then(|range| self.text.get(range)).unwrap_or("")
+        self.place(index).and_then(|(text, range)| text.get(range)).unwrap_or("")
+    }
+
+    /// The same, without the test that it begins and ends with whole characters.
+    #[inline(always)]
+    pub fn bytes(&self, index: usize) -> &[u8] {
+        self.place(index).and_then(|(text, range)| text.as_bytes().get(range)).unwrap_or(&[])
     }
 
     /// A cell without the space around it; empty past the end of the row.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> &str {
         let cell = self.raw(index);
         match cell.as_bytes() {
@@ -63,7 +88,7 @@ impl Cells {
     }
 
     /// Replaces the cells with the first record of the CSV in `text`, and returns the rest.
-    pub fn read_record<'a>(&mut self, text: &'a str, delimiter: u8) -> &'a str {
+    pub fn read_record(&mut self, text: &'a str, delimiter: u8) -> &'a str {
         self.clear();
         let (line, rest) = match memchr::memchr2(b'\n', b'"', text.as_bytes()) {
             Some(at) if text.as_bytes()[at] == b'"' => return self.read_quoted(text, delimiter),
@@ -75,31 +100,17 @@ impl Cells {
     }
 
     /// Replaces the cells with those of `line`, in which quotes mean nothing.
-    ///
-    /// Cells are too short for a search each. With a fixed size and no branches, the compiler turns
-    /// the test of a block into a few vector instructions.
-    pub fn split(&mut self, line: &str, delimiter: u8) {
-        const LANES: usize = 32;
-        self.clear();
-        self.gap = 1;
-        self.text.push_str(line);
-        let (blocks, tail) = line.as_bytes().as_chunks::<LANES>();
-        let mut last = [0; LANES];
-        last[..tail.len()].copy_from_slice(tail);
-        for (number, block) in blocks.iter().chain([&last]).enumerate() {
-            let mut found = 0_u32;
-            for (lane, &byte) in block.iter().enumerate() {
-                found |= u32::from(byte == delimiter) << lane;
-            }
-            while found != 0 {
-                self.ends.push(number * LANES + found.trailing_zeros() as usize);
-                found &= found - 1;
-            }
-        }
-        self.close_cell();
+    pub fn split(&mut self, line: &'a str, delimiter: u8) {
+        self.begin(line);
+        let mut start = 0;
+        words::find_each(line.as_bytes(), delimiter, |end| {
+            self.push_verbatim(start..end);
+            start = end + 1;
+        });
+        self.push_verbatim(start..line.len());
     }
 
-    fn read_quoted<'a>(&mut self, text: &'a str, delimiter: u8) -> &'a str {
+    fn read_quoted(&mut self, text: &'a str, delimiter: u8) -> &'a str {
         thread_local! {
             // Building a reader costs more than reading one of MAQAO's small files.
             static READERS: RefCell<Vec<(u8, Reader)>> = RefCell::new(
@@ -112,16 +123,19 @@ impl Cells {
             };
             reader.reset();
             let (mut chunk, mut ends, mut bytes) = ([0; 1024], [0; 32], Vec::new());
-            let mut read = 0;
+            let (mut read, mut start) = (0, 0);
             loop {
                 let (state, taken, written, ended) =
                     reader.read_record(&text.as_bytes()[read..], &mut chunk, &mut ends);
                 read += taken;
                 bytes.extend(&chunk[..written]);
-                self.ends.extend(&ends[..ended]);
+                for &end in &ends[..ended] {
+                    self.cells.push(Cell::Built(start..end));
+                    start = end;
+                }
                 if matches!(state, ReadRecordResult::Record | ReadRecordResult::End) {
                     // Only ASCII quotes were taken out, so this is still UTF-8.
-                    self.text.push_str(str::from_utf8(&bytes).unwrap_or(""));
+                    self.built.push_str(str::from_utf8(&bytes).unwrap_or(""));
                     return text.get(read..).unwrap_or("");
                 }
             }

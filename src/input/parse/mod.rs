@@ -13,6 +13,7 @@ pub(crate) mod neighbours;
 mod number;
 mod page;
 mod text;
+mod words;
 
 pub(crate) use page::Page;
 
@@ -26,7 +27,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A text browser's output can hold a terminal's colour codes.
 fn uncoloured(text: &str) -> Cow<'_, str> {
-    if text.contains('\u{1b}') { console::strip_ansi_codes(text) } else { text.into() }
+    const ESCAPE: u8 = 0x1b;
+    match memchr::memchr(ESCAPE, text.as_bytes()) {
+        Some(_) => console::strip_ansi_codes(text),
+        None => text.into(),
+    }
 }
 
 /// Whether `text`, perhaps only the start of a file, is meant as a topology report, whole or not.

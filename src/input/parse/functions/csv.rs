@@ -81,7 +81,6 @@ impl Layout {
 /// Reads the files of one run.
 pub(crate) struct Reader {
     categories: Vec<Category>,
-    cells: Cells,
     functions: Option<Layout>,
     loops: Option<Layout>,
 }
@@ -97,7 +96,7 @@ impl Reader {
         };
         let categories =
             category_names.unwrap_or(DEFAULT_CATEGORIES).split(';').map(category).collect();
-        Self { categories, cells: Cells::default(), functions: None, loops: None }
+        Self { categories, functions: None, loops: None }
     }
 
     pub fn functions(
@@ -107,7 +106,7 @@ impl Reader {
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
         let categories = &self.categories;
-        each_row(csv, "inc_time_s", &mut self.functions, &mut self.cells, |layout, cells| {
+        each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
             let shares =
                 layout.categories.map(|at| cell(cells, at)).filter(|text| !text.is_empty());
             profile.add(&Entry {
@@ -128,7 +127,7 @@ impl Reader {
         thread: &Thread,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
-        each_row(csv, "exc_time_s", &mut self.loops, &mut self.cells, |layout, cells| {
+        each_row(csv, "exc_time_s", &mut self.loops, |layout, cells| {
             let id = layout.loop_id.and_then(|at| cell(cells, at).parse().ok());
             profile.add_loop(&LoopEntry {
                 module: cell(cells, layout.module),
@@ -147,7 +146,6 @@ fn each_row(
     csv: &str,
     exact: &str,
     known: &mut Option<Layout>,
-    cells: &mut Cells,
     mut take: impl FnMut(&Layout, &Cells) -> Result<(), Unusable>,
 ) -> Result<(), Unusable> {
     let mut start = 0;
@@ -161,7 +159,7 @@ fn each_row(
         Some(layout) if layout.header == header => layout,
         _ => known.insert(Layout::of(header, exact)?),
     };
-
+    let mut cells = Cells::default();
     for line in lines.filter(|line| !line.trim_start().is_empty()) {
         cells.split(line, b';');
         if cells.len() != layout.width {
@@ -172,14 +170,14 @@ fn each_row(
             }
             .into());
         }
-        take(layout, cells)?;
+        take(layout, &cells)?;
     }
     Ok(())
 }
 
 /// Without its quotes.
 #[inline]
-fn cell(cells: &Cells, at: usize) -> &str {
+fn cell<'a>(cells: &'a Cells, at: usize) -> &'a str {
     let cell = cells.raw(at);
     match cell.as_bytes() {
         [b'"', .., b'"'] => &cell[1..cell.len() - 1],

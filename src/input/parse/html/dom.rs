@@ -90,8 +90,7 @@ fn table<'a>(
     for (index, row) in own_rows.filter(|row| is(row, "tr")).enumerate() {
         cells.clear();
         for cell in row.child_elements() {
-            cells.open_cell().extend(cell.text());
-            cells.close_cell();
+            cells.build(|text| text.extend(cell.text()));
         }
         rows.push(row);
         if index > 0 {

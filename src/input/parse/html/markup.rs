@@ -1,6 +1,7 @@
 //! Tags and text in the plain subset of HTML that MAQAO writes. `None` means "not in that subset".
 
-use memchr::memchr;
+use crate::input::parse::words;
+use memchr::{memchr, memchr2};
 
 pub(in crate::input::parse) struct Tag<'a> {
     pub name: &'a str,
@@ -56,29 +57,80 @@ pub(in crate::input::parse) fn tag(text: &str) -> Option<Tag<'_>> {
     }
 }
 
-/// Appends the text that `text` starts with, up to the next tag, and returns its length.
+/// What follows the opening tag that `text` starts with, if that begins with `start`.
 #[inline(always)]
-pub(in crate::input::parse) fn text_into(out: &mut String, text: &str) -> Option<usize> {
-    let mut start = 0;
-    loop {
-        let special = |byte: &u8| matches!(byte, b'<' | b'&' | b'\r' | 0);
-        let at = start + text.as_bytes()[start..].iter().position(special)?;
-        out.push_str(&text[start..at]);
-        if text.as_bytes()[at] == b'<' {
-            return Some(at);
-        }
-        let (character, len) = entity(&text[at..])?;
-        out.push(character);
-        start = at + len;
+pub(super) fn after_opening<'a>(text: &'a str, start: &str) -> Option<&'a str> {
+    let after_name = *text.as_bytes().strip_prefix(start.as_bytes())?.first()?;
+    if after_name != b'>' && !after_name.is_ascii_whitespace() {
+        return None;
     }
+    text.get(plain_tag_len(text.as_bytes()).or_else(|| Some(tag(text)?.len))?..)
+}
+
+/// The length of the tag that `text` starts with, found without reading its attributes.
+///
+/// A tag ends at its first `>`, unless that is inside quotes. Those would have been opened by the
+/// last quote of their kind, and a quote opens a value only after `=`. `None` if one may have.
+#[inline(always)]
+fn plain_tag_len(text: &[u8]) -> Option<usize> {
+    let may_open = |quote: usize| text[..quote].trim_ascii_end().ends_with(b"=");
+    let mut end = memchr2(b'>', b'\'', text)?;
+    while text[end] == b'\'' {
+        if may_open(end) {
+            return None;
+        }
+        end += 1 + memchr2(b'>', b'\'', &text[end + 1..])?;
+    }
+    let last_quote = text[..end].iter().rposition(|&byte| byte == b'"');
+    (!last_quote.is_some_and(may_open)).then_some(end + 1)
+}
+
+/// Goes through text, some of it in spans, and returns the rest from any other tag on. `read` gets
+/// each text with all that follows it, and returns the rest from the next tag on.
+pub(super) fn each_text<'a>(
+    text: &'a str,
+    mut read: impl FnMut(&'a str) -> Option<&'a str>,
+) -> Option<&'a str> {
+    let mut rest = read(text)?;
+    while rest.starts_with("<s") {
+        rest = read(after_opening(rest, "<span")?)?;
+        rest = read(rest.strip_prefix("</span>")?)?;
+    }
+    Some(rest)
+}
+
+/// Divides `text` before its first tag, character reference or byte that HTML would change.
+#[inline(always)]
+pub(super) fn split_verbatim(text: &str) -> Option<(&str, &str)> {
+    text.split_at_checked(words::find_any(text.as_bytes(), *b"<&\r\0")?)
+}
+
+/// Appends the text that `text` starts with, and returns the rest from the next tag on.
+#[inline(always)]
+pub(super) fn text_into<'a>(out: &mut String, mut text: &'a str) -> Option<&'a str> {
+    while !text.starts_with('<') {
+        if text.starts_with('&') {
+            let (character, len) = entity(text)?;
+            out.push(character);
+            text = &text[len..];
+        } else {
+            let (verbatim, rest) = split_verbatim(text).filter(|(own, _)| !own.is_empty())?;
+            out.push_str(verbatim);
+            text = rest;
+        }
+    }
+    Some(text)
 }
 
 /// The character reference that `text` starts with, and its length.
 pub(in crate::input::parse) fn entity(text: &str) -> Option<(char, usize)> {
+    const IN_EVERY_THREAD_ROW: &str = "&#x25CB;";
+    if text.starts_with(IN_EVERY_THREAD_ROW) {
+        return Some(('○', IN_EVERY_THREAD_ROW.len()));
+    }
     let text = text.strip_prefix('&')?;
     let name = &text[..text.bytes().take(8).position(|byte| byte == b';')?];
     let character = match name {
-        "#x25CB" => '○',
         "lt" => '<',
         "gt" => '>',
         "amp" => '&',

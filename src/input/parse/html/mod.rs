@@ -4,6 +4,7 @@
 mod bounds;
 pub(crate) mod dom;
 pub(super) mod markup;
+mod rows;
 pub(crate) mod scanner;
 pub(crate) mod slim;
 #[cfg(test)]

@@ -2,14 +2,13 @@
 //! markup from a short list of elements, where an HTML parser has nothing to repair.
 
 use super::markup::{self, Tag};
+use super::rows::{self, Rows};
 use super::{DIALECT, has_tree_class, locate, on_heading, on_parameter, on_title};
 use crate::base::error::{Error, Result};
 use crate::base::limits::HTML_DEPTH;
 use crate::input::parse::cells::Cells;
 use crate::input::parse::page::{Page, PageBuilder};
 use memchr::{memchr, memchr_iter};
-
-const LANES: usize = 16;
 
 /// `None` hands the page over to the full parser.
 pub(crate) fn scan(text: &str) -> Option<Result<Page>> {
@@ -28,17 +27,18 @@ struct Scanner<'a> {
     fault: Option<Error>,
 }
 
-/// The last two forms of the tag at each place in a row.
-type Templates<'a> = Vec<[&'a [u8]; 2]>;
-
 impl<'a> Scanner<'a> {
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
 
+    fn bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
     #[inline]
     fn eat(&mut self, literal: &str) -> bool {
-        let found = self.text.as_bytes()[self.at..].starts_with(literal.as_bytes());
+        let found = self.bytes().starts_with(literal.as_bytes());
         self.at += if found { literal.len() } else { 0 };
         found
     }
@@ -48,7 +48,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_space(&mut self) {
-        self.at = self.text.len() - self.rest().trim_ascii_start().len();
+        self.resume_at(self.rest().trim_ascii_start());
     }
 
     fn tag(&mut self) -> Option<Tag<'a>> {
@@ -57,15 +57,14 @@ impl<'a> Scanner<'a> {
         Some(tag)
     }
 
-    #[inline(always)]
-    fn text_into(&mut self, out: &mut String) -> Option<()> {
-        self.at += markup::text_into(out, self.rest())?;
-        Some(())
+    /// Moves on to `rest`, which ends where the page does.
+    fn resume_at(&mut self, rest: &str) {
+        self.at = self.text.len() - rest.len();
     }
 
     fn text_until(&mut self, end: &str) -> Option<String> {
         let mut text = String::new();
-        self.text_into(&mut text)?;
+        self.resume_at(markup::text_into(&mut text, self.rest())?);
         self.expect(end).map(|()| text)
     }
 
@@ -79,7 +78,7 @@ impl<'a> Scanner<'a> {
     fn document(&mut self) -> Option<()> {
         self.eat("<!DOCTYPE html>");
         let mut open: Vec<&str> = Vec::new();
-        while let Some(gap) = memchr(b'<', self.rest().as_bytes()) {
+        while let Some(gap) = memchr(b'<', self.bytes()) {
             self.at += gap;
             let tag = self.tag()?;
             if tag.closing {
@@ -100,7 +99,8 @@ impl<'a> Scanner<'a> {
                 }
                 "h3" => {
                     let mut heading = String::new();
-                    self.spans_into(&mut heading, &mut Vec::new(), &mut 0)?;
+                    let append = |text| markup::text_into(&mut heading, text);
+                    self.resume_at(markup::each_text(self.rest(), append)?);
                     self.expect("</h3>")?;
                     on_heading(&mut self.page, &heading);
                 }
@@ -135,12 +135,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn table(&mut self) -> Option<()> {
-        let (mut cells, mut templates) = (Cells::default(), Templates::new());
+        let (mut cells, mut rows) = (Cells::default(), Rows::default());
         self.skip_space();
         let has_body = self.eat("<tbody>");
         self.skip_space();
         let start = self.at;
-        self.row(&mut cells, &mut Vec::new(), "<th", "</th>")?;
+        self.resume_at(rows::titles(self.rest(), &mut cells)?);
         self.attempt(|page| page.open_table(&cells, start).map(drop));
         loop {
             self.skip_space();
@@ -148,7 +148,7 @@ impl<'a> Scanner<'a> {
             if self.rest().starts_with("</") {
                 break;
             }
-            self.row(&mut cells, &mut templates, "<td", "</td>")?;
+            self.resume_at(rows.read(self.rest(), &mut cells)?);
             self.attempt(|page| page.row(&cells, start));
         }
         if has_body {
@@ -156,102 +156,6 @@ impl<'a> Scanner<'a> {
         }
         self.attempt(|page| page.close_table(DIALECT));
         self.expect("</table>")
-    }
-
-    #[inline(always)]
-    fn row(
-        &mut self,
-        cells: &mut Cells,
-        templates: &mut Templates<'a>,
-        open: &str,
-        close: &str,
-    ) -> Option<()> {
-        cells.clear();
-        let mut place = 0;
-        self.opening("<tr", templates, &mut place)?;
-        while !self.eat("</tr>") {
-            self.opening(open, templates, &mut place)?;
-            if !self.eat(close) {
-                self.spans_into(cells.open_cell(), templates, &mut place)?;
-                self.expect(close)?;
-            }
-            cells.close_cell();
-        }
-        Some(())
-    }
-
-    /// Appends text, some of it in spans, up to any other tag.
-    #[inline(always)]
-    fn spans_into(
-        &mut self,
-        out: &mut String,
-        templates: &mut Templates<'a>,
-        place: &mut usize,
-    ) -> Option<()> {
-        self.text_into(out)?;
-        while self.text.as_bytes()[self.at..].starts_with(b"<s") {
-            self.opening("<span", templates, place)?;
-            self.text_into(out)?;
-            self.expect("</span>")?;
-            self.text_into(out)?;
-        }
-        Some(())
-    }
-
-    /// Skips the opening tag that begins with `start`.
-    ///
-    /// Tags are nine tenths of a page, and differ from the row above only in their digits. Since
-    /// no digit changes where a tag ends, one that matches an earlier tag needs no lexing.
-    #[inline(always)]
-    fn opening(
-        &mut self,
-        start: &str,
-        templates: &mut Templates<'a>,
-        place: &mut usize,
-    ) -> Option<()> {
-        let rest = &self.text.as_bytes()[self.at..];
-        if !rest.starts_with(start.as_bytes()) {
-            return None;
-        }
-        if *place == templates.len() {
-            templates.push([&[], &[]]);
-        }
-        let recent = &mut templates[*place];
-        *place += 1;
-        if !starts_alike(rest, recent[0]) {
-            recent.swap(0, 1);
-            if !starts_alike(rest, recent[0]) {
-                let tag = markup::tag(self.rest()).filter(|tag| tag.name == &start[1..])?;
-                recent[0] = &rest[..tag.len];
-            }
-        }
-        self.at += recent[0].len();
-        Some(())
-    }
-}
-
-/// Whether `text` starts with `template`, taking any digit for any other.
-#[inline(always)]
-fn starts_alike(text: &[u8], template: &[u8]) -> bool {
-    let Some(text) = text.get(..template.len()) else { return false };
-    let (Some(text_end), Some(template_end)) = (text.last_chunk(), template.last_chunk()) else {
-        return !template.is_empty() && text == template;
-    };
-    let mut alike = [0xff; LANES];
-    compare(text_end, template_end, &mut alike);
-    for (a, b) in text.as_chunks().0.iter().zip(template.as_chunks().0) {
-        compare(a, b, &mut alike);
-    }
-    alike == [0xff; LANES]
-}
-
-/// Clears the lanes of `alike` where the blocks differ. With a fixed size and no branches, the
-/// compiler turns this into a few vector instructions.
-#[inline(always)]
-fn compare(a: &[u8; LANES], b: &[u8; LANES], alike: &mut [u8; LANES]) {
-    for lane in 0..LANES {
-        let digits = a[lane].wrapping_sub(b'0').max(b[lane].wrapping_sub(b'0')) < 10;
-        alike[lane] &= u8::from(digits | (a[lane] == b[lane])).wrapping_neg();
     }
 }
 

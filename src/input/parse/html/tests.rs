@@ -47,8 +47,30 @@ fn the_scanner_agrees_or_hands_over_on_generated_and_mutated_pages() {
         whole.split_inclusive("</table>").take(2).collect::<String>()
     );
     let pieces = [
-        "", "<", ">", "\"", "7", " ", "\r", "&amp;", "&#0;", "<b>", "<span>", "</span>", "<td>",
-        "</td>", "</tr>", "<table>", "<!--", "<h3>",
+        "",
+        "<",
+        ">",
+        "\"",
+        "7",
+        " ",
+        "\r",
+        "&amp;",
+        "&#0;",
+        "<b>",
+        "<span>",
+        "</span>",
+        "<td>",
+        "</td>",
+        "</tr>",
+        "<table>",
+        "<!--",
+        "<h3>",
+        "'",
+        "=",
+        "=\"",
+        "= '>",
+        " a=\">\" ",
+        "/",
     ];
     let mut rng = fastrand::Rng::with_seed(1);
     let mut mutated = || {
@@ -57,4 +79,33 @@ fn the_scanner_agrees_or_hands_over_on_generated_and_mutated_pages() {
         text
     };
     assert!((0..1500).filter(|_| agree(&mutated())).count() > 200);
+}
+
+#[test]
+fn a_row_that_differs_in_one_byte_is_not_taken_for_the_one_above() {
+    let row = |tid: u32| {
+        format!(
+            "<tr id=\"_tr_{tid}\" onclick=\"open('1')\"><td class=\"a\" ><span id='2'>&#x25CB;</span>\
+             Thread {tid}&#32;</td><td></td><td></td><td >&#49;.50</td></tr>"
+        )
+    };
+    let page = |last_row: &str| {
+        format!(
+            "<table class=\"_tree_table\"><tr><th>ID</th><th>Processes</th><th>Threads</th>\
+             <th>Time(s)</th></tr><tr><td>Node n</td><td>1</td><td>3</td><td>9</td></tr>\
+             <tr><td>Process 1</td><td></td><td>3</td><td>9</td></tr>\
+             <tr><td>Thread 1</td><td></td><td></td><td>9</td></tr>{}{last_row}</table>",
+            row(2)
+        )
+    };
+    assert!(scanner::scan(&page(&row(3))).unwrap().is_ok());
+    let mut taken = 0;
+    for at in 0..row(3).len() {
+        for byte in ["0", "5", "9", ":", "/", "<", ">", "\"", "'", "=", "&", " ", "x"] {
+            let mut changed = row(3);
+            changed.replace_range(at..=at, byte);
+            taken += usize::from(agree(&page(&changed)));
+        }
+    }
+    assert!(taken > 500);
 }

@@ -11,8 +11,8 @@ const OTHER_THREADS: &str = "its threads are not those of the page";
 
 /// The rows of a file that is keyed by node, pid and tid.
 struct Rows<'a> {
-    titles: Cells,
-    cells: Cells,
+    titles: Cells<'a>,
+    cells: Cells<'a>,
     rest: &'a str,
     key: [usize; 3],
 }

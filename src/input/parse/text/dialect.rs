@@ -30,7 +30,7 @@ impl Dialect {
     }
 
     /// If `line` is the header of a thread table: its dialect, with its titles left in `cells`.
-    pub fn of_header(line: &str, cells: &mut Cells) -> Option<Self> {
+    pub fn of_header<'a>(line: &'a str, cells: &mut Cells<'a>) -> Option<Self> {
         if !(20..4096).contains(&line.len()) || !line.contains('(') {
             return None;
         }
@@ -38,7 +38,8 @@ impl Dialect {
         if !["id", "processes", "threads", "times"].iter().all(|title| letters.contains(title)) {
             return None;
         }
-        let is_header = |cells: &Cells| !matches!(Header::parse(cells), Ok(None));
+        let is_header =
+            |cells: &Cells| cells.len() > 1 && !matches!(Header::parse(cells), Ok(None));
         for dialect in
             [Self::Markdown, Self::Delimited(b'\t'), Self::Delimited(b';'), Self::Delimited(b',')]
         {
@@ -57,7 +58,7 @@ impl Dialect {
     }
 
     /// Splits a line of a dialect that has separators.
-    pub fn split(self, line: &str, cells: &mut Cells) {
+    pub fn split<'a>(self, line: &'a str, cells: &mut Cells<'a>) {
         if let Self::Delimited(delimiter) = self {
             cells.read_record(line, delimiter);
             return;

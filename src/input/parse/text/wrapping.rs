@@ -32,7 +32,9 @@ pub(super) fn rejoin_header(
     if !Header::parse(&titles).ok()??.unknown.is_empty() {
         return None;
     }
-    (*lines, *cells) = (ahead, titles);
+    *lines = ahead;
+    cells.clear();
+    titles.iter().for_each(|title| cells.push(title));
     Some(dialect)
 }
 
