@@ -1,9 +1,12 @@
 //! A run that waits in a spool.
 
 use super::copies::Knowledge;
-use super::{Run, RunId};
+use super::packed::{self, Layout, PackedColumn};
+use super::{Run, RunId, metrics};
 use crate::base::error::{Doing, Result};
 use crate::base::spool::{Blob, Spool};
+use crate::schema::{Metrics, Record, Thread};
+use std::borrow::Cow;
 
 const SET_ASIDE: &str = "set a run aside";
 const TAKE_UP: &str = "take up a run again";
@@ -19,11 +22,27 @@ pub(crate) struct HeldRun {
     profile: Option<Blob>,
 }
 
+/// A run whose threads are still packed.
+pub(crate) struct Outline<'a> {
+    /// Its processes are empty.
+    pub run: Run,
+    pub metrics: Metrics,
+    /// The threads in each process.
+    teams: Vec<usize>,
+    layouts: Vec<Layout>,
+    bytes: Cow<'a, [u8]>,
+    threads_start: usize,
+}
+
 impl HeldRun {
     pub fn new(id: RunId, run: &Run, spool: &Spool) -> Result<Self> {
         let threads = run.facts.threads as usize;
-        let bytes =
-            postcard::to_extend(run, Vec::with_capacity(1024 + 32 * threads)).doing(SET_ASIDE)?;
+        let teams: Vec<_> = run.processes().map(|(_, process)| process.threads.len()).collect();
+        let (columns, layouts) = packed::pack(run);
+        let outline = (run, metrics::of(run), teams, layouts);
+        let room = Vec::with_capacity(columns.len() + 4096);
+        let mut bytes = postcard::to_extend(&outline, room).doing(SET_ASIDE)?;
+        bytes.extend(columns);
         let mut profile = None;
         if !run.profile.is_empty() {
             profile = Some(spool.put(&postcard::to_stdvec(&run.profile).doing(SET_ASIDE)?)?);
@@ -42,9 +61,16 @@ impl HeldRun {
         self.profile.is_some()
     }
 
+    pub fn outline(&self) -> Result<Outline<'_>> {
+        let bytes = self.run.read()?;
+        let ((run, metrics, teams, layouts), rest) =
+            postcard::take_from_bytes(&bytes).doing(TAKE_UP)?;
+        Ok(Outline { run, metrics, teams, layouts, threads_start: bytes.len() - rest.len(), bytes })
+    }
+
     /// The run without its functions and loops.
     pub fn load_threads(&self) -> Result<Run> {
-        postcard::from_bytes(&self.run.read()?).doing(TAKE_UP)
+        self.outline()?.into_run()
     }
 
     pub fn load(&self) -> Result<Run> {
@@ -58,5 +84,31 @@ impl HeldRun {
     /// The same run after `edit`.
     pub fn edited(&self, spool: &Spool, edit: impl FnOnce(Run) -> Result<Run>) -> Result<Self> {
         Self::new(self.id, &edit(self.load()?)?, spool)
+    }
+}
+
+impl Outline<'_> {
+    /// In the order of [`Thread::COLUMNS`].
+    pub fn thread_columns(&self) -> Result<Vec<PackedColumn<'_>>> {
+        let (bytes, rows) = (&self.bytes[self.threads_start..], self.teams.iter().sum());
+        let columns = packed::columns(bytes, &self.layouts, rows);
+        columns.ok_or(postcard::Error::DeserializeUnexpectedEnd).doing(TAKE_UP)
+    }
+
+    fn into_run(mut self) -> Result<Run> {
+        let mut run = std::mem::take(&mut self.run);
+        let processes = run.nodes.iter_mut().flat_map(|node| &mut node.processes);
+        for (process, &team) in processes.zip(&self.teams) {
+            process.threads = vec![Thread::default(); team];
+        }
+        for (packed, column) in self.thread_columns()?.into_iter().zip(Thread::COLUMNS) {
+            if !packed.is_all_null() {
+                let mut values = packed.values();
+                run.threads_mut().for_each(|thread| {
+                    values.next().and_then(|value| (column.set)(thread, value));
+                });
+            }
+        }
+        Ok(run)
     }
 }

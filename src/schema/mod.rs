@@ -49,9 +49,17 @@ pub(crate) struct Column<T> {
     pub set: fn(&mut T, Value<'_>) -> Option<()>,
 }
 
+/// Work on each column that is compiled for its field, where a call of [`Column::get`] for every
+/// value would be too slow.
+pub(crate) trait ColumnVisitor<T> {
+    fn column(&mut self, ty: Type, get: impl Fn(&T) -> Value<'_>);
+}
+
 /// A struct whose fields are columns.
 pub(crate) trait Record: Default + 'static {
     const COLUMNS: &'static [Column<Self>];
+
+    fn visit_columns(visitor: &mut impl ColumnVisitor<Self>);
 
     fn specs() -> impl Iterator<Item = &'static Spec> {
         Self::COLUMNS.iter().map(|column| &column.spec)
@@ -93,6 +101,11 @@ macro_rules! record {
                 get: |record| super::Field::to_value(&record.$name),
                 set: |record, value| super::Field::from_value(value).map(|v| record.$name = v),
             },)+];
+
+            fn visit_columns(visitor: &mut impl super::ColumnVisitor<Self>) {
+                use super::Field;
+                $(visitor.column(<$type>::TYPE, |record| record.$name.to_value());)+
+            }
         }
     };
 }

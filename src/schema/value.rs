@@ -34,6 +34,17 @@ impl Type {
     pub fn is_number(self) -> bool {
         matches!(self, Self::Int | Self::Long | Self::Float)
     }
+
+    /// The bytes of [`Value::to_bits`] that count. Text has none.
+    #[inline]
+    pub fn width(self) -> usize {
+        match self {
+            Self::Text => 0,
+            Self::Bool => 1,
+            Self::Int | Self::Date => 4,
+            Self::Long | Self::Float | Self::Timestamp => 8,
+        }
+    }
 }
 
 /// One cell of a table. `Display` keeps full precision, and writes nothing for null.
@@ -76,6 +87,31 @@ impl<'a> Value<'a> {
 
     pub(crate) fn is_null(self) -> bool {
         matches!(self, Self::Null)
+    }
+
+    /// `None` for null and for text.
+    #[inline]
+    pub(crate) fn to_bits(self) -> Option<u64> {
+        match self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(value) | Self::Timestamp(value) => Some(value as u64),
+            Self::Date(days) => Some(days as u64),
+            Self::Float(value) => Some(value.to_bits()),
+            Self::Null | Self::Text(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn from_bits(ty: Type, bits: u64) -> Self {
+        match ty {
+            Type::Bool => Self::Bool(bits != 0),
+            Type::Int => Self::Int((bits as i32).into()),
+            Type::Long => Self::Int(bits as i64),
+            Type::Float => Self::Float(f64::from_bits(bits)),
+            Type::Date => Self::Date(bits as i32),
+            Type::Timestamp => Self::Timestamp(bits as i64),
+            Type::Text => Self::Null,
+        }
     }
 }
 

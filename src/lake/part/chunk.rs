@@ -1,8 +1,9 @@
 //! One column of one row group, encoded by itself so that any core can do it.
 
-use super::repeats;
+use super::indexed::Indexed;
 use crate::base::error::{Doing, Result};
 use crate::base::locked;
+use crate::model::PackedColumn;
 use crate::schema::{Spec, Type, Value};
 use bytes::Bytes;
 use parquet::column::page::{CompressedPage, PageWriteSpec, PageWriter};
@@ -14,10 +15,9 @@ use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::properties::WriterPropertiesPtr;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
+use std::iter::repeat_n;
 use std::sync::{Arc, Mutex};
 
-/// The values that parquet's writer is given at once.
-pub(super) const BATCH: usize = 1 << 13;
 const ENCODE: &str = "encode a column";
 
 pub(super) struct Chunk {
@@ -35,20 +35,52 @@ impl Encoder {
     pub fn repeated(&self, spec: &Spec, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
         let rows: usize = spans.iter().map(|(_, rows)| rows).sum();
         if spec.ty == Type::Text || spec.ty != Type::Bool && rows >= 8 * spans.len() {
-            let pages = Pages::new();
-            let close = repeats::write(self.column(spec)?, spans, Box::new(pages.clone()));
-            return pages.into_chunk(close.doing(ENCODE)?);
+            return self.with_dictionary(spec, Indexed::of_spans(spec.ty, spans));
         }
-        let mut column = self.open(spec)?;
-        column.add(spans.iter().flat_map(|&(value, rows)| std::iter::repeat_n(value, rows)))?;
-        column.close()
+        let stretches = spans.iter().map(|&(value, rows)| (!value.is_null(), rows));
+        let known =
+            spans.iter().filter_map(|&(value, rows)| Some(repeat_n(value.to_bits()?, rows)));
+        self.row_by_row(spec, stretches, known)
     }
 
-    pub fn open(&self, spec: &Spec) -> Result<OpenColumn> {
+    /// Encodes one of the threads' own columns, of which each run has a piece.
+    pub fn packed(&self, spec: &Spec, pieces: &[PackedColumn]) -> Result<Chunk> {
+        let wants_dictionary = self.properties.dictionary_enabled(&spec.name.into());
+        let is_all_null = pieces.iter().all(|piece| piece.is_all_null());
+        if spec.ty != Type::Bool && (wants_dictionary || is_all_null) {
+            return self.with_dictionary(spec, Indexed::of_packed(spec.ty, pieces));
+        }
+        let stretches = pieces.iter().flat_map(|piece| piece.stretches());
+        self.row_by_row(spec, stretches, pieces.iter().map(|piece| piece.bits()))
+    }
+
+    fn with_dictionary(&self, spec: &Spec, column: Indexed) -> Result<Chunk> {
+        let mut pages = Pages::new();
+        let close = column.write(self.column(spec)?, &mut pages).doing(ENCODE)?;
+        pages.into_chunk(close)
+    }
+
+    /// Through parquet's writer, for anything but text. `stretches` say which rows are not null,
+    /// and `values` has the bits of those.
+    fn row_by_row(
+        &self,
+        spec: &Spec,
+        stretches: impl Iterator<Item = (bool, usize)>,
+        values: impl Iterator<Item = impl Iterator<Item = u64>>,
+    ) -> Result<Chunk> {
+        let mut levels = Vec::new();
+        stretches.for_each(|(has_value, rows)| levels.extend(repeat_n(i16::from(has_value), rows)));
         let pages = Pages::new();
-        let writer =
+        let mut writer =
             get_column_writer(self.column(spec)?, self.properties.clone(), Box::new(pages.clone()));
-        Ok(OpenColumn { writer, pages })
+        let written = match &mut writer {
+            ColumnWriter::BoolColumnWriter(to) => write(to, &levels, values, |bits| bits != 0),
+            ColumnWriter::Int32ColumnWriter(to) => write(to, &levels, values, |bits| bits as i32),
+            ColumnWriter::Int64ColumnWriter(to) => write(to, &levels, values, |bits| bits as i64),
+            ColumnWriter::DoubleColumnWriter(to) => write(to, &levels, values, f64::from_bits),
+            _ => Err(ParquetError::General("the column is text".to_owned())),
+        };
+        pages.into_chunk(written.and_then(|()| writer.close()).doing(ENCODE)?)
     }
 
     fn column(&self, spec: &Spec) -> Result<ColumnDescPtr> {
@@ -58,57 +90,15 @@ impl Encoder {
     }
 }
 
-/// A column of anything but text, which takes a value for each row.
-pub(super) struct OpenColumn {
-    writer: ColumnWriter<'static>,
-    pages: Pages,
-}
-
-impl OpenColumn {
-    pub fn add<'a>(&mut self, values: impl Iterator<Item = Value<'a>>) -> Result<()> {
-        let written = match &mut self.writer {
-            ColumnWriter::BoolColumnWriter(writer) => write(writer, values, |value| match value {
-                Value::Bool(value) => Some(value),
-                _ => None,
-            }),
-            ColumnWriter::Int32ColumnWriter(writer) => write(writer, values, |value| match value {
-                Value::Int(value) => Some(value as i32),
-                Value::Date(days) => Some(days),
-                _ => None,
-            }),
-            ColumnWriter::Int64ColumnWriter(writer) => write(writer, values, |value| match value {
-                Value::Timestamp(micros) => Some(micros),
-                _ => None,
-            }),
-            ColumnWriter::DoubleColumnWriter(writer) => write(writer, values, Value::as_f64),
-            _ => Err(ParquetError::General("the column is text".to_owned())),
-        };
-        written.doing(ENCODE)
-    }
-
-    pub fn close(self) -> Result<Chunk> {
-        self.pages.into_chunk(self.writer.close().doing(ENCODE)?)
-    }
-}
-
-fn write<'a, T: DataType>(
+fn write<T: DataType>(
     writer: &mut ColumnWriterImpl<'_, T>,
-    values: impl Iterator<Item = Value<'a>>,
-    physical: impl Fn(Value<'a>) -> Option<T::T>,
+    levels: &[i16],
+    values: impl Iterator<Item = impl Iterator<Item = u64>>,
+    physical: impl Fn(u64) -> T::T,
 ) -> ParquetResult<()> {
-    // A batch at a time, which stays in the processor's cache.
-    let (mut present, mut levels) = (Vec::with_capacity(BATCH), Vec::with_capacity(BATCH));
-    values.map(physical).try_for_each(|value| {
-        levels.push(i16::from(value.is_some()));
-        present.extend(value);
-        if levels.len() == BATCH {
-            writer.write_batch(&present, Some(&levels), None)?;
-            present.clear();
-            levels.clear();
-        }
-        Ok::<_, ParquetError>(())
-    })?;
-    writer.write_batch(&present, Some(&levels), None).map(drop)
+    let mut all = Vec::with_capacity(levels.len());
+    values.for_each(|some| all.extend(some.map(&physical)));
+    writer.write_batch(&all, Some(levels), None).map(drop)
 }
 
 /// A chunk's pages in memory. Shared, since parquet's writer does not hand back what it writes to.

@@ -1,7 +1,7 @@
 //! Writes every Parquet file of ovq's: with checksums, and so that old readers take it too.
 
 use super::Footer;
-use super::chunk::{BATCH, Chunk};
+use super::chunk::Chunk;
 use super::seal::Sealer;
 use crate::base::error::{Doing, Result};
 
@@ -26,6 +26,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 pub(crate) const GROUP_ROWS: usize = 1 << 17;
+/// The values that parquet's writer takes at once.
+const BATCH: usize = 1 << 13;
 const WRITE: &str = "write Parquet";
 
 /// The properties of every file. Page indexes would have to be amended as the statistics are.

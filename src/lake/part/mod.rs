@@ -1,12 +1,14 @@
 //! A part: some whole runs, as one Parquet file in each stored table.
 
 mod chunk;
+mod dictionary;
 mod encode;
 mod file_reader;
 mod file_writer;
 mod footer;
+mod hybrid;
+mod indexed;
 mod profiles;
-mod repeats;
 mod runs;
 mod seal;
 mod spans;

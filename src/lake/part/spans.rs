@@ -1,69 +1,23 @@
 //! One row group of `threads` and of `runs`. A run's, node's or process's value is encoded once, for
 //! the span of rows that it stands for.
 
-use super::chunk::{Chunk, Encoder, OpenColumn};
-use super::divide;
+use super::chunk::{Chunk, Encoder};
 use crate::base::error::Result;
-use crate::model::{HeldRun, Run, metrics};
-use crate::schema::{Level, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Thread};
+use crate::model::{HeldRun, Outline};
+use crate::schema::{Column, Level, NodeFacts, ProcessFacts, Record, RunFacts, Thread};
 use rayon::prelude::*;
-
-/// So many threads stay in the processor's cache while each column takes its values from them.
-const THREADS_AT_ONCE: usize = 16_384;
-
-/// What is kept of a run when its threads have been encoded.
-struct Outline {
-    run: Run,
-    metrics: Metrics,
-}
-
-impl Outline {
-    fn of(mut run: Run) -> Self {
-        let metrics = metrics::of(&run);
-        for process in run.nodes.iter_mut().flat_map(|node| &mut node.processes) {
-            process.threads = Vec::new();
-        }
-        Self { run, metrics }
-    }
-}
 
 /// The chunks of `group` for each of `tables`.
 pub(super) fn encode(group: &[HeldRun], tables: &[(Level, Encoder)]) -> Result<Vec<Vec<Chunk>>> {
-    let mut thread_columns = Vec::new();
-    if let Some((_, encoder)) = tables.iter().find(|(level, _)| *level == Level::Threads) {
-        thread_columns = Thread::specs().map(|spec| encoder.open(spec)).collect::<Result<_>>()?;
-    }
-    let mut outlines = Vec::new();
-    for few in divide(group, |run| run.threads, THREADS_AT_ONCE, usize::MAX) {
-        let runs = few.par_iter().map(HeldRun::load_threads).collect::<Result<Vec<_>>>()?;
-        add_threads(&runs, &mut thread_columns)?;
-        outlines.par_extend(runs.into_par_iter().map(Outline::of));
-    }
-    let mut encoded = Vec::new();
-    for (level, encoder) in tables {
-        encoded.push(match level {
-            Level::Threads => {
-                thread_chunks(&outlines, std::mem::take(&mut thread_columns), encoder)?
-            }
-            _ => run_chunks(&outlines, encoder)?,
-        });
-    }
-    Ok(encoded)
+    let outlines = group.par_iter().map(HeldRun::outline).collect::<Result<Vec<_>>>()?;
+    let encode_table = |(level, encoder): &(Level, Encoder)| match level {
+        Level::Threads => thread_chunks(&outlines, encoder),
+        _ => run_chunks(&outlines, encoder),
+    };
+    tables.par_iter().map(encode_table).collect()
 }
 
-fn add_threads(runs: &[Run], columns: &mut [OpenColumn]) -> Result<()> {
-    let teams: Vec<_> =
-        runs.iter().flat_map(Run::processes).map(|(_, process)| &process.threads).collect();
-    let threads = || teams.iter().copied().flatten();
-    let pairs = columns.par_iter_mut().zip(Thread::COLUMNS);
-    pairs.try_for_each(|(open, column)| open.add(threads().map(column.get)))
-}
-
-fn thread_chunks(
-    outlines: &[Outline],
-    thread_columns: Vec<OpenColumn>,
-    encoder: &Encoder,
-) -> Result<Vec<Chunk>> {
+fn thread_chunks(outlines: &[Outline], encoder: &Encoder) -> Result<Vec<Chunk>> {
     let (mut of_runs, mut of_nodes, mut of_processes) = (Vec::new(), Vec::new(), Vec::new());
     for Outline { run, .. } in outlines {
         of_runs.push((&run.facts, run.facts.threads as usize));
@@ -74,10 +28,15 @@ fn thread_chunks(
             }
         }
     }
+    let packed = outlines.iter().map(Outline::thread_columns).collect::<Result<Vec<_>>>()?;
+    let own_chunk = |(at, column): (usize, &Column<Thread>)| {
+        let pieces: Vec<_> = packed.iter().map(|columns| columns[at]).collect();
+        encoder.packed(&column.spec, &pieces)
+    };
     chunks::<RunFacts>(&of_runs, encoder)
         .chain(chunks::<NodeFacts>(&of_nodes, encoder))
         .chain(chunks::<ProcessFacts>(&of_processes, encoder))
-        .chain(thread_columns.into_par_iter().map(OpenColumn::close))
+        .chain(Thread::COLUMNS.par_iter().enumerate().map(own_chunk))
         .with_max_len(1)
         .collect()
 }

@@ -1,0 +1,130 @@
+//! The distinct values of a column chunk, and their indices.
+
+use crate::model::{PackedColumn, float_bits};
+use crate::schema::{Type, Value};
+use foldhash::HashMap;
+use parquet::data_type::ByteArray;
+use parquet::file::statistics::Statistics;
+
+/// Longer strings get no minimum and maximum, which would only swell the footer.
+const LONGEST_BOUND: usize = 64;
+/// A table of hundredths that is emptier than this is slower than hashing.
+const MOST_PLACES_A_VALUE: usize = 16;
+
+pub(super) struct Dictionary<'a> {
+    ty: Type,
+    texts: HashMap<&'a str, u32>,
+    numbers: HashMap<u64, u32>,
+    pub len: u32,
+    /// The values in Parquet's plain encoding.
+    pub page: Vec<u8>,
+}
+
+impl<'a> Dictionary<'a> {
+    pub fn new(ty: Type) -> Self {
+        Self {
+            ty,
+            texts: HashMap::default(),
+            numbers: HashMap::default(),
+            len: 0,
+            page: Vec::new(),
+        }
+    }
+
+    /// The dictionary of some floats, and the index of each. As long as they are hundredths that lie
+    /// close together, which a page's figures do, a table of all hundredths spares hashing them.
+    pub fn of_hundredths(pieces: &[PackedColumn]) -> Option<(Self, Vec<u32>)> {
+        let mut all = Vec::with_capacity(pieces.iter().map(|piece| piece.rows).sum());
+        for piece in pieces {
+            all.extend(piece.hundredths()?);
+        }
+        let (low, high) = (all.iter().copied().min()?, all.iter().copied().max()?);
+        let place = |hundredths: i32| hundredths.abs_diff(low) as usize;
+        if place(high) > MOST_PLACES_A_VALUE * all.len() {
+            return None;
+        }
+        let mut table = vec![0; place(high) + 1];
+        all.iter().for_each(|&hundredths| table[place(hundredths)] = 1);
+        let mut dictionary = Self::new(Type::Float);
+        for (hundredths, index) in (low..=high).zip(&mut table).filter(|(_, seen)| **seen == 1) {
+            *index = dictionary.add(float_bits(hundredths));
+        }
+        Some((dictionary, all.into_iter().map(|hundredths| table[place(hundredths)]).collect()))
+    }
+
+    /// `None` for null.
+    pub fn index(&mut self, value: Value<'a>) -> Option<u32> {
+        match value {
+            Value::Text(text) => Some(self.index_of_text(text)),
+            _ => value.to_bits().map(|bits| self.index_of_bits(bits)),
+        }
+    }
+
+    fn index_of_text(&mut self, text: &'a str) -> u32 {
+        *self.texts.entry(text).or_insert_with(|| {
+            self.page.extend((text.len() as u32).to_le_bytes());
+            self.page.extend(text.as_bytes());
+            self.len += 1;
+            self.len - 1
+        })
+    }
+
+    #[inline]
+    pub fn index_of_bits(&mut self, bits: u64) -> u32 {
+        if let Some(&index) = self.numbers.get(&bits) {
+            return index;
+        }
+        let index = self.add(bits);
+        self.numbers.insert(bits, index);
+        index
+    }
+
+    fn add(&mut self, bits: u64) -> u32 {
+        self.page.extend(&bits.to_le_bytes()[..self.ty.width()]);
+        self.len += 1;
+        self.len - 1
+    }
+
+    pub fn statistics(&self, nulls: usize) -> Statistics {
+        let nulls = Some(nulls as u64);
+        match self.ty {
+            Type::Text => {
+                let (low, high) = range(self.texts.keys().copied())
+                    .filter(|(low, high)| low.len().max(high.len()) <= LONGEST_BOUND)
+                    .map(|(low, high)| (ByteArray::from(low), ByteArray::from(high)))
+                    .unzip();
+                Statistics::byte_array(low, high, None, nulls, false)
+            }
+            Type::Float => {
+                let (low, high) = range(self.plain(f64::from_le_bytes)).unzip();
+                Statistics::double(low, high, None, nulls, false)
+            }
+            Type::Long | Type::Timestamp => {
+                let (low, high) = range(self.plain(i64::from_le_bytes)).unzip();
+                Statistics::int64(low, high, None, nulls, false)
+            }
+            Type::Int | Type::Date | Type::Bool => {
+                let (low, high) = range(self.plain(i32::from_le_bytes)).unzip();
+                Statistics::int32(low, high, None, nulls, false)
+            }
+        }
+    }
+
+    fn plain<T, const N: usize>(&self, read: impl Fn([u8; N]) -> T) -> impl Iterator<Item = T> {
+        self.page.as_chunks().0.iter().copied().map(read)
+    }
+}
+
+/// `None` without values, and for values that have no order, as NaN.
+fn range<T: PartialOrd + Copy>(values: impl Iterator<Item = T>) -> Option<(T, T)> {
+    let mut range = None;
+    for value in values {
+        let (low, high) = range.get_or_insert((value, value));
+        if value.partial_cmp(low)?.is_lt() {
+            *low = value;
+        } else if value > *high {
+            *high = value;
+        }
+    }
+    range
+}
