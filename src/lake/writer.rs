@@ -25,11 +25,12 @@ impl<'a> Staged<'a> {
         let unique = getrandom::u64().doing("name a part")?;
         let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
         let stage = |level| site.store.stage(&path(level, &name), files.get(level));
-        Ok(Self {
-            threads: stage(Level::Threads)?,
-            twin: stage(Level::Runs)?,
-            further: Level::further().map(stage).collect::<Result<_>>()?,
-        })
+        // The small files are synced while the large one is.
+        let (threads, (twin, further)) = rayon::join(
+            || stage(Level::Threads),
+            || (stage(Level::Runs), Level::further().map(stage).collect::<Result<_>>()),
+        );
+        Ok(Self { threads: threads?, twin: twin?, further: further? })
     }
 }
 

@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub(crate) const PRIVATE: &str = ".ovq";
 
 /// Makes a staged file appear, whole. Dropping it instead takes the file back.
-pub(crate) type Publish<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+pub(crate) type Publish<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
 
 /// What came of creating a file unless it exists.
 #[derive(Clone, Copy, PartialEq)]
