@@ -81,25 +81,28 @@ pub(super) fn refuse_own_lake(site: &Site, lakes: &[String]) -> Result<()> {
 
 pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Ingested> {
     refuse_own_lake(site, &reports.lakes)?;
-    site.format()?;
+    let is_lake = site.format()?.is_some();
     let (snapshot, mut warnings) = Snapshot::read(site, |snapshot| {
         Ok((snapshot.clone(), about_stored_runs(snapshot, reports, mode)?))
     })?;
     let arrivals: Vec<_> =
         reports.copies.iter().map(|copy| (copy.run.clone(), copy.sighting.epoch)).collect();
-    let added = add::add(site, snapshot, &arrivals, mode)?;
+    let will_be_lake = !mode.dry_run && (is_lake || !arrivals.is_empty());
+    let ledger = reports.ledger_file.as_ref().filter(|_| will_be_lake);
+    let (added, staged_ledger) = rayon::join(
+        || add::add(site, snapshot, &arrivals, mode),
+        || ledger.map(|ledger| ledger.stage(site)),
+    );
+    let added = added?;
+    if let Some(Ok(publish)) = staged_ledger {
+        // Without it, the next ingest only takes longer.
+        let _ = publish();
+    }
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
             "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",
             added.mergeable_parts
         ));
-    }
-    if let Some((path, bytes)) = &reports.ledger_file
-        && !mode.dry_run
-        && site.format()?.is_some()
-    {
-        // Without it, the next ingest only takes longer.
-        let _ = site.store.put(path, bytes.clone());
     }
     Ok(Ingested {
         added: added.runs,

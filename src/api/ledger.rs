@@ -4,6 +4,7 @@
 use super::Reports;
 use crate::base::error::Result;
 use crate::input::{Ledger, ReadOptions, Shortcut, Sighting};
+use crate::lake::store::Publish;
 use crate::lake::{Site, Snapshot};
 use crate::model::copies::{are_in_conflict, stated_epoch};
 use foldhash::HashMap;
@@ -16,6 +17,19 @@ const FEWEST_FILES: usize = 32;
 /// Ledgers go by a hash in this range, so a lake that is given new inputs every night does not
 /// collect them for ever. Two lists that share one only cost each other time.
 const MOST_LEDGERS: u64 = 256;
+
+/// A ledger that the lake should have once the reports are in it.
+pub(super) struct LedgerFile {
+    path: String,
+    purpose: [u8; 8],
+    ledger: Ledger,
+}
+
+impl LedgerFile {
+    pub fn stage<'a>(&self, site: &'a Site) -> Result<Publish<'a>> {
+        site.store.stage(&self.path, [&self.purpose[..], &self.ledger.to_bytes()].concat().into())
+    }
+}
 
 /// Where the ledger is, and what it must have been made for.
 fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
@@ -56,7 +70,6 @@ pub(super) fn read_new(site: &Site, inputs: &[PathBuf], options: &ReadOptions) -
     let mut reports =
         Reports::read_paths(inputs, options, Some(&Shortcut { ledger, is_stored: &is_stored }))?;
     let new = reports.new_ledger.take().filter(|ledger| ledger.files() >= FEWEST_FILES);
-    reports.ledger_file =
-        new.map(|ledger| (path, [&purpose[..], &ledger.to_bytes()].concat().into()));
+    reports.ledger_file = new.map(|ledger| LedgerFile { path, purpose, ledger });
     Ok(reports)
 }

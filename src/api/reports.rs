@@ -23,8 +23,8 @@ pub struct Reports {
     /// The identities of the lakes among the inputs.
     pub(super) lakes: Vec<String>,
     pub(super) new_ledger: Option<Ledger>,
-    /// That ledger's path and bytes, to keep once the runs are stored.
-    pub(super) ledger_file: Option<(String, bytes::Bytes)>,
+    /// That ledger with its place, to keep once the runs are stored.
+    pub(super) ledger_file: Option<super::ledger::LedgerFile>,
     duplicates: usize,
     refused: Vec<Error>,
     warnings: Vec<String>,
