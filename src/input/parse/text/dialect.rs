@@ -73,9 +73,7 @@ impl Dialect {
     /// Whether `line`, coming after a header or a row, still belongs to the table.
     pub fn continues_table(self, line: &str) -> bool {
         let text = label::bare(line);
-        let starts = |word| label::after(text, word).is_some();
-
-        if ["thread ", "mpi # ", "omp # "].into_iter().any(starts) || is_blank(line) {
+        if starts_as_thread(text) || is_blank(line) {
             return true;
         }
         if preamble::is_known(line) || Self::of_header(line, &mut Cells::default()).is_some() {
@@ -92,12 +90,19 @@ impl Dialect {
             Self::Markdown => line.matches('|').count() >= 3,
             Self::Aligned | Self::Glued => false,
         };
+        let starts = |word| label::after(text, word).is_some();
         let is_ours =
             ["thread", "process", "node", "mpi", "omp", "average"].into_iter().any(starts);
         has_figures && (is_tree_row || is_ours || has_cells)
     }
 
-    pub fn read_rows(self, rows: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
+    /// Without `has_quotes`, no row is searched for any.
+    pub fn read_rows(
+        self,
+        rows: &[Line<'_>],
+        has_quotes: bool,
+        page: &mut PageBuilder,
+    ) -> Result<()> {
         if self == Self::Glued {
             return glued::read(rows, page);
         }
@@ -107,12 +112,20 @@ impl Dialect {
                 (Self::Aligned, Some(header)) => {
                     aligned::split_row(line, header, &mut cells).map_err(|e| e.at_line(number))?;
                 }
+                (Self::Delimited(delimiter), _) if !has_quotes => cells.split(line, delimiter),
                 _ => self.split(line, &mut cells),
             }
             page.row(&cells, number)?;
         }
         Ok(())
     }
+}
+
+fn starts_as_thread(label: &str) -> bool {
+    let starts = |word: &[u8]| {
+        label.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    starts(b"mpi # ") || starts(b"thread ") || starts(b"omp # ")
 }
 
 /// Whether `line` is a row of a thread table, in any dialect.

@@ -73,6 +73,7 @@ fn read_tables(text: &str) -> Result<Page> {
     let mut cells = Cells::default();
     let mut between = Vec::new();
     let mut last = Dialect::Delimited(b'\t');
+    let has_quotes = memchr::memchr(b'"', text.as_bytes()).is_some();
     let mut lines = lines(text).peekable();
     while let Some((number, line)) = lines.next() {
         let Some(dialect) = Dialect::of_header(line, &mut cells) else {
@@ -82,13 +83,13 @@ fn read_tables(text: &str) -> Result<Page> {
         let dialect = wrapping::rejoin_header(line, &mut lines, &mut cells).unwrap_or(dialect);
         preamble::read(&std::mem::take(&mut between), dialect, &mut page)?;
         page.open_table(&cells, number).map(drop)?;
-        let mut rows = Vec::new();
+        let mut rows = Vec::with_capacity(256);
         while let Some(line) = lines.next_if(|(_, line)| dialect.continues_table(line)) {
             if !is_blank(line.1) {
                 rows.push(line);
             }
         }
-        dialect.read_rows(&rows, &mut page)?;
+        dialect.read_rows(&rows, has_quotes, &mut page)?;
         page.close_table(dialect.name())?;
         if let Some(warning) = cut::check(text, &rows, dialect)? {
             page.warn(warning);
@@ -114,7 +115,8 @@ fn read_tables(text: &str) -> Result<Page> {
 fn is_blank(line: &str) -> bool {
     let is_mark =
         |c| matches!(c, '|' | '-' | ':' | ';' | ',' | '"' | '=' | '+' | '─' | '━' | '═' | '┼');
-    line.chars().all(|c| c.is_whitespace() || is_mark(c))
+    // From the end, where a row has a digit and no glyph to decode.
+    line.chars().rev().all(|c| c.is_whitespace() || is_mark(c))
 }
 
 fn stray_row(line: usize) -> Error {

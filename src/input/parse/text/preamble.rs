@@ -61,6 +61,9 @@ fn restore(line: &str, dialect: Dialect) -> String {
         _ if dialect == Dialect::Markdown || line.starts_with("**") => unescape_markdown(line),
         _ => line.into(),
     };
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'[') {
+        return line.into_owned();
+    }
     line.replace(char::is_whitespace, " ").replace("[Download table as CSV]", "")
 }
 
