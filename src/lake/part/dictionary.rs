@@ -38,7 +38,9 @@ impl<'a> Dictionary<'a> {
         for piece in pieces {
             all.extend(piece.hundredths()?);
         }
-        let (low, high) = (all.iter().copied().min()?, all.iter().copied().max()?);
+        let first = *all.first()?;
+        let (low, high) =
+            all.iter().fold((first, first), |(low, high), &own| (low.min(own), high.max(own)));
         let place = |hundredths: i32| hundredths.abs_diff(low) as usize;
         if place(high) > MOST_PLACES_A_VALUE * all.len() {
             return None;
