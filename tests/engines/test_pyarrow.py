@@ -1,3 +1,6 @@
+import random
+
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -29,3 +32,35 @@ def test_converted_files_are_the_same_table(tmp_path):
     table = pq.read_table(tmp_path / "out.parquet")
     assert table.num_rows == 677
     assert table.equals(pa.ipc.open_file(tmp_path / "out.arrow").read_all())
+
+
+FIGURES = {
+    "one value": lambda rng: "7.25",
+    "close hundredths": lambda rng: f"{rng.uniform(-3, 40):.2f}",
+    "scattered hundredths": lambda rng: f"{rng.uniform(-2e7, 2e7):.2f}",
+    "too many hundredths": lambda rng: f"{rng.uniform(0, 9e11):.2f}",
+    "finer now and then": lambda rng: f"{rng.random():.{5 if rng.random() < 0.01 else 2}f}",
+    "some missing": lambda rng: rng.choice(["", f"{rng.uniform(0, 9):.2f}"]),
+    "all missing": lambda rng: "",
+}
+
+
+@pytest.mark.parametrize("kind", FIGURES)
+def test_a_threads_figures_and_their_bounds_are_stored_as_they_were_written(tmp_path, kind):
+    rng, written = random.Random(1), []
+    for run, size in enumerate([1, 7, 8, 9, 600, 3001]):
+        figures = [FIGURES[kind](rng) for _ in range(size)]
+        lines = ["ID;Processes;Threads;Time(s);End (before process) (s)", f"Node n{run};1;{size};9;"]
+        lines += [f"Process 1;;{size};9;", *(f"Thread {tid};;;9;{text}" for tid, text in enumerate(figures, 1))]
+        (tmp_path / f"{run}.txt").write_text("\n".join(lines) + "\n")
+        written += [float(text) if text else None for text in figures]
+    ovq("ingest", *sorted(tmp_path.glob("*.txt")), "--lake", tmp_path / "first")
+    ovq("ingest", tmp_path / "first", "--lake", tmp_path / "copy")
+    known = [value for value in written if value is not None]
+    for part in (next(tmp_path.glob(f"{lake}/threads/*")) for lake in ("first", "copy")):
+        table = pq.read_table(part)
+        assert table["end_gap_s"].to_pylist() == written
+        assert [value for (value,) in duckdb.sql(f"SELECT end_gap_s FROM '{part}'").fetchall()] == written
+        found = pq.read_metadata(part).row_group(0).column(table.column_names.index("end_gap_s")).statistics
+        assert (found.min, found.max) == (min(known, default=None), max(known, default=None))
+        assert found.null_count == len(written) - len(known)
