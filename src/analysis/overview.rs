@@ -82,7 +82,7 @@ pub(crate) fn overview<T>(
         scaling: scaling::Findings::of(&runs, &Study::default(), None)?,
         histories: trend::Findings::of(&runs, &TrendOptions::default())?,
         worst_runs: chosen.load(&worst)?,
-        warning: chosen.session.snapshot.warning(),
+        warning: chosen.warning(),
     })
 }
 

@@ -10,7 +10,7 @@ use crate::lake::{Site, Snapshot};
 use crate::model::copies::stated_epoch;
 use crate::model::{HeldRun, labels};
 use crate::schema::RunFacts;
-use bytes::Bytes;
+
 use foldhash::HashMap;
 use std::collections::BTreeSet;
 
@@ -53,14 +53,14 @@ pub struct Ingested {
     pub threads: usize,
     /// What the lake adds to [`Reports::warnings`].
     pub warnings: Vec<String>,
-    twins: Vec<Bytes>,
+    stored: Vec<HeldRun>,
 }
 
 #[cfg(feature = "query")]
 impl Ingested {
     /// The `groupby app` table of the runs that were added.
     pub fn summary(&self) -> Result<crate::Table> {
-        let added = super::Lake::of_twins(self.twins.iter().cloned().map(Ok))?;
+        let added = super::Lake::of_runs(self.stored.clone())?;
         let mut summary = added.query(&crate::Query::parse("groupby app")?)?;
         if summary.is_empty() {
             // They would advise an ingest, as if the whole lake were empty.
@@ -111,7 +111,7 @@ pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Inges
         enriched: added.enriched,
         threads: added.threads,
         warnings,
-        twins: added.twins,
+        stored: added.stored,
     })
 }
 

@@ -2,16 +2,17 @@
 
 use super::{IngestOptions, Ingested, Reports, ingest, is_lake, ledger};
 use crate::base::error::{Error, ErrorKind, Result, quoted};
+use crate::base::locked;
 use crate::base::watcher::Watcher;
 use crate::input::ReadOptions;
-use crate::lake::part::{self, Files, Footer};
 use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
-use crate::lake::{Site, Snapshot, Writer, export, repair};
-use crate::model::RunId;
+use crate::lake::{Site, Snapshot, Unstored, Writer, add, export, repair};
+use crate::model::{HeldRun, RunId};
 use crate::schema::Level;
 use crate::table::Batches;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 #[cfg(feature = "query")]
 use {
     super::Selection,
@@ -25,7 +26,9 @@ use {
 /// lake of an older format answers questions as it is, and is upgraded by its first write.
 #[derive(Clone)]
 pub struct Lake {
-    pub(super) site: Site,
+    site: Site,
+    /// The runs of a lake that was made from reports, until a write needs them as Parquet.
+    unwritten: Arc<Mutex<Option<Arc<Unstored>>>>,
 }
 
 impl Lake {
@@ -42,7 +45,7 @@ impl Lake {
 
     /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
     pub(crate) fn open_as_it_is(location: &Path) -> Result<Self> {
-        Ok(Self { site: Site::at(location)? })
+        Ok(Self { site: Site::at(location)?, unwritten: Arc::default() })
     }
 
     pub(crate) fn existing(self) -> Result<Self> {
@@ -58,54 +61,57 @@ impl Lake {
 
     /// The same lake, whose waits and upgrades are told to `watcher`.
     pub(crate) fn watched(&self, watcher: &Watcher) -> Self {
-        Self { site: Site { watcher: watcher.clone(), ..self.site.clone() } }
+        Self { site: Site { watcher: watcher.clone(), ..self.site.clone() }, ..self.clone() }
     }
 
     /// A lake in memory, to ask questions straight of `reports`.
     pub fn from_reports(reports: &Reports) -> Result<Self> {
-        let held = reports.held();
+        Self::of_runs(reports.held())
+    }
+
+    pub(super) fn of_runs(runs: Vec<HeldRun>) -> Result<Self> {
         Ok(Self {
-            site: Site::in_memory(
-                part::plan(&held).into_iter().map(|runs| part::encode(runs, &[])),
-            )?,
+            site: Site::in_memory()?,
+            unwritten: Arc::new(Mutex::new(Some(Arc::new(Unstored::new(runs))))),
         })
     }
 
-    /// A lake that can only answer questions about `runs`.
-    pub(super) fn of_twins(twins: impl Iterator<Item = Result<bytes::Bytes>>) -> Result<Self> {
-        let files = |twin| Files(vec![(Level::Threads, Default::default()), (Level::Runs, twin)]);
-        Ok(Self { site: Site::in_memory(twins.map(|twin| twin.map(files)))? })
+    /// Where its files are, with every run in them.
+    pub(super) fn site(&self) -> Result<&Site> {
+        let mut unwritten = locked(&self.unwritten);
+        if let Some(Unstored { runs, .. }) = unwritten.as_deref() {
+            let arrivals: Vec<_> = runs.iter().map(|run| (run.clone(), None)).collect();
+            add::add(&self.site, Snapshot::default(), &arrivals, add::Mode::default())?;
+            *unwritten = None;
+        }
+        Ok(&self.site)
     }
 
-    pub(super) fn of_runs_only(reports: &Reports) -> Result<Self> {
-        Self::of_twins(std::iter::once(part::encode_twin(
-            &reports.held(),
-            &Footer::replacing(Vec::new()),
-        )))
-    }
-
-    /// Reads inputs in order to ingest them here with these `options`. Files that have not changed
-    /// since they were last ingested are counted, but not read.
-    pub(crate) fn read_inputs(
+    /// As [`Reports::read`], in order to [`ingest`](Lake::ingest) the result here with these
+    /// `options`. Files that have not changed since they were last ingested in this way count as
+    /// duplicates, and are not read: so a nightly ingest takes time only for what is new.
+    pub fn read_new<P: AsRef<Path>>(
         &self,
-        inputs: &[PathBuf],
+        inputs: impl IntoIterator<Item = P>,
         read: &ReadOptions,
         options: &IngestOptions,
     ) -> Result<Reports> {
+        let inputs: &Vec<PathBuf> =
+            &inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
         for input in inputs.iter().filter(|input| is_lake(input)) {
             ingest::refuse_own_lake(&self.site, &[Site::at(input)?.store.identity()])?;
         }
         if options.0.replace || options.0.dry_run {
             Reports::read(inputs, read)
         } else {
-            ledger::read_new(&self.site, inputs, read)
+            ledger::read_new(self.site()?, inputs, read)
         }
     }
 
     /// Stores the runs that the lake does not have yet, and gives the others what their new copies
     /// know besides. Other processes may do so at the same time.
     pub fn ingest(&self, reports: &Reports, options: &IngestOptions) -> Result<Ingested> {
-        ingest::ingest(&self.site, reports, options.0)
+        ingest::ingest(self.site()?, reports, options.0)
     }
 
     /// A table, such as `threads`, `runs` or `functions`, as it is now. The stored tables stream a
@@ -113,6 +119,9 @@ impl Lake {
     pub fn table(&self, name: &str) -> Result<Batches> {
         let level = Level::named(name)?;
         if Level::stored().any(|stored| stored == level) {
+            if let Some(runs) = &*locked(&self.unwritten) {
+                return Ok(export::table_of_runs(level, &runs.runs));
+            }
             let snapshot = Snapshot::take(&self.site)?;
             snapshot.warning().inspect(|warning| self.site.watcher.tell(warning));
             return Ok(export::table_of_lake(level, snapshot));
@@ -155,17 +164,17 @@ impl Lake {
     /// Checks every checksum, that runs are whole, stored once and give their ids, and that the
     /// other tables agree with `threads`.
     pub fn verify(&self) -> Result<Verification> {
-        verify::verify(&self.site)
+        verify::verify(self.site()?)
     }
 
     /// Derives again the files that are missing or damaged and can be, discards those without a
     /// part, and finishes an interrupted write. Returns the number of files changed.
     pub fn repair(&self) -> Result<usize> {
-        repair::repair(&self.site)
+        repair::repair(self.site()?)
     }
 
     pub(super) fn writer(&self) -> Result<Writer<'_>> {
-        Writer::begin(&self.site, &Snapshot::default())
+        Writer::begin(self.site()?, &Snapshot::default())
     }
 }
 
@@ -173,12 +182,20 @@ impl Lake {
 impl Lake {
     /// Calls `ask` on the lake as it is now, and again if a part leaves meanwhile.
     pub(super) fn ask<T>(&self, ask: impl Fn(&Session<'_>) -> Result<T>) -> Result<T> {
-        Snapshot::read(&self.site, |snapshot| ask(&Session::new(snapshot, &self.site.watcher)))
+        let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.site.watcher);
+        match unwritten {
+            Some(runs) => ask(&Session::new(&*runs, watcher)),
+            None => Snapshot::read(&self.site, |snapshot| ask(&Session::new(snapshot, watcher))),
+        }
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.site.store, &other.site.store)
     }
 
     /// As [`Lake::ask`], with a note if runs are missing from the lake.
     pub(super) fn answer(&self, ask: impl Fn(&Session<'_>) -> Result<Table>) -> Result<Table> {
-        self.ask(|session| Ok(ask(session)?.noting(session.snapshot.warning())))
+        self.ask(|session| Ok(ask(session)?.noting(session.source.warning())))
     }
 
     /// Answers a query. One about runs reads no thread.
@@ -189,7 +206,22 @@ impl Lake {
     /// Answers a SELECT as DuckDB would, or refuses it. docs/queries.md lists what it takes.
     #[cfg(feature = "sql")]
     pub fn sql(&self, statement: &str) -> Result<Table> {
-        self.run_statement(&query::sql::Statement::parse(statement, &self.site.store.describe(""))?)
+        self.run_statement(&query::sql::Statement::parse(
+            statement,
+            &query::sql::Tables::InLake(self.site.store.describe("")),
+        )?)
+    }
+
+    /// The statements that give DuckDB every table of this lake, and `json_get`.
+    #[cfg(feature = "sql")]
+    pub(crate) fn views(&self) -> Result<String> {
+        let snapshot = Snapshot::take(&self.site)?;
+        snapshot.warning().inspect(|warning| self.site.watcher.tell(warning));
+        let format = snapshot.parts.iter().map(|part| part.footer.format).min();
+        if format.is_some_and(|format| format < crate::schema::FORMAT) {
+            self.site.watcher.tell("the lake has an older format, so DuckDB lacks the newer columns and corrections until `ovq upgrade`");
+        }
+        Ok(query::sql::views(&self.site.store.identity(), format))
     }
 
     #[cfg(feature = "sql")]

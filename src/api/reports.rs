@@ -3,7 +3,7 @@
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::files::{Found, Visitor};
 use crate::input::{Collected, Collector, Ledger, ReadOptions, RunCopy, Shortcut, Sighting};
-use crate::lake::{MARKER, Site, Snapshot, export, part, store};
+use crate::lake::{MARKER, Site, Snapshot, export, import, part, store};
 use crate::model::HeldRun;
 use crate::model::labels::Labels;
 use crate::render::{Format, data};
@@ -202,7 +202,7 @@ impl Reports {
     /// Keeps the runs that meet a condition, and returns why none does, if so.
     #[cfg(feature = "query")]
     pub(crate) fn retain(&mut self, condition: &str) -> Result<Vec<String>> {
-        let chosen = super::Lake::of_runs_only(self)?.select(condition)?.query("show run_id")?;
+        let chosen = super::Lake::from_reports(self)?.select(condition)?.query("show run_id")?;
         let ids: foldhash::HashSet<_> = chosen
             .rows()
             .filter_map(|run| crate::model::RunId::parse(run.text("run_id")))
@@ -214,14 +214,14 @@ impl Reports {
     /// Each run's source and labels.
     #[cfg(feature = "cli")]
     pub(crate) fn labels(&self) -> Result<crate::Table> {
-        super::Lake::of_runs_only(self)?.all().query("show source, app, tags sort source")
+        super::Lake::from_reports(self)?.all().query("show source, app, tags sort source")
     }
 }
 
 /// A file counts whole or not at all.
 fn copies_in_file(file: &Path, collector: &Collector<'_>) -> Result<Vec<RunCopy>> {
     let mut copies = Vec::new();
-    export::read_file(file, |id, run| {
+    import::read_file(file, |id, run| {
         collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
     })?;
     Ok(copies)

@@ -7,14 +7,14 @@ use crate::analysis::portrait::Portrait;
 use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
 use crate::base::error::{Error, ErrorKind, Result, counted, quoted};
-use crate::model::SHORT_ID;
+use crate::lake::Snapshot;
 use crate::model::labels::{self, Labels};
+use crate::model::{RunId, SHORT_ID};
 use crate::query::{Choice, Chosen, Columns};
 use crate::render;
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator};
 use foldhash::HashSet;
-use std::sync::Arc;
 
 /// Runs to show, compare, chart, label or remove. They are looked up anew by each call.
 #[derive(Clone)]
@@ -138,7 +138,7 @@ impl Selection {
     /// As [`Selection::ask`] for two. If they are of one lake, they see one snapshot of it.
     fn ask_with<T>(&self, other: &Self, ask: impl Fn([Chosen<'_>; 2]) -> Result<T>) -> Result<T> {
         self.ask(|own| {
-            if Arc::ptr_eq(&self.lake.site.store, &other.lake.site.store) {
+            if self.lake.is_same_as(&other.lake) {
                 return ask([own, Chosen { session: own.session, choice: &other.choice }]);
             }
             other.ask(|theirs| ask([own, theirs]))
@@ -262,11 +262,12 @@ impl Selection {
             return Err(Error::usage("no label is given")
                 .with_hint("add --app, --tag, --untag or --path-pattern"));
         }
-        let (changed, notes) = self.ask(|chosen| {
-            let found = chosen.query("show run_id")?;
-            let ids: HashSet<_> = chosen.ids()?.into_iter().collect();
+        let found = self.query("show run_id")?;
+        let ids: HashSet<_> =
+            found.rows().filter_map(|run| RunId::parse(run.text("run_id"))).collect();
+        let (changed, missed) = Snapshot::read(self.lake.site()?, |snapshot| {
             let (mut changed, mut missed) = (Vec::new(), 0);
-            chosen.session.snapshot.stored_runs(
+            snapshot.stored_runs(
                 |id| ids.contains(id),
                 |stored| {
                     let mut after = stored.facts.clone();
@@ -282,11 +283,12 @@ impl Selection {
                     Ok(())
                 },
             )?;
-            let miss = (missed > 0).then(|| {
-                format!("the path pattern does not match the source of {}", counted(missed, "run"))
-            });
-            Ok((changed, found.noting(miss).notes))
+            Ok((changed, missed))
         })?;
+        let miss = (missed > 0).then(|| {
+            format!("the path pattern does not match the source of {}", counted(missed, "run"))
+        });
+        let notes = found.noting(miss).notes;
         if !dry_run && !changed.is_empty() {
             self.lake.writer()?.relabel(&changed.iter().map(|(id, ..)| *id).collect(), labels)?;
         }

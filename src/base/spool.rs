@@ -3,7 +3,7 @@
 
 use crate::base::error::{Doing, Result};
 use crate::base::locked;
-use std::borrow::Cow;
+use arrow_buffer::{Buffer, MutableBuffer};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -27,7 +27,7 @@ struct Shard {
 /// Bytes in a spool.
 #[derive(Clone)]
 pub(crate) enum Blob {
-    InMemory(Arc<[u8]>),
+    InMemory(Buffer),
     InFile { file: Arc<File>, offset: u64, len: usize },
 }
 
@@ -39,7 +39,7 @@ impl Spool {
 
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
         if self.bytes_put.fetch_add(bytes.len(), Relaxed) + bytes.len() <= MEMORY_BYTES {
-            return Ok(Blob::InMemory(bytes.into()));
+            return Ok(Blob::InMemory(Buffer::from(bytes)));
         }
         let worker = rayon::current_thread_index().unwrap_or(0);
         let shard = &mut *locked(&self.shards[worker % self.shards.len()]);
@@ -55,13 +55,27 @@ impl Spool {
 }
 
 impl Blob {
-    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+    /// The bytes before `at`, and the others.
+    pub fn split_at(self, at: usize) -> (Self, Self) {
         match self {
-            Self::InMemory(bytes) => Ok(Cow::Borrowed(bytes)),
+            Self::InMemory(bytes) => {
+                (Self::InMemory(bytes.slice_with_length(0, at)), Self::InMemory(bytes.slice(at)))
+            }
+            Self::InFile { file, offset, len } => (
+                Self::InFile { file: file.clone(), offset, len: at },
+                Self::InFile { file, offset: offset + at as u64, len: len - at },
+            ),
+        }
+    }
+
+    /// The bytes, aligned for any Arrow array.
+    pub fn read(&self) -> Result<Buffer> {
+        match self {
+            Self::InMemory(bytes) => Ok(bytes.clone()),
             Self::InFile { file, offset, len } => {
-                let mut bytes = vec![0; *len];
+                let mut bytes = MutableBuffer::from_len_zeroed(*len);
                 file.read_exact_at(&mut bytes, *offset).doing("read a temporary file")?;
-                Ok(Cow::Owned(bytes))
+                Ok(bytes.into())
             }
         }
     }

@@ -84,3 +84,12 @@ pub(crate) fn signed(number: f64, decimals: usize) -> String {
     let text = fixed(number, decimals);
     if text.starts_with('-') { text } else { format!("+{text}") }
 }
+
+/// `word` as one argument of a shell's command.
+pub(crate) fn for_shell(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:=,+@%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', "'\\''"))
+}

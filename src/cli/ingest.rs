@@ -54,7 +54,7 @@ impl Args {
             if self.condition.is_some() {
                 Reports::read(&paths, read)
             } else {
-                lake.read_inputs(&paths, read, &options)
+                lake.read_new(&paths, read, &options)
             }
         };
         let mut reports = match self.inputs.read(read_options, read) {

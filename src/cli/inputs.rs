@@ -2,6 +2,7 @@
 
 use super::{Status, messages};
 use crate::api::is_lake;
+use crate::query::sql::Tables;
 use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
@@ -155,10 +156,16 @@ impl Source {
     }
 
     /// Where DuckDB would find the tables.
-    pub fn location(&self) -> String {
-        match &self.inputs.inputs[..] {
-            [only] if is_lake(only) => only.display().to_string(),
-            _ => self.lake.path().display().to_string(),
+    pub fn tables(&self) -> Tables {
+        let Inputs { inputs, files_from, .. } = &self.inputs;
+        let text = |path: &PathBuf| path.display().to_string();
+        match (&inputs[..], files_from) {
+            ([], None) => Tables::InLake(text(&self.lake.path())),
+            ([only], None) if is_lake(only) => Tables::InLake(text(only)),
+            _ => {
+                let list = files_from.iter().map(|list| format!("--files-from={}", text(list)));
+                Tables::InReports(inputs.iter().map(text).chain(list).collect())
+            }
         }
     }
 

@@ -83,8 +83,9 @@ fn run(arguments: Vec<OsString>) -> Result<Status> {
     let matches = cli.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
     let jobs =
         matches.subcommand().and_then(|(_, own)| own.try_get_one::<NonZeroU16>("jobs").ok()?);
-    let pool = threads::pool(jobs.map(|jobs| jobs.get().into()))
-        .map_err(|cause| Error::io("cannot start a thread", cause))?;
+    let jobs = jobs.map(|jobs| jobs.get().into());
+    threads::limit_polars(jobs);
+    let pool = threads::pool(jobs).map_err(|cause| Error::io("cannot start a thread", cause))?;
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     pool.install(|| execute(command))
 }

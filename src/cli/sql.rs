@@ -1,6 +1,7 @@
 use super::Status;
 use super::inputs::Source;
 use super::output::Output;
+use crate::Format;
 use crate::base::error::{Doing, Result};
 use crate::query::sql::Statement;
 
@@ -8,10 +9,15 @@ use crate::query::sql::Statement;
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq sql "SELECT app, count(*) AS n, median(balance) FROM runs GROUP BY app ORDER BY app"
-  ovq sql "SELECT run_id, json_get(params, 'OMP_PLACES') AS places FROM runs" reports/"#)]
+  ovq sql "SELECT run_id, json_get(params, 'OMP_PLACES') AS places FROM runs" reports/
+  duckdb -c "$(ovq sql --views) PIVOT runs ON compiler USING median(balance) GROUP BY app""#)]
 pub(super) struct Args {
     /// A SELECT statement, in quotes; - reads it from standard input
-    statement: String,
+    #[arg(required_unless_present = "views")]
+    statement: Option<String>,
+    /// Print the statements that give DuckDB all seven tables of the lake, and json_get
+    #[arg(long, conflicts_with_all = ["statement", "inputs", "files_from", "format"])]
+    views: bool,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -20,13 +26,15 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let target = self.output.target()?;
-        let text = if self.statement == "-" {
-            std::io::read_to_string(std::io::stdin()).doing("read the statement")?
-        } else {
-            self.statement
-        };
-        let statement = Statement::parse(&text, &self.source.location())?;
+        if self.views {
+            let output = Output { format: Some(Format::Table), output: self.output.output };
+            return output.target()?.text(&self.source.lake()?.views()?).map(|()| Status::Done);
+        }
+        let (target, mut text) = (self.output.target()?, self.statement.unwrap_or_default());
+        if text == "-" {
+            text = std::io::read_to_string(std::io::stdin()).doing("read the statement")?;
+        }
+        let statement = Statement::parse(&text, &self.source.tables())?;
         self.source.needs_functions(statement.needs_functions());
         target.table(&self.source.lake()?.run_statement(&statement)?)?;
         Ok(self.source.status())

@@ -24,6 +24,13 @@ fn wanted(jobs: Option<usize>) -> usize {
     jobs.or_else(from_environment).unwrap_or_else(cores).min(MOST_THREADS).min(allowed).max(1)
 }
 
+/// polars keeps threads of its own, and takes their number only from the environment.
+#[expect(unsafe_code, reason = "the command calls it before it starts any thread")]
+pub(super) fn limit_polars(jobs: Option<usize>) {
+    // SAFETY: no other thread exists that could read the environment.
+    unsafe { std::env::set_var("POLARS_MAX_THREADS", wanted(jobs).to_string()) };
+}
+
 /// Where threads cannot be started, fewer are; in the end, the calling one does all the work.
 pub(crate) fn pool(jobs: Option<usize>) -> Result<ThreadPool, rayon::ThreadPoolBuildError> {
     let mut count = wanted(jobs);

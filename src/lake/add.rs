@@ -1,13 +1,12 @@
 //! Adds runs to a lake, beside any number of other writers.
 
-use super::part::{self, Files};
+use super::part;
 use super::writer::Staged;
 use super::{Site, Snapshot, StoredRun, Writer};
 use crate::base::error::Result;
 use crate::model::copies::{are_in_conflict, enriched, stated_epoch};
 use crate::model::{HeldRun, RunId};
-use crate::schema::{FORMAT, Level, Timestamp};
-use bytes::Bytes;
+use crate::schema::{FORMAT, Timestamp};
 use foldhash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,17 +28,17 @@ pub(crate) struct Added {
     pub replaced: usize,
     /// Stored runs that gained from their copy.
     pub enriched: usize,
-    /// The rows of `runs` in the table of that name.
-    pub twins: Vec<Bytes>,
+    /// Those `runs` themselves.
+    pub stored: Vec<HeldRun>,
     /// Parts of the lake that `compact` would merge.
     pub mergeable_parts: usize,
 }
 
 impl Added {
-    fn note(&mut self, runs: &[HeldRun], files: &Files) {
+    fn note(&mut self, runs: &[HeldRun]) {
         self.runs += runs.len();
         self.threads += runs.iter().map(|run| run.threads).sum::<usize>();
-        self.twins.push(files.get(Level::Runs));
+        self.stored.extend_from_slice(runs);
     }
 }
 
@@ -91,20 +90,21 @@ impl Addition<'_> {
 
     /// Stores one part, and returns those of its runs that another writer has stored meanwhile.
     fn store(&mut self, runs: &[HeldRun]) -> Result<Vec<HeldRun>> {
-        let files = part::encode(runs, &[])?;
         if self.mode.dry_run {
-            self.added.note(runs, &files);
+            self.added.note(runs);
             return Ok(Vec::new());
         }
+        let files = part::encode(runs, &[])?;
         self.site.create()?;
         let staged = Staged::new(self.site, &files)?;
         let mut writer = self.begin(self.site)?;
         let (taken, left) = divide_by(&writer.snapshot.ids(), runs);
         if taken.is_empty() {
             writer.publish(staged)?;
-            self.added.note(runs, &files);
+            self.added.note(runs);
         } else if !left.is_empty() {
-            self.added.note(&left, &writer.commit(&left, &[])?);
+            writer.commit(&left, &[])?;
+            self.added.note(&left);
         }
         Ok(taken)
     }
@@ -125,10 +125,7 @@ impl Addition<'_> {
             }
         }
         self.added.replaced = runs.len();
-        for runs in part::plan(runs) {
-            let twin = part::encode_twin(runs, &part::Footer::replacing(Vec::new()))?;
-            self.added.note(runs, &Files(vec![(Level::Runs, twin)]));
-        }
+        self.added.note(runs);
         Ok(())
     }
 

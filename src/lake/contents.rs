@@ -7,8 +7,10 @@ use crate::base::spool::Spool;
 use crate::model::copies::Knowledge;
 use crate::model::{HeldRun, Run, RunId, metrics};
 use crate::schema::{FORMAT, Level, Metrics, RunFacts};
-use crate::table::rows::cells;
+use crate::table::rows::{self, cells};
+use arrow_array::RecordBatch;
 use foldhash::HashSet;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -59,7 +61,7 @@ impl Part {
         let (twin, footer) = if twin_is_stored {
             site.open_file(Level::Runs, name)?
         } else {
-            let memory = Site::in_memory([])?;
+            let memory = Site::in_memory()?;
             memory.store.put(&path(Level::Runs, name), site.derive_twin(name)?)?;
             (memory.open_file(Level::Runs, name)?.0, site.open_file(Level::Threads, name)?.1)
         };
@@ -105,7 +107,7 @@ impl Part {
     pub fn group_runs(&self, level: Level, file: &FileReader) -> Result<Vec<Range<usize>>> {
         let disagrees = || file.blame(corrupt("its row groups are not those of its twin's runs"));
         let sizes = file.group_sizes();
-        if level.is_further() {
+        if level.is_of_profile() {
             let groups =
                 file.footer.as_ref().map(|footer| footer.groups.clone()).unwrap_or_default();
             let fits = groups.len() == sizes.len()
@@ -136,7 +138,8 @@ impl Part {
         mut take: impl FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
         let mut files = Vec::new();
-        for level in [Level::Threads].into_iter().chain(Level::further().filter(|_| with_profiles))
+        for level in
+            [Level::Threads].into_iter().chain(Level::of_profile().filter(|_| with_profiles))
         {
             if let Some(file) = self.open(level)? {
                 let mut groups = file.all_groups();
@@ -161,6 +164,23 @@ impl Part {
         });
         outcome.map_err(|error| threads.blame(error))?;
         profiles.finish()
+    }
+
+    /// Its rows of `runs`, with at least these columns.
+    pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
+        let is_stored = |name: &&str| {
+            Level::Runs.column(name).is_some_and(|spec| spec.since <= self.footer.format)
+        };
+        if !names.iter().all(is_stored) {
+            return rows::of_run_rows(
+                &self.run_rows(names.iter().any(|name| name.starts_with("useful_")))?,
+            );
+        }
+        self.twin
+            .all_groups()
+            .into_par_iter()
+            .map(|group| self.twin.read_whole(group, names))
+            .collect()
     }
 
     /// Its rows of `runs`. In an older format, the new metrics are computed: with `from_threads`

@@ -1,8 +1,8 @@
-//! Runs out of what ovq has written: a lake's tables as Arrow, and `convert`'s files as runs.
+//! The stored tables as Arrow batches, of a lake or of runs that have just been read.
 
-use super::part::{self, FileReader, corrupt};
-use super::{Part, Snapshot, store};
-use crate::base::error::{Error, ErrorKind, Result};
+use super::part::{self, corrupt};
+use super::{Part, Snapshot};
+use crate::base::error::Result;
 use crate::model::{HeldRun, Run, RunId};
 use crate::schema::Level;
 use crate::table::cells::{Cells, array_of};
@@ -10,9 +10,6 @@ use crate::table::{BATCH_ROWS, Batches, Heading, arrow_schema, rows};
 use arrow_array::RecordBatch;
 use foldhash::HashSet;
 use rayon::prelude::*;
-use std::fs::File;
-use std::io::{BufReader, Read};
-use std::path::Path;
 use std::sync::Arc;
 
 type Pieces = Box<dyn Iterator<Item = Result<Vec<RecordBatch>>> + Send>;
@@ -26,7 +23,7 @@ pub(crate) fn table_of_runs(level: Level, runs: &[HeldRun]) -> Batches {
     let groups: Vec<Vec<HeldRun>> =
         part::groups(runs, level).into_iter().map(<[_]>::to_vec).collect();
     let pieces = groups.into_iter().flat_map(move |group| {
-        let load = if level.is_further() { HeldRun::load } else { HeldRun::load_threads };
+        let load = if level.is_of_profile() { HeldRun::load } else { HeldRun::load_threads };
         or_failure(
             group.par_iter().map(load).collect::<Result<_>>().map(|runs| pieces_of(level, runs)),
         )
@@ -76,7 +73,7 @@ fn pieces_of_part(level: Level, part: Arc<Part>, shadowed: HashSet<RunId>) -> Re
             .collect();
         let mut runs = Vec::new();
         let outcome =
-            part.for_each_run(&|id| wanted.contains(&id), level.is_further(), |_, run| {
+            part.for_each_run(&|id| wanted.contains(&id), level.is_of_profile(), |_, run| {
                 runs.push(run);
                 Ok(())
             });
@@ -98,63 +95,4 @@ fn as_declared(level: Level, batch: &RecordBatch) -> Result<RecordBatch> {
         headings.iter().zip(batch.columns()).map(plain).collect(),
     )
     .map_err(corrupt)
-}
-
-/// Calls `take` on each run of a Parquet or Arrow file that holds the `threads` table.
-pub(crate) fn read_file(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
-    let outcome =
-        if is_arrow(location) { read_arrow(location, take) } else { read_parquet(location, take) };
-    outcome.map_err(|error| match error.kind() {
-        ErrorKind::Lake => {
-            let reason =
-                std::error::Error::source(&error).map_or(error.message(), ToString::to_string);
-            Error::input(format!("this is not a whole `threads` table of ovq's: {reason}"))
-                .with_hint(
-                    "give the file as `ovq convert` wrote it; to take some runs, use --where",
-                )
-                .in_file(location.display())
-        }
-        _ => error,
-    })
-}
-
-fn is_arrow(location: &Path) -> bool {
-    let mut magic = [0; 6];
-    File::open(location).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && &magic == b"ARROW1"
-}
-
-fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
-    let file = BufReader::new(File::open(path).map_err(corrupt)?);
-    let read = || {
-        let batches = arrow_ipc::reader::FileReader::try_new(file, None).map_err(corrupt)?;
-        part::for_each_run(batches.map(|batch| batch.map_err(corrupt)), take)
-    };
-    // arrow panics on some damaged files.
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
-        .map_err(|_| corrupt("it cannot be decoded"))?
-}
-
-fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
-    let file = FileReader::at(location)?;
-    if let Some(lacking) = Level::Threads
-        .columns()
-        .iter()
-        .find(|spec| spec.since == 1 && file.schema().index_of(spec.name).is_err())
-    {
-        return Err(corrupt(format!("the column {} is missing", lacking.name)));
-    }
-    part::for_each_run(file.batches(file.all_groups(), None), take)
-}
-
-impl FileReader {
-    /// Opens a file outside any lake: at a path or `s3://bucket/key`.
-    pub fn at(location: &Path) -> Result<Self> {
-        let name = location.file_name().and_then(|name| name.to_str());
-        let name = name.ok_or_else(|| {
-            Error::input("the name is not that of a file, or is not UTF-8")
-                .in_file(location.display())
-        })?;
-        Self::open(&store::open(location.parent().unwrap_or(Path::new("")))?, name)
-    }
 }

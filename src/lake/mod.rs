@@ -4,12 +4,14 @@
 pub(crate) mod add;
 mod contents;
 pub(crate) mod export;
+pub(crate) mod import;
 mod lock;
 mod marker;
 pub(crate) mod part;
 pub(crate) mod repair;
 pub(crate) mod rewrite;
 mod snapshot;
+mod source;
 pub(crate) mod store;
 pub(crate) mod verify;
 mod writer;
@@ -17,12 +19,13 @@ mod writer;
 pub(crate) use contents::{Part, StoredRun};
 pub(crate) use marker::MARKER;
 pub(crate) use snapshot::Snapshot;
+pub(crate) use source::{RowGroup, Source, Unstored};
 pub(crate) use writer::Writer;
 
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::schema::Level;
-use part::Files;
+
 use std::path::Path;
 use std::sync::Arc;
 use store::{Memory, Store};
@@ -39,16 +42,10 @@ impl Site {
         Ok(Self { store: store::open(location)?, watcher: Watcher::default() })
     }
 
-    /// A lake in memory that holds `parts`.
-    pub fn in_memory(parts: impl IntoIterator<Item = Result<Files>>) -> Result<Self> {
+    /// An empty lake in memory.
+    pub fn in_memory() -> Result<Self> {
         let site = Self { store: Arc::new(Memory::default()), watcher: Watcher::default() };
-        site.write_marker(crate::schema::FORMAT)?;
-        for (number, files) in parts.into_iter().enumerate() {
-            for (level, bytes) in files?.0 {
-                site.store.put(&path(level, &format!("part-0-{number:08}.parquet")), bytes)?;
-            }
-        }
-        Ok(site)
+        site.write_marker(crate::schema::FORMAT).map(|()| site)
     }
 
     fn part_names(&self, level: Level) -> Result<Vec<String>> {

@@ -34,7 +34,7 @@ pub(crate) fn repair(site: &Site) -> Result<usize> {
     }
     for name in listing.of(Level::Runs).iter().filter(|twin| !has(names, twin)) {
         // The twin goes last, since it is what tells of the loss.
-        for level in Level::further().chain([Level::Runs]) {
+        for level in Level::of_profile().chain([Level::Runs]) {
             site.store.discard(&path(level, name))?;
         }
         changed += 1;
@@ -70,10 +70,10 @@ fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
     // A run has the functions of all its threads, or none.
     if levels.contains(&Level::ThreadFunctions) {
         levels.extend(
-            Level::further().filter(|level| !part.flaws.iter().any(|flaw| flaw.level == *level)),
+            Level::of_profile().filter(|level| !part.flaws.iter().any(|flaw| flaw.level == *level)),
         );
     }
-    if part.footer.function_rows > 0 && levels.iter().any(|level| level.is_further()) {
+    if part.footer.function_rows > 0 && levels.iter().any(|level| level.is_of_profile()) {
         site.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
     }
     let files = part::encode(&salvage(site, name, &levels)?, &part.footer.replaces)?;
@@ -87,7 +87,7 @@ fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
 /// The part's runs, with what the tables other than the `lost` ones have of them.
 fn salvage(site: &Site, name: &str, lost: &[Level]) -> Result<Vec<HeldRun>> {
     let mut files = Vec::new();
-    for level in Level::further().filter(|level| !lost.contains(level)) {
+    for level in Level::of_profile().filter(|level| !lost.contains(level)) {
         files.push((level, site.open_file(level, name)?.0));
     }
     let mut profiles = Profiles::new(

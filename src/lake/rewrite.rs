@@ -154,6 +154,6 @@ impl Writer<'_> {
         };
         let runs: Vec<Vec<HeldRun>> = parts.par_iter().map(hold).collect::<Result<_>>()?;
         let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
-        self.commit(&runs.concat(), &names).map(drop)
+        self.commit(&runs.concat(), &names)
     }
 }

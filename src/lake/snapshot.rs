@@ -136,18 +136,6 @@ impl Snapshot {
         Ok(())
     }
 
-    /// As [`Snapshot::for_each_run`], but passes over the parts that have no functions at all.
-    pub fn for_each_profiled_run(
-        &self,
-        wanted: impl Fn(&RunId) -> bool,
-        take: impl FnMut(RunId, Run) -> Result<()>,
-    ) -> Result<()> {
-        let profiled = self.parts.iter().filter(|part| part.footer.function_rows > 0);
-        let ids: HashSet<_> =
-            profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).filter(&wanted).collect();
-        self.for_each_run(|id| ids.contains(id), true, take)
-    }
-
     /// Calls `take` on the whole runs that are `wanted`, in the order in which they are stored.
     pub fn for_each_run(
         &self,

@@ -198,7 +198,7 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
     }
     let further = files
         .iter()
-        .filter(|(level, ..)| level.is_further())
+        .filter(|(level, ..)| level.is_of_profile())
         .map(|(level, file, _)| (*level, file, file.all_groups()));
     let mut profiles = Profiles::new(further.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);

@@ -28,7 +28,7 @@ impl<'a> Staged<'a> {
         // The small files are synced while the large one is.
         let (threads, (twin, further)) = rayon::join(
             || stage(Level::Threads),
-            || (stage(Level::Runs), Level::further().map(stage).collect::<Result<_>>()),
+            || (stage(Level::Runs), Level::of_profile().map(stage).collect::<Result<_>>()),
         );
         Ok(Self { threads: threads?, twin: twin?, further: further? })
     }
@@ -124,18 +124,18 @@ impl<'a> Writer<'a> {
     }
 
     /// Commits one part that holds `runs` in place of the parts `replaces`.
-    pub(super) fn commit(&mut self, runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
+    pub(super) fn commit(&mut self, runs: &[HeldRun], replaces: &[String]) -> Result<()> {
         let files = part::encode(runs, &[replaces, &self.lingering].concat())?;
         self.publish(Staged::new(self.site, &files)?)?;
         self.retire(replaces);
-        Ok(files)
+        Ok(())
     }
 
     /// `threads` goes last: while it is there, the next writer sees what is left to do. The commit
     /// has been made, so a failure here is only told.
     fn retire(&mut self, names: &[String]) {
         for name in names {
-            let mut levels = Level::further().chain([Level::Runs, Level::Threads]);
+            let mut levels = Level::of_profile().chain([Level::Runs, Level::Threads]);
             if let Err(error) =
                 levels.try_for_each(|level| self.site.store.discard(&path(level, name)))
             {
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
 /// The files in further tables that a writer published before it died short of its commit.
 pub(super) fn uncommitted(site: &Site) -> Result<Vec<(Level, String)>> {
     let mut files = Vec::new();
-    for level in Level::further() {
+    for level in Level::of_profile() {
         files.extend(site.part_names(level)?.into_iter().map(|name| (level, name)));
     }
     // A part with a twin was committed, and its `threads` file may yet be restored.

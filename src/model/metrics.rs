@@ -32,8 +32,13 @@ impl Spread {
     }
 
     fn balance(self) -> Option<f64> {
-        ratio(self.mean(), self.max).filter(|_| self.count >= 2.0)
+        balance(self.mean(), self.max, self.count)
     }
+}
+
+/// The mean time against the longest, of a run, a node or a process. One worker has no balance.
+pub(crate) fn balance(mean: f64, longest: f64, workers: f64) -> Option<f64> {
+    ratio(mean.min(longest), longest).filter(|_| workers >= 2.0)
 }
 
 /// One kind of time over the workers: their own, and that of the busiest in their process and

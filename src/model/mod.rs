@@ -6,12 +6,12 @@ mod held;
 mod id;
 pub(crate) mod labels;
 pub(crate) mod metrics;
-mod packed;
 pub(crate) mod profile;
+mod thread_arrays;
 
-pub(crate) use held::{HeldRun, Outline};
+pub(crate) use held::{HeldRun, Topology};
 pub(crate) use id::{RunId, SHORT_ID, short_id};
-pub(crate) use packed::{PackedColumn, float_bits};
+
 pub(crate) use profile::Profile;
 
 use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread};
@@ -35,7 +35,7 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Process {
     pub facts: ProcessFacts,
-    /// Set aside as columns, by [`packed`].
+    /// Set aside as Arrow arrays, by [`thread_arrays`].
     #[serde(skip)]
     pub threads: Vec<Thread>,
 }

@@ -74,7 +74,7 @@ impl Lake {
             let options =
                 IngestOptions::default().replace(replace).dry_run(dry_run).compact(compact);
             let mut reports = match (&inputs, condition) {
-                (Inputs::Named(paths), None) => lake.read_inputs(paths, &read, &options)?,
+                (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
                 _ => inputs.read(&read)?,
             };
             if let Some(condition) = condition {

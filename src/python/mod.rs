@@ -148,7 +148,7 @@ fn read(
 ) -> PyResult<(rows::Rows, Vec<Refusal>)> {
     detached(py, |watcher| {
         let level = crate::schema::Level::named(table)?;
-        let mut reports = inputs.read(&labels.options(level.is_further(), watcher)?)?;
+        let mut reports = inputs.read(&labels.options(level.is_of_profile(), watcher)?)?;
         tell_all(watcher, reports.warnings());
         if let Some(condition) = condition {
             tell_all(watcher, &reports.retain(condition)?);

@@ -33,7 +33,7 @@ pub(super) fn emptiness(
     let noun = query.level.name();
     let any_meet = |conditions| has_rows(query.rows(conditions), session);
     if !any_meet(&[])? {
-        let has_runs = session.snapshot.parts.iter().any(|part| !part.runs.is_empty());
+        let has_runs = session.source.run_count() > 0;
         return Ok(Some(match has_runs {
             true => format!(
                 "no run has {noun}: they come from MAQAO's files for each thread, under shared/ or topo/"

@@ -55,7 +55,7 @@ impl Query {
 
     /// Whether the answer comes from the function files.
     pub(crate) fn needs_functions(&self) -> bool {
-        self.0.level.is_further()
+        self.0.level.is_of_profile()
     }
 
     pub(crate) fn run(&self, session: &Session<'_>) -> Result<Table> {

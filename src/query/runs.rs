@@ -20,7 +20,7 @@ pub(crate) struct Chosen<'a> {
 impl Chosen<'_> {
     /// What must be said of the lake's state.
     pub fn warning(self) -> Option<String> {
-        self.session.snapshot.warning()
+        self.session.source.warning()
     }
 
     /// Answers a query about these runs.
@@ -81,14 +81,11 @@ impl Chosen<'_> {
     pub fn load(self, ids: &[&str]) -> Result<Vec<Run>> {
         let ids: Vec<_> = ids.iter().filter_map(|id| RunId::parse(id)).collect();
         let mut runs = HashMap::default();
-        self.session.snapshot.for_each_run(
-            |id| ids.contains(id),
-            true,
-            |id, run| {
-                runs.insert(id, run);
-                Ok(())
-            },
-        )?;
+        let wanted: foldhash::HashSet<_> = ids.iter().collect();
+        self.session.source.whole_runs(&|id| wanted.contains(id), &mut |id, run| {
+            runs.insert(id, run);
+            Ok(())
+        })?;
         Ok(ids.iter().filter_map(|id| runs.remove(id)).collect())
     }
 
@@ -107,8 +104,7 @@ impl Chosen<'_> {
     /// Fails if the choice takes every run because a negated test names what no run has.
     pub fn check_for_slip(self) -> Result<()> {
         let all = Bound::new("", Clauses::default())?;
-        if self.choice.opposites.is_empty() || self.ids()?.len() < self.session.snapshot.ids().len()
-        {
+        if self.choice.opposites.is_empty() || self.ids()?.len() < self.session.source.run_count() {
             return Ok(());
         }
         for opposite in &self.choice.opposites {

@@ -127,19 +127,19 @@ impl Level {
         Self::stored_in(FORMAT)
     }
 
-    /// The stored tables besides `threads` and its twin.
-    pub fn further() -> impl Iterator<Item = Self> {
-        Self::stored().filter(|level| level.is_further())
+    /// The stored tables besides `threads` and `runs`.
+    pub fn of_profile() -> impl Iterator<Item = Self> {
+        Self::stored().filter(|level| level.is_of_profile())
     }
 
     /// Whether it stores only the id of its run, and its rows come from the function files.
-    pub fn is_further(self) -> bool {
-        self.declaration().stored_since.is_some_and(|since| since > 1)
+    pub fn is_of_profile(self) -> bool {
+        matches!(self, Self::Functions | Self::ThreadFunctions | Self::Loops)
     }
 
     /// Its columns as they are stored or written out. Those of a later format come last.
     pub fn columns(self) -> Vec<&'static Spec> {
-        let of_run = if self.is_further() { 1 } else { RunFacts::COLUMNS.len() };
+        let of_run = if self.is_of_profile() { 1 } else { RunFacts::COLUMNS.len() };
         let mut columns: Vec<_> =
             RunFacts::specs().take(of_run).chain((self.declaration().own)()).collect();
         columns.sort_by_key(|spec| spec.since);
@@ -149,7 +149,7 @@ impl Level {
     /// The columns that a query can name: a further table also has those of `runs`.
     pub fn query_columns(self) -> Vec<&'static Spec> {
         let mut columns = self.columns();
-        if self.is_further() {
+        if self.is_of_profile() {
             columns.extend(Self::Runs.columns().into_iter().skip(1));
         }
         columns

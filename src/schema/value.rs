@@ -100,19 +100,6 @@ impl<'a> Value<'a> {
             Self::Null | Self::Text(_) => None,
         }
     }
-
-    #[inline]
-    pub(crate) fn from_bits(ty: Type, bits: u64) -> Self {
-        match ty {
-            Type::Bool => Self::Bool(bits != 0),
-            Type::Int => Self::Int((bits as i32).into()),
-            Type::Long => Self::Int(bits as i64),
-            Type::Float => Self::Float(f64::from_bits(bits)),
-            Type::Date => Self::Date(bits as i32),
-            Type::Timestamp => Self::Timestamp(bits as i64),
-            Type::Text => Self::Null,
-        }
-    }
 }
 
 impl fmt::Display for Value<'_> {

@@ -4,6 +4,7 @@ pub(crate) mod cells;
 mod heading;
 mod look;
 pub(crate) mod rows;
+pub(crate) mod run_group;
 mod stream;
 mod tabulator;
 
@@ -20,6 +21,8 @@ use std::sync::Arc;
 
 /// Rows in a batch. Small, since each row repeats its run's texts.
 pub(crate) const BATCH_ROWS: usize = 8192;
+/// Arrow counts a column's bytes in 32 bits.
+pub(crate) const BATCH_TEXT_BYTES: usize = 64 << 20;
 
 /// The result of a query or an analysis. `Display` prints it as aligned text.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! Runs to the rows of the stored tables, as Arrow batches.
 
 use super::cells::{Cells, ColumnBuilder};
-use super::{BATCH_ROWS, Heading, arrow_schema};
+use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
 use crate::model::{Run, metrics, profile};
 use crate::schema::{
@@ -11,9 +11,6 @@ use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
 use std::marker::PhantomData;
 use std::ops::Range;
-
-/// Each row repeats its run's texts, and Arrow counts a column's bytes in 32 bits.
-const BATCH_TEXT_BYTES: usize = 64 << 20;
 
 /// Gathers rows into batches of a bounded size.
 pub(crate) struct Batcher {
@@ -201,6 +198,11 @@ impl<T: Record> Reader<T> {
             })?;
         }
         Ok(record)
+    }
+
+    /// The cells of a row, in the order of the record's columns.
+    pub fn values(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
+        self.0.iter().map(move |cells| cells.get(row))
     }
 
     /// Whether `row` agrees with `record` in the first column, which identifies it.

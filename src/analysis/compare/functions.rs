@@ -98,13 +98,11 @@ pub(super) fn changes<'p>(
     for (side, (chosen, accounts)) in sides.iter().zip(&mut accounts).enumerate() {
         let wanted: foldhash::HashSet<_> =
             pairs.iter().flat_map(|(_, pair)| &pair.sides()[side].runs).filter_map(id).collect();
-        chosen.session.snapshot.for_each_profiled_run(
-            |id| wanted.contains(id),
-            |id, run| {
-                accounts.extend(Account::of(&run).map(|account| (id, account)));
-                Ok(())
-            },
-        )?;
+        let (source, profiled) = (chosen.session.source, chosen.session.source.profiled_runs());
+        source.whole_runs(&|id| wanted.contains(id) && profiled.contains(id), &mut |id, run| {
+            accounts.extend(Account::of(&run).map(|account| (id, account)));
+            Ok(())
+        })?;
     }
     let mut all = Vec::new();
     for &(place, pair) in pairs {

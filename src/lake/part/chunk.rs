@@ -3,8 +3,12 @@
 use super::indexed::Indexed;
 use crate::base::error::{Doing, Result};
 use crate::base::locked;
-use crate::model::PackedColumn;
 use crate::schema::{Spec, Type, Value};
+use crate::table::cells::Cells;
+use crate::table::run_group::repeats;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float64Type, Int32Type};
+use arrow_array::{Array, ArrayRef};
 use bytes::Bytes;
 use parquet::column::page::{CompressedPage, PageWriteSpec, PageWriter};
 use parquet::column::writer::{
@@ -31,8 +35,42 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
+    /// Encodes a column of a [`RunGroup`](crate::table::run_group::RunGroup).
+    pub fn encode(&self, spec: &Spec, array: &ArrayRef) -> Result<Chunk> {
+        let (values, rows) = match (repeats(array), spec.ty) {
+            (Some(repeats), _) => repeats,
+            (None, Type::Float) => {
+                let floats = array.as_primitive::<Float64Type>();
+                return self.numbers(
+                    spec,
+                    array,
+                    floats.values().iter().map(|number| number.to_bits()),
+                );
+            }
+            (None, Type::Int) => {
+                let integers = array.as_primitive::<Int32Type>();
+                return self.numbers(
+                    spec,
+                    array,
+                    integers.values().iter().map(|&number| number as u64),
+                );
+            }
+            (None, Type::Bool) => {
+                return self.numbers(
+                    spec,
+                    array,
+                    array.as_boolean().values().iter().map(u64::from),
+                );
+            }
+            (None, _) => (array, vec![1; array.len()]),
+        };
+        let cells = Cells::of(values).unwrap_or(Cells::Nulls);
+        let spans: Vec<_> = (0..values.len()).map(|at| cells.get(at)).zip(rows).collect();
+        self.repeated(spec, &spans)
+    }
+
     /// Encodes values that each stand for a number of rows.
-    pub fn repeated(&self, spec: &Spec, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
+    fn repeated(&self, spec: &Spec, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
         let rows: usize = spans.iter().map(|(_, rows)| rows).sum();
         if spec.ty == Type::Text || spec.ty != Type::Bool && rows >= 8 * spans.len() {
             return self.with_dictionary(spec, Indexed::of_spans(spec.ty, spans));
@@ -43,15 +81,25 @@ impl Encoder {
         self.row_by_row(spec, stretches, known)
     }
 
-    /// Encodes one of the threads' own columns, of which each run has a piece.
-    pub fn packed(&self, spec: &Spec, pieces: &[PackedColumn]) -> Result<Chunk> {
-        let wants_dictionary = self.properties.dictionary_enabled(&spec.name.into());
-        let is_all_null = pieces.iter().all(|piece| piece.is_all_null());
-        if spec.ty != Type::Bool && (wants_dictionary || is_all_null) {
-            return self.with_dictionary(spec, Indexed::of_packed(spec.ty, pieces));
+    /// Encodes a column with a value for each row. `bits` has one for the null rows too.
+    fn numbers(
+        &self,
+        spec: &Spec,
+        array: &ArrayRef,
+        bits: impl Iterator<Item = u64>,
+    ) -> Result<Chunk> {
+        let mut bits: Vec<_> = bits.collect();
+        let mut stretches = vec![(true, array.len())];
+        if let Some(validity) = array.nulls() {
+            let has_value: Vec<_> = validity.iter().collect();
+            stretches =
+                has_value.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect();
+            bits = validity.valid_indices().map(|row| bits[row]).collect();
         }
-        let stretches = pieces.iter().flat_map(|piece| piece.stretches());
-        self.row_by_row(spec, stretches, pieces.iter().map(|piece| piece.bits()))
+        if spec.ty != Type::Bool && self.properties.dictionary_enabled(&spec.name.into()) {
+            return self.with_dictionary(spec, Indexed::of_rows(spec.ty, stretches, &bits));
+        }
+        self.row_by_row(spec, stretches.into_iter(), [bits.into_iter()].into_iter())
     }
 
     fn with_dictionary(&self, spec: &Spec, column: Indexed) -> Result<Chunk> {

@@ -1,6 +1,5 @@
 //! The distinct values of a column chunk, and their indices.
 
-use crate::model::{PackedColumn, float_bits};
 use crate::schema::{Type, Value};
 use foldhash::HashMap;
 use parquet::data_type::ByteArray;
@@ -33,10 +32,11 @@ impl<'a> Dictionary<'a> {
 
     /// The dictionary of some floats, and the index of each. As long as they are hundredths that lie
     /// close together, which a page's figures do, a table of all hundredths spares hashing them.
-    pub fn of_hundredths(pieces: &[PackedColumn]) -> Option<(Self, Vec<u32>)> {
-        let mut all = Vec::with_capacity(pieces.iter().map(|piece| piece.rows).sum());
-        for piece in pieces {
-            all.extend(piece.hundredths()?);
+    pub fn of_hundredths(floats: &[u64]) -> Option<(Self, Vec<u32>)> {
+        let all: Vec<_> = floats.iter().map(|&bits| in_hundredths(bits)).collect();
+        let is_exact = |so_far, (&hundredths, &bits)| so_far & (float_bits(hundredths) == bits);
+        if !all.iter().zip(floats).fold(true, is_exact) {
+            return None;
         }
         let first = *all.first()?;
         let (low, high) =
@@ -115,6 +115,17 @@ impl<'a> Dictionary<'a> {
     fn plain<T, const N: usize>(&self, read: impl Fn([u8; N]) -> T) -> impl Iterator<Item = T> {
         self.page.as_chunks().0.iter().copied().map(read)
     }
+}
+
+fn in_hundredths(float: u64) -> i32 {
+    /// Adding this rounds to a whole number and leaves it in the lowest bits, without the call
+    /// that `round` is on most processors.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    (f64::from_bits(float) * 100.0 + ROUNDER).to_bits() as i32
+}
+
+fn float_bits(hundredths: i32) -> u64 {
+    (f64::from(hundredths) / 100.0).to_bits()
 }
 
 /// `None` without values, and for values that have no order, as NaN.

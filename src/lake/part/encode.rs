@@ -1,10 +1,11 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
 use super::chunk::Encoder;
-use super::{FileWriter, Files, Footer, groups, properties, spans};
+use super::{FileWriter, Files, Footer, groups, properties};
 use crate::base::error::Result;
 use crate::model::HeldRun;
 use crate::schema::{Level, Type};
+use crate::table::run_group::RunGroup;
 use crate::table::{Heading, rows};
 use parquet::basic::Encoding;
 use rayon::prelude::*;
@@ -15,7 +16,7 @@ pub(crate) fn encode(runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
     let footer = Footer { function_rows, ..Footer::replacing(replaces.to_vec()) };
     let twins = [Level::Threads, Level::Runs];
-    let further: Vec<_> = Level::further().collect();
+    let further: Vec<_> = Level::of_profile().collect();
     let outs = |levels: &[Level]| levels.iter().map(|&level| (level, Vec::new())).collect();
     let mut files = write_spans(runs, outs(&twins), &footer)?;
     files.extend(write_rows(runs, outs(&further), &footer)?);
@@ -34,7 +35,7 @@ pub(crate) fn write_table(
     runs: &[HeldRun],
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
-    let write = if level.is_further() { write_rows } else { write_spans };
+    let write = if level.is_of_profile() { write_rows } else { write_spans };
     write(runs, vec![(level, out)], &Footer::replacing(Vec::new())).map(drop)
 }
 
@@ -61,7 +62,7 @@ fn groups_at_once() -> usize {
     rayon::current_num_threads().div_ceil(3).max(2).min(rayon::current_num_threads())
 }
 
-/// Writes `threads` or `runs`, or both, whose values stand for spans of rows.
+/// Writes `threads` or `runs`, or both in that order.
 fn write_spans<W: Write + Send>(
     runs: &[HeldRun],
     outs: Vec<(Level, W)>,
@@ -72,7 +73,14 @@ fn write_spans<W: Write + Send>(
         let (schema, properties) = files.push_mut(writer(level, out)?).layout();
         encoders.push((level, Encoder { schema, properties }));
     }
-    let encode_group = |group: &&[HeldRun]| spans::encode(group, &encoders);
+    let encode_group = |runs: &&[HeldRun]| {
+        let group = RunGroup::load(runs, encoders[0].0)?;
+        let encode_table = |(level, encoder): &(Level, Encoder)| {
+            let columns = level.columns().into_par_iter().with_max_len(1);
+            columns.map(|spec| encoder.encode(spec, &group.column(*level, spec)?)).collect()
+        };
+        encoders.par_iter().map(encode_table).collect::<Result<Vec<Vec<_>>>>()
+    };
     for window in groups(runs, Level::Threads).chunks(groups_at_once()) {
         for encoded in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
             for (file, chunks) in files.iter_mut().zip(encoded) {

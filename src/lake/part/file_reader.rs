@@ -3,8 +3,8 @@
 
 use super::footer::{Footer, value_of};
 use super::seal::{self, Seal};
-use crate::base::error::{Error, Result};
-use crate::lake::store::Store;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::lake::store::{self, Store};
 use crate::table::BATCH_ROWS;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Schema};
@@ -14,6 +14,7 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
 };
+use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
@@ -21,6 +22,7 @@ use parquet::file::metadata::{
 use parquet::file::reader::{ChunkReader, Length};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 
 /// Enough for most footers, and for all of a small file.
@@ -34,6 +36,20 @@ pub(crate) fn corrupt(cause: impl Into<Cause>) -> Error {
     Error::lake("the part is corrupt")
         .because(cause)
         .with_hint("`ovq verify` says what is damaged and how to mend it")
+}
+
+/// The same failure, for a file of the user's, which no `verify` can mend.
+pub(crate) fn as_input_error(error: Error) -> Error {
+    if error.kind() != ErrorKind::Lake {
+        return error;
+    }
+    let reason = std::error::Error::source(&error)
+        .map_or("there is no such file".to_owned(), ToString::to_string);
+    let own = Error::input(format!("cannot be read as Parquet: {reason}"));
+    match error.file() {
+        Some(file) => own.in_file(file),
+        None => own,
+    }
 }
 
 fn missing() -> Error {
@@ -66,11 +82,43 @@ pub(crate) struct FileReader {
 }
 
 impl FileReader {
+    /// Opens a file of a lake.
     pub fn open(store: &Arc<dyn Store>, path: &str) -> Result<Self> {
-        Self::load(store, path).map_err(|error| error.in_file(store.describe(path)))
+        Self::load(store, path, true).map_err(|error| error.in_file(store.describe(path)))
     }
 
-    fn load(store: &Arc<dyn Store>, path: &str) -> Result<Self> {
+    /// Opens a file outside any lake: at a path or `s3://bucket/key`.
+    pub fn at(location: &Path) -> Result<Self> {
+        let name = location.file_name().and_then(|name| name.to_str());
+        let name = name.ok_or_else(|| {
+            Error::input("the name is not that of a file, or is not UTF-8")
+                .in_file(location.display())
+        })?;
+        let store = store::open(location.parent().unwrap_or(Path::new("")))?;
+        let file =
+            Self::load(&store, name, false).map_err(|error| error.in_file(store.describe(name)))?;
+        file.check_codecs().map(|()| file)
+    }
+
+    fn check_codecs(&self) -> Result<()> {
+        let chunks = self.metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+        for codec in chunks.map(|chunk| chunk.compression()) {
+            let name = match codec {
+                Compression::UNCOMPRESSED | Compression::SNAPPY | Compression::ZSTD(_) => continue,
+                Compression::GZIP(_) => "gzip",
+                Compression::BROTLI(_) => "brotli",
+                Compression::LZO => "lzo",
+                _ => "lz4",
+            };
+            let error = Error::input(format!(
+                "the file is compressed with {name}, which ovq does not read"
+            ));
+            return Err(self.blame(error.with_hint("write it with zstd or snappy")));
+        }
+        Ok(())
+    }
+
+    fn load(store: &Arc<dyn Store>, path: &str, is_in_lake: bool) -> Result<Self> {
         let (mut end, size) = store.read_end(path, FIRST_READ)?.ok_or_else(missing)?;
         let stated = match end.last_chunk::<TRAILER>() {
             Some([a, b, c, d, b'P', b'A', b'R', b'1']) => {
@@ -93,22 +141,25 @@ impl FileReader {
                 Some(&options),
             )
         });
-        // pyarrow and others carry the entries over when they write a file again.
-        let is_foreign = |metadata: &ParquetMetaData| {
-            let writer = metadata.file_metadata().created_by().unwrap_or("");
-            !writer.starts_with("parquet-rs")
-                && strsim::levenshtein(writer.get(..10).unwrap_or(""), "parquet-rs") > 2
-        };
-        let is_foreign = decoded.as_ref().is_ok_and(is_foreign);
-        if is_sound == Some(false) && !is_foreign {
-            return Err(bad_checksum());
-        }
-        let metadata = decoded?;
-        let (mut footer, mut seal) = (None, None);
-        if !is_foreign {
+        let metadata = decoded
+            .map_err(|error| if is_sound == Some(false) { bad_checksum() } else { error })?;
+        let mut seal = value_of(&metadata, seal::KEY).and_then(Seal::parse);
+        let is_whole = seal.as_ref().is_some_and(|seal| seal.len + stated as u64 == size);
+        // pyarrow and others carry the entries over when they write a file again. Its data then
+        // has another length, and its footer names another writer.
+        let writer = metadata.file_metadata().created_by().unwrap_or("");
+        let is_rewritten = !is_in_lake
+            && is_sound == Some(false)
+            && !is_whole
+            && !writer.starts_with("parquet-rs");
+        let mut footer = None;
+        if is_rewritten {
+            seal = None;
+        } else {
+            if is_sound == Some(false) {
+                return Err(bad_checksum());
+            }
             footer = Footer::read(&metadata)?;
-            seal = value_of(&metadata, seal::KEY).and_then(Seal::parse);
-            let is_whole = seal.as_ref().is_some_and(|seal| seal.len + stated as u64 == size);
             let needs_seal =
                 is_sound.is_some() || footer.as_ref().is_some_and(|footer| footer.format > 1);
             if needs_seal && !(is_whole && is_sound == Some(true)) {

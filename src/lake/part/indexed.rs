@@ -2,11 +2,11 @@
 //!
 //! parquet's writer looks at every row, though three quarters of `threads` repeat a run's, node's
 //! or process's value. Here those take time that does not depend on the length of their spans, and
-//! the threads' own columns go from their packed form straight to indices.
+//! the threads' own columns go straight to indices.
 
 use super::dictionary::Dictionary;
 use super::hybrid;
-use crate::model::PackedColumn;
+
 use crate::schema::{Type, Value};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
@@ -42,17 +42,15 @@ impl<'a> Indexed<'a> {
         Self { dictionary, stretches, indices: Indices::ForSpans(indices) }
     }
 
-    pub fn of_packed(ty: Type, pieces: &[PackedColumn]) -> Self {
-        let stretches = pieces.iter().flat_map(|piece| piece.stretches()).collect();
+    /// `bits` are those of the rows that have a value.
+    pub fn of_rows(ty: Type, stretches: Vec<(bool, usize)>, bits: &[u64]) -> Self {
         let by_hash = || {
             let mut dictionary = Dictionary::new(ty);
-            let mut indices = Vec::with_capacity(pieces.iter().map(|piece| piece.rows).sum());
-            for piece in pieces {
-                indices.extend(piece.bits().map(|bits| dictionary.index_of_bits(bits)));
-            }
+            let indices = bits.iter().map(|&bits| dictionary.index_of_bits(bits)).collect();
             (dictionary, indices)
         };
-        let (dictionary, indices) = Dictionary::of_hundredths(pieces).unwrap_or_else(by_hash);
+        let by_table = (ty == Type::Float).then(|| Dictionary::of_hundredths(bits)).flatten();
+        let (dictionary, indices) = by_table.unwrap_or_else(by_hash);
         Self { dictionary, stretches, indices: Indices::ForRows(indices) }
     }
 

@@ -11,10 +11,9 @@ mod indexed;
 mod profiles;
 mod runs;
 mod seal;
-mod spans;
 
 pub(crate) use encode::{encode, encode_twin, write_table};
-pub(crate) use file_reader::{FileReader, corrupt};
+pub(crate) use file_reader::{FileReader, as_input_error, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties};
 pub(crate) use footer::{Footer, newer_format};
 pub(crate) use profiles::Profiles;
@@ -24,7 +23,7 @@ use crate::model::HeldRun;
 use crate::schema::Level;
 use bytes::Bytes;
 
-/// Few and large: a file for each run was 7 times bigger and over 30 times slower to query.
+/// Few and large, since every file costs a footer on disk and a read in each query.
 pub(crate) const PART_ROWS: usize = 2_000_000;
 
 /// A part's files.
@@ -78,7 +77,7 @@ pub(crate) fn groups(runs: &[HeldRun], level: Level) -> Vec<&[HeldRun]> {
     /// Bounds a row group's dictionaries when runs have one thread each.
     const GROUP_RUNS: usize = 4096;
     let rows_of = |run: &HeldRun| {
-        if level.is_further() { run.threads.max(run.function_rows) } else { run.threads }
+        if level.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
     };
     divide(runs, rows_of, GROUP_ROWS, GROUP_RUNS)
 }

@@ -4,97 +4,102 @@ use super::{FileReader, corrupt, run_id};
 use crate::base::error::Result;
 use crate::model::profile::{Function, FunctionTime};
 use crate::model::{Profile, Run, RunId, ThreadKey};
-use crate::schema::{FunctionRow, Level, LoopRow, Record, Value};
+use crate::schema::{FunctionRow, Level, LoopRow, Record, ThreadFunctionRow, Value};
 use crate::table::cells::Cells;
-use crate::table::rows::cells;
+use crate::table::rows::{Reader, cells};
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
 
 /// Whether a run's rows are to be passed over.
 type Skip<'a> = &'a dyn Fn(RunId) -> bool;
 
-/// Walks a further table, whose runs are in the order of the part's.
-struct Cursor<'a> {
-    level: Level,
+/// Walks one table of a part, whose runs are in the order of the part's.
+struct Cursor<'a, T> {
     file: &'a FileReader,
     batches: Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>,
-    /// Of the present batch, in the order of the table's columns.
-    columns: Vec<Cells>,
+    /// The run ids and the other columns of the present batch.
+    batch: Option<(Cells, Reader<T>)>,
     rows: std::ops::Range<usize>,
 }
 
-impl Cursor<'_> {
+impl<'a, T: Record> Cursor<'a, T> {
+    fn of(files: &[(Level, &'a FileReader, Vec<usize>)], level: Level) -> Option<Self> {
+        let (_, file, groups) = files.iter().find(|(own, ..)| *own == level)?;
+        Some(Self {
+            file,
+            batches: Box::new(file.batches(groups.clone(), None)),
+            batch: None,
+            rows: 0..0,
+        })
+    }
+
     /// Whether there is a row left.
     fn has_row(&mut self) -> Result<bool> {
         while self.rows.is_empty() {
             let Some(batch) = self.batches.next().transpose()? else { return Ok(false) };
-            let columns = self.level.columns().into_iter().map(|spec| cells(&batch, spec.name));
-            self.columns = columns.collect::<Result<_, _>>().map_err(corrupt)?;
+            self.batch = Some((
+                cells(&batch, "run_id").map_err(corrupt)?,
+                Reader::of(&batch).map_err(corrupt)?,
+            ));
             self.rows = 0..batch.num_rows();
         }
         Ok(true)
     }
-
-    /// Calls `take` with each row of the run `id`: its cells after `run_id`, and its place in them.
-    fn each_row(
-        &mut self,
-        id: &str,
-        skip: Skip<'_>,
-        mut take: impl FnMut(&[Cells], usize) -> Option<()>,
-    ) -> Result<()> {
-        let file = self.file;
-        let mut walk = || {
-            while self.has_row()? {
-                let own = self.columns[0].get(self.rows.start);
-                if own == Value::Text(id) {
-                    take(&self.columns[1..], self.rows.start)
-                        .ok_or_else(|| corrupt(format!("a row does not fit run {id}")))?;
-                } else if !skip(run_id(own)?) {
-                    break;
-                }
-                self.rows.start += 1;
-            }
-            Ok(())
-        };
-        walk().map_err(|error| file.blame(error))
-    }
 }
 
-fn record<T: Record>(columns: &[Cells], row: usize) -> Option<T> {
-    let mut record = T::default();
-    for (column, cells) in T::COLUMNS.iter().zip(columns) {
-        (column.set)(&mut record, cells.get(row))?;
+/// Calls `take` with each row of the run `id`. A table without a cursor has no rows.
+fn each_row<T: Record>(
+    cursor: &mut Option<Cursor<'_, T>>,
+    id: &str,
+    skip: Skip<'_>,
+    mut take: impl FnMut(&Reader<T>, usize) -> Option<()>,
+) -> Result<()> {
+    let Some(cursor) = cursor else { return Ok(()) };
+    let file = cursor.file;
+    let mut walk = || {
+        while cursor.has_row()?
+            && let Some((ids, reader)) = &cursor.batch
+        {
+            let own = ids.get(cursor.rows.start);
+            if own == Value::Text(id) {
+                take(reader, cursor.rows.start)
+                    .ok_or_else(|| corrupt(format!("a row does not fit run {id}")))?;
+            } else if !skip(run_id(own)?) {
+                break;
+            }
+            cursor.rows.start += 1;
+        }
+        Ok(())
+    };
+    walk().map_err(|error| file.blame(error))
+}
+
+/// Fails if rows are left over, which belong to no run of the part.
+fn finish<T: Record>(mut cursor: Option<Cursor<'_, T>>, skip: Skip<'_>) -> Result<()> {
+    each_row(&mut cursor, "", skip, |_, _| Some(()))?;
+    if let Some(cursor) = &mut cursor
+        && cursor.has_row()?
+    {
+        return Err(cursor.file.blame(corrupt("it has rows of a run that its threads part lacks")));
     }
-    Some(record)
+    Ok(())
 }
 
 pub(crate) struct Profiles<'a> {
-    cursors: Vec<Cursor<'a>>,
+    functions: Option<Cursor<'a, FunctionRow>>,
+    times: Option<Cursor<'a, ThreadFunctionRow>>,
+    loops: Option<Cursor<'a, LoopRow>>,
     skip: Skip<'a>,
 }
 
 impl<'a> Profiles<'a> {
     /// Each file comes with the row groups to read. A table that is left out gives no rows.
     pub fn new(files: Vec<(Level, &'a FileReader, Vec<usize>)>, skip: Skip<'a>) -> Self {
-        let cursor = |(level, file, groups): (Level, &'a FileReader, _)| Cursor {
-            level,
-            file,
-            batches: Box::new(file.batches(groups, None)),
-            columns: Vec::new(),
-            rows: 0..0,
-        };
-        Self { cursors: files.into_iter().map(cursor).collect(), skip }
-    }
-
-    fn each_row(
-        &mut self,
-        level: Level,
-        run: &Run,
-        take: impl FnMut(&[Cells], usize) -> Option<()>,
-    ) -> Result<()> {
-        match self.cursors.iter_mut().find(|cursor| cursor.level == level) {
-            Some(cursor) => cursor.each_row(&run.facts.run_id, self.skip, take),
-            None => Ok(()),
+        Self {
+            functions: Cursor::of(&files, Level::Functions),
+            times: Cursor::of(&files, Level::ThreadFunctions),
+            loops: Cursor::of(&files, Level::Loops),
+            skip,
         }
     }
 
@@ -102,8 +107,9 @@ impl<'a> Profiles<'a> {
     pub fn of(&mut self, run: &Run) -> Result<Profile> {
         let mut profile = Profile::default();
         let mut locations = HashMap::default();
-        self.each_row(Level::Functions, run, |columns, row| {
-            let row: FunctionRow = record(columns, row)?;
+        let id = &run.facts.run_id;
+        each_row(&mut self.functions, id, self.skip, |reader, row| {
+            let row = reader.record(row).ok()?;
             profile.origin = row.origin;
             locations.insert((row.module, row.function), row.location);
             Some(())
@@ -111,9 +117,10 @@ impl<'a> Profiles<'a> {
 
         let mut threads: HashMap<ThreadKey<'_>, u32> = HashMap::default();
         let (mut places, mut key) = (HashMap::<String, u32>::default(), String::new());
-        self.each_row(Level::ThreadFunctions, run, |columns, row| {
+        each_row(&mut self.times, id, self.skip, |reader, row| {
+            let mut values = reader.values(row);
             let [node, pid, tid, module, name, time_s, wait_s] =
-                std::array::from_fn(|at| columns[at].get(row));
+                std::array::from_fn(|_| values.next().unwrap_or(Value::Null));
             if threads.is_empty() {
                 threads.extend(run.thread_keys().zip(0..));
             }
@@ -138,22 +145,15 @@ impl<'a> Profiles<'a> {
             Some(())
         })?;
 
-        self.each_row(Level::Loops, run, |columns, row| {
-            record::<LoopRow>(columns, row).map(|row| profile.loops.push(row))
+        each_row(&mut self.loops, id, self.skip, |reader, row| {
+            reader.record(row).ok().map(|row| profile.loops.push(row))
         })?;
         Ok(profile)
     }
 
-    /// Fails if rows are left over, which belong to no run of the part.
-    pub fn finish(mut self) -> Result<()> {
-        for cursor in &mut self.cursors {
-            cursor.each_row("", self.skip, |_, _| Some(()))?;
-            if cursor.has_row()? {
-                return Err(cursor
-                    .file
-                    .blame(corrupt("it has rows of a run that its threads part lacks")));
-            }
-        }
-        Ok(())
+    pub fn finish(self) -> Result<()> {
+        finish(self.functions, self.skip)?;
+        finish(self.times, self.skip)?;
+        finish(self.loops, self.skip)
     }
 }

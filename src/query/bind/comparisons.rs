@@ -5,7 +5,7 @@ use super::scope::{Place, Scope, Typed};
 use crate::base::error::{Result, quoted};
 use crate::model::SHORT_ID;
 use crate::query::engine::functions::time;
-use crate::query::plan::{Comparison, Expr, Function, Kind as Bound, Pattern, Scalar, Ty};
+use crate::query::plan::{Comparison, Expr, Function, Kind as Bound, Pattern, Scalar, Text, Ty};
 use crate::query::syntax::{Kind, Node, Operator};
 use crate::schema::Role;
 use foldhash::HashSet;
@@ -24,7 +24,7 @@ fn literal_text(typed: &Typed) -> Option<&str> {
     }
 }
 
-pub(in crate::query) fn text_test(function: &'static str, text: Expr, other: &str) -> Expr {
+pub(in crate::query) fn text_test(function: Text, text: Expr, other: &str) -> Expr {
     Expr::call(Function::Text(function), [text, Expr::text(other)], Ty::Bool)
 }
 
@@ -90,7 +90,7 @@ impl Scope<'_> {
         let text = text.map(|text| in_own_case(&subject.typed, text));
         let expr = subject.typed.expr.clone();
         let test = match operator {
-            Operator::Contains => text.map(|text| text_test("contains", expr, &text)),
+            Operator::Contains => text.map(|text| text_test(Text::Contains, expr, &text)),
             _ => text
                 .and_then(|text| Pattern::like(&text, None))
                 .map(|pattern| Expr::test(Bound::Matches(pattern), [expr])),
@@ -122,7 +122,7 @@ impl Scope<'_> {
                     && let Some(id) = literal_text(id)
                 {
                     let matches =
-                        text_test("starts_with", ids.expr.clone(), self.checked_id(id, node)?);
+                        text_test(Text::StartsWith, ids.expr.clone(), self.checked_id(id, node)?);
                     return Ok(if comparison == Comparison::Equal {
                         matches
                     } else {
@@ -187,7 +187,7 @@ impl Scope<'_> {
                     if typed.meaning.role == Role::RunId
                         && self.checked_id(id, option)?.len() < 32 =>
                 {
-                    tests.push(text_test("starts_with", typed.expr.clone(), id));
+                    tests.push(text_test(Text::StartsWith, typed.expr.clone(), id));
                 }
                 Bound::Literal(text @ Scalar::Text(_)) if typed.ty() == Ty::Text => {
                     texts.extend([text.clone()])

@@ -3,7 +3,7 @@
 use super::comparisons::text_test;
 use super::scope::{Place, Scope, Typed};
 use crate::base::error::Result;
-use crate::query::plan::{Comparison, Expr, Ty};
+use crate::query::plan::{Comparison, Expr, Text, Ty};
 use crate::query::syntax::{self, Kind, Node, Operator};
 use crate::schema::Level;
 use crate::schema::sets::Set;
@@ -90,7 +90,7 @@ impl Choice {
 
     /// The runs whose id starts with `prefix`.
     pub fn of_id(prefix: &str) -> Self {
-        let test = text_test("starts_with", Expr::column(0, Ty::Text), prefix);
+        let test = text_test(Text::StartsWith, Expr::column(0, Ty::Text), prefix);
         Self {
             conditions: vec![Condition {
                 text: prefix.to_owned(),

@@ -164,7 +164,7 @@ impl<'a> Scope<'a> {
                 Typed {
                     is_open: true,
                     ..Typed::plain(Expr::call(
-                        Function::Member,
+                        Function::Member { is_empty_null: true },
                         [objects, Expr::text(key)],
                         Ty::Text,
                     ))

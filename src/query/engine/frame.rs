@@ -1,156 +1,148 @@
-//! Some rows in the engine. A column that no later step reads is absent.
+//! The form that rows have in polars. A plan's column is named after its place, and a column that
+//! no later step reads is absent.
 
-use super::vector::{COMPUTE, Places, Spread, Vector, gather};
-use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::query::plan::{Scalar, Ty};
-use foldhash::HashMap;
-use std::sync::Arc;
+use polars::prelude::{
+    self as pl, Column, DataFrame, DataType, LazyFrame, OptFlags, PlSmallStr, PolarsResult,
+};
 
-/// Stands for a row of nulls among the rows to take.
-pub(super) const NO_ROW: u32 = u32::MAX;
+/// Every frame has this column, so that it keeps its height where no other is needed. From a scan
+/// up to the first projection, its rows are equal only if they are of one run.
+pub(super) const RUN: &str = "run";
 
-#[derive(Clone, Default)]
-pub(super) struct Frame {
-    pub rows: usize,
-    pub columns: Vec<Option<Vector>>,
+pub(super) fn name(at: usize) -> PlSmallStr {
+    format!("c{at}").into()
 }
 
-impl Frame {
-    /// No rows, with every column.
-    pub fn empty(types: &[Ty]) -> Self {
-        Self {
-            rows: 0,
-            columns: types.iter().map(|&ty| Some(Vector::constant(ty, &Scalar::Null))).collect(),
-        }
-    }
+pub(super) fn column(at: usize) -> pl::Expr {
+    pl::col(name(at))
+}
 
-    /// One row with no column, in which to compute constants.
-    pub fn unit() -> Self {
-        Self { rows: 1, columns: Vec::new() }
-    }
-
-    pub fn column(&self, at: usize) -> Result<&Vector> {
-        self.columns[at]
-            .as_ref()
-            .ok_or_else(|| Error::new(ErrorKind::Io, "ovq has hit a bug: a column was not read"))
-    }
-
-    pub fn keeping(mut self, needed: &[bool]) -> Self {
-        self.columns.truncate(needed.len());
-        for (column, _) in self.columns.iter_mut().zip(needed).filter(|(_, is_needed)| !**is_needed)
-        {
-            *column = None;
-        }
-        self
-    }
-
-    /// These rows, in this order. Columns that shared their places go on sharing them.
-    pub fn take(&self, rows: &[u32]) -> Result<Self> {
-        let mut moved = HashMap::<*const Vec<u32>, Places>::default();
-        let mut take = |vector: &Vector| {
-            Ok(match &vector.spread {
-                Spread::Constant => vector.clone(),
-                Spread::Each => Vector::new(gather(&vector.values, rows)?, Spread::Each),
-                Spread::By(places) => {
-                    let places = moved.entry(Arc::as_ptr(places)).or_insert_with(|| {
-                        Arc::new(rows.iter().map(|&row| places[row as usize]).collect())
-                    });
-                    Vector::new(vector.values.clone(), Spread::By(places.clone()))
-                }
-            })
-        };
-        let columns = self.columns.iter().map(|column| column.as_ref().map(&mut take).transpose());
-        Ok(Self { rows: rows.len(), columns: columns.collect::<Result<_>>()? })
-    }
-
-    /// As [`Frame::take`] for rows that repeat, so no value is copied. The columns must have been
-    /// made [`Frame::with_null_row`] if [`NO_ROW`] is among them.
-    pub fn spread_over(&self, rows: &[u32]) -> Result<Self> {
-        let last = self.rows.saturating_sub(1) as u32;
-        let rows: Places = Arc::new(rows.iter().map(|&row| row.min(last)).collect());
-        let mut others = self.clone();
-        let mut flat = Vec::new();
-        for (at, column) in others.columns.iter_mut().enumerate() {
-            if let Some(vector) = column.take_if(|vector| matches!(vector.spread, Spread::Each)) {
-                flat.push((at, vector.values));
-            }
-        }
-        let mut taken = others.take(&rows)?;
-        for (at, values) in flat {
-            taken.columns[at] = Some(Vector::new(values, Spread::By(rows.clone())));
-        }
-        Ok(taken)
-    }
-
-    pub fn with_null_row(self, types: &[Ty]) -> Result<Self> {
-        let nulls = Self { rows: 1, ..Self::empty(types) };
-        Self::concat(vec![self, nulls], types)
-    }
-
-    /// The rows of each in turn. The first says which columns there are.
-    pub fn concat(mut frames: Vec<Self>, types: &[Ty]) -> Result<Self> {
-        let is_present: Option<Vec<_>> =
-            frames.first().map(|first| first.columns.iter().map(Option::is_some).collect());
-        frames.retain(|frame| frame.rows > 0);
-        if frames.len() <= 1 {
-            return Ok(frames.pop().unwrap_or_else(|| Self::empty(types)));
-        }
-        let rows: usize = frames.iter().map(|frame| frame.rows).sum();
-        if rows >= NO_ROW as usize {
-            return Err(Error::usage("the query holds more than 4 billion rows at once")
-                .with_hint("narrow it with a condition"));
-        }
-        let mut shared = HashMap::default();
-        let mut columns = Vec::new();
-        for (at, is_present) in is_present.unwrap_or_default().into_iter().enumerate() {
-            let pieces: Option<Vec<_>> = frames
-                .iter()
-                .map(|frame| Some((frame.columns[at].as_ref()?, frame.rows)))
-                .collect();
-            columns.push(
-                pieces
-                    .filter(|_| is_present)
-                    .map(|pieces| concat_vectors(&pieces, &mut shared))
-                    .transpose()?,
-            );
-        }
-        Ok(Self { rows, columns })
+/// Dates, timestamps and decimals are integers here.
+pub(super) fn data_type(ty: Ty) -> DataType {
+    match ty {
+        Ty::Bool => DataType::Boolean,
+        Ty::Float => DataType::Float64,
+        Ty::Text => DataType::String,
+        _ => DataType::Int64,
     }
 }
 
-/// What tells the places of one joined column from another's: each piece's own, and its number of
-/// values.
-type Shape = Vec<(usize, usize)>;
+pub(super) fn literal(value: &Scalar, ty: Ty) -> pl::Expr {
+    let value = match value {
+        Scalar::Null => pl::AnyValue::Null,
+        Scalar::Bool(truth) => pl::AnyValue::Boolean(*truth),
+        Scalar::Int(number) => pl::AnyValue::Int64(*number),
+        Scalar::Float(number) => pl::AnyValue::Float64(*number),
+        Scalar::Text(text) => pl::AnyValue::StringOwned((**text).into()),
+    };
+    pl::lit(pl::Scalar::new(data_type(ty), value))
+}
 
-fn concat_vectors(
-    pieces: &[(&Vector, usize)],
-    shared: &mut HashMap<Shape, Places>,
-) -> Result<Vector> {
-    let has_repeats = pieces.iter().map(|(vector, _)| vector.values.len()).sum::<usize>()
-        < pieces.iter().map(|(_, rows)| rows).sum::<usize>() / 2;
-    // polars' `clear` first fills 8 MiB with zeros, which takes longer than most questions.
-    let mut values = pieces[0].0.values.slice(0, 0);
-    for (vector, rows) in pieces {
-        values
-            .append_owned(if has_repeats { vector.values.clone() } else { vector.flat(*rows)? })
-            .doing(COMPUTE)?;
+pub(super) fn long(number: i64) -> pl::Expr {
+    literal(&Scalar::Int(number), Ty::Long)
+}
+
+pub(super) fn float(number: f64) -> pl::Expr {
+    literal(&Scalar::Float(number), Ty::Float)
+}
+
+/// `value` where `test` is true, and elsewhere null.
+pub(super) fn only_if(test: pl::Expr, value: pl::Expr) -> pl::Expr {
+    pl::when(test).then(value).otherwise(pl::lit(pl::NULL))
+}
+
+/// True where `test` is, and never null.
+pub(super) fn is_true(test: pl::Expr) -> pl::Expr {
+    test.fill_null(pl::lit(false))
+}
+
+/// A bound plan has no mistake left, so what fails in polars is ovq's fault.
+pub(super) fn bug(cause: impl ToString) -> Error {
+    Error::new(ErrorKind::Io, "ovq has hit a bug in its query engine")
+        .because(cause.to_string())
+        .with_hint(
+            "please report it with the query; `ovq sql --views` lets DuckDB answer meanwhile",
+        )
+}
+
+pub(super) trait OrBug<T> {
+    fn or_bug(self) -> Result<T>;
+}
+
+impl<T> OrBug<T> for PolarsResult<T> {
+    fn or_bug(self) -> Result<T> {
+        self.map_err(bug)
     }
-    if !has_repeats {
-        return Ok(Vector::new(values, Spread::Each));
+}
+
+/// Runs the steps as they are given. polars' optimiser would move a test in front of its guard.
+pub(super) fn run(steps: LazyFrame) -> Result<DataFrame> {
+    let flags = OptFlags::TYPE_COERCION | OptFlags::SLICE_PUSHDOWN | OptFlags::FAST_PROJECTION;
+    steps.with_optimizations(flags).collect().or_bug()
+}
+
+/// So many rows, with these columns.
+pub(super) fn of(rows: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
+    if columns.iter().all(|column| column.name() != RUN) {
+        columns.push(Column::new_scalar(RUN.into(), pl::Scalar::from(0_u32), rows));
     }
-    let shape = pieces.iter().map(|(vector, _)| match &vector.spread {
-        Spread::Each => (0, vector.values.len()),
-        Spread::Constant => (1, 1),
-        Spread::By(places) => (Arc::as_ptr(places) as usize, vector.values.len()),
-    });
-    let places = shared.entry(shape.collect()).or_insert_with(|| {
-        let (mut places, mut offset) =
-            (Vec::with_capacity(pieces.iter().map(|(_, rows)| rows).sum()), 0);
-        for (vector, rows) in pieces {
-            places.extend((0..*rows).map(|row| (offset + vector.place(row)) as u32));
-            offset += vector.values.len();
-        }
-        Arc::new(places)
-    });
-    Ok(Vector::new(values, Spread::By(places.clone())))
+    DataFrame::new(rows, columns).or_bug()
+}
+
+pub(super) fn blank(rows: usize) -> Result<DataFrame> {
+    of(rows, Vec::new())
+}
+
+pub(super) fn get<'f>(frame: &'f DataFrame, name: &str) -> Result<&'f Column> {
+    frame.column(name).or_bug()
+}
+
+/// Only the `needed` columns, in order. A frame without rows need not have them.
+pub(super) fn keeping(frame: &DataFrame, types: &[Ty], needed: &[bool]) -> Result<DataFrame> {
+    let mut columns = Vec::new();
+    for at in (0..types.len()).filter(|&at| needed[at]) {
+        columns.push(match frame.height() {
+            0 => Column::new_empty(name(at), &data_type(types[at])),
+            _ => get(frame, &name(at))?.clone(),
+        });
+    }
+    columns.extend(frame.column(RUN).ok().cloned());
+    of(frame.height(), columns)
+}
+
+/// The rows of each in turn. They have the same columns, unless they have no rows.
+pub(super) fn concat(mut frames: Vec<DataFrame>) -> Result<DataFrame> {
+    let Some(first) = frames.first().cloned() else { return blank(0) };
+    frames.retain(|frame| frame.height() > 0);
+    if frames.iter().map(DataFrame::height).sum::<usize>() >= u32::MAX as usize {
+        return Err(Error::usage("the query holds more than 4 billion rows at once")
+            .with_hint("narrow it with a condition"));
+    }
+    let mut frames = frames.into_iter();
+    let mut all = frames.next().unwrap_or(first);
+    for frame in frames {
+        all.vstack_mut_owned(frame).or_bug()?;
+    }
+    Ok(all)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use polars::prelude::IntoLazy;
+
+    #[test]
+    fn a_failure_in_polars_is_not_the_users_mistake() {
+        let error = run(blank(1).unwrap().lazy().select([column(3)])).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Io);
+        assert!(error.to_string().starts_with("ovq has hit a bug"));
+    }
+
+    #[test]
+    fn rows_keep_their_number_without_any_column() {
+        let rows = concat(vec![blank(2).unwrap(), blank(0).unwrap(), blank(3).unwrap()]).unwrap();
+        assert_eq!(keeping(&rows, &[Ty::Text], &[false]).unwrap().height(), 5);
+    }
 }

@@ -1,279 +1,105 @@
-//! Rows to groups in one pass. Each frame is summed up by itself, and the sums are merged in
-//! order, so the digits of a result do not depend on the number of cores.
+//! Rows to groups. polars sums up each batch by itself and then the sums, so memory does not grow
+//! with the rows, and the digits of a result do not depend on the number of cores.
 
-use super::accumulator::Accumulator;
-use super::frame::Frame;
-use super::numbering::{Numbering, Spans};
-use super::sort::directed;
-use super::vector::{Cells, Spread, Vector};
-use super::{Execution, Stream};
+use super::aggregate::Stages;
+use super::expression::{Failure, Lowering};
+use super::frame::{self, RUN};
+use super::sort::key_name;
+use super::{Session, accumulator, arrays, needs};
 use crate::base::error::Result;
-use crate::query::plan::{Aggregate, Expr, Reduction, Scalar};
-use crate::schema::Value;
-use foldhash::{HashMap, HashSet};
-use polars_arrow::array::Array;
-use rayon::prelude::*;
-use std::ops::Range;
+use crate::query::plan::{Aggregate, Expr, Plan, Ty};
+use polars::prelude::{self as pl, DataFrame, DataType, IntoLazy, LazyFrame};
 
-/// The states of one aggregate, by group.
-enum States {
-    Running(Vec<Accumulator>),
-    /// The distinct values.
-    Distinct(Vec<HashSet<Scalar>>),
-    /// Each row's arguments and then its sort keys, for an aggregate that needs them in order.
-    Rows(Vec<Vec<Vec<Scalar>>>),
-}
+/// So many true-or-false keys fit beside a run's number in one integer.
+const MOST_FLAGS: usize = 3;
 
-pub(super) fn blank(aggregate: &Aggregate) -> Accumulator {
-    Accumulator::new(&aggregate.reduction, aggregate.arguments.first().map(|argument| argument.ty))
-}
-
-impl States {
-    fn new(aggregate: &Aggregate) -> Self {
-        if !aggregate.order.is_empty() {
-            Self::Rows(Vec::new())
-        } else if aggregate.is_distinct {
-            Self::Distinct(Vec::new())
-        } else {
-            Self::Running(Vec::new())
-        }
-    }
-
-    fn grow(&mut self, groups: usize, aggregate: &Aggregate) {
-        match self {
-            Self::Running(states) => states.resize(groups, blank(aggregate)),
-            Self::Distinct(states) => states.resize_with(groups, Default::default),
-            Self::Rows(states) => states.resize_with(groups, Default::default),
-        }
-    }
-
-    /// `columns` are the arguments and then the sort keys.
-    fn add(&mut self, spans: &[(usize, Range<usize>)], columns: &[Vector]) {
-        let readers: Vec<_> = columns.iter().map(Vector::reader).collect();
-        match self {
-            Self::Running(states) => accumulate(states, spans, columns),
-            Self::Distinct(states) => {
-                for (group, rows) in spans {
-                    let is_new = |&row: &usize| {
-                        row == rows.start || columns[0].place(row) != columns[0].place(row - 1)
-                    };
-                    states[*group].extend(
-                        rows.clone().filter(is_new).map(|row| Scalar::from(readers[0].get(row))),
-                    );
-                }
-            }
-            Self::Rows(states) => {
-                for (group, rows) in spans {
-                    states[*group].extend(
-                        rows.clone().map(|row| {
-                            readers.iter().map(|reader| reader.get(row).into()).collect()
-                        }),
-                    );
-                }
-            }
-        }
-    }
-
-    /// `groups` says which group here each of `later` is.
-    fn merge(&mut self, later: Self, groups: &[usize]) {
-        match (self, later) {
-            (Self::Running(all), Self::Running(later)) => {
-                later.into_iter().zip(groups).for_each(|(state, &group)| all[group].merge(state))
-            }
-            (Self::Distinct(all), Self::Distinct(later)) => {
-                later.into_iter().zip(groups).for_each(|(values, &group)| all[group].extend(values))
-            }
-            (Self::Rows(all), Self::Rows(later)) => {
-                later.into_iter().zip(groups).for_each(|(rows, &group)| all[group].extend(rows))
-            }
-            _ => {}
-        }
-    }
-
-    fn results(&mut self, aggregate: &Aggregate) -> Result<Vec<Scalar>> {
-        let reduction = &aggregate.reduction;
-        match self {
-            Self::Running(states) => {
-                states.par_iter_mut().map(|state| state.result(reduction)).collect()
-            }
-            Self::Distinct(states) => states
-                .par_iter()
-                .map(|values| {
-                    let mut values: Vec<_> = values.iter().map(Scalar::value).collect();
-                    if *reduction != Reduction::Count {
-                        values.sort_by(|&a, &b| crate::query::plan::order(a, b));
-                    }
-                    reduce(aggregate, values.into_iter().map(|value| (value, value)))
-                })
-                .collect(),
-            Self::Rows(states) => {
-                states.par_iter_mut().map(|rows| in_order(aggregate, rows)).collect()
-            }
-        }
-    }
-}
-
-fn reduce<'a>(
-    aggregate: &Aggregate,
-    rows: impl Iterator<Item = (Value<'a>, Value<'a>)>,
-) -> Result<Scalar> {
-    let mut state = blank(aggregate);
-    rows.for_each(|(first, last)| state.add(first, last));
-    state.result(&aggregate.reduction)
-}
-
-fn in_order(aggregate: &Aggregate, rows: &mut Vec<Vec<Scalar>>) -> Result<Scalar> {
-    let count = aggregate.arguments.len();
-    rows.sort_by(|a, b| {
-        let mut keys = aggregate.order.iter().zip(a[count..].iter().zip(&b[count..]));
-        keys.find_map(|(key, (a, b))| {
-            Some(directed(key, a.value(), b.value())).filter(|order| order.is_ne())
-        })
-        .unwrap_or(std::cmp::Ordering::Equal)
-    });
-    if aggregate.is_distinct {
-        let mut seen = HashSet::default();
-        rows.retain(|row| seen.insert(row[0].clone()));
-    }
-    reduce(aggregate, rows.iter().map(|row| (row[0].value(), row[count - 1].value())))
-}
-
-fn accumulate(states: &mut [Accumulator], spans: &[(usize, Range<usize>)], arguments: &[Vector]) {
-    let (Some(first), Some(last)) = (arguments.first(), arguments.last()) else {
-        return spans
-            .iter()
-            .for_each(|(group, rows)| states[*group].merge(Accumulator::Count(rows.len() as i64)));
-    };
-    if let ([_], Spread::Each, Cells::Float(array)) =
-        (arguments, &first.spread, first.reader().cells)
-    {
-        if array.null_count() == 0 {
-            return spans.iter().for_each(|(group, rows)| {
-                states[*group].add_floats(&array.values()[rows.clone()])
-            });
-        }
-        if array.null_count() == array.len() && !matches!(states.first(), Some(Accumulator::All(_)))
-        {
-            return;
-        }
-    }
-    let (first, last) = (first.reader(), last.reader());
-    for (group, rows) in spans {
-        let state = &mut states[*group];
-        rows.clone().for_each(|row| state.add(first.get(row), last.get(row)));
-    }
-}
-
-/// `spans` as they are once only the `passing` rows are left.
-fn among_passing(spans: &Spans, passing: &[u32]) -> Spans {
-    let (mut kept, mut start) = (Spans::new(), 0);
-    for (group, rows) in spans {
-        let count = passing[start..].iter().take_while(|&&row| (row as usize) < rows.end).count();
-        kept.push((*group, start..start + count));
-        start += count;
-    }
-    kept
-}
-
-/// The groups of one frame.
-struct Partial {
-    keys: Vec<Vec<Scalar>>,
-    states: Vec<States>,
-}
-
-/// Whether two aggregates can be had from one state: quantiles of the same values.
-fn share_state(a: &Aggregate, b: &Aggregate) -> bool {
-    let are_quantiles =
-        matches!((&a.reduction, &b.reduction), (Reduction::Quantile(_), Reduction::Quantile(_)));
-    are_quantiles && Aggregate { reduction: b.reduction.clone(), ..a.clone() } == *b
-}
-
-impl Execution<'_> {
-    /// A column for each key, and for each aggregate that is there.
+impl Session<'_> {
+    /// A column for each key, and for each aggregate at its place after them.
     pub(super) fn group(
         &self,
-        input: &Stream<'_>,
+        input: &Plan,
         keys: &[Expr],
-        aggregates: &[Option<&Aggregate>],
-    ) -> Result<Frame> {
-        let mut computed: Vec<&Aggregate> = Vec::new();
-        let mut slots = Vec::new();
-        for aggregate in aggregates {
-            slots.push(aggregate.map(|aggregate| {
-                let shared = computed.iter().position(|other| share_state(aggregate, other));
-                if shared.is_none() {
-                    computed.push(aggregate);
-                }
-                (aggregate, shared.unwrap_or(computed.len() - 1))
-            }));
-        }
-
-        let mut numbers = HashMap::<Vec<Scalar>, usize>::default();
-        if keys.is_empty() {
-            numbers.insert(Vec::new(), 0);
-        }
-        let mut states: Vec<_> = computed.iter().map(|aggregate| States::new(aggregate)).collect();
-        for (states, aggregate) in states.iter_mut().zip(&computed) {
-            states.grow(numbers.len(), aggregate);
-        }
-        let merge = |partial: Partial| {
-            let number = |key| {
-                let count = numbers.len();
-                *numbers.entry(key).or_insert(count)
-            };
-            let groups: Vec<_> = partial.keys.into_iter().map(number).collect();
-            for ((all, later), aggregate) in states.iter_mut().zip(partial.states).zip(&computed) {
-                all.grow(numbers.len(), aggregate);
-                all.merge(later, &groups);
-            }
-            Ok(true)
+        aggregates: &[(usize, &Aggregate)],
+    ) -> Result<DataFrame> {
+        let exprs =
+            || keys.iter().chain(aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs()));
+        let batches = self.batches(input, &needs(input, &[], exprs()))?;
+        let stages: Vec<_> = aggregates
+            .iter()
+            .map(|&(at, aggregate)| Stages::new(keys.len() + at, aggregate))
+            .collect();
+        let sum_up = |rows| {
+            let inputs = keys.iter().enumerate().map(|(at, key)| (key_name(at), key));
+            let rows = Lowering::new(self, rows)
+                .with_named(inputs.chain(stages.iter().flat_map(Stages::inputs)))?;
+            partial_groups(rows, input, keys, &stages)
         };
-
-        input.for_each(|frame| self.sum_up(&frame, keys, &computed), merge)?;
-
-        let mut groups: Vec<_> = numbers.into_iter().collect();
-        groups.sort_unstable_by_key(|(_, number)| *number);
-        let mut columns = Vec::new();
-        for (at, key) in keys.iter().enumerate() {
-            columns.push(Some(Vector::of(
-                key.ty,
-                groups.iter().map(|(values, _)| values[at].value()),
-            )));
+        let partial = batches.map(sum_up).primed_if(exprs().any(Expr::has_subquery))?.collect()?;
+        if partial.height() == 0 {
+            return of_no_rows(keys, aggregates);
         }
-        for slot in slots {
-            let results = slot
-                .map(|(aggregate, at)| {
-                    states[at].results(aggregate).map(|results| (aggregate.ty(), results))
-                })
-                .transpose()?;
-            columns.push(
-                results.map(|(ty, results)| Vector::of(ty, results.iter().map(Scalar::value))),
-            );
+
+        let failure = Failure::default();
+        let key_columns = (0..keys.len()).map(|at| pl::col(key_name(at)).alias(frame::name(at)));
+        let mut merged = Vec::new();
+        for stages in &stages {
+            merged.extend(stages.merge(&partial)?);
         }
-        Ok(Frame { rows: groups.len(), columns })
+        let results: Vec<_> = stages.iter().map(|stages| stages.result(&failure)).collect();
+        failure.run(aggregated(partial.lazy(), key_columns.collect(), merged).with_columns(results))
     }
+}
 
-    fn sum_up(&self, frame: &Frame, keys: &[Expr], aggregates: &[&Aggregate]) -> Result<Partial> {
-        let keys = self.evaluate_all(keys, frame)?;
-        let (spans, first_rows) = Numbering::spans_by(&keys, frame.rows)?;
-        let mut states = Vec::new();
-        for aggregate in aggregates {
-            let exprs =
-                aggregate.arguments.iter().chain(aggregate.order.iter().map(|key| &key.expr));
-            let own = states.push_mut(States::new(aggregate));
-            own.grow(first_rows.len(), aggregate);
-            match &aggregate.filter {
-                None => own.add(&spans, &self.evaluate_all(exprs, frame)?),
-                Some(test) => {
-                    let rows = self.evaluate(test, frame)?.true_rows(frame.rows);
-                    let columns = self.evaluate_all(exprs, &frame.take(&rows)?)?;
-                    own.add(&among_passing(&spans, &rows), &columns);
-                }
-            }
-        }
-        let readers: Vec<_> = keys.iter().map(Vector::reader).collect();
-        let key_of =
-            |&row: &u32| readers.iter().map(|reader| reader.get(row as usize).into()).collect();
-        Ok(Partial { keys: first_rows.iter().map(key_of).collect(), states })
+fn aggregated(rows: LazyFrame, keys: Vec<pl::Expr>, mut aggregates: Vec<pl::Expr>) -> LazyFrame {
+    if !keys.is_empty() {
+        return rows.group_by_stable(keys).agg(aggregates);
     }
+    aggregates.push(pl::len());
+    rows.select(aggregates)
+}
+
+/// A row for each group of one batch, or several.
+fn partial_groups(
+    rows: DataFrame,
+    input: &Plan,
+    keys: &[Expr],
+    stages: &[Stages<'_>],
+) -> Result<DataFrame> {
+    let mut sums = Vec::new();
+    for stages in stages {
+        sums.extend(stages.partial(&rows)?);
+    }
+    let mut key_columns: Vec<_> = (0..keys.len()).map(|at| pl::col(key_name(at))).collect();
+    if let Some(number) = number_of_group(input, keys) {
+        sums.extend(key_columns.into_iter().map(pl::Expr::first));
+        key_columns = vec![number.alias(RUN)];
+    }
+    frame::run(aggregated(rows.lazy(), key_columns, sums))
+}
+
+/// One integer that tells the groups apart, if the keys are facts of a run and a few flags. polars
+/// groups by it several times faster than by texts, or by several columns.
+fn number_of_group(input: &Plan, keys: &[Expr]) -> Option<pl::Expr> {
+    let others: Vec<_> = (0..keys.len()).filter(|&at| !input.is_of_run(&keys[at])).collect();
+    let are_flags = others.len() <= MOST_FLAGS && others.iter().all(|&at| keys[at].ty == Ty::Bool);
+    if !are_flags || others.len() == keys.len() {
+        return None;
+    }
+    let number = |value: u32| pl::lit(pl::Scalar::from(value));
+    let with_flag = |so_far: pl::Expr, at: usize| {
+        so_far * number(3) + pl::col(key_name(at)).cast(DataType::UInt32).fill_null(number(2))
+    };
+    Some(others.into_iter().fold(pl::col(RUN), with_flag))
+}
+
+/// Without keys there is always one row.
+fn of_no_rows(keys: &[Expr], aggregates: &[(usize, &Aggregate)]) -> Result<DataFrame> {
+    if !keys.is_empty() {
+        return frame::blank(0);
+    }
+    let column = |&(at, aggregate): &(usize, &Aggregate)| {
+        let result = accumulator::of_no_rows(&aggregate.reduction);
+        arrays::column_of(aggregate.ty(), [result.value()]).with_name(frame::name(at))
+    };
+    frame::of(1, aggregates.iter().map(column).collect())
 }

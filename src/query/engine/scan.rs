@@ -1,271 +1,235 @@
-//! The lake's tables as frames, one for each row group. What holds for a whole run is read from
-//! `runs` and never from the rows that repeat it; a row group with no chosen run is not read.
+//! The tables as frames, one for each row group. What holds for a whole run is read from `runs`
+//! and never from the rows that repeat it, and a row group with no chosen run is not read.
 
-use super::frame::Frame;
-use super::vector::{Spread, Vector};
-use super::{Execution, Session, Stream, arrays, views};
+use super::batches::Batches;
+use super::expression::Lowering;
+use super::frame::{self, OrBug, RUN};
+use super::{Session, arrays, mark, pool, views};
 use crate::base::error::Result;
 use crate::base::locked;
-use crate::lake::Part;
+use crate::lake::RowGroup;
 use crate::lake::part::{self, FileReader, corrupt};
-use crate::model::RunId;
-use crate::query::plan::{Expr, Kind, Plan, Scalar, Ty};
+use crate::query::plan::{Expr, Plan, Ty};
 use crate::schema::{Level, Spec};
-use crate::table::rows::{cells, of_run_rows};
-use arrow_array::RecordBatch;
-use foldhash::HashSet;
+use crate::table::rows::cells;
+use arrow_array::{RecordBatch, UInt32Array};
+use arrow_select::take::take_record_batch;
+use polars::prelude::{BooleanChunked, Column, DataFrame, IdxCa, IntoColumn};
+use polars::series::IsSorted;
 use rayon::prelude::*;
-use std::ops::Range;
-use std::sync::Arc;
 
-/// Metrics of format 2 that the twin of an older part does not suffice for.
-const FROM_THREADS: [&str; 3] =
-    ["useful_node_balance", "useful_process_balance", "useful_thread_balance"];
+/// Columns of a table, each with its place.
+pub(super) type Wanted = Vec<(usize, &'static Spec)>;
 
-/// The columns of a table, with `None` for those that are not to be read.
-pub(super) type Wanted = Vec<Option<&'static Spec>>;
-
-/// A row group to read.
-struct Task {
-    part: usize,
-    file: Arc<FileReader>,
-    group: usize,
-    /// Places among the part's runs.
-    runs: Range<usize>,
+pub(super) fn names_of(wanted: &Wanted) -> Vec<&'static str> {
+    wanted.iter().map(|(_, spec)| spec.name).collect()
 }
 
-pub(super) fn frame_of(batch: &RecordBatch, wanted: &[Option<&Spec>]) -> Result<Frame> {
-    let column = |spec: &Spec| match batch.column_by_name(spec.name) {
-        Some(array) if arrays::type_of(array.data_type()).is_some() => {
-            Ok(arrays::vector(array, spec.ty.into()))
+/// A column that came with a later format than its file is null.
+pub(super) fn column_in(batch: &RecordBatch, spec: &Spec) -> Result<Column> {
+    match batch.column_by_name(spec.name) {
+        Some(array) => arrays::from_arrow(array, spec.ty.into()),
+        None if spec.since > 1 => {
+            Ok(Column::full_null("".into(), batch.num_rows(), &frame::data_type(spec.ty.into())))
         }
-        _ => Err(corrupt(format!("the column {} is missing", spec.name))),
-    };
-    let columns = wanted.iter().map(|spec| spec.map(column).transpose());
-    Ok(Frame { rows: batch.num_rows(), columns: columns.collect::<Result<_>>()? })
+        None => Err(corrupt(format!("the column {} is missing", spec.name))),
+    }
 }
 
-fn names_of(wanted: &[Option<&'static Spec>]) -> Vec<&'static str> {
-    wanted.iter().flatten().map(|spec| spec.name).collect()
-}
-
-/// A row for each of the part's runs.
-fn runs_of(part: &Part, wanted: &Wanted, types: &[Ty]) -> Result<Frame> {
-    let names = names_of(wanted);
-    let frames: Result<Vec<_>> = if part.is_outdated()
-        && wanted.iter().flatten().any(|spec| spec.since > part.footer.format)
-    {
-        let rows = part.run_rows(names.iter().any(|name| FROM_THREADS.contains(name)))?;
-        of_run_rows(&rows)?.iter().map(|batch| frame_of(batch, wanted)).collect()
-    } else {
-        let read = |group| frame_of(&part.twin.read_whole(group, &names)?, wanted);
-        part.twin.all_groups().into_par_iter().map(read).collect()
-    };
-    Frame::concat(frames.map_err(|error| part.twin.blame(error))?, types)
+pub(super) fn columns_in(batch: &RecordBatch, wanted: &Wanted) -> Result<Vec<Column>> {
+    wanted
+        .iter()
+        .map(|&(at, spec)| Ok(column_in(batch, spec)?.with_name(frame::name(at))))
+        .collect()
 }
 
 impl Session<'_> {
-    /// [`runs_of`] each part. Subqueries ask for the same again and again.
-    fn runs(&self, level: Level, wanted: &Wanted, types: &[Ty]) -> Result<Arc<Vec<Frame>>> {
-        let key = (level, names_of(wanted));
-        if let Some(frames) = locked(&self.runs).get(&key) {
-            return Ok(frames.clone());
+    /// A row for each run. A column is read once, however many steps ask for it.
+    fn runs(&self, wanted: &Wanted) -> Result<DataFrame> {
+        let mut unread = wanted.clone();
+        unread.retain(|(_, spec)| !locked(&self.run_columns).contains_key(spec.name));
+        if !unread.is_empty() {
+            let read = pool::in_parallel(|| {
+                let batches = self.source.run_columns(&names_of(&unread))?;
+                let whole = |&(_, spec): &(usize, &'static Spec)| {
+                    let mut all = Column::new_empty("".into(), &frame::data_type(spec.ty.into()));
+                    for batch in &batches {
+                        all.append_owned(column_in(batch, spec)?).or_bug()?;
+                    }
+                    Ok((spec.name, all.rechunk()))
+                };
+                unread.par_iter().map(whole).collect::<Result<Vec<_>>>()
+            });
+            locked(&self.run_columns).extend(read?);
         }
-        let read = |part: &Arc<Part>| {
-            let mut frame = runs_of(part, wanted, types)?;
-            if level != Level::Runs {
-                for column in frame.columns.iter_mut().flatten() {
-                    *column = Vector::new(column.flat(frame.rows)?, Spread::Each);
-                }
-            }
-            Ok(frame)
-        };
-        let frames =
-            Arc::new(self.snapshot.parts.par_iter().map(read).collect::<Result<Vec<_>>>()?);
-        locked(&self.runs).insert(key, frames.clone());
-        Ok(frames)
+        let known = locked(&self.run_columns);
+        let columns =
+            wanted.iter().map(|&(at, spec)| known[spec.name].clone().with_name(frame::name(at)));
+        let count = self.source.run_count();
+        let numbers = IdxCa::from_vec(RUN.into(), (0..count as u32).collect()).into_column();
+        frame::of(count, columns.chain([numbers]).collect())
     }
-}
 
-impl<'a> Execution<'a> {
-    /// The rows may still fail `tests`, which only spare work.
-    pub(super) fn scan(
-        &'a self,
-        plan: &Plan,
+    /// The rows of the runs at these `places`. Of a few runs among many, only those are converted.
+    fn some_runs(&self, places: &Column, wanted: &Wanted) -> Result<DataFrame> {
+        let numbers = places.idx().or_bug()?;
+        let is_read =
+            wanted.iter().all(|(_, spec)| locked(&self.run_columns).contains_key(spec.name));
+        if is_read || places.len() > self.source.run_count() / 8 {
+            return self.runs(wanted)?.take(numbers).or_bug();
+        }
+        let mut numbers = numbers.iter().flatten().peekable();
+        let (mut frames, mut first) = (Vec::new(), 0);
+        for batch in pool::in_parallel(|| self.source.run_columns(&names_of(wanted)))? {
+            let end = first + batch.num_rows() as u32;
+            let rows = UInt32Array::from_iter_values(std::iter::from_fn(|| {
+                numbers.next_if(|place| *place < end).map(|place| place - first)
+            }));
+            if !rows.is_empty() {
+                let batch = take_record_batch(&batch, &rows).map_err(frame::bug)?;
+                frames.push(frame::of(rows.len(), columns_in(&batch, wanted)?)?);
+            }
+            first = end;
+        }
+        let mut runs = frame::concat(frames)?;
+        runs.with_column(places.clone()).or_bug()?;
+        Ok(runs)
+    }
+
+    /// The rows of the runs that pass those `tests` that are about a whole run; and the other tests.
+    pub(super) fn scan<'p>(
+        &'p self,
         level: Level,
         needed: &[bool],
         tests: &[Expr],
-    ) -> Result<Stream<'a>> {
-        let columns = level.query_columns();
-        let wanted_if = |of_run: bool| -> Wanted {
-            columns
-                .iter()
-                .zip(needed)
-                .map(|(&spec, &is_needed)| {
-                    (is_needed && level.takes_from_runs(spec.name) == of_run).then_some(spec)
-                })
-                .collect()
+    ) -> Result<(Batches<'p>, Vec<Expr>)> {
+        let specs = level.query_columns();
+        let wanted = |needed: &[bool], of_run: bool| -> Wanted {
+            let is_wanted = |(at, spec): &(usize, &Spec)| {
+                needed[*at] && level.takes_from_runs(spec.name) == of_run
+            };
+            specs.iter().copied().enumerate().filter(is_wanted).collect()
         };
-        let (of_runs, own) = (wanted_if(true), wanted_if(false));
-        let snapshot = self.session.snapshot;
-        let runs = self.session.runs(level, &of_runs, &plan.types)?;
+        let mut read = needed.to_vec();
+        mark(&mut read, tests);
+        if level == Level::Runs && (tests.is_empty() || tests.iter().any(Expr::can_fail)) {
+            return Ok((Batches::of(self.runs(&wanted(&read, true))?), tests.to_vec()));
+        }
         if level == Level::Runs {
-            return Ok(Stream::new(&plan.types, runs.len(), move |at| {
-                let (frame, shadowed) = (&runs[at], &snapshot.shadowed[at]);
-                if shadowed.is_empty() {
-                    Ok(frame.clone())
-                } else {
-                    frame.take(&counted_rows(&snapshot.parts[at], shadowed, 0..frame.rows as u32))
-                }
-            }));
+            let mut tested = vec![false; needed.len()];
+            mark(&mut tested, tests);
+            let chosen = Lowering::new(self, self.runs(&wanted(&tested, true))?).filter(tests)?;
+            return Ok((
+                Batches::of(self.some_runs(frame::get(&chosen, RUN)?, &wanted(needed, true))?),
+                Vec::new(),
+            ));
+        }
+        let runs = self.runs(&wanted(&read, true))?;
+
+        let table = Plan::scan(level);
+        let (of_runs, others): (Vec<_>, Vec<_>) =
+            tests.iter().cloned().partition(|test| table.is_of_run(test));
+        // A test may fail on a run that has no row here, or that another test would leave out.
+        let (chosen, tests) = match Lowering::new(self, runs.clone()).filter(&of_runs) {
+            Ok(chosen) => (chosen, others),
+            Err(_) => (runs.clone(), tests.to_vec()),
+        };
+        let mut is_chosen = vec![false; runs.height()];
+        for run in frame::get(&chosen, RUN)?.idx().or_bug()?.iter().flatten() {
+            is_chosen[run as usize] = true;
         }
 
-        let is_of_runs = |test: &&Expr| {
-            !test.has(|kind| matches!(kind, Kind::Column(at) if of_runs[*at].is_none()))
-        };
-        let tests: Vec<_> = tests.iter().filter(is_of_runs).cloned().collect();
-        let plan_part = |at: usize| {
-            // A test that fails here does so again on the rows, if any has such a run.
-            let passing = self
-                .passing(&tests, &runs[at])
-                .unwrap_or_else(|_| (0..runs[at].rows as u32).collect());
-            tasks_of(
-                at,
-                &snapshot.parts[at],
-                level,
-                &counted_rows(&snapshot.parts[at], &snapshot.shadowed[at], passing),
-            )
-        };
-        let tasks: Vec<_> =
-            (0..runs.len()).into_par_iter().map(plan_part).collect::<Result<_>>()?;
-        let tasks: Vec<Task> = tasks.into_iter().flatten().collect();
-        Ok(Stream::new(&plan.types, tasks.len(), move |at| {
-            let task = &tasks[at];
-            self.session.watcher.check()?;
-            let part = &snapshot.parts[task.part];
-            task.read(part, level, &own, &runs[task.part], &snapshot.shadowed[task.part])
-                .map_err(|error| task.file.blame(error))
-        }))
+        let mut read = needed.to_vec();
+        mark(&mut read, &tests);
+        let names = wanted(&read, true).into_iter().map(|(at, _)| frame::name(at));
+        let (runs, own) = (runs.select(names).or_bug()?, wanted(&read, false));
+        let stored = if level.is_of_profile() { level } else { Level::Threads };
+        let groups = pool::in_parallel(|| self.source.row_groups(stored, &is_chosen))?;
+        let batches = Batches::new(groups.len(), move |at| {
+            self.watcher.check()?;
+            read_group(&groups[at], level, &own, &runs).map_err(|error| groups[at].blame(error))
+        });
+        Ok((batches, tests))
     }
 }
 
-/// Those of the part's runs at `places` that are no second copies.
-fn counted_rows(
-    part: &Part,
-    shadowed: &HashSet<RunId>,
-    places: impl IntoIterator<Item = u32>,
-) -> Vec<u32> {
-    places.into_iter().filter(|&place| !shadowed.contains(&part.runs[place as usize].0)).collect()
-}
-
-/// The row groups that hold any of the `chosen` runs.
-fn tasks_of(at: usize, part: &Part, level: Level, chosen: &[u32]) -> Result<Vec<Task>> {
-    let stored = if level.is_further() { level } else { Level::Threads };
-    if chosen.is_empty() {
-        return Ok(Vec::new());
-    }
-    let Some(file) = part.open(stored)? else { return Ok(Vec::new()) };
-    let has_chosen = |runs: &Range<usize>| {
-        chosen
-            .get(chosen.partition_point(|&run| (run as usize) < runs.start))
-            .is_some_and(|&run| (run as usize) < runs.end)
+/// The rows of the chosen runs in `group`: their `own` columns, and those of `runs`.
+fn read_group(
+    group: &RowGroup<'_>,
+    level: Level,
+    own: &Wanted,
+    runs: &DataFrame,
+) -> Result<DataFrame> {
+    let (columns, rows_of_runs) = match level {
+        Level::Threads => {
+            let sizes = group.runs.iter().map(|run| run.threads).collect();
+            (columns_in(&group.read(&names_of(own))?, own)?, sizes)
+        }
+        Level::Nodes | Level::Processes => views::read(group, level, own)?,
+        _ => {
+            let batch = group.read(&[names_of(own), vec!["run_id"]].concat())?;
+            (columns_in(&batch, own)?, rows_by_id(&batch, group)?)
+        }
     };
-    let groups = part
-        .group_runs(stored, &file)?
-        .into_iter()
-        .enumerate()
-        .filter(|(_, runs)| has_chosen(runs));
-    Ok(groups.map(|(group, runs)| Task { part: at, file: file.clone(), group, runs }).collect())
-}
-
-impl Task {
-    fn read(
-        &self,
-        part: &Part,
-        level: Level,
-        own: &Wanted,
-        of_runs: &Frame,
-        shadowed: &HashSet<RunId>,
-    ) -> Result<Frame> {
-        let runs = &part.runs[self.runs.clone()];
-        let mut names = names_of(own);
-        // For each row, the place of its run among `runs`.
-        let mut places = Vec::new();
-        let mut frame = if level.is_further() {
-            names.push("run_id");
-            let batch = self.file.read_whole(self.group, &names)?;
-            places = places_by_id(&batch, runs)?;
-            frame_of(&batch, own)?
-        } else if level == Level::Threads {
-            for (place, (_, threads)) in runs.iter().enumerate() {
-                places.resize(places.len() + threads, place as u32);
-            }
-            frame_of(&self.file.read_whole(self.group, &names)?, own)?
-        } else {
-            views::read(&self.file, self.group, level, own, runs, &mut places)?
-        };
-
-        let places = Arc::new(places);
-        for (column, of_run) in frame.columns.iter_mut().zip(&of_runs.columns) {
-            if let Some(of_run) = of_run {
-                *column = Some(Vector::new(
-                    of_run.values.slice(self.runs.start as i64, runs.len()),
-                    Spread::By(places.clone()),
-                ));
-            }
-        }
-        if shadowed.is_empty() {
-            return Ok(frame);
-        }
-        let counts = |&row: &u32| !shadowed.contains(&runs[places[row as usize] as usize].0);
-        frame.take(&(0..frame.rows as u32).filter(counts).collect::<Vec<_>>())
+    let mut rows = frame::of(rows_of_runs.iter().sum(), columns)?;
+    let sizes = || group.runs.iter().zip(&rows_of_runs);
+    if group.runs.iter().any(|run| run.place.is_none()) {
+        let is_kept =
+            sizes().flat_map(|(run, &rows)| std::iter::repeat_n(run.place.is_some(), rows));
+        rows = rows.filter(&is_kept.collect::<BooleanChunked>()).or_bug()?;
     }
+
+    let mut places = Vec::with_capacity(rows.height());
+    for (run, &rows) in sizes() {
+        places.extend(run.place.into_iter().flat_map(|place| std::iter::repeat_n(place, rows)));
+    }
+    let mut places = IdxCa::from_vec(RUN.into(), places);
+    for of_run in runs.columns() {
+        rows.with_column(of_run.take(&places).or_bug()?).or_bug()?;
+    }
+    places.set_sorted_flag(IsSorted::Ascending);
+    rows.with_column(places.into_column()).or_bug()?;
+    Ok(rows)
 }
 
-fn places_by_id(batch: &RecordBatch, runs: &[(RunId, usize)]) -> Result<Vec<u32>> {
+/// How many rows of `batch` each run of `group` has. They are in the order of the runs.
+fn rows_by_id(batch: &RecordBatch, group: &RowGroup<'_>) -> Result<Vec<usize>> {
     let ids = cells(batch, "run_id").map_err(corrupt)?;
-    let (mut places, mut place) = (Vec::with_capacity(batch.num_rows()), 0);
+    let (mut sizes, mut place) = (vec![0; group.runs.len()], 0);
     for row in 0..batch.num_rows() {
         if row == 0 || crate::query::plan::order(ids.get(row), ids.get(row - 1)).is_ne() {
             let id = part::run_id(ids.get(row))?;
-            place += runs[place..]
-                .iter()
-                .position(|(own, _)| *own == id)
+            let further_on = group.runs[place..].iter().position(|run| run.id == id);
+            place += further_on
                 .ok_or_else(|| corrupt(format!("run {id} is not in its threads part")))?;
         }
-        places.push(place as u32);
+        sizes[place] += 1;
     }
-    Ok(places)
+    Ok(sizes)
 }
 
-impl<'a> Execution<'a> {
-    /// A Parquet file of the user's, whose columns of other types were left out when it was bound.
-    pub(super) fn parquet(
-        &'a self,
-        plan: &'a Plan,
-        path: &std::path::Path,
-        needed: &[bool],
-    ) -> Result<Stream<'a>> {
-        let file = FileReader::at(path)?;
-        let names: Vec<_> =
-            file.schema().fields().iter().map(|field| field.name().clone()).collect();
-        let needed = needed.to_vec();
-        Ok(Stream::new(&plan.types, file.group_sizes().len(), move |group| {
-            let wanted: Vec<_> = names
-                .iter()
-                .zip(&needed)
-                .filter(|(_, is_needed)| **is_needed)
-                .map(|(name, _)| name.as_str())
-                .collect();
-            let batch = file.read_whole(group, &wanted)?;
-            let column = |(name, &ty): (&String, &Ty)| match batch.column_by_name(name) {
-                Some(array) => Some(arrays::vector(array, ty)),
-                None => Some(Vector::constant(ty, &Scalar::Null)),
+/// A Parquet file of the user's. Its columns of other types were left out when it was bound.
+pub(super) fn parquet<'p>(
+    path: &std::path::Path,
+    types: &'p [Ty],
+    needed: &[bool],
+) -> Result<Batches<'p>> {
+    let file = FileReader::at(path)?;
+    let fields = file.schema().fields().iter().enumerate().filter(|(at, _)| needed[*at]);
+    let wanted: Vec<_> = fields.map(|(at, field)| (at, field.name().clone())).collect();
+    Ok(Batches::new(file.group_sizes().len(), move |group| {
+        let names: Vec<_> = wanted.iter().map(|(_, name)| name.as_str()).collect();
+        let batch = file.read_whole(group, &names).map_err(part::as_input_error)?;
+        let mut columns = Vec::new();
+        for (at, name) in &wanted {
+            let column = match batch.column_by_name(name) {
+                Some(array) => arrays::from_arrow(array, types[*at])?,
+                None => {
+                    Column::full_null("".into(), batch.num_rows(), &frame::data_type(types[*at]))
+                }
             };
-            Ok(Frame {
-                rows: batch.num_rows(),
-                columns: names.iter().zip(&plan.types).map(column).collect(),
-            })
-        }))
-    }
+            columns.push(column.with_name(frame::name(*at)));
+        }
+        frame::of(batch.num_rows(), columns)
+    }))
 }

@@ -1,81 +1,77 @@
 //! Rows in order. With a limit, only the rows that may still be among the first are kept.
 
-use super::frame::Frame;
-use super::vector::{Reader, Vector};
-use super::{Execution, Stream};
+use super::expression::Lowering;
+use super::{Session, frame, needs};
 use crate::base::error::Result;
-use crate::query::plan::{SortKey, order};
-use crate::schema::Value;
-use rayon::prelude::*;
-use std::cmp::Ordering;
+use crate::query::plan::{Plan, SortKey};
+use polars::prelude::{
+    self as pl, DataFrame, IdxSize, IntoLazy, LazyFrame, PlSmallStr, SortMultipleOptions,
+};
 
-#[inline]
-pub(super) fn directed(key: &SortKey, a: Value<'_>, b: Value<'_>) -> Ordering {
-    let is_reversed = if a.is_null() || b.is_null() { key.nulls_first } else { key.descends };
-    if is_reversed { order(b, a) } else { order(a, b) }
+/// The place that a row had before it was sorted.
+pub(super) const PLACE: &str = "place";
+
+pub(super) fn key_name(at: usize) -> PlSmallStr {
+    format!("key{at}").into()
 }
 
-/// Compares the rows of a frame.
-pub(super) struct Ranking<'a>(Vec<(&'a SortKey, Reader<'a>)>);
-
-impl<'a> Ranking<'a> {
-    pub fn new(keys: &'a [SortKey], values: &'a [Vector]) -> Self {
-        Self(keys.iter().zip(values.iter().map(Vector::reader)).collect())
-    }
-
-    #[inline]
-    pub fn compare(&self, a: u32, b: u32) -> Ordering {
-        for (key, values) in &self.0 {
-            let order = directed(key, values.get(a as usize), values.get(b as usize));
-            if order.is_ne() {
-                return order;
-            }
-        }
-        Ordering::Equal
-    }
+/// `rows` by the columns that [`key_name`] names. Ties keep their order.
+pub(super) fn sorted(rows: DataFrame, keys: &[SortKey]) -> LazyFrame {
+    let columns: Vec<_> =
+        (0..keys.len()).map(key_name).chain([PLACE.into()]).map(pl::col).collect();
+    let options = SortMultipleOptions::default()
+        .with_order_descending_multi(keys.iter().map(|key| key.descends).chain([false]))
+        .with_nulls_last_multi(keys.iter().map(|key| !key.nulls_first).chain([true]));
+    rows.lazy().with_row_index(PLACE, None).sort_by_exprs(columns, options)
 }
 
-impl Execution<'_> {
+/// The first `count` rows.
+fn first_rows(rows: DataFrame, keys: &[SortKey], count: usize) -> Result<DataFrame> {
+    if keys.is_empty() || rows.height() <= 1 {
+        return Ok(rows.head(Some(count)));
+    }
+    let is_cut = count < rows.height();
+    let all = sorted(rows, keys);
+    let first = frame::run(if is_cut { all.limit(count as IdxSize) } else { all })?;
+    Ok(first.drop_many([PLACE]))
+}
+
+impl Session<'_> {
     pub(super) fn order(
         &self,
-        input: &Stream<'_>,
+        input: &Plan,
         keys: &[SortKey],
         offset: usize,
         limit: Option<usize>,
-    ) -> Result<Frame> {
+        needed: &[bool],
+    ) -> Result<DataFrame> {
         let end = limit.map_or(usize::MAX, |limit| offset.saturating_add(limit));
-        let narrow = |frame: Frame| {
-            if frame.rows > end {
-                frame.take(&self.first_rows(&frame, keys, end)?)
-            } else {
-                Ok(frame)
-            }
+        let narrowed = |rows: DataFrame| {
+            if rows.height() > end { first_rows(rows, keys, end) } else { Ok(rows) }
         };
+        let with_keys = |rows| {
+            let named = || keys.iter().enumerate().map(|(at, key)| (key_name(at), &key.expr));
+            let keyed = Lowering::new(self, rows).with_named(named())?;
+            let mut kept = frame::keeping(&keyed, &input.types, needed)?.into_columns();
+            for (name, _) in named() {
+                kept.push(frame::get(&keyed, &name)?.clone());
+            }
+            narrowed(frame::of(keyed.height(), kept)?)
+        };
+
+        let batches =
+            self.batches(input, &needs(input, needed, keys.iter().map(|key| &key.expr)))?;
         let (mut kept, mut rows) = (Vec::new(), 0);
-        input.for_each(narrow, |frame| {
-            rows += frame.rows;
-            kept.push(frame);
-            if rows / 4 > end {
-                kept = vec![narrow(Frame::concat(std::mem::take(&mut kept), &input.types)?)?];
+        batches.for_each(with_keys, |batch| {
+            rows += batch.height();
+            kept.push(batch);
+            if rows / 16 > end {
+                kept = vec![narrowed(frame::concat(std::mem::take(&mut kept))?)?];
                 rows = end;
             }
             Ok(!keys.is_empty() || rows < end)
         })?;
-        let all = Frame::concat(kept, &input.types)?;
-        let first = self.first_rows(&all, keys, end)?;
-        all.take(first.get(offset..).unwrap_or(&[]))
-    }
-
-    fn first_rows(&self, frame: &Frame, keys: &[SortKey], count: usize) -> Result<Vec<u32>> {
-        let values = self.evaluate_all(keys.iter().map(|key| &key.expr), frame)?;
-        let ranking = Ranking::new(keys, &values);
-        let compare = |a: &u32, b: &u32| ranking.compare(*a, *b).then(a.cmp(b));
-        let mut rows: Vec<u32> = (0..frame.rows as u32).collect();
-        if count < rows.len() {
-            rows.select_nth_unstable_by(count, compare);
-            rows.truncate(count);
-        }
-        rows.par_sort_by(compare);
-        Ok(rows)
+        let first = first_rows(frame::concat(kept)?, keys, end)?;
+        Ok(first.tail(Some(first.height().saturating_sub(offset))))
     }
 }

@@ -1,118 +1,98 @@
-//! Subqueries. Each is run once for each distinct value of what it takes from the outer row.
+//! Subqueries. One is answered for all outer rows at once, by a join with the distinct values that
+//! it takes from them.
 
-use super::evaluate::row_by_row;
-use super::vector::Cells;
-use super::{Execution, Session};
+use super::expression::{Guard, Lowering, guarded};
+use super::frame::{self, is_true, long};
+use super::{Needed, Session, arrays};
 use crate::base::error::{Error, Result};
 use crate::base::locked;
-use crate::query::plan::{Comparison, Scalar, Subquery, SubqueryUse, Ty, order};
-use crate::schema::Value;
-use foldhash::HashSet;
-use polars::prelude::Series;
+use crate::query::plan::{Expr, Plan, Step, Subquery, SubqueryUse};
+use polars::prelude::{
+    self as pl, DataFrame, IntoLazy, JoinType, MaintainOrderJoin, UniqueKeepStrategy,
+};
 use std::sync::Arc;
 
-/// What a subquery gave, as far as any use of it needs.
-#[derive(Default)]
-pub(super) struct Answer {
-    rows: usize,
-    /// The distinct values of its column, and their range without null.
-    values: HashSet<Scalar>,
-    range: Option<(Scalar, Scalar)>,
-}
-
-impl Answer {
-    fn value(&self) -> Result<Scalar> {
-        if self.rows > 1 {
-            return Err(Error::usage("a subquery that stands for one value gave several rows")
-                .with_hint("aggregate it, or add ORDER BY and LIMIT 1"));
-        }
-        Ok(self.values.iter().next().cloned().unwrap_or_default())
-    }
-
-    fn holds_with_any(&self, comparison: Comparison, value: Value<'_>) -> Scalar {
-        let holds = |(least, greatest): &(Scalar, Scalar)| {
-            let (to_least, to_greatest) =
-                (order(value, least.value()), order(value, greatest.value()));
-            match comparison {
-                Comparison::Equal | Comparison::Same => self.values.contains(&Scalar::from(value)),
-                Comparison::Unequal => to_least.is_ne() || to_greatest.is_ne(),
-                Comparison::Less => to_greatest.is_lt(),
-                Comparison::AtMost => to_greatest.is_le(),
-                Comparison::Greater => to_least.is_gt(),
-                Comparison::AtLeast => to_least.is_ge(),
-            }
-        };
-        if !value.is_null() && self.range.as_ref().is_some_and(holds) {
-            return Scalar::Bool(true);
-        }
-        let is_unknown = self.rows > 0 && (value.is_null() || self.values.contains(&Scalar::Null));
-        if is_unknown { Scalar::Null } else { Scalar::Bool(false) }
-    }
-}
-
-impl Execution<'_> {
-    pub(super) fn subquery(
-        &self,
-        subquery: &Subquery,
-        ty: Ty,
-        operands: &[Series],
-        len: usize,
-    ) -> Result<Series> {
-        let first_parameter = usize::from(matches!(subquery.usage, SubqueryUse::Any(_)));
-        let mut last: Option<(Vec<Scalar>, Arc<Answer>)> = None;
-        row_by_row(operands, len, ty, |values| {
-            let parameters: Vec<Scalar> =
-                values[first_parameter..].iter().map(|&value| value.into()).collect();
-            let answer = match &last {
-                Some((known, answer)) if *known == parameters => answer,
-                _ => {
-                    &last.insert((parameters.clone(), self.session.answer(subquery, parameters)?)).1
-                }
-            };
-            match subquery.usage {
-                SubqueryUse::Value => answer.value(),
-                SubqueryUse::Exists => Ok(Scalar::Bool(answer.rows > 0)),
-                SubqueryUse::Any(comparison) => Ok(answer.holds_with_any(comparison, values[0])),
-            }
-        })
-    }
+/// The rows of a plan that several batches need.
+pub(super) struct SharedRows {
+    plan: Plan,
+    needed: Needed,
+    rows: DataFrame,
 }
 
 impl Session<'_> {
-    pub(super) fn answer(
-        &self,
-        subquery: &Subquery,
-        parameters: Vec<Scalar>,
-    ) -> Result<Arc<Answer>> {
-        let key = (Arc::as_ptr(&subquery.plan.step) as usize, parameters);
-        if let Some(answer) = locked(&self.answers).get(&key) {
-            return Ok(answer.clone());
+    pub(super) fn shared(&self, plan: &Plan, needed: &[bool]) -> Result<DataFrame> {
+        let serves = |known: &&SharedRows| {
+            Arc::ptr_eq(&known.plan.step, &plan.step)
+                && needed.iter().zip(&known.needed).all(|(is_needed, has)| !is_needed || *has)
+        };
+        if let Some(known) = locked(&self.shared_rows).iter().find(serves) {
+            return Ok(known.rows.clone());
         }
-        let execution = Execution { session: self, parameters: &key.1 };
-        let needs_values = subquery.usage != SubqueryUse::Exists;
-        let stream =
-            execution.stream(&subquery.plan, &vec![needs_values; subquery.plan.width()])?;
-        let mut answer = Answer::default();
-        stream.for_each(Ok, |frame| {
-            answer.rows += frame.rows;
-            if needs_values {
-                let column = frame.column(0)?;
-                let cells = Cells::of(&column.values);
-                let is_new = |&row: &usize| row == 0 || column.place(row) != column.place(row - 1);
-                answer.values.extend(
-                    (0..frame.rows)
-                        .filter(is_new)
-                        .map(|row| Scalar::from(cells.get(column.place(row)))),
-                );
+        let rows = self.collect(plan, needed)?;
+        let shared = SharedRows { plan: plan.clone(), needed: needed.to_vec(), rows: rows.clone() };
+        locked(&self.shared_rows).push(shared);
+        Ok(rows)
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn subquery(
+        &mut self,
+        subquery: &Subquery,
+        expr: &Expr,
+        guard: Guard<'_>,
+    ) -> Result<pl::Expr> {
+        let count = expr.operands.len();
+        let keys: Vec<_> = (0..count).map(frame::column).collect();
+        let mut parameters = vec![pl::col(frame::RUN)];
+        for (at, operand) in expr.operands.iter().enumerate() {
+            let value = self.lower(operand, guard)?;
+            parameters.push(self.store(guarded(guard, value))?.alias(frame::name(at)));
+        }
+        let outer = frame::run(self.frame.clone().lazy().select(parameters))?;
+
+        let distinct = match count {
+            0 => frame::blank(1)?,
+            _ => frame::run(
+                outer.clone().lazy().select(&keys).unique_stable(None, UniqueKeepStrategy::First),
+            )?,
+        };
+        let cells =
+            (0..count).map(|at| Ok(arrays::scalars(frame::get(&distinct, &frame::name(at))?)));
+        let types = expr.operands.iter().map(|operand| operand.ty).collect();
+        let answers = match count {
+            0 => subquery.answers(Plan::source(Step::Values(vec![Vec::new()]), types))?,
+            _ => {
+                subquery.answers(Plan::source(Step::Cells(cells.collect::<Result<_>>()?), types))?
             }
-            Ok(needs_values || answer.rows == 0)
-        })?;
-        drop(stream);
-        let known = || answer.values.iter().map(Scalar::value).filter(|value| !value.is_null());
-        let range = known().min_by(|&a, &b| order(a, b)).zip(known().max_by(|&a, &b| order(a, b)));
-        answer.range = range.map(|(least, greatest)| (least.into(), greatest.into()));
-        let answer = Arc::new(answer);
-        locked(&self.answers).insert(key, answer.clone());
-        Ok(answer)
+        };
+        let answers = self.session.collect(&answers, &vec![true; answers.width()])?;
+
+        // A join needs a key, also where there is no parameter.
+        let with_key = |rows: DataFrame| rows.lazy().with_column(long(0).alias("all"));
+        let on = [keys, vec![pl::col("all")]].concat();
+        let joined = with_key(outer)
+            .join_builder()
+            .with(with_key(answers))
+            .on(on)
+            .how(JoinType::Left)
+            .join_nulls(true)
+            .maintain_order(MaintainOrderJoin::Left)
+            .finish();
+        let joined = frame::run(joined)?;
+        let mut answer =
+            |at: usize| self.adopt(frame::get(&joined, &frame::name(count + at))?.clone());
+        let rows = answer(0)?;
+        if subquery.usage == SubqueryUse::Exists {
+            return Ok(rows.is_not_null());
+        }
+        let (value, has_several) = (answer(1)?, is_true(guarded(guard, rows.gt(long(1)))));
+        Ok(self.failure.of_values(&[value, has_several], expr.ty, |values| match values {
+            [_, crate::schema::Value::Bool(true)] => {
+                Err(Error::usage("a subquery that stands for one value gave several rows")
+                    .with_hint("aggregate it, or add ORDER BY and LIMIT 1"))
+            }
+            _ => Ok(values[0].into()),
+        }))
     }
 }

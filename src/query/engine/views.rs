@@ -1,18 +1,19 @@
 //! `nodes` and `processes`, from the rows of `threads`. The threads of each lie together, and say
 //! how many they are, so no grouping is needed.
 
-use super::frame::Frame;
-use super::scan::{Wanted, frame_of};
-use super::vector::Vector;
+use super::frame::{self, OrBug};
+use super::scan::{Wanted, columns_in};
 use crate::base::error::Result;
-use crate::lake::part::{FileReader, corrupt};
-use crate::model::RunId;
+use crate::lake::RowGroup;
+use crate::lake::part::corrupt;
+use crate::model::metrics::balance;
 use crate::query::plan::Ty;
 use crate::schema::{Level, Record, Value, ViewMetrics, ViewSums};
 use crate::stats::ratio;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
 use arrow_array::{Array, Float64Array, RecordBatch};
+use polars::prelude::Column;
 use std::ops::Range;
 
 /// The rows of one row group of `threads`, by node or by process.
@@ -23,15 +24,12 @@ struct Units<'a> {
     time: &'static str,
 }
 
-/// Fills `places` with the place of each row's run among `runs`.
+/// The `wanted` columns, and how many rows each run of the group has in them.
 pub(super) fn read(
-    file: &FileReader,
-    group: usize,
+    group: &RowGroup<'_>,
     level: Level,
     wanted: &Wanted,
-    runs: &[(RunId, usize)],
-    places: &mut Vec<u32>,
-) -> Result<Frame> {
+) -> Result<(Vec<Column>, Vec<usize>)> {
     let (size, time) = if level == Level::Nodes {
         ("node_threads", "node_time_s")
     } else {
@@ -40,7 +38,7 @@ pub(super) fn read(
     let is_computed =
         |name: &str| ViewMetrics::specs().chain(ViewSums::specs()).any(|spec| spec.name == name);
     let mut names = vec![size];
-    for spec in wanted.iter().flatten() {
+    for (_, spec) in wanted {
         match spec.name {
             "mean_time_s" => names.extend(["is_helper", "time_s"]),
             "balance" => names.extend(["is_helper", "time_s", time]),
@@ -49,55 +47,56 @@ pub(super) fn read(
             name => names.push(name),
         }
     }
-    let batch = file.read_whole(group, &names)?;
-    let units = Units { batch: &batch, spans: spans(&batch, size, runs, places)?, time };
+    let batch = group.read(&names)?;
+    let (spans, rows_of_runs) = spans(&batch, size, group)?;
+    let firsts: Vec<_> = spans.iter().map(|rows| rows.start as u32).collect();
+    let units = Units { batch: &batch, spans, time };
 
-    let facts: Wanted =
-        wanted.iter().map(|spec| spec.filter(|spec| !is_computed(spec.name))).collect();
-    let firsts: Vec<_> = units.spans.iter().map(|rows| rows.start as u32).collect();
-    let mut frame = frame_of(&batch, &facts)?.take(&firsts)?;
-    for (column, spec) in frame.columns.iter_mut().zip(wanted) {
-        if let Some(spec) = spec
-            && is_computed(spec.name)
-        {
-            let figures = units.figures(spec.name, places)?;
-            *column = Some(Vector::of(
-                Ty::Float,
-                figures.into_iter().map(|figure| figure.map_or(Value::Null, Value::Float)),
-            ));
-        }
+    let (computed, facts): (Wanted, Wanted) =
+        wanted.iter().partition(|(_, spec)| is_computed(spec.name));
+    let mut columns = Vec::new();
+    for of_threads in columns_in(&batch, &facts)? {
+        columns.push(of_threads.take_slice(&firsts).or_bug()?);
     }
-    Ok(frame)
+    for (at, spec) in computed {
+        let figures = units.figures(spec.name, &rows_of_runs)?.into_iter();
+        let column = super::arrays::column_of(
+            Ty::Float,
+            figures.map(|figure| figure.map_or(Value::Null, Value::Float)),
+        );
+        columns.push(column.with_name(frame::name(at)));
+    }
+    Ok((columns, rows_of_runs))
 }
 
 fn missing(name: &str) -> crate::base::error::Error {
     corrupt(format!("the column {name} is missing"))
 }
 
+/// The threads of each node or process, and how many of those each run has.
 fn spans(
     batch: &RecordBatch,
     size: &str,
-    runs: &[(RunId, usize)],
-    places: &mut Vec<u32>,
-) -> Result<Vec<Range<usize>>> {
+    group: &RowGroup<'_>,
+) -> Result<(Vec<Range<usize>>, Vec<usize>)> {
     let sizes = batch
         .column_by_name(size)
         .and_then(|array| array.as_primitive_opt::<Int32Type>())
         .ok_or_else(|| missing(size))?;
-    let (mut spans, mut start) = (Vec::new(), 0);
-    for (place, (id, threads)) in runs.iter().enumerate() {
-        let run_end = start + threads;
+    let (mut spans, mut rows_of_runs, mut start) = (Vec::new(), Vec::new(), 0);
+    for run in &group.runs {
+        let (run_end, rows) = (start + run.threads, rows_of_runs.push_mut(0));
         while start < run_end {
             let end = start + sizes.value(start).max(0) as usize;
             if end == start || end > run_end {
-                return Err(corrupt(format!("run {id} is not whole")));
+                return Err(corrupt(format!("run {} is not whole", run.id)));
             }
             spans.push(start..end);
-            places.push(place as u32);
+            *rows += 1;
             start = end;
         }
     }
-    Ok(spans)
+    Ok((spans, rows_of_runs))
 }
 
 impl Units<'_> {
@@ -132,21 +131,20 @@ impl Units<'_> {
         Ok(self.spans.iter().map(|rows| times.value(rows.start)).collect())
     }
 
-    fn figures(&self, name: &str, runs: &[u32]) -> Result<Vec<Option<f64>>> {
+    fn figures(&self, name: &str, rows_of_runs: &[usize]) -> Result<Vec<Option<f64>>> {
         Ok(match name {
             "mean_time_s" => {
                 self.sums("time_s")?.into_iter().map(|(sum, workers)| ratio(sum, workers)).collect()
             }
             "balance" => {
-                let balance = |((sum, workers), time): ((f64, f64), f64)| {
-                    ratio((sum / workers).min(time), time).filter(|_| workers > 1.0)
-                };
-                self.sums("time_s")?.into_iter().zip(self.times()?).map(balance).collect()
+                let sums = self.sums("time_s")?.into_iter().zip(self.times()?);
+                sums.map(|((sum, workers), longest)| balance(sum / workers, longest, workers))
+                    .collect()
             }
             "relative_time" => {
                 let (times, mut figures) = (self.times()?, Vec::new());
-                for peers in runs.chunk_by(|a, b| a == b) {
-                    let times = &times[figures.len()..][..peers.len()];
+                for &peers in rows_of_runs {
+                    let times = &times[figures.len()..][..peers];
                     let mean = times.iter().sum::<f64>() / times.len() as f64;
                     figures.extend(times.iter().map(|&time| ratio(time, mean)));
                 }

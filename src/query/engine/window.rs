@@ -1,229 +1,194 @@
-//! Window functions: a value for each row, from the rows of its partition.
+//! Window functions: a value for each row, from the rows of its partition. polars sorts the rows
+//! and finds where each one's partition and peers begin and end; the functions follow from that.
 
-use super::Execution;
-use super::frame::Frame;
-use super::group::blank;
-use super::numbering::Numbering;
-use super::sort::Ranking;
-use super::vector::{Reader, Spread, Vector};
+use super::expression::{Failure, Lowering};
+use super::frame::{self, OrBug, long, only_if};
+use super::sort::{PLACE, key_name, sorted};
+use super::{Session, needs, window_frame};
 use crate::base::error::Result;
-use crate::query::plan::{Aggregate, Bound, Reduction, Scalar, Window, WindowFunction};
+use crate::query::plan::{Bound, Plan, Scalar, SortKey, Ty, Window, WindowFunction};
 use crate::schema::Value;
-use rayon::prelude::*;
-use std::ops::Range;
-use std::sync::Arc;
+use polars::prelude::{self as pl, Column, DataFrame, DataType, LazyFrame, PlSmallStr};
 
-/// The rows of one partition, in order.
-struct Partition<'a> {
-    window: &'a Window,
-    rows: &'a [u32],
-    /// The stretches of rows that tie.
-    ties: Vec<Range<usize>>,
-    first_key: Option<Reader<'a>>,
+/// Each row's position in the order, from 0.
+const AT: &str = "at";
+const RESULT: &str = "result";
+
+/// Rows that lie together in the order.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    /// The columns with its number, its first position, and the first position after it.
+    number: &'static str,
+    pub start: &'static str,
+    pub end: &'static str,
 }
 
-/// A partition's values, and for each of its rows the place of its own. Rows often share one.
-#[derive(Default)]
-struct Results {
-    values: Vec<Scalar>,
-    places: Vec<u32>,
+pub(super) const PARTITION: Stretch =
+    Stretch { number: "partition", start: "partition_start", end: "partition_end" };
+/// The rows of a partition that tie in the order.
+const PEERS: Stretch = Stretch { number: "peers", start: "peers_start", end: "peers_end" };
+
+fn argument_name(at: usize) -> PlSmallStr {
+    format!("argument{at}").into()
 }
 
-impl FromIterator<Scalar> for Results {
-    fn from_iter<I: IntoIterator<Item = Scalar>>(values: I) -> Self {
-        let values: Vec<_> = values.into_iter().collect();
-        Self { places: (0..values.len() as u32).collect(), values }
-    }
-}
-
-impl Execution<'_> {
-    pub(super) fn window(&self, window: &Window, frame: &Frame) -> Result<Vector> {
-        let partitions =
-            Numbering::by(&self.evaluate_all(&window.partition, frame)?, frame.rows).of_rows;
-        let keys = self.evaluate_all(window.order.iter().map(|key| &key.expr), frame)?;
-        let ranking = Ranking::new(&window.order, &keys);
-        let mut rows: Vec<u32> = (0..frame.rows as u32).collect();
-        rows.par_sort_by(|&a, &b| {
-            partitions[a as usize].cmp(&partitions[b as usize]).then_with(|| ranking.compare(a, b))
-        });
-
-        let arguments = match &window.function {
-            WindowFunction::Shifted { value, default, .. } => {
-                self.evaluate_all([value, default], frame)?
+impl Session<'_> {
+    /// The rows of `input`, with each window at its place after their columns.
+    pub(super) fn windows(
+        &self,
+        input: &Plan,
+        windows: &[(usize, &Window)],
+        needed: &[bool],
+    ) -> Result<DataFrame> {
+        let exprs = windows.iter().flat_map(|(_, window)| window.exprs());
+        let mut rows = self.collect(input, &needs(input, needed, exprs))?;
+        for &(at, window) in windows {
+            if rows.height() > 0 {
+                let values = self.window(window, &rows)?;
+                rows.with_column(values.with_name(frame::name(input.width() + at))).or_bug()?;
             }
-            WindowFunction::Nth(value, _) => self.evaluate_all([value], frame)?,
-            WindowFunction::Aggregate(aggregate) => self.evaluate_all(aggregate.exprs(), frame)?,
-            _ => Vec::new(),
-        };
-        let arguments: Vec<_> = arguments.iter().map(Vector::reader).collect();
-        let compute = |rows: &[u32]| {
-            self.session.watcher.check()?;
-            let mut end = 0;
-            let stretch = |tied: &[u32]| {
-                end += tied.len();
-                end - tied.len()..end
-            };
-            let ties = rows.chunk_by(|&a, &b| ranking.compare(a, b).is_eq()).map(stretch).collect();
-            Partition { window, rows, ties, first_key: keys.first().map(Vector::reader) }
-                .results(&arguments)
-        };
-        let results: Vec<_> = rows
-            .par_chunk_by(|&a, &b| partitions[a as usize] == partitions[b as usize])
-            .map(compute)
-            .collect::<Result<_>>()?;
-
-        let (mut places, mut offset) = (vec![0; frame.rows], 0);
-        let mut rows = rows.into_iter();
-        for results in &results {
-            for (place, row) in results.places.iter().zip(&mut rows) {
-                places[row as usize] = offset + place;
-            }
-            offset += results.values.len() as u32;
         }
-        let values = Vector::of(
-            window.ty(),
-            results.iter().flat_map(|results| &results.values).map(Scalar::value),
-        );
-        Ok(Vector { spread: Spread::By(Arc::new(places)), ..values })
+        Ok(rows)
+    }
+
+    fn window(&self, window: &Window, rows: &DataFrame) -> Result<Column> {
+        self.watcher.check()?;
+        let partition = window.partition.iter().map(|key| SortKey::new(key.clone(), false));
+        let keys: Vec<_> = partition.chain(window.order.iter().cloned()).collect();
+        let arguments = window.function.arguments();
+        let named_keys = keys.iter().enumerate().map(|(at, key)| (key_name(at), &key.expr));
+        let named_arguments =
+            arguments.iter().enumerate().map(|(at, &expr)| (argument_name(at), expr));
+        let inputs: Vec<_> = named_keys.chain(named_arguments).collect();
+        let names = inputs.iter().map(|(name, _)| name.clone()).chain([frame::RUN.into()]);
+        let rows =
+            Lowering::new(self, rows.clone()).with_named(inputs.clone())?.select(names).or_bug()?;
+
+        let mut steps = sorted(rows, &keys)
+            .with_row_index(AT, None)
+            .with_column(pl::col(AT).cast(DataType::Int64));
+        steps = with_stretch(steps, PARTITION, window.partition.len())?;
+        steps = with_stretch(steps, PEERS, keys.len())?;
+        let failure = Failure::default();
+        let result = result(window, &failure).alias(RESULT);
+        let in_order = steps.select([pl::col(PLACE), result]).sort([PLACE], Default::default());
+        frame::get(&failure.run(in_order)?, RESULT).cloned()
     }
 }
 
-impl Partition<'_> {
-    /// For each row: its position, the number of its stretch of ties, and that stretch.
-    fn positions(&self) -> impl Iterator<Item = (usize, usize, &Range<usize>)> {
-        self.ties
-            .iter()
-            .enumerate()
-            .flat_map(|(number, tied)| tied.clone().map(move |at| (at, number, tied)))
-    }
+/// Adds the columns of the stretches of rows that agree in the first `keys`.
+fn with_stretch(rows: LazyFrame, stretch: Stretch, keys: usize) -> Result<LazyFrame> {
+    let changes = (0..keys)
+        .map(|at| pl::col(key_name(at)))
+        .map(|key| key.clone().neq_missing(key.shift(long(1))));
+    let begins = pl::any_horizontal(
+        [pl::col(AT).eq(long(0))].into_iter().chain(changes).collect::<Vec<_>>(),
+    )
+    .or_bug()?;
+    let ends = begins.clone().shift(long(-1)).fill_null(pl::lit(true));
+    let start = pl::ternary_expr(begins.clone(), pl::col(AT), long(0)).cum_max(false);
+    let end = pl::ternary_expr(ends, pl::col(AT) + long(1), long(i64::MAX)).cum_min(true);
+    let number = begins.cast(DataType::Int64).cum_sum(false);
+    Ok(rows.with_columns([
+        number.alias(stretch.number),
+        start.alias(stretch.start),
+        end.alias(stretch.end),
+    ]))
+}
 
-    fn results(&self, arguments: &[Reader<'_>]) -> Result<Results> {
-        let len = self.rows.len();
-        let count = |number: usize| Scalar::Int(number as i64);
-        let value_at = |argument: usize, at: usize| {
-            Scalar::from(arguments[argument].get(self.rows[at] as usize))
-        };
-        if let WindowFunction::Aggregate(aggregate) = &self.window.function {
-            return self.aggregate(aggregate, arguments);
+fn result(window: &Window, failure: &Failure) -> pl::Expr {
+    let [at, start, end] = [AT, PARTITION.start, PARTITION.end].map(pl::col);
+    let (from_start, size) =
+        (|position: pl::Expr| position - start.clone(), end.clone() - start.clone());
+    let share = |part: pl::Expr, whole: pl::Expr| {
+        part.cast(DataType::Float64) / whole.cast(DataType::Float64)
+    };
+    let value_at = |position| pl::col(argument_name(0)).gather(position, false);
+    match &window.function {
+        WindowFunction::RowNumber => from_start(at) + long(1),
+        WindowFunction::Rank => from_start(pl::col(PEERS.start)) + long(1),
+        WindowFunction::DenseRank => {
+            pl::col(PEERS.number) - pl::col(PEERS.number).gather(start.clone(), false) + long(1)
         }
-        let result = |(at, number, tied): (usize, usize, &Range<usize>)| match &self.window.function
-        {
-            WindowFunction::RowNumber => count(at + 1),
-            WindowFunction::Rank => count(tied.start + 1),
-            WindowFunction::DenseRank => count(number + 1),
-            WindowFunction::PercentRank => {
-                Scalar::Float(tied.start as f64 / (len - 1).max(1) as f64)
-            }
-            WindowFunction::CumulativeShare => Scalar::Float(tied.end as f64 / len as f64),
-            WindowFunction::Tile(tiles) => count(tile(at, len, *tiles) + 1),
-            WindowFunction::Shifted { rows, .. } => {
-                match at.checked_add_signed(*rows as isize).filter(|other| *other < len) {
-                    Some(other) => value_at(0, other),
-                    None => value_at(1, at),
-                }
-            }
-            WindowFunction::Nth(_, nth) => {
-                let mut frame = self.frame(at, tied);
-                let chosen = match nth {
-                    Some(nth) => frame.nth(*nth),
-                    None => frame.next_back(),
-                };
-                chosen.map_or(Scalar::Null, |other| value_at(0, other))
-            }
-            WindowFunction::Aggregate(_) => Scalar::Null,
-        };
-        Ok(self.positions().map(result).collect())
-    }
-
-    fn frame(&self, at: usize, tied: &Range<usize>) -> Range<usize> {
-        let (start, end) = (
-            self.edge(self.window.frame.0, at, tied, false),
-            self.edge(self.window.frame.1, at, tied, true),
-        );
-        start..end.max(start)
-    }
-
-    /// The first position in the frame, or the first after it.
-    fn edge(&self, bound: Bound, at: usize, tied: &Range<usize>, is_end: bool) -> usize {
-        let of_peers = if is_end { tied.end } else { tied.start };
-        match bound {
-            Bound::Unbounded => usize::from(is_end) * self.rows.len(),
-            Bound::Rows(distance) => (at + usize::from(is_end))
-                .saturating_add_signed(distance as isize)
-                .min(self.rows.len()),
-            Bound::Peers => of_peers,
-            Bound::Range(distance) => {
-                let key = &self.window.order[0];
-                let sign = if key.descends { -1.0 } else { 1.0 };
-                let along = |row: u32| Some(sign * self.first_key?.get(row as usize).as_f64()?);
-                let Some(own) = along(self.rows[at]) else { return of_peers };
-                self.rows.partition_point(|&row| match along(row) {
-                    None => key.nulls_first,
-                    Some(other) => other < own + distance || is_end && other == own + distance,
-                })
-            }
+        WindowFunction::PercentRank => {
+            share(from_start(pl::col(PEERS.start)), at_least(size - long(1), long(1)))
         }
-    }
-
-    /// A frame that only grows is added to; any other is summed up anew. So frames that reach to
-    /// the partition's end are taken backwards.
-    fn aggregate(&self, aggregate: &Aggregate, columns: &[Reader<'_>]) -> Result<Results> {
-        let (arguments, filter) = columns.split_at(aggregate.arguments.len());
-        let mut frames: Vec<_> =
-            self.positions().map(|(at, _, tied)| self.frame(at, tied)).collect();
-        let needs_order = matches!(
-            aggregate.reduction,
-            Reduction::Join(_) | Reduction::First | Reduction::Last | Reduction::List
-        );
-        let goes_backwards = self.window.frame.1 == Bound::Unbounded && !needs_order;
-        if goes_backwards {
-            frames.reverse();
+        WindowFunction::CumulativeShare => share(from_start(pl::col(PEERS.end)), size),
+        &WindowFunction::Tile(tiles) => {
+            failure.of_values(&[from_start(at), size], Ty::Long, move |values| {
+                let [Value::Int(at), Value::Int(size)] = *values else { return Ok(Scalar::Null) };
+                Ok(Scalar::Int(tile(at, size, tiles as i64) + 1))
+            })
         }
-        let mut results = Results::default();
-        let (mut state, mut covered) = (blank(aggregate), None::<Range<usize>>);
-        let mut seen = foldhash::HashSet::default();
-        for frame in frames {
-            if covered.as_ref() != Some(&frame) {
-                let more = match covered {
-                    Some(old) if old.start == frame.start && old.end <= frame.end => {
-                        old.end..frame.end
-                    }
-                    Some(old)
-                        if goes_backwards && old.end == frame.end && frame.start <= old.start =>
-                    {
-                        frame.start..old.start
-                    }
-                    _ => {
-                        state = blank(aggregate);
-                        seen.clear();
-                        frame.clone()
-                    }
-                };
-                for row in self.rows[more].iter().map(|&row| row as usize) {
-                    let [first, last] = [arguments.first(), arguments.last()].map(|argument| {
-                        argument.map_or(Value::Bool(true), |argument| argument.get(row))
-                    });
-                    let passes =
-                        filter.first().is_none_or(|test| test.get(row) == Value::Bool(true));
-                    if passes && (!aggregate.is_distinct || seen.insert(Scalar::from(first))) {
-                        state.add(first, last);
-                    }
-                }
-                results.values.push(state.result(&aggregate.reduction)?);
-                covered = Some(frame);
-            }
-            results.places.push(results.values.len() as u32 - 1);
+        WindowFunction::Shifted { rows, .. } => {
+            let other = at.clone() + distance(*rows);
+            let is_there = other.clone().gt_eq(start.clone()).and(other.clone().lt(end));
+            let position = pl::ternary_expr(is_there.clone(), other, at);
+            pl::ternary_expr(is_there, value_at(position), pl::col(argument_name(1)))
         }
-        if goes_backwards {
-            results.places.reverse();
+        WindowFunction::Nth(_, nth) => {
+            let [first, after] = [false, true].map(|is_end| edge(window, is_end, failure));
+            let position =
+                nth.map_or(after.clone() - long(1), |nth| first.clone() + distance(nth as i64));
+            let is_there = position.clone().gt_eq(first).and(position.clone().lt(after));
+            only_if(is_there.clone(), value_at(pl::ternary_expr(is_there, position, at)))
         }
-        Ok(results)
+        WindowFunction::Aggregate(aggregate) => {
+            let edges = [false, true].map(|is_end| edge(window, is_end, failure));
+            let arguments = (0..aggregate.exprs().count()).map(|at| pl::col(argument_name(at)));
+            let (aggregate, reaches_end) = (aggregate.clone(), window.frame.1 == Bound::Unbounded);
+            let operands: Vec<_> = edges.into_iter().chain(arguments).collect();
+            failure.of_columns(&operands, aggregate.ty(), move |columns| {
+                window_frame::aggregate(&aggregate, reaches_end, columns)
+            })
+        }
     }
 }
 
-/// The first tiles are larger by one row, if `len` does not divide.
-fn tile(at: usize, len: usize, tiles: usize) -> usize {
-    let (size, larger) = (len / tiles, len % tiles);
+/// No partition has 2⁴⁰ rows, and a position that far away does not overflow.
+fn distance(rows: i64) -> pl::Expr {
+    long(rows.clamp(-1 << 40, 1 << 40))
+}
+
+fn at_least(value: pl::Expr, least: pl::Expr) -> pl::Expr {
+    pl::ternary_expr(value.clone().lt(least.clone()), least, value)
+}
+
+/// The first position in each row's frame, or the first after it.
+fn edge(window: &Window, is_end: bool, failure: &Failure) -> pl::Expr {
+    let of = |stretch: Stretch| pl::col(if is_end { stretch.end } else { stretch.start });
+    let [start, end] = [PARTITION.start, PARTITION.end].map(pl::col);
+    match if is_end { window.frame.1 } else { window.frame.0 } {
+        Bound::Unbounded => of(PARTITION),
+        Bound::Peers => of(PEERS),
+        Bound::Rows(rows) => {
+            let position = at_least(pl::col(AT) + distance(rows) + long(is_end.into()), start);
+            pl::ternary_expr(position.clone().gt(end.clone()), end, position)
+        }
+        Bound::Range(distance) => {
+            let (key, values) =
+                (window.order[0].clone(), pl::col(key_name(window.partition.len())));
+            failure.of_columns(&[values, start, end, of(PEERS)], Ty::Long, move |columns| {
+                Ok(window_frame::edges_in_range(&key, distance, is_end, columns))
+            })
+        }
+    }
+}
+
+/// The first tiles are larger by one row, if `rows` do not divide.
+fn tile(at: i64, rows: i64, tiles: i64) -> i64 {
+    let (size, larger) = (rows / tiles, rows % tiles);
     let in_larger = larger * (size + 1);
     if at < in_larger { at / (size + 1) } else { larger + (at - in_larger) / size }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_first_tiles_take_the_rows_that_are_left_over() {
+        let tiles =
+            |rows, tiles| (0..rows).map(|at| super::tile(at, rows, tiles)).collect::<Vec<_>>();
+        assert_eq!(tiles(7, 3), [0, 0, 0, 1, 1, 2, 2]);
+        assert_eq!(tiles(2, 5), [0, 1]);
+    }
 }

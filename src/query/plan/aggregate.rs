@@ -2,7 +2,7 @@
 
 use super::{Expr, SortKey, Ty};
 
-/// All but the last three skip nulls, and of no values give null; a count gives 0.
+/// All but the last two skip nulls, and of no values give null; a count gives 0.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Reduction {
     /// Without an argument, of rows.
@@ -28,8 +28,6 @@ pub(crate) enum Reduction {
     Join(String),
     First,
     Last,
-    /// `[a, b]`.
-    List,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,7 +58,7 @@ impl Aggregate {
             (Sum | Min | Max | DiscreteQuantile(_) | ArgMin | ArgMax | First | Last, Some(ty)) => {
                 ty
             }
-            (Join(_) | List, _) => Ty::Text,
+            (Join(_), _) => Ty::Text,
             (Mean | Variance { .. } | Covariance { .. } | Correlation | Quantile(_), _) => {
                 Ty::Float
             }
@@ -98,6 +96,17 @@ pub(crate) enum WindowFunction {
     Aggregate(Aggregate),
 }
 
+impl WindowFunction {
+    pub fn arguments(&self) -> Vec<&Expr> {
+        match self {
+            Self::Shifted { value, default, .. } => vec![value, default],
+            Self::Nth(value, _) => vec![value],
+            Self::Aggregate(aggregate) => aggregate.exprs().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// One end of a window's frame. Distances are negative for what precedes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Bound {
@@ -132,6 +141,11 @@ impl Window {
             Shifted { value, .. } | Nth(value, _) => value.ty,
             Aggregate(aggregate) => aggregate.ty(),
         }
+    }
+
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let keys = self.partition.iter().chain(self.order.iter().map(|key| &key.expr));
+        keys.chain(self.function.arguments())
     }
 
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {

@@ -25,6 +25,19 @@ pub(crate) enum Comparison {
     Same,
 }
 
+impl Comparison {
+    /// The same test with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+            symmetric => symmetric,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Expr {
     pub kind: Kind,
@@ -59,7 +72,7 @@ pub(crate) enum Kind {
     Matches(Pattern),
     Arithmetic(Arithmetic),
     Call(Function),
-    /// Its operands are the parameters, after the value to look for if there is one.
+    /// Its operands are the parameters.
     Subquery(Subquery),
     /// Only while SQL is bound: the result of an aggregate or a window, by its number.
     Aggregate(usize),
@@ -99,8 +112,6 @@ pub(crate) enum SubqueryUse {
     /// Its one cell, or null.
     Value,
     Exists,
-    /// Whether the comparison holds with any of its rows.
-    Any(Comparison),
 }
 
 #[derive(Clone, Debug)]
@@ -222,6 +233,61 @@ impl Expr {
         }
     }
 
+    /// The tests that every alternative of `(k and a) or (k and b)` has, and then the whole. A join
+    /// finds its keys among the former.
+    pub fn with_common_tests(self) -> Vec<Self> {
+        let mut common = Vec::new();
+        if let (Kind::Any, [first, others @ ..]) = (&self.kind, &self.operands[..])
+            && !others.is_empty()
+        {
+            common = first.conjuncts();
+            for alternative in others {
+                let own = alternative.conjuncts();
+                common.retain(|test| own.iter().any(|other| other.is_same_test(test)));
+            }
+            common.retain(|test| !test.can_fail());
+        }
+        common.push(self);
+        common
+    }
+
+    /// `a = b` is also `b = a`.
+    fn is_same_test(&self, other: &Self) -> bool {
+        let is_equality = self.kind == Kind::Compare(Comparison::Equal) && other.kind == self.kind;
+        self == other || is_equality && self.operands.iter().eq(other.operands.iter().rev())
+    }
+
+    /// Whether some values make it an error.
+    pub fn can_fail(&self) -> bool {
+        self.can_fail_itself() || self.operands.iter().any(Self::can_fail)
+    }
+
+    /// The same, without its operands.
+    pub fn can_fail_itself(&self) -> bool {
+        match &self.kind {
+            Kind::Arithmetic(_) => self.ty != Ty::Float,
+            Kind::Call(function) => function.can_fail(self.ty),
+            Kind::Subquery(_) => true,
+            _ => false,
+        }
+    }
+
+    pub fn has_subquery(&self) -> bool {
+        self.has(|kind| matches!(kind, Kind::Subquery(_)))
+    }
+
+    /// The same, for rows whose columns have moved.
+    pub fn with_columns_moved(&self, place: impl Fn(usize) -> usize + Copy) -> Self {
+        match self.kind {
+            Kind::Column(at) => Self::column(place(at), self.ty),
+            _ => {
+                let operands =
+                    self.operands.iter().map(|operand| operand.with_columns_moved(place));
+                Self { operands: operands.collect(), ..self.clone() }
+            }
+        }
+    }
+
     pub fn visit(&self, visitor: &mut impl FnMut(&Self)) {
         visitor(self);
         for operand in self.operands.iter() {
@@ -246,5 +312,19 @@ impl Expr {
         }
         let operands = self.operands.iter().map(|operand| operand.rewritten(swap));
         Ok(Self::new(self.kind.clone(), operands.collect::<Result<Vec<_>>>()?, self.ty))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_found_inside_an_or_whichever_way_it_is_written() {
+        let [a, b] = [0, 1].map(|at| Expr::column(at, Ty::Long));
+        let equal = |a: &Expr, b: &Expr| a.clone().compare(Comparison::Equal, b.clone());
+        let both = |key, number| Expr::test(Kind::All, [key, equal(&a, &Expr::long(number))]);
+        let either = Expr::test(Kind::Any, [both(equal(&a, &b), 1), both(equal(&b, &a), 2)]);
+        assert_eq!(either.clone().with_common_tests(), [equal(&a, &b), either]);
     }
 }

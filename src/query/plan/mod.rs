@@ -2,16 +2,18 @@
 //! which every name has become a position.
 
 mod aggregate;
+mod decorrelate;
 mod expr;
 mod function;
 mod scalar;
 
 pub(crate) use aggregate::{Aggregate, Bound, Reduction, Window, WindowFunction};
 pub(crate) use expr::{Comparison, Expr, Kind, MOST_HEIGHT, Pattern, Subquery, SubqueryUse};
-pub(crate) use function::{Arithmetic, Function, Unit};
+pub(crate) use function::{Arithmetic, Function, Math, Text, Unit};
 pub(crate) use scalar::{Scalar, Ty, order};
 
 use crate::schema::Level;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +59,8 @@ pub(crate) enum Step {
     Parquet(std::path::PathBuf),
     /// Cells that are in memory, by column.
     Cells(Vec<Vec<Scalar>>),
+    /// The rows of a plan that a subquery needs again for each batch of the outer rows.
+    Shared(Plan),
     /// The rows that pass every test.
     Filter(Plan, Vec<Expr>),
     /// Further columns, each of which may read those before it.
@@ -128,13 +132,7 @@ impl Plan {
         }
         match &*self.step {
             Step::Join { left, right, kind: JoinKind::Inner, tests: own } => {
-                let (of_left, others): (Vec<_>, Vec<_>) =
-                    tests.into_iter().partition(|test| test.reads_only(0..left.width()));
-                left.clone().filter(of_left).join(
-                    right.clone(),
-                    JoinKind::Inner,
-                    [own.clone(), others].concat(),
-                )
+                left.clone().join(right.clone(), JoinKind::Inner, [own.clone(), tests].concat())
             }
             Step::Extend(input, exprs)
                 if tests.iter().all(|test| test.reads_only(0..input.width())) =>
@@ -189,14 +187,43 @@ impl Plan {
             .project(columns)
     }
 
+    /// A test of one side alone is made before the join, unless that side's rows are all kept.
     pub fn join(self, right: Self, kind: JoinKind, tests: Vec<Expr>) -> Self {
-        let mut types = self.types.clone();
+        let (first_right, mut types) = (self.width(), self.types.clone());
         if !matches!(kind, JoinKind::Semi | JoinKind::Anti) {
             types.extend(&right.types);
         }
-        let tests = tests.iter().flat_map(Expr::conjuncts).collect();
-        let height = self.height.max(right.height) + 1;
-        Self { step: Arc::new(Step::Join { left: self, right, kind, tests }), types, height }
+        let mut tests: Vec<_> =
+            tests.iter().flat_map(Expr::conjuncts).flat_map(Expr::with_common_tests).collect();
+        let mut of_side = |columns: Range<usize>, may_lose_rows: bool| -> Vec<Expr> {
+            // One that can fail may be protected by a test of the other side.
+            let goes_first = |test: &mut Expr| {
+                may_lose_rows && test.reads_only(columns.clone()) && !test.can_fail()
+            };
+            tests
+                .extract_if(.., goes_first)
+                .map(|test| test.with_columns_moved(|at| at - columns.start))
+                .collect()
+        };
+        let left = self.filter(of_side(
+            0..first_right,
+            matches!(kind, JoinKind::Inner | JoinKind::Right | JoinKind::Semi),
+        ));
+        let right = right.filter(of_side(
+            first_right..usize::MAX,
+            !matches!(kind, JoinKind::Right | JoinKind::Full),
+        ));
+        let height = left.height.max(right.height) + 1;
+        Self { step: Arc::new(Step::Join { left, right, kind, tests }), types, height }
+    }
+
+    /// The same rows, computed once however often they are used.
+    pub fn shared(self) -> Self {
+        if self.has_parameter() || matches!(*self.step, Step::Shared(_)) {
+            return self;
+        }
+        let types = self.types.clone();
+        self.then(types, Step::Shared)
     }
 
     /// All must have the `types`.
@@ -213,11 +240,51 @@ impl Plan {
         self.then(types, |input| Step::Order { input, keys, offset, limit })
     }
 
+    /// Whether `expr` has one value for all rows of a run, and the rows still know their run.
+    pub fn is_of_run(&self, expr: &Expr) -> bool {
+        let is_of_run = |at: usize| match &*self.step {
+            Step::Scan(level) => level.takes_from_runs(level.query_columns()[at].name),
+            Step::Extend(input, exprs) if at >= input.width() => {
+                self.is_of_run(&exprs[at - input.width()])
+            }
+            Step::Filter(input, _) | Step::Extend(input, _) => input.is_of_run(&input.column(at)),
+            _ => false,
+        };
+        let reads_any = expr.has(|kind| matches!(kind, Kind::Column(_)));
+        reads_any && !expr.has(|kind| matches!(kind, Kind::Column(at) if !is_of_run(*at)))
+    }
+
+    /// Whether it takes a value from an outer row.
+    fn has_parameter(&self) -> bool {
+        let (inputs, exprs): (Vec<&Plan>, Vec<&Expr>) = match &*self.step {
+            Step::Scan(_) | Step::Parquet(_) | Step::Cells(_) | Step::Shared(_) => return false,
+            Step::Values(rows) => (Vec::new(), rows.iter().flatten().collect()),
+            Step::Filter(input, exprs)
+            | Step::Extend(input, exprs)
+            | Step::Project(input, exprs) => (vec![input], exprs.iter().collect()),
+            Step::Group { input, keys, aggregates } => (
+                vec![input],
+                keys.iter().chain(aggregates.iter().flat_map(Aggregate::exprs)).collect(),
+            ),
+            Step::Windows(input, windows) => {
+                (vec![input], windows.iter().flat_map(Window::exprs).collect())
+            }
+            Step::Join { left, right, tests, .. } => (vec![left, right], tests.iter().collect()),
+            Step::Append(inputs) => (inputs.iter().collect(), Vec::new()),
+            Step::Order { input, keys, .. } => {
+                (vec![input], keys.iter().map(|key| &key.expr).collect())
+            }
+        };
+        exprs.iter().any(|expr| expr.has(|kind| matches!(kind, Kind::Parameter(_))))
+            || inputs.iter().any(|input| input.has_parameter())
+    }
+
     /// Whether it may have as many rows as there are threads.
     pub fn is_large(&self) -> bool {
         match &*self.step {
             Step::Scan(level) => *level != Level::Runs,
-            Step::Filter(input, _)
+            Step::Shared(input)
+            | Step::Filter(input, _)
             | Step::Extend(input, _)
             | Step::Project(input, _)
             | Step::Windows(input, _) => input.is_large(),

@@ -111,20 +111,15 @@ impl<'a> Binder<'a> {
             filters.extend(arguments.first().map(|value| value.clone().null_test().not()));
         }
         let (reduction, arguments) = reduction(name, arguments)?;
-        if reduction == Reduction::List && self.query_depth > 1 {
-            return Err(unsupported("a list inside a subquery")
-                .with_hint("join the values with string_agg"));
-        }
+
         if is_distinct
             && (arguments.len() != 1
                 || matches!(reduction, Reduction::First | Reduction::Last) && order.is_empty())
         {
             return Err(unsupported(&format!("DISTINCT in {name}")));
         }
-        if !matches!(
-            reduction,
-            Reduction::Join(_) | Reduction::First | Reduction::Last | Reduction::List
-        ) && !order.is_empty()
+        if !matches!(reduction, Reduction::Join(_) | Reduction::First | Reduction::Last)
+            && !order.is_empty()
         {
             if matches!(reduction, Reduction::ArgMin | Reduction::ArgMax) {
                 return Err(unsupported(&format!("ORDER BY in {name}")));
@@ -204,7 +199,10 @@ fn reduction(name: &str, arguments: Vec<Expr>) -> Result<(Reduction, Vec<Expr>)>
             Join(constant_text(separator, "a separator")?.to_owned()),
             vec![as_text(value.clone())?],
         ),
-        ("array_agg" | "list", [value]) => (List, vec![as_text(value.clone())?]),
+        ("array_agg" | "list", _) => {
+            return Err(unsupported(&format!("{name}, which gives a list,"))
+                .with_hint("join the values with string_agg"));
+        }
         _ => {
             return Err(unsupported(&format!(
                 "{name} of {}",

@@ -3,14 +3,15 @@
 use super::functions::scalar;
 use super::operators::{comparison_of, negated};
 use super::refusal::unsupported;
+use super::subqueries::{exists, subquery};
 use super::types::{
     MOST_SCALE, as_argument, compared, constant, constant_text, converted, explicit_cast, unified,
 };
-use super::{Binder, Outer, Relation, too_deep};
+use super::{Binder, too_deep};
 use crate::base::error::{Error, Result};
 use crate::query::engine::functions::decimal_digits;
 use crate::query::plan::{
-    Comparison, Expr, Function, Kind, MOST_HEIGHT, Pattern, Scalar, Subquery, SubqueryUse, Ty,
+    Comparison, Expr, Function, Kind, MOST_HEIGHT, Pattern, Scalar, SubqueryUse, Text, Ty,
 };
 use sqlparser::ast;
 use std::sync::Arc;
@@ -88,7 +89,11 @@ impl<'a> Binder<'a> {
                     )?,
                 )
             }
-            Subquery(query) => self.subquery(query, SubqueryUse::Value, None),
+            Subquery(query) => {
+                let (plan, parameters) = self.column_subquery(query)?;
+                let ty = plan.types[0];
+                Ok(subquery(plan, SubqueryUse::Value, parameters, ty))
+            }
             _ => self.test(expr),
         }
     }
@@ -126,24 +131,18 @@ impl<'a> Binder<'a> {
                 negated_if(*negated, among(self.operand(expr)?, self.exprs(options)?)?)
             }
             In { expr, target: ast::InTarget::Subquery(query), negated, global: false } => {
-                negated_if(
-                    *negated,
-                    self.subquery(query, SubqueryUse::Any(Comparison::Equal), Some(expr))?,
-                )
+                negated_if(*negated, self.any_row(expr, Comparison::Equal, query)?)
             }
             Exists { subquery, negated } => {
-                negated_if(*negated, self.subquery(subquery, SubqueryUse::Exists, None)?)
+                let (plan, parameters) = self.inner_rows(subquery)?;
+                negated_if(*negated, exists(plan, parameters))
             }
             AnyOp { left, compare_op, right, .. } if let Subquery(query) = &**right => {
-                self.subquery(query, SubqueryUse::Any(comparison_of(compare_op)?), Some(left))?
+                self.any_row(left, comparison_of(compare_op)?, query)?
             }
-            AllOp { left, compare_op, right } if let Subquery(query) = &**right => self
-                .subquery(
-                    query,
-                    SubqueryUse::Any(opposite(comparison_of(compare_op)?)?),
-                    Some(left),
-                )?
-                .not(),
+            AllOp { left, compare_op, right } if let Subquery(query) = &**right => {
+                self.any_row(left, opposite(comparison_of(compare_op)?)?, query)?.not()
+            }
             other => return Err(unsupported(&self.spelled(other, "one of the expressions"))),
         })
     }
@@ -189,41 +188,12 @@ impl<'a> Binder<'a> {
         };
         if ignores_case {
             (text, pattern) =
-                (Expr::call(Function::Text("lower"), [text], Ty::Text), pattern.to_lowercase());
+                (Expr::call(Function::Text(Text::Lower), [text], Ty::Text), pattern.to_lowercase());
         }
         let pattern = Pattern::like(&pattern, escape).ok_or_else(|| {
             Error::usage("the pattern of LIKE is too long, or ends with its escape character")
         })?;
         Ok(Expr::test(Kind::Matches(pattern), [text]))
-    }
-
-    /// `left` is the value to compare with its rows.
-    fn subquery(
-        &mut self,
-        query: &'a ast::Query,
-        usage: SubqueryUse,
-        left: Option<&'a ast::Expr>,
-    ) -> Result<Expr> {
-        let mut operands = Vec::from_iter(left.map(|left| self.operand(left)).transpose()?);
-        self.outer.push(Outer { scope: std::mem::take(&mut self.scope), taken: Vec::new() });
-        let inner = self.query(query);
-        let Some(Outer { scope, taken }) = self.outer.pop() else { return Err(too_deep()) };
-        self.scope = scope;
-        let Relation { mut plan, .. } = inner?;
-        if usage != SubqueryUse::Exists && plan.width() != 1 {
-            return Err(Error::usage(format!(
-                "a subquery gives {} columns where one is needed",
-                plan.width()
-            )));
-        }
-        if let Some(left) = operands.pop() {
-            let (both, _) = unified(vec![left, plan.column(0)])?;
-            plan = plan.project(vec![both[1].clone()]);
-            operands.push(both[0].clone());
-        }
-        let ty = if usage == SubqueryUse::Value { plan.types[0] } else { Ty::Bool };
-        operands.extend(taken);
-        Ok(Expr::new(Kind::Subquery(Subquery { plan, usage }), operands, ty))
     }
 }
 

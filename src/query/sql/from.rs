@@ -34,13 +34,16 @@ impl Relation {
             )));
         }
         for (field, column) in self.fields.iter_mut().zip(&alias.columns) {
-            field.name.clone_from(&column.name.value);
+            (field.name, field.spelled, field.is_hidden) = (column.name.value.clone(), None, false);
         }
         Ok(self.called(&alias.name.value))
     }
 
     fn place_of(&self, name: &Ident) -> Result<usize> {
-        let found = names::find(self.fields.iter(), None, name)?;
+        let mut found = names::find(self.fields.iter(), None, name, Field::true_name)?;
+        if found.is_none() {
+            found = names::find(self.fields.iter(), None, name, names::heading)?;
+        }
         found.ok_or_else(|| {
             Error::usage(format!("USING needs the column {} on both sides", quoted(&name.value)))
         })
@@ -136,7 +139,9 @@ impl<'a> Binder<'a> {
     /// A query whose rows serve as a table.
     pub fn inner_query(&mut self, query: &'a ast::Query) -> Result<Relation> {
         let mut relation = self.query(query)?;
-        let distinct = names::made_distinct(&relation.fields);
+        // A heading gives way to a name.
+        let is_heading = |field: &Field| field.spelled.is_some() || field.is_hidden;
+        let distinct = names::distinct_names(&relation.fields, is_heading);
         for (field, name) in relation.fields.iter_mut().zip(distinct) {
             (field.table, field.name) = (None, name);
         }
@@ -159,6 +164,7 @@ impl<'a> Binder<'a> {
         let stored = level.columns().len();
         let field = |(at, spec): (usize, &crate::schema::Spec)| Field {
             meaning: spec.meaning,
+            is_hidden: self.hides_newer && spec.is_newer(),
             reach: if at < stored { Reach::Open } else { Reach::Implied },
             ..Field::named(spec.name)
         };
@@ -200,8 +206,8 @@ impl<'a> Binder<'a> {
                     relation
                         .fields
                         .iter()
-                        .filter(|field| field.reach == Reach::Open)
-                        .map(|field| Ident::new(&field.name))
+                        .filter(|field| field.reach == Reach::Open && !field.is_hidden)
+                        .map(|field| Ident::new(field.true_name()))
                         .collect::<Vec<_>>()
                 };
                 let (mut common, theirs) = (open(&left), open(&right));

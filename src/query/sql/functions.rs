@@ -6,39 +6,56 @@ use super::types::{
     as_argument, as_text, compared, constant_integer, constant_text, converted, misfit, unified,
 };
 use crate::base::error::{Error, Result, quoted};
-use crate::query::plan::{Arithmetic, Comparison, Expr, Function, Kind, Pattern, Scalar, Ty, Unit};
+use crate::query::plan::{
+    Arithmetic, Comparison, Expr, Function, Kind, Math, Pattern, Scalar, Text, Ty, Unit,
+};
 use sqlparser::ast::BinaryOperator;
 
 const TEXT: Ty = Ty::Text;
 const LONG: Ty = Ty::Long;
 
-/// Its names, the engine's first; its arguments, of which so many are needed; its result.
-const OF_TEXT: [(&[&str], &[Ty], usize, Ty); 20] = [
-    (&["length", "len", "char_length", "character_length"], &[TEXT], 1, LONG),
-    (&["strlen", "octet_length"], &[TEXT], 1, LONG),
-    (&["bit_length"], &[TEXT], 1, LONG),
-    (&["strpos", "instr"], &[TEXT, TEXT], 2, LONG),
-    (&["starts_with", "prefix"], &[TEXT, TEXT], 2, Ty::Bool),
-    (&["ends_with", "suffix"], &[TEXT, TEXT], 2, Ty::Bool),
-    (&["contains"], &[TEXT, TEXT], 2, Ty::Bool),
-    (&["lower", "lcase"], &[TEXT], 1, TEXT),
-    (&["upper", "ucase"], &[TEXT], 1, TEXT),
-    (&["trim"], &[TEXT, TEXT], 1, TEXT),
-    (&["ltrim"], &[TEXT, TEXT], 1, TEXT),
-    (&["rtrim"], &[TEXT, TEXT], 1, TEXT),
-    (&["reverse"], &[TEXT], 1, TEXT),
-    (&["replace"], &[TEXT, TEXT, TEXT], 3, TEXT),
-    (&["left"], &[TEXT, LONG], 2, TEXT),
-    (&["right"], &[TEXT, LONG], 2, TEXT),
-    (&["substr", "substring"], &[TEXT, LONG, LONG], 2, TEXT),
-    (&["split_part"], &[TEXT, TEXT, LONG], 3, TEXT),
-    (&["lpad"], &[TEXT, LONG, TEXT], 2, TEXT),
-    (&["rpad"], &[TEXT, LONG, TEXT], 2, TEXT),
+/// The function; its names; its arguments, of which so many are needed; its result.
+type TextFunction = (Text, &'static [&'static str], &'static [Ty], usize, Ty);
+
+const OF_TEXT: [TextFunction; 20] = [
+    (Text::Length, &["length", "len", "char_length", "character_length"], &[TEXT], 1, LONG),
+    (Text::Bytes, &["strlen", "octet_length"], &[TEXT], 1, LONG),
+    (Text::Bits, &["bit_length"], &[TEXT], 1, LONG),
+    (Text::Position, &["strpos", "instr"], &[TEXT, TEXT], 2, LONG),
+    (Text::StartsWith, &["starts_with", "prefix"], &[TEXT, TEXT], 2, Ty::Bool),
+    (Text::EndsWith, &["ends_with", "suffix"], &[TEXT, TEXT], 2, Ty::Bool),
+    (Text::Contains, &["contains"], &[TEXT, TEXT], 2, Ty::Bool),
+    (Text::Lower, &["lower", "lcase"], &[TEXT], 1, TEXT),
+    (Text::Upper, &["upper", "ucase"], &[TEXT], 1, TEXT),
+    (Text::Trim, &["trim"], &[TEXT, TEXT], 1, TEXT),
+    (Text::TrimLeft, &["ltrim"], &[TEXT, TEXT], 1, TEXT),
+    (Text::TrimRight, &["rtrim"], &[TEXT, TEXT], 1, TEXT),
+    (Text::Reverse, &["reverse"], &[TEXT], 1, TEXT),
+    (Text::Replace, &["replace"], &[TEXT, TEXT, TEXT], 3, TEXT),
+    (Text::Left, &["left"], &[TEXT, LONG], 2, TEXT),
+    (Text::Right, &["right"], &[TEXT, LONG], 2, TEXT),
+    (Text::Substring, &["substr", "substring"], &[TEXT, LONG, LONG], 2, TEXT),
+    (Text::SplitPart, &["split_part"], &[TEXT, TEXT, LONG], 3, TEXT),
+    (Text::PadLeft, &["lpad"], &[TEXT, LONG, TEXT], 2, TEXT),
+    (Text::PadRight, &["rpad"], &[TEXT, LONG, TEXT], 2, TEXT),
 ];
 
-const OF_ONE_FLOAT: [&str; 15] = [
-    "sqrt", "cbrt", "exp", "ln", "log10", "log2", "sin", "cos", "tan", "cot", "asin", "acos",
-    "atan", "degrees", "radians",
+const OF_ONE_FLOAT: [(&str, Math); 15] = [
+    ("sqrt", Math::Sqrt),
+    ("cbrt", Math::Cbrt),
+    ("exp", Math::Exp),
+    ("ln", Math::Ln),
+    ("log10", Math::Log10),
+    ("log2", Math::Log2),
+    ("sin", Math::Sin),
+    ("cos", Math::Cos),
+    ("tan", Math::Tan),
+    ("cot", Math::Cot),
+    ("asin", Math::Asin),
+    ("acos", Math::Acos),
+    ("atan", Math::Atan),
+    ("degrees", Math::Degrees),
+    ("radians", Math::Radians),
 ];
 
 const UNITS: [(Unit, &[&str]); 13] = [
@@ -67,8 +84,8 @@ pub(super) fn unit_called(name: &str) -> Result<Unit> {
 
 pub(super) fn scalar(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
     let count = arguments.len();
-    if let Some((names, types, needed, result)) =
-        OF_TEXT.iter().find(|(names, ..)| names.contains(&name))
+    if let Some((function, _, types, needed, result)) =
+        OF_TEXT.iter().find(|(_, names, ..)| names.contains(&name))
         && (*needed..=types.len()).contains(&count)
     {
         let arguments = arguments
@@ -76,7 +93,7 @@ pub(super) fn scalar(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
             .zip(*types)
             .map(|(argument, &ty)| as_argument(argument, ty, name));
         return Ok(Expr::call(
-            Function::Text(names[0]),
+            Function::Text(*function),
             arguments.collect::<Result<Vec<_>>>()?,
             *result,
         ));
@@ -118,7 +135,7 @@ fn of_any(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
 }
 
 fn of_numbers(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
-    let math = |own: &'static str| {
+    let math = |own: Math| {
         let floats =
             arguments.iter().map(|argument| as_argument(argument.clone(), Ty::Float, name));
         Ok::<_, Error>(Expr::call(
@@ -133,19 +150,26 @@ fn of_numbers(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
         ty => Err(misfit(name, ty)),
     };
     Ok(Some(match (name, arguments) {
-        (_, [_]) if let Some(own) = OF_ONE_FLOAT.into_iter().find(|own| *own == name) => math(own)?,
-        ("log", [_]) => math("log10")?,
-        ("log", [_, _]) => math("log")?,
-        ("pow" | "power", [_, _]) => math("pow")?,
-        ("atan2", [_, _]) => math("atan2")?,
+        (_, [_])
+            if let Some((_, own)) = OF_ONE_FLOAT.into_iter().find(|(known, _)| *known == name) =>
+        {
+            math(own)?
+        }
+        ("log", [_]) => math(Math::Log10)?,
+        ("log", [_, _]) => math(Math::Log)?,
+        ("pow" | "power", [_, _]) => math(Math::Pow)?,
+        ("atan2", [_, _]) => math(Math::Atan2)?,
         ("pi", []) => Expr::float(std::f64::consts::PI),
         ("mod", [a, b]) => arithmetic(a.clone(), &BinaryOperator::Modulo, b.clone())?,
         ("abs", [x]) => Expr::call(Function::Abs, [number(x)?], number(x)?.ty),
         ("sign", [x]) => Expr::call(Function::Sign, [number(x)?], Ty::Long),
         ("trunc", [x]) if x.ty.is_integer() => x.clone(),
         ("floor" | "ceil" | "ceiling" | "trunc", [x]) => {
-            let whole =
-                math(["floor", "trunc"].into_iter().find(|own| *own == name).unwrap_or("ceil"))?;
+            let whole = math(match name {
+                "floor" => Math::Floor,
+                "trunc" => Math::Trunc,
+                _ => Math::Ceil,
+            })?;
             if matches!(x.ty, Ty::Decimal(_)) { whole.cast(Ty::Decimal(0)) } else { whole }
         }
         ("round", [x]) => rounded(number(x)?, 0),
@@ -200,13 +224,15 @@ fn of_texts(name: &str, arguments: &[Expr]) -> Result<Option<Expr>> {
     let text = |expr: &Expr| as_argument(expr.clone(), Ty::Text, name);
     let all_as_text = || arguments.iter().cloned().map(as_text).collect::<Result<Vec<_>>>();
     Ok(Some(match (name, arguments) {
-        ("concat", [_, ..]) => Expr::call(Function::Text("concat"), all_as_text()?, Ty::Text),
+        ("concat", [_, ..]) => Expr::call(Function::Text(Text::Concat), all_as_text()?, Ty::Text),
         ("concat_ws", [_, _, ..]) => {
-            Expr::call(Function::Text("concat_ws"), all_as_text()?, Ty::Text)
+            Expr::call(Function::Text(Text::ConcatWithSeparator), all_as_text()?, Ty::Text)
         }
-        ("json_get", [object, key]) => {
-            Expr::call(Function::Member, [text(object)?, text(key)?], Ty::Text)
-        }
+        ("json_get", [object, key]) => Expr::call(
+            Function::Member { is_empty_null: true },
+            [text(object)?, text(key)?],
+            Ty::Text,
+        ),
         ("regexp_matches" | "regexp_like", [subject, pattern, flags @ ..]) if flags.len() <= 1 => {
             let flags = flags.first().map_or(Ok(""), |flags| constant_text(flags, "an option"))?;
             Expr::test(Kind::Matches(regex(pattern, flags)?), [text(subject)?])

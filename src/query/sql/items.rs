@@ -53,11 +53,21 @@ impl<'a> Binder<'a> {
                 && let Kind::Column(at) = expr.kind
                 && self.scope.fields[at].0.name.eq_ignore_ascii_case(&field.name)
             {
-                field = Field { reach: Reach::Open, ..self.scope.fields[at].0.clone() };
-            } else if items.iter().any(|item: &Item| item.field.name == field.name)
-                && self.text.len() < 4096
-            {
-                field.name = written.to_string();
+                field =
+                    Field { reach: Reach::Open, spelled: None, ..self.scope.fields[at].0.clone() };
+            } else {
+                let is_short = self.text.len() < 4096;
+                let spelled = if is_short {
+                    written.to_string().replace(" ^ '", " ->> '")
+                } else {
+                    format!("#{}", items.len())
+                };
+                if is_short && items.iter().any(|item: &Item| item.field.name == field.name) {
+                    field.name.clone_from(&spelled);
+                }
+                let is_name = is_column
+                    || matches!(written, ast::Expr::Nested(inner) if matches!(**inner, ast::Expr::Identifier(_) | ast::Expr::CompoundIdentifier(_)));
+                field.spelled = (!is_name).then_some(spelled);
             }
             items.push(Item { field, expr, is_named: alias.is_some() || is_column });
         }
@@ -110,7 +120,7 @@ impl<'a> Binder<'a> {
             .map(|(at, (field, ty))| Item {
                 field: field.clone(),
                 expr: Expr::column(at, *ty),
-                is_named: true,
+                is_named: field.spelled.is_none() && !field.is_hidden,
             })
             .collect();
         if let Some(options) = options {
@@ -173,6 +183,8 @@ impl<'a> Binder<'a> {
         for rename in renamed {
             let at = place(self, items, &rename.ident)?;
             items[at].field.name.clone_from(&rename.alias.value);
+            (items[at].field.spelled, items[at].field.is_hidden, items[at].is_named) =
+                (None, false, true);
         }
         Ok(())
     }

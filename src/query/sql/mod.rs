@@ -3,6 +3,8 @@
 
 mod aggregates;
 mod calls;
+mod csv_file;
+mod duckdb;
 mod expressions;
 mod files;
 mod from;
@@ -14,8 +16,11 @@ mod order;
 mod queries;
 mod refusal;
 mod select;
+mod subqueries;
 mod types;
 mod windows;
+
+pub(crate) use duckdb::{Tables, views};
 
 use super::plan::{Aggregate, Expr, Plan, Ty, Window};
 use super::{Session, check_length};
@@ -40,6 +45,11 @@ struct Field {
     name: String,
     meaning: Meaning,
     reach: Reach,
+    /// For an item without AS, its expression. That is its name to DuckDB, while `name` is only
+    /// its heading.
+    spelled: Option<String>,
+    /// Whether it is a newer column of the lake, whose name yields to any other.
+    is_hidden: bool,
 }
 
 /// How a statement gets at a column.
@@ -56,7 +66,18 @@ enum Reach {
 
 impl Field {
     fn named(name: impl Into<String>) -> Self {
-        Self { table: None, name: name.into(), meaning: Meaning::PLAIN, reach: Reach::Open }
+        Self {
+            table: None,
+            name: name.into(),
+            meaning: Meaning::PLAIN,
+            reach: Reach::Open,
+            spelled: None,
+            is_hidden: false,
+        }
+    }
+
+    fn true_name(&self) -> &str {
+        self.spelled.as_ref().unwrap_or(&self.name)
     }
 }
 
@@ -92,7 +113,8 @@ struct Binder<'a> {
     named: Vec<(String, Relation)>,
     /// Of expressions and of queries.
     depth: usize,
-    query_depth: usize,
+    /// Whether newer columns are out of reach of names.
+    hides_newer: bool,
     tables: Vec<Level>,
 }
 
@@ -104,8 +126,8 @@ pub(crate) struct Statement {
 }
 
 impl Statement {
-    /// `lake` is where DuckDB would find the tables, for the hint of a refusal.
-    pub fn parse(text: &str, lake: &str) -> Result<Self> {
+    /// `tables` are for the hint of a refusal.
+    pub fn parse(text: &str, tables: &Tables) -> Result<Self> {
         check_length(text)?;
         let outcome = std::thread::scope(|threads| {
             let thread = std::thread::Builder::new()
@@ -116,7 +138,7 @@ impl Statement {
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        outcome.map_err(|error| refusal::with_duckdb_line(error, text, lake))
+        outcome.map_err(|error| refusal::with_duckdb_line(error, text, tables))
     }
 
     fn bind(text: &str) -> Result<Self> {
@@ -124,18 +146,27 @@ impl Statement {
         let query =
             match &statements[..] {
                 [ast::Statement::Query(query)] => query,
+                [_] if is_about_tables(text) => {
+                    return Err(Error::usage("ovq sql has no DESCRIBE or SHOW")
+                        .with_hint("`ovq columns` lists the tables and their columns"));
+                }
                 [_] => return Err(Error::usage("SQL only reads the lake").with_hint(
                     "write a SELECT; `ovq remove` deletes runs, and `ovq columns` lists the tables",
                 )),
                 _ => return Err(Error::usage("give one SELECT statement")),
             };
+        // A statement that needs no newer column means what it did before there were any.
+        Self::bind_query(text, query, true).or_else(|_| Self::bind_query(text, query, false))
+    }
+
+    fn bind_query(text: &str, query: &ast::Query, hides_newer: bool) -> Result<Self> {
         let mut binder = Binder {
             text,
             scope: Scope::default(),
             outer: Vec::new(),
             named: Vec::new(),
             depth: 0,
-            query_depth: 0,
+            hides_newer,
             tables: Vec::new(),
         };
         let Relation { plan, fields } = binder.query(query)?;
@@ -154,7 +185,7 @@ impl Statement {
 
     /// Whether the answer comes from the function files.
     pub fn needs_functions(&self) -> bool {
-        self.tables.iter().any(|level| level.is_further())
+        self.tables.iter().any(|level| level.is_of_profile())
     }
 
     pub fn run(&self, session: &Session<'_>) -> Result<Table> {
@@ -162,9 +193,14 @@ impl Statement {
     }
 }
 
+fn is_about_tables(statement: &str) -> bool {
+    let first = statement.split_whitespace().next().unwrap_or("");
+    ["describe", "desc", "show"].iter().any(|word| word.eq_ignore_ascii_case(first))
+}
+
 fn parsed(text: &str) -> Result<Vec<ast::Statement>> {
     let dialect = DuckDbDialect {};
-    let tokens = Tokenizer::new(&dialect, text)
+    let mut tokens = Tokenizer::new(&dialect, text)
         .tokenize_with_location()
         .map_err(|cause| syntax_error(text, &cause.to_string()))?;
     if tokens.iter().filter(|token| !matches!(token.token, Token::Whitespace(_))).count()
@@ -174,6 +210,13 @@ fn parsed(text: &str) -> Result<Vec<ast::Statement>> {
             "the statement has more than the limit of {MOST_TOKENS} words and signs"
         ))
         .with_hint("put a long list in a file, and join it with read_csv"));
+    }
+    for token in &mut tokens {
+        match token.token {
+            Token::Caret => return Err(unsupported("the operator ^").with_hint("write pow(a, b)")),
+            Token::LongArrow => token.token = Token::Caret,
+            _ => {}
+        }
     }
     let mut parser =
         Parser::new(&dialect).with_recursion_limit(DEEPEST).with_tokens_with_locations(tokens);
@@ -238,7 +281,7 @@ impl Binder<'_> {
         if self.text.len() > 4096 {
             otherwise.to_owned()
         } else {
-            crate::base::error::quoted(&construct.to_string())
+            crate::base::error::quoted(&construct.to_string().replace(" ^ '", " ->> '"))
         }
     }
 }

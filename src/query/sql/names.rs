@@ -25,11 +25,19 @@ pub(super) fn word(name: &ast::ObjectName) -> Result<&Ident> {
     }
 }
 
+/// What a field is called: by [`Field::true_name`], or as a last resort by its [`heading`].
+type Naming = fn(&Field) -> &str;
+
+pub(super) fn heading(field: &Field) -> &str {
+    &field.name
+}
+
 /// The place of the column that a name means among `fields`.
 pub(super) fn find<'f>(
     fields: impl Iterator<Item = &'f Field> + Clone,
     table: Option<&Ident>,
     name: &Ident,
+    naming: Naming,
 ) -> Result<Option<usize>> {
     let fits = |field: &Field| match table {
         Some(table) => field.table.as_ref().is_some_and(|own| is_called(own, table)),
@@ -37,14 +45,16 @@ pub(super) fn find<'f>(
     };
     // The columns of VALUES are `column_0` in ovq's results, and `col0` to DuckDB.
     let has_name = |field: &Field| {
-        is_called(&field.name, name)
+        is_called(naming(field), name)
             || field
                 .name
                 .strip_prefix("column_")
                 .is_some_and(|number| is_called(&format!("col{number}"), name))
     };
-    let mut found: Vec<_> =
-        fields.enumerate().filter(|(_, field)| has_name(field) && fits(field)).collect();
+    let mut found: Vec<_> = fields
+        .enumerate()
+        .filter(|(_, field)| has_name(field) && fits(field) && !field.is_hidden)
+        .collect();
     if found.iter().any(|(_, field)| field.reach != Reach::Implied) {
         found.retain(|(_, field)| field.reach != Reach::Implied);
     }
@@ -65,14 +75,15 @@ pub(super) fn unusable(field: &Field) -> Error {
 }
 
 impl Scope<'_> {
-    fn resolve(&self, table: Option<&Ident>, name: &Ident) -> Result<Option<Expr>> {
+    fn resolve(&self, table: Option<&Ident>, name: &Ident, naming: Naming) -> Result<Option<Expr>> {
         let alias = self
             .aliases
             .iter()
             .rev()
             .find(|(alias, _)| table.is_none() && is_called(alias, name))
             .map(|(_, expr)| expr.clone());
-        let Some(at) = find(self.fields.iter().map(|(field, _)| field), table, name)? else {
+        let Some(at) = find(self.fields.iter().map(|(field, _)| field), table, name, naming)?
+        else {
             return Ok(alias);
         };
         let column = Expr::column(at, self.fields[at].1);
@@ -83,24 +94,36 @@ impl Scope<'_> {
 
 impl Binder<'_> {
     pub fn column(&mut self, table: Option<&Ident>, name: &Ident) -> Result<Expr> {
-        self.look_up(table, name).map_err(|error| self.at(name, error))
+        for naming in [Field::true_name as Naming, heading] {
+            if let Some(expr) =
+                self.look_up(table, name, naming).map_err(|error| self.at(name, error))?
+            {
+                return Ok(expr);
+            }
+        }
+        Err(self.at(name, self.unknown(table, name)))
     }
 
-    fn look_up(&mut self, table: Option<&Ident>, name: &Ident) -> Result<Expr> {
-        if let Some(expr) = self.scope.resolve(table, name)? {
-            return Ok(expr);
+    fn look_up(
+        &mut self,
+        table: Option<&Ident>,
+        name: &Ident,
+        naming: Naming,
+    ) -> Result<Option<Expr>> {
+        if let Some(expr) = self.scope.resolve(table, name, naming)? {
+            return Ok(Some(expr));
         }
         for level in (0..self.outer.len()).rev() {
-            if let Some(mut expr) = self.outer[level].scope.resolve(table, name)? {
+            if let Some(mut expr) = self.outer[level].scope.resolve(table, name, naming)? {
                 // Each query in between hands it on.
                 for between in &mut self.outer[level..] {
                     let ty = expr.ty;
                     expr = Expr::new(Kind::Parameter(place_in(&mut between.taken, expr)), [], ty);
                 }
-                return Ok(expr);
+                return Ok(Some(expr));
             }
         }
-        Err(self.unknown(table, name))
+        Ok(None)
     }
 
     fn unknown(&self, table: Option<&Ident>, name: &Ident) -> Error {
@@ -167,15 +190,20 @@ pub(super) fn of_unnamed(mut expr: &ast::Expr) -> String {
 
 /// The names of `fields`, with the table's name or a number after one that is taken.
 pub(super) fn made_distinct(fields: &[Field]) -> Vec<String> {
-    let mut taken = HashSet::default();
-    let mut names = Vec::new();
-    for field in fields {
+    distinct_names(fields, |field| field.is_hidden)
+}
+
+/// The same, where the fields that `give_way` choose last.
+pub(super) fn distinct_names(fields: &[Field], give_way: impl Fn(&Field) -> bool) -> Vec<String> {
+    let mut order: Vec<_> = (0..fields.len()).collect();
+    order.sort_by_key(|&at| give_way(&fields[at]));
+    let (mut taken, mut names) = (HashSet::default(), vec![String::new(); fields.len()]);
+    for at in order {
+        let field = &fields[at];
         let with_table = field.table.iter().map(|table| format!("{}:{table}", field.name));
-        let mut candidates = [field.name.clone()]
-            .into_iter()
-            .chain(with_table)
-            .chain((names.len() + 1..).map(|place| format!("{}_{place}", field.name)));
-        names.extend(candidates.find(|name| taken.insert(name.clone())));
+        let numbered = (at + 1..).map(|place| format!("{}_{place}", field.name));
+        let mut candidates = [field.name.clone()].into_iter().chain(with_table).chain(numbered);
+        names[at] = candidates.find(|name| taken.insert(name.clone())).unwrap_or_default();
     }
     names
 }

@@ -7,9 +7,12 @@ use super::types::{
     MOST_SCALE, as_argument, as_text, compared, constant, converted, misfit, wider,
 };
 use crate::base::error::Result;
-use crate::query::plan::{Arithmetic, Comparison, Expr, Function, Kind, Scalar, Ty, Unit};
+use crate::query::plan::{Arithmetic, Comparison, Expr, Function, Kind, Scalar, Text, Ty, Unit};
 use crate::schema::MICROS_A_DAY;
 use sqlparser::ast::{self, BinaryOperator as Op};
+
+/// `->>` is parsed as `^`, which binds tighter than a comparison, as DuckDB's `->>` does.
+const MEMBER: Op = Op::BitwiseXor;
 
 /// Operators of one family join into a row; those of two need brackets where sqlparser and DuckDB
 /// would rank them differently.
@@ -38,6 +41,7 @@ fn family_of_operator(operator: &Op) -> Family {
 fn family_of(expr: &ast::Expr) -> Option<Family> {
     use ast::Expr::*;
     match expr {
+        BinaryOp { op, .. } if *op == MEMBER => None,
         BinaryOp { op, .. } => Some(family_of_operator(op)),
         In { .. }
         | Between { .. }
@@ -85,6 +89,9 @@ impl<'a> Binder<'a> {
         operator: &'a Op,
         right: &'a ast::Expr,
     ) -> Result<Expr> {
+        if *operator == MEMBER {
+            return self.member(left, right);
+        }
         let family = family_of_operator(operator);
         if family == Family::Test {
             return test(self.operand(left)?, operator, self.operand(right)?);
@@ -116,12 +123,24 @@ impl<'a> Binder<'a> {
                 self.shifted(left, *operator == Op::Minus, interval)
             }
             (Op::StringConcat, _) => Ok(Expr::call(
-                Function::Text("||"),
+                Function::Text(Text::Append),
                 [as_text(left)?, as_text(self.expr(right)?)?],
                 Ty::Text,
             )),
             _ => arithmetic(left, operator, self.expr(right)?),
         })
+    }
+
+    /// `tags ->> 'site'`.
+    fn member(&mut self, object: &'a ast::Expr, key: &'a ast::Expr) -> Result<Expr> {
+        let is_plain = matches!(key, ast::Expr::Value(_));
+        let (object, key) = (as_argument(self.expr(object)?, Ty::Text, "->>")?, self.expr(key)?);
+        let name = constant(&key).and_then(|key| key.value().as_str()).filter(|_| is_plain);
+        if name.is_none_or(|name| name.is_empty() || name.starts_with(['$', '/'])) {
+            return Err(unsupported("->> with anything but a key in quotes after it")
+                .with_hint("put brackets around it, as in (tags ->> 'size')::INT"));
+        }
+        Ok(Expr::call(Function::Member { is_empty_null: false }, [object, key], Ty::Text))
     }
 
     /// `INTERVAL 3 DAY`, `INTERVAL '1 month 2 days'`.

@@ -1,6 +1,5 @@
 //! Whole queries: WITH, set operations, VALUES, ORDER BY and LIMIT.
 
-use super::names::is_called;
 use super::order::Ordering;
 use super::refusal::unsupported;
 use super::types::{constant_integer, unified, wider};
@@ -26,9 +25,7 @@ impl<'a> Binder<'a> {
             (!query.pipe_operators.is_empty(), "|>"),
         ])?;
         let (scope, named) = (std::mem::take(&mut self.scope), self.named.len());
-        self.query_depth += 1;
         let relation = self.nested(|binder| binder.query_in_own_scope(query));
-        self.query_depth -= 1;
         self.scope = scope;
         self.named.truncate(named);
         within_limit(relation?)
@@ -43,10 +40,8 @@ impl<'a> Binder<'a> {
         match &*query.body {
             SetExpr::Select(select) => self.select(select, &ordering),
             body => {
-                self.query_depth += 1;
-                let rows = self.rows(body);
-                self.query_depth -= 1;
-                self.ordered(rows?, &ordering)
+                let rows = self.rows(body)?;
+                self.ordered(rows, &ordering)
             }
         }
     }
@@ -213,7 +208,10 @@ fn made_alike(parts: Vec<Relation>) -> Result<(Vec<Plan>, Vec<Ty>)> {
 /// Both with the columns of either, in one order.
 fn matched_by_name(left: Relation, right: Relation) -> (Relation, Relation) {
     let place = |relation: &Relation, field: &Field| {
-        relation.fields.iter().position(|own| is_called(&own.name, &ast::Ident::new(&field.name)))
+        relation
+            .fields
+            .iter()
+            .position(|own| own.true_name().eq_ignore_ascii_case(field.true_name()))
     };
     let only_right = right.fields.iter().filter(|field| place(&left, field).is_none());
     let fields: Vec<_> = left.fields.iter().chain(only_right).cloned().collect();

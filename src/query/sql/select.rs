@@ -8,7 +8,7 @@ use super::refusal::unsupported;
 use super::{Binder, Relation, Scope, refuse_any};
 use crate::base::error::{Error, Result, quoted};
 use crate::query::bind::place_in;
-use crate::query::plan::{Expr, Kind, Plan, Reduction, SortKey, WindowFunction};
+use crate::query::plan::{Expr, Kind, Plan, SortKey};
 use sqlparser::ast::{self, Distinct, GroupByExpr};
 
 /// The clauses that come after grouping.
@@ -88,7 +88,6 @@ impl<'a> Binder<'a> {
                 .collect::<Result<_>>()?;
         }
         late.order = self.order_by(ordering.by, &late.items)?;
-        self.check_lists(&late)?;
 
         if !keys.is_empty() || !self.scope.aggregates.is_empty() || late.having.is_some() {
             plan = self.group(plan, keys, &mut late)?.filter(late.having.take());
@@ -112,24 +111,6 @@ impl<'a> Binder<'a> {
             .with_hint("test groups with HAVING, and windows with QUALIFY"));
         }
         Ok(test)
-    }
-
-    /// A list is only its text here, so it may be shown, and not computed with.
-    fn check_lists(&self, late: &Late) -> Result<()> {
-        let is_list = |kind: &Kind| match *kind {
-            Kind::Aggregate(at) => self.scope.aggregates[at].reduction == Reduction::List,
-            Kind::Window(at) => match &self.scope.windows[at].function {
-                WindowFunction::Aggregate(aggregate) => aggregate.reduction == Reduction::List,
-                _ => false,
-            },
-            _ => false,
-        };
-        let computed = late.items.iter().flat_map(|item| item.expr.operands.iter());
-        let mut uses = computed
-            .chain(&late.having)
-            .chain(&late.qualify)
-            .chain(late.order.iter().map(|key| &key.expr));
-        refuse_any(&[(uses.any(|expr| expr.has(is_list)), "computing with a list")])
     }
 
     fn group_keys(&mut self, group_by: &'a GroupByExpr, items: &[Item]) -> Result<Vec<Expr>> {

@@ -2,9 +2,9 @@
 
 use super::refusal::{refused, unsupported};
 use crate::base::error::{Error, Result};
-use crate::query::engine::functions::cast;
+use crate::query::engine::functions::{cast, time};
 use crate::query::plan::{Comparison, Expr, Function, Kind, Scalar, Ty};
-use sqlparser::ast::{DataType, ExactNumberInfo};
+use sqlparser::ast::{DataType, ExactNumberInfo, TimezoneInfo};
 
 /// The decimals that 64 bits have room for.
 pub(super) const MOST_SCALE: u32 = 18;
@@ -107,10 +107,44 @@ pub(super) fn as_text(expr: Expr) -> Result<Expr> {
     converted(expr, Ty::Text)
 }
 
+/// A text as a TIMESTAMP, which has no zone and so drops the one that is written.
+fn without_zone(text: Expr) -> Result<Expr> {
+    match constant(&text).and_then(|value| value.value().as_str()) {
+        Some(written) => converted(Expr::text(&time::without_zone(written)), Ty::Timestamp),
+        None => Ok(Expr::call(Function::WithoutZone, [text], Ty::Text).cast(Ty::Timestamp)),
+    }
+}
+
+/// `value`, or an error where a narrow `target` has no room for it.
+fn within(value: Expr, target: &DataType, bits: Option<u32>) -> Expr {
+    let range = match (target, bits) {
+        (_, Some(bits)) => -1 << (bits - 1)..=(1 << (bits - 1)) - 1,
+        (DataType::Decimal(digits) | DataType::Numeric(digits), _) => {
+            let precision = match digits {
+                ExactNumberInfo::Precision(precision)
+                | ExactNumberInfo::PrecisionAndScale(precision, _) => *precision,
+                ExactNumberInfo::None => 18,
+            };
+            let most =
+                10_i64.checked_pow(precision.min(19) as u32).map_or(i64::MAX, |limit| limit - 1);
+            -most..=most
+        }
+        _ => return value,
+    };
+    match constant(&value) {
+        Some(Scalar::Int(number)) if range.contains(number) => value,
+        Some(Scalar::Null) => value,
+        _ => {
+            let ty = value.ty;
+            Expr::call(Function::Within(range, target.to_string()), [value], ty)
+        }
+    }
+}
+
 /// `CAST`, or with `or_null` `TRY_CAST`.
 pub(super) fn explicit_cast(expr: Expr, target: &DataType, or_null: bool) -> Result<Expr> {
     use DataType as Sql;
-    let (to, bits) = match target {
+    let (to, bits): (Ty, Option<u32>) = match target {
         Sql::Bool | Sql::Boolean => (Ty::Bool, None),
         Sql::TinyInt(None) => (Ty::Long, Some(8)),
         Sql::SmallInt(None) | Sql::Int2(None) => (Ty::Long, Some(16)),
@@ -145,7 +179,24 @@ pub(super) fn explicit_cast(expr: Expr, target: &DataType, or_null: bool) -> Res
         return Err(unsupported(&format!("CAST from {} to {}", from.sql_name(), to.sql_name())));
     }
     if !or_null {
-        return converted(expr, to);
+        let is_zoneless = matches!(
+            target,
+            Sql::Timestamp(_, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone)
+                | Sql::Datetime(_)
+        );
+        let value = if is_zoneless && from == Ty::Text {
+            without_zone(expr)?
+        } else {
+            converted(expr, to)?
+        };
+        return Ok(within(value, target, bits));
+    }
+    if from == Ty::Text
+        && to == Ty::Timestamp
+        && !matches!(target, Sql::Timestamp(_, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone))
+    {
+        let text = Expr::call(Function::WithoutZone, [expr], Ty::Text);
+        return Ok(Expr::call(Function::Cast { from, to, or_null }, [text], to));
     }
     let value = if from == to || from == Ty::Null || from.is_integer() && to.is_integer() {
         expr.cast(to)

@@ -42,8 +42,7 @@ impl<'a> Binder<'a> {
         if is_aggregate(name) {
             let aggregate = self.aggregate(name, call)?;
             if !aggregate.order.is_empty()
-                || aggregate.is_distinct
-                    && matches!(aggregate.reduction, Reduction::Join(_) | Reduction::List)
+                || aggregate.is_distinct && matches!(aggregate.reduction, Reduction::Join(_))
             {
                 return Err(unsupported(&format!(
                     "ORDER BY or DISTINCT inside {name} over a window"

@@ -7,8 +7,8 @@ pub(crate) mod time;
 pub(crate) use cast::{cast, decimal_digits};
 
 use crate::base::error::{Error, Result};
-use crate::query::plan::{Arithmetic, Function, Scalar, order};
-use crate::schema::{Value, sets};
+use crate::query::plan::{Arithmetic, Function, Math, Scalar, Text, order};
+use crate::schema::Value;
 
 pub(super) fn overflow() -> Error {
     Error::usage("a whole number has grown past 64 bits")
@@ -41,17 +41,30 @@ pub(super) fn call(function: &Function, values: &[Value<'_>]) -> Result<Scalar> 
         Function::Least => {
             return Ok(known().min_by(|&a, &b| order(a, b)).map_or(Scalar::Null, Scalar::from));
         }
-        Function::Text(name @ ("concat" | "concat_ws")) => return Ok(text::concat(name, values)),
+        Function::Text(Text::Concat) => return Ok(text::joined(Some(""), values)),
+        Function::Text(Text::ConcatWithSeparator) => {
+            return Ok(text::joined(values[0].as_str(), &values[1..]));
+        }
         _ if known().count() < values.len() => return Ok(Scalar::Null),
         _ => {}
     }
     Ok(match (function, values[0]) {
         (Function::Cast { from, to, or_null }, value) => cast::cast(value, *from, *to, *or_null)?,
+        (Function::WithoutZone, Value::Text(text)) => Scalar::text(time::without_zone(text)),
         (Function::Finite, Value::Float(number)) => finite(number),
         (Function::Number, Value::Text(text)) => text.parse().map_or(Scalar::Null, finite),
-        (Function::Member, Value::Text(object)) => {
-            let member = sets::parse(object).remove(values[1].as_str().unwrap_or(""));
-            member.filter(|member| !member.is_empty()).map_or(Scalar::Null, Scalar::text)
+        (Function::Member { is_empty_null }, Value::Text(object)) => {
+            let member = member(object, values[1].as_str().unwrap_or(""));
+            member
+                .filter(|member| !(*is_empty_null && member.is_empty()))
+                .map_or(Scalar::Null, Scalar::text)
+        }
+        (Function::Within(range, _), Value::Int(number)) if range.contains(&number) => {
+            Scalar::Int(number)
+        }
+        (Function::Within(_, name), _) => {
+            return Err(Error::usage(format!("a number is out of the range of {name}"))
+                .with_hint("cast it to a wider type"));
         }
         (Function::Abs, Value::Int(number)) => {
             Scalar::Int(number.checked_abs().ok_or_else(overflow)?)
@@ -67,10 +80,12 @@ pub(super) fn call(function: &Function, values: &[Value<'_>]) -> Result<Scalar> 
         (Function::Round(decimals), Value::Int(number)) => {
             Scalar::Int(round_integer(number, *decimals)?)
         }
-        (Function::Math(name), Value::Float(first)) => {
-            Scalar::Float(math(name, first, values[values.len() - 1].as_f64().unwrap_or(f64::NAN))?)
-        }
-        (Function::Text(name), Value::Text(first)) => text::call(name, first, &values[1..])?,
+        (Function::Math(name), Value::Float(first)) => Scalar::Float(math(
+            *name,
+            first,
+            values[values.len() - 1].as_f64().unwrap_or(f64::NAN),
+        )?),
+        (Function::Text(name), Value::Text(first)) => text::call(*name, first, &values[1..])?,
         (Function::ExtractMatch(pattern, group), Value::Text(text)) => Scalar::text(
             pattern
                 .0
@@ -82,6 +97,14 @@ pub(super) fn call(function: &Function, values: &[Value<'_>]) -> Result<Scalar> 
         (function, Value::Int(micros)) => time::call(function, micros)?,
         _ => Scalar::Null,
     })
+}
+
+fn member(object: &str, key: &str) -> Option<String> {
+    match serde_json::from_str::<serde_json::Value>(object).ok()?.as_object_mut()?.remove(key)? {
+        serde_json::Value::Null => None,
+        serde_json::Value::String(text) => Some(text),
+        other => Some(other.to_string()),
+    }
 }
 
 fn finite(number: f64) -> Scalar {
@@ -113,42 +136,42 @@ fn divide_rounding(number: i64, divisor: i64) -> i64 {
 }
 
 /// A function of one float, `x`, or of two.
-fn math(name: &str, x: f64, y: f64) -> Result<f64> {
-    let is_defined = match name {
-        "sqrt" => x >= 0.0 || x.is_nan(),
-        "ln" | "log10" | "log2" => x > 0.0 || x.is_nan(),
-        "log" => x > 0.0 && y > 0.0 && x != 1.0,
-        "asin" | "acos" => x.abs() <= 1.0 || x.is_nan(),
-        "sin" | "cos" | "tan" => !x.is_infinite(),
-        "cot" => !x.is_infinite() && x != 0.0,
+fn math(function: Math, x: f64, y: f64) -> Result<f64> {
+    let is_defined = match function {
+        Math::Sqrt => x >= 0.0 || x.is_nan(),
+        Math::Ln | Math::Log10 | Math::Log2 => x > 0.0 || x.is_nan(),
+        Math::Log => x > 0.0 && y > 0.0 && x != 1.0,
+        Math::Asin | Math::Acos => x.abs() <= 1.0 || x.is_nan(),
+        Math::Sin | Math::Cos | Math::Tan => !x.is_infinite(),
+        Math::Cot => !x.is_infinite() && x != 0.0,
         _ => true,
     };
     if !is_defined {
+        let name = format!("{function:?}").to_lowercase();
         return Err(Error::usage(format!("{name} is not defined for {x}"))
             .with_hint("leave such rows out, with WHERE or CASE"));
     }
-    Ok(match name {
-        "sqrt" => x.sqrt(),
-        "cbrt" => x.cbrt(),
-        "exp" => x.exp(),
-        "ln" => x.ln(),
-        "log10" => x.log10(),
-        "log2" => x.log2(),
-        "log" => y.log10() / x.log10(),
-        "pow" => x.powf(y),
-        "floor" => x.floor(),
-        "ceil" => x.ceil(),
-        "trunc" => x.trunc(),
-        "sin" => x.sin(),
-        "cos" => x.cos(),
-        "tan" => x.tan(),
-        "cot" => 1.0 / x.tan(),
-        "asin" => x.asin(),
-        "acos" => x.acos(),
-        "atan" => x.atan(),
-        "atan2" => x.atan2(y),
-        "degrees" => x.to_degrees(),
-        "radians" => x.to_radians(),
-        _ => return Err(Error::usage(format!("there is no function {name}"))),
+    Ok(match function {
+        Math::Sqrt => x.sqrt(),
+        Math::Cbrt => x.cbrt(),
+        Math::Exp => x.exp(),
+        Math::Ln => x.ln(),
+        Math::Log10 => x.log10(),
+        Math::Log2 => x.log2(),
+        Math::Log => y.log10() / x.log10(),
+        Math::Pow => x.powf(y),
+        Math::Floor => x.floor(),
+        Math::Ceil => x.ceil(),
+        Math::Trunc => x.trunc(),
+        Math::Sin => x.sin(),
+        Math::Cos => x.cos(),
+        Math::Tan => x.tan(),
+        Math::Cot => 1.0 / x.tan(),
+        Math::Asin => x.asin(),
+        Math::Acos => x.acos(),
+        Math::Atan => x.atan(),
+        Math::Atan2 => x.atan2(y),
+        Math::Degrees => x.to_degrees(),
+        Math::Radians => x.to_radians(),
     })
 }

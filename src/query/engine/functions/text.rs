@@ -1,23 +1,19 @@
 //! Functions of texts. Positions count characters, from 1.
 
 use crate::base::error::{Error, Result};
-use crate::query::plan::Scalar;
+use crate::query::plan::{Scalar, Text};
 use crate::schema::Value;
 
 /// The longest text that padding or repeating may make.
 const LONGEST: i64 = 1 << 20;
 
-/// `concat` and `concat_ws`, which skip nulls.
-pub(super) fn concat(name: &str, values: &[Value<'_>]) -> Scalar {
-    let (separator, values) = match name {
-        "concat" => (Some(""), values),
-        _ => (values[0].as_str(), &values[1..]),
-    };
+/// Skips nulls.
+pub(super) fn joined(separator: Option<&str>, values: &[Value<'_>]) -> Scalar {
     let texts: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
     separator.map_or(Scalar::Null, |separator| Scalar::text(texts.join(separator)))
 }
 
-pub(super) fn call(name: &str, text: &str, others: &[Value<'_>]) -> Result<Scalar> {
+pub(super) fn call(function: Text, text: &str, others: &[Value<'_>]) -> Result<Scalar> {
     let word = |at: usize| others.get(at).and_then(|value| value.as_str());
     let number = |at: usize| match others.get(at) {
         Some(Value::Int(number)) => Some(*number),
@@ -28,33 +24,35 @@ pub(super) fn call(name: &str, text: &str, others: &[Value<'_>]) -> Result<Scala
     let is_trimmed = |c: char| {
         word(0).map_or(c == ' ' || c.is_whitespace() && !c.is_control(), |set| set.contains(c))
     };
-    Ok(match name {
-        "length" => Scalar::Int(len()),
-        "strlen" => Scalar::Int(text.len() as i64),
-        "bit_length" => Scalar::Int(8 * text.len() as i64),
-        "strpos" => {
+    Ok(match function {
+        Text::Length => Scalar::Int(len()),
+        Text::Bytes => Scalar::Int(text.len() as i64),
+        Text::Bits => Scalar::Int(8 * text.len() as i64),
+        Text::Position => {
             Scalar::Int(text.find(other).map_or(0, |at| text[..at].chars().count() as i64 + 1))
         }
-        "starts_with" => Scalar::Bool(text.starts_with(other)),
-        "ends_with" => Scalar::Bool(text.ends_with(other)),
-        "contains" => Scalar::Bool(text.contains(other)),
-        "||" => Scalar::text([text, other].concat()),
-        "lower" => Scalar::text(recased(text, char::to_lowercase)),
-        "upper" => Scalar::text(recased(&text.replace('ß', "ẞ"), char::to_uppercase)),
-        "trim" => Scalar::text(text.trim_matches(is_trimmed)),
-        "ltrim" => Scalar::text(text.trim_start_matches(is_trimmed)),
-        "rtrim" => Scalar::text(text.trim_end_matches(is_trimmed)),
-        "reverse" => Scalar::text(text.chars().rev().collect::<String>()),
-        "replace" if other.is_empty() => Scalar::text(text),
-        "replace" => Scalar::text(text.replace(other, word(1).unwrap_or(""))),
-        "left" => between(text, 0, if count < 0 { len() + count } else { count }),
-        "right" => {
+        Text::StartsWith => Scalar::Bool(text.starts_with(other)),
+        Text::EndsWith => Scalar::Bool(text.ends_with(other)),
+        Text::Contains => Scalar::Bool(text.contains(other)),
+        Text::Append => Scalar::text([text, other].concat()),
+        Text::Lower => Scalar::text(recased(text, char::to_lowercase)),
+        Text::Upper => Scalar::text(recased(&text.replace('ß', "ẞ"), char::to_uppercase)),
+        Text::Trim => Scalar::text(text.trim_matches(is_trimmed)),
+        Text::TrimLeft => Scalar::text(text.trim_start_matches(is_trimmed)),
+        Text::TrimRight => Scalar::text(text.trim_end_matches(is_trimmed)),
+        Text::Reverse => Scalar::text(text.chars().rev().collect::<String>()),
+        Text::Replace if other.is_empty() => Scalar::text(text),
+        Text::Replace => Scalar::text(text.replace(other, word(1).unwrap_or(""))),
+        Text::Left => between(text, 0, if count < 0 { len() + count } else { count }),
+        Text::Right => {
             between(text, if count < 0 { count.saturating_neg() } else { len() - count }, len())
         }
-        "substr" => substring(text, count, number(1)),
-        "split_part" => split_part(text, other, number(1).unwrap_or(0)),
-        "lpad" | "rpad" => padded(text, count, word(1).unwrap_or(" "), name == "lpad")?,
-        _ => return Err(Error::usage(format!("there is no function {name}"))),
+        Text::Substring => substring(text, count, number(1)),
+        Text::SplitPart => split_part(text, other, number(1).unwrap_or(0)),
+        Text::PadLeft | Text::PadRight => {
+            padded(text, count, word(1).unwrap_or(" "), function == Text::PadLeft)?
+        }
+        Text::Concat | Text::ConcatWithSeparator => Scalar::Null,
     })
 }
 

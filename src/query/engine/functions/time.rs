@@ -4,6 +4,8 @@ use crate::base::error::{Error, Result, quoted};
 use crate::query::plan::{Function, Scalar, Unit};
 use chrono::{DateTime, Datelike, Days, Months, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+const ZONED: &str = "%Y-%m-%dT%H:%M:%S%.f%#z";
+
 fn out_of_range() -> Error {
     Error::usage("a date is out of range")
 }
@@ -15,12 +17,18 @@ fn micros(time: NaiveDateTime) -> i64 {
 /// `2026-03-21`, `2026-03-21 14:30`, or with seconds and a zone.
 pub(crate) fn parse(text: &str) -> Option<i64> {
     let text = text.replacen(' ', "T", 1);
-    if let Ok(zoned) = DateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M:%S%.f%#z") {
+    if let Ok(zoned) = DateTime::parse_from_str(&text, ZONED) {
         return Some(zoned.timestamp_micros());
     }
     let forms = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"];
     let time = forms.iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
     time.or_else(|| Some(text.parse::<NaiveDate>().ok()?.into())).map(micros)
+}
+
+/// A time as it is written, whatever zone follows. Any other text stays as it is.
+pub(crate) fn without_zone(text: &str) -> String {
+    let zoned = DateTime::parse_from_str(&text.trim_ascii().replacen(' ', "T", 1), ZONED);
+    zoned.map_or_else(|_| text.to_owned(), |time| time.naive_local().to_string())
 }
 
 pub(crate) fn parse_as(text: &str, format: &str) -> Result<i64> {
@@ -30,7 +38,12 @@ pub(crate) fn parse_as(text: &str, format: &str) -> Result<i64> {
     } else {
         NaiveDate::parse_from_str(text, format).map(Into::into)
     };
-    time.map(micros).map_err(|_| {
+    // Two digits stand for 1969 to 2068, and to chrono for 1970 to 2069.
+    let in_century = |time: NaiveDateTime| match time.year() {
+        2069 if format.contains("%y") => time.with_year(1969).unwrap_or(time),
+        _ => time,
+    };
+    time.map(in_century).map(micros).map_err(|_| {
         Error::usage(format!("{} is no whole date in the format {}", quoted(text), quoted(format)))
     })
 }

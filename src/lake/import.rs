@@ -1,0 +1,56 @@
+//! Runs out of a file that `convert` has written, as Parquet or as Arrow.
+
+use super::part::{self, FileReader, corrupt};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::model::{Run, RunId};
+use crate::schema::Level;
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::Path;
+
+/// Calls `take` on each run of a Parquet or Arrow file that holds the `threads` table.
+pub(crate) fn read_file(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
+    let outcome =
+        if is_arrow(location) { read_arrow(location, take) } else { read_parquet(location, take) };
+    outcome.map_err(|error| match error.kind() {
+        ErrorKind::Lake => {
+            let reason =
+                std::error::Error::source(&error).map_or(error.message(), ToString::to_string);
+            Error::input(format!("this is not a whole `threads` table of ovq's: {reason}"))
+                .with_hint(
+                    "give the file as `ovq convert` wrote it; to take some runs, use --where",
+                )
+                .in_file(location.display())
+        }
+        _ => error,
+    })
+}
+
+fn is_arrow(location: &Path) -> bool {
+    let mut magic = [0; 6];
+    File::open(location).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && &magic == b"ARROW1"
+}
+
+fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
+    let file = BufReader::new(File::open(path).map_err(corrupt)?);
+    let read = || {
+        let batches = arrow_ipc::reader::FileReader::try_new(file, None).map_err(corrupt)?;
+        part::for_each_run(batches.map(|batch| batch.map_err(corrupt)), take)
+    };
+    // arrow panics on some damaged files.
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
+        .map_err(|_| corrupt("it cannot be decoded"))?
+}
+
+fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
+    let file = FileReader::at(location)?;
+    if let Some(lacking) = Level::Threads
+        .columns()
+        .iter()
+        .find(|spec| spec.since == 1 && file.schema().index_of(spec.name).is_err())
+    {
+        return Err(corrupt(format!("the column {} is missing", lacking.name)));
+    }
+    part::for_each_run(file.batches(file.all_groups(), None), take)
+}

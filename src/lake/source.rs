@@ -1,0 +1,234 @@
+//! Where a question finds its runs: in a lake's snapshot, or in reports that have just been read.
+
+use super::part::{self, FileReader};
+use super::{Part, Snapshot};
+use crate::base::error::{Doing, Error, Result};
+use crate::model::{HeldRun, Run, RunId};
+use crate::schema::{Level, Spec};
+use crate::table::rows;
+use crate::table::run_group::{RunGroup, spread_out};
+use arrow_array::{BooleanArray, RecordBatch};
+use foldhash::HashSet;
+use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) trait Source: Sync {
+    /// The runs that count, each once. A run's place is its number among them.
+    fn run_count(&self) -> usize;
+
+    /// The rows of `runs`, with at least these columns.
+    fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>>;
+
+    /// The row groups of a stored table that have rows of a run whose place `is_chosen`.
+    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>>;
+
+    /// Calls `take` on the runs that are `wanted`, whole and in the order of their places.
+    fn whole_runs(
+        &self,
+        wanted: &dyn Fn(&RunId) -> bool,
+        take: &mut dyn FnMut(RunId, Run) -> Result<()>,
+    ) -> Result<()>;
+
+    /// The runs that may have functions.
+    fn profiled_runs(&self) -> HashSet<RunId>;
+
+    /// What a reader must be told of its state.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+}
+
+pub(crate) struct GroupRun {
+    pub id: RunId,
+    pub threads: usize,
+    /// `None` if its rows are not wanted.
+    pub place: Option<u32>,
+}
+
+/// The rows that some whole runs have in one table.
+pub(crate) struct RowGroup<'a> {
+    pub runs: Vec<GroupRun>,
+    rows: Rows<'a>,
+}
+
+enum Rows<'a> {
+    InFile { file: Arc<FileReader>, group: usize },
+    InSpool { level: Level, runs: &'a [HeldRun] },
+}
+
+impl RowGroup<'_> {
+    /// All its rows, with at least those of the columns `names` that its format has.
+    pub fn read(&self, names: &[&str]) -> Result<RecordBatch> {
+        match &self.rows {
+            Rows::InFile { file, group } => file.read_whole(*group, names),
+            Rows::InSpool { level, runs } if level.is_of_profile() => {
+                let runs = runs.iter().filter(|run| run.has_profile()).map(HeldRun::load);
+                let batches = rows::of_runs(*level, &runs.collect::<Result<Vec<_>>>()?)?;
+                let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*level));
+                arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
+            }
+            Rows::InSpool { level, runs } => batch_of(runs, *level, names),
+        }
+    }
+
+    /// Names its file in an error.
+    pub fn blame(&self, error: Error) -> Error {
+        match &self.rows {
+            Rows::InFile { file, .. } => file.blame(error),
+            Rows::InSpool { .. } => error,
+        }
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.runs.iter().any(|run| run.place.is_some())
+    }
+}
+
+/// Some columns of `runs` or `threads`, and `threads` so that there is always one.
+fn batch_of(runs: &[HeldRun], level: Level, names: &[&str]) -> Result<RecordBatch> {
+    let group = RunGroup::load(runs, level)?;
+    let is_wanted = |spec: &&Spec| spec.name == "threads" || names.contains(&spec.name);
+    let column = |spec: &Spec| Ok((spec.name, spread_out(group.column(level, spec)?)?));
+    let columns = level.columns().into_iter().filter(is_wanted).map(column);
+    RecordBatch::try_from_iter(columns.collect::<Result<Vec<_>>>()?).doing("build a batch")
+}
+
+/// Runs that are in no lake.
+pub(crate) struct Unstored {
+    pub runs: Vec<HeldRun>,
+    /// Their rows of `runs`, from the first question on.
+    rows: OnceLock<Vec<RecordBatch>>,
+}
+
+impl Unstored {
+    pub fn new(runs: Vec<HeldRun>) -> Self {
+        Self { runs, rows: OnceLock::new() }
+    }
+}
+
+impl Source for Unstored {
+    fn run_count(&self) -> usize {
+        self.runs.len()
+    }
+
+    fn run_columns(&self, _names: &[&str]) -> Result<Vec<RecordBatch>> {
+        if let Some(rows) = self.rows.get() {
+            return Ok(rows.clone());
+        }
+        let names: Vec<_> = Level::Runs.columns().iter().map(|spec| spec.name).collect();
+        let rows = self
+            .runs
+            .par_chunks(2048)
+            .map(|runs| batch_of(runs, Level::Runs, &names))
+            .collect::<Result<_>>()?;
+        Ok(self.rows.get_or_init(|| rows).clone())
+    }
+
+    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
+        let mut places = (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
+        let mut groups = Vec::new();
+        for runs in part::groups(&self.runs, level) {
+            let placed = runs.iter().zip(&mut places);
+            let placed =
+                placed.map(|(run, place)| GroupRun { id: run.id, threads: run.threads, place });
+            groups.push(RowGroup { runs: placed.collect(), rows: Rows::InSpool { level, runs } });
+        }
+        groups.retain(RowGroup::is_wanted);
+        Ok(groups)
+    }
+
+    fn whole_runs(
+        &self,
+        wanted: &dyn Fn(&RunId) -> bool,
+        take: &mut dyn FnMut(RunId, Run) -> Result<()>,
+    ) -> Result<()> {
+        self.runs.iter().filter(|run| wanted(&run.id)).try_for_each(|run| take(run.id, run.load()?))
+    }
+
+    fn profiled_runs(&self) -> HashSet<RunId> {
+        self.runs.iter().filter(|run| run.has_profile()).map(|run| run.id).collect()
+    }
+}
+
+impl Source for Snapshot {
+    fn run_count(&self) -> usize {
+        self.parts
+            .iter()
+            .zip(&self.shadowed)
+            .map(|(part, shadowed)| part.runs.len() - shadowed.len())
+            .sum()
+    }
+
+    fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
+        let of_part = |(part, shadowed): (&Arc<Part>, &HashSet<RunId>)| {
+            let batches = part.run_columns(names)?;
+            if shadowed.is_empty() {
+                return Ok(batches);
+            }
+            let mut counts = part.runs.iter().map(|(id, _)| Some(!shadowed.contains(id)));
+            let counted = |batch: RecordBatch| {
+                let is_kept: BooleanArray =
+                    counts.by_ref().take(batch.num_rows()).collect::<Vec<_>>().into();
+                arrow_select::filter::filter_record_batch(&batch, &is_kept).doing("build a batch")
+            };
+            batches.into_iter().map(counted).collect()
+        };
+        Ok(self
+            .parts
+            .par_iter()
+            .zip(&self.shadowed)
+            .map(of_part)
+            .collect::<Result<Vec<_>>>()?
+            .concat())
+    }
+
+    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
+        let mut next_place =
+            (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
+        let mut parts = Vec::new();
+        for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
+            let place = |(id, _): &(RunId, usize)| {
+                if shadowed.contains(id) { None } else { next_place.next()? }
+            };
+            let places: Vec<_> = part.runs.iter().map(place).collect();
+            if places.iter().any(Option::is_some) {
+                parts.push((part, places));
+            }
+        }
+        let groups = parts.par_iter().map(|(part, places)| groups_of(part, level, places));
+        Ok(groups
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .filter(RowGroup::is_wanted)
+            .collect())
+    }
+
+    fn whole_runs(
+        &self,
+        wanted: &dyn Fn(&RunId) -> bool,
+        take: &mut dyn FnMut(RunId, Run) -> Result<()>,
+    ) -> Result<()> {
+        self.for_each_run(wanted, true, take)
+    }
+
+    fn profiled_runs(&self) -> HashSet<RunId> {
+        let profiled = self.parts.iter().filter(|part| part.footer.function_rows > 0);
+        profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).collect()
+    }
+
+    fn warning(&self) -> Option<String> {
+        Snapshot::warning(self)
+    }
+}
+
+fn groups_of(part: &Part, level: Level, places: &[Option<u32>]) -> Result<Vec<RowGroup<'static>>> {
+    let Some(file) = part.open(level)? else { return Ok(Vec::new()) };
+    let run_at =
+        |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, place: places[at] };
+    let groups = part.group_runs(level, &file)?.into_iter().enumerate();
+    let rows = |group| Rows::InFile { file: file.clone(), group };
+    Ok(groups
+        .map(|(group, runs)| RowGroup { runs: runs.map(run_at).collect(), rows: rows(group) })
+        .collect())
+}

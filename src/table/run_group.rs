@@ -1,0 +1,126 @@
+//! Some runs as the Arrow arrays of `runs` and `threads`, which writers and queries both take.
+//!
+//! In `threads`, what a run, a node or a process repeats is held once, in a run-end array.
+
+use super::cells::{array_of, arrow_type};
+use crate::base::error::{Doing, Result};
+use crate::model::{HeldRun, Topology};
+use crate::schema::{Level, Metrics, Record, RunFacts, Spec, Thread, Type, Value};
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
+use arrow_array::{
+    Array, ArrayRef, Int32Array, LargeStringArray, RunArray, UInt32Array, new_null_array,
+};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+const BUILD: &str = "build a column";
+
+pub(crate) struct RunGroup {
+    rows: Vec<(RunFacts, Metrics)>,
+    /// Empty if only `runs` is wanted.
+    topologies: Vec<Topology>,
+}
+
+/// The column `spec` of `records`; `None` if they have no such column.
+fn values_of<'a, T: Record>(spec: &Spec, records: impl Iterator<Item = &'a T>) -> Option<ArrayRef> {
+    let column = T::COLUMNS.iter().find(|column| column.spec.name == spec.name)?;
+    let values = records.map(column.get);
+    Some(match spec.ty {
+        Type::Text => Arc::new(values.map(Value::as_str).collect::<LargeStringArray>()),
+        ty => array_of(ty, values),
+    })
+}
+
+fn repeated(values: &ArrayRef, rows: impl Iterator<Item = i32>) -> Result<ArrayRef> {
+    let mut end = 0;
+    let ends = Int32Array::from_iter_values(rows.map(|rows| {
+        end += rows;
+        end
+    }));
+    Ok(Arc::new(RunArray::try_new(&ends, values).doing(BUILD)?))
+}
+
+/// The values of a run-end array and the rows that each stands for; `None` for another array.
+pub(crate) fn repeats(array: &ArrayRef) -> Option<(&ArrayRef, Vec<usize>)> {
+    let runs = array.as_run_opt::<Int32Type>()?;
+    let ends = runs.run_ends().values();
+    let starts = [0].iter().chain(ends);
+    Some((
+        runs.values(),
+        ends.iter().zip(starts).map(|(end, start)| (end - start) as usize).collect(),
+    ))
+}
+
+/// The same array with a value for each row.
+pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
+    let Some((values, rows)) = repeats(&array) else { return Ok(array) };
+    let places = (0..).zip(rows).flat_map(|(place, rows)| std::iter::repeat_n(place, rows));
+    arrow_select::take::take(values, &UInt32Array::from_iter_values(places), None).doing(BUILD)
+}
+
+impl RunGroup {
+    /// With what the columns of `level` need.
+    pub fn load(runs: &[HeldRun], level: Level) -> Result<Self> {
+        let with_threads = if level == Level::Threads { runs } else { &[] };
+        Ok(Self {
+            rows: runs.par_iter().map(HeldRun::row).collect::<Result<_>>()?,
+            topologies: with_threads.par_iter().map(HeldRun::topology).collect::<Result<_>>()?,
+        })
+    }
+
+    /// A column of `runs` or of `threads`.
+    pub fn column(&self, level: Level, spec: &Spec) -> Result<ArrayRef> {
+        let runs = || self.rows.iter().map(|(facts, _)| facts);
+        let nodes = || self.topologies.iter().flat_map(|topology| &topology.nodes);
+        let processes = || nodes().flat_map(|node| &node.processes).map(|process| &process.facts);
+        if level == Level::Runs {
+            let metrics = || values_of(spec, self.rows.iter().map(|(_, metrics)| metrics));
+            return values_of(spec, runs()).or_else(metrics).ok_or(spec.name).doing(BUILD);
+        }
+        if let Some(values) = values_of(spec, runs()) {
+            repeated(&values, runs().map(|run| run.threads))
+        } else if let Some(values) = values_of(spec, nodes().map(|node| &node.facts)) {
+            repeated(&values, nodes().map(|node| node.facts.node_threads))
+        } else if let Some(values) = values_of(spec, processes()) {
+            repeated(&values, processes().map(|process| process.process_threads))
+        } else {
+            self.thread_column(spec)
+        }
+    }
+
+    fn thread_column(&self, spec: &Spec) -> Result<ArrayRef> {
+        let at =
+            Thread::specs().position(|own| own.name == spec.name).ok_or(spec.name).doing(BUILD)?;
+        let pieces = || self.topologies.iter().map(|topology| &topology.threads.0[at]);
+        let sizes = self.rows.iter().map(|(facts, _)| facts.threads);
+        let nulls = |rows| new_null_array(&arrow_type(spec.ty), rows);
+        if pieces().all(Option::is_none) {
+            return repeated(&nulls(1), [sizes.sum()].into_iter());
+        }
+        let whole = |(piece, rows): (&Option<ArrayRef>, i32)| {
+            piece.clone().unwrap_or_else(|| nulls(rows as usize))
+        };
+        let pieces: Vec<_> = pieces().zip(sizes).map(whole).collect();
+        let pieces: Vec<&dyn Array> = pieces.iter().map(AsRef::as_ref).collect();
+        arrow_select::concat::concat(&pieces).doing(BUILD)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeated_values_are_held_once_and_spread_out_in_order() {
+        let values = array_of(Type::Int, [Value::Int(7), Value::Null, Value::Int(9)]);
+        let column = repeated(&values, [2, 1, 3].into_iter()).expect("a run-end array");
+        assert_eq!(
+            repeats(&column).map(|(values, rows)| (values.len(), rows)),
+            Some((3, vec![2, 1, 3]))
+        );
+        let flat = spread_out(column).expect("a plain array");
+        let rows: Vec<_> = flat.as_primitive::<Int32Type>().iter().collect();
+        assert_eq!(rows, [Some(7), Some(7), None, Some(9), Some(9), Some(9)]);
+    }
+}
