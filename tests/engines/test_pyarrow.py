@@ -64,3 +64,15 @@ def test_a_threads_figures_and_their_bounds_are_stored_as_they_were_written(tmp_
         found = pq.read_metadata(part).row_group(0).column(table.column_names.index("end_gap_s")).statistics
         assert (found.min, found.max) == (min(known, default=None), max(known, default=None))
         assert found.null_count == len(written) - len(known)
+
+
+def test_a_file_that_pyarrow_has_written_again_is_read_unless_its_codec_is_foreign(tmp_path):
+    ovq("convert", SAMPLES, "-o", tmp_path / "all.parquet")
+    table = pq.read_table(tmp_path / "all.parquet", filters=[("app", "=", "amg")])
+    metadata = pq.read_metadata(tmp_path / "all.parquet").metadata
+    for codec in ("snappy", "gzip", "lz4"):
+        pq.write_table(table.replace_schema_metadata(metadata), tmp_path / f"{codec}.parquet", compression=codec)
+    assert rows("count", tmp_path / "snappy.parquet") == [{"count": 2}]
+    assert rows("sql", f"SELECT count(*) FROM '{tmp_path}/snappy.parquet'", SAMPLES) == [{"len": len(table)}]
+    for codec in ("gzip", "lz4"):
+        assert f"compressed with {codec}" in ovq("sql", f"FROM '{tmp_path}/{codec}.parquet'", SAMPLES, code=1).stderr

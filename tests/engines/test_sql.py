@@ -1,8 +1,10 @@
 """Generated statements and queries, each held against DuckDB."""
 
 import math
+import os
 import re
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,8 +14,9 @@ import pyarrow as pa
 import pytest
 import ties
 from grammar import Grammar
-from helpers import ovq
+from helpers import SAMPLES, ovq, rows, synthetic
 from query_grammar import QueryGrammar
+from statements import EVERYDAY, MENDED, OF_THREADS
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +35,18 @@ def cells(table):
 
 def ask(folder, *arguments):
     """The rows, or the message of a refusal."""
-    command = ["ovq", *arguments, "--lake", folder / "lake", "--format", "arrow", "--jobs", "1"]
+    command = [
+        "ovq",
+        *arguments,
+        "--lake",
+        folder / "lake",
+        "--format",
+        "arrow",
+        "--jobs",
+        str(1 + len(arguments[-1]) % 3),
+    ]
     done = subprocess.run(command, capture_output=True, check=False)
-    assert done.returncode in (0, 2), f"{arguments}: {done.stderr}"
+    assert done.returncode in (0, 2), f"{done.stderr}: {arguments}"
     return done.stderr.decode() if done.returncode else cells(pa.ipc.open_file(done.stdout).read_all())
 
 
@@ -56,57 +68,90 @@ def difference(own, other):
 
 
 def hold_against_duckdb(duck, folder, cases):
-    """`cases` are ovq's arguments and the SQL that they mean. Returns the share that was answered."""
+    """`cases` are ovq's arguments and the SQL that they mean. Counts those that DuckDB fails on, and those refused."""
     with ThreadPoolExecutor(2) as pool:
         answers = list(pool.map(lambda case: ask(folder, *case[0]), cases))
-    wrong, answered = [], 0
+    wrong, skipped, refused = [], 0, 0
     for (arguments, statement), own in zip(cases, answers, strict=True):
         try:
             theirs = cells(duck.sql(statement).to_arrow_table())
         except duckdb.Error:
+            skipped += 1
             continue
         if isinstance(own, str):
+            refused += 1
+            print(own.splitlines()[0])
             if "in DuckDB: " not in own:
                 wrong.append(f"{arguments[-1]}\n  {own}")
             continue
-        answered += 1
         if fault := difference(own, theirs):
             wrong.append(f"{arguments[-1]}\n  {fault}")
     assert not wrong, f"{len(wrong)} differ, such as\n" + "\n".join(sorted(wrong, key=len)[:12])
-    return answered / len(cases)
+    print(f"of {len(cases)}, DuckDB failed on {skipped}, and ovq refused {refused}")
+    return skipped, refused
+
+
+def as_sql(statements):
+    return [(["sql", text], text) for text in statements]
 
 
 def test_generated_statements_give_duckdbs_answers(duck, folder):
     statements = [Grammar(seed, folder).statement() for seed in range(4000)]
-    assert hold_against_duckdb(duck, folder, [(["sql", text], text) for text in statements]) > 0.9
+    skipped, refused = hold_against_duckdb(duck, folder, as_sql(statements))
+    assert skipped <= 100
+    assert refused <= 100
 
 
 def test_generated_queries_give_duckdbs_answers(duck, folder):
     pairs = [QueryGrammar(seed).query() for seed in range(2000)]
-    assert hold_against_duckdb(duck, folder, [(["query", query], sql) for query, sql in pairs]) > 0.99
+    assert hold_against_duckdb(duck, folder, [(["query", query], sql) for query, sql in pairs]) == (0, 0)
 
 
 def test_everyday_statements_are_answered(duck, folder):
-    statements = [
-        "SELECT round(2.5), round(-0.5), round(2.345, 2), -7 % 3, 7 / 2, -7 // 2, 1 IN (1.0, 2.5), 0.1 + 0.2 = 0.3",
-        "SELECT app, sum(1), count(*), count(*), min(workers), max(workers) FROM runs GROUP BY app ORDER BY count(*), app",
-        "SELECT run_id FROM runs ORDER BY imbalance_pct DESC, run_id LIMIT 3",
-        "SELECT run_id FROM runs WHERE balance < (SELECT avg(balance) FROM runs) ORDER BY 1",
-        "SELECT app, workers * 2 AS w, count(*) AS n FROM runs WHERE w > 2 GROUP BY ALL HAVING n > 1 ORDER BY ALL",
-        "SELECT DISTINCT ON (app) app, run_id FROM runs ORDER BY app, wall_time_s, run_id",
-        "SELECT run_id FROM runs WINDOW w AS (PARTITION BY app ORDER BY run_id) QUALIFY rank() OVER w = 1 ORDER BY 1",
-        "SELECT run_id, count(*) FROM runs JOIN threads USING (run_id) GROUP BY 1 ORDER BY 1",
-        "SELECT a.run_id, b.run_id FROM runs a, runs b WHERE a.app = b.app AND a.workers < b.workers ORDER BY 1, 2",
-        "SELECT * EXCLUDE (b) FROM (VALUES (1, 'a'), (2.5, NULL)) AS t(a, b) ORDER BY a",
-        "SELECT app, arg_max(run_id, run_id), corr(workers, max_time_s) FROM runs GROUP BY 1 ORDER BY 1",
-        "SELECT count(*) FROM runs WHERE started_at >= '2026-01-10' AND run_date < DATE '2026-02-10'",
-    ]
-    assert hold_against_duckdb(duck, folder, [(["sql", text], text) for text in statements]) == 1
+    assert hold_against_duckdb(duck, folder, as_sql(EVERYDAY + MENDED)) == (0, 0)
 
 
-@pytest.mark.parametrize("table", ["runs", "nodes", "processes", "functions"])
-def test_a_refusal_gives_a_line_that_duckdb_runs(lake, table):
-    refusal = ovq("sql", f"SELECT app, count(*) FROM {table} GROUP BY ROLLUP (app)", "--lake", lake, code=2).stderr
-    script = re.search(r'duckdb -c "(.*)"', refusal)[1]
-    total = ovq("sql", f"SELECT count(*) FROM {table}", "--lake", lake, "--format", "csv").stdout.split()[1]
-    assert (None, int(total)) in duckdb.connect().execute(script).fetchall()
+def test_several_parts_and_row_groups_give_duckdbs_answers(tmp_path):
+    reports = sorted(synthetic("pages", 1600, tmp_path / "in").glob("*/*"))
+    for some in (reports[:1400], reports[1400:]):
+        ovq("ingest", *some, "--lake", tmp_path / "lake")
+    duck = duckdb.connect()
+    duck.execute(ovq("sql", "--views", "--lake", tmp_path / "lake").stdout)
+    groups = f"SELECT count(DISTINCT (file_name, row_group_id)) FROM parquet_metadata('{tmp_path}/lake/threads/*')"
+    assert duck.sql(groups).fetchall()[0][0] > 2
+    assert hold_against_duckdb(duck, tmp_path, as_sql(OF_THREADS)) == (0, 0)
+
+
+@pytest.mark.parametrize("table", ["runs", "nodes", "processes", "threads", "functions", "thread_functions", "loops"])
+def test_the_views_have_the_rows_of_ovqs_tables(lake, table):
+    own = pa.ipc.open_file(subprocess.check_output(["ovq", "sql", f"FROM {table}", "--lake", lake, "-f", "arrow"]))
+    own, duck = own.read_all(), duckdb.connect()
+    duck.execute(ovq("sql", "--views", "--lake", lake).stdout)
+    duck.register("own", own)
+    exact = [f'"{field.name}"' for field in own.schema if not pa.types.is_floating(field.type)]
+    names = ", ".join(f'"{name}"' for name in own.column_names)
+    listed = f"SELECT {names} FROM {{}} ORDER BY {', '.join(exact)}"
+    ours, theirs = (cells(duck.sql(listed.format(name) + " LIMIT 3000").to_arrow_table()) for name in ("own", table))
+    assert ours
+    assert difference(ours, theirs) is None
+
+
+@pytest.mark.parametrize(
+    ("statement", "rows_of"),
+    [
+        ("FROM nodes", "nodes"),
+        ("FROM functions WHERE json_get(tags, 'no!such$key') IS NULL", "functions"),
+        ("FROM functions JOIN runs USING (run_id) -- why\n WHERE \"app\" != '`id`'", "functions"),
+    ],
+)
+@pytest.mark.parametrize("of_reports", [False, True])
+def test_a_refusal_gives_a_line_that_runs(lake, tmp_path, statement, rows_of, of_reports):
+    command = tmp_path / "duckdb"
+    command.write_text(f"#!{sys.executable}\nimport duckdb, sys\nprint(duckdb.execute(sys.argv[2]).fetchall())\n")
+    command.chmod(0o755)
+    source = [SAMPLES.parent / "heat3d"] if of_reports else ["--lake", lake]
+    refusal = ovq("sql", f"SELECT app, count(*) {statement} GROUP BY ROLLUP (app)", *source, code=2).stderr
+    line = re.search(r"in DuckDB: (.*)", refusal)[1]
+    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+    printed = subprocess.check_output(["sh", "-c", line], env=os.environ | path, text=True)
+    assert f"(None, {rows('sql', f'SELECT count(*) FROM {rows_of}', *source)[0]['len']})" in printed

@@ -51,10 +51,11 @@ def write(folder):
     """Writes the lake, in three parts, and jobs.parquet and jobs.csv. Returns DuckDB on the lake."""
     rng = random.Random(5)
     for part in range(3):
+        (folder / f"part{part}").mkdir()
         for number in range(6 * part, 6 * part + 6):
-            (folder / f"{number}.txt").write_text(report(rng, number))
+            (folder / f"part{part}/{number}.txt").write_text(report(rng, number))
         tags = ["--tag", f"size={4 * part}"] if part else []
-        ovq("ingest", *folder.glob("*.txt"), "--lake", folder / "lake", *tags)
+        ovq("ingest", folder / f"part{part}", "--lake", folder / "lake", *tags)
     table = jobs(rng)
     pq.write_table(table, folder / "jobs.parquet", row_group_size=5)
     pyarrow.csv.write_csv(table, folder / "jobs.csv")

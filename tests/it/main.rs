@@ -37,6 +37,7 @@ mod sharing;
 mod shorthands;
 mod show;
 mod slips;
+mod sql;
 mod trend;
 mod waste;
 mod writers;

@@ -80,6 +80,9 @@ fn every_help_ends_with_examples_that_are_understood() {
                 .unwrap()
                 .replace("s3://bucket/", "")
                 .replace("/data/", "");
+            if line.starts_with("duckdb ") {
+                continue;
+            }
             assert!(line.starts_with("ovq "), "{example}");
             let outcome = sandbox.shell(&line);
             assert!(
