@@ -29,6 +29,13 @@ QUESTIONS = {
 }
 
 
+RUNS = "'ovq-lake/runs/*.parquet'"
+JOINS = [
+    "SELECT count(*) FROM {0} a WHERE EXISTS (SELECT 1 FROM {0} b WHERE b.app = a.app AND b.balance > a.balance)",
+    "SELECT count(*) FROM {0} a JOIN {0} b ON (a.run_id = b.run_id AND a.nodes > 1) OR (a.run_id = b.run_id AND b.workers > 64)",
+]
+
+
 def pages(bench: Bench) -> None:
     campaign, texts = bench.campaign("pages", 3000), bench.campaign("texts", 3000)
     contenders: Contenders = {
@@ -82,12 +89,16 @@ def race(bench: Bench, title: str, lake: Path, question: str, sql: str) -> None:
     command = "sql" if question.startswith("SELECT") else "query"
     own = partial(bench.run, lake, command, question, "--format", "jsonl")
     theirs = partial(duck, sql, lake, own().output.count("\n"))
-    table(title, in_turns(9, {f"`{question}`": own, "DuckDB on `threads/`": theirs}))
+    table(title, in_turns(9, {f"`{question}`": own, "DuckDB": theirs}))
 
 
 def queries(bench: Bench) -> None:
     by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
     race(bench, "20,000 runs", bench.lake("pages", 20000).lake, "groupby app", by_app)
+    for statement in JOINS:
+        race(
+            bench, "20,000 runs", bench.campaign("pages", 20000).lake, statement.format("runs"), statement.format(RUNS)
+        )
     for campaign in (bench.campaign("pages", 20000), bench.lake("texts", 68_000)):
         for question, sql in QUESTIONS.items():
             race(bench, f"{campaign.threads:,} rows", campaign.lake, question, sql)
