@@ -1,11 +1,17 @@
 //! Statistics on plain numbers.
 
 #[cfg(feature = "query")]
+mod drift;
+#[cfg(feature = "query")]
+pub(crate) mod history;
+#[cfg(feature = "query")]
+mod noise;
+#[cfg(feature = "query")]
 mod sample;
 #[cfg(feature = "query")]
 pub(crate) mod shift;
 #[cfg(feature = "query")]
-pub(crate) mod steps;
+mod steps;
 
 #[cfg(feature = "query")]
 pub(crate) use sample::{Sample, quantile_of_unsorted};

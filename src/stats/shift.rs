@@ -51,10 +51,27 @@ fn scaled(a: &Sample, b: &Sample) -> ([Vec<f64>; 2], bool) {
     )
 }
 
-/// `None` for one value against one.
-pub(crate) fn between(a: &Sample, b: &Sample) -> Option<Shift> {
+/// Whether two figures differ by no more than their resolution.
+pub(crate) fn is_one_tick(a: f64, b: f64, resolution: f64) -> bool {
+    (a - b).abs() <= resolution * 1.000_001
+}
+
+/// The least standard deviation of figures of this `size`, or of their logarithms.
+pub(super) fn least_noise(size: f64, resolution: f64, of_logarithms: bool) -> f64 {
+    const ROUNDING: f64 = 1e-9;
+    if of_logarithms {
+        (resolution / size).max(ROUNDING)
+    } else {
+        resolution.max(ROUNDING * size.abs().max(ROUNDING))
+    }
+}
+
+/// `None` for one value against one. The noise is never taken as less than `resolution`.
+pub(crate) fn between(a: &Sample, b: &Sample, resolution: f64) -> Option<Shift> {
+    let floor =
+        least_noise(a.median().midpoint(b.median()), resolution, a.min() > 0.0 && b.min() > 0.0);
     let ([a, b], are_logarithms) = scaled(a, b);
-    let by_means = t_test(&a, &b)?;
+    let by_means = t_test(&a, &b, floor)?;
     let least = by_means.p_value;
     let same_way = by_means.rises;
     let Outcome { p_value, rises, interval } =
@@ -79,7 +96,8 @@ fn variance(values: &[f64]) -> Option<f64> {
     })
 }
 
-fn t_test(a: &[f64], b: &[f64]) -> Option<Outcome> {
+fn t_test(a: &[f64], b: &[f64], least_noise: f64) -> Option<Outcome> {
+    let variance = |values| variance(values).map(|variance| variance.max(least_noise.powi(2)));
     let (m, n) = (a.len() as f64, b.len() as f64);
     let (squared_error, freedom) = match (variance(a), variance(b)) {
         (None, None) => return None,
@@ -93,16 +111,10 @@ fn t_test(a: &[f64], b: &[f64]) -> Option<Outcome> {
     };
     let (difference, error) = (mean(b) - mean(a), squared_error.sqrt());
     let rises = difference > 0.0;
-    let Some(student) = StudentsT::new(0.0, 1.0, freedom).ok().filter(|_| error > 0.0) else {
-        return Some(Outcome {
-            p_value: if difference == 0.0 { 1.0 } else { 0.0 },
-            rises,
-            interval: (difference, difference),
-        });
-    };
+    let student = StudentsT::new(0.0, 1.0, freedom).ok()?;
     let margin = student.inverse_cdf(1.0 - ALPHA / 2.0) * error;
     Some(Outcome {
-        p_value: 2.0 * student.sf(difference.abs() / error),
+        p_value: (2.0 * student.sf(difference.abs() / error)).max(f64::MIN_POSITIVE),
         rises,
         interval: (difference - margin, difference + margin),
     })
@@ -138,7 +150,7 @@ fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
     };
     let rank = rejected.max(1);
     Outcome {
-        p_value: (2.0 * one_sided).min(1.0),
+        p_value: (2.0 * one_sided).clamp(f64::MIN_POSITIVE, 1.0),
         rises: above > pairs as f64 / 2.0,
         interval: (difference_at(a, b, rank), difference_at(a, b, pairs + 1 - rank)),
     }
@@ -202,4 +214,31 @@ pub(crate) fn beyond_chance(p_values: &[f64]) -> Vec<bool> {
         passes[at] = true;
     }
     passes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shift(a: &[f64], b: &[f64], resolution: f64) -> Shift {
+        let [a, b] = [a, b].map(|side| Sample::of(side.iter().copied()).expect("values"));
+        between(&a, &b, resolution).expect("a test")
+    }
+
+    #[test]
+    fn five_ranks_wholly_above_five_have_two_chances_in_252() {
+        let found = shift(&[1.0, 2.0, 3.0, 4.0, 5.0], &[6.0, 7.0, 8.0, 9.0, 10.0], 0.0);
+        assert!(found.rises && (found.p_value - 2.0 / 252.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn equal_figures_still_have_the_noise_of_their_resolution() {
+        assert!(shift(&[0.10; 3], &[0.11; 3], 0.01).p_value > 0.2);
+        assert!((f64::MIN_POSITIVE..1e-6).contains(&shift(&[1.0; 3], &[2.0; 3], 0.0).p_value));
+    }
+
+    #[test]
+    fn holm_stops_at_the_first_p_value_that_fails() {
+        assert_eq!(beyond_chance(&[0.04, 0.01, 0.03]), [false, true, false]);
+    }
 }

@@ -1,0 +1,304 @@
+//! A series of figures as levels, with a step or a drift between each two, and whether it has got
+//! worse. docs/decisions.md gives the method and how often it is right.
+
+use super::noise::Noise;
+use super::shift::{self, is_one_tick};
+use super::{Sample, drift, steps};
+use std::ops::Range;
+
+const FEWEST_RUNS: usize = 3;
+/// Far below the usual 0.05, since a step was put where it fits best.
+const STEP_ALPHA: f64 = 0.005;
+/// The same for the test against the noise of the whole series.
+const NOISE_ALPHA: f64 = 0.00005;
+const GATE_ALPHA: f64 = 0.005;
+/// The newest runs are judged by themselves until they are more than this.
+const LONGEST_TAIL: usize = 4;
+
+/// Runs that have one level. The runs between two levels that do not touch are a drift.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Level {
+    pub runs: Range<usize>,
+    /// On the series' own scale.
+    pub(super) height: f64,
+    /// How many runs `height` is worth.
+    pub(super) weight: usize,
+}
+
+/// Times vary by factors, so a series is on a logarithmic scale where its values allow it.
+#[derive(Clone)]
+pub(crate) struct Series {
+    values: Vec<f64>,
+    pub(super) heights: Vec<f64>,
+    is_logarithmic: bool,
+    resolution: f64,
+    /// The resolution on the series' scale.
+    pub(super) floor: f64,
+    pub levels: Vec<Level>,
+}
+
+/// That some runs are worse than an earlier level.
+#[derive(Clone, Debug)]
+pub(crate) struct Worsening {
+    /// The value before and now.
+    pub levels: [f64; 2],
+    /// A run that shows the present value.
+    pub shown_by: usize,
+    /// For the newest runs: their number, and their chance under the level before them.
+    pub tail: Option<(usize, f64)>,
+}
+
+fn median(values: &[f64]) -> f64 {
+    Sample::of(values.iter().copied()).map_or(0.0, |sample| sample.median())
+}
+
+impl Series {
+    /// There is at least one value. Values that differ by `resolution` may be equal.
+    pub fn of(values: &[f64], resolution: f64) -> Self {
+        let is_logarithmic = values.iter().all(|value| *value > 0.0);
+        let heights: Vec<_> =
+            values.iter().map(|&value| if is_logarithmic { value.ln() } else { value }).collect();
+        let floor = shift::least_noise(median(values), resolution, is_logarithmic);
+        let mut series = Self {
+            values: values.to_vec(),
+            heights,
+            is_logarithmic,
+            resolution,
+            floor,
+            levels: Vec::new(),
+        };
+
+        let candidates: Vec<_> = steps::stretches(&series.heights, floor)
+            .into_iter()
+            .map(|runs| series.level(runs))
+            .collect();
+        series.levels = drift::in_place_of_steps(&series, candidates);
+        series.join_alike_levels();
+        series
+    }
+
+    fn level(&self, runs: Range<usize>) -> Level {
+        Level { height: median(&self.heights[runs.clone()]), weight: runs.len(), runs }
+    }
+
+    /// A level in the unit of the values.
+    pub fn value(&self, level: &Level) -> f64 {
+        match (level.weight == level.runs.len(), self.is_logarithmic) {
+            (true, _) => median(&self.values[level.runs.clone()]),
+            (false, true) => level.height.exp(),
+            (false, false) => level.height,
+        }
+    }
+
+    /// How far each run lies above its level, or above the line between two levels.
+    pub(super) fn deviations(&self, levels: &[Level]) -> Vec<f64> {
+        let mut fitted: Vec<f64> = Vec::with_capacity(self.heights.len());
+        for level in levels {
+            let (from, gap) =
+                (fitted.last().copied().unwrap_or(level.height), level.runs.start - fitted.len());
+            fitted.extend(
+                (1..=gap).map(|at| from + (level.height - from) * at as f64 / (gap + 1) as f64),
+            );
+            fitted.extend(level.runs.clone().map(|_| level.height));
+        }
+        self.heights.iter().zip(fitted).map(|(height, fitted)| height - fitted).collect()
+    }
+
+    pub(super) fn noise(&self, levels: &[Level]) -> Noise {
+        Noise::of(&self.deviations(levels), levels.len(), self.floor)
+    }
+
+    /// The chance of the change from one level to another, if they are really alike.
+    fn chance(&self, noise: Noise, before: &Level, after: &Level) -> f64 {
+        if is_one_tick(self.value(before), self.value(after), self.resolution) {
+            return 1.0;
+        }
+        noise.p_value(after.height - before.height, [before.weight, after.weight])
+    }
+
+    /// The p-value of the change that follows the level at this place.
+    pub fn p_value(&self, at: usize) -> f64 {
+        let (before, after) = (&self.levels[at], &self.levels[at + 1]);
+        let sample = |level: &Level| Sample::of(self.values[level.runs.clone()].iter().copied());
+        let sides =
+            sample(before).zip(sample(after)).filter(|_| before.runs.end == after.runs.start);
+        match sides.and_then(|(before, after)| shift::between(&before, &after, self.resolution)) {
+            Some(shift) => shift.least_p_value,
+            None => self.chance(self.noise(&self.levels), before, after),
+        }
+    }
+
+    /// Takes out the steps that tests cannot tell from noise, the weakest first.
+    fn join_alike_levels(&mut self) {
+        loop {
+            let noise = self.noise(&self.levels);
+            let doubt = |at: usize| {
+                let (before, after) = (&self.levels[at], &self.levels[at + 1]);
+                let by_noise = self.chance(noise, before, after) / NOISE_ALPHA;
+                if before.runs.end < after.runs.start {
+                    return by_noise;
+                }
+                let by_tests = by_noise.max(self.p_value(at) / STEP_ALPHA);
+                if before.weight.min(after.weight) < FEWEST_RUNS {
+                    by_tests + 1.0 / NOISE_ALPHA
+                } else {
+                    by_tests
+                }
+            };
+            match (0..self.levels.len() - 1)
+                .map(|at| (at, doubt(at)))
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+            {
+                Some((at, doubt)) if doubt > 1.0 => {
+                    let after = self.levels.remove(at + 1);
+                    self.levels[at] = self.level(self.levels[at].runs.start..after.runs.end);
+                }
+                _ => return,
+            }
+        }
+    }
+
+    /// The same levels, with one beginning at the run `at` if that lies within a level.
+    fn cut_at(&self, levels: &[Level], at: usize) -> Vec<Level> {
+        let pieces = |level: &Level| match level.runs.start < at && at < level.runs.end {
+            true => vec![self.level(level.runs.start..at), self.level(at..level.runs.end)],
+            false => vec![level.clone()],
+        };
+        levels.iter().flat_map(pieces).collect()
+    }
+
+    /// The ways in which the series now is worse than it was at its best, from the `accepted`
+    /// run on. `worse` is 1 if higher values are worse, else -1.
+    pub fn worsenings(&self, accepted: Option<usize>, worse: f64) -> Vec<Worsening> {
+        let first = accepted.unwrap_or(0);
+        let levels = self.cut_at(&self.levels, first);
+        let (noise, present) = (self.noise(&levels), &levels[levels.len() - 1]);
+
+        let mut references: Vec<_> =
+            levels.iter().filter(|level| level.runs.start >= first).cloned().collect();
+        references.extend(accepted.map(|run| self.level(run..run + 1)));
+        references.retain(|level| {
+            worse * (present.height - level.height) > 0.0
+                && self.chance(noise, level, present) < GATE_ALPHA
+        });
+        let best =
+            references.into_iter().min_by(|a, b| (worse * a.height).total_cmp(&(worse * b.height)));
+
+        let mut found = Vec::new();
+        if let Some(best) = &best {
+            let is_typical =
+                |&run: &usize| worse * (self.heights[run] - present.height) >= -noise.sigma;
+            let shown_by = present.runs.clone().find(is_typical).unwrap_or(present.runs.end - 1);
+            found.push(Worsening {
+                levels: [self.value(best), self.value(present)],
+                shown_by,
+                tail: None,
+            });
+        }
+        let tails = (1..=LONGEST_TAIL).rev().filter_map(|runs| self.tail(&levels, runs, worse));
+        for mut tail in tails.take(1) {
+            tail.levels[0] = best.as_ref().map_or(tail.levels[0], |best| self.value(best));
+            found.push(tail);
+        }
+        found
+    }
+
+    /// A regression must not wait until it has enough runs to be a step.
+    fn tail(&self, levels: &[Level], runs: usize, worse: f64) -> Option<Worsening> {
+        let start = self
+            .heights
+            .len()
+            .checked_sub(runs)
+            .filter(|start| *start > levels[levels.len() - 1].runs.start)?;
+        let levels = self.cut_at(levels, start);
+        let [.., before, tail] = &levels[..] else { return None };
+        let mildest = tail
+            .runs
+            .clone()
+            .min_by(|&a, &b| (worse * self.heights[a]).total_cmp(&(worse * self.heights[b])))?;
+        let excess = worse * (self.heights[mildest] - before.height);
+        let p_value = self.noise(&levels).p_value(excess, [before.weight, runs]);
+        let stands_out = match runs {
+            // One run must be further off than any that the series has shown.
+            1 => {
+                p_value < shift::ALPHA
+                    && self.deviations(&levels).iter().all(|earlier| worse * earlier < excess)
+            }
+            _ => p_value < GATE_ALPHA,
+        };
+        let is_worse =
+            excess > 0.0 && !is_one_tick(self.value(before), self.values[mildest], self.resolution);
+        (is_worse && stands_out).then(|| Worsening {
+            levels: [self.value(before), self.value(tail)],
+            shown_by: start,
+            tail: Some((runs, p_value)),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each level for so many nights, with a ripple of 1%.
+    fn nights(levels: &[(f64, usize)]) -> Vec<f64> {
+        let plain = levels.iter().flat_map(|&(level, nights)| std::iter::repeat_n(level, nights));
+        plain
+            .zip(0..)
+            .map(|(level, night)| level * (0.99 + f64::from(night * 7 % 5) * 0.005))
+            .collect()
+    }
+
+    fn worst_ratio(values: &[f64], accepted: Option<usize>) -> f64 {
+        let worsenings = Series::of(values, 0.01).worsenings(accepted, 1.0);
+        worsenings.iter().map(|found| found.levels[1] / found.levels[0]).fold(1.0, f64::max)
+    }
+
+    #[test]
+    fn the_present_level_is_held_against_the_best() {
+        assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, 10), (120.0, 10)]), None) > 1.19);
+        assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, 10), (101.0, 10)]), None) < 1.02);
+    }
+
+    #[test]
+    fn a_baseline_accepts_what_it_shows_and_no_more() {
+        for slow_nights in 1..12 {
+            assert_eq!(worst_ratio(&nights(&[(100.0, 10), (130.0, slow_nights)]), Some(10)), 1.0);
+            assert!(
+                worst_ratio(&nights(&[(100.0, 10), (130.0, 1), (160.0, slow_nights)]), Some(10))
+                    > 1.2
+            );
+            assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, slow_nights)]), Some(9)) > 1.25);
+        }
+    }
+
+    #[test]
+    fn two_slow_runs_of_five_are_enough() {
+        assert!(worst_ratio(&[61.0, 60.0, 59.0, 73.0, 75.0], None) > 1.2);
+    }
+
+    #[test]
+    fn one_tick_is_no_finding() {
+        for slow_nights in [1, 30] {
+            let values = [vec![0.10; 30], vec![0.11; slow_nights]].concat();
+            assert_eq!(
+                (Series::of(&values, 0.01).levels.len(), worst_ratio(&values, None)),
+                (1, 1.0)
+            );
+        }
+    }
+
+    #[test]
+    fn creep_is_one_drift_with_its_whole_size() {
+        let values: Vec<_> = nights(&[(100.0, 60)])
+            .iter()
+            .zip(0..)
+            .map(|(value, night)| value * 1.0012_f64.powi(night))
+            .collect();
+        let [before, after] = &Series::of(&values, 0.01).levels[..] else {
+            panic!("not two levels")
+        };
+        assert!(after.runs.start - before.runs.end > 40);
+        assert!((1.06..1.08).contains(&worst_ratio(&values, None)));
+    }
+}
