@@ -102,10 +102,8 @@ class Lake:
         fail_slower: float | None = None,
     ) -> Verdicts:
         """Compares the runs of two conditions or ids, pair by pair."""
-        rows, (worse, unmatched) = self._lake.compare(
-            (a, b), _joined(match), (metric, better), last, functions, fail_slower
-        )
-        return Verdicts(rows, worse, unmatched)
+        rows, counts = self._lake.compare((a, b), _joined(match), (metric, better), last, functions, fail_slower)
+        return Verdicts(rows, *counts)
 
     def scaling(
         self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None
@@ -121,10 +119,12 @@ class Lake:
         along: str | None = None,
         metric: str | None = None,
         better: Literal["higher", "lower"] | None = None,
-        fail_slower: float | None = None,
+        fail_slower: float | None = Nonesince: object = None,
     ) -> Verdicts:
         """A row for each change in the history of a series."""
-        return Verdicts(*self._lake.trend(where, _joined(by), along, (metric, better), fail_slower))
+        order = along, None if since is None else str(since)
+        rows, counts = self._lake.trend(where, _joined(by), order, (metric, better), fail_slower)
+        return Verdicts(rows, *counts)
 
     def show(self, run: str) -> Portrait:
         """Explains the one run of an id or a condition."""

@@ -80,12 +80,15 @@ class Verdicts(Table):
     """The rows of `compare` or `trend`, and what a gate needs.
 
     `worse` counts the pairs or series past `fail_slower`, and `unmatched` the runs without a partner.
+    `judged` and `unjudged` count the pairs or series that a gate could and could not judge.
     """
 
-    def __init__(self, rows: _native.Rows, worse: int, unmatched: int = 0) -> None:
+    def __init__(self, rows: _native.Rows, worse: int, unmatched: int = 0, judged: int = 0, unjudged: int = 0) -> None:
         super().__init__(rows)
         self.worse = worse
         self.unmatched = unmatched
+        self.judged = judged
+        self.unjudged = unjudged
 
 
 class Portrait(Table):

@@ -92,6 +92,12 @@ pub(crate) fn moment(run: Row<'_>) -> Option<i64> {
     }
 }
 
+/// Orders runs by time. The repeats of one experiment state one time, and have their numbers.
+pub(crate) fn chronology(run: Row<'_>) -> (Option<i64>, i64) {
+    let repeat = run.number("run_index").filter(|_| !run.value("started_at").is_null());
+    (moment(run), repeat.map_or(0, |number| number as i64))
+}
+
 /// The runs that have the `metric`. The others are noted, and never given another figure.
 pub(crate) fn measured<'a>(
     runs: impl Iterator<Item = Row<'a>>,
@@ -105,6 +111,20 @@ pub(crate) fn measured<'a>(
         notes.push(format!("left out{of} for having no {metric}: {}", ids(&without)));
     }
     with
+}
+
+/// The key that splits `runs` into the most groups: without it there would be the fewest.
+pub(crate) fn splitting_key<'k>(runs: &[Row<'_>], keys: &'k [String]) -> Option<&'k str> {
+    let groups_without = |left_out: &String| {
+        let others: Vec<_> = keys.iter().filter(|key| *key != left_out).collect();
+        let values = group(runs.iter().copied(), &[left_out]).len();
+        (values > 1)
+            .then(|| (group(runs.iter().copied(), &others).len(), std::cmp::Reverse(values)))
+    };
+    keys.iter()
+        .filter_map(|key| Some((groups_without(key)?, key)))
+        .min_by_key(|(rank, _)| *rank)
+        .map(|(_, key)| key.as_str())
 }
 
 /// The first of `lines`, and how many more there are.

@@ -62,6 +62,11 @@ pub(crate) struct Metric {
 }
 
 impl Metric {
+    /// Times on a page are in hundredths, so two that differ by one of those may be equal.
+    pub fn resolution(&self) -> f64 {
+        if self.meaning.unit == Meaning::SECONDS.unit { 0.01 } else { 0.0 }
+    }
+
     /// Above 1, `after` is better.
     pub fn gain(&self, before: f64, after: f64) -> Option<f64> {
         if self.better == Better::Higher { ratio(after, before) } else { ratio(before, after) }

@@ -5,7 +5,9 @@
 pub(crate) mod compare;
 pub(crate) mod differences;
 pub(crate) mod groups;
+pub(crate) mod machines;
 pub(crate) mod metric;
+mod mismatch;
 #[cfg(feature = "report")]
 pub(crate) mod overview;
 pub(crate) mod portrait;

@@ -74,13 +74,14 @@ pub(crate) fn overview<T>(
     let mut ranked: Vec<_> = parallel.iter().map(|run| (lower(run), run.text("run_id"))).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let worst: Vec<_> = ranked.into_iter().take(WORST_RUNS).map(|(_, id)| id).collect();
+    let placed = trend::Placed::of(&runs, &TrendOptions::default())?;
     present(Overview {
         runs: &runs,
         summary: chosen.query("groupby app sort wasted_core_h desc, balance")?,
         parallel,
         apps,
         scaling: scaling::Findings::of(&runs, &Study::default(), None)?,
-        histories: trend::Findings::of(&runs, &TrendOptions::default())?,
+        histories: trend::Findings::of(&placed, &TrendOptions::default())?,
         worst_runs: chosen.load(&worst)?,
         warning: chosen.warning(),
     })

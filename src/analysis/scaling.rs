@@ -13,6 +13,9 @@ pub(crate) const TIME: &str = "wall_time_s";
 /// Below this efficiency, more workers no longer pay.
 pub(crate) const PAYING: f64 = 0.7;
 
+/// Above this, something other than the number of workers has changed.
+const SUSPECT: f64 = 1.2;
+
 /// How runs are made into series.
 #[derive(Clone, Default)]
 pub(crate) struct Study {
@@ -141,6 +144,9 @@ impl<'a> Findings<'a> {
         }
         notes.extend(untimed);
         notes.extend(series.iter().filter_map(Series::crowding));
+        notes.extend(groups::folded(series.iter().filter_map(Series::suspicion).collect()));
+        notes.extend(super::mismatch::warning(runs.rows()));
+        notes.extend_from_slice(runs.notes());
         Ok(Self { runs, keys, is_weak: study.is_weak, series, notes })
     }
 }
@@ -186,11 +192,30 @@ impl<'a> Series<'a> {
         self.layouts[0].runs[0]
     }
 
-    /// The layout with the most workers whose efficiency still pays.
-    pub fn last_paying(&self) -> Option<&Layout<'a>> {
+    /// The layout with the most workers that is efficient enough and, unless the problem grows
+    /// with the workers, faster than every smaller one.
+    pub fn last_paying(&self, is_weak: bool) -> Option<&Layout<'a>> {
         self.layouts.iter().rfind(|layout| {
-            layout.is_best && layout.efficiency.is_some_and(|efficiency| efficiency >= PAYING)
+            let mut smaller = self.layouts.iter().filter(|other| other.workers < layout.workers);
+            let is_faster =
+                is_weak || smaller.all(|other| layout.time.median() < other.time.median());
+            layout.is_best
+                && is_faster
+                && layout.efficiency.is_some_and(|efficiency| efficiency >= PAYING)
         })
+    }
+
+    /// A note on an efficiency that is too good to be true.
+    pub fn suspicion(&self) -> Option<String> {
+        let rated =
+            self.layouts.iter().filter_map(|layout| Some((layout.efficiency?, layout.workers)));
+        let (efficiency, workers) =
+            rated.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(best, _)| *best > SUSPECT)?;
+        Some(format!(
+            "in {}, the efficiency is {efficiency:.2} on {workers} workers, so the baseline or the series is suspect: \
+             the runs may differ in more than their layout",
+            self.first().text("app")
+        ))
     }
 
     pub fn fastest(&self) -> &Layout<'a> {

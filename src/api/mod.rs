@@ -1,5 +1,7 @@
 //! The library's front. Each call takes one snapshot of the lake, and joins the layers below.
 
+#[cfg(feature = "query")]
+mod gates;
 mod ingest;
 mod lake;
 mod ledger;
@@ -14,4 +16,7 @@ pub use lake::Lake;
 pub use reports::Reports;
 pub(crate) use reports::is_lake;
 #[cfg(feature = "query")]
-pub use selection::{Comparison, ScalingOptions, Selection, Trend};
+pub use {
+    gates::{Comparison, Trend},
+    selection::{ScalingOptions, Selection},
+};

@@ -1,8 +1,8 @@
 //! Some of a lake's runs, and what can be found out about them or done to them.
 
-use super::Lake;
+use super::{Comparison, Lake, Trend};
 use crate::analysis::compare::{self, CompareOptions};
-use crate::analysis::metric::exceeds;
+
 use crate::analysis::portrait::Portrait;
 use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
@@ -50,52 +50,6 @@ impl ScalingOptions {
     #[must_use]
     pub fn baseline(self, run: Selection) -> Self {
         Self { baseline: Some(run), ..self }
-    }
-}
-
-/// What [`Selection::compare`] found: at least one pair.
-pub struct Comparison {
-    table: Table,
-    pub(crate) pairs: usize,
-    unmatched: usize,
-    losses: Vec<f64>,
-}
-
-impl Comparison {
-    /// A row for each pair. Its notes list the runs that were left out.
-    pub fn table(&self) -> &Table {
-        &self.table
-    }
-
-    /// The number of pairs in which B is worse by more than `percent`, and by more than chance
-    /// among so many pairs. One run against one is judged by `percent` alone.
-    pub fn worse_by_more_than(&self, percent: f64) -> usize {
-        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
-    }
-
-    /// The number of runs of either side that have no partner.
-    pub fn unmatched(&self) -> usize {
-        self.unmatched
-    }
-}
-
-/// What [`Selection::trend`] found.
-pub struct Trend {
-    table: Table,
-    pub(crate) series: usize,
-    losses: Vec<f64>,
-}
-
-impl Trend {
-    /// A row for each change. The formats for people show a line for each series instead.
-    pub fn table(&self) -> &Table {
-        &self.table
-    }
-
-    /// The number of series whose present level, or newest run, is worse than the level before it
-    /// by more than `percent` and beyond noise.
-    pub fn worse_by_more_than(&self, percent: f64) -> usize {
-        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
     }
 }
 
@@ -154,9 +108,16 @@ impl Selection {
         self.ask(|chosen| Ok(chosen.runs()?.noting(chosen.warning())))
     }
 
-    /// As [`Selection::runs`], but fails where a slip in the condition would remove every run.
-    pub(crate) fn runs_to_remove(&self) -> Result<Table> {
-        self.ask(|chosen| chosen.check_for_slip().and_then(|()| chosen.runs()))
+    /// As [`Selection::runs`], but fails where the condition may be a slip. With `force`, one that takes
+    /// every run passes.
+    pub(crate) fn runs_to_remove(&self, force: bool) -> Result<Table> {
+        self.ask(|chosen| {
+            chosen.check_spellings()?;
+            if !force {
+                chosen.check_for_slip()?;
+            }
+            chosen.runs()
+        })
     }
 
     /// Explains the selection's one run. Fails if it has none, or several.
@@ -182,14 +143,10 @@ impl Selection {
                 } else {
                     render::comparison::of_pairs(&found)
                 };
-                let table =
-                    table.noting(found.notes).noting(sides[0].warning().or(sides[1].warning()));
-                Comparison {
-                    table,
-                    pairs: found.pairs.len(),
-                    unmatched: found.unmatched,
-                    losses: found.losses,
-                }
+                let table = table
+                    .noting(found.notes.clone())
+                    .noting(sides[0].warning().or(sides[1].warning()));
+                Comparison::new(found, table)
             })
         })
     }
@@ -239,10 +196,7 @@ impl Selection {
                 let table = render::trend::table(&found)
                     .noting(found.notes.clone())
                     .noting(chosen.warning());
-                Ok((
-                    Trend { table, series: found.histories.len(), losses: found.losses() },
-                    also(&found)?,
-                ))
+                Ok((Trend::new(&found, table), also(&found)?))
             })
         })
     }
@@ -262,7 +216,8 @@ impl Selection {
             return Err(Error::usage("no label is given")
                 .with_hint("add --app, --tag, --untag or --path-pattern"));
         }
-        let found = self.query("show run_id")?;
+        let found =
+            self.ask(|chosen| chosen.check_spellings().and_then(|()| chosen.query("show run_id")))?;
         let ids: HashSet<_> =
             found.rows().filter_map(|run| RunId::parse(run.text("run_id"))).collect();
         let (changed, missed) = Snapshot::read(self.lake.site()?, |snapshot| {

@@ -93,3 +93,28 @@ pub(crate) fn for_shell(word: &str) -> String {
     }
     format!("'{}'", word.replace('\'', "'\\''"))
 }
+
+/// Sorts text as people count: `v1.9` before `v1.10`.
+pub(crate) fn natural_key(text: &str) -> Vec<(usize, &[u8])> {
+    let pieces = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let key = pieces.map(|piece| match piece[0].is_ascii_digit() {
+        true => {
+            let digits = &piece[piece.iter().take_while(|digit| **digit == b'0').count()..];
+            (digits.len(), digits)
+        }
+        false => (usize::MAX, piece),
+    });
+    key.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_inside_text_sort_by_their_size() {
+        let mut names = ["v1.10", "v1.9", "v010", "v1", "v9"];
+        names.sort_by_key(|name| natural_key(name));
+        assert_eq!(names, ["v1", "v1.9", "v1.10", "v9", "v010"]);
+    }
+}

@@ -58,19 +58,24 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let (target, options) = (self.output.target()?, self.options()?);
         self.source.needs_functions(self.function_files.are_wanted());
-        let comparison =
-            match self.source.runs(&self.a)?.compare(&self.source.runs(&self.b)?, &options) {
-                // The details list the runs, all of which lack a partner.
-                Err(error)
-                    if self.fail_unmatched
-                        && error.kind() == ErrorKind::NotFound
-                        && !error.details().is_empty() =>
-                {
-                    messages::error(&error);
-                    return Ok(Status::GateTripped);
-                }
-                comparison => comparison?,
-            };
+        let is_gate = self.fail_slower.is_some() || self.fail_unmatched;
+        let comparison = match self
+            .source
+            .runs(&self.a)?
+            .compare(&self.source.runs(&self.b)?, &options)
+        {
+            // The details list the runs, all of which lack a partner.
+            Err(error)
+                if is_gate
+                    && error.kind() == ErrorKind::NotFound
+                    && !error.details().is_empty() =>
+            {
+                messages::error(&error);
+                messages::warning("the gate judged 0 pairs, since no run has a partner");
+                return Ok(if self.fail_unmatched { Status::GateTripped } else { Status::Failed });
+            }
+            comparison => comparison?,
+        };
         target.table(comparison.table())?;
         let mut status = self.source.status();
         if let Some(percent) = self.fail_slower
@@ -88,6 +93,18 @@ impl Args {
                 count(comparison.unmatched(), "run")
             ));
             status = Status::GateTripped;
+        }
+        if is_gate {
+            if comparison.judged() == 0 {
+                messages::warning(
+                    "the gate judged no pair: there are too few runs to rule out chance",
+                );
+            }
+            let (judged, unjudged) = (count(comparison.judged(), "pair"), comparison.unjudged());
+            let lone = count(comparison.unmatched(), "run");
+            messages::say(&format!(
+                "The gate judged {judged}, and could not judge {unjudged}; no partner for {lone}."
+            ));
         }
         Ok(status)
     }

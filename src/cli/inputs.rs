@@ -2,6 +2,7 @@
 
 use super::{Status, messages};
 use crate::api::is_lake;
+use crate::base::text::for_shell;
 use crate::query::sql::Tables;
 use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -210,6 +211,17 @@ impl Source {
             return Ok(self.lake_of(&[argument.into()])?.all());
         }
         self.lake()?.select(&text)
+    }
+
+    /// What names the lake in a command that the user may run next; `None` for reports.
+    pub fn lake_option(&self) -> Option<String> {
+        match self.tables() {
+            Tables::InLake(_) if !self.inputs.are_given() && self.lake.lake.is_none() => {
+                Some(String::new())
+            }
+            Tables::InLake(path) => Some(format!(" --lake {}", for_shell(&path))),
+            Tables::InReports(_) => None,
+        }
     }
 
     pub fn is_quiet(&self) -> bool {

@@ -34,7 +34,10 @@ pub(super) fn warning(text: &str) {
 }
 
 pub(super) fn note(text: &str) {
-    line("note: ", Style::new().cyan(), text);
+    match text.strip_prefix(crate::table::WARNING) {
+        Some(text) => warning(text),
+        None => line("note: ", Style::new().cyan(), text),
+    }
 }
 
 pub(super) fn say(text: &str) {

@@ -30,7 +30,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let (target, lake) = (self.output.target()?, self.lake.open()?);
         let selection = lake.select(&self.condition)?;
-        let runs = if self.force { selection.runs() } else { selection.runs_to_remove() }?;
+        let runs = selection.runs_to_remove(self.force)?;
         if runs.is_empty() {
             messages::notes(&runs);
             messages::say("Removed nothing.");

@@ -4,7 +4,7 @@ use super::inputs::Source;
 use super::messages;
 use super::output::Output;
 use crate::render::report::histories;
-use crate::{Result, TrendOptions};
+use crate::{Result, Trend, TrendOptions};
 
 /// Find when each series of like runs got better or worse, and what differed then
 #[derive(clap::Args)]
@@ -26,10 +26,15 @@ pub(super) struct Args {
     along: Option<String>,
     #[command(flatten)]
     metric: MetricArgs,
-    /// Exit with 3 if a series' present level or newest run is worse than the level before it, by
-    /// more than PCT percent and beyond noise
+    /// Exit with 3 if a series now is worse than at its best, by more than PCT percent and beyond noise
     #[arg(long, value_name = "PCT", value_parser = percent)]
     fail_slower: Option<f64>,
+    /// Gate only the series with a run at or after this date, or this value of --along
+    #[arg(long, value_name = "VALUE")]
+    since: Option<String>,
+    /// Exit with 3 if a gated series is too short to judge
+    #[arg(long)]
+    fail_unjudged: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -42,22 +47,56 @@ impl Args {
             target.is_chart.then(|| histories::file(found)).transpose()
         })?;
         target.table_or_chart(trend.table(), chart)?;
+        let is_gate = self.fail_slower.is_some() || self.fail_unjudged;
+        Ok(if is_gate && self.gate_trips(&trend) {
+            Status::GateTripped
+        } else {
+            self.source.status()
+        })
+    }
+
+    fn gate_trips(&self, trend: &Trend) -> bool {
+        const MOST_LISTED: usize = 20;
+        let (judged, unjudged) = (trend.judged(), trend.unjudged());
+        let mut trips = self.fail_unjudged && unjudged > 0;
         if let Some(percent) = self.fail_slower
             && let worse @ 1.. = trend.worse_by_more_than(percent)
         {
             messages::say(&format!(
                 "{worse} of {} series got worse by more than {percent}%.",
-                trend.series
+                judged + unjudged
             ));
-            return Ok(Status::GateTripped);
+            for found in trend.regressions(percent).take(MOST_LISTED) {
+                messages::say(&format!("  {}", found.description));
+                if let Some(lake) = self.source.lake_option() {
+                    messages::say(&format!(
+                        "    to accept it: ovq label {} --tag baseline=yes{lake}",
+                        found.run
+                    ));
+                }
+            }
+            trips = true;
         }
-        Ok(self.source.status())
+        trend.blindness().inspect(|warning| messages::warning(warning));
+        let mut tally = format!("The gate judged {judged} series, and could not judge {unjudged}");
+        if trend.older > 0 {
+            tally += &format!("; --since left out {}", trend.older);
+        }
+        if trend.left_out > 0 {
+            tally +=
+                &format!("; no figure or no place for {}", messages::count(trend.left_out, "run"));
+        }
+        messages::say(&(tally + "."));
+        trips
     }
 
     fn options(&self) -> Result<TrendOptions> {
         let mut options = TrendOptions::default();
         if let Some(columns) = &self.by {
             options = options.by(columns)?;
+        }
+        if let Some(since) = &self.since {
+            options = options.since(since);
         }
         if let Some(column) = &self.along {
             options = options.along(column)?;

@@ -1,6 +1,6 @@
 //! Copies of one run: which knows more, and how they become one.
 
-use super::{Run, ThreadKey, labels};
+use super::{Run, ThreadKey, derived, labels};
 use crate::schema::{Record, RunFacts, Thread, Timestamp};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,10 @@ impl Knowledge {
         const { assert!(RunFacts::COLUMNS.len() <= COLUMNS.count_ones() as usize) };
         let mut bits = 0;
         for (at, column) in RunFacts::COLUMNS.iter().enumerate() {
-            if !(column.get)(facts).is_null() && !NO_KNOWLEDGE.contains(&column.spec.name) {
+            if !(column.get)(facts).is_null()
+                && !NO_KNOWLEDGE.contains(&column.spec.name)
+                && !derived::COLUMNS.contains(&column.spec.name)
+            {
                 bits |= 1 << at;
             }
         }

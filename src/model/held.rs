@@ -2,7 +2,7 @@
 
 use super::copies::Knowledge;
 use super::thread_arrays::{ALIGNMENT, ThreadArrays};
-use super::{Node, Run, RunId, metrics};
+use super::{Node, Run, RunId, derived, metrics};
 use crate::base::error::{Doing, Result};
 use crate::base::spool::{Blob, Spool};
 use crate::schema::{Metrics, RunFacts, Thread};
@@ -40,7 +40,9 @@ impl HeldRun {
         bytes = postcard::to_extend(&(&run.nodes, layouts), bytes).doing(SET_ASIDE)?;
         let row_start = bytes.len().next_multiple_of(ALIGNMENT);
         bytes.resize(row_start, 0);
-        bytes = postcard::to_extend(&(&run.facts, metrics::of(run)), bytes).doing(SET_ASIDE)?;
+        let mut facts = run.facts.clone();
+        derived::fill(&mut facts);
+        bytes = postcard::to_extend(&(facts, metrics::of(run)), bytes).doing(SET_ASIDE)?;
         let (topology, row) = spool.put(&bytes)?.split_at(row_start);
 
         let mut profile = None;

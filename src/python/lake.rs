@@ -105,7 +105,8 @@ impl Lake {
         Ok(Rows::stream(level, move || lake.table(level.name())))
     }
 
-    /// Also the pairs that are worse by more than `percent`, and the unmatched runs.
+    /// Also the pairs that are worse by more than `percent`, the unmatched runs, and the pairs that
+    /// were judged and were not.
     #[expect(clippy::too_many_arguments, reason = "the package names them")]
     fn compare(
         &self,
@@ -116,7 +117,7 @@ impl Lake {
         last: Option<usize>,
         functions: bool,
         percent: Option<f64>,
-    ) -> PyResult<(Rows, [usize; 2])> {
+    ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
             let mut options = CompareOptions::default().functions(functions);
             if let Some(keys) = keys {
@@ -137,7 +138,12 @@ impl Lake {
             let found = lake.select(&sides[0])?.compare(&lake.select(&sides[1])?, &options)?;
             Ok((
                 found.table().clone(),
-                [percent.map_or(0, |percent| found.worse_by_more_than(percent)), found.unmatched()],
+                [
+                    percent.map_or(0, |percent| found.worse_by_more_than(percent)),
+                    found.unmatched(),
+                    found.judged(),
+                    found.unjudged(),
+                ],
             ))
         })
     }
@@ -162,22 +168,26 @@ impl Lake {
         })
     }
 
-    /// Also the series that got worse by more than `percent`.
+    /// Also the same counts as of `compare`. `order` is the column, and the place that the gate
+    /// begins at.
     fn trend(
         &self,
         py: Python<'_>,
         condition: Option<&str>,
         keys: Option<&str>,
-        along: Option<&str>,
+        order: (Option<String>, Option<String>),
         metric: Metric,
         percent: Option<f64>,
-    ) -> PyResult<(Rows, usize)> {
+    ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
             let mut options = TrendOptions::default();
             if let Some(keys) = keys {
                 options = options.by(keys)?;
             }
-            if let Some(column) = along {
+            if let Some(since) = &order.1 {
+                options = options.since(since);
+            }
+            if let Some(column) = &order.0 {
                 options = options.along(column)?;
             }
             if let Some(column) = &metric.0 {
@@ -187,10 +197,9 @@ impl Lake {
                 options = options.better(better.parse()?);
             }
             let found = matching(lake, condition)?.trend(&options)?;
-            Ok((
-                found.table().clone(),
-                percent.map_or(0, |percent| found.worse_by_more_than(percent)),
-            ))
+            let table = found.table().clone().noting(percent.and(found.blindness()));
+            let worse = percent.map_or(0, |percent| found.worse_by_more_than(percent));
+            Ok((table, [worse, 0, found.judged(), found.unjudged()]))
         })
     }
 
@@ -223,7 +232,7 @@ impl Lake {
     fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
         self.with(py, |lake| {
             let selection = lake.select(condition)?;
-            let runs = if force { selection.runs() } else { selection.runs_to_remove() }?;
+            let runs = selection.runs_to_remove(force)?;
             if runs.is_empty() {
                 Ok(0)
             } else {

@@ -125,6 +125,47 @@ pub(super) fn existing(
     )))
 }
 
+/// That a number in a condition has matched text that is spelled otherwise.
+pub(super) struct OtherSpellings {
+    pub message: String,
+    pub hint: String,
+}
+
+pub(super) fn other_spellings(query: &Bound, session: &Session<'_>) -> Result<Vec<OtherSpellings>> {
+    let mut found = Vec::new();
+    for (at, condition) in query
+        .conditions
+        .iter()
+        .enumerate()
+        .filter(|(_, own)| !own.spellings.is_empty())
+        .take(MOST_CONDITIONS)
+    {
+        let others = [&query.conditions[..at], &query.conditions[at + 1..]].concat();
+        for of_one in condition.spellings.chunk_by(|a, b| a.name == b.name).take(MOST_CONDITIONS) {
+            let (name, texts) = (&of_one[0].name, of_one[0].texts.clone());
+            let values = table(&query.rows(&others).group(vec![texts], Vec::new()), session)?;
+            let is_meant = |value: &&str| of_one.iter().any(|own| own.written == *value);
+            let spelling_of =
+                |value: &str| of_one.iter().find(|own| value.parse() == Ok(own.number));
+            let values = (0..values.len()).filter_map(|row| values.cell(row, 0).as_str());
+            let matched: BTreeSet<_> =
+                values.filter(|value| !is_meant(value) && spelling_of(value).is_some()).collect();
+            if let Some(written) =
+                matched.first().and_then(|value| spelling_of(value)).map(|own| &own.written)
+            {
+                found.push(OtherSpellings {
+                    message: format!(
+                        "{name} = {written} compares numbers, and so also matches {}",
+                        listed(&matched, MOST_VALUES)
+                    ),
+                    hint: format!("for the one spelling, write {name} = '{written}'"),
+                });
+            }
+        }
+    }
+    Ok(found)
+}
+
 fn with_near_miss(values: &[String], sought: Option<&str>) -> String {
     let list = listed(values.iter().map(|value| shortened(value, 40)), MOST_VALUES);
     let near = sought.and_then(|sought| {

@@ -12,6 +12,7 @@ mod syntax;
 
 pub(crate) use bind::{Choice, Column, Columns};
 pub(crate) use engine::Session;
+pub(crate) use engine::functions::time::parse as parse_time;
 pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
@@ -68,6 +69,11 @@ impl Query {
         table.look.stand_in =
             bound.for_people.as_ref().map(|order| Box::new(table.projected(order)));
         table.notes.extend(bound.note.clone());
+        table.notes.extend(
+            explain::other_spellings(bound, session)?
+                .iter()
+                .map(|found| format!("{}; {}", found.message, found.hint)),
+        );
         let is_total = bound.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());
         if table.is_empty() && bound.top != Some(0)
             || is_total && !bound.conditions.is_empty() && is_blank(&table)

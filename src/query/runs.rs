@@ -101,6 +101,16 @@ impl Chosen<'_> {
         Chosen { session: self.session, choice: &choice }.query(text)
     }
 
+    /// Fails if a number in the choice matches text that is spelled otherwise.
+    pub fn check_spellings(self) -> Result<()> {
+        let mut all = Bound::new("", Clauses::default())?;
+        all.conditions.clone_from(&self.choice.conditions);
+        match explain::other_spellings(&all, self.session)?.pop() {
+            Some(found) => Err(Error::usage(found.message).with_hint(found.hint)),
+            None => Ok(()),
+        }
+    }
+
     /// Fails if the choice takes every run because a negated test names what no run has.
     pub fn check_for_slip(self) -> Result<()> {
         let all = Bound::new("", Clauses::default())?;

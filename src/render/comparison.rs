@@ -52,6 +52,7 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| pair.change_pct)
         .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
         .column("app", |pair| pair.first().text("app").to_owned())
+        .column("machine_kind", |pair| pair.first().text("machine_kind").to_owned())
         .finish();
     table.look.stand_in = Some(Box::new(pairs_for_people(found)));
     table
@@ -64,7 +65,7 @@ fn has_single_run(pair: &Pair<'_>) -> bool {
 /// The keys in which the pairs differ, and the words for what all of them share.
 fn places(found: &Findings<'_>) -> (Vec<String>, String) {
     let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
-    let (varying, _) = varying_and_shared(&firsts, &found.all_keys());
+    let (varying, _) = varying_and_shared(&firsts, &found.telling_keys());
     let of_both: Vec<_> =
         found.pairs.iter().flat_map(|pair| pair.sides().map(|side| side.runs[0])).collect();
     let (_, shared) = varying_and_shared(&of_both, &found.keys);

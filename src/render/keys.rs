@@ -70,9 +70,19 @@ fn telling_words(own: &str, rivals: &[String]) -> String {
         |word: &&str| lacked.iter().any(|words| words.split(' ').any(|lacked| lacked == *word));
     let words: Vec<_> = own.split_whitespace().filter(is_telling).collect();
     if words.is_empty() {
-        return format!("without {}", shortened(&own_words(&rivals[0], own), 100));
+        return format!("without {}", first_words(own_words(&rivals[0], own).split(' ').collect()));
     }
-    shortened(&words.join(" "), 200).into_owned()
+    first_words(words)
+}
+
+/// Versions and levels of optimisation say most, so they come first.
+fn first_words(mut words: Vec<&str>) -> String {
+    const MOST_WORDS: usize = 3;
+    words.sort_by_key(|word| {
+        !word.starts_with(|c: char| c.is_ascii_digit()) && !word.starts_with("-O")
+    });
+    let shown: Vec<_> = words.iter().take(MOST_WORDS).map(|word| shortened(word, 24)).collect();
+    shown.join(" ") + if words.len() > MOST_WORDS { " …" } else { "" }
 }
 
 /// `8.50–8.61`; nothing for a single number.
@@ -84,5 +94,15 @@ pub(super) fn range(sample: &Sample, decimals: usize) -> Option<String> {
 /// The title of each series, from the runs that stand for them.
 pub(super) fn titles(firsts: &[Row<'_>], columns: &[String]) -> Vec<String> {
     let by_app = crate::analysis::groups::group(firsts.iter().copied(), &["app"]);
-    firsts.iter().map(|&run| title(run, &by_app[&key(run, &["app"])], columns)).collect()
+    let mut titles: Vec<_> =
+        firsts.iter().map(|&run| title(run, &by_app[&key(run, &["app"])], columns)).collect();
+    let mut seen = foldhash::HashMap::default();
+    for title in &mut titles {
+        let count = seen.entry(title.clone()).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            *title += &format!(" ({count})");
+        }
+    }
+    titles
 }

@@ -79,9 +79,13 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
         format!("{} ({})", counted(layout.workers as usize, "worker"), shape(layout.runs[0]))
     };
     let percent = PAYING * 100.0;
-    let paying = match series.last_paying() {
+    let paying = match series.last_paying(is_weak) {
         Some(layout) => {
-            format!("Pays up to {}, the last at {percent:.0}% efficiency or more", named(layout))
+            format!(
+                "Pays up to {}, the last {}at {percent:.0}% efficiency or more",
+                named(layout),
+                if is_weak { "" } else { "that is faster and " }
+            )
         }
         None => format!("No layout reaches {percent:.0}% efficiency"),
     };

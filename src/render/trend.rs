@@ -1,14 +1,14 @@
 //! Histories as a table: a row for each change for programs, and a line for each series for people.
 
 use super::comparison::MOST_DIFFERENCES;
-use super::keys::{varying_and_shared, with_keys};
+use super::keys::{titles, varying_and_shared, with_keys};
 use crate::analysis::groups::described;
-use crate::analysis::trend::{Change, Findings, History};
+use crate::analysis::trend::{Change, Findings, History, Loss};
 use crate::base::text::{fixed, signed};
 use crate::model::short_id;
 use crate::schema::{Meaning, Value};
 use crate::stats::Sample;
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Heading, Table, Tabulator, names};
 
 const SPARK_WIDTH: usize = 30;
 
@@ -16,13 +16,16 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     let lines: Vec<_> = found
         .histories
         .iter()
-        .flat_map(|history| {
-            history.changes.iter().map(move |change| (history.runs[change.at], change))
-        })
+        .flat_map(|history| history.changes.iter().map(move |change| (history, change)))
         .collect();
-    let mut table = with_keys(Tabulator::of(&lines), found.runs, &found.keys, |(run, _)| *run)
-        .values(&found.at, |(run, _)| found.place_of(*run))
-        .figure("run_id", Meaning::RUN_ID, |(run, _)| run.text("run_id").to_owned())
+    let mut table =
+        with_keys(Tabulator::of(&lines), found.runs, &found.keys, |(history, change)| {
+            history.runs[change.at]
+        })
+        .values(&found.order.at, |(history, change)| found.order.place_of(history.runs[change.at]))
+        .figure("run_id", Meaning::RUN_ID, |(history, change)| {
+            history.runs[change.at].text("run_id").to_owned()
+        })
         .column("runs_before", |(_, change)| change.runs[0] as i32)
         .column("runs_after", |(_, change)| change.runs[1] as i32)
         .figure("before", found.metric.meaning, |(_, change)| change.levels[0])
@@ -31,14 +34,24 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         .column("p_value", |(_, change)| change.p_value)
         .figure("verdict", Meaning::VERDICT, |(_, change)| change.verdict.name().to_owned())
         .column("differs", |(_, change)| change.differences.text(usize::MAX))
+        .column("kind", |(_, change)| {
+            if change.until.is_some() { "drift" } else { "step" }.to_owned()
+        })
+        .values(
+            &Heading { name: "until".to_owned(), ..found.order.at.clone() },
+            |(history, change)| {
+                change.until.map_or(Value::Null, |until| found.order.place_of(history.runs[until]))
+            },
+        )
+        .column("machine_kind", |(history, _)| history.runs[0].text("machine_kind").to_owned())
         .finish();
     table.look.stand_in = Some(Box::new(for_people(found)));
     table
 }
 
 fn for_people(found: &Findings<'_>) -> Table {
-    let firsts: Vec<_> = found.histories.iter().map(|history| history.runs[0]).collect();
-    let (mut varying, mut shared) = varying_and_shared(&firsts, &found.keys);
+    let firsts = found.firsts();
+    let (mut varying, mut shared) = varying_and_shared(&firsts, &found.telling_keys());
     if let Some(at) = shared.iter().position(|key| key == "app") {
         varying.insert(0, shared.remove(at));
     }
@@ -81,7 +94,7 @@ fn for_people(found: &Findings<'_>) -> Table {
 
 /// A run's place in its series. A day is enough for people.
 pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) -> String {
-    match found.place_of(history.runs[at]) {
+    match found.order.place_of(history.runs[at]) {
         Value::Timestamp(micros) => {
             Value::Date(micros.div_euclid(crate::schema::MICROS_A_DAY) as i32).to_string()
         }
@@ -110,17 +123,55 @@ pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<Str
             .text(MOST_DIFFERENCES)
             .map(|text| format!("; differs in {text}"))
             .unwrap_or_default();
-        format!("{} {}, {before} → {after}{percent}{differs}", change.verdict.name(), at(change.at))
+        let when = match change.until {
+            Some(until) => format!(
+                "by a drift from {} to {}",
+                place(found, history, change.at - 1),
+                place(found, history, until)
+            ),
+            None => at(change.at),
+        };
+        format!("{} {when}, {before} → {after}{percent}{differs}", change.verdict.name())
     };
     let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
-    if let Some(loss) = history.newest_loss_pct {
-        events.push(format!(
-            "the newest run, {}, is {}% worse than its level: a step, or an outlier",
-            at(history.runs.len() - 1),
-            fixed(loss, 1)
-        ));
+    for Loss { percent, worsening } in &history.losses {
+        let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
+        match worsening.tail {
+            Some((1, _)) => events.push(format!(
+                "the newest run, {start}, is {percent}% worse than its level: a step, or an outlier"
+            )),
+            Some((runs, _)) => events.push(format!(
+                "the newest {runs} runs, beginning {start}, are {percent}% worse than their level"
+            )),
+            None => {}
+        }
     }
     events
+}
+
+/// `amg, n01: 12.0% worse than at its best, 10.00 → 11.20`, for each gated series with a loss.
+pub(crate) fn regressions<'f, 'a>(
+    found: &'f Findings<'a>,
+) -> Vec<(String, &'f History<'a>, &'f Loss)> {
+    let mut all = Vec::new();
+    for (history, title) in
+        found.histories.iter().zip(titles(&found.firsts(), &found.telling_keys()))
+    {
+        if let Some(loss) = history.largest_loss().filter(|_| history.is_gated) {
+            let decimals = found.metric.meaning.decimals_for(loss.worsening.levels);
+            let [best, now] = loss.worsening.levels.map(|level| fixed(level, decimals));
+            all.push((
+                format!(
+                    "{title}: {}% worse than at its best, {best} → {now}",
+                    fixed(loss.percent, 1)
+                ),
+                history,
+                loss,
+            ));
+        }
+    }
+    all.sort_by(|a, b| b.2.percent.total_cmp(&a.2.percent));
+    all
 }
 
 /// Where several runs share a bar, it shows their median.

@@ -21,7 +21,7 @@ pub use value::Value;
 pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
 
 /// The lake format that this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u64 = 2;
+pub(crate) const FORMAT: u64 = 3;
 
 /// What users know of a column.
 #[derive(Debug)]

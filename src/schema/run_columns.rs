@@ -88,5 +88,7 @@ record! {
         hidden_threads: Option<i32> => 2,
         /// Further facts from index.html as a JSON object; summary.NAME reads it.
         summary: Option<String> => 2,
+        /// cpu_model; without it, the host names with their digits left out.
+        machine_kind: Option<String> => 3,
     }
 }

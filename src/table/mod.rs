@@ -14,7 +14,7 @@ pub use stream::Batches;
 pub(crate) use tabulator::Tabulator;
 
 use crate::schema::Value;
-use arrow_array::RecordBatch;
+use arrow_array::{RecordBatch, StringArray};
 use cells::Cells;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -23,6 +23,9 @@ use std::sync::Arc;
 pub(crate) const BATCH_ROWS: usize = 8192;
 /// Arrow counts a column's bytes in 32 bits.
 pub(crate) const BATCH_TEXT_BYTES: usize = 64 << 20;
+
+/// A note that begins so is a warning.
+pub(crate) const WARNING: &str = "warning: ";
 
 /// The result of a query or an analysis. `Display` prints it as aligned text.
 #[derive(Clone)]
@@ -127,6 +130,20 @@ impl Table {
         Self { look: self.look.clone(), notes: self.notes.clone(), ..Self::new(headings, batches) }
     }
 
+    /// The same table with other texts in one column.
+    pub(crate) fn with_texts(&self, column: &str, texts: &[&str]) -> Self {
+        let Some(&at) = self.places.get(column) else { return self.clone() };
+        let changed = |chunk: &Chunk| {
+            let mut arrays = chunk.batch.columns().to_vec();
+            arrays[at] = Arc::new(StringArray::from(
+                texts[chunk.first_row..][..chunk.batch.num_rows()].to_vec(),
+            ));
+            RecordBatch::try_new(chunk.batch.schema(), arrays).ok()
+        };
+        Self::new(self.headings.clone(), self.chunks.iter().filter_map(changed).collect())
+            .noting(self.notes.clone())
+    }
+
     pub(crate) fn for_people(&self) -> &Self {
         self.look.stand_in.as_deref().unwrap_or(self)
     }
@@ -136,6 +153,11 @@ impl<'a> Row<'a> {
     /// The cell under `column`; `None` if the table has no such column.
     pub fn get(self, column: &str) -> Option<Value<'a>> {
         Some(self.table.cell(self.index, *self.table.places.get(column)?))
+    }
+
+    /// Its number in its table.
+    pub(crate) fn index(self) -> usize {
+        self.index
     }
 
     pub(crate) fn value(self, column: &str) -> Value<'a> {

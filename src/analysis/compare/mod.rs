@@ -1,12 +1,14 @@
-//! A against B, on matched runs only: pooling two hosts once turned a real 1.13 into a false 1.20.
+//! A against B, on matched runs only: pooled over unlike machines, a ratio says more about the mix of
+//! machines than about the change.
 
 pub(crate) mod functions;
+mod matching;
 mod pair;
 
 pub(crate) use pair::Pair;
 
-use super::groups::{self, Key};
 use super::metric::{Metric, MetricChoice, Verdict, exceeds};
+use super::{groups, machines, mismatch};
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::base::text::fixed;
 use crate::query::{Chosen, Columns};
@@ -14,7 +16,8 @@ use crate::schema::Better;
 use crate::stats::shift;
 use crate::table::{Row, Table};
 use functions::Changes;
-use std::collections::{BTreeMap, BTreeSet};
+use matching::Matching;
+use std::collections::BTreeSet;
 
 pub(crate) const MATCH: &str = "hosts, processes, workers, run_command, dataset";
 /// Without `--functions`, so many pairs that are better or worse get their largest changes.
@@ -76,6 +79,10 @@ impl CompareOptions {
 pub(crate) struct Findings<'a> {
     pub runs: &'a Table,
     pub keys: Vec<String>,
+    /// The keys besides, by which machines were told apart.
+    machine_keys: Vec<String>,
+    /// The pairs that are worse by more than the tolerance, but perhaps by chance.
+    pub doubtful: usize,
     pub metric: Metric,
     pub pairs: Vec<Pair<'a>>,
     pub changes: Vec<Changes>,
@@ -97,72 +104,94 @@ pub(crate) fn compare<T>(
     let runs_of = |name, side: Chosen<'_>| {
         side.some_runs(&[&keys, &metric.columns]).map_err(|error| error.in_file(name))
     };
-    let (a, b) = (runs_of("side A", sides[0])?, runs_of("side B", sides[1])?);
+    let mut runs = [runs_of("side A", sides[0])?, runs_of("side B", sides[1])?];
+    let mut machine_keys = Vec::new();
+    if options.keys.is_none() && !are_single(&runs) {
+        machine_keys = machines::with_keys(&[]);
+        runs = matching::on_like_machines(&runs, &machines::with_keys(&keys.names()), &metric.name);
+    }
+    let mut notes = [runs[0].notes(), runs[1].notes()].concat();
+    notes.dedup();
     let mut found = Findings {
-        runs: &a,
+        runs: &runs[0],
         keys: keys.names(),
+        machine_keys,
+        doubtful: 0,
         metric,
         pairs: Vec::new(),
         changes: Vec::new(),
         unmatched: 0,
         losses: Vec::new(),
-        notes: Vec::new(),
+        notes,
     };
-    found.pair_up(&a, &b, options)?;
+    found.pair_up(&runs, options)?;
     found.judge(options.tolerance);
     found.explain(sides, options.by_function)?;
     Ok(present(found))
 }
 
-type Groups<'a> = BTreeMap<Key, Vec<Row<'a>>>;
+/// Two single runs are what the user means to compare, however they differ.
+fn are_single(sides: &[Table; 2]) -> bool {
+    sides.iter().all(|runs| runs.len() == 1)
+}
 
 impl<'a> Findings<'a> {
-    fn pair_up(&mut self, a: &'a Table, b: &'a Table, options: &CompareOptions) -> Result<()> {
-        // Two single runs are what the user means to compare, however they differ.
-        let keys = if a.len() == 1 && b.len() == 1 { &[] } else { &self.keys[..] };
-        let mut grouped = |runs: &'a Table, of| {
-            groups::group(
-                groups::measured(runs.rows(), &self.metric.name, of, &mut self.notes),
-                keys,
-            )
+    fn pair_up(&mut self, sides: &'a [Table; 2], options: &CompareOptions) -> Result<()> {
+        let keys = if are_single(sides) {
+            Vec::new()
+        } else {
+            [&self.keys[..], &self.machine_keys].concat()
         };
-        let (of_a, mut of_b): (Groups<'a>, Groups<'a>) = (grouped(a, " of A"), grouped(b, " of B"));
-        let lacks_metric = of_a.is_empty() || of_b.is_empty();
-        let mut lone = [Vec::new(), Vec::new()];
-        let mut paired = 0;
-        for (key, runs) in of_a {
-            for (a, b) in by_app(runs, of_b.remove(&key).unwrap_or_default(), &mut lone) {
-                paired += a.len() + b.len();
-                self.pairs.extend(Pair::new(
-                    newest(a, options.last),
-                    newest(b, options.last),
-                    &self.metric,
-                    options.tolerance,
-                ));
-            }
+        let mut measured = |side: usize, of| {
+            groups::measured(sides[side].rows(), &self.metric.name, of, &mut self.notes)
+        };
+        let measured = [measured(0, " of A"), measured(1, " of B")];
+        let Matching { pairs, lone } = Matching::of(measured.clone(), &keys);
+
+        let paired: Vec<_> = pairs.iter().flatten().flatten().copied().collect();
+        self.unmatched = sides[0].len() + sides[1].len() - paired.len();
+        let pooled: Vec<_> =
+            paired.iter().copied().filter(|run| run.text("hosts") == machines::SEVERAL).collect();
+        self.notes.extend(machines::notes(&pooled, "no partner"));
+        self.notes.extend(mismatch::warning(paired.into_iter()));
+        self.note_order(&pairs, options.last);
+        for pair in pairs {
+            let [a, b] = pair.map(|runs| newest(runs, options.last));
+            self.pairs.extend(Pair::new(a, b, &self.metric, options.tolerance));
         }
-        lone[1].extend(of_b.into_values());
-        self.unmatched = a.len() + b.len() - paired;
         for (side, groups) in ["A", "B"].into_iter().zip(&lone) {
             self.note_unmatched(side, groups);
         }
-        if self.pairs.is_empty() {
-            let hint = match lacks_metric {
-                true => "ingest the reports with their index.html, or choose another --metric"
-                    .to_owned(),
-                false => format!(
-                    "runs are paired on their app and on {}; --match names other columns",
-                    self.keys.join(", ")
-                ),
-            };
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                "no run of A can be paired with a run of B",
-            )
-            .with_details(self.notes.clone())
-            .with_hint(hint));
+        if !self.pairs.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let hint = match groups::splitting_key(&measured.concat(), &keys) {
+            _ if measured.iter().any(Vec::is_empty) => {
+                "ingest the reports with their index.html, or choose another --metric".to_owned()
+            }
+            key => format!(
+                "runs are paired on their app and on {}, and these differ in {}; --match names other columns",
+                self.keys.join(", "),
+                key.unwrap_or("app")
+            ),
+        };
+        Err(Error::new(ErrorKind::NotFound, "no run of A can be paired with a run of B")
+            .with_details(self.notes.clone())
+            .with_hint(hint))
+    }
+
+    fn note_order(&mut self, pairs: &[[Vec<Row<'_>>; 2]], last: Option<usize>) {
+        let cut = pairs.iter().flatten().filter(|runs| last.is_some_and(|last| runs.len() > last));
+        if let undated @ 1.. = cut.flatten().filter(|&&run| groups::moment(run).is_none()).count() {
+            let runs = counted(undated, "run");
+            self.notes.push(format!("--last took {runs} without a date as the oldest, in the order of their source paths"));
+        }
+    }
+
+    /// The keys that tell the pairs apart: those of the machine only where hosts do not.
+    pub fn telling_keys(&self) -> Vec<String> {
+        let firsts: Vec<_> = self.pairs.iter().map(Pair::first).collect();
+        machines::telling_keys(&firsts, self.all_keys())
     }
 
     fn note_unmatched(&mut self, side: &str, groups: &[Vec<Row<'_>>]) {
@@ -204,7 +233,8 @@ impl<'a> Findings<'a> {
             match pair.loss_pct {
                 Some(loss) if is_certain => self.losses.push(loss),
                 Some(loss) if tolerance.is_some_and(|percent| exceeds(loss, percent)) => {
-                    cautions.push(self.doubt(pair, loss, p_values.len()))
+                    self.doubtful += 1;
+                    cautions.push(self.doubt(pair, loss, p_values.len()));
                 }
                 _ => {}
             }
@@ -286,34 +316,10 @@ impl<'a> Findings<'a> {
     }
 }
 
-/// Pairs the apps that both sides have. What remains pairs only if it is one app on each side, as
-/// with two builds that are named apart.
-fn by_app<'a>(
-    a: Vec<Row<'a>>,
-    b: Vec<Row<'a>>,
-    lone: &mut [Vec<Vec<Row<'a>>>; 2],
-) -> Vec<(Vec<Row<'a>>, Vec<Row<'a>>)> {
-    let mut of_b = groups::group(b, &["app"]);
-    let (mut pairs, mut rest) = (Vec::new(), Vec::new());
-    for (app, runs) in groups::group(a, &["app"]) {
-        match of_b.remove(&app) {
-            Some(partners) => pairs.push((runs, partners)),
-            None => rest.push(runs),
-        }
-    }
-    if rest.len() == 1 && of_b.len() == 1 {
-        pairs.extend(rest.into_iter().zip(of_b.into_values()));
-    } else {
-        lone[0].extend(rest);
-        lone[1].extend(of_b.into_values());
-    }
-    pairs
-}
-
 /// Runs without a date count as the oldest, in the order of their sources.
 fn newest(mut runs: Vec<Row<'_>>, count: Option<usize>) -> Vec<Row<'_>> {
     if let Some(count) = count {
-        runs.sort_by_key(|&run| groups::moment(run));
+        runs.sort_by_key(|&run| groups::chronology(run));
         runs.drain(..runs.len().saturating_sub(count));
     }
     runs

@@ -44,8 +44,11 @@ impl<'a> Pair<'a> {
             |runs: Vec<Row<'a>>| Some(Side { sample: groups::sample(&runs, &metric.name)?, runs });
         let (a, b) = (side(a)?, side(b)?);
         let (before, after) = (a.sample.median(), b.sample.median());
-        let (shift, change_pct) = (shift::between(&a.sample, &b.sample), change_pct(before, after));
+        let (shift, change_pct) =
+            (shift::between(&a.sample, &b.sample, metric.resolution()), change_pct(before, after));
+        let is_one_tick = shift::is_one_tick(before, after, metric.resolution());
         let is_clear = match shift {
+            _ if is_one_tick => false,
             Some(shift) => shift.p_value < ALPHA && shift.rises == (after > before),
             None => change_pct.is_none_or(|change| {
                 change.abs() >= USUAL_NOISE_PCT - 1e-9
@@ -65,7 +68,7 @@ impl<'a> Pair<'a> {
             });
         Some(Self {
             verdict: if is_clear { metric.verdict(before, after) } else { Verdict::Inconclusive },
-            loss_pct: metric.loss_pct(before, after),
+            loss_pct: metric.loss_pct(before, after).filter(|_| !is_one_tick),
             differences: Differences::between(&a.runs, &b.runs),
             a,
             b,

@@ -12,7 +12,8 @@ const NOTABLE: f64 = 0.1;
 const LARGE: f64 = 0.2;
 
 pub(super) fn of(portrait: &Portrait) -> Vec<String> {
-    let findings = [off_cpu, evenness, main_threads, waiting, overhead, causes, left_out];
+    let findings =
+        [off_cpu, evenness, main_threads, waiting, overhead, causes, left_out, not_as_declared];
     findings.into_iter().filter_map(|finding| finding(portrait)).collect()
 }
 
@@ -193,6 +194,17 @@ fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String
     is_in_proportion.then(|| {
         format!("The first function has {of_excess:.0}% of the imbalance and {of_work:.0}% of the work: so look at how the work is distributed, and not at one function.")
     })
+}
+
+fn not_as_declared(Portrait { run, .. }: &Portrait) -> Option<String> {
+    let both =
+        |declared: Option<i32>, observed: i32| [declared.map(f64::from), Some(observed.into())];
+    let facts = &run.facts;
+    let mismatch = crate::analysis::mismatch::described(
+        both(facts.declared_processes, facts.processes),
+        both(facts.omp_num_threads, facts.threads_per_process),
+    )?;
+    Some(format!("The run {mismatch}: check its launcher and its environment."))
 }
 
 fn left_out(Portrait { run, .. }: &Portrait) -> Option<String> {

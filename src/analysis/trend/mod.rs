@@ -1,27 +1,28 @@
 //! The history of each series of like runs: when its level changed, and what differed then.
 
+mod history;
+mod order;
+
+pub(crate) use history::{Change, History, Loss};
+
 use super::compare::MATCH;
-use super::differences::Differences;
-use super::groups;
-use super::metric::{Metric, MetricChoice, Verdict, change_pct};
+use super::metric::{Metric, MetricChoice, Verdict};
+use super::{groups, machines};
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::query::{Chosen, Columns};
-use crate::schema::{Better, Type, Value};
-use crate::stats::{Sample, shift, steps};
-use crate::table::{Heading, Row, Table};
+use crate::schema::Better;
+use crate::stats::shift;
+use crate::table::{Row, Table};
+use history::FEWEST_RUNS;
+use order::Order;
 use rayon::prelude::*;
-use std::ops::Range;
-
-/// A shorter series has too few runs to tell its noise.
-const FEWEST_RUNS: usize = 5;
-/// A step is placed within so many runs of where it was.
-const LEEWAY: usize = 2;
 
 /// Options of [`Selection::trend`](crate::Selection::trend).
 #[derive(Clone, Default)]
 pub struct TrendOptions {
     keys: Option<Columns>,
     along: Option<Columns>,
+    since: Option<String>,
     metric: MetricChoice,
 }
 
@@ -41,6 +42,13 @@ impl TrendOptions {
         Ok(Self { along: Some(along), ..self })
     }
 
+    /// Gates only the series with a run at or after this date, or this value of the column that
+    /// orders them.
+    #[must_use]
+    pub fn since(self, value: &str) -> Self {
+        Self { since: Some(value.trim().to_owned()), ..self }
+    }
+
     /// Follows this number and not `wall_time_s`.
     pub fn metric(mut self, column: &str) -> Result<Self> {
         self.metric.set(column).map(|()| self)
@@ -58,38 +66,23 @@ impl TrendOptions {
     }
 }
 
-pub(crate) struct Change {
-    /// The place in the series of the first run after it.
-    pub at: usize,
-    pub runs: [usize; 2],
-    /// The medians before and after.
-    pub levels: [f64; 2],
-    pub change_pct: Option<f64>,
-    pub p_value: f64,
-    pub verdict: Verdict,
-    pub differences: Differences,
-}
-
-pub(crate) struct History<'a> {
-    /// In order.
-    pub runs: Vec<Row<'a>>,
-    pub values: Vec<f64>,
-    /// Each stretch with its median.
-    pub levels: Vec<(Range<usize>, f64)>,
-    pub changes: Vec<Change>,
-    /// By how many percent the newest run is worse than the level before it, if beyond noise.
-    pub newest_loss_pct: Option<f64>,
+/// Runs with their order, and with the machines that they count as having run on.
+pub(crate) struct Placed {
+    runs: Table,
+    order: Order,
+    /// The keys of a series, with those of its machine.
+    keys: Vec<String>,
+    metric: Metric,
 }
 
 pub(crate) struct Findings<'a> {
     pub runs: &'a Table,
     pub keys: Vec<String>,
-    pub metric: Metric,
-    /// The column that orders the runs; `None` for time.
-    along: Option<String>,
-    /// The heading of where a run stands.
-    pub at: Heading,
+    pub metric: &'a Metric,
+    pub order: &'a Order,
     pub histories: Vec<History<'a>>,
+    /// Runs that lack the metric or a place.
+    pub left_out: usize,
     pub notes: Vec<String>,
 }
 
@@ -102,7 +95,8 @@ pub(crate) fn trend<T>(
     let (keys, metric) = (options.keys()?, options.metric.resolve()?);
     let runs =
         chosen.some_runs(&[&keys, &metric.columns, &options.along.clone().unwrap_or_default()])?;
-    let found = Findings::of(&runs, options)?;
+    let placed = Placed::of(&runs, options)?;
+    let found = Findings::of(&placed, options)?;
     if found.histories.is_empty() {
         return Err(Error::new(
             ErrorKind::NotFound,
@@ -114,119 +108,110 @@ pub(crate) fn trend<T>(
     present(found)
 }
 
-impl<'a> Findings<'a> {
+impl Placed {
     /// `runs` must have the columns that `options` name.
-    pub fn of(runs: &'a Table, options: &TrendOptions) -> Result<Self> {
-        let (keys, metric) = (options.keys()?.names(), options.metric.resolve()?);
-        let along = options.along.as_ref().map(|along| along.0[0].heading.clone());
-        let ty = if runs.rows().any(|run| !run.value("started_at").is_null()) {
-            Type::Timestamp
-        } else {
-            Type::Date
-        };
-        let at = Heading {
-            name: "at".to_owned(),
-            ty: along.as_ref().map_or(ty, |along| along.ty),
-            meaning: Default::default(),
-        };
-        let mut found = Self {
+    pub fn of(runs: &Table, options: &TrendOptions) -> Result<Self> {
+        let (mut keys, metric) = (options.keys()?.names(), options.metric.resolve()?);
+        let along = options.along.as_ref().map(|along| &along.0[0].heading);
+        let on_any_host: Vec<_> =
+            keys.iter().filter(|key| options.keys.is_some() || *key != "hosts").collect();
+        let order = Order::of(
             runs,
-            keys,
-            metric,
-            along: along.map(|along| along.name),
-            at,
-            histories: Vec::new(),
-            notes: Vec::new(),
-        };
+            along,
+            &Vec::from_iter(groups::group(runs.rows(), &on_any_host).into_values()),
+        );
+        if options.keys.is_some() {
+            return Ok(Self { runs: runs.clone(), order, keys, metric });
+        }
+        keys = machines::with_keys(&keys);
+        let mut in_order = runs.rows().collect();
+        order.sort(&mut in_order);
+        let by_hosts =
+            Self { runs: machines::with_kinds(runs, &in_order, None), order, keys, metric };
+        let runs = machines::pooling(&by_hosts.runs, &by_hosts.runs_to_pool());
+        Ok(Self { runs, ..by_hosts })
+    }
 
-        let measured = groups::measured(runs.rows(), &found.metric.name, "", &mut found.notes);
-        let (mut placed, unplaced): (Vec<_>, Vec<_>) =
-            measured.into_iter().partition(|&run| !found.place_of(run).is_null());
+    /// The runs of series that are too short, where other hosts of their kind have such runs too.
+    fn runs_to_pool(&self) -> Vec<Row<'_>> {
+        let short =
+            self.series(&mut Vec::new()).into_iter().filter(|runs| runs.len() < FEWEST_RUNS);
+        let others: Vec<_> = self.keys.iter().filter(|key| *key != "hosts").collect();
+        let has_several =
+            |runs: &Vec<Row<'_>>| runs.iter().any(|run| run.text("hosts") != runs[0].text("hosts"));
+        groups::group(short.flatten(), &others)
+            .into_values()
+            .filter(has_several)
+            .flatten()
+            .collect()
+    }
+
+    /// Each series' runs, in order.
+    fn series(&self, notes: &mut Vec<String>) -> Vec<Vec<Row<'_>>> {
+        let measured = groups::measured(self.runs.rows(), &self.metric.name, "", notes);
+        let (placed, unplaced): (Vec<_>, Vec<_>) =
+            measured.into_iter().partition(|&run| !self.order.place_of(run).is_null());
         if !unplaced.is_empty() {
-            found.notes.push(format!(
-                "left out for having no {}: {}",
-                found.along.as_deref().unwrap_or("date"),
-                groups::ids(&unplaced)
+            let along = self.order.along.as_deref().unwrap_or("date");
+            notes.push(format!("left out for having no {along}: {}", groups::ids(&unplaced)));
+        }
+        let mut series: Vec<_> = groups::group(placed, &self.keys).into_values().collect();
+        series.par_iter_mut().for_each(|runs| self.order.sort(runs));
+        series
+    }
+}
+
+impl<'a> Findings<'a> {
+    pub fn of(placed: &'a Placed, options: &TrendOptions) -> Result<Self> {
+        let Placed { runs, order, metric, .. } = placed;
+        let mut notes = runs.notes().to_vec();
+        let series = placed.series(&mut notes);
+        let pooled: Vec<_> =
+            runs.rows().filter(|run| run.text("hosts") == machines::SEVERAL).collect();
+        notes.extend(machines::notes(&pooled, "too few runs to judge"));
+        if let Some([first, next]) = order.contradiction(&series) {
+            let (first, next) = (order.place_of(first), order.place_of(next));
+            notes.push(format!(
+                "the dates contradict this order: {first} comes before {next}, but ran later"
             ));
         }
-        found.order(&mut placed);
-        let series: Vec<_> = groups::group(placed, &found.keys).into_values().collect();
-        found.histories =
-            series.into_par_iter().map(|runs| History::of(runs, &found.metric)).collect();
-        found.judge_newest();
-        if let short @ 1.. = found.histories.iter().filter(|history| history.is_short()).count() {
-            found.notes.push(format!(
-                "{} too short to judge, with under {FEWEST_RUNS} runs",
-                if short == 1 { "1 series is".to_owned() } else { format!("{short} series are") }
-            ));
-        }
-        Ok(found)
-    }
-
-    /// Where a run stands in its series.
-    pub fn place_of(&self, run: Row<'a>) -> Value<'a> {
-        match &self.along {
-            Some(column) => run.value(column),
-            None if self.at.ty == Type::Date => run.value("run_date"),
-            None => groups::moment(run).map_or(Value::Null, Value::Timestamp),
-        }
-    }
-
-    /// Numerically, if all places are numbers; ties stay in the order of time.
-    fn order(&self, runs: &mut Vec<Row<'a>>) {
-        let number = |run: Row<'a>| match self.place_of(run) {
-            Value::Text(text) => text.trim().parse().ok(),
-            Value::Timestamp(micros) => Some(micros as f64),
-            Value::Date(days) => Some(days.into()),
-            other => other.as_f64(),
-        };
-        runs.sort_by_cached_key(|&run| groups::moment(run));
-        match runs.iter().map(|&run| Some((number(run)?, run))).collect::<Option<Vec<(f64, _)>>>() {
-            Some(mut numbered) => {
-                numbered.sort_by(|a, b| a.0.total_cmp(&b.0));
-                *runs = numbered.into_iter().map(|(_, run)| run).collect();
-            }
-            None => runs.sort_by_cached_key(|&run| self.place_of(run).to_string()),
-        }
-    }
-
-    /// A regression must not wait three nights to become a step.
-    fn judge_newest(&mut self) {
-        let mut tests = Vec::new();
-        for (at, history) in
-            self.histories.iter().enumerate().filter(|(_, history)| !history.is_short())
-        {
-            if let Some((level, _)) = history.levels.last()
-                && let Some((&newest, earlier)) = history.values[level.clone()].split_last()
-                && let Some((earlier, newest)) =
-                    steps::without_outliers(earlier).zip(Sample::of([newest]))
-                && let Some(shift) = shift::between(&earlier, &newest)
-            {
-                tests.push((
-                    at,
-                    shift.p_value,
-                    self.metric.loss_pct(earlier.median(), newest.median()),
-                ));
+        let left_out = runs.len() - series.iter().map(Vec::len).sum::<usize>();
+        let mut histories: Vec<_> =
+            series.into_par_iter().map(|runs| History::of(runs, metric)).collect();
+        if let Some(since) = &options.since {
+            let is_recent = order.since(since, runs)?;
+            for history in &mut histories {
+                history.is_gated = history.runs.iter().any(|&run| is_recent(run));
             }
         }
-        let beyond_chance =
-            shift::beyond_chance(&tests.iter().map(|(_, p_value, _)| *p_value).collect::<Vec<_>>());
-        for ((at, _, loss), is_beyond) in tests.into_iter().zip(beyond_chance) {
-            self.histories[at].newest_loss_pct = loss.filter(|_| is_beyond);
+        drop_tails_of_chance(&mut histories);
+        if let short @ 1.. = histories.iter().filter(|history| history.is_short()).count() {
+            let series =
+                if short == 1 { "1 series is".to_owned() } else { format!("{short} series are") };
+            notes.push(format!("{series} too short to judge, with under {FEWEST_RUNS} runs"));
         }
+        Ok(Self { runs, keys: options.keys()?.names(), metric, order, histories, left_out, notes })
     }
 
-    /// For each series that has got worse: by how many percent, in its present level or its newest
-    /// run.
-    pub fn losses(&self) -> Vec<f64> {
-        let loss = |history: &History<'_>| {
-            let of_level = history
-                .changes
-                .last()
-                .and_then(|change| self.metric.loss_pct(change.levels[0], change.levels[1]));
-            of_level.into_iter().chain(history.newest_loss_pct).reduce(f64::max)
-        };
-        self.histories.iter().filter_map(loss).collect()
+    /// The run that stands for each series.
+    pub fn firsts(&self) -> Vec<Row<'a>> {
+        self.histories.iter().map(|history| history.runs[0]).collect()
+    }
+
+    pub fn telling_keys(&self) -> Vec<String> {
+        machines::telling_keys(&self.firsts(), self.keys.clone())
+    }
+
+    /// The series that a gate looks at.
+    pub fn gated(&self) -> impl Iterator<Item = &History<'a>> {
+        self.histories.iter().filter(|history| history.is_gated)
+    }
+
+    /// The key that keeps the gated series short.
+    pub fn splitting_key(&self) -> Option<String> {
+        let firsts: Vec<_> = self.gated().map(|history| history.runs[0]).collect();
+        groups::splitting_key(&firsts, &machines::telling_keys(&firsts, self.keys.clone()))
+            .map(str::to_owned)
     }
 
     pub fn summary(&self) -> String {
@@ -241,50 +226,19 @@ impl<'a> Findings<'a> {
     }
 }
 
-impl<'a> History<'a> {
-    fn of(runs: Vec<Row<'a>>, metric: &Metric) -> Self {
-        let values: Vec<_> = runs.iter().filter_map(|run| run.number(&metric.name)).collect();
-        let with_median = |level: Range<usize>| {
-            Some((level.clone(), Sample::of(values[level].iter().copied())?.median()))
-        };
-        let levels: Vec<_> = steps::levels(&values).into_iter().filter_map(with_median).collect();
-        let change = |pair: &[(Range<usize>, f64)]| {
-            let [(before, old), (after, new)] = pair else { return None };
-            Some(Change {
-                at: after.start,
-                runs: [before.len(), after.len()],
-                levels: [*old, *new],
-                change_pct: change_pct(*old, *new),
-                p_value: steps::shift_between(&values, before, after)?.least_p_value,
-                verdict: metric.verdict(*old, *new),
-                differences: differences_at(&runs, before, after),
-            })
-        };
-        Self {
-            changes: levels.windows(2).filter_map(change).collect(),
-            levels,
-            values,
-            runs,
-            newest_loss_pct: None,
-        }
-    }
-
-    pub fn is_short(&self) -> bool {
-        self.runs.len() < FEWEST_RUNS
-    }
-}
-
-/// What differs between the two runs at a step, and what else changed within its leeway.
-fn differences_at(runs: &[Row<'_>], before: &Range<usize>, after: &Range<usize>) -> Differences {
-    let across = |reach: usize| {
-        let (old, new) = (
-            (before.end - 1).saturating_sub(reach).max(before.start),
-            (after.start + reach).min(after.end - 1),
-        );
-        Differences::between(&runs[old..=old], &runs[new..=new])
+/// Among many series, the newest run of some stands out by chance.
+fn drop_tails_of_chance(histories: &mut [History<'_>]) {
+    let tested: Vec<_> =
+        histories.iter_mut().filter(|history| !history.is_short() && history.is_gated).collect();
+    let p_value = |history: &&mut History<'_>| {
+        history
+            .losses
+            .iter()
+            .find_map(|loss| loss.worsening.tail)
+            .map_or(1.0, |(_, p_value)| p_value)
     };
-    let mut all = across(0);
-    let named: foldhash::HashSet<_> = all.0.iter().map(|(name, _)| name.clone()).collect();
-    all.0.extend(across(LEEWAY).0.into_iter().filter(|(name, _)| !named.contains(name)));
-    all
+    let beyond_chance = shift::beyond_chance(&tested.iter().map(p_value).collect::<Vec<_>>());
+    for (history, is_beyond) in tested.into_iter().zip(beyond_chance) {
+        history.losses.retain(|loss| is_beyond || loss.worsening.tail.is_none());
+    }
 }

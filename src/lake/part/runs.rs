@@ -2,7 +2,7 @@
 
 use super::{FileReader, corrupt};
 use crate::base::error::Result;
-use crate::model::{Node, Process, Run, RunId};
+use crate::model::{Node, Process, Run, RunId, derived};
 use crate::schema::{Metrics, NodeFacts, ProcessFacts, RunFacts, Thread, Value};
 use crate::table::rows::{Reader, cells};
 use arrow_array::RecordBatch;
@@ -33,7 +33,11 @@ pub(crate) fn run_rows(file: &FileReader) -> Result<Vec<(RunFacts, Metrics)>> {
         let (facts, metrics) =
             (Reader::of(&batch).map_err(corrupt)?, Reader::of(&batch).map_err(corrupt)?);
         for row in 0..batch.num_rows() {
-            rows.push((facts.record(row).map_err(corrupt)?, metrics.record(row).map_err(corrupt)?));
+            let (facts, _) = rows.push_mut((
+                facts.record(row).map_err(corrupt)?,
+                metrics.record(row).map_err(corrupt)?,
+            ));
+            derived::fill(facts);
         }
     }
     Ok(rows)
@@ -45,7 +49,8 @@ pub(crate) fn for_each_run(
     mut take: impl FnMut(RunId, Run) -> Result<()>,
 ) -> Result<()> {
     let mut finish = |run: Option<Run>| {
-        let Some(run) = run else { return Ok(()) };
+        let Some(mut run) = run else { return Ok(()) };
+        derived::fill(&mut run.facts);
         let (id, rows) = (run_id(Value::Text(&run.facts.run_id))?, run.threads().count());
         let node_is_whole = |node: &Node| {
             let counts = node

@@ -1,5 +1,6 @@
 //! Tests of one value against others: where bare words, dates and ids get their meaning.
 
+use super::conditions::Spelling;
 use super::operators::{as_number, noun};
 use super::scope::{Place, Scope, Typed};
 use crate::base::error::{Result, quoted};
@@ -117,6 +118,8 @@ impl Scope<'_> {
             a = Typed::plain(Expr::text(&in_own_case(&b, text)));
         }
         if matches!(comparison, Comparison::Equal | Comparison::Unequal) {
+            self.note_spelling(subject.node, &a, node, &b);
+            self.note_spelling(node, &b, subject.node, &a);
             for (ids, id, node) in [(&a, &b, node), (&b, &a, subject.node)] {
                 if ids.meaning.role == Role::RunId
                     && let Some(id) = literal_text(id)
@@ -145,6 +148,21 @@ impl Scope<'_> {
         };
         let ty = if a.ty() == b.ty() { a.ty() } else { Ty::Float };
         Ok(a.expr.cast(ty).compare(comparison, b.expr.cast(ty)))
+    }
+
+    /// `tag.v = 1.1` also holds for `1.10`, of which the user must be told.
+    fn note_spelling(&mut self, member: &Node, texts: &Typed, number: &Node, value: &Typed) {
+        if texts.is_open
+            && let Bound::Literal(literal) = &value.expr.kind
+            && let Some(figure) = literal.value().as_f64()
+        {
+            self.spellings.push(Spelling {
+                name: member.default_name(self.text),
+                texts: texts.expr.clone(),
+                number: figure,
+                written: self.written(number).to_owned(),
+            });
+        }
     }
 
     /// Tables shorten run ids, and what they show can be pasted into a query. Anything shorter is a
@@ -182,7 +200,9 @@ impl Scope<'_> {
         let (mut texts, mut numbers, mut tests) =
             (HashSet::default(), HashSet::default(), Vec::new());
         for option in options {
-            match &self.beside(subject, option, place)?.expr.kind {
+            let listed = self.beside(subject, option, place)?;
+            self.note_spelling(subject.node, typed, option, &listed);
+            match &listed.expr.kind {
                 Bound::Literal(Scalar::Text(id))
                     if typed.meaning.role == Role::RunId
                         && self.checked_id(id, option)?.len() < 32 =>

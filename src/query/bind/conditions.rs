@@ -17,6 +17,16 @@ pub(crate) struct Condition {
     pub(in crate::query) subject: Option<Subject>,
     /// The first text that it compares with.
     pub(in crate::query) sought: Option<String>,
+    pub(in crate::query) spellings: Vec<Spelling>,
+}
+
+/// A number that a tag, a parameter or a fact must equal.
+#[derive(Clone)]
+pub(in crate::query) struct Spelling {
+    pub name: String,
+    pub texts: Expr,
+    pub number: f64,
+    pub written: String,
 }
 
 #[derive(Clone)]
@@ -34,7 +44,9 @@ impl Scope<'_> {
                 .mistake(aggregate, "`where` tests single rows, so it cannot use an aggregate")
                 .with_hint("test groups with `having`"));
         }
+        self.spellings.clear();
         let test = self.condition(node, Place::Rows)?;
+        let spellings = std::mem::take(&mut self.spellings);
         let subject = node.find(Kind::is_column).and_then(|column| {
             let member = match &column.kind {
                 Kind::Member(set, key) => Some((*set, self.column(set.column)?.expr, key.clone())),
@@ -54,7 +66,7 @@ impl Scope<'_> {
             Kind::Text(text) | Kind::Word(text, _) => Some(text.clone()),
             _ => None,
         });
-        Ok(Condition { text: self.written(node).to_owned(), test, subject, sought })
+        Ok(Condition { text: self.written(node).to_owned(), test, subject, sought, spellings })
     }
 }
 
@@ -97,6 +109,7 @@ impl Choice {
                 test,
                 subject: None,
                 sought: None,
+                spellings: Vec::new(),
             }],
             opposites: Vec::new(),
         }

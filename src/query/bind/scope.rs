@@ -1,5 +1,6 @@
 //! What the names in an expression mean.
 
+use super::conditions::Spelling;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::nearest;
 use crate::query::plan::{Aggregate, Expr, Function, Kind as Bound, MOST_HEIGHT, Ty};
@@ -64,6 +65,8 @@ pub(super) struct Scope<'a> {
     /// Each key as it is of a row.
     pub keys: Vec<Typed>,
     pub aggregates: Vec<Aggregate>,
+    /// The numbers that tags and the like have been tested to equal.
+    pub spellings: Vec<Spelling>,
 }
 
 /// The place of `item` in `list`, to which it is added if it is new.
@@ -102,6 +105,7 @@ impl<'a> Scope<'a> {
             of_groups: Vec::new(),
             keys: Vec::new(),
             aggregates: Vec::new(),
+            spellings: Vec::new(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::chart::{self, BLUE, Key, Panel, Ticked, VERMILION};
 use super::{cap_remark, label};
-use crate::analysis::trend::{Findings, History};
+use crate::analysis::trend::{Change, Findings, History};
 use crate::base::error::Result;
 use crate::render::keys::titles;
 use crate::render::trend::{events, place};
@@ -19,11 +19,10 @@ const LEGEND: [Key<'_>; 2] =
 
 /// The panels of the series with the most changes, and a remark if there are more.
 fn panels(found: &Findings<'_>, with_short: bool) -> Result<(Vec<Panel>, String)> {
-    let firsts: Vec<_> = found.histories.iter().map(|history| history.runs[0]).collect();
     let mut all: Vec<_> = found
         .histories
         .iter()
-        .zip(titles(&firsts, &found.keys))
+        .zip(titles(&found.firsts(), &found.telling_keys()))
         .filter(|(history, _)| with_short || !history.is_short())
         .collect();
     all.sort_by_key(|(history, _)| Reverse((history.changes.len(), history.runs.len())));
@@ -81,6 +80,14 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
                 VERMILION.stroke_width(2),
             )
         };
+        let drift = |change: &Change| {
+            let ends = [
+                (change.at as f64 - 0.5, change.levels[0]),
+                (change.until? as f64 - 0.5, change.levels[1]),
+            ];
+            Some(PathElement::new(ends, VERMILION.stroke_width(2)))
+        };
+        chart.draw_series(history.changes.iter().filter_map(drift))?;
         chart.draw_series(history.levels.iter().map(line)).map(drop)
     })?;
     let mut lines = events(found, history);

@@ -1,0 +1,134 @@
+//! What `compare` and `trend` found, and what a gate needs of it.
+
+use crate::analysis::metric::exceeds;
+use crate::analysis::{compare, trend};
+use crate::model::short_id;
+use crate::render;
+use crate::table::Table;
+
+/// What [`Selection::compare`](crate::Selection::compare) found: at least one pair.
+pub struct Comparison {
+    table: Table,
+    pub(crate) pairs: usize,
+    doubtful: usize,
+    unmatched: usize,
+    losses: Vec<f64>,
+}
+
+impl Comparison {
+    pub(super) fn new(found: compare::Findings<'_>, table: Table) -> Self {
+        let compare::Findings { pairs, doubtful, unmatched, losses, .. } = found;
+        Self { table, pairs: pairs.len(), doubtful, unmatched, losses }
+    }
+
+    /// A row for each pair. Its notes list the runs that were left out.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The number of pairs in which B is worse by more than `percent`, and by more than chance
+    /// among so many pairs. One run against one is judged by `percent` alone.
+    pub fn worse_by_more_than(&self, percent: f64) -> usize {
+        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
+    }
+
+    /// The number of runs of either side that have no partner.
+    pub fn unmatched(&self) -> usize {
+        self.unmatched
+    }
+
+    /// The number of pairs that a gate can judge.
+    pub fn judged(&self) -> usize {
+        self.pairs - self.doubtful
+    }
+
+    /// The number of pairs that look worse by more than the tolerance, with too few runs to tell.
+    pub fn unjudged(&self) -> usize {
+        self.doubtful
+    }
+}
+
+/// A series that is worse than it was at its best.
+pub(crate) struct Regression {
+    pub percent: f64,
+    pub description: String,
+    /// The id of the run that, as a baseline, would accept it.
+    pub run: String,
+}
+
+/// What [`Selection::trend`](crate::Selection::trend) found.
+pub struct Trend {
+    table: Table,
+    regressions: Vec<Regression>,
+    judged: usize,
+    unjudged: usize,
+    /// Series with no run since the given place.
+    pub(crate) older: usize,
+    /// Runs that lack the metric or a place.
+    pub(crate) left_out: usize,
+    /// If no series was judged: the key that keeps them short.
+    pub(crate) splitting_key: Option<String>,
+}
+
+impl Trend {
+    pub(super) fn new(found: &trend::Findings<'_>, table: Table) -> Self {
+        let unjudged = found.gated().filter(|history| history.is_short()).count();
+        let judged = found.gated().count() - unjudged;
+        let regression =
+            |(description, history, loss): (String, &trend::History<'_>, &trend::Loss)| {
+                Regression {
+                    percent: loss.percent,
+                    description,
+                    run: short_id(history.runs[loss.worsening.shown_by].text("run_id")).to_owned(),
+                }
+            };
+        Self {
+            table,
+            regressions: render::trend::regressions(found).into_iter().map(regression).collect(),
+            judged,
+            unjudged,
+            older: found.histories.len() - judged - unjudged,
+            left_out: found.left_out,
+            splitting_key: if judged == 0 { found.splitting_key() } else { None },
+        }
+    }
+
+    /// A row for each change. The formats for people show a line for each series instead.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The number of series whose present level, or newest runs, are worse than their best level
+    /// by more than `percent` and beyond noise. A run with the tag `baseline=yes` accepts what it
+    /// shows, and nothing before it counts.
+    pub fn worse_by_more_than(&self, percent: f64) -> usize {
+        self.regressions(percent).count()
+    }
+
+    pub(crate) fn regressions(&self, percent: f64) -> impl Iterator<Item = &Regression> {
+        self.regressions.iter().filter(move |found| exceeds(found.percent, percent))
+    }
+
+    /// The number of series that a gate can judge.
+    pub fn judged(&self) -> usize {
+        self.judged
+    }
+
+    /// The number of series that a gate looks at, but that are too short to judge.
+    pub fn unjudged(&self) -> usize {
+        self.unjudged
+    }
+
+    /// What a gate that judged nothing must say.
+    pub(crate) fn blindness(&self) -> Option<String> {
+        let reason = match &self.splitting_key {
+            _ if self.judged > 0 => return None,
+            _ if self.unjudged == 0 => "no series has a run that late".to_owned(),
+            Some(key) => format!(
+                "the runs are split by {key} into series that are too short; --by names other keys"
+            ),
+            None => "there are too few runs".to_owned(),
+        };
+        Some(format!("the gate judged no series: {reason}"))
+    }
+}
