@@ -15,6 +15,7 @@ mod damage;
 mod formats;
 mod forms;
 mod functions;
+mod gates;
 mod generated;
 mod ingest;
 mod labels;

@@ -6,22 +6,60 @@ use crate::synthetic::Run;
 use fastrand::Rng;
 use ovq::{CompareOptions, Lake, Reports, Table, TrendOptions};
 
-fn noisy(rng: &mut Rng, level: f64) -> u32 {
-    let normal = (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos();
-    let slowed = if rng.u8(..20) == 0 { 1.2 + 0.4 * rng.f64() } else { 1.0 };
-    (100_000.0 * level * (0.03 * normal).exp() * slowed) as u32
+#[derive(Clone, Copy, Debug)]
+enum Noise {
+    Usual,
+    /// 1%, and three runs in ten 12% slower.
+    TwoModes,
+    /// 3%, with a correlation of 0.7 between nights.
+    Sticky,
+    /// 2% on a run of 0.12 s.
+    Coarse,
+}
+
+fn normal(rng: &mut Rng) -> f64 {
+    (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()
+}
+
+impl Noise {
+    /// A wall time in hundredths for each of `levels`.
+    fn times(self, rng: &mut Rng, levels: &[f64]) -> Vec<u32> {
+        let mut state = normal(rng);
+        let time = |level: &f64| {
+            let hundredths = match self {
+                Self::Usual => {
+                    let slowed = if rng.u8(..20) == 0 { 1.2 + 0.4 * rng.f64() } else { 1.0 };
+                    100_000.0 * (0.03 * normal(rng)).exp() * slowed
+                }
+                Self::TwoModes => {
+                    100_000.0
+                        * (0.01 * normal(rng)).exp()
+                        * if rng.f64() < 0.3 { 1.12 } else { 1.0 }
+                }
+                Self::Sticky => {
+                    state = 0.7 * state + 0.51_f64.sqrt() * normal(rng);
+                    100_000.0 * (0.03 * state).exp()
+                }
+                Self::Coarse => 12.0 * (0.02 * normal(rng)).exp(),
+            };
+            (level * hundredths).round() as u32
+        };
+        levels.iter().map(time).collect()
+    }
 }
 
 /// `count` series, the hosts `0`, `1` and so on, with a run at each of `levels`. The run's place is
 /// its `run_index`.
 fn lake_of(count: usize, levels: &[f64]) -> Lake {
+    noisy_lake(count, levels, Noise::Usual)
+}
+
+fn noisy_lake(count: usize, levels: &[f64], noise: Noise) -> Lake {
     let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(levels.len() as u64));
     let mut text = String::new();
     for series in 0..count {
-        for (at, &level) in levels.iter().enumerate() {
-            let run =
-                Run::timed(&format!("{series:05}"), 100 + at as u32, 1, noisy(&mut rng, level))
-                    .text();
+        for (at, wall) in noise.times(&mut rng, levels).into_iter().enumerate() {
+            let run = Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall).text();
             text += if at == 0 { &run } else { run.split_once('\n').unwrap().1 };
         }
     }
@@ -101,4 +139,28 @@ fn steps_are_placed_and_flat_series_and_outliers_are_left_alone() {
     assert!(share_with_steps(&[], |_| 1.0) >= 0.95);
     assert!(share_with_steps(&[], |night| if night == 30 { 3.0 } else { 1.0 }) >= 0.95);
     assert!(share_with_steps(&[20, 40], |night| [1.0, 1.15, 0.95][night / 20]) >= 0.9);
+}
+
+/// Of 400 series of 60 nights, each gated by itself: the shares that trip, and that have a change.
+fn shares_tripped_and_changed(noise: Noise, last_ten: f64) -> [f64; 2] {
+    let lake = noisy_lake(400, &[vec![1.0; 50], vec![last_ten; 10]].concat(), noise);
+    let options = TrendOptions::default().along("run_index").unwrap();
+    let mut shares = [0.0; 2];
+    for series in 0..400 {
+        let trend =
+            lake.select(&format!("hosts = '{series:05}'")).unwrap().trend(&options).unwrap();
+        shares[0] += f64::from(trend.worse_by_more_than(5.0) > 0) / 400.0;
+        shares[1] += f64::from(!trend.table().is_empty()) / 400.0;
+    }
+    println!("{noise:?} noise, {last_ten} times as slow: {shares:.3?} trip and change");
+    shares
+}
+
+#[test]
+fn the_gate_of_trend_holds_under_every_noise() {
+    for noise in [Noise::Usual, Noise::TwoModes, Noise::Sticky, Noise::Coarse] {
+        let [false_alarms, changed] = shares_tripped_and_changed(noise, 1.0);
+        assert!(false_alarms <= 0.05 && changed < 0.15);
+        assert!(shares_tripped_and_changed(noise, 1.2)[0] >= 0.95);
+    }
 }
