@@ -17,7 +17,8 @@ mod input {
 use input::parse;
 use parse::functions::{ProfileBuilder, csv, links, page};
 use parse::html::{dom, scanner};
-use parse::neighbours::{index, lprof, variables};
+use parse::neighbours::{checks, config, index, lprof, quality, variables};
+use parse::pageless;
 
 /// Whatever is accepted is consistent.
 pub fn text(bytes: &[u8]) {
@@ -47,6 +48,21 @@ fn two_threads() -> model::Run {
     const PAGE: &str =
         "ID;Processes;Threads;Time(s)\nNode n;1;2;2\nProcess 1;;2;2\nThread 1;;;2\nThread 2;;;1\n";
     parse::report(PAGE).expect("a whole report").runs.remove(0)
+}
+
+/// No file of an experiment panics; a run is consistent, and its loops take no more than its time.
+pub fn experiment(bytes: &[u8]) {
+    let text = parse::decode(bytes);
+    drop(checks::read(&text));
+    let (labels, facts) =
+        (pageless::labels(&text).unwrap_or_default(), config::read(&text).unwrap_or_default());
+    for run in pageless::read(&text, &labels, facts).into_iter().flat_map(|page| page.runs) {
+        assert_eq!(run.threads().count(), run.facts.threads as usize);
+        assert!(run.facts.workers > 0);
+    }
+    for loops in [quality::from_csv(&text), quality::from_page(&text)].into_iter().flatten() {
+        assert!(loops.iter().map(|own| own.coverage_pct - 0.005).sum::<f64>() < 101.1);
+    }
 }
 
 /// No neighbour panics, or gives a useful time beyond the thread's own.

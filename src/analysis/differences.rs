@@ -88,9 +88,9 @@ fn members_of(run: Row<'_>) -> impl Iterator<Item = (String, String)> {
         .into_iter()
         .filter(move |(key, value)| is_other(key) && !value.is_empty());
     let mut summary = sets::parse(run.text("summary"));
-    let system = SYSTEM_FACTS
-        .iter()
-        .filter_map(move |(name, _)| Some((format!("summary.{name}"), summary.remove(*name)?)));
+    let system = SYSTEM_FACTS.iter().filter_map(move |fact| {
+        Some((format!("summary.{}", fact.name), summary.remove(fact.name)?))
+    });
     tags.chain(variables).chain(system)
 }
 

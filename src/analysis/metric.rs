@@ -4,6 +4,7 @@ use crate::base::error::{Error, Result, quoted};
 use crate::query::{Column, Columns};
 use crate::schema::{Better, Meaning};
 use crate::stats::ratio;
+use crate::table::WARNING;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
@@ -44,12 +45,15 @@ impl MetricChoice {
             Some(column) => Columns(vec![column.clone()]),
             None => Columns::parse("wall_time_s")?,
         };
-        let Column { heading, better, .. } = columns.0[0].clone();
+        let Column { heading, better, is_doubtful, .. } = columns.0[0].clone();
+        let warning = (is_doubtful && self.better.is_none()).then(|| {
+            format!("{WARNING}{} is taken to be better lower, though a figure in it is better higher; --better says which", quoted(&heading.name))
+        });
         let better = self.better.or(better).ok_or_else(|| {
             Error::usage(format!("ovq cannot tell which way {} is better", quoted(&heading.name)))
                 .with_hint("add --better higher or --better lower")
         })?;
-        Ok(Metric { name: heading.name, meaning: heading.meaning, better, columns })
+        Ok(Metric { name: heading.name, meaning: heading.meaning, better, columns, warning })
     }
 }
 
@@ -59,6 +63,7 @@ pub(crate) struct Metric {
     pub meaning: Meaning,
     pub better: Better,
     pub columns: Columns,
+    pub warning: Option<String>,
 }
 
 impl Metric {

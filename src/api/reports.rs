@@ -71,10 +71,8 @@ impl Reports {
             [only] => format!(" in {}", only.display()),
             _ => String::new(),
         };
-        Err(Error::new(ErrorKind::NotFound, format!("no topology report found{place}")).with_hint(
-            "ovq reads ONE View's topology.html, or that page saved as text; \
-             stability reports and some comparisons have none",
-        ))
+        Err(Error::new(ErrorKind::NotFound, format!("no topology report found{place}")).with_details(reports.warnings)
+            .with_hint("ovq reads ONE View's experiment folders, their topology.html, or that page saved as text"))
     }
 
     /// Reads named `inputs`, and `files` that were found in folders. Also returns whether there was

@@ -30,6 +30,11 @@ impl Visitor for Lister<'_> {
         locked(&self.files).extend(error.file().map(|folder| (folder.into(), true)));
     }
 
+    /// Likewise.
+    fn pass_over(&self, experiment: &std::path::Path, _: crate::base::error::Warning) {
+        locked(&self.files).push((experiment.to_owned(), true));
+    }
+
     fn is_called_off(&self) -> bool {
         self.options.watcher.check().is_err()
     }
@@ -59,12 +64,13 @@ pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
     Ok(Reports::gather(&named, found, options, None)?.0)
 }
 
-/// The ids of each file's runs; `None` for one that is no report and gives no error.
+/// The ids of each file's runs; `None` for one that is no report and earns no message.
 pub(crate) fn survey(files: &[File], options: &ReadOptions) -> Result<Vec<Option<Vec<String>>>> {
     let ids = |file: &File| {
         let reports = read(std::slice::from_ref(file), options)?;
         let ids: Vec<_> = reports.copies.iter().map(|copy| copy.run.id.to_string()).collect();
-        Ok((!ids.is_empty() || !reports.refused().is_empty()).then_some(ids))
+        Ok((!ids.is_empty() || !reports.refused().is_empty() || !reports.warnings().is_empty())
+            .then_some(ids))
     };
     files.par_iter().map(ids).collect()
 }

@@ -36,3 +36,9 @@ pub const MEMBER_GROWTH: Growth = Growth { free_bytes: 256 * MIB, ratio: 400 };
 
 /// A whole archive, where the pages' common boilerplate shrinks further.
 pub const ARCHIVE_GROWTH: Growth = Growth { free_bytes: 4096 * MIB, ratio: 2000 };
+
+/// config.json, and a file of checks. Real ones have a few kB.
+pub const JSON_BYTES: u64 = 16 * MIB;
+
+/// Any time. It is over 30,000 years, and far from where sums overflow.
+pub const MOST_SECONDS: f64 = 1e12;

@@ -42,9 +42,9 @@ impl RunCopy {
         })
     }
 
-    fn richness(&self) -> (bool, usize) {
-        let (has_useful, columns) = self.run.knowledge.rank();
-        (has_useful, columns as usize + self.names)
+    fn richness(&self) -> ([bool; 2], usize) {
+        let (details, columns) = self.run.knowledge.rank();
+        (details, columns as usize + self.names)
     }
 
     fn place(&self) -> (&str, i32, RunId) {

@@ -1,7 +1,7 @@
 //! What one file yields: its reports parsed, completed, labelled and set aside.
 
 use super::copies::RunCopy;
-use super::files::{Document, Receiver};
+use super::files::{Document, Receiver, no_run};
 use super::{ReadOptions, facts, parse};
 use crate::base::error::{Error, Result, Warning};
 use crate::base::locked;
@@ -49,7 +49,16 @@ impl Receiver for Harvest<'_> {
     }
 
     fn document(&self, document: &Document<'_>) -> Result<()> {
-        let mut page = parse::report(document.text)?;
+        let mut page = match document.categorised_run.zip(document.folder) {
+            Some((number, folder)) => match facts::pageless_run(document.text, number, folder) {
+                Ok(page) => page,
+                Err(reason) => {
+                    self.warn(document.source, no_run(document.source, &reason));
+                    return Ok(());
+                }
+            },
+            None => parse::report(document.text)?,
+        };
         facts::complete(&mut page, document, self.reads_functions());
         if self.options.labels.misses(document.source) {
             page.warnings.push(pattern_miss());
@@ -75,6 +84,10 @@ impl Receiver for Harvest<'_> {
 
     fn refuse(&self, error: Error) {
         locked(&self.gathered).refused.push(error);
+    }
+
+    fn warn(&self, source: &str, warning: Warning) {
+        locked(&self.gathered).warnings.push((source.to_owned(), vec![warning]));
     }
 
     fn spool(&self) -> &Spool {

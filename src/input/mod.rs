@@ -170,6 +170,12 @@ impl Visitor for Collector<'_> {
         locked(&self.collected).refused.push(error);
     }
 
+    fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
+        if self.options.in_shard(experiment.file_name().unwrap_or_default().as_ref()) {
+            locked(&self.collected).warnings.add(&experiment.to_string_lossy(), [warning]);
+        }
+    }
+
     fn is_called_off(&self) -> bool {
         self.options.watcher.check().is_err()
     }

@@ -4,15 +4,16 @@ use super::part::{self, FileReader, Footer, PART_ROWS, Profiles, corrupt};
 use super::{Site, path};
 use crate::base::error::{Error, Result};
 use crate::base::spool::Spool;
-use crate::model::copies::Knowledge;
+use crate::model::copies::{Details, Knowledge};
 use crate::model::{HeldRun, Run, RunId, metrics};
-use crate::schema::{FORMAT, Level, Metrics, RunFacts};
+use crate::schema::{FORMAT, Level, Metrics, RunFacts, Value};
+use crate::table::cells::Cells;
 use crate::table::rows::{self, cells};
 use arrow_array::RecordBatch;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Part {
     site: Site,
@@ -23,6 +24,7 @@ pub(crate) struct Part {
     pub(super) twin_is_stored: bool,
     /// Each run's id and number of threads, in the order of the rows.
     pub runs: Vec<(RunId, usize)>,
+    corrected: OnceLock<Vec<RecordBatch>>,
 }
 
 /// What the lake has of a run, short of its rows.
@@ -73,6 +75,7 @@ impl Part {
             twin: Arc::new(twin),
             twin_is_stored,
             runs,
+            corrected: OnceLock::new(),
         })
     }
 
@@ -168,13 +171,13 @@ impl Part {
 
     /// Its rows of `runs`, with at least these columns.
     pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
-        let is_stored = |name: &&str| {
-            Level::Runs.column(name).is_some_and(|spec| spec.since <= self.footer.format)
+        let is_outdated = |name: &&str| {
+            Level::Runs
+                .column(name)
+                .is_some_and(|spec| metrics::is_outdated(spec, self.footer.format))
         };
-        if !names.iter().all(is_stored) {
-            return rows::of_run_rows(
-                &self.run_rows(names.iter().any(|name| name.starts_with("useful_")))?,
-            );
+        if names.iter().any(is_outdated) {
+            return self.corrected_rows();
         }
         self.twin
             .all_groups()
@@ -183,60 +186,76 @@ impl Part {
             .collect()
     }
 
-    /// Its rows of `runs`. In an older format, the new metrics are computed: with `from_threads`
-    /// all of them, else those that the twin suffices for.
-    pub fn run_rows(&self, from_threads: bool) -> Result<Vec<(RunFacts, Metrics)>> {
-        let mut rows = part::run_rows(&self.twin).map_err(|error| self.twin.blame(error))?;
-        if !self.is_outdated() {
-            return Ok(rows);
+    /// The rows that an upgrade would give it in `runs`.
+    fn corrected_rows(&self) -> Result<Vec<RecordBatch>> {
+        if let Some(batches) = self.corrected.get() {
+            return Ok(batches.clone());
         }
-        if from_threads && rows.iter().any(|(_, metrics)| metrics.useful_balance.is_some()) {
-            rows.clear();
-            self.for_each_run(&|_| true, false, |_, run| {
-                rows.push((run.facts.clone(), metrics::of(&run)));
-                Ok(())
-            })?;
-        }
-        for (facts, metrics) in &mut rows {
-            metrics::add_cost(facts, metrics);
-        }
-        Ok(rows)
+        let mut rows = Vec::new();
+        self.for_each_run(&|_| true, false, |_, run| {
+            rows.push((run.facts.clone(), metrics::of(&run)));
+            Ok(())
+        })?;
+        let batches = rows::of_run_rows(&rows)?;
+        Ok(self.corrected.get_or_init(|| batches).clone())
     }
 
-    /// The runs that have rows in a further table, in which `known` is not null.
-    fn runs_in(&self, level: Level, known: &str) -> Result<HashSet<RunId>> {
-        let mut ids = HashSet::default();
-        if self.footer.function_rows > 0
-            && let Some(file) = self.open(level)?
-        {
-            for batch in file.batches(file.all_groups(), Some(&["run_id", known])) {
-                let batch = batch?;
-                let column =
-                    |name| cells(&batch, name).map_err(|reason| file.blame(corrupt(reason)));
-                let (of_runs, known) = (column("run_id")?, column(known)?);
-                for row in 0..batch.num_rows() {
-                    let is_first = row == 0 || of_runs.get(row) != of_runs.get(row - 1);
-                    if is_first && !known.get(row).is_null() {
-                        ids.insert(part::run_id(of_runs.get(row))?);
-                    }
-                }
+    pub fn has_profiles(&self) -> bool {
+        self.footer.function_rows > 0 || self.footer.has_loops
+    }
+
+    /// Calls `note` with the details of a run, and two cells of each of its rows in `level`.
+    fn note_details(
+        &self,
+        level: Level,
+        columns: [&str; 2],
+        all: &mut HashMap<RunId, Details>,
+        note: impl Fn(&mut Details, [Value<'_>; 2]),
+    ) -> Result<()> {
+        let Some(file) = self.has_profiles().then(|| self.open(level)).transpose()?.flatten()
+        else {
+            return Ok(());
+        };
+        for batch in file.batches(file.all_groups(), Some(&["run_id", columns[0], columns[1]])) {
+            let batch = batch?;
+            let ids = cells(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
+            let columns = columns.map(|name| cells(&batch, name).unwrap_or(Cells::Nulls));
+            for row in 0..batch.num_rows() {
+                note(
+                    all.entry(part::run_id(ids.get(row))?).or_default(),
+                    columns.each_ref().map(|cells| cells.get(row)),
+                );
             }
         }
-        Ok(ids)
+        Ok(())
     }
 
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
-        let (with_functions, with_loops) =
-            (self.runs_in(Level::Functions, "origin")?, self.runs_in(Level::Loops, "run_id")?);
+        let mut all = HashMap::default();
+        self.note_details(Level::Functions, ["origin"; 2], &mut all, |details, [origin, _]| {
+            (details.has_functions, details.has_function_files) =
+                (!origin.is_null(), origin == Value::Text("csv"));
+        })?;
+        self.note_details(
+            Level::Loops,
+            ["loop_threads", "vector_speedup"],
+            &mut all,
+            |details, [threads, speedup]| {
+                details.has_loops = true;
+                details.has_loop_quality |= !speedup.is_null();
+                details.loop_listings =
+                    details.loop_listings.saturating_add(threads.as_f64().unwrap_or(0.0) as u32);
+            },
+        )?;
         let stored = |(&(id, _), (facts, metrics)): (&(RunId, usize), (RunFacts, Metrics))| {
-            let knowledge = Knowledge::new(
-                &facts,
-                metrics.wait_pct.is_some(),
-                with_functions.contains(&id),
-                with_loops.contains(&id),
-            );
-            StoredRun { id, facts, knowledge }
+            let details = Details {
+                has_useful: metrics.wait_pct.is_some(),
+                has_categories: metrics.io_pct.is_some(),
+                ..all.get(&id).copied().unwrap_or_default()
+            };
+            StoredRun { id, knowledge: Knowledge::new(&facts, details), facts }
         };
-        Ok(self.runs.iter().zip(self.run_rows(false)?).map(stored).collect())
+        let rows = part::run_rows(&self.twin).map_err(|error| self.twin.blame(error))?;
+        Ok(self.runs.iter().zip(rows).map(stored).collect())
     }
 }

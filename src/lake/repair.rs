@@ -73,7 +73,9 @@ fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
             Level::of_profile().filter(|level| !part.flaws.iter().any(|flaw| flaw.level == *level)),
         );
     }
-    if part.footer.function_rows > 0 && levels.iter().any(|level| level.is_of_profile()) {
+    if (part.footer.function_rows > 0 || part.footer.has_loops)
+        && levels.iter().any(|level| level.is_of_profile())
+    {
         site.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
     }
     let files = part::encode(&salvage(site, name, &levels)?, &part.footer.replaces)?;

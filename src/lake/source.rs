@@ -29,7 +29,7 @@ pub(crate) trait Source: Sync {
         take: &mut dyn FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()>;
 
-    /// The runs that may have functions.
+    /// The runs that may have functions or loops.
     fn profiled_runs(&self) -> HashSet<RunId>;
 
     /// What a reader must be told of its state.
@@ -213,7 +213,7 @@ impl Source for Snapshot {
     }
 
     fn profiled_runs(&self) -> HashSet<RunId> {
-        let profiled = self.parts.iter().filter(|part| part.footer.function_rows > 0);
+        let profiled = self.parts.iter().filter(|part| part.has_profiles());
         profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).collect()
     }
 

@@ -251,10 +251,10 @@ pub(super) fn require_sound(site: &Site, part: &Part) -> Result<()> {
 
 /// Compares the metrics that `format` has. Another release may round differently.
 fn nearly_equal(a: &Metrics, b: &Metrics, format: u64) -> bool {
-    Metrics::COLUMNS.iter().filter(|column| column.spec.since <= format).all(|column| {
-        match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
+    Metrics::COLUMNS.iter().filter(|column| !metrics::is_outdated(&column.spec, format)).all(
+        |column| match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
             (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
             (a, b) => a == b,
-        }
-    })
+        },
+    )
 }

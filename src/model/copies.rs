@@ -1,60 +1,108 @@
 //! Copies of one run: which knows more, and how they become one.
 
-use super::{Run, ThreadKey, derived, labels};
+use super::{Profile, Run, ThreadKey, cores, derived, labels, profile};
+use crate::schema::sets;
 use crate::schema::{Record, RunFacts, Thread, Timestamp};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use std::mem::take;
 
-/// What a copy knows: a bit for each of the run's columns that is not null, and the three below.
+/// What a copy knows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Knowledge(u64);
+pub(crate) struct Knowledge {
+    /// A bit for each of the run's columns that is not null.
+    columns: u64,
+    /// The members of `summary`.
+    summary: u32,
+    pub details: Details,
+}
 
-const USEFUL: u64 = 1 << 63;
-const FUNCTIONS: u64 = 1 << 62;
-const LOOPS: u64 = 1 << 61;
-const COLUMNS: u64 = LOOPS - 1;
+/// What a copy knows besides the columns of its run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub has_page: bool,
+    pub has_useful: bool,
+    pub has_categories: bool,
+    pub has_functions: bool,
+    /// Whether those are from the CSV files, which list all and correct the waiting.
+    pub has_function_files: bool,
+    pub has_loops: bool,
+    pub has_loop_quality: bool,
+    pub loop_listings: u32,
+}
 
 /// These say how a copy was filed or saved, and nothing of the run.
 const NO_KNOWLEDGE: [&str; 2] = ["tags", "run_name"];
+/// The `dialect` of a run without a page.
+const PAGELESS: &str = "lprof";
 
 impl Knowledge {
     pub fn of(run: &Run) -> Self {
-        let has_useful =
-            run.workers().any(|(.., thread)| thread.useful_s.is_some() && thread.time_s > 0.0);
+        let has = |part: fn(&Thread) -> Option<f64>| {
+            run.workers().any(|(.., thread)| part(thread).is_some() && thread.time_s > 0.0)
+        };
         let profile = &run.profile;
-        Self::new(&run.facts, has_useful, profile.has_whole_functions(), !profile.loops.is_empty())
+        let details = Details {
+            has_page: true,
+            has_useful: has(|thread| thread.useful_s),
+            has_categories: has(|thread| thread.io_s),
+            has_functions: profile.has_whole_functions(),
+            has_function_files: profile.has_whole_functions()
+                && profile.origin.as_deref() == Some("csv"),
+            has_loops: !profile.loops.is_empty(),
+            has_loop_quality: profile.has_loop_quality(),
+            loop_listings: profile.loop_listings(),
+        };
+        Self::new(&run.facts, details)
     }
 
-    pub fn new(facts: &RunFacts, has_useful: bool, has_functions: bool, has_loops: bool) -> Self {
-        const { assert!(RunFacts::COLUMNS.len() <= COLUMNS.count_ones() as usize) };
-        let mut bits = 0;
+    pub fn new(facts: &RunFacts, details: Details) -> Self {
+        const { assert!(RunFacts::COLUMNS.len() <= u64::BITS as usize) };
+        let mut columns = 0;
         for (at, column) in RunFacts::COLUMNS.iter().enumerate() {
+            let name = &column.spec.name;
             if !(column.get)(facts).is_null()
-                && !NO_KNOWLEDGE.contains(&column.spec.name)
-                && !derived::COLUMNS.contains(&column.spec.name)
+                && !NO_KNOWLEDGE.contains(name)
+                && !derived::COLUMNS.contains(name)
             {
-                bits |= 1 << at;
+                columns |= 1 << at;
             }
         }
-        for (is_known, bit) in
-            [(has_useful, USEFUL), (has_functions, FUNCTIONS), (has_loops, LOOPS)]
-        {
-            if is_known {
-                bits |= bit;
-            }
+        let summary =
+            facts.summary.as_ref().map_or(0, |summary| summary.matches("\":\"").count() as u32);
+        Self {
+            columns,
+            summary,
+            details: Details { has_page: facts.dialect != PAGELESS, ..details },
         }
-        Self(bits)
     }
 
     /// Whether this knows something that `other` does not.
     pub fn adds_to(self, other: Self) -> bool {
-        self.0 & !other.0 != 0
+        let flags = |own: Details| {
+            [
+                own.has_page,
+                own.has_useful,
+                own.has_categories,
+                own.has_functions,
+                own.has_function_files,
+                own.has_loops,
+                own.has_loop_quality,
+            ]
+        };
+        flags(self.details)
+            .into_iter()
+            .zip(flags(other.details))
+            .any(|(own, theirs)| own && !theirs)
+            || self.columns & !other.columns != 0
+            || self.summary > other.summary
+            || self.details.loop_listings > other.details.loop_listings
     }
 
     /// The copy with the higher rank speaks for the run. Functions do not count, so that `threads`
     /// and `runs` come out the same with and without them.
-    pub fn rank(self) -> (bool, u32) {
-        (self.0 & USEFUL != 0, (self.0 & COLUMNS).count_ones())
+    pub fn rank(self) -> ([bool; 2], u32) {
+        ([self.details.has_page, self.details.has_useful], self.columns.count_ones())
     }
 }
 
@@ -88,7 +136,7 @@ pub(crate) fn enriched(stored: Run, copy: Run) -> Run {
 /// Gives `run` what `other` knows and it lacks. Its tags stay as they are.
 pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     other.facts.tags = None;
-    run.facts.fill_from(&other.facts);
+    absorb_facts(&mut run.facts, &other.facts);
 
     // Two copies need not list their threads in the same order.
     let places: HashMap<ThreadKey<'_>, u32> = run.thread_keys().zip(0..).collect();
@@ -97,17 +145,59 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     let Some(moved) = moved else { return };
     let mut threads: Vec<&mut Thread> = run.threads_mut().collect();
     for ((.., theirs), &place) in other.threads().zip(&moved) {
-        threads[place as usize].fill_from(theirs);
+        let own = &mut threads[place as usize];
+        // Function files show which of the waiting was work.
+        if theirs.useful_s > own.useful_s {
+            (own.omp_s, own.useful_s) = (theirs.omp_s, theirs.useful_s);
+        }
+        own.fill_from(theirs);
     }
 
-    let theirs = &mut other.profile;
-    let has_more = !run.profile.has_whole_functions()
-        || run.profile.loops.is_empty() && !theirs.loops.is_empty();
-    if has_more && !theirs.is_empty() {
+    let (own, theirs) = (&mut run.profile, &mut other.profile);
+    let worth = |profile: &Profile| {
+        (
+            profile.has_whole_functions(),
+            profile.origin.as_deref() == Some("csv"),
+            !profile.times.is_empty(),
+        )
+    };
+    if worth(theirs) > worth(own) {
         for time in &mut theirs.times {
             time.thread = moved[time.thread as usize];
         }
         theirs.times.sort_by_key(|time| time.thread);
-        run.profile = other.profile;
+        (own.origin, own.functions, own.times) =
+            (theirs.origin.take(), take(&mut theirs.functions), take(&mut theirs.times));
+    }
+    absorb_loops(own, theirs);
+    profile::price_loops(run);
+}
+
+fn absorb_facts(own: &mut RunFacts, other: &RunFacts) {
+    // A page has the wall time in hundredths, and global_metrics.csv in full.
+    let is_rounded = |wall: &f64| ((wall * 100.0).round() - wall * 100.0).abs() < 1e-6;
+    if own.wall_time_s.as_ref().is_some_and(is_rounded)
+        && other.wall_time_s.is_some_and(|wall| !is_rounded(&wall))
+    {
+        own.wall_time_s = other.wall_time_s;
+    }
+    let mut summary = cores::summary_of(other);
+    summary.extend(cores::summary_of(own));
+    own.summary = sets::to_cell(&summary);
+    own.fill_from(other);
+}
+
+/// The times of the copy with more of the loop files, and the quality of either.
+fn absorb_loops(own: &mut Profile, other: &mut Profile) {
+    let worth = |profile: &Profile| (profile.loop_listings(), profile.loops.len());
+    if worth(other) > worth(own) {
+        std::mem::swap(&mut own.loops, &mut other.loops);
+    }
+    let theirs: HashMap<_, _> =
+        other.loops.iter().map(|row| ((row.module.clone(), row.loop_id), row)).collect();
+    for row in &mut own.loops {
+        if let Some(known) = theirs.get(&(row.module.clone(), row.loop_id)) {
+            row.fill_from(known);
+        }
     }
 }

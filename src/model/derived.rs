@@ -5,11 +5,51 @@ use crate::schema::RunFacts;
 use std::collections::BTreeSet;
 
 /// The columns that [`fill`] sets.
-pub(super) const COLUMNS: [&str; 1] = ["machine_kind"];
+pub(super) const COLUMNS: [&str; 3] = ["machine_kind", "opt_level", "compiler_version"];
 
 pub(crate) fn fill(facts: &mut RunFacts) {
     facts.machine_kind =
         Some(facts.cpu_model.clone().unwrap_or_else(|| without_digits(&facts.hosts)));
+    let producer = facts.compiler_flags.as_deref();
+    facts.opt_level = producer.and_then(opt_level);
+    facts.compiler_version = producer
+        .and_then(|producer| version(producer, facts.compiler.as_deref()))
+        .map(str::to_owned);
+}
+
+fn opt_level(producer: &str) -> Option<String> {
+    let levels = producer
+        .split_whitespace()
+        .rev()
+        .filter_map(|word| word.trim_matches(['\'', '"']).strip_prefix("-O"));
+    let is_level = |level: &&str| {
+        ["fast", "s", "g", "z"].contains(level) || level.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    levels
+        .filter(is_level)
+        .map(|level| format!("O{}", if level.is_empty() { "1" } else { level }))
+        .next()
+}
+
+/// The `13.2.0` that `text` starts with.
+fn dotted_number(text: &str) -> Option<&str> {
+    let number =
+        text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
+    (number.contains('.') && !number.starts_with('.')).then_some(number)
+}
+
+fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
+    if compiler == Some("aocc") {
+        // Its Flang states the version only in its paths.
+        let marks = ["AOCC_", "AOCC.LLVM.", "aocc-compiler-", "aocc-", "aocc/"];
+        return marks.iter().flat_map(|mark| producer.split(mark).skip(1)).find_map(dotted_number);
+    }
+    let own = producer
+        .split_once("Compiler")
+        .filter(|_| compiler == Some("icx"))
+        .map_or(producer, |(_, rest)| rest);
+    let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
+    own.split_whitespace().take_while(|word| !is_flag(word)).find_map(dotted_number)
 }
 
 /// `cn,gpu` for `cn01,cn02,gpu7`.
@@ -22,6 +62,39 @@ fn without_digits(hosts: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn producers_give_their_version_and_level() {
+        for (compiler, producer, expected) in [
+            (
+                "gcc",
+                "GNU C++11 14.2.1 20250207 -O3 -Wl,-O1 -Ofast -g",
+                (Some("14.2.1"), Some("Ofast")),
+            ),
+            ("gcc", "GNU Fortran2008 9.4.0 -O", (Some("9.4.0"), Some("O1"))),
+            (
+                "aocc",
+                "AMD clang version 16.0.3 (CLANG: AOCC_4.2.0-Build#89)",
+                (Some("4.2.0"), None),
+            ),
+            (
+                "aocc",
+                "F90 Flang - 1.5 2017-05-01 '+flang -O2 -I/sw/aocc-5.0.0/include'",
+                (Some("5.0.0"), Some("O2")),
+            ),
+            (
+                "icx",
+                "clang 17.0 based Intel(R) oneAPI DPC++/C++ Compiler 2024.0.2 (2024.0.2.1) -O0",
+                (Some("2024.0.2"), Some("O0")),
+            ),
+            ("icx", "Intel(R) Fortran 24.0-1238", (Some("24.0"), None)),
+        ] {
+            assert_eq!(
+                (version(producer, Some(compiler)), opt_level(producer).as_deref()),
+                expected
+            );
+        }
+    }
 
     #[test]
     fn hosts_of_one_kind_share_a_name() {

@@ -1,8 +1,9 @@
 //! A run's figures. Their formulas stand beside their names in `schema::Metrics`.
 
-use super::Run;
+use super::{Run, cores};
 use crate::base::error::counted;
-use crate::schema::{Metrics, RunFacts, Thread};
+use crate::schema::sets::{FIGURES, Members};
+use crate::schema::{Metrics, Record, RunFacts, Spec, Thread, Value};
 use crate::stats::ratio;
 
 const SECONDS_AN_HOUR: f64 = 3600.0;
@@ -119,19 +120,54 @@ pub(crate) fn of(run: &Run) -> Metrics {
             metrics.useful_thread_balance,
         ] = useful.split();
     }
-    add_cost(&run.facts, &mut metrics);
+    add_categories(run, time.sum, &mut metrics);
+    let summary = cores::summary_of(&run.facts);
+    add_figures(&summary, &mut metrics);
+    add_cost(&run.facts, cores::billed(run, &summary), &mut metrics);
     metrics
 }
 
-/// Fills the cost and the waste. They need only columns that format 1 has in `runs`, so such a
-/// lake gives them without reading a thread, and gives the same digits after its upgrade.
-pub(crate) fn add_cost(facts: &RunFacts, metrics: &mut Metrics) {
+fn add_categories(run: &Run, whole_s: f64, metrics: &mut Metrics) {
+    let percent = |part: fn(&Thread) -> Option<f64>| {
+        ratio(100.0 * run.workers().map(|(.., thread)| part(thread)).sum::<Option<f64>>()?, whole_s)
+    };
+    metrics.mpi_pct = percent(|thread| thread.mpi_s);
+    metrics.omp_pct = percent(|thread| thread.omp_s);
+    metrics.io_pct = percent(|thread| thread.io_s);
+    metrics.memory_pct = percent(|thread| thread.memory_s);
+    metrics.math_pct = percent(|thread| thread.math_s);
+    metrics.system_pct = percent(|thread| thread.system_s);
+}
+
+/// The figures of `summary`, as the columns of the same names. Large ones are printed as `1.66 E3`.
+fn add_figures(summary: &Members, metrics: &mut Metrics) {
+    for (name, text) in
+        summary.iter().filter(|(name, _)| FIGURES.iter().any(|figure| figure.name == *name))
+    {
+        if let Some(column) = Metrics::COLUMNS.iter().find(|column| column.spec.name == name)
+            && let Some(number) =
+                text.replace([' ', '%'], "").parse().ok().filter(|number: &f64| number.is_finite())
+        {
+            (column.set)(metrics, Value::Float(number));
+        }
+    }
+}
+
+/// Whether a column of `runs` that was stored in this `format` must be computed from the threads
+/// again. Before format 3, a thread was billed as a core.
+pub(crate) fn is_outdated(spec: &Spec, format: u64) -> bool {
+    let is_of_cost =
+        ["core_h", "idle_core_h", "wasted_core_h", "parallel_efficiency"].contains(&spec.name);
+    spec.since > format || is_of_cost && format < 3
+}
+
+fn add_cost(facts: &RunFacts, cores: i32, metrics: &mut Metrics) {
+    metrics.billed_cores = Some(cores);
     let busy = metrics.mean_time_s * f64::from(facts.workers);
     let waiting = metrics.wait_pct.map(|percent| busy * percent.max(0.0) / 100.0);
     metrics.wait_core_h = waiting.map(|seconds| seconds / SECONDS_AN_HOUR);
     let Some(wall) = facts.wall_time_s else { return };
-    let cpus = facts.cpus_used.map_or(facts.workers, |cpus| cpus.min(facts.workers));
-    let cost = f64::from(cpus) * wall.max(metrics.max_time_s);
+    let cost = f64::from(cores) * wall.max(metrics.max_time_s);
     let idle = (cost - busy).max(0.0);
     metrics.core_h = Some(cost / SECONDS_AN_HOUR);
     metrics.idle_core_h = Some(idle / SECONDS_AN_HOUR);

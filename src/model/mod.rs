@@ -1,6 +1,7 @@
 //! A run in memory: Run > Node > Process > Thread, with the functions that its threads ran.
 
 pub(crate) mod copies;
+pub(crate) mod cores;
 pub(crate) mod derived;
 pub(crate) mod family;
 mod held;

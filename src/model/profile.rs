@@ -43,8 +43,30 @@ impl Profile {
     pub fn has_whole_functions(&self) -> bool {
         !self.times.is_empty() && self.origin.is_some()
     }
+    /// The rows of the threads' loop files that its loops come from.
+    pub fn loop_listings(&self) -> u32 {
+        self.loops
+            .iter()
+            .filter_map(|row| row.loop_threads)
+            .map(i32::unsigned_abs)
+            .fold(0, u32::saturating_add)
+    }
+
+    pub fn has_loop_quality(&self) -> bool {
+        self.loops.iter().any(|row| row.vector_speedup.is_some())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.times.is_empty() && self.loops.is_empty()
+    }
+}
+
+/// Fills `vector_gain_s`.
+pub(crate) fn price_loops(run: &mut Run) {
+    let workers = f64::from(run.facts.workers);
+    for row in &mut run.profile.loops {
+        row.vector_gain_s =
+            row.vector_speedup.map(|speedup| row.sum_s / workers * (1.0 - 1.0 / speedup));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
-use crate::schema::{Level, Spec};
+use crate::schema::{Level, SUMMARY, Spec};
 use crate::table::{Table, Tabulator, names};
 
 /// A column, and the tables that have it with this meaning.
@@ -22,12 +22,16 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
     };
     let mut levels = Level::ALL;
     levels.sort_by_key(|level| !matches!(level, Level::Runs | Level::Threads));
-    let all = entries(&levels);
+    let mut all = entries(&levels);
+    all.extend(SUMMARY.iter().map(|spec| (spec, Level::ALL.map(Level::name).into())));
     let entries = match name.as_deref() {
         None => all,
-        Some(name) if all.iter().any(|(spec, _)| spec.name == name) => {
-            all.into_iter().filter(|(spec, _)| spec.name == name).collect()
-        }
+        Some(name) if all.iter().any(|(spec, _)| spec.name == name) => all
+            .into_iter()
+            .filter(|(spec, _)| {
+                spec.name == name || spec.name.split_once('.').is_some_and(|(set, _)| set == name)
+            })
+            .collect(),
         Some(name) => match level_of(name) {
             Some(level) => entries(&[level]),
             None => {

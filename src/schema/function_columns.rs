@@ -64,11 +64,23 @@ record! {
         location: Option<String>,
         /// Single, Innermost, InBetween or Outermost.
         level: Option<String>,
-        /// Threads that list the loop.
-        loop_threads: i32,
+        /// Threads that list the loop; null without the loop files.
+        loop_threads: Option<i32>,
         /// The time in it, over all threads.
         sum_s: f64 as SECONDS,
         /// The longest time of one thread in it.
-        max_s: f64 as SECONDS,
+        max_s: Option<f64> as SECONDS,
+        /// The share of its instructions that are vector ones.
+        vectorised_pct: Option<f64> as GOOD_PERCENT => 3,
+        /// The share of the vector width that its instructions use.
+        vector_use_pct: Option<f64> as GOOD_PERCENT => 3,
+        /// MAQAO's estimate of its speed-up if it were fully vectorised.
+        vector_speedup: Option<f64> as POTENTIAL => 3,
+        /// The same if only its floating-point arithmetic were.
+        fp_vector_speedup: Option<f64> as POTENTIAL => 3,
+        /// The same if it had no scalar integer instructions.
+        no_scalar_speedup: Option<f64> as POTENTIAL => 3,
+        /// The most that vectorising it could save the mean worker.
+        vector_gain_s: Option<f64> as SECONDS => 3 = "sum_s / workers * (1 - 1 / vector_speedup)",
     }
 }

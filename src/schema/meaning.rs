@@ -66,6 +66,8 @@ impl Meaning {
     pub const EFFICIENCY: Self = Self::figure(None, Some(3), Better::Higher);
     /// A factor or a count of which more is better.
     pub const GAIN: Self = Self::figure(None, Some(2), Better::Higher);
+    /// A speed-up that is still to be had.
+    pub const POTENTIAL: Self = Self::figure(None, Some(2), Better::Lower);
     pub const GOOD_PERCENT: Self = Self::figure(Some("%"), Some(2), Better::Higher);
     pub const BALANCE: Self = Self { role: Role::Balance, ..Self::EFFICIENCY };
     pub const RUN_ID: Self = Self { role: Role::RunId, ..Self::PLAIN };

@@ -32,8 +32,7 @@ record! {
         busy_cpus: Option<f64> as GAIN = "sum(time_s) / wall_time_s",
         /// Core time spent idle while the busiest worker ran.
         lost_core_h: f64 as CORE_HOURS = "(max(time_s) - mean(time_s)) * workers / 3600",
-        /// What the run cost. W is the larger of wall_time_s and max_time_s; C is workers, or
-        /// cpus_used if that is smaller.
+        /// What the run cost. W is the larger of wall_time_s and max_time_s; C is billed_cores.
         core_h: Option<f64> as CORE_HOURS => 2 = "C * W / 3600",
         /// Core time off the CPU.
         idle_core_h: Option<f64> as CORE_HOURS => 2 = "max(0, C * W - sum(time_s)) / 3600",
@@ -49,6 +48,40 @@ record! {
         useful_process_balance: Option<f64> as BALANCE => 2 = "process_balance, of useful_s",
         /// The factor of useful_balance that is lost between the threads of a process.
         useful_thread_balance: Option<f64> as BALANCE => 2 = "thread_balance, of useful_s",
+        /// The share of the workers' time inside MPI.
+        mpi_pct: Option<f64> as PERCENT => 3 = "sum(mpi_s) / sum(time_s) * 100",
+        /// Their share inside the threading runtimes. With mpi_pct it makes wait_pct.
+        omp_pct: Option<f64> as PERCENT => 3 = "sum(omp_s) / sum(time_s) * 100",
+        /// Their share in input and output.
+        io_pct: Option<f64> as PERCENT => 3 = "sum(io_s) / sum(time_s) * 100",
+        /// Their share in allocating memory.
+        memory_pct: Option<f64> as PERCENT => 3 = "sum(memory_s) / sum(time_s) * 100",
+        /// Their share in the math library.
+        math_pct: Option<f64> as PERCENT => 3 = "sum(math_s) / sum(time_s) * 100",
+        /// Their share in the operating system.
+        system_pct: Option<f64> as PERCENT => 3 = "sum(system_s) / sum(time_s) * 100",
+        /// The cores that the run held. A thread is not a core.
+        billed_cores: Option<i32> => 3 = "the least of workers, cpus_used, the most workers alive at once, and its nodes' logical CPUs",
+        /// MAQAO's estimate of the speed-up if every loop were fully vectorised.
+        speedup_if_fully_vectorised: Option<f64> as POTENTIAL => 3,
+        /// The same if all floating-point arithmetic were.
+        speedup_if_fp_vectorised: Option<f64> as POTENTIAL => 3,
+        /// The same if MPI and the threading runtimes took no time.
+        speedup_if_perfect_runtime: Option<f64> as POTENTIAL => 3,
+        /// The same if the work were also evenly spread.
+        speedup_if_perfect_runtime_and_balance: Option<f64> as POTENTIAL => 3,
+        /// MAQAO's score for reading memory in order.
+        array_access_efficiency: Option<f64> as GOOD_PERCENT => 3,
+        /// The share of time in the program's own code.
+        user_time: Option<f64> as GOOD_PERCENT => 3,
+        /// The share of time in the loops that MAQAO analysed.
+        loops_time: Option<f64> as GOOD_PERCENT => 3,
+        /// MAQAO's score for the compiler's flags.
+        compilation_options: Option<f64> as GOOD_PERCENT => 3,
+        /// The share of time for which threads stayed on one CPU.
+        affinity_stability: Option<f64> as GOOD_PERCENT => 3,
+        /// The threads' time on a CPU as a share of their lifetimes.
+        activity_ratio: Option<f64> as GOOD_PERCENT => 3,
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) use thread_columns::{NodeFacts, ProcessFacts, Thread};
 pub use value::Value;
 pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
 
+use std::sync::LazyLock;
+
 /// The lake format that this release writes, and the newest that it reads.
 pub(crate) const FORMAT: u64 = 3;
 
@@ -34,6 +36,26 @@ pub(crate) struct Spec {
     pub formula: Option<&'static str>,
     doc: &'static str,
 }
+
+/// The members of `summary`, as `ovq columns` lists them.
+pub(crate) static SUMMARY: LazyLock<Vec<Spec>> = LazyLock::new(|| {
+    let spec = |name: &str, doc: String| Spec {
+        name: format!("summary.{name}").leak(),
+        ty: Type::Text,
+        meaning: Meaning::PLAIN,
+        since: 2,
+        formula: None,
+        doc: doc.leak(),
+    };
+    let of_system = sets::SYSTEM_FACTS.iter().map(|fact| match fact.titles.first() {
+        Some(title) => spec(fact.name, format!("The machine's \"{title}\" in index.html.")),
+        None => spec(fact.name, format!("The machine's {} in local_vars.csv.", fact.variable)),
+    });
+    let figures = sets::FIGURES
+        .iter()
+        .map(|fact| spec(fact.name, format!("The text of the column {}.", fact.name)));
+    of_system.chain(figures).collect()
+});
 
 impl Spec {
     /// Whether it came after the language's names were released. A name that a user gives, or a

@@ -80,7 +80,7 @@ record! {
         tags: Option<String>,
         /// The report's path as given; archive!member inside an archive.
         source: String,
-        /// The form of the report: html, tabs, markdown, glued, aligned or csv.
+        /// The form of the report: html, tabs, markdown, glued, aligned or csv; lprof for a run without a page.
         dialect: String,
         /// The version of MAQAO that wrote the report.
         maqao_version: Option<String>,
@@ -90,5 +90,11 @@ record! {
         summary: Option<String> => 2,
         /// cpu_model; without it, the host names with their digits left out.
         machine_kind: Option<String> => 3,
+        /// The last -O flag of compiler_flags, such as O2 or Ofast.
+        opt_level: Option<String> => 3,
+        /// The compiler's version; for AOCC and icx their own, and not clang's.
+        compiler_version: Option<String> => 3,
+        /// MAQAO's checks that the run failed, sorted and joined by commas; empty if it passed all.
+        failed_checks: Option<String> => 3,
     }
 }

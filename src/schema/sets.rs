@@ -30,17 +30,63 @@ pub(crate) fn to_cell(members: &Members) -> Option<String> {
     serde_json::to_string(members).ok()
 }
 
-/// The members of `summary` that describe the machine, and not the run's outcome, with their rows
-/// in index.html.
-pub(crate) const SYSTEM_FACTS: [(&str, &[&str]); 10] = [
-    ("os_version", &["OS Version"]),
-    ("cores", &["Number of Cores"]),
-    ("cache_size", &["Cache Size"]),
-    ("frequency_governor", &["Frequency Governor"]),
-    ("frequency_driver", &["Frequency Driver"]),
-    ("huge_pages", &["Huge Pages"]),
-    ("sockets", &["Number of sockets"]),
-    ("cores_per_socket", &["Number of cores per socket"]),
-    ("hyperthreading", &["Hyperthreading"]),
-    ("maximal_frequency", &["Maximal Frequency"]),
+/// A member of `summary`, and where MAQAO states it.
+pub(crate) struct Fact {
+    pub name: &'static str,
+    /// Of its row in index.html, in every version.
+    pub titles: &'static [&'static str],
+    /// Its name in local_vars.csv or global_metrics.csv.
+    pub variable: &'static str,
+}
+
+const fn fact(name: &'static str, titles: &'static [&'static str], variable: &'static str) -> Fact {
+    Fact { name, titles, variable }
+}
+
+/// Those that describe the machine, and not the run's outcome.
+pub(crate) const SYSTEM_FACTS: [Fact; 11] = [
+    fact("os_version", &["OS Version"], "os_version"),
+    fact("cores", &["Number of Cores"], "cpui_cpu_cores"),
+    fact("cache_size", &["Cache Size"], "cpui_cache_size"),
+    fact("frequency_governor", &["Frequency Governor"], "scaling_governor"),
+    fact("frequency_driver", &["Frequency Driver"], "driver_frequency"),
+    fact("huge_pages", &["Huge Pages"], "huge_pages"),
+    fact("sockets", &["Number of sockets"], "sockets"),
+    fact("cores_per_socket", &["Number of cores per socket"], "cores_per_socket"),
+    fact("threads_per_core", &[], "threads_per_core"),
+    fact("hyperthreading", &["Hyperthreading"], ""),
+    fact("maximal_frequency", &["Maximal Frequency"], ""),
 ];
+
+/// Those that are numbers. Each is also a column of `runs`.
+pub(crate) const FIGURES: [Fact; 10] = [
+    fact("speedup_if_fully_vectorised", &["Fully Vectorised"], "speedup_if_fully_vectorised"),
+    fact("speedup_if_fp_vectorised", &["FP Vectorised"], "speedup_if_fp_vect"),
+    fact(
+        "speedup_if_perfect_runtime",
+        &["Perfect OpenMP + MPI + Pthread", "Perfect OpenMP/MPI/Pthread/TBB"],
+        "speedup_if_perfect_MPI_OMP_PTHREAD",
+    ),
+    fact(
+        "speedup_if_perfect_runtime_and_balance",
+        &[
+            "Perfect OpenMP + MPI + Pthread + Perfect Load Distribution",
+            "Perfect OpenMP/MPI/Pthread/TBB + Perfect Load Distribution",
+        ],
+        "speedup_if_perfect_MPI_OMP_PTHREAD_LOAD_DISTRIBUTION",
+    ),
+    fact("array_access_efficiency", &["Array Access Efficiency (%)"], "array_access_efficiency"),
+    fact("user_time", &["Time in user code (%)"], "user_time"),
+    fact("loops_time", &["Time in analyzed loops (%)", "Time in loops (%)"], "loops_time"),
+    fact("compilation_options", &["Compilation Options Score (%)"], "compilation_options"),
+    fact("affinity_stability", &["Affinity Stability (%)"], "affinity_stability"),
+    fact("activity_ratio", &["Activity Ratio (%)"], "activity_ratio"),
+];
+
+impl Set {
+    /// Which way a member is better, if it is one of the figures of `summary`.
+    pub fn better(self, key: &str) -> Option<super::Better> {
+        let is_figure = self.prefix == "summary" && FIGURES.iter().any(|figure| figure.name == key);
+        super::Level::Runs.column(key).filter(|_| is_figure)?.meaning.better
+    }
+}

@@ -54,5 +54,13 @@ record! {
         omp_s: Option<f64> as SECONDS,
         /// The part of time_s outside MPI and the threading runtimes.
         useful_s: Option<f64> as SECONDS = "time_s - mpi_s - omp_s",
+        /// The part of time_s in input and output.
+        io_s: Option<f64> as SECONDS => 3,
+        /// The part of time_s in allocating memory.
+        memory_s: Option<f64> as SECONDS => 3,
+        /// The part of time_s in the math library.
+        math_s: Option<f64> as SECONDS => 3,
+        /// The part of time_s in the operating system.
+        system_s: Option<f64> as SECONDS => 3,
     }
 }

@@ -112,6 +112,7 @@ pub(crate) fn compare<T>(
     }
     let mut notes = [runs[0].notes(), runs[1].notes()].concat();
     notes.dedup();
+    notes.extend(metric.warning.clone());
     let mut found = Findings {
         runs: &runs[0],
         keys: keys.names(),

@@ -12,14 +12,33 @@ const NOTABLE: f64 = 0.1;
 const LARGE: f64 = 0.2;
 
 pub(super) fn of(portrait: &Portrait) -> Vec<String> {
-    let findings =
-        [off_cpu, evenness, main_threads, waiting, overhead, causes, left_out, not_as_declared];
+    let findings = [
+        in_turn,
+        off_cpu,
+        evenness,
+        main_threads,
+        waiting,
+        overhead,
+        causes,
+        left_out,
+        not_as_declared,
+    ];
     findings.into_iter().filter_map(|finding| finding(portrait)).collect()
 }
 
 /// Whether even the slowest thread was off its CPU for long. Equal times are then no all-clear.
 fn is_often_off_cpu(Portrait { metrics, breakdown, .. }: &Portrait) -> bool {
     breakdown.share(breakdown.whole_s - metrics.max_time_s) >= NOTABLE
+}
+
+fn in_turn(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
+    let cores = metrics.billed_cores.filter(|&cores| {
+        cores < run.facts.workers && crate::model::cores::may_have_run_in_turn(run)
+    })?;
+    Some(format!(
+        "No thread was on a CPU for half of the wall time, so the threads may have run in turn. The cost is that of {}.",
+        counted(cores as usize, "core")
+    ))
 }
 
 fn off_cpu(portrait: &Portrait) -> Option<String> {

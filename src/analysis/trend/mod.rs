@@ -165,6 +165,7 @@ impl<'a> Findings<'a> {
     pub fn of(placed: &'a Placed, options: &TrendOptions) -> Result<Self> {
         let Placed { runs, order, metric, .. } = placed;
         let mut notes = runs.notes().to_vec();
+        notes.extend(metric.warning.clone());
         let series = placed.series(&mut notes);
         let pooled: Vec<_> =
             runs.rows().filter(|run| run.text("hosts") == machines::SEVERAL).collect();

@@ -3,8 +3,11 @@
 mod app;
 mod compiler;
 mod functions;
+mod loops;
 mod neighbours;
 mod qaas;
+
+pub(super) use neighbours::pageless_run;
 
 use super::files::Document;
 use super::parse::Page;
@@ -16,7 +19,7 @@ use crate::schema::RunFacts;
 pub(super) fn complete(page: &mut Page, document: &Document<'_>, with_functions: bool) {
     let titles: Vec<_> = page.runs.iter().map(|run| run.facts.experiment_name.clone()).collect();
     if let Some(folder) = document.folder {
-        neighbours::read(page, document.text, folder, with_functions);
+        neighbours::read(page, document, folder, with_functions);
     }
     for (run, title) in page.runs.iter_mut().zip(titles) {
         if run.facts.wall_time_s.is_none() {

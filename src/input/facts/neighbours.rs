@@ -2,14 +2,16 @@
 //! damaged or mismatched one leaves nulls and a warning.
 
 use super::functions::Sources;
-use super::{app, compiler};
+use super::{app, compiler, loops};
 use crate::base::error::Warning;
-use crate::input::files::{Folder, Neighbour};
+use crate::input::files::{Document, Folder, Neighbour};
 use crate::input::parse::helpers::Shielded;
-use crate::input::parse::neighbours::{Summary, Unusable, index, lprof, variables};
-use crate::input::parse::{self, Page};
+use crate::input::parse::neighbours::{
+    Summary, Unusable, checks, config, index, lprof, quality, variables,
+};
+use crate::input::parse::{self, Page, pageless};
 use crate::model::Run;
-use crate::schema::sets;
+use crate::schema::{RunFacts, sets};
 
 pub(super) const SHARED: &str = "../../shared/";
 
@@ -26,14 +28,39 @@ struct Shared {
     /// The folders that the function files may be in.
     lprof_folders: Vec<String>,
     most_pthread: f64,
+    failed_checks: Option<String>,
+    /// The run's own folder, unless that is of another run.
+    folder: Option<String>,
 }
 
-pub(super) fn read(page: &mut Page, text: &str, folder: &dyn Folder, with_functions: bool) {
+/// The run with this `number`, from the text of its categorisation in `folder`.
+pub(in crate::input) fn pageless_run(
+    csv: &str,
+    number: i32,
+    folder: &dyn Folder,
+) -> Result<Page, Unusable> {
+    let mut warnings = Vec::new();
+    let mut neighbours = Neighbours { folder, warnings: &mut warnings };
+    let facts = neighbours.read(&format!("{SHARED}run_{number}/"), Neighbour::CONFIG, config::read);
+    let facts = neighbours.accept(Neighbour::CONFIG, facts).unwrap_or_default();
+    let labels = neighbours.read("", Neighbour::RANKS, pageless::labels);
+    let labels = neighbours.accept(Neighbour::RANKS, labels).unwrap_or_default();
+    let page = pageless::read(csv, &labels, RunFacts { run_index: number, ..facts })?;
+    Ok(Page { warnings, ..page })
+}
+
+pub(super) fn read(
+    page: &mut Page,
+    document: &Document<'_>,
+    folder: &dyn Folder,
+    with_functions: bool,
+) {
     let mut neighbours = Neighbours { folder, warnings: &mut page.warnings };
-    let columns = neighbours.read("", Neighbour::INDEX, index::read);
+    let has_page = document.categorised_run.is_none();
+    let columns = has_page.then(|| neighbours.read("", Neighbour::INDEX, index::read)).flatten();
     let columns = neighbours.accept(Neighbour::INDEX, columns);
     let has_shared = folder.may_have_folder(SHARED);
-    let mut functions = Sources::new(folder, text, with_functions);
+    let mut functions = Sources::new(folder, document.text, with_functions);
     for (run, shielded) in page.runs.iter_mut().zip(&page.shielded) {
         let column =
             columns.as_ref().map(|columns| match columns.get(run.facts.run_index as usize) {
@@ -44,7 +71,10 @@ pub(super) fn read(page: &mut Page, text: &str, folder: &dyn Folder, with_functi
         let shared =
             if has_shared { neighbours.shared(run, shielded, &index) } else { Shared::default() };
         functions.read(run, &shared.lprof_folders, shared.most_pthread, neighbours.warnings);
-        fill(run, index, shared);
+        if with_functions {
+            neighbours.loop_quality(run, shared.folder.as_deref(), has_page);
+        }
+        fill(run, index, shared, has_page);
     }
 }
 
@@ -133,11 +163,50 @@ impl Neighbours<'_> {
         }
         let global = self.read(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics);
         shared.global = self.accept(Neighbour::GLOBAL_METRICS, global).unwrap_or_default();
+        shared.failed_checks = self.failed_checks(&own);
+        shared.folder = Some(own);
         shared
+    }
+
+    /// `None` if either file is unusable, since the list would then look whole.
+    fn failed_checks(&mut self, folder: &str) -> Option<String> {
+        let mut all = Vec::new();
+        for file in [Neighbour::BUILD_CHECKS, Neighbour::RUN_CHECKS] {
+            if let Some(outcome) = self.read(folder, file, checks::read) {
+                all.extend(self.accept(file, Some(outcome))?);
+            }
+        }
+        checks::failed(&all)
+    }
+
+    /// The page describes only the first run of an experiment.
+    fn loop_quality(&mut self, run: &mut Run, own_folder: Option<&str>, has_page: bool) {
+        let from_csv = own_folder
+            .and_then(|folder| self.read(folder, Neighbour::LOOP_QUALITY, quality::from_csv));
+        let mut analysed = self.accept(Neighbour::LOOP_QUALITY, from_csv);
+        if analysed.is_none() && has_page && run.facts.run_index == 0 {
+            let from_page = self.read("", Neighbour::LOOP_QUALITY_PAGE, quality::from_page);
+            analysed = self.accept(Neighbour::LOOP_QUALITY_PAGE, from_page);
+        }
+        if let Some(Err(reason)) = analysed.map(|analysed| loops::add_quality(run, analysed)) {
+            self.warnings.push(Warning::new(
+                "loop files",
+                format!("the loop files were not used: {reason}"),
+            ));
+        }
     }
 }
 
-fn fill(run: &mut Run, index: Summary, Shared { local, global, .. }: Shared) {
+fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
+    let Shared { local, global, failed_checks, .. } = shared;
+    // Beside a page, index.html has all of these but one.
+    let variables = local
+        .further
+        .iter()
+        .chain(&global.further)
+        .filter(|(name, _)| !has_page || *name == "threads_per_core");
+    index.further.extend(variables.map(|(name, value)| (name.clone(), value.clone())));
+    run.facts.failed_checks = failed_checks;
     let facts = &mut run.facts;
     facts.hidden_threads = index.hidden_threads;
     facts.summary = sets::to_cell(&index.further);
@@ -149,7 +218,7 @@ fn fill(run: &mut Run, index: Summary, Shared { local, global, .. }: Shared) {
     facts.microarchitecture = local.microarchitecture.or(index.microarchitecture);
     facts.maqao_version = index.version.or(local.version);
     facts.experiment_name = index.experiment_name.or(facts.experiment_name.take());
-    facts.executable = index.executable;
+    facts.executable = index.executable.or(facts.executable.take());
 
     // Libraries are listed too; the program's own line is the one to describe it.
     let program = facts.executable.as_deref().map(app::file_name);

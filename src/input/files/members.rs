@@ -1,5 +1,6 @@
 //! The members of an archive that matter, set aside until all are known.
 
+use super::experiment::{ABORTED, no_run};
 use super::folder::Folder;
 use super::packing::Packing;
 use super::{Neighbour, Visit, names, resembles_report};
@@ -8,7 +9,7 @@ use crate::base::limits::SNIFF_BYTES;
 use crate::base::spool::Blob;
 use crate::input::parse::decode;
 use crate::input::parse::functions::page::drop_environment;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
@@ -18,6 +19,8 @@ pub(super) struct Members<'a> {
     by_path: HashMap<PathBuf, Blob>,
     /// Those that may be reports or archives, under the names that the archive gives them.
     candidates: Vec<(PathBuf, Blob)>,
+    /// The neighbours that stand for an experiment if it has no page.
+    stand_ins: Vec<(PathBuf, Blob)>,
     compressor: zstd::bulk::Compressor<'static>,
 }
 
@@ -27,6 +30,7 @@ impl<'a> Members<'a> {
             archive,
             by_path: HashMap::default(),
             candidates: Vec::new(),
+            stand_ins: Vec::new(),
             compressor: Default::default(),
         }
     }
@@ -77,6 +81,11 @@ impl<'a> Members<'a> {
         self.by_path.insert(normal(&path), blob.clone());
         if names::neighbour(&path).is_none() {
             self.candidates.push((path, blob));
+        } else if names::categorised_run(&path).is_some()
+            || names::is_index(&path)
+            || names::neighbour(&path) == Some(Neighbour::LOCAL_VARS)
+        {
+            self.stand_ins.push((path, blob));
         }
     }
 
@@ -88,10 +97,39 @@ impl<'a> Members<'a> {
         self.archive.receiver.refuse(error.in_file(self.source(member)));
     }
 
+    /// The members that stand for the experiments without a page: their categorisations, or else
+    /// the index.html that tells why they have no run.
+    fn in_place_of_pages(&self) -> Vec<&(PathBuf, Blob)> {
+        // Both `RESULTS/x/page` and `shared/x/file` are this deep.
+        let experiment =
+            |path: &Path| normal(path).ancestors().nth(3).map(Path::to_owned).unwrap_or_default();
+        let pages =
+            self.candidates.iter().map(|(path, _)| path).filter(|path| names::has_neighbours(path));
+        let mut settled: HashSet<_> = pages.map(|path| experiment(path)).collect();
+        let mut chosen = Vec::new();
+        for is_next in [|path: &Path| names::categorised_run(path).is_some(), names::is_index] {
+            chosen.extend(
+                self.stand_ins
+                    .iter()
+                    .filter(|(path, _)| is_next(path) && !settled.contains(&experiment(path))),
+            );
+            settled.extend(chosen.iter().map(|(path, _)| experiment(path)));
+        }
+        for (path, _) in &self.stand_ins {
+            if settled.insert(experiment(path))
+                && (self.archive.claimed || self.archive.receiver.claims(&normal(path)))
+            {
+                let source = self.source(&experiment(path));
+                self.archive.receiver.warn(&source, no_run(&source, ABORTED));
+            }
+        }
+        chosen
+    }
+
     pub fn read(&self) {
         let (archive, members) = (self.archive, &self.by_path);
         let mut claimed = Vec::new();
-        for (path, blob) in &self.candidates {
+        for (path, blob) in self.candidates.iter().chain(self.in_place_of_pages()) {
             if archive.claimed || archive.receiver.claims(&normal(path)) {
                 claimed.push((path, self.source(path), blob));
             }

@@ -1,6 +1,7 @@
 //! Folders, archives and standard input to named texts and their neighbours.
 
 mod archive;
+mod experiment;
 mod folder;
 mod members;
 mod meter;
@@ -10,13 +11,14 @@ mod packing;
 mod stamps;
 mod walk;
 
+pub(crate) use experiment::no_run;
 pub(crate) use folder::Folder;
 pub(crate) use neighbour::Neighbour;
 pub(crate) use stamps::Stamps;
 pub(crate) use walk::{Found, Visitor, walk};
 
 use super::parse::{self, html};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, Warning};
 use crate::base::limits::{ARCHIVE_DEPTH, MIB, SNIFF_BYTES};
 use crate::base::spool::Spool;
 use meter::Meter;
@@ -36,6 +38,8 @@ pub(crate) struct Document<'a> {
     pub text: &'a str,
     /// Where its neighbours are, if it is a page that has any.
     pub folder: Option<&'a dyn Folder>,
+    /// The number of its run, if it is a categorisation in place of a page.
+    pub categorised_run: Option<i32>,
 }
 
 /// Takes what is found in one file, from many threads at once.
@@ -49,6 +53,7 @@ pub(crate) trait Receiver: Sync {
     /// The user has named a Parquet or Arrow file.
     fn table_file(&self, path: &Path);
     fn refuse(&self, error: Error);
+    fn warn(&self, source: &str, warning: Warning);
     fn spool(&self) -> &Spool;
 }
 
@@ -144,6 +149,11 @@ impl Visit<'_> {
         reader: &mut dyn Read,
         file: Option<(&File, u64)>,
     ) -> Result<()> {
+        if self.named && names::is_spreadsheet(self.path) {
+            let reason = "ovq reads no spreadsheet; give it the experiment's folder, or the topology table saved as CSV";
+            self.receiver.warn(self.source, no_run(self.source, reason));
+            return Ok(());
+        }
         let is_tar = matches!(packing, Packing::Tar);
         let is_unnamed_stream =
             matches!(packing, Packing::Stream(_)) && self.path.extension().is_none();
@@ -177,12 +187,17 @@ impl Visit<'_> {
         }
         let is_whole = (bytes.len() as u64) < SNIFF_BYTES;
         let start = parse::decode(&bytes);
-        if !self.is_worth_reading(&start, is_whole)? {
+        let categorised_run = names::categorised_run(self.path);
+        if categorised_run.is_none()
+            && (self.is_index_without_runs(&start) || !self.is_worth_reading(&start, is_whole)?)
+        {
             return Ok(());
         }
-        let folder = self.folder.filter(|_| names::has_neighbours(self.path));
-        let hand_over =
-            |text: &str| self.receiver.document(&Document { source: self.source, text, folder });
+        let folder =
+            self.folder.filter(|_| names::has_neighbours(self.path) || categorised_run.is_some());
+        let hand_over = |text: &str| {
+            self.receiver.document(&Document { source: self.source, text, folder, categorised_run })
+        };
         if is_whole {
             return hand_over(&start);
         }
@@ -196,6 +211,15 @@ impl Visit<'_> {
             self.meter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
         }
         hand_over(&parse::decode(&bytes))
+    }
+
+    /// An index.html comes here only if nothing beside it has runs. Says so, if it is ONE View's.
+    fn is_index_without_runs(&self, start: &str) -> bool {
+        let is_index = names::is_index(self.path) && !resembles_report(start);
+        let reason = is_index.then(|| experiment::reason_of_index(start)).flatten();
+        reason
+            .inspect(|reason| self.receiver.warn(self.source, no_run(self.source, reason)))
+            .is_some()
     }
 
     /// Judges a file by its name and its `start`, which may be the whole of it.

@@ -34,6 +34,35 @@ pub(super) fn has_neighbours(path: &Path) -> bool {
     name(path).get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"topology"))
 }
 
+/// The number of the run, if `path` is the categorisation in one of its folders under `shared`.
+pub(super) fn categorised_run(path: &Path) -> Option<i32> {
+    let folder = path.parent().filter(|_| neighbour(path) == Some(Neighbour::CATEGORIES))?;
+    let folder = str::from_utf8(name(folder)).ok()?;
+    match folder
+        .strip_prefix("lprof_npsu_")
+        .or(folder.strip_prefix("lprof_"))
+        .unwrap_or(folder)
+        .strip_prefix("run_")
+    {
+        Some(number) => number.parse().ok().filter(|number| *number >= 0),
+        None => ["lprof", "lprof_npsu"].contains(&folder).then_some(0),
+    }
+}
+
+pub(super) fn is_index(path: &Path) -> bool {
+    neighbour(path) == Some(Neighbour::INDEX)
+}
+
+pub(super) fn is_html(path: &Path) -> bool {
+    name(path).ends_with(b".html")
+}
+
+pub(super) fn is_spreadsheet(path: &Path) -> bool {
+    path.extension().is_some_and(|found| {
+        ["xlsx", "xlsm", "ods"].iter().any(|known| found.eq_ignore_ascii_case(known))
+    })
+}
+
 pub(super) fn neighbour(path: &Path) -> Option<Neighbour> {
     Neighbour::called(path.parent().map_or(&[][..], name), name(path))
 }

@@ -27,6 +27,12 @@ neighbours! {
     GLOBAL_METRICS = Self::of_run("global_metrics.csv");
     CATEGORIES = Self::of_run("lprof_categorization.csv");
     CPUS = Self::of_run("lprof_CPUs.csv");
+    RANKS = Self::of_run("lprof_ranks_labels.csv");
+    CONFIG = Self::of_run("config.json");
+    BUILD_CHECKS = Self::of_run("summary_0.json");
+    RUN_CHECKS = Self::of_run("summary_1.json");
+    LOOP_QUALITY = Self { only_for_functions: true, ..Self::of_run("expert_loops.csv") };
+    LOOP_QUALITY_PAGE = Self { only_for_functions: true, ..Self::of_run("expert_summary.html") };
     CATEGORY_NAMES = Self::of_run("lprof_functions_cats_headers.csv");
     // These can correct a thread's useful time.
     FUNCTIONS = Self { only_for_functions: false, ..Self::of_thread("lprof_functions_", ".csv") };

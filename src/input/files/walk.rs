@@ -1,8 +1,9 @@
 //! Finds the files below an input, in parallel, and hands each on as soon as it is found.
 
+use super::experiment::{self, Runs};
 use super::names::{self, Kind};
 use super::unreadable;
-use crate::base::error::Error;
+use crate::base::error::{Error, Warning};
 use rayon::prelude::*;
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -26,19 +27,26 @@ struct Listing {
     folders: Vec<Place>,
     /// The folders that links lead to.
     links: Vec<Place>,
+    is_aborted: bool,
 }
 
 /// Takes what a walk finds, from many threads at once.
 pub(crate) trait Visitor: Sync {
     fn files(&self, files: Vec<Found>);
     fn refuse(&self, error: Error);
+    /// This experiment gives no run.
+    fn pass_over(&self, experiment: &Path, warning: Warning);
     fn is_called_off(&self) -> bool;
 }
 
 pub(crate) fn walk(input: &Path, visitor: &dyn Visitor) {
     let is_folder = input != "-" && input.is_dir();
     let Some(real) = is_folder.then(|| fs::canonicalize(input).ok()).flatten() else {
-        return visitor.files(vec![Found { path: input.to_owned(), below: None }]);
+        let mut paths = experiment::behind_page(input);
+        if paths.is_empty() {
+            paths.push(input.to_owned());
+        }
+        return visitor.files(paths.into_iter().map(|path| Found { path, below: None }).collect());
     };
     // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its
     // own name.
@@ -67,10 +75,17 @@ impl Walk<'_> {
         if self.visitor.is_called_off() {
             return Vec::new();
         }
-        let Listing { files, mut folders, mut links } = list(folder).unwrap_or_else(|cause| {
-            self.visitor.refuse(unreadable(cause).in_file(folder.path.display()));
-            Listing::default()
-        });
+        let Listing { files, mut folders, mut links, is_aborted } =
+            list(folder).unwrap_or_else(|cause| {
+                self.visitor.refuse(unreadable(cause).in_file(folder.path.display()));
+                Listing::default()
+            });
+        if is_aborted {
+            self.visitor.pass_over(
+                &folder.path,
+                experiment::no_run(&folder.path.to_string_lossy(), experiment::ABORTED),
+            );
+        }
         if self.roots.len() > 1 {
             folders.retain(|folder| !self.roots.contains(&folder.real));
         }
@@ -94,7 +109,22 @@ fn list(folder: &Place) -> io::Result<Listing> {
     entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
     let kind = Kind::of(&folder.path, entries.iter().map(|(path, _)| path.as_path()));
     let mut listing = Listing::default();
+    if let Kind::Experiment = kind {
+        match experiment::runs_of(&folder.path) {
+            Runs::OnPages => {}
+            Runs::Categorised(files) => listing.files = files,
+            Runs::None { has_index } => listing.is_aborted = !has_index,
+        }
+    }
+    let has_page = entries.iter().any(|(path, _)| names::has_neighbours(path));
     for (path, own_type) in entries {
+        // index.html is read only to say why there is no run.
+        if names::is_index(&path) && own_type.is_file() && !has_page {
+            if experiment::of_report(&folder.path).is_empty() {
+                listing.files.push(path);
+            }
+            continue;
+        }
         if kind.passes_over_file(&path) || !own_type.is_file() && kind.passes_over_folder(&path) {
             continue;
         }

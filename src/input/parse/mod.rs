@@ -12,6 +12,7 @@ mod launch;
 pub(crate) mod neighbours;
 mod number;
 mod page;
+pub(crate) mod pageless;
 mod text;
 mod words;
 

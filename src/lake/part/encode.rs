@@ -14,7 +14,8 @@ use std::io::Write;
 /// Encodes a part in memory, at about 10 bytes a thread.
 pub(crate) fn encode(runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
-    let footer = Footer { function_rows, ..Footer::replacing(replaces.to_vec()) };
+    let has_loops = runs.iter().any(|run| run.knowledge.details.has_loops);
+    let footer = Footer { function_rows, has_loops, ..Footer::replacing(replaces.to_vec()) };
     let twins = [Level::Threads, Level::Runs];
     let further: Vec<_> = Level::of_profile().collect();
     let outs = |levels: &[Level]| levels.iter().map(|&level| (level, Vec::new())).collect();
@@ -48,8 +49,10 @@ fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
                 properties.set_column_encoding(spec.name.into(), Encoding::DELTA_BINARY_PACKED);
         }
         // Times in hundredths repeat; figures computed from them do not.
-        let is_computed = matches!(spec.name, "mpi_s" | "omp_s" | "useful_s")
-            || level != Level::Threads && spec.ty == Type::Float;
+        let is_computed = matches!(
+            spec.name,
+            "mpi_s" | "omp_s" | "useful_s" | "io_s" | "memory_s" | "math_s" | "system_s"
+        ) || level != Level::Threads && spec.ty == Type::Float;
         properties =
             properties.set_column_dictionary_enabled(spec.name.into(), !ascends && !is_computed);
     }

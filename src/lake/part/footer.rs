@@ -16,6 +16,9 @@ pub(crate) struct Footer {
     /// The part's rows in `thread_functions`.
     #[serde(default)]
     pub function_rows: usize,
+    /// From format 3 on, a run can have loops without functions.
+    #[serde(default)]
+    pub has_loops: bool,
     /// In a further table: which of the part's runs each row group is about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Range<usize>>,
@@ -23,7 +26,7 @@ pub(crate) struct Footer {
 
 impl Footer {
     pub fn replacing(replaces: Vec<String>) -> Self {
-        Self { format: FORMAT, replaces, function_rows: 0, groups: Vec::new() }
+        Self { format: FORMAT, replaces, function_rows: 0, has_loops: false, groups: Vec::new() }
     }
 
     pub(super) fn entry(&self) -> KeyValue {

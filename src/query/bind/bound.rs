@@ -47,7 +47,12 @@ pub(super) struct Leaders {
 }
 
 impl Bound {
+    /// A query that needs no newer column means what it did before there were any.
     pub fn new(text: &str, clauses: Clauses) -> Result<Self> {
+        Self::bind(text, clauses.clone(), true).or_else(|_| Self::bind(text, clauses, false))
+    }
+
+    fn bind(text: &str, clauses: Clauses, hides_newer: bool) -> Result<Self> {
         let level = clauses.level.unwrap_or(Level::Runs);
         let bound = Self {
             level,
@@ -64,7 +69,9 @@ impl Bound {
             spare: Vec::new(),
             note: None,
         };
-        Binder { scope: Scope::new(text, level), bound, clauses }.bind()
+        let mut scope = Scope::new(text, level);
+        scope.hides_newer = hides_newer;
+        Binder { scope, bound, clauses }.bind()
     }
 
     /// The rows that meet `conditions`.

@@ -13,6 +13,8 @@ pub(crate) struct Column {
     pub(in crate::query) expr: Expr,
     /// Which way it is better; `None` where that could be either.
     pub better: Option<Better>,
+    /// Whether `better` is only the default, though a part of it is better higher.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +42,7 @@ impl Columns {
             }?;
             let better = match item.node.kind {
                 Kind::Name(_) => typed.meaning.better.or(Some(Better::Lower)),
+                Kind::Member(set, ref key) if let Some(better) = set.better(key) => Some(better),
                 _ if may_be_better_higher(&item.node, &scope) => None,
                 _ => Some(Better::Lower),
             };
@@ -48,7 +51,9 @@ impl Columns {
                 ty: typed.ty().in_results(),
                 meaning: typed.meaning,
             };
-            columns.push(Column { heading, expr: typed.expr, better });
+            let is_higher = |kind: &Kind| matches!(kind, Kind::Member(set, key) if set.better(key) == Some(Better::Higher));
+            let is_doubtful = better == Some(Better::Lower) && item.node.find(is_higher).is_some();
+            columns.push(Column { heading, expr: typed.expr, better, is_doubtful });
         }
         Ok(Self(columns))
     }

@@ -167,7 +167,7 @@ impl Binder<'_> {
                 || mentioned.iter().any(|known| known == name)
         };
         for spec in level.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
-            if let Some(typed) = self.scope.column(spec.name)
+            if let Some(typed) = self.scope.any_column(spec.name)
                 && !brief.iter().any(|taken| taken == spec.name)
             {
                 self.bound.output.push((spec.into(), typed.expr));

@@ -123,6 +123,23 @@ impl Scope<'_> {
         Ok(Typed::plain(Expr::call(function, [number.expr], ty)))
     }
 
+    /// The first of some tags in the order of `sort`: by their numbers, if any is one.
+    fn end_of_members(&mut self, member: &Typed, is_max: bool) -> Typed {
+        let texts = member.expr.clone();
+        let numbers = Expr::call(Function::Number, [texts.clone()], Ty::Float);
+        let [by_number, by_text] = if is_max {
+            [Reduction::ArgMax, Reduction::Max]
+        } else {
+            [Reduction::ArgMin, Reduction::Min]
+        };
+        let ends =
+            [Aggregate::new(by_number, [texts.clone(), numbers]), Aggregate::new(by_text, [texts])];
+        let ends = ends.map(|end| {
+            Expr::column(self.keys.len() + place_in(&mut self.aggregates, end), Ty::Text)
+        });
+        member.with(Expr::new(Bound::Coalesce, ends, Ty::Text))
+    }
+
     fn aggregate(
         &mut self,
         reduction: &Reduction,
@@ -143,6 +160,11 @@ impl Scope<'_> {
                     typed => typed,
                 },
             });
+        }
+        if let (Min | Max, [member]) = (reduction, &arguments[..])
+            && member.is_open
+        {
+            return Ok(self.end_of_members(member, *reduction == Max));
         }
         let exprs: Vec<_> = arguments.iter().map(|argument| argument.expr.clone()).collect();
         let aggregate = Aggregate { is_distinct, ..Aggregate::new(reduction.clone(), exprs) };

@@ -48,6 +48,8 @@ pub(super) struct Scope<'a> {
     columns: Vec<&'static Spec>,
     /// Whether the text chooses whole runs, and so can have no `from`.
     pub is_about_runs: bool,
+    /// Whether the newer columns are out of reach of names.
+    pub hides_newer: bool,
     /// The query's items, whose names any clause can use.
     pub items: Vec<Item>,
     /// The default columns of `groupby`, whose names stay usable beside a `show`.
@@ -96,6 +98,7 @@ impl<'a> Scope<'a> {
             level,
             columns: level.query_columns(),
             is_about_runs: false,
+            hides_newer: false,
             items: Vec::new(),
             defaults: Vec::new(),
             open_items: Vec::new(),
@@ -119,6 +122,14 @@ impl<'a> Scope<'a> {
     }
 
     pub fn column(&self, name: &str) -> Option<Typed> {
+        let is_hidden = |spec: &&Spec| {
+            self.hides_newer && spec.is_newer() && spec.name.eq_ignore_ascii_case(name)
+        };
+        self.any_column(name).filter(|_| !self.columns.iter().any(is_hidden))
+    }
+
+    /// The same, hidden or not.
+    pub fn any_column(&self, name: &str) -> Option<Typed> {
         let at = self.columns.iter().position(|spec| spec.name.eq_ignore_ascii_case(name))?;
         Some(Typed {
             expr: Expr::column(at, self.columns[at].ty.into()),
@@ -167,6 +178,7 @@ impl<'a> Scope<'a> {
                     self.column(set.column).map_or(Expr::null(Ty::Text), |column| column.expr);
                 Typed {
                     is_open: true,
+                    meaning: Meaning { better: set.better(key), ..Meaning::PLAIN },
                     ..Typed::plain(Expr::call(
                         Function::Member { is_empty_null: true },
                         [objects, Expr::text(key)],

@@ -63,6 +63,8 @@ pub(crate) struct ProfileBuilder {
     /// How far the rounding of the present thread's rows can add up.
     rounding_s: f64,
     loop_places: HashMap<(u32, i32), usize>,
+    /// For each loop: the last thread that listed it.
+    last_threads: HashMap<usize, u32>,
     /// The present thread's time in loops, by function.
     in_loops: HashMap<u32, f64>,
 }
@@ -142,9 +144,12 @@ impl ProfileBuilder {
             loops.len() - 1
         });
         let row = &mut loops[place];
-        row.loop_threads += 1;
+        if self.last_threads.insert(place, self.thread) == Some(self.thread) {
+            return Err("a thread's file lists a loop twice".into());
+        }
+        *row.loop_threads.get_or_insert(0) += 1;
         row.sum_s += entry.time_s;
-        row.max_s = row.max_s.max(entry.time_s);
+        row.max_s = Some(row.max_s.unwrap_or(0.0).max(entry.time_s));
         *self.in_loops.entry(function).or_default() += entry.time_s;
         Ok(())
     }
@@ -255,7 +260,7 @@ fn is_runtime(module: &str) -> bool {
 /// A time, which must be a finite number of seconds.
 fn amount(cell: &str) -> Result<f64, Unusable> {
     match cell.parse::<f64>() {
-        Ok(number) if (0.0..1e12).contains(&number) => Ok(number),
+        Ok(number) if (0.0..crate::base::limits::MOST_SECONDS).contains(&number) => Ok(number),
         _ => Err("a time is not a valid number".into()),
     }
 }

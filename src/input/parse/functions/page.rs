@@ -76,7 +76,7 @@ fn function_cells(row: &str) -> Option<Vec<String>> {
 }
 
 /// A cell without its spans. MAQAO does not escape names, so any other `<` is text.
-fn text_of(mut cell: &str) -> String {
+pub(in crate::input::parse) fn text_of(mut cell: &str) -> String {
     let mut text = String::new();
     while let Some((before, _)) = cell.split_once("<span") {
         text.push_str(before);

@@ -7,32 +7,54 @@ use crate::input::parse::number;
 use crate::model::Run;
 use std::collections::HashMap;
 
+/// Stands for every node, process or thread in a row of totals.
+pub(in crate::input::parse) const ALL: &str = "_ALL";
 const OTHER_THREADS: &str = "its threads are not those of the page";
 
 /// The rows of a file that is keyed by node, pid and tid.
-struct Rows<'a> {
+pub(in crate::input::parse) struct Rows<'a> {
     titles: Cells<'a>,
     cells: Cells<'a>,
     rest: &'a str,
     key: [usize; 3],
+    /// The column that names the sampled event, and the first event.
+    metric: Option<(usize, Option<String>)>,
 }
 
 impl<'a> Rows<'a> {
-    fn new(csv: &'a str, key: [&str; 3]) -> Result<Self, Unusable> {
+    pub fn new(csv: &'a str, key: [&str; 3]) -> Result<Self, Unusable> {
         let mut titles = Cells::default();
         let rest = titles.read_record(csv, b';');
-        let mut rows = Self { titles, cells: Cells::default(), rest, key: [0; 3] };
+        let mut rows = Self { titles, cells: Cells::default(), rest, key: [0; 3], metric: None };
+        rows.metric = rows.column("Metric").ok().map(|at| (at, None));
         rows.key = [rows.column(key[0])?, rows.column(key[1])?, rows.column(key[2])?];
         Ok(rows)
     }
 
-    fn column(&self, title: &str) -> Result<usize, Unusable> {
+    pub fn column(&self, title: &str) -> Result<usize, Unusable> {
         let found = self.titles.iter().position(|found| found.eq_ignore_ascii_case(title));
         found.ok_or_else(|| format!("it has no column `{title}`"))
     }
 
-    /// Moves to the next thread's row, past blank lines and totals, and returns its pid and tid.
+    /// Moves to the next thread's row, past the totals, and returns its pid and tid.
     fn advance(&mut self) -> Result<Option<(i32, i32)>, Unusable> {
+        while self.next_row()? {
+            if let [_, pid, tid] = self.key()
+                && tid != ALL
+            {
+                return number::id(pid).zip(number::id(tid)).map(Some).ok_or(OTHER_THREADS.into());
+            }
+        }
+        Ok(None)
+    }
+
+    /// The node, the process and the thread.
+    pub fn key(&self) -> [&str; 3] {
+        self.key.map(|at| self.cells.get(at))
+    }
+
+    /// Moves past blank lines. Of several sampled events, only the first is the one behind a page.
+    pub fn next_row(&mut self) -> Result<bool, Unusable> {
         while !self.rest.is_empty() {
             self.rest = self.cells.read_record(self.rest, b';');
             if self.cells.iter().all(str::is_empty) {
@@ -44,19 +66,19 @@ impl<'a> Rows<'a> {
             if self.cells.len() > self.titles.len() {
                 return Err(super::TOO_MANY_CELLS.into());
             }
-            let [_, pid, tid] = self.key.map(|at| self.cells.get(at));
-            if tid != "_ALL" {
-                return number::id(pid).zip(number::id(tid)).map(Some).ok_or(OTHER_THREADS.into());
+            let Some((at, first)) = &mut self.metric else { return Ok(true) };
+            if *first.get_or_insert_with(|| self.cells.get(*at).to_owned()) == self.cells.get(*at) {
+                return Ok(true);
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
     fn node(&self) -> &str {
         self.cells.get(self.key[0])
     }
 
-    fn amount(&self, at: usize) -> Result<f64, Unusable> {
+    pub fn amount(&self, at: usize) -> Result<f64, Unusable> {
         let amount = self
             .cells
             .get(at)
@@ -113,7 +135,7 @@ pub(crate) struct Categories {
     pub most_pthread: f64,
 }
 
-/// Fills `mpi_s`, `omp_s` and `useful_s` of every thread of `run`, or of none.
+/// Fills the times by category of every thread of `run`, or of none.
 pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusable> {
     let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
     // Amounts out of `#total` since 2025.1, percentages before.
@@ -122,18 +144,13 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
         |name: &str| rows.column(&format!("{name}{}", if total.is_some() { "" } else { " (%)" }));
     let mpi = category("MPI")?;
     let (openmp, pthread, tbb) = (category("OMP")?, category("Pthread").ok(), category("TBB").ok());
-    let (time, metric) = (rows.column("Time (s)").ok(), rows.column("Metric").ok());
+    let time = rows.column("Time (s)").ok();
+    let libraries = ["IO", "Memory", "Math", "System"].map(|name| category(name).ok());
 
     let mut threads = Threads::of(run);
     let mut shares = vec![None; threads.keys.len()];
-    let mut first_metric = None;
+
     while let Some(ids) = rows.advance()? {
-        // With several sampled events, the first is the one behind the page.
-        if let Some(metric) = metric.map(|at| rows.cells.get(at))
-            && *first_metric.get_or_insert_with(|| metric.to_owned()) != metric
-        {
-            continue;
-        }
         let (place, time_s) = threads.find(rows.node(), ids).ok_or(OTHER_THREADS)?;
         if let Some(time) = time
             && (rows.amount(time)? - time_s).abs() > 0.011 + time_s * 0.01
@@ -145,20 +162,26 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
         let (mpi, openmp) = (share(mpi)?, share(openmp)?);
         let (pthread, tbb) = (pthread.map_or(Ok(0.0), share)?, tbb.map_or(Ok(0.0), share)?);
         let omp = openmp + pthread + tbb;
-        if mpi + omp > 1.01 {
+        let mut of_libraries = [None; 4];
+        for (own, at) in of_libraries.iter_mut().zip(libraries) {
+            *own = at.map(share).transpose()?;
+        }
+        if mpi + omp + of_libraries.iter().flatten().sum::<f64>() > 1.01 {
             return Err("a thread's categories add up to more than its time".into());
         }
-        if shares[place].replace((mpi, omp, pthread, openmp + tbb > 0.0)).is_some() {
+        if shares[place].replace((mpi, omp, pthread, openmp + tbb > 0.0, of_libraries)).is_some() {
             return Err(OTHER_THREADS.into());
         }
     }
     let shares: Vec<_> = shares.into_iter().collect::<Option<_>>().ok_or(OTHER_THREADS)?;
     let mut categories = Categories { has_team: false, most_pthread: 0.0 };
-    for (thread, (mpi, omp, pthread, in_team)) in run.threads_mut().zip(shares) {
+    for (thread, (mpi, omp, pthread, in_team, of_libraries)) in run.threads_mut().zip(shares) {
         categories.has_team |= in_team;
         if !thread.is_helper {
             categories.most_pthread = categories.most_pthread.max(pthread);
         }
+        [thread.io_s, thread.memory_s, thread.math_s, thread.system_s] =
+            of_libraries.map(|share| Some(thread.time_s * share?));
         thread.mpi_s = Some(thread.time_s * mpi);
         thread.omp_s = Some(thread.time_s * omp);
         thread.useful_s = Some(thread.time_s * (1.0 - mpi - omp).max(0.0));

@@ -1,10 +1,14 @@
 //! The files around a topology page. Each reader fails with the reason not to use its file.
 
+pub(crate) mod checks;
+pub(crate) mod config;
 mod further;
 pub(crate) mod index;
 pub(crate) mod lprof;
+pub(crate) mod quality;
 pub(crate) mod variables;
 
+use crate::base::limits::{JSON_BYTES, MIB, MOST_SECONDS};
 use crate::model::Run;
 use crate::schema::{Date, Timestamp};
 use chrono::NaiveDate;
@@ -75,7 +79,15 @@ fn seconds(value: &str) -> Option<f64> {
         .replace(' ', "")
         .parse()
         .ok()
-        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
+        .filter(|seconds: &f64| (0.0..MOST_SECONDS).contains(seconds))
+}
+
+fn json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Unusable> {
+    if text.len() as u64 > JSON_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", JSON_BYTES / MIB));
+    }
+    serde_json::from_str(text)
+        .map_err(|cause| format!("it is not JSON as MAQAO writes it, from line {}", cause.line()))
 }
 
 /// Lines of `<module>: <producer string>`.

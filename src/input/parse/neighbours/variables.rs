@@ -1,6 +1,6 @@
 //! local_vars.csv and global_metrics.csv: named values, one a row or all in one wide row.
 
-use super::{Summary, Unusable, modules, seconds, text};
+use super::{Summary, Unusable, further, modules, seconds, text};
 use crate::input::parse::cells::Cells;
 use crate::schema::Timestamp;
 
@@ -15,7 +15,7 @@ pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
         "maqao_version" => summary.version = text(value),
         "hostnames" => summary.hosts = text(value).or(summary.hosts.take()),
         "hostname" if summary.hosts.is_none() => summary.hosts = text(value),
-        _ => {}
+        _ => further::note_variable(&mut summary, name, value),
     })?;
     let found =
         summary.timestamp.is_some() || summary.epoch.is_some() || summary.cpu_model.is_some();
@@ -31,7 +31,7 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
             summary.modules =
                 modules(value.lines().map(|line| line.trim_start_matches(['+', ' '])));
         }
-        _ => {}
+        _ => further::note_variable(&mut summary, name, value),
     })?;
     if summary.wall_time_s.is_some() {
         Ok(summary)

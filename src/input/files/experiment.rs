@@ -1,0 +1,106 @@
+//! An experiment as a whole: which of its files stand for its runs, and why some give none.
+
+use super::{Neighbour, names};
+use crate::base::error::Warning;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub(super) const ABORTED: &str =
+    "it has neither a topology page nor an lprof_categorization.csv, as when it was aborted";
+
+/// The line for an experiment, or a part of one, that gives no run. Each gets its own.
+pub(crate) fn no_run(source: &str, reason: &str) -> Warning {
+    Warning::new(format!("~{source}"), format!("this gives no run: {reason}"))
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The file of this name in `folder`, packed by `gzip -r` or not. A broken link counts.
+fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    [name.to_owned(), format!("{name}.gz")]
+        .into_iter()
+        .map(|name| folder.join(name))
+        .find(|path| path.symlink_metadata().is_ok())
+}
+
+fn page_in(folder: &Path) -> Option<PathBuf> {
+    file_in(folder, "topology.html")
+        .or_else(|| entries(folder).into_iter().find(|path| names::has_neighbours(path)))
+}
+
+/// What stands for the runs of an experiment.
+pub(super) enum Runs {
+    /// Whole or damaged.
+    OnPages,
+    Categorised(Vec<PathBuf>),
+    /// With whether it has an index.html, which then tells the reason.
+    None {
+        has_index: bool,
+    },
+}
+
+pub(super) fn runs_of(experiment: &Path) -> Runs {
+    let reports = entries(&experiment.join("RESULTS"));
+    if reports.iter().any(|report| page_in(report).is_some()) {
+        return Runs::OnPages;
+    }
+    let folders = entries(&experiment.join("shared"));
+    let files =
+        folders.iter().filter_map(|folder| file_in(folder, &Neighbour::CATEGORIES.name("")));
+    let files: Vec<_> = files.filter(|file| names::categorised_run(file).is_some()).collect();
+    if files.is_empty() {
+        return Runs::None {
+            has_index: reports.iter().any(|report| file_in(report, "index.html").is_some()),
+        };
+    }
+    Runs::Categorised(files)
+}
+
+/// The files with the runs of the report in `folder`.
+pub(super) fn of_report(folder: &Path) -> Vec<PathBuf> {
+    if let Some(page) = page_in(folder) {
+        return vec![page];
+    }
+    let is_in_results = folder.parent().is_some_and(|results| results.ends_with("RESULTS"));
+    let experiment = folder
+        .ancestors()
+        .nth(2)
+        .filter(|_| is_in_results)
+        .map_or(folder.join("../.."), Path::to_owned);
+    match runs_of(&Path::new(if experiment == Path::new("") { "." } else { "" }).join(experiment)) {
+        Runs::Categorised(files) => files,
+        _ => Vec::new(),
+    }
+}
+
+/// The files that a named page stands for, if it is one of a report's other pages.
+pub(super) fn behind_page(page: &Path) -> Vec<PathBuf> {
+    if !names::is_html(page) || names::has_neighbours(page) || !page.is_file() {
+        return Vec::new();
+    }
+    let depth = 1 + usize::from(names::is_in_html_bulk(page));
+    let folder =
+        page.ancestors().nth(depth).filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let is_other_page = || names::is_private(page) || !super::is_report_or_archive(page);
+    if file_in(folder, "index.html").is_some() && is_other_page() {
+        of_report(folder)
+    } else {
+        Vec::new()
+    }
+}
+
+/// Why the report with this index.html gives no run; `None` if the page is not ONE View's.
+pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
+    let title = index.split_once("<title>")?.1.split_once("</title>")?.0.trim().to_lowercase();
+    let is_one_view = ["ov -", "ov-", "oneview"].iter().any(|start| title.starts_with(start));
+    is_one_view.then_some(match title {
+        _ if title.contains("compare") => "it only compares other experiments; ingest those",
+        _ if title.contains("stability") => "the runs of a stability report are in the experiment's folder shared/, which is missing",
+        _ => ABORTED,
+    })
+}

@@ -1,0 +1,166 @@
+//! expert_loops.csv and expert_summary.html: what MAQAO's analyser says of the hot loops.
+
+use super::{TOO_MANY_CELLS, Unusable, text};
+use crate::input::parse::cells::Cells;
+use crate::input::parse::functions::page::text_of;
+use crate::input::parse::number;
+use crate::schema::LoopRow;
+
+/// A loop without its times, and its percentage of the run's summed time.
+pub(crate) struct Analysed {
+    pub row: LoopRow,
+    pub coverage_pct: f64,
+}
+
+pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
+    let mut cells = Cells::default();
+    let row = |line| {
+        cells.split(line, b';');
+        cells
+            .iter()
+            .map(|cell| {
+                cell.strip_prefix('"')
+                    .and_then(|cell| cell.strip_suffix('"'))
+                    .unwrap_or(cell)
+                    .to_owned()
+            })
+            .collect()
+    };
+    loops_of(csv.lines().filter(|line| !line.trim().is_empty()).map(row))
+}
+
+pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
+    const NO_TABLE: &str = "it has no whole table of loops";
+    let Some(start) = ["class=\"_treed_table", "class=\"_tree_table"]
+        .iter()
+        .filter_map(|class| page.rfind(class))
+        .max()
+    else {
+        return if page.contains("</html>") && !page.contains("id=\"_tr_") {
+            Ok(Vec::new())
+        } else {
+            Err(NO_TABLE.into())
+        };
+    };
+    let (table, _) = page[start..].split_once("</table>").ok_or(NO_TABLE)?;
+    // MAQAO does not escape names, so only its own tags end a cell.
+    let row = |row: &str| {
+        let (open, close) =
+            if row.contains("</th>") { ("<th ", "</th>") } else { ("<td ", "</td>") };
+        let cell = |piece: &str| Some(text_of(piece.split_once(open)?.1.split_once('>')?.1));
+        row.split(close).filter_map(cell).collect::<Vec<_>>()
+    };
+    loops_of(table.split("</tr>").map(row).filter(|cells| !cells.is_empty()))
+}
+
+/// The first row has the titles.
+fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>, Unusable> {
+    let titles = rows.next().ok_or("it is empty")?;
+    let find = |names: &[&str]| titles.iter().position(|title| names.contains(&title.as_str()));
+    let require =
+        |names: &[&str]| find(names).ok_or_else(|| format!("it has no column `{}`", names[0]));
+    let (id, module) = (require(&["ID"])?, require(&["Module"])?);
+    let (function, coverage) =
+        (require(&["Source Function", "Function"])?, require(&["Coverage (% app. time)"])?);
+    let (location, level) = (find(&["Source Location", "Source"]), find(&["Level"]));
+    let speedup = |of: &str| find(&[&format!("Speedup if {of}"), &format!("CQA speedup if {of}")]);
+    let figures = [
+        find(&["Max Time Over Threads (s)"]),
+        find(&["Vectorization Ratio (%)"]),
+        find(&["Vector Length Use (%)", "Vectorization Efficiency (%)"]),
+        speedup("fully vectorized"),
+        speedup("FP arith vectorized"),
+        speedup("no scalar integer"),
+    ];
+
+    let mut loops = Vec::new();
+    for cells in rows {
+        if cells.len() != titles.len() {
+            return Err(if cells.len() > titles.len() {
+                TOO_MANY_CELLS
+            } else {
+                "a row is cut short"
+            }
+            .into());
+        }
+        let figure = |at: Option<usize>| at.map_or(Ok(None), |at| figure(&cells[at], &titles[at]));
+        let [
+            max_s,
+            vectorised_pct,
+            vector_use_pct,
+            vector_speedup,
+            fp_vector_speedup,
+            no_scalar_speedup,
+        ] = figures.map(figure);
+        let row = LoopRow {
+            module: cells[module].clone(),
+            function: cells[function].clone(),
+            loop_id: cells[id]
+                .trim_start_matches("Loop")
+                .trim()
+                .parse()
+                .map_err(|_| "a loop has no valid id")?,
+            location: location.and_then(|at| text(&cells[at])),
+            level: level.and_then(|at| text(&cells[at])),
+            max_s: max_s?,
+            vectorised_pct: vectorised_pct?,
+            vector_use_pct: vector_use_pct?,
+            vector_speedup: vector_speedup?.filter(|speedup| *speedup > 0.0),
+            fp_vector_speedup: fp_vector_speedup?,
+            no_scalar_speedup: no_scalar_speedup?,
+            ..Default::default()
+        };
+        loops.push(Analysed {
+            row,
+            coverage_pct: figure(Some(coverage))?.ok_or("a loop has no coverage")?,
+        });
+    }
+    check(&loops).map(|()| loops)
+}
+
+fn check(loops: &[Analysed]) -> Result<(), Unusable> {
+    let keys: foldhash::HashSet<_> =
+        loops.iter().map(|own| (&own.row.module, own.row.loop_id)).collect();
+    if keys.len() < loops.len() {
+        return Err("it lists a loop twice".into());
+    }
+    let rounding = 1.0 + 0.005 * loops.len() as f64;
+    if loops.iter().map(|own| own.coverage_pct).sum::<f64>() > 100.0 + rounding {
+        return Err("its loops take longer than the run".into());
+    }
+    Ok(())
+}
+
+/// A loop with several paths has `a - b`, of which the first counts.
+fn figure(cell: &str, title: &str) -> Result<Option<f64>, Unusable> {
+    let first = cell.split(" - ").next().unwrap_or(cell).trim();
+    if first == "NA" || number::is_missing(first) {
+        return Ok(None);
+    }
+    super::seconds(first)
+        .map(Some)
+        .ok_or_else(|| format!("a value under `{title}` is not a valid number"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CSV: &str = "ID;Module;Source Function;Coverage (% app. time);Speedup if fully vectorized;Vectorization Ratio (%)\n\
+        Loop 7;app;f<int>;60;3.29 - 2.80;NA\n";
+
+    #[test]
+    fn the_first_path_counts_and_na_is_null() {
+        let row = &from_csv(CSV).expect("a loop")[0].row;
+        assert_eq!((row.loop_id, row.vector_speedup, row.vectorised_pct), (7, Some(3.29), None));
+    }
+
+    #[test]
+    fn damage_is_refused() {
+        for more in
+            ["Loop 7;app;f;1;1;1", "Loop 8;app;f;60;1;1", "Loop 8;app;f;1", "Loop 8;app;f;1;1,5;1"]
+        {
+            assert!(from_csv(&format!("{CSV}{more}\n")).is_err(), "{more}");
+        }
+    }
+}

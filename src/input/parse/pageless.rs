@@ -1,0 +1,241 @@
+//! A run from its lprof_categorization.csv, where MAQAO wrote no topology page.
+//!
+//! Its times, rounded as a page rounds them, give the `run_id` that the page would.
+
+use super::cells::Cells;
+use super::neighbours::Unusable;
+use super::neighbours::lprof::{ALL, Rows};
+use super::{Page, helpers, number};
+use crate::base::limits::MOST_SECONDS;
+use crate::model::{Node, Process, Run};
+use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread};
+use std::collections::BTreeMap;
+
+/// Threads that MAQAO hides are in its totals. Between them they have less than this share of the
+/// longest thread's samples.
+const HIDDEN_SHARE: f64 = 0.05;
+
+/// The figures of one row: a thread's, or the totals of several.
+#[derive(Clone, Copy, Default)]
+struct Figures {
+    time_s: f64,
+    samples: Option<f64>,
+    /// Its start and its end, from any origin.
+    life: Option<[f64; 2]>,
+    elapsed_s: Option<f64>,
+    same_cpu_s: Option<f64>,
+    is_in_team: bool,
+}
+
+/// Rows by their key, and the row of their totals.
+struct Branch<K, T> {
+    total: Option<Figures>,
+    members: BTreeMap<K, T>,
+}
+
+impl<K, T> Default for Branch<K, T> {
+    fn default() -> Self {
+        Self { total: None, members: BTreeMap::new() }
+    }
+}
+
+type ProcessRows = Branch<i32, Figures>;
+type NodeRows = Branch<i32, ProcessRows>;
+type RunRows = Branch<String, NodeRows>;
+
+/// lprof_ranks_labels.csv: by `node_pid` or `node_pid_tid`.
+#[derive(Default)]
+pub(crate) struct Labels(foldhash::HashMap<String, Label>);
+
+struct Label {
+    rank: Option<i32>,
+    thread_index: Option<i32>,
+    is_omp: bool,
+}
+
+pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
+    let (mut cells, mut labels) = (Cells::default(), Labels::default());
+    let mut rest = cells.read_record(csv, b';');
+    if !cells.iter().take(4).eq(["key", "label", "is_mpi", "is_omp"]) {
+        return Err("it has other columns than MAQAO's four".into());
+    }
+    while !rest.trim().is_empty() {
+        rest = cells.read_record(rest, b';');
+        let (Ok(is_mpi), Ok(is_omp)) = (cells.get(2).parse::<bool>(), cells.get(3).parse()) else {
+            return Err("a row is cut short".into());
+        };
+        let (rank, thread) = cells.get(1).split_once('.').unwrap_or((cells.get(1), ""));
+        let label = Label {
+            rank: number::id(rank).filter(|_| is_mpi),
+            thread_index: number::id(thread).filter(|_| is_omp),
+            is_omp,
+        };
+        labels.0.insert(cells.get(0).to_owned(), label);
+    }
+    Ok(labels)
+}
+
+/// As a page prints it.
+fn in_hundredths(seconds: f64) -> f64 {
+    format!("{seconds:.2}").parse().unwrap_or(seconds) + 0.0
+}
+
+fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
+    let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
+    let time = rows.column("Time (s)")?;
+    let either = |old: &str, new: &str| rows.column(old).or_else(|_| rows.column(new)).ok();
+    let optional = [
+        either("Nb Cycle Events", "#event_count"),
+        either("#Elapsed Time", "#elapsed_time"),
+        either("#Start Time S", "#start_time_s"),
+        either("#Start Time US", "#start_time_us"),
+        either("#Stop Time S", "#stop_time_s"),
+        either("#Stop Time US", "#stop_time_us"),
+        rows.column("#max_time_on_cpu_s").ok(),
+        either("OMP (%)", "OMP"),
+    ];
+    let mut run = RunRows::default();
+    while rows.next_row()? {
+        let [samples, elapsed_s, start_s, start_us, stop_s, stop_us, same_cpu_s, openmp] =
+            optional.map(|at| at.map(|at| rows.amount(at)).transpose());
+        let moment = |seconds: Option<f64>, micros: Option<f64>| Some(seconds? + micros? / 1e6);
+        let figures = Figures {
+            time_s: rows.amount(time)?,
+            samples: samples?,
+            life: moment(start_s?, start_us?).zip(moment(stop_s?, stop_us?)).map(Into::into),
+            elapsed_s: elapsed_s?,
+            same_cpu_s: same_cpu_s?,
+            is_in_team: openmp?.is_some_and(|time| time > 0.0),
+        };
+        if figures.time_s.max(figures.elapsed_s.unwrap_or(0.0)) >= MOST_SECONDS {
+            return Err("a time is past the limit".into());
+        }
+        if run.add(rows.key(), figures)?.is_some() {
+            return Err("it has a row twice".into());
+        }
+    }
+    Ok(run)
+}
+
+impl RunRows {
+    /// Returns the row that had this key before.
+    fn add(
+        &mut self,
+        [node, pid, tid]: [&str; 3],
+        figures: Figures,
+    ) -> Result<Option<Figures>, Unusable> {
+        let id = |text| number::id(text).ok_or("a row names no valid process or thread");
+        if node == ALL {
+            return Ok(self.total.replace(figures));
+        }
+        let node = self.members.entry(node.to_owned()).or_default();
+        if pid == ALL {
+            return Ok(node.total.replace(figures));
+        }
+        let process = node.members.entry(id(pid)?).or_default();
+        Ok(if tid == ALL {
+            process.total.replace(figures)
+        } else {
+            process.members.insert(id(tid)?, figures)
+        })
+    }
+}
+
+/// A row of totals has the longest time of its `threads`, and the sum of their samples.
+fn check<'a>(
+    total: Option<Figures>,
+    threads: impl Iterator<Item = &'a Figures> + Clone,
+) -> Result<Figures, Unusable> {
+    let longest = threads.clone().max_by(|a, b| a.time_s.total_cmp(&b.time_s));
+    let (Some(total), Some(longest)) = (total, longest) else {
+        return Err("it is cut short: a total or its rows are missing".into());
+    };
+    let missing = total
+        .samples
+        .map_or(0.0, |samples| samples - threads.filter_map(|thread| thread.samples).sum::<f64>());
+    if (total.time_s - longest.time_s).abs() > 0.005
+        || missing.abs() > 1.0 + HIDDEN_SHARE * longest.samples.unwrap_or(0.0)
+    {
+        return Err("its totals disagree with its rows".into());
+    }
+    Ok(total)
+}
+
+fn process_of(
+    host: &str,
+    pid: i32,
+    rows: &ProcessRows,
+    labels: &Labels,
+) -> Result<Process, Unusable> {
+    let total = check(rows.total, rows.members.values())?;
+    let thread = |(&tid, own): (&i32, &Figures)| {
+        let label = labels.0.get(&format!("{host}_{pid}_{tid}"));
+        let lives = own.life.zip(total.life);
+        Thread {
+            tid,
+            thread_index: label.and_then(|label| label.thread_index),
+            is_main: tid == pid,
+            is_helper: tid != pid && !label.map_or(own.is_in_team, |label| label.is_omp),
+            time_s: in_hundredths(own.time_s),
+            elapsed_s: own.elapsed_s.map(in_hundredths),
+            active_pct: own
+                .elapsed_s
+                .and_then(|elapsed| crate::stats::ratio(100.0 * own.time_s, elapsed))
+                .map(in_hundredths),
+            start_delay_s: lives.map(|(own, all)| in_hundredths(own[0] - all[0])),
+            end_gap_s: lives.map(|(own, all)| in_hundredths(all[1] - own[1])),
+            same_cpu_s: own.same_cpu_s.map(in_hundredths),
+            ..Default::default()
+        }
+    };
+    let threads: Vec<_> = rows.members.iter().map(thread).collect();
+    let facts = ProcessFacts {
+        pid,
+        mpi_rank: labels.0.get(&format!("{host}_{pid}")).and_then(|label| label.rank),
+        process_threads: threads.len() as i32,
+        process_time_s: threads.iter().map(|thread| thread.time_s).fold(0.0, f64::max),
+    };
+    Ok(Process { facts, threads })
+}
+
+fn node_of(host: &str, rows: &NodeRows, labels: &Labels) -> Result<Node, Unusable> {
+    check(rows.total, rows.members.values().flat_map(|process| process.members.values()))?;
+    let processes = rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels));
+    let processes = processes.collect::<Result<Vec<_>, _>>()?;
+    let facts = NodeFacts {
+        node: host.to_owned(),
+        node_threads: processes.iter().map(|process| process.facts.process_threads).sum(),
+        node_time_s: processes
+            .iter()
+            .map(|process| process.facts.process_time_s)
+            .fold(0.0, f64::max),
+    };
+    Ok(Node { facts, processes })
+}
+
+/// The one run of the file, with the `facts` of its configuration.
+pub(crate) fn read(csv: &str, labels: &Labels, facts: RunFacts) -> Result<Page, Unusable> {
+    let rows = rows_of(csv)?;
+    let threads = rows
+        .members
+        .values()
+        .flat_map(|node| node.members.values())
+        .flat_map(|process| process.members.values());
+    if threads.clone().next().is_none() {
+        return Err("it has no thread, as when the experiment was aborted".into());
+    }
+    check(rows.total, threads)?;
+    let nodes = rows
+        .members
+        .iter()
+        .map(|(host, rows)| node_of(host, rows, labels))
+        .collect::<Result<_, _>>()?;
+    let mut run = Run {
+        facts: RunFacts { dialect: "lprof".to_owned(), ..facts },
+        nodes,
+        ..Default::default()
+    };
+    let shielded = vec![helpers::settle(&mut run)];
+    run.count_shape();
+    Ok(Page { runs: vec![run], shielded, warnings: Vec::new() })
+}

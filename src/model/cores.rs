@@ -1,0 +1,132 @@
+//! How many cores a run held. A thread is not a core: threads can share one, or run in turn.
+
+use super::{Process, Run};
+use crate::schema::RunFacts;
+use crate::schema::sets::{self, Members};
+
+/// Less time than this in the threading runtimes is no sign of OpenMP, since joining a thread
+/// counts there too.
+const TEAM_SHARE: f64 = 0.01;
+
+pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
+    let facts = &run.facts;
+    let busy = busy_cpus(run).map(|cpus| (cpus - 1e-9).ceil() as i32);
+    let alive = run.processes().map(|(_, process)| most_alive(process)).sum::<Option<i32>>();
+    let bounds = [
+        Some(facts.workers),
+        facts.cpus_used,
+        // Rounded lifetimes can miss an overlap, but the time on the CPUs cannot.
+        alive.map(|alive| alive.max(busy.unwrap_or(1))),
+        logical_cpus(facts, summary),
+        busy.filter(|_| may_have_run_in_turn(run)),
+    ];
+    bounds.into_iter().flatten().min().unwrap_or(1).max(1)
+}
+
+fn whole_s(run: &Run) -> Option<f64> {
+    Some(run.workers().map(|(.., thread)| thread.time_s).fold(run.facts.wall_time_s?, f64::max))
+}
+
+fn busy_cpus(run: &Run) -> Option<f64> {
+    crate::stats::ratio(run.workers().map(|(.., thread)| thread.time_s).sum(), whole_s(run)?)
+}
+
+/// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
+pub(crate) fn logical_cpus(facts: &RunFacts, summary: &Members) -> Option<i32> {
+    let count = |key: &str| summary.get(key)?.trim().parse::<i32>().ok().filter(|count| *count > 0);
+    let has_none = summary.get("hyperthreading").is_some_and(|state| state == "off");
+    let per_core = count("threads_per_core").or(has_none.then_some(1))?;
+    [count("sockets")?, count("cores_per_socket")?, per_core]
+        .into_iter()
+        .try_fold(facts.nodes, i32::checked_mul)
+}
+
+pub(crate) fn summary_of(facts: &RunFacts) -> Members {
+    facts.summary.as_deref().map(sets::parse).unwrap_or_default()
+}
+
+/// The most workers whose lives overlap by more than their rounding; `None` without lifetimes.
+fn most_alive(process: &Process) -> Option<i32> {
+    let hundredths = |seconds: f64| (seconds * 100.0) as i64;
+    let life = |thread: &crate::schema::Thread| {
+        let start = thread.start_delay_s? + 0.005;
+        Some([hundredths(start), hundredths(start + thread.elapsed_s?) - 1])
+    };
+    let (mut last_start, mut first_end, mut workers) = (i64::MIN, i64::MAX, 0);
+    for thread in process.workers() {
+        let [start, end] = life(thread)?;
+        (last_start, first_end, workers) = (last_start.max(start), first_end.min(end), workers + 1);
+    }
+    if last_start < first_end {
+        return Some(workers);
+    }
+    let lives = process.workers().filter_map(life).filter(|[start, end]| start < end);
+    let mut changes: Vec<_> = lives.flat_map(|[start, end]| [(start, 1), (end, -1)]).collect();
+    changes.sort_unstable();
+    let (mut alive, mut most) = (0, 1);
+    for (_, change) in changes {
+        alive += change;
+        most = most.max(alive);
+    }
+    Some(most)
+}
+
+/// Whether nothing says that its threads ran side by side, and their times say that they did not.
+pub(crate) fn may_have_run_in_turn(run: &Run) -> bool {
+    let facts = &run.facts;
+    if facts.workers < 2 || facts.processes > 1 || facts.cpus_used.is_some() {
+        return false;
+    }
+    // A flag such as -fopenmp is no sign, since builds keep it for code that starts its own threads.
+    let is_declared =
+        facts.mpi_command.is_some() || facts.omp_num_threads.is_some_and(|team| team > 1);
+    let Some(whole_s) = whole_s(run).filter(|_| !is_declared) else { return false };
+    let threads = || run.workers().map(|(.., thread)| thread);
+    let in_team: f64 = threads().filter_map(|thread| thread.omp_s).sum();
+    in_team <= TEAM_SHARE * threads().map(|thread| thread.time_s).sum::<f64>()
+        && run.processes().all(|(_, process)| process.facts.mpi_rank.is_none())
+        && threads().all(|thread| {
+            let has_sign =
+                thread.thread_index.is_some() || thread.mpi_s.is_some_and(|time| time > 0.0);
+            !has_sign && thread.elapsed_s.is_none() && thread.time_s < whole_s / 2.0
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Thread;
+
+    #[test]
+    fn threads_that_follow_each_other_are_alive_one_at_a_time() {
+        let alive = |lives: &[(f64, f64)]| {
+            let thread = |&(start, elapsed)| Thread {
+                start_delay_s: Some(start),
+                elapsed_s: Some(elapsed),
+                ..Default::default()
+            };
+            most_alive(&Process {
+                threads: lives.iter().map(thread).collect(),
+                ..Default::default()
+            })
+        };
+        assert_eq!(alive(&[(0.0, 3.0), (0.0, 1.01), (1.0, 1.0), (2.0, 1.0)]), Some(2));
+        assert_eq!(alive(&[(0.0, 3.0), (0.5, 2.0), (1.0, 1.0)]), Some(3));
+    }
+
+    #[test]
+    fn logical_cpus_need_all_three_counts() {
+        let facts = RunFacts { nodes: 2, ..Default::default() };
+        let cpus = |more: &str| {
+            logical_cpus(
+                &facts,
+                &sets::parse(&format!(r#"{{"sockets":"2","cores_per_socket":"8",{more}}}"#)),
+            )
+        };
+        assert_eq!(cpus(r#""threads_per_core":"4""#), Some(128));
+        assert_eq!(
+            (cpus(r#""hyperthreading":"off""#), cpus(r#""hyperthreading":"on""#)),
+            (Some(32), None)
+        );
+    }
+}
