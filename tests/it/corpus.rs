@@ -18,9 +18,9 @@ fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
         rows.iter().map(|row| (key.iter().map(|name| text(&row[name])).collect(), row)).collect();
     for record in expected {
         let row = rows[&key.iter().map(|&name| record[name].clone()).collect::<Vec<_>>()];
-        for (name, cell) in
-            record.iter().filter(|(name, _)| !["page", "table", "file"].contains(&name.as_str()))
-        {
+        for (name, cell) in record.iter().filter(|(name, _)| {
+            !["page", "table", "file", "folder", "origin", "coverage_pct"].contains(&name.as_str())
+        }) {
             let agrees = match row.get(name).unwrap() {
                 Value::Null => cell.is_empty(),
                 Value::Number(number) => cell
@@ -41,7 +41,7 @@ fn every_run_and_thread_is_as_expected() {
     let counts = sandbox.ovq(["ingest", &reports, "--format", "json"]).succeeds().json();
     assert_eq!(
         counts,
-        json!({"added": 99, "duplicates": 2, "refused": 0, "threads": 1428, "errors": [], "enriched": 0})
+        json!({"added": 150, "duplicates": 2, "refused": 0, "threads": 1619, "errors": [], "enriched": 0})
     );
     // There is a record for each copy of a run, and the copy with useful times wins.
     let mut runs = expected("runs.csv");
@@ -56,6 +56,12 @@ fn every_run_and_thread_is_as_expected() {
     threads.retain(|thread| !corrected.contains(&thread["run_id"]));
     assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
     assert_match(&threads, &sandbox.rows(["from threads"]), &["run_id", "node", "pid", "tid"]);
+    assert_match(&expected("pageless_runs.csv"), &sandbox.rows(["from runs"]), &["run_id"]);
+    assert_match(
+        &expected("loop_quality.csv"),
+        &sandbox.rows(["from loops"]),
+        &["run_id", "module", "loop_id"],
+    );
     sandbox.ovq(["verify"]).succeeds();
 }
 
@@ -162,8 +168,9 @@ fn misleading_runs_are_warned_of_once_for_each_kind() {
         .ovq(["ingest", &reports])
         .says("launcher mpirun was profiled")
         .says("32 workers shared 1 logical CPU")
-        .says("similar threads share one page");
-    assert_eq!(outcome.err.matches("warning:").count(), 3);
+        .says("similar threads share one page")
+        .says("it only compares other experiments");
+    assert_eq!(outcome.err.matches("warning:").count(), 4);
 }
 
 #[test]

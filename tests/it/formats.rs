@@ -30,7 +30,7 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
 
     sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
     assert!(answers() == before);
-    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 2}"#);
+    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 3}"#);
     sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
     sandbox.ovq(["verify"]).succeeds();
 }
@@ -69,6 +69,9 @@ fn a_lake_of_format_2_opens_whole() {
     let query = "from functions where tag.study is not null groupby family show round(sum(excess_s), 2) as s top 1 by s";
     sandbox.ovq([query, "-f", "csv"]).prints("\nstencil,");
     let before = sandbox.contents(&[]);
+    assert_eq!(sandbox.count("where opt_level = 'O3' and billed_cores = workers"), 6);
+    sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
+    assert!(sandbox.contents(&[]) == before);
     sandbox.ovq(["compact"]).succeeds();
     assert!(sandbox.contents(&[]) == before);
 }

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary, since each binary links polars again.
 #![allow(clippy::unwrap_used)]
 
+mod profiled;
 mod support;
 mod synthetic;
 
@@ -12,6 +13,7 @@ mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod damage;
+mod experiments;
 mod formats;
 mod forms;
 mod functions;
