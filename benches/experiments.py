@@ -1,12 +1,13 @@
 """Whole synthetic experiments: the page, index.html and the CSV files."""
 
+import json
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 import functions
 import pages
-from synthetic import PRODUCERS, Run, seconds
+from synthetic import Run, Thread, seconds
 
 CPU = "Synthetic 96-Core Processor"
 VERSION = "2026.0.0"
@@ -37,7 +38,7 @@ def index(runs: list[Run], bulk: str) -> Iterable[str]:
         "Model Name": lambda _: CPU,
         "Architecture": lambda _: "x86_64",
         "Micro Architecture": lambda _: "ZEN_V4",
-        "Compilation Options": lambda run: f"<strong>{run.app}</strong>: {PRODUCERS[run.compiler]}",
+        "Compilation Options": lambda run: f"<strong>{run.app}</strong>: {run.producer()}",
     }
     yield f"<!DOCTYPE html>\n<html><body><h3>{runs[0].app} - {timestamp(runs[0])} - MAQAO {VERSION}</h3>\n"
     times = "".join(f"<td>{seconds(run.wall)}</td>" for run in runs)
@@ -50,14 +51,28 @@ def index(runs: list[Run], bulk: str) -> Iterable[str]:
     yield "</table></body></html>\n"
 
 
+def category_row(key: str, threads: list[Thread]) -> str:
+    total = sum(thread.time for thread in threads) * 10_000_000
+    mpi = sum(thread.mpi for thread in threads) * 10_000_000
+    omp = sum(thread.omp for thread in threads) * 10_000_000
+    time, elapsed = max(thread.time for thread in threads) / 100, max(thread.elapsed for thread in threads) / 100
+    return f"cycles;{key};0;{time:.12f};{total - mpi - omp};0;0;0;{total};{omp};{elapsed:.12f};{mpi};0;0;\n"
+
+
 def categorization(run: Run) -> Iterable[str]:
     yield "Metric;Node;Process;Thread;IO;Time (s);Exe;System;TBB;Pthread;#total;OMP;#elapsed_time;MPI;Memory;Math;\n"
-    for host, process, thread in run.threads():
-        total, mpi, omp = (time * 10_000_000 for time in (thread.time, thread.mpi, thread.omp))
-        figures = (
-            f"0;{thread.time / 100:.12f};{total - mpi - omp};0;0;0;{total};{omp};{thread.elapsed / 100:.12f};{mpi};0;0"
-        )
-        yield f"cycles;{host};{process.pid};{thread.tid};{figures};\n"
+    yield category_row("_ALL;_ALL;_ALL", [thread for _, _, thread in run.threads()])
+    for host, processes in run.nodes.items():
+        yield category_row(f"{host};_ALL;_ALL", [thread for process in processes for thread in process.threads])
+        for process in processes:
+            yield category_row(f"{host};{process.pid};_ALL", process.threads)
+            for thread in process.threads:
+                yield category_row(f"{host};{process.pid};{thread.tid}", [thread])
+
+
+def checks(level: int, names: list[str], description: str) -> Iterable[str]:
+    report = [{"name": f"lvl{level}_{name}", "status": "good", "desc": description} for name in names]
+    yield json.dumps({"report": report}, indent=2)
 
 
 def cpus(run: Run) -> Iterable[str]:
@@ -70,19 +85,28 @@ def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> N
     results = folder / "RESULTS" / f"{runs[0].app}_one_html"
     write(results / "topology.html", pages.html(runs) if full_size else pages.html(runs, "</head><body>"))
     write(results / "index.html", index(runs, INDEX_BULK if full_size else ""))
+    write_shared(folder, runs, full_size)
+
+
+def write_shared(folder: Path, runs: list[Run], full_size: bool) -> None:
+    """All that an experiment of repeats has, since it has no topology page."""
     for number, run in enumerate(runs):
         own, lprof = folder / "shared" / f"run_{number}", folder / "shared" / f"lprof_npsu_run_{number}"
         variables = f"timestamp;{timestamp(run)};\nuniversal_timestamp;{run.epoch};\ncpui_model_name;{CPU};\n"
         write(own / "local_vars.csv", ["metric;value;\n", variables])
-        wall = f"application_time;;{seconds(run.wall)};;;\n"
-        write(
-            own / "global_metrics.csv", ["metric;help;value;color;details;\n", METRICS_BULK if full_size else "", wall]
-        )
+        figures = f'application_time;;{seconds(run.wall)};;;\ncompilation_flags;;"+ {run.app}: {run.producer()}";;;\n'
+        write(own / "global_metrics.csv", ["metric;help;value;color;details;\n", METRICS_BULK * full_size, figures])
+        config = {"executable": f"./bin/{run.app}", "run_command": "<executable>"}
+        write(own / "config.json", [json.dumps({"config": config})])
+        description = "What this check means; at length. " * 16 * full_size
+        write(own / "summary_0.json", checks(0, ["profiled_time", "optimization_level"], description))
+        write(own / "summary_1.json", checks(1, ["activity_ratio", "affinity_stability"], description * 3))
         write(lprof / "lprof_categorization.csv", categorization(run))
         write(lprof / "lprof_CPUs.csv", cpus(run))
 
 
 def write_functions(folder: Path, runs: list[Run], shares: dict[str, float]) -> None:
     for number, run in enumerate(runs):
+        write(folder / "shared" / f"run_{number}" / "expert_loops.csv", functions.loop_quality(run, shares))
         for name, lines in functions.files(run, shares):
             write(folder / "shared" / f"lprof_npsu_run_{number}" / name, lines)

@@ -1,5 +1,6 @@
 """The function and loop files of synthetic runs, as MAQAO 2026 writes them: two for each thread."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,10 @@ FIGURES = ["time_p", "time_s", "time_s_min", "time_s_avg", "time_s_max", "cov_de
 TIMES = ";".join(f"{kind}_{figure}" for kind in ("inc", "exc") for figure in FIGURES)
 FUNCTION_TITLES = f"function_id;module;function_name;source_info;{TIMES};nb_threads;cats;label_name;flops;\n"
 LOOP_TITLES = f"loop_id;module;function_name;function_id;source_info;level;{TIMES};nb_threads;flops;\n"
+QUALITY_TITLES = (
+    "ID;Module;Source Location;Source Function;Level;Coverage (% app. time);Speedup if no scalar integer;"
+    "Speedup if FP arith vectorized;Speedup if fully vectorized;Vectorization Ratio (%);Vector Length Use (%)\n"
+)
 # The parallel functions of the small example, and their shares of the work.
 EXAMPLE = {"stencil._omp_fn.0": 0.8, "residual._omp_fn.0": 0.14, "pack_faces._omp_fn.0": 0.06}
 # With the others, 20 rows a thread: about as many as real threads have.
@@ -62,6 +67,20 @@ def loop_file(functions: list[Function], thread: Thread) -> Iterator[str]:
             source = f"{function.module}.c:{line + 12}-{line + 19}"
             figures = times(function.seconds * 0.9, function.seconds * 0.9, thread)
             yield f"{line // 4};{function.module};{function.name};{line};{source};Innermost;{figures};;;\n"
+
+
+def loop_quality(run: Run, shares: dict[str, float]) -> Iterator[str]:
+    """expert_loops.csv. The hottest loop is scalar unless the run says otherwise."""
+    yield QUALITY_TITLES
+    seconds: Counter[tuple[str, int]] = Counter()
+    for _, process, thread in run.threads():
+        for function in functions_of(run, process, thread, shares):
+            seconds[function.name, function.first_line] += function.seconds
+    for (name, line), own in seconds.items():
+        if line:
+            coverage = 100 * 0.9 * own / seconds.total()
+            figures = "1.00;2.10;2.40;0.00;25.00" if line == 40 and not run.is_vectorised else "1.00;1.00;1.00;100;100"
+            yield f"Loop {line // 4};{run.app};{run.app}.c:{line + 12}-{line + 19};{name};Innermost;{coverage};{figures}\n"
 
 
 def files(run: Run, shares: dict[str, float]) -> Iterator[tuple[str, Iterator[str]]]:

@@ -45,6 +45,11 @@ class Run:
     epoch: int
     wall: int
     nodes: dict[str, list[Process]]
+    level: str = "O3"
+    is_vectorised: bool = False
+
+    def producer(self) -> str:
+        return PRODUCERS[self.compiler].replace("-O3", f"-{self.level}")
 
     def processes(self) -> list[Process]:
         return [process for processes in self.nodes.values() for process in processes]
