@@ -91,8 +91,10 @@ pub use table::{Batches, Row, Table};
 
 #[cfg(feature = "query")]
 pub use {
+    analysis::advice::AdviseOptions,
     analysis::compare::CompareOptions,
     analysis::portrait::Portrait,
+    analysis::rank::RankOptions,
     analysis::trend::TrendOptions,
     api::{Comparison, ScalingOptions, Selection, Trend},
     model::labels::Labels,
@@ -113,6 +115,8 @@ macro_rules! opaque_debug {
 opaque_debug!(Batches, Ingested, Lake, ReadOptions, Reports, Row<'_>, Table);
 #[cfg(feature = "query")]
 opaque_debug!(
+    AdviseOptions,
+    RankOptions,
     CompareOptions,
     Comparison,
     Portrait,

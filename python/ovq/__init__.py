@@ -99,17 +99,42 @@ class Lake:
         better: Literal["higher", "lower"] | None = None,
         last: int | None = None,
         functions: bool = False,
+        loops: bool = False,
         fail_slower: float | None = None,
     ) -> Verdicts:
         """Compares the runs of two conditions or ids, pair by pair."""
-        rows, counts = self._lake.compare((a, b), _joined(match), (metric, better), last, functions, fail_slower)
+        rows, counts = self._lake.compare(
+            (a, b), _joined(match), (metric, better), last, (functions, loops), fail_slower
+        )
         return Verdicts(rows, *counts)
+
+    def advise(self, *, where: str | None = None, by: _Columns = None, top: int | None = None) -> Table:
+        """What to mend first, by the core hours that it could save."""
+        return Table(self._lake.advise(where, _joined(by), top))
+
+    def rank(
+        self,
+        candidates: str | Sequence[str],
+        *,
+        where: str | None = None,
+        match: _Columns = None,
+        metric: str | None = None,
+        better: Literal["higher", "lower"] | None = None,
+        overall: bool = False,
+    ) -> Table:
+        """Which of the values of these columns wins, in each series or over all."""
+        return Table(self._lake.rank(_joined(candidates) or "", where, _joined(match), (metric, better), overall))
+
+    def report(self, path: _Path = "ovq-report.html", *, where: str | None = None, by: _Columns = None) -> None:
+        """Writes the page of `ovq report`."""
+        self._lake.report(os.fspath(path), where, _joined(by))
 
     def scaling(
         self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None
     ) -> Table:
         """Speed-up and efficiency by layout."""
-        return Table(self._lake.scaling(where, _joined(by), weak, baseline))
+        rows, chart = self._lake.scaling(where, _joined(by), weak, baseline)
+        return Table(rows)._with_chart(chart)
 
     def trend(
         self,
@@ -119,17 +144,18 @@ class Lake:
         along: str | None = None,
         metric: str | None = None,
         better: Literal["higher", "lower"] | None = None,
-        fail_slower: float | None = Nonesince: object = None,
+        fail_slower: float | None = None,
+        since: object = None,
     ) -> Verdicts:
         """A row for each change in the history of a series."""
         order = along, None if since is None else str(since)
-        rows, counts = self._lake.trend(where, _joined(by), order, (metric, better), fail_slower)
-        return Verdicts(rows, *counts)
+        rows, (counts, chart) = self._lake.trend(where, _joined(by), order, (metric, better), fail_slower)
+        return Verdicts(rows, *counts)._with_chart(chart)
 
     def show(self, run: str) -> Portrait:
         """Explains the one run of an id or a condition."""
-        rows, (text, reading) = self._lake.show(run)
-        return Portrait(rows, text, reading)
+        rows, (text, reading, chart) = self._lake.show(run)
+        return Portrait(rows, text, reading)._with_chart(chart)
 
     def label(
         self,

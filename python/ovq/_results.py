@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from . import _native
 from ._messages import warn
+
+_Result = TypeVar("_Result", bound="Table")
 
 
 class Refusal(NamedTuple):
@@ -49,6 +51,18 @@ class Table:
         self._rows = rows
         self.refused = list(refused)
         self.notes = rows.notes()
+        self._chart = ""
+
+    def _with_chart(self: _Result, chart: str) -> _Result:
+        self._chart = chart
+        return self
+
+    def __len__(self) -> int:
+        return self._rows.count()
+
+    def __bool__(self) -> bool:
+        """A result is true even if it has no rows."""
+        return True
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self._rows.stream_capsule()
@@ -73,7 +87,7 @@ class Table:
         return self._rows.text().rstrip()
 
     def _repr_html_(self) -> str:
-        return self._rows.html()
+        return self._rows.html() + self._chart
 
 
 class Verdicts(Table):
@@ -105,4 +119,4 @@ class Portrait(Table):
     def _repr_html_(self) -> str:
         import html
 
-        return f"<pre>{html.escape(self._text)}</pre>"
+        return f"<pre>{html.escape(self._text)}</pre>{self._chart}"

@@ -1,8 +1,10 @@
-//! What takes more than a query: one run explained, A against B, scaling, histories, and an
+//! What takes more than a query: advice, one run explained, A against B, rankings, scaling, histories, and an
 //! overview. An analysis returns figures and findings, and draws nothing. None pools runs that are
 //! not alike.
 
+pub(crate) mod advice;
 pub(crate) mod compare;
+pub(crate) mod diagnosis;
 pub(crate) mod differences;
 pub(crate) mod groups;
 pub(crate) mod machines;
@@ -11,5 +13,6 @@ mod mismatch;
 #[cfg(feature = "report")]
 pub(crate) mod overview;
 pub(crate) mod portrait;
+pub(crate) mod rank;
 pub(crate) mod scaling;
 pub(crate) mod trend;

@@ -1,7 +1,9 @@
 //! Some of a lake's runs, and what can be found out about them or done to them.
 
 use super::{Comparison, Lake, Trend};
+use crate::analysis::advice::{self, AdviseOptions};
 use crate::analysis::compare::{self, CompareOptions};
+use crate::analysis::rank::{self, RankOptions};
 
 use crate::analysis::portrait::Portrait;
 use crate::analysis::scaling::{self, Study};
@@ -134,14 +136,40 @@ impl Selection {
         })
     }
 
+    /// What to mend first: a row for each group of runs and finding, by the core hours that it
+    /// could save. The table's notes say what could not be looked at.
+    pub fn advise(&self, options: &AdviseOptions) -> Result<Table> {
+        self.ask(|chosen| {
+            advice::advise(chosen, options, |found| {
+                render::advice::table(&found, options.top).noting(chosen.warning())
+            })
+        })
+    }
+
+    /// Which of the values of these comma-separated columns or tags wins: a row for each series
+    /// and candidate. Fails if no series has two candidates.
+    pub fn rank(&self, candidates: &str, options: &RankOptions) -> Result<Table> {
+        let candidates = Columns::parse(candidates)?;
+        self.ask(|chosen| {
+            rank::rank(chosen, &candidates, options, |found| {
+                let table = if options.overall {
+                    render::rank::overall(&found)
+                } else {
+                    render::rank::of_series(&found)
+                };
+                table.noting(found.notes).noting(chosen.warning())
+            })
+        })
+    }
+
     /// Compares these runs, A, with those of `b`. Fails if none can be paired.
     pub fn compare(&self, b: &Selection, options: &CompareOptions) -> Result<Comparison> {
         self.ask_with(b, |sides| {
             compare::compare(sides, options, |found| {
-                let table = if options.by_function {
-                    render::comparison::of_functions(&found)
-                } else {
-                    render::comparison::of_pairs(&found)
+                let table = match (options.by_loop, options.by_function) {
+                    (true, _) => render::loops::table(&found),
+                    (_, true) => render::comparison::of_functions(&found),
+                    _ => render::comparison::of_pairs(&found),
                 };
                 let table = table
                     .noting(found.notes.clone())
@@ -204,8 +232,17 @@ impl Selection {
     /// A self-contained HTML page about these runs.
     #[cfg(feature = "report")]
     pub fn report(&self) -> Result<String> {
+        self.report_by(None, "")
+    }
+
+    /// The same, with the groups of these columns above the apps. The commands on the page end
+    /// with `source`.
+    #[cfg(feature = "report")]
+    pub(crate) fn report_by(&self, columns: Option<&str>, source: &str) -> Result<String> {
         self.ask(|chosen| {
-            crate::analysis::overview::overview(chosen, |overview| render::report::page(&overview))
+            crate::analysis::overview::overview(chosen, columns, |overview| {
+                render::report::page(&overview, source)
+            })
         })
     }
 

@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Show which functions the difference in wall time is in
     #[arg(long, conflicts_with = "no_functions")]
     functions: bool,
+    /// Show which loops got faster or slower, and how far they are vectorised
+    #[arg(long, conflicts_with_all = ["no_functions", "functions"])]
+    loops: bool,
     #[command(flatten)]
     function_files: FunctionFiles,
     /// Exit with 3 if B is worse by more than PCT percent, and by more than chance, in some pair
@@ -110,7 +113,7 @@ impl Args {
     }
 
     fn options(&self) -> Result<CompareOptions> {
-        let mut options = CompareOptions::default().functions(self.functions);
+        let mut options = CompareOptions::default().functions(self.functions).loops(self.loops);
         if let Some(columns) = &self.match_on {
             options = options.match_on(columns)?;
         }

@@ -224,6 +224,18 @@ impl Source {
         }
     }
 
+    /// What names the same runs in another command, with a space before each word.
+    pub fn arguments(&self) -> String {
+        const MOST_INPUTS: usize = 4;
+        match self.tables() {
+            Tables::InLake(_) => self.lake_option().unwrap_or_default(),
+            Tables::InReports(inputs) if inputs.len() > MOST_INPUTS => " INPUT...".to_owned(),
+            Tables::InReports(inputs) => {
+                inputs.iter().map(|input| format!(" {}", for_shell(input))).collect()
+            }
+        }
+    }
+
     pub fn is_quiet(&self) -> bool {
         self.inputs.quiet
     }

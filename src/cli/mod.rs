@@ -1,5 +1,6 @@
 //! The commands, a file each, and what they share.
 
+mod advise;
 mod columns;
 mod compact;
 mod compare;
@@ -14,6 +15,7 @@ mod man;
 mod messages;
 mod output;
 mod query;
+mod rank;
 mod remove;
 mod report;
 mod scaling;
@@ -24,6 +26,9 @@ mod trend;
 mod upgrade;
 mod verify;
 
+#[cfg(feature = "python")]
+pub(crate) use output::refuse_report;
+
 use crate::{Error, ErrorKind, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::ffi::OsString;
@@ -32,6 +37,7 @@ use std::panic;
 
 const BEGIN: &str = "Examples:
   ovq ingest reports/             store a folder of reports in ./ovq-lake
+  ovq advise                        what to mend first
   ovq \"groupby app\"               balance and waste by application
   ovq \"groupby app\" reports/      the same, straight on the reports
   ovq \"top 10 by wasted_core_h\"   the ten runs that waste most
@@ -49,14 +55,16 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Ingest(ingest::Args),
-    Convert(convert::Args),
+    Advise(advise::Args),
+    Show(show::Args),
     Query(query::Args),
     Sql(sql::Args),
-    Show(show::Args),
     Compare(compare::Args),
+    Rank(rank::Args),
     Trend(trend::Args),
     Scaling(scaling::Args),
     Report(report::Args),
+    Convert(convert::Args),
     Columns(columns::Args),
     Verify(verify::Args),
     Compact(compact::Args),
@@ -92,6 +100,8 @@ fn run(arguments: Vec<OsString>) -> Result<Status> {
 
 fn execute(command: Command) -> Result<Status> {
     match command {
+        Command::Advise(args) => args.run(),
+        Command::Rank(args) => args.run(),
         Command::Trend(args) => args.run(),
         Command::Label(args) => args.run(),
         Command::Upgrade(args) => args.run(),

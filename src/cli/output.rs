@@ -42,7 +42,7 @@ pub(super) const PICTURES: [&str; 9] =
     ["png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff"];
 
 /// An output that is a report can only be a slip, and reports are often the only copy.
-fn refuse_report(path: &Path) -> Result<()> {
+pub(crate) fn refuse_report(path: &Path) -> Result<()> {
     if crate::input::files::is_report_or_archive(path) {
         return Err(Error::usage("the output would replace a report")
             .in_file(path.display())

@@ -4,10 +4,11 @@ use super::{Status, messages};
 use crate::{Error, Format, Result};
 use std::path::PathBuf;
 
-/// Write one HTML page of charts, which works offline
+/// Write one HTML page, from the verdict down to single runs, which works offline
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
-  ovq report -o report.html
+  ovq report
+  ovq report --by tag.team -o teams.html
   ovq report reports/ --where "workers >= 16" -o large.html"#)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -17,8 +18,11 @@ pub(super) struct Args {
     condition: Option<String>,
     #[command(flatten)]
     function_files: FunctionFiles,
+    /// Group by these columns, such as tag.team, above the apps
+    #[arg(long, value_name = "COLS")]
+    by: Option<String>,
     /// The page to write; - is standard output
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", default_value = "ovq-report.html")]
     output: PathBuf,
 }
 
@@ -35,7 +39,10 @@ impl Args {
         let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
         let target = output.target()?;
         self.source.needs_functions(self.function_files.are_wanted());
-        let page = self.source.matching(self.condition.as_deref())?.report()?;
+        let page = self
+            .source
+            .matching(self.condition.as_deref())?
+            .report_by(self.by.as_deref(), &self.source.arguments())?;
         target.text(&page)?;
         if self.output.as_os_str() != "-" && !self.source.is_quiet() {
             messages::say(&format!(

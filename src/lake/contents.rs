@@ -157,11 +157,16 @@ impl Part {
         let skip = |id| !wanted(id);
         let further = further.iter().map(|(level, file, groups)| (*level, &**file, groups.clone()));
         let mut profiles = Profiles::new(further.collect(), &skip);
-        let outcome = part::for_each_run(threads.batches(groups.clone(), None), |id, mut run| {
+        let runs_of_groups = self.group_runs(Level::Threads, threads)?;
+        let batches = groups.iter().flat_map(|&group| {
+            let runs = self.runs[runs_of_groups[group].clone()]
+                .iter()
+                .map(|&(id, rows)| (wanted(id), rows));
+            threads.some_rows(group, runs.collect())
+        });
+        let outcome = part::for_each_run(batches, |id, mut run| {
             self.site.watcher.check()?;
-            if !wanted(id) {
-                return Ok(());
-            }
+
             run.profile = profiles.of(&run)?;
             take(id, run)
         });

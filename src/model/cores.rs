@@ -17,7 +17,7 @@ pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
         facts.cpus_used,
         // Rounded lifetimes can miss an overlap, but the time on the CPUs cannot.
         alive.map(|alive| alive.max(busy.unwrap_or(1))),
-        logical_cpus(facts, summary),
+        logical_cpus(facts.nodes, summary),
         busy.filter(|_| may_have_run_in_turn(run)),
     ];
     bounds.into_iter().flatten().min().unwrap_or(1).max(1)
@@ -32,13 +32,13 @@ fn busy_cpus(run: &Run) -> Option<f64> {
 }
 
 /// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
-pub(crate) fn logical_cpus(facts: &RunFacts, summary: &Members) -> Option<i32> {
+pub(crate) fn logical_cpus(nodes: i32, summary: &Members) -> Option<i32> {
     let count = |key: &str| summary.get(key)?.trim().parse::<i32>().ok().filter(|count| *count > 0);
     let has_none = summary.get("hyperthreading").is_some_and(|state| state == "off");
     let per_core = count("threads_per_core").or(has_none.then_some(1))?;
     [count("sockets")?, count("cores_per_socket")?, per_core]
         .into_iter()
-        .try_fold(facts.nodes, i32::checked_mul)
+        .try_fold(nodes, i32::checked_mul)
 }
 
 pub(crate) fn summary_of(facts: &RunFacts) -> Members {
@@ -116,10 +116,9 @@ mod tests {
 
     #[test]
     fn logical_cpus_need_all_three_counts() {
-        let facts = RunFacts { nodes: 2, ..Default::default() };
         let cpus = |more: &str| {
             logical_cpus(
-                &facts,
+                2,
                 &sets::parse(&format!(r#"{{"sockets":"2","cores_per_socket":"8",{more}}}"#)),
             )
         };

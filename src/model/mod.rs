@@ -7,6 +7,7 @@ pub(crate) mod family;
 mod held;
 mod id;
 pub(crate) mod labels;
+pub(crate) mod location;
 pub(crate) mod metrics;
 pub(crate) mod profile;
 mod thread_arrays;

@@ -2,7 +2,10 @@
 
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
+use crate::base::error::Doing;
+use crate::render::report::{self, curves, histories};
 use crate::schema::Level;
+use crate::{AdviseOptions, RankOptions};
 use crate::{
     CompareOptions, IngestOptions, Query, Result, ScalingOptions, Selection, Table, TrendOptions,
 };
@@ -17,6 +20,8 @@ type Counts = [usize; 5];
 
 /// The metric, and which way it is better.
 type Metric = (Option<String>, Option<String>);
+
+type Explanation = (String, Vec<String>, String);
 
 fn matching(lake: &crate::Lake, condition: Option<&str>) -> Result<Selection> {
     condition.map_or(Ok(lake.all()), |condition| lake.select(condition))
@@ -115,11 +120,11 @@ impl Lake {
         keys: Option<&str>,
         metric: Metric,
         last: Option<usize>,
-        functions: bool,
+        detail: [bool; 2],
         percent: Option<f64>,
     ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
-            let mut options = CompareOptions::default().functions(functions);
+            let mut options = CompareOptions::default().functions(detail[0]).loops(detail[1]);
             if let Some(keys) = keys {
                 options = options.match_on(keys)?;
             }
@@ -148,6 +153,64 @@ impl Lake {
         })
     }
 
+    fn advise(
+        &self,
+        py: Python<'_>,
+        condition: Option<&str>,
+        keys: Option<&str>,
+        top: Option<usize>,
+    ) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            let mut options = AdviseOptions::default();
+            if let Some(keys) = keys {
+                options = options.by(keys)?;
+            }
+            if let Some(count) = top {
+                options = options.top(count);
+            }
+            matching(lake, condition)?.advise(&options)
+        })
+    }
+
+    fn rank(
+        &self,
+        py: Python<'_>,
+        candidates: &str,
+        condition: Option<&str>,
+        keys: Option<&str>,
+        metric: Metric,
+        overall: bool,
+    ) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            let mut options = RankOptions::default().overall(overall);
+            if let Some(keys) = keys {
+                options = options.match_on(keys)?;
+            }
+            if let Some(column) = &metric.0 {
+                options = options.metric(column)?;
+            }
+            if let Some(better) = &metric.1 {
+                options = options.better(better.parse()?);
+            }
+            matching(lake, condition)?.rank(candidates, &options)
+        })
+    }
+
+    fn report(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        condition: Option<&str>,
+        keys: Option<&str>,
+    ) -> PyResult<()> {
+        self.with(py, |lake| {
+            crate::cli::refuse_report(&path)?;
+            let page = matching(lake, condition)?.report_by(keys, "")?;
+            crate::write_file(&path, |out| out.write_all(page.as_bytes()).doing("write the report"))
+        })
+    }
+
+    /// Also the chart.
     fn scaling(
         &self,
         py: Python<'_>,
@@ -155,8 +218,8 @@ impl Lake {
         keys: Option<&str>,
         weak: bool,
         baseline: Option<&str>,
-    ) -> PyResult<Rows> {
-        self.rows(py, |lake| {
+    ) -> PyResult<(Rows, String)> {
+        self.answer(py, |lake| {
             let mut options = ScalingOptions::default().weak(weak);
             if let Some(keys) = keys {
                 options = options.by(keys)?;
@@ -164,11 +227,11 @@ impl Lake {
             if let Some(run) = baseline {
                 options = options.baseline(lake.select(run)?);
             }
-            matching(lake, condition)?.scaling(&options)
+            matching(lake, condition)?.scaling_and(&options, curves::file)
         })
     }
 
-    /// Also the same counts as of `compare`. `order` is the column, and the place that the gate
+    /// Also the same counts as of `compare`, and the chart. `order` is the column, and the place that the gate
     /// begins at.
     fn trend(
         &self,
@@ -178,7 +241,7 @@ impl Lake {
         order: (Option<String>, Option<String>),
         metric: Metric,
         percent: Option<f64>,
-    ) -> PyResult<(Rows, [usize; 4])> {
+    ) -> PyResult<(Rows, ([usize; 4], String))> {
         self.answer(py, |lake| {
             let mut options = TrendOptions::default();
             if let Some(keys) = keys {
@@ -196,20 +259,20 @@ impl Lake {
             if let Some(better) = &metric.1 {
                 options = options.better(better.parse()?);
             }
-            let found = matching(lake, condition)?.trend(&options)?;
+            let (found, chart) = matching(lake, condition)?.trend_and(&options, histories::file)?;
             let table = found.table().clone().noting(percent.and(found.blindness()));
             let worse = percent.map_or(0, |percent| found.worse_by_more_than(percent));
-            Ok((table, [worse, 0, found.judged(), found.unjudged()]))
+            Ok((table, ([worse, 0, found.judged(), found.unjudged()], chart)))
         })
     }
 
-    /// The run's row, its portrait as text, and its reading.
-    fn show(&self, py: Python<'_>, run: &str) -> PyResult<(Rows, (String, Vec<String>))> {
+    /// The run's row, its portrait as text, its reading and its chart.
+    fn show(&self, py: Python<'_>, run: &str) -> PyResult<(Rows, Explanation)> {
         self.answer(py, |lake| {
             let selection = lake.select(run)?;
             let (row, portrait) = selection.runs_or_portrait()?;
             let portrait = portrait.map_or_else(|| selection.show(), Ok)?;
-            Ok((row, (portrait.to_string(), portrait.reading())))
+            Ok((row, (portrait.to_string(), portrait.reading(), report::run::file(&portrait)?)))
         })
     }
 

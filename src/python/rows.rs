@@ -62,6 +62,16 @@ impl Rows {
         )
     }
 
+    /// A stream is read through to count it.
+    fn count(&self, py: Python<'_>) -> PyResult<usize> {
+        match &self.0 {
+            Source::Table(table) => Ok(table.len()),
+            Source::Stream(_, batches) => {
+                detached(py, |_| batches()?.batches.map(|batch| Ok(batch?.num_rows())).sum())
+            }
+        }
+    }
+
     fn notes(&self) -> Vec<String> {
         match &self.0 {
             Source::Table(table) => table.notes().to_vec(),

@@ -11,6 +11,14 @@ use crate::table::Table;
 use foldhash::HashMap;
 use std::sync::Arc;
 
+fn unless_empty(runs: Table) -> Result<Table> {
+    if runs.is_empty() {
+        Err(Error::new(ErrorKind::NotFound, runs.notes.join("; ")))
+    } else {
+        Ok(runs)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Chosen<'a> {
     pub session: &'a Session<'a>,
@@ -35,6 +43,10 @@ impl Chosen<'_> {
 
     /// Every column of `runs` and the `extra` ones, in the order of the sources.
     pub fn with_columns(self, extra: &[&Columns]) -> Result<Table> {
+        self.listing(extra, true)
+    }
+
+    fn listing(self, extra: &[&Columns], with_all: bool) -> Result<Table> {
         let mut query = Bound::new("", Clauses::default())?;
         let first = query
             .output
@@ -43,8 +55,9 @@ impl Chosen<'_> {
             .rev();
         let first: Vec<_> = first.map(|(_, expr)| SortKey::new(expr.clone(), false)).collect();
         query.sort.splice(..0, first);
+        let replaced = if with_all { 0 } else { query.output.len() };
         query.output.splice(
-            ..0,
+            ..replaced,
             extra
                 .iter()
                 .flat_map(|columns| &columns.0)
@@ -55,11 +68,12 @@ impl Chosen<'_> {
 
     /// As [`Chosen::with_columns`], but no run is an error.
     pub fn some_runs(self, extra: &[&Columns]) -> Result<Table> {
-        let table = self.with_columns(extra)?;
-        if table.is_empty() {
-            return Err(Error::new(ErrorKind::NotFound, table.notes.join("; ")));
-        }
-        Ok(table)
+        self.with_columns(extra).and_then(unless_empty)
+    }
+
+    /// The same without the other columns of `runs`.
+    pub fn some_runs_with_only(self, columns: &[&Columns]) -> Result<Table> {
+        self.listing(columns, false).and_then(unless_empty)
     }
 
     /// Their rows of `runs`, of which people are shown a few columns.
@@ -95,10 +109,26 @@ impl Chosen<'_> {
         text: &str,
         ids: impl IntoIterator<Item = &'i str>,
     ) -> Result<Table> {
-        let mut choice = Choice::of_id("");
-        let ids = Arc::new(ids.into_iter().map(Scalar::text).collect());
-        choice.conditions[0].test = Expr::test(Kind::Among(ids), [Expr::column(0, Ty::Text)]);
-        Chosen { session: self.session, choice: &choice }.query(text)
+        let ids: foldhash::HashSet<_> = ids.into_iter().map(Scalar::text).collect();
+        let mut query = Query::parse(text)?.0;
+        if ids.len() < self.session.source.run_count() {
+            let mut among = Choice::of_id("").conditions.remove(0);
+            among.test = Expr::test(Kind::Among(Arc::new(ids)), [Expr::column(0, Ty::Text)]);
+            query.conditions.insert(0, among);
+        }
+        self.session
+            .table(&query.plan(), query.output.into_iter().map(|(heading, _)| heading).collect())
+    }
+
+    /// The condition as it was written; `None` for all runs.
+    pub fn condition(self) -> Option<String> {
+        let texts: Vec<_> = self
+            .choice
+            .conditions
+            .iter()
+            .map(|condition| format!("({})", condition.text))
+            .collect();
+        (!texts.is_empty()).then(|| texts.join(" and "))
     }
 
     /// Fails if a number in the choice matches text that is spelled otherwise.

@@ -26,7 +26,11 @@ impl Tone {
             (Role::Balance, Value::Float(..FAIR)) => Self::Poor,
             (Role::Balance, Value::Float(..GOOD)) => Self::Fair,
             (Role::Verdict, Value::Text(verdict)) if verdict.starts_with("worse") => Self::Poor,
-            (Role::Verdict, Value::Text(verdict)) if verdict.starts_with("better") => Self::Good,
+            (Role::Verdict, Value::Text(verdict))
+                if verdict.starts_with("better") || verdict == "best" =>
+            {
+                Self::Good
+            }
             _ => Self::Plain,
         }
     }

@@ -209,7 +209,7 @@ fn by_module(changes: &Changes) -> String {
     format!("By module: {}.", modules.join(", "))
 }
 
-fn tally(found: &Findings<'_>) -> String {
+pub(super) fn tally(found: &Findings<'_>) -> String {
     let [better, worse, open] = [Verdict::Better, Verdict::Worse, Verdict::Inconclusive]
         .map(|verdict| found.count(verdict));
     let mean = found.mean_speedup().map_or(NONE.to_owned(), |mean| fixed(mean, 3));

@@ -53,6 +53,9 @@ pub(super) fn title(run: Row<'_>, others: &[Row<'_>], columns: &[String]) -> Str
         }
         parts.push(match own {
             None => format!("no {column}"),
+            Some(own) if column == "hosts" && own == crate::analysis::machines::SEVERAL => {
+                "several hosts".to_owned()
+            }
             // Names explain themselves; numbers and tags do not.
             Some(own) if column.contains('.') || own.parse::<f64>().is_ok() => {
                 format!("{column} {}", shortened(&own, LONG))

@@ -1,6 +1,8 @@
 //! Tables and findings to bytes. Formats for programs keep every digit; those for people round
 //! and fit. Nothing here judges a run: it draws what an analysis found.
 
+#[cfg(feature = "query")]
+pub(crate) mod advice;
 mod cells;
 #[cfg(feature = "query")]
 pub(crate) mod comparison;
@@ -8,9 +10,13 @@ pub(crate) mod data;
 mod fit;
 #[cfg(feature = "query")]
 mod keys;
+#[cfg(feature = "query")]
+pub(crate) mod loops;
 mod markdown;
 #[cfg(feature = "query")]
 pub(crate) mod portrait;
+#[cfg(feature = "query")]
+pub(crate) mod rank;
 pub(crate) mod reference;
 #[cfg(feature = "report")]
 pub(crate) mod report;

@@ -64,6 +64,12 @@ pub(crate) fn style_of(tone: Tone) -> Style {
 }
 
 pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(items) = &table.look.list {
+        list_lines(items, screen).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        write!(out, "{}", if items.is_empty() { "" } else { "\n" })?;
+        let mut remarks = table.look.list_remark.iter().chain(&table.look.footnotes);
+        return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
+    }
     // A screen and its scrollback can take more than it shows at once; references are never cut.
     let most_rows =
         screen.height.filter(|_| !table.look.prose).map_or(usize::MAX, |lines| lines.max(60));
@@ -113,6 +119,25 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
         .footnotes
         .iter()
         .try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
+}
+
+/// Numbered items, whose first lines are bold.
+pub(super) fn list_lines(items: &[Vec<String>], screen: &Screen) -> Vec<String> {
+    let indent = items.len().to_string().len() + 2;
+    let mut lines = Vec::new();
+    for (item, number) in items.iter().zip(1..) {
+        let mut margin = format!("{:>indent$}", format!("{number}. "));
+        for (at, text) in item.iter().enumerate() {
+            let style = if at == 0 { Style::new().bold() } else { Style::new() };
+            for line in wrapped(&printable(text), screen.width.unwrap_or(100).min(120) - indent) {
+                lines.push(
+                    std::mem::replace(&mut margin, " ".repeat(indent))
+                        + &screen.paint(style.clone(), &line),
+                );
+            }
+        }
+    }
+    lines
 }
 
 /// The columns to show, and a remark on those left out.

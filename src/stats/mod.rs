@@ -7,6 +7,8 @@ pub(crate) mod history;
 #[cfg(feature = "query")]
 mod noise;
 #[cfg(feature = "query")]
+pub(crate) mod outliers;
+#[cfg(feature = "query")]
 mod sample;
 #[cfg(feature = "query")]
 pub(crate) mod shift;

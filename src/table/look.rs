@@ -13,6 +13,10 @@ pub(crate) struct Look {
     pub captions: Vec<(usize, String)>,
     /// Lines that end a section, each with its last row.
     pub conclusions: Vec<(usize, String)>,
+    /// A numbered list that a terminal shows in place of the rows: each item's title and lines.
+    pub list: Option<Vec<Vec<String>>>,
+    /// What the list leaves out.
+    pub list_remark: Option<String>,
     /// Lines below the table.
     pub footnotes: Vec<String>,
     /// Tables below those.

@@ -2,10 +2,11 @@
 //! machines than about the change.
 
 pub(crate) mod functions;
+pub(crate) mod loops;
 mod matching;
 mod pair;
 
-pub(crate) use pair::Pair;
+pub(crate) use pair::{Pair, differ_as_single_runs};
 
 use super::metric::{Metric, MetricChoice, Verdict, exceeds};
 use super::{groups, machines, mismatch};
@@ -33,6 +34,7 @@ pub struct CompareOptions {
     last: Option<usize>,
     tolerance: Option<f64>,
     pub(crate) by_function: bool,
+    pub(crate) by_loop: bool,
 }
 
 impl CompareOptions {
@@ -68,6 +70,12 @@ impl CompareOptions {
         Self { tolerance: Some(percent), ..self }
     }
 
+    /// Whether the table has a row for each pair and loop, and one for the rest of its useful time.
+    #[must_use]
+    pub fn loops(self, by_loop: bool) -> Self {
+        Self { by_loop, ..self }
+    }
+
     /// Whether the table has a row for each pair and family of functions.
     #[must_use]
     pub fn functions(self, by_function: bool) -> Self {
@@ -86,6 +94,7 @@ pub(crate) struct Findings<'a> {
     pub metric: Metric,
     pub pairs: Vec<Pair<'a>>,
     pub changes: Vec<Changes>,
+    pub loops: Vec<loops::LoopChange>,
     /// Runs of either side that are in no pair.
     pub unmatched: usize,
     /// By how many percent B is worse, in each pair where chance is ruled out among so many.
@@ -121,13 +130,18 @@ pub(crate) fn compare<T>(
         metric,
         pairs: Vec::new(),
         changes: Vec::new(),
+        loops: Vec::new(),
         unmatched: 0,
         losses: Vec::new(),
         notes,
     };
     found.pair_up(&runs, options)?;
     found.judge(options.tolerance);
-    found.explain(sides, options.by_function)?;
+    match (options.by_loop, options.by_function) {
+        (true, true) => return Err(Error::usage("a comparison is either by function or by loop")),
+        (true, false) => found.explain_by_loop(sides)?,
+        (false, by_function) => found.explain(sides, by_function)?,
+    }
     Ok(present(found))
 }
 
@@ -295,6 +309,22 @@ impl<'a> Findings<'a> {
             self.notes.push(format!(
                 "left out of the means for having no functions: {}",
                 counted(without, "run")
+            ));
+        }
+        Ok(())
+    }
+
+    fn explain_by_loop(&mut self, sides: [Chosen<'_>; 2]) -> Result<()> {
+        self.loops = loops::changes(sides, &self.pairs)?;
+        let explained = self.loops.chunk_by(|a, b| a.pair == b.pair).count();
+        if explained == 0 {
+            return Err(Error::new(ErrorKind::NotFound, "no pair has loops on both sides")
+                .with_hint("ingest the whole experiments, with shared/ or expert_summary.html"));
+        }
+        if explained < self.pairs.len() {
+            self.notes.push(format!(
+                "left out for having no loops on a side: {}",
+                counted(self.pairs.len() - explained, "pair")
             ));
         }
         Ok(())

@@ -11,6 +11,10 @@ use crate::table::Row;
 /// Two single runs that differ by less than this percentage may well be equal.
 const USUAL_NOISE_PCT: f64 = 3.0;
 
+pub(crate) fn differ_as_single_runs(before: f64, after: f64) -> bool {
+    change_pct(before, after).is_none_or(|change| change.abs() >= USUAL_NOISE_PCT - 1e-9)
+}
+
 pub(crate) struct Side<'a> {
     pub runs: Vec<Row<'a>>,
     pub sample: Sample,
@@ -50,10 +54,12 @@ impl<'a> Pair<'a> {
         let is_clear = match shift {
             _ if is_one_tick => false,
             Some(shift) => shift.p_value < ALPHA && shift.rises == (after > before),
-            None => change_pct.is_none_or(|change| {
-                change.abs() >= USUAL_NOISE_PCT - 1e-9
-                    || tolerance.is_some_and(|percent| exceeds(change.abs(), percent))
-            }),
+            None => {
+                let is_past_tolerance = change_pct
+                    .zip(tolerance)
+                    .is_some_and(|(change, percent)| exceeds(change.abs(), percent));
+                differ_as_single_runs(before, after) || is_past_tolerance
+            }
         };
         let speedup = metric.gain(before, after);
         let interval =

@@ -61,19 +61,11 @@ fn off_cpu(portrait: &Portrait) -> Option<String> {
 
 /// The level whose factor is lowest.
 fn weakest(factors: [Option<f64>; 3]) -> Option<&'static str> {
-    let levels = [
-        (factors[0]?, "between nodes"),
-        (factors[1]?, "between processes"),
-        (factors[2]?, "between the threads of a process"),
-    ];
-    levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
+    crate::analysis::diagnosis::weakest_level(factors).map(|(_, place)| place)
 }
 
 fn evenness(portrait: &Portrait) -> Option<String> {
-    let Portrait { run, metrics, breakdown, .. } = portrait;
-    if run.facts.workers < 2 {
-        return Some("There is one worker, so no balance to judge.".to_owned());
-    }
+    let Portrait { metrics, breakdown, .. } = portrait;
     let percent = 100.0 * metrics.balance?;
     if percent >= 100.0 * EVEN {
         let look =
@@ -136,6 +128,9 @@ fn waiting(portrait: &Portrait) -> Option<String> {
             None => "Spinning counts as busy, so it may hide imbalance. The experiment's lprof_categorization.csv would tell.".to_owned(),
         });
     };
+    if run.facts.workers < 2 && wait < 1.0 {
+        return None;
+    }
     let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s).sum();
     let in_threading: f64 = run.workers().filter_map(|(.., thread)| thread.omp_s).sum();
     let place = if in_mpi > in_threading { "MPI" } else { "the threading runtime" };
@@ -173,9 +168,12 @@ fn waiting(portrait: &Portrait) -> Option<String> {
     })
 }
 
-fn overhead(Portrait { breakdown, .. }: &Portrait) -> Option<String> {
+fn overhead(Portrait { run, breakdown, .. }: &Portrait) -> Option<String> {
+    if run.facts.workers < 2 {
+        return None;
+    }
     let share = Some(breakdown.share(breakdown.waiting_s?)).filter(|share| *share >= LARGE)?;
-    let cause = match breakdown.waits_in_mpi {
+    let cause = match breakdown.waits_in_mpi() {
         Some(true) => "communication, or imbalance that moves between processes",
         _ => {
             "overhead of the runtime, as with too little work to share, or imbalance that moves between threads"
@@ -196,19 +194,14 @@ fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String
     };
     let percent = |excess: f64| (100.0 * excess / breakdown.imbalance_s).min(100.0);
     let serial = percent(
-        culprits
-            .iter()
-            .filter(|culprit| culprit.is_serial)
-            .map(|culprit| culprit.function.excess_s)
-            .sum(),
+        culprits.iter().filter(|culprit| culprit.is_serial).map(|culprit| culprit.excess_s).sum(),
     );
     if serial >= 50.0 {
         return Some(format!(
             "{serial:.0}% of the imbalance is in serial functions, which one thread ran alone."
         ));
     }
-    let (of_excess, of_work) =
-        (percent(first.function.excess_s), 100.0 * first.function.work_s / breakdown.work_s);
+    let (of_excess, of_work) = (percent(first.excess_s), 100.0 * first.work_s / breakdown.work_s);
     let is_in_proportion = culprits.len() > 2 && (of_excess - of_work).abs() <= of_work / 5.0;
     is_in_proportion.then(|| {
         format!("The first function has {of_excess:.0}% of the imbalance and {of_work:.0}% of the work: so look at how the work is distributed, and not at one function.")

@@ -12,7 +12,7 @@ use bytes::{Buf, Bytes};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
-    ParquetRecordBatchReaderBuilder,
+    ParquetRecordBatchReaderBuilder, RowSelection, RowSelector,
 };
 use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result as ParquetResult};
@@ -270,14 +270,18 @@ impl FileReader {
         leaves: &[usize],
         pieces: Pieces,
         batch_rows: usize,
+        selection: Option<RowSelection>,
     ) -> Result<GroupReader> {
         let projection =
             ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied());
-        let builder =
+        let mut builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone())
                 .with_row_groups(vec![group])
                 .with_projection(projection)
                 .with_batch_size(batch_rows);
+        if let Some(selection) = selection {
+            builder = builder.with_row_selection(selection);
+        }
         let reader = guarded(|| builder.build()).map_err(|error| self.blame(error))?;
         Ok(GroupReader { reader, file: self.store.describe(&self.path) })
     }
@@ -285,7 +289,29 @@ impl FileReader {
     /// The batches of one row group: all its columns, or those of `columns` that it has.
     pub fn read(&self, group: usize, columns: Option<&[&str]>) -> Result<GroupReader> {
         let (leaves, pieces) = self.fetch_columns(group, columns)?;
-        self.decode(group, &leaves, pieces, BATCH_ROWS)
+        self.decode(group, &leaves, pieces, BATCH_ROWS, None)
+    }
+
+    /// Of a row group, the `stretches` of rows that are wanted.
+    pub fn some_rows(
+        &self,
+        group: usize,
+        stretches: Vec<(bool, usize)>,
+    ) -> Box<dyn Iterator<Item = Result<RecordBatch>>> {
+        let selector = |&(is_wanted, rows): &(bool, usize)| {
+            if is_wanted { RowSelector::select(rows) } else { RowSelector::skip(rows) }
+        };
+        let selection = stretches
+            .iter()
+            .any(|(is_wanted, _)| !is_wanted)
+            .then(|| stretches.iter().map(selector).collect());
+        match self
+            .fetch_columns(group, None)
+            .and_then(|(leaves, pieces)| self.decode(group, &leaves, pieces, BATCH_ROWS, selection))
+        {
+            Ok(batches) => Box::new(batches),
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        }
     }
 
     /// One row group as one batch. Each column takes a decompressor of its own, which is larger than
@@ -295,8 +321,10 @@ impl FileReader {
         let (leaves, pieces) = self.fetch_columns(group, Some(columns))?;
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for leaf in leaves {
-            if let Some(batch) =
-                self.decode(group, &[leaf], pieces.clone(), rows.max(1))?.next().transpose()?
+            if let Some(batch) = self
+                .decode(group, &[leaf], pieces.clone(), rows.max(1), None)?
+                .next()
+                .transpose()?
             {
                 fields.extend(batch.schema().fields().iter().cloned());
                 arrays.extend_from_slice(batch.columns());

@@ -105,7 +105,7 @@ impl Choice {
         let test = text_test(Text::StartsWith, Expr::column(0, Ty::Text), prefix);
         Self {
             conditions: vec![Condition {
-                text: prefix.to_owned(),
+                text: format!("run_id like '{prefix}%'"),
                 test,
                 subject: None,
                 sought: None,

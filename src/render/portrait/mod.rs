@@ -2,6 +2,7 @@
 
 pub(super) mod bars;
 pub(super) mod breakdown;
+pub(super) mod profile;
 
 use super::Screen;
 use super::cells::Tone;
@@ -11,7 +12,7 @@ use crate::base::error::counted;
 use crate::base::text::{fixed, printable, shortened, wrapped};
 use crate::model::labels::tags_of;
 use crate::schema::{Field, Meaning, Role, Value};
-use crate::table::{Tabulator, names};
+use crate::table::{Table, Tabulator, names};
 use console::Style;
 use std::fmt;
 
@@ -21,27 +22,61 @@ impl Portrait {
         let width = screen.width.unwrap_or(100).min(120);
         let reading: Vec<_> =
             self.reading().iter().flat_map(|sentence| wrapped(sentence, width)).collect();
-        let (facts, balance) = (self.facts(screen, width), self.balance(screen, width));
-        let account = breakdown::lines(self, &screen.width(width), width);
-        // The blank lines, two titles, and the shell's prompt.
-        let taken = facts.len()
-            + balance.len()
-            + reading.len()
-            + account.iter().map(|lines| lines.len() + 1).sum::<usize>()
-            + 7;
-        let room = screen.height.unwrap_or(56).min(60).saturating_sub(taken).max(5);
-        let slowest = (room / 3).clamp(2, 5).min(self.run.facts.workers as usize);
-        let mut sections = vec![[facts, balance].concat()];
-        sections.extend(account);
-        sections.push(bars::of(&self.run, screen, width, room - slowest));
-        if slowest > 1 {
-            sections.push(self.slowest(&screen.width(width), slowest));
-        }
-        sections.push(reading);
+        let advice = profile::advice(self, &screen.width(width));
+        // The blank lines, and the shell's prompt.
+        let room =
+            screen.height.unwrap_or(72).min(72).saturating_sub(reading.len() + advice.len() + 3);
+        let mut sections = self.figures(screen, room);
+        // On a very small screen the figures come before the advice.
+        let is_cramped = sections.iter().map(|lines| lines.len() + 1).sum::<usize>() > room + 2
+            && screen.height.is_some_and(|height| height < 30);
+        let advice = if is_cramped { profile::advice_in_a_line(self, width) } else { advice };
+        sections.extend([reading, advice]);
+        sections.retain(|lines| !lines.is_empty());
         sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
     }
 
-    fn facts(&self, screen: &Screen, width: usize) -> Vec<String> {
+    /// The sections before the sentences. They shrink to fit into `room` lines, as far as they can.
+    fn figures(&self, screen: &Screen, room: usize) -> Vec<Vec<String>> {
+        let width = screen.width.unwrap_or(100).min(120);
+        let mut sections = vec![[self.facts(screen, width), self.balance(screen, width)].concat()];
+        sections.extend(breakdown::lines(self, &screen.width(width), width));
+        let left = |sections: &[Vec<String>]| {
+            room.saturating_sub(sections.iter().map(|lines| lines.len() + 1).sum())
+        };
+        let is_parallel = self.run.facts.workers > 1;
+        let for_profile = if is_parallel {
+            (left(&sections) / 3).clamp(4, 10)
+        } else {
+            left(&sections).clamp(8, 24)
+        };
+        sections.extend(
+            profile::table(self, width * 2 / 5, for_profile)
+                .map(|table| lines_of(&table, &screen.width(width))),
+        );
+        if is_parallel {
+            // Two titles, and a blank line.
+            let room = left(&sections).saturating_sub(3).max(5);
+            let slowest = (room / 3).clamp(2, 5).min(self.run.facts.workers as usize);
+            sections.push(bars::of(&self.run, screen, width, room - slowest));
+            sections.push(lines_of(&self.slowest(slowest), &screen.width(width)));
+        }
+        sections.retain(|lines| !lines.is_empty());
+        sections
+    }
+
+    /// `MPI 12%, I/O 3%`, without those under half a percent.
+    fn categories(&self) -> Option<String> {
+        let shares = crate::analysis::portrait::categories(&self.metrics)?;
+        let named = shares
+            .iter()
+            .filter(|(_, percent)| *percent >= 0.5)
+            .map(|(name, percent)| format!("{name} {}%", fixed(*percent, 0)));
+        Some(named.collect::<Vec<_>>().join(", "))
+    }
+
+    /// What ran where, as labels and their texts.
+    pub(super) fn fact_lines(&self) -> Vec<(&'static str, String)> {
         let facts = &self.run.facts;
         let count = |count: i32, noun| Some(counted(count as usize, noun));
         let tags = tags_of(facts).into_iter().map(|(key, value)| Some(format!("{key}={value}")));
@@ -71,22 +106,30 @@ impl Portrait {
                 ],
             ),
         ];
-        let name = facts.run_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        let title = format!("{}{name}  {}", facts.app, facts.run_id);
-        let line = |(label, parts): (&str, Vec<Option<String>>)| {
+        let line = |(label, parts): (&'static str, Vec<Option<String>>)| {
             let text = parts
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
                 .join(if label == "command" { " " } else { ", " });
-            (!text.is_empty())
-                .then(|| labelled(screen, label, &shortened(&printable(&text), width - LABEL)))
+            (!text.is_empty()).then_some((label, text))
         };
-        let title = screen.paint(Style::new().bold(), &shortened(&printable(&title), width));
-        [title].into_iter().chain(lines.into_iter().filter_map(line)).collect()
+        lines.into_iter().filter_map(line).collect()
     }
 
-    fn balance(&self, screen: &Screen, width: usize) -> Vec<String> {
+    fn facts(&self, screen: &Screen, width: usize) -> Vec<String> {
+        let facts = &self.run.facts;
+        let name = facts.run_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        let title = format!("{}{name}  {}", facts.app, facts.run_id);
+        let title = screen.paint(Style::new().bold(), &shortened(&printable(&title), width));
+        let line = |(label, text): (&str, String)| {
+            labelled(screen, label, &shortened(&printable(&text), width - LABEL))
+        };
+        [title].into_iter().chain(self.fact_lines().into_iter().map(line)).collect()
+    }
+
+    /// Its balances and its cost, as labels and their texts.
+    pub(super) fn balance_lines(&self, screen: &Screen) -> Vec<(&'static str, String)> {
         let metrics = &self.metrics;
         let figure = |balance: Option<f64>| {
             Some(screen.paint(
@@ -104,7 +147,7 @@ impl Portrait {
                 thread?
             ))
         };
-        let useful = metrics.wait_pct.map(|wait| {
+        let useful = metrics.wait_pct.filter(|_| self.run.facts.workers > 1).map(|wait| {
             let factors = [
                 metrics.useful_node_balance,
                 metrics.useful_process_balance,
@@ -132,19 +175,24 @@ impl Portrait {
             metrics.balance,
             [metrics.node_balance, metrics.process_balance, metrics.thread_balance],
         );
-        let lines = [("balance", balance), ("useful", useful), ("cost", cost)]
-            .into_iter()
-            .filter_map(|(label, text)| Some((label, text?)));
+        let lines =
+            [("balance", balance), ("useful", useful), ("time", self.categories()), ("cost", cost)]
+                .into_iter()
+                .filter_map(|(label, text)| Some((label, text?)));
+        lines.collect()
+    }
+
+    fn balance(&self, screen: &Screen, width: usize) -> Vec<String> {
         let wrap = |(label, text): (&str, String)| {
             let lines = wrapped(&text, width - LABEL).into_iter().enumerate();
             lines
                 .map(|(at, line)| labelled(screen, if at == 0 { label } else { "" }, &line))
                 .collect::<Vec<_>>()
         };
-        lines.flat_map(wrap).collect()
+        self.balance_lines(screen).into_iter().flat_map(wrap).collect()
     }
 
-    fn slowest(&self, screen: &Screen, count: usize) -> Vec<String> {
+    pub(super) fn slowest(&self, count: usize) -> Table {
         let mut threads: Vec<_> = self.run.workers().collect();
         threads.sort_by(|(.., a), (.., b)| b.time_s.total_cmp(&a.time_s));
         let mut table = Tabulator::of(&threads[..count])
@@ -159,8 +207,12 @@ impl Portrait {
         }
         let mut table = table.finish();
         table.look.spare = names(&["node"]);
-        table.rendered(screen).lines().map(str::to_owned).collect()
+        table
     }
+}
+
+fn lines_of(table: &Table, screen: &Screen) -> Vec<String> {
+    table.rendered(screen).lines().map(str::to_owned).collect()
 }
 
 /// The width of the labels on the left.

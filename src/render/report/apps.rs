@@ -1,74 +1,86 @@
-//! Charts with a row for each application: its waste, the spread of its balance, and where time is
-//! lost.
+//! Charts with a row for each application: its waste, the spread of its balance, and where time is lost.
 
-use super::chart::{self, BLUE, Canvas, Chart, Drawn, GREEN, GREY, INK, Key, ORANGE, SKY};
-use super::{cap_remark, label, section};
+use super::chart::{
+    self, BLUE, Canvas, Chart, Drawn, GREEN, GREY, INK, Key, Marks, ORANGE, SKY, VERMILION,
+};
+use super::links::anchor;
+use super::{Page, cap_remark, label, section};
 use crate::analysis::overview::App;
-use crate::base::error::Result;
-use crate::base::text::fixed;
-use crate::render::symbols;
-use crate::schema::Meaning;
+use crate::base::error::{Result, counted};
+use crate::render::advice::core_hours;
 use crate::stats::Sample;
 use maud::{Markup, html};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use std::ops::Range;
 
-const MOST_APPS: usize = 30;
+const MOST_APPS: usize = 20;
 /// With more runs than this, an application gets a box without dots.
 const MOST_DOTS: usize = 40;
 const NO_PARALLEL_RUN: &str = "No run has more than one worker.";
 
-pub(super) fn waste(apps: &[App<'_>]) -> Result<Markup> {
-    let legend = [("■", GREY, "idle"), ("■", ORANGE, "waiting")];
-    let wasting: Vec<_> = apps.iter().filter(|app| app.wasted() > 0.0).collect();
-    let bars: Vec<_> = wasting
-        .iter()
-        .take(MOST_APPS)
-        .map(|app| (app.name.to_owned(), vec![app.idle, app.waiting]))
-        .collect();
+/// The name of a chart's row, its exact values, and the view that it leads to.
+struct Line {
+    name: String,
+    values: String,
+    anchor: Option<String>,
+}
+
+fn line_of(page: &Page<'_, '_>, app: &App<'_>, values: &str) -> Line {
+    let anchor = Some(anchor("app", app.name)).filter(|anchor| page.links.has(anchor));
+    Line { name: label(app.name, 15), values: format!("{}: {values}", app.name), anchor }
+}
+
+pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
+    let hours = |app: &App<'_>| {
+        Some([app.cost.wasted_core_h.filter(|hours| *hours > 0.0)?, app.cost.core_h?])
+    };
+    let wasting: Vec<_> =
+        page.overview.apps.iter().filter_map(|app| Some((app, hours(app)?))).collect();
+    let shown = &wasting[..wasting.len().min(MOST_APPS)];
+    let line = |(app, [wasted, spent]): &(&App<'_>, [f64; 2])| {
+        line_of(
+            page,
+            app,
+            &format!("{} of {} core hours wasted", core_hours(*wasted), core_hours(*spent)),
+        )
+    };
+    let exponents = || shown.iter().flat_map(|(_, hours)| hours.map(f64::log10));
+    let range = exponents().fold(f64::MAX, f64::min).floor()
+        ..exponents().fold(f64::MIN, f64::max).floor() + 1.0;
+    let axis = Axis {
+        title: "core hours (logarithmic)",
+        ticks: (range.end - range.start).min(4.0) as usize + 1,
+        range,
+        label: power_of_ten,
+    };
+    let chart = rows(&shown.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
+        let [wasted, spent] = shown[at].1.map(|hours| (hours.log10(), y));
+        chart.draw(&PathElement::new([wasted, spent], GREY.stroke_width(2)))?;
+        chart.draw(&Circle::new(spent, 6, WHITE.filled()))?;
+        chart.draw(&Circle::new(spent, 6, BLUE.stroke_width(2)))?;
+        chart.draw(&Circle::new(wasted, 4, VERMILION.filled()))
+    })?;
+    let legend = chart::legend(&[("●", VERMILION, "wasted"), ("○", BLUE, "spent")]);
     let explanation = format!(
-        "Core hours that did no work: off the CPU, or inside MPI and the threading runtimes. \
-         Where waiting is unknown, it is a lower bound.{}",
-        cap_remark(bars.len(), wasting.len(), "that waste most")
+        "The closer the two marks, the larger the share wasted. Where waiting is unknown, the waste is a lower bound.{}",
+        cap_remark(shown.len(), wasting.len(), "that waste most")
     );
-    let chart = stacked(&bars, "wasted core hours", &legend)?;
     Ok(section(
         "Waste",
         &explanation,
-        chart.map(|chart| html! { (chart::legend(&legend)) (chart) }),
+        chart.map(|chart| html! { (legend) (chart) }),
         "No run with a wall time wasted any.",
     ))
 }
 
-pub(super) fn functions(apps: &[App<'_>]) -> Markup {
-    let causes: Vec<_> =
-        apps.iter().flat_map(|app| app.functions.iter().map(move |cause| (app, cause))).collect();
-    let decimals = Meaning::CORE_HOURS.decimals_for(causes.iter().map(|(_, cause)| cause.core_h));
-    let content = html! {
-        .scroll { table {
-            thead { tr {
-                th.text { "app" } th.text { "function" } th { "core hours" } th { "runs" }
-                th.text { "module" }
-            } }
-            tbody { @for (app, cause) in &causes { tr {
-                td.text { (label(app.name, 16)) }
-                td.text.symbol title=(label(&cause.family, 1000)) {
-                    (label(&symbols::shortened(&cause.family, 40), 60))
-                }
-                td { (fixed(cause.core_h, decimals)) }
-                td { (cause.runs) }
-                td.text { (label(&cause.module, 24)) }
-            } } }
-        } }
-    };
-    section(
-        "Functions behind the waste",
-        "The functions in which the busiest thread did more than the others, with the core hours that \
-         they spent waiting for it, over each application's 50 most wasteful runs.",
-        (!causes.is_empty()).then_some(content),
-        "No run has functions that add to an imbalance. They come from the files under shared/ or topo/.",
-    )
+fn power_of_ten(exponent: &f64) -> String {
+    match exponent.round() as i32 {
+        _ if exponent.fract() != 0.0 => String::new(),
+        whole @ -3..=4 => 10_f32.powi(whole).to_string(),
+        whole => format!("1e{whole}"),
+    }
 }
 
 /// The applications that have parallel runs, those with the lowest balance first.
@@ -82,42 +94,43 @@ fn by_balance<'o, 'a>(apps: &'o [App<'a>]) -> (Vec<(&'o App<'a>, &'o Sample)>, S
     (parallel, remark)
 }
 
-pub(super) fn spread(apps: &[App<'_>]) -> Result<Markup> {
-    let (apps, remark) = by_balance(apps);
+pub(super) fn spread(page: &Page<'_, '_>) -> Result<Markup> {
+    let (apps, remark) = by_balance(&page.overview.apps);
     let lowest = apps.iter().map(|(_, balance)| balance.min()).fold(0.9, f64::min);
-    let names: Vec<_> = apps
-        .iter()
-        .map(|(app, balance)| format!("{} ({})", label(app.name, 13), balance.count()))
-        .collect();
-    let chart = rows(
-        &names,
-        "balance (1 is perfect)",
-        (lowest * 10.0).floor() / 10.0..1.005,
-        |chart, at, y| {
-            let (_, balance) = apps[at];
-            let [min, low, median, high, max] =
-                [0.0, 0.25, 0.5, 0.75, 1.0].map(|quantile| balance.quantile(quantile));
-            chart.draw(&PathElement::new([(min, y), (max, y)], SKY.stroke_width(2)))?;
-            chart.draw(&Rectangle::new([(low, y - 0.26), (high, y + 0.26)], SKY.filled()))?;
-            if balance.numbers().len() <= MOST_DOTS {
-                for &balance in balance.numbers() {
-                    chart.draw(&Circle::new((balance, y), 3, BLUE.mix(0.8).filled()))?;
-                }
+    let line = |(app, balance): &(&App<'_>, &Sample)| {
+        let runs = counted(balance.count() as usize, "run");
+        line_of(
+            page,
+            app,
+            &format!(
+                "median {:.3}, from {:.3} to {:.3} in {runs}",
+                balance.median(),
+                balance.min(),
+                balance.max()
+            ),
+        )
+    };
+    let axis = Axis::plain("balance (1 is perfect)", (lowest * 10.0).floor() / 10.0..1.005);
+    let chart = rows(&apps.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
+        let (_, balance) = apps[at];
+        let [min, low, median, high, max] =
+            [0.0, 0.25, 0.5, 0.75, 1.0].map(|quantile| balance.quantile(quantile));
+        chart.draw(&PathElement::new([(min, y), (max, y)], SKY.stroke_width(2)))?;
+        chart.draw(&Rectangle::new([(low, y - 0.26), (high, y + 0.26)], SKY.filled()))?;
+        if balance.numbers().len() <= MOST_DOTS {
+            for &balance in balance.numbers() {
+                chart.draw(&Circle::new((balance, y), 3, BLUE.mix(0.8).filled()))?;
             }
-            chart.draw(&PathElement::new(
-                [(median, y - 0.36), (median, y + 0.36)],
-                INK.stroke_width(2),
-            ))
-        },
-    )?;
+        }
+        chart.draw(&PathElement::new([(median, y - 0.36), (median, y + 0.36)], INK.stroke_width(2)))
+    })?;
     let legend = chart::legend(&[
         ("●", BLUE, "a run"),
         ("■", SKY, "middle half"),
         ("—", SKY, "range"),
         ("|", INK, "median"),
     ]);
-    let explanation =
-        format!("The parallel runs of each application, with their number in brackets.{remark}");
+    let explanation = format!("The parallel runs of each application.{remark}");
     Ok(section(
         "Spread of balance",
         &explanation,
@@ -126,23 +139,26 @@ pub(super) fn spread(apps: &[App<'_>]) -> Result<Markup> {
     ))
 }
 
-pub(super) fn losses(apps: &[App<'_>]) -> Result<Markup> {
-    let (apps, remark) = by_balance(apps);
+pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
+    let (apps, remark) = by_balance(&page.overview.apps);
     let legend = [
         ("■", GREEN, "between nodes"),
         ("■", ORANGE, "between processes"),
         ("■", BLUE, "between threads"),
     ];
-    let bars: Vec<_> = apps
+    let bars: Vec<Vec<_>> = apps
         .iter()
-        .map(|(app, _)| {
-            (app.name.to_owned(), app.lost_pct().windows(2).map(|ends| ends[1] - ends[0]).collect())
-        })
+        .map(|(app, _)| app.lost_pct().windows(2).map(|ends| ends[1] - ends[0]).collect())
         .collect();
+    let lines: Vec<_> = apps
+        .iter()
+        .zip(&bars)
+        .map(|((app, _), bar)| line_of(page, app, &named(bar, &legend, "%")))
+        .collect();
+    let chart = bar_chart(&lines, &bars, "core time lost (%)", &legend)?;
     let explanation = format!(
-        "The mean share of a run's core time that imbalance costs, by the level it is lost at.{remark}"
+        "The mean share of a run's core time that imbalance costs, by level, in the order of the legend.{remark}"
     );
-    let chart = stacked(&bars, "core time lost (%)", &legend)?;
     Ok(section(
         "Where time is lost",
         &explanation,
@@ -151,60 +167,100 @@ pub(super) fn losses(apps: &[App<'_>]) -> Result<Markup> {
     ))
 }
 
-/// A named bar for each row, with a piece for each entry of the legend.
-pub(super) fn stacked(
-    bars: &[(String, Vec<f64>)],
+fn named(pieces: &[f64], legend: &[Key<'_>], unit: &str) -> String {
+    let pieces = pieces.iter().zip(legend).filter(|(piece, _)| **piece >= 0.005);
+    let named: Vec<_> =
+        pieces.map(|(piece, (.., name))| format!("{piece:.2}{unit} {name}")).collect();
+    if named.is_empty() { format!("0{unit}") } else { named.join(", ") }
+}
+
+/// A named bar of seconds for each row, with a piece for each entry of the legend.
+pub(super) fn stacked(bars: &[(String, Vec<f64>)], legend: &[Key<'_>]) -> Result<Option<Chart>> {
+    let line = |(name, pieces): &(String, Vec<f64>)| Line {
+        name: label(name, 16),
+        values: named(pieces, legend, " s"),
+        anchor: None,
+    };
+    let pieces: Vec<_> = bars.iter().map(|(_, pieces)| pieces.clone()).collect();
+    bar_chart(&bars.iter().map(line).collect::<Vec<_>>(), &pieces, "seconds", legend)
+}
+
+fn bar_chart(
+    lines: &[Line],
+    bars: &[Vec<f64>],
     title: &str,
     legend: &[Key<'_>],
 ) -> Result<Option<Chart>> {
-    let longest = bars.iter().map(|(_, pieces)| pieces.iter().sum()).fold(0.0, f64::max);
-    let names: Vec<_> = bars.iter().map(|(name, _)| label(name, 16)).collect();
-    rows(&names, title, 0.0..if longest > 0.0 { longest * 1.05 } else { 1.0 }, |chart, at, y| {
-        let mut start = 0.0;
-        for (piece, (_, color, _)) in bars[at].1.iter().zip(legend) {
-            chart.draw(&Rectangle::new(
-                [(start, y - 0.3), (start + piece, y + 0.3)],
-                color.filled(),
-            ))?;
-            start += piece;
-        }
-        Ok(())
-    })
+    let longest = bars.iter().map(|pieces| pieces.iter().sum()).fold(0.0, f64::max);
+    rows(
+        lines,
+        Axis::plain(title, 0.0..if longest > 0.0 { longest * 1.05 } else { 1.0 }),
+        |chart, at, y| {
+            let mut start = 0.0;
+            for (piece, (_, color, _)) in bars[at].iter().zip(legend) {
+                chart.draw(&Rectangle::new(
+                    [(start, y - 0.3), (start + piece, y + 0.3)],
+                    color.filled(),
+                ))?;
+                start += piece;
+            }
+            Ok(())
+        },
+    )
+}
+
+struct Axis<'a> {
+    title: &'a str,
+    range: Range<f64>,
+    ticks: usize,
+    label: fn(&f64) -> String,
+}
+
+impl<'a> Axis<'a> {
+    fn plain(title: &'a str, range: Range<f64>) -> Self {
+        Self { title, range, ticks: 4, label: |number| format!("{}", *number as f32) }
+    }
 }
 
 type Plot<'a> = DrawingArea<SVGBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
-/// A chart in which `draw` fills the row of each name, at the height `y`.
+/// A chart in which `draw` fills the row of each line, at the height `y`.
 fn rows(
-    names: &[String],
-    title: &str,
-    range: std::ops::Range<f64>,
+    lines: &[Line],
+    axis: Axis<'_>,
     draw: impl Fn(&Plot<'_>, usize, f64) -> Drawn,
 ) -> Result<Option<Chart>> {
     const NAMES: u32 = 140;
-    if names.is_empty() {
+    const HEIGHT: i32 = 24;
+    if lines.is_empty() {
         return Ok(None);
     }
-    let draw_all = |canvas: &Canvas<'_>| {
-        let mut chart =
-            chart::frame(canvas, NAMES).build_cartesian_2d(range, 0.5 - names.len() as f64..0.5)?;
-        chart::axes(&mut chart, title, "")
-            .x_labels(4)
-            .x_label_formatter(&|number| format!("{}", *number as f32))
+    let draw_all = |canvas: &Canvas<'_>, marks: &mut Marks| {
+        let mut chart = chart::frame(canvas, NAMES)
+            .build_cartesian_2d(axis.range, 0.5 - lines.len() as f64..0.5)?;
+        chart::axes(&mut chart, axis.title, "")
+            .x_labels(axis.ticks)
+            .x_label_formatter(&axis.label)
             .y_labels(0)
             .disable_y_mesh()
             .draw()?;
-        for (at, name) in names.iter().enumerate() {
+        for (at, line) in lines.iter().enumerate() {
             let y = -(at as f64);
-            let place = (NAMES as i32 - 8, chart.backend_coord(&(0.0, y)).1);
+            let middle = chart.backend_coord(&(0.0, y)).1;
             canvas.draw_text(
-                name,
+                &line.name,
                 &chart::font().pos(Pos::new(HPos::Right, VPos::Center)),
-                place,
+                (NAMES as i32 - 8, middle),
             )?;
             draw(chart.plotting_area(), at, y)?;
+            marks.area(
+                [(0, middle - HEIGHT / 2), (chart::WIDTH as i32, middle + HEIGHT / 2)],
+                None,
+                line.values.clone(),
+            );
+            marks.link_last(line.anchor.clone());
         }
         Ok(())
     };
-    chart::draw(56 + 24 * names.len() as u32, title, draw_all).map(Some)
+    chart::draw(56 + HEIGHT as u32 * lines.len() as u32, axis.title, draw_all).map(Some)
 }

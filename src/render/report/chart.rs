@@ -69,7 +69,7 @@ impl maud::Render for Panel {
 pub(super) type Key<'a> = (&'a str, RGBColor, &'a str);
 
 fn css(RGBColor(red, green, blue): RGBColor) -> String {
-    format!("rgb({red},{green},{blue})")
+    format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
 /// Panels one below the other as an SVG file, under a title and a legend.
@@ -113,16 +113,59 @@ pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> Str
     file.into_string() + "\n"
 }
 
+/// Areas of a chart that tell their exact values when pointed at, which plotters cannot draw.
+#[derive(Default)]
+pub(super) struct Marks(Vec<Mark>);
+
+struct Mark {
+    /// In pixels.
+    corners: [(i32, i32); 2],
+    fill: Option<RGBColor>,
+    text: String,
+    anchor: Option<String>,
+}
+
+impl Marks {
+    pub fn area(&mut self, corners: [(i32, i32); 2], fill: Option<RGBColor>, text: String) {
+        self.0.push(Mark { corners, fill, text, anchor: None });
+    }
+
+    pub fn point(&mut self, (x, y): (i32, i32), text: String) {
+        self.area([(x - 5, y - 5), (x + 5, y + 5)], None, text);
+    }
+
+    pub fn link_last(&mut self, anchor: Option<String>) {
+        if let Some(mark) = self.0.last_mut() {
+            mark.anchor = anchor;
+        }
+    }
+}
+
+impl maud::Render for Mark {
+    fn render(&self) -> Markup {
+        let [(left, top), (right, bottom)] = self.corners;
+        let area = html! {
+            rect x=(left.min(right)) y=(top.min(bottom)) width=(left.abs_diff(right)) height=(top.abs_diff(bottom)) fill=[self.fill.map(css)] {
+                title { (label(&self.text, 200)) }
+            }
+        };
+        // The tables have the same links, so the keyboard passes these by.
+        html! { @if let Some(anchor) = &self.anchor { a href={ "#" (anchor) } tabindex="-1" { (area) } } @else { (area) } }
+    }
+}
+
 pub(super) fn draw(
     height: u32,
     description: &str,
-    draw: impl FnOnce(&Canvas<'_>) -> Drawn,
+    draw: impl FnOnce(&Canvas<'_>, &mut Marks) -> Drawn,
 ) -> Result<Chart> {
-    let mut svg = String::new();
+    let (mut svg, mut marks) = (String::new(), Marks::default());
     {
         let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
-        draw(&canvas).and_then(|()| canvas.present()).doing("draw a chart")?;
+        draw(&canvas, &mut marks).and_then(|()| canvas.present()).doing("draw a chart")?;
     }
+    let marks = html! { g fill="none" pointer-events="all" { @for mark in &marks.0 { (mark) } } };
+    svg.insert_str(svg.rfind("</svg>").unwrap_or(svg.len()), &marks.0);
     Ok(Chart { svg, height, description: description.to_owned() })
 }
 

@@ -4,45 +4,45 @@ use super::cap_remark;
 use super::chart::{self, BLUE, GREY, Key, ORANGE, Panel};
 use crate::analysis::scaling::{Findings, Series};
 use crate::base::error::Result;
-use crate::render::scaling::{baseline, conclusion, series_titles};
+use crate::render::keys::titles;
+use crate::render::scaling::{baseline, conclusion};
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
-const MOST_SERIES: usize = 12;
+const SERIES_IN_A_FILE: usize = 12;
+const SERIES_IN_A_VIEW: usize = 3;
 const MOST_POINTS: usize = 200;
 const LEGEND: [Key<'_>; 3] =
-    [("●", BLUE, "best layout"), ("●", ORANGE, "other layouts"), ("╌", GREY, "ideal")];
+    [("●", BLUE, "best layout"), ("○", ORANGE, "other layouts"), ("╌", GREY, "ideal")];
 
 /// The panels of the series with the most layouts, and a remark if there are more.
 fn panels(
     found: &Findings<'_>,
+    most: usize,
     is_wanted: impl Fn(&Series<'_>) -> bool,
 ) -> Result<(Vec<Panel>, String)> {
-    let mut all: Vec<_> = found
-        .series
-        .iter()
-        .zip(series_titles(found))
-        .filter(|(series, _)| is_wanted(series))
-        .collect();
-    all.sort_by_key(|(series, _)| Reverse(series.layouts.len()));
-    let remark = cap_remark(all.len().min(MOST_SERIES), all.len(), "with the most layouts");
+    let mut all: Vec<_> = found.series.iter().filter(|series| is_wanted(series)).collect();
+    all.sort_by_key(|series| Reverse(series.layouts.len()));
+    let remark = cap_remark(all.len().min(most), all.len(), "with the most layouts");
+    let titles = titles(&all.iter().map(|series| series.first()).collect::<Vec<_>>(), &found.keys);
     let panels = all
         .into_iter()
-        .take(MOST_SERIES)
+        .zip(titles)
+        .take(most)
         .map(|(series, title)| panel(series, title, found.is_weak));
     Ok((panels.collect::<Result<_>>()?, remark))
 }
 
-pub(super) fn section(found: &Findings<'_>) -> Result<Markup> {
-    let (panels, remark) = panels(found, |series| {
-        series.layouts.iter().any(|layout| layout.workers > series.base_workers)
+pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
+    let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |series| {
+        series.first().text("app") == app
+            && series.layouts.iter().any(|layout| layout.workers > series.base_workers)
     })?;
     let content =
-        html! { (chart::legend(&LEGEND)) .grid.small { @for panel in &panels { (panel) } } };
+        html! { (chart::legend(&LEGEND)) .grid { @for panel in &panels { (panel) } } (command) };
     let explanation = format!(
-        "Speed-up of the median wall time, among runs of one build on one \
-         problem and processor. Both axes are logarithmic.{remark}"
+        "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{remark}"
     );
     let otherwise = "No build ran the same problem with different numbers of workers.";
     Ok(super::section(
@@ -54,7 +54,7 @@ pub(super) fn section(found: &Findings<'_>) -> Result<Markup> {
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
-    let (panels, remark) = panels(found, |_| true)?;
+    let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
     Ok(chart::document(
         &format!("{} scaling.{remark}", if found.is_weak { "Weak" } else { "Strong" }),
         &LEGEND,
@@ -77,7 +77,7 @@ fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
     let ideal = if is_weak { 0.0 } else { right - left };
     let (bottom, top) =
         points.iter().fold((0.0, ideal), |(low, high), (_, (_, y))| (y.min(low), y.max(high)));
-    let chart = chart::draw(290, "speed-up against workers", |canvas| {
+    let chart = chart::draw(290, "speed-up against workers", |canvas, marks| {
         let mut chart = chart::frame(canvas, 58)
             .build_cartesian_2d(powers(left, right), powers(bottom, top))?;
         chart::axes(&mut chart, "workers", "speed-up (×)")
@@ -95,8 +95,14 @@ fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
             BLUE.stroke_width(2),
         ))?;
         let dot = |&(is_best, point): &(bool, _)| {
-            Circle::new(point, 4, if is_best { BLUE } else { ORANGE }.filled())
+            Circle::new(point, 4, if is_best { BLUE.filled() } else { ORANGE.stroke_width(2) })
         };
+        for (_, point) in &points {
+            marks.point(
+                chart.backend_coord(point),
+                format!("{:.0} workers: speed-up {:.2}", point.0.exp2(), point.1.exp2()),
+            );
+        }
         chart.draw_series(points.iter().rev().map(dot)).map(drop)
     })?;
     let mut lines = vec![baseline(series), conclusion(series, is_weak)];

@@ -1,30 +1,17 @@
-//! For the worst runs, the time of each thread of each process.
+//! The time of each thread of each process of a run.
 
 use super::chart::{self, Ticked};
-use super::label;
+use crate::analysis::portrait::Portrait;
 use crate::base::error::Result;
-use crate::model::metrics;
-use crate::model::{Run, short_id};
 use crate::schema::Thread;
-
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::collections::BTreeMap;
 
 /// Cells a side. Beyond that, a cell is the mean of several threads.
-const MOST_CELLS: usize = 48;
+const MOST_CELLS: usize = 32;
 
-pub(super) fn section(runs: &[Run]) -> Result<Markup> {
-    let figures = runs.iter().map(figure).collect::<Result<Vec<_>>>()?;
-    let content = (!figures.is_empty())
-        .then(|| html! { .grid.small { @for figure in &figures { (figure) } } });
-    let explanation = "The runs with the lowest balance or useful balance. A cell is a worker thread, \
-        or in a large run the mean of several; a balanced run is yellow all over.";
-    Ok(super::section("The worst runs", explanation, content, "No run has more than one worker."))
-}
-
-fn figure(run: &Run) -> Result<Markup> {
-    let metrics = metrics::of(run);
+pub(super) fn section(Portrait { run, metrics, .. }: &Portrait) -> Result<Markup> {
     let is_useful = metrics.useful_balance.is_some_and(|useful| Some(useful) < metrics.balance);
     let time = |thread: &Thread| thread.useful_s.filter(|_| is_useful).unwrap_or(thread.time_s);
     let (threads, processes) =
@@ -40,7 +27,7 @@ fn figure(run: &Run) -> Result<Markup> {
     let longest = run.workers().map(|(.., thread)| time(thread)).fold(f64::MIN_POSITIVE, f64::max);
     let title = if is_useful { "useful time (s)" } else { "time (s)" };
 
-    let chart = chart::draw(270, &format!("{title} by process and thread"), |canvas| {
+    let chart = chart::draw(270, &format!("{title} by process and thread"), |canvas, marks| {
         let (map, scale) = canvas.split_horizontally(280);
         let mut chart = chart::frame(&map, 52)
             .margin_right(10)
@@ -51,12 +38,22 @@ fn figure(run: &Run) -> Result<Markup> {
             .x_label_formatter(&whole)
             .y_label_formatter(&whole)
             .draw()?;
-        let corner =
-            |x: usize, y: usize| (x.min(threads) as f64 - 0.5, y.min(processes) as f64 - 0.5);
-        let cell = |(&(x, y), (sum, count)): (&(usize, usize), &(f64, f64))| {
-            Rectangle::new([corner(x, y), corner(x + wide, y + high)], shade(sum / count / longest))
+        let corner = |x: usize, y: usize| {
+            chart.backend_coord(&(x.min(threads) as f64 - 0.5, y.min(processes) as f64 - 0.5))
         };
-        chart.draw_series(cells.iter().map(cell))?;
+        for (&(x, y), (sum, count)) in &cells {
+            let text = format!(
+                "process {}, thread {}: {:.2} s",
+                span(y, high, processes),
+                span(x, wide, threads),
+                sum / count
+            );
+            marks.area(
+                [corner(x, y), corner(x + wide, y + high)],
+                Some(shade(sum / count / longest)),
+                text,
+            );
+        }
 
         let mut bar = ChartBuilder::on(&scale)
             .margin_top(10)
@@ -65,35 +62,26 @@ fn figure(run: &Run) -> Result<Markup> {
             .build_cartesian_2d(0.0..1.0, 0.0..longest)?;
         chart::axes(&mut bar, "", title)
             .disable_mesh()
-            .y_labels(5)
+            .y_labels(4)
             .y_label_formatter(&|time| format!("{}", *time as f32))
             .draw()?;
         let step = |at: i32| {
-            Rectangle::new(
-                [(0.0, longest * f64::from(at) / 32.0), (1.0, longest * f64::from(at + 1) / 32.0)],
-                shade(f64::from(at) / 31.0),
-            )
+            let [low, high] = [at, at + 1].map(|at| longest * f64::from(at) / 12.0);
+            Rectangle::new([(0.0, low), (1.0, high)], shade(f64::from(at) / 11.0).filled())
         };
-        bar.draw_series((0..32).map(step)).map(drop)
+        bar.draw_series((0..12).map(step)).map(drop)
     })?;
-    let figures = [("balance", metrics.balance), ("useful balance", metrics.useful_balance)];
-    let figures: Vec<_> = figures
-        .iter()
-        .filter_map(|(name, figure)| Some(format!("{name} {:.3}", (*figure)?)))
-        .collect();
-    Ok(html! {
-        figure {
-            figcaption {
-                b { (label(&run.facts.app, 30)) } " " code { (short_id(&run.facts.run_id)) }
-                small { (figures.join(", ")) }
-            }
-            (chart)
-        }
-    })
+    let explanation = "A cell is a worker thread, or in a large run the mean of several. A balanced run is light all over.";
+    Ok(super::section("Heat map", explanation, Some(html! { (chart) }), ""))
 }
 
-fn shade(share: f64) -> ShapeStyle {
-    ViridisRGB::get_color(share.clamp(0.0, 1.0)).filled()
+fn span(first: usize, count: usize, all: usize) -> String {
+    let last = (first + count).min(all) - 1;
+    if last > first { format!("{first}–{last}") } else { first.to_string() }
+}
+
+fn shade(share: f64) -> RGBColor {
+    ViridisRGB::get_color(share.clamp(0.0, 1.0))
 }
 
 /// An axis for the cells 0 to `count` - 1.

@@ -2,8 +2,10 @@
 
 use super::chart::{self, BLUE, Key, Panel, Ticked, VERMILION};
 use super::{cap_remark, label};
+use crate::analysis::machines;
 use crate::analysis::trend::{Change, Findings, History};
 use crate::base::error::Result;
+use crate::model::short_id;
 use crate::render::keys::titles;
 use crate::render::trend::{events, place};
 use crate::stats::Sample;
@@ -11,44 +13,45 @@ use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
-const MOST_SERIES: usize = 12;
-const MOST_POINTS: usize = 300;
+const SERIES_IN_A_FILE: usize = 12;
+const SERIES_IN_A_VIEW: usize = 3;
+const MOST_POINTS: usize = 120;
 const MOST_EVENTS: usize = 4;
 const LEGEND: [Key<'_>; 2] =
     [("●", BLUE, "a run"), ("—", VERMILION, "level: the median between changes")];
 
-/// The panels of the series with the most changes, and a remark if there are more.
-fn panels(found: &Findings<'_>, with_short: bool) -> Result<(Vec<Panel>, String)> {
-    let mut all: Vec<_> = found
-        .histories
-        .iter()
-        .zip(titles(&found.firsts(), &found.telling_keys()))
-        .filter(|(history, _)| with_short || !history.is_short())
-        .collect();
-    all.sort_by_key(|(history, _)| Reverse((history.changes.len(), history.runs.len())));
-    let remark = cap_remark(all.len().min(MOST_SERIES), all.len(), "with the most changes");
+/// The panels of the series that lost or changed most, and a remark if there are more.
+fn panels(
+    found: &Findings<'_>,
+    most: usize,
+    is_wanted: impl Fn(&History<'_>) -> bool,
+) -> Result<(Vec<Panel>, String)> {
+    let mut all: Vec<_> = found.histories.iter().filter(|history| is_wanted(history)).collect();
+    all.sort_by_key(|history| {
+        Reverse((history.largest_loss().is_some(), history.changes.len(), history.runs.len()))
+    });
+    let remark = cap_remark(all.len().min(most), all.len(), "with the most changes");
+    let firsts: Vec<_> = all.iter().map(|history| history.runs[0]).collect();
+    let titles = titles(&firsts, &machines::telling_keys(&firsts, found.keys.clone()));
     let panels =
-        all.into_iter().take(MOST_SERIES).map(|(history, title)| panel(found, history, title));
+        all.into_iter().zip(titles).take(most).map(|(history, title)| panel(found, history, title));
     Ok((panels.collect::<Result<_>>()?, remark))
 }
 
-pub(super) fn section(found: &Findings<'_>) -> Result<Markup> {
-    let (panels, remark) = panels(found, false)?;
+pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
+    let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |history| {
+        history.runs[0].text("app") == app && !history.is_short()
+    })?;
     let content =
-        html! { (chart::legend(&LEGEND)) .grid.small { @for panel in &panels { (panel) } } };
+        html! { (chart::legend(&LEGEND)) .grid { @for panel in &panels { (panel) } } (command) };
     let explanation =
         format!("The wall time of like runs by date, and when its level changed.{remark}");
-    let otherwise = "No application ran alike often enough, with dates, to have a history.";
-    Ok(super::section(
-        "Histories",
-        &explanation,
-        (!panels.is_empty()).then_some(content),
-        otherwise,
-    ))
+    let otherwise = "It did not run alike often enough, with dates, to have a history.";
+    Ok(super::section("History", &explanation, (!panels.is_empty()).then_some(content), otherwise))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
-    let (panels, remark) = panels(found, true)?;
+    let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
     Ok(chart::document(&format!("History of {}.{remark}", found.metric.name), &LEGEND, &panels))
 }
 
@@ -58,7 +61,7 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
         Sample::of(values.iter().copied()).map_or((0.0, 1.0), |all| (all.min(), all.max()));
     let margin = ((high - low) * 0.08).max(high.abs() * 0.02).max(1e-9);
     let last = (values.len() - 1) as f64;
-    let chart = chart::draw(220, &format!("{metric} of each run"), |canvas| {
+    let chart = chart::draw(220, &format!("{metric} of each run"), |canvas, marks| {
         let along =
             Ticked { range: -0.5..last + 0.5, ticks: vec![0.0, (last / 2.0).round(), last] };
         let mut chart = chart::frame(canvas, 66)
@@ -71,6 +74,15 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
             .y_label_formatter(&|value| format!("{}", *value as f32))
             .draw()?;
         let points = values.iter().enumerate().rev().step_by(values.len().div_ceil(MOST_POINTS));
+        for (at, &value) in points.clone() {
+            let text = format!(
+                "{}, run {}: {}",
+                place(found, history, at),
+                short_id(history.runs[at].text("run_id")),
+                value as f32
+            );
+            marks.point(chart.backend_coord(&(at as f64, value)), text);
+        }
         chart.draw_series(
             points.map(|(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled())),
         )?;

@@ -1,61 +1,102 @@
-//! Charts: one HTML page that needs no network, and single SVG files. Every section is capped or
-//! binned, so the page stays small however many runs there are.
+//! Charts: one HTML page that needs no network, and single SVG files.
+//!
+//! The page has a view for the whole, and one for each group, app and run that there is room for.
+//! Every list in a view is capped, so the page stays small however many runs there are.
 
 mod apps;
 mod chart;
 pub(crate) mod curves;
 mod heat;
 pub(crate) mod histories;
+mod links;
 #[cfg(feature = "python")]
 pub(crate) mod notebook;
+mod pieces;
 pub(crate) mod run;
 mod scatter;
-mod summary;
+mod tables;
+mod views;
 
 use crate::analysis::overview::Overview;
 use crate::base::error::{Result, counted};
 use crate::base::text::{printable, shortened};
+use links::Links;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub(crate) fn page(overview: &Overview<'_>) -> Result<String> {
-    let Overview { runs, summary, parallel, apps, .. } = overview;
-    let threads: f64 = runs.rows().filter_map(|run| run.number("threads")).sum();
-    let page = html! {
+/// The bytes that the views of each kind may take between them.
+const ROOM_FOR_GROUPS: usize = 500_000;
+const ROOM_FOR_APPS: usize = 1_700_000;
+const ROOM_FOR_RUNS: usize = 1_500_000;
+
+/// What every view is drawn from.
+struct Page<'p, 'a> {
+    overview: &'p Overview<'a>,
+    links: Links,
+    /// The words that tell a command where the runs are, each after a space.
+    source: &'p str,
+}
+
+pub(crate) fn page(overview: &Overview<'_>, source: &str) -> Result<String> {
+    // A first draft, in which every name is a link, shows which views there is room for.
+    let draft = details(&Page { overview, links: Links::to_all(), source }, [usize::MAX; 3])?;
+    let counts = draft.each_ref().map(Vec::len);
+    let page = Page {
+        overview,
+        links: Links::to(draft.into_iter().flatten().map(|view| view.anchor)),
+        source,
+    };
+    let details = details(&page, counts)?;
+    let markup = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
-                title { "Load balance of " (counted(runs.len(), "run")) }
+                title { "ovq report on " (counted(overview.runs.len(), "run")) }
                 style { (PreEscaped(include_str!("page.css"))) }
+                script { (PreEscaped(include_str!("page.js"))) }
             }
             body {
-                h1 { "Load balance of " (counted(runs.len(), "run")) }
-                p.lead {
-                    (counted(summary.len(), "application")) ", "
-                    (counted(parallel.len(), "parallel run")) " and "
-                    (counted(threads as usize, "thread"))
-                    ", profiled with MAQAO ONE View. "
-                    br; "Balance is the mean thread's time over the longest: 1 is perfect."
+                main {
+                    (views::whole(&page, counts)?)
+                    @for view in details.iter().flatten() { (view) }
                 }
-                @if let Some(warning) = &overview.warning { p.poor { (label(warning, 300)) } }
-                (summary::section(summary))
-                .grid { (apps::waste(apps)?) (apps::functions(apps)) }
-                .grid { (apps::spread(apps)?) (apps::losses(apps)?) }
-                (scatter::section(parallel)?)
-                (curves::section(&overview.scaling)?)
-                (histories::section(&overview.histories)?)
-                (heat::section(&overview.worst_runs)?)
-                footer {
-                    "Made by ovq " (env!("CARGO_PKG_VERSION")) ". "
-                    code { "ovq columns" } " gives every formula."
-                }
-                script { (PreEscaped(include_str!("sort.js"))) }
+                footer { "Made by ovq " (env!("CARGO_PKG_VERSION")) " from MAQAO ONE View's reports. " code { "ovq columns" } " gives every formula." }
             }
         }
     };
-    Ok(page.into_string())
+    Ok(markup.into_string())
+}
+
+/// The views of groups, apps and runs: at most so many of each, and as many as there is room for.
+fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<views::View>; 3]> {
+    let overview = page.overview;
+    let groups = overview
+        .groups
+        .iter()
+        .flat_map(|all| all.groups.iter().map(move |group| Ok(views::group(page, all, group))));
+    let apps = overview.apps.iter().map(|app| views::app(page, app));
+    let runs = overview.portraits.iter().map(|portrait| views::run(page, portrait));
+    Ok([
+        within(ROOM_FOR_GROUPS, groups.take(most[0]))?,
+        within(ROOM_FOR_APPS, apps.take(most[1]))?,
+        within(ROOM_FOR_RUNS, runs.take(most[2]))?,
+    ])
+}
+
+fn within(
+    mut room: usize,
+    views: impl Iterator<Item = Result<views::View>>,
+) -> Result<Vec<views::View>> {
+    let mut kept = Vec::new();
+    for view in views {
+        let view = view?;
+        let Some(left) = room.checked_sub(view.content.0.len()) else { break };
+        room = left;
+        kept.push(view);
+    }
+    Ok(kept)
 }
 
 /// Text from a report, cut to `width`. maud and plotters escape it.
@@ -69,7 +110,7 @@ fn section(title: &str, explanation: &str, content: Option<Markup>, otherwise: &
         section {
             h2 { (title) }
             @match content {
-                Some(content) => { p { (explanation) } (content) }
+                Some(content) => { @if !explanation.is_empty() { p { (explanation) } } (content) }
                 None => p.none { (otherwise) }
             }
         }

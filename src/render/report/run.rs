@@ -21,12 +21,14 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     let place_of =
         |name: &str| LEGEND.iter().position(|(.., known)| name.starts_with(known)).unwrap_or(0);
     let piece = |at: usize, seconds: f64| [vec![0.0; at], vec![seconds]].concat();
-    let parts = breakdown::parts(whole)
+    let parts = breakdown::parts(portrait)
         .into_iter()
         .map(|(name, seconds)| (name.to_owned(), piece(place_of(name), seconds)));
-    let culprits = portrait.culprits.iter().take(8).map(|culprit| {
-        (symbols::shortened(&culprit.function.family, 16), piece(1, culprit.function.excess_s))
-    });
+    let culprits = portrait
+        .culprits
+        .iter()
+        .take(8)
+        .map(|culprit| (symbols::shortened(&culprit.family, 16), piece(1, culprit.excess_s)));
 
     let of_process = |process: &Process| {
         let mean = |time: fn(&crate::schema::Thread) -> f64| {
@@ -52,7 +54,7 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     ];
     for (title, bars) in charts {
         let bars: Vec<_> = bars;
-        panels.extend(stacked(&bars, "seconds", &LEGEND)?.map(|chart| Panel {
+        panels.extend(stacked(&bars, &LEGEND)?.map(|chart| Panel {
             title,
             lines: Vec::new(),
             chart,

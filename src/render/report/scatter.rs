@@ -1,21 +1,23 @@
 //! Balance against useful balance: how much imbalance spinning hides.
 
 use super::chart::{self, BLUE, GREY, VERMILION};
-use super::label;
+use super::links::Links;
+use super::tables;
 use crate::analysis::overview::HIDDEN;
 use crate::base::error::Result;
-use crate::model::short_id;
-use crate::table::Row;
+use crate::base::error::counted;
+use crate::schema::Meaning;
+use crate::table::{Row, Tabulator};
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::collections::BTreeMap;
 
 /// Runs are binned on a grid of this many cells a side.
-const CELLS: f64 = 100.0;
+const CELLS: f64 = 50.0;
 
 const MOST_LISTED: usize = 12;
 
-pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
+pub(super) fn section(parallel: &[Row<'_>], links: &Links) -> Result<Markup> {
     let point = |&run: &_| Some((run, Row::number(run, "balance")?, run.number("useful_balance")?));
     let mut points: Vec<_> = parallel.iter().filter_map(point).collect();
     let mut cells = BTreeMap::<_, f64>::new();
@@ -28,7 +30,7 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
             ))
             .or_default() += 1.0;
     }
-    let chart = chart::draw(330, "balance against useful balance", |canvas| {
+    let chart = chart::draw(330, "balance against useful balance", |canvas, marks| {
         let mut chart = chart::frame(canvas, 56).build_cartesian_2d(0.0..1.02, 0.0..1.02)?;
         chart::axes(&mut chart, "balance", "useful balance (POP load balance)")
             .x_labels(6)
@@ -43,6 +45,13 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
                 color.mix(0.6).filled(),
             )
         };
+        for (&(_, x, y), &runs) in &cells {
+            let (x, y) = (f64::from(x) / CELLS, f64::from(y) / CELLS);
+            marks.point(
+                chart.backend_coord(&(x, y)),
+                format!("{} near balance {x}, useful balance {y}", counted(runs as usize, "run")),
+            );
+        }
         chart.draw_series(cells.iter().map(dot)).map(drop)
     })?;
     let known = points.len();
@@ -53,25 +62,16 @@ pub(super) fn section(parallel: &[Row<'_>]) -> Result<Markup> {
         ("●", VERMILION, "hiding over 0.1"),
         ("╌", GREY, "nothing hidden"),
     ];
+    let hiding = Tabulator::of(&points[..points.len().min(MOST_LISTED)])
+        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.text("run_id").to_owned())
+        .column("app", |(run, ..)| run.text("app").to_owned())
+        .figure("balance", Meaning::RATIO, |(_, balance, _)| *balance)
+        .figure("useful_balance", Meaning::RATIO, |(.., useful)| *useful)
+        .finish();
     let content = html! {
         .grid {
             div { (chart::legend(&legend)) (chart) }
-            @if !points.is_empty() {
-                div { table {
-                    caption { "The runs that hide most" }
-                    thead { tr {
-                        th.text { "run" } th.text { "app" }
-                        th { "balance" } th { "useful balance" } th { "waiting (%)" }
-                    } }
-                    tbody { @for (run, balance, useful) in points.iter().take(MOST_LISTED) { tr {
-                        td.text { (short_id(run.text("run_id"))) }
-                        td.text { (label(run.text("app"), 24)) }
-                        td { (format!("{balance:.3}")) }
-                        td { (format!("{useful:.3}")) }
-                        td { (format!("{:.1}", run.number("wait_pct").unwrap_or(0.0))) }
-                    } } }
-                } }
-            }
+            @if !hiding.is_empty() { div { h3 { "The runs that hide most" } (tables::whole(&hiding, links)) } }
         }
     };
     let explanation = format!(

@@ -1,0 +1,52 @@
+use super::Status;
+use super::compare::MetricArgs;
+use super::inputs::Source;
+use super::output::Output;
+use crate::{RankOptions, Result};
+
+/// Say which of many builds or settings wins, and whether the difference is real
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  ovq rank compiler,opt_level
+  ovq rank variant campaign/ --overall
+  ovq rank tag.solver --where "app = amg" --match cpu_model,workers"#)]
+pub(super) struct Args {
+    /// The columns or tags whose values are the candidates
+    #[arg(value_name = "COLS")]
+    candidates: String,
+    #[command(flatten)]
+    source: Source,
+    /// Use only the runs that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+    /// Candidates meet in runs that agree in these columns [default: app,hosts,processes,workers,run_command,dataset]
+    #[arg(long = "match", value_name = "COLS")]
+    match_on: Option<String>,
+    #[command(flatten)]
+    metric: MetricArgs,
+    /// Give one row for each candidate, over all series
+    #[arg(long)]
+    overall: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<Status> {
+        let (target, mut options) =
+            (self.output.target()?, RankOptions::default().overall(self.overall));
+        if let Some(columns) = &self.match_on {
+            options = options.match_on(columns)?;
+        }
+        if let Some(metric) = &self.metric.metric {
+            options = options.metric(metric)?;
+        }
+        if let Some(better) = self.metric.better {
+            options = options.better(better);
+        }
+        target.table(
+            &self.source.matching(self.condition.as_deref())?.rank(&self.candidates, &options)?,
+        )?;
+        Ok(self.source.status())
+    }
+}

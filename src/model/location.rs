@@ -1,0 +1,48 @@
+//! Source locations as MAQAO writes them: `a.c:3-9,b.h:7-7`, with the ranges of inlined code too.
+
+use std::fmt;
+
+/// The ranges of one location that are looked at.
+const MOST_RANGES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Lines<'a> {
+    pub file: &'a str,
+    pub first: u32,
+    pub last: u32,
+}
+
+impl fmt::Display for Lines<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}-{}", self.file, self.first, self.last)
+    }
+}
+
+fn ranges(location: &str) -> impl Iterator<Item = Lines<'_>> {
+    location.split(',').take(MOST_RANGES).filter_map(|range| {
+        let (file, lines) = range.trim().rsplit_once(':')?;
+        let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+        Some(Lines { file, first: first.parse().ok()?, last: last.parse().ok()? })
+    })
+}
+
+/// The code's own range. The others are inlined, and joining them would span half a file.
+pub(crate) fn longest(location: &str) -> Option<Lines<'_>> {
+    ranges(location).min_by_key(|lines| std::cmp::Reverse(lines.last.saturating_sub(lines.first)))
+}
+
+/// The same as text; a location without ranges stays as it is.
+pub(crate) fn named(location: &str) -> String {
+    longest(location).map_or(location.to_owned(), |lines| lines.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inlined_lines_are_not_joined_to_a_loops_own() {
+        assert_eq!(named("mg.cpp:479-479,mg.cpp:1175-1184,rand.h:3-5"), "mg.cpp:1175-1184");
+        assert_eq!(named("unknown"), "unknown");
+    }
+}

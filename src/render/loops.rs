@@ -1,0 +1,65 @@
+//! A comparison by loop, as a table.
+
+use super::keys::{varying_and_shared, with_keys};
+use crate::analysis::compare::Findings;
+use crate::analysis::compare::loops::LoopChange;
+use crate::analysis::groups::described;
+use crate::base::error::counted;
+use crate::base::text::signed;
+use crate::schema::Meaning;
+use crate::table::{Table, Tabulator};
+
+const MOST_LOOPS: usize = 15;
+
+pub(crate) fn table(found: &Findings<'_>) -> Table {
+    let all: Vec<_> = found.loops.iter().collect();
+    let first = |change: &LoopChange| found.pairs[change.pair].first();
+    let table = with_figures(with_keys(Tabulator::of(&all), found.runs, &found.keys, |change| {
+        first(change)
+    }));
+    let mut table = table.column("app", |change| first(change).text("app").to_owned()).finish();
+    table.look.stand_in = Some(Box::new(for_people(found)));
+    table
+}
+
+fn for_people(found: &Findings<'_>) -> Table {
+    let (mut shown, mut captions, mut conclusions) = (Vec::new(), Vec::new(), Vec::new());
+    for changes in found.loops.chunk_by(|a, b| a.pair == b.pair) {
+        let Some((rest, loops)) = changes.split_last() else { continue };
+        let runs = found.pairs[rest.pair].sides().map(|side| side.runs[0]);
+        let (_, shared) = varying_and_shared(&runs, &found.all_keys());
+        captions.push((
+            shown.len(),
+            format!("Useful time of the mean worker in A and B; {}", described(runs[0], &shared)),
+        ));
+        let (largest, smaller) = loops.split_at(loops.len().min(MOST_LOOPS));
+        shown.extend(largest.iter().chain([rest]));
+
+        let total =
+            |changes: &[LoopChange]| signed(changes.iter().map(LoopChange::seconds).sum(), 2);
+        let mut conclusion = format!("In all {} s", total(changes));
+        if !smaller.is_empty() {
+            conclusion += &format!(
+                ", of which {} s in {}",
+                total(smaller),
+                counted(smaller.len(), "smaller change")
+            );
+        }
+        conclusions.push((shown.len() - 1, conclusion + "."));
+    }
+    let mut table = with_figures(Tabulator::of(&shown)).finish();
+    (table.look.captions, table.look.conclusions) = (captions, conclusions);
+    table.look.footnotes.push(super::comparison::tally(found));
+    table
+}
+
+fn with_figures<'l, 'c>(table: Tabulator<'l, &'c LoopChange>) -> Tabulator<'l, &'c LoopChange> {
+    table
+        .figure("family", Meaning::SYMBOL, |change| change.family.clone())
+        .column("location", |change| change.location.clone())
+        .figure("a_s", Meaning::SECONDS, |change| change.times[0])
+        .figure("b_s", Meaning::SECONDS, |change| change.times[1])
+        .figure("change_s", Meaning::SECONDS, |change| change.seconds())
+        .figure("a_vectorised_pct", Meaning::GOOD_PERCENT, |change| change.vectorised_pct[0])
+        .figure("b_vectorised_pct", Meaning::GOOD_PERCENT, |change| change.vectorised_pct[1])
+}

@@ -1,0 +1,70 @@
+//! The groups of `--by`: their list, and the view of each.
+
+use super::View;
+use crate::analysis::groups::{key, matched};
+use crate::analysis::overview::{Group, Groups};
+use crate::base::text::for_shell;
+use crate::render::report::links::anchor;
+use crate::render::report::{Page, cap_remark, pieces, section, tables};
+use maud::{Markup, html};
+
+const MOST_GROUPS: usize = 500;
+const MOST_APPS: usize = 100;
+const MOST_FINDINGS: usize = 10;
+const SUMS: &str = "show count(), sum(core_h), sum(wasted_core_h)";
+
+fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
+    let value = |key: &String| matched(group.first, key).unwrap_or_else(|| format!("no {key}"));
+    all.advice.keys.iter().map(value).collect::<Vec<_>>().join(", ")
+}
+
+/// What tells a group's runs from all others, which its name need not.
+fn test(all: &Groups<'_>, group: &Group<'_>) -> String {
+    all.advice
+        .keys
+        .iter()
+        .map(|key| pieces::equals(key, group.first.value(key)))
+        .collect::<Vec<_>>()
+        .join(" and ")
+}
+
+pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
+    let keys = all.advice.keys.join(", ");
+    let costs: Vec<_> =
+        all.groups.iter().take(MOST_GROUPS).map(|group| (name(all, group), group.cost)).collect();
+    let link =
+        |row: usize| page.links.link(&anchor("group", &test(all, &all.groups[row])), &costs[row].0);
+    let table = tables::of_costs("group", &costs);
+    let content = html! {
+        #groups { (tables::with_cells(&table, 0..costs.len(), |column, row| (column.name == "group").then(|| link(row)))) }
+        (page.query(&format!("groupby {keys} {SUMS}"), None))
+    };
+    section(
+        &format!("By {keys}"),
+        cap_remark(costs.len(), all.groups.len(), "that waste most").trim(),
+        Some(content),
+        "",
+    )
+}
+
+pub(in crate::render::report) fn group(
+    page: &Page<'_, '_>,
+    all: &Groups<'_>,
+    group: &Group<'_>,
+) -> View {
+    let (keys, test) = (&all.advice.keys, test(all, group));
+    let own = key(group.first, keys);
+    let advice = all.advice.advice.iter().filter(|advice| key(advice.worst_run, keys) == own);
+    let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
+    let explanation = format!(
+        "The figures are those of this group's runs. An application's own view has all its runs.{}",
+        cap_remark(apps.len(), group.apps.len(), "that waste most")
+    );
+    let listed = html! { (tables::whole(&apps, &page.links)) (page.query(&format!("groupby app {SUMS}"), Some(&test))) };
+    let body = html! {
+        dl.tiles { (pieces::cost_tiles(&group.cost)) }
+        (page.advice(advice, MOST_FINDINGS, page.command(&format!("advise --by {}", for_shell(&keys.join(","))), Some(&test))))
+        (section("Applications", &explanation, Some(listed), ""))
+    };
+    View::new(anchor("group", &test), &name(all, group), None, &body)
+}
