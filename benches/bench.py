@@ -32,7 +32,8 @@ QUESTIONS = {
 RUNS = "'ovq-lake/runs/*.parquet'"
 JOINS = [
     "SELECT count(*) FROM {0} a WHERE EXISTS (SELECT 1 FROM {0} b WHERE b.app = a.app AND b.balance > a.balance)",
-    "SELECT count(*) FROM {0} a JOIN {0} b ON (a.run_id = b.run_id AND a.nodes > 1) OR (a.run_id = b.run_id AND b.workers > 64)",
+    "SELECT count(*) FROM {0} a JOIN {0} b ON (a.run_id = b.run_id AND a.nodes > 1)"
+    " OR (a.run_id = b.run_id AND b.workers > 64)",
 ]
 
 

@@ -80,7 +80,8 @@ def loop_quality(run: Run, shares: dict[str, float]) -> Iterator[str]:
         if line:
             coverage = 100 * 0.9 * own / seconds.total()
             figures = "1.00;2.10;2.40;0.00;25.00" if line == 40 and not run.is_vectorised else "1.00;1.00;1.00;100;100"
-            yield f"Loop {line // 4};{run.app};{run.app}.c:{line + 12}-{line + 19};{name};Innermost;{coverage};{figures}\n"
+            source = f"{run.app}.c:{line + 12}-{line + 19}"
+            yield f"Loop {line // 4};{run.app};{source};{name};Innermost;{coverage};{figures}\n"
 
 
 def files(run: Run, shares: dict[str, float]) -> Iterator[tuple[str, Iterator[str]]]:

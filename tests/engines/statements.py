@@ -1,4 +1,5 @@
 """Statements that people write, and ones of the kinds that are easy to get wrong."""
+# ruff: noqa: E501
 
 EVERYDAY = [
     "SELECT round(2.5), round(-0.5), round(2.345, 2), -7 % 3, 7 / 2, -7 // 2, 1 IN (1.0, 2.5), 0.1 + 0.2 = 0.3",

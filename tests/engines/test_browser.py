@@ -1,10 +1,11 @@
 """The report in headless Chromium."""
 
+import re
 import shutil
 
 import pytest
 from helpers import PROJECT, ovq, rows
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 FLAGS = [
     "--disable-gpu",
@@ -33,31 +34,70 @@ def visit(page, tmp_path, *arguments):
     page.goto((tmp_path / "report.html").as_uri())
 
 
-def test_the_table_sorts_with_unknowns_last(page, tmp_path, lake):
+def view(page):
+    return page.locator("article:visible")
+
+
+def test_the_first_screen_has_the_figures_of_the_commands(page, tmp_path, lake):
+    page.set_viewport_size({"width": 1366, "height": 768})
     visit(page, tmp_path, "--lake", lake)
-    table = page.locator(".scroll").first
+    totals = rows("show count(), sum(core_h), sum(wasted_core_h)", "--lake", lake)[0]
+    tiles = [float(text.rstrip("%")) for text in view(page).locator(".tiles dd").all_inner_texts()]
+    assert tiles[:3] == pytest.approx(list(totals.values()), abs=0.06)
+    findings = view(page).locator(".advice li")
+    for finding, advice in zip(findings.all_inner_texts(), rows("advise", "--top", 5, "--lake", lake), strict=True):
+        assert finding.startswith(advice["app"]) and advice["advice"] in finding
+    last = findings.last.bounding_box()
+    assert last["y"] + last["height"] < 768
+
+
+def test_links_lead_down_to_a_run_and_the_back_button_up_again(page, tmp_path, lake):
+    visit(page, tmp_path, "--lake", lake, "--by", "tag.branch")
+    view(page).get_by_role("link", name="main", exact=True).and_(page.locator("#groups a")).click()
+    view(page).locator("table").get_by_role("link", name="heat3d").click()
+    view(page).locator("table").last.get_by_role("link").first.focus()
+    page.keyboard.press("Enter")
+    expect(view(page).locator("h1")).to_have_text(re.compile("Run .* of heat3d"))
+    assert view(page).locator("svg title").first.text_content().startswith("process 0, thread 0: ")
+    for title in ("heat3d", "main", "Where the core hours go"):
+        page.go_back()
+        expect(view(page).locator("h1")).to_have_text(title)
+
+
+def test_a_table_sorts_with_unknowns_last_and_filters(page, tmp_path, lake):
+    visit(page, tmp_path, "--lake", lake)
+    table = page.locator("#apps")
     apps = rows("groupby app sort wasted_core_h desc, balance", "--lake", lake)
     assert table.locator("td:first-child").all_inner_texts() == [row["app"] for row in apps]
     for descending in (False, True):
-        page.get_by_role("button", name="wall time (s)").click()
-        cells = table.locator("td:nth-child(12)").all_inner_texts()
+        table.get_by_role("button", name="wall time (s)").click()
+        cells = table.locator("td:nth-child(5)").all_inner_texts()
         known = sorted((cell for cell in cells if cell != "-"), key=float, reverse=descending)
         assert cells == known + ["-"]
+    table.get_by_role("searchbox").fill("KRIP")
+    assert table.locator("td:first-child:visible").all_inner_texts() == ["kripke"]
 
 
-@pytest.mark.parametrize("width", [375, 1280])
-def test_every_chart_is_drawn_within_the_window(page, tmp_path, lake, width):
+@pytest.mark.parametrize("width", [375, 900, 1280])
+def test_nothing_is_clipped_or_wider_than_the_window(page, tmp_path, lake, width):
     page.set_viewport_size({"width": width, "height": 800})
     visit(page, tmp_path, "--lake", lake)
-    boxes = [chart.bounding_box() for chart in page.locator("svg").all()]
-    assert len(boxes) >= 10
-    assert all(box["height"] > 100 and box["x"] + box["width"] <= width for box in boxes)
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for anchor in page.eval_on_selector_all("article", "views => views.map(view => view.id)")[::7]:
+        page.evaluate("anchor => { location.hash = anchor }", anchor)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, anchor
+        assert view(page).locator(".table").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
+
+
+def test_without_scripts_every_view_can_be_read(page, tmp_path):
+    plain = page.context.browser.new_context(offline=True, java_script_enabled=False).new_page()
+    visit(plain, tmp_path, PROJECT / "examples/heat3d")
+    assert view(plain).count() == 8
 
 
 def test_report_text_is_shown_as_text(page, tmp_path):
-    name = "<b>x</b>&amp;"
+    name = '</script><b>x</b>&amp;"'
     ovq("ingest", PROJECT / "examples/heat3d", "--app", name, "--lake", tmp_path / "lake")
     visit(page, tmp_path, "--lake", tmp_path / "lake")
-    assert page.locator(".scroll td").first.inner_text() == name
-    assert f"{name} (5)" in "".join(page.locator("svg").all_text_contents())
+    assert f"{name}: " in "".join(page.locator("svg title").all_text_contents())
+    page.locator("#apps").get_by_role("link", name=name).click()
+    expect(view(page).locator("h1")).to_have_text(name)

@@ -4,7 +4,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import PROJECT, ovq, plain, rows, schema
+from helpers import PROJECT, SAMPLES, ovq, plain, rows, schema
 
 TYPES = {
     "boolean": pa.bool_(),

@@ -108,3 +108,17 @@ def test_the_example_notebook_ends_in_a_plot():
     notebook = nbformat.read(PROJECT / "examples/waste.ipynb", as_version=4)
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": PROJECT / "examples"}}).execute()
     assert any("image/png" in output.get("data", {}) for output in notebook.cells[-1].outputs)
+
+
+def test_a_lake_advises_ranks_and_reports_as_the_commands_do(tmp_path):
+    lake = ovq.Lake(tmp_path / "lake")
+    lake.ingest(PROJECT / "examples/wave")
+    advice = lake.advise(top=2)
+    assert len(advice) == 2
+    assert records(advice) == rows("advise", "--top", 2, "--lake", tmp_path / "lake")
+    assert records(lake.rank("compiler")) == rows("rank", "compiler", "--lake", tmp_path / "lake")
+    nothing = lake.query("where workers > 99")
+    assert nothing and len(nothing) == 0
+    assert "<svg" in lake.trend()._repr_html_()
+    lake.report(tmp_path / "page.html")
+    assert "app-wave" in (tmp_path / "page.html").read_text()

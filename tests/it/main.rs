@@ -5,6 +5,7 @@ mod profiled;
 mod support;
 mod synthetic;
 
+mod advice;
 mod archives;
 mod arrow;
 mod checksums;

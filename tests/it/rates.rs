@@ -164,3 +164,35 @@ fn the_gate_of_trend_holds_under_every_noise() {
         assert!(shares_tripped_and_changed(noise, 1.2)[0] >= 0.95);
     }
 }
+
+#[test]
+fn rank_calls_few_equal_builds_behind_and_most_slower_ones() {
+    const RUNS: usize = 8;
+    let behind = |builds: &[f64], wanted: std::ops::Range<usize>| {
+        let levels: Vec<_> = builds.iter().flat_map(|&level| [level; RUNS]).collect();
+        let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(25));
+        let mut text = String::new();
+        for series in 0..4000 / builds.len() / 2 {
+            for (at, wall) in Noise::Usual.times(&mut rng, &levels).into_iter().enumerate() {
+                text += &Run {
+                    command: format!("{}", at / RUNS),
+                    ..Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall)
+                }
+                .text();
+            }
+        }
+        sandbox.write("runs.txt", text);
+        let mut rows = sandbox.rows(["rank", "run_command", "runs.txt", "--match", "hosts"]);
+        rows.retain(|row| wanted.contains(&row["run_command"].as_str().unwrap().parse().unwrap()));
+        rows.iter().filter(|row| row["verdict"] == "behind").count() as f64 / rows.len() as f64
+    };
+    let dozen = [[1.0; 6], [1.15; 6]].concat();
+    let equal = [behind(&[1.0; 2], 0..2), behind(&[1.0; 12], 0..12), behind(&dozen, 0..6)];
+    let slower = [
+        behind(&[1.0, 1.15], 1..2),
+        behind(&dozen, 6..12),
+        behind(&[[1.0; 11].as_slice(), &[1.15]].concat(), 11..12),
+    ];
+    println!("rank: equal builds called behind {equal:.3?}, slower ones {slower:.3?}");
+    assert!(equal.iter().all(|&rate| rate <= 0.05) && slower.iter().all(|&rate| rate >= 0.85));
+}

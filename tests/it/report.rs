@@ -3,27 +3,58 @@
 use crate::support::*;
 use crate::synthetic::{Form, Run};
 use scraper::{Html, Selector};
+use std::collections::HashSet;
 
 fn count(page: &str, selector: &str) -> usize {
     Html::parse_document(page).select(&Selector::parse(selector).unwrap()).count()
 }
 
 #[test]
-fn the_page_has_every_chart_and_needs_no_network() {
-    let page = Sandbox::new()
-        .ovq(["report", "examples/reports", "examples/heat3d", "-o", "-"])
+fn every_link_leads_to_a_view_and_none_to_the_network() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ovq(["report", "examples/reports", "examples/heat3d", "--by", "compiler"])
         .succeeds()
-        .out;
+        .says("Wrote ovq-report.html");
+    let page = sandbox.read("ovq-report.html");
     assert_eq!(
-        [
-            count(&page, "h2"),
-            count(&page, ".none"),
-            count(&page, "svg"),
-            count(&page, "body > section > .scroll tbody tr")
-        ],
-        [9, 1, 11, 5]
+        ["group", "app", "run"].map(|kind| count(&page, &format!("article[id^='{kind}-']"))),
+        [3, 5, 11]
     );
-    assert_eq!(count(&page, "[src], [href]:not([href^='data:'])"), 0);
+    assert_eq!(count(&page, "[src], [href]:not([href^='data:']):not([href^='#'])"), 0);
+    assert_links_hold(&page);
+}
+
+fn assert_links_hold(page: &str) {
+    let page = Html::parse_document(page);
+    let values = |name: &str| {
+        let having = Selector::parse(&format!("body [{name}]")).unwrap();
+        page.select(&having)
+            .map(|element| element.attr(name).unwrap().trim_start_matches('#').to_owned())
+            .collect::<HashSet<_>>()
+    };
+    assert_eq!(values("href").difference(&values("id")).next(), None);
+}
+
+#[test]
+fn every_command_on_the_page_runs() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ovq(["ingest", "examples/heat3d", "--app", "it's $HOME", "--tag", "team=a \"b\""])
+        .succeeds();
+    sandbox.ovq(["ingest", "examples/wave"]).succeeds();
+    let page = Html::parse_document(
+        &sandbox.ovq(["report", "--by", "tag.team", "--where", "workers > 1", "-o", "-"]).out,
+    );
+    let commands = Selector::parse(".command").unwrap();
+    let mut lines: Vec<String> = page.select(&commands).map(|line| line.text().collect()).collect();
+    lines.dedup_by(|a, b| a.starts_with("ovq show") && b.starts_with("ovq show"));
+    assert!(lines.len() > 15);
+    for line in lines {
+        let outcome =
+            sandbox.shell(&line).exits(if line.contains("--fail-slower") { 3 } else { 0 });
+        assert!(outcome.out.lines().count() > 1, "{line}");
+    }
 }
 
 #[test]
@@ -79,7 +110,8 @@ fn the_page_stays_small_for_100_000_runs() {
     let page = sandbox
         .ovq(["report", "in", "-o", "-"])
         .succeeds()
-        .prints("Load balance of 100000 runs")
+        .prints("of 100000 runs have no view of their own")
         .out;
-    assert!(page.len() < 4_000_000, "{} bytes", page.len());
+    assert!(page.len() < 5_000_000, "{} bytes", page.len());
+    assert_links_hold(&page);
 }

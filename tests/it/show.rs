@@ -63,5 +63,5 @@ fn a_single_idle_thread_has_no_balance() {
     let sandbox = Sandbox::new();
     sandbox.write("run.txt", Run::of("a", 100, &[&[0]]).text());
     let text = show(&sandbox, &["run.txt"]);
-    assert!(text.contains("no balance to judge") && !text.contains("NaN"), "{text}");
+    assert!(!text.contains("balance") && !text.contains("NaN"), "{text}");
 }
