@@ -182,7 +182,7 @@ impl Addition<'_> {
             self.snapshot.parts.iter().any(|part| !part.twin_is_stored || part.is_outdated());
         Ok(has_odd_part
             || !self.snapshot.replaced.is_empty()
-            || !super::writer::uncommitted(self.site)?.is_empty())
+            || !super::verify::Listing::take(self.site)?.uncommitted().is_empty())
     }
 }
 

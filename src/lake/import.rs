@@ -9,9 +9,25 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 /// Calls `take` on each run of a Parquet or Arrow file that holds the `threads` table.
-pub(crate) fn read_file(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
-    let outcome =
-        if is_arrow(location) { read_arrow(location, take) } else { read_parquet(location, take) };
+pub(crate) fn read_file(
+    location: &Path,
+    mut take: impl FnMut(RunId, Run) -> Result<()>,
+) -> Result<()> {
+    let checked = |id, run: Run| {
+        let fault = crate::model::validity::fault(&run)
+            .map(|(column, fault)| format!("the column {column} of run {id} {fault}"));
+        match fault {
+            Some(fault) => Err(Error::input(fault)
+                .in_file(location.display())
+                .with_hint("give the file as `ovq convert` wrote it; `ovq label` changes labels")),
+            None => take(id, run),
+        }
+    };
+    let outcome = if is_arrow(location) {
+        read_arrow(location, checked)
+    } else {
+        read_parquet(location, checked)
+    };
     outcome.map_err(|error| match error.kind() {
         ErrorKind::Lake => {
             let reason =

@@ -1,18 +1,17 @@
 //! One writer at a time.
 //!
-//! The lock is a file that names its holder, and that only one writer can create. `flock` comes
-//! before it where it works: it ends with its holder, but may fail, or hold only within a host.
-//! A holder renews the file at each commit, and checks then that it is still its own.
+//! The lock is a file that names its holder, and that only one writer can create. It can be lost,
+//! since nobody can tell a holder that is dead from one that is suspended. So whoever takes it also
+//! fences out those who held it before: see `fence.rs`.
 
-use super::Site;
-use super::store::{Creation, host};
+use super::store::{Creation, Flock, Turn, host};
+use super::{Site, fence};
 use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
 use chrono::Utc;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
-use std::fs::File;
 use std::time::{Duration, Instant};
 
 const HOLDER: &str = ".ovq/writer.lock";
@@ -34,76 +33,103 @@ struct Holder {
 }
 
 impl Holder {
+    fn new(token: u64, flock: &Flock) -> Self {
+        let has_flock = matches!(flock, Flock::Held(_));
+        Self {
+            host: host(),
+            pid: std::process::id() as i32,
+            has_flock,
+            renewed: Utc::now().timestamp(),
+            token,
+        }
+    }
+
+    fn of(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
+    }
+
     fn bytes(&self) -> Bytes {
         serde_json::to_vec(self).unwrap_or_default().into()
     }
 
-    fn is_dead(&self, judge: &Self) -> bool {
-        if self.host == judge.host {
-            let is_gone = Pid::from_raw(self.pid.max(0))
-                .is_none_or(|pid| test_kill_process(pid) == Err(Errno::SRCH));
-            if is_gone || self.has_flock && judge.has_flock {
-                return true;
-            }
-        }
-        judge.renewed.saturating_sub(self.renewed) > LEASE_SECONDS
+    /// `flock` is what came of trying for it. It ends with its holder, which on one host is surer
+    /// than a process id: those are used again, and differ between containers.
+    fn is_dead(&self, flock: &Flock) -> bool {
+        let has_ended = match flock {
+            Flock::Held(_) if self.has_flock => true,
+            Flock::Taken if self.has_flock => false,
+            _ => Pid::from_raw(self.pid.max(0))
+                .is_none_or(|pid| test_kill_process(pid) == Err(Errno::SRCH)),
+        };
+        self.host == host() && has_ended
+            || Utc::now().timestamp().saturating_sub(self.renewed) > LEASE_SECONDS
     }
+}
+
+/// Whether a writer that may be alive holds the lock.
+pub(super) fn is_held(site: &Site) -> Result<bool> {
+    let holder = site.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+    Ok(holder.is_some_and(|holder| !holder.is_dead(&Flock::Unsupported)))
 }
 
 pub(super) struct Lock<'a> {
     site: &'a Site,
     /// `None` where the store cannot lock.
     holder: Option<Holder>,
-    _flock: Option<File>,
+    _flock: Flock,
 }
 
 impl<'a> Lock<'a> {
+    /// Waits for the lock, and fences out those who have held it.
     pub fn take(site: &'a Site) -> Result<Self> {
-        let flock = site.store.flock(&site.watcher)?;
         let token = getrandom::u64().doing("lock the lake")?;
-        let mut own = Holder {
-            host: host(),
-            pid: std::process::id() as i32,
-            has_flock: flock.is_some(),
-            renewed: 0,
-            token,
-        };
-        let (start, mut has_told) = (Instant::now(), false);
-        let mut blank_since = None;
         loop {
-            own.renewed = Utc::now().timestamp();
+            let mut lock = Self::wait(site, token)?;
+            if !lock.is_real() {
+                return Ok(lock);
+            }
+            site.store.begin_turn(token).inspect_err(|_| drop(site.store.delete(HOLDER, None)))?;
+            // Listed before the lock is confirmed, so that none of them can be a later holder.
+            let earlier = fence::Others::list(site, token)?;
+            if !lock.is_lost()? {
+                earlier.shut_out(site)?;
+                lock.confirm()?;
+                return Ok(lock);
+            }
+        }
+    }
+
+    fn wait(site: &'a Site, token: u64) -> Result<Self> {
+        let (start, mut has_told, mut blank_since) = (Instant::now(), false, None);
+        loop {
+            let flock = site.store.try_flock();
+            let own = Holder::new(token, &flock);
+            let held = |holder, flock| Ok(Self { site, holder, _flock: flock });
             match site.store.create(HOLDER, own.bytes())? {
-                Creation::Created => break,
-                Creation::Unsupported => return Ok(Self { site, holder: None, _flock: flock }),
+                Creation::Created => return held(Some(own), flock),
+                Creation::Unsupported => return held(None, flock),
                 Creation::Exists => site.watcher.check()?,
             }
             let Some(seen) = site.store.read(HOLDER)? else { continue };
-            let other: Option<Holder> = serde_json::from_slice(&seen).ok();
-            let is_dead = match &other {
+            let other = Holder::of(&seen);
+            blank_since = other.is_none().then(|| blank_since.unwrap_or_else(Instant::now));
+            let is_free = match &other {
                 // A request that timed out had been carried out.
-                Some(other) if other.token == token => break,
-                Some(other) => other.is_dead(&own),
-                None => blank_since.get_or_insert_with(Instant::now).elapsed() > FILLING_TIME,
+                Some(other) => other.token == token || other.is_dead(&flock),
+                None => blank_since.is_some_and(|since| since.elapsed() > FILLING_TIME),
             };
-            if other.is_some() {
-                blank_since = None;
+            if is_free && site.store.swap(HOLDER, &seen, own.bytes())? {
+                return held(Some(own), flock);
             }
-            if is_dead && site.store.read(HOLDER)? == Some(seen) {
-                site.store.delete(HOLDER)?;
-                continue;
-            }
-            if let Some(other) = other
-                && !has_told
-                && start.elapsed() > PATIENCE
-            {
+            drop(flock);
+            if let Some(other) = other.filter(|_| !has_told && start.elapsed() > PATIENCE) {
                 site.watcher.tell(&waiting_notice(site, &other));
                 has_told = true;
             }
             std::thread::sleep(
-                (start.elapsed() / 4).clamp(Duration::from_millis(5), Duration::from_millis(250)),
+                (start.elapsed() / 8).clamp(Duration::from_millis(2), Duration::from_millis(250)),
             );
         }
-        Ok(Self { site, holder: Some(own), _flock: flock })
     }
 
     /// Whether other writers are really kept out.
@@ -111,30 +137,35 @@ impl<'a> Lock<'a> {
         self.holder.is_some()
     }
 
-    fn is_own(&self, own: &Holder) -> Result<bool> {
-        let found = self
-            .site
-            .store
-            .read(HOLDER)?
-            .and_then(|bytes| serde_json::from_slice::<Holder>(&bytes).ok());
-        Ok(found.is_some_and(|found| found.token == own.token))
+    /// What every change under this lock is made in.
+    pub fn turn(&self) -> Turn {
+        self.holder.as_ref().map(|own| own.token)
     }
 
-    /// Fails if the lock was taken away. Called just before each commit.
+    pub fn is_lost(&self) -> Result<bool> {
+        let Some(own) = &self.holder else { return Ok(false) };
+        let found = self.site.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+        Ok(found.is_none_or(|found| found.token != own.token))
+    }
+
+    pub fn lost(&self) -> Error {
+        Error::lake(
+            "the lock was cleared while this command held it, so it stopped before its next commit",
+        )
+        .in_file(self.site.store.describe(HOLDER))
+        .with_hint("nothing is lost: run it again")
+    }
+
+    /// Fails if the lock was taken away, and else renews it.
     pub fn confirm(&mut self) -> Result<()> {
-        if let Some(own) = &self.holder
-            && !self.is_own(own)?
-        {
-            return Err(Error::lake("the lock was cleared while this command held it, so it stopped before its next commit")
-                .in_file(self.site.store.describe(HOLDER))
-                .with_hint("nothing is lost: run it again"));
+        if self.is_lost()? {
+            return Err(self.lost());
         }
         let now = Utc::now().timestamp();
-        if let Some(own) = &mut self.holder
-            && now - own.renewed > RENEW_SECONDS
-        {
+        if let Some(own) = self.holder.as_mut().filter(|own| now - own.renewed > RENEW_SECONDS) {
+            let before = own.bytes();
             own.renewed = now;
-            self.site.store.put(HOLDER, own.bytes())?;
+            self.site.store.swap(HOLDER, &before, own.bytes())?;
         }
         Ok(())
     }
@@ -142,17 +173,18 @@ impl<'a> Lock<'a> {
 
 impl Drop for Lock<'_> {
     fn drop(&mut self) {
-        if let Some(own) = &self.holder
-            && self.is_own(own).unwrap_or(false)
-        {
-            let _ = self.site.store.delete(HOLDER);
+        if let Some(token) = self.turn() {
+            if self.is_lost().is_ok_and(|is_lost| !is_lost) {
+                let _ = self.site.store.delete(HOLDER, self.turn());
+            }
+            let _ = self.site.store.end_turn(token);
         }
     }
 }
 
 fn waiting_notice(site: &Site, holder: &Holder) -> String {
     format!(
-        "waiting for the lake's lock, which process {} on {} holds. If that has died, delete {}; \
+        "waiting for the lake's lock, which process {} on {} holds. If that has died or is stopped, delete {}; \
          or wait, and it is cleared {} minutes after its last commit",
         holder.pid,
         holder.host,

@@ -4,6 +4,7 @@
 pub(crate) mod add;
 mod contents;
 pub(crate) mod export;
+mod fence;
 pub(crate) mod import;
 mod lock;
 mod marker;

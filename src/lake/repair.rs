@@ -35,16 +35,17 @@ pub(crate) fn repair(site: &Site) -> Result<usize> {
     for name in listing.of(Level::Runs).iter().filter(|twin| !has(names, twin)) {
         // The twin goes last, since it is what tells of the loss.
         for level in Level::of_profile().chain([Level::Runs]) {
-            site.store.discard(&path(level, name))?;
+            site.store.discard(&path(level, name), lock.turn())?;
         }
         changed += 1;
     }
     let (mut is_all_sound, mut needs_write) = (true, false);
     for (name, checked) in names.iter().zip(&checked) {
         match checked {
+            Ok(part) if part.footer.is_void => {}
             _ if replaced.contains(name) => needs_write = true,
             Ok(part) if part.flaws.iter().all(|flaw| flaw.is_mendable) => {
-                mend(site, name, part)?;
+                mend(site, &mut lock, name, part)?;
                 changed += part.flaws.len();
                 needs_write |= !part.flaws.is_empty();
             }
@@ -58,14 +59,14 @@ pub(crate) fn repair(site: &Site) -> Result<usize> {
     Ok(changed)
 }
 
-fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
+fn mend(site: &Site, lock: &mut Lock<'_>, name: &str, part: &Checked) -> Result<()> {
     let mut levels: Vec<_> = part.flaws.iter().map(|flaw| flaw.level).collect();
     if levels.is_empty() {
         return Ok(());
     }
     // The twin of an older format is not written again: the upgrade that follows makes a new part.
     if part.footer.format < FORMAT {
-        return site.store.discard(&path(Level::Runs, name));
+        return site.store.discard(&path(Level::Runs, name), lock.turn());
     }
     // A run has the functions of all its threads, or none.
     if levels.contains(&Level::ThreadFunctions) {
@@ -79,9 +80,10 @@ fn mend(site: &Site, name: &str, part: &Checked) -> Result<()> {
         site.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
     }
     let files = part::encode(&salvage(site, name, &levels)?, &part.footer.replaces)?;
+    lock.confirm()?;
     for level in levels {
-        site.store.discard(&path(level, name))?;
-        site.store.put(&path(level, name), files.get(level))?;
+        site.store.discard(&path(level, name), lock.turn())?;
+        site.store.stage(&path(level, name), files.get(level))?(lock.turn())?;
     }
     Ok(())
 }

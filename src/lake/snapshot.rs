@@ -20,6 +20,8 @@ pub(crate) struct Snapshot {
     pub shadowed: Vec<HashSet<RunId>>,
     /// Parts that are replaced but not yet in the trash.
     pub(super) replaced: Vec<String>,
+    /// Parts that only keep a late writer from using their names.
+    pub(super) void: Vec<String>,
     /// Twins whose `threads` file is gone.
     pub(super) lost: Vec<String>,
 }
@@ -45,15 +47,15 @@ impl Snapshot {
             let twins = site.part_names(Level::Runs)?;
             let names = site.part_names(Level::Threads)?;
             let outcome = self.load(site, &names, &twins).and_then(&read);
-            // A listing that runs during a rewrite can miss both the old part and the new.
-            let now = site.part_names(Level::Threads)?;
             let is_settled = match outcome {
-                Ok(_) => now == names || only_added(site, &names, &now),
-                // A failure stands unless a file has left, which the reader may have missed.
+                Ok(_) => missed_nothing(site, &names)?,
+                // A failure stands unless a file has left or may be leaving.
                 Err(_) => {
-                    let twins_now = site.part_names(Level::Runs)?;
+                    let (now, twins_now) =
+                        (site.part_names(Level::Threads)?, site.part_names(Level::Runs)?);
                     names.iter().all(|name| has(&now, name))
                         && twins.iter().all(|twin| has(&twins_now, twin))
+                        && new_parts_replace_only(site, &names, &now, &[])
                 }
             };
             if is_settled {
@@ -84,7 +86,9 @@ impl Snapshot {
             parts.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
         let mut snapshot = Self::default();
         for (name, part) in names.iter().zip(parts) {
-            if replaced.contains(name) {
+            if part.as_ref().is_ok_and(|part| part.footer.is_void) {
+                snapshot.void.push(name.clone());
+            } else if replaced.contains(name) {
                 snapshot.replaced.push(name.clone());
             } else {
                 snapshot.parts.push(part?);
@@ -161,11 +165,22 @@ pub(super) fn has(names: &[String], name: &String) -> bool {
     names.binary_search(name).is_ok()
 }
 
-/// Whether the parts that are new in `now` replace only parts that `before` still had.
-fn only_added(site: &Site, before: &[String], now: &[String]) -> bool {
+/// Whether a listing of `threads` was whole. One that runs during a rewrite can miss both the old
+/// part and the new.
+pub(super) fn missed_nothing(site: &Site, names: &[String]) -> Result<bool> {
+    Ok(new_parts_replace_only(site, names, &site.part_names(Level::Threads)?, names))
+}
+
+/// Whether the parts that `now` has and `before` lacks replace none but the `allowed`.
+fn new_parts_replace_only(
+    site: &Site,
+    before: &[String],
+    now: &[String],
+    allowed: &[String],
+) -> bool {
     now.iter().filter(|name| !has(before, name)).all(|name| {
         let opened = site.open_file(Level::Threads, name);
-        opened.is_ok_and(|(_, footer)| footer.replaces.iter().all(|old| has(before, old)))
+        opened.is_ok_and(|(_, footer)| footer.replaces.iter().all(|old| has(allowed, old)))
     })
 }
 

@@ -1,14 +1,16 @@
 //! Reads a whole lake and checks it against itself.
 
 use super::part::{self, FileReader, Footer, Profiles};
-use super::snapshot::has;
-use super::{Part, Site, is_litter, is_part, writer};
+use super::snapshot::{has, missed_nothing};
+use super::{Part, Site, is_litter, is_part, lock};
 use crate::base::error::{Error, Result, counted};
 use crate::model::{RunId, metrics};
 use crate::schema::{FORMAT, Level, Metrics, Record};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+/// How often to start over before giving up on a lake that keeps changing.
+const ATTEMPTS: usize = 100;
 const REPAIR: &str = "run `ovq verify --repair`";
 const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq verify --repair` and ingest its reports again";
 const CHOOSE: &str = "format 1 has no checksums, so either may be the damaged one: restore both from a \
@@ -44,6 +46,7 @@ pub(super) struct Checked {
 }
 
 /// The names of the parts in each stored table.
+#[derive(PartialEq)]
 pub(super) struct Listing(HashMap<Level, Vec<String>>);
 
 impl Listing {
@@ -57,17 +60,71 @@ impl Listing {
     pub fn of(&self, level: Level) -> &[String] {
         &self.0[&level]
     }
+
+    /// The files in further tables that a writer has published short of its commit. A part with a
+    /// twin was committed, and its `threads` file may yet be restored.
+    pub fn uncommitted(&self) -> Vec<(Level, String)> {
+        let files = Level::of_profile()
+            .flat_map(|level| self.of(level).iter().map(move |name| (level, name.clone())));
+        files
+            .filter(|(_, name)| {
+                !has(self.of(Level::Runs), name) && !has(self.of(Level::Threads), name)
+            })
+            .collect()
+    }
 }
 
 /// Checks every checksum, that runs are whole, stored once and give their ids, and that the other
 /// tables agree with `threads`.
 pub(crate) fn verify(site: &Site) -> Result<Verification> {
-    // A commit in progress looks like an interrupted one. A lake that cannot be locked is still
-    // checked.
-    let _lock = site.store.flock(&site.watcher)?;
-    let listing = Listing::take(site)?;
+    // Parts never change, so one that is sound is checked once however often the lake does.
+    let mut sound = HashMap::<String, Checked>::default();
+    for _ in 0..ATTEMPTS {
+        let was_written = lock::is_held(site)?;
+        let listing = Listing::take(site)?;
+        let is_written = was_written || lock::is_held(site)?;
+        let names = listing.of(Level::Threads);
+        let known: Vec<_> = names.iter().map(|name| sound.remove(name)).collect();
+        let checked: Vec<_> = names
+            .par_iter()
+            .zip(known)
+            .map(|(name, known)| known.map_or_else(|| check(site, name, &listing), Ok))
+            .collect();
+        site.watcher.check()?;
+        for (name, part) in names.iter().zip(&checked) {
+            if let Some(part) = part.as_ref().ok().filter(|part| part.flaws.is_empty()) {
+                sound.insert(
+                    name.clone(),
+                    Checked {
+                        footer: part.footer.clone(),
+                        runs: part.runs.clone(),
+                        flaws: Vec::new(),
+                    },
+                );
+            }
+        }
+        let report = judge(site, &listing, checked, is_written)?;
+        let is_settled = if report.problems.is_empty() {
+            missed_nothing(site, names)?
+        } else {
+            Listing::take(site)? == listing
+        };
+        if is_settled {
+            return Ok(report);
+        }
+    }
+    Err(Error::lake("the lake is being rewritten faster than it can be checked")
+        .with_hint("try again"))
+}
+
+/// While the lake `is_written`, what a write has yet to finish is no problem.
+fn judge(
+    site: &Site,
+    listing: &Listing,
+    checked: Vec<Result<Checked>>,
+    is_written: bool,
+) -> Result<Verification> {
     let names = listing.of(Level::Threads);
-    let checked: Vec<_> = names.par_iter().map(|name| check(site, name, &listing)).collect();
     let replaced: HashSet<_> =
         checked.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
     let is_current = site.format()? == Some(FORMAT);
@@ -78,13 +135,14 @@ pub(crate) fn verify(site: &Site) -> Result<Verification> {
     let mut report = Verification::default();
     let mut homes = HashMap::default();
     for (name, checked) in names.iter().zip(checked) {
+        if checked.as_ref().is_ok_and(|part| part.footer.is_void) {
+            continue;
+        }
         if replaced.contains(name) {
-            report.problems.push(problem(
-                Level::Threads,
-                name,
-                "an interrupted write left this replaced part behind",
-                REPAIR,
-            ));
+            let message = "an interrupted write left this replaced part behind";
+            report
+                .problems
+                .extend((!is_written).then(|| problem(Level::Threads, name, message, REPAIR)));
             continue;
         }
         let part = match checked {
@@ -95,8 +153,13 @@ pub(crate) fn verify(site: &Site) -> Result<Verification> {
             }
         };
         report.parts += 1;
-        report.problems.extend(part.flaws.into_iter().map(|flaw| flaw.error));
-        if is_current && part.footer.format < FORMAT {
+        let is_on_its_way = |flaw: &Flaw| {
+            is_written && flaw.level == Level::Runs && !has(listing.of(Level::Runs), name)
+        };
+        report.problems.extend(
+            part.flaws.into_iter().filter(|flaw| !is_on_its_way(flaw)).map(|flaw| flaw.error),
+        );
+        if is_current && !is_written && part.footer.format < FORMAT {
             report.problems.push(problem(
                 Level::Threads,
                 name,
@@ -135,7 +198,7 @@ pub(crate) fn verify(site: &Site) -> Result<Verification> {
             &hint,
         ));
     }
-    for (level, name) in writer::uncommitted(site)? {
+    for (level, name) in listing.uncommitted().into_iter().filter(|_| !is_written) {
         report.problems.push(problem(
             level,
             &name,

@@ -4,15 +4,16 @@
 
 use super::lock::Lock;
 use super::part::{self, Files};
-use super::snapshot::has;
-use super::store::Publish;
-use super::{Site, Snapshot, path};
+use super::store::{Publish, sync_warning};
+use super::verify::Listing;
+use super::{Site, Snapshot, fence, path};
 use crate::base::error::{Doing, Error, Result, counted};
 use crate::model::HeldRun;
 use crate::schema::{FORMAT, Level};
 
 /// A part whose files are ready to appear.
 pub(super) struct Staged<'a> {
+    name: String,
     further: Vec<Publish<'a>>,
     threads: Publish<'a>,
     twin: Publish<'a>,
@@ -24,13 +25,13 @@ impl<'a> Staged<'a> {
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         let unique = getrandom::u64().doing("name a part")?;
         let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
-        let stage = |level| site.store.stage(&path(level, &name), files.get(level));
+        let stage = |level| site.store.stage_new(&path(level, &name), files.get(level));
         // The small files are synced while the large one is.
         let (threads, (twin, further)) = rayon::join(
             || stage(Level::Threads),
             || (stage(Level::Runs), Level::of_profile().map(stage).collect::<Result<_>>()),
         );
-        Ok(Self { threads: threads?, twin: twin?, further: further? })
+        Ok(Self { threads: threads?, twin: twin?, further: further?, name })
     }
 }
 
@@ -65,19 +66,22 @@ impl<'a> Writer<'a> {
     }
 
     fn finish_interrupted(&mut self) -> Result<()> {
-        let store = &self.site.store;
+        let (store, turn) = (&self.site.store, self.lock.turn());
+        // Without a lock, another writer may be between its first file and its commit.
+        let leftovers =
+            if self.lock.is_real() { Listing::take(self.site)?.uncommitted() } else { Vec::new() };
+        // From here on, all that has been seen is known not to be the work of a later holder.
+        self.lock.confirm()?;
         for part in
             self.snapshot.parts.iter().filter(|part| !part.twin_is_stored && !part.is_outdated())
         {
-            store.put(&path(Level::Runs, &part.name), self.site.derive_twin(&part.name)?)?;
+            store.stage(&path(Level::Runs, &part.name), self.site.derive_twin(&part.name)?)?(turn)?;
         }
-        self.retire(&self.snapshot.replaced.clone());
+        let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
+        self.retire(&self.snapshot.replaced.iter().chain(expired).cloned().collect::<Vec<_>>());
         store.tidy();
-        // Without a lock, another writer may be between its first file and its commit.
-        if self.lock.is_real() {
-            for (level, name) in uncommitted(self.site)? {
-                let _ = store.discard(&path(level, &name));
-            }
+        for (level, name) in leftovers {
+            let _ = store.discard(&path(level, &name), turn);
         }
         Ok(())
     }
@@ -115,12 +119,29 @@ impl<'a> Writer<'a> {
 
     pub(super) fn publish(&mut self, staged: Staged<'_>) -> Result<()> {
         self.site.watcher.check()?;
-        for publish in staged.further {
-            publish()?;
+        let (site, turn) = (self.site, self.lock.turn());
+        if self.lock.is_real() {
+            fence::announce(site, &staged.name)?;
         }
-        self.lock.confirm()?;
-        (staged.threads)()?;
-        (staged.twin)()
+        self.lock.confirm().inspect_err(|_| fence::withdraw(site, &staged.name))?;
+        let committed = staged
+            .further
+            .into_iter()
+            .chain([staged.threads])
+            .try_for_each(|publish| publish(turn));
+        committed.map_err(|error| if self.has_lost_lock() { self.lock.lost() } else { error })?;
+        match (staged.twin)(turn) {
+            Ok(()) => fence::withdraw(site, &staged.name),
+            // The commit stands, and the next holder finishes it.
+            Err(_) if self.has_lost_lock() => {}
+            Err(error) => return Err(error),
+        }
+        sync_warning().inspect(|warning| site.watcher.tell(warning));
+        Ok(())
+    }
+
+    fn has_lost_lock(&self) -> bool {
+        self.lock.is_lost().unwrap_or(false)
     }
 
     /// Commits one part that holds `runs` in place of the parts `replaces`.
@@ -136,26 +157,23 @@ impl<'a> Writer<'a> {
     fn retire(&mut self, names: &[String]) {
         for name in names {
             let mut levels = Level::of_profile().chain([Level::Runs, Level::Threads]);
-            if let Err(error) =
-                levels.try_for_each(|level| self.site.store.discard(&path(level, name)))
+            if let Err(error) = levels
+                .try_for_each(|level| self.site.store.discard(&path(level, name), self.lock.turn()))
             {
+                if self.has_lost_lock() {
+                    return;
+                }
                 self.site.watcher.tell(&format!("{error}. ovq ignores this replaced part, but other engines see it until a write can move it"));
                 self.lingering.push(name.clone());
             }
         }
+        if !names.is_empty()
+            && let Some(others) =
+                self.lock.turn().and_then(|turn| fence::Others::list(self.site, turn).ok())
+            && names.iter().any(|name| others.intend(name))
+            && !self.has_lost_lock()
+        {
+            let _ = others.shut_out(self.site);
+        }
     }
-}
-
-/// The files in further tables that a writer published before it died short of its commit.
-pub(super) fn uncommitted(site: &Site) -> Result<Vec<(Level, String)>> {
-    let mut files = Vec::new();
-    for level in Level::of_profile() {
-        files.extend(site.part_names(level)?.into_iter().map(|name| (level, name)));
-    }
-    // A part with a twin was committed, and its `threads` file may yet be restored.
-    for level in [Level::Runs, Level::Threads] {
-        let names = site.part_names(level)?;
-        files.retain(|(_, name)| !has(&names, name));
-    }
-    Ok(files)
 }

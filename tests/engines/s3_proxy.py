@@ -8,13 +8,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def proxy(port, fault):
-    """`fault(method, path)` gives a status to answer with, or None to pass the request on. Yields the port."""
+    """`fault(method, path)` gives a status, a status and a body, or None to pass the request on. Yields the port."""
 
     class Relay(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             status, headers, answer = fault(self.command, self.path), [("Content-Length", "0")], b""
-            if status is None:
+            if isinstance(status, tuple):
+                status, answer = status
+                headers = [("Content-Length", str(len(answer)))]
+            elif status is None:
                 server = http.client.HTTPConnection("127.0.0.1", port)
                 server.request(self.command, self.path, body, dict(self.headers))
                 response = server.getresponse()

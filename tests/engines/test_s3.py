@@ -1,6 +1,7 @@
 """A lake on a real S3 server. Every client gets a loopback endpoint and dummy keys."""
 
 import io
+import itertools
 import os
 import re
 import select
@@ -15,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import boto3
 import pyarrow.parquet as pq
 import pytest
-from helpers import HEAT, SAMPLES, ovq, rows, synthetic
+from helpers import HEAT, SAMPLES, STORED, ovq, rows, synthetic
 from s3_proxy import proxy
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
@@ -211,3 +212,81 @@ def test_a_question_fetches_only_its_tables_and_a_lake_there_is_an_input(port, p
     with proxy(port, lambda _, path: fetched.update(re.findall(r"/(\w+)/part-", path))) as near:
         ovq("from functions groupby family", lake, env=environment(near))
     assert fetched == {"runs", "functions"}
+
+
+def stored(port, prefix, table):
+    """The run of each row, as another engine sees it."""
+    s3 = client(port)
+    keys = [found["Key"] for found in s3.list_objects_v2(Bucket="bucket", Prefix=f"{prefix}/{table}/")["Contents"]]
+    files = [io.BytesIO(s3.get_object(Bucket="bucket", Key=key)["Body"].read()) for key in keys]
+    return [run for file in files for run in pq.read_table(file)["run_id"].to_pylist()]
+
+
+@pytest.mark.parametrize("second", [["remove", "workers = 4", "--yes"], ["ingest", SAMPLES]])
+def test_a_writer_held_up_at_any_request_fails_or_succeeds_whole(port, prefix, second):
+    env, outcomes = environment(port), Counter()
+    ovq("ingest", HEAT, "--lake", f"s3://bucket/{prefix}/model", env=env)
+    ovq(*second, "--lake", f"s3://bucket/{prefix}/model", env=env)
+    expected = {table: sorted(stored(port, f"{prefix}/model", table)) for table in STORED}
+    for step in itertools.count(1):
+        own, changes, held, released = f"{prefix}/{step}", itertools.count(1), threading.Event(), threading.Event()
+        lake = ["--lake", f"s3://bucket/{own}"]
+        ovq("ingest", HEAT, *lake, env=env)
+
+        def fault(method, path, step=step, changes=changes, held=held, released=released):
+            if method in ("PUT", "DELETE") and next(changes) == step:
+                held.set()
+                released.wait()
+
+        with proxy(port, fault) as near:
+            command = ["ovq", "label", "app = heat3d", "--tag", "a=b", *lake]
+            first = subprocess.Popen(command, env=environment(near), stdout=subprocess.DEVNULL)
+            while first.poll() is None and not held.wait(0.01):
+                pass
+            if not held.is_set():
+                break
+            assert "6 runs" in ovq("verify", *lake, env=env).stdout
+            client(port).delete_object(Bucket="bucket", Key=f"{own}/.ovq/writer.lock")
+            ovq(*second, *lake, env=env)
+            released.set()
+            outcomes[first.wait()] += 1
+        tags = {row["tags"] for row in rows("where app = heat3d", *lake, env=env)}
+        assert tags == {None if first.returncode else '{"a":"b"}'}, step
+        assert {table: sorted(stored(port, own, table)) for table in STORED} == expected, step
+        ovq("verify", *lake, env=env)
+    assert outcomes[0] > 3 < outcomes[1]
+
+
+def test_of_eight_writers_that_wait_for_a_dead_lock_none_loses_a_live_one(port, prefix):
+    env, lake = environment(port), ["--lake", f"s3://bucket/{prefix}"]
+    ovq("ingest", HEAT, *lake, env=env)
+    dead = b'{"host":"elsewhere","pid":7,"has_flock":false,"renewed":0,"token":1}'
+    for round in range(3):
+        client(port).put_object(Bucket="bucket", Key=f"{prefix}/.ovq/writer.lock", Body=dead)
+        with ThreadPoolExecutor(8) as pool:
+            labels = [
+                pool.submit(ovq, "label", "workers > 0", "--tag", f"t{round}{at}=1", *lake, env=env) for at in range(8)
+            ]
+            while not all(label.done() for label in labels):
+                assert "6 runs" in ovq("report", "-o", "-", *lake, env=env).stdout
+                assert "6 runs" in ovq("verify", *lake, env=env).stdout
+            assert all(label.result() for label in labels)
+    assert {row["tags"].count(":") for row in rows("from runs", *lake, env=env)} == {24}
+
+
+@pytest.mark.parametrize(("status", "code"), [(400, "RequestTimeout"), (200, "InternalError")])
+def test_an_error_in_the_body_of_a_reply_is_tried_again(port, prefix, status, code, tmp_path):
+    seen = Counter()
+
+    def fault(method, path):
+        seen[method, path] += 1
+        is_upload = method == "PUT" or "uploadId" in path
+        if is_upload and "writer.lock" not in path and seen[method, path] == 1:
+            return status, f"<Error><Code>{code}</Code><Message>again</Message></Error>".encode()
+
+    with proxy(port, fault) as near:
+        ovq("ingest", HEAT, "--lake", f"s3://bucket/{prefix}", env=environment(near))
+        large = synthetic("large", 100_000, tmp_path)
+        ovq("convert", large, "-o", f"s3://bucket/{prefix}.jsonl", env=environment(near))
+    assert "6 runs" in ovq("verify", "--lake", f"s3://bucket/{prefix}", env=environment(port)).stdout
+    assert client(port).head_object(Bucket="bucket", Key=f"{prefix}.jsonl")["ContentLength"] > 64 << 20

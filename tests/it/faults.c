@@ -1,5 +1,6 @@
 /* Preloaded into ovq: makes the FAULT_STEP-th change to the file system go wrong, as FAULT says:
- * kill, interrupt or full. With "noflock" nothing fails but flock, as on Lustre without it. */
+ * kill, interrupt, full or stop. With "nosync" only fsync fails, as on SMB. With "stale" the lock
+ * is stale once, as on NFS. If NOFLOCK is set flock fails too, as on Lustre without it. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,10 +13,15 @@
 
 static _Atomic int steps;
 
+static int is(const char *fault) { return getenv("FAULT") && strcmp(getenv("FAULT"), fault) == 0; }
+
 /* Whether this call must fail. A disk that is full stays full. */
 static int fails(void) {
     const char *fault = getenv("FAULT");
-    if (strcmp(fault, "noflock") == 0 || ++steps < atoi(getenv("FAULT_STEP"))) return 0;
+    if (!getenv("FAULT_STEP")) return 0;
+    int step = ++steps, chosen = atoi(getenv("FAULT_STEP"));
+    if (is("stop") && step == chosen) raise(SIGSTOP);
+    if (is("stop") || step < chosen) return 0;
     if (strcmp(fault, "full") != 0) {
         kill(getpid(), strcmp(fault, "kill") == 0 ? SIGKILL : SIGINT);
         for (;;) pause();
@@ -28,10 +34,24 @@ static int fails(void) {
 
 int rename(const char *from, const char *to) { return fails() ? -1 : REAL(rename)(from, to); }
 int mkdir(const char *path, mode_t mode) { return fails() ? -1 : REAL(mkdir)(path, mode); }
-int fsync(int file) { return fails() ? -1 : REAL(fsync)(file); }
+int unlink(const char *path) { return is("stop") && fails() ? -1 : REAL(unlink)(path); }
+int rmdir(const char *path) { return is("stop") && fails() ? -1 : REAL(rmdir)(path); }
+
+int fsync(int file) {
+    if (!is("nosync")) return fails() ? -1 : REAL(fsync)(file);
+    errno = ENOTSUP;
+    return -1;
+}
+
+ssize_t read(int file, void *bytes, size_t count) {
+    ssize_t length = REAL(read)(file, bytes, count);
+    if (!is("stale") || length < 8 || memcmp(bytes, "{\"host\":", 8) != 0 || steps++) return length;
+    errno = ESTALE;
+    return -1;
+}
 
 int flock(int file, int operation) {
-    if (strcmp(getenv("FAULT"), "noflock") != 0) return REAL(flock)(file, operation);
+    if (!getenv("NOFLOCK")) return REAL(flock)(file, operation);
     errno = ENOSYS;
     return -1;
 }

@@ -15,10 +15,7 @@ fn without_flock_rewrites_still_take_turns() {
     sandbox.ovq(["ingest", "runs.txt"]).succeeds();
     let remove = |run: &Run| {
         let mut command = sandbox.command(OVQ);
-        command
-            .args(["remove", &run.id(), "--yes"])
-            .env("LD_PRELOAD", &faults)
-            .env("FAULT", "noflock");
+        command.args(["remove", &run.id(), "--yes"]).env("LD_PRELOAD", &faults).env("NOFLOCK", "1");
         command.spawn().unwrap()
     };
     let removals: Vec<_> = runs[2..].iter().map(remove).collect();
@@ -72,4 +69,31 @@ fn many_jobs_under_a_tight_limit_still_work() {
     let sandbox = Sandbox::new();
     let limited = "ulimit -v 2000000 && ovq ingest examples/reports -j 64 && RAYON_NUM_THREADS=256 ovq sql 'FROM runs'";
     sandbox.shell(limited).succeeds().prints("kripke");
+}
+
+#[test]
+fn a_stale_lock_is_looked_at_again_and_a_disk_that_cannot_sync_earns_one_warning() {
+    let sandbox = Sandbox::with_samples();
+    let faults = sandbox.faults();
+    let with = |fault, arguments: &[&str]| {
+        Outcome::from(
+            sandbox
+                .command(OVQ)
+                .args(arguments)
+                .env("LD_PRELOAD", &faults)
+                .env("FAULT", fault)
+                .output()
+                .unwrap(),
+        )
+    };
+    sandbox
+        .write(HOLDER, r#"{"host":"elsewhere","pid":7,"has_flock":false,"renewed":0,"token":1}"#);
+    with("stale", &["remove", "c4f4", "--yes"]).succeeds();
+    for arguments in [
+        &["ingest", "examples/heat3d"][..],
+        &["label", "workers > 0", "--tag", "a=b"],
+        &["from runs", "-o", "runs.csv"],
+    ] {
+        assert_eq!(with("nosync", arguments).succeeds().err.matches("cannot sync").count(), 1);
+    }
 }

@@ -3,9 +3,9 @@
 use crate::schema::{Type, Value};
 use foldhash::HashMap;
 use parquet::data_type::ByteArray;
-use parquet::file::statistics::Statistics;
+use parquet::file::statistics::{Statistics, ValueStatistics};
 
-/// Longer strings get no minimum and maximum, which would only swell the footer.
+/// The bounds of longer strings are cut, since they would swell the footer.
 const LONGEST_BOUND: usize = 64;
 /// A table of hundredths that is emptier than this is slower than hashing.
 const MOST_PLACES_A_VALUE: usize = 16;
@@ -91,11 +91,21 @@ impl<'a> Dictionary<'a> {
         let nulls = Some(nulls as u64);
         match self.ty {
             Type::Text => {
-                let (low, high) = range(self.texts.keys().copied())
-                    .filter(|(low, high)| low.len().max(high.len()) <= LONGEST_BOUND)
-                    .map(|(low, high)| (ByteArray::from(low), ByteArray::from(high)))
-                    .unzip();
-                Statistics::byte_array(low, high, None, nulls, false)
+                let Some((least, most)) = range(self.texts.keys().copied()) else {
+                    return Statistics::byte_array(None, None, None, nulls, false);
+                };
+                let (low, high) =
+                    (&least[..least.floor_char_boundary(LONGEST_BOUND)], upper_bound(most));
+                let bounds = ValueStatistics::new(
+                    Some(ByteArray::from(low)),
+                    Some(ByteArray::from(high.as_str())),
+                    None,
+                    nulls,
+                    false,
+                );
+                Statistics::ByteArray(
+                    bounds.with_min_is_exact(low == least).with_max_is_exact(high == most),
+                )
             }
             Type::Float => {
                 let (low, high) = range(self.plain(f64::from_le_bytes)).unzip();
@@ -115,6 +125,18 @@ impl<'a> Dictionary<'a> {
     fn plain<T, const N: usize>(&self, read: impl Fn([u8; N]) -> T) -> impl Iterator<Item = T> {
         self.page.as_chunks().0.iter().copied().map(read)
     }
+}
+
+/// A short text that is no less than `text`: its start, with the last character raised.
+fn upper_bound(text: &str) -> String {
+    if text.len() <= LONGEST_BOUND {
+        return text.to_owned();
+    }
+    let start = &text[..text.floor_char_boundary(LONGEST_BOUND)];
+    let raised = |(at, character): (usize, char)| {
+        Some(format!("{}{}", &start[..at], char::from_u32(character as u32 + 1)?))
+    };
+    start.char_indices().rev().find_map(raised).unwrap_or_else(|| text.to_owned())
 }
 
 fn in_hundredths(float: u64) -> i32 {
@@ -140,4 +162,18 @@ fn range<T: PartialOrd + Copy>(values: impl Iterator<Item = T>) -> Option<(T, T)
         }
     }
     range
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bound_of_a_long_text_is_short_and_no_less() {
+        for text in ["a".repeat(65), "é".repeat(40), format!("b{}", "\u{10ffff}".repeat(20))] {
+            let bound = upper_bound(&text);
+            assert!(bound.len() <= LONGEST_BOUND && bound > text, "{bound}");
+        }
+        assert_eq!(upper_bound("short"), "short");
+    }
 }

@@ -40,6 +40,13 @@ pub(crate) fn write_table(
     write(runs, vec![(level, out)], &Footer::replacing(Vec::new())).map(drop)
 }
 
+/// The files of a part that has no rows and counts for nothing.
+pub(crate) fn encode_void() -> Result<Files> {
+    let footer = Footer { is_void: true, ..Footer::replacing(Vec::new()) };
+    let file = |level| Ok((level, writer(level, Vec::new())?.finish(Some(&footer))?.into()));
+    Level::stored().map(file).collect::<Result<_>>().map(Files)
+}
+
 fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
     let mut properties = properties();
     for spec in level.columns() {

@@ -178,9 +178,12 @@ impl FileReader {
         })
     }
 
-    /// Names this file in an error.
+    /// Names this file in an error about its content. Others are the fault of what reads it.
     pub fn blame(&self, error: Error) -> Error {
-        error.in_file(self.store.describe(&self.path))
+        match error.kind() {
+            crate::ErrorKind::Lake => error.in_file(self.store.describe(&self.path)),
+            _ => error,
+        }
     }
 
     pub fn schema(&self) -> &Schema {

@@ -19,6 +19,9 @@ pub(crate) struct Footer {
     /// From format 3 on, a run can have loops without functions.
     #[serde(default)]
     pub has_loops: bool,
+    /// Whether it only keeps a late writer from using its name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_void: bool,
     /// In a further table: which of the part's runs each row group is about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Range<usize>>,
@@ -26,7 +29,14 @@ pub(crate) struct Footer {
 
 impl Footer {
     pub fn replacing(replaces: Vec<String>) -> Self {
-        Self { format: FORMAT, replaces, function_rows: 0, has_loops: false, groups: Vec::new() }
+        Self {
+            format: FORMAT,
+            replaces,
+            function_rows: 0,
+            has_loops: false,
+            is_void: false,
+            groups: Vec::new(),
+        }
     }
 
     pub(super) fn entry(&self) -> KeyValue {

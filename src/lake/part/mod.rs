@@ -12,7 +12,7 @@ mod profiles;
 mod runs;
 mod seal;
 
-pub(crate) use encode::{encode, encode_twin, write_table};
+pub(crate) use encode::{encode, encode_twin, encode_void, write_table};
 pub(crate) use file_reader::{FileReader, as_input_error, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties};
 pub(crate) use footer::{Footer, newer_format};

@@ -87,7 +87,7 @@ fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()
             take_over(staged.as_file(), older)?;
         }
         fill(staged.as_file())?;
-        staged.as_file().sync_all().doing(WRITE)?;
+        super::folders::sync_file(staged.as_file()).doing(WRITE)?;
         staged.persist(target).map(drop).doing(WRITE)
     };
     let outcome = finish();

@@ -1,10 +1,12 @@
 //! Makes a lake's files and folders. A lake belongs to a group, so they take their permissions
 //! and their group from the lake's own folder, whatever the writer's umask.
 
+use rustix::io::Errno;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const FILE_BITS: u32 = 0o666;
 /// With setgid, but not the sticky bit, which would keep members from moving each other's parts.
@@ -54,12 +56,33 @@ pub(super) fn ensure(root: &Path, folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn sync(folder: &Path) -> io::Result<()> {
-    match File::open(folder)?.sync_all() {
-        // Some network file systems cannot sync a folder, and need not.
+static HAS_UNSYNCED_FILE: AtomicBool = AtomicBool::new(false);
+
+/// Says whether the file system could. Some network ones, such as SMB on macOS, cannot.
+fn try_sync(file: &File) -> io::Result<bool> {
+    match file.sync_all() {
+        Ok(()) => Ok(true),
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
-            Ok(())
+            Ok(false)
         }
-        outcome => outcome,
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => Ok(false),
+        Err(error) => Err(error),
     }
+}
+
+/// A file system that cannot sync a folder need not.
+pub(super) fn sync(folder: &Path) -> io::Result<()> {
+    try_sync(&File::open(folder)?).map(drop)
+}
+
+pub(super) fn sync_file(file: &File) -> io::Result<()> {
+    HAS_UNSYNCED_FILE.fetch_or(!try_sync(file)?, Relaxed);
+    Ok(())
+}
+
+/// Comes once in a process, after a file could not be synced.
+pub(crate) fn sync_warning() -> Option<&'static str> {
+    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+    (HAS_UNSYNCED_FILE.load(Relaxed) && !HAS_WARNED.swap(true, Relaxed))
+        .then_some("warning: this file system cannot sync files, so a power cut could lose what was just written")
 }

@@ -1,9 +1,9 @@
 //! A store in a folder. It needs only `rename`, `fsync` and exclusive creation, so that NFS and
 //! Lustre will do.
 
-use super::{Creation, PRIVATE, Publish, Store, folders};
+use super::{Creation, Flock, PRIVATE, Publish, Store, Turn, folders};
 use crate::base::error::{Error, Result};
-use crate::base::watcher::Watcher;
+
 use bytes::Bytes;
 use chrono::Utc;
 use rustix::fs::{Access, access};
@@ -12,13 +12,14 @@ use std::io::{self, ErrorKind, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How long trash is kept for readers that still need it, and how long after its last sign of
 /// life a writer on another host counts as dead.
 const GRACE_SECONDS: i64 = 24 * 3600;
-/// A shorter wait for the lock is not worth a word.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// A claim to swap a file that is older than this was left by a writer that died.
+const CLAIM_TIME: Duration = Duration::from_secs(3);
+const TURN: &str = "turn-";
 
 /// A private folder, and how the names of ovq's files in it end.
 #[derive(Clone, Copy)]
@@ -100,7 +101,7 @@ impl Local {
 
     fn open_wherever(&self, path: &str) -> io::Result<File> {
         let error = match File::open(self.root.join(path)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => error,
+            Err(error) if is_gone(&error) => error,
             opened => return opened,
         };
         let rest = path.replace('/', "_");
@@ -112,11 +113,23 @@ impl Local {
         File::open(trashed.ok_or(error)?.path)
     }
 
+    fn turn_folder(&self, token: u64) -> PathBuf {
+        self.root.join(PRIVATE).join(format!("{TURN}{token}"))
+    }
+
+    /// `path` by way of the turn's folder, so that it leads nowhere once the turn has ended.
+    fn in_turn(&self, path: &Path, turn: Turn) -> PathBuf {
+        match (turn, path.strip_prefix(&self.root)) {
+            (Some(token), Ok(below)) => self.turn_folder(token).join("../..").join(below),
+            _ => path.to_owned(),
+        }
+    }
+
     /// Renames, creating the folder if need be, and makes the new name durable.
-    fn move_file(&self, from: &Path, to: &Path) -> io::Result<()> {
+    fn move_file(&self, from: &Path, to: &Path, turn: Turn) -> io::Result<()> {
         let folder = to.parent().unwrap_or(to);
         folders::ensure(&self.root, folder)?;
-        fs::rename(from, to)?;
+        fs::rename(from, self.in_turn(to, turn))?;
         folders::sync(folder)
     }
 
@@ -134,9 +147,14 @@ pub(in crate::lake) fn host() -> String {
     gethostname::gethostname().to_string_lossy().replace('/', "-")
 }
 
+/// NFS calls a file stale when another host has deleted it.
+fn is_gone(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle)
+}
+
 fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) if is_gone(&error) => Ok(None),
         outcome => outcome.map(Some),
     }
 }
@@ -212,14 +230,14 @@ impl Store for Local {
             let _ = staged.file.lock();
             folders::conform_file(&staged.file, &self.root)?;
             staged.file.write_all(&bytes)?;
-            staged.file.sync_all()?;
+            folders::sync_file(&staged.file)?;
             Ok(staged)
         };
         let staged = stage().map_err(self.failure("write to the lake", ""))?;
         let (target, failure) = (self.root.join(path), self.failure("commit the file", path));
-        Ok(Box::new(move || {
+        Ok(Box::new(move |turn| {
             let staged = staged;
-            self.move_file(&staged.path, &target).map_err(failure)
+            self.move_file(&staged.path, &target, turn).map_err(failure)
         }))
     }
 
@@ -240,20 +258,75 @@ impl Store for Local {
             }
             filled.map(|()| Creation::Created)
         };
-        create().map_err(self.failure("lock the lake", ""))
+        match create() {
+            // What was there has just been deleted, so the caller looks again.
+            Err(error) if error.kind() == ErrorKind::StaleNetworkFileHandle => Ok(Creation::Exists),
+            outcome => outcome.map_err(self.failure("lock the lake", "")),
+        }
     }
 
-    fn delete(&self, path: &str) -> Result<()> {
-        unless_missing(fs::remove_file(self.root.join(path)))
+    /// Of those who have seen `old`, only the one that creates a claim to it goes on.
+    fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
+        let claim = format!("{path}.{:016x}", xxhash_rust::xxh3::xxh3_64(old));
+        if self.create(&claim, Bytes::new())? != Creation::Created {
+            let age = fs::metadata(self.root.join(&claim))
+                .and_then(|about| about.modified())
+                .map(|time| time.elapsed());
+            if age.is_ok_and(|age| age.unwrap_or_else(|ahead| ahead.duration()) > CLAIM_TIME) {
+                self.delete(&claim, None)?;
+            }
+            return Ok(false);
+        }
+        let swap = || {
+            let publish = self.stage(path, new)?;
+            let is_unchanged = self.read(path)?.is_some_and(|now| now == old);
+            if is_unchanged { publish(None).map(|()| true) } else { Ok(false) }
+        };
+        let outcome = swap();
+        self.delete(&claim, None).and(outcome)
+    }
+
+    fn delete(&self, path: &str, turn: Turn) -> Result<()> {
+        let removed = fs::remove_file(self.in_turn(&self.root.join(path), turn));
+        unless_missing(removed).map(drop).map_err(self.failure("delete the file", path))
+    }
+
+    fn has_turns(&self) -> bool {
+        true
+    }
+
+    fn begin_turn(&self, token: u64) -> Result<()> {
+        let begin = || {
+            folders::ensure(&self.root, &self.turn_folder(token))?;
+            match self.root.join(PRIVATE).is_symlink() {
+                true => Err(io::Error::other("it must be a folder, not a link")),
+                false => Ok(()),
+            }
+        };
+        begin().map_err(self.failure("lock the lake", PRIVATE))
+    }
+
+    fn turns(&self) -> Result<Vec<u64>> {
+        Ok(self
+            .list(PRIVATE)?
+            .iter()
+            .filter_map(|name| name.strip_prefix(TURN)?.parse().ok())
+            .collect())
+    }
+
+    fn end_turn(&self, token: u64) -> Result<()> {
+        let folder = self.turn_folder(token);
+        let removed = fs::remove_dir(&folder).or_else(|_| fs::remove_dir_all(&folder));
+        unless_missing(removed)
             .map(drop)
-            .map_err(self.failure("delete the file", path))
+            .map_err(self.failure("shut out an earlier writer", PRIVATE))
     }
 
-    fn discard(&self, path: &str) -> Result<()> {
+    fn discard(&self, path: &str, turn: Turn) -> Result<()> {
         let name = format!("{}_{}{}", Utc::now().timestamp(), path.replace('/', "_"), TRASH.suffix);
         let moved = self
             .writable(TRASH)
-            .and_then(|trash| self.move_file(&self.root.join(path), &trash.join(name)));
+            .and_then(|trash| self.move_file(&self.root.join(path), &trash.join(name), turn));
         unless_missing(moved).map(drop).map_err(self.failure("move the file to the trash", path))
     }
 
@@ -261,26 +334,13 @@ impl Store for Local {
         true
     }
 
-    fn flock(&self, watcher: &Watcher) -> Result<Option<File>> {
-        let Ok(file) = self.open_lock() else { return Ok(None) };
-        let (start, mut has_told) = (Instant::now(), false);
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(file)),
-                // Lustre without `flock`, and NFS on another user's file, refuse.
-                Err(TryLockError::Error(_)) => return Ok(None),
-                Err(TryLockError::WouldBlock) => watcher.check()?,
-            }
-            if !has_told && start.elapsed() > PATIENCE {
-                watcher.tell(&format!(
-                    "waiting for the lock of {}, which another ovq holds",
-                    self.describe("")
-                ));
-                has_told = true;
-            }
-            std::thread::sleep(
-                (start.elapsed() / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)),
-            );
+    fn try_flock(&self) -> Flock {
+        let Ok(file) = self.open_lock() else { return Flock::Unsupported };
+        match file.try_lock() {
+            Ok(()) => Flock::Held(file),
+            Err(TryLockError::WouldBlock) => Flock::Taken,
+            // Lustre without `flock`, and NFS on another user's file, refuse.
+            Err(TryLockError::Error(_)) => Flock::Unsupported,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A store in memory, for questions straight on reports.
 
-use super::{Creation, Publish, Store};
+use super::{Creation, Publish, Store, Turn};
 use crate::base::error::Result;
 use bytes::Bytes;
 use std::collections::BTreeMap;
@@ -59,13 +59,22 @@ impl Store for Memory {
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
         let path = path.to_owned();
-        Ok(Box::new(move || {
+        Ok(Box::new(move |_| {
             self.files().insert(path, bytes);
             Ok(())
         }))
     }
 
-    fn delete(&self, path: &str) -> Result<()> {
+    fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
+        Ok(self
+            .files()
+            .get_mut(path)
+            .filter(|file| file[..] == *old)
+            .map(|file| *file = new)
+            .is_some())
+    }
+
+    fn delete(&self, path: &str, _turn: Turn) -> Result<()> {
         self.files().remove(path);
         Ok(())
     }

@@ -7,11 +7,12 @@ mod memory;
 #[cfg(feature = "s3")]
 mod s3;
 
+pub(crate) use folders::sync_warning;
 pub(super) use local::host;
 pub(crate) use memory::Memory;
 
 use crate::base::error::{Error, Result};
-use crate::base::watcher::Watcher;
+
 use bytes::Bytes;
 use std::fs::File;
 use std::ops::Range;
@@ -21,8 +22,19 @@ use std::sync::Arc;
 /// The one name in a lake's root that is ovq's before the lake exists.
 pub(crate) const PRIVATE: &str = ".ovq";
 
+/// The token of the lock under which a change is made. Where a store has turns, the change fails
+/// once that turn has been ended.
+pub(crate) type Turn = Option<u64>;
+
 /// Makes a staged file appear, whole. Dropping it instead takes the file back.
-pub(crate) type Publish<'a> = Box<dyn FnOnce() -> Result<()> + Send + 'a>;
+pub(crate) type Publish<'a> = Box<dyn FnOnce(Turn) -> Result<()> + Send + 'a>;
+
+/// What came of trying for the operating system's lock.
+pub(crate) enum Flock {
+    Held(#[expect(dead_code, reason = "closing it ends the lock")] File),
+    Taken,
+    Unsupported,
+}
 
 /// What came of creating a file unless it exists.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,27 +67,51 @@ pub(crate) trait Store: Send + Sync {
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>>;
 
+    /// For a name that has never been used. A store without turns fails if it has been meanwhile.
+    fn stage_new(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
+        self.stage(path, bytes)
+    }
+
     fn put(&self, path: &str, bytes: Bytes) -> Result<()> {
-        self.stage(path, bytes)?()
+        self.stage(path, bytes)?(None)
     }
 
     fn create(&self, path: &str, bytes: Bytes) -> Result<Creation>;
 
+    /// Replaces a file if it still holds `old`, and says whether it did.
+    fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool>;
+
     /// Deletes a file at once, if it is there.
-    fn delete(&self, path: &str) -> Result<()>;
+    fn delete(&self, path: &str, turn: Turn) -> Result<()>;
 
     /// Takes a file out of the lake, if it is there: into the trash, where there is one.
-    fn discard(&self, path: &str) -> Result<()> {
-        self.delete(path)
+    fn discard(&self, path: &str, turn: Turn) -> Result<()> {
+        self.delete(path, turn)
+    }
+
+    fn has_turns(&self) -> bool {
+        false
+    }
+
+    fn begin_turn(&self, _token: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Those that have begun and not ended.
+    fn turns(&self) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+
+    fn end_turn(&self, _token: u64) -> Result<()> {
+        Ok(())
     }
 
     fn has_trash(&self) -> bool {
         false
     }
 
-    /// Waits for the operating system's lock, which ends with its holder; `None` where it fails.
-    fn flock(&self, _watcher: &Watcher) -> Result<Option<File>> {
-        Ok(None)
+    fn try_flock(&self) -> Flock {
+        Flock::Unsupported
     }
 
     /// Clears away what dead writers staged, and old trash. Failing to is no error.

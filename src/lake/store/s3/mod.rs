@@ -2,13 +2,15 @@
 
 mod settings;
 
-use super::{Creation, Publish, Store};
+use super::{Creation, Publish, Store, Turn};
 use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
 use object_store::aws::AmazonS3;
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as ObjectPath;
-use object_store::{Error as S3Error, GetOptions, GetRange, ObjectStore, ObjectStoreExt, PutMode};
+use object_store::{
+    Error as S3Error, GetOptions, GetRange, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion,
+};
 use settings::Fault;
 use std::fs::File;
 use std::ops::Range;
@@ -30,12 +32,18 @@ pub(super) struct S3 {
     prefix: ObjectPath,
     /// Servers echo parts of a request in their errors.
     secrets: Vec<String>,
+    /// The process that has the runtime's threads.
+    owner: u32,
 }
 
 impl Drop for S3 {
     fn drop(&mut self) {
         if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
+            if self.owner == std::process::id() {
+                runtime.shutdown_background()
+            } else {
+                std::mem::forget(runtime)
+            }
         }
     }
 }
@@ -70,6 +78,7 @@ impl S3 {
             bucket: bucket.to_owned(),
             prefix,
             secrets,
+            owner: std::process::id(),
         })
     }
 
@@ -87,6 +96,10 @@ impl S3 {
         path: &str,
         request: impl Fn(AmazonS3, ObjectPath) -> F,
     ) -> Result<T> {
+        if self.owner != std::process::id() {
+            return Err(Error::usage("this lake on S3 was opened before the process forked")
+                .with_hint("open it again, or start processes by `spawn`"));
+        }
         let mut attempts = 0;
         loop {
             let (sender, receiver) = std::sync::mpsc::channel();
@@ -160,11 +173,12 @@ impl S3 {
         })
     }
 
-    fn put_if_absent(&self, path: &str, bytes: &Bytes) -> Result<Creation> {
-        self.request("lock the lake", path, |client, object| {
-            let bytes = bytes.clone();
+    /// `Exists` means that the condition of `mode` does not hold.
+    fn put_if(&self, mode: &PutMode, path: &str, bytes: &Bytes) -> Result<Creation> {
+        self.request("upload", path, |client, object| {
+            let (bytes, mode) = (bytes.clone(), mode.clone());
             async move {
-                match client.put_opts(&object, bytes.into(), PutMode::Create.into()).await {
+                match client.put_opts(&object, bytes.into(), mode.into()).await {
                     Ok(_) => Ok(Creation::Created),
                     Err(S3Error::AlreadyExists { .. } | S3Error::Precondition { .. }) => {
                         Ok(Creation::Exists)
@@ -237,7 +251,7 @@ impl Store for S3 {
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
         let path = path.to_owned();
-        Ok(Box::new(move || {
+        Ok(Box::new(move |_| {
             self.request("upload", &path, |client, object| {
                 let bytes = bytes.clone();
                 async move { client.put(&object, bytes.into()).await.map(drop) }
@@ -245,7 +259,47 @@ impl Store for S3 {
         }))
     }
 
-    fn delete(&self, path: &str) -> Result<()> {
+    fn stage_new(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
+        let path = path.to_owned();
+        Ok(Box::new(move |turn| {
+            // Without a lock, the server is known to have no conditional put.
+            if turn.is_none() {
+                return self.put(&path, bytes);
+            }
+            // A request that timed out may have been carried out. A file's end has its checksums.
+            let is_own = || {
+                Ok(self
+                    .read_end(&path, 4096)?
+                    .is_some_and(|(end, size)| size == bytes.len() as u64 && bytes.ends_with(&end)))
+            };
+            match self.put_if(&PutMode::Create, &path, &bytes)? == Creation::Created || is_own()? {
+                true => Ok(()),
+                false => {
+                    Err(Error::lake("another writer has taken this name")
+                        .in_file(self.describe(&path)))
+                }
+            }
+        }))
+    }
+
+    fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
+        let found = self.request("download", path, |client, object| async move {
+            let found = match client.get(&object).await {
+                Err(S3Error::NotFound { .. }) => return Ok(None),
+                found => found?,
+            };
+            let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: None };
+            Ok(Some((version, found.bytes().await?)))
+        })?;
+        let Some((version, _)) = found.filter(|(_, now)| now == old) else { return Ok(false) };
+        match self.put_if(&PutMode::Update(version), path, &new)? {
+            // The fence still keeps the lake whole if two writers get here at once.
+            Creation::Unsupported => self.put(path, new).map(|()| true),
+            outcome => Ok(outcome == Creation::Created),
+        }
+    }
+
+    fn delete(&self, path: &str, _turn: Turn) -> Result<()> {
         self.request("delete", path, |client, object| async move {
             match client.delete(&object).await {
                 Err(S3Error::NotFound { .. }) => Ok(()),
@@ -256,9 +310,10 @@ impl Store for S3 {
 
     /// Some servers ignore the condition of a put, which shows when it is sent twice.
     fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
-        let first = self.put_if_absent(path, &bytes)?;
-        if first == Creation::Created && self.put_if_absent(path, &bytes)? == Creation::Created {
-            self.delete(path)?;
+        let put = || self.put_if(&PutMode::Create, path, &bytes);
+        let first = put()?;
+        if first == Creation::Created && put()? == Creation::Created {
+            self.delete(path, None)?;
             return Ok(Creation::Unsupported);
         }
         Ok(first)

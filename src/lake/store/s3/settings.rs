@@ -9,6 +9,12 @@ const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AW
     AWS_ENDPOINT_URL, and that the bucket exists";
 const TRY_LATER: &str = "the server is busy or slow: run it again later; AWS_TIMEOUT, such as 300s, \
     allows a request more time";
+const NO_KEYS: &str =
+    "this machine has no role to take keys from: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+/// What S3 says in the body of a reply, whatever its status, when a request should be sent again.
+/// An upload that is answered without an ETag has not been stored either.
+const PASSING: [&str; 4] =
+    ["<Code>RequestTimeout<", "InternalError", "<Code>SlowDown<", "ETag Header missing"];
 const NO_PROFILES: &str = "AWS_PROFILE is not read: `aws configure export-credentials --format env` \
     gives a profile's keys as variables";
 
@@ -57,16 +63,15 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         }
         builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
     }
-    // With no keys the client asks the EC2 metadata service, which has none for another server.
+    // With no keys the client asks the EC2 metadata service.
     let roles = [
         "AWS_WEB_IDENTITY_TOKEN_FILE",
         "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
         "AWS_CONTAINER_CREDENTIALS_FULL_URI",
         "AWS_SKIP_SIGNATURE",
     ];
-    let no_metadata = endpoint.is_some()
-        || variable("AWS_EC2_METADATA_DISABLED")
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    let no_metadata = variable("AWS_EC2_METADATA_DISABLED")
+        .is_some_and(|value| value.eq_ignore_ascii_case("true"));
     if secrets.is_empty() && no_metadata && roles.into_iter().all(|name| variable(name).is_none()) {
         let mut hint = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".to_owned();
         if variable("AWS_PROFILE").is_some() {
@@ -94,6 +99,7 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
         .filter(|secret| secret.len() > 3)
         .fold(reason, |text, secret| text.replace(secret, "[hidden]"));
     let hint = match Fault::of(cause) {
+        _ if secrets.is_empty() && text.contains("/latest/") => NO_KEYS,
         Fault::Busy | Fault::TimedOut => TRY_LATER,
         Fault::Unreachable => "check AWS_ENDPOINT_URL and the network",
         Fault::Final => CHECK_SETTINGS,
@@ -120,6 +126,7 @@ impl Fault {
             Some(HttpErrorKind::Connect) => Self::Unreachable,
             Some(_) => Self::Busy,
             None if matches!(status(error), Some(408 | 429 | 500 | 502..=504)) => Self::Busy,
+            None if PASSING.iter().any(|words| error.to_string().contains(words)) => Self::Busy,
             None => Self::Final,
         }
     }

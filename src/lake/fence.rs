@@ -1,0 +1,101 @@
+//! Keeps a writer that has lost its lock from changing the lake, however late it wakes.
+//!
+//! In a folder, every change goes by a path through the writer's own *turn*, an empty folder. The
+//! next holder removes that, and the file system then refuses the change.
+//!
+//! S3 cannot make one key depend on another, but it can refuse a key that exists. So a writer
+//! announces the name of its part, its *intent*, before it confirms its lock and uploads. The next
+//! holder fills that name with a *void* part, which has no rows, unless the real one came first.
+
+use super::part;
+use super::snapshot::has;
+use super::store::Creation;
+use super::{Site, is_part, path};
+use crate::base::error::Result;
+use crate::schema::Level;
+use bytes::Bytes;
+use chrono::{NaiveDate, Utc};
+
+const INTENTS: &str = ".ovq/intents";
+/// Intents and void parts are kept for so long, which is thus how long a writer may be suspended.
+const KEPT_DAYS: i64 = 30;
+
+/// What other writers could still change the lake by.
+pub(super) struct Others {
+    turns: Vec<u64>,
+    intents: Vec<String>,
+}
+
+impl Others {
+    pub fn list(site: &Site, own_turn: u64) -> Result<Self> {
+        let mut turns = site.store.turns()?;
+        turns.retain(|turn| *turn != own_turn);
+        let intents = if site.store.has_turns() { Vec::new() } else { site.store.list(INTENTS)? };
+        Ok(Self { turns, intents })
+    }
+
+    /// It can be repeated, and must be once a part has left: its late files could follow it else.
+    pub fn shut_out(&self, site: &Site) -> Result<()> {
+        self.turns.iter().try_for_each(|&turn| site.store.end_turn(turn))?;
+        self.intents.iter().filter(|name| is_part(name)).try_for_each(|name| settle(site, name))
+    }
+
+    pub fn intend(&self, name: &String) -> bool {
+        has(&self.intents, name)
+    }
+}
+
+pub(super) fn announce(site: &Site, name: &str) -> Result<()> {
+    if site.store.has_turns() {
+        Ok(())
+    } else {
+        site.store.put(&format!("{INTENTS}/{name}"), Bytes::new())
+    }
+}
+
+/// For when no file of the part can still be on its way. One that is left costs only time.
+pub(super) fn withdraw(site: &Site, name: &str) {
+    if !site.store.has_turns() {
+        let _ = site.store.delete(&format!("{INTENTS}/{name}"), None);
+    }
+}
+
+/// Makes the part void, unless it has been committed.
+fn settle(site: &Site, name: &str) -> Result<()> {
+    if !is_expired(name) {
+        let void = part::encode_void()?;
+        let is_void = site.store.create(&path(Level::Threads, name), void.get(Level::Threads))?
+            == Creation::Created
+            || site.open_file(Level::Threads, name)?.1.is_void;
+        if !is_void {
+            return Ok(());
+        }
+        for level in Level::of_profile().chain([Level::Runs]) {
+            site.store.put(&path(level, name), void.get(level))?;
+        }
+    }
+    withdraw(site, name);
+    Ok(())
+}
+
+/// By the date in a part's name.
+pub(super) fn is_expired(name: &str) -> bool {
+    let date = name
+        .get("part-".len()..)
+        .and_then(|rest| NaiveDate::parse_and_remainder(rest, "%Y%m%d").ok());
+    date.is_some_and(|(date, _)| (Utc::now().date_naive() - date).num_days() > KEPT_DAYS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_expires_by_its_date() {
+        let today = format!("part-{}T120000000000Z-0a.parquet", Utc::now().format("%Y%m%d"));
+        assert_eq!(
+            [&today, "part-20200101T120000000000Z-0a.parquet", "part-x.parquet"].map(is_expired),
+            [false, true, false]
+        );
+    }
+}
