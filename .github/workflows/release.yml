@@ -22,7 +22,7 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Build for glibc 2.17
         if: runner.os == 'Linux'
         run: |
@@ -48,7 +48,7 @@ jobs:
             ovq/ovq completions "$shell" > "ovq/completions/ovq.$shell"
           done
           tar -czf "dist/ovq-$TARGET.tar.gz" ovq
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -60,7 +60,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

@@ -51,11 +51,22 @@ class Lake:
     """
 
     def __init__(self, location: _Path = "ovq-lake") -> None:
-        self._location = os.fspath(location)
-        self._lake = _native.Lake(self._location)
+        self._named = os.fspath(location)
+        self._location = self._named if "://" in self._named else os.path.join(os.getcwd(), self._named)
+        self._opened = os.getpid(), _native.Lake(self._location)
+
+    @property
+    def _lake(self) -> _native.Lake:
+        # A forked child has none of the threads that serve S3.
+        if self._opened[0] != os.getpid():
+            self._opened = os.getpid(), _native.Lake(self._location)
+        return self._opened[1]
+
+    def __reduce__(self) -> tuple[type[Lake], tuple[str]]:
+        return Lake, (self._location,)
 
     def __repr__(self) -> str:
-        return f"ovq.Lake({self._location!r})"
+        return f"ovq.Lake({self._named!r})"
 
     def ingest(
         self,

@@ -1,6 +1,6 @@
 //! The options that label runs as they are read, or divide them among processes.
 
-use crate::{ReadOptions, Result};
+use crate::{Error, ReadOptions, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Labels and shards")]
@@ -37,10 +37,11 @@ pub(crate) fn labels(
 ) -> Result<crate::Labels> {
     let mut labels = crate::Labels::default();
     for (key, value) in tags {
-        labels = labels.tag(key, value);
+        labels =
+            labels.tag(&name(key).map_err(|_| Error::usage("the name of a tag is empty"))?, value);
     }
     if let Some(app) = app {
-        labels = labels.app(app);
+        labels = labels.app(&name(app).map_err(|_| Error::usage("the name of the app is empty"))?);
     }
     match pattern {
         Some(pattern) => labels.path_pattern(pattern),

@@ -21,6 +21,8 @@ pub(crate) struct Knowledge {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Details {
     pub has_page: bool,
+    /// A page has the wall time in hundredths, and global_metrics.csv in full.
+    pub has_exact_wall_time: bool,
     pub has_useful: bool,
     pub has_categories: bool,
     pub has_functions: bool,
@@ -36,6 +38,26 @@ const NO_KNOWLEDGE: [&str; 2] = ["tags", "run_name"];
 /// The `dialect` of a run without a page.
 const PAGELESS: &str = "lprof";
 
+/// The columns that a run with a page takes from `shared/`. A copy without a page has others too,
+/// but a page and its index.html have the last word on those, even where they say nothing.
+const OF_SHARED: [&str; 11] = [
+    "run_date",
+    "started_at",
+    "wall_time_s",
+    "cpu_model",
+    "architecture",
+    "microarchitecture",
+    "maqao_version",
+    "compiler_flags",
+    "compiler",
+    "cpus_used",
+    "failed_checks",
+];
+
+fn has_exact_wall_time(facts: &RunFacts) -> bool {
+    facts.wall_time_s.is_some_and(|wall| ((wall * 100.0).round() - wall * 100.0).abs() > 1e-6)
+}
+
 impl Knowledge {
     pub fn of(run: &Run) -> Self {
         let has = |part: fn(&Thread) -> Option<f64>| {
@@ -44,6 +66,7 @@ impl Knowledge {
         let profile = &run.profile;
         let details = Details {
             has_page: true,
+            has_exact_wall_time: false,
             has_useful: has(|thread| thread.useful_s),
             has_categories: has(|thread| thread.io_s),
             has_functions: profile.has_whole_functions(),
@@ -73,15 +96,28 @@ impl Knowledge {
         Self {
             columns,
             summary,
-            details: Details { has_page: facts.dialect != PAGELESS, ..details },
+            details: Details {
+                has_page: facts.dialect != PAGELESS,
+                has_exact_wall_time: has_exact_wall_time(facts),
+                ..details
+            },
         }
     }
 
     /// Whether this knows something that `other` does not.
-    pub fn adds_to(self, other: Self) -> bool {
+    pub fn adds_to(mut self, other: Self) -> bool {
+        if other.details.has_page && !self.details.has_page {
+            let shared = RunFacts::COLUMNS
+                .iter()
+                .enumerate()
+                .filter(|(_, column)| OF_SHARED.contains(&column.spec.name));
+            self.columns &= shared.map(|(at, _)| 1 << at).sum::<u64>();
+            self.summary = 0;
+        }
         let flags = |own: Details| {
             [
                 own.has_page,
+                own.has_exact_wall_time,
                 own.has_useful,
                 own.has_categories,
                 own.has_functions,
@@ -136,6 +172,9 @@ pub(crate) fn enriched(stored: Run, copy: Run) -> Run {
 /// Gives `run` what `other` knows and it lacks. Its tags stay as they are.
 pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     other.facts.tags = None;
+    if other.facts.dialect == PAGELESS && run.facts.dialect != PAGELESS {
+        keep_only_shared(&mut other);
+    }
     absorb_facts(&mut run.facts, &other.facts);
 
     // Two copies need not list their threads in the same order.
@@ -173,12 +212,57 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     profile::price_loops(run);
 }
 
+/// Leaves a run without a page the columns [`OF_SHARED`], and its threads their categories.
+fn keep_only_shared(run: &mut Run) {
+    let mut summary = cores::summary_of(&run.facts);
+    summary.retain(|key, _| key == "threads_per_core");
+    let RunFacts {
+        run_date,
+        started_at,
+        wall_time_s,
+        cpu_model,
+        architecture,
+        microarchitecture,
+        maqao_version,
+        compiler_flags,
+        compiler,
+        cpus_used,
+        failed_checks,
+        ..
+    } = take(&mut run.facts);
+    run.facts = RunFacts {
+        run_date,
+        started_at,
+        wall_time_s,
+        cpu_model,
+        architecture,
+        microarchitecture,
+        maqao_version,
+        compiler_flags,
+        compiler,
+        cpus_used,
+        failed_checks,
+        summary: sets::to_cell(&summary),
+        ..Default::default()
+    };
+    for thread in run.threads_mut() {
+        let Thread { tid, mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } = *thread;
+        *thread = Thread {
+            tid,
+            mpi_s,
+            omp_s,
+            useful_s,
+            io_s,
+            memory_s,
+            math_s,
+            system_s,
+            ..Default::default()
+        };
+    }
+}
+
 fn absorb_facts(own: &mut RunFacts, other: &RunFacts) {
-    // A page has the wall time in hundredths, and global_metrics.csv in full.
-    let is_rounded = |wall: &f64| ((wall * 100.0).round() - wall * 100.0).abs() < 1e-6;
-    if own.wall_time_s.as_ref().is_some_and(is_rounded)
-        && other.wall_time_s.is_some_and(|wall| !is_rounded(&wall))
-    {
+    if has_exact_wall_time(other) && !has_exact_wall_time(own) {
         own.wall_time_s = other.wall_time_s;
     }
     let mut summary = cores::summary_of(other);

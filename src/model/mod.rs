@@ -11,6 +11,7 @@ pub(crate) mod location;
 pub(crate) mod metrics;
 pub(crate) mod profile;
 mod thread_arrays;
+pub(crate) mod validity;
 
 pub(crate) use held::{HeldRun, Topology};
 pub(crate) use id::{RunId, SHORT_ID, short_id};

@@ -72,10 +72,11 @@ fn detached<T: Send>(
         loop {
             let outcome = py.detach(|| locked(&receiver).recv_timeout(POLL));
             let told = std::mem::take(&mut *locked(&notices));
-            if let Err(interruption) = py
-                .check_signals()
-                .and_then(|()| told.iter().try_for_each(|notice| warn(py, notice)))
-            {
+            if let Err(interruption) = py.check_signals().and_then(|()| {
+                told.iter().try_for_each(|notice| {
+                    warn(py, notice.trim_start_matches(crate::table::WARNING))
+                })
+            }) {
                 watcher.cancel();
                 // The work stops where that is safe, and until then others may have the GIL.
                 py.detach(|| drop(locked(&receiver).recv()));

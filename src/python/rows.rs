@@ -1,6 +1,7 @@
 //! Results, handed over through Arrow's C stream interface.
 
-use super::{detached, raised};
+use super::detached;
+use crate::base::error::Doing;
 use crate::schema::Level;
 use crate::{Batches, Screen, Table};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
@@ -48,12 +49,20 @@ impl Rows {
     }
 }
 
+/// The reader of a stream calls it from a thread of its own, where rayon would turn to its global
+/// pool. A forked child has none of that pool's threads.
+fn on_own_threads(Batches { headings, mut batches, .. }: Batches) -> crate::Result<Batches> {
+    let pool = crate::cli::threads::pool(None).doing("start a thread")?;
+    let next = move || Some(pool.install(|| batches.next())?.map(|batch| vec![batch]));
+    Ok(Batches::new(headings, std::iter::from_fn(next)))
+}
+
 #[pymethods]
 impl Rows {
     fn stream_capsule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
         let batches = match &self.0 {
             Source::Table(table) => table.batches(),
-            Source::Stream(_, batches) => detached(py, |_| batches())?,
+            Source::Stream(_, batches) => detached(py, |_| on_own_threads(batches()?))?,
         };
         PyCapsule::new_with_value(
             py,
@@ -80,12 +89,12 @@ impl Rows {
     }
 
     fn text(&self, py: Python<'_>) -> PyResult<String> {
-        let table = py.detach(|| self.preview()).map_err(|error| raised(py, &error))?;
+        let table = detached(py, |_| self.preview())?;
         Ok(table.rendered(&Screen::default().width(120).height(SHOWN)))
     }
 
     fn html(&self, py: Python<'_>) -> PyResult<String> {
-        let table = py.detach(|| self.preview()).map_err(|error| raised(py, &error))?;
+        let table = detached(py, |_| self.preview())?;
         Ok(crate::render::report::notebook::table(&table, SHOWN))
     }
 }

@@ -31,5 +31,10 @@ with SparkSession.builder.getOrCreate() as spark:
         ovq.spark.register(spark)
         runs = spark.read.format("maqao").option("table", "runs").load(reports)
         outcome["runs"] = sorted([run.run_id, run.source] for run in runs.collect())
-        outcome["threads"] = spark.read.format("maqao").load(reports).count()
+        outcome["threads"] = spark.read.format("maqao").load(f"{reports}/*").count()
+        try:
+            spark.read.format("maqao").load(f"{reports}/missing").count()
+            sys.exit("a missing path gave rows")
+        except pyspark.errors.PySparkException as error:
+            assert "no such file" in str(error)
 print(json.dumps(outcome))

@@ -76,3 +76,16 @@ def test_a_file_that_pyarrow_has_written_again_is_read_unless_its_codec_is_forei
     assert rows("sql", f"SELECT count(*) FROM '{tmp_path}/snappy.parquet'", SAMPLES) == [{"len": len(table)}]
     for codec in ("gzip", "lz4"):
         assert f"compressed with {codec}" in ovq("sql", f"FROM '{tmp_path}/{codec}.parquet'", SAMPLES, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("tags", '{"n":3,"site":"x"}'), ("useful_s", float("nan")), ("processes", -1), ("nodes", 9)]
+)
+def test_a_file_with_values_that_no_report_gives_is_refused(tmp_path, column, value):
+    ovq("convert", SAMPLES, "-o", tmp_path / "threads.parquet")
+    table = pq.read_table(tmp_path / "threads.parquet")
+    at, field = table.schema.get_field_index(column), table.schema.field(column)
+    edited = table.set_column(at, field, pa.array([value] * len(table), field.type))
+    pq.write_table(edited, tmp_path / "edited.parquet")
+    refusal = ovq("ingest", tmp_path / "edited.parquet", "--lake", tmp_path / "lake", code=1).stderr
+    assert f"the column {column} of run {table['run_id'][0]}" in refusal

@@ -122,3 +122,33 @@ def test_a_lake_advises_ranks_and_reports_as_the_commands_do(tmp_path):
     assert "<svg" in lake.trend()._repr_html_()
     lake.report(tmp_path / "page.html")
     assert "app-wave" in (tmp_path / "page.html").read_text()
+
+
+FORKED = """
+import multiprocessing, pickle, sys
+import ovq
+
+def work(lake):
+    return ovq.read(sys.argv[1]).to_arrow().num_rows, lake.table("runs").to_arrow().num_rows, len(lake.advise())
+
+if __name__ == "__main__":
+    lake = pickle.loads(pickle.dumps(ovq.Lake(sys.argv[2])))
+    before = work(lake)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map(work, [lake] * 3) == [before] * 3
+"""
+
+
+def test_a_forked_child_reads_as_its_parent_and_a_lake_can_be_pickled(own, tmp_path):
+    (tmp_path / "forked.py").write_text(FORKED)
+    subprocess.run([sys.executable, tmp_path / "forked.py", HEAT, tmp_path / "lake"], check=True, timeout=120)
+
+
+def test_a_lake_stays_where_it_was_opened_and_a_tag_needs_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lake = ovq.Lake("relative")
+    monkeypatch.chdir(PROJECT / "docs")
+    lake.ingest(SAMPLES)
+    assert (tmp_path / "relative/ovq.json").exists()
+    with pytest.raises(ovq.Error, match="name of a tag"):
+        lake.ingest(HEAT, tags={"": "x"})

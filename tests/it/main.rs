@@ -10,6 +10,7 @@ mod archives;
 mod arrow;
 mod checksums;
 mod compare;
+mod copies;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod crashes;
@@ -42,6 +43,8 @@ mod shorthands;
 mod show;
 mod slips;
 mod sql;
+#[cfg(target_os = "linux")]
+mod takeovers;
 mod trend;
 mod waste;
 mod writers;

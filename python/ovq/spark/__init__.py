@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from .. import Ingested, _labels, _listed, _native, _Path, _Paths
+from .. import Error, Ingested, _labels, _listed, _native, _Path, _Paths
 from .._results import refusals
-from ._shares import Share, TaskResult, absolute, ingest_share, shares_of, survey
+from ._shares import Share, TaskResult, absolute, files_of, ingest_share, shares_of, survey
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -42,12 +42,15 @@ def ingest(
 
     A task that Spark runs again adds nothing twice, and counts its runs as duplicates.
     """
+    if type(spark).__module__.startswith("pyspark.sql.connect"):
+        message = "ovq.spark.ingest needs a SparkContext, which Spark Connect lacks"
+        raise Error(message, "usage", "use a classic session, or `ovq ingest --shard`")
     context = spark.sparkContext
     tasks = 2 * context.defaultParallelism
     location = absolute(os.fspath(lake))
     # Fails here, and not in every task, if the place is no lake.
     _native.Lake(location)
-    files = _native.list_files([absolute(path) for path in _listed(inputs)])
+    files = files_of(_listed(inputs))
     shares: list[Share] = shares_of(files, context.parallelize(files, tasks).mapPartitions(survey).collect(), tasks)
     task = partial(ingest_share, location, _labels(app, tags, path_pattern), functions)
     return _total(context.parallelize(shares, len(shares)).map(task).collect())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import warnings
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,17 @@ def absolute(path: str) -> str:
     """Executors have other working folders."""
     path = path.removeprefix("file://") if path.startswith("file://") else path.removeprefix("file:")
     return path if "://" in path else os.path.abspath(path)
+
+
+def files_of(paths: Iterable[str]) -> Share:
+    """The files below paths and glob patterns. One that names nothing is an error, as in Spark's own sources."""
+    found = []
+    for path in map(absolute, paths):
+        matches = [path] if "://" in path or os.path.exists(path) else sorted(glob.glob(path))
+        if not matches:
+            raise Error(f"{path}: no such file or folder", "notfound")
+        found += matches
+    return _native.list_files(found)
 
 
 def survey(files: Iterable[_native._File]) -> list[list[str] | None]:

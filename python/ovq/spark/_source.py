@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 from .. import _native
 from .._messages import Error
 from .._results import Table, refusals
-from ._shares import absolute, shares_of, survey
+from ._shares import absolute, files_of, shares_of, survey
 
 # Files for each task, and the fewest tasks: the planner does not know the cluster's size.
 FILES_A_TASK = 500
@@ -44,7 +44,7 @@ class MaqaoReader(DataSourceReader):
         self.paths, self.table, self.columns = paths, table, columns
 
     def partitions(self) -> list[InputPartition]:
-        files = _native.list_files(self.paths)
+        files = files_of(self.paths)
         count = max(FEWEST_TASKS, len(files) // FILES_A_TASK)
         return [InputPartition(share) for share in shares_of(files, survey(files), count)]
 

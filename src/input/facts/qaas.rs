@@ -1,14 +1,15 @@
 //! What a QaaS run directory says:
 //! `<root>/<start>/<account>/<app>/run/oneview_runs/<phase>/<build>/oneview_run_<epoch>`.
+//! In a container it begins `/app/oneview_runs`, and so names no app.
 
 use super::compiler;
 use crate::model::copies::directory_epoch;
 use crate::schema::{Date, MICROS_A_DAY, RunFacts};
 
-const ANCHOR: &str = "/run/oneview_runs/";
+const ANCHOR: &str = "/oneview_runs/";
 
 pub(super) fn app(directory: &str) -> Option<&str> {
-    directory.split_once(ANCHOR)?.0.rsplit('/').next()
+    directory.split_once(ANCHOR)?.0.strip_suffix("/run")?.rsplit('/').next()
 }
 
 fn phase_and_build(directory: &str) -> Option<(&str, &str)> {
@@ -19,7 +20,14 @@ fn phase_and_build(directory: &str) -> Option<(&str, &str)> {
 
 /// Fills what the neighbours have left open.
 pub(super) fn fill(facts: &mut RunFacts) {
-    if let Some((phase, build)) = facts.run_directory.as_deref().and_then(phase_and_build) {
+    // With a slash before it, since a relative path can begin with the anchor.
+    let folder = format!("/{}", facts.source.rsplit_once('/').map_or("", |(folder, _)| folder));
+    if let Some((phase, build)) = facts
+        .run_directory
+        .as_deref()
+        .and_then(phase_and_build)
+        .or_else(|| phase_and_build(&folder))
+    {
         facts.variant = Some(format!("{phase}/{build}"));
         facts.compiler =
             facts.compiler.take().or_else(|| compiler::of_build(build).map(str::to_owned));
