@@ -58,10 +58,27 @@ pub struct Ingested {
 
 #[cfg(feature = "query")]
 impl Ingested {
-    /// The `groupby app` table of the runs that were added.
+    /// The `groupby app` table of the runs that were added, the most wasteful first.
     pub fn summary(&self) -> Result<crate::Table> {
+        self.summary_of(usize::MAX)
+    }
+
+    pub(crate) fn summary_of(&self, most_apps: usize) -> Result<crate::Table> {
         let added = super::Lake::of_runs(self.stored.clone())?;
-        let mut summary = added.query(&crate::Query::parse("groupby app")?)?;
+        let mut summary =
+            added.query(&crate::Query::parse("groupby app sort wasted_core_h desc, balance")?)?;
+        if summary.len() > most_apps {
+            let left_out = counted(summary.len() - most_apps, "more app");
+            summary = added.query(&crate::Query::parse(&format!(
+                "groupby app sort wasted_core_h desc, balance top {most_apps}"
+            ))?)?;
+            summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
+        }
+        // Without wall times there is no waste to show, though the order names it.
+        summary.look.spare.push("wasted_core_h".to_owned());
+        if let Some(shown) = &mut summary.look.stand_in {
+            shown.look.spare.clone_from(&summary.look.spare);
+        }
         if summary.is_empty() {
             // They would advise an ingest, as if the whole lake were empty.
             summary.notes.clear();
@@ -96,7 +113,7 @@ pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Inges
     let added = added?;
     if let Some(Ok(publish)) = staged_ledger {
         // Without it, the next ingest only takes longer.
-        let _ = publish();
+        let _ = publish(None);
     }
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
@@ -124,13 +141,18 @@ fn about_stored_runs(snapshot: &Snapshot, reports: &Reports, mode: Mode) -> Resu
         .iter()
         .filter(|copy| are_labels_at_stake || copy.sighting.epoch.is_some())
         .map(|copy| (&copy.sighting, Some(&copy.run)));
-    let copies: HashMap<_, (&Sighting, Option<&HeldRun>)> =
-        skipped.chain(read).map(|copy| (copy.0.id, copy)).collect();
+    let mut copies = HashMap::<_, Vec<(&Sighting, Option<&HeldRun>)>>::default();
+    for copy in read.chain(skipped) {
+        copies.entry(copy.0.id).or_default().push(copy);
+    }
     let (mut conflicts, mut dropped, mut unlabelled) = (Warnings::default(), Dropped::default(), 0);
     snapshot.stored_runs(
         |id| copies.contains_key(id),
         |stored| {
-            let (copy, held) = copies[&stored.id];
+            // The copy that was stored stands for all, whether it was read now or the ledger vouched for it.
+            let all = &copies[&stored.id];
+            let is_best = |(copy, _): &&(&Sighting, _)| copy.source == stored.facts.source;
+            let (copy, held) = *all.iter().find(is_best).unwrap_or(&all[0]);
             conflicts.add(
                 &copy.source,
                 conflict(copy, &stored.facts.source, stated_epoch(&stored.facts)),

@@ -24,7 +24,7 @@ impl Args {
         let mut freed = if self.empty_trash { lake.empty_trash()? } else { 0 };
         let done = lake.compact()?;
         let (before, after) = (count(done.parts_before, "part"), done.parts_after);
-        messages::say(&match done.duplicates {
+        messages::done(&match done.duplicates {
             0 if done.parts_before == after => format!("Nothing to merge: the lake has {before}."),
             0 => format!("Merged {before} into {after}."),
             duplicates => format!(
@@ -34,7 +34,7 @@ impl Args {
         });
         if self.empty_trash {
             freed += lake.empty_trash()?;
-            messages::say(&format!("Emptied the trash, of {} kB.", freed.div_ceil(1000)));
+            messages::done(&format!("Emptied the trash, of {} kB.", freed.div_ceil(1000)));
         }
         Ok(Status::Done)
     }

@@ -47,7 +47,7 @@ impl Args {
             return Ok(Status::Failed);
         }
         target.write(|out| reports.write_table(level, target.format, out))?;
-        if !self.inputs.quiet {
+        if !messages::is_quiet() {
             let skipped = (reports.duplicates() > 0)
                 .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
             let threads = if level == Level::Threads {

@@ -1,35 +1,42 @@
-//! Decides whether the first word is a command or a query.
+//! Decides whether the first word is a command, a query or a path.
 
 use crate::{Error, ErrorKind, Query, Result};
 use std::ffi::OsString;
 use std::path::Path;
 
 /// The process's arguments with the command first, where clap wants it: `query` if none is named.
+/// Also whether they began with a path, and so have been given their query.
 pub(super) fn arguments(
     cli: &clap::Command,
     mut arguments: Vec<OsString>,
-) -> Result<Vec<OsString>> {
+) -> Result<(Vec<OsString>, bool)> {
     if arguments.len() == 1 {
         arguments.push("--help".into());
     }
-    let Some(at) = first_word(cli, &arguments) else { return Ok(arguments) };
+    let Some(at) = first_word(cli, &arguments) else { return Ok((arguments, false)) };
     let word = arguments[at].to_string_lossy().into_owned();
-    if word == "help" || cli.find_subcommand(&word).is_some() {
+    let is_command = word == "help" || cli.find_subcommand(&word).is_some();
+    let is_query = !is_command && Query::parse(&word).is_ok();
+    let is_path = !is_command
+        && !is_query
+        && (Path::new(&arguments[at]).exists() || word.starts_with("s3://"));
+    if is_command {
         arguments[1..=at].rotate_right(1);
-    } else if word.contains(|c: char| c.is_whitespace() || "(<>".contains(c))
-        || Query::parse(&word).is_ok()
-    {
+    } else if is_path {
+        arguments.splice(1..1, ["query".into(), "groupby app".into()]);
+    } else if is_query || word.contains(|c: char| c.is_whitespace() || "(<>".contains(c)) {
         arguments.insert(1, "query".into());
     } else {
         return Err(unknown(cli, &word, &arguments[at..]));
     }
-    Ok(arguments)
+    Ok((arguments, is_path))
 }
 
 /// The place of the first argument that is no option, and no option's value.
 fn first_word(cli: &clap::Command, arguments: &[OsString]) -> Option<usize> {
     let options = cli
         .get_subcommands()
+        .chain([cli])
         .flat_map(clap::Command::get_arguments)
         .filter(|option| option.get_action().takes_values());
     let spellings = |option: &clap::Arg| {
@@ -66,9 +73,7 @@ fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {
     });
     let hint = match distances.min() {
         _ if Query::parse(&line).is_ok() => format!("a query goes in quotes: ovq \"{line}\""),
-        _ if Path::new(word).exists() => format!(
-            "to store these reports: ovq ingest {word}; to look at them: ovq \"groupby app\" {word}"
-        ),
+        _ if word.contains(['/', '.']) => "nor is there such a file or folder".to_owned(),
         Some((distance, name)) if distance <= word.len().div_ceil(3) => {
             format!("did you mean `{name}`?")
         }

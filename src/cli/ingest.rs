@@ -6,6 +6,9 @@ use super::output::Output;
 use crate::{Error, ErrorKind, Format, IngestOptions, Ingested, Reports, Result};
 use serde_json::json;
 
+/// The apps that people are shown.
+const MOST_APPS: usize = 10;
+
 /// Add reports to the lake, and summarise what was added
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -66,9 +69,7 @@ impl Args {
         self.inputs.narrow(&mut reports, self.condition.as_deref())?;
         let ingested = lake.ingest(&reports, &options)?;
         self.inputs.warn(&ingested.warnings);
-        if !self.inputs.quiet {
-            messages::say(&self.counts(&reports, &ingested));
-        }
+        messages::done(&self.counts(&reports, &ingested));
         let is_asked_for = self.output.format.is_some() || self.output.output.is_some();
         if target.format == Format::Json {
             let counts = [
@@ -83,8 +84,16 @@ impl Args {
             let mut labels = reports.labels()?;
             labels.look.prose = true;
             target.table(&labels)?;
-        } else if is_asked_for || ingested.added > 0 && !self.inputs.quiet {
+        } else if is_asked_for {
             target.table(&ingested.summary()?)?;
+        } else if ingested.added > 0 && !messages::is_quiet() {
+            target.table(&ingested.summary_of(MOST_APPS)?)?;
+        }
+        if !self.dry_run && !is_asked_for && ingested.added + ingested.enriched > 0 {
+            messages::done(&format!(
+                "Next, see what to mend first: ovq advise{}",
+                self.lake.option()
+            ));
         }
         Ok(status_of(&reports))
     }

@@ -8,7 +8,7 @@ use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::num::NonZeroU16;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +24,14 @@ impl LakeArg {
         let from_environment =
             || std::env::var_os("OVQ_LAKE").filter(|path| !path.is_empty()).map(PathBuf::from);
         self.lake.clone().or_else(from_environment).unwrap_or("ovq-lake".into())
+    }
+
+    /// What names it in a command that the user may run next.
+    pub fn option(&self) -> String {
+        self.lake
+            .as_ref()
+            .map(|path| format!(" --lake {}", for_shell(&path.to_string_lossy())))
+            .unwrap_or_default()
     }
 
     pub fn open(&self) -> Result<Lake> {
@@ -43,12 +51,6 @@ pub(super) struct Inputs {
     /// Read more inputs from FILE, one on each line; - is standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
-    /// Threads to use [default: all cores]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroU16>,
-    /// Show no progress, counts or warnings
-    #[arg(short, long)]
-    pub quiet: bool,
 }
 
 impl Inputs {
@@ -72,7 +74,7 @@ impl Inputs {
         read: impl FnOnce(&ReadOptions) -> Result<Reports>,
     ) -> Result<Reports> {
         super::threads::use_huge_pages(true);
-        let bar = if self.quiet || !console::Term::stderr().is_term() {
+        let bar = if messages::is_quiet() || !console::Term::stderr().is_term() {
             ProgressBar::hidden()
         } else {
             ProgressBar::no_length()
@@ -105,7 +107,10 @@ impl Inputs {
     }
 
     pub fn warn(&self, warnings: &[String]) {
-        warnings.iter().filter(|_| !self.quiet).for_each(|warning| messages::warning(warning));
+        warnings
+            .iter()
+            .filter(|_| !messages::is_quiet())
+            .for_each(|warning| messages::warning(warning));
     }
 }
 
@@ -216,9 +221,7 @@ impl Source {
     /// What names the lake in a command that the user may run next; `None` for reports.
     pub fn lake_option(&self) -> Option<String> {
         match self.tables() {
-            Tables::InLake(_) if !self.inputs.are_given() && self.lake.lake.is_none() => {
-                Some(String::new())
-            }
+            Tables::InLake(_) if !self.inputs.are_given() => Some(self.lake.option()),
             Tables::InLake(path) => Some(format!(" --lake {}", for_shell(&path))),
             Tables::InReports(_) => None,
         }
@@ -234,10 +237,6 @@ impl Source {
                 inputs.iter().map(|input| format!(" {}", for_shell(input))).collect()
             }
         }
-    }
-
-    pub fn is_quiet(&self) -> bool {
-        self.inputs.quiet
     }
 
     /// An answer that lacks a refused report is given, but is a failure.

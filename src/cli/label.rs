@@ -46,11 +46,11 @@ impl Args {
         let changes = self.lake.open()?.select(&self.condition)?.label(&labels, self.dry_run)?;
         if changes.is_empty() && target.is_for_people() {
             messages::notes(&changes);
-        } else {
+        } else if self.dry_run || self.output.is_wanted() {
             target.table(&changes)?;
         }
         let verb = if self.dry_run { "Would relabel" } else { "Relabelled" };
-        messages::say(&format!("{verb} {}.", count(changes.len(), "run")));
+        messages::done(&format!("{verb} {}.", count(changes.len(), "run")));
         Ok(Status::Done)
     }
 }

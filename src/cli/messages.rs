@@ -5,6 +5,7 @@ use crate::base::watcher::Watcher;
 use crate::{Error, ErrorKind, printable};
 use console::Style;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 fn line(label: &str, style: Style, text: &str) {
     let _ = writeln!(io::stderr(), "{}{}", style.for_stderr().apply_to(label), printable(text));
@@ -42,6 +43,23 @@ pub(super) fn note(text: &str) {
 
 pub(super) fn say(text: &str) {
     line("", Style::new(), text);
+}
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Relaxed);
+}
+
+pub(super) fn is_quiet() -> bool {
+    IS_QUIET.load(Relaxed)
+}
+
+/// Says what a command has done, unless it is to be quiet.
+pub(super) fn done(text: &str) {
+    if !is_quiet() {
+        say(text);
+    }
 }
 
 /// Tells of waits for the lock and of upgrades, even under `--quiet`.

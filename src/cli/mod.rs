@@ -30,7 +30,7 @@ mod verify;
 pub(crate) use output::refuse_report;
 
 use crate::{Error, ErrorKind, Result};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::panic;
@@ -43,13 +43,21 @@ const BEGIN: &str = "Examples:
   ovq \"top 10 by wasted_core_h\"   the ten runs that waste most
   ovq show 714925a8               one run explained";
 
-/// Turns MAQAO ONE View topology reports into a Parquet lake, and answers questions across runs
+/// Turns MAQAO ONE View reports into a Parquet lake, and says what to mend first
 #[derive(Parser)]
 #[command(name = "ovq", version, after_help = BEGIN, max_term_width = 100)]
-#[command(override_usage = "ovq <COMMAND> [OPTIONS]\n       ovq \"QUERY\" [INPUT]... [OPTIONS]")]
+#[command(
+    override_usage = "ovq <COMMAND> [OPTIONS]\n       ovq \"QUERY\" [INPUT]... [OPTIONS]\n       ovq PATH... [OPTIONS]"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Threads to use [default: all cores]
+    #[arg(short, long, value_name = "N", global = true, display_order = 90)]
+    jobs: Option<NonZeroU16>,
+    /// Show no progress, counts or warnings
+    #[arg(short, long, global = true, display_order = 91)]
+    quiet: bool,
 }
 
 #[derive(Subcommand)]
@@ -86,16 +94,16 @@ enum Status {
 
 fn run(arguments: Vec<OsString>) -> Result<Status> {
     threads::use_huge_pages(false);
-    let mut cli = Cli::command();
-    let arguments = dispatch::arguments(&cli, arguments)?;
-    let matches = cli.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
-    let jobs =
-        matches.subcommand().and_then(|(_, own)| own.try_get_one::<NonZeroU16>("jobs").ok()?);
+    let (arguments, is_path) = dispatch::arguments(&Cli::command(), arguments)?;
+    let Cli { command, jobs, quiet } = Cli::parse_from(arguments);
+    messages::set_quiet(quiet);
     let jobs = jobs.map(|jobs| jobs.get().into());
     threads::limit_polars(jobs);
     let pool = threads::pool(jobs).map_err(|cause| Error::io("cannot start a thread", cause))?;
-    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    pool.install(|| execute(command))
+    pool.install(|| match command {
+        Command::Query(args) if is_path => args.run_or_show(),
+        command => execute(command),
+    })
 }
 
 fn execute(command: Command) -> Result<Status> {

@@ -71,6 +71,11 @@ fn clean_up_on_signals() {
 }
 
 impl Output {
+    /// Whether to write a table that only tells what a command did.
+    pub fn is_wanted(&self) -> bool {
+        self.format.is_some() || self.output.is_some() || !messages::is_quiet()
+    }
+
     /// For the commands that can draw: a name that ends in `.svg` asks for the chart.
     pub fn target_or_chart(&self) -> Result<Target<'_>> {
         match self.output.as_deref().filter(|_| self.format.is_none()) {
@@ -136,7 +141,9 @@ impl Target<'_> {
         match self.file {
             Some(path) => {
                 clean_up_on_signals();
-                crate::write_file(path, write)
+                crate::write_file(path, write)?;
+                crate::lake::store::sync_warning().inspect(|warning| messages::note(warning));
+                Ok(())
             }
             None => to_stdout(self.format != Format::Table, write),
         }

@@ -8,10 +8,11 @@ use crate::{Query, Result};
 #[command(after_help = r#"Clauses, in any order:
   from runs|nodes|processes|threads|functions|thread_functions|loops
   where EXPR                  = != < <= > >=  and or not  in (...)  between  like  contains
-                              is [not] null  + - * / %  abs round  year quarter month week day
+                              is [not] null  + - * / %  abs round  year quarter month week day today
   groupby COL, ...            a column, tag.NAME or param."NAME"; `ovq columns` lists the columns
   show EXPR [as NAME], ...    count count_distinct min max sum mean median stddev p1 to p99
-  having EXPR                 arg_min arg_max
+  having EXPR                 arg_min arg_max share
+  pivot COL                a column for each value of COL, with one aggregate
   sort COL [asc|desc], ...
   top N [by COL]              also: worst N, best N, count [by COL], distinct COL
 
@@ -30,6 +31,17 @@ pub(super) struct Args {
 }
 
 impl Args {
+    /// For `ovq PATH`, which explains a single run, and asks about several.
+    pub fn run_or_show(mut self) -> Result<Status> {
+        self.source.needs_functions(true);
+        let (runs, portrait) = self.source.lake()?.all().runs_or_portrait()?;
+        match portrait {
+            Some(portrait) => super::show::write(&self.output.target_or_chart()?, &runs, &portrait)
+                .map(|()| self.source.status()),
+            None => self.run(),
+        }
+    }
+
     pub fn run(mut self) -> Result<Status> {
         let (query, target) = (Query::parse(&self.query)?, self.output.target()?);
         let query = if target.is_for_people() { query.brief() } else { query };

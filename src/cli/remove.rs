@@ -36,15 +36,17 @@ impl Args {
             messages::say("Removed nothing.");
             return Ok(Status::Done);
         }
-        target.table(&runs)?;
+        if !self.yes || self.output.is_wanted() {
+            target.table(&runs)?;
+        }
         if !self.yes && !confirms(runs.len())? {
             messages::say("Removed nothing.");
             return Ok(Status::Failed);
         }
         // By id, so that a run which arrived meanwhile is not removed unseen.
         let removed = lake.remove(runs.rows().filter_map(|run| run.get("run_id")?.as_str()))?;
-        messages::say(&format!("Removed {}.", count(removed, "run")));
-        if lake.has_trash() {
+        messages::done(&format!("Removed {}.", count(removed, "run")));
+        if lake.has_trash() && !messages::is_quiet() {
             messages::note(
                 "removed runs stay in .ovq/trash for a day; `ovq compact --empty-trash` deletes them now",
             );

@@ -44,8 +44,8 @@ impl Args {
             .matching(self.condition.as_deref())?
             .report_by(self.by.as_deref(), &self.source.arguments())?;
         target.text(&page)?;
-        if self.output.as_os_str() != "-" && !self.source.is_quiet() {
-            messages::say(&format!(
+        if self.output.as_os_str() != "-" {
+            messages::done(&format!(
                 "Wrote {} ({} kB).",
                 self.output.display(),
                 page.len().div_ceil(1000)

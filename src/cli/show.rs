@@ -1,10 +1,10 @@
 use super::inputs::{FunctionFiles, Source};
-use super::output::Output;
+use super::output::{Output, Target};
 use super::{Status, messages};
-use crate::{Format, Result};
+use crate::{Format, Portrait, Result, Table};
 use std::ffi::OsString;
 
-/// Explain one run: what ran where, where its time goes, and the functions behind its imbalance
+/// Explain one run: what ran where, where its time goes, and what to mend first
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq show 714925a8
@@ -45,22 +45,22 @@ impl Args {
             ));
             return Ok(self.source.status());
         };
-        if target.is_for_people() {
-            messages::notes(&runs);
-        }
-        match target.format {
-            _ if target.is_chart => target.text(&crate::render::report::run::file(&portrait)?),
-            Format::Table => target.text(&portrait.render(&target.screen())),
-            // Indented text stays text, whatever it holds.
-            Format::Markdown => target.text(
-                &portrait
-                    .to_string()
-                    .lines()
-                    .map(|line| format!("    {line}\n"))
-                    .collect::<String>(),
-            ),
-            _ => target.table(&runs),
-        }?;
-        Ok(self.source.status())
+        write(&target, &runs, &portrait).map(|()| self.source.status())
+    }
+}
+
+/// `run` is the portrait's row, which programs get.
+pub(super) fn write(target: &Target<'_>, run: &Table, portrait: &Portrait) -> Result<()> {
+    if target.is_for_people() {
+        messages::notes(run);
+    }
+    match target.format {
+        _ if target.is_chart => target.text(&crate::render::report::run::file(portrait)?),
+        Format::Table => target.text(&portrait.render(&target.screen())),
+        // Indented text stays text, whatever it holds.
+        Format::Markdown => target.text(
+            &portrait.to_string().lines().map(|line| format!("    {line}\n")).collect::<String>(),
+        ),
+        _ => target.table(run),
     }
 }

@@ -16,10 +16,10 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        messages::say(&match self.lake.open()?.upgrade()? {
+        messages::done(&match self.lake.open()?.upgrade()? {
             0 => format!("Nothing to rewrite: the lake is of format {FORMAT}."),
             parts => format!(
-                "Upgraded {} to format {FORMAT}. Ingesting the reports again adds their functions.",
+                "Upgraded {} to format {FORMAT}. Ingesting the reports again adds what only they know, such as the quality of loops.",
                 count(parts, "part")
             ),
         });

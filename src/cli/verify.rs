@@ -21,7 +21,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         if self.repair {
             let lake = Lake::open_as_it_is(&self.lake.path())?.watched(&messages::watcher());
-            messages::say(&format!("Repaired {}.", count(lake.repair()?, "file")));
+            messages::done(&format!("Repaired {}.", count(lake.repair()?, "file")));
         }
         let found = self.lake.open()?.verify()?;
         found.problems.iter().for_each(messages::error);
@@ -31,6 +31,9 @@ impl Args {
             count(found.threads, "thread"),
             count(found.parts, "part")
         );
+        if found.problems.is_empty() && messages::is_quiet() {
+            return Ok(Status::Done);
+        }
         if found.problems.is_empty() {
             return print(format!("The lake is sound: {contents}.\n").as_bytes());
         }

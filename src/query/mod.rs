@@ -4,6 +4,7 @@
 mod bind;
 mod engine;
 mod explain;
+mod pivot;
 mod plan;
 mod runs;
 #[cfg(feature = "sql")]
@@ -16,7 +17,7 @@ pub(crate) use engine::functions::time::parse as parse_time;
 pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
-use crate::schema::Level;
+use crate::schema::{Level, Value};
 use crate::table::{Heading, Table};
 use bind::Bound;
 
@@ -38,7 +39,8 @@ pub struct Query(Bound);
 impl Query {
     /// Fails with an [`Error::excerpt`](crate::Error::excerpt) that points at the mistake.
     pub fn parse(text: &str) -> Result<Self> {
-        Bound::new(text, syntax::query(text)?).map(Self)
+        let bound = syntax::query(text).and_then(|clauses| Bound::new(text, clauses));
+        bound.map(Self).map_err(|error| syntax::with_unit_hint(text, error))
     }
 
     /// Where the query would give every column of its table, gives those worth a person's glance.
@@ -65,7 +67,21 @@ impl Query {
             &bound.plan(),
             bound.output.iter().map(|(heading, _)| heading.clone()).collect(),
         )?;
+        if bound.is_pivot {
+            table = pivot::widened(
+                &table,
+                bound.top,
+                if bound.ends_with_count() { Value::Int(0) } else { Value::Null },
+            )?;
+        }
         table.look.spare.clone_from(&bound.spare);
+        table.look.are_spares_unasked = true;
+        if bound.spare.iter().any(|name| name == "worst_run") {
+            table.look.captions_of_columns.push((
+                "worst_run",
+                "worst_run is the least balanced run, which need not be the most wasteful.",
+            ));
+        }
         table.look.stand_in =
             bound.for_people.as_ref().map(|order| Box::new(table.projected(order)));
         table.notes.extend(bound.note.clone());

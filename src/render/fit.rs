@@ -20,7 +20,8 @@ impl Slot {
 }
 
 /// Long text gives way first, then spare columns, then more text, then the columns on the right.
-pub(super) fn fit(mut slots: Vec<Slot>, room: usize) -> Vec<Slot> {
+/// No spare column is added to `most_columns`.
+pub(super) fn fit(mut slots: Vec<Slot>, room: usize, most_columns: usize) -> Vec<Slot> {
     const NARROWEST: usize = 12;
     let fits = |slots: &[Slot], cap| {
         slots.iter().map(|slot| slot.capped(cap) + GAP).sum::<usize>() <= room + GAP
@@ -29,7 +30,7 @@ pub(super) fn fit(mut slots: Vec<Slot>, room: usize) -> Vec<Slot> {
     spare.sort_by_key(|slot| slot.spare);
     while let Some(slot) = spare.pop() {
         slots.push(slot);
-        if !fits(&slots, (room / 3).max(2 * NARROWEST)) {
+        if slots.len() > most_columns || !fits(&slots, (room / 3).max(2 * NARROWEST)) {
             slots.pop();
         }
     }

@@ -9,6 +9,9 @@ use crate::table::Table;
 use console::{Alignment, Style, measure_text_width, pad_str};
 use std::io::{self, Write};
 
+/// How many columns a terminal shows of a table whose columns nobody has chosen.
+const FEW_COLUMNS: usize = 9;
+
 /// What text is fitted to. The default has no edges and no colour.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screen {
@@ -166,13 +169,21 @@ fn choose(
     let is_empty = |slot: &Slot| {
         rows > 0 && (0..table.len()).all(|row| columns[slot.column].value(row).is_null())
     };
-    let (empty, filled): (Vec<_>, Vec<_>) =
+    let (mut empty, filled): (Vec<_>, Vec<_>) =
         slots.partition(|slot| slot.spare.is_some() && is_empty(slot));
-    let shown = fit(filled.clone(), room);
-    let wide: Vec<_> = filled
+    let shown = fit(
+        filled.clone(),
+        room,
+        if table.look.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
+    );
+    let mut wide: Vec<_> = filled
         .into_iter()
         .filter(|slot| shown.iter().all(|kept| kept.column != slot.column))
         .collect();
+    if table.look.are_spares_unasked {
+        empty.clear();
+        wide.retain(|slot| slot.spare.is_none());
+    }
     let list = |slots: Vec<Slot>, reason: &str| {
         let names = listed(slots.iter().map(|slot| columns[slot.column].name), 8);
         (!slots.is_empty()).then(|| format!("{names} ({reason})"))
@@ -181,7 +192,10 @@ fn choose(
         [list(empty, "empty"), list(wide, "no room")].into_iter().flatten().collect();
     let remark = (!lists.is_empty() && rows > 0)
         .then(|| format!("Not shown: {}. --format csv has every column.", lists.join("; ")));
-    (shown, remark.into_iter().collect())
+    let is_shown = |name| rows > 0 && shown.iter().any(|slot| columns[slot.column].name == name);
+    let captions = table.look.captions_of_columns.iter().filter(|(name, _)| is_shown(*name));
+    let remarks = captions.map(|(_, caption)| (*caption).to_owned()).chain(remark).collect();
+    (shown, remarks)
 }
 
 struct Layout<'a> {

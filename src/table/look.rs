@@ -9,6 +9,10 @@ pub(crate) struct Look {
     /// Columns that a terminal does without when they are empty or do not fit; the first goes
     /// first.
     pub spare: Vec<String>,
+    /// Whether nobody asked for those, so that a terminal takes only a few, and says nothing of the others.
+    pub are_spares_unasked: bool,
+    /// Columns whose names can mislead, each with what a terminal says where it shows one.
+    pub captions_of_columns: Vec<(&'static str, &'static str)>,
     /// Headings, each with the row that its section begins at.
     pub captions: Vec<(usize, String)>,
     /// Lines that end a section, each with its last row.

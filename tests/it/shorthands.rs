@@ -62,3 +62,70 @@ fn ten_thousand_terms_work_and_far_more_are_refused() {
         assert!(lake.sql(&format!("SELECT {endless}1")).unwrap_err().message().contains("limit"));
     }
 }
+
+fn study() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ovq(["ingest", "examples/wave", "examples/heat3d"]).succeeds();
+    sandbox
+}
+
+#[test]
+fn days_are_added_to_dates() {
+    let sandbox = study();
+    for test in [
+        "run_date >= 2026-01-27 + 2",
+        "run_date > '2026-01-30' - 2",
+        "run_date - 2 >= 2026-01-27",
+        "run_date >= 2026-01-27+2",
+    ] {
+        assert_eq!(sandbox.count(&format!("where {test}")), 3, "{test}");
+    }
+    assert_eq!(
+        ["run_date <= today", "run_date > today-1", "started_at > today - 100000"]
+            .map(|test| sandbox.count(&format!("where {test}"))),
+        [56, 0, 56]
+    );
+    assert_eq!(sandbox.rows(["show workers as today where today = 1"]).len(), 1);
+    sandbox.ovq(["where run_date > today - 1.5"]).exits(2).says("whole number of days");
+}
+
+#[test]
+fn shares_are_of_all_groups_whatever_is_shown() {
+    let sandbox = study();
+    let rows = sandbox.rows(["groupby app show share(core_h), sum(core_h) sort app"]);
+    let [own, other] = [0, 1].map(|at| rows[at]["sum_core_h"].as_f64().unwrap());
+    let kept = sandbox.rows(["groupby app show share(core_h) as part having part < 50"]);
+    for share in [&rows[0]["share_core_h"], &kept[0]["part"]] {
+        assert_near(share, 100.0 * own / (own + other), 1e-9);
+    }
+}
+
+#[test]
+fn a_pivot_has_a_column_for_each_value() {
+    let sandbox = study();
+    sandbox
+        .ovq(["count by app pivot workers sort app", "-f", "csv"])
+        .prints("app,1,4,8,16,32\nheat3d,1,1,2,1,1\nwave,0,0,50,0,0\n");
+    sandbox
+        .ovq(["groupby compiler pivot opt_level show max(workers) top 1", "-f", "csv"])
+        .prints("compiler,O2,O3\ngcc,8,32\n");
+    sandbox.ovq(["groupby app pivot compiler"]).exits(2).says("one aggregate");
+    assert_eq!(
+        sandbox.rows(["show argmax(app, workers) as a"]),
+        sandbox.rows(["show arg_max(app, workers) as a"])
+    );
+}
+
+#[test]
+fn a_path_is_shown_or_summed_up_and_upkeep_can_be_quiet() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ovq(["examples/reports/haccmk-tabs.txt"]).succeeds().prints("slowest threads");
+    assert_eq!(sandbox.rows(["examples/reports"]), sandbox.rows(["groupby app"]));
+    sandbox.ovq(["where wall_time_s > 10min"]).exits(2).says("write 600 for 10min");
+    for command in
+        ["label 'app = amg' --tag a=b", "remove c4f4 --yes", "compact", "verify", "upgrade"]
+    {
+        let outcome = sandbox.shell(&format!("ovq {command} -q -j 1")).succeeds();
+        assert_eq!(outcome.out + &outcome.err, "", "{command}");
+    }
+}

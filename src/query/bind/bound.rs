@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use super::{Binder, Condition};
 use crate::base::error::Result;
-use crate::query::plan::{Aggregate, Expr, Plan, SortKey};
+use crate::query::plan::{Aggregate, Expr, Plan, Reduction, SortKey, Window, WindowFunction};
 use crate::query::syntax::Clauses;
 use crate::schema::Level;
 use crate::table::Heading;
@@ -27,6 +27,8 @@ pub(in crate::query) struct Bound {
     pub for_people: Option<Vec<String>>,
     /// Columns that the query did not ask for by name, the least important first.
     pub spare: Vec<String>,
+    /// Whether the last key's values become columns, of which there are then `top` rows.
+    pub is_pivot: bool,
     /// How a shorthand was understood.
     pub note: Option<String>,
 }
@@ -35,6 +37,8 @@ pub(in crate::query) struct Bound {
 pub(in crate::query) struct Grouping {
     pub keys: Vec<Expr>,
     pub(super) aggregates: Vec<Aggregate>,
+    /// The aggregates that are also summed over all groups.
+    pub(super) totals: Vec<Expr>,
     pub(super) of_groups: Vec<Expr>,
 }
 
@@ -67,11 +71,24 @@ impl Bound {
             brief: Vec::new(),
             for_people: None,
             spare: Vec::new(),
+            is_pivot: clauses.pivot.is_some(),
             note: None,
         };
         let mut scope = Scope::new(text, level);
         scope.hides_newer = hides_newer;
         Binder { scope, bound, clauses }.bind()
+    }
+
+    /// Whether the last column counts rows, so that a group without any has 0.
+    pub fn ends_with_count(&self) -> bool {
+        let (Some(grouping), Some((_, last))) = (&self.grouping, self.output.last()) else {
+            return false;
+        };
+        let counts = |(at, aggregate): (usize, &Aggregate)| {
+            aggregate.reduction == Reduction::Count
+                && *last == Expr::column(grouping.keys.len() + at, last.ty)
+        };
+        self.having.is_none() && grouping.aggregates.iter().enumerate().any(counts)
     }
 
     /// The rows that meet `conditions`.
@@ -83,8 +100,18 @@ impl Bound {
 
     pub fn plan(&self) -> Plan {
         let mut plan = self.rows(&self.conditions);
-        if let Some(Grouping { keys, aggregates, of_groups }) = self.grouping.clone() {
-            plan = plan.group(keys, aggregates).extend(of_groups);
+        if let Some(Grouping { keys, aggregates, totals, of_groups }) = self.grouping.clone() {
+            let total = |own| {
+                Window::whole(
+                    WindowFunction::Aggregate(Aggregate::new(Reduction::Sum, [own])),
+                    Vec::new(),
+                    Vec::new(),
+                )
+            };
+            plan = plan
+                .group(keys, aggregates)
+                .windows(totals.into_iter().map(total).collect())
+                .extend(of_groups);
         }
         plan = plan.filter(self.having.iter().map(|(_, test)| test.clone()));
         if let Some(Leaders { keys, order, count }) = self.leaders.clone() {
@@ -92,7 +119,7 @@ impl Bound {
                 .filter([order[0].expr.clone().null_test().not()])
                 .first_of_each(keys, order, count);
         }
-        plan.order(self.sort.clone(), 0, self.top)
+        plan.order(self.sort.clone(), 0, self.top.filter(|_| !self.is_pivot))
             .project(self.output.iter().map(|(_, expr)| expr.clone()).collect())
     }
 }

@@ -56,6 +56,19 @@ impl Scope<'_> {
     /// Binds what `subject` is compared with. Beside a text or a date, a bare word is text, and so
     /// is a name in double quotes that no column has.
     fn beside(&mut self, subject: &Subject<'_>, node: &Node, place: Place) -> Result<Typed> {
+        if subject.typed.ty().is_time() {
+            let reading =
+                if let Kind::Word(_, reading) = &node.kind { reading.first() } else { Some(node) };
+            if let Some(shifted) = reading
+                .and_then(|reading| self.with_leading_date(reading))
+                .filter(|_| !self.written(node).contains(':'))
+            {
+                return self.bind(&shifted, place);
+            }
+            if node.find(super::dates::is_today).is_some() {
+                return self.bind(node, place);
+            }
+        }
         let takes_words = !subject.typed.ty().is_number()
             && subject.typed.ty() != Ty::Bool
             && literal_text(&subject.typed).is_none();

@@ -81,6 +81,10 @@ pub(crate) struct Choice {
 impl Choice {
     /// The runs that meet a condition such as `compiler = gcc`.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::bind(text).map_err(|error| syntax::with_unit_hint(text, error))
+    }
+
+    fn bind(text: &str) -> Result<Self> {
         let mut scope = Scope::new(text, Level::Runs);
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;

@@ -4,6 +4,7 @@ mod bound;
 mod columns;
 mod comparisons;
 mod conditions;
+mod dates;
 pub(super) mod defaults;
 mod operators;
 mod order;
@@ -89,6 +90,21 @@ impl Binder<'_> {
                 clauses.sort.push((count.clone(), true));
             }
             clauses.show.push(Item { node: count, name: "count".to_owned(), is_renamed: true });
+        }
+        if let Some(pivot) = clauses.pivot.clone() {
+            clauses.keys.retain(|key| key.node != pivot.node);
+            clauses.show.retain(|item| {
+                item.node != pivot.node && clauses.keys.iter().all(|key| key.node != item.node)
+            });
+            if !matches!(&clauses.show[..], [only] if only.node.has_aggregate()) {
+                let error = self
+                    .scope
+                    .mistake(&pivot.node, "`pivot` needs exactly one aggregate for its cells");
+                return Err(error.with_hint(
+                    "write it as in groupby app pivot compiler show median(wall_time_s)",
+                ));
+            }
+            clauses.keys.push(pivot);
         }
         if let Some((_, by)) = &mut clauses.ranking {
             if !clauses.sort.is_empty() {
@@ -292,7 +308,8 @@ impl Binder<'_> {
     /// Now that all aggregates are known, the columns computed from them get their places.
     fn place_group_columns(&mut self) -> Result<()> {
         let (scope, bound) = (&mut self.scope, &mut self.bound);
-        let first = scope.keys.len() + scope.aggregates.len();
+        let first_total = scope.keys.len() + scope.aggregates.len();
+        let first = first_total + scope.totals.len();
         let exprs = scope.of_groups.iter_mut().chain(bound.output.iter_mut().map(|(_, expr)| expr));
         let exprs = exprs
             .chain(bound.having.iter_mut().map(|(_, test)| test))
@@ -300,6 +317,7 @@ impl Binder<'_> {
         for expr in exprs {
             *expr = expr.rewritten(&mut |part| match part.kind {
                 ExprKind::Window(at) => Ok(Some(Expr::column(first + at, part.ty))),
+                ExprKind::Aggregate(at) => Ok(Some(Expr::column(first_total + at, part.ty))),
                 _ => Ok(None),
             })?;
         }
@@ -307,6 +325,7 @@ impl Binder<'_> {
         bound.grouping = Some(Grouping {
             keys,
             aggregates: std::mem::take(&mut scope.aggregates),
+            totals: std::mem::take(&mut scope.totals),
             of_groups: std::mem::take(&mut scope.of_groups),
         });
         Ok(())

@@ -52,8 +52,28 @@ impl Scope<'_> {
             Operator::Not => conditions(Bound::Not),
             Operator::Aggregate(reduction) => self.aggregate(reduction, operands, false),
             Operator::CountDistinct => self.aggregate(&Reduction::Count, operands, true),
+            Operator::Share => {
+                let own = self.aggregate(&Reduction::Sum, operands, false)?.expr;
+                let total = Expr::new(
+                    Bound::Aggregate(place_in(&mut self.totals, own.clone())),
+                    [],
+                    own.ty,
+                );
+                let percent = calculate(
+                    Arithmetic::Multiply,
+                    Expr::float(100.0),
+                    calculate(Arithmetic::Divide, own, total),
+                );
+                Ok(Typed { meaning: Meaning::PERCENT.unit_only(), ..Typed::plain(percent) })
+            }
             Operator::Calculate(operators) => {
-                let first = self.number(&operands[0], place)?.expr;
+                let first = self.bind(&operands[0], place)?;
+                if let Some(date) = self.shifted_date(&first, operators, &operands[1..], place) {
+                    return date;
+                }
+                let first = as_number(&first)
+                    .ok_or_else(|| self.misfit(&operands[0], first.ty(), "a number"))?
+                    .expr;
                 let terms = operators.iter().zip(&operands[1..]);
                 let join = |left, (&operator, right): (&Arithmetic, &Node)| {
                     Ok(calculate(operator, left, self.number(right, place)?.expr))

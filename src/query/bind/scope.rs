@@ -67,6 +67,8 @@ pub(super) struct Scope<'a> {
     /// Each key as it is of a row.
     pub keys: Vec<Typed>,
     pub aggregates: Vec<Aggregate>,
+    /// The aggregates that are also summed over all groups, which go by [`Bound::Aggregate`].
+    pub totals: Vec<Expr>,
     /// The numbers that tags and the like have been tested to equal.
     pub spellings: Vec<Spelling>,
 }
@@ -108,6 +110,7 @@ impl<'a> Scope<'a> {
             of_groups: Vec::new(),
             keys: Vec::new(),
             aggregates: Vec::new(),
+            totals: Vec::new(),
             spellings: Vec::new(),
         }
     }
@@ -290,6 +293,7 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
             Some(typed) => Ok(typed),
             None => self
                 .later_item(name, place)?
+                .or_else(|| super::dates::is_today(&node.kind).then(super::dates::today))
                 .ok_or_else(|| self.unknown(node, &name.to_lowercase())),
         }
     }

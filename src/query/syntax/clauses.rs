@@ -17,6 +17,7 @@ enum Clause {
     Having,
     Sort,
     Top,
+    Pivot,
 }
 
 const KEYWORDS: [(&str, Clause); 12] = [
@@ -35,7 +36,8 @@ const KEYWORDS: [(&str, Clause); 12] = [
 ];
 
 /// These begin a clause only where one can begin, and so remain usable as names.
-const SHORTHANDS: [(&str, Clause); 6] = [
+const SHORTHANDS: [(&str, Clause); 7] = [
+    ("pivot", Clause::Pivot),
     ("head", Clause::Top),
     ("best", Clause::Top),
     ("worst", Clause::Top),
@@ -78,6 +80,7 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
             (Clause::Show, _) if parser.cursor.eat_symbol("*") => {}
             (Clause::Show, _) if is_at_distinct(&parser.cursor) => {}
             (Clause::Show, _) => clauses.show = parser.list(item)?,
+            (Clause::Pivot, _) => clauses.pivot = Some(item(&mut parser)?),
             (Clause::Having, _) => clauses.having = Some(parser.expression()?),
             (Clause::Sort, _) => clauses.sort = parser.list(order)?,
             (Clause::Top, _) => top(&mut parser, keyword, &mut clauses)?,
@@ -137,7 +140,7 @@ fn is_test(node: &Node) -> bool {
 
 fn twice(text: &str, span: super::Span, keyword: &str, clause: Clause) -> Error {
     let hint = match clause {
-        Clause::From | Clause::Top => "keep one",
+        Clause::From | Clause::Top | Clause::Pivot => "keep one",
         Clause::Where | Clause::Having => "join them with `and`",
         _ => "join them with commas",
     };

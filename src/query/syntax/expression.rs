@@ -24,7 +24,7 @@ const COMPARISONS: [(&str, Comparison); 8] = [
 
 /// A function's name, what it does, and the fewest and most arguments that it takes. Besides
 /// these, there is `p1` to `p99`.
-const FUNCTIONS: [(&str, Operator, usize, usize); 18] = {
+const FUNCTIONS: [(&str, Operator, usize, usize); 21] = {
     use {Operator::Aggregate as Of, Reduction::*};
     [
         ("count", Of(Count), 0, 1),
@@ -38,6 +38,9 @@ const FUNCTIONS: [(&str, Operator, usize, usize); 18] = {
         ("median", Of(Quantile(0.5)), 1, 1),
         ("arg_min", Of(ArgMin), 2, 2),
         ("arg_max", Of(ArgMax), 2, 2),
+        ("argmin", Of(ArgMin), 2, 2),
+        ("argmax", Of(ArgMax), 2, 2),
+        ("share", Operator::Share, 1, 1),
         ("abs", Operator::Abs, 1, 1),
         ("round", Operator::Round, 1, 2),
         ("year", Operator::Period(Unit::Year), 1, 1),

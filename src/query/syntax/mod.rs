@@ -3,9 +3,11 @@
 mod clauses;
 mod cursor;
 mod expression;
+mod units;
 
 pub(super) use clauses::{condition, items, query};
 pub(super) use cursor::mistake;
+pub(super) use units::with_unit_hint;
 
 use super::plan::{Arithmetic, Comparison, Reduction, Unit};
 use crate::schema::Level;
@@ -64,6 +66,8 @@ pub(super) enum Operator {
     Period(Unit),
     Aggregate(Reduction),
     CountDistinct,
+    /// A group's sum as a percentage of all groups'.
+    Share,
 }
 
 /// An expression and the name of its column.
@@ -92,6 +96,8 @@ pub(super) struct Clauses {
     pub keys: Vec<Item>,
     /// Whether `distinct` gave the keys, which are then all there is to show.
     pub is_distinct: bool,
+    /// The key whose values become columns.
+    pub pivot: Option<Item>,
     /// Whether `count` stands by itself.
     pub counts: bool,
     pub show: Vec<Item>,
@@ -105,7 +111,10 @@ pub(super) struct Clauses {
 
 impl Kind {
     pub fn is_aggregate(&self) -> bool {
-        matches!(self, Self::Apply(Operator::Aggregate(_) | Operator::CountDistinct, _))
+        matches!(
+            self,
+            Self::Apply(Operator::Aggregate(_) | Operator::CountDistinct | Operator::Share, _)
+        )
     }
 
     pub fn is_column(&self) -> bool {
@@ -156,7 +165,10 @@ impl Node {
             Kind::Name(name) => name.clone(),
             Kind::Member(set, key) => format!("{}.{key}", set.prefix),
             Kind::Apply(
-                Operator::Aggregate(_) | Operator::CountDistinct | Operator::Period(_),
+                Operator::Aggregate(_)
+                | Operator::CountDistinct
+                | Operator::Share
+                | Operator::Period(_),
                 arguments,
             ) => {
                 let mut function = written
