@@ -86,11 +86,11 @@ def growth(bench: Bench) -> None:
         table("`ovq ingest` of", in_turns(5, contenders))
 
 
-def race(bench: Bench, title: str, lake: Path, question: str, sql: str) -> None:
+def race(bench: Bench, title: str, lake: Path, question: str, sql: str, rounds: int = 9) -> None:
     command = "sql" if question.startswith("SELECT") else "query"
     own = partial(bench.run, lake, command, question, "--format", "jsonl")
     theirs = partial(duck, sql, lake, own().output.count("\n"))
-    table(title, in_turns(9, {f"`{question}`": own, "DuckDB": theirs}))
+    table(title, in_turns(rounds, {f"`{question}`": own, "DuckDB": theirs}))
 
 
 def queries(bench: Bench) -> None:
@@ -128,10 +128,45 @@ def nightly(bench: Bench) -> None:
     )
 
 
+def advice(bench: Bench) -> None:
+    lakes = {f"{count:,} runs": bench.lake("loops", count).lake for count in (2000, 20_000)}
+    contenders: Contenders = {name: partial(bench.run, lake, "advise", "-f", "csv") for name, lake in lakes.items()}
+    table("`ovq advise`, with functions and loops", in_turns(5, contenders))
+
+
+def year(bench: Bench) -> None:
+    """A centre's year of 100,000 runs, against smaller lakes."""
+    lakes = {runs: bench.year(runs) for runs in (1000, 10_000, 100_000)}
+    title = f"{bench.count(lakes[100_000], 'threads'):,} rows"
+    race(bench, title, lakes[100_000], "groupby app", (HERE.parent / "examples" / "groupby_app.sql").read_text(), 1)
+    race(bench, title, lakes[100_000], *next(iter(QUESTIONS.items())), 3)
+
+    report, scratch = bench.campaign("texts", 1).folder, bench.folder / "scratch.lake"
+
+    def on_a_copy(lake: Path, *arguments: object) -> Result:
+        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.copytree(lake, scratch, copy_function=lambda old, new: Path(new).hardlink_to(old))
+        return bench.run(scratch, *arguments)
+
+    small: Contenders = {}
+    for runs in (1000, 100_000):
+        first = bench.run(lakes[runs], "show run_id limit 1", "-f", "csv").output.split()[-1]
+        small[f"adding one report to {runs:,}"] = partial(on_a_copy, lakes[runs], "ingest", report, "-q")
+        small[f"`show` among {runs:,}"] = partial(bench.run, lakes[runs], "show", first)
+        small[f"`label` among {runs:,}"] = partial(on_a_copy, lakes[runs], "label", first, "--tag", "a=b", "-q")
+    table("one run", in_turns(3, small))
+    for command in (["trend"], ["rank", "variant"], ["scaling"], ["advise"], ["report", "-o", "-"]):
+        sizes: Contenders = {f"{runs:,} runs": partial(bench.run, lakes[runs], *command) for runs in (10_000, 100_000)}
+        table(f"`{command[0]}`", in_turns(1, sizes))
+    print(f"\nThe report takes {len(bench.run(lakes[100_000], 'report', '-o', '-').output.encode()) / 1e6:.1f} MB.")
+
+
 def main(ovq: str, folder: str, *chosen: str) -> None:
     bench = Bench(ovq, Path(folder))
     bench.folder.mkdir(parents=True, exist_ok=True)
-    suites = {suite.__name__: suite for suite in (pages, experiments, functions, growth, queries, nightly)}
+    suites = {
+        suite.__name__: suite for suite in (pages, experiments, functions, growth, queries, nightly, advice, year)
+    }
     if unknown := set(chosen) - set(suites):
         sys.exit(f"there is no suite {unknown.pop()}; the suites are {', '.join(suites)}")
     for name in chosen or suites:

@@ -11,20 +11,20 @@ import pages
 from experiments import write, write_experiment, write_functions
 from synthetic import Run, make_process, make_run
 
-KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files), serial (one-thread
-experiments), large (one page of COUNT threads) or example"""
+KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files), loops (the same with 4 threads),
+serial (one-thread experiments), large (one page of COUNT threads) or example"""
 
 
 def write_report(kind: str, folder: Path, seed: int) -> int:
-    run = make_run(seed, {"serial": (1, 1), "profiles": (8, 16)}.get(kind))
+    run = make_run(seed, {"serial": (1, 1), "profiles": (8, 16), "loops": (2, 2)}.get(kind))
     batch = folder / f"{seed // 1000:03}"
     if kind == "pages":
         write(batch / f"page-{seed}.html", pages.html([run]))
     elif kind == "texts":
         write(batch / f"page-{seed}.txt", pages.text(run))
     else:
-        write_experiment(batch / f"xp-{seed}", [run])
-    if kind == "profiles":
+        write_experiment(batch / f"xp-{seed}", [run], full_size=kind != "loops")
+    if kind in ("profiles", "loops"):
         write_functions(batch / f"xp-{seed}", [run], functions.FULL)
     return run.thread_count()
 
@@ -62,7 +62,7 @@ def main(kind: str, count: int, folder: Path) -> int:
         return write_example(folder)
     if kind == "large":
         return write_large_page(folder, count)
-    if kind not in ("pages", "texts", "experiments", "profiles", "serial"):
+    if kind not in ("pages", "texts", "experiments", "profiles", "loops", "serial"):
         sys.exit(KINDS)
     with Pool() as pool:
         return sum(pool.imap_unordered(partial(write_report, kind, folder), range(count), 50))

@@ -60,6 +60,20 @@ class Bench:
             os.sync()
         return Campaign(folder, int(threads.read_text()))
 
+    def year(self, runs: int) -> Path:
+        """A lake of a centre's runs. It grows a piece at a time, so that its reports never fill the disk."""
+        lake, reports, piece = self.folder / f"year-{runs}.lake", self.folder / "piece", min(runs, 5000)
+        if not lake.exists():
+            threads, growing = 0, lake.with_suffix(".growing")
+            shutil.rmtree(growing, ignore_errors=True)
+            for number in range(runs // piece):
+                shutil.rmtree(reports, ignore_errors=True)
+                threads += int(script("year.py", number, piece, reports).output)
+                self.run(growing, "ingest", reports, "-q")
+            check("ovq", self.count(growing, "threads"), threads)
+            growing.rename(lake)
+        return lake
+
     def run(self, lake: Path, *arguments: object) -> Result:
         return once([self.ovq, *map(str, arguments), "--lake", str(lake)])
 
