@@ -16,8 +16,9 @@ pub(crate) trait Source: Sync {
     /// The runs that count, each once. A run's place is its number among them.
     fn run_count(&self) -> usize;
 
-    /// The rows of `runs`, with at least these columns.
-    fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>>;
+    /// The rows of `runs`, with at least these columns. If ascending `places` are given, a batch
+    /// that has none of them may lack its columns.
+    fn run_columns(&self, names: &[&str], places: Option<&[u32]>) -> Result<Vec<RecordBatch>>;
 
     /// The row groups of a stored table that have rows of a run whose place `is_chosen`.
     fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>>;
@@ -67,7 +68,9 @@ impl RowGroup<'_> {
                 let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*level));
                 arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
             }
-            Rows::InSpool { level, runs } => batch_of(runs, *level, names),
+            Rows::InSpool { level, runs } => {
+                batch_of(&RunGroup::load(runs, *level)?, *level, names)
+            }
         }
     }
 
@@ -85,8 +88,7 @@ impl RowGroup<'_> {
 }
 
 /// Some columns of `runs` or `threads`, and `threads` so that there is always one.
-fn batch_of(runs: &[HeldRun], level: Level, names: &[&str]) -> Result<RecordBatch> {
-    let group = RunGroup::load(runs, level)?;
+fn batch_of(group: &RunGroup, level: Level, names: &[&str]) -> Result<RecordBatch> {
     let is_wanted = |spec: &&Spec| spec.name == "threads" || names.contains(&spec.name);
     let column = |spec: &Spec| Ok((spec.name, spread_out(group.column(level, spec)?)?));
     let columns = level.columns().into_iter().filter(is_wanted).map(column);
@@ -97,7 +99,7 @@ fn batch_of(runs: &[HeldRun], level: Level, names: &[&str]) -> Result<RecordBatc
 pub(crate) struct Unstored {
     pub runs: Vec<HeldRun>,
     /// Their rows of `runs`, from the first question on.
-    rows: OnceLock<Vec<RecordBatch>>,
+    rows: OnceLock<Vec<RunGroup>>,
 }
 
 impl Unstored {
@@ -111,17 +113,19 @@ impl Source for Unstored {
         self.runs.len()
     }
 
-    fn run_columns(&self, _names: &[&str]) -> Result<Vec<RecordBatch>> {
-        if let Some(rows) = self.rows.get() {
-            return Ok(rows.clone());
-        }
-        let names: Vec<_> = Level::Runs.columns().iter().map(|spec| spec.name).collect();
-        let rows = self
-            .runs
-            .par_chunks(2048)
-            .map(|runs| batch_of(runs, Level::Runs, &names))
-            .collect::<Result<_>>()?;
-        Ok(self.rows.get_or_init(|| rows).clone())
+    fn run_columns(&self, names: &[&str], _places: Option<&[u32]>) -> Result<Vec<RecordBatch>> {
+        let groups = match self.rows.get() {
+            Some(groups) => groups,
+            None => {
+                let groups = self
+                    .runs
+                    .par_chunks(1024)
+                    .map(|runs| RunGroup::load(runs, Level::Runs))
+                    .collect::<Result<_>>()?;
+                self.rows.get_or_init(|| groups)
+            }
+        };
+        groups.par_iter().map(|group| batch_of(group, Level::Runs, names)).collect()
     }
 
     fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
@@ -159,9 +163,20 @@ impl Source for Snapshot {
             .sum()
     }
 
-    fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
-        let of_part = |(part, shadowed): (&Arc<Part>, &HashSet<RunId>)| {
-            let batches = part.run_columns(names)?;
+    fn run_columns(&self, names: &[&str], places: Option<&[u32]>) -> Result<Vec<RecordBatch>> {
+        let mut end = 0;
+        let is_wanted = |(part, shadowed): (&Arc<Part>, &HashSet<RunId>)| {
+            let start = end;
+            end += (part.runs.len() - shadowed.len()) as u32;
+            places.is_none_or(|places| {
+                places
+                    .get(places.partition_point(|place| *place < start))
+                    .is_some_and(|place| *place < end)
+            })
+        };
+        let wanted: Vec<_> = self.parts.iter().zip(&self.shadowed).map(is_wanted).collect();
+        let of_part = |((part, shadowed), is_wanted): ((&Arc<Part>, &HashSet<RunId>), bool)| {
+            let batches = part.run_columns(if is_wanted { names } else { &[] })?;
             if shadowed.is_empty() {
                 return Ok(batches);
             }
@@ -177,6 +192,7 @@ impl Source for Snapshot {
             .parts
             .par_iter()
             .zip(&self.shadowed)
+            .zip(wanted)
             .map(of_part)
             .collect::<Result<Vec<_>>>()?
             .concat())

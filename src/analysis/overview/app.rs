@@ -23,8 +23,9 @@ pub(crate) struct App<'a> {
 
 /// The most wasteful first.
 pub(super) fn all<'a>(chosen: Chosen<'_>, runs: &'a Table) -> Result<Vec<App<'a>>> {
-    let times = chosen.query(
+    let times = chosen.query_runs(
         "from functions groupby app, family show sum(sum_s) as seconds sort seconds desc, family",
+        runs.rows().map(|run| run.text("run_id")),
     )?;
     let times = groups::group(times.rows(), &["app"]);
     let app = |(key, mut runs): (groups::Key, Vec<Row<'a>>)| {

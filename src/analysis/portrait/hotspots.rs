@@ -26,10 +26,18 @@ pub(super) fn of(run: &Run) -> Vec<Hotspot> {
     for row in &run.profile.loops {
         loops.entry(&row.function).or_default().push(row);
     }
-    let mut times: Vec<_> = profile::function_rows(run)
-        .into_iter()
-        .map(|row| (row.function, row.module, row.sum_s))
-        .collect();
+    // The names inside a runtime tell its user nothing, so its waiting is one line.
+    let (mut times, mut waiting) = (Vec::new(), BTreeMap::<String, f64>::new());
+    for row in profile::function_rows(run) {
+        if row.wait_s > row.sum_s / 2.0 {
+            *waiting.entry(row.module).or_default() += row.sum_s;
+        } else {
+            times.push((row.function, row.module, row.sum_s));
+        }
+    }
+    times.extend(
+        waiting.into_iter().map(|(module, seconds)| ("(waiting)".to_owned(), module, seconds)),
+    );
     if times.is_empty() {
         let of_loops = |rows: &Vec<&LoopRow>| {
             (

@@ -50,6 +50,7 @@ pub(crate) fn encode_void() -> Result<Files> {
 fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
     let mut properties = properties();
     for spec in level.columns() {
+        // With encodings that older readers know, a lake of pages is 29% larger.
         let ascends = matches!(spec.name, "pid" | "tid") && level == Level::Threads;
         if ascends {
             properties =

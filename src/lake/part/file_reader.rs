@@ -178,11 +178,11 @@ impl FileReader {
         })
     }
 
-    /// Names this file in an error about its content. Others are the fault of what reads it.
+    /// Names this file in an error about its content. A failure of I/O names its own place.
     pub fn blame(&self, error: Error) -> Error {
         match error.kind() {
-            crate::ErrorKind::Lake => error.in_file(self.store.describe(&self.path)),
-            _ => error,
+            ErrorKind::Io => error,
+            _ => error.in_file(self.store.describe(&self.path)),
         }
     }
 

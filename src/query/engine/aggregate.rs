@@ -67,8 +67,12 @@ impl<'a> Stages<'a> {
             Some(test) => value.clone().only_if(test.clone()),
             None => value.clone(),
         };
-        let inputs = values.map(filtered).chain(aggregate.filter.clone()).collect();
-        Self { at, aggregate, method: Method::of(aggregate), inputs }
+        let mut inputs: Vec<_> = values.map(filtered).chain(aggregate.filter.clone()).collect();
+        let method = Method::of(aggregate);
+        if let (Method::ValueAtExtreme { .. }, [value, key, ..]) = (method, &mut inputs[..]) {
+            *key = key.clone().only_if(value.clone().null_test().not());
+        }
+        Self { at, aggregate, method, inputs }
     }
 
     fn name(&self, part: impl std::fmt::Display) -> PlSmallStr {
@@ -125,8 +129,7 @@ impl<'a> Stages<'a> {
                 self.named([("key", extreme(first, is_max, has_nan(rows, &self.name(0))?))])
             }
             Method::ValueAtExtreme { is_max } => {
-                let [value, key] = self.pairs();
-                self.value_at_extreme(value, key, is_max, has_nan(rows, &self.name(1))?)
+                self.value_at_extreme(first, self.col(1), is_max, has_nan(rows, &self.name(1))?)
             }
             Method::Moments => self.partial_moments(),
             Method::Quantile(_) => self.named([("list0", first.implode(true))]),
@@ -168,7 +171,7 @@ impl<'a> Stages<'a> {
         parts
     }
 
-    /// Of tied rows, the smallest value.
+    /// Of tied rows, the smallest value. A row without a value has no key.
     fn value_at_extreme(
         &self,
         value: pl::Expr,
@@ -177,7 +180,12 @@ impl<'a> Stages<'a> {
         has_nan: bool,
     ) -> Vec<pl::Expr> {
         let best = extreme(key.clone(), is_max, has_nan);
-        self.named([("value", value.filter(key.eq(best.clone())).min()), ("key", best)])
+        let order = pl::SortMultipleOptions::new()
+            .with_order_descending_multi([is_max, false])
+            .with_nulls_last(true)
+            .with_multithreaded(false);
+        let first = value.clone().sort_by([key, value], order).first();
+        self.named([("value", only_if(best.clone().is_not_null(), first)), ("key", best)])
     }
 
     /// `partial` has the partial states.
@@ -261,7 +269,10 @@ impl<'a> Stages<'a> {
 
 fn has_nan(rows: &DataFrame, name: &str) -> Result<bool> {
     let column = frame::get(rows, name)?;
-    Ok(column.dtype().is_float() && column.is_nan().or_bug()?.any())
+    // A sum is quicker than a test of each number, and is a number only if all are.
+    let may_have =
+        column.f64().is_ok_and(|numbers| pl::ChunkAgg::sum(numbers).is_some_and(f64::is_nan));
+    Ok(may_have && column.is_nan().or_bug()?.any())
 }
 
 /// In SQL NaN is the greatest number, where polars' `max` passes over it.

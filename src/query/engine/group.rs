@@ -3,14 +3,15 @@
 
 use super::aggregate::Stages;
 use super::expression::{Failure, Lowering};
-use super::frame::{self, RUN};
+use super::frame::{self, OrBug, RUN};
+use super::scan::Wanted;
 use super::sort::key_name;
 use super::{Session, accumulator, arrays, needs};
 use crate::base::error::Result;
 use crate::query::plan::{Aggregate, Expr, Plan, Ty};
-use polars::prelude::{self as pl, DataFrame, DataType, IntoLazy, LazyFrame};
+use polars::prelude::{self as pl, DataFrame, IntoLazy, LazyFrame};
 
-/// So many true-or-false keys fit beside a run's number in one integer.
+/// A batch is divided by so many true-or-false keys at most.
 const MOST_FLAGS: usize = 3;
 
 impl Session<'_> {
@@ -21,22 +22,51 @@ impl Session<'_> {
         keys: &[Expr],
         aggregates: &[(usize, &Aggregate)],
     ) -> Result<DataFrame> {
-        let exprs =
-            || keys.iter().chain(aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs()));
+        let flags = flags_beside_run(input, keys);
+        // Where each run is summed up by itself, its own columns can join the sums and not the rows.
+        let of_run = |(at, key)| Some((at, input.run_column(key).filter(|_| flags.is_some())?));
+        let late_keys: Wanted = keys.iter().enumerate().filter_map(of_run).collect();
+        let mut early_keys: Vec<_> = keys.iter().enumerate().collect();
+        early_keys.retain(|(at, _)| late_keys.iter().all(|(late, _)| late != at));
+
+        let exprs = || {
+            early_keys
+                .iter()
+                .map(|(_, key)| *key)
+                .chain(aggregates.iter().flat_map(|(_, aggregate)| aggregate.exprs()))
+        };
         let batches = self.batches(input, &needs(input, &[], exprs()))?;
         let stages: Vec<_> = aggregates
             .iter()
             .map(|&(at, aggregate)| Stages::new(keys.len() + at, aggregate))
             .collect();
         let sum_up = |rows| {
-            let inputs = keys.iter().enumerate().map(|(at, key)| (key_name(at), key));
-            let rows = Lowering::new(self, rows)
-                .with_named(inputs.chain(stages.iter().flat_map(Stages::inputs)))?;
-            partial_groups(rows, input, keys, &stages)
+            let inputs = || {
+                early_keys
+                    .iter()
+                    .map(|&(at, key)| (key_name(at), key))
+                    .chain(stages.iter().flat_map(Stages::inputs))
+            };
+            let rows = Lowering::new(self, rows).with_named(inputs())?;
+            let rows = rows.select(inputs().map(|(name, _)| name).chain([RUN.into()])).or_bug()?;
+            let key_columns = early_keys.iter().map(|&(at, _)| pl::col(key_name(at))).collect();
+            partial_groups(rows, key_columns, flags.as_deref(), &stages)
         };
-        let partial = batches.map(sum_up).primed_if(exprs().any(Expr::has_subquery))?.collect()?;
+        let mut partial =
+            batches.map(sum_up).primed_if(exprs().any(Expr::has_subquery))?.collect()?;
         if partial.height() == 0 {
             return of_no_rows(keys, aggregates);
+        }
+        if !late_keys.is_empty() {
+            let runs =
+                self.runs(&late_keys)?.take(frame::get(&partial, RUN)?.idx().or_bug()?).or_bug()?;
+            for &(at, _) in &late_keys {
+                partial
+                    .with_column(
+                        frame::get(&runs, &frame::name(at))?.clone().with_name(key_name(at)),
+                    )
+                    .or_bug()?;
+            }
         }
 
         let failure = Failure::default();
@@ -61,35 +91,46 @@ fn aggregated(rows: LazyFrame, keys: Vec<pl::Expr>, mut aggregates: Vec<pl::Expr
 /// A row for each group of one batch, or several.
 fn partial_groups(
     rows: DataFrame,
-    input: &Plan,
-    keys: &[Expr],
+    key_columns: Vec<pl::Expr>,
+    flags: Option<&[usize]>,
     stages: &[Stages<'_>],
 ) -> Result<DataFrame> {
     let mut sums = Vec::new();
     for stages in stages {
         sums.extend(stages.partial(&rows)?);
     }
-    let mut key_columns: Vec<_> = (0..keys.len()).map(|at| pl::col(key_name(at))).collect();
-    if let Some(number) = number_of_group(input, keys) {
-        sums.extend(key_columns.into_iter().map(pl::Expr::first));
-        key_columns = vec![number.alias(RUN)];
-    }
-    frame::run(aggregated(rows.lazy(), key_columns, sums))
+    let Some(flags) = flags else {
+        return frame::run(aggregated(rows.lazy(), key_columns, sums));
+    };
+    // Within one value of each flag, a run's rows are a group and lie together. polars sums up such
+    // stretches several times faster than rows that it must hash and gather.
+    sums.extend(key_columns.into_iter().map(pl::Expr::first));
+    let pieces =
+        flags.iter().try_fold(vec![rows], |pieces, &flag| divided(pieces, &key_name(flag)))?;
+    let of_piece =
+        |piece: DataFrame| frame::run(aggregated(piece.lazy(), vec![pl::col(RUN)], sums.clone()));
+    frame::concat(pieces.into_iter().map(of_piece).collect::<Result<_>>()?)
 }
 
-/// One integer that tells the groups apart, if the keys are facts of a run and a few flags. polars
-/// groups by it several times faster than by texts, or by several columns.
-fn number_of_group(input: &Plan, keys: &[Expr]) -> Option<pl::Expr> {
+/// The places of the true-or-false keys, if they are few and all others are facts of a run.
+fn flags_beside_run(input: &Plan, keys: &[Expr]) -> Option<Vec<usize>> {
     let others: Vec<_> = (0..keys.len()).filter(|&at| !input.is_of_run(&keys[at])).collect();
     let are_flags = others.len() <= MOST_FLAGS && others.iter().all(|&at| keys[at].ty == Ty::Bool);
-    if !are_flags || others.len() == keys.len() {
-        return None;
+    (are_flags && others.len() < keys.len() && input.is_large()).then_some(others)
+}
+
+/// The rows of each piece in which `flag` is true, false and null, where there are any.
+fn divided(pieces: Vec<DataFrame>, flag: &str) -> Result<Vec<DataFrame>> {
+    let mut divided = Vec::new();
+    for piece in pieces {
+        let values = frame::get(&piece, flag)?.bool().or_bug()?;
+        for is_kept in
+            [values.clone(), !values, values.is_null()].iter().filter(|is_kept| is_kept.any())
+        {
+            divided.push(piece.filter(is_kept).or_bug()?);
+        }
     }
-    let number = |value: u32| pl::lit(pl::Scalar::from(value));
-    let with_flag = |so_far: pl::Expr, at: usize| {
-        so_far * number(3) + pl::col(key_name(at)).cast(DataType::UInt32).fill_null(number(2))
-    };
-    Some(others.into_iter().fold(pl::col(RUN), with_flag))
+    Ok(divided)
 }
 
 /// Without keys there is always one row.

@@ -45,12 +45,12 @@ pub(super) fn columns_in(batch: &RecordBatch, wanted: &Wanted) -> Result<Vec<Col
 
 impl Session<'_> {
     /// A row for each run. A column is read once, however many steps ask for it.
-    fn runs(&self, wanted: &Wanted) -> Result<DataFrame> {
+    pub(super) fn runs(&self, wanted: &Wanted) -> Result<DataFrame> {
         let mut unread = wanted.clone();
         unread.retain(|(_, spec)| !locked(&self.run_columns).contains_key(spec.name));
         if !unread.is_empty() {
             let read = pool::in_parallel(|| {
-                let batches = self.source.run_columns(&names_of(&unread))?;
+                let batches = self.source.run_columns(&names_of(&unread), None)?;
                 let whole = |&(_, spec): &(usize, &'static Spec)| {
                     let mut all = Column::new_empty("".into(), &frame::data_type(spec.ty.into()));
                     for batch in &batches {
@@ -78,9 +78,12 @@ impl Session<'_> {
         if is_read || places.len() > self.source.run_count() / 8 {
             return self.runs(wanted)?.take(numbers).or_bug();
         }
-        let mut numbers = numbers.iter().flatten().peekable();
+        let chosen: Vec<_> = numbers.iter().flatten().collect();
+        let mut numbers = chosen.iter().copied().peekable();
         let (mut frames, mut first) = (Vec::new(), 0);
-        for batch in pool::in_parallel(|| self.source.run_columns(&names_of(wanted)))? {
+        for batch in
+            pool::in_parallel(|| self.source.run_columns(&names_of(wanted), Some(&chosen)))?
+        {
             let end = first + batch.num_rows() as u32;
             let rows = UInt32Array::from_iter_values(std::iter::from_fn(|| {
                 numbers.next_if(|place| *place < end).map(|place| place - first)

@@ -254,6 +254,20 @@ impl Plan {
         reads_any && !expr.has(|kind| matches!(kind, Kind::Column(at) if !is_of_run(*at)))
     }
 
+    /// The column of `runs` that `expr` is, if the rows still know their run.
+    pub fn run_column(&self, expr: &Expr) -> Option<&'static crate::schema::Spec> {
+        let Kind::Column(at) = expr.kind else { return None };
+        match &*self.step {
+            Step::Scan(level) => level
+                .query_columns()
+                .get(at)
+                .copied()
+                .filter(|spec| level.takes_from_runs(spec.name)),
+            Step::Filter(input, _) | Step::Extend(input, _) => input.run_column(expr),
+            _ => None,
+        }
+    }
+
     /// Whether it takes a value from an outer row.
     fn has_parameter(&self) -> bool {
         let (inputs, exprs): (Vec<&Plan>, Vec<&Expr>) = match &*self.step {
