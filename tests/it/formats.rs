@@ -75,3 +75,21 @@ fn a_lake_of_format_2_opens_whole() {
     sandbox.ovq(["compact"]).succeeds();
     assert!(sandbox.contents(&[]) == before);
 }
+
+#[test]
+fn a_lake_of_format_3_opens_whole() {
+    let sandbox = fixture(3);
+    sandbox.ovq(["verify"]).succeeds().prints("17 runs and 725 threads in 2 parts");
+    assert_eq!(STORED.map(|table| sandbox.count(&format!("from {table}"))), [17, 725, 64, 488, 47]);
+    assert_eq!(
+        sandbox.count("where dialect = lprof and failed_checks = '' and tag.step = before"),
+        6
+    );
+    assert_eq!(
+        column(&sandbox.rows(["advise", "--where", "app = wave"]), "kind"),
+        serde_json::json!(["vectorise", "serial"])
+    );
+    let before = sandbox.contents(&[]);
+    sandbox.ovq(["compact"]).succeeds();
+    assert!(sandbox.contents(&[]) == before);
+}

@@ -75,11 +75,13 @@ fn tables_fit_the_screen_and_say_what_is_missing() {
         .flat_map(|query| [20, 40, 80, 120].map(|width| (query, width)))
     {
         let text = render(query, Screen::default().width(width));
-        assert!(
-            text.lines().all(|line| line.chars().count() <= width) && text.contains("Not shown"),
-            "{text}"
-        );
+        assert!(text.lines().all(|line| line.chars().count() <= width), "{text}");
+        assert!(width < 80 || query == "from runs" || !text.contains("Not shown"), "{text}");
     }
+    assert!(
+        render("show run_id, app, balance, wall_time_s", Screen::default().width(24))
+            .contains("Not shown")
+    );
     assert!(
         render("from threads show tid", Screen::default().height(24))
             .ends_with("60 of 608 rows shown; a pipe or -o FILE gets them all.\n")

@@ -175,7 +175,7 @@ fn rank_calls_few_equal_builds_behind_and_most_slower_ones() {
         for series in 0..4000 / builds.len() / 2 {
             for (at, wall) in Noise::Usual.times(&mut rng, &levels).into_iter().enumerate() {
                 text += &Run {
-                    command: format!("{}", at / RUNS),
+                    command: format!("<executable> {}", at / RUNS),
                     ..Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall)
                 }
                 .text();
@@ -183,7 +183,11 @@ fn rank_calls_few_equal_builds_behind_and_most_slower_ones() {
         }
         sandbox.write("runs.txt", text);
         let mut rows = sandbox.rows(["rank", "run_command", "runs.txt", "--match", "hosts"]);
-        rows.retain(|row| wanted.contains(&row["run_command"].as_str().unwrap().parse().unwrap()));
+        rows.retain(|row| {
+            wanted.contains(
+                &row["run_command"].as_str().unwrap().rsplit(' ').next().unwrap().parse().unwrap(),
+            )
+        });
         rows.iter().filter(|row| row["verdict"] == "behind").count() as f64 / rows.len() as f64
     };
     let dozen = [[1.0; 6], [1.15; 6]].concat();
