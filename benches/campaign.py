@@ -11,8 +11,8 @@ import pages
 from experiments import write, write_experiment, write_functions
 from synthetic import Run, make_process, make_run
 
-KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files), loops (the same with 4 threads),
-serial (one-thread experiments), large (one page of COUNT threads) or example"""
+KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files),
+loops (the same with 4 threads), serial (one-thread experiments), large (one page of COUNT threads) or example"""
 
 
 def write_report(kind: str, folder: Path, seed: int) -> int:

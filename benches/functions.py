@@ -1,6 +1,6 @@
 """The function and loop files of synthetic runs, as MAQAO 2026 writes them: two for each thread."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -72,13 +72,13 @@ def loop_file(functions: list[Function], thread: Thread) -> Iterator[str]:
 def loop_quality(run: Run, shares: dict[str, float]) -> Iterator[str]:
     """expert_loops.csv. The hottest loop is scalar unless the run says otherwise."""
     yield QUALITY_TITLES
-    seconds: Counter[tuple[str, int]] = Counter()
+    seconds: defaultdict[tuple[str, int], float] = defaultdict(float)
     for _, process, thread in run.threads():
         for function in functions_of(run, process, thread, shares):
             seconds[function.name, function.first_line] += function.seconds
     for (name, line), own in seconds.items():
         if line:
-            coverage = 100 * 0.9 * own / seconds.total()
+            coverage = 100 * 0.9 * own / sum(seconds.values())
             figures = "1.00;2.10;2.40;0.00;25.00" if line == 40 and not run.is_vectorised else "1.00;1.00;1.00;100;100"
             source = f"{run.app}.c:{line + 12}-{line + 19}"
             yield f"Loop {line // 4};{run.app};{source};{name};Innermost;{coverage};{figures}\n"
