@@ -6,9 +6,9 @@ use crate::base::text::listed;
 use crate::input::{Sighting, Warnings, conflict};
 use crate::lake::add::{self, Mode};
 use crate::lake::rewrite::MANY_PARTS;
-use crate::lake::{Site, Snapshot};
+use crate::lake::{Snapshot, Storage};
 use crate::model::copies::stated_epoch;
-use crate::model::{HeldRun, labels};
+use crate::model::{SpooledRun, labels};
 use crate::schema::RunFacts;
 
 use foldhash::HashMap;
@@ -53,7 +53,7 @@ pub struct Ingested {
     pub threads: usize,
     /// What the lake adds to [`Reports::warnings`].
     pub warnings: Vec<String>,
-    stored: Vec<HeldRun>,
+    stored: Vec<SpooledRun>,
 }
 
 #[cfg(feature = "query")]
@@ -75,9 +75,9 @@ impl Ingested {
             summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
         }
         // Without wall times there is no waste to show, though the order names it.
-        summary.look.spare.push("wasted_core_h".to_owned());
-        if let Some(shown) = &mut summary.look.stand_in {
-            shown.look.spare.clone_from(&summary.look.spare);
+        summary.presentation.spare.push("wasted_core_h".to_owned());
+        if let Some(shown) = &mut summary.presentation.stand_in {
+            shown.presentation.spare.clone_from(&summary.presentation.spare);
         }
         if summary.is_empty() {
             // They would advise an ingest, as if the whole lake were empty.
@@ -87,19 +87,19 @@ impl Ingested {
     }
 }
 
-pub(super) fn refuse_own_lake(site: &Site, lakes: &[String]) -> Result<()> {
-    if lakes.contains(&site.store.identity()) {
+pub(super) fn refuse_own_lake(storage: &Storage, lakes: &[String]) -> Result<()> {
+    if lakes.contains(&storage.store.identity()) {
         return Err(Error::input("the lake cannot be its own input")
-            .in_file(site.store.describe(""))
+            .in_file(storage.store.describe(""))
             .with_hint("give --lake another place; `ovq label` changes labels"));
     }
     Ok(())
 }
 
-pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Ingested> {
-    refuse_own_lake(site, &reports.lakes)?;
-    let is_lake = site.format()?.is_some();
-    let (snapshot, mut warnings) = Snapshot::read(site, |snapshot| {
+pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result<Ingested> {
+    refuse_own_lake(storage, &reports.lakes)?;
+    let is_lake = storage.format()?.is_some();
+    let (snapshot, mut warnings) = Snapshot::read(storage, |snapshot| {
         Ok((snapshot.clone(), about_stored_runs(snapshot, reports, mode)?))
     })?;
     let arrivals: Vec<_> =
@@ -107,8 +107,8 @@ pub(super) fn ingest(site: &Site, reports: &Reports, mode: Mode) -> Result<Inges
     let will_be_lake = !mode.dry_run && (is_lake || !arrivals.is_empty());
     let ledger = reports.ledger_file.as_ref().filter(|_| will_be_lake);
     let (added, staged_ledger) = rayon::join(
-        || add::add(site, snapshot, &arrivals, mode),
-        || ledger.map(|ledger| ledger.stage(site)),
+        || add::add(storage, snapshot, &arrivals, mode),
+        || ledger.map(|ledger| ledger.stage(storage)),
     );
     let added = added?;
     if let Some(Ok(publish)) = staged_ledger {
@@ -141,7 +141,7 @@ fn about_stored_runs(snapshot: &Snapshot, reports: &Reports, mode: Mode) -> Resu
         .iter()
         .filter(|copy| are_labels_at_stake || copy.sighting.epoch.is_some())
         .map(|copy| (&copy.sighting, Some(&copy.run)));
-    let mut copies = HashMap::<_, Vec<(&Sighting, Option<&HeldRun>)>>::default();
+    let mut copies = HashMap::<_, Vec<(&Sighting, Option<&SpooledRun>)>>::default();
     for copy in read.chain(skipped) {
         copies.entry(copy.0.id).or_default().push(copy);
     }

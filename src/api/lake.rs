@@ -7,8 +7,8 @@ use crate::base::watcher::Watcher;
 use crate::input::ReadOptions;
 use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
-use crate::lake::{Site, Snapshot, Unstored, Writer, add, export, repair};
-use crate::model::{HeldRun, RunId};
+use crate::lake::{Snapshot, Storage, Unstored, Writer, add, export, repair};
+use crate::model::{RunId, SpooledRun};
 use crate::schema::Level;
 use crate::table::Batches;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ use {
 /// lake of an older format answers questions as it is, and is upgraded by its first write.
 #[derive(Clone)]
 pub struct Lake {
-    site: Site,
+    storage: Storage,
     /// The runs of a lake that was made from reports, until a write needs them as Parquet.
     unwritten: Arc<Mutex<Option<Arc<Unstored>>>>,
 }
@@ -40,51 +40,54 @@ impl Lake {
     /// Opens a lake, or a missing or empty folder that the first write will turn into one.
     pub fn open_or_new(location: impl AsRef<Path>) -> Result<Self> {
         let lake = Self::open_as_it_is(location.as_ref())?;
-        lake.site.format().map(|_| lake)
+        lake.storage.format().map(|_| lake)
     }
 
     /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
     pub(crate) fn open_as_it_is(location: &Path) -> Result<Self> {
-        Ok(Self { site: Site::at(location)?, unwritten: Arc::default() })
+        Ok(Self { storage: Storage::at(location)?, unwritten: Arc::default() })
     }
 
     pub(crate) fn existing(self) -> Result<Self> {
-        if self.site.format()?.is_some() {
+        if self.storage.format()?.is_some() {
             return Ok(self);
         }
         Err(Error::new(
             ErrorKind::NotFound,
-            format!("there is no lake at {}", self.site.store.describe("")),
+            format!("there is no lake at {}", self.storage.store.describe("")),
         )
         .with_hint("make one with `ovq ingest REPORTS...`, or name one with --lake or OVQ_LAKE"))
     }
 
     /// The same lake, whose waits and upgrades are told to `watcher`.
     pub(crate) fn watched(&self, watcher: &Watcher) -> Self {
-        Self { site: Site { watcher: watcher.clone(), ..self.site.clone() }, ..self.clone() }
+        Self {
+            storage: Storage { watcher: watcher.clone(), ..self.storage.clone() },
+            ..self.clone()
+        }
     }
 
     /// A lake in memory, to ask questions straight of `reports`.
     pub fn from_reports(reports: &Reports) -> Result<Self> {
-        Self::of_runs(reports.held())
+        Self::of_runs(reports.spooled())
     }
 
-    pub(super) fn of_runs(runs: Vec<HeldRun>) -> Result<Self> {
+    pub(super) fn of_runs(runs: Vec<SpooledRun>) -> Result<Self> {
         Ok(Self {
-            site: Site::in_memory()?,
+            storage: Storage::in_memory()?,
             unwritten: Arc::new(Mutex::new(Some(Arc::new(Unstored::new(runs))))),
         })
     }
 
     /// Where its files are, with every run in them.
-    pub(super) fn site(&self) -> Result<&Site> {
+    pub(super) fn storage(&self) -> Result<&Storage> {
         let mut unwritten = locked(&self.unwritten);
         if let Some(Unstored { runs, .. }) = unwritten.as_deref() {
             let arrivals: Vec<_> = runs.iter().map(|run| (run.clone(), None)).collect();
-            add::add(&self.site, Snapshot::default(), &arrivals, add::Mode::default())?;
+            add::add(&self.storage, Snapshot::default(), &arrivals, add::Mode::default())?;
             *unwritten = None;
         }
-        Ok(&self.site)
+        Ok(&self.storage)
     }
 
     /// As [`Reports::read`], in order to [`ingest`](Lake::ingest) the result here with these
@@ -99,19 +102,19 @@ impl Lake {
         let inputs: &Vec<PathBuf> =
             &inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
         for input in inputs.iter().filter(|input| is_lake(input)) {
-            ingest::refuse_own_lake(&self.site, &[Site::at(input)?.store.identity()])?;
+            ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
         }
         if options.0.replace || options.0.dry_run {
             Reports::read(inputs, read)
         } else {
-            ledger::read_new(self.site()?, inputs, read)
+            ledger::read_new(self.storage()?, inputs, read)
         }
     }
 
     /// Stores the runs that the lake does not have yet, and gives the others what their new copies
     /// know besides. Other processes may do so at the same time.
     pub fn ingest(&self, reports: &Reports, options: &IngestOptions) -> Result<Ingested> {
-        ingest::ingest(self.site()?, reports, options.0)
+        ingest::ingest(self.storage()?, reports, options.0)
     }
 
     /// A table, such as `threads`, `runs` or `functions`, as it is now. The stored tables stream a
@@ -122,8 +125,8 @@ impl Lake {
             if let Some(runs) = &*locked(&self.unwritten) {
                 return Ok(export::table_of_runs(level, &runs.runs));
             }
-            let snapshot = Snapshot::take(&self.site)?;
-            snapshot.warning().inspect(|warning| self.site.watcher.tell(warning));
+            let snapshot = Snapshot::take(&self.storage)?;
+            snapshot.warning().inspect(|warning| self.storage.watcher.tell(warning));
             return Ok(export::table_of_lake(level, snapshot));
         }
         #[cfg(feature = "query")]
@@ -149,11 +152,11 @@ impl Lake {
 
     /// Deletes the replaced parts that are kept for a day, and returns the bytes that they took.
     pub(crate) fn empty_trash(&self) -> Result<u64> {
-        self.site.store.empty_trash()
+        self.storage.store.empty_trash()
     }
 
     pub(crate) fn has_trash(&self) -> bool {
-        self.site.store.has_trash()
+        self.storage.store.has_trash()
     }
 
     /// Brings the lake to the current format, and returns the number of parts that were rewritten.
@@ -164,17 +167,17 @@ impl Lake {
     /// Checks every checksum, that runs are whole, stored once and give their ids, and that the
     /// other tables agree with `threads`.
     pub fn verify(&self) -> Result<Verification> {
-        verify::verify(self.site()?)
+        verify::verify(self.storage()?)
     }
 
     /// Derives again the files that are missing or damaged and can be, discards those without a
     /// part, and finishes an interrupted write. Returns the number of files changed.
     pub fn repair(&self) -> Result<usize> {
-        repair::repair(self.site()?)
+        repair::repair(self.storage()?)
     }
 
     pub(super) fn writer(&self) -> Result<Writer<'_>> {
-        Writer::begin(self.site()?, &Snapshot::default())
+        Writer::begin(self.storage()?, &Snapshot::default())
     }
 }
 
@@ -182,15 +185,15 @@ impl Lake {
 impl Lake {
     /// Calls `ask` on the lake as it is now, and again if a part leaves meanwhile.
     pub(super) fn ask<T>(&self, ask: impl Fn(&Session<'_>) -> Result<T>) -> Result<T> {
-        let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.site.watcher);
+        let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.storage.watcher);
         match unwritten {
             Some(runs) => ask(&Session::new(&*runs, watcher)),
-            None => Snapshot::read(&self.site, |snapshot| ask(&Session::new(snapshot, watcher))),
+            None => Snapshot::read(&self.storage, |snapshot| ask(&Session::new(snapshot, watcher))),
         }
     }
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.site.store, &other.site.store)
+        Arc::ptr_eq(&self.storage.store, &other.storage.store)
     }
 
     /// As [`Lake::ask`], with a note if runs are missing from the lake.
@@ -208,20 +211,20 @@ impl Lake {
     pub fn sql(&self, statement: &str) -> Result<Table> {
         self.run_statement(&query::sql::Statement::parse(
             statement,
-            &query::sql::Tables::InLake(self.site.store.describe("")),
+            &query::sql::Tables::InLake(self.storage.store.describe("")),
         )?)
     }
 
     /// The statements that give DuckDB every table of this lake, and `json_get`.
     #[cfg(feature = "sql")]
     pub(crate) fn views(&self) -> Result<String> {
-        let snapshot = Snapshot::take(&self.site)?;
-        snapshot.warning().inspect(|warning| self.site.watcher.tell(warning));
+        let snapshot = Snapshot::take(&self.storage)?;
+        snapshot.warning().inspect(|warning| self.storage.watcher.tell(warning));
         let format = snapshot.parts.iter().map(|part| part.footer.format).min();
         if format.is_some_and(|format| format < crate::schema::FORMAT) {
-            self.site.watcher.tell("the lake has an older format, so DuckDB lacks the newer columns and corrections until `ovq upgrade`");
+            self.storage.watcher.tell("the lake has an older format, so DuckDB lacks the newer columns and corrections until `ovq upgrade`");
         }
-        Ok(query::sql::views(&self.site.store.identity(), format))
+        Ok(query::sql::views(&self.storage.store.identity(), format))
     }
 
     #[cfg(feature = "sql")]

@@ -5,7 +5,7 @@ use super::Reports;
 use crate::base::error::Result;
 use crate::input::{Ledger, ReadOptions, Shortcut, Sighting};
 use crate::lake::store::Publish;
-use crate::lake::{Site, Snapshot};
+use crate::lake::{Snapshot, Storage};
 use crate::model::copies::{are_in_conflict, stated_epoch};
 use foldhash::HashMap;
 use std::path::PathBuf;
@@ -26,8 +26,10 @@ pub(super) struct LedgerFile {
 }
 
 impl LedgerFile {
-    pub fn stage<'a>(&self, site: &'a Site) -> Result<Publish<'a>> {
-        site.store.stage(&self.path, [&self.purpose[..], &self.ledger.to_bytes()].concat().into())
+    pub fn stage<'a>(&self, storage: &'a Storage) -> Result<Publish<'a>> {
+        storage
+            .store
+            .stage(&self.path, [&self.purpose[..], &self.ledger.to_bytes()].concat().into())
     }
 }
 
@@ -43,14 +45,18 @@ fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
 }
 
 /// Reads `inputs`, but for the unchanged files whose runs `site` has with all that they know.
-pub(super) fn read_new(site: &Site, inputs: &[PathBuf], options: &ReadOptions) -> Result<Reports> {
+pub(super) fn read_new(
+    storage: &Storage,
+    inputs: &[PathBuf],
+    options: &ReadOptions,
+) -> Result<Reports> {
     let (path, purpose) = place(inputs, options);
-    let bytes = site.store.read(&path).ok().flatten().unwrap_or_default();
+    let bytes = storage.store.read(&path).ok().flatten().unwrap_or_default();
     let ledger = bytes.strip_prefix(&purpose).map(Ledger::from_bytes).unwrap_or_default();
     let mut stored = HashMap::default();
     if ledger.files() > 0 {
         let ids = ledger.run_ids();
-        stored = Snapshot::read(site, |snapshot| {
+        stored = Snapshot::read(storage, |snapshot| {
             let mut stored = HashMap::default();
             snapshot.stored_runs(
                 |id| ids.contains(id),

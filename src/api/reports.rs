@@ -3,8 +3,8 @@
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::input::files::{Found, Visitor};
 use crate::input::{Collected, Collector, Ledger, ReadOptions, RunCopy, Shortcut, Sighting};
-use crate::lake::{MARKER, Site, Snapshot, export, import, part, store};
-use crate::model::HeldRun;
+use crate::lake::{MARKER, Snapshot, Storage, export, import, part, store};
+use crate::model::SpooledRun;
 use crate::model::labels::Labels;
 use crate::render::{Format, data};
 use crate::schema::Level;
@@ -86,7 +86,7 @@ impl Reports {
         let (mut plain, mut lakes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         for input in inputs {
             if is_lake(input) {
-                lakes.push(Site { watcher: options.watcher.clone(), ..Site::at(input)? });
+                lakes.push(Storage { watcher: options.watcher.clone(), ..Storage::at(input)? });
             } else if is_remote_file(input) {
                 tables.push(input.clone());
             } else if input != "-" || !plain.contains(input) {
@@ -164,7 +164,7 @@ impl Reports {
         &self.warnings
     }
 
-    pub(super) fn held(&self) -> Vec<HeldRun> {
+    pub(super) fn spooled(&self) -> Vec<SpooledRun> {
         self.copies.iter().map(|copy| copy.run.clone()).collect()
     }
 
@@ -173,7 +173,7 @@ impl Reports {
     pub fn table(&self, name: &str) -> Result<Batches> {
         match Level::named(name)? {
             level if Level::stored().any(|stored| stored == level) => {
-                Ok(export::table_of_runs(level, &self.held()))
+                Ok(export::table_of_runs(level, &self.spooled()))
             }
             _ => super::Lake::from_reports(self)?.table(name),
         }
@@ -192,7 +192,7 @@ impl Reports {
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
         if format == Format::Parquet && Level::stored().any(|stored| stored == level) {
-            return part::write_table(level, &self.held(), out);
+            return part::write_table(level, &self.spooled(), out);
         }
         data::write(self.table(level.name())?, format, out)
     }
@@ -226,18 +226,18 @@ fn copies_in_file(file: &Path, collector: &Collector<'_>) -> Result<Vec<RunCopy>
 }
 
 fn copies_in_lake(
-    site: &Site,
+    storage: &Storage,
     collector: &Collector<'_>,
     options: &ReadOptions,
 ) -> Result<Vec<RunCopy>> {
-    if site.format()?.is_none() {
+    if storage.format()?.is_none() {
         return Err(Error::input("there is no lake here")
-            .in_file(site.store.describe(""))
+            .in_file(storage.store.describe(""))
             .with_hint("on S3, an input is a lake or a .parquet file"));
     }
-    Snapshot::read(site, |snapshot| {
+    Snapshot::read(storage, |snapshot| {
         if let Some(warning) = snapshot.warning() {
-            collector.refuse(Error::input(warning).in_file(site.store.describe("")));
+            collector.refuse(Error::input(warning).in_file(storage.store.describe("")));
         }
         let mut copies = Vec::new();
         let is_ours = |id: &crate::model::RunId| options.in_shard(Path::new(&id.to_string()));

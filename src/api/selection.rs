@@ -257,7 +257,7 @@ impl Selection {
             self.ask(|chosen| chosen.check_spellings().and_then(|()| chosen.query("show run_id")))?;
         let ids: HashSet<_> =
             found.rows().filter_map(|run| RunId::parse(run.text("run_id"))).collect();
-        let (changed, missed) = Snapshot::read(self.lake.site()?, |snapshot| {
+        let (changed, missed) = Snapshot::read(self.lake.storage()?, |snapshot| {
             let (mut changed, mut missed) = (Vec::new(), 0);
             snapshot.stored_runs(
                 |id| ids.contains(id),
@@ -289,7 +289,7 @@ impl Selection {
             .column("source", |(.., source)| source.clone())
             .column("changes", |(_, changes, _)| changes.clone())
             .finish();
-        table.look.prose = true;
+        table.presentation.prose = true;
         Ok(table.noting(notes))
     }
 }

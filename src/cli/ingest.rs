@@ -82,7 +82,7 @@ impl Args {
             target.text(&as_json(counts, reports.refused()))?;
         } else if self.dry_run && has_pattern && target.is_for_people() {
             let mut labels = reports.labels()?;
-            labels.look.prose = true;
+            labels.presentation.prose = true;
             target.table(&labels)?;
         } else if is_asked_for {
             target.table(&ingested.summary()?)?;

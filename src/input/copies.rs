@@ -4,7 +4,7 @@ use super::Warnings;
 use crate::base::error::{Result, Warning};
 use crate::base::spool::Spool;
 use crate::model::copies::{Knowledge, absorb, are_in_conflict, stated_epoch};
-use crate::model::{HeldRun, Run, RunId, short_id};
+use crate::model::{Run, RunId, SpooledRun, short_id};
 use crate::schema::{Field, Timestamp};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ pub(crate) struct Sighting {
 
 #[derive(Clone)]
 pub(crate) struct RunCopy {
-    pub run: HeldRun,
+    pub run: SpooledRun,
     pub sighting: Sighting,
     run_index: i32,
     /// How many of `tags` and `run_name` it has.
@@ -30,7 +30,7 @@ pub(crate) struct RunCopy {
 
 impl RunCopy {
     pub(super) fn new(id: RunId, run: Run, spool: &Spool) -> Result<Self> {
-        let held = HeldRun::new(id, &run, spool)?;
+        let held = SpooledRun::new(id, &run, spool)?;
         let facts = run.facts;
         let (epoch, knowledge) = (stated_epoch(&facts), held.knowledge);
         let names = [&facts.tags, &facts.run_name].into_iter().flatten().count();

@@ -4,7 +4,7 @@
 mod copies;
 mod facts;
 pub(crate) mod files;
-mod harvest;
+mod intake;
 mod ledger;
 mod options;
 pub(crate) mod parse;
@@ -20,7 +20,7 @@ use crate::base::locked;
 use crate::base::spool::Spool;
 use crate::model::{Run, RunId};
 use files::{Found, Visitor};
-use harvest::Harvest;
+use intake::Intake;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -82,7 +82,7 @@ impl<'a> Collector<'a> {
     pub fn copy_of_stored(&self, id: RunId, mut run: Run) -> Result<RunCopy> {
         self.options.watcher.check()?;
         if self.options.labels.misses(&run.facts.source) {
-            locked(&self.collected).warnings.add(&run.facts.source, [harvest::pattern_miss()]);
+            locked(&self.collected).warnings.add(&run.facts.source, [intake::pattern_miss()]);
         }
         self.options.labels.apply(&mut run.facts);
         RunCopy::new(id, run, &self.spool)
@@ -121,10 +121,10 @@ impl<'a> Collector<'a> {
     }
 
     fn read_file(&self, found: &Found) {
-        let harvest =
-            Harvest { options: self.options, spool: &self.spool, gathered: Mutex::default() };
-        let stamps = files::read(found, &harvest, self.shortcut.is_some());
-        let mut got = std::mem::take(&mut *locked(&harvest.gathered));
+        let intake =
+            Intake { options: self.options, spool: &self.spool, gathered: Mutex::default() };
+        let stamps = files::read(found, &intake, self.shortcut.is_some());
+        let mut got = std::mem::take(&mut *locked(&intake.gathered));
         let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
         let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
             stamps,

@@ -2,10 +2,10 @@
 
 use super::part;
 use super::writer::Staged;
-use super::{Site, Snapshot, StoredRun, Writer};
+use super::{Snapshot, Storage, StoredRun, Writer};
 use crate::base::error::Result;
 use crate::model::copies::{are_in_conflict, enriched, stated_epoch};
-use crate::model::{HeldRun, RunId};
+use crate::model::{RunId, SpooledRun};
 use crate::schema::{FORMAT, Timestamp};
 use foldhash::{HashMap, HashSet};
 
@@ -17,7 +17,7 @@ pub(crate) struct Mode {
 }
 
 /// A copy of a run, and its Universal Timestamp.
-pub(crate) type Arrival = (HeldRun, Option<Timestamp>);
+pub(crate) type Arrival = (SpooledRun, Option<Timestamp>);
 
 /// What a write stored, or would have.
 #[derive(Default)]
@@ -29,13 +29,13 @@ pub(crate) struct Added {
     /// Stored runs that gained from their copy.
     pub enriched: usize,
     /// Those `runs` themselves.
-    pub stored: Vec<HeldRun>,
+    pub stored: Vec<SpooledRun>,
     /// Parts of the lake that `compact` would merge.
     pub mergeable_parts: usize,
 }
 
 impl Added {
-    fn note(&mut self, runs: &[HeldRun]) {
+    fn note(&mut self, runs: &[SpooledRun]) {
         self.runs += runs.len();
         self.threads += runs.iter().map(|run| run.threads).sum::<usize>();
         self.stored.extend_from_slice(runs);
@@ -43,7 +43,7 @@ impl Added {
 }
 
 struct Addition<'a> {
-    site: &'a Site,
+    storage: &'a Storage,
     mode: Mode,
     snapshot: Snapshot,
     added: Added,
@@ -53,13 +53,13 @@ struct Addition<'a> {
 
 /// Stores the runs that the lake lacks. The others replace or enrich their stored copies.
 pub(crate) fn add(
-    site: &Site,
+    storage: &Storage,
     snapshot: Snapshot,
     arrivals: &[Arrival],
     mode: Mode,
 ) -> Result<Added> {
     let mut addition =
-        Addition { site, mode, snapshot, added: Added::default(), has_written: false };
+        Addition { storage, mode, snapshot, added: Added::default(), has_written: false };
     let runs: Vec<_> = arrivals.iter().map(|(run, _)| run.clone()).collect();
     let (mut stored, new) = divide_by(&addition.snapshot.ids(), &runs);
     for planned in part::plan(&new) {
@@ -81,23 +81,23 @@ pub(crate) fn add(
 }
 
 impl Addition<'_> {
-    fn begin<'s>(&mut self, site: &'s Site) -> Result<Writer<'s>> {
-        let writer = Writer::begin(site, &self.snapshot)?;
+    fn begin<'s>(&mut self, storage: &'s Storage) -> Result<Writer<'s>> {
+        let writer = Writer::begin(storage, &self.snapshot)?;
         self.snapshot = writer.snapshot.clone();
         self.has_written = true;
         Ok(writer)
     }
 
     /// Stores one part, and returns those of its runs that another writer has stored meanwhile.
-    fn store(&mut self, runs: &[HeldRun]) -> Result<Vec<HeldRun>> {
+    fn store(&mut self, runs: &[SpooledRun]) -> Result<Vec<SpooledRun>> {
         if self.mode.dry_run {
             self.added.note(runs);
             return Ok(Vec::new());
         }
         let files = part::encode(runs, &[])?;
-        self.site.create()?;
-        let staged = Staged::new(self.site, &files)?;
-        let mut writer = self.begin(self.site)?;
+        self.storage.create()?;
+        let staged = Staged::new(self.storage, &files)?;
+        let mut writer = self.begin(self.storage)?;
         let (taken, left) = divide_by(&writer.snapshot.ids(), runs);
         if taken.is_empty() {
             writer.publish(staged)?;
@@ -111,9 +111,9 @@ impl Addition<'_> {
 
     /// Each part is swapped for one with the new copies, so no moment has a run twice or not at
     /// all.
-    fn replace(&mut self, runs: &[HeldRun]) -> Result<()> {
+    fn replace(&mut self, runs: &[SpooledRun]) -> Result<()> {
         if !runs.is_empty() && !self.mode.dry_run {
-            let mut writer = self.begin(self.site)?;
+            let mut writer = self.begin(self.storage)?;
             let new: HashMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
             writer.rewrite_each(
                 |part| part.holds(|id| new.contains_key(id)),
@@ -134,18 +134,19 @@ impl Addition<'_> {
             return Ok(());
         }
         let known = &self.snapshot;
-        let mut gaining = known.consistently(self.site, |snapshot| gainers(&snapshot, &copies))?;
+        let mut gaining =
+            known.consistently(self.storage, |snapshot| gainers(&snapshot, &copies))?;
         if !gaining.is_empty() && !self.mode.dry_run {
-            let mut writer = self.begin(self.site)?;
+            let mut writer = self.begin(self.storage)?;
             gaining = gainers(&writer.snapshot, &copies)?;
             writer.rewrite_each(
                 |part| part.holds(|id| gaining.contains(id)),
-                |held, spool| {
-                    if !gaining.contains(&held.id) {
-                        return Ok(Some(held));
+                |spooled, spool| {
+                    if !gaining.contains(&spooled.id) {
+                        return Ok(Some(spooled));
                     }
-                    let (copy, _) = copies[&held.id];
-                    held.edited(spool, |stored| Ok(enriched(stored, copy.load()?))).map(Some)
+                    let (copy, _) = copies[&spooled.id];
+                    spooled.edited(spool, |stored| Ok(enriched(stored, copy.load()?))).map(Some)
                 },
             )?;
         }
@@ -156,17 +157,17 @@ impl Addition<'_> {
     fn finish(mut self) -> Result<Added> {
         if !self.mode.dry_run {
             if !self.has_written && self.has_unfinished_write()? {
-                self.begin(self.site)?;
+                self.begin(self.storage)?;
             }
             if self.has_written {
-                self.snapshot = self.snapshot.renewed(self.site)?;
+                self.snapshot = self.snapshot.renewed(self.storage)?;
             }
             if self.mode.compact && self.snapshot.light_merge().is_some() {
-                let mut writer = self.begin(self.site)?;
+                let mut writer = self.begin(self.storage)?;
                 if let Some(parts) = writer.snapshot.light_merge() {
                     writer.merge(&parts)?;
                 }
-                self.snapshot = self.snapshot.renewed(self.site)?;
+                self.snapshot = self.snapshot.renewed(self.storage)?;
             }
         }
         self.added.mergeable_parts = self.snapshot.mergeable_parts();
@@ -175,14 +176,14 @@ impl Addition<'_> {
 
     /// A lake of an older format is left as it is by an ingest that brings nothing.
     fn has_unfinished_write(&self) -> Result<bool> {
-        if self.site.format()? != Some(FORMAT) {
+        if self.storage.format()? != Some(FORMAT) {
             return Ok(false);
         }
         let has_odd_part =
-            self.snapshot.parts.iter().any(|part| !part.twin_is_stored || part.is_outdated());
+            self.snapshot.parts.iter().any(|part| !part.has_runs_file || part.is_outdated());
         Ok(has_odd_part
             || !self.snapshot.replaced.is_empty()
-            || !super::verify::Listing::take(self.site)?.uncommitted().is_empty())
+            || !super::verify::Listing::take(self.storage)?.uncommitted().is_empty())
     }
 }
 
@@ -205,6 +206,6 @@ fn gainers(snapshot: &Snapshot, copies: &HashMap<RunId, &Arrival>) -> Result<Has
 }
 
 /// The runs that are among `ids`, and the others.
-fn divide_by(ids: &HashSet<RunId>, runs: &[HeldRun]) -> (Vec<HeldRun>, Vec<HeldRun>) {
+fn divide_by(ids: &HashSet<RunId>, runs: &[SpooledRun]) -> (Vec<SpooledRun>, Vec<SpooledRun>) {
     runs.iter().cloned().partition(|run| ids.contains(&run.id))
 }

@@ -1,11 +1,11 @@
 //! One part of a snapshot, and the ways to read it whatever its format.
 
 use super::part::{self, FileReader, Footer, PART_ROWS, Profiles, corrupt};
-use super::{Site, path};
+use super::{Storage, path};
 use crate::base::error::{Error, Result};
 use crate::base::spool::Spool;
 use crate::model::copies::{Details, Knowledge};
-use crate::model::{HeldRun, Run, RunId, metrics};
+use crate::model::{Run, RunId, SpooledRun, metrics};
 use crate::schema::{FORMAT, Level, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
 use crate::table::rows::{self, cells};
@@ -16,12 +16,12 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Part {
-    site: Site,
+    storage: Storage,
     pub name: String,
     pub footer: Footer,
     /// Its `runs` file, as stored or else derived.
-    pub twin: Arc<FileReader>,
-    pub(super) twin_is_stored: bool,
+    pub runs_file: Arc<FileReader>,
+    pub(super) has_runs_file: bool,
     /// Each run's id and number of threads, in the order of the rows.
     pub runs: Vec<(RunId, usize)>,
     corrected: OnceLock<Vec<RecordBatch>>,
@@ -34,7 +34,7 @@ pub(crate) struct StoredRun {
     pub knowledge: Knowledge,
 }
 
-impl Site {
+impl Storage {
     /// Opens a part's file, with its footer.
     pub(super) fn open_file(&self, level: Level, name: &str) -> Result<(FileReader, Footer)> {
         let file = FileReader::open(&self.store, &path(level, name))?;
@@ -47,33 +47,33 @@ impl Site {
         }
     }
 
-    /// Encodes a part's twin anew from its `threads` file.
-    pub(super) fn derive_twin(&self, name: &str) -> Result<bytes::Bytes> {
+    /// Encodes a part's `runs` file anew from its `threads` file.
+    pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
         let (threads, footer) = self.open_file(Level::Threads, name)?;
         let (spool, mut runs) = (Spool::new(), Vec::new());
-        let hold = |id, run| HeldRun::new(id, &run, &spool).map(|held| runs.push(held));
+        let hold = |id, run| SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled));
         part::for_each_run(threads.batches(threads.all_groups(), None), hold)
             .map_err(|error| threads.blame(error))?;
-        part::encode_twin(&runs, &Footer { format: FORMAT, ..footer })
+        part::encode_runs_file(&runs, &Footer { format: FORMAT, ..footer })
     }
 }
 
 impl Part {
-    pub(super) fn load(site: &Site, name: &str, twin_is_stored: bool) -> Result<Self> {
-        let (twin, footer) = if twin_is_stored {
-            site.open_file(Level::Runs, name)?
+    pub(super) fn load(storage: &Storage, name: &str, has_runs_file: bool) -> Result<Self> {
+        let (runs_file, footer) = if has_runs_file {
+            storage.open_file(Level::Runs, name)?
         } else {
-            let memory = Site::in_memory()?;
-            memory.store.put(&path(Level::Runs, name), site.derive_twin(name)?)?;
-            (memory.open_file(Level::Runs, name)?.0, site.open_file(Level::Threads, name)?.1)
+            let memory = Storage::in_memory()?;
+            memory.store.put(&path(Level::Runs, name), storage.derive_runs_file(name)?)?;
+            (memory.open_file(Level::Runs, name)?.0, storage.open_file(Level::Threads, name)?.1)
         };
-        let runs = part::run_sizes(&twin).map_err(|error| twin.blame(error))?;
+        let runs = part::run_sizes(&runs_file).map_err(|error| runs_file.blame(error))?;
         Ok(Self {
-            site: site.clone(),
+            storage: storage.clone(),
             name: name.to_owned(),
             footer,
-            twin: Arc::new(twin),
-            twin_is_stored,
+            runs_file: Arc::new(runs_file),
+            has_runs_file,
             runs,
             corrected: OnceLock::new(),
         })
@@ -98,12 +98,12 @@ impl Part {
     /// Its file of a stored table; `None` if its format has no such table.
     pub fn open(&self, level: Level) -> Result<Option<Arc<FileReader>>> {
         if level == Level::Runs {
-            return Ok(Some(self.twin.clone()));
+            return Ok(Some(self.runs_file.clone()));
         }
         if !Level::stored_in(self.footer.format).any(|stored| stored == level) {
             return Ok(None);
         }
-        Ok(Some(Arc::new(self.site.open_file(level, &self.name)?.0)))
+        Ok(Some(Arc::new(self.storage.open_file(level, &self.name)?.0)))
     }
 
     /// Which of its runs each row group of `file` is about. No run lies in two.
@@ -153,10 +153,13 @@ impl Part {
                 files.push((level, file, groups));
             }
         }
-        let Some(((_, threads, groups), further)) = files.split_first() else { return Ok(()) };
+        let Some(((_, threads, groups), profile_files)) = files.split_first() else {
+            return Ok(());
+        };
         let skip = |id| !wanted(id);
-        let further = further.iter().map(|(level, file, groups)| (*level, &**file, groups.clone()));
-        let mut profiles = Profiles::new(further.collect(), &skip);
+        let profile_files =
+            profile_files.iter().map(|(level, file, groups)| (*level, &**file, groups.clone()));
+        let mut profiles = Profiles::new(profile_files.collect(), &skip);
         let runs_of_groups = self.group_runs(Level::Threads, threads)?;
         let batches = groups.iter().flat_map(|&group| {
             let runs = self.runs[runs_of_groups[group].clone()]
@@ -165,7 +168,7 @@ impl Part {
             threads.some_rows(group, runs.collect())
         });
         let outcome = part::for_each_run(batches, |id, mut run| {
-            self.site.watcher.check()?;
+            self.storage.watcher.check()?;
 
             run.profile = profiles.of(&run)?;
             take(id, run)
@@ -184,10 +187,10 @@ impl Part {
         if names.iter().any(is_outdated) {
             return self.corrected_rows();
         }
-        self.twin
+        self.runs_file
             .all_groups()
             .into_par_iter()
-            .map(|group| self.twin.read_whole(group, names))
+            .map(|group| self.runs_file.read_whole(group, names))
             .collect()
     }
 
@@ -260,7 +263,7 @@ impl Part {
             };
             StoredRun { id, knowledge: Knowledge::new(&facts, details), facts }
         };
-        let rows = part::run_rows(&self.twin).map_err(|error| self.twin.blame(error))?;
+        let rows = part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
         Ok(self.runs.iter().zip(rows).map(stored).collect())
     }
 }

@@ -3,7 +3,7 @@
 use super::part::{self, corrupt};
 use super::{Part, Snapshot};
 use crate::base::error::Result;
-use crate::model::{HeldRun, Run, RunId};
+use crate::model::{Run, RunId, SpooledRun};
 use crate::schema::Level;
 use crate::table::cells::{Cells, array_of};
 use crate::table::{BATCH_ROWS, Batches, Heading, arrow_schema, rows};
@@ -19,11 +19,11 @@ fn or_failure(pieces: Result<Pieces>) -> Pieces {
 }
 
 /// A stored table of held runs.
-pub(crate) fn table_of_runs(level: Level, runs: &[HeldRun]) -> Batches {
-    let groups: Vec<Vec<HeldRun>> =
+pub(crate) fn table_of_runs(level: Level, runs: &[SpooledRun]) -> Batches {
+    let groups: Vec<Vec<SpooledRun>> =
         part::groups(runs, level).into_iter().map(<[_]>::to_vec).collect();
     let pieces = groups.into_iter().flat_map(move |group| {
-        let load = if level.is_of_profile() { HeldRun::load } else { HeldRun::load_threads };
+        let load = if level.is_of_profile() { SpooledRun::load } else { SpooledRun::load_threads };
         or_failure(
             group.par_iter().map(load).collect::<Result<_>>().map(|runs| pieces_of(level, runs)),
         )

@@ -10,7 +10,7 @@
 use super::part;
 use super::snapshot::has;
 use super::store::Creation;
-use super::{Site, is_part, path};
+use super::{Storage, is_part, path};
 use crate::base::error::Result;
 use crate::schema::Level;
 use bytes::Bytes;
@@ -27,17 +27,18 @@ pub(super) struct Others {
 }
 
 impl Others {
-    pub fn list(site: &Site, own_turn: u64) -> Result<Self> {
-        let mut turns = site.store.turns()?;
+    pub fn list(storage: &Storage, own_turn: u64) -> Result<Self> {
+        let mut turns = storage.store.turns()?;
         turns.retain(|turn| *turn != own_turn);
-        let intents = if site.store.has_turns() { Vec::new() } else { site.store.list(INTENTS)? };
+        let intents =
+            if storage.store.has_turns() { Vec::new() } else { storage.store.list(INTENTS)? };
         Ok(Self { turns, intents })
     }
 
     /// It can be repeated, and must be once a part has left: its late files could follow it else.
-    pub fn shut_out(&self, site: &Site) -> Result<()> {
-        self.turns.iter().try_for_each(|&turn| site.store.end_turn(turn))?;
-        self.intents.iter().filter(|name| is_part(name)).try_for_each(|name| settle(site, name))
+    pub fn shut_out(&self, storage: &Storage) -> Result<()> {
+        self.turns.iter().try_for_each(|&turn| storage.store.end_turn(turn))?;
+        self.intents.iter().filter(|name| is_part(name)).try_for_each(|name| settle(storage, name))
     }
 
     pub fn intend(&self, name: &String) -> bool {
@@ -45,36 +46,37 @@ impl Others {
     }
 }
 
-pub(super) fn announce(site: &Site, name: &str) -> Result<()> {
-    if site.store.has_turns() {
+pub(super) fn announce(storage: &Storage, name: &str) -> Result<()> {
+    if storage.store.has_turns() {
         Ok(())
     } else {
-        site.store.put(&format!("{INTENTS}/{name}"), Bytes::new())
+        storage.store.put(&format!("{INTENTS}/{name}"), Bytes::new())
     }
 }
 
 /// For when no file of the part can still be on its way. One that is left costs only time.
-pub(super) fn withdraw(site: &Site, name: &str) {
-    if !site.store.has_turns() {
-        let _ = site.store.delete(&format!("{INTENTS}/{name}"), None);
+pub(super) fn withdraw(storage: &Storage, name: &str) {
+    if !storage.store.has_turns() {
+        let _ = storage.store.delete(&format!("{INTENTS}/{name}"), None);
     }
 }
 
 /// Makes the part void, unless it has been committed.
-fn settle(site: &Site, name: &str) -> Result<()> {
+fn settle(storage: &Storage, name: &str) -> Result<()> {
     if !is_expired(name) {
         let void = part::encode_void()?;
-        let is_void = site.store.create(&path(Level::Threads, name), void.get(Level::Threads))?
-            == Creation::Created
-            || site.open_file(Level::Threads, name)?.1.is_void;
+        let is_void =
+            storage.store.create(&path(Level::Threads, name), void.get(Level::Threads))?
+                == Creation::Created
+                || storage.open_file(Level::Threads, name)?.1.is_void;
         if !is_void {
             return Ok(());
         }
         for level in Level::of_profile().chain([Level::Runs]) {
-            site.store.put(&path(level, name), void.get(level))?;
+            storage.store.put(&path(level, name), void.get(level))?;
         }
     }
-    withdraw(site, name);
+    withdraw(storage, name);
     Ok(())
 }
 

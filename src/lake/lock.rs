@@ -5,7 +5,7 @@
 //! fences out those who held it before: see `fence.rs`.
 
 use super::store::{Creation, Flock, Turn, host};
-use super::{Site, fence};
+use super::{Storage, fence};
 use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
 use chrono::Utc;
@@ -67,13 +67,13 @@ impl Holder {
 }
 
 /// Whether a writer that may be alive holds the lock.
-pub(super) fn is_held(site: &Site) -> Result<bool> {
-    let holder = site.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+pub(super) fn is_held(storage: &Storage) -> Result<bool> {
+    let holder = storage.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
     Ok(holder.is_some_and(|holder| !holder.is_dead(&Flock::Unsupported)))
 }
 
 pub(super) struct Lock<'a> {
-    site: &'a Site,
+    storage: &'a Storage,
     /// `None` where the store cannot lock.
     holder: Option<Holder>,
     _flock: Flock,
@@ -81,36 +81,39 @@ pub(super) struct Lock<'a> {
 
 impl<'a> Lock<'a> {
     /// Waits for the lock, and fences out those who have held it.
-    pub fn take(site: &'a Site) -> Result<Self> {
+    pub fn take(storage: &'a Storage) -> Result<Self> {
         let token = getrandom::u64().doing("lock the lake")?;
         loop {
-            let mut lock = Self::wait(site, token)?;
+            let mut lock = Self::wait(storage, token)?;
             if !lock.is_real() {
                 return Ok(lock);
             }
-            site.store.begin_turn(token).inspect_err(|_| drop(site.store.delete(HOLDER, None)))?;
+            storage
+                .store
+                .begin_turn(token)
+                .inspect_err(|_| drop(storage.store.delete(HOLDER, None)))?;
             // Listed before the lock is confirmed, so that none of them can be a later holder.
-            let earlier = fence::Others::list(site, token)?;
+            let earlier = fence::Others::list(storage, token)?;
             if !lock.is_lost()? {
-                earlier.shut_out(site)?;
+                earlier.shut_out(storage)?;
                 lock.confirm()?;
                 return Ok(lock);
             }
         }
     }
 
-    fn wait(site: &'a Site, token: u64) -> Result<Self> {
+    fn wait(storage: &'a Storage, token: u64) -> Result<Self> {
         let (start, mut has_told, mut blank_since) = (Instant::now(), false, None);
         loop {
-            let flock = site.store.try_flock();
+            let flock = storage.store.try_flock();
             let own = Holder::new(token, &flock);
-            let held = |holder, flock| Ok(Self { site, holder, _flock: flock });
-            match site.store.create(HOLDER, own.bytes())? {
+            let held = |holder, flock| Ok(Self { storage, holder, _flock: flock });
+            match storage.store.create(HOLDER, own.bytes())? {
                 Creation::Created => return held(Some(own), flock),
                 Creation::Unsupported => return held(None, flock),
-                Creation::Exists => site.watcher.check()?,
+                Creation::Exists => storage.watcher.check()?,
             }
-            let Some(seen) = site.store.read(HOLDER)? else { continue };
+            let Some(seen) = storage.store.read(HOLDER)? else { continue };
             let other = Holder::of(&seen);
             blank_since = other.is_none().then(|| blank_since.unwrap_or_else(Instant::now));
             let is_free = match &other {
@@ -118,12 +121,12 @@ impl<'a> Lock<'a> {
                 Some(other) => other.token == token || other.is_dead(&flock),
                 None => blank_since.is_some_and(|since| since.elapsed() > FILLING_TIME),
             };
-            if is_free && site.store.swap(HOLDER, &seen, own.bytes())? {
+            if is_free && storage.store.swap(HOLDER, &seen, own.bytes())? {
                 return held(Some(own), flock);
             }
             drop(flock);
             if let Some(other) = other.filter(|_| !has_told && start.elapsed() > PATIENCE) {
-                site.watcher.tell(&waiting_notice(site, &other));
+                storage.watcher.tell(&waiting_notice(storage, &other));
                 has_told = true;
             }
             std::thread::sleep(
@@ -144,7 +147,7 @@ impl<'a> Lock<'a> {
 
     pub fn is_lost(&self) -> Result<bool> {
         let Some(own) = &self.holder else { return Ok(false) };
-        let found = self.site.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+        let found = self.storage.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
         Ok(found.is_none_or(|found| found.token != own.token))
     }
 
@@ -152,7 +155,7 @@ impl<'a> Lock<'a> {
         Error::lake(
             "the lock was cleared while this command held it, so it stopped before its next commit",
         )
-        .in_file(self.site.store.describe(HOLDER))
+        .in_file(self.storage.store.describe(HOLDER))
         .with_hint("nothing is lost: run it again")
     }
 
@@ -165,7 +168,7 @@ impl<'a> Lock<'a> {
         if let Some(own) = self.holder.as_mut().filter(|own| now - own.renewed > RENEW_SECONDS) {
             let before = own.bytes();
             own.renewed = now;
-            self.site.store.swap(HOLDER, &before, own.bytes())?;
+            self.storage.store.swap(HOLDER, &before, own.bytes())?;
         }
         Ok(())
     }
@@ -175,20 +178,20 @@ impl Drop for Lock<'_> {
     fn drop(&mut self) {
         if let Some(token) = self.turn() {
             if self.is_lost().is_ok_and(|is_lost| !is_lost) {
-                let _ = self.site.store.delete(HOLDER, self.turn());
+                let _ = self.storage.store.delete(HOLDER, self.turn());
             }
-            let _ = self.site.store.end_turn(token);
+            let _ = self.storage.store.end_turn(token);
         }
     }
 }
 
-fn waiting_notice(site: &Site, holder: &Holder) -> String {
+fn waiting_notice(storage: &Storage, holder: &Holder) -> String {
     format!(
         "waiting for the lake's lock, which process {} on {} holds. If that has died or is stopped, delete {}; \
          or wait, and it is cleared {} minutes after its last commit",
         holder.pid,
         holder.host,
-        site.store.describe(HOLDER),
+        storage.store.describe(HOLDER),
         LEASE_SECONDS / 60
     )
 }

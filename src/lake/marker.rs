@@ -1,7 +1,7 @@
 //! `ovq.json`, which makes a folder a lake and names its format.
 
 use super::store::PRIVATE;
-use super::{Site, is_litter, part};
+use super::{Storage, is_litter, part};
 use crate::base::error::{Error, Result};
 use crate::schema::{FORMAT, Level};
 
@@ -17,9 +17,9 @@ pub(super) enum Found {
     Unmarked(Error),
 }
 
-impl Site {
+impl Storage {
     /// Fails if it is something else than a lake, or a lake of a newer format.
-    pub(super) fn look(&self) -> Result<Found> {
+    pub(super) fn inspect(&self) -> Result<Found> {
         // Listed first: a writer that is creating the lake puts the marker there before anything
         // else.
         let names = self.store.list("")?;
@@ -58,7 +58,7 @@ impl Site {
 
     /// The lake's format; `None` if there is none yet.
     pub fn format(&self) -> Result<Option<u64>> {
-        match self.look()? {
+        match self.inspect()? {
             Found::Nothing => Ok(None),
             Found::Lake { format } => Ok(Some(format)),
             Found::Unmarked(error) => Err(error),

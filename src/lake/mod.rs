@@ -33,20 +33,20 @@ use store::{Memory, Store};
 
 /// Where a lake is, or will be, and who watches the work on it.
 #[derive(Clone)]
-pub(crate) struct Site {
+pub(crate) struct Storage {
     pub store: Arc<dyn Store>,
     pub watcher: Watcher,
 }
 
-impl Site {
+impl Storage {
     pub fn at(location: &Path) -> Result<Self> {
         Ok(Self { store: store::open(location)?, watcher: Watcher::default() })
     }
 
     /// An empty lake in memory.
     pub fn in_memory() -> Result<Self> {
-        let site = Self { store: Arc::new(Memory::default()), watcher: Watcher::default() };
-        site.write_marker(crate::schema::FORMAT).map(|()| site)
+        let storage = Self { store: Arc::new(Memory::default()), watcher: Watcher::default() };
+        storage.write_marker(crate::schema::FORMAT).map(|()| storage)
     }
 
     fn part_names(&self, level: Level) -> Result<Vec<String>> {

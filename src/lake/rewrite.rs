@@ -6,7 +6,7 @@ use super::{Part, Snapshot, Writer, verify};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
 use crate::model::labels::Labels;
-use crate::model::{HeldRun, RunId};
+use crate::model::{RunId, SpooledRun};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -89,11 +89,11 @@ impl Writer<'_> {
     pub fn relabel(&mut self, chosen: &HashSet<RunId>, labels: &Labels) -> Result<()> {
         self.rewrite_each(
             |part| part.holds(|id| chosen.contains(id)),
-            |held, spool| {
-                if !chosen.contains(&held.id) {
-                    return Ok(Some(held));
+            |spooled, spool| {
+                if !chosen.contains(&spooled.id) {
+                    return Ok(Some(spooled));
                 }
-                let relabelled = held.edited(spool, |mut run| {
+                let relabelled = spooled.edited(spool, |mut run| {
                     labels.apply(&mut run.facts);
                     Ok(run)
                 });
@@ -125,7 +125,7 @@ impl Writer<'_> {
     pub(super) fn rewrite_each(
         &mut self,
         affected: impl Fn(&Part) -> bool,
-        edit: impl Fn(HeldRun, &Spool) -> Result<Option<HeldRun>> + Sync,
+        edit: impl Fn(SpooledRun, &Spool) -> Result<Option<SpooledRun>> + Sync,
     ) -> Result<()> {
         // Newest first, so that an interruption never uncovers a second copy.
         for at in (0..self.snapshot.parts.len()).rev() {
@@ -139,20 +139,20 @@ impl Writer<'_> {
     fn rewrite(
         &mut self,
         parts: &[usize],
-        edit: &(dyn Fn(HeldRun, &Spool) -> Result<Option<HeldRun>> + Sync),
+        edit: &(dyn Fn(SpooledRun, &Spool) -> Result<Option<SpooledRun>> + Sync),
     ) -> Result<()> {
         self.require_lock()?;
-        let (site, snapshot, spool) = (self.site, &self.snapshot, Spool::new());
+        let (storage, snapshot, spool) = (self.storage, &self.snapshot, Spool::new());
         let hold = |&at: &usize| {
             let (part, mut runs) = (&snapshot.parts[at], Vec::new());
-            verify::require_intact(site, part)?;
+            verify::require_intact(storage, part)?;
             part.for_each_run(&|id| !snapshot.shadowed[at].contains(&id), true, |id, run| {
-                runs.extend(edit(HeldRun::new(id, &run, &spool)?, &spool)?);
+                runs.extend(edit(SpooledRun::new(id, &run, &spool)?, &spool)?);
                 Ok(())
             })?;
             Ok(runs)
         };
-        let runs: Vec<Vec<HeldRun>> = parts.par_iter().map(hold).collect::<Result<_>>()?;
+        let runs: Vec<Vec<SpooledRun>> = parts.par_iter().map(hold).collect::<Result<_>>()?;
         let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
         self.commit(&runs.concat(), &names)
     }

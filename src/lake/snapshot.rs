@@ -1,7 +1,7 @@
 //! What a lake holds at one moment. Readers take no lock: they ignore replaced parts, derive a
-//! missing twin, count a run once, and look again if a part leaves while they read.
+//! missing `runs` file, count a run once, and look again if a part leaves while they read.
 
-use super::{Part, Site, StoredRun};
+use super::{Part, Storage, StoredRun};
 use crate::base::error::{Error, Result, counted};
 use crate::model::{Run, RunId};
 use crate::schema::Level;
@@ -22,40 +22,44 @@ pub(crate) struct Snapshot {
     pub(super) replaced: Vec<String>,
     /// Parts that only keep a late writer from using their names.
     pub(super) void: Vec<String>,
-    /// Twins whose `threads` file is gone.
+    /// `runs` files whose `threads` file is gone.
     pub(super) lost: Vec<String>,
 }
 
 impl Snapshot {
-    pub fn take(site: &Site) -> Result<Self> {
-        Self::default().renewed(site)
+    pub fn take(storage: &Storage) -> Result<Self> {
+        Self::default().renewed(storage)
     }
 
     /// A new snapshot, without reading again the parts that this one has.
-    pub fn renewed(&self, site: &Site) -> Result<Self> {
-        self.consistently(site, Ok)
+    pub fn renewed(&self, storage: &Storage) -> Result<Self> {
+        self.consistently(storage, Ok)
     }
 
     /// Calls `read` on a snapshot, and again on a new one if a part has left meanwhile.
-    pub fn read<T>(site: &Site, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
-        Self::default().consistently(site, |snapshot| read(&snapshot))
+    pub fn read<T>(storage: &Storage, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        Self::default().consistently(storage, |snapshot| read(&snapshot))
     }
 
     /// As [`Snapshot::read`], without reading again the parts that this one has.
-    pub fn consistently<T>(&self, site: &Site, read: impl Fn(Self) -> Result<T>) -> Result<T> {
+    pub fn consistently<T>(
+        &self,
+        storage: &Storage,
+        read: impl Fn(Self) -> Result<T>,
+    ) -> Result<T> {
         for _ in 0..ATTEMPTS {
-            let twins = site.part_names(Level::Runs)?;
-            let names = site.part_names(Level::Threads)?;
-            let outcome = self.load(site, &names, &twins).and_then(&read);
+            let runs_files = storage.part_names(Level::Runs)?;
+            let names = storage.part_names(Level::Threads)?;
+            let outcome = self.load(storage, &names, &runs_files).and_then(&read);
             let is_settled = match outcome {
-                Ok(_) => missed_nothing(site, &names)?,
+                Ok(_) => missed_nothing(storage, &names)?,
                 // A failure stands unless a file has left or may be leaving.
                 Err(_) => {
-                    let (now, twins_now) =
-                        (site.part_names(Level::Threads)?, site.part_names(Level::Runs)?);
+                    let (now, runs_files_now) =
+                        (storage.part_names(Level::Threads)?, storage.part_names(Level::Runs)?);
                     names.iter().all(|name| has(&now, name))
-                        && twins.iter().all(|twin| has(&twins_now, twin))
-                        && new_parts_replace_only(site, &names, &now, &[])
+                        && runs_files.iter().all(|runs_file| has(&runs_files_now, runs_file))
+                        && new_parts_replace_only(storage, &names, &now, &[])
                 }
             };
             if is_settled {
@@ -66,20 +70,21 @@ impl Snapshot {
             .with_hint("try again"))
     }
 
-    fn load(&self, site: &Site, names: &[String], twins: &[String]) -> Result<Self> {
+    fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
         let known: HashMap<_, _> = self
             .parts
             .iter()
-            .filter(|part| part.twin_is_stored)
+            .filter(|part| part.has_runs_file)
             .map(|part| (&part.name, part))
             .collect();
         let load = |name: &String| match known.get(name) {
             Some(&part) => Ok(part.clone()),
-            // A twin comes just after its part, so it may be there though it was not listed.
-            None if !has(twins, name) => {
-                Part::load(site, name, has(&site.part_names(Level::Runs)?, name)).map(Arc::new)
+            // A `runs` file comes just after its part, so it may be there though it was not listed.
+            None if !has(runs_files, name) => {
+                Part::load(storage, name, has(&storage.part_names(Level::Runs)?, name))
+                    .map(Arc::new)
             }
-            None => Part::load(site, name, true).map(Arc::new),
+            None => Part::load(storage, name, true).map(Arc::new),
         };
         let parts: Vec<_> = names.par_iter().map(load).collect();
         let replaced: HashSet<_> =
@@ -94,14 +99,14 @@ impl Snapshot {
                 snapshot.parts.push(part?);
             }
         }
-        snapshot.lost = twins
+        snapshot.lost = runs_files
             .iter()
-            .filter(|twin| !has(names, twin) && !replaced.contains(*twin))
+            .filter(|runs_file| !has(names, runs_file) && !replaced.contains(*runs_file))
             .cloned()
             .collect();
         if !snapshot.lost.is_empty() {
-            let still_there = site.part_names(Level::Runs)?;
-            snapshot.lost.retain(|twin| has(&still_there, twin));
+            let still_there = storage.part_names(Level::Runs)?;
+            snapshot.lost.retain(|runs_file| has(&still_there, runs_file));
         }
         snapshot.shadowed = shadowed(&snapshot.parts);
         Ok(snapshot)
@@ -167,19 +172,19 @@ pub(super) fn has(names: &[String], name: &String) -> bool {
 
 /// Whether a listing of `threads` was whole. One that runs during a rewrite can miss both the old
 /// part and the new.
-pub(super) fn missed_nothing(site: &Site, names: &[String]) -> Result<bool> {
-    Ok(new_parts_replace_only(site, names, &site.part_names(Level::Threads)?, names))
+pub(super) fn missed_nothing(storage: &Storage, names: &[String]) -> Result<bool> {
+    Ok(new_parts_replace_only(storage, names, &storage.part_names(Level::Threads)?, names))
 }
 
 /// Whether the parts that `now` has and `before` lacks replace none but the `allowed`.
 fn new_parts_replace_only(
-    site: &Site,
+    storage: &Storage,
     before: &[String],
     now: &[String],
     allowed: &[String],
 ) -> bool {
     now.iter().filter(|name| !has(before, name)).all(|name| {
-        let opened = site.open_file(Level::Threads, name);
+        let opened = storage.open_file(Level::Threads, name);
         opened.is_ok_and(|(_, footer)| footer.replaces.iter().all(|old| has(allowed, old)))
     })
 }

@@ -3,7 +3,7 @@
 use super::part::{self, FileReader};
 use super::{Part, Snapshot};
 use crate::base::error::{Doing, Error, Result};
-use crate::model::{HeldRun, Run, RunId};
+use crate::model::{Run, RunId, SpooledRun};
 use crate::schema::{Level, Spec};
 use crate::table::rows;
 use crate::table::run_group::{RunGroup, spread_out};
@@ -54,7 +54,7 @@ pub(crate) struct RowGroup<'a> {
 
 enum Rows<'a> {
     InFile { file: Arc<FileReader>, group: usize },
-    InSpool { level: Level, runs: &'a [HeldRun] },
+    InSpool { level: Level, runs: &'a [SpooledRun] },
 }
 
 impl RowGroup<'_> {
@@ -63,7 +63,7 @@ impl RowGroup<'_> {
         match &self.rows {
             Rows::InFile { file, group } => file.read_whole(*group, names),
             Rows::InSpool { level, runs } if level.is_of_profile() => {
-                let runs = runs.iter().filter(|run| run.has_profile()).map(HeldRun::load);
+                let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
                 let batches = rows::of_runs(*level, &runs.collect::<Result<Vec<_>>>()?)?;
                 let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*level));
                 arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
@@ -97,13 +97,13 @@ fn batch_of(group: &RunGroup, level: Level, names: &[&str]) -> Result<RecordBatc
 
 /// Runs that are in no lake.
 pub(crate) struct Unstored {
-    pub runs: Vec<HeldRun>,
+    pub runs: Vec<SpooledRun>,
     /// Their rows of `runs`, from the first question on.
     rows: OnceLock<Vec<RunGroup>>,
 }
 
 impl Unstored {
-    pub fn new(runs: Vec<HeldRun>) -> Self {
+    pub fn new(runs: Vec<SpooledRun>) -> Self {
         Self { runs, rows: OnceLock::new() }
     }
 }

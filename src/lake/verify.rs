@@ -2,7 +2,7 @@
 
 use super::part::{self, FileReader, Footer, Profiles};
 use super::snapshot::{has, missed_nothing};
-use super::{Part, Site, is_litter, is_part, lock};
+use super::{Part, Storage, is_litter, is_part, lock};
 use crate::base::error::{Error, Result, counted};
 use crate::model::{RunId, metrics};
 use crate::schema::{FORMAT, Level, Metrics, Record};
@@ -50,9 +50,9 @@ pub(super) struct Checked {
 pub(super) struct Listing(HashMap<Level, Vec<String>>);
 
 impl Listing {
-    pub fn take(site: &Site) -> Result<Self> {
+    pub fn take(storage: &Storage) -> Result<Self> {
         Level::stored()
-            .map(|level| Ok((level, site.part_names(level)?)))
+            .map(|level| Ok((level, storage.part_names(level)?)))
             .collect::<Result<_>>()
             .map(Self)
     }
@@ -61,8 +61,8 @@ impl Listing {
         &self.0[&level]
     }
 
-    /// The files in further tables that a writer has published short of its commit. A part with a
-    /// twin was committed, and its `threads` file may yet be restored.
+    /// The files in profile tables that a writer has published short of its commit. A part with a
+    /// `runs` file was committed, and its `threads` file may yet be restored.
     pub fn uncommitted(&self) -> Vec<(Level, String)> {
         let files = Level::of_profile()
             .flat_map(|level| self.of(level).iter().map(move |name| (level, name.clone())));
@@ -76,21 +76,21 @@ impl Listing {
 
 /// Checks every checksum, that runs are whole, stored once and give their ids, and that the other
 /// tables agree with `threads`.
-pub(crate) fn verify(site: &Site) -> Result<Verification> {
+pub(crate) fn verify(storage: &Storage) -> Result<Verification> {
     // Parts never change, so one that is sound is checked once however often the lake does.
     let mut sound = HashMap::<String, Checked>::default();
     for _ in 0..ATTEMPTS {
-        let was_written = lock::is_held(site)?;
-        let listing = Listing::take(site)?;
-        let is_written = was_written || lock::is_held(site)?;
+        let was_written = lock::is_held(storage)?;
+        let listing = Listing::take(storage)?;
+        let is_written = was_written || lock::is_held(storage)?;
         let names = listing.of(Level::Threads);
         let known: Vec<_> = names.iter().map(|name| sound.remove(name)).collect();
         let checked: Vec<_> = names
             .par_iter()
             .zip(known)
-            .map(|(name, known)| known.map_or_else(|| check(site, name, &listing), Ok))
+            .map(|(name, known)| known.map_or_else(|| check(storage, name, &listing), Ok))
             .collect();
-        site.watcher.check()?;
+        storage.watcher.check()?;
         for (name, part) in names.iter().zip(&checked) {
             if let Some(part) = part.as_ref().ok().filter(|part| part.flaws.is_empty()) {
                 sound.insert(
@@ -103,11 +103,11 @@ pub(crate) fn verify(site: &Site) -> Result<Verification> {
                 );
             }
         }
-        let report = judge(site, &listing, checked, is_written)?;
+        let report = judge(storage, &listing, checked, is_written)?;
         let is_settled = if report.problems.is_empty() {
-            missed_nothing(site, names)?
+            missed_nothing(storage, names)?
         } else {
-            Listing::take(site)? == listing
+            Listing::take(storage)? == listing
         };
         if is_settled {
             return Ok(report);
@@ -119,7 +119,7 @@ pub(crate) fn verify(site: &Site) -> Result<Verification> {
 
 /// While the lake `is_written`, what a write has yet to finish is no problem.
 fn judge(
-    site: &Site,
+    storage: &Storage,
     listing: &Listing,
     checked: Vec<Result<Checked>>,
     is_written: bool,
@@ -127,9 +127,9 @@ fn judge(
     let names = listing.of(Level::Threads);
     let replaced: HashSet<_> =
         checked.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
-    let is_current = site.format()? == Some(FORMAT);
+    let is_current = storage.format()? == Some(FORMAT);
     let problem = |level, name: &str, message: &str, hint: &str| {
-        site.blame(level, name, Error::lake(message).with_hint(hint))
+        storage.blame(level, name, Error::lake(message).with_hint(hint))
     };
 
     let mut report = Verification::default();
@@ -178,8 +178,11 @@ fn judge(
         }
     }
     for level in Level::stored() {
-        for name in
-            site.store.list(level.name())?.iter().filter(|name| !is_part(name) && !is_litter(name))
+        for name in storage
+            .store
+            .list(level.name())?
+            .iter()
+            .filter(|name| !is_part(name) && !is_litter(name))
         {
             report.problems.push(problem(
                 level,
@@ -189,7 +192,7 @@ fn judge(
             ));
         }
     }
-    for name in listing.of(Level::Runs).iter().filter(|twin| !has(names, twin)) {
+    for name in listing.of(Level::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
         let hint = format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
         report.problems.push(problem(
             Level::Runs,
@@ -210,15 +213,15 @@ fn judge(
     Ok(report)
 }
 
-fn open_checked(site: &Site, level: Level, name: &str) -> Result<(FileReader, Footer)> {
-    let (file, footer) = site.open_file(level, name)?;
+fn open_checked(storage: &Storage, level: Level, name: &str) -> Result<(FileReader, Footer)> {
+    let (file, footer) = storage.open_file(level, name)?;
     file.check()?;
     Ok((file, footer))
 }
 
 /// Fails if the part's `threads` file is damaged.
-pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Checked> {
-    let (threads, footer) = open_checked(site, Level::Threads, name)?;
+pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Result<Checked> {
+    let (threads, footer) = open_checked(storage, Level::Threads, name)?;
     let mut flaws = Vec::new();
     let mut files = Vec::new();
     for level in Level::stored_in(footer.format).filter(|level| *level != Level::Threads) {
@@ -230,7 +233,7 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
             } else {
                 format!("restore it; or {REPAIR} and ingest its reports again")
             };
-            let error = site.blame(
+            let error = storage.blame(
                 level,
                 name,
                 Error::lake(format!("this {noun} is missing")).with_hint(hint),
@@ -238,7 +241,7 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
             flaws.push(Flaw { level, is_mendable: true, error });
             continue;
         }
-        match open_checked(site, level, name) {
+        match open_checked(storage, level, name) {
             Ok((file, own)) => files.push((level, file, own)),
             Err(error) => flaws.push(Flaw {
                 level,
@@ -248,10 +251,10 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
         }
     }
 
-    let mut twin = None;
+    let mut runs_file = None;
     if let Some((_, file, own)) = files.iter().find(|(level, ..)| *level == Level::Runs) {
         match part::run_rows(file) {
-            Ok(rows) => twin = Some((rows, own)),
+            Ok(rows) => runs_file = Some((rows, own)),
             Err(error) => flaws.push(Flaw {
                 level: Level::Runs,
                 is_mendable: true,
@@ -259,16 +262,16 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
             }),
         }
     }
-    let further = files
+    let profile_files = files
         .iter()
         .filter(|(level, ..)| level.is_of_profile())
         .map(|(level, file, _)| (*level, file, file.all_groups()));
-    let mut profiles = Profiles::new(further.collect(), &|_| false);
+    let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
     let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, run| {
-        site.watcher.check()?;
+        storage.watcher.check()?;
         profiles.of(&run)?;
-        if let Some((rows, own)) = &twin {
+        if let Some((rows, own)) = &runs_file {
             agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
                 *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)
             });
@@ -279,7 +282,7 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
     outcome.map_err(|error| threads.blame(error))?;
     profiles.finish()?;
 
-    if let Some((rows, own)) = twin
+    if let Some((rows, own)) = runs_file
         && !(agrees && rows.len() == runs.len() && own.replaces == footer.replaces)
     {
         let is_mendable = footer.format > 1;
@@ -288,24 +291,24 @@ pub(super) fn check(site: &Site, name: &String, listing: &Listing) -> Result<Che
         flaws.push(Flaw {
             level: Level::Runs,
             is_mendable,
-            error: site.blame(Level::Runs, name, error),
+            error: storage.blame(Level::Runs, name, error),
         });
     }
     Ok(Checked { footer, runs, flaws })
 }
 
 /// Fails unless every byte of the part fits its checksums, so that no rewrite builds on damage.
-pub(super) fn require_intact(site: &Site, part: &Part) -> Result<()> {
+pub(super) fn require_intact(storage: &Storage, part: &Part) -> Result<()> {
     for level in Level::stored_in(part.footer.format).filter(|level| *level != Level::Runs) {
-        open_checked(site, level, &part.name)?;
+        open_checked(storage, level, &part.name)?;
     }
     Ok(())
 }
 
-/// The same for a part without checksums, whose only witness is its twin.
-pub(super) fn require_sound(site: &Site, part: &Part) -> Result<()> {
-    let checked =
-        check(site, &part.name, &Listing::take(site)?).map_err(|error| error.with_hint(RESTORE))?;
+/// The same for a part without checksums, whose only witness is its `runs` file.
+pub(super) fn require_sound(storage: &Storage, part: &Part) -> Result<()> {
+    let checked = check(storage, &part.name, &Listing::take(storage)?)
+        .map_err(|error| error.with_hint(RESTORE))?;
     match checked.flaws.into_iter().find(|flaw| !flaw.is_mendable) {
         Some(flaw) => Err(flaw.error),
         None => Ok(()),

@@ -6,38 +6,38 @@ use super::lock::Lock;
 use super::part::{self, Files};
 use super::store::{Publish, sync_warning};
 use super::verify::Listing;
-use super::{Site, Snapshot, fence, path};
+use super::{Snapshot, Storage, fence, path};
 use crate::base::error::{Doing, Error, Result, counted};
-use crate::model::HeldRun;
+use crate::model::SpooledRun;
 use crate::schema::{FORMAT, Level};
 
 /// A part whose files are ready to appear.
 pub(super) struct Staged<'a> {
     name: String,
-    further: Vec<Publish<'a>>,
+    profile_files: Vec<Publish<'a>>,
     threads: Publish<'a>,
-    twin: Publish<'a>,
+    runs_file: Publish<'a>,
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(site: &'a Site, files: &Files) -> Result<Self> {
+    pub fn new(storage: &'a Storage, files: &Files) -> Result<Self> {
         // Names sort by age, which decides whose copy of a doubled run counts.
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         let unique = getrandom::u64().doing("name a part")?;
         let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
-        let stage = |level| site.store.stage_new(&path(level, &name), files.get(level));
+        let stage = |level| storage.store.stage_new(&path(level, &name), files.get(level));
         // The small files are synced while the large one is.
-        let (threads, (twin, further)) = rayon::join(
+        let (threads, (runs_file, profile_files)) = rayon::join(
             || stage(Level::Threads),
             || (stage(Level::Runs), Level::of_profile().map(stage).collect::<Result<_>>()),
         );
-        Ok(Self { threads: threads?, twin: twin?, further: further?, name })
+        Ok(Self { threads: threads?, runs_file: runs_file?, profile_files: profile_files?, name })
     }
 }
 
 /// The lake, locked, in the current format, and with no write left unfinished.
 pub(crate) struct Writer<'a> {
-    pub(super) site: &'a Site,
+    pub(super) storage: &'a Storage,
     lock: Lock<'a>,
     /// As of the beginning: commits do not change it.
     pub snapshot: Snapshot,
@@ -49,15 +49,20 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// The parts of `known` are not read again.
-    pub fn begin(site: &'a Site, known: &Snapshot) -> Result<Self> {
-        site.create()?;
-        Self::holding(site, Lock::take(site)?, known)
+    pub fn begin(storage: &'a Storage, known: &Snapshot) -> Result<Self> {
+        storage.create()?;
+        Self::holding(storage, Lock::take(storage)?, known)
     }
 
-    pub(super) fn holding(site: &'a Site, lock: Lock<'a>, known: &Snapshot) -> Result<Self> {
-        let format = site.create()?;
-        let mut writer =
-            Self { site, lock, snapshot: known.renewed(site)?, upgraded: 0, lingering: Vec::new() };
+    pub(super) fn holding(storage: &'a Storage, lock: Lock<'a>, known: &Snapshot) -> Result<Self> {
+        let format = storage.create()?;
+        let mut writer = Self {
+            storage,
+            lock,
+            snapshot: known.renewed(storage)?,
+            upgraded: 0,
+            lingering: Vec::new(),
+        };
         writer.finish_interrupted()?;
         if format < FORMAT || writer.snapshot.parts.iter().any(|part| part.is_outdated()) {
             writer.upgrade()?;
@@ -66,16 +71,22 @@ impl<'a> Writer<'a> {
     }
 
     fn finish_interrupted(&mut self) -> Result<()> {
-        let (store, turn) = (&self.site.store, self.lock.turn());
+        let (store, turn) = (&self.storage.store, self.lock.turn());
         // Without a lock, another writer may be between its first file and its commit.
-        let leftovers =
-            if self.lock.is_real() { Listing::take(self.site)?.uncommitted() } else { Vec::new() };
+        let leftovers = if self.lock.is_real() {
+            Listing::take(self.storage)?.uncommitted()
+        } else {
+            Vec::new()
+        };
         // From here on, all that has been seen is known not to be the work of a later holder.
         self.lock.confirm()?;
         for part in
-            self.snapshot.parts.iter().filter(|part| !part.twin_is_stored && !part.is_outdated())
+            self.snapshot.parts.iter().filter(|part| !part.has_runs_file && !part.is_outdated())
         {
-            store.stage(&path(Level::Runs, &part.name), self.site.derive_twin(&part.name)?)?(turn)?;
+            store.stage(
+                &path(Level::Runs, &part.name),
+                self.storage.derive_runs_file(&part.name)?,
+            )?(turn)?;
         }
         let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
         self.retire(&self.snapshot.replaced.iter().chain(expired).cloned().collect::<Vec<_>>());
@@ -90,17 +101,17 @@ impl<'a> Writer<'a> {
     fn upgrade(&mut self) -> Result<()> {
         self.require_lock()?;
         let outdated = self.snapshot.parts.iter().filter(|part| part.is_outdated()).count();
-        self.site.watcher.tell(&format!(
+        self.storage.watcher.tell(&format!(
             "upgrading the lake to format {FORMAT}, which rewrites {}; older releases of ovq will refuse it",
             counted(outdated, "part")
         ));
         // A damaged lake stays as it is, for the release that wrote it.
         for part in self.snapshot.parts.iter().filter(|part| part.is_outdated()) {
-            super::verify::require_sound(self.site, part)?;
+            super::verify::require_sound(self.storage, part)?;
         }
-        self.site.write_marker(FORMAT)?;
+        self.storage.write_marker(FORMAT)?;
         self.rewrite_each(|part| part.is_outdated(), |run, _| Ok(Some(run)))?;
-        self.snapshot = self.snapshot.renewed(self.site)?;
+        self.snapshot = self.snapshot.renewed(self.storage)?;
         self.upgraded = outdated;
         Ok(())
     }
@@ -113,30 +124,30 @@ impl<'a> Writer<'a> {
         Err(Error::lake(
             "this server has no conditional put, so the lake cannot be locked for a rewrite",
         )
-        .in_file(self.site.store.describe(""))
+        .in_file(self.storage.store.describe(""))
         .with_hint("write a new lake instead, as by `ovq ingest LAKE --where EXPR --lake NEW`"))
     }
 
     pub(super) fn publish(&mut self, staged: Staged<'_>) -> Result<()> {
-        self.site.watcher.check()?;
-        let (site, turn) = (self.site, self.lock.turn());
+        self.storage.watcher.check()?;
+        let (storage, turn) = (self.storage, self.lock.turn());
         if self.lock.is_real() {
-            fence::announce(site, &staged.name)?;
+            fence::announce(storage, &staged.name)?;
         }
-        self.lock.confirm().inspect_err(|_| fence::withdraw(site, &staged.name))?;
+        self.lock.confirm().inspect_err(|_| fence::withdraw(storage, &staged.name))?;
         let committed = staged
-            .further
+            .profile_files
             .into_iter()
             .chain([staged.threads])
             .try_for_each(|publish| publish(turn));
         committed.map_err(|error| if self.has_lost_lock() { self.lock.lost() } else { error })?;
-        match (staged.twin)(turn) {
-            Ok(()) => fence::withdraw(site, &staged.name),
+        match (staged.runs_file)(turn) {
+            Ok(()) => fence::withdraw(storage, &staged.name),
             // The commit stands, and the next holder finishes it.
             Err(_) if self.has_lost_lock() => {}
             Err(error) => return Err(error),
         }
-        sync_warning().inspect(|warning| site.watcher.tell(warning));
+        sync_warning().inspect(|warning| storage.watcher.tell(warning));
         Ok(())
     }
 
@@ -145,9 +156,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Commits one part that holds `runs` in place of the parts `replaces`.
-    pub(super) fn commit(&mut self, runs: &[HeldRun], replaces: &[String]) -> Result<()> {
+    pub(super) fn commit(&mut self, runs: &[SpooledRun], replaces: &[String]) -> Result<()> {
         let files = part::encode(runs, &[replaces, &self.lingering].concat())?;
-        self.publish(Staged::new(self.site, &files)?)?;
+        self.publish(Staged::new(self.storage, &files)?)?;
         self.retire(replaces);
         Ok(())
     }
@@ -157,23 +168,23 @@ impl<'a> Writer<'a> {
     fn retire(&mut self, names: &[String]) {
         for name in names {
             let mut levels = Level::of_profile().chain([Level::Runs, Level::Threads]);
-            if let Err(error) = levels
-                .try_for_each(|level| self.site.store.discard(&path(level, name), self.lock.turn()))
-            {
+            if let Err(error) = levels.try_for_each(|level| {
+                self.storage.store.discard(&path(level, name), self.lock.turn())
+            }) {
                 if self.has_lost_lock() {
                     return;
                 }
-                self.site.watcher.tell(&format!("{error}. ovq ignores this replaced part, but other engines see it until a write can move it"));
+                self.storage.watcher.tell(&format!("{error}. ovq ignores this replaced part, but other engines see it until a write can move it"));
                 self.lingering.push(name.clone());
             }
         }
         if !names.is_empty()
             && let Some(others) =
-                self.lock.turn().and_then(|turn| fence::Others::list(self.site, turn).ok())
+                self.lock.turn().and_then(|turn| fence::Others::list(self.storage, turn).ok())
             && names.iter().any(|name| others.intend(name))
             && !self.has_lost_lock()
         {
-            let _ = others.shut_out(self.site);
+            let _ = others.shut_out(self.storage);
         }
     }
 }

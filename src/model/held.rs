@@ -11,7 +11,7 @@ const SET_ASIDE: &str = "set a run aside";
 const TAKE_UP: &str = "take up a run again";
 
 #[derive(Clone)]
-pub(crate) struct HeldRun {
+pub(crate) struct SpooledRun {
     pub id: RunId,
     pub threads: usize,
     /// Its rows in `thread_functions`.
@@ -31,7 +31,7 @@ pub(crate) struct Topology {
     pub threads: ThreadArrays,
 }
 
-impl HeldRun {
+impl SpooledRun {
     pub fn new(id: RunId, run: &Run, spool: &Spool) -> Result<Self> {
         let threads = run.facts.threads as usize;
         let mut bytes = Vec::with_capacity(96 * threads + 4096);

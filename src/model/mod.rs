@@ -13,7 +13,7 @@ pub(crate) mod profile;
 mod thread_arrays;
 pub(crate) mod validity;
 
-pub(crate) use held::{HeldRun, Topology};
+pub(crate) use held::{SpooledRun, Topology};
 pub(crate) use id::{RunId, SHORT_ID, short_id};
 
 pub(crate) use profile::Profile;

@@ -44,7 +44,10 @@ impl Rows {
             .map(|batch| batch.map(|batch| batch.slice(0, batch.num_rows().min(10))));
         let mut table = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
             .projected(&crate::query::brief_columns(level));
-        table.look.footnotes.push(format!("The first rows and some columns of {}.", level.name()));
+        table
+            .presentation
+            .footnotes
+            .push(format!("The first rows and some columns of {}.", level.name()));
         Ok(table)
     }
 }

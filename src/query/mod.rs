@@ -74,15 +74,15 @@ impl Query {
                 if bound.ends_with_count() { Value::Int(0) } else { Value::Null },
             )?;
         }
-        table.look.spare.clone_from(&bound.spare);
-        table.look.are_spares_unasked = true;
+        table.presentation.spare.clone_from(&bound.spare);
+        table.presentation.are_spares_unasked = true;
         if bound.spare.iter().any(|name| name == "worst_run") {
-            table.look.captions_of_columns.push((
+            table.presentation.captions_of_columns.push((
                 "worst_run",
                 "worst_run is the least balanced run, which need not be the most wasteful.",
             ));
         }
-        table.look.stand_in =
+        table.presentation.stand_in =
             bound.for_people.as_ref().map(|order| Box::new(table.projected(order)));
         table.notes.extend(bound.note.clone());
         table.notes.extend(

@@ -79,7 +79,8 @@ impl Chosen<'_> {
     /// Their rows of `runs`, of which people are shown a few columns.
     pub fn runs(self) -> Result<Table> {
         let mut table = self.with_columns(&[])?;
-        table.look.stand_in = Some(Box::new(table.projected(&super::brief_columns(Level::Runs))));
+        table.presentation.stand_in =
+            Some(Box::new(table.projected(&super::brief_columns(Level::Runs))));
         Ok(table)
     }
 

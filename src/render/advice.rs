@@ -41,10 +41,13 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
         let title = format!("{}: {}", group(advice, &found.keys), title(advice.finding));
         vec![title, gain(advice), format!("Run {run}: {}", advice.finding.advice)]
     };
-    table.look.list = Some(shown.iter().map(item).collect());
-    table.look.footnotes.push(if found.advice.is_empty() { NOTHING } else { CAVEAT }.to_owned());
+    table.presentation.list = Some(shown.iter().map(item).collect());
+    table
+        .presentation
+        .footnotes
+        .push(if found.advice.is_empty() { NOTHING } else { CAVEAT }.to_owned());
     if shown.len() < found.advice.len() && top.is_none() {
-        table.look.list_remark = Some(format!(
+        table.presentation.list_remark = Some(format!(
             "{} of {} shown; --top N gives more.",
             shown.len(),
             counted(found.advice.len(), "finding")

@@ -54,7 +54,7 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .column("app", |pair| pair.first().text("app").to_owned())
         .column("machine_kind", |pair| pair.first().text("machine_kind").to_owned())
         .finish();
-    table.look.stand_in = Some(Box::new(pairs_for_people(found)));
+    table.presentation.stand_in = Some(Box::new(pairs_for_people(found)));
     table
 }
 
@@ -121,12 +121,12 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         });
     }
     let mut table = table.finish();
-    let look = &mut table.look;
-    look.captions = vec![(
+    let presentation = &mut table.presentation;
+    presentation.captions = vec![(
         0,
         format!("Median {} of A and B ({} is better){shared}", metric.name, metric.better.name()),
     )];
-    look.spare = names(&[
+    presentation.spare = names(&[
         "balance",
         "wait_pct",
         "useful_balance",
@@ -136,12 +136,12 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         "B",
         "A",
     ]);
-    look.whole = [look.spare.clone(), names(&["verdict", "change"])].concat();
+    presentation.whole = [presentation.spare.clone(), names(&["verdict", "change"])].concat();
     if pairs.iter().any(has_single_run) {
-        look.footnotes.push(format!("† {NO_NOISE}: each side has only one run."));
+        presentation.footnotes.push(format!("† {NO_NOISE}: each side has only one run."));
     }
-    look.footnotes.extend(explanations(found, &varying));
-    look.footnotes.push(tally(found));
+    presentation.footnotes.extend(explanations(found, &varying));
+    presentation.footnotes.push(tally(found));
     table
 }
 
@@ -254,7 +254,7 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
         let (_, shared) = varying_and_shared(&runs, &found.all_keys());
         let place = with_values(runs[0], &shared);
         terse
-            .look
+            .presentation
             .captions
             .push((first_row, format!("Mean time of the critical thread in A and B{place}")));
         first_row += changes.families.len().min(MOST_FAMILIES);
@@ -268,18 +268,18 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
             );
         }
         terse
-            .look
+            .presentation
             .conclusions
             .push((first_row - 1, format!("{conclusion}. {}", by_module(changes))));
     }
     if shown.iter().any(|(_, change)| only(change).is_some()) {
         terse
-            .look
+            .presentation
             .footnotes
             .push("A function that is new or gone may have been renamed or inlined.".to_owned());
     }
-    terse.look.footnotes.push(tally(found));
-    table.look.stand_in = Some(Box::new(terse));
+    terse.presentation.footnotes.push(tally(found));
+    table.presentation.stand_in = Some(Box::new(terse));
     table
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         first(change)
     }));
     let mut table = table.column("app", |change| first(change).text("app").to_owned()).finish();
-    table.look.stand_in = Some(Box::new(for_people(found)));
+    table.presentation.stand_in = Some(Box::new(for_people(found)));
     table
 }
 
@@ -48,8 +48,8 @@ fn for_people(found: &Findings<'_>) -> Table {
         conclusions.push((shown.len() - 1, conclusion + "."));
     }
     let mut table = with_figures(Tabulator::of(&shown)).finish();
-    (table.look.captions, table.look.conclusions) = (captions, conclusions);
-    table.look.footnotes.push(super::comparison::tally(found));
+    (table.presentation.captions, table.presentation.conclusions) = (captions, conclusions);
+    table.presentation.footnotes.push(super::comparison::tally(found));
     table
 }
 

@@ -11,8 +11,8 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
     let line = |out: &mut dyn Write, cell: &dyn Fn(&Rounded<'_>) -> String| {
         writeln!(out, "| {} |", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
     };
-    let mut captions = table.look.captions.iter().peekable();
-    let mut conclusions = table.look.conclusions.iter().peekable();
+    let mut captions = table.presentation.captions.iter().peekable();
+    let mut conclusions = table.presentation.conclusions.iter().peekable();
     for row in 0..table.len().max(1) {
         let caption = captions.next_if(|(first, _)| *first == row);
         if let Some((_, caption)) = caption {
@@ -35,11 +35,11 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "\n{}", escaped(conclusion))?;
         }
     }
-    for appendix in &table.look.appendices {
+    for appendix in &table.presentation.appendices {
         writeln!(out)?;
         write(appendix, out)?;
     }
-    let notes: Vec<_> = table.look.footnotes.iter().chain(&whole.notes).collect();
+    let notes: Vec<_> = table.presentation.footnotes.iter().chain(&whole.notes).collect();
     write!(out, "{}", if notes.is_empty() { "" } else { "\n" })?;
     notes.iter().try_for_each(|note| writeln!(out, "- {}", escaped(note)))
 }

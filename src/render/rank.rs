@@ -26,7 +26,7 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
     let mut table = table
         .column("machine_kind", |(_, entry)| entry.run.text("machine_kind").to_owned())
         .finish();
-    table.look.stand_in = Some(Box::new(for_people(found, &found.contests)));
+    table.presentation.stand_in = Some(Box::new(for_people(found, &found.contests)));
     table
 }
 
@@ -49,11 +49,11 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
         varying_and_shared(&firsts, &machines::telling_keys(&firsts, found.keys.to_vec()));
     keys.splice(..0, shared.extract_if(.., |key| key == "app" || key == "hosts"));
     let starts = (0..all.len()).filter(|&row| all[row].0 == 1);
-    table.look.captions =
+    table.presentation.captions =
         starts.zip(&firsts).map(|(row, &run)| (row, described(run, &keys))).collect();
-    table.look.spare = names(&["range", "p_value"]);
-    table.look.whole = names(&["range", "verdict"]);
-    table.look.footnotes.push(format!(
+    table.presentation.spare = names(&["range", "p_value"]);
+    table.presentation.whole = names(&["range", "verdict"]);
+    table.presentation.footnotes.push(format!(
         "Median {} ({} is better). A candidate that is tied cannot be told from the best.",
         found.metric.name,
         found.metric.better.name()
@@ -91,7 +91,7 @@ pub(crate) fn overall(found: &Findings<'_>) -> Table {
     if full == 0 {
         table.notes.push(remark);
     } else {
-        table.look.footnotes.push(format!("Here {remark}."));
+        table.presentation.footnotes.push(format!("Here {remark}."));
     }
     table
 }

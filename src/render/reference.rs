@@ -49,7 +49,7 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
         .column("meaning", |(spec, _)| spec.description().to_owned())
         .column("formula", |(spec, _)| spec.formula.map(str::to_owned))
         .finish();
-    table.look.stand_in = Some(Box::new(in_sections(&entries)));
+    table.presentation.stand_in = Some(Box::new(in_sections(&entries)));
     Ok(table)
 }
 
@@ -79,9 +79,9 @@ fn in_sections(entries: &[Entry]) -> Table {
         })
         .finish();
     let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);
-    table.look.captions =
+    table.presentation.captions =
         starts.map(|at| (at, format!("In {}", entries[at].1.join(", ")))).collect();
-    table.look.whole = names(&["name", "type", "unit"]);
-    table.look.prose = true;
+    table.presentation.whole = names(&["name", "type", "unit"]);
+    table.presentation.prose = true;
     table
 }

@@ -23,7 +23,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
             .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.max())
             .figure("baseline_s", Meaning::SECONDS, |(series, _)| series.base_time);
     let mut table = rated(table, found.runs).column("best", |(_, layout)| layout.is_best).finish();
-    table.look.stand_in = Some(Box::new(for_people(found, &lines)));
+    table.presentation.stand_in = Some(Box::new(for_people(found, &lines)));
     table
 }
 
@@ -41,12 +41,12 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
     let mut table =
         rated(timed(table).column("range", |(_, layout)| range(&layout.time, 2)), found.runs)
             .finish();
-    let look = &mut table.look;
+    let presentation = &mut table.presentation;
     let mut first_row = 0;
     for (series, title) in found.series.iter().zip(series_titles(found)) {
-        look.captions.push((first_row, format!("{title}; {}", baseline(series))));
+        presentation.captions.push((first_row, format!("{title}; {}", baseline(series))));
         first_row += series.layouts.len();
-        look.conclusions.push((first_row - 1, conclusion(series, found.is_weak)));
+        presentation.conclusions.push((first_row - 1, conclusion(series, found.is_weak)));
     }
     let kind = if found.is_weak { "Weak" } else { "Strong" };
     let mark = if lines.iter().any(|(_, layout)| layout.has_rival) {
@@ -54,10 +54,12 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
     } else {
         ""
     };
-    look.footnotes
+    presentation
+        .footnotes
         .push(format!("{kind} scaling. A layout is nodes×processes×threads per process{mark}."));
-    look.spare = names(&["busy_cpus", "range", "useful_balance", "runs", "wait_pct", "cpus_used"]);
-    look.whole = names(&["layout", "range"]);
+    presentation.spare =
+        names(&["busy_cpus", "range", "useful_balance", "runs", "wait_pct", "cpus_used"]);
+    presentation.whole = names(&["layout", "range"]);
     table
 }
 

@@ -67,22 +67,25 @@ pub(crate) fn style_of(tone: Tone) -> Style {
 }
 
 pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(items) = &table.look.list {
+    if let Some(items) = &table.presentation.list {
         list_lines(items, screen).iter().try_for_each(|line| writeln!(out, "{line}"))?;
         write!(out, "{}", if items.is_empty() { "" } else { "\n" })?;
-        let mut remarks = table.look.list_remark.iter().chain(&table.look.footnotes);
+        let mut remarks =
+            table.presentation.list_remark.iter().chain(&table.presentation.footnotes);
         return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
     }
     // A screen and its scrollback can take more than it shows at once; references are never cut.
-    let most_rows =
-        screen.height.filter(|_| !table.look.prose).map_or(usize::MAX, |lines| lines.max(60));
+    let most_rows = screen
+        .height
+        .filter(|_| !table.presentation.prose)
+        .map_or(usize::MAX, |lines| lines.max(60));
     let rows = table.len().min(most_rows);
     let columns = Rounded::columns(table);
     let (slots, mut remarks) = choose(table, &columns, rows, screen);
-    let layout = Layout { columns: &columns, slots, screen, prose: table.look.prose };
+    let layout = Layout { columns: &columns, slots, screen, prose: table.presentation.prose };
 
-    let mut captions = table.look.captions.iter().peekable();
-    let mut conclusions = table.look.conclusions.iter().peekable();
+    let mut captions = table.presentation.captions.iter().peekable();
+    let mut conclusions = table.presentation.conclusions.iter().peekable();
     for row in 0..rows.max(1) {
         let caption = captions.next_if(|(first, _)| *first == row);
         if let Some((_, caption)) = caption {
@@ -110,15 +113,15 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
     for remark in &remarks {
         screen.paragraph(&Style::new().dim(), remark, out)?;
     }
-    for appendix in &table.look.appendices {
+    for appendix in &table.presentation.appendices {
         writeln!(out)?;
         write(appendix, screen, out)?;
     }
-    if !table.look.appendices.is_empty() && !table.look.footnotes.is_empty() {
+    if !table.presentation.appendices.is_empty() && !table.presentation.footnotes.is_empty() {
         writeln!(out)?;
     }
     table
-        .look
+        .presentation
         .footnotes
         .iter()
         .try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
@@ -154,13 +157,13 @@ fn choose(
         let title = measure_text_width(&printable(column.name));
         let width =
             (0..rows).map(|row| measure_text_width(&column.text(row))).fold(title, usize::max);
-        let is_whole = table.look.whole.iter().any(|name| name == column.name);
+        let is_whole = table.presentation.whole.iter().any(|name| name == column.name);
         let shrinks_to = (column.ty == Type::Text && !is_whole).then_some(title);
         Slot {
             column: at,
             width,
             shrinks_to,
-            spare: table.look.spare.iter().position(|name| name == column.name),
+            spare: table.presentation.spare.iter().position(|name| name == column.name),
         }
     };
     let slots = columns.iter().enumerate().map(slot);
@@ -174,13 +177,13 @@ fn choose(
     let shown = fit(
         filled.clone(),
         room,
-        if table.look.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
+        if table.presentation.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
     );
     let mut wide: Vec<_> = filled
         .into_iter()
         .filter(|slot| shown.iter().all(|kept| kept.column != slot.column))
         .collect();
-    if table.look.are_spares_unasked {
+    if table.presentation.are_spares_unasked {
         empty.clear();
         wide.retain(|slot| slot.spare.is_none());
     }
@@ -193,7 +196,8 @@ fn choose(
     let remark = (!lists.is_empty() && rows > 0)
         .then(|| format!("Not shown: {}. --format csv has every column.", lists.join("; ")));
     let is_shown = |name| rows > 0 && shown.iter().any(|slot| columns[slot.column].name == name);
-    let captions = table.look.captions_of_columns.iter().filter(|(name, _)| is_shown(*name));
+    let captions =
+        table.presentation.captions_of_columns.iter().filter(|(name, _)| is_shown(*name));
     let remarks = captions.map(|(_, caption)| (*caption).to_owned()).chain(remark).collect();
     (shown, remarks)
 }

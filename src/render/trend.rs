@@ -45,7 +45,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         )
         .column("machine_kind", |(history, _)| history.runs[0].text("machine_kind").to_owned())
         .finish();
-    table.look.stand_in = Some(Box::new(for_people(found)));
+    table.presentation.stand_in = Some(Box::new(for_people(found)));
     table
 }
 
@@ -71,8 +71,8 @@ fn for_people(found: &Findings<'_>) -> Table {
     let shared = Some(described(firsts[0], &shared))
         .filter(|shared| !shared.is_empty())
         .map(|shared| format!(", with {shared}"));
-    let look = &mut table.look;
-    look.captions = vec![(
+    let presentation = &mut table.presentation;
+    presentation.captions = vec![(
         0,
         format!(
             "{} of each series ({} is better){}",
@@ -81,14 +81,15 @@ fn for_people(found: &Findings<'_>) -> Table {
             shared.unwrap_or_default()
         ),
     )];
-    look.whole = names(&["history"]);
-    look.spare = names(&["changes", "newest"]);
+    presentation.whole = names(&["history"]);
+    presentation.spare = names(&["changes", "newest"]);
     for history in &found.histories {
         let place = described(history.runs[0], &varying);
-        look.footnotes
+        presentation
+            .footnotes
             .extend(events(found, history).into_iter().map(|event| format!("{place}: {event}")));
     }
-    look.footnotes.push(found.summary());
+    presentation.footnotes.push(found.summary());
     table
 }
 

@@ -146,7 +146,7 @@ impl Level {
         columns
     }
 
-    /// The columns that a query can name: a further table also has those of `runs`.
+    /// The columns that a query can name: a profile table also has those of `runs`.
     pub fn query_columns(self) -> Vec<&'static Spec> {
         let mut columns = self.columns();
         if self.is_of_profile() {

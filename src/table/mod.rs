@@ -2,14 +2,14 @@
 
 pub(crate) mod cells;
 mod heading;
-mod look;
+mod presentation;
 pub(crate) mod rows;
 pub(crate) mod run_group;
 mod stream;
 mod tabulator;
 
 pub(crate) use heading::{Heading, arrow_schema};
-pub(crate) use look::{Look, names};
+pub(crate) use presentation::{Presentation, names};
 pub use stream::Batches;
 pub(crate) use tabulator::Tabulator;
 
@@ -34,7 +34,7 @@ pub struct Table {
     /// Where each name first stands among the headings.
     places: HashMap<String, usize>,
     chunks: Arc<[Chunk]>,
-    pub(crate) look: Look,
+    pub(crate) presentation: Presentation,
     pub(crate) notes: Vec<String>,
 }
 
@@ -72,7 +72,13 @@ impl Table {
             .rev()
             .map(|(at, heading)| (heading.name.clone(), at))
             .collect();
-        Self { headings, places, chunks: chunks.into(), look: Look::default(), notes: Vec::new() }
+        Self {
+            headings,
+            places,
+            chunks: chunks.into(),
+            presentation: Presentation::default(),
+            notes: Vec::new(),
+        }
     }
 
     /// The names of the columns.
@@ -127,7 +133,11 @@ impl Table {
         let headings = places.iter().map(|&at| self.headings[at].clone()).collect();
         let batches =
             self.chunks.iter().filter_map(|chunk| chunk.batch.project(&places).ok()).collect();
-        Self { look: self.look.clone(), notes: self.notes.clone(), ..Self::new(headings, batches) }
+        Self {
+            presentation: self.presentation.clone(),
+            notes: self.notes.clone(),
+            ..Self::new(headings, batches)
+        }
     }
 
     /// The same table with other texts in one column.
@@ -145,7 +155,7 @@ impl Table {
     }
 
     pub(crate) fn for_people(&self) -> &Self {
-        self.look.stand_in.as_deref().unwrap_or(self)
+        self.presentation.stand_in.as_deref().unwrap_or(self)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use super::cells::{array_of, arrow_type};
 use crate::base::error::{Doing, Result};
-use crate::model::{HeldRun, Topology};
+use crate::model::{SpooledRun, Topology};
 use crate::schema::{Level, Metrics, Record, RunFacts, Spec, Thread, Type, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
@@ -61,11 +61,11 @@ pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
 
 impl RunGroup {
     /// With what the columns of `level` need.
-    pub fn load(runs: &[HeldRun], level: Level) -> Result<Self> {
+    pub fn load(runs: &[SpooledRun], level: Level) -> Result<Self> {
         let with_threads = if level == Level::Threads { runs } else { &[] };
         Ok(Self {
-            rows: runs.par_iter().map(HeldRun::row).collect::<Result<_>>()?,
-            topologies: with_threads.par_iter().map(HeldRun::topology).collect::<Result<_>>()?,
+            rows: runs.par_iter().map(SpooledRun::row).collect::<Result<_>>()?,
+            topologies: with_threads.par_iter().map(SpooledRun::topology).collect::<Result<_>>()?,
         })
     }
 

@@ -201,15 +201,15 @@ fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
     let Shared { local, global, failed_checks, .. } = shared;
     // Beside a page, index.html has all of these but one.
     let variables = local
-        .further
+        .extras
         .iter()
-        .chain(&global.further)
+        .chain(&global.extras)
         .filter(|(name, _)| !has_page || *name == "threads_per_core");
-    index.further.extend(variables.map(|(name, value)| (name.clone(), value.clone())));
+    index.extras.extend(variables.map(|(name, value)| (name.clone(), value.clone())));
     run.facts.failed_checks = failed_checks;
     let facts = &mut run.facts;
     facts.hidden_threads = index.hidden_threads;
-    facts.summary = sets::to_cell(&index.further);
+    facts.summary = sets::to_cell(&index.extras);
     facts.run_date = index.date().or(local.date());
     facts.started_at = index.epoch.or(local.epoch);
     facts.wall_time_s = global.wall_time_s.or(index.wall_time_s);

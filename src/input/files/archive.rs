@@ -32,12 +32,12 @@ pub(super) fn zip(
     let mut members = Members::new(archive);
     let outcome = match file {
         Some((file, size)) => {
-            archive.meter.count_packed(size);
+            archive.limiter.count_packed(size);
             members.gather_zip(BufReader::new(file))
         }
         None => {
             let mut bytes = Vec::new();
-            archive.meter.read_rest(reader, &mut bytes, None).map_err(unreadable)?;
+            archive.limiter.read_rest(reader, &mut bytes, None).map_err(unreadable)?;
             members.gather_zip(Cursor::new(bytes))
         }
     };
@@ -122,7 +122,7 @@ impl Members<'_> {
         if !member.is_file() {
             return Ok(());
         }
-        self.gather(path, &mut self.archive.meter.unpacked(member), size)
+        self.gather(path, &mut self.archive.limiter.unpacked(member), size)
     }
 }
 

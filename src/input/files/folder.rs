@@ -1,7 +1,7 @@
 //! The files around a page, on a disk or in an archive.
 
 use super::Neighbour;
-use super::meter::Meter;
+use super::limiter::GrowthLimiter;
 use super::packing::Packing;
 use super::stamps::{LISTED, Stamper};
 use crate::base::locked;
@@ -52,8 +52,8 @@ pub(crate) trait Folder: Sync {
 
 fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
     let Some(Packing::Stream(codec)) = Packing::of(&packed) else { return Ok(packed) };
-    let (meter, mut bytes) = (Meter::default(), Vec::new());
-    meter.read_rest(&mut codec.decoder(meter.packed(&packed[..]))?, &mut bytes, None)?;
+    let (limiter, mut bytes) = (GrowthLimiter::default(), Vec::new());
+    limiter.read_rest(&mut codec.decoder(limiter.packed(&packed[..]))?, &mut bytes, None)?;
     Ok(bytes)
 }
 
@@ -94,7 +94,7 @@ impl OnDisk<'_> {
         }
         self.note(relative, Some(&about));
         let mut bytes = Vec::new();
-        Meter::default().read_rest(&mut file, &mut bytes, Some(about.len()))?;
+        GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.len()))?;
         Ok(Some(bytes))
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Members<'a> {
         if !(self.may_matter(&path) || is_tar || resembles_report(&decode(&bytes))) {
             return Ok(());
         }
-        self.archive.meter.read_rest(reader, &mut bytes, None)?;
+        self.archive.limiter.read_rest(reader, &mut bytes, None)?;
         if size != bytes.len() as u64 {
             return Err(io::Error::new(
                 ErrorKind::UnexpectedEof,

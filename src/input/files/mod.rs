@@ -3,8 +3,8 @@
 mod archive;
 mod experiment;
 mod folder;
+mod limiter;
 mod members;
-mod meter;
 mod names;
 mod neighbour;
 mod packing;
@@ -21,7 +21,7 @@ use super::parse::{self, html};
 use crate::base::error::{Error, Result, Warning};
 use crate::base::limits::{ARCHIVE_DEPTH, MIB, SNIFF_BYTES};
 use crate::base::spool::Spool;
-use meter::Meter;
+use limiter::GrowthLimiter;
 use packing::Packing;
 use rustix::buffer::spare_capacity;
 use rustix::io::retry_on_intr;
@@ -70,14 +70,14 @@ struct Visit<'a> {
     /// The archives around it. A tar and its compression are one.
     depth: usize,
     is_compressed: bool,
-    meter: &'a Meter,
+    limiter: &'a GrowthLimiter,
     receiver: &'a dyn Receiver,
 }
 
 /// Hands every report in `found` to `receiver`. With `stamp`, returns what the files looked like.
 pub(crate) fn read(found: &Found, receiver: &dyn Receiver, stamp: bool) -> Option<Stamps> {
     let source = found.path.to_string_lossy();
-    let meter = Meter::default();
+    let limiter = GrowthLimiter::default();
     let folder = folder::OnDisk { page: &found.path, stamper: stamp.then(Default::default) };
     let visit = Visit {
         source: &source,
@@ -87,18 +87,18 @@ pub(crate) fn read(found: &Found, receiver: &dyn Receiver, stamp: bool) -> Optio
         folder: Some(&folder),
         depth: 0,
         is_compressed: false,
-        meter: &meter,
+        limiter: &limiter,
         receiver,
     };
     if source == "-" {
-        visit.settle(visit.stream(&mut meter.packed(io::stdin().lock()), None));
+        visit.settle(visit.stream(&mut limiter.packed(io::stdin().lock()), None));
         return None;
     }
     let read_file = || {
         let file = File::open(&found.path).map_err(unreadable)?;
         let about = file.metadata().map_err(unreadable)?;
         folder.note("", Some(&about));
-        visit.stream(&mut meter.packed(&file), about.is_file().then_some((&file, about.len())))
+        visit.stream(&mut limiter.packed(&file), about.is_file().then_some((&file, about.len())))
     };
     visit.settle(read_file());
     folder.stamper?.into_inner().ok()?.finish()
@@ -118,7 +118,7 @@ impl Visit<'_> {
         let mut start = Vec::new();
         if let Some((file, _)) = file {
             start = read_start(file).map_err(unreadable)?;
-            self.meter.count_packed(start.len() as u64);
+            self.limiter.count_packed(start.len() as u64);
         }
         fill_to(512, &mut start, reader)?;
         if self.named && (start.starts_with(b"PAR1") || start.starts_with(b"ARROW1")) {
@@ -173,7 +173,7 @@ impl Visit<'_> {
             Packing::Zip => archive::zip(&inner, reader, file),
             Packing::Stream(codec) => {
                 let decoder = codec.decoder(reader).map_err(unreadable)?;
-                inner.stream(&mut self.meter.unpacked(decoder), None)
+                inner.stream(&mut self.limiter.unpacked(decoder), None)
             }
         }
     }
@@ -204,11 +204,11 @@ impl Visit<'_> {
         if let Some(size @ SLIM_FROM_BYTES..) = size
             && bytes.trim_ascii_start().starts_with(b"<")
         {
-            meter::within_limit(size).map_err(unreadable)?;
+            limiter::within_limit(size).map_err(unreadable)?;
             let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo"));
             bytes = html::slim::read(&mut bytes.chain(reader), keeps_links).map_err(unreadable)?;
         } else {
-            self.meter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
+            self.limiter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
         }
         hand_over(&parse::decode(&bytes))
     }

@@ -1,7 +1,7 @@
 //! Rows to nodes, processes and threads. Every dialect passes through these checks: a parent's
 //! counts equal its rows, and its time is the longest of theirs.
 
-use super::cells::Cells;
+use super::cells::RowCells;
 use super::header::{Header, OPTIONAL_FIGURES, Slot};
 use super::label::{self, Label};
 use super::number::{self, BadNumber};
@@ -45,14 +45,14 @@ impl Assembler {
     }
 
     /// Takes the row that is on `line`.
-    pub fn row(&mut self, cells: &Cells, line: usize) -> Result<()> {
+    pub fn row(&mut self, cells: &RowCells, line: usize) -> Result<()> {
         self.add(cells, line).map_err(|error| match error.line() {
             Some(_) => error,
             None => error.at_line(line),
         })
     }
 
-    fn add(&mut self, cells: &Cells, line: usize) -> Result<()> {
+    fn add(&mut self, cells: &RowCells, line: usize) -> Result<()> {
         if let Some(extra) =
             (self.header.titles.len()..cells.len()).find(|&at| !cells.get(at).is_empty())
         {
@@ -92,7 +92,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn thread(&mut self, cells: &Cells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
+    fn thread(&mut self, cells: &RowCells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
         let time_s = self.time(cells)?;
         let mut figures = [None; OPTIONAL_FIGURES];
         for (figure, &(at, slot)) in figures.iter_mut().zip(&self.header.optional) {
@@ -123,7 +123,7 @@ impl Assembler {
 
     /// A figure that is missing, or not as MAQAO prints it.
     #[cold]
-    fn unusual_figure(&self, cells: &Cells, at: usize, slot: Slot) -> Result<Option<f64>> {
+    fn unusual_figure(&self, cells: &RowCells, at: usize, slot: Slot) -> Result<Option<f64>> {
         let cell = cells.get(at);
         match number::decimal(cell.strip_suffix('%').unwrap_or(cell)) {
             Ok(value) => Ok(Some(value)),
@@ -145,7 +145,7 @@ impl Assembler {
         before.is_some_and(|thread| slot(&mut thread.clone()).is_some())
     }
 
-    fn unknown(&mut self, cells: &Cells, kind: &str) {
+    fn unknown(&mut self, cells: &RowCells, kind: &str) {
         let time = self.time(cells).unwrap_or(0.0);
         let node = self.node.as_mut().map(|(_, claim)| claim);
         let process = self.process.as_mut().map(|(_, claim)| claim);
@@ -160,17 +160,17 @@ impl Assembler {
         }
     }
 
-    fn claim(&self, cells: &Cells, line: usize) -> Result<Claim> {
+    fn claim(&self, cells: &RowCells, line: usize) -> Result<Claim> {
         let threads = self.count(cells, self.header.threads)?;
         Ok(Claim { line, threads, time: self.time(cells)?, ..Default::default() })
     }
 
-    fn count(&self, cells: &Cells, at: usize) -> Result<usize> {
+    fn count(&self, cells: &RowCells, at: usize) -> Result<usize> {
         number::count(cells.get(at)).ok_or_else(|| self.bad_number(cells, at, BadNumber::Malformed))
     }
 
     #[inline(always)]
-    fn time(&self, cells: &Cells) -> Result<f64> {
+    fn time(&self, cells: &RowCells) -> Result<f64> {
         let at = self.header.time;
         if let Some(time) = number::plain(cells.bytes(at)) {
             return Ok(time);
@@ -184,7 +184,7 @@ impl Assembler {
         quoted(&self.header.titles[at])
     }
 
-    fn bad_number(&self, cells: &Cells, at: usize, fault: BadNumber) -> Error {
+    fn bad_number(&self, cells: &RowCells, at: usize, fault: BadNumber) -> Error {
         let (cell, title) = (quoted(cells.get(at)), self.title(at));
         match fault {
             _ if cells.get(at).is_empty() => damaged(format!("the row has no {title}")),

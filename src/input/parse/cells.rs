@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 #[derive(Default)]
-pub(super) struct Cells<'a> {
+pub(super) struct RowCells<'a> {
     cells: Vec<Cell>,
     input: &'a str,
     built: String,
@@ -20,7 +20,7 @@ enum Cell {
     Built(Range<usize>),
 }
 
-impl<'a> Cells<'a> {
+impl<'a> RowCells<'a> {
     pub fn clear(&mut self) {
         self.begin("");
     }

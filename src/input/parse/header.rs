@@ -1,6 +1,6 @@
 //! The header row: which cell holds what.
 
-use super::cells::Cells;
+use super::cells::RowCells;
 use crate::base::error::{Error, Result, quoted};
 use crate::schema::Thread;
 
@@ -57,7 +57,7 @@ pub(super) struct Header {
 
 impl Header {
     /// `None` if these are not the titles of a thread table.
-    pub fn parse(cells: &Cells) -> Result<Option<Self>> {
+    pub fn parse(cells: &RowCells) -> Result<Option<Self>> {
         let roles: Vec<_> = cells.iter().map(role).collect();
         let find = |wanted| roles.iter().position(|role| *role == Some(wanted));
         let required = [Role::Label, Role::Processes, Role::Threads, Role::Time].map(find);

@@ -1,7 +1,7 @@
 //! A page: titles, headings, parameters and tables in reading order, gathered into runs.
 
 use super::assemble::{Assembler, damaged};
-use super::cells::Cells;
+use super::cells::RowCells;
 use super::header::Header;
 use super::helpers;
 use super::label::{after, bare};
@@ -86,7 +86,7 @@ impl PageBuilder {
     }
 
     /// Opens a table, if `titles` are those of a thread table.
-    pub fn open_table(&mut self, titles: &Cells, line: usize) -> Result<bool> {
+    pub fn open_table(&mut self, titles: &RowCells, line: usize) -> Result<bool> {
         let header = Header::parse(titles).map_err(|error| error.at_line(line))?;
         self.table = header.map(|header| (Assembler::new(header), line));
         Ok(self.table.is_some())
@@ -96,7 +96,7 @@ impl PageBuilder {
         self.table.as_ref().map(|(table, _)| &table.header)
     }
 
-    pub fn row(&mut self, cells: &Cells, line: usize) -> Result<()> {
+    pub fn row(&mut self, cells: &RowCells, line: usize) -> Result<()> {
         self.table.as_mut().map_or(Ok(()), |(table, _)| table.row(cells, line))
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Its times, rounded as a page rounds them, give the `run_id` that the page would.
 
-use super::cells::Cells;
+use super::cells::RowCells;
 use super::neighbours::Unusable;
 use super::neighbours::lprof::{ALL, Rows};
 use super::{Page, helpers, number};
@@ -54,7 +54,7 @@ struct Label {
 }
 
 pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
-    let (mut cells, mut labels) = (Cells::default(), Labels::default());
+    let (mut cells, mut labels) = (RowCells::default(), Labels::default());
     let mut rest = cells.read_record(csv, b';');
     if !cells.iter().take(4).eq(["key", "label", "is_mpi", "is_omp"]) {
         return Err("it has other columns than MAQAO's four".into());

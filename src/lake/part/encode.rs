@@ -3,7 +3,7 @@
 use super::chunk::Encoder;
 use super::{FileWriter, Files, Footer, groups, properties};
 use crate::base::error::Result;
-use crate::model::HeldRun;
+use crate::model::SpooledRun;
 use crate::schema::{Level, Type};
 use crate::table::run_group::RunGroup;
 use crate::table::{Heading, rows};
@@ -12,28 +12,28 @@ use rayon::prelude::*;
 use std::io::Write;
 
 /// Encodes a part in memory, at about 10 bytes a thread.
-pub(crate) fn encode(runs: &[HeldRun], replaces: &[String]) -> Result<Files> {
+pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String]) -> Result<Files> {
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
     let has_loops = runs.iter().any(|run| run.knowledge.details.has_loops);
     let footer = Footer { function_rows, has_loops, ..Footer::replacing(replaces.to_vec()) };
-    let twins = [Level::Threads, Level::Runs];
-    let further: Vec<_> = Level::of_profile().collect();
+    let runs_files = [Level::Threads, Level::Runs];
+    let profile_files: Vec<_> = Level::of_profile().collect();
     let outs = |levels: &[Level]| levels.iter().map(|&level| (level, Vec::new())).collect();
-    let mut files = write_spans(runs, outs(&twins), &footer)?;
-    files.extend(write_rows(runs, outs(&further), &footer)?);
-    let levels = twins.into_iter().chain(further);
+    let mut files = write_spans(runs, outs(&runs_files), &footer)?;
+    files.extend(write_rows(runs, outs(&profile_files), &footer)?);
+    let levels = runs_files.into_iter().chain(profile_files);
     Ok(Files(levels.zip(files.into_iter().map(Into::into)).collect()))
 }
 
 /// Encodes only a part's `runs` file.
-pub(crate) fn encode_twin(runs: &[HeldRun], footer: &Footer) -> Result<bytes::Bytes> {
+pub(crate) fn encode_runs_file(runs: &[SpooledRun], footer: &Footer) -> Result<bytes::Bytes> {
     Ok(write_spans(runs, vec![(Level::Runs, Vec::new())], footer)?.concat().into())
 }
 
 /// Streams a stored table of any number of runs as one file.
 pub(crate) fn write_table(
     level: Level,
-    runs: &[HeldRun],
+    runs: &[SpooledRun],
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let write = if level.is_of_profile() { write_rows } else { write_spans };
@@ -75,7 +75,7 @@ fn groups_at_once() -> usize {
 
 /// Writes `threads` or `runs`, or both in that order.
 fn write_spans<W: Write + Send>(
-    runs: &[HeldRun],
+    runs: &[SpooledRun],
     outs: Vec<(Level, W)>,
     footer: &Footer,
 ) -> Result<Vec<W>> {
@@ -84,7 +84,7 @@ fn write_spans<W: Write + Send>(
         let (schema, properties) = files.push_mut(writer(level, out)?).layout();
         encoders.push((level, Encoder { schema, properties }));
     }
-    let encode_group = |runs: &&[HeldRun]| {
+    let encode_group = |runs: &&[SpooledRun]| {
         let group = RunGroup::load(runs, encoders[0].0)?;
         let encode_table = |(level, encoder): &(Level, Encoder)| {
             let columns = level.columns().into_par_iter().with_max_len(1);
@@ -102,9 +102,9 @@ fn write_spans<W: Write + Send>(
     files.into_iter().map(|file| file.finish(Some(footer))).collect()
 }
 
-/// Writes further tables, which have a text in every row, through parquet's Arrow writer.
+/// Writes profile tables, which have a text in every row, through parquet's Arrow writer.
 fn write_rows<W: Write + Send>(
-    runs: &[HeldRun],
+    runs: &[SpooledRun],
     outs: Vec<(Level, W)>,
     footer: &Footer,
 ) -> Result<Vec<W>> {
@@ -127,7 +127,7 @@ fn write_rows<W: Write + Send>(
             let runs = runs
                 .par_iter()
                 .filter(|run| run.has_profile())
-                .map(HeldRun::load)
+                .map(SpooledRun::load)
                 .collect::<Result<Vec<_>>>()?;
             let encode = |(level, mut group): (Level, super::Group)| {
                 for few in runs.chunks(8) {

@@ -22,7 +22,7 @@ pub(crate) struct Footer {
     /// Whether it only keeps a late writer from using its name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_void: bool,
-    /// In a further table: which of the part's runs each row group is about.
+    /// In a profile table: which of the part's runs each row group is about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Range<usize>>,
 }

@@ -12,14 +12,14 @@ mod profiles;
 mod runs;
 mod seal;
 
-pub(crate) use encode::{encode, encode_twin, encode_void, write_table};
+pub(crate) use encode::{encode, encode_runs_file, encode_void, write_table};
 pub(crate) use file_reader::{FileReader, as_input_error, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties};
 pub(crate) use footer::{Footer, newer_format};
 pub(crate) use profiles::Profiles;
 pub(crate) use runs::{for_each_run, run_id, run_rows, run_sizes};
 
-use crate::model::HeldRun;
+use crate::model::SpooledRun;
 use crate::schema::Level;
 use bytes::Bytes;
 
@@ -47,11 +47,11 @@ pub(crate) fn weight(threads: usize, function_rows: usize) -> usize {
 
 /// Divides `runs` in order, never inside a run.
 pub(crate) fn divide(
-    runs: &[HeldRun],
-    rows_of: impl Fn(&HeldRun) -> usize,
+    runs: &[SpooledRun],
+    rows_of: impl Fn(&SpooledRun) -> usize,
     most_rows: usize,
     most_runs: usize,
-) -> Vec<&[HeldRun]> {
+) -> Vec<&[SpooledRun]> {
     let mut pieces = Vec::new();
     let (mut start, mut rows) = (0, 0);
     for (at, run) in runs.iter().enumerate() {
@@ -68,15 +68,15 @@ pub(crate) fn divide(
 }
 
 /// Divides `runs` into parts.
-pub(crate) fn plan(runs: &[HeldRun]) -> Vec<&[HeldRun]> {
+pub(crate) fn plan(runs: &[SpooledRun]) -> Vec<&[SpooledRun]> {
     divide(runs, |run| weight(run.threads, run.function_rows), PART_ROWS, usize::MAX)
 }
 
 /// Divides `runs` into the row groups of a table.
-pub(crate) fn groups(runs: &[HeldRun], level: Level) -> Vec<&[HeldRun]> {
+pub(crate) fn groups(runs: &[SpooledRun], level: Level) -> Vec<&[SpooledRun]> {
     /// Bounds a row group's dictionaries when runs have one thread each.
     const GROUP_RUNS: usize = 4096;
-    let rows_of = |run: &HeldRun| {
+    let rows_of = |run: &SpooledRun| {
         if level.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
     };
     divide(runs, rows_of, GROUP_ROWS, GROUP_RUNS)

@@ -1,4 +1,4 @@
-//! The further tables of a part, back to the profiles of its runs.
+//! The profile tables of a part, back to the profiles of its runs.
 
 use super::{FileReader, corrupt, run_id};
 use crate::base::error::Result;

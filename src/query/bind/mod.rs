@@ -176,7 +176,7 @@ impl Binder<'_> {
         let mut brief: Vec<_> =
             self.bound.output.iter().map(|(heading, _)| heading.name.clone()).collect();
         let own = level.columns();
-        // A further table shows its own columns, and of its run's those that people need.
+        // A profile table shows its own columns, and of its run's those that people need.
         let is_shown = |name: &str| {
             own.iter().any(|spec| spec.name == name)
                 || name == "app"

@@ -7,23 +7,23 @@ use maud::html;
 
 pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
     let table = whole.for_people();
-    let (columns, look) = (Rounded::columns(table), &table.look);
+    let (columns, presentation) = (Rounded::columns(table), &table.presentation);
     let rows = table.len().min(most_rows);
     let piece = html! {
         table {
             thead { tr { @for column in &columns { th { (printable(column.name)) } } } }
             tbody { @for row in 0..rows {
-                @for (_, caption) in look.captions.iter().filter(|(first, _)| *first == row) {
+                @for (_, caption) in presentation.captions.iter().filter(|(first, _)| *first == row) {
                     tr { th colspan=(columns.len()) style="text-align:left" { (printable(caption)) } }
                 }
                 tr { @for column in &columns { td { (column.text(row)) } } }
-                @for (_, line) in look.conclusions.iter().filter(|(last, _)| *last == row) {
+                @for (_, line) in presentation.conclusions.iter().filter(|(last, _)| *last == row) {
                     tr { td colspan=(columns.len()) style="text-align:left" { (printable(line)) } }
                 }
             } }
         }
         @if rows < table.len() { p { (rows) " of " (table.len()) " rows shown." } }
-        @for line in look.footnotes.iter().chain(&whole.notes) { p { (printable(line)) } }
+        @for line in presentation.footnotes.iter().chain(&whole.notes) { p { (printable(line)) } }
     };
     piece.into_string()
 }

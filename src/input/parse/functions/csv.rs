@@ -2,7 +2,7 @@
 //! thread, so a header is worked out once. Names are not escaped, and none holds `;` or `"`.
 
 use super::{Entry, LoopEntry, ProfileBuilder, Shares, amount, finer_time};
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::neighbours::{TOO_MANY_CELLS, Unusable};
 use crate::schema::Thread;
 
@@ -40,7 +40,7 @@ struct Layout {
 impl Layout {
     /// `exact` names the unrounded time of this kind of file.
     fn of(header: &str, exact: &str) -> Result<Self, Unusable> {
-        let mut titles = Cells::default();
+        let mut titles = RowCells::default();
         titles.split(header, b';');
         let find = |names: &[&str]| {
             (0..titles.len()).find(|&at| names.contains(&cell(&titles, at).trim()))
@@ -68,7 +68,7 @@ impl Layout {
         })
     }
 
-    fn time_s(&self, cells: &Cells, thread: &Thread) -> Result<f64, Unusable> {
+    fn time_s(&self, cells: &RowCells, thread: &Thread) -> Result<f64, Unusable> {
         match self.time {
             Time::Exact(at) => amount(cell(cells, at)),
             Time::Rounded { percent, seconds } => {
@@ -146,7 +146,7 @@ fn each_row(
     csv: &str,
     exact: &str,
     known: &mut Option<Layout>,
-    mut take: impl FnMut(&Layout, &Cells) -> Result<(), Unusable>,
+    mut take: impl FnMut(&Layout, &RowCells) -> Result<(), Unusable>,
 ) -> Result<(), Unusable> {
     let mut start = 0;
     let mut lines = memchr::memchr_iter(b'\n', csv.as_bytes()).chain([csv.len()]).map(|end| {
@@ -159,7 +159,7 @@ fn each_row(
         Some(layout) if layout.header == header => layout,
         _ => known.insert(Layout::of(header, exact)?),
     };
-    let mut cells = Cells::default();
+    let mut cells = RowCells::default();
     for line in lines.filter(|line| !line.trim_start().is_empty()) {
         cells.split(line, b';');
         if cells.len() != layout.width {
@@ -177,7 +177,7 @@ fn each_row(
 
 /// Without its quotes.
 #[inline]
-fn cell<'a>(cells: &'a Cells, at: usize) -> &'a str {
+fn cell<'a>(cells: &'a RowCells, at: usize) -> &'a str {
     let cell = cells.raw(at);
     match cell.as_bytes() {
         [b'"', .., b'"'] => &cell[1..cell.len() - 1],

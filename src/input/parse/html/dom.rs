@@ -4,7 +4,7 @@ use super::bounds;
 use super::{DIALECT, has_tree_class, locate, on_heading, on_parameter, on_title};
 use crate::base::error::Result;
 use crate::base::limits::{DOM_NODES, HTML_DEPTH};
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::page::{Page, PageBuilder};
 use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink};
@@ -86,7 +86,7 @@ fn table<'a>(
 ) -> Result<()> {
     let is = |element: &ElementRef<'_>, name| element.value().name() == name;
     let own_rows = table.child_elements().flat_map(|section| section.child_elements());
-    let mut cells = Cells::default();
+    let mut cells = RowCells::default();
     for (index, row) in own_rows.filter(|row| is(row, "tr")).enumerate() {
         cells.clear();
         for cell in row.child_elements() {

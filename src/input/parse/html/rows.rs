@@ -5,7 +5,7 @@
 //! ends, so such a row has its texts at the same places, and needs no lexing.
 
 use super::markup;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use std::ops::Range;
 
 const SHAPES_KEPT: usize = 6;
@@ -41,12 +41,12 @@ enum Text {
     },
 }
 
-pub(super) fn titles<'a>(text: &'a str, cells: &mut Cells<'a>) -> Option<&'a str> {
+pub(super) fn titles<'a>(text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a str> {
     Shape::of(text, "<th", "</th>")?.read(text, cells)
 }
 
 impl Rows {
-    pub fn read<'a>(&mut self, text: &'a str, cells: &mut Cells<'a>) -> Option<&'a str> {
+    pub fn read<'a>(&mut self, text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a str> {
         match self.shapes.iter().position(|shape| shape.fits(text.as_bytes())) {
             Some(0) => {}
             Some(at) => self.shapes[..=at].rotate_right(1),
@@ -89,7 +89,7 @@ impl Shape {
     }
 
     /// `text` must fit.
-    fn read<'a>(&self, text: &'a str, cells: &mut Cells<'a>) -> Option<&'a str> {
+    fn read<'a>(&self, text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a str> {
         cells.begin(text);
         for content in &self.cells {
             match content {

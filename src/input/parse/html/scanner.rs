@@ -6,7 +6,7 @@ use super::rows::{self, Rows};
 use super::{DIALECT, has_tree_class, locate, on_heading, on_parameter, on_title};
 use crate::base::error::{Error, Result};
 use crate::base::limits::HTML_DEPTH;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::page::{Page, PageBuilder};
 use memchr::{memchr, memchr_iter};
 
@@ -135,7 +135,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn table(&mut self) -> Option<()> {
-        let (mut cells, mut rows) = (Cells::default(), Rows::default());
+        let (mut cells, mut rows) = (RowCells::default(), Rows::default());
         self.skip_space();
         let has_body = self.eat("<tbody>");
         self.skip_space();

@@ -1,7 +1,7 @@
 //! index.html. Only its summary, its metrics and its filter are read; the rest, most of the file,
 //! is skipped by substring search.
 
-use super::{Summary, Unusable, further, modules, seconds, text};
+use super::{Summary, Unusable, extras, modules, seconds, text};
 use crate::input::parse::html::markup;
 use crate::schema::Timestamp;
 use memchr::memmem::{find, find_iter};
@@ -47,7 +47,7 @@ pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
 fn metrics(html: &str, summaries: &mut [Summary]) {
     let table = between(html, "_tab_global_metrics\"", "</table>").unwrap_or("");
     let row_ends: Vec<_> = find_iter(table.as_bytes(), "</tr>").chain([table.len()]).collect();
-    let mentions = further::MARKS.into_iter().flat_map(|mark| find_iter(table.as_bytes(), mark));
+    let mentions = extras::MARKS.into_iter().flat_map(|mark| find_iter(table.as_bytes(), mark));
     let wanted: BTreeSet<_> =
         mentions.map(|at| row_ends.partition_point(|&end| end < at)).collect();
     for number in wanted {
@@ -56,7 +56,7 @@ fn metrics(html: &str, summaries: &mut [Summary]) {
         let Some((title, values)) = row.split_first() else { continue };
         let values = values.iter().skip_while(|value| *value == "Potential Speedup");
         for (summary, value) in summaries.iter_mut().zip(values) {
-            further::note(summary, title, value);
+            extras::note(summary, title, value);
         }
     }
 }
@@ -101,7 +101,7 @@ fn set(summary: &mut Summary, key: &str, value: &str) {
         "Micro Architecture used during static analysis" if summary.microarchitecture.is_none() => {
             summary.microarchitecture = text(value);
         }
-        _ => further::note(summary, key, value),
+        _ => extras::note(summary, key, value),
     }
 }
 

@@ -2,7 +2,7 @@
 //! logical CPUs.
 
 use super::Unusable;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
 use crate::model::Run;
 use std::collections::HashMap;
@@ -13,8 +13,8 @@ const OTHER_THREADS: &str = "its threads are not those of the page";
 
 /// The rows of a file that is keyed by node, pid and tid.
 pub(in crate::input::parse) struct Rows<'a> {
-    titles: Cells<'a>,
-    cells: Cells<'a>,
+    titles: RowCells<'a>,
+    cells: RowCells<'a>,
     rest: &'a str,
     key: [usize; 3],
     /// The column that names the sampled event, and the first event.
@@ -23,9 +23,9 @@ pub(in crate::input::parse) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(csv: &'a str, key: [&str; 3]) -> Result<Self, Unusable> {
-        let mut titles = Cells::default();
+        let mut titles = RowCells::default();
         let rest = titles.read_record(csv, b';');
-        let mut rows = Self { titles, cells: Cells::default(), rest, key: [0; 3], metric: None };
+        let mut rows = Self { titles, cells: RowCells::default(), rest, key: [0; 3], metric: None };
         rows.metric = rows.column("Metric").ok().map(|at| (at, None));
         rows.key = [rows.column(key[0])?, rows.column(key[1])?, rows.column(key[2])?];
         Ok(rows)

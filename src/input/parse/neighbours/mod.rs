@@ -2,7 +2,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod config;
-mod further;
+mod extras;
 pub(crate) mod index;
 pub(crate) mod lprof;
 pub(crate) mod quality;
@@ -36,7 +36,7 @@ pub(crate) struct Summary {
     pub threads: Option<i32>,
     pub hidden_threads: Option<i32>,
     /// The members of the column `summary`.
-    pub further: crate::schema::sets::Members,
+    pub extras: crate::schema::sets::Members,
 }
 
 impl Summary {

@@ -1,7 +1,7 @@
 //! expert_loops.csv and expert_summary.html: what MAQAO's analyser says of the hot loops.
 
 use super::{TOO_MANY_CELLS, Unusable, text};
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::functions::page::text_of;
 use crate::input::parse::number;
 use crate::schema::LoopRow;
@@ -13,7 +13,7 @@ pub(crate) struct Analysed {
 }
 
 pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
-    let mut cells = Cells::default();
+    let mut cells = RowCells::default();
     let row = |line| {
         cells.split(line, b';');
         cells

@@ -1,7 +1,7 @@
 //! local_vars.csv and global_metrics.csv: named values, one a row or all in one wide row.
 
-use super::{Summary, Unusable, further, modules, seconds, text};
-use crate::input::parse::cells::Cells;
+use super::{Summary, Unusable, extras, modules, seconds, text};
+use crate::input::parse::cells::RowCells;
 use crate::schema::Timestamp;
 
 pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
@@ -15,7 +15,7 @@ pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
         "maqao_version" => summary.version = text(value),
         "hostnames" => summary.hosts = text(value).or(summary.hosts.take()),
         "hostname" if summary.hosts.is_none() => summary.hosts = text(value),
-        _ => further::note_variable(&mut summary, name, value),
+        _ => extras::note_variable(&mut summary, name, value),
     })?;
     let found =
         summary.timestamp.is_some() || summary.epoch.is_some() || summary.cpu_model.is_some();
@@ -31,7 +31,7 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
             summary.modules =
                 modules(value.lines().map(|line| line.trim_start_matches(['+', ' '])));
         }
-        _ => further::note_variable(&mut summary, name, value),
+        _ => extras::note_variable(&mut summary, name, value),
     })?;
     if summary.wall_time_s.is_some() {
         Ok(summary)
@@ -45,7 +45,7 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
 const FIGURES: [&str; 2] = ["application_time", "universal_timestamp"];
 
 fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusable> {
-    let (mut titles, mut cells) = (Cells::default(), Cells::default());
+    let (mut titles, mut cells) = (RowCells::default(), RowCells::default());
     let mut rest = titles.read_record(csv, b';');
     let position = |title| titles.iter().position(|found| found == title);
     let long_form = position("metric").zip(position("value"));

@@ -1,7 +1,7 @@
 //! Tables lined up with spaces. Empty cells are blanks, so a row's kind says which it fills.
 
 use crate::base::error::{Error, Result};
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::header::{Header, role};
 use crate::input::parse::label::{self, Label};
 use regex::Regex;
@@ -17,12 +17,12 @@ static TITLES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Finds the titles in a header without separators, and says whether spaces stand between them.
-pub(super) fn split_titles(line: &str, cells: &mut Cells) -> bool {
+pub(super) fn split_titles(line: &str, cells: &mut RowCells) -> bool {
     let line = line.replace(char::is_whitespace, " ");
     cells.clear();
     let mut seen = Vec::new();
     let (mut end, mut spaced) = (0, false);
-    let push_unknown = |cells: &mut Cells, text: &str| {
+    let push_unknown = |cells: &mut RowCells, text: &str| {
         text.split("  ")
             .filter(|title| !title.trim().is_empty())
             .for_each(|title| cells.push(title));
@@ -42,7 +42,7 @@ pub(super) fn split_titles(line: &str, cells: &mut Cells) -> bool {
     spaced
 }
 
-pub(super) fn split_row(line: &str, header: &Header, cells: &mut Cells) -> Result<()> {
+pub(super) fn split_row(line: &str, header: &Header, cells: &mut RowCells) -> Result<()> {
     let words: Vec<&str> = label::bare(line).split_whitespace().collect();
     let is_figure = |word: &&str| word.chars().all(|c| c.is_ascii_digit() || ".,-−%".contains(c));
     let label_len = match words.iter().position(|word| word.ends_with([')', '+'])) {
@@ -61,7 +61,7 @@ pub(super) fn place(
     label: &str,
     figures: &[&str],
     header: &Header,
-    cells: &mut Cells,
+    cells: &mut RowCells,
 ) -> Result<()> {
     let counts = [header.label, header.processes, header.threads];
     let columns: Vec<usize> = match label::parse(label) {

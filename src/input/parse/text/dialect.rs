@@ -2,7 +2,7 @@
 
 use super::{Line, aligned, glued, is_blank, preamble};
 use crate::base::error::Result;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::header::{Header, squeeze};
 use crate::input::parse::label::{self, Label};
 use crate::input::parse::page::PageBuilder;
@@ -30,7 +30,7 @@ impl Dialect {
     }
 
     /// If `line` is the header of a thread table: its dialect, with its titles left in `cells`.
-    pub fn of_header<'a>(line: &'a str, cells: &mut Cells<'a>) -> Option<Self> {
+    pub fn of_header<'a>(line: &'a str, cells: &mut RowCells<'a>) -> Option<Self> {
         if !(20..4096).contains(&line.len()) || !line.contains('(') {
             return None;
         }
@@ -39,7 +39,7 @@ impl Dialect {
             return None;
         }
         let is_header =
-            |cells: &Cells| cells.len() > 1 && !matches!(Header::parse(cells), Ok(None));
+            |cells: &RowCells| cells.len() > 1 && !matches!(Header::parse(cells), Ok(None));
         for dialect in
             [Self::Markdown, Self::Delimited(b'\t'), Self::Delimited(b';'), Self::Delimited(b',')]
         {
@@ -58,7 +58,7 @@ impl Dialect {
     }
 
     /// Splits a line of a dialect that has separators.
-    pub fn split<'a>(self, line: &'a str, cells: &mut Cells<'a>) {
+    pub fn split<'a>(self, line: &'a str, cells: &mut RowCells<'a>) {
         if let Self::Delimited(delimiter) = self {
             cells.read_record(line, delimiter);
             return;
@@ -76,14 +76,14 @@ impl Dialect {
         if starts_as_thread(text) || is_blank(line) {
             return true;
         }
-        if preamble::is_known(line) || Self::of_header(line, &mut Cells::default()).is_some() {
+        if preamble::is_known(line) || Self::of_header(line, &mut RowCells::default()).is_some() {
             return false;
         }
         let is_tree_row = line.trim_start().starts_with(['○', '►', '▼', '▶']);
         let has_figures = text.contains(|c: char| c.is_ascii_digit());
         let has_cells = match self {
             Self::Delimited(delimiter) => {
-                let mut cells = Cells::default();
+                let mut cells = RowCells::default();
                 cells.read_record(line, delimiter);
                 cells.iter().skip(1).any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
             }
@@ -106,7 +106,7 @@ impl Dialect {
         if self == Self::Glued {
             return glued::read(rows, page);
         }
-        let mut cells = Cells::default();
+        let mut cells = RowCells::default();
         for &(number, line) in rows {
             match (self, page.header()) {
                 (Self::Aligned, Some(header)) => {

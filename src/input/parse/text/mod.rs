@@ -10,7 +10,7 @@ mod preamble;
 mod wrapping;
 
 use super::assemble::damaged;
-use super::cells::Cells;
+use super::cells::RowCells;
 use super::label::{self, Label};
 use super::page::{Page, PageBuilder, title_name};
 use crate::base::error::{Error, Result, Warning};
@@ -50,7 +50,7 @@ pub(super) fn resembles_report(text: &str) -> bool {
         let line = preamble::undecorated(line);
         title_name(line).is_some()
             || preamble::is_page_heading(line)
-            || Dialect::of_header(line, &mut Cells::default()).is_some()
+            || Dialect::of_header(line, &mut RowCells::default()).is_some()
             || line.starts_with(['►', '▼'])
                 && matches!(label::parse(first_cell(line)), Label::Node(_))
     })
@@ -70,7 +70,7 @@ pub(super) fn read(text: &str) -> Result<Page> {
 
 fn read_tables(text: &str) -> Result<Page> {
     let mut page = PageBuilder::default();
-    let mut cells = Cells::default();
+    let mut cells = RowCells::default();
     let mut between = Vec::new();
     let mut last = Dialect::Delimited(b'\t');
     let has_quotes = memchr::memchr(b'"', text.as_bytes()).is_some();

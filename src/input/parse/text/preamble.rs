@@ -4,7 +4,7 @@ use super::dialect::{Dialect, is_row};
 use super::{Line, is_blank, parameters, stray_row, wrapping};
 use crate::base::error::Result;
 use crate::input::parse::assemble::damaged;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::launch::RUN_DIRECTORY;
 use crate::input::parse::page::{PageBuilder, heading_name, title_name};
 use std::borrow::Cow;
@@ -49,7 +49,7 @@ fn restore(line: &str, dialect: Dialect) -> String {
             if line.starts_with(['"', delimiter.into()])
                 || line.ends_with(char::from(delimiter)) =>
         {
-            let mut cells = Cells::default();
+            let mut cells = RowCells::default();
             dialect.split(line, &mut cells);
             let cells: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
             cells.join(&char::from(delimiter).to_string()).into()

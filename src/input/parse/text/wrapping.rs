@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::{Lines, is_blank};
 use crate::base::error::Error;
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::header::Header;
 use crate::input::parse::label::bare;
 use crate::input::parse::launch::own_keys;
@@ -16,7 +16,7 @@ const MOST_HEADER_LINES: usize = 6;
 pub(super) fn rejoin_header(
     first: &str,
     lines: &mut Peekable<Lines<'_>>,
-    cells: &mut Cells,
+    cells: &mut RowCells,
 ) -> Option<Dialect> {
     let (mut whole, mut ahead) = (first.trim_end().to_owned(), lines.clone());
     let is_titles = |line: &str| !is_blank(line) && !line.contains(|c: char| c.is_ascii_digit());
@@ -27,7 +27,7 @@ pub(super) fn rejoin_header(
     if whole.len() == first.trim_end().len() {
         return None;
     }
-    let mut titles = Cells::default();
+    let mut titles = RowCells::default();
     let dialect = Dialect::of_header(&whole, &mut titles)?;
     if !Header::parse(&titles).ok()??.unknown.is_empty() {
         return None;

@@ -8,7 +8,7 @@ mod tids;
 use super::{Line, aligned};
 use crate::base::error::{Error, Result, Warning, quoted};
 use crate::input::parse::assemble::{EXPAND, damaged};
-use crate::input::parse::cells::Cells;
+use crate::input::parse::cells::RowCells;
 use crate::input::parse::label::{self, Label, after};
 use crate::input::parse::page::PageBuilder;
 use tids::{Choice, Readings};
@@ -80,7 +80,7 @@ pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
         label: row.label.into(),
         figures: vec![],
     });
-    let mut cells = Cells::default();
+    let mut cells = RowCells::default();
     for row in others.chain(split) {
         let Some(header) = page.header() else { break };
         let figures: Vec<&str> = row.figures.iter().map(AsRef::as_ref).collect();
@@ -133,7 +133,7 @@ impl Splitter {
     ) -> Result<&'a str> {
         let (process, threads) = parent(rows, Kind::Process, "process")?;
         let count = threads.len().to_string();
-        let (choices, further): (Vec<_>, Vec<_>) = threads
+        let (choices, extras): (Vec<_>, Vec<_>) = threads
             .iter()
             .map(|(_, thread)| self.thread(thread))
             .collect::<Result<Vec<_>>>()?
@@ -168,8 +168,8 @@ impl Splitter {
         };
         self.guessed |= guessed;
         out.push(Split { line: process.line, label, figures: vec![count.into(), time.into()] });
-        for (((_, thread), pick), further) in threads.iter().zip(picks).zip(further) {
-            let figures = [pick.time_text].into_iter().chain(further).map(Into::into).collect();
+        for (((_, thread), pick), extras) in threads.iter().zip(picks).zip(extras) {
+            let figures = [pick.time_text].into_iter().chain(extras).map(Into::into).collect();
             out.push(Split {
                 line: thread.line,
                 label: format!("{}{}", thread.label, pick.tid_text),

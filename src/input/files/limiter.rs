@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct GrowthLimiter {
     packed: AtomicU64,
     unpacked: AtomicU64,
 }
@@ -19,7 +19,7 @@ impl<R: Read, F: FnMut(io::Result<usize>) -> io::Result<usize>> Read for Watched
     }
 }
 
-impl Meter {
+impl GrowthLimiter {
     pub fn count_packed(&self, bytes: u64) {
         self.packed.fetch_add(bytes, Relaxed);
     }

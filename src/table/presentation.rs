@@ -3,7 +3,7 @@
 use super::Table;
 
 #[derive(Clone, Default)]
-pub(crate) struct Look {
+pub(crate) struct Presentation {
     /// A terser table to show in this one's place.
     pub stand_in: Option<Box<Table>>,
     /// Columns that a terminal does without when they are empty or do not fit; the first goes
@@ -31,7 +31,7 @@ pub(crate) struct Look {
     pub prose: bool,
 }
 
-/// Column names, as [`Look`] holds them.
+/// Column names, as [`Presentation`] holds them.
 pub(crate) fn names(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 #[derive(Default)]
-pub(super) struct Yield {
+pub(super) struct FileOutcome {
     pub copies: Vec<RunCopy>,
     pub refused: Vec<Error>,
     /// By source.
@@ -21,17 +21,17 @@ pub(super) struct Yield {
     pub is_shared_out: bool,
 }
 
-pub(super) struct Harvest<'a> {
+pub(super) struct Intake<'a> {
     pub options: &'a ReadOptions,
     pub spool: &'a Spool,
-    pub gathered: Mutex<Yield>,
+    pub gathered: Mutex<FileOutcome>,
 }
 
 pub(super) fn pattern_miss() -> Warning {
     Warning::new("pattern", "the path pattern does not match, so it gave no tags")
 }
 
-impl Receiver for Harvest<'_> {
+impl Receiver for Intake<'_> {
     fn claims(&self, below: &Path) -> bool {
         let is_ours = self.options.in_shard(below);
         if !is_ours {

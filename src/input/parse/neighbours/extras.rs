@@ -14,7 +14,7 @@ pub(super) fn note(summary: &mut Summary, title: &str, value: &str) {
         && let Some(value) = text(value)
         && value != "Not Available"
     {
-        summary.further.insert(fact.name.to_owned(), value);
+        summary.extras.insert(fact.name.to_owned(), value);
     }
 }
 
@@ -23,9 +23,9 @@ pub(super) fn note_variable(summary: &mut Summary, variable: &str, value: &str) 
     if let Some(fact) =
         SYSTEM_FACTS.iter().find(|fact| fact.variable == variable && !variable.is_empty())
     {
-        summary.further.extend(text(value).map(|value| (fact.name.to_owned(), value)));
+        summary.extras.extend(text(value).map(|value| (fact.name.to_owned(), value)));
     } else if let Some(fact) = FIGURES.iter().find(|fact| fact.variable == variable) {
-        summary.further.extend(
+        summary.extras.extend(
             super::seconds(value).map(|figure| (fact.name.to_owned(), format!("{figure:.2}"))),
         );
     }
