@@ -99,7 +99,7 @@ pub(super) fn gain(advice: &Advice<'_>) -> String {
     };
     let share = advice
         .gain_pct
-        .map(|percent| format!(", {}% of the cost,", fixed(percent, 1)))
+        .map(|percent| format!(", {}% of its cost,", fixed(percent, 1)))
         .unwrap_or_default();
     format!("Up to {} core hours{share} in {runs}.", core_hours(hours))
 }

@@ -24,9 +24,9 @@ use links::Links;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 /// The bytes that the views of each kind may take between them.
-const ROOM_FOR_GROUPS: usize = 500_000;
-const ROOM_FOR_APPS: usize = 1_700_000;
-const ROOM_FOR_RUNS: usize = 1_500_000;
+const ROOM_FOR_GROUPS: usize = 400_000;
+const ROOM_FOR_APPS: usize = 2_100_000;
+const ROOM_FOR_RUNS: usize = 1_300_000;
 
 /// What every view is drawn from.
 struct Page<'p, 'a> {

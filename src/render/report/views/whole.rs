@@ -70,12 +70,12 @@ fn slower(page: &Page<'_, '_>) -> Markup {
                 @if let Some(newest) = history.runs.last() { ", newest run " (page.links.run(newest.text("run_id"))) }
             }
         } }
-        p { (slower.len()) " of " (counted(judged, "series")) " got slower." (cap_remark(slower.len().min(MOST_SERIES), slower.len(), "that lost most")) }
+        p { (slower.len()) " of " (judged) " series got slower." (cap_remark(slower.len().min(MOST_SERIES), slower.len(), "that lost most")) }
         (page.command("trend --fail-slower 3", None))
     };
     let otherwise = match judged {
         0 => "No application ran alike often enough, with dates, to tell.".to_owned(),
-        _ => format!("None, of the {} long enough to judge.", counted(judged, "series")),
+        _ => format!("None, of the {judged} series long enough to judge."),
     };
     section("What got slower", "", (!slower.is_empty()).then_some(content), &otherwise)
 }
