@@ -1,6 +1,7 @@
--- `ovq "groupby app"` in DuckDB, from threads/ alone: duckdb < examples/groupby_app.sql
+-- `ovq "groupby app"` in DuckDB, from the thread rows: duckdb < examples/groupby_app.sql
 -- Metrics are computed for each run first, and only then summed up by application.
-WITH runs AS (
+-- Only billed_cores is taken from runs/, since its rule is long: see docs/metrics.md.
+WITH sums AS (
     SELECT
         run_id,
         any_value(app) AS app,
@@ -16,13 +17,20 @@ WITH runs AS (
         (1 - sum(useful_s) / nullif(sum(time_s), 0)) * 100 AS wait_pct,
         (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h,
         CASE WHEN count(wall_time_s) > 0
-            THEN least(count(*), any_value(cpus_used)) * greatest(any_value(wall_time_s), max(time_s))
-        END AS cost_s,
-        least(cost_s, greatest(0, cost_s - sum(time_s)) + coalesce(sum(time_s - useful_s), 0)) AS wasted_s,
-        sum(useful_s) / nullif(cost_s, 0) AS efficiency
+            THEN greatest(any_value(wall_time_s), max(time_s))
+        END AS whole_s,
+        sum(time_s) AS busy_s,
+        sum(useful_s) AS work_s
     FROM 'ovq-lake/threads/*.parquet'
     WHERE NOT is_helper
     GROUP BY run_id
+), runs AS (
+    SELECT
+        sums.*,
+        billed_cores * whole_s AS cost_s,
+        least(cost_s, greatest(0, cost_s - busy_s) + coalesce(busy_s - work_s, 0)) AS wasted_s,
+        work_s / nullif(cost_s, 0) AS efficiency
+    FROM sums JOIN 'ovq-lake/runs/*.parquet' USING (run_id)
 )
 SELECT
     app,

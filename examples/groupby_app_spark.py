@@ -1,10 +1,11 @@
-"""`ovq "groupby app"` in Spark, from threads/ alone: spark-submit groupby_app_spark.py LAKE"""
+"""`ovq "groupby app"` in Spark, from the thread rows: spark-submit groupby_app_spark.py LAKE"""
 
 import sys
 
 from pyspark.sql import DataFrame, SparkSession
 
 # Metrics are computed for each run first, and only then summed up by application.
+# Only billed_cores is taken from runs/, since its rule is long: see docs/metrics.md.
 RUNS = """
 SELECT
     run_id,
@@ -18,8 +19,7 @@ SELECT
     if(count(*) > 1, try_divide(avg(useful_s), max(useful_s)), NULL) AS useful_balance,
     (1 - try_divide(sum(useful_s), sum(time_s))) * 100 AS wait_pct,
     (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h,
-    if(count(wall_time_s) > 0, least(count(*), first(cpus_used)) * greatest(first(wall_time_s), max(time_s)), NULL)
-        AS cost_s,
+    if(count(wall_time_s) > 0, first(billed_cores) * greatest(first(wall_time_s), max(time_s)), NULL) AS cost_s,
     sum(time_s) AS busy_s,
     sum(useful_s) AS work_s
 FROM (SELECT *, if(is_main, NULL, time_s) AS worker_s FROM {threads} WHERE NOT is_helper)
@@ -52,7 +52,8 @@ ORDER BY balance NULLS LAST, app
 
 
 def groupby_app(spark: SparkSession, lake: str) -> DataFrame:
-    threads = spark.read.parquet(f"{lake}/threads")
+    cores = spark.read.parquet(f"{lake}/runs").select("run_id", "billed_cores")
+    threads = spark.read.parquet(f"{lake}/threads").join(cores, "run_id")
     return spark.sql(APPS, runs=spark.sql(RUNS, threads=threads))
 
 

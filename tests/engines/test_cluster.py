@@ -116,5 +116,5 @@ def test_the_nightly_job_passes_from_its_first_night_until_a_slowdown(tmp_path):
         (tmp_path / "run.txt").write_text(timed_report("n1", night, wall))
         job = ["bash", PROJECT / "examples/nightly.sh", "run.txt", str(night)]
         codes.append(subprocess.run(job, cwd=tmp_path, check=False).returncode)
-        assert f"Load balance of {night} run" in (tmp_path / "report.html").read_text()
+        assert f"ovq report on {night} run" in (tmp_path / "report.html").read_text()
     assert codes == [0] * 7 + [3]

@@ -152,3 +152,11 @@ def test_a_lake_stays_where_it_was_opened_and_a_tag_needs_a_name(tmp_path, monke
     assert (tmp_path / "relative/ovq.json").exists()
     with pytest.raises(ovq.Error, match="name of a tag"):
         lake.ingest(HEAT, tags={"": "x"})
+
+
+def test_spark_connect_is_refused_at_once():
+    import ovq.spark
+
+    session = type("SparkSession", (), {"__module__": "pyspark.sql.connect.session"})()
+    with pytest.raises(ovq.Error, match="Spark Connect"):
+        ovq.spark.ingest(session, SAMPLES, "lake")

@@ -127,9 +127,11 @@ fn a_removal_survives() {
 
 #[test]
 fn an_upgrade_survives() {
-    let sandbox = Sandbox::new();
-    sandbox.copy(project("tests/fixtures/lake-format-1"), "ovq-lake");
-    survives_every_fault(sandbox, &["upgrade"]);
+    for format in [1, 2] {
+        let sandbox = Sandbox::new();
+        sandbox.copy(project(&format!("tests/fixtures/lake-format-{format}")), "ovq-lake");
+        survives_every_fault(sandbox, &["upgrade"]);
+    }
 }
 
 #[test]
