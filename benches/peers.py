@@ -68,6 +68,7 @@ def experiment(path: str) -> list[Row]:
     cores = {(row[0], row[3]) for row in records(f"{shared}/lprof_npsu_run_0/lprof_CPUs.csv")[1:]}
     titles, *threads = records(f"{shared}/lprof_npsu_run_0/lprof_categorization.csv")
     total, mpi, omp = (titles.index(title) for title in ("#total", "MPI", "OMP"))
+    threads = [row for row in threads if row[3] != "_ALL"]
     useful = {(row[1], int(row[3])): 1 - (float(row[mpi]) + float(row[omp])) / float(row[total]) for row in threads}
     facts = (
         summary["Application"],
