@@ -24,12 +24,12 @@ fn normal(rng: &mut Rng) -> f64 {
 impl Noise {
     /// A wall time in hundredths for each of `levels`.
     fn times(self, rng: &mut Rng, levels: &[f64]) -> Vec<u32> {
-        let mut state = normal(rng);
+        let mut state = if matches!(self, Self::Sticky) { normal(rng) } else { 0.0 };
         let time = |level: &f64| {
             let hundredths = match self {
                 Self::Usual => {
-                    let slowed = if rng.u8(..20) == 0 { 1.2 + 0.4 * rng.f64() } else { 1.0 };
-                    100_000.0 * (0.03 * normal(rng)).exp() * slowed
+                    let usual = 100_000.0 * (0.03 * normal(rng)).exp();
+                    usual * if rng.u8(..20) == 0 { 1.2 + 0.4 * rng.f64() } else { 1.0 }
                 }
                 Self::TwoModes => {
                     100_000.0
