@@ -216,35 +216,11 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
 fn keep_only_shared(run: &mut Run) {
     let mut summary = cores::summary_of(&run.facts);
     summary.retain(|key, _| key == "threads_per_core");
-    let RunFacts {
-        run_date,
-        started_at,
-        wall_time_s,
-        cpu_model,
-        architecture,
-        microarchitecture,
-        maqao_version,
-        compiler_flags,
-        compiler,
-        cpus_used,
-        failed_checks,
-        ..
-    } = take(&mut run.facts);
-    run.facts = RunFacts {
-        run_date,
-        started_at,
-        wall_time_s,
-        cpu_model,
-        architecture,
-        microarchitecture,
-        maqao_version,
-        compiler_flags,
-        compiler,
-        cpus_used,
-        failed_checks,
-        summary: sets::to_cell(&summary),
-        ..Default::default()
-    };
+    let mut shared = RunFacts { summary: sets::to_cell(&summary), ..Default::default() };
+    for column in RunFacts::COLUMNS.iter().filter(|column| OF_SHARED.contains(&column.spec.name)) {
+        (column.set)(&mut shared, (column.get)(&run.facts));
+    }
+    run.facts = shared;
     for thread in run.threads_mut() {
         let Thread { tid, mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } = *thread;
         *thread = Thread {
