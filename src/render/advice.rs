@@ -1,10 +1,10 @@
 //! Advice as a table for programs, and as a ranked list for people.
 
-use super::keys::with_keys;
+use super::keys::{group_name, with_keys};
 use super::symbols;
 use crate::analysis::advice::{Advice, Findings};
 use crate::analysis::diagnosis::{Finding, Kind};
-use crate::analysis::groups::matched;
+
 use crate::base::error::counted;
 use crate::base::text::fixed;
 use crate::model::short_id;
@@ -59,9 +59,7 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
 
 /// The values of the keys, and the app of the worst run if that is none of them.
 fn group(advice: &Advice<'_>, keys: &[String]) -> String {
-    let value =
-        |key: &String| matched(advice.worst_run, key).unwrap_or_else(|| format!("no {key}"));
-    let values = keys.iter().map(value).collect::<Vec<_>>().join(", ");
+    let values = group_name(advice.worst_run, keys);
     if keys.iter().any(|key| key == "app") {
         values
     } else {

@@ -109,3 +109,9 @@ pub(super) fn titles(firsts: &[Row<'_>], columns: &[String]) -> Vec<String> {
     }
     titles
 }
+
+/// The values of `columns` in `run`, as the name of its group: `ocean, no tag.site`.
+pub(super) fn group_name(run: Row<'_>, columns: &[String]) -> String {
+    let value = |column: &String| matched(run, column).unwrap_or_else(|| format!("no {column}"));
+    columns.iter().map(value).collect::<Vec<_>>().join(", ")
+}

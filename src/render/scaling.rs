@@ -63,7 +63,7 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
     table
 }
 
-pub(super) fn series_titles(found: &Findings<'_>) -> Vec<String> {
+fn series_titles(found: &Findings<'_>) -> Vec<String> {
     titles(&found.series.iter().map(Series::first).collect::<Vec<_>>(), &found.keys)
 }
 

@@ -1,9 +1,10 @@
 //! The groups of `--by`: their list, and the view of each.
 
 use super::View;
-use crate::analysis::groups::{key, matched};
+use crate::analysis::groups::key;
 use crate::analysis::overview::{Group, Groups};
 use crate::base::text::for_shell;
+use crate::render::keys::group_name;
 use crate::render::report::links::anchor;
 use crate::render::report::{Page, cap_remark, pieces, section, tables};
 use maud::{Markup, html};
@@ -14,8 +15,7 @@ const MOST_FINDINGS: usize = 10;
 const SUMS: &str = "show count(), sum(core_h), sum(wasted_core_h)";
 
 fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
-    let value = |key: &String| matched(group.first, key).unwrap_or_else(|| format!("no {key}"));
-    all.advice.keys.iter().map(value).collect::<Vec<_>>().join(", ")
+    group_name(group.first, &all.advice.keys)
 }
 
 /// What tells a group's runs from all others, which its name need not.
