@@ -70,7 +70,7 @@ impl Args {
         let ingested = lake.ingest(&reports, &options)?;
         self.inputs.warn(&ingested.warnings);
         messages::done(&self.counts(&reports, &ingested));
-        let is_asked_for = self.output.format.is_some() || self.output.output.is_some();
+        let is_asked_for = self.output.is_asked_for();
         if target.format == Format::Json {
             let counts = [
                 ingested.added,

@@ -71,9 +71,14 @@ fn clean_up_on_signals() {
 }
 
 impl Output {
+    /// Whether the user has named a format or a file.
+    pub fn is_asked_for(&self) -> bool {
+        self.format.is_some() || self.output.is_some()
+    }
+
     /// Whether to write a table that only tells what a command did.
     pub fn is_wanted(&self) -> bool {
-        self.format.is_some() || self.output.is_some() || !messages::is_quiet()
+        self.is_asked_for() || !messages::is_quiet()
     }
 
     /// For the commands that can draw: a name that ends in `.svg` asks for the chart.
