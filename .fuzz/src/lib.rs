@@ -28,7 +28,7 @@ pub fn text(bytes: &[u8]) {
         assert_eq!(run.threads().count(), run.facts.threads as usize);
         assert!(run.facts.workers > 0);
         assert!(run.threads().all(|(_, process, thread)| {
-            (0.0..=process.facts.process_time_s).contains(&thread.time_s)
+            (0.0..=process.facts.process_time_s).contains(&thread.time_s())
         }));
     }
 }
@@ -78,7 +78,7 @@ pub fn neighbours(bytes: &[u8]) {
     drop((lprof::cpus_used(&text, &run), lprof::categorize(&text, &mut run)));
     assert!(
         run.threads()
-            .all(|(.., thread)| (0.0..=thread.time_s).contains(&thread.useful_s.unwrap_or(0.0)))
+            .all(|(.., thread)| (0.0..=thread.time_s()).contains(&thread.useful_s().unwrap_or(0.0)))
     );
 }
 
@@ -104,7 +104,7 @@ pub fn functions(bytes: &[u8]) {
     }
 }
 
-fn check_times(mut builder: ProfileBuilder, thread: &schema::Thread) {
+fn check_times(mut builder: ProfileBuilder, thread: schema::Thread<'_>) {
     if builder.end_thread(thread, true).is_ok() {
         let (profile, _) = builder.finish();
         assert!(profile.times.iter().all(|time| (0.0..=time.time_s).contains(&time.wait_s)));

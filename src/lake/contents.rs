@@ -8,7 +8,8 @@ use crate::model::copies::{Details, Knowledge};
 use crate::model::{Run, RunId, SpooledRun, metrics};
 use crate::schema::{FORMAT, Level, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
-use crate::table::rows::{self, cells};
+use crate::table::rows::cells;
+use crate::table::run_group::RunGroup;
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -199,12 +200,12 @@ impl Part {
         if let Some(batches) = self.corrected.get() {
             return Ok(batches.clone());
         }
-        let mut rows = Vec::new();
+        let mut group = RunGroup::default();
         self.for_each_run(&|_| true, false, |_, run| {
-            rows.push((run.facts.clone(), metrics::of(&run)));
+            group.push(run, Level::Runs);
             Ok(())
         })?;
-        let batches = rows::of_run_rows(&rows)?;
+        let batches = group.batches(Level::Runs)?.collect::<Result<Vec<_>>>()?;
         Ok(self.corrected.get_or_init(|| batches).clone())
     }
 

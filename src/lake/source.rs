@@ -64,7 +64,7 @@ impl RowGroup<'_> {
             Rows::InFile { file, group } => file.read_whole(*group, names),
             Rows::InSpool { level, runs } if level.is_of_profile() => {
                 let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
-                let batches = rows::of_runs(*level, &runs.collect::<Result<Vec<_>>>()?)?;
+                let batches = rows::of_profiles(*level, &runs.collect::<Result<Vec<_>>>()?)?;
                 let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*level));
                 arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
             }

@@ -2,7 +2,7 @@
 
 use super::{Profile, Run, ThreadKey, cores, derived, labels, profile};
 use crate::schema::sets;
-use crate::schema::{Record, RunFacts, Thread, Timestamp};
+use crate::schema::{Record, RunFacts, Thread, ThreadArrays, Timestamp};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::mem::take;
@@ -60,15 +60,15 @@ fn has_exact_wall_time(facts: &RunFacts) -> bool {
 
 impl Knowledge {
     pub fn of(run: &Run) -> Self {
-        let has = |part: fn(&Thread) -> Option<f64>| {
-            run.workers().any(|(.., thread)| part(thread).is_some() && thread.time_s > 0.0)
+        let has = |part: fn(Thread<'_>) -> Option<f64>| {
+            run.workers().any(|(.., thread)| part(thread).is_some() && thread.time_s() > 0.0)
         };
         let profile = &run.profile;
         let details = Details {
             has_page: true,
             has_exact_wall_time: false,
-            has_useful: has(|thread| thread.useful_s),
-            has_categories: has(|thread| thread.io_s),
+            has_useful: has(|thread| thread.useful_s()),
+            has_categories: has(|thread| thread.io_s()),
             has_functions: profile.has_whole_functions(),
             has_function_files: profile.has_whole_functions()
                 && profile.origin.as_deref() == Some("csv"),
@@ -182,15 +182,16 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
     let moved: Option<Vec<u32>> =
         other.thread_keys().map(|key| places.get(&key).copied()).collect();
     let Some(moved) = moved else { return };
-    let mut threads: Vec<&mut Thread> = run.threads_mut().collect();
+    let mut threads: Vec<_> = run.threads().map(|(.., thread)| thread.record()).collect();
     for ((.., theirs), &place) in other.threads().zip(&moved) {
-        let own = &mut threads[place as usize];
+        let (own, theirs) = (&mut threads[place as usize], theirs.record());
         // Function files show which of the waiting was work.
         if theirs.useful_s > own.useful_s {
             (own.omp_s, own.useful_s) = (theirs.omp_s, theirs.useful_s);
         }
-        own.fill_from(theirs);
+        own.fill_from(&theirs);
     }
+    run.thread_arrays = threads.into_iter().collect();
 
     let (own, theirs) = (&mut run.profile, &mut other.profile);
     let worth = |profile: &Profile| {
@@ -221,20 +222,19 @@ fn keep_only_shared(run: &mut Run) {
         (column.set)(&mut shared, (column.get)(&run.facts));
     }
     run.facts = shared;
-    for thread in run.threads_mut() {
-        let Thread { tid, mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } = *thread;
-        *thread = Thread {
-            tid,
-            mpi_s,
-            omp_s,
-            useful_s,
-            io_s,
-            memory_s,
-            math_s,
-            system_s,
-            ..Default::default()
-        };
-    }
+    let ThreadArrays { tid, mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } =
+        take(&mut run.thread_arrays);
+    run.thread_arrays = ThreadArrays {
+        tid,
+        mpi_s,
+        omp_s,
+        useful_s,
+        io_s,
+        memory_s,
+        math_s,
+        system_s,
+        ..Default::default()
+    };
 }
 
 fn absorb_facts(own: &mut RunFacts, other: &RunFacts) {

@@ -1,8 +1,8 @@
 //! How many cores a run held. A thread is not a core: threads can share one, or run in turn.
 
 use super::{Process, Run};
-use crate::schema::RunFacts;
 use crate::schema::sets::{self, Members};
+use crate::schema::{RunFacts, Thread};
 
 /// Less time than this in the threading runtimes is no sign of OpenMP, since joining a thread
 /// counts there too.
@@ -11,7 +11,7 @@ const TEAM_SHARE: f64 = 0.01;
 pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
     let facts = &run.facts;
     let busy = busy_cpus(run).map(|cpus| (cpus - 1e-9).ceil() as i32);
-    let alive = run.processes().map(|(_, process)| most_alive(process)).sum::<Option<i32>>();
+    let alive = run.processes().map(|(_, process)| most_alive(run, process)).sum::<Option<i32>>();
     let bounds = [
         Some(facts.workers),
         facts.cpus_used,
@@ -24,11 +24,11 @@ pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
 }
 
 fn whole_s(run: &Run) -> Option<f64> {
-    Some(run.workers().map(|(.., thread)| thread.time_s).fold(run.facts.wall_time_s?, f64::max))
+    Some(run.workers().map(|(.., thread)| thread.time_s()).fold(run.facts.wall_time_s?, f64::max))
 }
 
 fn busy_cpus(run: &Run) -> Option<f64> {
-    crate::stats::ratio(run.workers().map(|(.., thread)| thread.time_s).sum(), whole_s(run)?)
+    crate::stats::ratio(run.workers().map(|(.., thread)| thread.time_s()).sum(), whole_s(run)?)
 }
 
 /// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
@@ -46,21 +46,21 @@ pub(crate) fn summary_of(facts: &RunFacts) -> Members {
 }
 
 /// The most workers whose lives overlap by more than their rounding; `None` without lifetimes.
-fn most_alive(process: &Process) -> Option<i32> {
+fn most_alive(run: &Run, process: &Process) -> Option<i32> {
     let hundredths = |seconds: f64| (seconds * 100.0) as i64;
-    let life = |thread: &crate::schema::Thread| {
-        let start = thread.start_delay_s? + 0.005;
-        Some([hundredths(start), hundredths(start + thread.elapsed_s?) - 1])
+    let life = |thread: Thread<'_>| {
+        let start = thread.start_delay_s()? + 0.005;
+        Some([hundredths(start), hundredths(start + thread.elapsed_s()?) - 1])
     };
     let (mut last_start, mut first_end, mut workers) = (i64::MIN, i64::MAX, 0);
-    for thread in process.workers() {
+    for thread in run.workers_of(process) {
         let [start, end] = life(thread)?;
         (last_start, first_end, workers) = (last_start.max(start), first_end.min(end), workers + 1);
     }
     if last_start < first_end {
         return Some(workers);
     }
-    let lives = process.workers().filter_map(life).filter(|[start, end]| start < end);
+    let lives = run.workers_of(process).filter_map(life).filter(|[start, end]| start < end);
     let mut changes: Vec<_> = lives.flat_map(|[start, end]| [(start, 1), (end, -1)]).collect();
     changes.sort_unstable();
     let (mut alive, mut most) = (0, 1);
@@ -82,33 +82,32 @@ pub(crate) fn may_have_run_in_turn(run: &Run) -> bool {
         facts.mpi_command.is_some() || facts.omp_num_threads.is_some_and(|team| team > 1);
     let Some(whole_s) = whole_s(run).filter(|_| !is_declared) else { return false };
     let threads = || run.workers().map(|(.., thread)| thread);
-    let in_team: f64 = threads().filter_map(|thread| thread.omp_s).sum();
-    in_team <= TEAM_SHARE * threads().map(|thread| thread.time_s).sum::<f64>()
+    let in_team: f64 = threads().filter_map(|thread| thread.omp_s()).sum();
+    in_team <= TEAM_SHARE * threads().map(|thread| thread.time_s()).sum::<f64>()
         && run.processes().all(|(_, process)| process.facts.mpi_rank.is_none())
         && threads().all(|thread| {
             let has_sign =
-                thread.thread_index.is_some() || thread.mpi_s.is_some_and(|time| time > 0.0);
-            !has_sign && thread.elapsed_s.is_none() && thread.time_s < whole_s / 2.0
+                thread.thread_index().is_some() || thread.mpi_s().is_some_and(|time| time > 0.0);
+            !has_sign && thread.elapsed_s().is_none() && thread.time_s() < whole_s / 2.0
         })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::schema::Thread;
+    use crate::schema::ThreadFacts;
 
     #[test]
     fn threads_that_follow_each_other_are_alive_one_at_a_time() {
         let alive = |lives: &[(f64, f64)]| {
-            let thread = |&(start, elapsed)| Thread {
+            let thread = |&(start, elapsed)| ThreadFacts {
                 start_delay_s: Some(start),
                 elapsed_s: Some(elapsed),
                 ..Default::default()
             };
-            most_alive(&Process {
-                threads: lives.iter().map(thread).collect(),
-                ..Default::default()
-            })
+            let run =
+                Run { thread_arrays: lives.iter().map(thread).collect(), ..Default::default() };
+            most_alive(&run, &Process { rows: 0..lives.len(), ..Default::default() })
         };
         assert_eq!(alive(&[(0.0, 3.0), (0.0, 1.01), (1.0, 1.0), (2.0, 1.0)]), Some(2));
         assert_eq!(alive(&[(0.0, 3.0), (0.5, 2.0), (1.0, 1.0)]), Some(3));

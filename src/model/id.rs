@@ -21,12 +21,12 @@ impl RunId {
         let mut digits = itoa::Buffer::new();
         for (node, process) in run.processes() {
             let prefix = format!("{}\t{}\t", node.facts.node, process.facts.pid);
-            for thread in &process.threads {
+            for thread in run.threads_of(process) {
                 let start = text.len();
                 text.extend(prefix.as_bytes());
-                text.extend(digits.format(thread.tid).as_bytes());
+                text.extend(digits.format(thread.tid()).as_bytes());
                 text.push(b'\t');
-                text.extend(digits.format((thread.time_s * 100.0).round() as i64).as_bytes());
+                text.extend(digits.format((thread.time_s() * 100.0).round() as i64).as_bytes());
                 text.push(b'\n');
                 lines.push(start..text.len());
             }

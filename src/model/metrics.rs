@@ -52,14 +52,14 @@ struct Levels {
 
 impl Levels {
     /// `None` unless every worker has this `time`.
-    fn of(run: &Run, time: impl Fn(&Thread) -> Option<f64> + Copy) -> Option<Self> {
+    fn of(run: &Run, time: impl Fn(Thread<'_>) -> Option<f64> + Copy) -> Option<Self> {
         let mut all = Self { thread: Spread::EMPTY, process: Spread::EMPTY, node: Spread::EMPTY };
         for node in &run.nodes {
-            let of_node = node.processes.iter().flat_map(|process| process.workers());
+            let of_node = node.processes.iter().flat_map(|process| run.workers_of(process));
             let in_node = of_node.map_while(time).fold(0.0, f64::max);
             for process in &node.processes {
-                let in_process = process.workers().map_while(time).fold(0.0, f64::max);
-                for thread in process.workers() {
+                let in_process = run.workers_of(process).map_while(time).fold(0.0, f64::max);
+                for thread in run.workers_of(process) {
                     all.thread.add(time(thread)?);
                     all.process.add(in_process);
                     all.node.add(in_node);
@@ -83,15 +83,15 @@ impl Levels {
 }
 
 pub(crate) fn of(run: &Run) -> Metrics {
-    let Some(levels) = Levels::of(run, |thread| Some(thread.time_s)) else {
+    let Some(levels) = Levels::of(run, |thread| Some(thread.time_s())) else {
         return Metrics::default();
     };
     let (time, mean) = (levels.thread, levels.thread.mean());
     let (mut not_main, mut squares) = (Spread::EMPTY, 0.0);
     for (.., thread) in run.workers() {
-        squares += (thread.time_s - mean).powi(2);
-        if !thread.is_main {
-            not_main.add(thread.time_s);
+        squares += (thread.time_s() - mean).powi(2);
+        if !thread.is_main() {
+            not_main.add(thread.time_s());
         }
     }
     let [node_balance, process_balance, thread_balance] = levels.split();
@@ -111,7 +111,7 @@ pub(crate) fn of(run: &Run) -> Metrics {
         lost_core_h: (time.max - mean) * time.count / SECONDS_AN_HOUR,
         ..Default::default()
     };
-    if let Some(useful) = Levels::of(run, |thread| thread.useful_s) {
+    if let Some(useful) = Levels::of(run, |thread| thread.useful_s()) {
         metrics.useful_balance = useful.thread.balance();
         metrics.wait_pct = ratio(useful.thread.sum, time.sum).map(|share| (1.0 - share) * 100.0);
         [
@@ -128,15 +128,15 @@ pub(crate) fn of(run: &Run) -> Metrics {
 }
 
 fn add_categories(run: &Run, whole_s: f64, metrics: &mut Metrics) {
-    let percent = |part: fn(&Thread) -> Option<f64>| {
+    let percent = |part: fn(Thread<'_>) -> Option<f64>| {
         ratio(100.0 * run.workers().map(|(.., thread)| part(thread)).sum::<Option<f64>>()?, whole_s)
     };
-    metrics.mpi_pct = percent(|thread| thread.mpi_s);
-    metrics.omp_pct = percent(|thread| thread.omp_s);
-    metrics.io_pct = percent(|thread| thread.io_s);
-    metrics.memory_pct = percent(|thread| thread.memory_s);
-    metrics.math_pct = percent(|thread| thread.math_s);
-    metrics.system_pct = percent(|thread| thread.system_s);
+    metrics.mpi_pct = percent(|thread| thread.mpi_s());
+    metrics.omp_pct = percent(|thread| thread.omp_s());
+    metrics.io_pct = percent(|thread| thread.io_s());
+    metrics.memory_pct = percent(|thread| thread.memory_s());
+    metrics.math_pct = percent(|thread| thread.math_s());
+    metrics.system_pct = percent(|thread| thread.system_s());
 }
 
 /// The figures of `summary`, as the columns of the same names. Large ones are printed as `1.66 E3`.

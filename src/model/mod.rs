@@ -1,32 +1,33 @@
-//! A run in memory: Run > Node > Process > Thread, with the functions that its threads ran.
+//! A run in memory: its nodes and processes, its threads as Arrow arrays, and the functions that
+//! they ran.
 
+mod buffers;
 pub(crate) mod copies;
 pub(crate) mod cores;
 pub(crate) mod derived;
 pub(crate) mod family;
-mod held;
 mod id;
 pub(crate) mod labels;
 pub(crate) mod location;
 pub(crate) mod metrics;
 pub(crate) mod profile;
-mod thread_arrays;
+mod spooled;
 pub(crate) mod validity;
 
-pub(crate) use held::{SpooledRun, Topology};
 pub(crate) use id::{RunId, SHORT_ID, short_id};
-
 pub(crate) use profile::Profile;
+pub(crate) use spooled::{SpooledRun, Topology};
 
-use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread};
+use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread, ThreadArrays};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Run {
     pub facts: RunFacts,
     pub nodes: Vec<Node>,
-    /// Set aside by itself, since most work on a run needs none of it.
-    #[serde(skip)]
+    /// The threads of each process in turn.
+    pub thread_arrays: ThreadArrays,
     pub profile: Profile,
 }
 
@@ -39,9 +40,8 @@ pub(crate) struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Process {
     pub facts: ProcessFacts,
-    /// Set aside as Arrow arrays, by [`thread_arrays`].
-    #[serde(skip)]
-    pub threads: Vec<Thread>,
+    /// Its rows of [`Run::thread_arrays`].
+    pub rows: Range<usize>,
 }
 
 /// A thread's host, pid and tid.
@@ -52,31 +52,34 @@ impl Run {
         self.nodes.iter().flat_map(|node| node.processes.iter().map(move |process| (node, process)))
     }
 
-    pub fn threads(&self) -> impl Iterator<Item = (&Node, &Process, &Thread)> {
+    pub fn threads(&self) -> impl Iterator<Item = (&Node, &Process, Thread<'_>)> {
         self.processes().flat_map(|(node, process)| {
-            process.threads.iter().map(move |thread| (node, process, thread))
+            self.threads_of(process).map(move |thread| (node, process, thread))
         })
     }
 
-    pub fn threads_mut(&mut self) -> impl Iterator<Item = &mut Thread> {
-        let processes = self.nodes.iter_mut().flat_map(|node| &mut node.processes);
-        processes.flat_map(|process| &mut process.threads)
+    pub fn threads_of(&self, process: &Process) -> impl Iterator<Item = Thread<'_>> + use<'_> {
+        process.rows.clone().map(|row| self.thread_arrays.row(row))
     }
 
     pub fn thread_keys(&self) -> impl Iterator<Item = ThreadKey<'_>> {
         self.threads().map(|(node, process, thread)| {
-            (node.facts.node.as_str(), process.facts.pid, thread.tid)
+            (node.facts.node.as_str(), process.facts.pid, thread.tid())
         })
     }
 
-    pub fn workers(&self) -> impl Iterator<Item = (&Node, &Process, &Thread)> {
-        self.threads().filter(|(.., thread)| !thread.is_helper)
+    pub fn workers(&self) -> impl Iterator<Item = (&Node, &Process, Thread<'_>)> {
+        self.threads().filter(|(.., thread)| !thread.is_helper())
+    }
+
+    pub fn workers_of(&self, process: &Process) -> impl Iterator<Item = Thread<'_>> + use<'_> {
+        self.threads_of(process).filter(|thread| !thread.is_helper())
     }
 
     /// Fills the columns that count its nodes, processes and threads.
     pub fn count_shape(&mut self) {
         let teams: Vec<i32> =
-            self.processes().map(|(_, process)| process.workers().count() as i32).collect();
+            self.processes().map(|(_, process)| self.workers_of(process).count() as i32).collect();
         let mut hosts: Vec<&str> = self.nodes.iter().map(|node| node.facts.node.as_str()).collect();
         hosts.sort_unstable();
         let facts = &mut self.facts;
@@ -86,11 +89,5 @@ impl Run {
         facts.workers = teams.iter().sum();
         facts.threads_per_process = teams.into_iter().max().unwrap_or(0);
         facts.hosts = hosts.join(",");
-    }
-}
-
-impl Process {
-    pub fn workers(&self) -> impl Iterator<Item = &Thread> {
-        self.threads.iter().filter(|thread| !thread.is_helper)
     }
 }

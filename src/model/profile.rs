@@ -79,7 +79,7 @@ pub(crate) fn critical_thread(run: &Run) -> Option<usize> {
     }
     let mut critical = None;
     for (place, (.., thread)) in run.threads().enumerate() {
-        if !thread.is_helper && critical.is_none_or(|best| useful[place] > useful[best]) {
+        if !thread.is_helper() && critical.is_none_or(|best| useful[place] > useful[best]) {
             critical = Some(place);
         }
     }
@@ -98,7 +98,7 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
         ..Default::default()
     };
     let mut rows: Vec<_> = profile.functions.iter().map(blank).collect();
-    let is_worker: Vec<_> = run.threads().map(|(.., thread)| !thread.is_helper).collect();
+    let is_worker: Vec<_> = run.threads().map(|(.., thread)| !thread.is_helper()).collect();
     let critical = critical_thread(run);
     for time in &profile.times {
         let row = &mut rows[time.function as usize];

@@ -16,7 +16,7 @@ pub(crate) fn fault(run: &Run) -> Option<Fault> {
     in_record(&run.facts)
         .or_else(|| run.nodes.iter().find_map(|node| in_record(&node.facts)))
         .or_else(|| run.processes().find_map(|(_, process)| in_record(&process.facts)))
-        .or_else(|| run.threads().find_map(|(.., thread)| in_record(thread)))
+        .or_else(|| run.threads().find_map(|(.., thread)| in_record(&thread.record())))
         .or_else(|| in_counts(run))
 }
 
@@ -51,7 +51,7 @@ fn in_counts(run: &Run) -> Option<Fault> {
         (
             "threads_per_process",
             facts.threads_per_process,
-            run.processes().map(|(_, process)| process.workers().count()).max().unwrap_or(0),
+            run.processes().map(|(_, process)| run.workers_of(process).count()).max().unwrap_or(0),
         ),
     ];
     counts

@@ -56,7 +56,7 @@ impl Rows {
 /// pool. A forked child has none of that pool's threads.
 fn on_own_threads(Batches { headings, mut batches, .. }: Batches) -> crate::Result<Batches> {
     let pool = crate::cli::threads::pool(None).doing("start a thread")?;
-    let next = move || Some(pool.install(|| batches.next())?.map(|batch| vec![batch]));
+    let next = move || pool.install(|| batches.next());
     Ok(Batches::new(headings, std::iter::from_fn(next)))
 }
 

@@ -1,6 +1,7 @@
 //! Every table and column, declared once. The structs that hold them, the Parquet schemas, the
 //! names in queries, `ovq columns`, docs/columns.md and schemas/ all derive from here.
 
+mod arrays;
 mod function_columns;
 mod meaning;
 mod metric_columns;
@@ -16,7 +17,9 @@ pub(crate) use meaning::{Meaning, Role};
 pub(crate) use metric_columns::{Metrics, ViewMetrics, ViewSums};
 pub(crate) use run_columns::RunFacts;
 pub(crate) use tables::Level;
-pub(crate) use thread_columns::{NodeFacts, ProcessFacts, Thread};
+pub(crate) use thread_columns::{
+    NodeFacts, ProcessFacts, Thread, ThreadArrays, ThreadFacts, ThreadsBuilder,
+};
 pub use value::Value;
 pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
 
@@ -77,17 +80,9 @@ pub(crate) struct Column<T> {
     pub set: fn(&mut T, Value<'_>) -> Option<()>,
 }
 
-/// Work on each column that is compiled for its field, where a call of [`Column::get`] for every
-/// value would be too slow.
-pub(crate) trait ColumnVisitor<T> {
-    fn column(&mut self, ty: Type, get: impl Fn(&T) -> Value<'_>);
-}
-
 /// A struct whose fields are columns.
 pub(crate) trait Record: Default + 'static {
     const COLUMNS: &'static [Column<Self>];
-
-    fn visit_columns(visitor: &mut impl ColumnVisitor<Self>);
 
     fn specs() -> impl Iterator<Item = &'static Spec> {
         Self::COLUMNS.iter().map(|column| &column.spec)
@@ -129,11 +124,6 @@ macro_rules! record {
                 get: |record| super::Field::to_value(&record.$name),
                 set: |record, value| super::Field::from_value(value).map(|v| record.$name = v),
             },)+];
-
-            fn visit_columns(visitor: &mut impl super::ColumnVisitor<Self>) {
-                use super::Field;
-                $(visitor.column(<$type>::TYPE, |record| record.$name.to_value());)+
-            }
         }
     };
 }

@@ -1,8 +1,8 @@
 //! The tables. The commit, rewrites, `verify`, `ovq columns` and queries all go by this list.
 
 use super::{
-    FORMAT, FunctionRow, LoopRow, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Thread,
-    ThreadFunctionRow, ViewMetrics, ViewSums,
+    FORMAT, FunctionRow, LoopRow, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Spec,
+    ThreadFacts, ThreadFunctionRow, ViewMetrics, ViewSums,
 };
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
@@ -73,7 +73,10 @@ impl Level {
                 key: &["run_id", "node", "pid", "tid"],
                 stored_since: Some(1),
                 own: || {
-                    NodeFacts::specs().chain(ProcessFacts::specs()).chain(Thread::specs()).collect()
+                    NodeFacts::specs()
+                        .chain(ProcessFacts::specs())
+                        .chain(ThreadFacts::specs())
+                        .collect()
                 },
             },
             Self::Functions => Declaration {

@@ -1,5 +1,6 @@
 //! The columns of `threads` that follow the run's: node, process and thread.
 
+use super::arrays::record_in_arrays;
 use super::record;
 
 record! {
@@ -26,8 +27,8 @@ record! {
     }
 }
 
-record! {
-    struct Thread {
+record_in_arrays! {
+    struct ThreadFacts, arrays ThreadArrays, builder ThreadsBuilder, row Thread {
         /// The thread id.
         tid: i32,
         /// The thread's number in its label, where there is one.

@@ -113,3 +113,13 @@ pub(crate) fn array_of<'a>(ty: Type, values: impl IntoIterator<Item = Value<'a>>
     }
     builder.finish()
 }
+
+/// The same values, with any text in the type that the schemas declare.
+pub(crate) fn as_declared(array: ArrayRef) -> ArrayRef {
+    match Cells::of(&array) {
+        Some(texts @ (Cells::View(_) | Cells::Large(_))) => {
+            array_of(Type::Text, (0..array.len()).map(|row| texts.get(row)))
+        }
+        _ => array,
+    }
+}

@@ -108,8 +108,8 @@ impl Table {
 
     /// The table as Arrow batches, which share its memory.
     pub fn batches(&self) -> Batches {
-        let batches = self.chunks.iter().map(|chunk| chunk.batch.clone()).collect();
-        Batches::new(self.headings.clone(), std::iter::once(Ok(batches)))
+        let batches: Vec<_> = self.chunks.iter().map(|chunk| chunk.batch.clone()).collect();
+        Batches::new(self.headings.clone(), batches.into_iter().map(Ok))
     }
 
     pub(crate) fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {

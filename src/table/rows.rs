@@ -1,16 +1,13 @@
-//! Runs to the rows of the stored tables, as Arrow batches.
+//! Records to Arrow batches a row at a time, and back.
 
 use super::cells::{Cells, ColumnBuilder};
 use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
-use crate::model::{Run, metrics, profile};
-use crate::schema::{
-    Level, Metrics, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Thread, Value,
-};
+use crate::model::{Run, profile};
+use crate::schema::{Level, Record, Value};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
 use std::marker::PhantomData;
-use std::ops::Range;
 
 /// Gathers rows into batches of a bounded size.
 pub(crate) struct Batcher {
@@ -78,47 +75,8 @@ fn values<T: Record>(record: &T) -> impl Iterator<Item = Value<'_>> {
     T::COLUMNS.iter().map(|column| (column.get)(record))
 }
 
-/// Where the columns that `specs` name are among `headings`.
-fn places_of(headings: &[Heading], specs: impl Iterator<Item = &'static Spec>) -> Vec<usize> {
-    specs.filter_map(|spec| headings.iter().position(|heading| heading.name == spec.name)).collect()
-}
-
-/// Some of the rows that `runs` have in `threads`.
-pub(crate) fn of_threads(runs: &[Run], rows: Range<usize>) -> Result<Vec<RecordBatch>> {
-    let headings = Heading::all_of(Level::Threads);
-    let specs = RunFacts::specs()
-        .chain(NodeFacts::specs())
-        .chain(ProcessFacts::specs())
-        .chain(Thread::specs());
-    let places = places_of(&headings, specs);
-    let mut batcher = Batcher::new(&headings);
-    let mut first = 0;
-    for run in runs {
-        for (node, process) in run.processes() {
-            let own = first..first + process.threads.len();
-            first = own.end;
-            for row in own.start.max(rows.start)..own.end.min(rows.end) {
-                let thread = &process.threads[row - own.start];
-                let all = values(&run.facts)
-                    .chain(values(&node.facts))
-                    .chain(values(&process.facts))
-                    .chain(values(thread));
-                for (&column, value) in places.iter().zip(all) {
-                    batcher.put(column, value);
-                }
-                batcher.end_row()?;
-            }
-        }
-    }
-    batcher.finish()
-}
-
-/// The rows that `runs` have in a stored table other than `threads`.
-pub(crate) fn of_runs(level: Level, runs: &[Run]) -> Result<Vec<RecordBatch>> {
-    if level == Level::Runs {
-        let rows: Vec<_> = runs.iter().map(|run| (run.facts.clone(), metrics::of(run))).collect();
-        return of_run_rows(&rows);
-    }
+/// The rows that `runs` have in a table of functions or loops.
+pub(crate) fn of_profiles(level: Level, runs: &[Run]) -> Result<Vec<RecordBatch>> {
     let mut batcher = Batcher::new(&Heading::all_of(level));
     for run in runs {
         let id = [Value::Text(&run.facts.run_id)];
@@ -158,20 +116,6 @@ fn thread_functions(run: &Run, batcher: &mut Batcher) -> Result<()> {
         ])?;
     }
     Ok(())
-}
-
-/// Rows of `runs`.
-pub(crate) fn of_run_rows(rows: &[(RunFacts, Metrics)]) -> Result<Vec<RecordBatch>> {
-    let headings = Heading::all_of(Level::Runs);
-    let places = places_of(&headings, RunFacts::specs().chain(Metrics::specs()));
-    let mut batcher = Batcher::new(&headings);
-    for (facts, metrics) in rows {
-        for (&column, value) in places.iter().zip(values(facts).chain(values(metrics))) {
-            batcher.put(column, value);
-        }
-        batcher.end_row()?;
-    }
-    batcher.finish()
 }
 
 /// Reads the columns of `T` from the rows of a batch. Those of a later format may be missing.

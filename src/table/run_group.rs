@@ -2,20 +2,23 @@
 //!
 //! In `threads`, what a run, a node or a process repeats is held once, in a run-end array.
 
-use super::cells::{array_of, arrow_type};
+use super::cells::{Cells, array_of, arrow_type, as_declared};
+use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
-use crate::model::{SpooledRun, Topology};
-use crate::schema::{Level, Metrics, Record, RunFacts, Spec, Thread, Type, Value};
+use crate::model::{Run, SpooledRun, Topology, metrics};
+use crate::schema::{Level, Metrics, Record, RunFacts, Spec, ThreadFacts, Type, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{
-    Array, ArrayRef, Int32Array, LargeStringArray, RunArray, UInt32Array, new_null_array,
+    Array, ArrayRef, Int32Array, LargeStringArray, RecordBatch, RunArray, UInt32Array,
+    new_null_array,
 };
 use rayon::prelude::*;
 use std::sync::Arc;
 
 const BUILD: &str = "build a column";
 
+#[derive(Default)]
 pub(crate) struct RunGroup {
     rows: Vec<(RunFacts, Metrics)>,
     /// Empty if only `runs` is wanted.
@@ -42,24 +45,59 @@ fn repeated(values: &ArrayRef, rows: impl Iterator<Item = i32>) -> Result<ArrayR
 }
 
 /// The values of a run-end array and the rows that each stands for; `None` for another array.
-pub(crate) fn repeats(array: &ArrayRef) -> Option<(&ArrayRef, Vec<usize>)> {
+pub(crate) fn repeats(array: &ArrayRef) -> Option<(ArrayRef, Vec<usize>)> {
     let runs = array.as_run_opt::<Int32Type>()?;
-    let ends = runs.run_ends().values();
-    let starts = [0].iter().chain(ends);
-    Some((
-        runs.values(),
-        ends.iter().zip(starts).map(|(end, start)| (end - start) as usize).collect(),
-    ))
+    let mut start = 0;
+    let rows = |end: i32| (end - std::mem::replace(&mut start, end)) as usize;
+    Some((runs.values_slice(), runs.run_ends().sliced_values().map(rows).collect()))
 }
 
 /// The same array with a value for each row.
 pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
     let Some((values, rows)) = repeats(&array) else { return Ok(array) };
     let places = (0..).zip(rows).flat_map(|(place, rows)| std::iter::repeat_n(place, rows));
-    arrow_select::take::take(values, &UInt32Array::from_iter_values(places), None).doing(BUILD)
+    arrow_select::take::take(&values, &UInt32Array::from_iter_values(places), None).doing(BUILD)
+}
+
+/// The bytes of its longest text.
+fn widest(array: &ArrayRef) -> usize {
+    let values = repeats(array).map_or(array.clone(), |(values, _)| values);
+    let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
+    (0..values.len()).filter_map(|at| Some(cells.get(at).as_str()?.len())).max().unwrap_or(0)
 }
 
 impl RunGroup {
+    /// Adds a run, with what the columns of `level` need.
+    pub fn push(&mut self, run: Run, level: Level) {
+        let metrics = metrics::of(&run);
+        self.rows.push((run.facts, metrics));
+        if level == Level::Threads {
+            self.topologies
+                .push(Topology { nodes: run.nodes, threads: run.thread_arrays.to_arrow() });
+        }
+    }
+
+    /// All of `runs` or `threads`. One run can have a million threads, each of which repeats its
+    /// texts: so a batch is spread out only when it is reached.
+    pub fn batches(
+        &self,
+        level: Level,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
+        let specs = level.columns();
+        let columns: Vec<_> =
+            specs.par_iter().map(|spec| self.column(level, spec)).collect::<Result<_>>()?;
+        let row_bytes: usize = columns.par_iter().map(widest).sum();
+        let (rows, step) =
+            (columns[0].len(), (BATCH_TEXT_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS));
+        let schema = arrow_schema(&Heading::all_of(level));
+        Ok((0..rows).step_by(step).map(move |start| {
+            let plain = |array: &ArrayRef| {
+                spread_out(array.slice(start, step.min(rows - start))).map(as_declared)
+            };
+            let arrays = columns.par_iter().map(plain).collect::<Result<_>>()?;
+            RecordBatch::try_new(schema.clone(), arrays).doing("build a batch")
+        }))
+    }
     /// With what the columns of `level` need.
     pub fn load(runs: &[SpooledRun], level: Level) -> Result<Self> {
         let with_threads = if level == Level::Threads { runs } else { &[] };
@@ -90,9 +128,11 @@ impl RunGroup {
     }
 
     fn thread_column(&self, spec: &Spec) -> Result<ArrayRef> {
-        let at =
-            Thread::specs().position(|own| own.name == spec.name).ok_or(spec.name).doing(BUILD)?;
-        let pieces = || self.topologies.iter().map(|topology| &topology.threads.0[at]);
+        let at = ThreadFacts::specs()
+            .position(|own| own.name == spec.name)
+            .ok_or(spec.name)
+            .doing(BUILD)?;
+        let pieces = || self.topologies.iter().map(|topology| &topology.threads[at]);
         let sizes = self.rows.iter().map(|(facts, _)| facts.threads);
         let nulls = |rows| new_null_array(&arrow_type(spec.ty), rows);
         if pieces().all(Option::is_none) {
@@ -122,5 +162,13 @@ mod tests {
         let flat = spread_out(column).expect("a plain array");
         let rows: Vec<_> = flat.as_primitive::<Int32Type>().iter().collect();
         assert_eq!(rows, [Some(7), Some(7), None, Some(9), Some(9), Some(9)]);
+    }
+
+    #[test]
+    fn a_slice_spreads_out_to_its_own_rows() {
+        let values = array_of(Type::Int, [7, 8, 9].map(Value::Int));
+        let column = repeated(&values, [2, 2, 3].into_iter()).expect("a run-end array");
+        let flat = spread_out(column.slice(3, 3)).expect("a plain array");
+        assert_eq!(flat.as_primitive::<Int32Type>().values(), &[8, 9, 9]);
     }
 }

@@ -13,15 +13,10 @@ pub struct Batches {
 }
 
 impl Batches {
-    /// The batches of `pieces`, each of which is made only when it is reached.
     pub(crate) fn new(
         headings: Vec<Heading>,
-        pieces: impl Iterator<Item = Result<Vec<RecordBatch>>> + Send + 'static,
+        batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
     ) -> Self {
-        let batches = pieces.flat_map(|piece| match piece {
-            Ok(batches) => batches.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error)],
-        });
         Self { headings, batches: Box::new(batches) }
     }
 }

@@ -54,10 +54,10 @@ impl Account {
         let mut note =
             |name: &str, seconds| account.families.insert(name.to_owned(), (seconds, None));
         note(WAITING, waiting);
-        if thread.time_s - listed > 0.05 + 0.005 * thread.time_s {
-            note(NOT_LISTED, thread.time_s - listed);
+        if thread.time_s() - listed > 0.05 + 0.005 * thread.time_s() {
+            note(NOT_LISTED, thread.time_s() - listed);
         }
-        let longest = run.workers().map(|(.., thread)| thread.time_s).fold(0.0, f64::max);
+        let longest = run.workers().map(|(.., thread)| thread.time_s()).fold(0.0, f64::max);
         let rest = run.facts.wall_time_s.unwrap_or(longest)
             - account.families.values().map(|(seconds, _)| seconds).sum::<f64>();
         account.families.insert(OFF_CPU.to_owned(), (rest, None));

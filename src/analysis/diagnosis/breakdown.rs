@@ -45,9 +45,9 @@ impl Critical {
         for time in &run.profile.times {
             waiting[time.thread as usize] += time.wait_s;
         }
-        let workers = run.threads().zip(waiting).filter(|((.., thread), _)| !thread.is_helper);
+        let workers = run.threads().zip(waiting).filter(|((.., thread), _)| !thread.is_helper());
         let times: Vec<_> = workers
-            .map(|((.., thread), waiting)| (thread.time_s, (thread.time_s - waiting).max(0.0)))
+            .map(|((.., thread), waiting)| (thread.time_s(), (thread.time_s() - waiting).max(0.0)))
             .collect();
         let &(time_s, useful_s) = times.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let work_s = times.iter().map(|(_, useful)| useful).sum::<f64>() / times.len() as f64;

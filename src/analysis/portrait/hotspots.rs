@@ -19,7 +19,7 @@ pub(crate) struct Hotspot {
 }
 
 pub(super) fn of(run: &Run) -> Vec<Hotspot> {
-    let whole_s: f64 = run.threads().map(|(.., thread)| thread.time_s).sum();
+    let whole_s: f64 = run.threads().map(|(.., thread)| thread.time_s()).sum();
     let percent = |seconds: f64| crate::stats::ratio(100.0 * seconds, whole_s).unwrap_or(0.0);
     // Old versions call the program `binary` in one file and by its name in another.
     let mut loops = BTreeMap::<&str, Vec<&LoopRow>>::new();

@@ -98,10 +98,10 @@ fn main_threads(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
         return None;
     }
     let leads = |process: &Process| {
-        let others = process
-            .workers()
-            .filter(|thread| !thread.is_main)
-            .map(|thread| thread.time_s)
+        let others = run
+            .workers_of(process)
+            .filter(|thread| !thread.is_main())
+            .map(|thread| thread.time_s())
             .reduce(f64::max);
         others.is_some_and(|longest| longest < process.facts.process_time_s)
     };
@@ -131,8 +131,8 @@ fn waiting(portrait: &Portrait) -> Option<String> {
     if run.facts.workers < 2 && wait < 1.0 {
         return None;
     }
-    let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s).sum();
-    let in_threading: f64 = run.workers().filter_map(|(.., thread)| thread.omp_s).sum();
+    let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s()).sum();
+    let in_threading: f64 = run.workers().filter_map(|(.., thread)| thread.omp_s()).sum();
     let place = if in_mpi > in_threading { "MPI" } else { "the threading runtime" };
     let waits = match wait {
         ..1.0 => {
@@ -146,7 +146,7 @@ fn waiting(portrait: &Portrait) -> Option<String> {
     Some(match metrics.useful_balance {
         Some(useful @ ..EVEN) => {
             let amounts =
-                run.workers().filter_map(|(.., thread)| Some((thread.useful_s?, thread.tid)));
+                run.workers().filter_map(|(.., thread)| Some((thread.useful_s()?, thread.tid())));
             let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
             let level = weakest([
                 metrics.useful_node_balance,

@@ -8,6 +8,7 @@ use crate::input::parse::decode;
 use crate::input::parse::functions::{ProfileBuilder, csv, links, page};
 use crate::input::parse::neighbours::Unusable;
 use crate::model::{Profile, Run, ThreadKey};
+use crate::schema::Thread;
 
 const TOPO: &str = "topo/";
 
@@ -141,7 +142,7 @@ impl<'a> Sources<'a> {
             let name = (naming.thread)(key);
             let Some(bytes) = functions.note(
                 self.bytes(folder, naming.functions, &name)?,
-                thread.tid,
+                thread.tid(),
                 "function file",
             )?
             else {
@@ -151,7 +152,7 @@ impl<'a> Sources<'a> {
             if self.are_wanted && why_no_loops.is_none() {
                 let mut read_loops = || match loops.note(
                     self.bytes(folder, naming.loops, &name)?,
-                    thread.tid,
+                    thread.tid(),
                     "loop file",
                 )? {
                     Some(bytes) => reader.loops(&decode(&bytes), thread, &mut profile),
@@ -183,7 +184,7 @@ impl<'a> Sources<'a> {
                 !matches!(self.bytes(TOPO, Neighbour::THREAD_PAGE, name), Ok(None))
             })
         };
-        if !links.iter().map(|(tid, _)| *tid).eq(run.threads().map(|(.., thread)| thread.tid)) {
+        if !links.iter().map(|(tid, _)| *tid).eq(run.threads().map(|(.., thread)| thread.tid())) {
             return if all.iter().any(has_page) {
                 Err("not every thread has a link to its page".into())
             } else {
@@ -202,10 +203,10 @@ impl<'a> Sources<'a> {
         for (name, (.., thread)) in names.into_iter().zip(run.threads()) {
             let bytes = self.bytes(TOPO, Neighbour::THREAD_PAGE, name)?;
             let bytes =
-                bytes.ok_or_else(|| format!("thread {} has no page under topo/", thread.tid))?;
+                bytes.ok_or_else(|| format!("thread {} has no page under topo/", thread.tid()))?;
             page::read(&decode(&bytes), thread, &mut profile)?;
             // The version that added the elapsed times also began to leave small functions out.
-            profile.end_thread(thread, thread.elapsed_s.is_some())?;
+            profile.end_thread(thread, thread.elapsed_s().is_some())?;
         }
         Ok(Some(profile.finish().0))
     }
@@ -234,13 +235,14 @@ impl Presence {
 fn count_as_useful(run: &mut Run, miscounted: &[f64]) {
     /// The files' shares are rounded, so a rest below this share of the time is none.
     const NOISE: f64 = 1e-6;
-    for (thread, &seconds) in run.threads_mut().zip(miscounted) {
-        if seconds > 0.0
-            && let (Some(mpi), Some(omp)) = (thread.mpi_s, thread.omp_s)
-        {
-            let rest = if omp - seconds > NOISE * thread.time_s { omp - seconds } else { 0.0 };
-            thread.omp_s = Some(rest);
-            thread.useful_s = Some((thread.time_s - mpi - rest).max(0.0));
-        }
-    }
+    let corrected = |((.., thread), &seconds): ((_, _, Thread<'_>), &f64)| {
+        let (Some(mpi), Some(omp), true) = (thread.mpi_s(), thread.omp_s(), seconds > 0.0) else {
+            return (thread.omp_s(), thread.useful_s());
+        };
+        let rest = if omp - seconds > NOISE * thread.time_s() { omp - seconds } else { 0.0 };
+        (Some(rest), Some((thread.time_s() - mpi - rest).max(0.0)))
+    };
+    let (omp_s, useful_s): (Vec<_>, Vec<_>) = run.threads().zip(miscounted).map(corrected).unzip();
+    run.thread_arrays.omp_s = omp_s.into_iter().collect();
+    run.thread_arrays.useful_s = useful_s.into_iter().collect();
 }

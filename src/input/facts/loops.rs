@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 /// Fails if the loop files do not agree with the `analysed` loops, which then take their place.
 pub(super) fn add_quality(run: &mut Run, analysed: Vec<Analysed>) -> Result<(), Unusable> {
-    let whole_s: f64 = run.threads().map(|(.., thread)| thread.time_s).sum();
+    let whole_s: f64 = run.threads().map(|(.., thread)| thread.time_s()).sum();
     let timed =
         |Analysed { row, coverage_pct }| LoopRow { sum_s: coverage_pct / 100.0 * whole_s, ..row };
     let analysed: Vec<_> = analysed.into_iter().map(timed).collect();

@@ -33,7 +33,7 @@ pub(super) fn complete(page: &mut Page, document: &Document<'_>, with_functions:
 }
 
 fn longest_life(run: &Run) -> Option<f64> {
-    run.threads().filter_map(|(.., thread)| thread.elapsed_s).reduce(f64::max)
+    run.threads().filter_map(|(.., thread)| thread.elapsed_s()).reduce(f64::max)
 }
 
 /// Of figures that are right, but do not mean what they seem to.

@@ -2,12 +2,12 @@
 //! counts equal its rows, and its time is the longest of theirs.
 
 use super::cells::RowCells;
-use super::header::{Header, OPTIONAL_FIGURES, Slot};
+use super::header::{Header, Slot};
 use super::label::{self, Label};
 use super::number::{self, BadNumber};
 use crate::base::error::{Error, Result, Warning, counted, quoted};
-use crate::model::{Node, Process};
-use crate::schema::{NodeFacts, ProcessFacts, Thread};
+use crate::model::{Node, Process, Run};
+use crate::schema::{NodeFacts, ProcessFacts, ThreadFacts, ThreadsBuilder};
 
 pub(super) const COPY_AGAIN: &str =
     "the report is cut short or was edited: save or copy it again, whole";
@@ -30,7 +30,12 @@ pub(super) struct Assembler {
     pub header: Header,
     nodes: Vec<Node>,
     node: Option<(Node, Claim)>,
-    process: Option<(Process, Claim)>,
+    process: Option<(ProcessFacts, Claim)>,
+    /// The ids of the open process's threads.
+    tids: Vec<i32>,
+    threads: ThreadsBuilder,
+    /// The open node's last thread.
+    previous: Option<ThreadFacts>,
     warnings: Vec<Warning>,
 }
 
@@ -41,7 +46,16 @@ impl Assembler {
             Warning::new(&title, format!("the column {title} is unknown and was not stored"))
         };
         let warnings = header.unknown.iter().take(20).map(warn).collect();
-        Self { header, nodes: Vec::new(), node: None, process: None, warnings }
+        Self {
+            header,
+            nodes: Vec::new(),
+            node: None,
+            process: None,
+            tids: Vec::new(),
+            threads: ThreadsBuilder::default(),
+            previous: None,
+            warnings,
+        }
     }
 
     /// Takes the row that is on `line`.
@@ -71,8 +85,7 @@ impl Assembler {
                 }
                 let claim = self.claim(cells, line)?;
                 let facts = ProcessFacts { pid, mpi_rank: rank, ..Default::default() };
-                let threads = Vec::with_capacity(claim.threads.min(1024));
-                self.process = Some((Process { facts, threads }, claim));
+                self.process = Some((facts, claim));
             }
             Label::Node(host) => {
                 self.close_node()?;
@@ -93,10 +106,14 @@ impl Assembler {
     }
 
     fn thread(&mut self, cells: &RowCells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
-        let time_s = self.time(cells)?;
-        let mut figures = [None; OPTIONAL_FIGURES];
-        for (figure, &(at, slot)) in figures.iter_mut().zip(&self.header.optional) {
-            *figure = match number::plain(cells.bytes(at)) {
+        let mut thread = ThreadFacts {
+            tid,
+            thread_index: index,
+            time_s: self.time(cells)?,
+            ..Default::default()
+        };
+        for &(at, slot) in &self.header.optional {
+            *slot(&mut thread) = match number::plain(cells.bytes(at)) {
                 None => self.unusual_figure(cells, at, slot)?,
                 plain => plain,
             };
@@ -104,20 +121,13 @@ impl Assembler {
         let Some((process, _)) = &mut self.process else {
             return Err(damaged("a thread row has no process row above it"));
         };
-        let is_main = tid == process.facts.pid;
+        thread.is_main = tid == process.pid;
         // So far only a candidate: `helpers::settle` applies the rest of the rule.
-        let is_helper = !is_main && !omp;
-        let thread = process.threads.push_mut(Thread {
-            tid,
-            thread_index: index,
-            is_main,
-            is_helper,
-            time_s,
-            ..Default::default()
-        });
-        for (figure, (_, slot)) in figures.into_iter().zip(&self.header.optional) {
-            *slot(thread) = figure;
-        }
+        thread.is_helper = !thread.is_main && !omp;
+        process.process_time_s = process.process_time_s.max(thread.time_s);
+        self.tids.push(tid);
+        self.threads.push(&thread);
+        self.previous = Some(thread);
         Ok(())
     }
 
@@ -138,11 +148,7 @@ impl Assembler {
     /// Whether the thread row before this one has a figure in `slot`. Editors drop empty cells
     /// from the end of a line, so a short row is a cut one only among full rows.
     fn has_figures(&self, slot: Slot) -> bool {
-        let open = self.process.as_ref().map(|(process, _)| process);
-        let closed = self.node.as_ref().and_then(|(node, _)| node.processes.last());
-        let before =
-            [open, closed].into_iter().flatten().find_map(|process| process.threads.last());
-        before.is_some_and(|thread| slot(&mut thread.clone()).is_some())
+        self.previous.clone().is_some_and(|mut thread| slot(&mut thread).is_some())
     }
 
     fn unknown(&mut self, cells: &RowCells, kind: &str) {
@@ -200,25 +206,24 @@ impl Assembler {
     }
 
     fn close_process(&mut self) -> Result<()> {
-        let (Some((mut process, claim)), Some((node, _))) = (self.process.take(), &mut self.node)
+        let (Some((mut facts, claim)), Some((node, _))) = (self.process.take(), &mut self.node)
         else {
             return Ok(());
         };
-        let pid = process.facts.pid;
-        let name = || format!("process {pid}");
-        let time = process.threads.iter().map(|thread| thread.time_s).fold(0.0, f64::max);
-        claim.check_count(name, "thread", claim.threads, process.threads.len())?;
-        claim.check_time(name, time)?;
-        claim.check_distinct("thread", process.threads.iter().map(|thread| thread.tid))?;
-        process.facts.process_threads = process.threads.len() as i32;
-        process.facts.process_time_s = time;
-        process.threads.shrink_to_fit();
-        node.processes.push(process);
+        let (name, threads) = (|| format!("process {}", facts.pid), self.tids.len());
+        claim.check_count(name, "thread", claim.threads, threads)?;
+        claim.check_time(name, facts.process_time_s)?;
+        claim.check_distinct("thread", self.tids.iter())?;
+        self.tids.clear();
+        facts.process_threads = threads as i32;
+        let end = self.threads.rows();
+        node.processes.push(Process { facts, rows: end - threads..end });
         Ok(())
     }
 
     fn close_node(&mut self) -> Result<()> {
         self.close_process()?;
+        self.previous = None;
         let Some((mut node, claim)) = self.node.take() else { return Ok(()) };
         let name = || format!("node {}", quoted(&node.facts.node));
         let processes = || node.processes.iter().map(|process| &process.facts);
@@ -233,15 +238,16 @@ impl Assembler {
         Ok(())
     }
 
-    /// Ends the table whose header is on `line`.
-    pub fn finish(mut self, line: usize) -> Result<(Vec<Node>, Vec<Warning>)> {
+    /// Ends the table whose header is on `line`. The run has no facts yet.
+    pub fn finish(mut self, line: usize) -> Result<(Run, Vec<Warning>)> {
         self.close_node()?;
         if self.nodes.is_empty() {
             return Err(damaged("the thread table has no rows").at_line(line));
         }
         let whole = Claim { line, ..Default::default() };
         whole.check_distinct("node", self.nodes.iter().map(|node| &node.facts.node))?;
-        Ok((self.nodes, self.warnings))
+        let (nodes, thread_arrays) = (self.nodes, self.threads.finish());
+        Ok((Run { nodes, thread_arrays, ..Default::default() }, self.warnings))
     }
 }
 

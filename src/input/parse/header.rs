@@ -2,7 +2,7 @@
 
 use super::cells::RowCells;
 use crate::base::error::{Error, Result, quoted};
-use crate::schema::Thread;
+use crate::schema::ThreadFacts;
 
 /// What a column of the page means.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,12 +15,10 @@ pub(super) enum Role {
     Optional(usize),
 }
 
-pub(super) type Slot = fn(&mut Thread) -> &mut Option<f64>;
-
-pub(super) const OPTIONAL_FIGURES: usize = 5;
+pub(super) type Slot = fn(&mut ThreadFacts) -> &mut Option<f64>;
 
 /// The thread figures of MAQAO 2.20.13 and later, by their squeezed titles.
-const OPTIONAL: [(&str, Slot); OPTIONAL_FIGURES] = [
+const OPTIONAL: [(&str, Slot); 5] = [
     ("elapsedtimes", |thread| &mut thread.elapsed_s),
     ("activetime", |thread| &mut thread.active_pct),
     ("startafterprocesss", |thread| &mut thread.start_delay_s),

@@ -12,30 +12,27 @@ pub(crate) struct Shielded(Vec<usize>);
 pub(super) fn settle(run: &mut Run) -> Shielded {
     let is_mpi = run.processes().count() > 1 || run.facts.mpi_command.is_some();
     let team = run.facts.omp_num_threads.unwrap_or(1).max(1) as usize;
-    let (mut shielded, mut first) = (Vec::new(), 0);
-    for process in run.nodes.iter_mut().flat_map(|node| &mut node.processes) {
+    let (mut is_helper, mut shielded) = (Vec::new(), Vec::new());
+    for (_, process) in run.processes() {
         let whole = (process.facts.process_time_s * 100.0).round();
-        for thread in &mut process.threads {
-            thread.is_helper &= is_mpi && (thread.time_s * 100.0).round() * 100.0 < whole;
+        is_helper.extend(run.threads_of(process).map(|thread| {
+            thread.is_helper() && is_mpi && (thread.time_s() * 100.0).round() * 100.0 < whole
+        }));
+        if is_helper[process.rows.clone()].contains(&true) {
+            // An idle member of the declared OpenMP team is real imbalance.
+            let members = busiest(run, process, team);
+            shielded.extend(members.filter(|&row| std::mem::take(&mut is_helper[row])));
         }
-        if process.threads.iter().any(|thread| thread.is_helper) {
-            shielded.extend(shield_the_busiest(process, team).into_iter().map(|at| first + at));
-        }
-        first += process.threads.len();
     }
+    run.thread_arrays.is_helper = is_helper.into_iter().collect();
     Shielded(shielded)
 }
 
-/// An idle member of the declared OpenMP team is real imbalance.
-fn shield_the_busiest(process: &mut Process, team: usize) -> Vec<usize> {
-    let threads = &mut process.threads;
-    let mut places: Vec<_> = (0..threads.len()).collect();
-    places.sort_by(|&a, &b| {
-        threads[b].time_s.total_cmp(&threads[a].time_s).then(threads[a].tid.cmp(&threads[b].tid))
-    });
-    places.truncate(team);
-    places.retain(|&at| std::mem::take(&mut threads[at].is_helper));
-    places
+/// The rows of so many threads of `process`.
+fn busiest(run: &Run, process: &Process, count: usize) -> impl Iterator<Item = usize> {
+    let mut threads: Vec<_> = run.threads_of(process).collect();
+    threads.sort_by(|a, b| b.time_s().total_cmp(&a.time_s()).then(a.tid().cmp(&b.tid())));
+    threads.into_iter().take(count).map(|thread| thread.row)
 }
 
 impl Shielded {
@@ -44,10 +41,11 @@ impl Shielded {
         if self.0.is_empty() {
             return;
         }
-        let mut threads: Vec<_> = run.threads_mut().collect();
-        for &place in &self.0 {
-            threads[place].is_helper = true;
+        let mut is_helper: Vec<_> = run.threads().map(|(.., thread)| thread.is_helper()).collect();
+        for &row in &self.0 {
+            is_helper[row] = true;
         }
+        run.thread_arrays.is_helper = is_helper.into_iter().collect();
         run.count_shape();
     }
 }

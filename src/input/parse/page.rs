@@ -102,12 +102,8 @@ impl PageBuilder {
 
     pub fn close_table(&mut self, dialect: &str) -> Result<()> {
         let Some((table, line)) = self.table.take() else { return Ok(()) };
-        let (nodes, warnings) = table.finish(line)?;
-        let mut run = Run {
-            facts: launch::facts(&std::mem::take(&mut self.parameters)),
-            nodes,
-            ..Default::default()
-        };
+        let (mut run, warnings) = table.finish(line)?;
+        run.facts = launch::facts(&std::mem::take(&mut self.parameters));
         run.facts.run_index = self.position;
         run.facts.run_name = self.heading.take().filter(|name| !name.is_empty());
         run.facts.experiment_name = self.title.clone();

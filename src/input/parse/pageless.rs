@@ -8,7 +8,7 @@ use super::neighbours::lprof::{ALL, Rows};
 use super::{Page, helpers, number};
 use crate::base::limits::MOST_SECONDS;
 use crate::model::{Node, Process, Run};
-use crate::schema::{NodeFacts, ProcessFacts, RunFacts, Thread};
+use crate::schema::{NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder};
 use std::collections::BTreeMap;
 
 /// Threads that MAQAO hides are in its totals. Between them they have less than this share of the
@@ -161,17 +161,19 @@ fn check<'a>(
     Ok(total)
 }
 
+/// Adds its threads to `threads`.
 fn process_of(
     host: &str,
     pid: i32,
     rows: &ProcessRows,
     labels: &Labels,
+    threads: &mut ThreadsBuilder,
 ) -> Result<Process, Unusable> {
     let total = check(rows.total, rows.members.values())?;
     let thread = |(&tid, own): (&i32, &Figures)| {
         let label = labels.0.get(&format!("{host}_{pid}_{tid}"));
         let lives = own.life.zip(total.life);
-        Thread {
+        ThreadFacts {
             tid,
             thread_index: label.and_then(|label| label.thread_index),
             is_main: tid == pid,
@@ -188,19 +190,29 @@ fn process_of(
             ..Default::default()
         }
     };
-    let threads: Vec<_> = rows.members.iter().map(thread).collect();
-    let facts = ProcessFacts {
+    let mut facts = ProcessFacts {
         pid,
         mpi_rank: labels.0.get(&format!("{host}_{pid}")).and_then(|label| label.rank),
-        process_threads: threads.len() as i32,
-        process_time_s: threads.iter().map(|thread| thread.time_s).fold(0.0, f64::max),
+        process_threads: rows.members.len() as i32,
+        process_time_s: 0.0,
     };
-    Ok(Process { facts, threads })
+    let first = threads.rows();
+    for own in rows.members.iter().map(thread) {
+        facts.process_time_s = facts.process_time_s.max(own.time_s);
+        threads.push(&own);
+    }
+    Ok(Process { facts, rows: first..threads.rows() })
 }
 
-fn node_of(host: &str, rows: &NodeRows, labels: &Labels) -> Result<Node, Unusable> {
+fn node_of(
+    host: &str,
+    rows: &NodeRows,
+    labels: &Labels,
+    threads: &mut ThreadsBuilder,
+) -> Result<Node, Unusable> {
     check(rows.total, rows.members.values().flat_map(|process| process.members.values()))?;
-    let processes = rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels));
+    let processes =
+        rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
     let processes = processes.collect::<Result<Vec<_>, _>>()?;
     let facts = NodeFacts {
         node: host.to_owned(),
@@ -225,14 +237,16 @@ pub(crate) fn read(csv: &str, labels: &Labels, facts: RunFacts) -> Result<Page, 
         return Err("it has no thread, as when the experiment was aborted".into());
     }
     check(rows.total, threads)?;
+    let mut threads = ThreadsBuilder::default();
     let nodes = rows
         .members
         .iter()
-        .map(|(host, rows)| node_of(host, rows, labels))
+        .map(|(host, rows)| node_of(host, rows, labels, &mut threads))
         .collect::<Result<_, _>>()?;
     let mut run = Run {
         facts: RunFacts { dialect: "lprof".to_owned(), ..facts },
         nodes,
+        thread_arrays: threads.finish(),
         ..Default::default()
     };
     let shielded = vec![helpers::settle(&mut run)];

@@ -62,9 +62,9 @@ impl Encoder {
                     array.as_boolean().values().iter().map(u64::from),
                 );
             }
-            (None, _) => (array, vec![1; array.len()]),
+            (None, _) => (array.clone(), vec![1; array.len()]),
         };
-        let cells = Cells::of(values).unwrap_or(Cells::Nulls);
+        let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
         let spans: Vec<_> = (0..values.len()).map(|at| cells.get(at)).zip(rows).collect();
         self.repeated(spec, &spans)
     }

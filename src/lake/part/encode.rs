@@ -131,7 +131,7 @@ fn write_rows<W: Write + Send>(
                 .collect::<Result<Vec<_>>>()?;
             let encode = |(level, mut group): (Level, super::Group)| {
                 for few in runs.chunks(8) {
-                    rows::of_runs(level, few)?.iter().try_for_each(|batch| group.add(batch))?;
+                    rows::of_profiles(level, few)?.iter().try_for_each(|batch| group.add(batch))?;
                 }
                 (group.rows > 0).then(|| group.close()).transpose()
             };

@@ -3,7 +3,9 @@
 use super::{FileReader, corrupt};
 use crate::base::error::Result;
 use crate::model::{Node, Process, Run, RunId, derived};
-use crate::schema::{Metrics, NodeFacts, ProcessFacts, RunFacts, Thread, Value};
+use crate::schema::{
+    Metrics, NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder, Value,
+};
 use crate::table::rows::{Reader, cells};
 use arrow_array::RecordBatch;
 
@@ -48,15 +50,16 @@ pub(crate) fn for_each_run(
     batches: impl Iterator<Item = Result<RecordBatch>>,
     mut take: impl FnMut(RunId, Run) -> Result<()>,
 ) -> Result<()> {
-    let mut finish = |run: Option<Run>| {
-        let Some(mut run) = run else { return Ok(()) };
+    let mut finish = |ended: Option<OpenRun>| {
+        let Some((mut run, threads)) = ended else { return Ok(()) };
+        run.thread_arrays = threads.finish();
         derived::fill(&mut run.facts);
         let (id, rows) = (run_id(Value::Text(&run.facts.run_id))?, run.threads().count());
         let node_is_whole = |node: &Node| {
             let counts = node
                 .processes
                 .iter()
-                .map(|process| (process.threads.len(), process.facts.process_threads as usize));
+                .map(|process| (process.rows.len(), process.facts.process_threads as usize));
             counts.clone().all(|(rows, stated)| rows == stated)
                 && counts.map(|(rows, _)| rows).sum::<usize>() == node.facts.node_threads as usize
         };
@@ -68,7 +71,7 @@ pub(crate) fn for_each_run(
         }
         take(id, run)
     };
-    let mut open: Option<Run> = None;
+    let mut open = None;
     for batch in batches {
         let batch = batch?;
         let readers = Readers::of(&batch).map_err(corrupt)?;
@@ -79,7 +82,10 @@ pub(crate) fn for_each_run(
     finish(open)
 }
 
-struct Readers(Reader<RunFacts>, Reader<NodeFacts>, Reader<ProcessFacts>, Reader<Thread>);
+/// A run whose threads are still being read.
+type OpenRun = (Run, ThreadsBuilder);
+
+struct Readers(Reader<RunFacts>, Reader<NodeFacts>, Reader<ProcessFacts>, Reader<ThreadFacts>);
 
 impl Readers {
     fn of(batch: &RecordBatch) -> Result<Self, String> {
@@ -87,24 +93,30 @@ impl Readers {
     }
 
     /// Adds a row to the open run, and returns the run that this row ends.
-    fn add(&self, row: usize, open: &mut Option<Run>) -> Result<Option<Run>, String> {
+    fn add(&self, row: usize, open: &mut Option<OpenRun>) -> Result<Option<OpenRun>, String> {
         let Self(runs, nodes, processes, threads) = self;
-        let ended = open.take_if(|run| !runs.has_key_of(row, &run.facts));
-        let run = match open {
-            Some(run) => run,
-            None => open.insert(Run { facts: runs.record(row)?, ..Default::default() }),
+        let ended = open.take_if(|(run, _)| !runs.has_key_of(row, &run.facts));
+        let (run, builder) = match open {
+            Some(open) => open,
+            None => open.insert((
+                Run { facts: runs.record(row)?, ..Default::default() },
+                ThreadsBuilder::default(),
+            )),
         };
         let node = match run.nodes.pop_if(|node| nodes.has_key_of(row, &node.facts)) {
             Some(node) => node,
             None => Node { facts: nodes.record(row)?, processes: Vec::new() },
         };
         let node = run.nodes.push_mut(node);
-        let process =
-            match node.processes.pop_if(|process| processes.has_key_of(row, &process.facts)) {
-                Some(process) => process,
-                None => Process { facts: processes.record(row)?, threads: Vec::new() },
-            };
-        node.processes.push_mut(process).threads.push(threads.record(row)?);
+        let process = match node
+            .processes
+            .pop_if(|process| processes.has_key_of(row, &process.facts))
+        {
+            Some(process) => process,
+            None => Process { facts: processes.record(row)?, rows: builder.rows()..builder.rows() },
+        };
+        node.processes.push_mut(process).rows.end += 1;
+        builder.push(&threads.record(row)?);
         Ok(ended)
     }
 }

@@ -23,7 +23,7 @@ pub(in crate::render) fn name(process: &Process) -> String {
 /// A title, and at most `room` more lines.
 pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<String> {
     let bar = |(node, process): (&Node, &Process)| {
-        let workers = process.workers().count() as f64;
+        let workers = run.workers_of(process).count() as f64;
         let host = if run.nodes.len() > 1 {
             format!("{} ", shortened(&printable(&node.facts.node), 12))
         } else {
@@ -31,12 +31,12 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
         };
         Bar {
             name: host + &name(process),
-            useful: process
-                .workers()
-                .map(|thread| thread.useful_s)
+            useful: run
+                .workers_of(process)
+                .map(|thread| thread.useful_s())
                 .sum::<Option<f64>>()
                 .map(|sum| sum / workers),
-            mean: process.workers().map(|thread| thread.time_s).sum::<f64>() / workers,
+            mean: run.workers_of(process).map(|thread| thread.time_s()).sum::<f64>() / workers,
             max: process.facts.process_time_s,
         }
     };

@@ -194,16 +194,16 @@ impl Portrait {
 
     pub(super) fn slowest(&self, count: usize) -> Table {
         let mut threads: Vec<_> = self.run.workers().collect();
-        threads.sort_by(|(.., a), (.., b)| b.time_s.total_cmp(&a.time_s));
+        threads.sort_by(|(.., a), (.., b)| b.time_s().total_cmp(&a.time_s()));
         let mut table = Tabulator::of(&threads[..count])
             .column("slowest threads", |(.., thread)| {
-                format!("{}{}", thread.tid, if thread.is_main { " (main)" } else { "" })
+                format!("{}{}", thread.tid(), if thread.is_main() { " (main)" } else { "" })
             })
             .column("process", |(_, process, _)| bars::name(process))
             .column("node", |(node, ..)| node.facts.node.clone())
-            .figure("time_s", Meaning::SECONDS, |(.., thread)| thread.time_s);
+            .figure("time_s", Meaning::SECONDS, |(.., thread)| thread.time_s());
         if self.metrics.wait_pct.is_some() {
-            table = table.figure("useful_s", Meaning::SECONDS, |(.., thread)| thread.useful_s);
+            table = table.figure("useful_s", Meaning::SECONDS, |(.., thread)| thread.useful_s());
         }
         let mut table = table.finish();
         table.presentation.spare = names(&["node"]);

@@ -13,13 +13,14 @@ const MOST_CELLS: usize = 32;
 
 pub(super) fn section(Portrait { run, metrics, .. }: &Portrait) -> Result<Markup> {
     let is_useful = metrics.useful_balance.is_some_and(|useful| Some(useful) < metrics.balance);
-    let time = |thread: &Thread| thread.useful_s.filter(|_| is_useful).unwrap_or(thread.time_s);
+    let time =
+        |thread: Thread<'_>| thread.useful_s().filter(|_| is_useful).unwrap_or(thread.time_s());
     let (threads, processes) =
         (run.facts.threads_per_process as usize, run.facts.processes as usize);
     let (wide, high) = (threads.div_ceil(MOST_CELLS), processes.div_ceil(MOST_CELLS));
     let mut cells = BTreeMap::<_, (f64, f64)>::new();
     for (row, (_, process)) in run.processes().enumerate() {
-        for (column, thread) in process.workers().enumerate() {
+        for (column, thread) in run.workers_of(process).enumerate() {
             let (sum, count) = cells.entry((column / wide * wide, row / high * high)).or_default();
             (*sum, *count) = (*sum + time(thread), *count + 1.0);
         }

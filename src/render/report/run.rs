@@ -31,11 +31,13 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
         .map(|culprit| (symbols::shortened(&culprit.family, 16), piece(1, culprit.excess_s)));
 
     let of_process = |process: &Process| {
-        let mean = |time: fn(&crate::schema::Thread) -> f64| {
-            process.workers().map(time).sum::<f64>() / process.workers().count() as f64
+        let mean = |time: fn(crate::schema::Thread<'_>) -> f64| {
+            run.workers_of(process).map(time).sum::<f64>() / run.workers_of(process).count() as f64
         };
-        let (time, useful) =
-            (mean(|thread| thread.time_s), mean(|thread| thread.useful_s.unwrap_or(thread.time_s)));
+        let (time, useful) = (
+            mean(|thread| thread.time_s()),
+            mean(|thread| thread.useful_s().unwrap_or(thread.time_s())),
+        );
         (bars::name(process), vec![useful, 0.0, time - useful, whole.whole_s - time])
     };
     let mut processes: Vec<_> = run.processes().map(|(_, process)| of_process(process)).collect();

@@ -68,7 +68,7 @@ impl Layout {
         })
     }
 
-    fn time_s(&self, cells: &RowCells, thread: &Thread) -> Result<f64, Unusable> {
+    fn time_s(&self, cells: &RowCells, thread: Thread<'_>) -> Result<f64, Unusable> {
         match self.time {
             Time::Exact(at) => amount(cell(cells, at)),
             Time::Rounded { percent, seconds } => {
@@ -102,7 +102,7 @@ impl Reader {
     pub fn functions(
         &mut self,
         csv: &str,
-        thread: &Thread,
+        thread: Thread<'_>,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
         let categories = &self.categories;
@@ -124,7 +124,7 @@ impl Reader {
     pub fn loops(
         &mut self,
         csv: &str,
-        thread: &Thread,
+        thread: Thread<'_>,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
         each_row(csv, "exc_time_s", &mut self.loops, |layout, cells| {

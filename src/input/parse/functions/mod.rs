@@ -40,8 +40,8 @@ pub(crate) struct LoopEntry<'a> {
 }
 
 /// How far the times of a thread's functions may miss its own: they are rounded, and so is it.
-fn tolerance(thread: &Thread) -> f64 {
-    0.01 + 0.003 * thread.time_s
+fn tolerance(thread: Thread<'_>) -> f64 {
+    0.01 + 0.003 * thread.time_s()
 }
 
 /// Takes the threads of a run in order.
@@ -155,7 +155,7 @@ impl ProfileBuilder {
     }
 
     /// A function's loops cannot take longer than it does.
-    pub fn check_loops(&mut self, thread: &Thread) -> Result<(), Unusable> {
+    pub fn check_loops(&mut self, thread: Thread<'_>) -> Result<(), Unusable> {
         for (function, in_loops) in self.in_loops.drain() {
             let time = self
                 .profile
@@ -180,26 +180,26 @@ impl ProfileBuilder {
 
     /// Checks the present thread's functions against its row on the page, and moves on. Some files
     /// leave functions out, and so may fall `short`.
-    pub fn end_thread(&mut self, thread: &Thread, may_fall_short: bool) -> Result<(), Unusable> {
+    pub fn end_thread(&mut self, thread: Thread<'_>, may_fall_short: bool) -> Result<(), Unusable> {
         let times = &self.profile.times[self.thread_start..];
-        let surplus = times.iter().map(|time| time.time_s).sum::<f64>() - thread.time_s;
+        let surplus = times.iter().map(|time| time.time_s).sum::<f64>() - thread.time_s();
         let allowed = tolerance(thread) + std::mem::take(&mut self.rounding_s);
         if surplus > allowed || !may_fall_short && -surplus > allowed {
             return Err(format!(
                 "the functions of thread {} do not add up to its time",
-                thread.tid
+                thread.tid()
             ));
         }
         if self.has_categories
-            && let Some(useful) = thread.useful_s
+            && let Some(useful) = thread.useful_s()
         {
             let waiting: f64 = times.iter().map(|time| time.wait_s).sum();
-            if (waiting - (thread.time_s - useful)).abs()
-                > tolerance(thread) + 0.005 * thread.time_s
+            if (waiting - (thread.time_s() - useful)).abs()
+                > tolerance(thread) + 0.005 * thread.time_s()
             {
                 return Err(format!(
                     "the waiting of thread {} is not that in lprof_categorization.csv",
-                    thread.tid
+                    thread.tid()
                 ));
             }
         }
@@ -266,9 +266,9 @@ fn amount(cell: &str) -> Result<f64, Unusable> {
 }
 
 /// Old files round to hundredths, so for a thread under 100 s the percentage is the finer figure.
-fn finer_time(percent: &str, seconds: &str, thread: &Thread) -> Result<f64, Unusable> {
-    if thread.time_s < 100.0 {
-        return Ok(amount(percent)? / 100.0 * thread.time_s);
+fn finer_time(percent: &str, seconds: &str, thread: Thread<'_>) -> Result<f64, Unusable> {
+    if thread.time_s() < 100.0 {
+        return Ok(amount(percent)? / 100.0 * thread.time_s());
     }
     amount(seconds)
 }

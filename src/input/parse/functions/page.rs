@@ -19,7 +19,7 @@ pub(crate) fn drop_environment(page: &mut Vec<u8>) {
 
 pub(crate) fn read(
     page: &str,
-    thread: &Thread,
+    thread: Thread<'_>,
     profile: &mut ProfileBuilder,
 ) -> Result<(), Unusable> {
     let table = table_of(page).ok_or(NO_TABLE)?;
@@ -35,7 +35,7 @@ pub(crate) fn read(
         profile.add(&Entry { module, name, location: "", time_s, shares: None });
         rows += 1;
     }
-    if rows == 0 && thread.time_s > 0.0 && !table.contains("<th") {
+    if rows == 0 && thread.time_s() > 0.0 && !table.contains("<th") {
         return Err(NO_TABLE.into());
     }
     profile.allow_rounding(rows);
@@ -43,7 +43,7 @@ pub(crate) fn read(
 }
 
 /// The coverage refines the time, unless it is a share of something else than the thread's.
-fn time_of(coverage: &str, time: &str, thread: &Thread) -> Result<f64, Unusable> {
+fn time_of(coverage: &str, time: &str, thread: Thread<'_>) -> Result<f64, Unusable> {
     let (finer, stated) = (finer_time(coverage, time, thread)?, amount(time)?);
     Ok(if (finer - stated).abs() <= 0.02 + 0.005 * stated { finer } else { stated })
 }

@@ -5,6 +5,7 @@ use super::Unusable;
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
 use crate::model::Run;
+use crate::schema::ThreadArrays;
 use std::collections::HashMap;
 
 /// Stands for every node, process or thread in a row of totals.
@@ -105,8 +106,8 @@ impl<'a> Threads<'a> {
         let mut keys = Vec::new();
         for (at, node) in run.nodes.iter().enumerate() {
             for process in &node.processes {
-                for thread in &process.threads {
-                    keys.push(((at, process.facts.pid, thread.tid), keys.len(), thread.time_s));
+                for thread in run.threads_of(process) {
+                    keys.push(((at, process.facts.pid, thread.tid()), keys.len(), thread.time_s()));
                 }
             }
         }
@@ -133,6 +134,18 @@ pub(crate) struct Categories {
     pub has_team: bool,
     /// The largest share of a worker's time that went to Pthread.
     pub most_pthread: f64,
+}
+
+/// The shares of one thread's time.
+#[derive(Clone)]
+struct Shares {
+    mpi: f64,
+    /// In any threading runtime.
+    omp: f64,
+    pthread: f64,
+    is_in_team: bool,
+    /// I/O, allocation, math and the system.
+    of_libraries: [Option<f64>; 4],
 }
 
 /// Fills the times by category of every thread of `run`, or of none.
@@ -169,24 +182,32 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
         if mpi + omp + of_libraries.iter().flatten().sum::<f64>() > 1.01 {
             return Err("a thread's categories add up to more than its time".into());
         }
-        if shares[place].replace((mpi, omp, pthread, openmp + tbb > 0.0, of_libraries)).is_some() {
+        let own = Shares { mpi, omp, pthread, is_in_team: openmp + tbb > 0.0, of_libraries };
+        if shares[place].replace(own).is_some() {
             return Err(OTHER_THREADS.into());
         }
     }
     let shares: Vec<_> = shares.into_iter().collect::<Option<_>>().ok_or(OTHER_THREADS)?;
-    let mut categories = Categories { has_team: false, most_pthread: 0.0 };
-    for (thread, (mpi, omp, pthread, in_team, of_libraries)) in run.threads_mut().zip(shares) {
-        categories.has_team |= in_team;
-        if !thread.is_helper {
-            categories.most_pthread = categories.most_pthread.max(pthread);
-        }
-        [thread.io_s, thread.memory_s, thread.math_s, thread.system_s] =
-            of_libraries.map(|share| Some(thread.time_s * share?));
-        thread.mpi_s = Some(thread.time_s * mpi);
-        thread.omp_s = Some(thread.time_s * omp);
-        thread.useful_s = Some(thread.time_s * (1.0 - mpi - omp).max(0.0));
-    }
-    Ok(categories)
+    fill_times(&mut run.thread_arrays, &shares);
+    Ok(Categories {
+        has_team: shares.iter().any(|own| own.is_in_team),
+        most_pthread: run
+            .workers()
+            .map(|(.., thread)| shares[thread.row].pthread)
+            .fold(0.0, f64::max),
+    })
+}
+
+fn fill_times(threads: &mut ThreadArrays, shares: &[Shares]) {
+    let seconds = |share: &dyn Fn(&Shares) -> Option<f64>| {
+        let rows = shares.iter().enumerate();
+        rows.map(|(row, own)| Some(threads.time_s.get(row) * share(own)?)).collect()
+    };
+    threads.mpi_s = seconds(&|own| Some(own.mpi));
+    threads.omp_s = seconds(&|own| Some(own.omp));
+    threads.useful_s = seconds(&|own| Some((1.0 - own.mpi - own.omp).max(0.0)));
+    [threads.io_s, threads.memory_s, threads.math_s, threads.system_s] =
+        [0, 1, 2, 3].map(|library| seconds(&|own| own.of_libraries[library]));
 }
 
 /// Counts the distinct logical CPUs, if the file covers the threads of `run`.

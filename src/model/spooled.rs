@@ -1,11 +1,12 @@
-//! A run that waits in a spool, with its threads as Arrow arrays.
+//! A run that waits in a spool.
 
+use super::buffers::{self, ALIGNMENT};
 use super::copies::Knowledge;
-use super::thread_arrays::{ALIGNMENT, ThreadArrays};
 use super::{Node, Run, RunId, derived, metrics};
 use crate::base::error::{Doing, Result};
 use crate::base::spool::{Blob, Spool};
-use crate::schema::{Metrics, RunFacts, Thread};
+use crate::schema::{Metrics, RunFacts, ThreadArrays};
+use arrow_array::ArrayRef;
 
 const SET_ASIDE: &str = "set a run aside";
 const TAKE_UP: &str = "take up a run again";
@@ -25,17 +26,17 @@ pub(crate) struct SpooledRun {
     profile: Option<Blob>,
 }
 
-/// A run's nodes, whose processes are empty, and the arrays of its threads.
+/// A run's nodes and processes, and its threads as [`ThreadArrays::to_arrow`] gives them.
 pub(crate) struct Topology {
     pub nodes: Vec<Node>,
-    pub threads: ThreadArrays,
+    pub threads: Vec<Option<ArrayRef>>,
 }
 
 impl SpooledRun {
     pub fn new(id: RunId, run: &Run, spool: &Spool) -> Result<Self> {
         let threads = run.facts.threads as usize;
         let mut bytes = Vec::with_capacity(96 * threads + 4096);
-        let layouts = ThreadArrays::of(run).write(&mut bytes);
+        let layouts = buffers::write(&run.thread_arrays.to_arrow(), &mut bytes);
         let outline_start = bytes.len();
         bytes = postcard::to_extend(&(&run.nodes, layouts), bytes).doing(SET_ASIDE)?;
         let row_start = bytes.len().next_multiple_of(ALIGNMENT);
@@ -65,18 +66,14 @@ impl SpooledRun {
     pub fn topology(&self) -> Result<Topology> {
         let bytes = self.topology.read()?;
         let (nodes, layouts) = postcard::from_bytes(&bytes[self.outline_start..]).doing(TAKE_UP)?;
-        Ok(Topology { nodes, threads: ThreadArrays::read(&bytes, layouts, self.threads) })
+        Ok(Topology { nodes, threads: buffers::read(&bytes, layouts, self.threads) })
     }
 
     /// The run without its functions and loops.
     pub fn load_threads(&self) -> Result<Run> {
         let Topology { nodes, threads } = self.topology()?;
-        let mut run = Run { facts: self.row()?.0, nodes, ..Default::default() };
-        for process in run.nodes.iter_mut().flat_map(|node| &mut node.processes) {
-            process.threads = vec![Thread::default(); process.facts.process_threads as usize];
-        }
-        threads.fill(&mut run);
-        Ok(run)
+        let thread_arrays = ThreadArrays::from_arrow(&threads);
+        Ok(Run { facts: self.row()?.0, nodes, thread_arrays, ..Default::default() })
     }
 
     pub fn load(&self) -> Result<Run> {
