@@ -31,6 +31,11 @@ pub(crate) struct MetricChoice {
 }
 
 impl MetricChoice {
+    #[cfg(feature = "cli")]
+    pub fn of(column: Option<&str>, better: Option<Better>) -> Result<Self> {
+        let mut choice = Self { column: None, better };
+        column.map_or(Ok(()), |text| choice.set(text)).map(|()| choice)
+    }
     pub fn set(&mut self, text: &str) -> Result<()> {
         let Columns(mut columns) = Columns::parse_numbers(text)?;
         if columns.len() > 1 {

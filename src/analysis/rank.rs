@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Default)]
 pub struct RankOptions {
     keys: Option<Columns>,
-    metric: MetricChoice,
+    pub(crate) metric: MetricChoice,
     pub(crate) overall: bool,
 }
 

@@ -2,8 +2,8 @@ use super::Status;
 use super::inputs::{FunctionFiles, Source};
 use super::messages::{self, count};
 use super::output::Output;
-use crate::{Better, ErrorKind};
-use crate::{CompareOptions, Result};
+use crate::analysis::metric::MetricChoice;
+use crate::{Better, CompareOptions, ErrorKind, Result};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
@@ -51,10 +51,16 @@ pub(super) struct Args {
 pub(super) struct MetricArgs {
     /// The number to judge by: a column, a tag or an expression [default: wall_time_s]
     #[arg(long, value_name = "COL")]
-    pub metric: Option<String>,
+    metric: Option<String>,
     /// Which way the metric is better [default: as its column declares, else lower]
     #[arg(long, value_name = "higher|lower")]
-    pub better: Option<Better>,
+    better: Option<Better>,
+}
+
+impl MetricArgs {
+    pub fn choice(&self) -> Result<MetricChoice> {
+        MetricChoice::of(self.metric.as_deref(), self.better)
+    }
 }
 
 impl Args {
@@ -117,12 +123,7 @@ impl Args {
         if let Some(columns) = &self.match_on {
             options = options.match_on(columns)?;
         }
-        if let Some(metric) = &self.metric.metric {
-            options = options.metric(metric)?;
-        }
-        if let Some(better) = self.metric.better {
-            options = options.better(better);
-        }
+        options.metric = self.metric.choice()?;
         if let Some(runs) = self.last {
             options = options.last(runs.get());
         }

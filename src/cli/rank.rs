@@ -38,12 +38,7 @@ impl Args {
         if let Some(columns) = &self.match_on {
             options = options.match_on(columns)?;
         }
-        if let Some(metric) = &self.metric.metric {
-            options = options.metric(metric)?;
-        }
-        if let Some(better) = self.metric.better {
-            options = options.better(better);
-        }
+        options.metric = self.metric.choice()?;
         target.table(
             &self.source.matching(self.condition.as_deref())?.rank(&self.candidates, &options)?,
         )?;

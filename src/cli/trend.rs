@@ -101,12 +101,7 @@ impl Args {
         if let Some(column) = &self.along {
             options = options.along(column)?;
         }
-        if let Some(metric) = &self.metric.metric {
-            options = options.metric(metric)?;
-        }
-        if let Some(better) = self.metric.better {
-            options = options.better(better);
-        }
+        options.metric = self.metric.choice()?;
         Ok(options)
     }
 }

@@ -2,12 +2,13 @@
 
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
+use crate::analysis::metric::MetricChoice;
 use crate::base::error::Doing;
 use crate::render::report::{self, curves, histories};
 use crate::schema::Level;
-use crate::{AdviseOptions, RankOptions};
 use crate::{
-    CompareOptions, IngestOptions, Query, Result, ScalingOptions, Selection, Table, TrendOptions,
+    AdviseOptions, CompareOptions, IngestOptions, Query, RankOptions, Result, ScalingOptions,
+    Selection, Table, TrendOptions,
 };
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -20,6 +21,10 @@ type Counts = [usize; 5];
 
 /// The metric, and which way it is better.
 type Metric = (Option<String>, Option<String>);
+
+fn choice_of((column, better): &Metric) -> Result<MetricChoice> {
+    MetricChoice::of(column.as_deref(), better.as_deref().map(str::parse).transpose()?)
+}
 
 type Explanation = (String, Vec<String>, String);
 
@@ -128,12 +133,7 @@ impl Lake {
             if let Some(keys) = keys {
                 options = options.match_on(keys)?;
             }
-            if let Some(column) = &metric.0 {
-                options = options.metric(column)?;
-            }
-            if let Some(better) = &metric.1 {
-                options = options.better(better.parse()?);
-            }
+            options.metric = choice_of(&metric)?;
             if let Some(runs) = last {
                 options = options.last(runs);
             }
@@ -186,12 +186,7 @@ impl Lake {
             if let Some(keys) = keys {
                 options = options.match_on(keys)?;
             }
-            if let Some(column) = &metric.0 {
-                options = options.metric(column)?;
-            }
-            if let Some(better) = &metric.1 {
-                options = options.better(better.parse()?);
-            }
+            options.metric = choice_of(&metric)?;
             matching(lake, condition)?.rank(candidates, &options)
         })
     }
@@ -253,12 +248,7 @@ impl Lake {
             if let Some(column) = &order.0 {
                 options = options.along(column)?;
             }
-            if let Some(column) = &metric.0 {
-                options = options.metric(column)?;
-            }
-            if let Some(better) = &metric.1 {
-                options = options.better(better.parse()?);
-            }
+            options.metric = choice_of(&metric)?;
             let (found, chart) = matching(lake, condition)?.trend_and(&options, histories::file)?;
             let table = found.table().clone().noting(percent.and(found.blindness()));
             let worse = percent.map_or(0, |percent| found.worse_by_more_than(percent));

@@ -30,7 +30,7 @@ const MOST_UNMATCHED: usize = 3;
 #[derive(Clone, Default)]
 pub struct CompareOptions {
     keys: Option<Columns>,
-    metric: MetricChoice,
+    pub(crate) metric: MetricChoice,
     last: Option<usize>,
     tolerance: Option<f64>,
     pub(crate) by_function: bool,

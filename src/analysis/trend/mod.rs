@@ -23,7 +23,7 @@ pub struct TrendOptions {
     keys: Option<Columns>,
     along: Option<Columns>,
     since: Option<String>,
-    metric: MetricChoice,
+    pub(crate) metric: MetricChoice,
 }
 
 impl TrendOptions {
