@@ -1,6 +1,7 @@
 //! `ovq label`, and what an ingest says of labels.
 
 use crate::support::*;
+use crate::synthetic::Run;
 use serde_json::json;
 
 fn tagged() -> Sandbox {
@@ -61,4 +62,19 @@ fn a_dry_run_shows_what_a_pattern_gives() {
     let command =
         ["ingest", "examples/reports", "--dry-run", "--path-pattern", r"-(?<form>[a-z]+)\.txt"];
     Sandbox::new().ovq(command).succeeds().prints(r#"{"form":"glued"}"#);
+}
+
+#[test]
+fn a_rewrite_that_cannot_use_tmpdir_names_it_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    // Together they are too large to wait in memory.
+    for seed in 0..80 {
+        let run = Run { command: "x".repeat(250_000), ..Run::random(seed) };
+        sandbox.write(format!("in/{seed}.txt"), run.text());
+    }
+    sandbox.ovq(["ingest", "in", "-q"]).succeeds();
+    let before = sandbox.stored_files();
+    let outcome = sandbox.shell("TMPDIR=/missing ovq label 'app = app1' --tag a=b");
+    assert!(!outcome.exits(1).says("TMPDIR").err.contains("part-"));
+    assert_eq!(sandbox.stored_files(), before);
 }

@@ -29,3 +29,20 @@ fn a_ledger_hides_no_change_and_losing_it_costs_nothing() {
     sandbox.copy("examples/heat3d/shared", "in/xp/shared");
     assert_eq!(ingest().json()["enriched"], 6);
 }
+
+#[test]
+fn copies_earn_the_same_warnings_with_a_ledger_as_without() {
+    let sandbox = Sandbox::new();
+    for seed in 0..40 {
+        for folder in ["a", "b", "c"] {
+            sandbox.write(format!("in/{folder}/{seed}.txt"), Run::random(seed).text());
+        }
+    }
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    let ingest = || sandbox.ovq(["ingest", "in", "--path-pattern", "in/(?<copy>.)/"]).succeeds();
+    ingest();
+    let with_ledger = ingest();
+    std::fs::remove_dir_all(sandbox.path("ovq-lake/.ovq/ledgers")).unwrap();
+    assert_eq!(with_ledger.err, ingest().err);
+    assert!(!with_ledger.err.contains("were not applied"), "{with_ledger:?}");
+}
