@@ -152,15 +152,15 @@ fn about_stored_runs(snapshot: &Snapshot, reports: &Reports, mode: Mode) -> Resu
             // The copy that was stored stands for all, whether it was read now or the ledger vouched for it.
             let all = &copies[&stored.id];
             let is_best = |(copy, _): &&(&Sighting, _)| copy.source == stored.facts.source;
-            let (copy, held) = *all.iter().find(is_best).unwrap_or(&all[0]);
+            let (copy, spooled) = *all.iter().find(is_best).unwrap_or(&all[0]);
             conflicts.add(
                 &copy.source,
                 conflict(copy, &stored.facts.source, stated_epoch(&stored.facts)),
             );
-            if let Some(held) = held
+            if let Some(spooled) = spooled
                 && mode.replace
             {
-                dropped.note(&stored.facts, &held.load_threads()?.facts);
+                dropped.note(&stored.facts, &spooled.load_threads()?.facts);
             } else {
                 let mut labelled = RunFacts { source: copy.source.clone(), ..stored.facts.clone() };
                 reports.labels.apply(&mut labelled);

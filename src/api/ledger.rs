@@ -44,7 +44,7 @@ fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
     (format!("{FOLDER}/{:02x}", hash.digest() % MOST_LEDGERS), hash.digest().to_le_bytes())
 }
 
-/// Reads `inputs`, but for the unchanged files whose runs `site` has with all that they know.
+/// Reads `inputs`, but for the unchanged files whose runs the lake has with all that they know.
 pub(super) fn read_new(
     storage: &Storage,
     inputs: &[PathBuf],

@@ -30,12 +30,12 @@ pub(crate) struct RunCopy {
 
 impl RunCopy {
     pub(super) fn new(id: RunId, run: Run, spool: &Spool) -> Result<Self> {
-        let held = SpooledRun::new(id, &run, spool)?;
+        let spooled = SpooledRun::new(id, &run, spool)?;
         let facts = run.facts;
-        let (epoch, knowledge) = (stated_epoch(&facts), held.knowledge);
+        let (epoch, knowledge) = (stated_epoch(&facts), spooled.knowledge);
         let names = [&facts.tags, &facts.run_name].into_iter().flatten().count();
         Ok(Self {
-            run: held,
+            run: spooled,
             sighting: Sighting { id, source: facts.source, epoch, knowledge },
             run_index: facts.run_index,
             names,

@@ -109,7 +109,7 @@ impl Part {
 
     /// Which of its runs each row group of `file` is about. No run lies in two.
     pub fn group_runs(&self, level: Level, file: &FileReader) -> Result<Vec<Range<usize>>> {
-        let disagrees = || file.blame(corrupt("its row groups are not those of its twin's runs"));
+        let disagrees = || file.blame(corrupt("its row groups are not those of its runs file"));
         let sizes = file.group_sizes();
         if level.is_of_profile() {
             let groups =

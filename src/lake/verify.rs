@@ -14,7 +14,7 @@ const ATTEMPTS: usize = 100;
 const REPAIR: &str = "run `ovq verify --repair`";
 const RESTORE: &str = "restore it from a backup; or move it out of the lake, run `ovq verify --repair` and ingest its reports again";
 const CHOOSE: &str = "format 1 has no checksums, so either may be the damaged one: restore both from a \
-    backup; or move the threads part out of the lake (or the twin, if you trust the threads) and run `ovq verify --repair`";
+    backup; or move the threads part out of the lake (or the runs file, if you trust the threads) and run `ovq verify --repair`";
 
 /// What [`Lake::verify`](crate::Lake::verify) found.
 #[derive(Debug, Default)]
@@ -197,7 +197,7 @@ fn judge(
         report.problems.push(problem(
             Level::Runs,
             name,
-            "this twin has no threads part, so its runs are lost",
+            "this runs file has no threads part, so its runs are lost",
             &hint,
         ));
     }
@@ -226,7 +226,7 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
     let mut files = Vec::new();
     for level in Level::stored_in(footer.format).filter(|level| *level != Level::Threads) {
         let is_derived = matches!(level, Level::Runs | Level::Functions);
-        let noun = if level == Level::Runs { "twin" } else { "file" };
+        let noun = if level == Level::Runs { "runs file" } else { "file" };
         if !has(listing.of(level), name) {
             let hint = if is_derived {
                 REPAIR.to_owned()
@@ -286,7 +286,7 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
         && !(agrees && rows.len() == runs.len() && own.replaces == footer.replaces)
     {
         let is_mendable = footer.format > 1;
-        let error = Error::lake("this twin disagrees with its threads part")
+        let error = Error::lake("this runs file disagrees with its threads part")
             .with_hint(if is_mendable { REPAIR } else { CHOOSE });
         flaws.push(Flaw {
             level: Level::Runs,

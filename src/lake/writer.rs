@@ -1,4 +1,4 @@
-//! The commit: stage a part's files, lock, finish any interrupted write, publish the further
+//! The commit: stage a part's files, lock, finish any interrupted write, publish the profile
 //! tables, publish `threads` (the commit itself), publish `runs`, and move the replaced parts to
 //! the trash.
 

@@ -52,8 +52,8 @@ fn the_first_write_upgrades_every_part_and_reports_then_add_their_functions() {
 #[test]
 fn a_damaged_lake_of_format_1_is_not_upgraded() {
     let sandbox = fixture(1);
-    let twins = sandbox.parts("runs");
-    fs::copy(&twins[0], &twins[1]).unwrap();
+    let runs_files = sandbox.parts("runs");
+    fs::copy(&runs_files[0], &runs_files[1]).unwrap();
     let files = sandbox.stored_files();
     sandbox.ovq(["upgrade"]).exits(1).says("disagrees");
     sandbox.ovq(["verify", "--repair"]).exits(1).says("either may be the damaged one");

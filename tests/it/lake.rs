@@ -64,19 +64,19 @@ fn a_run_stored_twice_counts_once_until_compaction_drops_it() {
 }
 
 #[test]
-fn a_missing_or_wrong_twin_is_derived_again() {
+fn a_missing_or_wrong_runs_file_is_derived_again() {
     let sandbox = Sandbox::with_samples();
-    let (twin, before) = (sandbox.parts("runs").remove(0), sandbox.rows(["from runs"]));
-    fs::remove_file(&twin).unwrap();
+    let (runs_file, before) = (sandbox.parts("runs").remove(0), sandbox.rows(["from runs"]));
+    fs::remove_file(&runs_file).unwrap();
     assert_eq!(sandbox.rows(["from runs"]), before);
-    sandbox.ovq(["verify"]).exits(1).says("twin is missing");
+    sandbox.ovq(["verify"]).exits(1).says("runs file is missing");
     sandbox.ovq(["ingest", "examples/heat3d", "--lake", "other"]).succeeds();
     for (content, problem) in [
         (b"junk".to_vec(), "corrupt"),
         (fs::read(&entries(sandbox.path("other/runs"))[0]).unwrap(), "disagrees"),
     ] {
-        fs::write(&twin, content).unwrap();
-        sandbox.ovq(["verify"]).exits(1).says(problem).says(name(&twin));
+        fs::write(&runs_file, content).unwrap();
+        sandbox.ovq(["verify"]).exits(1).says(problem).says(name(&runs_file));
         sandbox.ovq(["verify", "--repair"]).succeeds();
         assert_eq!(sandbox.rows(["from runs"]), before);
     }
