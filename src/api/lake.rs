@@ -9,7 +9,7 @@ use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
 use crate::lake::{Snapshot, Storage, Unstored, Writer, add, export, repair};
 use crate::model::{RunId, SpooledRun};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::Batches;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -120,17 +120,17 @@ impl Lake {
     /// A table, such as `threads`, `runs` or `functions`, as it is now. The stored tables stream a
     /// row group at a time; `nodes` and `processes` are computed first.
     pub fn table(&self, name: &str) -> Result<Batches> {
-        let level = Level::named(name)?;
-        if Level::stored().any(|stored| stored == level) {
+        let table = LakeTable::named(name)?;
+        if LakeTable::stored().any(|stored| stored == table) {
             if let Some(runs) = &*locked(&self.unwritten) {
-                return Ok(export::table_of_runs(level, &runs.runs));
+                return Ok(export::table_of_runs(table, &runs.runs));
             }
             let snapshot = Snapshot::take(&self.storage)?;
             snapshot.warning().inspect(|warning| self.storage.watcher.tell(warning));
-            return Ok(export::table_of_lake(level, snapshot));
+            return Ok(export::table_of_lake(table, snapshot));
         }
         #[cfg(feature = "query")]
-        return Ok(self.answer(|session| query::view(level, session))?.batches());
+        return Ok(self.answer(|session| query::view(table, session))?.batches());
         #[cfg(not(feature = "query"))]
         Err(Error::usage(format!("the table {name} needs the cargo feature `query`")))
     }

@@ -7,7 +7,7 @@ use crate::lake::{MARKER, Snapshot, Storage, export, import, part, store};
 use crate::model::SpooledRun;
 use crate::model::labels::Labels;
 use crate::render::{Format, data};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::Batches;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -171,9 +171,9 @@ impl Reports {
     /// A table, such as `threads`, `runs` or `functions`, in memory that does not grow with its
     /// length.
     pub fn table(&self, name: &str) -> Result<Batches> {
-        match Level::named(name)? {
-            level if Level::stored().any(|stored| stored == level) => {
-                Ok(export::table_of_runs(level, &self.spooled()))
+        match LakeTable::named(name)? {
+            table if LakeTable::stored().any(|stored| stored == table) => {
+                Ok(export::table_of_runs(table, &self.spooled()))
             }
             _ => super::Lake::from_reports(self)?.table(name),
         }
@@ -182,19 +182,19 @@ impl Reports {
     /// Writes the `threads` table, in memory that does not grow with its length. The formats for
     /// people, [`Format::Table`] and [`Format::Markdown`], are refused.
     pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
-        self.write_table(Level::Threads, format, out)
+        self.write_table(LakeTable::Threads, format, out)
     }
 
     pub(crate) fn write_table(
         &self,
-        level: Level,
+        table: LakeTable,
         format: Format,
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
-        if format == Format::Parquet && Level::stored().any(|stored| stored == level) {
-            return part::write_table(level, &self.spooled(), out);
+        if format == Format::Parquet && LakeTable::stored().any(|stored| stored == table) {
+            return part::write_table(table, &self.spooled(), out);
         }
-        data::write(self.table(level.name())?, format, out)
+        data::write(self.table(table.name())?, format, out)
     }
 
     /// Keeps the runs that meet a condition, and returns why none does, if so.

@@ -3,7 +3,7 @@ use super::inputs::{Inputs, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::{Error, ErrorKind, Reports, Result};
 
 /// Write the threads of reports, or another of their tables, as one Parquet, Arrow, CSV or JSON Lines file
@@ -30,8 +30,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, level, paths) =
-            (self.output.target()?, Level::named(&self.table)?, self.inputs.paths()?);
+        let (target, table, paths) =
+            (self.output.target()?, LakeTable::named(&self.table)?, self.inputs.paths()?);
         if target.is_for_people() {
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -39,21 +39,21 @@ impl Args {
             )
             .with_hint("give -o threads.parquet, or -o - with --format csv"));
         }
-        let options = self.labels.options()?.functions(level.is_of_profile());
+        let options = self.labels.options()?.functions(table.is_of_profile());
         let mut reports = self.inputs.read(options, |options| Reports::read(&paths, options))?;
         self.inputs.narrow(&mut reports, self.condition.as_deref())?;
         // An older file is worth more than an empty one.
         if reports.runs() == 0 && !reports.refused().is_empty() {
             return Ok(Status::Failed);
         }
-        target.write(|out| reports.write_table(level, target.format, out))?;
+        target.write(|out| reports.write_table(table, target.format, out))?;
         if !messages::is_quiet() {
             let skipped = (reports.duplicates() > 0)
                 .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
-            let threads = if level == Level::Threads {
+            let threads = if table == LakeTable::Threads {
                 count(reports.threads(), "thread")
             } else {
-                format!("the table {}", level.name())
+                format!("the table {}", table.name())
             };
             let runs = count(reports.runs(), "run");
             messages::say(&format!("Wrote {threads} of {runs}{}.", skipped.unwrap_or_default()));

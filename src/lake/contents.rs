@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::base::spool::Spool;
 use crate::model::copies::{Details, Knowledge};
 use crate::model::{Run, RunId, SpooledRun, metrics};
-use crate::schema::{FORMAT, Level, Metrics, RunFacts, Value};
+use crate::schema::{FORMAT, LakeTable, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
 use crate::table::rows::cells;
 use crate::table::run_group::RunGroup;
@@ -37,8 +37,8 @@ pub(crate) struct StoredRun {
 
 impl Storage {
     /// Opens a part's file, with its footer.
-    pub(super) fn open_file(&self, level: Level, name: &str) -> Result<(FileReader, Footer)> {
-        let file = FileReader::open(&self.store, &path(level, name))?;
+    pub(super) fn open_file(&self, table: LakeTable, name: &str) -> Result<(FileReader, Footer)> {
+        let file = FileReader::open(&self.store, &path(table, name))?;
         match file.footer.clone() {
             Some(footer) => Ok((file, footer)),
             None => Err(file.blame(
@@ -50,7 +50,7 @@ impl Storage {
 
     /// Encodes a part's `runs` file anew from its `threads` file.
     pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
-        let (threads, footer) = self.open_file(Level::Threads, name)?;
+        let (threads, footer) = self.open_file(LakeTable::Threads, name)?;
         let (spool, mut runs) = (Spool::new(), Vec::new());
         let hold = |id, run| SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled));
         part::for_each_run(threads.batches(threads.all_groups(), None), hold)
@@ -62,11 +62,14 @@ impl Storage {
 impl Part {
     pub(super) fn load(storage: &Storage, name: &str, has_runs_file: bool) -> Result<Self> {
         let (runs_file, footer) = if has_runs_file {
-            storage.open_file(Level::Runs, name)?
+            storage.open_file(LakeTable::Runs, name)?
         } else {
             let memory = Storage::in_memory()?;
-            memory.store.put(&path(Level::Runs, name), storage.derive_runs_file(name)?)?;
-            (memory.open_file(Level::Runs, name)?.0, storage.open_file(Level::Threads, name)?.1)
+            memory.store.put(&path(LakeTable::Runs, name), storage.derive_runs_file(name)?)?;
+            (
+                memory.open_file(LakeTable::Runs, name)?.0,
+                storage.open_file(LakeTable::Threads, name)?.1,
+            )
         };
         let runs = part::run_sizes(&runs_file).map_err(|error| runs_file.blame(error))?;
         Ok(Self {
@@ -97,21 +100,21 @@ impl Part {
     }
 
     /// Its file of a stored table; `None` if its format has no such table.
-    pub fn open(&self, level: Level) -> Result<Option<Arc<FileReader>>> {
-        if level == Level::Runs {
+    pub fn open(&self, table: LakeTable) -> Result<Option<Arc<FileReader>>> {
+        if table == LakeTable::Runs {
             return Ok(Some(self.runs_file.clone()));
         }
-        if !Level::stored_in(self.footer.format).any(|stored| stored == level) {
+        if !LakeTable::stored_in(self.footer.format).any(|stored| stored == table) {
             return Ok(None);
         }
-        Ok(Some(Arc::new(self.storage.open_file(level, &self.name)?.0)))
+        Ok(Some(Arc::new(self.storage.open_file(table, &self.name)?.0)))
     }
 
     /// Which of its runs each row group of `file` is about. No run lies in two.
-    pub fn group_runs(&self, level: Level, file: &FileReader) -> Result<Vec<Range<usize>>> {
+    pub fn group_runs(&self, table: LakeTable, file: &FileReader) -> Result<Vec<Range<usize>>> {
         let disagrees = || file.blame(corrupt("its row groups are not those of its runs file"));
         let sizes = file.group_sizes();
-        if level.is_of_profile() {
+        if table.is_of_profile() {
             let groups =
                 file.footer.as_ref().map(|footer| footer.groups.clone()).unwrap_or_default();
             let fits = groups.len() == sizes.len()
@@ -123,7 +126,7 @@ impl Part {
             let (start, mut rows) = (end, 0);
             while rows < size {
                 let (_, threads) = self.runs.get(end).ok_or_else(disagrees)?;
-                rows += if level == Level::Runs { 1 } else { *threads };
+                rows += if table == LakeTable::Runs { 1 } else { *threads };
                 end += 1;
             }
             if rows != size {
@@ -142,16 +145,17 @@ impl Part {
         mut take: impl FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
         let mut files = Vec::new();
-        for level in
-            [Level::Threads].into_iter().chain(Level::of_profile().filter(|_| with_profiles))
+        for table in [LakeTable::Threads]
+            .into_iter()
+            .chain(LakeTable::of_profile().filter(|_| with_profiles))
         {
-            if let Some(file) = self.open(level)? {
+            if let Some(file) = self.open(table)? {
                 let mut groups = file.all_groups();
-                let runs = self.group_runs(level, &file)?;
+                let runs = self.group_runs(table, &file)?;
                 groups.retain(|&group| {
                     self.runs[runs[group].clone()].iter().any(|(id, _)| wanted(*id))
                 });
-                files.push((level, file, groups));
+                files.push((table, file, groups));
             }
         }
         let Some(((_, threads, groups), profile_files)) = files.split_first() else {
@@ -159,9 +163,9 @@ impl Part {
         };
         let skip = |id| !wanted(id);
         let profile_files =
-            profile_files.iter().map(|(level, file, groups)| (*level, &**file, groups.clone()));
+            profile_files.iter().map(|(table, file, groups)| (*table, &**file, groups.clone()));
         let mut profiles = Profiles::new(profile_files.collect(), &skip);
-        let runs_of_groups = self.group_runs(Level::Threads, threads)?;
+        let runs_of_groups = self.group_runs(LakeTable::Threads, threads)?;
         let batches = groups.iter().flat_map(|&group| {
             let runs = self.runs[runs_of_groups[group].clone()]
                 .iter()
@@ -181,7 +185,7 @@ impl Part {
     /// Its rows of `runs`, with at least these columns.
     pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
         let is_outdated = |name: &&str| {
-            Level::Runs
+            LakeTable::Runs
                 .column(name)
                 .is_some_and(|spec| metrics::is_outdated(spec, self.footer.format))
         };
@@ -202,10 +206,10 @@ impl Part {
         }
         let mut group = RunGroup::default();
         self.for_each_run(&|_| true, false, |_, run| {
-            group.push(run, Level::Runs);
+            group.push(run, LakeTable::Runs);
             Ok(())
         })?;
-        let batches = group.batches(Level::Runs)?.collect::<Result<Vec<_>>>()?;
+        let batches = group.batches(LakeTable::Runs)?.collect::<Result<Vec<_>>>()?;
         Ok(self.corrected.get_or_init(|| batches).clone())
     }
 
@@ -213,15 +217,15 @@ impl Part {
         self.footer.function_rows > 0 || self.footer.has_loops
     }
 
-    /// Calls `note` with the details of a run, and two cells of each of its rows in `level`.
+    /// Calls `note` with the details of a run, and two cells of each of its rows in `table`.
     fn note_details(
         &self,
-        level: Level,
+        table: LakeTable,
         columns: [&str; 2],
         all: &mut HashMap<RunId, Details>,
         note: impl Fn(&mut Details, [Value<'_>; 2]),
     ) -> Result<()> {
-        let Some(file) = self.has_profiles().then(|| self.open(level)).transpose()?.flatten()
+        let Some(file) = self.has_profiles().then(|| self.open(table)).transpose()?.flatten()
         else {
             return Ok(());
         };
@@ -241,12 +245,17 @@ impl Part {
 
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
         let mut all = HashMap::default();
-        self.note_details(Level::Functions, ["origin"; 2], &mut all, |details, [origin, _]| {
-            (details.has_functions, details.has_function_files) =
-                (!origin.is_null(), origin == Value::Text("csv"));
-        })?;
         self.note_details(
-            Level::Loops,
+            LakeTable::Functions,
+            ["origin"; 2],
+            &mut all,
+            |details, [origin, _]| {
+                (details.has_functions, details.has_function_files) =
+                    (!origin.is_null(), origin == Value::Text("csv"));
+            },
+        )?;
+        self.note_details(
+            LakeTable::Loops,
             ["loop_threads", "vector_speedup"],
             &mut all,
             |details, [threads, speedup]| {

@@ -4,7 +4,7 @@ use super::part::{self, corrupt};
 use super::{Part, Snapshot};
 use crate::base::error::Result;
 use crate::model::{RunId, SpooledRun};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::cells::as_declared;
 use crate::table::run_group::RunGroup;
 use crate::table::{Batches, Heading, arrow_schema, rows};
@@ -21,45 +21,45 @@ fn or_failure(batches: Result<Lazy>) -> Lazy {
 }
 
 /// A stored table of spooled runs.
-pub(crate) fn table_of_runs(level: Level, runs: &[SpooledRun]) -> Batches {
-    let groups: Vec<_> = part::groups(runs, level).into_iter().map(<[_]>::to_vec).collect();
-    let batches = groups.into_iter().flat_map(move |runs| or_failure(of_spooled(level, &runs)));
-    Batches::new(Heading::all_of(level), batches)
+pub(crate) fn table_of_runs(table: LakeTable, runs: &[SpooledRun]) -> Batches {
+    let groups: Vec<_> = part::groups(runs, table).into_iter().map(<[_]>::to_vec).collect();
+    let batches = groups.into_iter().flat_map(move |runs| or_failure(of_spooled(table, &runs)));
+    Batches::new(Heading::all_of(table), batches)
 }
 
-fn of_spooled(level: Level, runs: &[SpooledRun]) -> Result<Lazy> {
-    if !level.is_of_profile() {
-        return Ok(Box::new(RunGroup::load(runs, level)?.batches(level)?));
+fn of_spooled(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
+    if !table.is_of_profile() {
+        return Ok(Box::new(RunGroup::load(runs, table)?.batches(table)?));
     }
     let runs: Vec<_> = runs.par_iter().map(SpooledRun::load).collect::<Result<_>>()?;
-    Ok(Box::new(rows::of_profiles(level, &runs)?.into_iter().map(Ok)))
+    Ok(Box::new(rows::of_profiles(table, &runs)?.into_iter().map(Ok)))
 }
 
 /// A stored table of a lake.
-pub(crate) fn table_of_lake(level: Level, snapshot: Snapshot) -> Batches {
+pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
     let parts = snapshot.parts.into_iter().zip(snapshot.shadowed);
     let batches =
-        parts.flat_map(move |(part, shadowed)| or_failure(of_part(level, part, shadowed)));
-    Batches::new(Heading::all_of(level), batches)
+        parts.flat_map(move |(part, shadowed)| or_failure(of_part(table, part, shadowed)));
+    Batches::new(Heading::all_of(table), batches)
 }
 
-fn of_part(level: Level, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
-    let Some(file) = part.open(level)? else { return Ok(Box::new(std::iter::empty())) };
-    let groups = part.group_runs(level, &file)?.into_iter().enumerate();
+fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
+    let Some(file) = part.open(table)? else { return Ok(Box::new(std::iter::empty())) };
+    let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     Ok(Box::new(groups.flat_map(move |(group, places)| {
         if !part.is_outdated() && shadowed.is_empty() {
-            return or_failure(file.read(group, None).map(|batches| as_stored(level, batches)));
+            return or_failure(file.read(group, None).map(|batches| as_stored(table, batches)));
         }
         let ids = part.runs[places].iter().map(|(id, _)| *id);
-        or_failure(computed_anew(level, &part, &ids.filter(|id| !shadowed.contains(id)).collect()))
+        or_failure(computed_anew(table, &part, &ids.filter(|id| !shadowed.contains(id)).collect()))
     })))
 }
 
 fn as_stored(
-    level: Level,
+    table: LakeTable,
     batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
 ) -> Lazy {
-    let schema = arrow_schema(&Heading::all_of(level));
+    let schema = arrow_schema(&Heading::all_of(table));
     Box::new(batches.map(move |batch| {
         let arrays = batch?.columns().iter().cloned().map(as_declared).collect();
         RecordBatch::try_new(schema.clone(), arrays).map_err(corrupt)
@@ -67,18 +67,18 @@ fn as_stored(
 }
 
 /// The rows that an upgrade would give the `wanted` runs.
-fn computed_anew(level: Level, part: &Part, wanted: &HashSet<RunId>) -> Result<Lazy> {
+fn computed_anew(table: LakeTable, part: &Part, wanted: &HashSet<RunId>) -> Result<Lazy> {
     let (mut profiled, mut group) = (Vec::new(), RunGroup::default());
-    part.for_each_run(&|id| wanted.contains(&id), level.is_of_profile(), |_, run| {
-        if level.is_of_profile() {
+    part.for_each_run(&|id| wanted.contains(&id), table.is_of_profile(), |_, run| {
+        if table.is_of_profile() {
             profiled.push(run)
         } else {
-            group.push(run, level)
+            group.push(run, table)
         }
         Ok(())
     })?;
-    if level.is_of_profile() {
-        return Ok(Box::new(rows::of_profiles(level, &profiled)?.into_iter().map(Ok)));
+    if table.is_of_profile() {
+        return Ok(Box::new(rows::of_profiles(table, &profiled)?.into_iter().map(Ok)));
     }
-    Ok(Box::new(group.batches(level)?))
+    Ok(Box::new(group.batches(table)?))
 }

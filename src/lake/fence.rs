@@ -12,7 +12,7 @@ use super::snapshot::has;
 use super::store::Creation;
 use super::{Storage, is_part, path};
 use crate::base::error::Result;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use bytes::Bytes;
 use chrono::{NaiveDate, Utc};
 
@@ -66,14 +66,14 @@ fn settle(storage: &Storage, name: &str) -> Result<()> {
     if !is_expired(name) {
         let void = part::encode_void()?;
         let is_void =
-            storage.store.create(&path(Level::Threads, name), void.get(Level::Threads))?
+            storage.store.create(&path(LakeTable::Threads, name), void.get(LakeTable::Threads))?
                 == Creation::Created
-                || storage.open_file(Level::Threads, name)?.1.is_void;
+                || storage.open_file(LakeTable::Threads, name)?.1.is_void;
         if !is_void {
             return Ok(());
         }
-        for level in Level::of_profile().chain([Level::Runs]) {
-            storage.store.put(&path(level, name), void.get(level))?;
+        for table in LakeTable::of_profile().chain([LakeTable::Runs]) {
+            storage.store.put(&path(table, name), void.get(table))?;
         }
     }
     withdraw(storage, name);

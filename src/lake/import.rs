@@ -3,7 +3,7 @@
 use super::part::{self, FileReader, corrupt};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::{Run, RunId};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
@@ -61,7 +61,7 @@ fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result
 
 fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
     let file = FileReader::at(location)?;
-    if let Some(lacking) = Level::Threads
+    if let Some(lacking) = LakeTable::Threads
         .columns()
         .iter()
         .find(|spec| spec.since == 1 && file.schema().index_of(spec.name).is_err())

@@ -3,7 +3,7 @@
 use super::store::PRIVATE;
 use super::{Storage, is_litter, part};
 use crate::base::error::{Error, Result};
-use crate::schema::{FORMAT, Level};
+use crate::schema::{FORMAT, LakeTable};
 
 pub(crate) const MARKER: &str = "ovq.json";
 
@@ -52,8 +52,8 @@ impl Storage {
 
     /// Spark names its files `part-*` too.
     fn has_own_parts(&self) -> bool {
-        let names = self.part_names(Level::Threads).unwrap_or_default();
-        names.iter().take(8).any(|name| self.open_file(Level::Threads, name).is_ok())
+        let names = self.part_names(LakeTable::Threads).unwrap_or_default();
+        names.iter().take(8).any(|name| self.open_file(LakeTable::Threads, name).is_ok())
     }
 
     /// The lake's format; `None` if there is none yet.

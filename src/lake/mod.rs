@@ -25,7 +25,7 @@ pub(crate) use writer::Writer;
 
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -49,19 +49,19 @@ impl Storage {
         storage.write_marker(crate::schema::FORMAT).map(|()| storage)
     }
 
-    fn part_names(&self, level: Level) -> Result<Vec<String>> {
-        Ok(self.store.list(level.name())?.into_iter().filter(|name| is_part(name)).collect())
+    fn part_names(&self, table: LakeTable) -> Result<Vec<String>> {
+        Ok(self.store.list(table.name())?.into_iter().filter(|name| is_part(name)).collect())
     }
 
     /// Names a part's file in `error`.
-    fn blame(&self, level: Level, name: &str, error: Error) -> Error {
-        error.in_file(self.store.describe(&path(level, name)))
+    fn blame(&self, table: LakeTable, name: &str, error: Error) -> Error {
+        error.in_file(self.store.describe(&path(table, name)))
     }
 }
 
 /// Where the part `name` has its file of a table.
-fn path(level: Level, name: &str) -> String {
-    format!("{}/{name}", level.name())
+fn path(table: LakeTable, name: &str) -> String {
+    format!("{}/{name}", table.name())
 }
 
 fn is_part(name: &str) -> bool {

@@ -9,7 +9,7 @@ use super::{Snapshot, Storage, Writer, path};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
 use crate::model::SpooledRun;
-use crate::schema::{FORMAT, Level};
+use crate::schema::{FORMAT, LakeTable};
 use foldhash::HashSet;
 
 /// Returns the number of files that were written anew or taken away.
@@ -20,7 +20,7 @@ pub(crate) fn repair(storage: &Storage) -> Result<usize> {
     }
     let mut lock = Lock::take(storage)?;
     let listing = Listing::take(storage)?;
-    let names = listing.of(Level::Threads);
+    let names = listing.of(LakeTable::Threads);
     let checked: Vec<_> = names.iter().map(|name| check(storage, name, &listing)).collect();
     storage.watcher.check()?;
     lock.confirm()?;
@@ -32,10 +32,10 @@ pub(crate) fn repair(storage: &Storage) -> Result<usize> {
         storage.write_marker(sound().map(|part| part.footer.format).max().unwrap_or(FORMAT))?;
         changed += 1;
     }
-    for name in listing.of(Level::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
+    for name in listing.of(LakeTable::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
         // The `runs` file goes last, since it is what tells of the loss.
-        for level in Level::of_profile().chain([Level::Runs]) {
-            storage.store.discard(&path(level, name), lock.turn())?;
+        for table in LakeTable::of_profile().chain([LakeTable::Runs]) {
+            storage.store.discard(&path(table, name), lock.turn())?;
         }
         changed += 1;
     }
@@ -60,45 +60,46 @@ pub(crate) fn repair(storage: &Storage) -> Result<usize> {
 }
 
 fn mend(storage: &Storage, lock: &mut Lock<'_>, name: &str, part: &Checked) -> Result<()> {
-    let mut levels: Vec<_> = part.flaws.iter().map(|flaw| flaw.level).collect();
-    if levels.is_empty() {
+    let mut tables: Vec<_> = part.flaws.iter().map(|flaw| flaw.table).collect();
+    if tables.is_empty() {
         return Ok(());
     }
     // The `runs` file of an older format is not written again: the upgrade that follows makes a new part.
     if part.footer.format < FORMAT {
-        return storage.store.discard(&path(Level::Runs, name), lock.turn());
+        return storage.store.discard(&path(LakeTable::Runs, name), lock.turn());
     }
     // A run has the functions of all its threads, or none.
-    if levels.contains(&Level::ThreadFunctions) {
-        levels.extend(
-            Level::of_profile().filter(|level| !part.flaws.iter().any(|flaw| flaw.level == *level)),
+    if tables.contains(&LakeTable::ThreadFunctions) {
+        tables.extend(
+            LakeTable::of_profile()
+                .filter(|table| !part.flaws.iter().any(|flaw| flaw.table == *table)),
         );
     }
     if (part.footer.function_rows > 0 || part.footer.has_loops)
-        && levels.iter().any(|level| level.is_of_profile())
+        && tables.iter().any(|table| table.is_of_profile())
     {
         storage.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
     }
-    let files = part::encode(&salvage(storage, name, &levels)?, &part.footer.replaces)?;
+    let files = part::encode(&salvage(storage, name, &tables)?, &part.footer.replaces)?;
     lock.confirm()?;
-    for level in levels {
-        storage.store.discard(&path(level, name), lock.turn())?;
-        storage.store.stage(&path(level, name), files.get(level))?(lock.turn())?;
+    for table in tables {
+        storage.store.discard(&path(table, name), lock.turn())?;
+        storage.store.stage(&path(table, name), files.get(table))?(lock.turn())?;
     }
     Ok(())
 }
 
 /// The part's runs, with what the tables other than the `lost` ones have of them.
-fn salvage(storage: &Storage, name: &str, lost: &[Level]) -> Result<Vec<SpooledRun>> {
+fn salvage(storage: &Storage, name: &str, lost: &[LakeTable]) -> Result<Vec<SpooledRun>> {
     let mut files = Vec::new();
-    for level in Level::of_profile().filter(|level| !lost.contains(level)) {
-        files.push((level, storage.open_file(level, name)?.0));
+    for table in LakeTable::of_profile().filter(|table| !lost.contains(table)) {
+        files.push((table, storage.open_file(table, name)?.0));
     }
     let mut profiles = Profiles::new(
-        files.iter().map(|(level, file)| (*level, file, file.all_groups())).collect(),
+        files.iter().map(|(table, file)| (*table, file, file.all_groups())).collect(),
         &|_| false,
     );
-    let (threads, _) = storage.open_file(Level::Threads, name)?;
+    let (threads, _) = storage.open_file(LakeTable::Threads, name)?;
     let (spool, mut runs) = (Spool::new(), Vec::new());
     part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
         run.profile = profiles.of(&run)?;

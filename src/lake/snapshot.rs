@@ -4,7 +4,7 @@
 use super::{Part, Storage, StoredRun};
 use crate::base::error::{Error, Result, counted};
 use crate::model::{Run, RunId};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -48,15 +48,17 @@ impl Snapshot {
         read: impl Fn(Self) -> Result<T>,
     ) -> Result<T> {
         for _ in 0..ATTEMPTS {
-            let runs_files = storage.part_names(Level::Runs)?;
-            let names = storage.part_names(Level::Threads)?;
+            let runs_files = storage.part_names(LakeTable::Runs)?;
+            let names = storage.part_names(LakeTable::Threads)?;
             let outcome = self.load(storage, &names, &runs_files).and_then(&read);
             let is_settled = match outcome {
                 Ok(_) => missed_nothing(storage, &names)?,
                 // A failure stands unless a file has left or may be leaving.
                 Err(_) => {
-                    let (now, runs_files_now) =
-                        (storage.part_names(Level::Threads)?, storage.part_names(Level::Runs)?);
+                    let (now, runs_files_now) = (
+                        storage.part_names(LakeTable::Threads)?,
+                        storage.part_names(LakeTable::Runs)?,
+                    );
                     names.iter().all(|name| has(&now, name))
                         && runs_files.iter().all(|runs_file| has(&runs_files_now, runs_file))
                         && new_parts_replace_only(storage, &names, &now, &[])
@@ -81,7 +83,7 @@ impl Snapshot {
             Some(&part) => Ok(part.clone()),
             // A `runs` file comes just after its part, so it may be there though it was not listed.
             None if !has(runs_files, name) => {
-                Part::load(storage, name, has(&storage.part_names(Level::Runs)?, name))
+                Part::load(storage, name, has(&storage.part_names(LakeTable::Runs)?, name))
                     .map(Arc::new)
             }
             None => Part::load(storage, name, true).map(Arc::new),
@@ -105,7 +107,7 @@ impl Snapshot {
             .cloned()
             .collect();
         if !snapshot.lost.is_empty() {
-            let still_there = storage.part_names(Level::Runs)?;
+            let still_there = storage.part_names(LakeTable::Runs)?;
             snapshot.lost.retain(|runs_file| has(&still_there, runs_file));
         }
         snapshot.shadowed = shadowed(&snapshot.parts);
@@ -173,7 +175,7 @@ pub(super) fn has(names: &[String], name: &String) -> bool {
 /// Whether a listing of `threads` was whole. One that runs during a rewrite can miss both the old
 /// part and the new.
 pub(super) fn missed_nothing(storage: &Storage, names: &[String]) -> Result<bool> {
-    Ok(new_parts_replace_only(storage, names, &storage.part_names(Level::Threads)?, names))
+    Ok(new_parts_replace_only(storage, names, &storage.part_names(LakeTable::Threads)?, names))
 }
 
 /// Whether the parts that `now` has and `before` lacks replace none but the `allowed`.
@@ -184,7 +186,7 @@ fn new_parts_replace_only(
     allowed: &[String],
 ) -> bool {
     now.iter().filter(|name| !has(before, name)).all(|name| {
-        let opened = storage.open_file(Level::Threads, name);
+        let opened = storage.open_file(LakeTable::Threads, name);
         opened.is_ok_and(|(_, footer)| footer.replaces.iter().all(|old| has(allowed, old)))
     })
 }

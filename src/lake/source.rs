@@ -4,7 +4,7 @@ use super::part::{self, FileReader};
 use super::{Part, Snapshot};
 use crate::base::error::{Doing, Error, Result};
 use crate::model::{Run, RunId, SpooledRun};
-use crate::schema::{Level, Spec};
+use crate::schema::{LakeTable, Spec};
 use crate::table::rows;
 use crate::table::run_group::{RunGroup, spread_out};
 use arrow_array::{BooleanArray, RecordBatch};
@@ -21,7 +21,7 @@ pub(crate) trait Source: Sync {
     fn run_columns(&self, names: &[&str], places: Option<&[u32]>) -> Result<Vec<RecordBatch>>;
 
     /// The row groups of a stored table that have rows of a run whose place `is_chosen`.
-    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>>;
+    fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>>;
 
     /// Calls `take` on the runs that are `wanted`, whole and in the order of their places.
     fn whole_runs(
@@ -54,7 +54,7 @@ pub(crate) struct RowGroup<'a> {
 
 enum Rows<'a> {
     InFile { file: Arc<FileReader>, group: usize },
-    InSpool { level: Level, runs: &'a [SpooledRun] },
+    InSpool { table: LakeTable, runs: &'a [SpooledRun] },
 }
 
 impl RowGroup<'_> {
@@ -62,14 +62,14 @@ impl RowGroup<'_> {
     pub fn read(&self, names: &[&str]) -> Result<RecordBatch> {
         match &self.rows {
             Rows::InFile { file, group } => file.read_whole(*group, names),
-            Rows::InSpool { level, runs } if level.is_of_profile() => {
+            Rows::InSpool { table, runs } if table.is_of_profile() => {
                 let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
-                let batches = rows::of_profiles(*level, &runs.collect::<Result<Vec<_>>>()?)?;
-                let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*level));
+                let batches = rows::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?;
+                let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*table));
                 arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
             }
-            Rows::InSpool { level, runs } => {
-                batch_of(&RunGroup::load(runs, *level)?, *level, names)
+            Rows::InSpool { table, runs } => {
+                batch_of(&RunGroup::load(runs, *table)?, *table, names)
             }
         }
     }
@@ -88,10 +88,10 @@ impl RowGroup<'_> {
 }
 
 /// Some columns of `runs` or `threads`, and `threads` so that there is always one.
-fn batch_of(group: &RunGroup, level: Level, names: &[&str]) -> Result<RecordBatch> {
+fn batch_of(group: &RunGroup, table: LakeTable, names: &[&str]) -> Result<RecordBatch> {
     let is_wanted = |spec: &&Spec| spec.name == "threads" || names.contains(&spec.name);
-    let column = |spec: &Spec| Ok((spec.name, spread_out(group.column(level, spec)?)?));
-    let columns = level.columns().into_iter().filter(is_wanted).map(column);
+    let column = |spec: &Spec| Ok((spec.name, spread_out(group.column(table, spec)?)?));
+    let columns = table.columns().into_iter().filter(is_wanted).map(column);
     RecordBatch::try_from_iter(columns.collect::<Result<Vec<_>>>()?).doing("build a batch")
 }
 
@@ -120,22 +120,22 @@ impl Source for Unstored {
                 let groups = self
                     .runs
                     .par_chunks(1024)
-                    .map(|runs| RunGroup::load(runs, Level::Runs))
+                    .map(|runs| RunGroup::load(runs, LakeTable::Runs))
                     .collect::<Result<_>>()?;
                 self.rows.get_or_init(|| groups)
             }
         };
-        groups.par_iter().map(|group| batch_of(group, Level::Runs, names)).collect()
+        groups.par_iter().map(|group| batch_of(group, LakeTable::Runs, names)).collect()
     }
 
-    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
+    fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
         let mut places = (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
         let mut groups = Vec::new();
-        for runs in part::groups(&self.runs, level) {
+        for runs in part::groups(&self.runs, table) {
             let placed = runs.iter().zip(&mut places);
             let placed =
                 placed.map(|(run, place)| GroupRun { id: run.id, threads: run.threads, place });
-            groups.push(RowGroup { runs: placed.collect(), rows: Rows::InSpool { level, runs } });
+            groups.push(RowGroup { runs: placed.collect(), rows: Rows::InSpool { table, runs } });
         }
         groups.retain(RowGroup::is_wanted);
         Ok(groups)
@@ -198,7 +198,7 @@ impl Source for Snapshot {
             .concat())
     }
 
-    fn row_groups(&self, level: Level, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
+    fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
         let mut next_place =
             (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
         let mut parts = Vec::new();
@@ -211,7 +211,7 @@ impl Source for Snapshot {
                 parts.push((part, places));
             }
         }
-        let groups = parts.par_iter().map(|(part, places)| groups_of(part, level, places));
+        let groups = parts.par_iter().map(|(part, places)| groups_of(part, table, places));
         Ok(groups
             .collect::<Result<Vec<_>>>()?
             .into_iter()
@@ -238,11 +238,15 @@ impl Source for Snapshot {
     }
 }
 
-fn groups_of(part: &Part, level: Level, places: &[Option<u32>]) -> Result<Vec<RowGroup<'static>>> {
-    let Some(file) = part.open(level)? else { return Ok(Vec::new()) };
+fn groups_of(
+    part: &Part,
+    table: LakeTable,
+    places: &[Option<u32>],
+) -> Result<Vec<RowGroup<'static>>> {
+    let Some(file) = part.open(table)? else { return Ok(Vec::new()) };
     let run_at =
         |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, place: places[at] };
-    let groups = part.group_runs(level, &file)?.into_iter().enumerate();
+    let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     let rows = |group| Rows::InFile { file: file.clone(), group };
     Ok(groups
         .map(|(group, runs)| RowGroup { runs: runs.map(run_at).collect(), rows: rows(group) })

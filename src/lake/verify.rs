@@ -5,7 +5,7 @@ use super::snapshot::{has, missed_nothing};
 use super::{Part, Storage, is_litter, is_part, lock};
 use crate::base::error::{Error, Result, counted};
 use crate::model::{RunId, metrics};
-use crate::schema::{FORMAT, Level, Metrics, Record};
+use crate::schema::{FORMAT, LakeTable, Metrics, Record};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -32,7 +32,7 @@ pub struct Verification {
 
 /// What is wrong with one file of a part whose `threads` file is sound.
 pub(super) struct Flaw {
-    pub level: Level,
+    pub table: LakeTable,
     /// Whether a repair may replace the file: it is gone, or can be derived.
     pub is_mendable: bool,
     pub error: Error,
@@ -47,28 +47,28 @@ pub(super) struct Checked {
 
 /// The names of the parts in each stored table.
 #[derive(PartialEq)]
-pub(super) struct Listing(HashMap<Level, Vec<String>>);
+pub(super) struct Listing(HashMap<LakeTable, Vec<String>>);
 
 impl Listing {
     pub fn take(storage: &Storage) -> Result<Self> {
-        Level::stored()
-            .map(|level| Ok((level, storage.part_names(level)?)))
+        LakeTable::stored()
+            .map(|table| Ok((table, storage.part_names(table)?)))
             .collect::<Result<_>>()
             .map(Self)
     }
 
-    pub fn of(&self, level: Level) -> &[String] {
-        &self.0[&level]
+    pub fn of(&self, table: LakeTable) -> &[String] {
+        &self.0[&table]
     }
 
     /// The files in profile tables that a writer has published short of its commit. A part with a
     /// `runs` file was committed, and its `threads` file may yet be restored.
-    pub fn uncommitted(&self) -> Vec<(Level, String)> {
-        let files = Level::of_profile()
-            .flat_map(|level| self.of(level).iter().map(move |name| (level, name.clone())));
+    pub fn uncommitted(&self) -> Vec<(LakeTable, String)> {
+        let files = LakeTable::of_profile()
+            .flat_map(|table| self.of(table).iter().map(move |name| (table, name.clone())));
         files
             .filter(|(_, name)| {
-                !has(self.of(Level::Runs), name) && !has(self.of(Level::Threads), name)
+                !has(self.of(LakeTable::Runs), name) && !has(self.of(LakeTable::Threads), name)
             })
             .collect()
     }
@@ -83,7 +83,7 @@ pub(crate) fn verify(storage: &Storage) -> Result<Verification> {
         let was_written = lock::is_held(storage)?;
         let listing = Listing::take(storage)?;
         let is_written = was_written || lock::is_held(storage)?;
-        let names = listing.of(Level::Threads);
+        let names = listing.of(LakeTable::Threads);
         let known: Vec<_> = names.iter().map(|name| sound.remove(name)).collect();
         let checked: Vec<_> = names
             .par_iter()
@@ -124,12 +124,12 @@ fn judge(
     checked: Vec<Result<Checked>>,
     is_written: bool,
 ) -> Result<Verification> {
-    let names = listing.of(Level::Threads);
+    let names = listing.of(LakeTable::Threads);
     let replaced: HashSet<_> =
         checked.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
     let is_current = storage.format()? == Some(FORMAT);
-    let problem = |level, name: &str, message: &str, hint: &str| {
-        storage.blame(level, name, Error::lake(message).with_hint(hint))
+    let problem = |table, name: &str, message: &str, hint: &str| {
+        storage.blame(table, name, Error::lake(message).with_hint(hint))
     };
 
     let mut report = Verification::default();
@@ -142,7 +142,7 @@ fn judge(
             let message = "an interrupted write left this replaced part behind";
             report
                 .problems
-                .extend((!is_written).then(|| problem(Level::Threads, name, message, REPAIR)));
+                .extend((!is_written).then(|| problem(LakeTable::Threads, name, message, REPAIR)));
             continue;
         }
         let part = match checked {
@@ -154,14 +154,14 @@ fn judge(
         };
         report.parts += 1;
         let is_on_its_way = |flaw: &Flaw| {
-            is_written && flaw.level == Level::Runs && !has(listing.of(Level::Runs), name)
+            is_written && flaw.table == LakeTable::Runs && !has(listing.of(LakeTable::Runs), name)
         };
         report.problems.extend(
             part.flaws.into_iter().filter(|flaw| !is_on_its_way(flaw)).map(|flaw| flaw.error),
         );
         if is_current && !is_written && part.footer.format < FORMAT {
             report.problems.push(problem(
-                Level::Threads,
+                LakeTable::Threads,
                 name,
                 "an interrupted upgrade left this part in the old format",
                 "run `ovq upgrade`",
@@ -174,36 +174,36 @@ fn judge(
                 "{} here stored twice (duplicates); ovq counts each once, other engines do not",
                 counted(doubled, "run")
             );
-            report.problems.push(problem(Level::Threads, name, &message, "run `ovq compact`"));
+            report.problems.push(problem(LakeTable::Threads, name, &message, "run `ovq compact`"));
         }
     }
-    for level in Level::stored() {
+    for table in LakeTable::stored() {
         for name in storage
             .store
-            .list(level.name())?
+            .list(table.name())?
             .iter()
             .filter(|name| !is_part(name) && !is_litter(name))
         {
             report.problems.push(problem(
-                level,
+                table,
                 name,
                 "this file is not ovq's, and other engines may read it",
                 "move it out of the lake",
             ));
         }
     }
-    for name in listing.of(Level::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
+    for name in listing.of(LakeTable::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
         let hint = format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
         report.problems.push(problem(
-            Level::Runs,
+            LakeTable::Runs,
             name,
             "this runs file has no threads part, so its runs are lost",
             &hint,
         ));
     }
-    for (level, name) in listing.uncommitted().into_iter().filter(|_| !is_written) {
+    for (table, name) in listing.uncommitted().into_iter().filter(|_| !is_written) {
         report.problems.push(problem(
-            level,
+            table,
             &name,
             "this file has no threads part: a write was interrupted",
             REPAIR,
@@ -213,38 +213,38 @@ fn judge(
     Ok(report)
 }
 
-fn open_checked(storage: &Storage, level: Level, name: &str) -> Result<(FileReader, Footer)> {
-    let (file, footer) = storage.open_file(level, name)?;
+fn open_checked(storage: &Storage, table: LakeTable, name: &str) -> Result<(FileReader, Footer)> {
+    let (file, footer) = storage.open_file(table, name)?;
     file.check()?;
     Ok((file, footer))
 }
 
 /// Fails if the part's `threads` file is damaged.
 pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Result<Checked> {
-    let (threads, footer) = open_checked(storage, Level::Threads, name)?;
+    let (threads, footer) = open_checked(storage, LakeTable::Threads, name)?;
     let mut flaws = Vec::new();
     let mut files = Vec::new();
-    for level in Level::stored_in(footer.format).filter(|level| *level != Level::Threads) {
-        let is_derived = matches!(level, Level::Runs | Level::Functions);
-        let noun = if level == Level::Runs { "runs file" } else { "file" };
-        if !has(listing.of(level), name) {
+    for table in LakeTable::stored_in(footer.format).filter(|table| *table != LakeTable::Threads) {
+        let is_derived = matches!(table, LakeTable::Runs | LakeTable::Functions);
+        let noun = if table == LakeTable::Runs { "runs file" } else { "file" };
+        if !has(listing.of(table), name) {
             let hint = if is_derived {
                 REPAIR.to_owned()
             } else {
                 format!("restore it; or {REPAIR} and ingest its reports again")
             };
             let error = storage.blame(
-                level,
+                table,
                 name,
                 Error::lake(format!("this {noun} is missing")).with_hint(hint),
             );
-            flaws.push(Flaw { level, is_mendable: true, error });
+            flaws.push(Flaw { table, is_mendable: true, error });
             continue;
         }
-        match open_checked(storage, level, name) {
-            Ok((file, own)) => files.push((level, file, own)),
+        match open_checked(storage, table, name) {
+            Ok((file, own)) => files.push((table, file, own)),
             Err(error) => flaws.push(Flaw {
-                level,
+                table,
                 is_mendable: is_derived,
                 error: error.with_hint(if is_derived { REPAIR } else { RESTORE }),
             }),
@@ -252,11 +252,11 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
     }
 
     let mut runs_file = None;
-    if let Some((_, file, own)) = files.iter().find(|(level, ..)| *level == Level::Runs) {
+    if let Some((_, file, own)) = files.iter().find(|(table, ..)| *table == LakeTable::Runs) {
         match part::run_rows(file) {
             Ok(rows) => runs_file = Some((rows, own)),
             Err(error) => flaws.push(Flaw {
-                level: Level::Runs,
+                table: LakeTable::Runs,
                 is_mendable: true,
                 error: file.blame(error).with_hint(REPAIR),
             }),
@@ -264,8 +264,8 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
     }
     let profile_files = files
         .iter()
-        .filter(|(level, ..)| level.is_of_profile())
-        .map(|(level, file, _)| (*level, file, file.all_groups()));
+        .filter(|(table, ..)| table.is_of_profile())
+        .map(|(table, file, _)| (*table, file, file.all_groups()));
     let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
     let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, run| {
@@ -289,9 +289,9 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
         let error = Error::lake("this runs file disagrees with its threads part")
             .with_hint(if is_mendable { REPAIR } else { CHOOSE });
         flaws.push(Flaw {
-            level: Level::Runs,
+            table: LakeTable::Runs,
             is_mendable,
-            error: storage.blame(Level::Runs, name, error),
+            error: storage.blame(LakeTable::Runs, name, error),
         });
     }
     Ok(Checked { footer, runs, flaws })
@@ -299,8 +299,9 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
 
 /// Fails unless every byte of the part fits its checksums, so that no rewrite builds on damage.
 pub(super) fn require_intact(storage: &Storage, part: &Part) -> Result<()> {
-    for level in Level::stored_in(part.footer.format).filter(|level| *level != Level::Runs) {
-        open_checked(storage, level, &part.name)?;
+    for table in LakeTable::stored_in(part.footer.format).filter(|table| *table != LakeTable::Runs)
+    {
+        open_checked(storage, table, &part.name)?;
     }
     Ok(())
 }

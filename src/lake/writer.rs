@@ -9,7 +9,7 @@ use super::verify::Listing;
 use super::{Snapshot, Storage, fence, path};
 use crate::base::error::{Doing, Error, Result, counted};
 use crate::model::SpooledRun;
-use crate::schema::{FORMAT, Level};
+use crate::schema::{FORMAT, LakeTable};
 
 /// A part whose files are ready to appear.
 pub(super) struct Staged<'a> {
@@ -25,11 +25,11 @@ impl<'a> Staged<'a> {
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         let unique = getrandom::u64().doing("name a part")?;
         let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
-        let stage = |level| storage.store.stage_new(&path(level, &name), files.get(level));
+        let stage = |table| storage.store.stage_new(&path(table, &name), files.get(table));
         // The small files are synced while the large one is.
         let (threads, (runs_file, profile_files)) = rayon::join(
-            || stage(Level::Threads),
-            || (stage(Level::Runs), Level::of_profile().map(stage).collect::<Result<_>>()),
+            || stage(LakeTable::Threads),
+            || (stage(LakeTable::Runs), LakeTable::of_profile().map(stage).collect::<Result<_>>()),
         );
         Ok(Self { threads: threads?, runs_file: runs_file?, profile_files: profile_files?, name })
     }
@@ -84,15 +84,15 @@ impl<'a> Writer<'a> {
             self.snapshot.parts.iter().filter(|part| !part.has_runs_file && !part.is_outdated())
         {
             store.stage(
-                &path(Level::Runs, &part.name),
+                &path(LakeTable::Runs, &part.name),
                 self.storage.derive_runs_file(&part.name)?,
             )?(turn)?;
         }
         let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
         self.retire(&self.snapshot.replaced.iter().chain(expired).cloned().collect::<Vec<_>>());
         store.tidy();
-        for (level, name) in leftovers {
-            let _ = store.discard(&path(level, &name), turn);
+        for (table, name) in leftovers {
+            let _ = store.discard(&path(table, &name), turn);
         }
         Ok(())
     }
@@ -167,9 +167,9 @@ impl<'a> Writer<'a> {
     /// has been made, so a failure here is only told.
     fn retire(&mut self, names: &[String]) {
         for name in names {
-            let mut levels = Level::of_profile().chain([Level::Runs, Level::Threads]);
-            if let Err(error) = levels.try_for_each(|level| {
-                self.storage.store.discard(&path(level, name), self.lock.turn())
+            let mut tables = LakeTable::of_profile().chain([LakeTable::Runs, LakeTable::Threads]);
+            if let Err(error) = tables.try_for_each(|table| {
+                self.storage.store.discard(&path(table, name), self.lock.turn())
             }) {
                 if self.has_lost_lock() {
                     return;

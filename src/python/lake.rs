@@ -5,7 +5,7 @@ use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
 use crate::analysis::metric::MetricChoice;
 use crate::base::error::Doing;
 use crate::render::report::{self, curves, histories};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::{
     AdviseOptions, CompareOptions, IngestOptions, Query, RankOptions, Result, ScalingOptions,
     Selection, Table, TrendOptions,
@@ -110,9 +110,9 @@ impl Lake {
 
     fn table(&self, py: Python<'_>, name: &str) -> PyResult<Rows> {
         // Tried once now, so that a mistake or a warning comes at the call.
-        let level = self.with(py, |lake| lake.table(name).and_then(|_| Level::named(name)))?;
+        let table = self.with(py, |lake| lake.table(name).and_then(|_| LakeTable::named(name)))?;
         let lake = self.0.clone();
-        Ok(Rows::stream(level, move || lake.table(level.name())))
+        Ok(Rows::stream(table, move || lake.table(table.name())))
     }
 
     /// Also the pairs that are worse by more than `percent`, the unmatched runs, and the pairs that

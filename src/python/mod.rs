@@ -148,22 +148,22 @@ fn read(
     condition: Option<&str>,
 ) -> PyResult<(rows::Rows, Vec<Refusal>)> {
     detached(py, |watcher| {
-        let level = crate::schema::Level::named(table)?;
-        let mut reports = inputs.read(&labels.options(level.is_of_profile(), watcher)?)?;
+        let table = crate::schema::LakeTable::named(table)?;
+        let mut reports = inputs.read(&labels.options(table.is_of_profile(), watcher)?)?;
         tell_all(watcher, reports.warnings());
         if let Some(condition) = condition {
             tell_all(watcher, &reports.retain(condition)?);
         }
         let refused = refusals(&reports);
-        Ok((rows::Rows::stream(level, move || reports.table(level.name())), refused))
+        Ok((rows::Rows::stream(table, move || reports.table(table.name())), refused))
     })
 }
 
 /// A table's columns, with no rows.
 #[pyfunction]
 fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
-    let level = crate::schema::Level::named(table).map_err(|error| raised(py, &error))?;
-    Ok(rows::Rows::of(crate::Table::new(crate::table::Heading::all_of(level), Vec::new())))
+    let table = crate::schema::LakeTable::named(table).map_err(|error| raised(py, &error))?;
+    Ok(rows::Rows::of(crate::Table::new(crate::table::Heading::all_of(table), Vec::new())))
 }
 
 #[pyfunction]

@@ -2,7 +2,7 @@
 
 use super::detached;
 use crate::base::error::Doing;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::{Batches, Screen, Table};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::prelude::*;
@@ -14,7 +14,7 @@ const SHOWN: usize = 60;
 enum Source {
     Table(Box<Table>),
     /// Makes the batches anew for each reader.
-    Stream(Level, Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>),
+    Stream(LakeTable, Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>),
 }
 
 #[pyclass(frozen, module = "ovq._native")]
@@ -26,29 +26,29 @@ impl Rows {
     }
 
     pub fn stream(
-        level: Level,
+        table: LakeTable,
         batches: impl Fn() -> crate::Result<Batches> + Send + Sync + 'static,
     ) -> Self {
-        Self(Source::Stream(level, Box::new(batches)))
+        Self(Source::Stream(table, Box::new(batches)))
     }
 
     /// What people are shown: of a stream, only its start.
     fn preview(&self) -> crate::Result<Table> {
-        let (level, batches) = match &self.0 {
+        let (table, batches) = match &self.0 {
             Source::Table(table) => return Ok((**table).clone()),
-            Source::Stream(level, batches) => (*level, batches()?),
+            Source::Stream(table, batches) => (*table, batches()?),
         };
         let first = batches
             .batches
             .take(1)
             .map(|batch| batch.map(|batch| batch.slice(0, batch.num_rows().min(10))));
-        let mut table = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
-            .projected(&crate::query::brief_columns(level));
-        table
+        let mut shown = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
+            .projected(&crate::query::brief_columns(table));
+        shown
             .presentation
             .footnotes
-            .push(format!("The first rows and some columns of {}.", level.name()));
-        Ok(table)
+            .push(format!("The first rows and some columns of {}.", table.name()));
+        Ok(shown)
     }
 }
 

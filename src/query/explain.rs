@@ -30,7 +30,7 @@ pub(super) fn emptiness(
     session: &Session<'_>,
     blames_having: bool,
 ) -> Result<Option<String>> {
-    let noun = query.level.name();
+    let noun = query.table.name();
     let any_meet = |conditions| has_rows(query.rows(conditions), session);
     if !any_meet(&[])? {
         let has_runs = session.source.run_count() > 0;

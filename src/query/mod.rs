@@ -17,7 +17,7 @@ pub(crate) use engine::functions::time::parse as parse_time;
 pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
-use crate::schema::{Level, Value};
+use crate::schema::{LakeTable, Value};
 use crate::table::{Heading, Table};
 use bind::Bound;
 
@@ -58,7 +58,7 @@ impl Query {
 
     /// Whether the answer comes from the function files.
     pub(crate) fn needs_functions(&self) -> bool {
-        self.0.level.is_of_profile()
+        self.0.table.is_of_profile()
     }
 
     pub(crate) fn run(&self, session: &Session<'_>) -> Result<Table> {
@@ -108,11 +108,11 @@ fn is_blank(table: &Table) -> bool {
 }
 
 /// All of a view, in the order in which its rows are stored.
-pub(crate) fn view(level: Level, session: &Session<'_>) -> Result<Table> {
-    session.table(&plan::Plan::scan(level), Heading::all_of(level))
+pub(crate) fn view(table: LakeTable, session: &Session<'_>) -> Result<Table> {
+    session.table(&plan::Plan::scan(table), Heading::all_of(table))
 }
 
 /// The columns of a table that are worth a person's glance.
-pub(crate) fn brief_columns(level: Level) -> Vec<String> {
-    crate::table::names(bind::defaults::brief(level))
+pub(crate) fn brief_columns(table: LakeTable) -> Vec<String> {
+    crate::table::names(bind::defaults::brief(table))
 }

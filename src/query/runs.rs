@@ -6,7 +6,7 @@ use super::syntax::Clauses;
 use super::{Choice, Columns, Query, Session, explain};
 use crate::base::error::{Error, ErrorKind, Result, quoted};
 use crate::model::{Run, RunId};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::Table;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -80,7 +80,7 @@ impl Chosen<'_> {
     pub fn runs(self) -> Result<Table> {
         let mut table = self.with_columns(&[])?;
         table.presentation.stand_in =
-            Some(Box::new(table.projected(&super::brief_columns(Level::Runs))));
+            Some(Box::new(table.projected(&super::brief_columns(LakeTable::Runs))));
         Ok(table)
     }
 

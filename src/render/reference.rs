@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
-use crate::schema::{Level, SUMMARY, Spec};
+use crate::schema::{LakeTable, SUMMARY, Spec};
 use crate::table::{Table, Tabulator, names};
 
 /// A column, and the tables that have it with this meaning.
@@ -16,14 +16,14 @@ type Entry = (&'static Spec, Vec<&'static str>);
 pub fn columns(name: Option<&str>) -> Result<Table> {
     let name = name.map(|name| name.trim().to_lowercase());
     let level_of = |name: &str| {
-        Level::ALL
+        LakeTable::ALL
             .into_iter()
-            .find(|level| name.strip_prefix("from ").unwrap_or(name) == level.name())
+            .find(|table| name.strip_prefix("from ").unwrap_or(name) == table.name())
     };
-    let mut levels = Level::ALL;
-    levels.sort_by_key(|level| !matches!(level, Level::Runs | Level::Threads));
-    let mut all = entries(&levels);
-    all.extend(SUMMARY.iter().map(|spec| (spec, Level::ALL.map(Level::name).into())));
+    let mut tables = LakeTable::ALL;
+    tables.sort_by_key(|table| !matches!(table, LakeTable::Runs | LakeTable::Threads));
+    let mut all = entries(&tables);
+    all.extend(SUMMARY.iter().map(|spec| (spec, LakeTable::ALL.map(LakeTable::name).into())));
     let entries = match name.as_deref() {
         None => all,
         Some(name) if all.iter().any(|(spec, _)| spec.name == name) => all
@@ -33,7 +33,7 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
             })
             .collect(),
         Some(name) => match level_of(name) {
-            Some(level) => entries(&[level]),
+            Some(table) => entries(&[table]),
             None => {
                 let hint = did_you_mean(name, all.iter().map(|(spec, _)| spec.name));
                 return Err(Error::usage(format!("there is no column {}", quoted(name)))
@@ -53,15 +53,15 @@ pub fn columns(name: Option<&str>) -> Result<Table> {
     Ok(table)
 }
 
-fn entries(levels: &[Level]) -> Vec<Entry> {
+fn entries(tables: &[LakeTable]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     let same = |a: &Spec, b: &Spec| a.name == b.name && a.description() == b.description();
-    for spec in levels.iter().flat_map(|level| level.columns()) {
+    for spec in tables.iter().flat_map(|table| table.columns()) {
         if !entries.iter().any(|(known, _)| same(known, spec)) {
-            let tables = Level::ALL
+            let tables = LakeTable::ALL
                 .into_iter()
-                .filter(|level| level.column(spec.name).is_some_and(|own| same(own, spec)));
-            entries.push((spec, tables.map(Level::name).collect()));
+                .filter(|table| table.column(spec.name).is_some_and(|own| same(own, spec)));
+            entries.push((spec, tables.map(LakeTable::name).collect()));
         }
     }
     entries

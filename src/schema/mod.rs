@@ -16,7 +16,7 @@ pub use meaning::Better;
 pub(crate) use meaning::{Meaning, Role};
 pub(crate) use metric_columns::{Metrics, ViewMetrics, ViewSums};
 pub(crate) use run_columns::RunFacts;
-pub(crate) use tables::Level;
+pub(crate) use tables::LakeTable;
 pub(crate) use thread_columns::{
     NodeFacts, ProcessFacts, Thread, ThreadArrays, ThreadFacts, ThreadsBuilder,
 };

@@ -87,6 +87,6 @@ impl Set {
     /// Which way a member is better, if it is one of the figures of `summary`.
     pub fn better(self, key: &str) -> Option<super::Better> {
         let is_figure = self.prefix == "summary" && FIGURES.iter().any(|figure| figure.name == key);
-        super::Level::Runs.column(key).filter(|_| is_figure)?.meaning.better
+        super::LakeTable::Runs.column(key).filter(|_| is_figure)?.meaning.better
     }
 }

@@ -9,7 +9,7 @@ use crate::base::suggest::did_you_mean;
 
 /// A table, by what one of its rows stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Level {
+pub(crate) enum LakeTable {
     Runs,
     Nodes,
     Processes,
@@ -29,7 +29,7 @@ struct Declaration {
     own: fn() -> Vec<&'static Spec>,
 }
 
-impl Level {
+impl LakeTable {
     pub const ALL: [Self; 7] = [
         Self::Runs,
         Self::Nodes,
@@ -101,7 +101,7 @@ impl Level {
     }
 
     pub fn named(name: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|level| level.name().eq_ignore_ascii_case(name));
+        let found = Self::ALL.into_iter().find(|table| table.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| {
             let names = Self::ALL.map(Self::name);
             let hint = did_you_mean(name, names)
@@ -120,8 +120,8 @@ impl Level {
 
     /// The tables that a part of this `format` has a file in.
     pub fn stored_in(format: u64) -> impl Iterator<Item = Self> {
-        let is_stored = move |level: &Self| {
-            level.declaration().stored_since.is_some_and(|since| since <= format)
+        let is_stored = move |table: &Self| {
+            table.declaration().stored_since.is_some_and(|since| since <= format)
         };
         Self::ALL.into_iter().filter(is_stored)
     }
@@ -132,7 +132,7 @@ impl Level {
 
     /// The stored tables besides `threads` and `runs`.
     pub fn of_profile() -> impl Iterator<Item = Self> {
-        Self::stored().filter(|level| level.is_of_profile())
+        Self::stored().filter(|table| table.is_of_profile())
     }
 
     /// Whether it stores only the id of its run, and its rows come from the function files.

@@ -1,7 +1,7 @@
 //! A column of a result, and the Arrow schema of several.
 
 use super::cells::arrow_type;
-use crate::schema::{Level, Meaning, Spec, Type};
+use crate::schema::{LakeTable, Meaning, Spec, Type};
 use arrow_schema::{Field, Schema, SchemaRef};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,8 +20,8 @@ impl From<&Spec> for Heading {
 }
 
 impl Heading {
-    pub fn all_of(level: Level) -> Vec<Self> {
-        level.columns().into_iter().map(Self::from).collect()
+    pub fn all_of(table: LakeTable) -> Vec<Self> {
+        table.columns().into_iter().map(Self::from).collect()
     }
 
     fn field(&self) -> Field {

@@ -4,7 +4,7 @@ use super::cells::{Cells, ColumnBuilder};
 use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
 use crate::model::{Run, profile};
-use crate::schema::{Level, Record, Value};
+use crate::schema::{LakeTable, Record, Value};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
 use std::marker::PhantomData;
@@ -76,13 +76,13 @@ fn values<T: Record>(record: &T) -> impl Iterator<Item = Value<'_>> {
 }
 
 /// The rows that `runs` have in a table of functions or loops.
-pub(crate) fn of_profiles(level: Level, runs: &[Run]) -> Result<Vec<RecordBatch>> {
-    let mut batcher = Batcher::new(&Heading::all_of(level));
+pub(crate) fn of_profiles(table: LakeTable, runs: &[Run]) -> Result<Vec<RecordBatch>> {
+    let mut batcher = Batcher::new(&Heading::all_of(table));
     for run in runs {
         let id = [Value::Text(&run.facts.run_id)];
-        match level {
-            Level::ThreadFunctions => thread_functions(run, &mut batcher)?,
-            Level::Functions => {
+        match table {
+            LakeTable::ThreadFunctions => thread_functions(run, &mut batcher)?,
+            LakeTable::Functions => {
                 for row in profile::function_rows(run) {
                     batcher.push_row(id.into_iter().chain(values(&row)))?;
                 }

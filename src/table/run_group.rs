@@ -6,7 +6,7 @@ use super::cells::{Cells, array_of, arrow_type, as_declared};
 use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
 use crate::model::{Run, SpooledRun, Topology, metrics};
-use crate::schema::{Level, Metrics, Record, RunFacts, Spec, ThreadFacts, Type, Value};
+use crate::schema::{LakeTable, Metrics, Record, RunFacts, Spec, ThreadFacts, Type, Value};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{
@@ -67,11 +67,11 @@ fn widest(array: &ArrayRef) -> usize {
 }
 
 impl RunGroup {
-    /// Adds a run, with what the columns of `level` need.
-    pub fn push(&mut self, run: Run, level: Level) {
+    /// Adds a run, with what the columns of `table` need.
+    pub fn push(&mut self, run: Run, table: LakeTable) {
         let metrics = metrics::of(&run);
         self.rows.push((run.facts, metrics));
-        if level == Level::Threads {
+        if table == LakeTable::Threads {
             self.topologies
                 .push(Topology { nodes: run.nodes, threads: run.thread_arrays.to_arrow() });
         }
@@ -81,15 +81,15 @@ impl RunGroup {
     /// texts: so a batch is spread out only when it is reached.
     pub fn batches(
         &self,
-        level: Level,
+        table: LakeTable,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-        let specs = level.columns();
+        let specs = table.columns();
         let columns: Vec<_> =
-            specs.par_iter().map(|spec| self.column(level, spec)).collect::<Result<_>>()?;
+            specs.par_iter().map(|spec| self.column(table, spec)).collect::<Result<_>>()?;
         let row_bytes: usize = columns.par_iter().map(widest).sum();
         let (rows, step) =
             (columns[0].len(), (BATCH_TEXT_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS));
-        let schema = arrow_schema(&Heading::all_of(level));
+        let schema = arrow_schema(&Heading::all_of(table));
         Ok((0..rows).step_by(step).map(move |start| {
             let plain = |array: &ArrayRef| {
                 spread_out(array.slice(start, step.min(rows - start))).map(as_declared)
@@ -98,9 +98,9 @@ impl RunGroup {
             RecordBatch::try_new(schema.clone(), arrays).doing("build a batch")
         }))
     }
-    /// With what the columns of `level` need.
-    pub fn load(runs: &[SpooledRun], level: Level) -> Result<Self> {
-        let with_threads = if level == Level::Threads { runs } else { &[] };
+    /// With what the columns of `table` need.
+    pub fn load(runs: &[SpooledRun], table: LakeTable) -> Result<Self> {
+        let with_threads = if table == LakeTable::Threads { runs } else { &[] };
         Ok(Self {
             rows: runs.par_iter().map(SpooledRun::row).collect::<Result<_>>()?,
             topologies: with_threads.par_iter().map(SpooledRun::topology).collect::<Result<_>>()?,
@@ -108,11 +108,11 @@ impl RunGroup {
     }
 
     /// A column of `runs` or of `threads`.
-    pub fn column(&self, level: Level, spec: &Spec) -> Result<ArrayRef> {
+    pub fn column(&self, table: LakeTable, spec: &Spec) -> Result<ArrayRef> {
         let runs = || self.rows.iter().map(|(facts, _)| facts);
         let nodes = || self.topologies.iter().flat_map(|topology| &topology.nodes);
         let processes = || nodes().flat_map(|node| &node.processes).map(|process| &process.facts);
-        if level == Level::Runs {
+        if table == LakeTable::Runs {
             let metrics = || values_of(spec, self.rows.iter().map(|(_, metrics)| metrics));
             return values_of(spec, runs()).or_else(metrics).ok_or(spec.name).doing(BUILD);
         }

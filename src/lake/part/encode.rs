@@ -4,7 +4,7 @@ use super::chunk::Encoder;
 use super::{FileWriter, Files, Footer, groups, properties};
 use crate::base::error::Result;
 use crate::model::SpooledRun;
-use crate::schema::{Level, Type};
+use crate::schema::{LakeTable, Type};
 use crate::table::run_group::RunGroup;
 use crate::table::{Heading, rows};
 use parquet::basic::Encoding;
@@ -16,42 +16,42 @@ pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String]) -> Result<Files> 
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
     let has_loops = runs.iter().any(|run| run.knowledge.details.has_loops);
     let footer = Footer { function_rows, has_loops, ..Footer::replacing(replaces.to_vec()) };
-    let runs_files = [Level::Threads, Level::Runs];
-    let profile_files: Vec<_> = Level::of_profile().collect();
-    let outs = |levels: &[Level]| levels.iter().map(|&level| (level, Vec::new())).collect();
+    let runs_files = [LakeTable::Threads, LakeTable::Runs];
+    let profile_files: Vec<_> = LakeTable::of_profile().collect();
+    let outs = |tables: &[LakeTable]| tables.iter().map(|&table| (table, Vec::new())).collect();
     let mut files = write_spans(runs, outs(&runs_files), &footer)?;
     files.extend(write_rows(runs, outs(&profile_files), &footer)?);
-    let levels = runs_files.into_iter().chain(profile_files);
-    Ok(Files(levels.zip(files.into_iter().map(Into::into)).collect()))
+    let tables = runs_files.into_iter().chain(profile_files);
+    Ok(Files(tables.zip(files.into_iter().map(Into::into)).collect()))
 }
 
 /// Encodes only a part's `runs` file.
 pub(crate) fn encode_runs_file(runs: &[SpooledRun], footer: &Footer) -> Result<bytes::Bytes> {
-    Ok(write_spans(runs, vec![(Level::Runs, Vec::new())], footer)?.concat().into())
+    Ok(write_spans(runs, vec![(LakeTable::Runs, Vec::new())], footer)?.concat().into())
 }
 
 /// Streams a stored table of any number of runs as one file.
 pub(crate) fn write_table(
-    level: Level,
+    table: LakeTable,
     runs: &[SpooledRun],
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
-    let write = if level.is_of_profile() { write_rows } else { write_spans };
-    write(runs, vec![(level, out)], &Footer::replacing(Vec::new())).map(drop)
+    let write = if table.is_of_profile() { write_rows } else { write_spans };
+    write(runs, vec![(table, out)], &Footer::replacing(Vec::new())).map(drop)
 }
 
 /// The files of a part that has no rows and counts for nothing.
 pub(crate) fn encode_void() -> Result<Files> {
     let footer = Footer { is_void: true, ..Footer::replacing(Vec::new()) };
-    let file = |level| Ok((level, writer(level, Vec::new())?.finish(Some(&footer))?.into()));
-    Level::stored().map(file).collect::<Result<_>>().map(Files)
+    let file = |table| Ok((table, writer(table, Vec::new())?.finish(Some(&footer))?.into()));
+    LakeTable::stored().map(file).collect::<Result<_>>().map(Files)
 }
 
-fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
+fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
     let mut properties = properties();
-    for spec in level.columns() {
+    for spec in table.columns() {
         // With encodings that older readers know, a lake of pages is 29% larger.
-        let ascends = matches!(spec.name, "pid" | "tid") && level == Level::Threads;
+        let ascends = matches!(spec.name, "pid" | "tid") && table == LakeTable::Threads;
         if ascends {
             properties =
                 properties.set_column_encoding(spec.name.into(), Encoding::DELTA_BINARY_PACKED);
@@ -60,11 +60,11 @@ fn writer<W: Write + Send>(level: Level, out: W) -> Result<FileWriter<W>> {
         let is_computed = matches!(
             spec.name,
             "mpi_s" | "omp_s" | "useful_s" | "io_s" | "memory_s" | "math_s" | "system_s"
-        ) || level != Level::Threads && spec.ty == Type::Float;
+        ) || table != LakeTable::Threads && spec.ty == Type::Float;
         properties =
             properties.set_column_dictionary_enabled(spec.name.into(), !ascends && !is_computed);
     }
-    FileWriter::new(out, &Heading::all_of(level), properties)
+    FileWriter::new(out, &Heading::all_of(table), properties)
 }
 
 /// How many row groups are in memory at once. One keeps about three threads busy, but not all the
@@ -76,23 +76,23 @@ fn groups_at_once() -> usize {
 /// Writes `threads` or `runs`, or both in that order.
 fn write_spans<W: Write + Send>(
     runs: &[SpooledRun],
-    outs: Vec<(Level, W)>,
+    outs: Vec<(LakeTable, W)>,
     footer: &Footer,
 ) -> Result<Vec<W>> {
     let (mut files, mut encoders) = (Vec::new(), Vec::new());
-    for (level, out) in outs {
-        let (schema, properties) = files.push_mut(writer(level, out)?).layout();
-        encoders.push((level, Encoder { schema, properties }));
+    for (table, out) in outs {
+        let (schema, properties) = files.push_mut(writer(table, out)?).layout();
+        encoders.push((table, Encoder { schema, properties }));
     }
     let encode_group = |runs: &&[SpooledRun]| {
         let group = RunGroup::load(runs, encoders[0].0)?;
-        let encode_table = |(level, encoder): &(Level, Encoder)| {
-            let columns = level.columns().into_par_iter().with_max_len(1);
-            columns.map(|spec| encoder.encode(spec, &group.column(*level, spec)?)).collect()
+        let encode_table = |(table, encoder): &(LakeTable, Encoder)| {
+            let columns = table.columns().into_par_iter().with_max_len(1);
+            columns.map(|spec| encoder.encode(spec, &group.column(*table, spec)?)).collect()
         };
         encoders.par_iter().map(encode_table).collect::<Result<Vec<Vec<_>>>>()
     };
-    for window in groups(runs, Level::Threads).chunks(groups_at_once()) {
+    for window in groups(runs, LakeTable::Threads).chunks(groups_at_once()) {
         for encoded in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
             for (file, chunks) in files.iter_mut().zip(encoded) {
                 file.append_encoded(chunks)?;
@@ -105,21 +105,21 @@ fn write_spans<W: Write + Send>(
 /// Writes profile tables, which have a text in every row, through parquet's Arrow writer.
 fn write_rows<W: Write + Send>(
     runs: &[SpooledRun],
-    outs: Vec<(Level, W)>,
+    outs: Vec<(LakeTable, W)>,
     footer: &Footer,
 ) -> Result<Vec<W>> {
     let mut files = Vec::new();
-    for (level, out) in outs {
-        files.push((level, writer(level, out)?, footer.clone()));
+    for (table, out) in outs {
+        files.push((table, writer(table, out)?, footer.clone()));
     }
     let mut first_run = 0;
-    for window in groups(runs, Level::ThreadFunctions).chunks(groups_at_once()) {
+    for window in groups(runs, LakeTable::ThreadFunctions).chunks(groups_at_once()) {
         let mut open = Vec::new();
         for _ in window {
             open.push(
                 files
                     .iter()
-                    .map(|(level, file, _)| Ok((*level, file.new_group()?)))
+                    .map(|(table, file, _)| Ok((*table, file.new_group()?)))
                     .collect::<Result<Vec<_>>>()?,
             );
         }
@@ -129,9 +129,9 @@ fn write_rows<W: Write + Send>(
                 .filter(|run| run.has_profile())
                 .map(SpooledRun::load)
                 .collect::<Result<Vec<_>>>()?;
-            let encode = |(level, mut group): (Level, super::Group)| {
+            let encode = |(table, mut group): (LakeTable, super::Group)| {
                 for few in runs.chunks(8) {
-                    rows::of_profiles(level, few)?.iter().try_for_each(|batch| group.add(batch))?;
+                    rows::of_profiles(table, few)?.iter().try_for_each(|batch| group.add(batch))?;
                 }
                 (group.rows > 0).then(|| group.close()).transpose()
             };

@@ -20,7 +20,7 @@ pub(crate) use profiles::Profiles;
 pub(crate) use runs::{for_each_run, run_id, run_rows, run_sizes};
 
 use crate::model::SpooledRun;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use bytes::Bytes;
 
 /// Few and large, since every file costs a footer on disk and a read in each query.
@@ -28,13 +28,13 @@ pub(crate) const PART_ROWS: usize = 2_000_000;
 
 /// A part's files.
 #[derive(Clone, Default)]
-pub(crate) struct Files(pub Vec<(Level, Bytes)>);
+pub(crate) struct Files(pub Vec<(LakeTable, Bytes)>);
 
 impl Files {
-    pub fn get(&self, level: Level) -> Bytes {
+    pub fn get(&self, table: LakeTable) -> Bytes {
         self.0
             .iter()
-            .find(|(own, _)| *own == level)
+            .find(|(own, _)| *own == table)
             .map(|(_, bytes)| bytes.clone())
             .unwrap_or_default()
     }
@@ -73,11 +73,11 @@ pub(crate) fn plan(runs: &[SpooledRun]) -> Vec<&[SpooledRun]> {
 }
 
 /// Divides `runs` into the row groups of a table.
-pub(crate) fn groups(runs: &[SpooledRun], level: Level) -> Vec<&[SpooledRun]> {
+pub(crate) fn groups(runs: &[SpooledRun], table: LakeTable) -> Vec<&[SpooledRun]> {
     /// Bounds a row group's dictionaries when runs have one thread each.
     const GROUP_RUNS: usize = 4096;
     let rows_of = |run: &SpooledRun| {
-        if level.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
+        if table.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
     };
     divide(runs, rows_of, GROUP_ROWS, GROUP_RUNS)
 }

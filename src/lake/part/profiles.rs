@@ -4,7 +4,7 @@ use super::{FileReader, corrupt, run_id};
 use crate::base::error::Result;
 use crate::model::profile::{Function, FunctionTime};
 use crate::model::{Profile, Run, RunId, ThreadKey};
-use crate::schema::{FunctionRow, Level, LoopRow, Record, ThreadFunctionRow, Value};
+use crate::schema::{FunctionRow, LakeTable, LoopRow, Record, ThreadFunctionRow, Value};
 use crate::table::cells::Cells;
 use crate::table::rows::{Reader, cells};
 use arrow_array::RecordBatch;
@@ -23,8 +23,8 @@ struct Cursor<'a, T> {
 }
 
 impl<'a, T: Record> Cursor<'a, T> {
-    fn of(files: &[(Level, &'a FileReader, Vec<usize>)], level: Level) -> Option<Self> {
-        let (_, file, groups) = files.iter().find(|(own, ..)| *own == level)?;
+    fn of(files: &[(LakeTable, &'a FileReader, Vec<usize>)], table: LakeTable) -> Option<Self> {
+        let (_, file, groups) = files.iter().find(|(own, ..)| *own == table)?;
         Some(Self {
             file,
             batches: Box::new(file.batches(groups.clone(), None)),
@@ -94,11 +94,11 @@ pub(crate) struct Profiles<'a> {
 
 impl<'a> Profiles<'a> {
     /// Each file comes with the row groups to read. A table that is left out gives no rows.
-    pub fn new(files: Vec<(Level, &'a FileReader, Vec<usize>)>, skip: Skip<'a>) -> Self {
+    pub fn new(files: Vec<(LakeTable, &'a FileReader, Vec<usize>)>, skip: Skip<'a>) -> Self {
         Self {
-            functions: Cursor::of(&files, Level::Functions),
-            times: Cursor::of(&files, Level::ThreadFunctions),
-            loops: Cursor::of(&files, Level::Loops),
+            functions: Cursor::of(&files, LakeTable::Functions),
+            times: Cursor::of(&files, LakeTable::ThreadFunctions),
+            loops: Cursor::of(&files, LakeTable::Loops),
             skip,
         }
     }

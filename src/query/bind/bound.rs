@@ -5,13 +5,13 @@ use super::{Binder, Condition};
 use crate::base::error::Result;
 use crate::query::plan::{Aggregate, Expr, Plan, Reduction, SortKey, Window, WindowFunction};
 use crate::query::syntax::Clauses;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::Heading;
 
 /// The steps of a query, in the order in which they run.
 #[derive(Clone)]
 pub(in crate::query) struct Bound {
-    pub level: Level,
+    pub table: LakeTable,
     pub(super) of_rows: Vec<Expr>,
     pub conditions: Vec<Condition>,
     pub grouping: Option<Grouping>,
@@ -57,9 +57,9 @@ impl Bound {
     }
 
     fn bind(text: &str, clauses: Clauses, hides_newer: bool) -> Result<Self> {
-        let level = clauses.level.unwrap_or(Level::Runs);
+        let table = clauses.table.unwrap_or(LakeTable::Runs);
         let bound = Self {
-            level,
+            table,
             of_rows: Vec::new(),
             conditions: Vec::new(),
             grouping: None,
@@ -74,7 +74,7 @@ impl Bound {
             is_pivot: clauses.pivot.is_some(),
             note: None,
         };
-        let mut scope = Scope::new(text, level);
+        let mut scope = Scope::new(text, table);
         scope.hides_newer = hides_newer;
         Binder { scope, bound, clauses }.bind()
     }
@@ -93,7 +93,7 @@ impl Bound {
 
     /// The rows that meet `conditions`.
     pub fn rows(&self, conditions: &[Condition]) -> Plan {
-        Plan::scan(self.level)
+        Plan::scan(self.table)
             .extend(self.of_rows.clone())
             .filter(conditions.iter().map(|condition| condition.test.clone()))
     }

@@ -4,7 +4,7 @@ use super::scope::{Place, Scope};
 use crate::base::error::Result;
 use crate::query::plan::Expr;
 use crate::query::syntax::{self, Kind, Node};
-use crate::schema::{Better, Level};
+use crate::schema::{Better, LakeTable};
 use crate::table::Heading;
 
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Columns {
     }
 
     fn bind(text: &str, as_numbers: bool) -> Result<Self> {
-        let mut scope = Scope::new(text, Level::Runs);
+        let mut scope = Scope::new(text, LakeTable::Runs);
         scope.is_about_runs = true;
         let mut columns = Vec::new();
         for item in syntax::items(text)? {

@@ -5,7 +5,7 @@ use super::scope::{Place, Scope, Typed};
 use crate::base::error::Result;
 use crate::query::plan::{Comparison, Expr, Text, Ty};
 use crate::query::syntax::{self, Kind, Node, Operator};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::schema::sets::Set;
 
 /// One of the conditions that `where` joins with `and`.
@@ -85,7 +85,7 @@ impl Choice {
     }
 
     fn bind(text: &str) -> Result<Self> {
-        let mut scope = Scope::new(text, Level::Runs);
+        let mut scope = Scope::new(text, LakeTable::Runs);
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;
         let conditions = whole

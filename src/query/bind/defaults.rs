@@ -1,11 +1,11 @@
 //! What a query without `show` gives, written in the query language.
 
-use crate::schema::Level;
+use crate::schema::LakeTable;
 
 /// The columns and the order of `groupby`.
-pub(super) fn grouped(level: Level) -> &'static str {
-    match level {
-        Level::Runs => {
+pub(super) fn grouped(table: LakeTable) -> &'static str {
+    match table {
+        LakeTable::Runs => {
             "show count() as runs, sum(workers > 1) as parallel_runs, median(balance) as balance,
                 median(imbalance_pct) as imbalance_pct, median(process_balance) as process_balance,
                 median(thread_balance) as thread_balance, median(worker_balance) as worker_balance,
@@ -16,21 +16,23 @@ pub(super) fn grouped(level: Level) -> &'static str {
                 median(parallel_efficiency) as parallel_efficiency
             sort balance"
         }
-        Level::Nodes | Level::Processes => {
+        LakeTable::Nodes | LakeTable::Processes => {
             "show count(), count_distinct(run_id) as runs, median(relative_time) as relative_time,
                 max(relative_time), median(balance) as balance, median(mean_time_s) as mean_time_s
             sort relative_time desc"
         }
-        Level::Threads => "show count(), mean(time_s), min(time_s), max(time_s), mean(useful_s)",
-        Level::Functions => {
+        LakeTable::Threads => {
+            "show count(), mean(time_s), min(time_s), max(time_s), mean(useful_s)"
+        }
+        LakeTable::Functions => {
             "show count_distinct(run_id) as runs, sum(sum_s) as sum_s, sum(wait_s) as wait_s,
                 sum(work_s) as work_s, sum(excess_s) as excess_s, max(spread_s) as spread_s
             sort excess_s desc"
         }
-        Level::ThreadFunctions => {
+        LakeTable::ThreadFunctions => {
             "show count(), sum(time_s), mean(time_s), max(time_s), sum(wait_s) sort sum_time_s desc"
         }
-        Level::Loops => {
+        LakeTable::Loops => {
             "show count_distinct(run_id) as runs, count() as loops, sum(sum_s) as sum_s,
                 max(max_s) as max_s
             sort sum_s desc"
@@ -48,20 +50,20 @@ pub(super) fn for_people(mut names: Vec<String>) -> Option<Vec<String>> {
 }
 
 /// What `worst 5` and `best 5` rank by.
-pub(super) fn ranking(level: Level) -> &'static str {
-    match level {
-        Level::Runs => "balance",
-        Level::Nodes | Level::Processes => "relative_time",
-        Level::Threads | Level::ThreadFunctions => "time_s",
-        Level::Functions => "excess_s",
-        Level::Loops => "sum_s",
+pub(super) fn ranking(table: LakeTable) -> &'static str {
+    match table {
+        LakeTable::Runs => "balance",
+        LakeTable::Nodes | LakeTable::Processes => "relative_time",
+        LakeTable::Threads | LakeTable::ThreadFunctions => "time_s",
+        LakeTable::Functions => "excess_s",
+        LakeTable::Loops => "sum_s",
     }
 }
 
 /// The columns of rows that are worth a person's glance.
-pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
-    match level {
-        Level::Runs => &[
+pub(in crate::query) fn brief(table: LakeTable) -> &'static [&'static str] {
+    match table {
+        LakeTable::Runs => &[
             "run_id",
             "app",
             "run_name",
@@ -76,7 +78,7 @@ pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
             "wait_pct",
             "source",
         ],
-        Level::Nodes => &[
+        LakeTable::Nodes => &[
             "run_id",
             "app",
             "node",
@@ -86,7 +88,7 @@ pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
             "balance",
             "relative_time",
         ],
-        Level::Processes => &[
+        LakeTable::Processes => &[
             "run_id",
             "app",
             "node",
@@ -97,7 +99,7 @@ pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
             "balance",
             "relative_time",
         ],
-        Level::Threads => &[
+        LakeTable::Threads => &[
             "run_id",
             "app",
             "node",
@@ -109,13 +111,13 @@ pub(in crate::query) fn brief(level: Level) -> &'static [&'static str] {
             "time_s",
             "useful_s",
         ],
-        Level::Functions => {
+        LakeTable::Functions => {
             &["run_id", "app", "module", "function", "sum_s", "wait_s", "work_s", "excess_s"]
         }
-        Level::ThreadFunctions => {
+        LakeTable::ThreadFunctions => {
             &["run_id", "app", "node", "tid", "module", "function", "time_s", "wait_s"]
         }
-        Level::Loops => {
+        LakeTable::Loops => {
             &["run_id", "app", "function", "loop_id", "location", "level", "sum_s", "max_s"]
         }
     }

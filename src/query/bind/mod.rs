@@ -19,7 +19,7 @@ pub(super) use scope::place_in;
 use super::plan::{Expr, Kind as ExprKind, Reduction, SortKey};
 use super::syntax::{self, Clauses, Item, Kind, Node, Operator};
 use crate::base::error::{Error, Result, quoted};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::table::{Heading, names};
 use bound::Leaders;
 use order::sort_keys;
@@ -112,7 +112,7 @@ impl Binder<'_> {
                 return Err(Error::usage(message).with_hint("keep one"));
             }
             by.get_or_insert_with(|| {
-                unwritten(Kind::Name(defaults::ranking(self.bound.level).to_owned()))
+                unwritten(Kind::Name(defaults::ranking(self.bound.table).to_owned()))
             });
         }
         Ok(())
@@ -153,7 +153,7 @@ impl Binder<'_> {
     }
 
     fn list(&mut self, keys: &[(Item, Typed)], mentioned: &[String]) -> Result<()> {
-        let level = self.bound.level;
+        let table = self.bound.table;
         for (item, typed) in keys {
             self.output(item, typed)?;
             self.bound.sort.extend(sort_keys(typed, false));
@@ -175,24 +175,24 @@ impl Binder<'_> {
         }
         let mut brief: Vec<_> =
             self.bound.output.iter().map(|(heading, _)| heading.name.clone()).collect();
-        let own = level.columns();
+        let own = table.columns();
         // A profile table shows its own columns, and of its run's those that people need.
         let is_shown = |name: &str| {
             own.iter().any(|spec| spec.name == name)
                 || name == "app"
                 || mentioned.iter().any(|known| known == name)
         };
-        for spec in level.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
+        for spec in table.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
             if let Some(typed) = self.scope.any_column(spec.name)
                 && !brief.iter().any(|taken| taken == spec.name)
             {
                 self.bound.output.push((spec.into(), typed.expr));
             }
         }
-        for name in names(defaults::brief(level)) {
+        for name in names(defaults::brief(table)) {
             place_in(&mut brief, name);
         }
-        for name in mentioned.iter().filter(|name| level.column(name).is_some()) {
+        for name in mentioned.iter().filter(|name| table.column(name).is_some()) {
             if !brief.contains(name) {
                 brief.insert(
                     brief.iter().position(|name| name == "source").unwrap_or(brief.len()),
@@ -219,7 +219,7 @@ impl Binder<'_> {
             self.output(&item, &of_group)?;
             self.scope.group_names.push((item.name, of_group));
         }
-        let mut defaults = syntax::query(defaults::grouped(self.bound.level))?;
+        let mut defaults = syntax::query(defaults::grouped(self.bound.table))?;
         defaults.show.retain(|item| {
             self.clauses.keys.iter().all(|key| !key.name.eq_ignore_ascii_case(&item.name))
         });
@@ -235,7 +235,7 @@ impl Binder<'_> {
             let typed = self.scope.item(&item, Place::Groups)?;
             self.output(&item, &typed)?;
         }
-        if takes_defaults && self.bound.level == Level::Runs {
+        if takes_defaults && self.bound.table == LakeTable::Runs {
             let (keys, figures) =
                 self.bound.output.split_at(self.bound.output.len() - self.clauses.show.len());
             let titles = |columns: &[(Heading, Expr)]| {
@@ -287,7 +287,7 @@ impl Binder<'_> {
         if !is_grouped {
             order.extend(
                 self.bound
-                    .level
+                    .table
                     .key()
                     .iter()
                     .filter_map(|name| self.scope.column(name))

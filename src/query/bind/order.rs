@@ -5,7 +5,7 @@ use super::{Binder, as_number};
 use crate::base::error::{Result, counted};
 use crate::query::plan::SortKey;
 use crate::query::syntax::{End, Kind, Node, Operator};
-use crate::schema::{Better, Level};
+use crate::schema::{Better, LakeTable};
 
 /// Tags that are numbers sort as numbers: 8 before 16.
 pub(super) fn sort_keys(typed: &Typed, descends: bool) -> Vec<SortKey> {
@@ -46,7 +46,7 @@ impl Binder<'_> {
             (if takes_highest { "highest" } else { "lowest" }, by.default_name(self.scope.text));
         if let Some(leaders) = &self.bound.leaders {
             let keys: Vec<_> = self.clauses.keys.iter().map(|key| self.scope.title(key)).collect();
-            let rows = if self.bound.level == Level::Runs { "run" } else { "row" };
+            let rows = if self.bound.table == LakeTable::Runs { "run" } else { "row" };
             let quality = match better {
                 Some(better) if takes_highest == (better == Better::Higher) => ", the best",
                 Some(_) => ", the worst",

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::nearest;
 use crate::query::plan::{Aggregate, Expr, Function, Kind as Bound, MOST_HEIGHT, Ty};
 use crate::query::syntax::{Item, Kind, Node, mistake};
-use crate::schema::{Level, Meaning, Spec};
+use crate::schema::{LakeTable, Meaning, Spec};
 
 /// A bound expression.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ pub(super) enum Place {
 
 pub(super) struct Scope<'a> {
     pub text: &'a str,
-    pub level: Level,
+    pub table: LakeTable,
     columns: Vec<&'static Spec>,
     /// Whether the text chooses whole runs, and so can have no `from`.
     pub is_about_runs: bool,
@@ -94,11 +94,11 @@ fn among(names: &[(String, Typed)], name: &str) -> Option<Typed> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(text: &'a str, level: Level) -> Self {
+    pub fn new(text: &'a str, table: LakeTable) -> Self {
         Self {
             text,
-            level,
-            columns: level.query_columns(),
+            table,
+            columns: table.query_columns(),
             is_about_runs: false,
             hides_newer: false,
             items: Vec::new(),
@@ -310,9 +310,9 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
                 .to_owned(),
             false => hint,
         };
-        if let Some(home) = Level::ALL.into_iter().find(|level| level.column(name).is_some()) {
+        if let Some(home) = LakeTable::ALL.into_iter().find(|table| table.column(name).is_some()) {
             let error =
-                self.mistake(node, format!("`{name}` is not a column of {}", self.level.name()));
+                self.mistake(node, format!("`{name}` is not a column of {}", self.table.name()));
             return error.with_hint(needs_table(format!("`{name}` needs `from {}`", home.name())));
         }
         let error = self.mistake(
@@ -330,8 +330,8 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
             .iter()
             .map(|spec| spec.name)
             .chain(given().filter(is_own_name).map(|item| item.name.as_str()));
-        let elsewhere = Level::ALL.into_iter().find_map(|level| {
-            Some((level.name(), nearest(name, level.columns().iter().map(|spec| spec.name))?))
+        let elsewhere = LakeTable::ALL.into_iter().find_map(|table| {
+            Some((table.name(), nearest(name, table.columns().iter().map(|spec| spec.name))?))
         });
         error.with_hint(match (nearest(name, own), elsewhere) {
             _ if self.written(node).starts_with('"') => {

@@ -86,7 +86,7 @@ impl<'a> Session<'a> {
     fn batches<'p>(&'p self, plan: &'p Plan, needed: &[bool]) -> Result<Batches<'p>> {
         self.watcher.check()?;
         match &*plan.step {
-            Step::Scan(level) => Ok(self.scan(*level, needed, &[])?.0),
+            Step::Scan(table) => Ok(self.scan(*table, needed, &[])?.0),
             Step::Parquet(path) => scan::parquet(path, &plan.types, needed),
             Step::Values(rows) => self.values(plan, rows, needed),
             Step::Cells(columns) => Ok(Batches::of(arrays::of_cells(columns, &plan.types)?)),
@@ -140,7 +140,7 @@ impl<'a> Session<'a> {
         needed: &[bool],
     ) -> Result<Batches<'p>> {
         let (rows, tests) = match &*input.step {
-            Step::Scan(level) => self.scan(*level, needed, tests)?,
+            Step::Scan(table) => self.scan(*table, needed, tests)?,
             _ => (self.batches(input, &needs(input, needed, tests))?, tests.to_vec()),
         };
         if tests.is_empty() {

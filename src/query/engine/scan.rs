@@ -10,7 +10,7 @@ use crate::base::locked;
 use crate::lake::RowGroup;
 use crate::lake::part::{self, FileReader, corrupt};
 use crate::query::plan::{Expr, Plan, Ty};
-use crate::schema::{Level, Spec};
+use crate::schema::{LakeTable, Spec};
 use crate::table::rows::cells;
 use arrow_array::{RecordBatch, UInt32Array};
 use arrow_select::take::take_record_batch;
@@ -102,23 +102,23 @@ impl Session<'_> {
     /// The rows of the runs that pass those `tests` that are about a whole run; and the other tests.
     pub(super) fn scan<'p>(
         &'p self,
-        level: Level,
+        table: LakeTable,
         needed: &[bool],
         tests: &[Expr],
     ) -> Result<(Batches<'p>, Vec<Expr>)> {
-        let specs = level.query_columns();
+        let specs = table.query_columns();
         let wanted = |needed: &[bool], of_run: bool| -> Wanted {
             let is_wanted = |(at, spec): &(usize, &Spec)| {
-                needed[*at] && level.takes_from_runs(spec.name) == of_run
+                needed[*at] && table.takes_from_runs(spec.name) == of_run
             };
             specs.iter().copied().enumerate().filter(is_wanted).collect()
         };
         let mut read = needed.to_vec();
         mark(&mut read, tests);
-        if level == Level::Runs && (tests.is_empty() || tests.iter().any(Expr::can_fail)) {
+        if table == LakeTable::Runs && (tests.is_empty() || tests.iter().any(Expr::can_fail)) {
             return Ok((Batches::of(self.runs(&wanted(&read, true))?), tests.to_vec()));
         }
-        if level == Level::Runs {
+        if table == LakeTable::Runs {
             let mut tested = vec![false; needed.len()];
             mark(&mut tested, tests);
             let chosen = Lowering::new(self, self.runs(&wanted(&tested, true))?).filter(tests)?;
@@ -129,9 +129,9 @@ impl Session<'_> {
         }
         let runs = self.runs(&wanted(&read, true))?;
 
-        let table = Plan::scan(level);
+        let plan = Plan::scan(table);
         let (of_runs, others): (Vec<_>, Vec<_>) =
-            tests.iter().cloned().partition(|test| table.is_of_run(test));
+            tests.iter().cloned().partition(|test| plan.is_of_run(test));
         // A test may fail on a run that has no row here, or that another test would leave out.
         let (chosen, tests) = match Lowering::new(self, runs.clone()).filter(&of_runs) {
             Ok(chosen) => (chosen, others),
@@ -146,11 +146,11 @@ impl Session<'_> {
         mark(&mut read, &tests);
         let names = wanted(&read, true).into_iter().map(|(at, _)| frame::name(at));
         let (runs, own) = (runs.select(names).or_bug()?, wanted(&read, false));
-        let stored = if level.is_of_profile() { level } else { Level::Threads };
+        let stored = if table.is_of_profile() { table } else { LakeTable::Threads };
         let groups = pool::in_parallel(|| self.source.row_groups(stored, &is_chosen))?;
         let batches = Batches::new(groups.len(), move |at| {
             self.watcher.check()?;
-            read_group(&groups[at], level, &own, &runs).map_err(|error| groups[at].blame(error))
+            read_group(&groups[at], table, &own, &runs).map_err(|error| groups[at].blame(error))
         });
         Ok((batches, tests))
     }
@@ -159,16 +159,16 @@ impl Session<'_> {
 /// The rows of the chosen runs in `group`: their `own` columns, and those of `runs`.
 fn read_group(
     group: &RowGroup<'_>,
-    level: Level,
+    table: LakeTable,
     own: &Wanted,
     runs: &DataFrame,
 ) -> Result<DataFrame> {
-    let (columns, rows_of_runs) = match level {
-        Level::Threads => {
+    let (columns, rows_of_runs) = match table {
+        LakeTable::Threads => {
             let sizes = group.runs.iter().map(|run| run.threads).collect();
             (columns_in(&group.read(&names_of(own))?, own)?, sizes)
         }
-        Level::Nodes | Level::Processes => views::read(group, level, own)?,
+        LakeTable::Nodes | LakeTable::Processes => views::read(group, table, own)?,
         _ => {
             let batch = group.read(&[names_of(own), vec!["run_id"]].concat())?;
             (columns_in(&batch, own)?, rows_by_id(&batch, group)?)

@@ -8,7 +8,7 @@ use crate::lake::RowGroup;
 use crate::lake::part::corrupt;
 use crate::model::metrics::balance;
 use crate::query::plan::Ty;
-use crate::schema::{Level, Record, Value, ViewMetrics, ViewSums};
+use crate::schema::{LakeTable, Record, Value, ViewMetrics, ViewSums};
 use crate::stats::ratio;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
@@ -27,10 +27,10 @@ struct Units<'a> {
 /// The `wanted` columns, and how many rows each run of the group has in them.
 pub(super) fn read(
     group: &RowGroup<'_>,
-    level: Level,
+    table: LakeTable,
     wanted: &Wanted,
 ) -> Result<(Vec<Column>, Vec<usize>)> {
-    let (size, time) = if level == Level::Nodes {
+    let (size, time) = if table == LakeTable::Nodes {
         ("node_threads", "node_time_s")
     } else {
         ("process_threads", "process_time_s")

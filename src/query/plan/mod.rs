@@ -12,7 +12,7 @@ pub(crate) use expr::{Comparison, Expr, Kind, MOST_HEIGHT, Pattern, Subquery, Su
 pub(crate) use function::{Arithmetic, Function, Math, Text, Unit};
 pub(crate) use scalar::{Scalar, Ty, order};
 
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -51,8 +51,8 @@ pub(crate) struct Plan {
 
 #[derive(Debug)]
 pub(crate) enum Step {
-    /// The [`Level::query_columns`] of a table of the lake.
-    Scan(Level),
+    /// The [`LakeTable::query_columns`] of a table of the lake.
+    Scan(LakeTable),
     /// Rows of constants.
     Values(Vec<Vec<Expr>>),
     /// A Parquet file of the user's.
@@ -101,10 +101,10 @@ impl Plan {
         Self { step: Arc::new(step), types, height: 1 }
     }
 
-    pub fn scan(level: Level) -> Self {
+    pub fn scan(table: LakeTable) -> Self {
         Self::source(
-            Step::Scan(level),
-            level.query_columns().iter().map(|spec| spec.ty.into()).collect(),
+            Step::Scan(table),
+            table.query_columns().iter().map(|spec| spec.ty.into()).collect(),
         )
     }
 
@@ -243,7 +243,7 @@ impl Plan {
     /// Whether `expr` has one value for all rows of a run, and the rows still know their run.
     pub fn is_of_run(&self, expr: &Expr) -> bool {
         let is_of_run = |at: usize| match &*self.step {
-            Step::Scan(level) => level.takes_from_runs(level.query_columns()[at].name),
+            Step::Scan(table) => table.takes_from_runs(table.query_columns()[at].name),
             Step::Extend(input, exprs) if at >= input.width() => {
                 self.is_of_run(&exprs[at - input.width()])
             }
@@ -258,11 +258,11 @@ impl Plan {
     pub fn run_column(&self, expr: &Expr) -> Option<&'static crate::schema::Spec> {
         let Kind::Column(at) = expr.kind else { return None };
         match &*self.step {
-            Step::Scan(level) => level
+            Step::Scan(table) => table
                 .query_columns()
                 .get(at)
                 .copied()
-                .filter(|spec| level.takes_from_runs(spec.name)),
+                .filter(|spec| table.takes_from_runs(spec.name)),
             Step::Filter(input, _) | Step::Extend(input, _) => input.run_column(expr),
             _ => None,
         }
@@ -296,7 +296,7 @@ impl Plan {
     /// Whether it may have as many rows as there are threads.
     pub fn is_large(&self) -> bool {
         match &*self.step {
-            Step::Scan(level) => *level != Level::Runs,
+            Step::Scan(table) => *table != LakeTable::Runs,
             Step::Shared(input)
             | Step::Filter(input, _)
             | Step::Extend(input, _)

@@ -1,7 +1,7 @@
 //! What DuckDB needs to answer in ovq's place: the views of a lake, and a command line.
 
 use crate::base::text::for_shell;
-use crate::schema::{FORMAT, Level, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Type};
+use crate::schema::{FORMAT, LakeTable, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Type};
 
 /// A longer statement is not repeated in a hint.
 const LONGEST_STATEMENT: usize = 2000;
@@ -19,25 +19,25 @@ pub(crate) fn views(location: &str, format: Option<u64>) -> String {
     let mut script = "SET TimeZone = 'UTC';\n".to_owned();
     script += "CREATE OR REPLACE MACRO json_get(object, key) AS \
         nullif(object ->> ('/' || replace(replace(key, '~', '~0'), '/', '~1')), '');\n";
-    for level in [Level::Runs, Level::Threads, Level::Nodes, Level::Processes]
+    for table in [LakeTable::Runs, LakeTable::Threads, LakeTable::Nodes, LakeTable::Processes]
         .into_iter()
-        .chain(Level::of_profile())
+        .chain(LakeTable::of_profile())
     {
-        let rows = match level {
-            Level::Nodes => summed_up(level, "node_time_s", format.unwrap_or(FORMAT)),
-            Level::Processes => summed_up(level, "process_time_s", format.unwrap_or(FORMAT)),
-            _ if level.is_of_profile() => {
-                format!("FROM ({}) JOIN runs USING (run_id)", stored(level, location, format))
+        let rows = match table {
+            LakeTable::Nodes => summed_up(table, "node_time_s", format.unwrap_or(FORMAT)),
+            LakeTable::Processes => summed_up(table, "process_time_s", format.unwrap_or(FORMAT)),
+            _ if table.is_of_profile() => {
+                format!("FROM ({}) JOIN runs USING (run_id)", stored(table, location, format))
             }
-            _ => stored(level, location, format),
+            _ => stored(table, location, format),
         };
-        script += &format!("CREATE OR REPLACE VIEW {} AS {rows};\n", level.name());
+        script += &format!("CREATE OR REPLACE VIEW {} AS {rows};\n", table.name());
     }
     script
 }
 
-fn stored(level: Level, location: &str, format: Option<u64>) -> String {
-    if format.is_some_and(|format| Level::stored_in(format).any(|stored| stored == level)) {
+fn stored(table: LakeTable, location: &str, format: Option<u64>) -> String {
+    if format.is_some_and(|format| LakeTable::stored_in(format).any(|stored| stored == table)) {
         let mut folder = String::new();
         for character in location.trim_end_matches('/').chars() {
             match character {
@@ -49,13 +49,13 @@ fn stored(level: Level, location: &str, format: Option<u64>) -> String {
         // A folder such as `app=x` above the lake is no column.
         return format!(
             "FROM read_parquet('{folder}/{}/part-*.parquet', hive_partitioning = false)",
-            level.name()
+            table.name()
         );
     }
     let null = |spec: &&Spec| format!("NULL::{} AS \"{}\"", type_name(spec.ty), spec.name);
     format!(
         "SELECT {} WHERE false",
-        level.columns().iter().map(null).collect::<Vec<_>>().join(", ")
+        table.columns().iter().map(null).collect::<Vec<_>>().join(", ")
     )
 }
 
@@ -72,7 +72,7 @@ fn type_name(ty: Type) -> &'static str {
 }
 
 /// `nodes` or `processes`, from `threads`.
-fn summed_up(level: Level, time: &str, format: u64) -> String {
+fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
     let of_workers =
         |function: &str, column: &str| format!("{function}({column}) FILTER (NOT is_helper)");
     let is_fact = |name| {
@@ -85,10 +85,10 @@ fn summed_up(level: Level, time: &str, format: u64) -> String {
     let longest = format!("nullif(max({time}), 0)");
     let mut items = Vec::new();
     for spec in
-        level.columns().into_iter().filter(|spec| spec.since <= format || !is_fact(spec.name))
+        table.columns().into_iter().filter(|spec| spec.since <= format || !is_fact(spec.name))
     {
         let value = match spec.name {
-            name if level.key().contains(&name) => name.to_owned(),
+            name if table.key().contains(&name) => name.to_owned(),
             name if is_fact(name) => format!("any_value({name})"),
             "mean_time_s" => mean.clone(),
             "balance" => format!(
@@ -102,7 +102,7 @@ fn summed_up(level: Level, time: &str, format: u64) -> String {
         };
         items.push(format!("{value} AS {}", spec.name));
     }
-    format!("SELECT {} FROM threads GROUP BY {}", items.join(", "), level.key().join(", "))
+    format!("SELECT {} FROM threads GROUP BY {}", items.join(", "), table.key().join(", "))
 }
 
 /// The shell command that runs `statement` in DuckDB.
@@ -138,21 +138,21 @@ fn own_columns_only(statement: &str) -> String {
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
         .collect();
-    let reads = |level: &Level| {
-        words.windows(2).any(|pair| ["from", "join"].contains(&pair[0]) && pair[1] == level.name())
+    let reads = |table: &LakeTable| {
+        words.windows(2).any(|pair| ["from", "join"].contains(&pair[0]) && pair[1] == table.name())
     };
-    if !reads(&Level::Runs) || !words.contains(&"join") {
+    if !reads(&LakeTable::Runs) || !words.contains(&"join") {
         return String::new();
     }
-    let narrowed = |level: Level| {
-        let own: Vec<_> = level.columns().iter().map(|spec| spec.name).collect();
+    let narrowed = |table: LakeTable| {
+        let own: Vec<_> = table.columns().iter().map(|spec| spec.name).collect();
         format!(
             "CREATE TEMP VIEW {0} AS SELECT COLUMNS('^({1})$') FROM memory.{0}; ",
-            level.name(),
+            table.name(),
             own.join("|")
         )
     };
-    Level::of_profile().filter(reads).map(narrowed).collect()
+    LakeTable::of_profile().filter(reads).map(narrowed).collect()
 }
 
 /// SQL is full of single quotes. An interactive shell expands `!` in double ones.
@@ -196,7 +196,7 @@ mod tests {
     #[test]
     fn a_path_is_no_pattern() {
         assert!(
-            stored(Level::Runs, "/a*[b]/it's", Some(2))
+            stored(LakeTable::Runs, "/a*[b]/it's", Some(2))
                 .contains("'/a[*][[]b]/it''s/runs/part-*.parquet'")
         );
     }

@@ -6,7 +6,7 @@ use super::types::{compared, unified};
 use super::{Binder, Field, Reach, Relation, Scope, files, refuse_any};
 use crate::base::error::{Error, Result, quoted};
 use crate::query::plan::{Comparison, Expr, JoinKind, Kind, Plan, Step, Ty};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
 
 impl Relation {
@@ -159,17 +159,17 @@ impl<'a> Binder<'a> {
         {
             return relation;
         }
-        let level = Level::named(&name.value)?;
-        self.tables.push(level);
-        let stored = level.columns().len();
+        let table = LakeTable::named(&name.value)?;
+        self.tables.push(table);
+        let stored = table.columns().len();
         let field = |(at, spec): (usize, &crate::schema::Spec)| Field {
             meaning: spec.meaning,
             is_hidden: self.hides_newer && spec.is_newer(),
             reach: if at < stored { Reach::Open } else { Reach::Implied },
             ..Field::named(spec.name)
         };
-        let fields = level.query_columns().into_iter().enumerate().map(field).collect();
-        Ok(Relation { plan: Plan::scan(level), fields }.called(level.name()))
+        let fields = table.query_columns().into_iter().enumerate().map(field).collect();
+        Ok(Relation { plan: Plan::scan(table), fields }.called(table.name()))
     }
 
     fn join(

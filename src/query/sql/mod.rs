@@ -25,7 +25,7 @@ pub(crate) use duckdb::{Tables, views};
 use super::plan::{Aggregate, Expr, Plan, Ty, Window};
 use super::{Session, check_length};
 use crate::base::error::{Doing, Error, Result};
-use crate::schema::{Level, Meaning, Type};
+use crate::schema::{LakeTable, Meaning, Type};
 use crate::table::{Heading, Table};
 use refusal::unsupported;
 use sqlparser::ast;
@@ -115,14 +115,14 @@ struct Binder<'a> {
     depth: usize,
     /// Whether newer columns are out of reach of names.
     hides_newer: bool,
-    tables: Vec<Level>,
+    tables: Vec<LakeTable>,
 }
 
 /// A SELECT that has been parsed and bound.
 pub(crate) struct Statement {
     plan: Plan,
     headings: Vec<Heading>,
-    tables: Vec<Level>,
+    tables: Vec<LakeTable>,
 }
 
 impl Statement {
@@ -185,7 +185,7 @@ impl Statement {
 
     /// Whether the answer comes from the function files.
     pub fn needs_functions(&self) -> bool {
-        self.tables.iter().any(|level| level.is_of_profile())
+        self.tables.iter().any(|table| table.is_of_profile())
     }
 
     pub fn run(&self, session: &Session<'_>) -> Result<Table> {

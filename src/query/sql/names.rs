@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
 use crate::query::bind::place_in;
 use crate::query::plan::{Expr, Kind};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use foldhash::HashSet;
 use sqlparser::ast::{self, Ident};
 
@@ -113,10 +113,10 @@ impl Binder<'_> {
         if let Some(expr) = self.scope.resolve(table, name, naming)? {
             return Ok(Some(expr));
         }
-        for level in (0..self.outer.len()).rev() {
-            if let Some(mut expr) = self.outer[level].scope.resolve(table, name, naming)? {
+        for depth in (0..self.outer.len()).rev() {
+            if let Some(mut expr) = self.outer[depth].scope.resolve(table, name, naming)? {
                 // Each query in between hands it on.
-                for between in &mut self.outer[level..] {
+                for between in &mut self.outer[depth..] {
                     let ty = expr.ty;
                     expr = Expr::new(Kind::Parameter(place_in(&mut between.taken, expr)), [], ty);
                 }
@@ -129,7 +129,7 @@ impl Binder<'_> {
     fn unknown(&self, table: Option<&Ident>, name: &Ident) -> Error {
         let fields = || self.scope.fields.iter().map(|(field, _)| field);
         let lower = name.value.to_lowercase();
-        let home = Level::ALL.into_iter().find(|level| level.column(&lower).is_some());
+        let home = LakeTable::ALL.into_iter().find(|table| table.column(&lower).is_some());
         let hint = match (table, home) {
             (Some(table), _)
                 if !fields()

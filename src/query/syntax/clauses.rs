@@ -6,7 +6,7 @@ use super::{Clauses, End, Item, Kind, Node, Operator};
 use crate::base::error::{Error, Result};
 use crate::base::suggest::did_you_mean;
 use crate::query::check_length;
-use crate::schema::Level;
+use crate::schema::LakeTable;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clause {
@@ -69,7 +69,7 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
         }
         seen.push(clause);
         match (clause, keyword) {
-            (Clause::From, _) => clauses.level = Some(level(&mut parser.cursor)?),
+            (Clause::From, _) => clauses.table = Some(table(&mut parser.cursor)?),
             (Clause::Where, _) => clauses.filter = Some(parser.expression()?),
             (Clause::GroupBy, _) => {
                 clauses.is_distinct = keyword == "distinct";
@@ -120,7 +120,7 @@ fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<(&'static str
     let may_name_table = matches!(seen, [] | [Clause::Top])
         || seen == [Clause::Show]
             && parser.cursor.text[..parser.cursor.end].trim().eq_ignore_ascii_case("count");
-    if may_name_table && Level::named(parser.cursor.peek_word()).is_ok() {
+    if may_name_table && LakeTable::named(parser.cursor.peek_word()).is_ok() {
         return Ok(("from", Clause::From));
     }
     match parser.doubt.take() {
@@ -182,11 +182,11 @@ fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
     cursor.expected("a clause such as `where` or `groupby`").with_hint(hint)
 }
 
-fn level(cursor: &mut Cursor<'_>) -> Result<Level> {
-    match Level::named(cursor.peek_word()) {
-        Ok(level) => {
-            cursor.take(level.name().len());
-            Ok(level)
+fn table(cursor: &mut Cursor<'_>) -> Result<LakeTable> {
+    match LakeTable::named(cursor.peek_word()) {
+        Ok(table) => {
+            cursor.take(table.name().len());
+            Ok(table)
         }
         Err(unknown) => Err(cursor.expected("a table").with_hint(unknown.hint().unwrap_or(""))),
     }
@@ -210,8 +210,8 @@ fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<
     let count: u64 = digits.parse().map_err(|_| parser.cursor.expected("a number of rows"))?;
     parser.cursor.take(digits.len());
     clauses.top = Some(count.min(i32::MAX as u64) as usize);
-    if clauses.level.is_none() && Level::named(parser.cursor.peek_word()).is_ok() {
-        clauses.level = Some(level(&mut parser.cursor)?);
+    if clauses.table.is_none() && LakeTable::named(parser.cursor.peek_word()).is_ok() {
+        clauses.table = Some(table(&mut parser.cursor)?);
     }
     let mut end = match keyword {
         "best" => End::Best,

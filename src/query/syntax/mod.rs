@@ -10,7 +10,7 @@ pub(super) use cursor::mistake;
 pub(super) use units::with_unit_hint;
 
 use super::plan::{Arithmetic, Comparison, Reduction, Unit};
-use crate::schema::Level;
+use crate::schema::LakeTable;
 use crate::schema::sets::Set;
 use std::ops::Range;
 
@@ -91,7 +91,7 @@ pub(super) enum End {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clauses {
-    pub level: Option<Level>,
+    pub table: Option<LakeTable>,
     pub filter: Option<Node>,
     pub keys: Vec<Item>,
     /// Whether `distinct` gave the keys, which are then all there is to show.
