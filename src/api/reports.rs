@@ -71,8 +71,9 @@ impl Reports {
             [only] => format!(" in {}", only.display()),
             _ => String::new(),
         };
-        Err(Error::new(ErrorKind::NotFound, format!("no topology report found{place}")).with_details(reports.warnings)
-            .with_hint("ovq reads ONE View's experiment folders, their topology.html, or that page saved as text"))
+        let error = Error::new(ErrorKind::NotFound, format!("no topology report found{place}"));
+        let hint = "ovq reads ONE View's experiment folders, their topology.html, or that page saved as text";
+        Err(error.with_details(reports.warnings).with_hint(hint))
     }
 
     /// Reads named `inputs`, and `files` that were found in folders. Also returns whether there was

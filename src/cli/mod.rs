@@ -37,7 +37,7 @@ use std::panic;
 
 const BEGIN: &str = "Examples:
   ovq ingest reports/             store a folder of reports in ./ovq-lake
-  ovq advise                        what to mend first
+  ovq advise                      what to mend first
   ovq \"groupby app\"               balance and waste by application
   ovq \"groupby app\" reports/      the same, straight on the reports
   ovq \"top 10 by wasted_core_h\"   the ten runs that waste most

@@ -12,7 +12,7 @@ use crate::{Query, Result};
   groupby COL, ...            a column, tag.NAME or param."NAME"; `ovq columns` lists the columns
   show EXPR [as NAME], ...    count count_distinct min max sum mean median stddev p1 to p99
   having EXPR                 arg_min arg_max share
-  pivot COL                a column for each value of COL, with one aggregate
+  pivot COL                   a column for each value of COL, with one aggregate
   sort COL [asc|desc], ...
   top N [by COL]              also: worst N, best N, count [by COL], distinct COL
 

@@ -33,8 +33,9 @@ impl Args {
             || has_extension(name, &PICTURES)
             || has_extension(name, &["svg", "xlsx", "docx", "pptx", "tex"])
         {
-            return Err(Error::usage(format!("the report is HTML, but {} names another format", name.display()))
-.with_hint("end the name in .html; `ovq show`, `scaling` and `trend` write charts to -o FILE.svg"));
+            let message =
+                format!("the report is HTML, but {} names another format", name.display());
+            return Err(Error::usage(message).with_hint("end the name in .html; `ovq show`, `scaling` and `trend` write charts to -o FILE.svg"));
         }
         let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
         let target = output.target()?;

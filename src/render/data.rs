@@ -23,7 +23,10 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
         Format::Csv => {
             let header = csv(0..1, names.len(), |_, at| Value::Text(&names[at])).doing(WRITE)?;
             out.write_all(&header).doing(WRITE)?;
-            text(table, out, |piece| csv(0..piece.rows, names.len(), |row, at| piece.columns[at].get(row))).map(drop)
+            text(table, out, |piece| {
+                csv(0..piece.rows, names.len(), |row, at| piece.columns[at].get(row))
+            })
+            .map(drop)
         }
         Format::Jsonl => text(table, out, |piece| json(piece, &names, |_| ("", "\n"))).map(drop),
         Format::Json => {
@@ -31,8 +34,11 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
             let rows = text(table, out, |piece| json(piece, &names, frame))?;
             out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" }).doing(WRITE)
         }
-        Format::Table | Format::Markdown => Err(Error::usage("this format is for reading, not for whole tables")
-            .with_hint("choose parquet, arrow, csv, jsonl or json; to look at threads, try ovq \"from threads top 20\"")),
+        Format::Table | Format::Markdown => {
+            let hint = "choose parquet, arrow, csv, jsonl or json; \
+                to look at threads, try ovq \"from threads top 20\"";
+            Err(Error::usage("this format is for reading, not for whole tables").with_hint(hint))
+        }
     }
 }
 
