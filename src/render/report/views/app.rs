@@ -1,6 +1,7 @@
 //! The view of one application.
 
 use super::View;
+use crate::analysis::groups::described;
 use crate::analysis::overview::{App, BUILD};
 use crate::analysis::portrait::CATEGORIES;
 use crate::base::error::Result;
@@ -66,10 +67,11 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
         .chunks(1)
         .filter(|contest| contest[0][0].run.text("app") == app.name)
         .collect();
+    let series_keys: Vec<_> = found.keys.iter().filter(|key| *key != "app").collect();
     let content = html! {
         @for contest in own.iter().take(MOST_CONTESTS) {
             @let table = rank::for_people(found, contest);
-            h3 { (label(&crate::analysis::groups::described(contest[0][0].run, &["hosts", "processes", "workers", "run_command", "dataset"]), 200)) }
+            h3 { (label(&described(contest[0][0].run, &series_keys), 200)) }
             (tables::table(&table, 0..table.len().min(MOST_BUILDS), &page.links))
             @if table.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, table.len(), "fastest")) } }
         }
