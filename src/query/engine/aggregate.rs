@@ -1,16 +1,17 @@
 //! One aggregate as polars' expressions, in three stages: the partial state of a group in one
 //! batch, the merged state, and the result.
 
-use super::accumulator;
 use super::expression::Failure;
 use super::frame::{self, OrBug, float, is_true, long, only_if};
 use super::functions::overflow;
+use super::{accumulator, quantile};
 use crate::base::error::Result;
 use crate::query::plan::{Aggregate, Expr, Reduction, Scalar, Ty};
 use crate::schema::Value;
-use polars::prelude::{
-    self as pl, DataFrame, DataType, ExplodeOptions, PlSmallStr, QuantileMethod,
-};
+use polars::prelude::{self as pl, DataFrame, DataType, ExplodeOptions, PlSmallStr};
+
+/// The column that numbers the partial states.
+pub(super) const PARTIAL_ROW: &str = "partial_row";
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -132,7 +133,11 @@ impl<'a> Stages<'a> {
                 self.value_at_extreme(first, self.col(1), is_max, has_nan(rows, &self.name(1))?)
             }
             Method::Moments => self.partial_moments(),
-            Method::Quantile(_) => self.named([("list0", first.implode(true))]),
+            Method::Quantile(_) => {
+                let has_nulls = frame::get(rows, &self.name(0))?.has_nulls();
+                let numbers = if has_nulls { first.drop_nulls() } else { first };
+                self.named([("list0", numbers.implode(true))])
+            }
             Method::CountDistinct => self.named([("list0", first.unique().implode(true))]),
             Method::Listed => (0..self.listed()).map(|at| self.partial_list(at)).collect(),
         })
@@ -209,9 +214,7 @@ impl<'a> Stages<'a> {
                 has_nan(partial, &self.name("key"))?,
             ),
             Method::Moments => self.merged_moments(),
-            Method::Quantile(share) => {
-                self.named([("value", values(0).quantile(float(share), QuantileMethod::Linear))])
-            }
+            Method::Quantile(_) => self.named([("rows", pl::col(PARTIAL_ROW).implode(true))]),
             Method::CountDistinct => {
                 self.named([("count", values(0).unique().count().cast(DataType::Int64))])
             }
@@ -232,13 +235,17 @@ impl<'a> Stages<'a> {
         [self.named([("count", count.clone().sum())]), self.named(PRODUCTS.map(product))].concat()
     }
 
-    pub fn result(&self, failure: &Failure) -> pl::Expr {
+    pub fn result(&self, partial: &DataFrame, failure: &Failure) -> Result<pl::Expr> {
         let (aggregate, ty) = (self.aggregate.clone(), self.aggregate.ty());
         let has_values = self.col("count").gt(long(0));
         let result = match self.method {
             Method::Count | Method::CountDistinct => self.col("count"),
-            Method::Extreme { .. } | Method::ValueAtExtreme { .. } | Method::Quantile(_) => {
-                self.col("value")
+            Method::Extreme { .. } | Method::ValueAtExtreme { .. } => self.col("value"),
+            Method::Quantile(share) => {
+                let pieces = frame::get(partial, &self.name("list0"))?.clone();
+                failure.function(&[self.col("rows")], ty, move |groups| {
+                    quantile::of_groups(&pieces, &groups[0], share)
+                })
             }
             Method::Total if aggregate.reduction == Reduction::Mean => {
                 let parts = [self.col("sum"), self.col("count")];
@@ -263,7 +270,7 @@ impl<'a> Stages<'a> {
                 failure.function(&lists, ty, move |lists| accumulator::of_lists(&aggregate, lists))
             }
         };
-        result.alias(frame::name(self.at))
+        Ok(result.alias(frame::name(self.at)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rows to groups. polars sums up each batch by itself and then the sums, so memory does not grow
 //! with the rows, and the digits of a result do not depend on the number of cores.
 
-use super::aggregate::Stages;
+use super::aggregate::{PARTIAL_ROW, Stages};
 use super::expression::{Failure, Lowering};
 use super::frame::{self, OrBug, RUN};
 use super::scan::Wanted;
@@ -71,12 +71,13 @@ impl Session<'_> {
 
         let failure = Failure::default();
         let key_columns = (0..keys.len()).map(|at| pl::col(key_name(at)).alias(frame::name(at)));
-        let mut merged = Vec::new();
+        let (mut merged, mut results) = (Vec::new(), Vec::new());
         for stages in &stages {
             merged.extend(stages.merge(&partial)?);
+            results.push(stages.result(&partial, &failure)?);
         }
-        let results: Vec<_> = stages.iter().map(|stages| stages.result(&failure)).collect();
-        failure.run(aggregated(partial.lazy(), key_columns.collect(), merged).with_columns(results))
+        let partial = partial.with_row_index(PARTIAL_ROW.into(), None).or_bug()?.lazy();
+        failure.run(aggregated(partial, key_columns.collect(), merged).with_columns(results))
     }
 }
 

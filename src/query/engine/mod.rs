@@ -11,6 +11,7 @@ pub(crate) mod functions;
 mod group;
 mod join;
 mod pool;
+mod quantile;
 mod scan;
 mod sort;
 mod subquery;
