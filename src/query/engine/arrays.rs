@@ -8,7 +8,7 @@ use crate::table::cells::{Cells, arrow_type};
 use crate::table::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, PrimitiveArray, RecordBatch, StringViewArray};
+use arrow_array::{Array, ArrayRef, Float64Array, PrimitiveArray, RecordBatch, StringViewArray};
 use arrow_schema::{DataType, TimeUnit};
 use polars::prelude::{
     BooleanChunked, ChunkTake, Column, DataFrame, Float64Chunked, Int64Chunked, IntoColumn,
@@ -16,6 +16,8 @@ use polars::prelude::{
 };
 use polars_arrow::array as held;
 use polars_arrow::bitmap::Bitmap;
+use polars_arrow::datatypes::ArrowDataType;
+use polars_buffer::Buffer;
 use std::sync::Arc;
 
 /// The type that a Parquet column has in queries; `None` if they cannot use it.
@@ -46,16 +48,18 @@ fn integers<T: ArrowPrimitiveType>(array: &ArrayRef, convert: impl Fn(T::Native)
     Int64Chunked::from_vec_validity(PlSmallStr::EMPTY, values, validity(array)).into_column()
 }
 
-fn floats<T: ArrowPrimitiveType<Native: Into<f64>>>(array: &ArrayRef) -> Column {
-    let values = array.as_primitive::<T>().values().iter().map(|&value| value.into()).collect();
-    Float64Chunked::from_vec_validity(PlSmallStr::EMPTY, values, validity(array)).into_column()
+/// The column shares the array's memory.
+fn floats(array: &Float64Array) -> Column {
+    let values = Buffer::from_owner(array.values().clone());
+    let numbers = held::PrimitiveArray::<f64>::new(ArrowDataType::Float64, values, validity(array));
+    Float64Chunked::with_chunk(PlSmallStr::EMPTY, numbers).into_column()
 }
 
 /// `array` must have a [`type_of`].
 pub(super) fn from_arrow(array: &ArrayRef, ty: Ty) -> Result<Column> {
     Ok(match array.data_type() {
-        DataType::Float64 => floats::<Float64Type>(array),
-        DataType::Float32 => floats::<Float32Type>(array),
+        DataType::Float64 => floats(array.as_primitive()),
+        DataType::Float32 => floats(&array.as_primitive::<Float32Type>().unary(f64::from)),
         DataType::Int8 => integers::<Int8Type>(array, i64::from),
         DataType::Int16 => integers::<Int16Type>(array, i64::from),
         DataType::Int32 => integers::<Int32Type>(array, i64::from),
@@ -223,9 +227,7 @@ fn to_arrow(column: &Column, ty: Ty, shown: Type) -> Result<ArrayRef> {
         (Ty::Text, _) => {
             Ok(Arc::new(column.str().or_bug()?.iter().collect::<arrow_array::StringArray>()))
         }
-        (Ty::Float, _) => {
-            Ok(Arc::new(column.f64().or_bug()?.iter().collect::<arrow_array::Float64Array>()))
-        }
+        (Ty::Float, _) => Ok(Arc::new(column.f64().or_bug()?.iter().collect::<Float64Array>())),
         (Ty::Decimal(_), _) => numbers::<Float64Type>(column, shown, |digits| {
             ty.result_value(Value::Int(digits)).as_f64().unwrap_or_default()
         }),

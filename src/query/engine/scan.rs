@@ -184,7 +184,9 @@ fn read_group(
 
     let mut places = Vec::with_capacity(rows.height());
     for (run, &rows) in sizes() {
-        places.extend(run.place.into_iter().flat_map(|place| std::iter::repeat_n(place, rows)));
+        if let Some(place) = run.place {
+            places.resize(places.len() + rows, place);
+        }
     }
     let mut places = IdxCa::from_vec(RUN.into(), places);
     for of_run in runs.columns() {
