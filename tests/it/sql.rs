@@ -52,12 +52,24 @@ fn what_duckdb_would_fail_on_or_answer_otherwise_is_refused() {
         ("SELECT CAST(workers * 100 AS DECIMAL(3, 1)) FROM runs", 2, "range of DECIMAL(3,1)"),
         ("SELECT list(workers) FROM runs", 2, "ovq sql --views"),
         ("SELECT 2 ^ 3", 2, "the operator ^"),
+        (
+            "FROM runs WHERE run_date + INTERVAL 1 HOUR > '2026-01-10 12:00:00+02'",
+            2,
+            "write TIMESTAMPTZ '2026-01-10 12:00:00+02'",
+        ),
         ("DESCRIBE runs", 2, "ovq columns"),
         ("SHOW TABLES", 2, "ovq columns"),
         ("FROM 'open.csv'", 1, "open.csv:2: a quote is not closed"),
     ] {
         sandbox.ovq(["sql", statement]).exits(code).says(words);
     }
+}
+
+#[test]
+fn the_zone_of_a_quoted_time_counts_against_the_lakes_times() {
+    let statement = "SELECT t = '2026-01-01 12:00:00+02' AS same \
+        FROM (SELECT TIMESTAMPTZ '2026-01-01 10:00:00+00' AS t)";
+    assert_eq!(golden().rows(["sql", statement]), [json!({"same": true})]);
 }
 
 #[test]

@@ -65,7 +65,30 @@ pub(super) fn unified(exprs: Vec<Expr>) -> Result<(Vec<Expr>, Ty)> {
     if ty == Ty::Null && exprs.iter().any(|expr| expr.ty == Ty::Text) {
         ty = Ty::Text;
     }
+    if ty == Ty::Timestamp {
+        refuse_doubtful_zone(&exprs)?;
+    }
     Ok((exprs.into_iter().map(|expr| converted(expr, ty)).collect::<Result<_>>()?, ty))
+}
+
+/// DuckDB heeds the zone of a quoted time only against a timestamp that has a zone itself, as the
+/// lake's do. One that is made from a date or a text may have none.
+fn refuse_doubtful_zone(exprs: &[Expr]) -> Result<()> {
+    let mut has_stored_time = false;
+    for expr in exprs {
+        expr.visit(&mut |part| {
+            let is_stored = matches!(part.kind, Kind::Column(_) | Kind::Parameter(_));
+            has_stored_time |= is_stored && part.ty == Ty::Timestamp;
+        });
+    }
+    let mut texts = exprs.iter().filter_map(|expr| constant(expr)?.value().as_str());
+    match texts.find(|text| time::has_offset(text)) {
+        Some(text) if !has_stored_time => {
+            Err(unsupported("a time with a zone, against one that may have none,")
+                .with_hint(format!("write TIMESTAMPTZ '{text}' to have the zone count")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn compared(left: Expr, comparison: Comparison, right: Expr) -> Result<Expr> {

@@ -2,7 +2,9 @@
 
 use crate::base::error::{Error, Result, quoted};
 use crate::query::plan::{Function, Scalar, Unit};
-use chrono::{DateTime, Datelike, Days, Months, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{
+    DateTime, Datelike, Days, FixedOffset, Months, NaiveDate, NaiveDateTime, NaiveTime, Timelike,
+};
 
 const ZONED: &str = "%Y-%m-%dT%H:%M:%S%.f%#z";
 
@@ -27,8 +29,16 @@ pub(crate) fn parse(text: &str) -> Option<i64> {
 
 /// A time as it is written, whatever zone follows. Any other text stays as it is.
 pub(crate) fn without_zone(text: &str) -> String {
-    let zoned = DateTime::parse_from_str(&text.trim_ascii().replacen(' ', "T", 1), ZONED);
-    zoned.map_or_else(|_| text.to_owned(), |time| time.naive_local().to_string())
+    zoned(text).map_or_else(|| text.to_owned(), |time| time.naive_local().to_string())
+}
+
+/// Whether `text` is a time in a zone other than UTC.
+pub(crate) fn has_offset(text: &str) -> bool {
+    zoned(text).is_some_and(|time| time.offset().local_minus_utc() != 0)
+}
+
+fn zoned(text: &str) -> Option<DateTime<FixedOffset>> {
+    DateTime::parse_from_str(&text.trim_ascii().replacen(' ', "T", 1), ZONED).ok()
 }
 
 pub(crate) fn parse_as(text: &str, format: &str) -> Result<i64> {
