@@ -137,7 +137,7 @@ impl LakeTable {
 
     /// Whether it stores only the id of its run, and its rows come from the function files.
     pub fn is_of_profile(self) -> bool {
-        matches!(self, Self::Functions | Self::ThreadFunctions | Self::Loops)
+        !matches!(self, Self::Runs | Self::Nodes | Self::Processes | Self::Threads)
     }
 
     /// Its columns as they are stored or written out. Those of a later format come last.

@@ -87,11 +87,12 @@ pub(crate) fn of_profiles(table: LakeTable, runs: &[Run]) -> Result<Vec<RecordBa
                     batcher.push_row(id.into_iter().chain(values(&row)))?;
                 }
             }
-            _ => {
+            LakeTable::Loops => {
                 for row in &run.profile.loops {
                     batcher.push_row(id.into_iter().chain(values(row)))?;
                 }
             }
+            LakeTable::Runs | LakeTable::Nodes | LakeTable::Processes | LakeTable::Threads => {}
         }
     }
     batcher.finish()
