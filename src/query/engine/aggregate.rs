@@ -6,7 +6,7 @@ use super::frame::{self, OrBug, float, is_true, long, only_if};
 use super::functions::overflow;
 use super::{accumulator, quantile};
 use crate::base::error::Result;
-use crate::query::plan::{Aggregate, Expr, Reduction, Scalar, Ty};
+use crate::query::plan::{Aggregate, Expr, Kind, Reduction, Scalar, Ty};
 use crate::schema::Value;
 use polars::prelude::{self as pl, DataFrame, DataType, ExplodeOptions, PlSmallStr};
 
@@ -84,9 +84,21 @@ impl<'a> Stages<'a> {
         pl::col(self.name(part))
     }
 
+    /// An input that is a plain column keeps its name, so that several aggregates share it.
+    fn input_name(&self, at: usize) -> PlSmallStr {
+        match self.inputs.get(at).map(|input| &input.kind) {
+            Some(Kind::Column(place)) => frame::name(*place),
+            _ => self.name(at),
+        }
+    }
+
+    fn input(&self, at: usize) -> pl::Expr {
+        pl::col(self.input_name(at))
+    }
+
     /// The columns that [`Stages::partial`] reads.
     pub fn inputs(&self) -> impl Iterator<Item = (PlSmallStr, &Expr)> {
-        self.inputs.iter().enumerate().map(|(at, input)| (self.name(at), input))
+        self.inputs.iter().enumerate().map(|(at, input)| (self.input_name(at), input))
     }
 
     fn named<const N: usize>(&self, parts: [(&str, pl::Expr); N]) -> Vec<pl::Expr> {
@@ -100,18 +112,18 @@ impl<'a> Stages<'a> {
 
     /// The test for the rows that it takes, if it has a filter.
     fn passes(&self) -> Option<pl::Expr> {
-        self.aggregate.filter.as_ref().map(|_| is_true(self.col(self.listed())))
+        self.aggregate.filter.as_ref().map(|_| is_true(self.input(self.listed())))
     }
 
     /// The first and the last argument, of the rows that have both.
     fn pairs(&self) -> [pl::Expr; 2] {
-        let [x, y] = [0, self.aggregate.arguments.len() - 1].map(|at| self.col(at));
+        let [x, y] = [0, self.aggregate.arguments.len() - 1].map(|at| self.input(at));
         let has_both = x.clone().is_not_null().and(y.clone().is_not_null());
         [x, y].map(|argument| argument.filter(has_both.clone()))
     }
 
     pub fn partial(&self, rows: &DataFrame) -> Result<Vec<pl::Expr>> {
-        let (first, counted) = (self.col(0), |count: pl::Expr| count.cast(DataType::Int64));
+        let (first, counted) = (self.input(0), |count: pl::Expr| count.cast(DataType::Int64));
         Ok(match self.method {
             Method::Count if self.aggregate.arguments.is_empty() => {
                 self.named([("count", counted(self.passes().map_or(pl::len(), pl::Expr::sum)))])
@@ -127,14 +139,17 @@ impl<'a> Stages<'a> {
                 parts
             }
             Method::Extreme { is_max } => {
-                self.named([("key", extreme(first, is_max, has_nan(rows, &self.name(0))?))])
+                self.named([("key", extreme(first, is_max, has_nan(rows, &self.input_name(0))?))])
             }
-            Method::ValueAtExtreme { is_max } => {
-                self.value_at_extreme(first, self.col(1), is_max, has_nan(rows, &self.name(1))?)
-            }
+            Method::ValueAtExtreme { is_max } => self.value_at_extreme(
+                first,
+                self.input(1),
+                is_max,
+                has_nan(rows, &self.input_name(1))?,
+            ),
             Method::Moments => self.partial_moments(),
             Method::Quantile(_) => {
-                let has_nulls = frame::get(rows, &self.name(0))?.has_nulls();
+                let has_nulls = frame::get(rows, &self.input_name(0))?.has_nulls();
                 let numbers = if has_nulls { first.drop_nulls() } else { first };
                 self.named([("list0", numbers.implode(true))])
             }
@@ -144,7 +159,7 @@ impl<'a> Stages<'a> {
     }
 
     fn partial_list(&self, at: usize) -> pl::Expr {
-        let mut values = self.col(at);
+        let mut values = self.input(at);
         if let Some(passes) = self.passes() {
             values = values.filter(passes);
         }
@@ -235,14 +250,15 @@ impl<'a> Stages<'a> {
         [self.named([("count", count.clone().sum())]), self.named(PRODUCTS.map(product))].concat()
     }
 
-    pub fn result(&self, partial: &DataFrame, failure: &Failure) -> Result<pl::Expr> {
+    /// Takes out of `partial` what the merge need not see, since polars would copy it all.
+    pub fn result(&self, partial: &mut DataFrame, failure: &Failure) -> Result<pl::Expr> {
         let (aggregate, ty) = (self.aggregate.clone(), self.aggregate.ty());
         let has_values = self.col("count").gt(long(0));
         let result = match self.method {
             Method::Count | Method::CountDistinct => self.col("count"),
             Method::Extreme { .. } | Method::ValueAtExtreme { .. } => self.col("value"),
             Method::Quantile(share) => {
-                let pieces = frame::get(partial, &self.name("list0"))?.clone();
+                let pieces = partial.drop_in_place(&self.name("list0")).or_bug()?;
                 failure.function(&[self.col("rows")], ty, move |groups| {
                     quantile::of_groups(&pieces, &groups[0], share)
                 })

@@ -10,6 +10,7 @@ use super::{Session, accumulator, arrays, needs};
 use crate::base::error::Result;
 use crate::query::plan::{Aggregate, Expr, Plan, Ty};
 use polars::prelude::{self as pl, DataFrame, IntoLazy, LazyFrame};
+use std::collections::BTreeMap;
 
 /// A batch is divided by so many true-or-false keys at most.
 const MOST_FLAGS: usize = 3;
@@ -40,15 +41,12 @@ impl Session<'_> {
             .iter()
             .map(|&(at, aggregate)| Stages::new(keys.len() + at, aggregate))
             .collect();
+        let named_keys = early_keys.iter().map(|&(at, key)| (key_name(at), key));
+        let inputs: BTreeMap<_, _> =
+            named_keys.chain(stages.iter().flat_map(Stages::inputs)).collect();
         let sum_up = |rows| {
-            let inputs = || {
-                early_keys
-                    .iter()
-                    .map(|&(at, key)| (key_name(at), key))
-                    .chain(stages.iter().flat_map(Stages::inputs))
-            };
-            let rows = Lowering::new(self, rows).with_named(inputs())?;
-            let rows = rows.select(inputs().map(|(name, _)| name).chain([RUN.into()])).or_bug()?;
+            let rows = Lowering::new(self, rows).with_named(inputs.clone())?;
+            let rows = rows.select(inputs.keys().cloned().chain([RUN.into()])).or_bug()?;
             let key_columns = early_keys.iter().map(|&(at, _)| pl::col(key_name(at))).collect();
             partial_groups(rows, key_columns, flags.as_deref(), &stages)
         };
@@ -74,7 +72,7 @@ impl Session<'_> {
         let (mut merged, mut results) = (Vec::new(), Vec::new());
         for stages in &stages {
             merged.extend(stages.merge(&partial)?);
-            results.push(stages.result(&partial, &failure)?);
+            results.push(stages.result(&mut partial, &failure)?);
         }
         let partial = partial.with_row_index(PARTIAL_ROW.into(), None).or_bug()?.lazy();
         failure.run(aggregated(partial, key_columns.collect(), merged).with_columns(results))
