@@ -1,6 +1,5 @@
 //! Records that are held as Arrow arrays, one for each field.
 
-use arrow_array::builder::{BooleanBuilder, Float64Builder, Int32Builder};
 use arrow_array::{Array, ArrayRef, BooleanArray, Float64Array, Int32Array};
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -10,67 +9,46 @@ const FIRST_ROOM: usize = 128;
 
 /// The type of such a field: a flag or a number, or an `Option` of one.
 pub(crate) trait Element: Copy + Default {
-    type Array: Array + Clone + Debug + PartialEq + 'static;
-    type Builder;
+    type Array: Array + Clone + Debug + PartialEq + From<Vec<Self>> + 'static;
 
     fn at(array: &Self::Array, row: usize) -> Self;
-    /// The builder is made for the first value that is not null, after so many `rows`.
-    fn append_to(self, builder: &mut Option<Self::Builder>, rows: usize);
-    fn finish(builder: Self::Builder) -> Self::Array;
+    fn is_null(self) -> bool;
 }
 
 macro_rules! element {
-    ($rust:ty, $array:ty, $builder:ty) => {
-        impl Element for Option<$rust> {
+    ($rust:ty, $array:ty, $value:expr) => {
+        impl Element for $rust {
             type Array = $array;
-            type Builder = $builder;
 
             #[inline]
             fn at(array: &$array, row: usize) -> Self {
-                array.is_valid(row).then(|| array.value(row))
+                let value: fn(&$array, usize) -> Self = $value;
+                value(array, row)
             }
 
-            #[inline]
-            fn append_to(self, builder: &mut Option<$builder>, rows: usize) {
-                match builder {
-                    Some(builder) => builder.append_option(self),
-                    None if self.is_none() => {}
-                    None => {
-                        let builder = builder.insert(<$builder>::with_capacity(FIRST_ROOM));
-                        builder.extend(std::iter::repeat_n(None, rows).chain([self]));
-                    }
-                }
-            }
-
-            fn finish(mut builder: $builder) -> $array {
-                builder.finish()
+            fn is_null(self) -> bool {
+                false
             }
         }
 
-        impl Element for $rust {
+        impl Element for Option<$rust> {
             type Array = $array;
-            type Builder = $builder;
 
             #[inline]
             fn at(array: &$array, row: usize) -> Self {
-                array.value(row)
+                array.is_valid(row).then(|| <$rust>::at(array, row))
             }
 
-            #[inline]
-            fn append_to(self, builder: &mut Option<$builder>, rows: usize) {
-                Some(self).append_to(builder, rows);
-            }
-
-            fn finish(mut builder: $builder) -> $array {
-                builder.finish()
+            fn is_null(self) -> bool {
+                self.is_none()
             }
         }
     };
 }
 
-element!(bool, BooleanArray, BooleanBuilder);
-element!(i32, Int32Array, Int32Builder);
-element!(f64, Float64Array, Float64Builder);
+element!(bool, BooleanArray, |array, row| array.values().value(row));
+element!(i32, Int32Array, Int32Array::value);
+element!(f64, Float64Array, Float64Array::value);
 
 /// One field of many records. One that is null in them all takes no memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,22 +85,25 @@ impl<T: Element> FromIterator<T> for FieldArray<T> {
     }
 }
 
-pub(crate) struct FieldBuilder<T: Element>(Option<T::Builder>);
-
-impl<T: Element> Default for FieldBuilder<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
+/// It stays empty for as long as every value is null.
+#[derive(Default)]
+pub(crate) struct FieldBuilder<T>(Vec<T>);
 
 impl<T: Element> FieldBuilder<T> {
     #[inline]
     pub fn push(&mut self, value: T, row: usize) {
-        value.append_to(&mut self.0, row);
+        if self.0.is_empty() {
+            if value.is_null() {
+                return;
+            }
+            self.0.reserve(FIRST_ROOM);
+            self.0.resize(row, T::default());
+        }
+        self.0.push(value);
     }
 
     pub fn finish(self) -> FieldArray<T> {
-        FieldArray(self.0.map(T::finish))
+        FieldArray((!self.0.is_empty()).then(|| self.0.into()))
     }
 }
 
