@@ -53,7 +53,7 @@ fn what_duckdb_would_fail_on_or_answer_otherwise_is_refused() {
         ("SELECT list(workers) FROM runs", 2, "ovq sql --views"),
         ("SELECT 2 ^ 3", 2, "the operator ^"),
         (
-            "FROM runs WHERE run_date + INTERVAL 1 HOUR > '2026-01-10 12:00:00+02'",
+            "SELECT run_date + INTERVAL 1 HOUR > '2026-01-10 12:00:00+02' FROM runs",
             2,
             "write TIMESTAMPTZ '2026-01-10 12:00:00+02'",
         ),
