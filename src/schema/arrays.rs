@@ -46,6 +46,7 @@ macro_rules! element {
     };
 }
 
+// `BooleanArray::value` is not `#[inline]`, so it would cost a call for each row. Its buffer's is.
 element!(bool, BooleanArray, |array, row| array.values().value(row));
 element!(i32, Int32Array, Int32Array::value);
 element!(f64, Float64Array, Float64Array::value);
