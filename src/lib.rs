@@ -31,16 +31,15 @@
 //! |---|---|
 //! | none | reading reports into Arrow and Parquet, and keeping a local lake |
 //! | `query` | [`Query`] and [`Selection`], with polars |
-//! | `sql`, `report`, `s3` | [`Lake::sql`]; [`Selection::report`]; lakes and files on S3 |
+//! | `sql`, `report`, `s3` | [`Lake::sql`], which runs the `duckdb` program; [`Selection::report`]; lakes and files on S3 |
 //! | `cli` | the `ovq` command |
 //!
 //! All are on by default.
 //!
 //! # Arrow versions
 //!
-//! [`arrow_array`] and [`arrow_schema`] are version 60, and will stay that. A later major version
-//! will come beside it, behind a feature and under names of its own; [`Batches`] can also cross to
-//! any version without a copy, through [`arrow_array::ffi_stream`].
+//! [`arrow_array`] and [`arrow_schema`] follow Arrow's major versions. [`Batches`] cross to any
+//! other version without a copy, through [`arrow_array::ffi_stream`].
 
 #![deny(missing_docs, missing_debug_implementations)]
 // Parts of the lower layers serve only the features above them.
@@ -79,12 +78,9 @@ pub use {arrow_array, arrow_schema};
 
 pub use api::{IngestOptions, Ingested, Lake, Reports};
 pub use base::error::{Error, ErrorKind, Result};
-pub use base::text::printable;
 pub use input::ReadOptions;
 pub use lake::rewrite::Compaction;
-pub use lake::store::destination::write_file;
 pub use lake::verify::Verification;
-pub use render::reference::columns;
 pub use render::{Format, Screen};
 pub use schema::Value;
 pub use table::{Batches, Row, Table};

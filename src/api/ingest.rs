@@ -75,10 +75,7 @@ impl Ingested {
             summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
         }
         // Without wall times there is no waste to show, though the order names it.
-        summary.presentation.spare.push("wasted_core_h".to_owned());
-        if let Some(shown) = &mut summary.presentation.stand_in {
-            shown.presentation.spare.clone_from(&summary.presentation.spare);
-        }
+        summary.presentation.fitting.spare.push("wasted_core_h".to_owned());
         if summary.is_empty() {
             // They would advise an ingest, as if the whole lake were empty.
             summary.notes.clear();

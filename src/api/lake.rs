@@ -184,11 +184,11 @@ impl Lake {
 #[cfg(feature = "query")]
 impl Lake {
     /// Calls `ask` on the lake as it is now, and again if a part leaves meanwhile.
-    pub(super) fn ask<T>(&self, ask: impl Fn(&Session<'_>) -> Result<T>) -> Result<T> {
+    pub(super) fn ask<T>(&self, ask: impl Fn(Session<'_>) -> Result<T>) -> Result<T> {
         let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.storage.watcher);
         match unwritten {
-            Some(runs) => ask(&Session::new(&*runs, watcher)),
-            None => Snapshot::read(&self.storage, |snapshot| ask(&Session::new(snapshot, watcher))),
+            Some(runs) => ask(Session { source: &*runs, watcher }),
+            None => Snapshot::read(&self.storage, |source| ask(Session { source, watcher })),
         }
     }
 
@@ -197,7 +197,7 @@ impl Lake {
     }
 
     /// As [`Lake::ask`], with a note if runs are missing from the lake.
-    pub(super) fn answer(&self, ask: impl Fn(&Session<'_>) -> Result<Table>) -> Result<Table> {
+    pub(super) fn answer(&self, ask: impl Fn(Session<'_>) -> Result<Table>) -> Result<Table> {
         self.ask(|session| Ok(ask(session)?.noting(session.source.warning())))
     }
 
@@ -206,13 +206,11 @@ impl Lake {
         self.answer(|session| query.run(session))
     }
 
-    /// Answers a SELECT as DuckDB would, or refuses it. docs/queries.md lists what it takes.
+    /// Has the `duckdb` program answer one statement, which only reads. docs/queries.md says how
+    /// it is found.
     #[cfg(feature = "sql")]
     pub fn sql(&self, statement: &str) -> Result<Table> {
-        self.run_statement(&query::sql::Statement::parse(
-            statement,
-            &query::sql::Tables::InLake(self.storage.store.describe("")),
-        )?)
+        self.run_statement(&query::sql::Statement::parse(statement, &self.storage.watcher)?)
     }
 
     /// The statements that give DuckDB every table of this lake, and `json_get`.

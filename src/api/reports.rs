@@ -202,10 +202,7 @@ impl Reports {
     #[cfg(feature = "query")]
     pub(crate) fn retain(&mut self, condition: &str) -> Result<Vec<String>> {
         let chosen = super::Lake::from_reports(self)?.select(condition)?.query("show run_id")?;
-        let ids: foldhash::HashSet<_> = chosen
-            .rows()
-            .filter_map(|run| crate::model::RunId::parse(run.text("run_id")))
-            .collect();
+        let ids = foldhash::HashSet::from_iter(chosen.run_ids()?);
         self.copies.retain(|copy| ids.contains(&copy.run.id));
         Ok(chosen.notes)
     }

@@ -42,7 +42,7 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 impl Error {
     /// An error with no place and no remedy.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Inner {
             kind,
             message: message.into(),
@@ -89,7 +89,7 @@ impl Error {
 
     /// Adds an [`Error::excerpt`]: `text`, with carets under the bytes in `span`.
     #[must_use]
-    pub fn pointing_at(mut self, text: &str, span: Range<usize>) -> Self {
+    pub(crate) fn pointing_at(mut self, text: &str, span: Range<usize>) -> Self {
         const CONTEXT: usize = 70;
         let [start, end] =
             [span.start, span.end.max(span.start)].map(|at| text.floor_char_boundary(at));
@@ -115,7 +115,7 @@ impl Error {
 
     /// Adds the remedy.
     #[must_use]
-    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
     }

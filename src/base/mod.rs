@@ -1,5 +1,6 @@
 //! What every layer needs, and that knows nothing of reports.
 
+pub(crate) mod cleanup;
 pub(crate) mod error;
 pub(crate) mod limits;
 pub(crate) mod spool;

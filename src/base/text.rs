@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 /// `text` with control characters spelled out, as in `\n` and `\u{1b}`, so that it cannot steer a
 /// terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     // The marks that reverse the direction of writing can disguise a line too.
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -1,64 +1,52 @@
-//! Decides whether the first word is a command, a query or a path.
+//! `ovq "QUERY"` and `ovq PATH`, in which no command is named.
 
+use super::{Cli, Command};
 use crate::{Error, ErrorKind, Query, Result};
+use clap::error::ErrorKind::{InvalidSubcommand, UnknownArgument};
+use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
 use std::path::Path;
 
-/// The process's arguments with the command first, where clap wants it: `query` if none is named.
-/// Also whether they began with a path, and so have been given their query.
-pub(super) fn arguments(
-    cli: &clap::Command,
-    mut arguments: Vec<OsString>,
-) -> Result<(Vec<OsString>, bool)> {
+/// The command line, and whether it began with a path and so has been given its query. What is no
+/// command line is read again as the arguments of `query`.
+pub(super) fn parse(mut arguments: Vec<OsString>) -> Result<(Cli, bool)> {
     if arguments.len() == 1 {
         arguments.push("--help".into());
     }
-    let Some(at) = first_word(cli, &arguments) else { return Ok((arguments, false)) };
-    let word = arguments[at].to_string_lossy().into_owned();
-    let is_command = word == "help" || cli.find_subcommand(&word).is_some();
-    let is_query = !is_command && Query::parse(&word).is_ok();
-    let is_path = !is_command
-        && !is_query
-        && (Path::new(&arguments[at]).exists() || word.starts_with("s3://"));
-    if is_command {
-        arguments[1..=at].rotate_right(1);
-    } else if is_path {
-        arguments.splice(1..1, ["query".into(), "groupby app".into()]);
-    } else if is_query || word.contains(|c: char| c.is_whitespace() || "(<>".contains(c)) {
-        arguments.insert(1, "query".into());
-    } else {
-        return Err(unknown(cli, &word, &arguments[at..]));
-    }
-    Ok((arguments, is_path))
-}
+    let mistake = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => return Ok((cli, false)),
+        Err(mistake) if matches!(mistake.kind(), InvalidSubcommand | UnknownArgument) => mistake,
+        Err(other) => other.exit(),
+    };
+    let after = |words: &[&str]| {
+        let words = words.iter().map(OsString::from);
+        Vec::from_iter(
+            arguments.iter().take(1).cloned().chain(words).chain(arguments[1..].to_vec()),
+        )
+    };
+    let commands = Cli::command();
+    let names_a_command =
+        arguments[1..].iter().any(|word| commands.find_subcommand(word).is_some());
+    let cli = Cli::try_parse_from(after(&["query"]))
+        .unwrap_or_else(|of_query| if names_a_command { mistake.exit() } else { of_query.exit() });
+    let Command::Query(args) = &cli.command else { mistake.exit() };
+    let word = args.query.clone();
 
-/// The place of the first argument that is no option, and no option's value.
-fn first_word(cli: &clap::Command, arguments: &[OsString]) -> Option<usize> {
-    let options = cli
-        .get_subcommands()
-        .chain([cli])
-        .flat_map(clap::Command::get_arguments)
-        .filter(|option| option.get_action().takes_values());
-    let spellings = |option: &clap::Arg| {
-        [
-            option.get_long().map(|long| format!("--{long}")),
-            option.get_short().map(|short| format!("-{short}")),
-        ]
-    };
-    let take_values: Vec<_> = options.flat_map(spellings).flatten().collect();
-    let takes_value = |option: &str| take_values.iter().any(|known| known == option);
-    let is_value = |at: usize| {
-        let before = arguments[at - 1].to_string_lossy();
-        // In `-qj`, a value follows if only the last letter takes one.
-        match before.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
-            Some(letters) => letters
-                .find(|letter| takes_value(&format!("-{letter}")))
-                .is_some_and(|at| at + 1 == letters.len()),
-            None => takes_value(&before),
-        }
-    };
-    (1..arguments.len())
-        .find(|&at| !arguments[at].as_encoded_bytes().starts_with(b"-") && !is_value(at))
+    let (text, at) =
+        (word.to_string_lossy(), arguments.iter().position(|own| *own == word).unwrap_or(1));
+    if commands.find_subcommand(&word).is_some() {
+        // Its options came before it.
+        arguments[1..=at].rotate_right(1);
+        Ok((Cli::parse_from(arguments), false))
+    } else if Query::parse(&text).is_ok() {
+        Ok((cli, false))
+    } else if Path::new(&word).exists() || text.starts_with("s3://") {
+        Ok((Cli::parse_from(after(&["query", "groupby app"])), true))
+    } else if text.contains(|c: char| c.is_whitespace() || "(<>".contains(c)) {
+        Ok((cli, false))
+    } else {
+        Err(unknown(&commands, &text, &arguments[at..]))
+    }
 }
 
 fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {

@@ -30,7 +30,7 @@ mod verify;
 pub(crate) use output::refuse_report;
 
 use crate::{Error, ErrorKind, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::panic;
@@ -84,7 +84,7 @@ enum Command {
 }
 
 /// How a command ended. The values are the exit codes.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
     Failed = 1,
@@ -94,8 +94,7 @@ enum Status {
 
 fn run(arguments: Vec<OsString>) -> Result<Status> {
     threads::use_huge_pages(false);
-    let (arguments, is_path) = dispatch::arguments(&Cli::command(), arguments)?;
-    let Cli { command, jobs, quiet } = Cli::parse_from(arguments);
+    let (Cli { command, jobs, quiet }, is_path) = dispatch::parse(arguments)?;
     messages::set_quiet(quiet);
     let jobs = jobs.map(|jobs| jobs.get().into());
     threads::limit_polars(jobs);

@@ -1,8 +1,10 @@
 //! The options that say where a result goes, and in which format.
 
 use super::{Status, messages};
-use crate::lake::store::destination::abandon_outputs;
-use crate::{Error, ErrorKind, Format, Result, Screen, Table, printable};
+use crate::base::cleanup;
+use crate::base::text::printable;
+use crate::lake::store::destination::write_file;
+use crate::{Error, ErrorKind, Format, Result, Screen, Table};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use console::Term;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -51,12 +53,14 @@ pub(crate) fn refuse_report(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Lets Ctrl-C and `kill` take an unfinished output with them.
-fn clean_up_on_signals() {
+/// Lets Ctrl-C and `kill` take unfinished work with them.
+pub(super) fn clean_up_on_signals() {
     let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
     let watch = move || {
         for signal in signals.forever() {
-            abandon_outputs(|| drop(signal_hook::low_level::emulate_default_handler(signal)));
+            cleanup::clear_all_and(|| {
+                drop(signal_hook::low_level::emulate_default_handler(signal))
+            });
         }
     };
     if std::thread::Builder::new().spawn(watch).is_err() {
@@ -146,7 +150,7 @@ impl Target<'_> {
         match self.file {
             Some(path) => {
                 clean_up_on_signals();
-                crate::write_file(path, write)?;
+                write_file(path, write)?;
                 crate::lake::store::sync_warning().inspect(|warning| messages::note(warning));
                 Ok(())
             }

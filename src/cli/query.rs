@@ -2,6 +2,7 @@ use super::Status;
 use super::inputs::Source;
 use super::output::Output;
 use crate::{Query, Result};
+use std::ffi::OsString;
 
 /// Ask a question of the lake or, given inputs, of those reports (the word `query` is optional)
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ Examples:
   ovq "from threads groupby app, is_main show mean(time_s)" reports/ --format csv"#)]
 pub(super) struct Args {
     /// The question, in quotes
-    query: String,
+    pub query: OsString,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -43,7 +44,7 @@ impl Args {
     }
 
     pub fn run(mut self) -> Result<Status> {
-        let (query, target) = (Query::parse(&self.query)?, self.output.target()?);
+        let (query, target) = (Query::parse(&self.query.to_string_lossy())?, self.output.target()?);
         let query = if target.is_for_people() { query.brief() } else { query };
         self.source.needs_functions(query.needs_functions());
         target.table(&self.source.lake()?.query(&query)?)?;

@@ -1,16 +1,18 @@
 use super::Status;
 use super::inputs::Source;
-use super::output::Output;
+use super::messages;
+use super::output::{Output, clean_up_on_signals};
 use crate::Format;
 use crate::base::error::{Doing, Result};
 use crate::query::sql::Statement;
 
-/// Run a SELECT over the lake's tables, and your own CSV and Parquet files, as DuckDB would
+/// Have DuckDB run a SELECT over the lake's tables, and your own CSV and Parquet files
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq sql "SELECT app, count(*) AS n, median(balance) FROM runs GROUP BY app ORDER BY app"
   ovq sql "SELECT run_id, json_get(params, 'OMP_PLACES') AS places FROM runs" reports/
-  duckdb -c "$(ovq sql --views) PIVOT runs ON compiler USING median(balance) GROUP BY app""#)]
+  ovq sql "PIVOT runs ON compiler USING median(balance) GROUP BY app"
+  ovq sql --views -o views.sql"#)]
 pub(super) struct Args {
     /// A SELECT statement, in quotes; - reads it from standard input
     #[arg(required_unless_present = "views")]
@@ -34,7 +36,8 @@ impl Args {
         if text == "-" {
             text = std::io::read_to_string(std::io::stdin()).doing("read the statement")?;
         }
-        let statement = Statement::parse(&text, &self.source.tables())?;
+        clean_up_on_signals();
+        let statement = Statement::parse(&text, &messages::watcher())?;
         self.source.needs_functions(statement.needs_functions());
         target.table(&self.source.lake()?.run_statement(&statement)?)?;
         Ok(self.source.status())

@@ -56,7 +56,10 @@ impl ReadOptions {
 
     /// Calls `callback` with the files done and the files found so far, from any thread.
     #[must_use]
-    pub fn progress(mut self, callback: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+    pub(crate) fn progress(
+        mut self,
+        callback: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Self {
         self.progress = Some(Box::new(callback));
         self
     }

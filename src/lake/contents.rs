@@ -4,12 +4,12 @@ use super::part::{self, FileReader, Footer, PART_ROWS, Profiles, corrupt};
 use super::{Storage, path};
 use crate::base::error::{Error, Result};
 use crate::base::spool::Spool;
+use crate::lake::run_group::RunGroup;
 use crate::model::copies::{Details, Knowledge};
 use crate::model::{Run, RunId, SpooledRun, metrics};
 use crate::schema::{FORMAT, LakeTable, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
-use crate::table::rows::cells;
-use crate::table::run_group::RunGroup;
+use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -231,8 +231,8 @@ impl Part {
         };
         for batch in file.batches(file.all_groups(), Some(&["run_id", columns[0], columns[1]])) {
             let batch = batch?;
-            let ids = cells(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
-            let columns = columns.map(|name| cells(&batch, name).unwrap_or(Cells::Nulls));
+            let ids = cells_in(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
+            let columns = columns.map(|name| cells_in(&batch, name).unwrap_or(Cells::Nulls));
             for row in 0..batch.num_rows() {
                 note(
                     all.entry(part::run_id(ids.get(row))?).or_default(),

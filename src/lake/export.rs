@@ -1,16 +1,19 @@
 //! The stored tables as Arrow batches, of a lake or of runs that have just been read.
 
 use super::part::{self, corrupt};
+use super::store::destination::write_file;
 use super::{Part, Snapshot};
 use crate::base::error::Result;
+use crate::lake::records;
+use crate::lake::run_group::RunGroup;
 use crate::model::{RunId, SpooledRun};
 use crate::schema::LakeTable;
 use crate::table::cells::as_declared;
-use crate::table::run_group::RunGroup;
-use crate::table::{Batches, Heading, arrow_schema, rows};
+use crate::table::{Batches, Heading, arrow_schema};
 use arrow_array::RecordBatch;
 use foldhash::HashSet;
 use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Batches, each of which is made only when it is reached.
@@ -32,7 +35,7 @@ fn of_spooled(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
         return Ok(Box::new(RunGroup::load(runs, table)?.batches(table)?));
     }
     let runs: Vec<_> = runs.par_iter().map(SpooledRun::load).collect::<Result<_>>()?;
-    Ok(Box::new(rows::of_profiles(table, &runs)?.into_iter().map(Ok)))
+    Ok(Box::new(records::of_profiles(table, &runs)?.into_iter().map(Ok)))
 }
 
 /// A stored table of a lake.
@@ -41,6 +44,22 @@ pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
     let batches =
         parts.flat_map(move |(part, shadowed)| or_failure(of_part(table, part, shadowed)));
     Batches::new(Heading::all_of(table), batches)
+}
+
+/// A stored table of one part, with its own checked file where that holds just what ovq reads.
+pub(super) fn file_of_part(
+    table: LakeTable,
+    (part, shadowed): (&Arc<Part>, &HashSet<RunId>),
+    folder: &Path,
+) -> Result<Option<PathBuf>> {
+    let Some(file) = part.open(table)? else { return Ok(None) };
+    let spare = folder.join(format!("{}-{}", table.name(), part.name));
+    if !part.is_outdated() && shadowed.is_empty() {
+        return file.checked_path(spare).map(Some);
+    }
+    let rows =
+        Batches::new(Heading::all_of(table), of_part(table, part.clone(), shadowed.clone())?);
+    write_file(&spare, |out| part::write_batches(rows, out)).map(|()| Some(spare))
 }
 
 fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
@@ -78,7 +97,7 @@ fn computed_anew(table: LakeTable, part: &Part, wanted: &HashSet<RunId>) -> Resu
         Ok(())
     })?;
     if table.is_of_profile() {
-        return Ok(Box::new(rows::of_profiles(table, &profiled)?.into_iter().map(Ok)));
+        return Ok(Box::new(records::of_profiles(table, &profiled)?.into_iter().map(Ok)));
     }
     Ok(Box::new(group.batches(table)?))
 }

@@ -1,34 +1,39 @@
 //! Where a question finds its runs: in a lake's snapshot, or in reports that have just been read.
 
 use super::part::{self, FileReader};
-use super::{Part, Snapshot};
+use super::store::destination::write_file;
+use super::{Part, Snapshot, export};
 use crate::base::error::{Doing, Error, Result};
+use crate::lake::records;
+use crate::lake::run_group::{RunGroup, spread_out};
 use crate::model::{Run, RunId, SpooledRun};
 use crate::schema::{LakeTable, Spec};
-use crate::table::rows;
-use crate::table::run_group::{RunGroup, spread_out};
 use arrow_array::{BooleanArray, RecordBatch};
+use arrow_select::filter::filter_record_batch;
 use foldhash::HashSet;
 use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) trait Source: Sync {
-    /// The runs that count, each once. A run's place is its number among them.
+    /// The runs that count, each once. `is_chosen` has an entry for each, in their order.
     fn run_count(&self) -> usize;
 
-    /// The rows of `runs`, with at least these columns. If ascending `places` are given, a batch
-    /// that has none of them may lack its columns.
-    fn run_columns(&self, names: &[&str], places: Option<&[u32]>) -> Result<Vec<RecordBatch>>;
+    /// The chosen rows of `runs`, with at least these columns.
+    fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>>;
 
-    /// The row groups of a stored table that have rows of a run whose place `is_chosen`.
+    /// The row groups of a stored table that have rows of a chosen run.
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>>;
 
-    /// Calls `take` on the runs that are `wanted`, whole and in the order of their places.
+    /// Calls `take` on the runs that are `wanted`, whole and in their order.
     fn whole_runs(
         &self,
         wanted: &dyn Fn(&RunId) -> bool,
         take: &mut dyn FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()>;
+
+    /// A stored table as checked Parquet files on this machine. Copies go into `folder`.
+    fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>>;
 
     /// The runs that may have functions or loops.
     fn profiled_runs(&self) -> HashSet<RunId>;
@@ -42,8 +47,26 @@ pub(crate) trait Source: Sync {
 pub(crate) struct GroupRun {
     pub id: RunId,
     pub threads: usize,
-    /// `None` if its rows are not wanted.
-    pub place: Option<u32>,
+    /// Its number among the chosen runs, if it is one.
+    pub number: Option<u32>,
+}
+
+/// For each run, its number among the chosen ones.
+fn numbers(is_chosen: &[bool]) -> impl Iterator<Item = Option<u32>> {
+    let mut numbers = 0..;
+    is_chosen.iter().map(move |is_chosen| is_chosen.then(|| numbers.next())?)
+}
+
+/// The rows of `batches` that are to be kept.
+fn keeping(batches: Vec<RecordBatch>, mut is_kept: &[bool]) -> Result<Vec<RecordBatch>> {
+    if !is_kept.contains(&false) {
+        return Ok(batches);
+    }
+    let filtered = |batch: RecordBatch| {
+        let own = is_kept.split_off(..batch.num_rows()).unwrap_or_default();
+        filter_record_batch(&batch, &BooleanArray::from(own.to_vec())).doing("build a batch")
+    };
+    batches.into_iter().map(filtered).collect()
 }
 
 /// The rows that some whole runs have in one table.
@@ -64,7 +87,7 @@ impl RowGroup<'_> {
             Rows::InFile { file, group } => file.read_whole(*group, names),
             Rows::InSpool { table, runs } if table.is_of_profile() => {
                 let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
-                let batches = rows::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?;
+                let batches = records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?;
                 let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*table));
                 arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
             }
@@ -83,7 +106,7 @@ impl RowGroup<'_> {
     }
 
     fn is_wanted(&self) -> bool {
-        self.runs.iter().any(|run| run.place.is_some())
+        self.runs.iter().any(|run| run.number.is_some())
     }
 }
 
@@ -113,7 +136,7 @@ impl Source for Unstored {
         self.runs.len()
     }
 
-    fn run_columns(&self, names: &[&str], _places: Option<&[u32]>) -> Result<Vec<RecordBatch>> {
+    fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
         let groups = match self.rows.get() {
             Some(groups) => groups,
             None => {
@@ -125,17 +148,18 @@ impl Source for Unstored {
                 self.rows.get_or_init(|| groups)
             }
         };
-        groups.par_iter().map(|group| batch_of(group, LakeTable::Runs, names)).collect()
+        let batches = groups.par_iter().map(|group| batch_of(group, LakeTable::Runs, names));
+        keeping(batches.collect::<Result<_>>()?, is_chosen)
     }
 
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
-        let mut places = (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
+        let mut numbers = numbers(is_chosen);
         let mut groups = Vec::new();
         for runs in part::groups(&self.runs, table) {
-            let placed = runs.iter().zip(&mut places);
-            let placed =
-                placed.map(|(run, place)| GroupRun { id: run.id, threads: run.threads, place });
-            groups.push(RowGroup { runs: placed.collect(), rows: Rows::InSpool { table, runs } });
+            let numbered = runs.iter().zip(&mut numbers);
+            let numbered =
+                numbered.map(|(run, number)| GroupRun { id: run.id, threads: run.threads, number });
+            groups.push(RowGroup { runs: numbered.collect(), rows: Rows::InSpool { table, runs } });
         }
         groups.retain(RowGroup::is_wanted);
         Ok(groups)
@@ -147,6 +171,11 @@ impl Source for Unstored {
         take: &mut dyn FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
         self.runs.iter().filter(|run| wanted(&run.id)).try_for_each(|run| take(run.id, run.load()?))
+    }
+
+    fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>> {
+        let path = folder.join(format!("{}.parquet", table.name()));
+        write_file(&path, |out| part::write_table(table, &self.runs, out)).map(|()| vec![path])
     }
 
     fn profiled_runs(&self) -> HashSet<RunId> {
@@ -163,55 +192,18 @@ impl Source for Snapshot {
             .sum()
     }
 
-    fn run_columns(&self, names: &[&str], places: Option<&[u32]>) -> Result<Vec<RecordBatch>> {
-        let mut end = 0;
-        let is_wanted = |(part, shadowed): (&Arc<Part>, &HashSet<RunId>)| {
-            let start = end;
-            end += (part.runs.len() - shadowed.len()) as u32;
-            places.is_none_or(|places| {
-                places
-                    .get(places.partition_point(|place| *place < start))
-                    .is_some_and(|place| *place < end)
-            })
+    fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
+        let of_part = |(part, numbers): &(&Part, Vec<Option<u32>>)| {
+            keeping(part.run_columns(names)?, &Vec::from_iter(numbers.iter().map(Option::is_some)))
         };
-        let wanted: Vec<_> = self.parts.iter().zip(&self.shadowed).map(is_wanted).collect();
-        let of_part = |((part, shadowed), is_wanted): ((&Arc<Part>, &HashSet<RunId>), bool)| {
-            let batches = part.run_columns(if is_wanted { names } else { &[] })?;
-            if shadowed.is_empty() {
-                return Ok(batches);
-            }
-            let mut counts = part.runs.iter().map(|(id, _)| Some(!shadowed.contains(id)));
-            let counted = |batch: RecordBatch| {
-                let is_kept: BooleanArray =
-                    counts.by_ref().take(batch.num_rows()).collect::<Vec<_>>().into();
-                arrow_select::filter::filter_record_batch(&batch, &is_kept).doing("build a batch")
-            };
-            batches.into_iter().map(counted).collect()
-        };
-        Ok(self
-            .parts
-            .par_iter()
-            .zip(&self.shadowed)
-            .zip(wanted)
-            .map(of_part)
-            .collect::<Result<Vec<_>>>()?
-            .concat())
+        let batches =
+            self.chosen_parts(is_chosen).par_iter().map(of_part).collect::<Result<Vec<_>>>();
+        Ok(batches?.concat())
     }
 
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
-        let mut next_place =
-            (0..).zip(is_chosen).map(|(place, is_chosen)| is_chosen.then_some(place));
-        let mut parts = Vec::new();
-        for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
-            let place = |(id, _): &(RunId, usize)| {
-                if shadowed.contains(id) { None } else { next_place.next()? }
-            };
-            let places: Vec<_> = part.runs.iter().map(place).collect();
-            if places.iter().any(Option::is_some) {
-                parts.push((part, places));
-            }
-        }
-        let groups = parts.par_iter().map(|(part, places)| groups_of(part, table, places));
+        let parts = self.chosen_parts(is_chosen);
+        let groups = parts.par_iter().map(|(part, numbers)| groups_of(part, table, numbers));
         Ok(groups
             .collect::<Result<Vec<_>>>()?
             .into_iter()
@@ -228,6 +220,11 @@ impl Source for Snapshot {
         self.for_each_run(wanted, true, take)
     }
 
+    fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>> {
+        let parts = self.parts.par_iter().zip(&self.shadowed);
+        parts.filter_map(|part| export::file_of_part(table, part, folder).transpose()).collect()
+    }
+
     fn profiled_runs(&self) -> HashSet<RunId> {
         let profiled = self.parts.iter().filter(|part| part.has_profiles());
         profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).collect()
@@ -238,14 +235,31 @@ impl Source for Snapshot {
     }
 }
 
+impl Snapshot {
+    /// The parts that have a chosen run, each with the [`numbers`] of its runs.
+    fn chosen_parts(&self, is_chosen: &[bool]) -> Vec<(&Part, Vec<Option<u32>>)> {
+        let (mut numbers, mut parts) = (numbers(is_chosen), Vec::new());
+        for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
+            let number = |(id, _): &(RunId, usize)| {
+                if shadowed.contains(id) { None } else { numbers.next()? }
+            };
+            let own: Vec<_> = part.runs.iter().map(number).collect();
+            if own.iter().any(Option::is_some) {
+                parts.push((&**part, own));
+            }
+        }
+        parts
+    }
+}
+
 fn groups_of(
     part: &Part,
     table: LakeTable,
-    places: &[Option<u32>],
+    numbers: &[Option<u32>],
 ) -> Result<Vec<RowGroup<'static>>> {
     let Some(file) = part.open(table)? else { return Ok(Vec::new()) };
     let run_at =
-        |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, place: places[at] };
+        |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, number: numbers[at] };
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     let rows = |group| Rows::InFile { file: file.clone(), group };
     Ok(groups

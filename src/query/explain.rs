@@ -1,169 +1,137 @@
 //! Says why a result is empty: which condition matched nothing, and what there is to match.
 
-use super::bind::{Bound, Condition, as_number};
 use super::engine::Session;
-use super::plan::{Aggregate, Expr, Plan, Reduction, SortKey, Ty};
+use super::plan::{Condition, Grouping, Plan, SortKey};
+use super::syntax::Reduction;
+use super::typed::Typed;
 use crate::base::error::{Result, quoted};
 use crate::base::suggest::nearest;
 use crate::base::text::{fixed, listed, shortened};
-use crate::schema::{Meaning, Value, sets};
-use crate::table::{Heading, Table};
+use crate::schema::sets::{self, Set};
+use crate::schema::{LakeTable, Type, Value};
+use polars::prelude::{col, lit};
 use std::collections::BTreeSet;
 
 const MOST_VALUES: usize = 12;
 /// A script's long row of conditions is not tried one by one.
 const MOST_CONDITIONS: usize = 50;
 
-fn table(plan: &Plan, session: &Session<'_>) -> Result<Table> {
-    let heading =
-        |ty: &Ty| Heading { name: String::new(), ty: ty.in_results(), meaning: Meaning::PLAIN };
-    session.table(plan, plan.types.iter().map(heading).collect())
+/// The rows of a table that meet some conditions, to be asked what they hold.
+#[derive(Clone, Copy)]
+pub(super) struct Probe<'a> {
+    pub session: Session<'a>,
+    pub table: LakeTable,
+    pub conditions: &'a [Condition],
 }
 
-pub(super) fn has_rows(rows: Plan, session: &Session<'_>) -> Result<bool> {
-    Ok(!table(&rows.project(vec![Expr::truth(true)]).order(Vec::new(), 0, Some(1)), session)?
-        .is_empty())
+impl Probe<'_> {
+    fn plan(self, columns: impl IntoIterator<Item = Typed>) -> Plan {
+        let output = columns.into_iter().map(|typed| (String::new(), typed)).collect();
+        Plan { conditions: self.conditions.to_vec(), output, ..Plan::of(self.table) }
+    }
+
+    pub fn has_rows(self) -> Result<bool> {
+        let plan = Plan { top: Some(1), ..self.plan([Typed::test(lit(true))]) };
+        Ok(!self.session.table(&plan)?.is_empty())
+    }
+
+    /// In the order of their texts, and without null.
+    pub fn values(self, of: &Typed) -> Result<Vec<String>> {
+        let grouping = Grouping { keys: vec![of.clone()], aggregates: Vec::new() };
+        let key = grouping.key(0);
+        let sort = vec![SortKey { by: key.clone(), descends: false }];
+        let found =
+            self.session.table(&Plan { grouping: Some(grouping), sort, ..self.plan([key]) })?;
+        let values = (0..found.len()).map(|row| found.cell(row, 0));
+        Ok(values.filter(|value| !value.is_null()).map(|value| value.to_string()).collect())
+    }
+
+    /// The least and the greatest, if there are any.
+    fn range(self, of: &Typed) -> Result<Option<(String, String)>> {
+        let (mut grouping, ordered) = (Grouping::default(), of.as_number().unwrap_or(of.clone()));
+        let ends = [Reduction::Min, Reduction::Max]
+            .map(|end| grouping.aggregate(end, vec![ordered.clone()]));
+        let range = self.session.table(&Plan { grouping: Some(grouping), ..self.plan(ends) })?;
+        let end = |at| match range.cell(0, at) {
+            Value::Null => None,
+            Value::Float(number) => Some(fixed(number, of.meaning.decimals_for([number]))),
+            other => Some(other.to_string()),
+        };
+        Ok(end(0).zip(end(1)))
+    }
+
+    /// What the column that `condition` tests holds here.
+    pub fn existing(self, condition: &Condition) -> Result<Option<String>> {
+        let Some((name, typed)) = &condition.subject else { return Ok(None) };
+        let is_range = !matches!(typed.ty, Type::Text | Type::Bool);
+        if is_range || typed.member.is_some() && condition.sought.is_none() {
+            match self.range(typed)? {
+                Some((min, max)) if min == max => {
+                    return Ok(Some(format!("{name} is always {min}")));
+                }
+                Some((min, max)) => return Ok(Some(format!("{name} goes from {min} to {max}"))),
+                None => {}
+            }
+        }
+        let values = if is_range { Vec::new() } else { self.values(typed)? };
+        if !values.is_empty() {
+            let values = with_near_miss(&values, condition.sought.as_deref());
+            return Ok(Some(format!("{name} has {values}")));
+        }
+        let Some((set, key)) = typed.member.as_deref().and_then(Set::of_member) else {
+            return Ok(Some(format!("{name} is always null")));
+        };
+        let objects = self.values(&Typed::new(col(set.column), Type::Text))?;
+        let keys: BTreeSet<_> =
+            objects.iter().flat_map(|object| sets::parse(object).into_keys()).collect();
+        if keys.is_empty() {
+            return Ok(Some(format!("there are no {}", set.column)));
+        }
+        let keys = with_near_miss(&Vec::from_iter(keys), Some(key));
+        Ok(Some(format!("{name} is never set, and the {} are {keys}", set.column)))
+    }
 }
 
 pub(super) fn emptiness(
-    query: &Bound,
-    session: &Session<'_>,
+    plan: &Plan,
+    session: Session<'_>,
     blames_having: bool,
 ) -> Result<Option<String>> {
-    let noun = query.table.name();
-    let any_meet = |conditions| has_rows(query.rows(conditions), session);
-    if !any_meet(&[])? {
-        let has_runs = session.source.run_count() > 0;
-        return Ok(Some(match has_runs {
-            true => format!(
+    let (noun, all) = (plan.table.name(), &plan.conditions[..]);
+    let meeting = |conditions| Probe { session, table: plan.table, conditions };
+    if !meeting(&[]).has_rows()? {
+        return Ok(Some(match session.source.run_count() {
+            0 => "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
+            _ => format!(
                 "no run has {noun}: they come from MAQAO's files for each thread, under shared/ or topo/"
             ),
-            false => "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
         }));
     }
-    for (at, condition) in query.conditions.iter().enumerate().take(MOST_CONDITIONS) {
-        if any_meet(&query.conditions[..=at])? {
+    for (at, condition) in all.iter().enumerate().take(MOST_CONDITIONS) {
+        if meeting(&all[..=at]).has_rows()? {
             continue;
         }
         // A condition that matches something by itself is judged among the rows that the others
         // leave.
-        let earlier =
-            if any_meet(&query.conditions[at..=at])? { &query.conditions[..at] } else { &[] };
+        let earlier = if meeting(&all[at..=at]).has_rows()? { &all[..at] } else { &[] };
         let mut note = format!("no {noun}");
         if !earlier.is_empty() {
             let texts: Vec<_> = earlier.iter().map(|condition| condition.text.as_str()).collect();
             note += &format!(" with {}", quoted(&texts.join(" and ")));
         }
         note += &format!(" match {}", quoted(&condition.text));
-        if let Some(values) = existing(condition, &query.rows(earlier), session)? {
+        if let Some(values) = meeting(earlier).existing(condition)? {
             note += &format!("; {values}");
         }
         return Ok(Some(note));
     }
-    if query.conditions.len() > MOST_CONDITIONS && !any_meet(&query.conditions)? {
+    if all.len() > MOST_CONDITIONS && !meeting(all).has_rows()? {
         return Ok(Some(format!("no {noun} match all the conditions")));
     }
-    let having = query.having.as_ref().filter(|_| blames_having);
+    let having = plan.having.as_ref().filter(|_| blames_having);
     Ok(having.map(|(text, _)| {
         format!("there are {noun}, but nothing passes {}", quoted(&format!("having {text}")))
     }))
-}
-
-/// What the column that `condition` tests holds in `rows`.
-pub(super) fn existing(
-    condition: &Condition,
-    rows: &Plan,
-    session: &Session<'_>,
-) -> Result<Option<String>> {
-    let Some(subject) = &condition.subject else { return Ok(None) };
-    let (name, typed) = (&subject.name, &subject.typed);
-    let distinct = |expr: &Expr| -> Result<Vec<String>> {
-        let groups = rows.clone().group(vec![expr.clone()], Vec::new());
-        let key = SortKey::new(groups.column(0), false);
-        let found = table(&groups.order(vec![key], 0, None), session)?;
-        Ok((0..found.len())
-            .map(|row| found.cell(row, 0))
-            .filter(|value| !value.is_null())
-            .map(|value| value.to_string())
-            .collect())
-    };
-    let is_range = !matches!(typed.ty(), Ty::Text | Ty::Bool);
-    if is_range || typed.is_open && condition.sought.is_none() {
-        let expr = as_number(typed).map_or(typed.expr.clone(), |number| number.expr);
-        let ends = [Reduction::Min, Reduction::Max].map(|end| Aggregate::new(end, [expr.clone()]));
-        let range = table(&rows.clone().group(Vec::new(), ends.into()), session)?;
-        let end = |at| match range.cell(0, at) {
-            Value::Null => None,
-            Value::Float(number) => Some(fixed(number, typed.meaning.decimals_for([number]))),
-            other => Some(other.to_string()),
-        };
-        match end(0).zip(end(1)) {
-            Some((min, max)) if min == max => return Ok(Some(format!("{name} is always {min}"))),
-            Some((min, max)) => return Ok(Some(format!("{name} goes from {min} to {max}"))),
-            None => {}
-        }
-    }
-    let values = if is_range { Vec::new() } else { distinct(&typed.expr)? };
-    if !values.is_empty() {
-        return Ok(Some(format!(
-            "{name} has {}",
-            with_near_miss(&values, condition.sought.as_deref())
-        )));
-    }
-    let Some((set, objects, key)) = &subject.member else {
-        return Ok(Some(format!("{name} is always null")));
-    };
-    let keys: BTreeSet<_> =
-        distinct(objects)?.iter().flat_map(|object| sets::parse(object).into_keys()).collect();
-    if keys.is_empty() {
-        return Ok(Some(format!("there are no {}", set.column)));
-    }
-    Ok(Some(format!(
-        "{name} is never set, and the {} are {}",
-        set.column,
-        with_near_miss(&Vec::from_iter(keys), Some(key))
-    )))
-}
-
-/// That a number in a condition has matched text that is spelled otherwise.
-pub(super) struct OtherSpellings {
-    pub message: String,
-    pub hint: String,
-}
-
-pub(super) fn other_spellings(query: &Bound, session: &Session<'_>) -> Result<Vec<OtherSpellings>> {
-    let mut found = Vec::new();
-    for (at, condition) in query
-        .conditions
-        .iter()
-        .enumerate()
-        .filter(|(_, own)| !own.spellings.is_empty())
-        .take(MOST_CONDITIONS)
-    {
-        let others = [&query.conditions[..at], &query.conditions[at + 1..]].concat();
-        for of_one in condition.spellings.chunk_by(|a, b| a.name == b.name).take(MOST_CONDITIONS) {
-            let (name, texts) = (&of_one[0].name, of_one[0].texts.clone());
-            let values = table(&query.rows(&others).group(vec![texts], Vec::new()), session)?;
-            let is_meant = |value: &&str| of_one.iter().any(|own| own.written == *value);
-            let spelling_of =
-                |value: &str| of_one.iter().find(|own| value.parse() == Ok(own.number));
-            let values = (0..values.len()).filter_map(|row| values.cell(row, 0).as_str());
-            let matched: BTreeSet<_> =
-                values.filter(|value| !is_meant(value) && spelling_of(value).is_some()).collect();
-            if let Some(written) =
-                matched.first().and_then(|value| spelling_of(value)).map(|own| &own.written)
-            {
-                found.push(OtherSpellings {
-                    message: format!(
-                        "{name} = {written} compares numbers, and so also matches {}",
-                        listed(&matched, MOST_VALUES)
-                    ),
-                    hint: format!("for the one spelling, write {name} = '{written}'"),
-                });
-            }
-        }
-    }
-    Ok(found)
 }
 
 fn with_near_miss(values: &[String], sought: Option<&str>) -> String {

@@ -1,28 +1,31 @@
-//! Questions to answers. A text is parsed (`syntax`, or sqlparser), bound to a `plan` (`bind`, or
-//! `sql`), and run (`engine`, the only module that names polars).
+//! Questions to answers. A query is parsed (`syntax`), bound to a `plan` of polars' expressions
+//! (`bind`), and run (`engine`). A statement of `sql` goes to DuckDB.
 
 mod bind;
 mod engine;
 mod explain;
+mod kernels;
 mod pivot;
 mod plan;
 mod runs;
 #[cfg(feature = "sql")]
 pub(crate) mod sql;
 mod syntax;
+mod typed;
+mod versions;
 
 pub(crate) use bind::{Choice, Column, Columns};
 pub(crate) use engine::Session;
-pub(crate) use engine::functions::time::parse as parse_time;
 pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
 use crate::schema::{LakeTable, Value};
-use crate::table::{Heading, Table};
-use bind::Bound;
+use crate::table::Table;
+use plan::{OrderedMember, Plan};
+use typed::Typed;
 
-/// The longest query or statement. It has room for some 50,000 terms.
-const MOST_BYTES: usize = 1 << 20;
+/// The longest query. It has room for a list of some 2,000 whole run ids.
+const MOST_BYTES: usize = 64 << 10;
 
 fn check_length(text: &str) -> Result<()> {
     if text.len() <= MOST_BYTES {
@@ -34,67 +37,61 @@ fn check_length(text: &str) -> Result<()> {
 
 /// A query that has been parsed and checked. docs/queries.md describes the language.
 #[derive(Clone)]
-pub struct Query(Bound);
+pub struct Query {
+    plan: Plan,
+    /// If the output is all of the table: the columns that a person would want of it.
+    brief: Vec<String>,
+    /// Columns that the query did not ask for by name, the least important first.
+    spare: Vec<String>,
+    /// Whether the last key's values become columns. `top` then counts the rows that makes.
+    is_pivot: bool,
+    /// Besides those of its conditions.
+    ordered_members: Vec<OrderedMember>,
+    /// How a shorthand was understood.
+    note: Option<String>,
+}
 
 impl Query {
     /// Fails with an [`Error::excerpt`](crate::Error::excerpt) that points at the mistake.
     pub fn parse(text: &str) -> Result<Self> {
-        let bound = syntax::query(text).and_then(|clauses| Bound::new(text, clauses));
-        bound.map(Self).map_err(|error| syntax::with_unit_hint(text, error))
+        let query = syntax::query(text).and_then(|clauses| bind::query(text, clauses));
+        query.map_err(|error| syntax::with_unit_hint(text, error))
     }
 
     /// Where the query would give every column of its table, gives those worth a person's glance.
     #[must_use]
-    pub fn brief(mut self) -> Self {
-        let Bound { brief, output, .. } = &mut self.0;
-        if !brief.is_empty() {
-            *output = brief
-                .iter()
-                .filter_map(|name| output.iter().find(|(own, _)| own.name == *name).cloned())
-                .collect();
+    pub(crate) fn brief(mut self) -> Self {
+        if !self.brief.is_empty() {
+            let column =
+                |name: &String| self.plan.output.iter().find(|(own, _)| own == name).cloned();
+            self.plan.output = self.brief.iter().filter_map(column).collect();
         }
         self
     }
 
     /// Whether the answer comes from the function files.
     pub(crate) fn needs_functions(&self) -> bool {
-        self.0.table.is_of_profile()
+        self.plan.table.is_of_profile()
     }
 
-    pub(crate) fn run(&self, session: &Session<'_>) -> Result<Table> {
-        let bound = &self.0;
-        let mut table = session.table(
-            &bound.plan(),
-            bound.output.iter().map(|(heading, _)| heading.clone()).collect(),
-        )?;
-        if bound.is_pivot {
-            table = pivot::widened(
-                &table,
-                bound.top,
-                if bound.ends_with_count() { Value::Int(0) } else { Value::Null },
-            )?;
-        }
-        table.presentation.spare.clone_from(&bound.spare);
-        table.presentation.are_spares_unasked = true;
-        if bound.spare.iter().any(|name| name == "worst_run") {
-            table.presentation.captions_of_columns.push((
-                "worst_run",
-                "worst_run is the least balanced run, which need not be the most wasteful.",
-            ));
-        }
-        table.presentation.stand_in =
-            bound.for_people.as_ref().map(|order| Box::new(table.projected(order)));
-        table.notes.extend(bound.note.clone());
-        table.notes.extend(
-            explain::other_spellings(bound, session)?
-                .iter()
-                .map(|found| format!("{}; {}", found.message, found.hint)),
-        );
-        let is_total = bound.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());
-        if table.is_empty() && bound.top != Some(0)
-            || is_total && !bound.conditions.is_empty() && is_blank(&table)
+    pub(crate) fn run(&self, session: Session<'_>) -> Result<Table> {
+        let plan = &self.plan;
+        versions::check_order(session, (plan.table, &plan.conditions), &self.ordered_members)?;
+        let mut table = if self.is_pivot {
+            let long = session.table(&Plan { top: None, ..plan.clone() })?;
+            let blank = if plan.ends_with_count() { Value::Int(0) } else { Value::Null };
+            pivot::widened(&long, plan.top, blank)?
+        } else {
+            session.table(plan)?
+        };
+        table.presentation.fitting.spare.clone_from(&self.spare);
+        table.presentation.fitting.are_spares_unasked = true;
+        table.notes.extend(self.note.clone());
+        let is_total = plan.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());
+        if table.is_empty() && plan.top != Some(0)
+            || is_total && !plan.conditions.is_empty() && is_blank(&table)
         {
-            table.notes.extend(explain::emptiness(bound, session, table.is_empty())?);
+            table.notes.extend(explain::emptiness(plan, session, table.is_empty())?);
         }
         Ok(table)
     }
@@ -102,14 +99,15 @@ impl Query {
 
 /// Whether totals look like those of no rows.
 fn is_blank(table: &Table) -> bool {
-    table.rows().all(|row| {
-        table.columns().all(|name| row.value(name).is_null() || row.number(name) == Some(0.0))
-    })
+    let is_blank = |cell: Value<'_>| cell.is_null() || cell.as_f64() == Some(0.0);
+    table.rows().all(|row| (0..table.headings.len()).all(|column| is_blank(row.cell(column))))
 }
 
 /// All of a view, in the order in which its rows are stored.
-pub(crate) fn view(table: LakeTable, session: &Session<'_>) -> Result<Table> {
-    session.table(&plan::Plan::scan(table), Heading::all_of(table))
+pub(crate) fn view(table: LakeTable, session: Session<'_>) -> Result<Table> {
+    let columns = table.columns().into_iter();
+    let output = columns.map(|spec| (spec.name.to_owned(), Typed::column(spec))).collect();
+    session.table(&Plan { output, ..Plan::of(table) })
 }
 
 /// The columns of a table that are worth a person's glance.

@@ -55,10 +55,13 @@ pub(crate) struct Meaning {
     pub decimals: Option<usize>,
     pub better: Option<Better>,
     pub role: Role,
+    /// What heads the column for people, where its name could mislead.
+    pub title: Option<&'static str>,
 }
 
 impl Meaning {
-    pub const PLAIN: Self = Self { unit: None, decimals: None, better: None, role: Role::Plain };
+    pub const PLAIN: Self =
+        Self { unit: None, decimals: None, better: None, role: Role::Plain, title: None };
     pub const SECONDS: Self = Self::figure(Some("s"), Some(2), Better::Lower);
     pub const PERCENT: Self = Self::figure(Some("%"), Some(2), Better::Lower);
     pub const CORE_HOURS: Self = Self::figure(Some("core hours"), None, Better::Lower);
@@ -76,7 +79,7 @@ impl Meaning {
     pub const SYMBOL: Self = Self { role: Role::Symbol, ..Self::PLAIN };
 
     const fn figure(unit: Option<&'static str>, decimals: Option<usize>, better: Better) -> Self {
-        Self { unit, decimals, better: Some(better), role: Role::Plain }
+        Self { unit, decimals, better: Some(better), role: Role::Plain, title: None }
     }
 
     /// The meaning of a sum or a spread of such values, which has their unit and no more.

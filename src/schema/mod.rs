@@ -61,12 +61,6 @@ pub(crate) static SUMMARY: LazyLock<Vec<Spec>> = LazyLock::new(|| {
 });
 
 impl Spec {
-    /// Whether it came after the language's names were released. A name that a user gives, or a
-    /// column of a user's file, wins over such a column.
-    pub fn is_newer(&self) -> bool {
-        self.since > 2
-    }
-
     pub fn description(&self) -> &'static str {
         self.doc.trim()
     }

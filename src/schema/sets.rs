@@ -1,5 +1,6 @@
 //! Open sets of text: a column holds a JSON object, and queries read its members as `tag.NAME`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub(crate) type Members = BTreeMap<String, String>;
@@ -20,6 +21,25 @@ pub(crate) const SETS: [Set; 3] = [
 /// Anything but an object of texts has no members.
 pub(crate) fn parse(object: &str) -> Members {
     serde_json::from_str(object).unwrap_or_default()
+}
+
+/// One member of an object; `None` if it is missing or empty.
+pub(crate) fn member(object: &str, key: &str) -> Option<String> {
+    let may_be_there = object.contains(key) || object.contains('\\');
+    may_be_there.then(|| parse(object).remove(key))?.filter(|value| !value.is_empty())
+}
+
+/// The spelling that a value shares with all that equal it. A number without a point is that
+/// number, so `007` is `7`. With a point it may be a version, and is equal only as spelled.
+pub(crate) fn canonical(value: &str) -> Cow<'_, str> {
+    match (value.parse::<i128>(), value.parse::<f64>()) {
+        (Ok(whole), _) => whole.to_string().into(),
+        (_, Ok(number)) if number.is_finite() && !value.contains('.') => match number.fract() {
+            0.0 => number.to_string().into(),
+            _ => format!("{number:e}").into(),
+        },
+        _ => value.into(),
+    }
 }
 
 /// An empty set is null.
@@ -84,9 +104,36 @@ pub(crate) const FIGURES: [Fact; 10] = [
 ];
 
 impl Set {
-    /// Which way a member is better, if it is one of the figures of `summary`.
-    pub fn better(self, key: &str) -> Option<super::Better> {
-        let is_figure = self.prefix == "summary" && FIGURES.iter().any(|figure| figure.name == key);
-        super::LakeTable::Runs.column(key).filter(|_| is_figure)?.meaning.better
+    /// As in `tag.branch`.
+    pub fn member_name(self, key: &str) -> String {
+        format!("{}.{key}", self.prefix)
+    }
+
+    /// The set and the key in such a name.
+    pub fn of_member(name: &str) -> Option<(Self, &str)> {
+        let (prefix, key) = name.split_once('.')?;
+        Some((SETS.into_iter().find(|set| set.prefix == prefix)?, key))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_without_a_point_are_equal_however_they_are_spelled() {
+        for (a, b) in [("007", "7"), ("1e3", "1000"), ("1e-06", "1E-6"), ("+0", "0")] {
+            assert_eq!(canonical(a), canonical(b));
+        }
+        for (a, b) in [("1.10", "1.1"), ("7.0", "7"), ("9007199254740993", "9007199254740992")] {
+            assert_ne!(canonical(a), canonical(b));
+        }
+    }
+
+    #[test]
+    fn a_member_is_found_by_its_key_alone() {
+        let object = r#"{"a":"b","c":"","d\"":"e"}"#;
+        let found = ["a", "b", "c", "d\""].map(|key| member(object, key));
+        assert_eq!(found, [Some("b".into()), None, None, Some("e".into())]);
     }
 }

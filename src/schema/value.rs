@@ -1,6 +1,6 @@
 //! The types a column can have, and one cell of any of them.
 
-use chrono::{DateTime, NaiveDate, SecondsFormat};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -33,6 +33,10 @@ impl Type {
 
     pub fn is_number(self) -> bool {
         matches!(self, Self::Int | Self::Long | Self::Float)
+    }
+
+    pub fn is_time(self) -> bool {
+        matches!(self, Self::Date | Self::Timestamp)
     }
 
     /// The bytes of [`Value::to_bits`] that count. Text has none.
@@ -175,6 +179,18 @@ impl<T: Field> Field for Option<T> {
 }
 
 impl Timestamp {
+    /// `2026-03-21`, `2026-03-21 14:30`, or with seconds and a zone. Without a zone it is in UTC.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.replacen(' ', "T", 1);
+        if let Ok(zoned) = DateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M:%S%.f%#z") {
+            return Some(Self(zoned.timestamp_micros()));
+        }
+        let forms = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"];
+        let time = forms.iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
+        let time = time.or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))?;
+        Some(Self(time.and_utc().timestamp_micros()))
+    }
+
     /// Whole seconds since 1970, as MAQAO writes them.
     pub fn of_epoch(text: &str) -> Option<Self> {
         let seconds: u32 = text.trim().parse().ok().filter(|seconds| *seconds > 0)?;

@@ -7,8 +7,9 @@ use arrow_array::builder::{
 };
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Date32Array, Float64Array, Int32Array, Int64Array,
-    LargeStringArray, StringArray, StringViewArray, TimestampMicrosecondArray,
+    LargeStringArray, RecordBatch, StringArray, StringViewArray, TimestampMicrosecondArray,
 };
+use arrow_cast::display::array_value_to_string;
 use arrow_schema::{DataType, TimeUnit};
 
 const ZONE: &str = "UTC";
@@ -23,6 +24,14 @@ pub(crate) fn arrow_type(ty: Type) -> DataType {
         Type::Date => DataType::Date32,
         Type::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, Some(ZONE.into())),
     }
+}
+
+/// `None` for a type that ovq does not use.
+pub(crate) fn type_of(data_type: &DataType) -> Option<Type> {
+    use Type::*;
+    let types = [Bool, Int, Long, Float, Text, Date, Timestamp];
+    let is_view = *data_type == DataType::Utf8View;
+    types.into_iter().find(|&ty| arrow_type(ty) == *data_type || ty == Text && is_view)
 }
 
 /// Declares the builder and the reader of a column from one list of types.
@@ -106,6 +115,21 @@ columns! {
     ) <=> Timestamp(i64),
 }
 
+impl Cells {
+    /// As [`Cells::of`], but any other type reads as text.
+    pub fn or_text(array: &ArrayRef) -> Self {
+        let text = |row| array.is_valid(row).then(|| array_value_to_string(array, row).ok())?;
+        Self::of(array).unwrap_or_else(|| Self::Text((0..array.len()).map(text).collect()))
+    }
+}
+
+/// The column `name` of a batch, or what is wrong with it.
+pub(crate) fn cells_in(batch: &RecordBatch, name: &str) -> Result<Cells, String> {
+    let array =
+        batch.column_by_name(name).ok_or_else(|| format!("the column {name} is missing"))?;
+    Cells::of(array).ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
+}
+
 pub(crate) fn array_of<'a>(ty: Type, values: impl IntoIterator<Item = Value<'a>>) -> ArrayRef {
     let mut builder = ColumnBuilder::new(ty);
     for value in values {
@@ -121,5 +145,14 @@ pub(crate) fn as_declared(array: ArrayRef) -> ArrayRef {
             array_of(Type::Text, (0..array.len()).map(|row| texts.get(row)))
         }
         _ => array,
+    }
+}
+
+/// The bytes of its longest text.
+pub(crate) fn widest(array: &ArrayRef) -> usize {
+    match Cells::of(array) {
+        Some(Cells::View(texts)) => texts.lengths().max().unwrap_or(0) as usize,
+        Some(Cells::Large(texts)) => texts.offsets().lengths().max().unwrap_or(0),
+        _ => 0,
     }
 }

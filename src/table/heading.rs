@@ -2,7 +2,7 @@
 
 use super::cells::arrow_type;
 use crate::schema::{LakeTable, Meaning, Spec, Type};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -11,15 +11,21 @@ pub(crate) struct Heading {
     pub name: String,
     pub ty: Type,
     pub meaning: Meaning,
+    /// A type of SQL's that ovq has no [`Type`] for, such as a list. Its cells read as text.
+    pub foreign_type: Option<DataType>,
 }
 
 impl From<&Spec> for Heading {
     fn from(spec: &Spec) -> Self {
-        Self { name: spec.name.to_owned(), ty: spec.ty, meaning: spec.meaning }
+        Self::new(spec.name, spec.ty, spec.meaning)
     }
 }
 
 impl Heading {
+    pub fn new(name: impl Into<String>, ty: Type, meaning: Meaning) -> Self {
+        Self { name: name.into(), ty, meaning, foreign_type: None }
+    }
+
     pub fn all_of(table: LakeTable) -> Vec<Self> {
         table.columns().into_iter().map(Self::from).collect()
     }
@@ -35,7 +41,8 @@ impl Heading {
         if let Some(better) = self.meaning.better {
             metadata.insert("better".to_owned(), better.name().to_owned());
         }
-        Field::new(&self.name, arrow_type(self.ty), true).with_metadata(metadata)
+        let data_type = self.foreign_type.clone().unwrap_or_else(|| arrow_type(self.ty));
+        Field::new(&self.name, data_type, true).with_metadata(metadata)
     }
 }
 

@@ -3,18 +3,19 @@
 pub(crate) mod cells;
 mod heading;
 mod presentation;
-pub(crate) mod rows;
-pub(crate) mod run_group;
 mod stream;
 mod tabulator;
+#[cfg(feature = "query")]
+pub(crate) mod typed;
 
 pub(crate) use heading::{Heading, arrow_schema};
-pub(crate) use presentation::{Presentation, names};
+pub(crate) use presentation::{List, Presentation, names};
 pub use stream::Batches;
+pub(crate) use stream::in_batches;
 pub(crate) use tabulator::Tabulator;
 
 use crate::schema::Value;
-use arrow_array::{RecordBatch, StringArray};
+use arrow_array::RecordBatch;
 use cells::Cells;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -57,11 +58,7 @@ impl Table {
         let mut chunks = Vec::new();
         let mut rows = 0;
         for batch in batches.into_iter().filter(|batch| batch.num_rows() > 0) {
-            let columns = batch
-                .columns()
-                .iter()
-                .map(|array| Cells::of(array).unwrap_or(Cells::Nulls))
-                .collect();
+            let columns = batch.columns().iter().map(Cells::or_text).collect();
             let first_row = rows;
             rows += batch.num_rows();
             chunks.push(Chunk { first_row, batch, columns });
@@ -106,10 +103,19 @@ impl Table {
         &self.notes
     }
 
-    /// The table as Arrow batches, which share its memory.
+    /// The table as Arrow batches.
     pub fn batches(&self) -> Batches {
-        let batches: Vec<_> = self.chunks.iter().map(|chunk| chunk.batch.clone()).collect();
-        Batches::new(self.headings.clone(), batches.into_iter().map(Ok))
+        let (chunks, schema) = (self.chunks.clone(), arrow_schema(&self.headings));
+        let batches = (0..chunks.len()).flat_map(move |at| {
+            let columns = chunks[at].batch.columns();
+            in_batches(
+                schema.clone(),
+                columns.to_vec(),
+                columns.iter().map(cells::widest).sum(),
+                Ok,
+            )
+        });
+        Batches::new(self.headings.clone(), batches)
     }
 
     pub(crate) fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
@@ -140,20 +146,6 @@ impl Table {
         }
     }
 
-    /// The same table with other texts in one column.
-    pub(crate) fn with_texts(&self, column: &str, texts: &[&str]) -> Self {
-        let Some(&at) = self.places.get(column) else { return self.clone() };
-        let changed = |chunk: &Chunk| {
-            let mut arrays = chunk.batch.columns().to_vec();
-            arrays[at] = Arc::new(StringArray::from(
-                texts[chunk.first_row..][..chunk.batch.num_rows()].to_vec(),
-            ));
-            RecordBatch::try_new(chunk.batch.schema(), arrays).ok()
-        };
-        Self::new(self.headings.clone(), self.chunks.iter().filter_map(changed).collect())
-            .noting(self.notes.clone())
-    }
-
     pub(crate) fn for_people(&self) -> &Self {
         self.presentation.stand_in.as_deref().unwrap_or(self)
     }
@@ -165,21 +157,7 @@ impl<'a> Row<'a> {
         Some(self.table.cell(self.index, *self.table.places.get(column)?))
     }
 
-    /// Its number in its table.
-    pub(crate) fn index(self) -> usize {
-        self.index
-    }
-
-    pub(crate) fn value(self, column: &str) -> Value<'a> {
-        self.get(column).unwrap_or(Value::Null)
-    }
-
-    pub(crate) fn number(self, column: &str) -> Option<f64> {
-        self.value(column).as_f64()
-    }
-
-    /// Empty for null.
-    pub(crate) fn text(self, column: &str) -> &'a str {
-        self.value(column).as_str().unwrap_or("")
+    pub(crate) fn cell(self, column: usize) -> Value<'a> {
+        self.table.cell(self.index, column)
     }
 }

@@ -38,7 +38,7 @@ impl<'a, T> Tabulator<'a, T> {
     /// Of two columns of one name, the first stands.
     fn add(mut self, name: &str, ty: Type, meaning: Meaning, array: ArrayRef) -> Self {
         if self.headings.iter().all(|taken| taken.name != name) {
-            self.headings.push(Heading { name: name.to_owned(), ty, meaning });
+            self.headings.push(Heading::new(name, ty, meaning));
             self.arrays.push(array);
         }
         self

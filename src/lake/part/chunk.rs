@@ -3,9 +3,9 @@
 use super::indexed::Indexed;
 use crate::base::error::{Doing, Result};
 use crate::base::locked;
+use crate::lake::run_group::repeats;
 use crate::schema::{Spec, Type, Value};
 use crate::table::cells::Cells;
-use crate::table::run_group::repeats;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
 use arrow_array::{Array, ArrayRef};
@@ -35,7 +35,7 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    /// Encodes a column of a [`RunGroup`](crate::table::run_group::RunGroup).
+    /// Encodes a column of a [`RunGroup`](crate::lake::run_group::RunGroup).
     pub fn encode(&self, spec: &Spec, array: &ArrayRef) -> Result<Chunk> {
         let (values, rows) = match (repeats(array), spec.ty) {
             (Some(repeats), _) => repeats,

@@ -3,10 +3,11 @@
 use super::chunk::Encoder;
 use super::{FileWriter, Files, Footer, groups, properties};
 use crate::base::error::Result;
+use crate::lake::records;
+use crate::lake::run_group::RunGroup;
 use crate::model::SpooledRun;
 use crate::schema::{LakeTable, Type};
-use crate::table::run_group::RunGroup;
-use crate::table::{Heading, rows};
+use crate::table::Heading;
 use parquet::basic::Encoding;
 use rayon::prelude::*;
 use std::io::Write;
@@ -131,7 +132,9 @@ fn write_rows<W: Write + Send>(
                 .collect::<Result<Vec<_>>>()?;
             let encode = |(table, mut group): (LakeTable, super::Group)| {
                 for few in runs.chunks(8) {
-                    rows::of_profiles(table, few)?.iter().try_for_each(|batch| group.add(batch))?;
+                    records::of_profiles(table, few)?
+                        .iter()
+                        .try_for_each(|batch| group.add(batch))?;
                 }
                 (group.rows > 0).then(|| group.close()).transpose()
             };

@@ -3,7 +3,7 @@
 
 use super::footer::{Footer, value_of};
 use super::seal::{self, Seal};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Doing, Error, ErrorKind, Result};
 use crate::lake::store::{self, Store};
 use crate::table::BATCH_ROWS;
 use arrow_array::{RecordBatch, RecordBatchOptions};
@@ -22,7 +22,7 @@ use parquet::file::metadata::{
 use parquet::file::reader::{ChunkReader, Length};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Enough for most footers, and for all of a small file.
@@ -36,20 +36,6 @@ pub(crate) fn corrupt(cause: impl Into<Cause>) -> Error {
     Error::lake("the part is corrupt")
         .because(cause)
         .with_hint("`ovq verify` says what is damaged and how to mend it")
-}
-
-/// The same failure, for a file of the user's, which no `verify` can mend.
-pub(crate) fn as_input_error(error: Error) -> Error {
-    if error.kind() != ErrorKind::Lake {
-        return error;
-    }
-    let reason = std::error::Error::source(&error)
-        .map_or("there is no such file".to_owned(), ToString::to_string);
-    let own = Error::input(format!("cannot be read as Parquet: {reason}"));
-    match error.file() {
-        Some(file) => own.in_file(file),
-        None => own,
-    }
 }
 
 fn missing() -> Error {
@@ -209,6 +195,18 @@ impl FileReader {
             self.fetch(vec![range]).map_err(|error| self.blame(error))?;
         }
         Ok(())
+    }
+
+    /// Checks every byte, and gives a path at which other programs can read them. A file that has
+    /// none is copied to `spare`.
+    pub fn checked_path(&self, spare: PathBuf) -> Result<PathBuf> {
+        if let Some(path) = self.store.on_disk(&self.path) {
+            return self.check().map(|()| path);
+        }
+        let bytes = self.store.read(&self.path)?.ok_or_else(|| self.blame(missing()))?;
+        std::fs::write(&spare, bytes).doing("write a temporary file (TMPDIR says where)")?;
+        let copy = Self::at(&spare).and_then(|copy| copy.check());
+        copy.map(|()| spare).map_err(|_| self.blame(bad_checksum()))
     }
 
     /// The checked bytes around ascending `ranges`.

@@ -5,7 +5,7 @@ use super::chunk::Chunk;
 use super::seal::Sealer;
 use crate::base::error::{Doing, Result};
 
-use crate::table::{Heading, arrow_schema};
+use crate::table::{Batches, Heading, arrow_schema};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowSchemaConverter;
@@ -40,6 +40,23 @@ pub(crate) fn properties() -> WriterPropertiesBuilder {
         .set_data_page_row_count_limit(GROUP_ROWS)
 }
 
+/// Writes any table as one file.
+pub(crate) fn write_batches(table: Batches, out: impl Write + Send) -> Result<()> {
+    let mut file = FileWriter::new(out, &table.headings, properties())?;
+    let mut group = file.new_group()?;
+    for batch in table.batches {
+        group.add(&batch?)?;
+        if group.rows >= GROUP_ROWS {
+            let full = std::mem::replace(&mut group, file.new_group()?);
+            file.append(full.close()?)?;
+        }
+    }
+    if group.rows > 0 {
+        file.append(group.close()?)?;
+    }
+    file.finish(None).map(drop)
+}
+
 pub(crate) struct FileWriter<W: Write + Send> {
     writer: SerializedFileWriter<Sealer<W>>,
     factory: ArrowRowGroupWriterFactory,
@@ -56,12 +73,12 @@ pub(crate) struct Group {
 impl Group {
     pub fn add(&mut self, batch: &RecordBatch) -> Result<()> {
         self.rows += batch.num_rows();
-        let write = |(at, column): (usize, &mut ArrowColumnWriter)| {
-            compute_leaves(self.schema.field(at), batch.column(at))?
-                .iter()
-                .try_for_each(|leaf| column.write(leaf))
-        };
-        self.columns.par_iter_mut().enumerate().try_for_each(write).doing(WRITE)
+        let mut leaves = Vec::new();
+        for (field, array) in self.schema.fields().iter().zip(batch.columns()) {
+            leaves.extend(compute_leaves(field, array).doing(WRITE)?);
+        }
+        let columns = self.columns.par_iter_mut().zip(leaves);
+        columns.try_for_each(|(column, leaf)| column.write(&leaf)).doing(WRITE)
     }
 
     pub fn close(self) -> Result<Vec<ArrowColumnChunk>> {
@@ -125,8 +142,9 @@ impl<W: Write + Send> FileWriter<W> {
         }
         let checksums = self.writer.inner_mut().end_data();
         self.writer.append_key_value_metadata(checksums);
+        let columns = self.writer.schema_descr().num_columns();
         let sealer = self.writer.into_inner().doing(WRITE)?;
-        sealer.finish(|footer| declare_type_order(footer, self.schema.fields().len())).doing(WRITE)
+        sealer.finish(|footer| declare_type_order(footer, columns)).doing(WRITE)
     }
 }
 

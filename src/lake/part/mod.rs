@@ -13,8 +13,8 @@ mod runs;
 mod seal;
 
 pub(crate) use encode::{encode, encode_runs_file, encode_void, write_table};
-pub(crate) use file_reader::{FileReader, as_input_error, corrupt};
-pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties};
+pub(crate) use file_reader::{FileReader, corrupt};
+pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties, write_batches};
 pub(crate) use footer::{Footer, newer_format};
 pub(crate) use profiles::Profiles;
 pub(crate) use runs::{for_each_run, run_id, run_rows, run_sizes};

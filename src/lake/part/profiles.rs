@@ -2,11 +2,12 @@
 
 use super::{FileReader, corrupt, run_id};
 use crate::base::error::Result;
+use crate::lake::records::Reader;
 use crate::model::profile::{Function, FunctionTime};
 use crate::model::{Profile, Run, RunId, ThreadKey};
 use crate::schema::{FunctionRow, LakeTable, LoopRow, Record, ThreadFunctionRow, Value};
 use crate::table::cells::Cells;
-use crate::table::rows::{Reader, cells};
+use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
 
@@ -38,7 +39,7 @@ impl<'a, T: Record> Cursor<'a, T> {
         while self.rows.is_empty() {
             let Some(batch) = self.batches.next().transpose()? else { return Ok(false) };
             self.batch = Some((
-                cells(&batch, "run_id").map_err(corrupt)?,
+                cells_in(&batch, "run_id").map_err(corrupt)?,
                 Reader::of(&batch).map_err(corrupt)?,
             ));
             self.rows = 0..batch.num_rows();

@@ -2,11 +2,12 @@
 
 use super::{FileReader, corrupt};
 use crate::base::error::Result;
+use crate::lake::records::Reader;
 use crate::model::{Node, Process, Run, RunId, derived};
 use crate::schema::{
     Metrics, NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder, Value,
 };
-use crate::table::rows::{Reader, cells};
+use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
 
 pub(crate) fn run_id(value: Value<'_>) -> Result<RunId> {
@@ -18,8 +19,10 @@ pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
     let mut sizes = Vec::new();
     for batch in file.batches(file.all_groups(), Some(&["run_id", "threads"])) {
         let batch = batch?;
-        let (ids, threads) =
-            (cells(&batch, "run_id").map_err(corrupt)?, cells(&batch, "threads").map_err(corrupt)?);
+        let (ids, threads) = (
+            cells_in(&batch, "run_id").map_err(corrupt)?,
+            cells_in(&batch, "threads").map_err(corrupt)?,
+        );
         for row in 0..batch.num_rows() {
             sizes.push((run_id(ids.get(row))?, threads.get(row).as_f64().unwrap_or(0.0) as usize));
         }

@@ -1,21 +1,17 @@
 //! Writes one output file, whole or not at all.
 
+use crate::base::cleanup::Leftover;
 use crate::base::error::{Doing, Error, Result};
-use crate::base::locked;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::Path;
 
 const WRITE: &str = "write the file";
 
-/// The outputs that are being written under a temporary name.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
 /// Calls `write` to fill the file at `location`, a path or `s3://bucket/key`. The file appears
 /// only if `write` succeeds; until then an older one stays as it is.
-pub fn write_file(
+pub(crate) fn write_file(
     location: impl AsRef<Path>,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
 ) -> Result<()> {
@@ -34,16 +30,6 @@ pub fn write_file(
         }
         _ => write_local(location, fill).map_err(|error: Error| error.in_file(location.display())),
     }
-}
-
-/// Deletes the outputs that are being written, and then calls `end`, which ends the process.
-#[cfg(feature = "cli")]
-pub(crate) fn abandon_outputs(end: impl FnOnce()) {
-    let unfinished = locked(&UNFINISHED);
-    for path in unfinished.iter() {
-        let _ = fs::remove_file(path);
-    }
-    end();
 }
 
 /// Whether `path` stands for a descriptor of this process, as `/dev/stdout` does. Behind it may be
@@ -72,27 +58,18 @@ fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()
     let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     fs::metadata(folder).doing("find its folder")?;
 
-    let mut unfinished = locked(&UNFINISHED);
     let staged = tempfile::Builder::new()
         .prefix(".ovq-")
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder)
         .doing(WRITE)?;
-    let staged_path = staged.path().to_owned();
-    unfinished.push(staged_path.clone());
-    drop(unfinished);
-
-    let finish = || {
-        if let Some(older) = &existing {
-            take_over(staged.as_file(), older)?;
-        }
-        fill(staged.as_file())?;
-        super::folders::sync_file(staged.as_file()).doing(WRITE)?;
-        staged.persist(target).map(drop).doing(WRITE)
-    };
-    let outcome = finish();
-    locked(&UNFINISHED).retain(|path| *path != staged_path);
-    outcome
+    let _unfinished = Leftover::File(staged.path().to_owned()).guard();
+    if let Some(older) = &existing {
+        take_over(staged.as_file(), older)?;
+    }
+    fill(staged.as_file())?;
+    super::folders::sync_file(staged.as_file()).doing(WRITE)?;
+    staged.persist(target).map(drop).doing(WRITE)
 }
 
 /// Gives `file` the group and the permissions of the one that it replaces.

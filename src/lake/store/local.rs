@@ -185,6 +185,10 @@ impl Store for Local {
         fs::canonicalize(&self.root).unwrap_or_else(|_| self.root.clone()).display().to_string()
     }
 
+    fn on_disk(&self, path: &str) -> Option<PathBuf> {
+        std::path::absolute(self.root.join(path)).ok().filter(|path| path.to_str().is_some())
+    }
+
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let list = || {
             let entries =

@@ -16,7 +16,7 @@ use crate::base::error::{Error, Result};
 use bytes::Bytes;
 use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The one name in a lake's root that is ovq's before the lake exists.
@@ -53,6 +53,11 @@ pub(crate) trait Store: Send + Sync {
 
     /// The same for every way of naming this store.
     fn identity(&self) -> String;
+
+    /// Where other programs of this machine find `path`, if they can.
+    fn on_disk(&self, _path: &str) -> Option<PathBuf> {
+        None
+    }
 
     /// The sorted names in a folder; none if it does not exist.
     fn list(&self, folder: &str) -> Result<Vec<String>>;

@@ -2,19 +2,18 @@
 
 use super::scope::{Place, Scope};
 use crate::base::error::Result;
-use crate::query::plan::Expr;
-use crate::query::syntax::{self, Kind, Node};
+use crate::query::syntax::{self, Form};
+use crate::query::typed::Typed;
 use crate::schema::{Better, LakeTable};
 use crate::table::Heading;
+use crate::table::typed::TypedRow;
 
 #[derive(Clone)]
 pub(crate) struct Column {
     pub heading: Heading,
-    pub(in crate::query) expr: Expr,
-    /// Which way it is better; `None` where that could be either.
+    pub(in crate::query) typed: Typed,
+    /// Which way it is better, if it is a plain column that declares that.
     pub better: Option<Better>,
-    /// Whether `better` is only the default, though a part of it is better higher.
-    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Default)]
@@ -23,6 +22,11 @@ pub(crate) struct Columns(pub Vec<Column>);
 impl Columns {
     pub fn parse(text: &str) -> Result<Self> {
         Self::bind(text, false)
+    }
+
+    /// Those that a [`TypedRow`] is read from.
+    pub fn of<'a, T: TypedRow<'a>>() -> Result<Self> {
+        Self::parse(&T::ITEMS.join(", "))
     }
 
     /// As [`Columns::parse`], but each must be a number.
@@ -35,41 +39,20 @@ impl Columns {
         scope.is_about_runs = true;
         let mut columns = Vec::new();
         for item in syntax::items(text)? {
-            let typed = if as_numbers {
-                scope.number(&item.node, Place::Rows)
-            } else {
-                scope.bind(&item.node, Place::Rows)
-            }?;
-            let better = match item.node.kind {
-                Kind::Name(_) => typed.meaning.better.or(Some(Better::Lower)),
-                Kind::Member(set, ref key) if let Some(better) = set.better(key) => Some(better),
-                _ if may_be_better_higher(&item.node, &scope) => None,
-                _ => Some(Better::Lower),
+            let typed = match as_numbers {
+                true => scope.number(&item.node, Place::Rows)?,
+                false => scope.bind(&item.node, Place::Rows)?,
             };
-            let heading = Heading {
-                name: scope.title(&item),
-                ty: typed.ty().in_results(),
-                meaning: typed.meaning,
-            };
-            let is_higher = |kind: &Kind| matches!(kind, Kind::Member(set, key) if set.better(key) == Some(Better::Higher));
-            let is_doubtful = better == Some(Better::Lower) && item.node.find(is_higher).is_some();
-            columns.push(Column { heading, expr: typed.expr, better, is_doubtful });
+            columns.push(Column {
+                heading: Heading::new(scope.title(&item), typed.ty, typed.meaning),
+                better: typed.meaning.better.filter(|_| matches!(item.node.form, Form::Name(_))),
+                typed,
+            });
         }
         Ok(Self(columns))
     }
 
     pub fn names(&self) -> Vec<String> {
         self.0.iter().map(|column| column.heading.name.clone()).collect()
-    }
-}
-
-fn may_be_better_higher(node: &Node, scope: &Scope<'_>) -> bool {
-    match &node.kind {
-        Kind::Name(name) => {
-            scope.column(name).is_some_and(|column| column.meaning.better == Some(Better::Higher))
-        }
-        // A tag declares nothing, and 0.1 took such a one for a balance.
-        Kind::Member(_, key) => key.ends_with("balance"),
-        _ => node.operands().iter().any(|operand| may_be_better_higher(operand, scope)),
     }
 }

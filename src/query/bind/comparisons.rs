@@ -1,16 +1,14 @@
 //! Tests of one value against others: where bare words, dates and ids get their meaning.
 
-use super::conditions::Spelling;
-use super::operators::{as_number, noun};
-use super::scope::{Place, Scope, Typed};
+use super::operators::{joined, noun};
+use super::scope::{Place, Scope};
 use crate::base::error::{Result, quoted};
 use crate::model::SHORT_ID;
-use crate::query::engine::functions::time;
-use crate::query::plan::{Comparison, Expr, Function, Kind as Bound, Pattern, Scalar, Text, Ty};
-use crate::query::syntax::{Kind, Node, Operator};
-use crate::schema::Role;
-use foldhash::HashSet;
-use std::sync::Arc;
+use crate::query::kernels;
+use crate::query::syntax::{Comparison, Form, Node, Operator};
+use crate::query::typed::{Typed, data_type};
+use crate::schema::{Role, Timestamp, Type, sets};
+use polars::prelude::{Expr, NamedFrom, Scalar, Series, lit};
 
 /// The left side of a test.
 struct Subject<'n> {
@@ -18,15 +16,42 @@ struct Subject<'n> {
     typed: Typed,
 }
 
-fn literal_text(typed: &Typed) -> Option<&str> {
-    match &typed.expr.kind {
-        Bound::Literal(Scalar::Text(text)) => Some(text),
-        _ => None,
+fn compared(left: Expr, comparison: Comparison, right: Expr) -> Expr {
+    // Against a column of equal values, polars gives a constant on the left a single row.
+    let is_constant = |expr: &Expr| !expr.into_iter().any(|part| matches!(part, Expr::Column(_)));
+    if is_constant(&left) && !is_constant(&right) {
+        return compared(right, comparison.mirrored(), left);
+    }
+    match comparison {
+        Comparison::Equal => left.eq(right),
+        Comparison::Unequal => left.neq(right),
+        Comparison::Less => left.lt(right),
+        Comparison::AtMost => left.lt_eq(right),
+        Comparison::Greater => left.gt(right),
+        Comparison::AtLeast => left.gt_eq(right),
     }
 }
 
-pub(in crate::query) fn text_test(function: Text, text: Expr, other: &str) -> Expr {
-    Expr::call(Function::Text(function), [text, Expr::text(other)], Ty::Bool)
+pub(super) fn is_among(value: Expr, list: Series) -> Expr {
+    value.is_in(lit(Scalar::new_list(list)), false)
+}
+
+/// The regular expression of a pattern with `%` and `_`.
+fn like(pattern: &str) -> String {
+    let pieces = pattern.chars().map(|character| match character {
+        '%' => ".*".to_owned(),
+        '_' => ".".to_owned(),
+        plain => regex::escape(&plain.to_string()),
+    });
+    format!("(?s)^{}$", pieces.collect::<String>())
+}
+
+/// `text` as the column would hold it.
+fn in_own_case(column: &Typed, text: &str) -> String {
+    match column.meaning.role {
+        Role::RunId | Role::LowerCase => text.to_lowercase(),
+        _ => text.to_owned(),
+    }
 }
 
 impl Scope<'_> {
@@ -42,23 +67,20 @@ impl Scope<'_> {
             Operator::Compare(comparison) => self.compare(&subject, *comparison, &others[0], place),
             Operator::Between => {
                 let low = self.compare(&subject, Comparison::AtLeast, &others[0], place)?;
-                Ok(Expr::test(
-                    Bound::All,
-                    [low, self.compare(&subject, Comparison::AtMost, &others[1], place)?],
-                ))
+                Ok(low.and(self.compare(&subject, Comparison::AtMost, &others[1], place)?))
             }
             Operator::In => self.among(&subject, others, place),
             Operator::Like | Operator::Contains => self.pattern(&subject, operator, &others[0]),
-            _ => Ok(subject.typed.expr.null_test()),
+            _ => Ok(subject.typed.expr.is_null()),
         }
     }
 
     /// Binds what `subject` is compared with. Beside a text or a date, a bare word is text, and so
     /// is a name in double quotes that no column has.
-    fn beside(&mut self, subject: &Subject<'_>, node: &Node, place: Place) -> Result<Typed> {
-        if subject.typed.ty().is_time() {
+    fn beside(&mut self, subject: &Typed, node: &Node, place: Place) -> Result<Typed> {
+        if subject.ty.is_time() {
             let reading =
-                if let Kind::Word(_, reading) = &node.kind { reading.first() } else { Some(node) };
+                if let Form::Word(_, reading) = &node.form { reading.first() } else { Some(node) };
             if let Some(shifted) = reading
                 .and_then(|reading| self.with_leading_date(reading))
                 .filter(|_| !self.written(node).contains(':'))
@@ -69,53 +91,51 @@ impl Scope<'_> {
                 return self.bind(node, place);
             }
         }
-        let takes_words = !subject.typed.ty().is_number()
-            && subject.typed.ty() != Ty::Bool
-            && literal_text(&subject.typed).is_none();
-        let is_number = |reading: &[Node]| {
-            matches!(reading, [Node { kind: Kind::Int(_) | Kind::Float(_), .. }])
-        };
-        let text = match &node.kind {
-            Kind::Word(word, reading)
-                if takes_words && !(subject.typed.is_open && is_number(reading)) =>
-            {
-                word
-            }
-            Kind::Name(name)
+        let takes_words =
+            !subject.ty.is_number() && subject.ty != Type::Bool && subject.literal_text().is_none();
+        let is_number_for_member = subject.member.is_some() && self.spelled_number(node).is_some();
+        let text = match &node.form {
+            Form::Word(word, _) if takes_words && !is_number_for_member => word,
+            Form::Name(name)
                 if takes_words && self.written(node).starts_with('"') && !self.has_name(name) =>
             {
                 name
             }
-            Kind::Text(text) => text,
+            Form::Text(text) => text,
             _ => return self.bind(node, place),
         };
-        Ok(Typed::plain(Expr::text(&in_own_case(&subject.typed, text))))
+        Ok(Typed::text(&in_own_case(subject, text)))
+    }
+
+    /// `node` as it was written, if it is a plain number.
+    fn spelled_number(&self, node: &Node) -> Option<String> {
+        match &node.form {
+            Form::Int(_) | Form::Float(_) => Some(self.written(node).replace(['(', ')', ' '], "")),
+            Form::Word(_, reading) => self.spelled_number(reading.first()?),
+            _ => None,
+        }
     }
 
     fn pattern(&mut self, subject: &Subject<'_>, operator: &Operator, node: &Node) -> Result<Expr> {
-        if subject.typed.ty() != Ty::Text {
-            return Err(self.misfit(subject.node, subject.typed.ty(), "text"));
+        if subject.typed.ty != Type::Text {
+            return Err(self.misfit(subject.node, subject.typed.ty, "text"));
         }
-        let text = match &node.kind {
-            Kind::Text(text) | Kind::Word(text, _) => Some(text),
-            Kind::Name(name) if !self.has_name(name) => Some(name),
+        let text = match &node.form {
+            Form::Text(text) | Form::Word(text, _) => Some(text),
+            Form::Name(name) if !self.has_name(name) => Some(name),
             _ => None,
         };
         let text = text.map(|text| in_own_case(&subject.typed, text));
-        let expr = subject.typed.expr.clone();
-        let test = match operator {
-            Operator::Contains => text.map(|text| text_test(Text::Contains, expr, &text)),
-            _ => text
-                .and_then(|text| Pattern::like(&text, None))
-                .map(|pattern| Expr::test(Bound::Matches(pattern), [expr])),
-        };
-        test.ok_or_else(|| match operator {
-            Operator::Contains => self
-                .mistake(node, "`contains` needs a text")
-                .with_hint("write it as in contains mpi"),
-            _ => {
-                self.mistake(node, "`like` needs a pattern").with_hint("write it as in like 'lu%'")
-            }
+        let texts = subject.typed.expr.clone().str();
+        if *operator == Operator::Contains {
+            return text.map(|text| texts.contains_literal(lit(text))).ok_or_else(|| {
+                self.mistake(node, "`contains` needs a text")
+                    .with_hint("write it as in contains mpi")
+            });
+        }
+        let regex = text.map(|text| like(&text)).filter(|regex| regex::Regex::new(regex).is_ok());
+        regex.map(|regex| texts.contains(lit(regex), true)).ok_or_else(|| {
+            self.mistake(node, "`like` needs a pattern").with_hint("write it as in like 'lu%'")
         })
     }
 
@@ -126,56 +146,48 @@ impl Scope<'_> {
         node: &Node,
         place: Place,
     ) -> Result<Expr> {
-        let (mut a, b) = (subject.typed.clone(), self.beside(subject, node, place)?);
-        if let Some(text) = literal_text(&a) {
-            a = Typed::plain(Expr::text(&in_own_case(&b, text)));
+        let (mut a, b) = (subject.typed.clone(), self.beside(&subject.typed, node, place)?);
+        if let Some(text) = a.literal_text() {
+            a = Typed::text(&in_own_case(&b, text));
         }
-        if matches!(comparison, Comparison::Equal | Comparison::Unequal) {
-            self.note_spelling(subject.node, &a, node, &b);
-            self.note_spelling(node, &b, subject.node, &a);
-            for (ids, id, node) in [(&a, &b, node), (&b, &a, subject.node)] {
-                if ids.meaning.role == Role::RunId
-                    && let Some(id) = literal_text(id)
-                {
-                    let matches =
-                        text_test(Text::StartsWith, ids.expr.clone(), self.checked_id(id, node)?);
-                    return Ok(if comparison == Comparison::Equal {
-                        matches
-                    } else {
-                        matches.not()
-                    });
-                }
+        let is_order = !matches!(comparison, Comparison::Equal | Comparison::Unequal);
+        let both_ways = [(&a, comparison, &b, node), (&b, comparison.mirrored(), &a, subject.node)];
+        for (column, comparison, value, node) in both_ways {
+            if is_order && value.ty.is_number() {
+                self.note_order(column, self.spelled_number(node).map(|limit| (comparison, limit)));
+            } else if !is_order && let Some(is_it) = self.identity(column, value, node)? {
+                return Ok(if comparison == Comparison::Equal { is_it } else { is_it.not() });
             }
         }
-        if a.ty().is_time() || b.ty().is_time() {
-            let is_period = matches!(subject.node.kind, Kind::Apply(Operator::Period(_), _));
-            return Ok(self
-                .moment(subject.node, &a, false)?
-                .compare(comparison, self.moment(node, &b, is_period)?));
+        if a.ty.is_time() || b.ty.is_time() {
+            let is_period = matches!(subject.node.form, Form::Apply(Operator::Period(_), _));
+            let (a, b) = (self.moment(subject.node, &a, false)?, self.moment(node, &b, is_period)?);
+            return Ok(compared(a, comparison, b));
         }
-        if a.ty() == b.ty() {
-            return Ok(a.expr.compare(comparison, b.expr));
+        if a.ty == b.ty {
+            return Ok(compared(a.expr, comparison, b.expr));
         }
-        let (Some(a), Some(b)) = (as_number(&a), as_number(&b)) else {
-            return Err(self.misfit(node, b.ty(), noun(a.ty())));
+        let (Some(a), Some(b)) = (a.as_number(), b.as_number()) else {
+            return Err(self.misfit(node, b.ty, noun(a.ty)));
         };
-        let ty = if a.ty() == b.ty() { a.ty() } else { Ty::Float };
-        Ok(a.expr.cast(ty).compare(comparison, b.expr.cast(ty)))
+        let ty = if a.ty == b.ty { a.ty } else { Type::Float };
+        Ok(compared(a.cast(ty), comparison, b.cast(ty)))
     }
 
-    /// `tag.v = 1.1` also holds for `1.10`, of which the user must be told.
-    fn note_spelling(&mut self, member: &Node, texts: &Typed, number: &Node, value: &Typed) {
-        if texts.is_open
-            && let Bound::Literal(literal) = &value.expr.kind
-            && let Some(figure) = literal.value().as_f64()
+    /// The test that `column` is `value`, where that is more than equality: for the start of a
+    /// run's id, and for a number that a tag spells.
+    fn identity(&self, column: &Typed, value: &Typed, node: &Node) -> Result<Option<Expr>> {
+        if column.meaning.role == Role::RunId
+            && let Some(id) = value.literal_text()
         {
-            self.spellings.push(Spelling {
-                name: member.default_name(self.text),
-                texts: texts.expr.clone(),
-                number: figure,
-                written: self.written(number).to_owned(),
-            });
+            return Ok(Some(
+                column.expr.clone().str().starts_with(lit(self.checked_id(id, node)?)),
+            ));
         }
+        let number = self.spelled_number(node).filter(|_| column.member.is_some());
+        Ok(number.map(|number| {
+            kernels::canonical(column.expr.clone()).eq(lit(&*sets::canonical(&number)))
+        }))
     }
 
     /// Tables shorten run ids, and what they show can be pasted into a query. Anything shorter is a
@@ -194,69 +206,63 @@ impl Scope<'_> {
 
     /// A date or a time as a timestamp. Beside a period, a year or a month stands for its first day.
     fn moment(&self, node: &Node, typed: &Typed, may_be_period: bool) -> Result<Expr> {
-        if typed.ty().is_time() {
-            return Ok(typed.expr.clone().cast(Ty::Timestamp));
+        if typed.ty.is_time() {
+            return Ok(typed.cast(Type::Timestamp));
         }
-        let text = literal_text(typed).unwrap_or("");
+        let text = typed.literal_text().unwrap_or("");
         let endings: &[&str] =
             if may_be_period && text.len() >= 4 { &["", "-01", "-01-01"] } else { &[""] };
-        match endings.iter().find_map(|ending| time::parse(&format!("{text}{ending}"))) {
-            Some(micros) => Ok(Expr::literal(Scalar::Int(micros), Ty::Timestamp)),
+        match endings.iter().find_map(|ending| Timestamp::parse(&format!("{text}{ending}"))) {
+            Some(Timestamp(micros)) => {
+                Ok(Typed::long(micros).expr.cast(data_type(Type::Timestamp)))
+            }
             None => Err(self
                 .mistake(node, format!("{} is not a date", quoted(self.written(node))))
                 .with_hint("write it as 2026-03-21, or with a time in UTC as 2026-03-21T14:30")),
         }
     }
 
+    /// Plain values are looked up in a list, so that there can be thousands.
     fn among(&mut self, subject: &Subject<'_>, options: &[Node], place: Place) -> Result<Expr> {
-        let (typed, number) = (&subject.typed, as_number(&subject.typed));
-        let (mut texts, mut numbers, mut tests) =
-            (HashSet::default(), HashSet::default(), Vec::new());
+        let column = &subject.typed;
+        let (mut texts, mut spellings, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut tests = Vec::new();
         for option in options {
-            let listed = self.beside(subject, option, place)?;
-            self.note_spelling(subject.node, typed, option, &listed);
-            match &listed.expr.kind {
-                Bound::Literal(Scalar::Text(id))
-                    if typed.meaning.role == Role::RunId
-                        && self.checked_id(id, option)?.len() < 32 =>
-                {
-                    tests.push(text_test(Text::StartsWith, typed.expr.clone(), id));
-                }
-                Bound::Literal(text @ Scalar::Text(_)) if typed.ty() == Ty::Text => {
-                    texts.extend([text.clone()])
-                }
-                Bound::Literal(value)
-                    if number.is_some()
-                        && let Some(value) = value.value().as_f64() =>
-                {
-                    numbers.extend([Scalar::Float(value)])
-                }
-                _ => tests.push(self.compare(subject, Comparison::Equal, option, place)?),
+            let value = self.beside(column, option, place)?;
+            let is_short_id = |id: &&str| column.meaning.role == Role::RunId && id.len() != 32;
+            let text =
+                value.literal_text().filter(|id| column.ty == Type::Text && !is_short_id(id));
+            if let Some(text) = text {
+                texts.push(text.to_owned());
+            } else if let Some(number) =
+                self.spelled_number(option).filter(|_| column.member.is_some())
+            {
+                spellings.push(sets::canonical(&number).into_owned());
+            } else if let Some(number) = value.literal_number().filter(|_| column.ty.is_number()) {
+                numbers.push(number);
+            } else {
+                tests.push(self.compare(subject, Comparison::Equal, option, place)?);
             }
         }
-        if !texts.is_empty() {
-            tests.push(Expr::test(Bound::Among(Arc::new(texts)), [typed.expr.clone()]));
-        }
-        if let Some(number) = number
-            && !numbers.is_empty()
-        {
-            // A tag that is no number is none of the numbers, which is not the same as unknown.
-            let listed = Expr::test(Bound::Among(Arc::new(numbers)), [number.expr.cast(Ty::Float)]);
-            let never = typed.expr.clone().compare(Comparison::Unequal, typed.expr.clone());
-            tests.push(if typed.is_open {
-                Expr::test(Bound::Coalesce, [listed, never])
-            } else {
-                listed
-            });
-        }
-        Ok(Expr::test(Bound::Any, tests))
+        let lists = [
+            (column.expr.clone(), Series::new("".into(), texts)),
+            (kernels::canonical(column.expr.clone()), Series::new("".into(), spellings)),
+            (column.cast(Type::Float), Series::new("".into(), numbers)),
+        ];
+        let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
+        tests.extend(lists.map(|(value, list)| is_among(value, list)));
+        Ok(joined(&tests, Expr::or))
     }
 }
 
-/// `text` as the column would hold it.
-fn in_own_case(column: &Typed, text: &str) -> String {
-    match column.meaning.role {
-        Role::RunId | Role::LowerCase => text.to_lowercase(),
-        _ => text.to_owned(),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_two_wildcards_are_special_in_a_pattern() {
+        let pattern = regex::Regex::new(&like("a.b_%")).unwrap();
+        assert!(pattern.is_match("a.bc") && pattern.is_match("a.b\nmore"));
+        assert!(!pattern.is_match("axbc") && !pattern.is_match("a.b"));
     }
 }

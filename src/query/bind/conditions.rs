@@ -1,72 +1,41 @@
 //! The conditions that choose rows, each with what it takes to explain an empty result.
 
-use super::comparisons::text_test;
-use super::scope::{Place, Scope, Typed};
+use super::comparisons::is_among;
+use super::scope::{Place, Scope};
 use crate::base::error::Result;
-use crate::query::plan::{Comparison, Expr, Text, Ty};
-use crate::query::syntax::{self, Kind, Node, Operator};
+use crate::query::plan::Condition;
+use crate::query::syntax::{self, Comparison, Form, Node, Operator};
 use crate::schema::LakeTable;
-use crate::schema::sets::Set;
-
-/// One of the conditions that `where` joins with `and`.
-#[derive(Clone)]
-pub(crate) struct Condition {
-    pub(in crate::query) text: String,
-    pub(in crate::query) test: Expr,
-    /// The first column that it reads.
-    pub(in crate::query) subject: Option<Subject>,
-    /// The first text that it compares with.
-    pub(in crate::query) sought: Option<String>,
-    pub(in crate::query) spellings: Vec<Spelling>,
-}
-
-/// A number that a tag, a parameter or a fact must equal.
-#[derive(Clone)]
-pub(in crate::query) struct Spelling {
-    pub name: String,
-    pub texts: Expr,
-    pub number: f64,
-    pub written: String,
-}
-
-#[derive(Clone)]
-pub(in crate::query) struct Subject {
-    pub name: String,
-    pub typed: Typed,
-    /// For a member of an open set: the set, its column, and the key.
-    pub member: Option<(Set, Expr, String)>,
-}
+use polars::prelude::{NamedFrom, Series, col, lit};
 
 impl Scope<'_> {
     pub fn described_condition(&mut self, node: &Node) -> Result<Condition> {
-        if let Some(aggregate) = node.find(Kind::is_aggregate) {
+        if let Some(aggregate) = node.find(Form::is_aggregate) {
             return Err(self
                 .mistake(aggregate, "`where` tests single rows, so it cannot use an aggregate")
                 .with_hint("test groups with `having`"));
         }
-        self.spellings.clear();
+        let noted = self.ordered_members.len();
         let test = self.condition(node, Place::Rows)?;
-        let spellings = std::mem::take(&mut self.spellings);
-        let subject = node.find(Kind::is_column).and_then(|column| {
-            let member = match &column.kind {
-                Kind::Member(set, key) => Some((*set, self.column(set.column)?.expr, key.clone())),
-                _ => None,
-            };
-            Some(Subject {
-                name: column.default_name(self.text),
-                typed: self.bind(column, Place::Rows).ok()?,
-                member,
-            })
+        let ordered_members = self.ordered_members.split_off(noted);
+        let subject = node.find(Form::is_column).and_then(|column| {
+            Some((column.default_name(self.text), self.bind(column, Place::Rows).ok()?))
         });
-        let is_text = |kind: &Kind| match kind {
-            Kind::Word(word, _) => word.parse::<f64>().is_err(),
-            other => matches!(other, Kind::Text(_)),
+        let is_text = |form: &Form| match form {
+            Form::Word(word, _) => word.parse::<f64>().is_err(),
+            other => matches!(other, Form::Text(_)),
         };
-        let sought = node.find(is_text).and_then(|found| match &found.kind {
-            Kind::Text(text) | Kind::Word(text, _) => Some(text.clone()),
+        let sought = node.find(is_text).and_then(|found| match &found.form {
+            Form::Text(text) | Form::Word(text, _) => Some(text.clone()),
             _ => None,
         });
-        Ok(Condition { text: self.written(node).to_owned(), test, subject, sought, spellings })
+        Ok(Condition {
+            text: self.written(node).to_owned(),
+            test,
+            subject,
+            sought,
+            ordered_members,
+        })
     }
 }
 
@@ -106,25 +75,26 @@ impl Choice {
 
     /// The runs whose id starts with `prefix`.
     pub fn of_id(prefix: &str) -> Self {
-        let test = text_test(Text::StartsWith, Expr::column(0, Ty::Text), prefix);
-        Self {
-            conditions: vec![Condition {
-                text: format!("run_id like '{prefix}%'"),
-                test,
-                subject: None,
-                sought: None,
-                spellings: Vec::new(),
-            }],
-            opposites: Vec::new(),
-        }
+        let test = col("run_id").str().starts_with(lit(prefix));
+        Self::of(Condition::new(format!("run_id like '{prefix}%'"), test))
+    }
+
+    /// The runs with these whole ids.
+    pub fn of_ids(ids: &[&str]) -> Self {
+        let test = is_among(col("run_id"), Series::new("".into(), ids));
+        Self::of(Condition::new("run_id in (...)".to_owned(), test))
+    }
+
+    fn of(condition: Condition) -> Self {
+        Self { conditions: vec![condition], opposites: Vec::new() }
     }
 }
 
 /// `app = x` for `app != x` and for `not app = x`, and `tag.x is not null` for `tag.x is null`.
 fn gather_opposites(node: &Node, is_negated: bool, found: &mut Vec<Node>) {
-    let Kind::Apply(operator, operands) = &node.kind else { return };
+    let Form::Apply(operator, operands) = &node.form else { return };
     let as_if = |operator, operands| Node {
-        kind: Kind::Apply(operator, operands),
+        form: Form::Apply(operator, operands),
         span: node.span.clone(),
     };
     match (operator, is_negated) {
@@ -135,14 +105,15 @@ fn gather_opposites(node: &Node, is_negated: bool, found: &mut Vec<Node>) {
         (Operator::Compare(Comparison::Unequal), false) => {
             found.push(as_if(Operator::Compare(Comparison::Equal), operands.clone()))
         }
-        (
-            Operator::Compare(Comparison::Equal)
-            | Operator::In
-            | Operator::Like
-            | Operator::Contains,
-            true,
-        ) => found.push(node.clone()),
-        (Operator::IsNull, false) if matches!(operands[0].kind, Kind::Member(..)) => {
+        (Operator::Compare(Comparison::Equal) | Operator::Like | Operator::Contains, true) => {
+            found.push(node.clone())
+        }
+        (Operator::In, true) => {
+            let alone =
+                |option: &Node| as_if(Operator::In, vec![operands[0].clone(), option.clone()]);
+            found.extend(operands[1..].iter().map(alone))
+        }
+        (Operator::IsNull, false) if matches!(operands[0].form, Form::Member(..)) => {
             found.push(as_if(Operator::Not, vec![node.clone()]))
         }
         _ => {}

@@ -40,15 +40,6 @@ pub(super) fn grouped(table: LakeTable) -> &'static str {
     }
 }
 
-/// Programs get new columns last; people see the waste before the older `lost_core_h`.
-pub(super) fn for_people(mut names: Vec<String>) -> Option<Vec<String>> {
-    let lost = names.iter().position(|name| name == "lost_core_h")?;
-    let newer = names.iter().position(|name| name == "core_h")?;
-    let moved: Vec<_> = names.drain(newer..).collect();
-    names.splice(lost..lost, moved);
-    Some(names)
-}
-
 /// What `worst 5` and `best 5` rank by.
 pub(super) fn ranking(table: LakeTable) -> &'static str {
     match table {

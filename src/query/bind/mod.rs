@@ -1,6 +1,5 @@
-//! Clauses to a bound query: every name resolved, every type checked, every column titled.
+//! Clauses to a plan: every name resolved, every type checked, every column titled.
 
-mod bound;
 mod columns;
 mod comparisons;
 mod conditions;
@@ -10,29 +9,48 @@ mod operators;
 mod order;
 mod scope;
 
-pub(super) use bound::{Bound, Grouping};
 pub(crate) use columns::{Column, Columns};
-pub(crate) use conditions::{Choice, Condition};
-pub(super) use operators::as_number;
-pub(super) use scope::place_in;
+pub(crate) use conditions::Choice;
 
-use super::plan::{Expr, Kind as ExprKind, Reduction, SortKey};
-use super::syntax::{self, Clauses, Item, Kind, Node, Operator};
+use super::Query;
+use super::plan::{Grouping, Leaders, Plan, SortKey};
+use super::syntax::{self, Clauses, Form, Item, Node, Operator, Reduction};
+use super::typed::Typed;
 use crate::base::error::{Error, Result, quoted};
 use crate::schema::LakeTable;
-use crate::table::{Heading, names};
-use bound::Leaders;
-use order::sort_keys;
-use scope::{Place, Scope, Typed};
+use crate::table::names;
+use scope::{Place, Scope};
+
+pub(super) fn query(text: &str, clauses: Clauses) -> Result<Query> {
+    let table = clauses.table.unwrap_or(LakeTable::Runs);
+    let plan = Plan { top: clauses.top, ..Plan::of(table) };
+    let query = Query {
+        plan,
+        brief: Vec::new(),
+        spare: Vec::new(),
+        is_pivot: clauses.pivot.is_some(),
+        ordered_members: Vec::new(),
+        note: None,
+    };
+    Binder { scope: Scope::new(text, table), query, clauses }.bind()
+}
+
+/// The place of `item` in `list`, to which it is added if it is new.
+fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
 
 struct Binder<'a> {
     scope: Scope<'a>,
-    bound: Bound,
+    query: Query,
     clauses: Clauses,
 }
 
 impl Binder<'_> {
-    fn bind(mut self) -> Result<Bound> {
+    fn bind(mut self) -> Result<Query> {
         self.expand_shorthands()?;
         let clauses = self.clauses.clone();
         let ranked_by = clauses.ranking.iter().flat_map(|(_, by)| by);
@@ -58,7 +76,7 @@ impl Binder<'_> {
                 mentioned.iter().any(|known| known == name)
                     || clauses.keys.iter().any(|key| key.name == *name)
             };
-            self.bound.spare = defaults::SPARE
+            self.query.spare = defaults::SPARE
                 .into_iter()
                 .filter(|name| !is_asked_for(name))
                 .map(str::to_owned)
@@ -76,16 +94,16 @@ impl Binder<'_> {
             self.list(&keys, &mentioned)?;
         }
         for node in clauses.filter.iter().flat_map(Node::conjuncts) {
-            self.bound.conditions.push(self.scope.described_condition(node)?);
+            self.query.plan.conditions.push(self.scope.described_condition(node)?);
         }
         self.finish(is_grouped)
     }
 
     fn expand_shorthands(&mut self) -> Result<()> {
         let clauses = &mut self.clauses;
-        let unwritten = |kind| Node { kind, span: 0..0 };
+        let unwritten = |form| Node { form, span: 0..0 };
         if clauses.counts {
-            let count = unwritten(Kind::Apply(Operator::Aggregate(Reduction::Count), Vec::new()));
+            let count = unwritten(Form::Apply(Operator::Aggregate(Reduction::Count), Vec::new()));
             if clauses.sort.is_empty() && clauses.ranking.is_none() {
                 clauses.sort.push((count.clone(), true));
             }
@@ -112,7 +130,7 @@ impl Binder<'_> {
                 return Err(Error::usage(message).with_hint("keep one"));
             }
             by.get_or_insert_with(|| {
-                unwritten(Kind::Name(defaults::ranking(self.bound.table).to_owned()))
+                unwritten(Form::Name(defaults::ranking(self.query.plan.table).to_owned()))
             });
         }
         Ok(())
@@ -123,8 +141,8 @@ impl Binder<'_> {
         let mut keys = Vec::new();
         for key in self.clauses.keys.clone() {
             if matches!(
-                key.node.kind,
-                Kind::Int(_) | Kind::Float(_) | Kind::Text(_) | Kind::Bool(_)
+                key.node.form,
+                Form::Int(_) | Form::Float(_) | Form::Text(_) | Form::Bool(_)
             ) {
                 return Err(self
                     .scope
@@ -153,17 +171,16 @@ impl Binder<'_> {
     }
 
     fn list(&mut self, keys: &[(Item, Typed)], mentioned: &[String]) -> Result<()> {
-        let table = self.bound.table;
+        let table = self.query.plan.table;
         for (item, typed) in keys {
             self.output(item, typed)?;
-            self.bound.sort.extend(sort_keys(typed, false));
+            self.query.plan.sort.extend(SortKey::by(typed, false));
         }
         if !keys.is_empty() {
-            let keys = keys.iter().map(|(_, typed)| typed.expr.clone()).collect();
-            self.bound.leaders = Some(Leaders {
-                keys,
-                order: Vec::new(),
-                count: self.bound.top.take().unwrap_or(1),
+            self.query.plan.leaders = Some(Leaders {
+                keys: keys.iter().map(|(_, typed)| typed.clone()).collect(),
+                ranked_by: self.query.plan.sort.len(),
+                count: self.query.plan.top.take().unwrap_or(1),
             });
         }
         for item in self.clauses.show.clone() {
@@ -174,7 +191,7 @@ impl Binder<'_> {
             return Ok(());
         }
         let mut brief: Vec<_> =
-            self.bound.output.iter().map(|(heading, _)| heading.name.clone()).collect();
+            self.query.plan.output.iter().map(|(name, _)| name.clone()).collect();
         let own = table.columns();
         // A profile table shows its own columns, and of its run's those that people need.
         let is_shown = |name: &str| {
@@ -183,10 +200,10 @@ impl Binder<'_> {
                 || mentioned.iter().any(|known| known == name)
         };
         for spec in table.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
-            if let Some(typed) = self.scope.any_column(spec.name)
+            if let Some(typed) = self.scope.column(spec.name)
                 && !brief.iter().any(|taken| taken == spec.name)
             {
-                self.bound.output.push((spec.into(), typed.expr));
+                self.query.plan.output.push((spec.name.to_owned(), typed));
             }
         }
         for name in names(defaults::brief(table)) {
@@ -200,26 +217,18 @@ impl Binder<'_> {
                 );
             }
         }
-        self.bound.brief = brief;
+        self.query.brief = brief;
         Ok(())
     }
 
     fn group(&mut self, keys: Vec<(Item, Typed)>) -> Result<()> {
         for (item, typed) in keys {
-            let at = self
-                .scope
-                .keys
-                .iter()
-                .position(|key| key.expr == typed.expr)
-                .unwrap_or(self.scope.keys.len());
-            let of_group = typed.with(Expr::column(at, typed.ty()));
-            if at == self.scope.keys.len() {
-                self.scope.keys.push(typed);
-            }
+            let at = place_in(&mut self.scope.grouping.keys, typed);
+            let of_group = self.scope.grouping.key(at);
             self.output(&item, &of_group)?;
             self.scope.group_names.push((item.name, of_group));
         }
-        let mut defaults = syntax::query(defaults::grouped(self.bound.table))?;
+        let mut defaults = syntax::query(defaults::grouped(self.query.plan.table))?;
         defaults.show.retain(|item| {
             self.clauses.keys.iter().all(|key| !key.name.eq_ignore_ascii_case(&item.name))
         });
@@ -232,17 +241,11 @@ impl Binder<'_> {
             }
         }
         for item in self.clauses.show.clone() {
-            let typed = self.scope.item(&item, Place::Groups)?;
+            let mut typed = self.scope.item(&item, Place::Groups)?;
+            if takes_defaults && item.name == "worst_run" {
+                typed.meaning.title = Some("least balanced");
+            }
             self.output(&item, &typed)?;
-        }
-        if takes_defaults && self.bound.table == LakeTable::Runs {
-            let (keys, figures) =
-                self.bound.output.split_at(self.bound.output.len() - self.clauses.show.len());
-            let titles = |columns: &[(Heading, Expr)]| {
-                columns.iter().map(|(heading, _)| heading.name.clone()).collect::<Vec<_>>()
-            };
-            self.bound.for_people = defaults::for_people(titles(figures))
-                .map(|figures| [titles(keys), figures].concat());
         }
         Ok(())
     }
@@ -250,12 +253,9 @@ impl Binder<'_> {
     /// Adds a column to the output. SQL's habit of repeating the keys adds nothing.
     fn output(&mut self, item: &Item, typed: &Typed) -> Result<()> {
         let name = self.scope.title(item);
-        match self.bound.output.iter().find(|(taken, _)| taken.name == name) {
-            None => self.bound.output.push((
-                Heading { name, ty: typed.ty().in_results(), meaning: typed.meaning },
-                typed.expr.clone(),
-            )),
-            Some((_, expr)) if *expr == typed.expr => {}
+        match self.query.plan.output.iter().find(|(taken, _)| *taken == name) {
+            None => self.query.plan.output.push((name, typed.clone())),
+            Some((_, known)) if known == typed => {}
             Some(_) => {
                 return Err(self
                     .scope
@@ -266,12 +266,12 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn finish(mut self, is_grouped: bool) -> Result<Bound> {
+    fn finish(mut self, is_grouped: bool) -> Result<Query> {
         let place = if is_grouped { Place::Groups } else { Place::Results };
         let clauses = self.clauses.clone();
         if let Some(node) = &clauses.having {
-            self.bound.having =
-                Some((self.scope.written(node).to_owned(), self.scope.condition(node, place)?));
+            let test = self.scope.condition(node, place)?;
+            self.query.plan.having = Some((self.scope.written(node).to_owned(), test));
         }
         let mut order = Vec::new();
         for (node, descends) in &clauses.sort {
@@ -280,54 +280,22 @@ impl Binder<'_> {
         if let Some((end, Some(by))) = &clauses.ranking {
             order.extend(self.ranking(*end, by, place)?);
         }
-        // Ties are in the order of the keys.
-        for (at, key) in self.scope.keys.iter().enumerate() {
-            order.extend(sort_keys(&key.with(Expr::column(at, key.ty())), false));
-        }
-        if !is_grouped {
-            order.extend(
-                self.bound
-                    .table
-                    .key()
-                    .iter()
-                    .filter_map(|name| self.scope.column(name))
-                    .map(|key| SortKey::new(key.expr, false)),
-            );
-        }
-        if let Some(leaders) = &mut self.bound.leaders {
-            leaders.order.clone_from(&order);
-        }
-        self.bound.sort.extend(order);
-        self.bound.of_rows = std::mem::take(&mut self.scope.of_rows);
-        if is_grouped {
-            self.place_group_columns()?;
-        }
-        Ok(self.bound)
+        let ties = if is_grouped { self.group_keys() } else { self.row_keys() };
+        order.extend(ties.iter().flat_map(|key| SortKey::by(key, false)));
+
+        let Self { scope, mut query, .. } = self;
+        query.plan.sort.extend(order);
+        query.plan.grouping = is_grouped.then_some(scope.grouping);
+        query.ordered_members = scope.ordered_members;
+        Ok(query)
     }
 
-    /// Now that all aggregates are known, the columns computed from them get their places.
-    fn place_group_columns(&mut self) -> Result<()> {
-        let (scope, bound) = (&mut self.scope, &mut self.bound);
-        let first_total = scope.keys.len() + scope.aggregates.len();
-        let first = first_total + scope.totals.len();
-        let exprs = scope.of_groups.iter_mut().chain(bound.output.iter_mut().map(|(_, expr)| expr));
-        let exprs = exprs
-            .chain(bound.having.iter_mut().map(|(_, test)| test))
-            .chain(bound.sort.iter_mut().map(|key| &mut key.expr));
-        for expr in exprs {
-            *expr = expr.rewritten(&mut |part| match part.kind {
-                ExprKind::Window(at) => Ok(Some(Expr::column(first + at, part.ty))),
-                ExprKind::Aggregate(at) => Ok(Some(Expr::column(first_total + at, part.ty))),
-                _ => Ok(None),
-            })?;
-        }
-        let keys = scope.keys.iter().map(|key| key.expr.clone()).collect();
-        bound.grouping = Some(Grouping {
-            keys,
-            aggregates: std::mem::take(&mut scope.aggregates),
-            totals: std::mem::take(&mut scope.totals),
-            of_groups: std::mem::take(&mut scope.of_groups),
-        });
-        Ok(())
+    fn group_keys(&self) -> Vec<Typed> {
+        let grouping: &Grouping = &self.scope.grouping;
+        (0..grouping.keys.len()).map(|at| grouping.key(at)).collect()
+    }
+
+    fn row_keys(&self) -> Vec<Typed> {
+        self.scope.table.key().iter().filter_map(|name| self.scope.column(name)).collect()
     }
 }

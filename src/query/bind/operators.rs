@@ -1,205 +1,186 @@
 //! Operators, functions and aggregates. Types are checked here, so that a mistake gets its caret.
 
-use super::scope::{Place, Scope, Typed, place_in};
+use super::dates::as_date;
+use super::scope::{MOST_OPERATIONS, Place, Scope};
 use crate::base::error::{Error, Result, quoted};
-use crate::query::plan::{Aggregate, Arithmetic, Expr, Function, Kind as Bound, Reduction, Ty};
-use crate::query::syntax::{Kind, Node, Operator};
-use crate::schema::Meaning;
+use crate::query::kernels;
+use crate::query::syntax::{Arithmetic, Form, Node, Operator, Period, Reduction};
+use crate::query::typed::Typed;
+use crate::schema::{Meaning, Type};
+use polars::prelude::{Expr, RoundMode, lit};
 
-pub(super) fn noun(ty: Ty) -> &'static str {
+pub(super) fn noun(ty: Type) -> &'static str {
     match ty {
-        Ty::Bool => "true or false",
-        Ty::Text | Ty::Null => "text",
-        Ty::Date | Ty::Timestamp => "a date",
+        Type::Bool => "true or false",
+        Type::Text => "text",
+        Type::Date | Type::Timestamp => "a date",
         _ => "a number",
     }
 }
 
-/// As int64 or float64, if it can serve as a number.
-pub(in crate::query) fn as_number(typed: &Typed) -> Option<Typed> {
-    let expr = typed.expr.clone();
-    match typed.ty() {
-        Ty::Float | Ty::Long => Some(typed.clone()),
-        Ty::Int => Some(typed.with(Expr { ty: Ty::Long, ..expr })),
-        Ty::Bool => Some(Typed::plain(expr.cast(Ty::Long))),
-        _ => typed.is_open.then(|| Typed::plain(Expr::call(Function::Number, [expr], Ty::Float))),
+/// At least one test, joined in pairs, so that a long row of them is no deep expression.
+pub(super) fn joined(tests: &[Expr], join: fn(Expr, Expr) -> Expr) -> Expr {
+    match tests.split_at(tests.len() / 2) {
+        ([], only) => only[0].clone(),
+        (first, last) => join(joined(first, join), joined(last, join)),
     }
 }
 
-/// Dividing by zero gives null.
-fn calculate(operator: Arithmetic, left: Expr, right: Expr) -> Expr {
-    if left.ty.is_integer() && right.ty.is_integer() && operator != Arithmetic::Divide {
-        return left.arithmetic(operator, right, Ty::Long);
+/// Of two numbers that are int64 or float64. Dividing by zero gives null.
+fn calculate(operator: Arithmetic, left: &Typed, right: &Typed) -> Typed {
+    if left.ty == Type::Long && right.ty == Type::Long && operator != Arithmetic::Divide {
+        let result = kernels::integer_arithmetic(operator, left.expr.clone(), right.expr.clone());
+        return Typed::new(result, Type::Long);
     }
-    let result = left.cast(Ty::Float).arithmetic(operator, right.cast(Ty::Float), Ty::Float);
-    match operator {
-        Arithmetic::Divide | Arithmetic::Remainder => {
-            Expr::call(Function::Finite, [result], Ty::Float)
-        }
-        _ => result,
-    }
+    let [left, right] = [left, right].map(|side| side.cast(Type::Float));
+    Typed::new(kernels::float_arithmetic(operator, left, right), Type::Float)
 }
 
 impl Scope<'_> {
     pub fn apply(&mut self, operator: &Operator, operands: &[Node], place: Place) -> Result<Typed> {
-        let mut conditions = |kind| {
+        let mut conditions = |join| {
             let tests = operands.iter().map(|operand| self.condition(operand, place));
-            Ok(Typed::plain(Expr::test(kind, tests.collect::<Result<Vec<_>>>()?)))
+            Ok(Typed::test(joined(&tests.collect::<Result<Vec<_>>>()?, join)))
         };
         match operator {
-            Operator::Or => conditions(Bound::Any),
-            Operator::And => conditions(Bound::All),
-            Operator::Not => conditions(Bound::Not),
-            Operator::Aggregate(reduction) => self.aggregate(reduction, operands, false),
-            Operator::CountDistinct => self.aggregate(&Reduction::Count, operands, true),
-            Operator::Share => {
-                let own = self.aggregate(&Reduction::Sum, operands, false)?.expr;
-                let total = Expr::new(
-                    Bound::Aggregate(place_in(&mut self.totals, own.clone())),
-                    [],
-                    own.ty,
-                );
-                let percent = calculate(
-                    Arithmetic::Multiply,
-                    Expr::float(100.0),
-                    calculate(Arithmetic::Divide, own, total),
-                );
-                Ok(Typed { meaning: Meaning::PERCENT.unit_only(), ..Typed::plain(percent) })
+            Operator::Or => conditions(Expr::or),
+            Operator::And => conditions(Expr::and),
+            Operator::Not => Ok(Typed::test(self.condition(&operands[0], place)?.not())),
+            Operator::Aggregate(reduction) => self.aggregate(*reduction, operands),
+            Operator::Share => self.share(operands),
+            Operator::Calculate(operators) => self.calculation(operators, operands, place),
+            Operator::Negate => {
+                let number = self.number(&operands[0], place)?;
+                Ok(calculate(Arithmetic::Subtract, &Typed::long(0), &number))
             }
-            Operator::Calculate(operators) => {
-                let first = self.bind(&operands[0], place)?;
-                if let Some(date) = self.shifted_date(&first, operators, &operands[1..], place) {
-                    return date;
-                }
-                let first = as_number(&first)
-                    .ok_or_else(|| self.misfit(&operands[0], first.ty(), "a number"))?
-                    .expr;
-                let terms = operators.iter().zip(&operands[1..]);
-                let join = |left, (&operator, right): (&Arithmetic, &Node)| {
-                    Ok(calculate(operator, left, self.number(right, place)?.expr))
-                };
-                first.chain(terms, join).map(Typed::plain)
-            }
-            Operator::Negate => Ok(Typed::plain(calculate(
-                Arithmetic::Subtract,
-                Expr::long(0),
-                self.number(&operands[0], place)?.expr,
-            ))),
             Operator::Abs | Operator::Round => self.rounding(operator, operands, place),
-            Operator::Period(unit) => {
-                let time = self.bind(&operands[0], place)?;
-                if !time.ty().is_time() {
-                    return Err(self.misfit(&operands[0], time.ty(), "a date"));
-                }
-                Ok(Typed::plain(
-                    Expr::call(
-                        Function::Truncate(*unit),
-                        [time.expr.cast(Ty::Timestamp)],
-                        Ty::Timestamp,
-                    )
-                    .cast(Ty::Date),
-                ))
-            }
-            _ => self.test(operator, &operands[0], &operands[1..], place).map(Typed::plain),
+            Operator::Period(period) => self.first_day(*period, &operands[0], place),
+            _ => self.test(operator, &operands[0], &operands[1..], place).map(Typed::test),
         }
     }
 
     pub fn condition(&mut self, node: &Node, place: Place) -> Result<Expr> {
         let typed = self.bind(node, place)?;
-        if typed.ty() == Ty::Bool {
+        if typed.ty == Type::Bool {
             return Ok(typed.expr);
         }
         Err(self
-            .misfit(node, typed.ty(), "a condition")
+            .misfit(node, typed.ty, "a condition")
             .with_hint("compare it with something, as in balance < 0.9 or app = amg"))
     }
 
     /// As int64 or float64, which leaves room for sums and products.
     pub fn number(&mut self, node: &Node, place: Place) -> Result<Typed> {
         let typed = self.bind(node, place)?;
-        as_number(&typed).ok_or_else(|| self.misfit(node, typed.ty(), "a number"))
+        typed.as_number().ok_or_else(|| self.misfit(node, typed.ty, "a number"))
     }
 
-    pub fn misfit(&self, node: &Node, ty: Ty, wanted: &str) -> Error {
-        self.mistake(
-            node,
-            format!("{} is {}, but {wanted} is needed here", quoted(self.written(node)), noun(ty)),
-        )
+    pub fn misfit(&self, node: &Node, ty: Type, wanted: &str) -> Error {
+        let (written, noun) = (quoted(self.written(node)), noun(ty));
+        self.mistake(node, format!("{written} is {noun}, but {wanted} is needed here"))
+    }
+
+    fn calculation(
+        &mut self,
+        operators: &[Arithmetic],
+        terms: &[Node],
+        place: Place,
+    ) -> Result<Typed> {
+        if let Some(one_too_many) = terms.get(MOST_OPERATIONS + 1) {
+            return Err(self.too_long(one_too_many));
+        }
+        let first = self.bind(&terms[0], place)?;
+        let mut steps = operators.iter().copied().zip(&terms[1..]);
+        if let Some(date) = as_date(&first) {
+            return steps.try_fold(date, |date, (operator, days)| {
+                self.shifted(date, operator, days, place)
+            });
+        }
+        let first =
+            first.as_number().ok_or_else(|| self.misfit(&terms[0], first.ty, "a number"))?;
+        steps.try_fold(first, |left, (operator, right)| {
+            Ok(calculate(operator, &left, &self.number(right, place)?))
+        })
     }
 
     fn rounding(&mut self, operator: &Operator, operands: &[Node], place: Place) -> Result<Typed> {
-        let number = self.number(&operands[0], place)?;
-        let function = match (operator, operands.get(1)) {
-            (Operator::Abs, _) => Function::Abs,
-            (_, None) => Function::Round(0),
-            (_, Some(Node { kind: Kind::Int(count @ 0..=15), .. })) => {
-                Function::Round(*count as i32)
+        let Typed { expr, ty, .. } = self.number(&operands[0], place)?;
+        let expr = match (operator, operands.get(1)) {
+            (Operator::Abs, _) if ty == Type::Long => kernels::integer_abs(expr),
+            (Operator::Abs, _) => expr.abs(),
+            (_, None) => expr.round(0, RoundMode::HalfAwayFromZero),
+            (_, Some(Node { form: Form::Int(decimals @ 0..=15), .. })) => {
+                expr.round(*decimals as u32, RoundMode::HalfAwayFromZero)
             }
             (_, Some(decimals)) => {
                 return Err(self.mistake(decimals, "`round` takes 0 to 15 decimals"));
             }
         };
-        let ty = number.ty();
-        Ok(Typed::plain(Expr::call(function, [number.expr], ty)))
+        Ok(Typed::new(expr, ty))
     }
 
-    /// The first of some tags in the order of `sort`: by their numbers, if any is one.
-    fn end_of_members(&mut self, member: &Typed, is_max: bool) -> Typed {
-        let texts = member.expr.clone();
-        let numbers = Expr::call(Function::Number, [texts.clone()], Ty::Float);
-        let [by_number, by_text] = if is_max {
-            [Reduction::ArgMax, Reduction::Max]
-        } else {
-            [Reduction::ArgMin, Reduction::Min]
+    fn first_day(&mut self, period: Period, node: &Node, place: Place) -> Result<Typed> {
+        let time = self.bind(node, place)?;
+        if !time.ty.is_time() {
+            return Err(self.misfit(node, time.ty, "a date"));
+        }
+        let length = match period {
+            Period::Year => "1y",
+            Period::Quarter => "1q",
+            Period::Month => "1mo",
+            Period::Week => "1w",
+            Period::Day => "1d",
         };
-        let ends =
-            [Aggregate::new(by_number, [texts.clone(), numbers]), Aggregate::new(by_text, [texts])];
-        let ends = ends.map(|end| {
-            Expr::column(self.keys.len() + place_in(&mut self.aggregates, end), Ty::Text)
-        });
-        member.with(Expr::new(Bound::Coalesce, ends, Ty::Text))
+        Ok(Typed::new(time.cast(Type::Date).dt().truncate(lit(length)), Type::Date))
     }
 
-    fn aggregate(
-        &mut self,
-        reduction: &Reduction,
-        nodes: &[Node],
-        is_distinct: bool,
-    ) -> Result<Typed> {
+    fn share(&mut self, operands: &[Node]) -> Result<Typed> {
+        let own = self.aggregate(Reduction::Sum, operands)?;
+        let of_all = Typed::new(own.cast(Type::Float).sum(), Type::Float);
+        let share = calculate(Arithmetic::Divide, &own, &of_all);
+        let percent = calculate(Arithmetic::Multiply, &Typed::float(100.0), &share);
+        Ok(Typed { meaning: Meaning::PERCENT.unit_only(), ..percent })
+    }
+
+    fn aggregate(&mut self, reduction: Reduction, nodes: &[Node]) -> Result<Typed> {
         use Reduction::*;
         let mut arguments = Vec::new();
-        for (at, node) in nodes.iter().enumerate() {
+        for node in nodes {
             arguments.push(match reduction {
                 Sum => self.number(node, Place::Rows)?,
-                Mean | Variance { .. } | Quantile(_) => {
+                Mean | Stddev | Quantile(_) => {
                     let number = self.number(node, Place::Rows)?;
-                    number.with(number.expr.clone().cast(Ty::Float))
+                    Typed { ty: Type::Float, ..number.with(number.cast(Type::Float)) }
                 }
-                _ => match self.bind(node, Place::Rows)? {
-                    by if at == 1 && by.is_open => self.number(node, Place::Rows)?,
-                    typed => typed,
-                },
+                _ => self.bind(node, Place::Rows)?,
             });
         }
-        if let (Min | Max, [member]) = (reduction, &arguments[..])
-            && member.is_open
+        if let (Min | Max | ArgMin | ArgMax, Some(by)) = (reduction, arguments.last_mut())
+            && let Some(number) = by.as_number().filter(|_| by.member.is_some())
         {
-            return Ok(self.end_of_members(member, *reduction == Max));
-        }
-        let exprs: Vec<_> = arguments.iter().map(|argument| argument.expr.clone()).collect();
-        let aggregate = Aggregate { is_distinct, ..Aggregate::new(reduction.clone(), exprs) };
-        let ty = aggregate.ty();
-        let expr = Expr::column(self.keys.len() + place_in(&mut self.aggregates, aggregate), ty);
-        Ok(match (reduction, arguments.first()) {
-            (Count, _) | (_, None) => Typed::plain(expr),
-            (Sum | Variance { .. }, Some(argument)) => {
-                let decimals = argument.meaning.decimals;
-                Typed {
-                    meaning: Meaning { decimals, ..argument.meaning.unit_only() },
-                    ..Typed::plain(expr)
-                }
+            self.note_order(by, None);
+            match reduction {
+                Min => return Ok(self.end_of_members(by, number, [ArgMin, Min])),
+                Max => return Ok(self.end_of_members(by, number, [ArgMax, Max])),
+                _ => *by = number,
             }
-            (_, Some(argument)) => argument.with(expr),
+        }
+        let first = arguments.first().cloned();
+        let result = self.grouping.aggregate(reduction, arguments);
+        Ok(match (reduction, first) {
+            (Count | CountDistinct, _) | (_, None) => result,
+            (Sum | Stddev, Some(Typed { meaning, .. })) => {
+                let meaning = Meaning { decimals: meaning.decimals, ..meaning.unit_only() };
+                Typed { meaning, ..result }
+            }
+            (_, Some(first)) => first.with(result.expr),
         })
+    }
+
+    /// The first or last of some tags in the order of `sort`: by their numbers, if any is one.
+    fn end_of_members(&mut self, texts: &Typed, numbers: Typed, ends: [Reduction; 2]) -> Typed {
+        let by_number = self.grouping.aggregate(ends[0], vec![texts.clone(), numbers]);
+        let by_text = self.grouping.aggregate(ends[1], vec![texts.clone()]);
+        texts.with(by_number.expr.fill_null(by_text.expr))
     }
 }

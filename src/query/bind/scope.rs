@@ -1,35 +1,19 @@
 //! What the names in an expression mean.
 
-use super::conditions::Spelling;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::nearest;
-use crate::query::plan::{Aggregate, Expr, Function, Kind as Bound, MOST_HEIGHT, Ty};
-use crate::query::syntax::{Item, Kind, Node, mistake};
-use crate::schema::{LakeTable, Meaning, Spec};
+use crate::query::plan::{Grouping, OrderedMember};
+use crate::query::syntax::{Comparison, Form, Item, Node, mistake};
+use crate::query::typed::Typed;
+use crate::schema::{LakeTable, Spec, Type};
 
-/// A bound expression.
-#[derive(Clone)]
-pub(in crate::query) struct Typed {
-    pub expr: Expr,
-    pub meaning: Meaning,
-    /// Whether it is text from an open set, which serves as a number where one is wanted.
-    pub is_open: bool,
-}
-
-impl Typed {
-    pub fn plain(expr: Expr) -> Self {
-        Self { expr, meaning: Meaning::PLAIN, is_open: false }
-    }
-
-    /// The same kind of thing, computed another way.
-    pub fn with(&self, expr: Expr) -> Self {
-        Self { expr, ..*self }
-    }
-
-    pub fn ty(&self) -> Ty {
-        self.expr.ty
-    }
-}
+/// polars recurses over an expression, on threads with small stacks.
+pub(super) const MOST_OPERATIONS: usize = 200;
+/// A name stands for its whole expression, so a few names that use each other can make millions
+/// of parts. Each part counts once for every expression around it.
+const MOST_PARTS: usize = 200_000;
+/// Items that wait for a later one to be bound.
+const MOST_OPEN_ITEMS: usize = 20;
 
 /// Where in a query an expression stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,8 +32,6 @@ pub(super) struct Scope<'a> {
     columns: Vec<&'static Spec>,
     /// Whether the text chooses whole runs, and so can have no `from`.
     pub is_about_runs: bool,
-    /// Whether the newer columns are out of reach of names.
-    pub hides_newer: bool,
     /// The query's items, whose names any clause can use.
     pub items: Vec<Item>,
     /// The default columns of `groupby`, whose names stay usable beside a `show`.
@@ -59,26 +41,9 @@ pub(super) struct Scope<'a> {
     /// Names of what is computed for each row, and for each group.
     pub row_names: Vec<(String, Typed)>,
     pub group_names: Vec<(String, Typed)>,
-    /// Further columns of each row, so that an item is computed once however often it is used.
-    pub of_rows: Vec<Expr>,
-    /// The same of each group. Their places are known only when all aggregates are, so until then
-    /// they go by [`Bound::Window`].
-    pub of_groups: Vec<Expr>,
-    /// Each key as it is of a row.
-    pub keys: Vec<Typed>,
-    pub aggregates: Vec<Aggregate>,
-    /// The aggregates that are also summed over all groups, which go by [`Bound::Aggregate`].
-    pub totals: Vec<Expr>,
-    /// The numbers that tags and the like have been tested to equal.
-    pub spellings: Vec<Spelling>,
-}
-
-/// The place of `item` in `list`, to which it is added if it is new.
-pub(in crate::query) fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
+    pub grouping: Grouping,
+    pub ordered_members: Vec<OrderedMember>,
+    parts: usize,
 }
 
 fn find<'n, T>(named: impl Iterator<Item = (&'n String, T)> + Clone, name: &str) -> Option<T> {
@@ -100,18 +65,14 @@ impl<'a> Scope<'a> {
             table,
             columns: table.query_columns(),
             is_about_runs: false,
-            hides_newer: false,
             items: Vec::new(),
             defaults: Vec::new(),
             open_items: Vec::new(),
             row_names: Vec::new(),
             group_names: Vec::new(),
-            of_rows: Vec::new(),
-            of_groups: Vec::new(),
-            keys: Vec::new(),
-            aggregates: Vec::new(),
-            totals: Vec::new(),
-            spellings: Vec::new(),
+            grouping: Grouping::default(),
+            ordered_members: Vec::new(),
+            parts: 0,
         }
     }
 
@@ -125,20 +86,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn column(&self, name: &str) -> Option<Typed> {
-        let is_hidden = |spec: &&Spec| {
-            self.hides_newer && spec.is_newer() && spec.name.eq_ignore_ascii_case(name)
-        };
-        self.any_column(name).filter(|_| !self.columns.iter().any(is_hidden))
+        let spec = self.columns.iter().find(|spec| spec.name.eq_ignore_ascii_case(name))?;
+        Some(Typed::column(spec))
     }
 
-    /// The same, hidden or not.
-    pub fn any_column(&self, name: &str) -> Option<Typed> {
-        let at = self.columns.iter().position(|spec| spec.name.eq_ignore_ascii_case(name))?;
-        Some(Typed {
-            expr: Expr::column(at, self.columns[at].ty.into()),
-            meaning: self.columns[at].meaning,
-            is_open: false,
-        })
+    /// Notes that `typed` is put in order, perhaps against a number as it was written.
+    pub fn note_order(&mut self, typed: &Typed, limit: Option<(Comparison, String)>) {
+        if let Some(name) = &typed.member {
+            self.ordered_members.push(OrderedMember { name: name.clone(), limit });
+        }
     }
 
     pub fn has_name(&self, name: &str) -> bool {
@@ -154,7 +110,7 @@ impl<'a> Scope<'a> {
     pub fn title(&self, item: &Item) -> String {
         let own = self.columns.iter().find(|spec| spec.name.eq_ignore_ascii_case(&item.name));
         match own {
-            Some(spec) if !item.is_renamed && matches!(item.node.kind, Kind::Name(_)) => {
+            Some(spec) if !item.is_renamed && matches!(item.node.form, Form::Name(_)) => {
                 spec.name.to_owned()
             }
             _ => item.name.clone(),
@@ -167,29 +123,17 @@ impl<'a> Scope<'a> {
         {
             return Ok(key);
         }
-        let typed = match &node.kind {
-            Kind::Int(number) => Typed::plain(Expr::long(*number)),
-            Kind::Float(number) => Typed::plain(Expr::float(*number)),
-            Kind::Text(text) => Typed::plain(Expr::text(text)),
-            Kind::Bool(truth) => Typed::plain(Expr::truth(*truth)),
-            Kind::Name(name) => self.name(node, name, place)?,
-            Kind::Member(..) if place == Place::Groups => {
-                return Err(self.ungrouped(node, Ty::Text));
+        let typed = match &node.form {
+            Form::Int(number) => Typed::long(*number),
+            Form::Float(number) => Typed::float(*number),
+            Form::Text(text) => Typed::text(text),
+            Form::Bool(truth) => Typed::test(polars::prelude::lit(*truth)),
+            Form::Name(name) => self.name(node, name, place)?,
+            Form::Member(..) if place == Place::Groups => {
+                return Err(self.ungrouped(node, Type::Text));
             }
-            Kind::Member(set, key) => {
-                let objects =
-                    self.column(set.column).map_or(Expr::null(Ty::Text), |column| column.expr);
-                Typed {
-                    is_open: true,
-                    meaning: Meaning { better: set.better(key), ..Meaning::PLAIN },
-                    ..Typed::plain(Expr::call(
-                        Function::Member { is_empty_null: true },
-                        [objects, Expr::text(key)],
-                        Ty::Text,
-                    ))
-                }
-            }
-            Kind::Word(word, reading) => match reading.first() {
+            Form::Member(set, key) => Typed::member(&set.member_name(key)),
+            Form::Word(word, reading) => match reading.first() {
                 Some(reading) => self.bind(reading, place)?,
                 None if word.eq_ignore_ascii_case("null") => {
                     return Err(self
@@ -203,44 +147,59 @@ impl<'a> Scope<'a> {
                     ));
                 }
             },
-            kind if kind.is_aggregate() && place != Place::Groups => {
+            form if form.is_aggregate() && place != Place::Groups => {
                 return Err(self.mistake(node, "an aggregate cannot stand here").with_hint(
                     "use aggregates in `show`, `having` and `sort`, and not one inside another",
                 ));
             }
-            Kind::Apply(operator, operands) => self.apply(operator, operands, place)?,
+            Form::Apply(operator, operands) => self.apply(operator, operands, place)?,
         };
-        if typed.expr.height > MOST_HEIGHT {
-            return Err(self.mistake(
-                node,
-                format!("the expression is nested past the limit of {MOST_HEIGHT} operations"),
-            ));
+        self.check_size(node, &typed).map(|()| typed)
+    }
+
+    fn check_size(&mut self, node: &Node, typed: &Typed) -> Result<()> {
+        let mut pending = vec![(&typed.expr, 0)];
+        while let Some((part, depth)) = pending.pop() {
+            self.parts += 1;
+            if depth > MOST_OPERATIONS {
+                return Err(self.too_long(node));
+            }
+            if self.parts > MOST_PARTS {
+                return Err(self
+                    .mistake(node, "the query is past the limit of its size")
+                    .with_hint("test for many values with `in (...)`, or ask in SQL"));
+            }
+            let mut operands = Default::default();
+            part.nodes(&mut operands);
+            pending.extend(operands.iter().map(|&operand| (operand, depth + 1)));
         }
-        Ok(typed)
+        Ok(())
+    }
+
+    pub fn too_long(&self, node: &Node) -> Error {
+        let message = format!("the expression is past the limit of {MOST_OPERATIONS} operations");
+        self.mistake(node, message)
     }
 
     /// The key that `node` computes, however it is spelled.
     fn as_key(&mut self, node: &Node) -> Option<Typed> {
-        let is_given_name = matches!(&node.kind, Kind::Name(name)
-if among(&self.group_names, name).is_some() && self.column(name).is_none());
-        if self.keys.is_empty() || is_given_name || node.has_aggregate() {
+        let is_given_name = match &node.form {
+            Form::Name(name) => {
+                among(&self.group_names, name).is_some() && self.column(name).is_none()
+            }
+            _ => false,
+        };
+        if self.grouping.keys.is_empty() || is_given_name || node.has_aggregate() {
             return None;
         }
         let of_row = self.bind(node, Place::Rows).ok()?;
-        let stored = |key: &Typed| match key.expr.kind {
-            Bound::Column(at) => at.checked_sub(self.columns.len()).map(|at| &self.of_rows[at]),
-            _ => None,
-        };
-        let at = self
-            .keys
-            .iter()
-            .position(|key| key.expr == of_row.expr || stored(key) == Some(&of_row.expr))?;
-        Some(of_row.with(Expr::column(at, of_row.ty())))
+        let at = self.grouping.keys.iter().position(|key| *key == of_row)?;
+        Some(self.grouping.key(at))
     }
 
-    /// Binds an item once, and lets the rest of the query use its name.
+    /// Binds an item, and lets the rest of the query use its name.
     pub fn item(&mut self, item: &Item, place: Place) -> Result<Typed> {
-        if self.open_items.len() >= MOST_HEIGHT / 5 {
+        if self.open_items.len() >= MOST_OPEN_ITEMS {
             return Err(self
                 .mistake(&item.node, "too many names refer to later ones")
                 .with_hint("give a name before its use"));
@@ -248,16 +207,7 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
         self.open_items.push(item.name.clone());
         let bound = self.bind(&item.node, place);
         self.open_items.pop();
-        let mut typed = bound?;
-        let ty = typed.ty();
-        if !typed.expr.operands.is_empty() {
-            typed.expr = match place {
-                Place::Groups => {
-                    Expr::new(Bound::Window(place_in(&mut self.of_groups, typed.expr)), [], ty)
-                }
-                _ => Expr::column(self.columns.len() + place_in(&mut self.of_rows, typed.expr), ty),
-            };
-        }
+        let typed = bound?;
         let names =
             if place == Place::Groups { &mut self.group_names } else { &mut self.row_names };
         names.push((item.name.clone(), typed.clone()));
@@ -285,7 +235,7 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
             (Place::Rows, column) => column.or(among(&self.row_names, name)),
             (Place::Results, column) => among(&self.row_names, name).or(column),
             (Place::Groups, column) => match (among(&self.group_names, name), column) {
-                (None, Some(column)) => return Err(self.ungrouped(node, column.ty())),
+                (None, Some(column)) => return Err(self.ungrouped(node, column.ty)),
                 (named, _) => named,
             },
         };
@@ -293,12 +243,12 @@ if among(&self.group_names, name).is_some() && self.column(name).is_none());
             Some(typed) => Ok(typed),
             None => self
                 .later_item(name, place)?
-                .or_else(|| super::dates::is_today(&node.kind).then(super::dates::today))
+                .or_else(|| super::dates::is_today(&node.form).then(super::dates::today))
                 .ok_or_else(|| self.unknown(node, &name.to_lowercase())),
         }
     }
 
-    fn ungrouped(&self, node: &Node, ty: Ty) -> Error {
+    fn ungrouped(&self, node: &Node, ty: Type) -> Error {
         let (name, function) = (self.written(node), if ty.is_number() { "median" } else { "min" });
         self.mistake(node, format!("{} has many values in a group", quoted(name)))
             .with_hint(format!("add it to `groupby`, or aggregate it, as in {function}({name})"))

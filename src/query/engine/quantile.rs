@@ -1,37 +1,36 @@
 //! Quantiles of groups whose numbers lie in pieces, one from each batch. A group's pieces are
 //! joined only when its turn comes, so the column is in memory once.
 
-use super::frame::{OrBug, bug};
 use super::pool;
-use crate::base::error::Result;
 use polars::prelude::{
-    ChunkQuantile, Column, Float64Chunked, IntoColumn, ListChunked, PlSmallStr, QuantileMethod,
+    ChunkQuantile, Column, Float64Chunked, IntoColumn, ListChunked, PlSmallStr, PolarsResult,
+    QuantileMethod, polars_err,
 };
 use polars_arrow::array::PrimitiveArray;
 use polars_arrow::types::NativeType;
 use rayon::prelude::*;
 
 /// `pieces` has lists of numbers, none of them null. `groups` has lists of its rows.
-pub(super) fn of_groups(pieces: &Column, groups: &Column, share: f64) -> Result<Column> {
-    let pieces = slices::<f64>(pieces.list().or_bug()?)?;
-    let groups = slices::<u32>(groups.list().or_bug()?)?;
+pub(super) fn of_groups(pieces: &Column, groups: &Column, share: f64) -> PolarsResult<Column> {
+    let (pieces, groups) = (slices::<f64>(pieces.list()?)?, slices::<u32>(groups.list()?)?);
     let of_group = |rows: &&[u32]| {
         let own: Vec<_> = rows.iter().map(|&row| pieces[row as usize]).collect();
         let numbers = Float64Chunked::from_vec(PlSmallStr::EMPTY, own.concat());
-        numbers.quantile(share, QuantileMethod::Linear).or_bug()
+        numbers.quantile(share, QuantileMethod::Linear)
     };
-    let quantiles: Result<Vec<_>> = pool::in_parallel(|| groups.par_iter().map(of_group).collect());
+    let quantiles: PolarsResult<Vec<_>> =
+        pool::in_parallel(|| groups.par_iter().map(of_group).collect());
     Ok(quantiles?.into_iter().collect::<Float64Chunked>().into_column())
 }
 
 /// The items of each list, where they lie.
-fn slices<T: NativeType>(lists: &ListChunked) -> Result<Vec<&[T]>> {
+fn slices<T: NativeType>(lists: &ListChunked) -> PolarsResult<Vec<&[T]>> {
     let mut slices = Vec::with_capacity(lists.len());
     for chunk in lists.downcast_iter() {
         let items = chunk.values().as_any().downcast_ref::<PrimitiveArray<T>>();
-        let items = items.ok_or_else(|| bug("a list has items of another type"))?.values();
+        let items = items.ok_or_else(|| polars_err!(SchemaMismatch: "a list of another type"))?;
         for (start, len) in chunk.offsets().offset_and_length_iter() {
-            slices.push(&items[start..start + len]);
+            slices.push(&items.values()[start..start + len]);
         }
     }
     Ok(slices)

@@ -1,208 +1,203 @@
-//! The tables as frames, one for each row group. What holds for a whole run is read from `runs`
-//! and never from the rows that repeat it, and a row group with no chosen run is not read.
+//! The tables as frames. What holds for a whole run is read from `runs` and never from the rows
+//! that repeat it, and a row group with no chosen run is not read.
 
-use super::batches::Batches;
-use super::expression::Lowering;
-use super::frame::{self, OrBug, RUN};
-use super::{Session, arrays, mark, pool, views};
+use super::arrays::column_in;
+use super::chunks::Chunks;
+use super::{OrBug, Session, collect, pool, views};
 use crate::base::error::Result;
-use crate::base::locked;
 use crate::lake::RowGroup;
-use crate::lake::part::{self, FileReader, corrupt};
-use crate::query::plan::{Expr, Plan, Ty};
+use crate::lake::part::{self, corrupt};
+use crate::query::plan::Plan;
+use crate::query::typed::data_type;
+use crate::schema::sets::{self, Set};
 use crate::schema::{LakeTable, Spec};
-use crate::table::rows::cells;
-use arrow_array::{RecordBatch, UInt32Array};
-use arrow_select::take::take_record_batch;
-use polars::prelude::{BooleanChunked, Column, DataFrame, IdxCa, IntoColumn};
+use crate::table::cells::cells_in;
+use arrow_array::RecordBatch;
+use polars::prelude::{
+    BooleanChunked, Column, DataFrame, Expr, IdxCa, IntoColumn, IntoLazy, LazyFrame, StringChunked,
+    col,
+};
 use polars::series::IsSorted;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
-/// Columns of a table, each with its place.
-pub(super) type Wanted = Vec<(usize, &'static Spec)>;
+/// The column with the number of a row's run among the chosen ones. It also lets a frame keep its
+/// height where no other column is needed.
+pub(super) const RUN: &str = "run number";
 
-pub(super) fn names_of(wanted: &Wanted) -> Vec<&'static str> {
-    wanted.iter().map(|(_, spec)| spec.name).collect()
+/// The rows of a table that meet some conditions.
+pub(super) struct Rows<'a> {
+    session: Session<'a>,
+    pub table: LakeTable,
+    /// For each run, whether it meets the conditions that are about a whole run.
+    is_chosen: Vec<bool>,
+    /// The other conditions.
+    tests: Vec<Expr>,
 }
 
-/// A column that came with a later format than its file is null.
-pub(super) fn column_in(batch: &RecordBatch, spec: &Spec) -> Result<Column> {
-    match batch.column_by_name(spec.name) {
-        Some(array) => arrays::from_arrow(array, spec.ty.into()),
-        None if spec.since > 1 => {
-            Ok(Column::full_null("".into(), batch.num_rows(), &frame::data_type(spec.ty.into())))
-        }
-        None => Err(corrupt(format!("the column {} is missing", spec.name))),
-    }
+fn columns_read<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> BTreeSet<&'e str> {
+    let name = |part: &'e Expr| match part {
+        Expr::Column(name) => Some(name.as_str()),
+        _ => None,
+    };
+    exprs.into_iter().flatten().filter_map(name).collect()
 }
 
-pub(super) fn columns_in(batch: &RecordBatch, wanted: &Wanted) -> Result<Vec<Column>> {
-    wanted
-        .iter()
-        .map(|&(at, spec)| Ok(column_in(batch, spec)?.with_name(frame::name(at))))
-        .collect()
+fn specs(table: LakeTable, names: &BTreeSet<&str>) -> Vec<&'static Spec> {
+    table.columns().into_iter().filter(|spec| names.contains(spec.name)).collect()
 }
 
-impl Session<'_> {
-    /// A row for each run. A column is read once, however many steps ask for it.
-    pub(super) fn runs(&self, wanted: &Wanted) -> Result<DataFrame> {
-        let mut unread = wanted.clone();
-        unread.retain(|(_, spec)| !locked(&self.run_columns).contains_key(spec.name));
-        if !unread.is_empty() {
-            let read = pool::in_parallel(|| {
-                let batches = self.source.run_columns(&names_of(&unread), None)?;
-                let whole = |&(_, spec): &(usize, &'static Spec)| {
-                    let mut all = Column::new_empty("".into(), &frame::data_type(spec.ty.into()));
-                    for batch in &batches {
-                        all.append_owned(column_in(batch, spec)?).or_bug()?;
-                    }
-                    Ok((spec.name, all.rechunk()))
-                };
-                unread.par_iter().map(whole).collect::<Result<Vec<_>>>()
-            });
-            locked(&self.run_columns).extend(read?);
-        }
-        let known = locked(&self.run_columns);
-        let columns =
-            wanted.iter().map(|&(at, spec)| known[spec.name].clone().with_name(frame::name(at)));
-        let count = self.source.run_count();
-        let numbers = IdxCa::from_vec(RUN.into(), (0..count as u32).collect()).into_column();
-        frame::of(count, columns.chain([numbers]).collect())
-    }
+fn names_of(specs: &[&'static Spec]) -> Vec<&'static str> {
+    specs.iter().map(|spec| spec.name).collect()
+}
 
-    /// The rows of the runs at these `places`. Of a few runs among many, only those are converted.
-    fn some_runs(&self, places: &Column, wanted: &Wanted) -> Result<DataFrame> {
-        let numbers = places.idx().or_bug()?;
-        let is_read =
-            wanted.iter().all(|(_, spec)| locked(&self.run_columns).contains_key(spec.name));
-        if is_read || places.len() > self.source.run_count() / 8 {
-            return self.runs(wanted)?.take(numbers).or_bug();
-        }
-        let chosen: Vec<_> = numbers.iter().flatten().collect();
-        let mut numbers = chosen.iter().copied().peekable();
-        let (mut frames, mut first) = (Vec::new(), 0);
-        for batch in
-            pool::in_parallel(|| self.source.run_columns(&names_of(wanted), Some(&chosen)))?
-        {
-            let end = first + batch.num_rows() as u32;
-            let rows = UInt32Array::from_iter_values(std::iter::from_fn(|| {
-                numbers.next_if(|place| *place < end).map(|place| place - first)
-            }));
-            if !rows.is_empty() {
-                let batch = take_record_batch(&batch, &rows).map_err(frame::bug)?;
-                frames.push(frame::of(rows.len(), columns_in(&batch, wanted)?)?);
+fn passing(rows: DataFrame, tests: &[Expr]) -> LazyFrame {
+    tests.iter().cloned().fold(rows.lazy(), LazyFrame::filter)
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn choose(self, plan: &Plan) -> Result<Rows<'a>> {
+        self.watcher.check()?;
+        let is_chosen = vec![true; self.source.run_count()];
+        let mut rows = Rows { session: self, table: plan.table, is_chosen, tests: Vec::new() };
+        let tests = plan.conditions.iter().map(|condition| condition.test.clone());
+        let (of_runs, others): (Vec<_>, Vec<_>) = tests.partition(|test| rows.is_of_run(test));
+        if !of_runs.is_empty() {
+            let chosen = collect(passing(rows.runs(&of_runs)?, &of_runs).select([col(RUN)]))?;
+            rows.is_chosen.fill(false);
+            for run in chosen.columns()[0].idx().or_bug()?.iter().flatten() {
+                rows.is_chosen[run as usize] = true;
             }
-            first = end;
         }
-        let mut runs = frame::concat(frames)?;
-        runs.with_column(places.clone()).or_bug()?;
-        Ok(runs)
+        Ok(Rows { tests: others, ..rows })
+    }
+}
+
+impl Rows<'_> {
+    /// Whether `expr` has one value for a whole run.
+    pub fn is_of_run(&self, expr: &Expr) -> bool {
+        columns_read([expr]).iter().all(|name| self.table.takes_from_runs(name))
     }
 
-    /// The rows of the runs that pass those `tests` that are about a whole run; and the other tests.
-    pub(super) fn scan<'p>(
-        &'p self,
-        table: LakeTable,
-        needed: &[bool],
-        tests: &[Expr],
-    ) -> Result<(Batches<'p>, Vec<Expr>)> {
-        let specs = table.query_columns();
-        let wanted = |needed: &[bool], of_run: bool| -> Wanted {
-            let is_wanted = |(at, spec): &(usize, &Spec)| {
-                needed[*at] && table.takes_from_runs(spec.name) == of_run
+    /// A row for each chosen run, with the columns of a run that `exprs` read.
+    pub fn runs<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<DataFrame> {
+        let mut names = columns_read(exprs);
+        names.retain(|name| self.table.takes_from_runs(name));
+        let members: Vec<_> =
+            names.iter().filter_map(|&name| Some((name, Set::of_member(name)?))).collect();
+        let mut stored = names.clone();
+        stored.extend(members.iter().map(|(_, (set, _))| set.column));
+
+        let stored = specs(LakeTable::Runs, &stored);
+        let mut columns = pool::in_parallel(|| {
+            let batches = self.session.source.run_columns(&names_of(&stored), &self.is_chosen)?;
+            stored.par_iter().map(|spec| whole_column(&batches, spec)).collect::<Result<Vec<_>>>()
+        })?;
+        for (name, (set, key)) in members {
+            let objects = columns.iter().find(|column| column.name() == set.column);
+            let objects =
+                objects.and_then(Column::try_str).into_iter().flat_map(StringChunked::iter);
+            let values: StringChunked = objects.map(|object| sets::member(object?, key)).collect();
+            columns.push(values.with_name(name.into()).into_column());
+        }
+        columns.retain(|column| names.contains(column.name().as_str()));
+
+        let count = self.is_chosen.iter().filter(|is_chosen| **is_chosen).count();
+        columns.push(IdxCa::from_vec(RUN.into(), (0..count as u32).collect()).into_column());
+        DataFrame::new(count, columns).or_bug()
+    }
+
+    /// The rows, with the columns that `exprs` read.
+    pub fn chunks<'e>(&'e self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Chunks<'e>> {
+        let exprs: Vec<_> = exprs.into_iter().chain(&self.tests).collect();
+        let runs = self.runs(exprs.iter().copied())?;
+        if self.table == LakeTable::Runs {
+            return Ok(Chunks { len: 1, read: Box::new(move |_| Ok(runs.clone().lazy())) });
+        }
+        let mut own = specs(self.table, &columns_read(exprs));
+        own.retain(|spec| !self.table.takes_from_runs(spec.name));
+        let stored = if self.table.is_of_profile() { self.table } else { LakeTable::Threads };
+        let groups = pool::in_parallel(|| self.session.source.row_groups(stored, &self.is_chosen))?;
+        let len = groups.len().max(1);
+        let read = move |at: usize| {
+            self.session.watcher.check()?;
+            let rows = match groups.get(at) {
+                Some(group) => read_group(group, self.table, &own, &runs)
+                    .map_err(|error| group.blame(error))?,
+                None => no_rows(&own, &runs)?,
             };
-            specs.iter().copied().enumerate().filter(is_wanted).collect()
+            Ok(passing(rows, &self.tests))
         };
-        let mut read = needed.to_vec();
-        mark(&mut read, tests);
-        if table == LakeTable::Runs && (tests.is_empty() || tests.iter().any(Expr::can_fail)) {
-            return Ok((Batches::of(self.runs(&wanted(&read, true))?), tests.to_vec()));
-        }
-        if table == LakeTable::Runs {
-            let mut tested = vec![false; needed.len()];
-            mark(&mut tested, tests);
-            let chosen = Lowering::new(self, self.runs(&wanted(&tested, true))?).filter(tests)?;
-            return Ok((
-                Batches::of(self.some_runs(frame::get(&chosen, RUN)?, &wanted(needed, true))?),
-                Vec::new(),
-            ));
-        }
-        let runs = self.runs(&wanted(&read, true))?;
-
-        let plan = Plan::scan(table);
-        let (of_runs, others): (Vec<_>, Vec<_>) =
-            tests.iter().cloned().partition(|test| plan.is_of_run(test));
-        // A test may fail on a run that has no row here, or that another test would leave out.
-        let (chosen, tests) = match Lowering::new(self, runs.clone()).filter(&of_runs) {
-            Ok(chosen) => (chosen, others),
-            Err(_) => (runs.clone(), tests.to_vec()),
-        };
-        let mut is_chosen = vec![false; runs.height()];
-        for run in frame::get(&chosen, RUN)?.idx().or_bug()?.iter().flatten() {
-            is_chosen[run as usize] = true;
-        }
-
-        let mut read = needed.to_vec();
-        mark(&mut read, &tests);
-        let names = wanted(&read, true).into_iter().map(|(at, _)| frame::name(at));
-        let (runs, own) = (runs.select(names).or_bug()?, wanted(&read, false));
-        let stored = if table.is_of_profile() { table } else { LakeTable::Threads };
-        let groups = pool::in_parallel(|| self.source.row_groups(stored, &is_chosen))?;
-        let batches = Batches::new(groups.len(), move |at| {
-            self.watcher.check()?;
-            read_group(&groups[at], table, &own, &runs).map_err(|error| groups[at].blame(error))
-        });
-        Ok((batches, tests))
+        Ok(Chunks { len, read: Box::new(read) })
     }
+}
+
+fn whole_column(batches: &[RecordBatch], spec: &Spec) -> Result<Column> {
+    let mut all = Column::new_empty(spec.name.into(), &data_type(spec.ty));
+    for batch in batches {
+        all.append_owned(column_in(batch, spec)?).or_bug()?;
+    }
+    Ok(all.rechunk())
+}
+
+fn no_rows(own: &[&Spec], runs: &DataFrame) -> Result<DataFrame> {
+    let own = own.iter().map(|spec| Column::new_empty(spec.name.into(), &data_type(spec.ty)));
+    DataFrame::new(0, own.chain(runs.clear().into_columns()).collect()).or_bug()
 }
 
 /// The rows of the chosen runs in `group`: their `own` columns, and those of `runs`.
 fn read_group(
     group: &RowGroup<'_>,
     table: LakeTable,
-    own: &Wanted,
+    own: &[&'static Spec],
     runs: &DataFrame,
 ) -> Result<DataFrame> {
+    let columns_in = |batch| own.iter().map(|spec| column_in(&batch, spec)).collect::<Result<_>>();
     let (columns, rows_of_runs) = match table {
         LakeTable::Threads => {
             let sizes = group.runs.iter().map(|run| run.threads).collect();
-            (columns_in(&group.read(&names_of(own))?, own)?, sizes)
+            (columns_in(group.read(&names_of(own))?)?, sizes)
         }
         LakeTable::Nodes | LakeTable::Processes => views::read(group, table, own)?,
         _ => {
             let batch = group.read(&[names_of(own), vec!["run_id"]].concat())?;
-            (columns_in(&batch, own)?, rows_by_id(&batch, group)?)
+            let sizes = rows_by_id(&batch, group)?;
+            (columns_in(batch)?, sizes)
         }
     };
-    let mut rows = frame::of(rows_of_runs.iter().sum(), columns)?;
     let sizes = || group.runs.iter().zip(&rows_of_runs);
-    if group.runs.iter().any(|run| run.place.is_none()) {
-        let is_kept =
-            sizes().flat_map(|(run, &rows)| std::iter::repeat_n(run.place.is_some(), rows));
-        rows = rows.filter(&is_kept.collect::<BooleanChunked>()).or_bug()?;
-    }
-
-    let mut places = Vec::with_capacity(rows.height());
+    let mut numbers = Vec::with_capacity(rows_of_runs.iter().sum());
     for (run, &rows) in sizes() {
-        if let Some(place) = run.place {
-            places.resize(places.len() + rows, place);
+        if let Some(number) = run.number {
+            numbers.resize(numbers.len() + rows, number);
         }
     }
-    let mut places = IdxCa::from_vec(RUN.into(), places);
-    for of_run in runs.columns() {
-        rows.with_column(of_run.take(&places).or_bug()?).or_bug()?;
+    let mut numbers = IdxCa::from_vec(RUN.into(), numbers);
+
+    let mut columns: Vec<Column> = columns;
+    if group.runs.iter().any(|run| run.number.is_none()) {
+        let is_kept: BooleanChunked = sizes()
+            .flat_map(|(run, &rows)| std::iter::repeat_n(run.number.is_some(), rows))
+            .collect();
+        for column in &mut columns {
+            *column = column.filter(&is_kept).or_bug()?;
+        }
     }
-    places.set_sorted_flag(IsSorted::Ascending);
-    rows.with_column(places.into_column()).or_bug()?;
-    Ok(rows)
+    for of_run in runs.columns().iter().filter(|column| column.name() != RUN) {
+        columns.push(of_run.take(&numbers).or_bug()?);
+    }
+    let height = numbers.len();
+    numbers.set_sorted_flag(IsSorted::Ascending);
+    columns.push(numbers.into_column());
+    DataFrame::new(height, columns).or_bug()
 }
 
 /// How many rows of `batch` each run of `group` has. They are in the order of the runs.
 fn rows_by_id(batch: &RecordBatch, group: &RowGroup<'_>) -> Result<Vec<usize>> {
-    let ids = cells(batch, "run_id").map_err(corrupt)?;
+    let ids = cells_in(batch, "run_id").map_err(corrupt)?;
     let (mut sizes, mut place) = (vec![0; group.runs.len()], 0);
     for row in 0..batch.num_rows() {
-        if row == 0 || crate::query::plan::order(ids.get(row), ids.get(row - 1)).is_ne() {
+        if row == 0 || ids.get(row) != ids.get(row - 1) {
             let id = part::run_id(ids.get(row))?;
             let further_on = group.runs[place..].iter().position(|run| run.id == id);
             place += further_on
@@ -211,30 +206,4 @@ fn rows_by_id(batch: &RecordBatch, group: &RowGroup<'_>) -> Result<Vec<usize>> {
         sizes[place] += 1;
     }
     Ok(sizes)
-}
-
-/// A Parquet file of the user's. Its columns of other types were left out when it was bound.
-pub(super) fn parquet<'p>(
-    path: &std::path::Path,
-    types: &'p [Ty],
-    needed: &[bool],
-) -> Result<Batches<'p>> {
-    let file = FileReader::at(path)?;
-    let fields = file.schema().fields().iter().enumerate().filter(|(at, _)| needed[*at]);
-    let wanted: Vec<_> = fields.map(|(at, field)| (at, field.name().clone())).collect();
-    Ok(Batches::new(file.group_sizes().len(), move |group| {
-        let names: Vec<_> = wanted.iter().map(|(_, name)| name.as_str()).collect();
-        let batch = file.read_whole(group, &names).map_err(part::as_input_error)?;
-        let mut columns = Vec::new();
-        for (at, name) in &wanted {
-            let column = match batch.column_by_name(name) {
-                Some(array) => arrays::from_arrow(array, types[*at])?,
-                None => {
-                    Column::full_null("".into(), batch.num_rows(), &frame::data_type(types[*at]))
-                }
-            };
-            columns.push(column.with_name(frame::name(*at)));
-        }
-        frame::of(batch.num_rows(), columns)
-    }))
 }

@@ -1,14 +1,13 @@
 //! `nodes` and `processes`, from the rows of `threads`. The threads of each lie together, and say
 //! how many they are, so no grouping is needed.
 
-use super::frame::{self, OrBug};
-use super::scan::{Wanted, columns_in};
+use super::OrBug;
+use super::arrays::column_in;
 use crate::base::error::Result;
 use crate::lake::RowGroup;
 use crate::lake::part::corrupt;
 use crate::model::metrics::balance;
-use crate::query::plan::Ty;
-use crate::schema::{LakeTable, Record, Value, ViewMetrics, ViewSums};
+use crate::schema::{LakeTable, Record, Spec, ViewMetrics, ViewSums};
 use crate::stats::ratio;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
@@ -28,7 +27,7 @@ struct Units<'a> {
 pub(super) fn read(
     group: &RowGroup<'_>,
     table: LakeTable,
-    wanted: &Wanted,
+    wanted: &[&Spec],
 ) -> Result<(Vec<Column>, Vec<usize>)> {
     let (size, time) = if table == LakeTable::Nodes {
         ("node_threads", "node_time_s")
@@ -38,7 +37,7 @@ pub(super) fn read(
     let is_computed =
         |name: &str| ViewMetrics::specs().chain(ViewSums::specs()).any(|spec| spec.name == name);
     let mut names = vec![size];
-    for (_, spec) in wanted {
+    for spec in wanted {
         match spec.name {
             "mean_time_s" => names.extend(["is_helper", "time_s"]),
             "balance" => names.extend(["is_helper", "time_s", time]),
@@ -52,20 +51,11 @@ pub(super) fn read(
     let firsts: Vec<_> = spans.iter().map(|rows| rows.start as u32).collect();
     let units = Units { batch: &batch, spans, time };
 
-    let (computed, facts): (Wanted, Wanted) =
-        wanted.iter().partition(|(_, spec)| is_computed(spec.name));
-    let mut columns = Vec::new();
-    for of_threads in columns_in(&batch, &facts)? {
-        columns.push(of_threads.take_slice(&firsts).or_bug()?);
-    }
-    for (at, spec) in computed {
-        let figures = units.figures(spec.name, &rows_of_runs)?.into_iter();
-        let column = super::arrays::column_of(
-            Ty::Float,
-            figures.map(|figure| figure.map_or(Value::Null, Value::Float)),
-        );
-        columns.push(column.with_name(frame::name(at)));
-    }
+    let column = |spec: &&Spec| match is_computed(spec.name) {
+        true => Ok(Column::new(spec.name.into(), units.figures(spec.name, &rows_of_runs)?)),
+        false => column_in(&batch, spec)?.take_slice(&firsts).or_bug(),
+    };
+    let columns = wanted.iter().map(column).collect::<Result<_>>()?;
     Ok((columns, rows_of_runs))
 }
 

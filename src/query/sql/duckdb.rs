@@ -1,182 +1,171 @@
-//! What DuckDB needs to answer in ovq's place: the views of a lake, and a command line.
+//! Finds the `duckdb` program, runs scripts in it, and reads its failures.
 
-use crate::base::text::for_shell;
-use crate::schema::{FORMAT, LakeTable, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Type};
+use crate::base::cleanup::{Guard, Leftover};
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::watcher::Watcher;
+use rustix::process::Pid;
+use serde_json::Value as Json;
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
 
-/// A longer statement is not repeated in a hint.
-const LONGEST_STATEMENT: usize = 2000;
+const INSTALL: &str = "install it with pip install 'ovq[sql]', or pip install duckdb-cli; \
+    or name the program in OVQ_DUCKDB";
+const SCRATCH: &str = "use a temporary file (TMPDIR says where)";
+const POLL: Duration = Duration::from_millis(2);
 
-/// Where a statement's tables come from.
-pub(crate) enum Tables {
-    InLake(String),
-    /// The arguments that `ovq ingest` needs to read the same reports.
-    InReports(Vec<String>),
+/// `text` as a value in SQL.
+pub(super) fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }
 
-/// The statements that make the seven tables of the lake at `location`, whose parts have this
-/// `format`, if it has any.
-pub(crate) fn views(location: &str, format: Option<u64>) -> String {
-    let mut script = "SET TimeZone = 'UTC';\n".to_owned();
-    script += "CREATE OR REPLACE MACRO json_get(object, key) AS \
-        nullif(object ->> ('/' || replace(replace(key, '~', '~0'), '/', '~1')), '');\n";
-    for table in [LakeTable::Runs, LakeTable::Threads, LakeTable::Nodes, LakeTable::Processes]
-        .into_iter()
-        .chain(LakeTable::of_profile())
-    {
-        let rows = match table {
-            LakeTable::Nodes => summed_up(table, "node_time_s", format.unwrap_or(FORMAT)),
-            LakeTable::Processes => summed_up(table, "process_time_s", format.unwrap_or(FORMAT)),
-            _ if table.is_of_profile() => {
-                format!("FROM ({}) JOIN runs USING (run_id)", stored(table, location, format))
-            }
-            _ => stored(table, location, format),
-        };
-        script += &format!("CREATE OR REPLACE VIEW {} AS {rows};\n", table.name());
+/// The program, and a folder for its files that goes when this does.
+pub(super) struct DuckDb<'a> {
+    program: PathBuf,
+    folder: PathBuf,
+    _leftover: Guard,
+    watcher: &'a Watcher,
+}
+
+/// The wheel's command is a script, so its first argument tells its place better than the program
+/// that runs it.
+fn program() -> PathBuf {
+    if let Some(named) = std::env::var_os("OVQ_DUCKDB").filter(|named| !named.is_empty()) {
+        return named.into();
     }
-    script
+    let first_arguments = std::env::args_os().take(2).map(PathBuf::from);
+    let commands = first_arguments.filter(|path| path.is_absolute() && path.is_file());
+    let commands = commands.flat_map(|path| [fs::canonicalize(&path).ok(), Some(path)]).flatten();
+    let mut beside =
+        commands.chain(std::env::current_exe()).map(|path| path.with_file_name("duckdb"));
+    beside.find(|path| path.is_file()).unwrap_or("duckdb".into())
 }
 
-fn stored(table: LakeTable, location: &str, format: Option<u64>) -> String {
-    if format.is_some_and(|format| LakeTable::stored_in(format).any(|stored| stored == table)) {
-        let mut folder = String::new();
-        for character in location.trim_end_matches('/').chars() {
-            match character {
-                '*' | '?' | '[' => folder += &format!("[{character}]"),
-                '\'' => folder += "''",
-                _ => folder.push(character),
-            }
-        }
-        // A folder such as `app=x` above the lake is no column.
-        return format!(
-            "FROM read_parquet('{folder}/{}/part-*.parquet', hive_partitioning = false)",
-            table.name()
+impl<'a> DuckDb<'a> {
+    pub fn find(watcher: &'a Watcher) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("ovq-sql-").tempdir().doing(SCRATCH)?.keep();
+        let _leftover = Leftover::Folder(folder.clone()).guard();
+        Ok(Self { program: program(), folder, _leftover, watcher })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The rows that `script` gives, or how it fails.
+    pub fn run(&self, script: &str) -> Result<Result<Vec<Json>, Failure>> {
+        let settings = format!(
+            "SET errors_as_json = true;\nSET autoinstall_known_extensions = false;\n\
+            SET threads = {};\nSET temp_directory = {};\n",
+            rayon::current_num_threads(),
+            literal(&self.folder.join("spilled").to_string_lossy()),
         );
-    }
-    let null = |spec: &&Spec| format!("NULL::{} AS \"{}\"", type_name(spec.ty), spec.name);
-    format!(
-        "SELECT {} WHERE false",
-        table.columns().iter().map(null).collect::<Vec<_>>().join(", ")
-    )
-}
+        let [input, output, errors] =
+            ["script", "rows", "errors"].map(|name| self.folder.join(name));
+        fs::write(&input, settings + script).doing(SCRATCH)?;
+        let mut command = Command::new(&self.program);
+        command
+            .args(["-init", "/dev/null", "-batch", "-bail", "-jsonlines"])
+            .env("DUCKDB_AGENT_MODE", "0")
+            .stdin(File::open(&input).doing(SCRATCH)?)
+            .stdout(File::create(&output).doing(SCRATCH)?)
+            .stderr(File::create(&errors).doing(SCRATCH)?);
+        let status = self.wait_for(command)?;
 
-fn type_name(ty: Type) -> &'static str {
-    match ty {
-        Type::Bool => "BOOLEAN",
-        Type::Int => "INTEGER",
-        Type::Long => "BIGINT",
-        Type::Float => "DOUBLE",
-        Type::Text => "VARCHAR",
-        Type::Date => "DATE",
-        Type::Timestamp => "TIMESTAMPTZ",
-    }
-}
-
-/// `nodes` or `processes`, from `threads`.
-fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
-    let of_workers =
-        |function: &str, column: &str| format!("{function}({column}) FILTER (NOT is_helper)");
-    let is_fact = |name| {
-        RunFacts::specs()
-            .chain(NodeFacts::specs())
-            .chain(ProcessFacts::specs())
-            .any(|spec| spec.name == name)
-    };
-    let mean = of_workers("avg", "time_s");
-    let longest = format!("nullif(max({time}), 0)");
-    let mut items = Vec::new();
-    for spec in
-        table.columns().into_iter().filter(|spec| spec.since <= format || !is_fact(spec.name))
-    {
-        let value = match spec.name {
-            name if table.key().contains(&name) => name.to_owned(),
-            name if is_fact(name) => format!("any_value({name})"),
-            "mean_time_s" => mean.clone(),
-            "balance" => format!(
-                "CASE WHEN {} > 1 THEN least({mean}, max({time})) / {longest} END",
-                of_workers("count", "*")
-            ),
-            "relative_time" => {
-                format!("max({time}) / nullif(avg(max({time})) OVER (PARTITION BY run_id), 0)")
-            }
-            name => of_workers("sum", name),
-        };
-        items.push(format!("{value} AS {}", spec.name));
-    }
-    format!("SELECT {} FROM threads GROUP BY {}", items.join(", "), table.key().join(", "))
-}
-
-/// The shell command that runs `statement` in DuckDB.
-pub(super) fn command(statement: &str, tables: &Tables) -> String {
-    let (preparation, lake) = match tables {
-        Tables::InLake(location) => (String::new(), for_shell(location)),
-        Tables::InReports(arguments) => {
-            let arguments: Vec<_> = arguments.iter().map(|argument| for_shell(argument)).collect();
-            (
-                format!(
-                    "L=$(mktemp -d); ovq ingest -q --lake \"$L\" {} > /dev/null; ",
-                    arguments.join(" ")
-                ),
-                "\"$L\"".to_owned(),
+        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let (output, errors) = (read(output).doing(SCRATCH)?, read(errors).doing(SCRATCH)?);
+        if status.success() {
+            let rows = output.lines().filter(|line| !line.is_empty()).map(serde_json::from_str);
+            return rows.collect::<Result<_, _>>().map(Ok).doing("read DuckDB's answer");
+        }
+        Failure::told_in(&errors).map(Err).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Io,
+                format!("{} has failed, with {status}", self.program.display()),
             )
-        }
-    };
-    let views = format!("$(ovq sql --views --lake {lake})");
-    if statement.len() > LONGEST_STATEMENT {
-        return format!(
-            "save the statement as query.sql, and run {preparation}duckdb -cmd \"{views}\" < query.sql"
-        );
+            .with_details(errors.lines().take(10).map(str::to_owned).collect())
+            .with_hint("the DuckDB of PyPI needs glibc 2.25; OVQ_DUCKDB names another build")
+        })
     }
-    let script = own_columns_only(statement) + &on_one_line(statement);
-    format!("{preparation}duckdb -c \"{views} {}\"", in_double_quotes(&script))
-}
 
-/// The views give `functions` and the like their run's columns. A statement that joins `runs`
-/// itself would find those ambiguous.
-fn own_columns_only(statement: &str) -> String {
-    let lower = statement.to_lowercase();
-    let words: Vec<_> = lower
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
-    let reads = |table: &LakeTable| {
-        words.windows(2).any(|pair| ["from", "join"].contains(&pair[0]) && pair[1] == table.name())
-    };
-    if !reads(&LakeTable::Runs) || !words.contains(&"join") {
-        return String::new();
-    }
-    let narrowed = |table: LakeTable| {
-        let own: Vec<_> = table.columns().iter().map(|spec| spec.name).collect();
-        format!(
-            "CREATE TEMP VIEW {0} AS SELECT COLUMNS('^({1})$') FROM memory.{0}; ",
-            table.name(),
-            own.join("|")
-        )
-    };
-    LakeTable::of_profile().filter(reads).map(narrowed).collect()
-}
-
-/// SQL is full of single quotes. An interactive shell expands `!` in double ones.
-fn in_double_quotes(text: &str) -> String {
-    let mut quoted = String::new();
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '"' | '$' | '`' | '\\' => quoted.extend(['\\', character]),
-            '!' if characters.peek() != Some(&'=') => quoted += "\"'!'\"",
-            _ => quoted.push(character),
+    /// The program may be a script that starts another, so it gets a group that can be ended whole.
+    fn wait_for(&self, mut command: Command) -> Result<ExitStatus> {
+        let mut child = command.process_group(0).spawn().map_err(|cause| {
+            let action =
+                format!("SQL needs DuckDB, but `{}` cannot be run", self.program.display());
+            Error::io(action, cause).with_hint(INSTALL)
+        })?;
+        let group = Leftover::Processes(Pid::from_child(&child)).guard();
+        loop {
+            if let Some(status) = child.try_wait().doing("wait for DuckDB")? {
+                return Ok(status);
+            }
+            if let Err(interruption) = self.watcher.check() {
+                drop(group);
+                return child.wait().doing("wait for DuckDB").and(Err(interruption));
+            }
+            std::thread::sleep(POLL);
         }
     }
-    quoted
 }
 
-fn on_one_line(statement: &str) -> String {
-    let lines: Vec<_> = statement.lines().map(|line| without_comment(line).trim()).collect();
-    lines.join(" ").trim().to_owned()
+/// An error of DuckDB's.
+pub(super) struct Failure {
+    pub kind: String,
+    message: String,
+    /// The first byte of the statement that it is about, and their number.
+    place: Option<(usize, usize)>,
 }
 
-fn without_comment(line: &str) -> &str {
-    let is_outside_text = |at: &usize| line[..*at].matches('\'').count().is_multiple_of(2);
-    &line[..line.match_indices("--").map(|(at, _)| at).find(is_outside_text).unwrap_or(line.len())]
+impl Failure {
+    /// Of an error as JSON, or of the syntax tree that stands for one.
+    pub fn of(error: &Json) -> Self {
+        let text =
+            |names: [&str; 2]| names.iter().find_map(|name| error[name].as_str()).unwrap_or("");
+        let range = serde_json::from_str(text(["location"; 2])).ok();
+        Self {
+            kind: text(["exception_type", "error_type"]).to_owned(),
+            message: text(["exception_message", "error_message"]).to_owned(),
+            place: range.or_else(|| Some((text(["position"; 2]).parse().ok()?, 1))),
+        }
+    }
+
+    /// The program tells of its parser's errors in plain text.
+    fn told_in(errors: &str) -> Option<Self> {
+        errors.lines().find_map(|line| match line.strip_prefix("Parser Error: ") {
+            Some(message) => {
+                Some(Self { kind: "Parser".into(), message: message.into(), place: None })
+            }
+            None => serde_json::from_str(line)
+                .ok()
+                .filter(Json::is_object)
+                .map(|error| Self::of(&error)),
+        })
+    }
+
+    pub fn is_ambiguity(&self) -> bool {
+        self.kind == "Binder" && self.message.to_lowercase().contains("ambiguous")
+    }
+
+    /// `text` was run with so many bytes `before` it.
+    pub fn in_statement(self, text: &str, before: usize) -> Error {
+        let kind = match self.kind.as_str() {
+            "IO" | "Out of Memory" | "INTERNAL" => ErrorKind::Io,
+            _ if self.message.contains("file") && self.place.is_none() => ErrorKind::Input,
+            _ => ErrorKind::Usage,
+        };
+        let mut lines = self.message.lines().filter(|line| !line.trim().is_empty());
+        let error = Error::new(kind, lines.next().unwrap_or("DuckDB has failed"))
+            .with_details(lines.take(20).map(str::to_owned).collect());
+        match self.place.and_then(|(start, len)| Some((start.checked_sub(before)?, len))) {
+            Some((start, len)) if start <= text.len() => {
+                error.pointing_at(text, start..start + len)
+            }
+            _ => error,
+        }
+    }
 }
 
 #[cfg(test)]
@@ -184,20 +173,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_statement_stays_text_for_the_shell() {
-        let line = command(
-            "SELECT '$HOME `id` -- hi!' -- why\n FROM \"runs\"",
-            &Tables::InLake("my lake".into()),
+    fn a_failure_points_into_the_users_statement() {
+        let told =
+            r#"{"exception_type":"Binder","exception_message":"no b\nTry a","location":"[14,1]"}"#;
+        let error = Failure::told_in(told).unwrap().in_statement("SELECT b", 7);
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Usage, "no b".into()));
+        assert_eq!(
+            (error.excerpt(), error.details()),
+            (Some("SELECT b\n       ^"), &["Try a".into()][..])
         );
-        let expected = r#"duckdb -c "$(ovq sql --views --lake 'my lake') SELECT '\$HOME \`id\` -- hi"'!'"' FROM \"runs\"""#;
-        assert_eq!(line, expected);
-    }
-
-    #[test]
-    fn a_path_is_no_pattern() {
-        assert!(
-            stored(LakeTable::Runs, "/a*[b]/it's", Some(2))
-                .contains("'/a[*][[]b]/it''s/runs/part-*.parquet'")
-        );
+        assert!(Failure::told_in("libc.so.6: version not found").is_none());
     }
 }

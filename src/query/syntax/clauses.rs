@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, mistake};
 use super::expression::Parser;
-use super::{Clauses, End, Item, Kind, Node, Operator};
+use super::{Clauses, End, Form, Item, Node, Operator};
 use crate::base::error::{Error, Result};
 use crate::base::suggest::did_you_mean;
 use crate::query::check_length;
@@ -133,8 +133,8 @@ fn is_test(node: &Node) -> bool {
     use Operator::*;
     !node.has_aggregate()
         && matches!(
-            node.kind,
-            Kind::Apply(Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull, _)
+            node.form,
+            Form::Apply(Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull, _)
         )
 }
 

@@ -2,14 +2,13 @@
 
 use super::clauses::is_keyword;
 use super::cursor::{Cursor, mistake};
-use super::{Kind, Node, Operator};
+use super::{Arithmetic, Comparison, Form, Node, Operator, Period, Reduction};
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
-use crate::query::plan::{Arithmetic, Comparison, Reduction, Unit};
 use crate::schema::sets::SETS;
 
-/// Parsing and binding recurse, so brackets are limited. A flat row of terms is not.
-const DEEPEST: usize = 100;
+/// Parsing and binding recurse, so brackets are limited.
+const DEEPEST: usize = 50;
 
 const COMPARISONS: [(&str, Comparison); 8] = [
     ("==", Comparison::Equal),
@@ -28,13 +27,13 @@ const FUNCTIONS: [(&str, Operator, usize, usize); 21] = {
     use {Operator::Aggregate as Of, Reduction::*};
     [
         ("count", Of(Count), 0, 1),
-        ("count_distinct", Operator::CountDistinct, 1, 1),
+        ("count_distinct", Of(CountDistinct), 1, 1),
         ("min", Of(Min), 1, 1),
         ("max", Of(Max), 1, 1),
         ("sum", Of(Sum), 1, 1),
         ("mean", Of(Mean), 1, 1),
         ("avg", Of(Mean), 1, 1),
-        ("stddev", Of(Variance { of_sample: true, root: true }), 1, 1),
+        ("stddev", Of(Stddev), 1, 1),
         ("median", Of(Quantile(0.5)), 1, 1),
         ("arg_min", Of(ArgMin), 2, 2),
         ("arg_max", Of(ArgMax), 2, 2),
@@ -43,11 +42,11 @@ const FUNCTIONS: [(&str, Operator, usize, usize); 21] = {
         ("share", Operator::Share, 1, 1),
         ("abs", Operator::Abs, 1, 1),
         ("round", Operator::Round, 1, 2),
-        ("year", Operator::Period(Unit::Year), 1, 1),
-        ("quarter", Operator::Period(Unit::Quarter), 1, 1),
-        ("month", Operator::Period(Unit::Month), 1, 1),
-        ("week", Operator::Period(Unit::Week), 1, 1),
-        ("day", Operator::Period(Unit::Day), 1, 1),
+        ("year", Operator::Period(Period::Year), 1, 1),
+        ("quarter", Operator::Period(Period::Quarter), 1, 1),
+        ("month", Operator::Period(Period::Month), 1, 1),
+        ("week", Operator::Period(Period::Week), 1, 1),
+        ("day", Operator::Period(Period::Day), 1, 1),
     ]
 };
 
@@ -103,15 +102,15 @@ impl<'a> Parser<'a> {
     }
 
     /// The node that began at `start` and has just ended.
-    fn node(&self, start: usize, kind: Kind) -> Node {
-        Node { kind, span: start..self.cursor.end }
+    fn node(&self, start: usize, form: Form) -> Node {
+        Node { form, span: start..self.cursor.end }
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == DEEPEST {
             let message = format!("the expression is nested past the limit of {DEEPEST} levels");
             return Err(mistake(self.cursor.text, self.cursor.at..self.cursor.at, message)
-                .with_hint("a row of `or` or `+` needs no brackets, and may be long"));
+                .with_hint("a row of `or` or `+` needs no brackets"));
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -133,7 +132,7 @@ impl<'a> Parser<'a> {
         Ok(if operands.len() == 1 {
             operands.remove(0)
         } else {
-            self.node(start, Kind::Apply(operator, operands))
+            self.node(start, Form::Apply(operator, operands))
         })
     }
 
@@ -153,7 +152,7 @@ impl<'a> Parser<'a> {
         Ok(if operators.is_empty() {
             operands.remove(0)
         } else {
-            self.node(start, Kind::Apply(Operator::Calculate(operators), operands))
+            self.node(start, Form::Apply(Operator::Calculate(operators), operands))
         })
     }
 
@@ -163,7 +162,7 @@ impl<'a> Parser<'a> {
             return self.test();
         }
         let operand = self.nested(Self::negation)?;
-        Ok(self.node(start, Kind::Apply(Operator::Not, vec![operand])))
+        Ok(self.node(start, Form::Apply(Operator::Not, vec![operand])))
     }
 
     fn test(&mut self) -> Result<Node> {
@@ -174,7 +173,7 @@ impl<'a> Parser<'a> {
         {
             let right = self.word_or_value()?;
             return Ok(
-                self.node(start, Kind::Apply(Operator::Compare(comparison), vec![left, right]))
+                self.node(start, Form::Apply(Operator::Compare(comparison), vec![left, right]))
             );
         }
         let is = self.cursor.eat_words("is");
@@ -197,8 +196,8 @@ impl<'a> Parser<'a> {
             return Ok(left);
         };
         let test =
-            self.node(start, Kind::Apply(operator, [left].into_iter().chain(others).collect()));
-        Ok(if is_negated { self.node(start, Kind::Apply(Operator::Not, vec![test])) } else { test })
+            self.node(start, Form::Apply(operator, [left].into_iter().chain(others).collect()));
+        Ok(if is_negated { self.node(start, Form::Apply(Operator::Not, vec![test])) } else { test })
     }
 
     fn bounds(&mut self) -> Result<Vec<Node>> {
@@ -236,7 +235,7 @@ impl<'a> Parser<'a> {
                 Vec::new()
             }
         };
-        Ok(self.node(start, Kind::Word(word.to_owned(), reading)))
+        Ok(self.node(start, Form::Word(word.to_owned(), reading)))
     }
 
     fn sum(&mut self) -> Result<Node> {
@@ -266,27 +265,27 @@ impl<'a> Parser<'a> {
         let set = SETS.into_iter().find(|set| {
             [set.prefix, set.column].iter().any(|name| name.eq_ignore_ascii_case(word))
         });
-        let kind = if self.cursor.eat_symbol("-") {
+        let form = if self.cursor.eat_symbol("-") {
             match self.nested(Self::value)? {
-                Node { kind: Kind::Int(number), .. } => Kind::Int(-number),
-                Node { kind: Kind::Float(number), .. } => Kind::Float(-number),
-                operand => Kind::Apply(Operator::Negate, vec![operand]),
+                Node { form: Form::Int(number), .. } => Form::Int(-number),
+                Node { form: Form::Float(number), .. } => Form::Float(-number),
+                operand => Form::Apply(Operator::Negate, vec![operand]),
             }
         } else if self.cursor.rest().starts_with('(') {
-            self.bracketed(Self::expression)?.kind
+            self.bracketed(Self::expression)?.form
         } else if let Some(text) = self.cursor.eat_quoted('\'')? {
-            Kind::Text(text)
+            Form::Text(text)
         } else if let Some(name) = self.cursor.eat_quoted('"')? {
-            Kind::Name(name)
+            Form::Name(name)
         } else if let Some(len) = number_len(self.cursor.rest()) {
             let digits = self.cursor.take(len);
             digits
                 .parse()
-                .map_or_else(|_| Kind::Float(digits.parse().unwrap_or(f64::NAN)), Kind::Int)
+                .map_or_else(|_| Form::Float(digits.parse().unwrap_or(f64::NAN)), Form::Int)
         } else if let Some(truth) =
             [true, false].into_iter().find(|truth| self.cursor.eat_words(&truth.to_string()))
         {
-            Kind::Bool(truth)
+            Form::Bool(truth)
         } else if word.eq_ignore_ascii_case("null") {
             return Err(self
                 .cursor
@@ -298,13 +297,13 @@ impl<'a> Parser<'a> {
             && after_word.starts_with('.')
         {
             self.cursor.take(word.len() + 1);
-            Kind::Member(set, self.key()?)
+            Form::Member(set, self.key()?)
         } else if after_word.trim_start().starts_with('(') {
             self.call(word)?
         } else {
-            Kind::Name(self.cursor.take(word.len()).to_owned())
+            Form::Name(self.cursor.take(word.len()).to_owned())
         };
-        Ok(self.node(start, kind))
+        Ok(self.node(start, form))
     }
 
     fn key(&mut self) -> Result<String> {
@@ -324,7 +323,7 @@ impl<'a> Parser<'a> {
             && self.cursor.rest()[word.len()..].trim_start().starts_with('(')
     }
 
-    fn call(&mut self, word: &str) -> Result<Kind> {
+    fn call(&mut self, word: &str) -> Result<Form> {
         let (text, start, name) = (self.cursor.text, self.cursor.at, word.to_lowercase());
         let Some((mut operator, fewest, most)) = function_called(&name) else {
             let names = FUNCTIONS.map(|(name, ..)| name);
@@ -345,12 +344,12 @@ impl<'a> Parser<'a> {
                 return Ok(Vec::new());
             }
             if name == "count" && parser.cursor.eat_words("distinct") {
-                operator = Operator::CountDistinct;
+                operator = Operator::Aggregate(Reduction::CountDistinct);
             }
             parser.list(Self::expression)
         })?;
         if (fewest..=most).contains(&arguments.len()) {
-            return Ok(Kind::Apply(operator, arguments));
+            return Ok(Form::Apply(operator, arguments));
         }
         let example = match operator {
             Operator::Period(_) => "run_date",

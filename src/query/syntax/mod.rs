@@ -3,13 +3,14 @@
 mod clauses;
 mod cursor;
 mod expression;
+mod operator;
 mod units;
 
 pub(super) use clauses::{condition, items, query};
 pub(super) use cursor::mistake;
+pub(super) use operator::{Arithmetic, Comparison, Operator, Period, Reduction};
 pub(super) use units::with_unit_hint;
 
-use super::plan::{Arithmetic, Comparison, Reduction, Unit};
 use crate::schema::LakeTable;
 use crate::schema::sets::Set;
 use std::ops::Range;
@@ -19,19 +20,19 @@ pub(super) type Span = Range<usize>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Node {
-    pub kind: Kind,
+    pub form: Form,
     pub span: Span,
 }
 
 /// Two expressions are the same wherever they stand.
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind
+        self.form == other.form
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum Form {
     Int(i64),
     Float(f64),
     Text(String),
@@ -43,31 +44,6 @@ pub(super) enum Kind {
     /// spells, if it spells one.
     Word(String, Vec<Node>),
     Apply(Operator, Vec<Node>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Operator {
-    Or,
-    And,
-    Not,
-    Compare(Comparison),
-    /// The first operand among the others, or between them.
-    In,
-    Between,
-    Like,
-    Contains,
-    IsNull,
-    /// One operator between each two operands, from the left.
-    Calculate(Vec<Arithmetic>),
-    Negate,
-    Abs,
-    Round,
-    /// The first day of the period.
-    Period(Unit),
-    Aggregate(Reduction),
-    CountDistinct,
-    /// A group's sum as a percentage of all groups'.
-    Share,
 }
 
 /// An expression and the name of its column.
@@ -109,12 +85,9 @@ pub(super) struct Clauses {
     pub ranking: Option<(End, Option<Node>)>,
 }
 
-impl Kind {
+impl Form {
     pub fn is_aggregate(&self) -> bool {
-        matches!(
-            self,
-            Self::Apply(Operator::Aggregate(_) | Operator::CountDistinct | Operator::Share, _)
-        )
+        matches!(self, Self::Apply(Operator::Aggregate(_) | Operator::Share, _))
     }
 
     pub fn is_column(&self) -> bool {
@@ -124,36 +97,36 @@ impl Kind {
 
 impl Node {
     pub fn operands(&self) -> &[Node] {
-        match &self.kind {
-            Kind::Apply(_, operands) | Kind::Word(_, operands) => operands,
+        match &self.form {
+            Form::Apply(_, operands) | Form::Word(_, operands) => operands,
             _ => &[],
         }
     }
 
     /// The first expression from here down that is `wanted`.
-    pub fn find(&self, wanted: fn(&Kind) -> bool) -> Option<&Node> {
-        if wanted(&self.kind) {
+    pub fn find(&self, wanted: fn(&Form) -> bool) -> Option<&Node> {
+        if wanted(&self.form) {
             return Some(self);
         }
         self.operands().iter().find_map(|node| node.find(wanted))
     }
 
     pub fn has_aggregate(&self) -> bool {
-        self.find(Kind::is_aggregate).is_some()
+        self.find(Form::is_aggregate).is_some()
     }
 
     /// The parts of `a and b and c`.
     pub fn conjuncts(&self) -> Vec<&Node> {
-        match &self.kind {
-            Kind::Apply(Operator::And, all) => all.iter().flat_map(Node::conjuncts).collect(),
+        match &self.form {
+            Form::Apply(Operator::And, all) => all.iter().flat_map(Node::conjuncts).collect(),
             _ => vec![self],
         }
     }
 
     /// Every name in it, in lower case.
     pub fn names(&self) -> Vec<String> {
-        match &self.kind {
-            Kind::Name(name) => vec![name.to_lowercase()],
+        match &self.form {
+            Form::Name(name) => vec![name.to_lowercase()],
             _ => self.operands().iter().flat_map(Node::names).collect(),
         }
     }
@@ -161,14 +134,11 @@ impl Node {
     /// What its column is called without `as`: `balance`, `tag.branch`, `median_balance`.
     pub fn default_name(&self, query: &str) -> String {
         let written = query.get(self.span.clone()).unwrap_or("");
-        match &self.kind {
-            Kind::Name(name) => name.clone(),
-            Kind::Member(set, key) => format!("{}.{key}", set.prefix),
-            Kind::Apply(
-                Operator::Aggregate(_)
-                | Operator::CountDistinct
-                | Operator::Share
-                | Operator::Period(_),
+        match &self.form {
+            Form::Name(name) => name.clone(),
+            Form::Member(set, key) => set.member_name(key),
+            Form::Apply(
+                Operator::Aggregate(_) | Operator::Share | Operator::Period(_),
                 arguments,
             ) => {
                 let mut function = written
@@ -177,12 +147,15 @@ impl Node {
                     .find(|word| !word.is_empty())
                     .unwrap_or("")
                     .to_lowercase();
-                if matches!(self.kind, Kind::Apply(Operator::CountDistinct, _)) {
+                if matches!(
+                    self.form,
+                    Form::Apply(Operator::Aggregate(Reduction::CountDistinct), _)
+                ) {
                     function = "count_distinct".to_owned();
                 }
                 match arguments.first() {
                     None => function,
-                    Some(column) if column.kind.is_column() => {
+                    Some(column) if column.form.is_column() => {
                         format!("{function}_{}", column.default_name(query))
                     }
                     Some(_) => written.to_owned(),

@@ -1,10 +1,10 @@
 //! Records to Arrow batches a row at a time, and back.
 
-use super::cells::{Cells, ColumnBuilder};
-use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
 use crate::model::{Run, profile};
 use crate::schema::{LakeTable, Record, Value};
+use crate::table::cells::{Cells, ColumnBuilder, cells_in};
+use crate::table::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
 use std::marker::PhantomData;
@@ -129,7 +129,7 @@ impl<T: Record> Reader<T> {
             columns.push(if spec.since > 1 && batch.column_by_name(spec.name).is_none() {
                 Cells::Nulls
             } else {
-                cells(batch, spec.name)?
+                cells_in(batch, spec.name)?
             });
         }
         Ok(Self(columns, PhantomData))
@@ -154,11 +154,4 @@ impl<T: Record> Reader<T> {
     pub fn has_key_of(&self, row: usize, record: &T) -> bool {
         self.0[0].get(row) == (T::COLUMNS[0].get)(record)
     }
-}
-
-/// The column `name` of a batch, or what is wrong with it.
-pub(crate) fn cells(batch: &RecordBatch, name: &str) -> Result<Cells, String> {
-    let array =
-        batch.column_by_name(name).ok_or_else(|| format!("the column {name} is missing"))?;
-    Cells::of(array).ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
 }

@@ -2,11 +2,11 @@
 //!
 //! In `threads`, what a run, a node or a process repeats is held once, in a run-end array.
 
-use super::cells::{Cells, array_of, arrow_type, as_declared};
-use super::{BATCH_ROWS, BATCH_TEXT_BYTES, Heading, arrow_schema};
 use crate::base::error::{Doing, Result};
 use crate::model::{Run, SpooledRun, Topology, metrics};
 use crate::schema::{LakeTable, Metrics, Record, RunFacts, Spec, ThreadFacts, Type, Value};
+use crate::table::cells::{array_of, arrow_type, widest};
+use crate::table::{Heading, arrow_schema, in_batches};
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{
@@ -59,13 +59,6 @@ pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
     arrow_select::take::take(&values, &UInt32Array::from_iter_values(places), None).doing(BUILD)
 }
 
-/// The bytes of its longest text.
-fn widest(array: &ArrayRef) -> usize {
-    let values = repeats(array).map_or(array.clone(), |(values, _)| values);
-    let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
-    (0..values.len()).filter_map(|at| Some(cells.get(at).as_str()?.len())).max().unwrap_or(0)
-}
-
 impl RunGroup {
     /// Adds a run, with what the columns of `table` need.
     pub fn push(&mut self, run: Run, table: LakeTable) {
@@ -77,8 +70,7 @@ impl RunGroup {
         }
     }
 
-    /// All of `runs` or `threads`. One run can have a million threads, each of which repeats its
-    /// texts: so a batch is spread out only when it is reached.
+    /// All of `runs` or `threads`.
     pub fn batches(
         &self,
         table: LakeTable,
@@ -86,18 +78,11 @@ impl RunGroup {
         let specs = table.columns();
         let columns: Vec<_> =
             specs.par_iter().map(|spec| self.column(table, spec)).collect::<Result<_>>()?;
-        let row_bytes: usize = columns.par_iter().map(widest).sum();
-        let (rows, step) =
-            (columns[0].len(), (BATCH_TEXT_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS));
-        let schema = arrow_schema(&Heading::all_of(table));
-        Ok((0..rows).step_by(step).map(move |start| {
-            let plain = |array: &ArrayRef| {
-                spread_out(array.slice(start, step.min(rows - start))).map(as_declared)
-            };
-            let arrays = columns.par_iter().map(plain).collect::<Result<_>>()?;
-            RecordBatch::try_new(schema.clone(), arrays).doing("build a batch")
-        }))
+        let values = |array: &ArrayRef| repeats(array).map_or(array.clone(), |(values, _)| values);
+        let row_bytes = columns.iter().map(|array| widest(&values(array))).sum();
+        Ok(in_batches(arrow_schema(&Heading::all_of(table)), columns, row_bytes, spread_out))
     }
+
     /// With what the columns of `table` need.
     pub fn load(runs: &[SpooledRun], table: LakeTable) -> Result<Self> {
         let with_threads = if table == LakeTable::Threads { runs } else { &[] };

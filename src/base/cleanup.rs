@@ -1,0 +1,52 @@
+//! What unfinished work would leave behind, so that it can be cleared away when a signal ends the
+//! process.
+
+use super::locked;
+use rustix::process::{Pid, Signal, kill_process_group};
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+static LEFTOVERS: Mutex<Vec<Leftover>> = Mutex::new(Vec::new());
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Leftover {
+    File(PathBuf),
+    Folder(PathBuf),
+    /// A process group.
+    Processes(Pid),
+}
+
+/// Clears its leftover away when it is dropped.
+pub(crate) struct Guard(Leftover);
+
+impl Leftover {
+    pub fn guard(self) -> Guard {
+        locked(&LEFTOVERS).push(self.clone());
+        Guard(self)
+    }
+
+    /// What is gone already is no failure.
+    fn clear(&self) {
+        let _ = match self {
+            Self::File(path) => std::fs::remove_file(path),
+            Self::Folder(path) => std::fs::remove_dir_all(path),
+            Self::Processes(group) => kill_process_group(*group, Signal::KILL).map_err(Into::into),
+        };
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let mut leftovers = locked(&LEFTOVERS);
+        self.0.clear();
+        leftovers.retain(|other| *other != self.0);
+    }
+}
+
+/// Clears all away, the newest first, and then calls `end`, which ends the process.
+#[cfg(feature = "cli")]
+pub(crate) fn clear_all_and(end: impl FnOnce()) {
+    let leftovers = locked(&LEFTOVERS);
+    leftovers.iter().rev().for_each(Leftover::clear);
+    end();
+}

@@ -1,0 +1,97 @@
+//! What an expression can do with its operands.
+
+use std::cmp::Ordering;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Operator {
+    Or,
+    And,
+    Not,
+    Compare(Comparison),
+    /// The first operand among the others, or between them.
+    In,
+    Between,
+    Like,
+    Contains,
+    IsNull,
+    /// One operator between each two operands, from the left.
+    Calculate(Vec<Arithmetic>),
+    Negate,
+    Abs,
+    Round,
+    /// The first day of the period.
+    Period(Period),
+    Aggregate(Reduction),
+    /// A group's sum as a percentage of all groups'.
+    Share,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    /// The same test with its sides exchanged.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+            symmetric => symmetric,
+        }
+    }
+
+    pub fn holds_for(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::Unequal => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Period {
+    Year,
+    Quarter,
+    Month,
+    Week,
+    Day,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reduction {
+    /// Without an argument, of rows.
+    Count,
+    CountDistinct,
+    Sum,
+    Mean,
+    Min,
+    Max,
+    /// Of a sample.
+    Stddev,
+    /// Interpolated.
+    Quantile(f64),
+    /// The first argument where the second is least or greatest; of tied rows, the smallest.
+    ArgMin,
+    ArgMax,
+}

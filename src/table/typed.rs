@@ -1,0 +1,107 @@
+//! Rows of a result as structs, whose fields the compiler holds against the schema.
+
+use super::{Row, Table};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::schema::{Date, Field, Timestamp, Value};
+
+/// The type of a field that is read from a cell.
+pub(crate) trait Cell<'a>: Default {
+    /// What the schema's record has in its place.
+    type Stored;
+    fn of(value: Value<'a>) -> Option<Self>;
+}
+
+impl<'a> Cell<'a> for &'a str {
+    type Stored = String;
+    fn of(value: Value<'a>) -> Option<Self> {
+        value.as_str()
+    }
+}
+
+impl<'a> Cell<'a> for Option<&'a str> {
+    type Stored = Option<String>;
+    fn of(value: Value<'a>) -> Option<Self> {
+        Some(value.as_str())
+    }
+}
+
+macro_rules! plain_cells {
+    ($($type:ty),+) => {$(
+        impl Cell<'_> for $type {
+            type Stored = Self;
+            fn of(value: Value<'_>) -> Option<Self> {
+                Field::from_value(value)
+            }
+        }
+    )+};
+}
+plain_cells!(bool, i32, f64, Option<i32>, Option<f64>, Option<Date>, Option<Timestamp>);
+
+pub(crate) trait TypedRow<'a> {
+    /// The names of the fields.
+    const NAMES: &'static [&'static str];
+    /// What follows `show` to give those columns.
+    const ITEMS: &'static [&'static str];
+    /// `places` are those of the names among the row's columns.
+    fn of(row: Row<'a>, places: &[usize]) -> Self;
+}
+
+impl Table {
+    /// Its rows as `T`. Of several columns of one name, the last is meant.
+    pub(crate) fn read<'a, T: TypedRow<'a>>(&'a self) -> Result<Vec<T>> {
+        let place = |name: &&str| {
+            let place = self.headings.iter().rposition(|heading| heading.name == *name);
+            place.ok_or_else(|| Error::new(ErrorKind::Io, format!("ovq has not read {name}")))
+        };
+        let places = T::NAMES.iter().map(place).collect::<Result<Vec<_>>>()?;
+        Ok(self.rows().map(|row| T::of(row, &places)).collect())
+    }
+}
+
+/// Declares a [`TypedRow`]. Fields are listed under the schema's record that has them, and must
+/// agree with it in name and type. Those that are `computed` give their expression, and those
+/// `besides` are no columns, and start as their default.
+macro_rules! typed_row {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident<'a> {
+            $(from $record:ident { $($field:ident: $type:ty,)+ })*
+            $(computed { $($(#[$computed_doc:meta])* $computed:ident: $computed_type:ty = $expression:literal,)+ })?
+            $(besides { $($(#[$other_doc:meta])* $other:ident: $other_type:ty,)+ })?
+        }
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name<'a> {
+            $($(pub $field: $type,)+)*
+            $($($(#[$computed_doc])* pub $computed: $computed_type,)+)?
+            $($($(#[$other_doc])* pub $other: $other_type,)+)?
+            /// For the columns that the user has named.
+            #[allow(dead_code)]
+            pub row: $crate::table::Row<'a>,
+        }
+
+        impl<'a> $crate::table::typed::TypedRow<'a> for $name<'a> {
+            const NAMES: &'static [&'static str] =
+                &[$($(stringify!($field),)+)* $($(stringify!($computed),)+)?];
+            const ITEMS: &'static [&'static str] = &[
+                $($(stringify!($field),)+)*
+                $($(concat!($expression, " as ", stringify!($computed)),)+)?
+            ];
+
+            fn of(row: $crate::table::Row<'a>, places: &[usize]) -> Self {
+                use $crate::table::typed::Cell;
+                $(let _ = |record: &$crate::schema::$record| {
+                    $(let _: &<$type as Cell<'a>>::Stored = &record.$field;)+
+                };)*
+                let mut cells = places.iter().map(|&place| row.cell(place));
+                Self {
+                    $($($field: cells.next().and_then(Cell::of).unwrap_or_default(),)+)*
+                    $($($computed: cells.next().and_then(Cell::of).unwrap_or_default(),)+)?
+                    $($($other: Default::default(),)+)?
+                    row,
+                }
+            }
+        }
+    };
+}
+pub(crate) use typed_row;
