@@ -1,10 +1,12 @@
 //! What to mend first: the findings of each run, summed over groups of runs and ranked.
 
-use super::diagnosis::{self, Diagnosis, Finding, Kind};
+use super::diagnosis::{self, Diagnosis, Fault, Figures, Finding};
 use super::groups;
+use super::run::{self, RunRow};
+use crate::analysis::run::Run;
 use crate::base::error::{Result, counted};
 use crate::query::{Chosen, Columns};
-use crate::table::{Row, Table};
+use crate::table::Table;
 use std::collections::BTreeMap;
 
 /// Options of [`Selection::advise`](crate::Selection::advise).
@@ -32,7 +34,7 @@ pub(crate) struct Advice<'a> {
     /// As it is in `worst_run`.
     pub finding: &'a Finding,
     /// The run that would gain most.
-    pub worst_run: Row<'a>,
+    pub worst_run: Run<'a>,
     pub runs: usize,
     pub gain_core_h: Option<f64>,
     pub gain_pct: Option<f64>,
@@ -72,38 +74,43 @@ pub(crate) fn advise<T>(
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
     let keys = options.keys.clone().map_or_else(|| Columns::parse("app"), Ok)?;
-    let runs = chosen.some_runs_with_only(&[&keys, &Columns::parse(diagnosis::COLUMNS)?])?;
-    let diagnoses = diagnosis::diagnose(chosen, &runs)?;
-    Ok(present(Findings::of(&runs, &diagnoses, keys.names())))
-}
-
-fn gain_core_h(finding: &Finding, run: Row<'_>) -> Option<f64> {
-    Some(finding.gain_s? * run.number("billed_cores")? / 3600.0)
+    let table = run::table(chosen, &[&keys, &Columns::of::<Figures<'_>>()?])?;
+    let runs = run::read(chosen, &table)?;
+    let diagnoses = diagnosis::diagnose(chosen, &runs, &table.read()?)?;
+    Ok(present(Findings::of(&table, &runs, &diagnoses, keys.names())))
 }
 
 impl<'a> Findings<'a> {
     /// There is a diagnosis for each of `runs`.
-    pub fn of(runs: &'a Table, diagnoses: &'a [Diagnosis], keys: Vec<String>) -> Self {
-        let groups = groups::group(runs.rows(), &keys).into_values();
+    pub fn of(
+        table: &'a Table,
+        runs: &'a [RunRow<'a>],
+        diagnoses: &'a [Diagnosis],
+        keys: Vec<String>,
+    ) -> Self {
+        let groups = groups::group(runs, &keys).into_iter();
         let mut advice: Vec<_> = groups.flat_map(|runs| of_group(&runs, diagnoses)).collect();
         let gain = |advice: &Advice<'_>| advice.gain_core_h.unwrap_or(-1.0);
         advice.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
-        Self { runs, keys, advice, gaps: gaps(runs, diagnoses) }
+        Self { runs: table, keys, advice, gaps: gaps(runs, diagnoses) }
     }
 }
 
-fn of_group<'a>(runs: &[Row<'a>], diagnoses: &'a [Diagnosis]) -> Vec<Advice<'a>> {
+fn of_group<'a>(runs: &[Run<'a>], diagnoses: &'a [Diagnosis]) -> Vec<Advice<'a>> {
     let mut cases = BTreeMap::<_, Vec<_>>::new();
     for &run in runs {
-        for finding in &diagnoses[run.index()].findings {
-            let place = finding.location.as_ref().filter(|_| finding.kind == Kind::Vectorise);
+        for finding in &diagnoses[run.index].findings {
+            let place = finding.location.as_ref().filter(|_| finding.kind == Fault::Vectorise);
             cases.entry((finding.kind, &finding.subject, place)).or_default().push((finding, run));
         }
     }
-    let cost: f64 = runs.iter().filter_map(|run| run.number("core_h")).sum();
-    let advice = |cases: Vec<(&'a Finding, Row<'a>)>| {
-        let weight = |&(finding, run): &(&Finding, Row<'_>)| {
-            gain_core_h(finding, run).or(run.number("core_h")).unwrap_or(0.0)
+    let gain_core_h = |finding: &Finding, run: Run<'_>| {
+        Some(finding.gain_s? * f64::from(diagnoses[run.index].billed_cores?) / 3600.0)
+    };
+    let cost: f64 = runs.iter().filter_map(|run| run.core_h).sum();
+    let advice = |cases: Vec<(&'a Finding, Run<'a>)>| {
+        let weight = |&(finding, run): &(&Finding, Run<'_>)| {
+            gain_core_h(finding, run).or(run.core_h).unwrap_or(0.0)
         };
         let &(finding, worst_run) = cases.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
         let gain_core_h: Option<f64> =
@@ -114,21 +121,21 @@ fn of_group<'a>(runs: &[Row<'a>], diagnoses: &'a [Diagnosis]) -> Vec<Advice<'a>>
     cases.into_values().filter_map(advice).collect()
 }
 
-fn gaps(runs: &Table, diagnoses: &[Diagnosis]) -> Vec<Gap> {
-    let gap = |what, files, lacks: fn(Row<'_>, &Diagnosis) -> bool| Gap {
+fn gaps(runs: &[RunRow<'_>], diagnoses: &[Diagnosis]) -> Vec<Gap> {
+    let gap = |what, files, lacks: fn(Run<'_>, &Diagnosis) -> bool| Gap {
         what,
         files,
-        runs: runs.rows().zip(diagnoses).filter(|&(run, diagnosis)| lacks(run, diagnosis)).count(),
+        runs: runs.iter().zip(diagnoses).filter(|&(run, diagnosis)| lacks(run, diagnosis)).count(),
     };
     let all = [
-        gap("the cost and idle time", "index.html", |run, _| run.number("core_h").is_none()),
-        gap("waiting and libraries", "lprof_categorization.csv, under shared/", |run, _| {
-            run.number("io_pct").is_none()
+        gap("the cost and idle time", "index.html", |run, _| run.core_h.is_none()),
+        gap("waiting and libraries", "lprof_categorization.csv, under shared/", |_, diagnosis| {
+            !diagnosis.has_categories
         }),
         gap(
             "the functions behind an imbalance",
             "the files lprof_functions_*.csv, under shared/",
-            |run, diagnosis| !diagnosis.has_functions && run.number("workers") > Some(1.0),
+            |run, diagnosis| !diagnosis.has_functions && run.workers > 1,
         ),
         gap("loops", "expert_loops.csv or expert_summary.html", |_, diagnosis| {
             !diagnosis.has_loop_quality

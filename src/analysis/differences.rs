@@ -1,33 +1,51 @@
 //! The metadata in which two sets of runs differ.
 
-use super::groups::matched;
+use super::run::Run;
+use crate::base::error::Result;
 use crate::base::text::shortened;
-
+use crate::query::Chosen;
 use crate::schema::sets::{self, SYSTEM_FACTS};
-use crate::table::Row;
+use crate::table::typed::{TypedRow, typed_row};
+use foldhash::HashMap;
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
-const COLUMNS: [&str; 19] = [
-    "app",
-    "executable",
-    "variant",
-    "compiler",
-    "compiler_flags",
-    "hosts",
-    "cpu_model",
-    "nodes",
-    "processes",
-    "workers",
-    "cpus_used",
-    "run_command",
-    "mpi_command",
-    "dataset",
-    "omp_num_threads",
-    "omp_places",
-    "omp_proc_bind",
-    "omp_wait_policy",
-    "maqao_version",
-];
+typed_row! {
+    /// What can differ between runs, in the order in which it is told.
+    #[allow(dead_code)]
+    struct Circumstances<'a> {
+        from RunFacts {
+            app: &'a str,
+            executable: Option<&'a str>,
+            variant: Option<&'a str>,
+            compiler: Option<&'a str>,
+            compiler_flags: Option<&'a str>,
+            hosts: &'a str,
+            cpu_model: Option<&'a str>,
+            nodes: i32,
+            processes: i32,
+            workers: i32,
+            cpus_used: Option<i32>,
+            run_command: Option<&'a str>,
+            mpi_command: Option<&'a str>,
+            dataset: Option<&'a str>,
+            omp_num_threads: Option<i32>,
+            omp_places: Option<&'a str>,
+            omp_proc_bind: Option<&'a str>,
+            omp_wait_policy: Option<&'a str>,
+            maqao_version: Option<&'a str>,
+            run_id: &'a str,
+            tags: Option<&'a str>,
+            params: Option<&'a str>,
+            summary: Option<&'a str>,
+        }
+    }
+}
+
+/// The columns that are told as they are.
+fn plain_columns() -> impl Iterator<Item = &'static str> {
+    Circumstances::NAMES.iter().copied().take_while(|name| *name != "run_id")
+}
 
 type Values = BTreeSet<String>;
 
@@ -35,18 +53,48 @@ type Values = BTreeSet<String>;
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Differences(pub Vec<(String, String)>);
 
+/// The differences within each of the `pairs`, whose sides are runs of these choices. Only their
+/// runs' metadata is read.
+pub(super) fn within(
+    sides: [Chosen<'_>; 2],
+    pairs: &[[&[Run<'_>]; 2]],
+) -> Result<Vec<Differences>> {
+    let table = |side: usize| {
+        let ids: BTreeSet<_> =
+            pairs.iter().flat_map(|pair| pair[side]).map(|run| run.run_id).collect();
+        sides[side].rows_of::<Circumstances<'_>>("from runs", &Vec::from_iter(ids))
+    };
+    let tables = [table(0)?, table(1)?];
+    let rows: [Vec<Circumstances<'_>>; 2] = [tables[0].read()?, tables[1].read()?];
+    let by_id =
+        rows.each_ref().map(|rows| HashMap::from_iter(rows.iter().map(|own| (own.run_id, own))));
+    let of_pair = |pair: &[&[Run<'_>]; 2]| {
+        let of_side =
+            |side: usize| pair[side].iter().map(|&run| (run, by_id[side][run.run_id])).collect();
+        Differences::between([0, 1].map(of_side))
+    };
+    Ok(pairs.par_iter().map(of_pair).collect())
+}
+
 impl Differences {
-    pub fn between(a: &[Row<'_>], b: &[Row<'_>]) -> Self {
-        let of_column = |runs: &[Row<'_>], column| {
-            runs.iter().filter_map(|&run| matched(run, column)).collect::<Values>()
+    fn between(sides: [Vec<(Run<'_>, &Circumstances<'_>)>; 2]) -> Self {
+        let of_column = |(at, column): (usize, &str)| {
+            let value = |(run, own): &(Run<'_>, &Circumstances<'_>)| match column {
+                "run_command" => run.command.clone(),
+                _ => Some(own.row.cell(at))
+                    .filter(|cell| !cell.is_null())
+                    .map(|cell| cell.to_string()),
+            };
+            (
+                column.to_owned(),
+                sides.each_ref().map(|runs| runs.iter().filter_map(value).collect()),
+            )
         };
-        let mut fields: Vec<_> = COLUMNS
-            .iter()
-            .map(|&column| (column.to_owned(), [of_column(a, column), of_column(b, column)]))
-            .collect();
+        let mut fields: Vec<(_, [Values; 2])> =
+            plain_columns().enumerate().map(of_column).collect();
         let mut members = BTreeMap::<String, [Values; 2]>::new();
-        for (side, runs) in [a, b].into_iter().enumerate() {
-            for (name, value) in runs.iter().flat_map(|&run| members_of(run)) {
+        for (side, runs) in sides.iter().enumerate() {
+            for (name, value) in runs.iter().flat_map(|(_, own)| members_of(own)) {
                 members.entry(name).or_default()[side].insert(value);
             }
         }
@@ -77,17 +125,18 @@ impl Differences {
 }
 
 /// A run's tags, its variables, and the facts of its system.
-fn members_of(run: Row<'_>) -> impl Iterator<Item = (String, String)> {
-    let tags =
-        sets::parse(run.text("tags")).into_iter().map(|(key, value)| (format!("tag.{key}"), value));
+fn members_of(run: &Circumstances<'_>) -> impl Iterator<Item = (String, String)> + use<> {
+    let tags = sets::parse(run.tags.unwrap_or(""))
+        .into_iter()
+        .map(|(key, value)| (format!("tag.{key}"), value));
     // MAQAO's own parameters and four variables have columns.
     let is_other = |key: &str| {
-        !key.contains(' ') && !COLUMNS.iter().any(|column| column.eq_ignore_ascii_case(key))
+        !key.contains(' ') && !plain_columns().any(|column| column.eq_ignore_ascii_case(key))
     };
-    let variables = sets::parse(run.text("params"))
+    let variables = sets::parse(run.params.unwrap_or(""))
         .into_iter()
         .filter(move |(key, value)| is_other(key) && !value.is_empty());
-    let mut summary = sets::parse(run.text("summary"));
+    let mut summary = sets::parse(run.summary.unwrap_or(""));
     let system = SYSTEM_FACTS.iter().filter_map(move |fact| {
         Some((format!("summary.{}", fact.name), summary.remove(fact.name)?))
     });

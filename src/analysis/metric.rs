@@ -1,16 +1,19 @@
 //! The number by which runs are judged, and which way it is better.
 
+use super::groups;
+use super::run::Run;
 use crate::base::error::{Error, Result, quoted};
 use crate::query::{Column, Columns};
 use crate::schema::{Better, Meaning};
 use crate::stats::ratio;
-use crate::table::WARNING;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
     Better,
     Worse,
     Inconclusive,
+    /// The runs may have died.
+    Suspect,
 }
 
 impl Verdict {
@@ -19,6 +22,7 @@ impl Verdict {
             Self::Better => "better",
             Self::Worse => "worse",
             Self::Inconclusive => "inconclusive",
+            Self::Suspect => "suspect",
         }
     }
 }
@@ -50,15 +54,12 @@ impl MetricChoice {
             Some(column) => Columns(vec![column.clone()]),
             None => Columns::parse("wall_time_s")?,
         };
-        let Column { heading, better, is_doubtful, .. } = columns.0[0].clone();
-        let warning = (is_doubtful && self.better.is_none()).then(|| {
-            format!("{WARNING}{} is taken to be better lower, though a figure in it is better higher; --better says which", quoted(&heading.name))
-        });
+        let Column { heading, better, .. } = columns.0[0].clone();
         let better = self.better.or(better).ok_or_else(|| {
             Error::usage(format!("ovq cannot tell which way {} is better", quoted(&heading.name)))
                 .with_hint("add --better higher or --better lower")
         })?;
-        Ok(Metric { name: heading.name, meaning: heading.meaning, better, columns, warning })
+        Ok(Metric { name: heading.name, meaning: heading.meaning, better, columns })
     }
 }
 
@@ -68,10 +69,32 @@ pub(crate) struct Metric {
     pub meaning: Meaning,
     pub better: Better,
     pub columns: Columns,
-    pub warning: Option<String>,
 }
 
 impl Metric {
+    pub fn of(&self, run: Run<'_>) -> Option<f64> {
+        run.value(&self.name).as_f64().filter(|figure| figure.is_finite())
+    }
+
+    /// The runs that have it. The others are noted, and never given another figure.
+    pub fn measured<'a>(
+        &self,
+        runs: impl IntoIterator<Item = Run<'a>>,
+        of: &str,
+        notes: &mut Vec<String>,
+    ) -> Vec<Run<'a>> {
+        let (with, without): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|run| self.of(run).is_some());
+        if !without.is_empty() {
+            notes.push(format!(
+                "left out{of} for having no {}: {}",
+                self.name,
+                groups::ids(&without)
+            ));
+        }
+        with
+    }
+
     /// Times on a page are in hundredths, so two that differ by one of those may be equal.
     pub fn resolution(&self) -> f64 {
         if self.meaning.unit == Meaning::SECONDS.unit { 0.01 } else { 0.0 }

@@ -1,17 +1,21 @@
 //! Runs that were not what their configuration declared.
 
 use super::groups;
+use crate::analysis::run::Run;
 use crate::base::error::counted;
-use crate::table::{Row, WARNING};
+use crate::table::WARNING;
 
 /// `declared 16 processes, but ran 1`, from what was declared and observed of processes, and of
 /// threads in a process.
-pub(super) fn described(processes: [Option<f64>; 2], threads: [Option<f64>; 2]) -> Option<String> {
-    let difference =
-        |[declared, observed]: [Option<f64>; 2]| declared.zip(observed).filter(|(a, b)| a != b);
+pub(super) fn described(
+    processes: (Option<i32>, i32),
+    threads: (Option<i32>, i32),
+) -> Option<String> {
     // MAQAO declares one of each where its configuration says nothing.
-    let of_processes = difference(processes).filter(|(declared, _)| *declared > 1.0);
-    let of_threads = difference(threads).filter(|(declared, _)| *declared > 1.0);
+    let difference = |(declared, observed): (Option<i32>, i32)| {
+        Some((declared.filter(|declared| *declared > 1 && *declared != observed)?, observed))
+    };
+    let (of_processes, of_threads) = (difference(processes), difference(threads));
     let parts = [
         of_processes.map(|(declared, observed)| format!("{declared} processes but ran {observed}")),
         of_threads
@@ -21,11 +25,12 @@ pub(super) fn described(processes: [Option<f64>; 2], threads: [Option<f64>; 2]) 
     (!parts.is_empty()).then(|| format!("declared {}", parts.join(", and ")))
 }
 
-pub(super) fn warning<'a>(runs: impl Iterator<Item = Row<'a>>) -> Option<String> {
-    let of_run = |run: Row<'_>| {
-        let [processes, threads] =
-            [["declared_processes", "processes"], ["omp_num_threads", "threads_per_process"]];
-        described(processes.map(|name| run.number(name)), threads.map(|name| run.number(name)))
+pub(super) fn warning<'a>(runs: impl Iterator<Item = Run<'a>>) -> Option<String> {
+    let of_run = |run: Run<'_>| {
+        described(
+            (run.declared_processes, run.processes),
+            (run.omp_num_threads, run.threads_per_process),
+        )
     };
     let odd: Vec<_> = runs.filter(|&run| of_run(run).is_some()).collect();
     let example = *odd.last()?;

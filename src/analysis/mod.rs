@@ -3,16 +3,18 @@
 //! not alike.
 
 pub(crate) mod advice;
+pub(crate) mod blindness;
 pub(crate) mod compare;
 pub(crate) mod diagnosis;
 pub(crate) mod differences;
 pub(crate) mod groups;
-pub(crate) mod machines;
+pub(crate) mod likeness;
 pub(crate) mod metric;
 mod mismatch;
 #[cfg(feature = "report")]
 pub(crate) mod overview;
 pub(crate) mod portrait;
 pub(crate) mod rank;
+pub(crate) mod run;
 pub(crate) mod scaling;
 pub(crate) mod trend;

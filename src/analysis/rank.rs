@@ -1,15 +1,19 @@
 //! Which of many builds or settings wins, within series of runs that differ in nothing else.
 
-use super::compare::{MATCH, differ_as_single_runs};
-use super::groups::{self, Key};
-use super::machines;
+use super::compare::differ_as_single_runs;
+use super::groups;
+use super::likeness::suspects::{self, Expected};
+use super::likeness::{self, machines};
 use super::metric::{Metric, MetricChoice};
+use super::run::{self, RunRow};
+use crate::analysis::run::Run;
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
+use crate::stats::history::Series;
 use crate::stats::{Sample, outliers, shift};
-use crate::table::{Row, Table};
-use std::collections::BTreeMap;
+use crate::table::Table;
+use rayon::prelude::*;
 
 /// Options of [`Selection::rank`](crate::Selection::rank).
 #[derive(Clone, Default)]
@@ -45,24 +49,32 @@ impl RankOptions {
     }
 
     fn keys(&self) -> Result<Columns> {
-        self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {MATCH}")), Ok)
+        self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {}", likeness::KEYS)), Ok)
     }
 }
 
 /// A candidate in one series.
 pub(crate) struct Entry<'a> {
-    pub run: Row<'a>,
+    pub run: Run<'a>,
     pub sample: Sample,
     /// 1 for the best, and more for the others.
     pub relative: Option<f64>,
     pub p_value: Option<f64>,
-    /// `best`, `tied` or `behind`.
+    /// `best`, `tied`, `behind` or `suspect`.
     pub verdict: &'static str,
+}
+
+impl Entry<'_> {
+    /// Whether it is tied only for want of runs.
+    pub fn is_far_but_unproven(&self) -> bool {
+        const FAR: f64 = 1.1;
+        self.verdict == "tied" && self.relative >= Some(FAR)
+    }
 }
 
 /// A candidate over all series.
 pub(crate) struct Standing<'a> {
-    pub run: Row<'a>,
+    pub run: Run<'a>,
     pub series: usize,
     pub wins: usize,
     /// The geometric mean over the series that have every candidate.
@@ -70,8 +82,9 @@ pub(crate) struct Standing<'a> {
 }
 
 /// Runs with the machines that they count as having run on.
-pub(crate) struct Field {
-    runs: Table,
+pub(crate) struct Field<'a> {
+    table: &'a Table,
+    runs: Vec<RunRow<'a>>,
     candidates: Vec<String>,
     keys: Vec<String>,
     /// `keys`, and those of the machine.
@@ -96,9 +109,9 @@ pub(crate) fn rank<T>(
     options: &RankOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let runs =
-        chosen.some_runs(&[candidates, &options.keys()?, &options.metric.resolve()?.columns])?;
-    let field = Field::of(&runs, candidates.names(), options)?;
+    let table =
+        run::table(chosen, &[candidates, &options.keys()?, &options.metric.resolve()?.columns])?;
+    let field = Field::of(&table, run::read(chosen, &table)?, candidates.names(), options)?;
     let found = Findings::of(&field);
     if found.contests.is_empty() {
         let error = Error::new(
@@ -110,9 +123,14 @@ pub(crate) fn rank<T>(
     Ok(present(found))
 }
 
-impl Field {
+impl<'a> Field<'a> {
     /// `runs` must have the columns that `candidates` and `options` name.
-    pub fn of(runs: &Table, candidates: Vec<String>, options: &RankOptions) -> Result<Self> {
+    pub fn of(
+        table: &'a Table,
+        runs: Vec<RunRow<'a>>,
+        candidates: Vec<String>,
+        options: &RankOptions,
+    ) -> Result<Self> {
         let mut keys = options.keys()?.names();
         keys.retain(|key| !candidates.contains(key));
         let is_about_machines =
@@ -123,7 +141,8 @@ impl Field {
             keys.retain(|key| key != "hosts");
         }
         let mut field = Self {
-            runs: runs.clone(),
+            table,
+            runs,
             candidates,
             series_keys: keys.clone(),
             keys,
@@ -131,45 +150,75 @@ impl Field {
         };
         if follows_machines {
             field.series_keys = machines::with_keys(&field.keys);
-            let mut in_order: Vec<_> = runs.rows().collect();
-            in_order.sort_by_cached_key(|&run| groups::chronology(run));
-            field.runs = machines::with_kinds(runs, &in_order, None);
-            field.runs = machines::pooling(&field.runs, &field.runs_to_pool());
+            let order = machines::by_time(&field.runs);
+            machines::infer_kinds(&mut field.runs, &order, &[]);
+            let pooled = field.runs_to_pool();
+            machines::pool(&mut field.runs, &pooled);
         }
         Ok(field)
     }
 
-    fn has_contest(&self, runs: &[Row<'_>]) -> bool {
+    fn has_contest(&self, runs: &[Run<'_>]) -> bool {
         let first = groups::key(runs[0], &self.candidates);
         runs.iter().any(|&run| groups::key(run, &self.candidates) != first)
     }
 
     /// The runs that meet no rival on their own hosts, but do on like ones.
-    fn runs_to_pool(&self) -> Vec<Row<'_>> {
-        let series = groups::group(self.runs.rows(), &self.series_keys).into_values();
-        let lone = series.filter(|runs| !self.has_contest(runs)).flatten();
-        let others: Vec<_> = self.series_keys.iter().filter(|key| *key != "hosts").collect();
-        groups::group(lone, &others)
-            .into_values()
+    fn runs_to_pool(&self) -> Vec<usize> {
+        let series = groups::gather(&self.runs, |run| groups::key(run, &self.series_keys));
+        let lone = series.into_iter().filter(|runs| !self.has_contest(runs)).flatten();
+        let on_any_host = groups::without(&self.series_keys, "hosts");
+        let alike = groups::gather(lone, |run| groups::key(run, &on_any_host));
+        machines::places(alike.into_iter().filter(|runs| self.has_contest(runs)).flatten())
+    }
+
+    /// The runs at which the code changed: where a candidate's own runs show a step in time.
+    fn changes_of_code<'r>(&self, runs: &[Run<'r>]) -> Vec<Run<'r>> {
+        let dated = runs.iter().copied().filter(|run| run.moment().is_some());
+        let mut changes = Vec::new();
+        for mut own in groups::gather(dated, |run| groups::key(run, &self.candidates)) {
+            own.sort_by_key(|run| run.chronology());
+            let [own, _] = suspects::in_history(&own);
+            let values: Vec<_> = own.iter().filter_map(|run| self.metric.of(run)).collect();
+            let levels = Series::of(&values, self.metric.resolution()).levels;
+            let starts =
+                levels.windows(2).map(|pair| (own[pair[0].runs.end - 1], own[pair[1].runs.start]));
+            changes.extend(
+                starts.filter(|(last, first)| last.is_before(first)).map(|(_, first)| first),
+            );
+        }
+        changes.sort_by_key(|run| run.chronology());
+        changes
+    }
+
+    /// Of a series, the newest stretch between changes of the code in which candidates meet, and
+    /// the other runs.
+    fn newest_contest<'r>(&self, runs: Vec<Run<'r>>) -> (Vec<Run<'r>>, Vec<Run<'r>>) {
+        let changes = self.changes_of_code(&runs);
+        let stretch = |run: &Run<'_>| {
+            changes.partition_point(|change| change.chronology().0 <= run.chronology().0)
+        };
+        let stretches = groups::gather(runs.iter().copied(), stretch);
+        let newest = stretches
+            .iter()
             .filter(|runs| self.has_contest(runs))
-            .flatten()
-            .collect()
+            .map(|runs| stretch(&runs[0]))
+            .max();
+        runs.into_iter().partition(|run| newest.is_none_or(|newest| stretch(run) == newest))
     }
 
     fn hint(&self) -> String {
-        let measured = groups::measured(self.runs.rows(), &self.metric.name, "", &mut Vec::new());
+        let measured = self.metric.measured(&self.runs, "", &mut Vec::new());
         if measured.is_empty() || !self.has_contest(&measured) {
             return format!(
                 "ovq \"count by {}\" shows the values that there are",
                 self.candidates.join(", ")
             );
         }
-        let without = |dropped: &String| {
-            self.keys.iter().filter(|key| *key != dropped).cloned().collect::<Vec<_>>()
-        };
+        let without = |dropped: &String| groups::without(&self.keys, dropped);
         let gives_contest = |key: &&String| {
             groups::group(measured.iter().copied(), &without(key))
-                .values()
+                .iter()
                 .any(|runs| self.has_contest(runs))
         };
         match self.keys.iter().find(gives_contest) {
@@ -183,33 +232,43 @@ impl Field {
 }
 
 impl<'a> Findings<'a> {
-    pub fn of(field: &'a Field) -> Self {
-        let Field { runs, candidates, keys, metric, .. } = field;
-        let mut notes = runs.notes().to_vec();
-        notes.extend(metric.warning.clone());
-        let measured = groups::measured(runs.rows(), &metric.name, "", &mut notes);
-        let (met, lone): (Vec<_>, Vec<_>) = groups::group(measured, &field.series_keys)
-            .into_values()
-            .partition(|runs| field.has_contest(runs));
+    pub fn of(field: &'a Field<'a>) -> Self {
+        let Field { table, runs, candidates, keys, metric, .. } = field;
+        let mut notes = Vec::new();
+        let measured = metric.measured(runs, "", &mut notes);
+        let series = groups::group(measured, &field.series_keys);
+        let (met, lone): (Vec<_>, Vec<_>) =
+            series.into_iter().partition(|runs| field.has_contest(runs));
         if !lone.is_empty() && !met.is_empty() {
             notes.push(format!(
                 "left out for meeting no other candidate: {}",
                 groups::ids(&lone.concat())
             ));
         }
-        let pooled: Vec<_> = met
-            .iter()
-            .flatten()
-            .copied()
-            .filter(|run| run.text("hosts") == machines::SEVERAL)
-            .collect();
-        notes.extend(machines::notes(&pooled, "one candidate"));
-        let contests: Vec<_> =
-            met.into_iter().map(|runs| contest(runs, candidates, metric)).collect();
+        notes.extend(machines::notes(met.iter().flatten().copied(), "one candidate"));
+        let (met, of_other_code): (Vec<_>, Vec<_>) =
+            met.into_par_iter().map(|runs| field.newest_contest(runs)).unzip();
+        if let other @ [_, ..] = &of_other_code.concat()[..] {
+            notes.push(format!(
+                "left out for lying across a step in a candidate's own runs, where the code probably changed: {}",
+                counted(other.len(), "run")
+            ));
+        }
+        let (contests, all_suspects): (Vec<_>, Vec<_>) =
+            met.into_par_iter().map(|runs| contest(runs, candidates, metric)).unzip();
+        notes.extend(suspects::note(&all_suspects.concat()));
+        if let far @ 1.. =
+            contests.iter().flatten().filter(|entry| entry.is_far_but_unproven()).count()
+        {
+            notes.push(format!(
+                "too few runs to tell of {} tied, though 10% or more behind",
+                counted(far, "candidate")
+            ));
+        }
         if let single @ 1.. = contests
             .iter()
             .flat_map(|entries| &entries[1..])
-            .filter(|entry| entry.p_value.is_none())
+            .filter(|entry| entry.p_value.is_none() && entry.verdict != "suspect")
             .count()
         {
             notes.push(format!(
@@ -217,19 +276,16 @@ impl<'a> Findings<'a> {
                 counted(single, "candidate")
             ));
         }
-        Self { runs, candidates, keys, metric, contests, notes }
+        Self { runs: table, candidates, keys, metric, contests, notes }
     }
 
     /// The best first.
     pub fn standings(&self) -> Vec<Standing<'a>> {
-        let mut all = BTreeMap::<Key, Vec<_>>::new();
-        for entries in &self.contests {
-            for entry in entries {
-                all.entry(groups::key(entry.run, self.candidates))
-                    .or_default()
-                    .push((entry, entries.len()));
-            }
-        }
+        let entries = self
+            .contests
+            .iter()
+            .flat_map(|entries| entries.iter().map(|entry| (entry, entries.len())));
+        let all = groups::gather(entries, |(entry, _)| groups::key(entry.run, self.candidates));
         let standing = |entries: &Vec<(&Entry<'a>, usize)>| {
             let in_full_fields = entries.iter().filter(|(_, rivals)| *rivals == all.len());
             let logarithms: Option<Vec<_>> =
@@ -243,25 +299,42 @@ impl<'a> Findings<'a> {
                     .map(f64::exp),
             }
         };
-        let mut standings: Vec<_> = all.values().map(standing).collect();
+        let mut standings: Vec<_> = all.iter().map(standing).collect();
         let relative = |standing: &Standing<'_>| standing.relative.unwrap_or(f64::INFINITY);
         standings.sort_by(|a, b| relative(a).total_cmp(&relative(b)).then(b.wins.cmp(&a.wins)));
         standings
     }
 }
 
-fn contest<'a>(runs: Vec<Row<'a>>, candidates: &[String], metric: &Metric) -> Vec<Entry<'a>> {
-    let entry = |runs: Vec<Row<'a>>| {
-        Some(Entry {
-            run: runs[0],
-            sample: groups::sample(&runs, &metric.name)?,
-            relative: None,
-            p_value: None,
-            verdict: "best",
-        })
+/// The best first, and the suspect last; and all runs that are suspect.
+fn contest<'a>(
+    runs: Vec<Run<'a>>,
+    candidates: &[String],
+    metric: &Metric,
+) -> (Vec<Entry<'a>>, Vec<Run<'a>>) {
+    let entry = |runs: &[Run<'a>], verdict| {
+        let sample = groups::sample(runs, |run| metric.of(run))?;
+        Some(Entry { run: runs[0], sample, relative: None, p_value: None, verdict })
     };
-    let mut entries: Vec<_> =
-        groups::group(runs, candidates).into_values().filter_map(entry).collect();
+    let all = groups::group(runs, candidates);
+    let usual: Vec<_> = all.iter().filter_map(|runs| Expected::from_runs(runs)).collect();
+    let (mut entries, mut dead, mut all_suspects) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, runs) in all.into_iter().enumerate() {
+        let of_rivals = Expected::from_all(usual[..at].iter().chain(&usual[at + 1..]).copied());
+        let [sound, suspects] = suspects::sorted_out(runs, of_rivals);
+        match entry(&sound, "best") {
+            Some(entry) => entries.push(entry),
+            None => dead.extend(entry(&suspects, "suspect")),
+        }
+        all_suspects.extend(suspects);
+    }
+    judge(&mut entries, metric);
+    entries.extend(dead);
+    (entries, all_suspects)
+}
+
+/// Sorts at least one entry, and sets each against the best.
+fn judge(entries: &mut [Entry<'_>], metric: &Metric) {
     let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
     entries.sort_by(|a, b| (worse * a.sample.median()).total_cmp(&(worse * b.sample.median())));
 
@@ -288,5 +361,4 @@ fn contest<'a>(runs: Vec<Row<'a>>, candidates: &[String], metric: &Metric) -> Ve
         entry.relative = metric.gain(own, best).filter(|relative| *relative >= 1.0);
     }
     entries[0].relative = Some(1.0);
-    entries
 }

@@ -1,20 +1,23 @@
 //! Speed-up and efficiency by layout, within series of runs that differ in nothing else.
 
 use super::groups::{self, MOST_LISTED, median};
+use super::likeness::suspects::{self, Expected};
+use super::metric::MetricChoice;
+use super::run::{self, RunRow};
+use crate::analysis::run::Run;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::metrics;
 use crate::query::{Chosen, Columns};
 use crate::stats::{Sample, ratio};
-use crate::table::{Row, Table};
+use crate::table::Table;
 
 const WEAK_SERIES: &str = "app, executable, compiler_flags, cpu_model";
 pub(crate) const LAYOUT: [&str; 4] = ["workers", "nodes", "processes", "threads_per_process"];
-pub(crate) const TIME: &str = "wall_time_s";
 /// Below this efficiency, more workers no longer pay.
 pub(crate) const PAYING: f64 = 0.7;
 
 /// Above this, something other than the number of workers has changed.
-const SUSPECT: f64 = 1.2;
+const TOO_GOOD: f64 = 1.2;
 
 /// How runs are made into series.
 #[derive(Clone, Default)]
@@ -24,7 +27,7 @@ pub(crate) struct Study {
 }
 
 impl Study {
-    fn keys(&self) -> Result<Columns> {
+    pub fn keys(&self) -> Result<Columns> {
         let problem = if self.is_weak { "" } else { ", run_command, dataset" };
         self.keys.clone().map_or_else(|| Columns::parse(&format!("{WEAK_SERIES}{problem}")), Ok)
     }
@@ -42,11 +45,15 @@ pub(crate) struct Findings<'a> {
 
 /// The runs of a series that have one layout.
 pub(crate) struct Layout<'a> {
-    pub runs: Vec<Row<'a>>,
+    pub runs: Vec<Run<'a>>,
     pub workers: f64,
     pub time: Sample,
     pub speedup: Option<f64>,
     pub efficiency: Option<f64>,
+    /// The baseline's summed useful time over this layout's, in strong scaling.
+    pub computation_efficiency: Option<f64>,
+    /// Whether all its runs may have died. It then has no speed-up.
+    pub is_suspect: bool,
     /// Whether no layout of as many workers is faster.
     pub is_best: bool,
     pub has_rival: bool,
@@ -57,6 +64,7 @@ pub(crate) struct Series<'a> {
     pub layouts: Vec<Layout<'a>>,
     pub base_time: f64,
     pub base_workers: f64,
+    suspects: Vec<Run<'a>>,
 }
 
 /// Calls `present` with the findings. Fails if no series has two layouts.
@@ -67,10 +75,13 @@ pub(crate) fn scaling<T>(
     present: impl FnOnce(Findings<'_>) -> Result<T>,
 ) -> Result<T> {
     let keys = study.keys()?;
-    let runs = chosen.some_runs(&[&keys])?;
-    let baseline = baseline.map(|run| run.some_runs(&[&keys])).transpose()?;
-    let baseline = baseline.as_ref().map(only_run).transpose()?;
-    let found = Findings::of(&runs, study, baseline)?;
+    let table = run::table(chosen, &[&keys])?;
+    let runs = run::read(chosen, &table)?;
+    let of_baseline = baseline.map(|run| run::table(run, &[&keys])).transpose()?;
+    let baseline =
+        baseline.zip(of_baseline.as_ref()).map(|(run, table)| run::read(run, table)).transpose()?;
+    let baseline = baseline.as_deref().map(only_run).transpose()?;
+    let found = Findings::of(&table, &runs, study, baseline)?;
     if found.series.is_empty() {
         let hint = format!(
             "a series agrees in {}; --by names other columns, and --weak lets the problem grow",
@@ -91,10 +102,10 @@ pub(crate) fn scaling<T>(
     present(found)
 }
 
-fn only_run(runs: &Table) -> Result<Row<'_>> {
-    match runs.rows().collect::<Vec<_>>()[..] {
-        [run] if run.number(TIME).is_some() => Ok(run),
-        [_] => Err(Error::new(ErrorKind::NotFound, format!("the baseline has no {TIME}"))),
+fn only_run<'a>(runs: &'a [RunRow<'a>]) -> Result<Run<'a>> {
+    match Vec::from_iter(runs)[..] {
+        [run] if run.wall_time_s.is_some() => Ok(run),
+        [_] => Err(Error::new(ErrorKind::NotFound, "the baseline has no wall_time_s")),
         ref several => {
             Err(Error::usage(format!("the baseline must be one run, but is {}", several.len()))
                 .with_hint(format!("name one of {}", groups::ids(several))))
@@ -103,7 +114,7 @@ fn only_run(runs: &Table) -> Result<Row<'_>> {
 }
 
 /// A baseline may be another build, such as the serial one, but must solve the same problem.
-fn applies(baseline: Row<'_>, run: Row<'_>, keys: &[String]) -> bool {
+fn applies(baseline: Run<'_>, run: Run<'_>, keys: &[String]) -> bool {
     let keys: Vec<_> = keys
         .iter()
         .filter(|key| {
@@ -115,23 +126,27 @@ fn applies(baseline: Row<'_>, run: Row<'_>, keys: &[String]) -> bool {
 
 impl<'a> Findings<'a> {
     /// `runs` must have the columns that `study` names.
-    pub fn of(runs: &'a Table, study: &Study, baseline: Option<Row<'_>>) -> Result<Self> {
+    pub fn of(
+        table: &'a Table,
+        runs: &'a [RunRow<'a>],
+        study: &Study,
+        baseline: Option<Run<'a>>,
+    ) -> Result<Self> {
         let keys = study.keys()?.names();
         let (mut series, mut lone, mut untimed) = (Vec::new(), Vec::new(), Vec::new());
-        for runs in groups::group(groups::measured(runs.rows(), TIME, "", &mut untimed), &keys)
-            .into_values()
-        {
+        let timed = MetricChoice::default().resolve()?.measured(runs, "", &mut untimed);
+        for runs in groups::group(timed, &keys) {
             let baseline = baseline.filter(|&baseline| applies(baseline, runs[0], &keys));
             match Series::new(&runs, study.is_weak, baseline) {
                 Some(found) if found.layouts.len() > 1 => series.push(found),
                 _ => lone.push(runs),
             }
         }
-        let reason = |runs: &Vec<Row<'_>>| {
+        let reason = |runs: &Vec<Run<'_>>| {
             format!(
                 "left out for having only one layout, {}: {} ({})",
                 shape(runs[0]),
-                runs[0].text("app"),
+                runs[0].app,
                 groups::ids(runs)
             )
         };
@@ -145,50 +160,63 @@ impl<'a> Findings<'a> {
         notes.extend(untimed);
         notes.extend(series.iter().filter_map(Series::crowding));
         notes.extend(groups::folded(series.iter().filter_map(Series::suspicion).collect()));
-        notes.extend(super::mismatch::warning(runs.rows()));
-        notes.extend_from_slice(runs.notes());
-        Ok(Self { runs, keys, is_weak: study.is_weak, series, notes })
+        notes.extend(suspects::note(&Vec::from_iter(
+            series.iter().flat_map(|own| &own.suspects).copied(),
+        )));
+        notes.extend(super::mismatch::warning(runs.iter()));
+        Ok(Self { runs: table, keys, is_weak: study.is_weak, series, notes })
     }
 }
 
 impl<'a> Series<'a> {
-    fn new(runs: &[Row<'a>], weak: bool, baseline: Option<Row<'_>>) -> Option<Self> {
-        let fewest = groups::sample(runs, "workers")?.min();
-        let smallest: Vec<_> =
-            runs.iter().copied().filter(|run| run.number("workers") == Some(fewest)).collect();
+    fn new(runs: &[Run<'a>], weak: bool, baseline: Option<Run<'a>>) -> Option<Self> {
+        let fewest = runs.iter().map(|run| run.workers).min()?;
+        let smallest = runs.iter().copied().filter(|run| run.workers == fewest).collect();
         let base = baseline.map_or(smallest, |run| vec![run]);
-        let (base_time, base_workers) = (median(&base, TIME)?, median(&base, "workers")?);
-        let layout = |runs: Vec<Row<'a>>| {
-            let (workers, time) = (runs[0].number("workers")?, groups::sample(&runs, TIME)?);
-            let speedup = ratio(base_time, time.median());
-            let efficiency = speedup
-                .map(|speedup| if weak { speedup } else { speedup * base_workers / workers });
-            Some(Layout {
+        let (base_time, base_workers) =
+            (median(&base, |run| run.wall_time_s)?, f64::from(base[0].workers));
+        let useful_s = |runs: &[Run<'_>]| median(runs, |run| run.wait_pct.map(|_| run.work_s()));
+        let (base_useful_s, of_base) = (useful_s(&base), Expected::from_runs(&base)?);
+
+        let (mut layouts, mut all_suspects) = (Vec::new(), Vec::new());
+        for runs in groups::group(runs.iter().copied(), &LAYOUT) {
+            let workers = f64::from(runs[0].workers);
+            let ideal_speedup = if weak { 1.0 } else { workers / base_workers };
+            let expected = Expected { time_s: base_time / ideal_speedup, ..of_base };
+            let [sound, suspects] = suspects::sorted_out(runs, Some(expected));
+            let is_suspect = sound.is_empty();
+            let runs = if is_suspect { suspects.clone() } else { sound };
+            let time = groups::sample(&runs, |run| run.wall_time_s)?;
+            let speedup = ratio(base_time, time.median()).filter(|_| !is_suspect);
+            let both_useful = base_useful_s.zip(useful_s(&runs)).filter(|_| !weak && !is_suspect);
+            layouts.push(Layout {
                 runs,
                 workers,
                 time,
                 speedup,
-                efficiency,
+                efficiency: speedup.map(|speedup| speedup / ideal_speedup),
+                computation_efficiency: both_useful.and_then(|(base, own)| ratio(base, own)),
+                is_suspect,
                 is_best: false,
                 has_rival: false,
-            })
-        };
-        let mut layouts: Vec<_> =
-            groups::group(runs.iter().copied(), &LAYOUT).into_values().filter_map(layout).collect();
+            });
+            all_suspects.extend(suspects);
+        }
         layouts.sort_by(|a, b| {
-            a.workers.total_cmp(&b.workers).then(a.time.median().total_cmp(&b.time.median()))
+            a.workers.total_cmp(&b.workers).then(a.standing().total_cmp(&b.standing()))
         });
         for rivals in layouts.chunk_by_mut(|a, b| a.workers == b.workers) {
             let (fastest, has_rival) = (rivals[0].time.median(), rivals.len() > 1);
             rivals.iter_mut().for_each(|layout| {
-                (layout.is_best, layout.has_rival) = (layout.time.median() == fastest, has_rival)
+                (layout.is_best, layout.has_rival) =
+                    (!layout.is_suspect && layout.time.median() == fastest, has_rival)
             });
         }
-        Some(Self { layouts, base_time, base_workers })
+        Some(Self { layouts, base_time, base_workers, suspects: all_suspects })
     }
 
     /// The run that stands for the series.
-    pub fn first(&self) -> Row<'a> {
+    pub fn first(&self) -> Run<'a> {
         self.layouts[0].runs[0]
     }
 
@@ -197,8 +225,7 @@ impl<'a> Series<'a> {
     pub fn last_paying(&self, is_weak: bool) -> Option<&Layout<'a>> {
         self.layouts.iter().rfind(|layout| {
             let mut smaller = self.layouts.iter().filter(|other| other.workers < layout.workers);
-            let is_faster =
-                is_weak || smaller.all(|other| layout.time.median() < other.time.median());
+            let is_faster = is_weak || smaller.all(|other| layout.standing() < other.standing());
             layout.is_best
                 && is_faster
                 && layout.efficiency.is_some_and(|efficiency| efficiency >= PAYING)
@@ -210,17 +237,16 @@ impl<'a> Series<'a> {
         let rated =
             self.layouts.iter().filter_map(|layout| Some((layout.efficiency?, layout.workers)));
         let (efficiency, workers) =
-            rated.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(best, _)| *best > SUSPECT)?;
+            rated.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(best, _)| *best > TOO_GOOD)?;
         Some(format!(
             "in {}, the efficiency is {efficiency:.2} on {workers} workers, so the baseline or the series is suspect: \
              the runs may differ in more than their layout",
-            self.first().text("app")
+            self.first().app
         ))
     }
 
     pub fn fastest(&self) -> &Layout<'a> {
-        let fastest =
-            self.layouts.iter().min_by(|a, b| a.time.median().total_cmp(&b.time.median()));
+        let fastest = self.layouts.iter().min_by(|a, b| a.standing().total_cmp(&b.standing()));
         fastest.unwrap_or(&self.layouts[0])
     }
 
@@ -229,17 +255,28 @@ impl<'a> Series<'a> {
         let crowding = self.layouts.iter().rev().find_map(|layout| {
             metrics::crowding(
                 layout.workers as i32,
-                median(&layout.runs, "cpus_used").map(|cpus| cpus as i32),
+                median(&layout.runs, |run| run.cpus_used.map(f64::from)).map(|cpus| cpus as i32),
             )
         })?;
         Some(format!(
             "in {}, {crowding}, so this measures the CPU binding and not how the program scales",
-            self.first().text("app")
+            self.first().app
         ))
     }
 }
 
+impl Layout<'_> {
+    pub fn median(&self, figure: fn(Run<'_>) -> Option<f64>) -> Option<f64> {
+        median(&self.runs, figure)
+    }
+
+    /// Its median time, which one that may have died never reaches.
+    fn standing(&self) -> f64 {
+        if self.is_suspect { f64::INFINITY } else { self.time.median() }
+    }
+}
+
 /// `1×8×2`: nodes, processes, and threads in a process.
-pub(crate) fn shape(run: Row<'_>) -> String {
-    LAYOUT[1..].iter().map(|column| run.value(column).to_string()).collect::<Vec<_>>().join("×")
+pub(crate) fn shape(run: Run<'_>) -> String {
+    format!("{}×{}×{}", run.nodes, run.processes, run.threads_per_process)
 }

@@ -1,8 +1,9 @@
 //! What `compare` and `trend` found, and what a gate needs of it.
 
+use crate::analysis::blindness::Blindness;
 use crate::analysis::metric::exceeds;
 use crate::analysis::{compare, trend};
-use crate::model::short_id;
+use crate::base::error::Result;
 use crate::render;
 use crate::table::Table;
 
@@ -10,15 +11,16 @@ use crate::table::Table;
 pub struct Comparison {
     table: Table,
     pub(crate) pairs: usize,
-    doubtful: usize,
+    unjudged: usize,
     unmatched: usize,
     losses: Vec<f64>,
+    pub(crate) blind_spots: Vec<Blindness>,
 }
 
 impl Comparison {
     pub(super) fn new(found: compare::Findings<'_>, table: Table) -> Self {
-        let compare::Findings { pairs, doubtful, unmatched, losses, .. } = found;
-        Self { table, pairs: pairs.len(), doubtful, unmatched, losses }
+        let compare::Findings { pairs, unjudged, unmatched, losses, blind_spots, .. } = found;
+        Self { table, pairs: pairs.len(), unjudged, unmatched, losses, blind_spots }
     }
 
     /// A row for each pair. Its notes list the runs that were left out.
@@ -39,13 +41,23 @@ impl Comparison {
 
     /// The number of pairs that a gate can judge.
     pub fn judged(&self) -> usize {
-        self.pairs - self.doubtful
+        self.pairs - self.unjudged
     }
 
-    /// The number of pairs that look worse by more than the tolerance, with too few runs to tell.
+    /// The number of pairs that are suspect, or that look worse by more than the tolerance with too
+    /// few runs to tell.
     pub fn unjudged(&self) -> usize {
-        self.doubtful
+        self.unjudged
     }
+
+    /// Fails if a gate could not look: no pair was judged, or the newest runs are suspect.
+    pub fn check_sight(&self) -> Result<()> {
+        check_sight(&self.blind_spots)
+    }
+}
+
+fn check_sight(blind_spots: &[Blindness]) -> Result<()> {
+    blind_spots.first().map_or(Ok(()), |spot| Err(spot.error("")))
 }
 
 /// A series that is worse than it was at its best.
@@ -66,8 +78,7 @@ pub struct Trend {
     pub(crate) older: usize,
     /// Runs that lack the metric or a place.
     pub(crate) left_out: usize,
-    /// If no series was judged: the key that keeps them short.
-    pub(crate) splitting_key: Option<String>,
+    pub(crate) blind_spots: Vec<Blindness>,
 }
 
 impl Trend {
@@ -79,7 +90,7 @@ impl Trend {
                 Regression {
                     percent: loss.percent,
                     description,
-                    run: short_id(history.runs[loss.worsening.shown_by].text("run_id")).to_owned(),
+                    run: history.runs[loss.worsening.shown_by].short_id().to_owned(),
                 }
             };
         Self {
@@ -89,7 +100,7 @@ impl Trend {
             unjudged,
             older: found.histories.len() - judged - unjudged,
             left_out: found.left_out,
-            splitting_key: if judged == 0 { found.splitting_key() } else { None },
+            blind_spots: found.blind_spots.clone(),
         }
     }
 
@@ -119,16 +130,8 @@ impl Trend {
         self.unjudged
     }
 
-    /// What a gate that judged nothing must say.
-    pub(crate) fn blindness(&self) -> Option<String> {
-        let reason = match &self.splitting_key {
-            _ if self.judged > 0 => return None,
-            _ if self.unjudged == 0 => "no series has a run that late".to_owned(),
-            Some(key) => format!(
-                "the runs are split by {key} into series that are too short; --by names other keys"
-            ),
-            None => "there are too few runs".to_owned(),
-        };
-        Some(format!("the gate judged no series: {reason}"))
+    /// Fails if a gate could not look at the newest runs. docs/analysis.md says when that is.
+    pub fn check_sight(&self) -> Result<()> {
+        check_sight(&self.blind_spots)
     }
 }

@@ -10,8 +10,8 @@ use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
 use crate::base::error::{Error, ErrorKind, Result, counted, quoted};
 use crate::lake::Snapshot;
+use crate::model::SHORT_ID;
 use crate::model::labels::{self, Labels};
-use crate::model::{RunId, SHORT_ID};
 use crate::query::{Choice, Chosen, Columns};
 use crate::render;
 use crate::schema::Meaning;
@@ -23,6 +23,7 @@ use foldhash::HashSet;
 pub struct Selection {
     lake: Lake,
     choice: Choice,
+    is_forced: bool,
 }
 
 /// Options of [`Selection::scaling`].
@@ -57,7 +58,7 @@ impl ScalingOptions {
 
 impl Selection {
     pub(super) fn new(lake: &Lake, choice: Choice) -> Self {
-        Self { lake: lake.clone(), choice }
+        Self { lake: lake.clone(), choice, is_forced: false }
     }
 
     pub(super) fn of_id(lake: &Lake, prefix: &str) -> Result<Self> {
@@ -75,7 +76,7 @@ impl Selection {
                     .rows()
                     .take(5)
                     .filter_map(|row| {
-                        row.text("run_id").get(..(prefix.len() + 2).clamp(SHORT_ID, 32))
+                        row.cell(0).as_str()?.get(..(prefix.len() + 2).clamp(SHORT_ID, 32))
                     })
                     .collect();
                 Err(Error::usage(format!(
@@ -110,13 +111,18 @@ impl Selection {
         self.ask(|chosen| Ok(chosen.runs()?.noting(chosen.warning())))
     }
 
-    /// As [`Selection::runs`], but fails where the condition may be a slip. With `force`, one that takes
-    /// every run passes.
-    pub(crate) fn runs_to_remove(&self, force: bool) -> Result<Table> {
+    /// Lets [`Selection::label`] go on where the condition looks like a slip: a negated test names
+    /// what no run has, or tags that it puts in order may be versions.
+    #[must_use]
+    pub fn force(self, is_forced: bool) -> Self {
+        Self { is_forced, ..self }
+    }
+
+    /// As [`Selection::runs`], for a change that a slip must not set off.
+    pub(crate) fn runs_to_change(&self) -> Result<Table> {
         self.ask(|chosen| {
-            chosen.check_spellings()?;
-            if !force {
-                chosen.check_for_slip()?;
+            if !self.is_forced {
+                chosen.check_for_slips()?;
             }
             chosen.runs()
         })
@@ -253,10 +259,8 @@ impl Selection {
             return Err(Error::usage("no label is given")
                 .with_hint("add --app, --tag, --untag or --path-pattern"));
         }
-        let found =
-            self.ask(|chosen| chosen.check_spellings().and_then(|()| chosen.query("show run_id")))?;
-        let ids: HashSet<_> =
-            found.rows().filter_map(|run| RunId::parse(run.text("run_id"))).collect();
+        let found = self.runs_to_change()?;
+        let ids = HashSet::from_iter(found.run_ids()?);
         let (changed, missed) = Snapshot::read(self.lake.storage()?, |snapshot| {
             let (mut changed, mut missed) = (Vec::new(), 0);
             snapshot.stored_runs(
@@ -289,7 +293,7 @@ impl Selection {
             .column("source", |(.., source)| source.clone())
             .column("changes", |(_, changes, _)| changes.clone())
             .finish();
-        table.presentation.prose = true;
+        table.presentation.fitting.prose = true;
         Ok(table.noting(notes))
     }
 }

@@ -52,7 +52,7 @@ pub(super) struct MetricArgs {
     /// The number to judge by: a column, a tag or an expression [default: wall_time_s]
     #[arg(long, value_name = "COL")]
     metric: Option<String>,
-    /// Which way the metric is better [default: as its column declares, else lower]
+    /// Which way the metric is better [default: as its column declares]
     #[arg(long, value_name = "higher|lower")]
     better: Option<Better>,
 }
@@ -104,10 +104,9 @@ impl Args {
             status = Status::GateTripped;
         }
         if is_gate {
-            if comparison.judged() == 0 {
-                messages::warning(
-                    "the gate judged no pair: there are too few runs to rule out chance",
-                );
+            if self.fail_slower.is_some() && !comparison.blind_spots.is_empty() {
+                messages::blind_spots(&comparison.blind_spots, self.source.lake_option());
+                status = status.max(Status::Failed);
             }
             let (judged, unjudged) = (count(comparison.judged(), "pair"), comparison.unjudged());
             let lone = count(comparison.unmatched(), "run");

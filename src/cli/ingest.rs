@@ -82,7 +82,7 @@ impl Args {
             target.text(&as_json(counts, reports.refused()))?;
         } else if self.dry_run && has_pattern && target.is_for_people() {
             let mut labels = reports.labels()?;
-            labels.presentation.prose = true;
+            labels.presentation.fitting.prose = true;
             target.table(&labels)?;
         } else if is_asked_for {
             target.table(&ingested.summary()?)?;
@@ -126,7 +126,13 @@ fn as_json(
         json!({"source": source, "line": line, "message": message, "hint": hint})
     };
     let errors: Vec<_> = errors.iter().map(describe).collect();
-    let counts = json!({"added": added, "duplicates": duplicates, "refused": refused, "threads": threads, "errors": errors}).to_string();
-    // `json!` sorts its keys, and a new one goes last.
-    format!("{},\"enriched\":{enriched}}}\n", &counts[..counts.len() - 1])
+    let outcome = json!({
+        "added": added,
+        "duplicates": duplicates,
+        "refused": refused,
+        "threads": threads,
+        "enriched": enriched,
+        "errors": errors,
+    });
+    format!("{outcome}\n")
 }

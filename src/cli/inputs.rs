@@ -3,7 +3,6 @@
 use super::{Status, messages};
 use crate::api::is_lake;
 use crate::base::text::for_shell;
-use crate::query::sql::Tables;
 use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
@@ -161,20 +160,6 @@ impl Source {
         self.with_functions = needs;
     }
 
-    /// Where DuckDB would find the tables.
-    pub fn tables(&self) -> Tables {
-        let Inputs { inputs, files_from, .. } = &self.inputs;
-        let text = |path: &PathBuf| path.display().to_string();
-        match (&inputs[..], files_from) {
-            ([], None) => Tables::InLake(text(&self.lake.path())),
-            ([only], None) if is_lake(only) => Tables::InLake(text(only)),
-            _ => {
-                let list = files_from.iter().map(|list| format!("--files-from={}", text(list)));
-                Tables::InReports(inputs.iter().map(text).chain(list).collect())
-            }
-        }
-    }
-
     pub fn lake(&mut self) -> Result<Lake> {
         if let Some(lake) = &self.opened {
             return Ok(lake.clone());
@@ -220,23 +205,25 @@ impl Source {
 
     /// What names the lake in a command that the user may run next; `None` for reports.
     pub fn lake_option(&self) -> Option<String> {
-        match self.tables() {
-            Tables::InLake(_) if !self.inputs.are_given() => Some(self.lake.option()),
-            Tables::InLake(path) => Some(format!(" --lake {}", for_shell(&path))),
-            Tables::InReports(_) => None,
+        match (&self.inputs.inputs[..], &self.inputs.files_from) {
+            ([], None) => Some(self.lake.option()),
+            ([only], None) if is_lake(only) => Some(LakeArg { lake: Some(only.clone()) }.option()),
+            _ => None,
         }
     }
 
     /// What names the same runs in another command, with a space before each word.
     pub fn arguments(&self) -> String {
         const MOST_INPUTS: usize = 4;
-        match self.tables() {
-            Tables::InLake(_) => self.lake_option().unwrap_or_default(),
-            Tables::InReports(inputs) if inputs.len() > MOST_INPUTS => " INPUT...".to_owned(),
-            Tables::InReports(inputs) => {
-                inputs.iter().map(|input| format!(" {}", for_shell(input))).collect()
+        let Inputs { inputs, files_from } = &self.inputs;
+        let word = |path: &PathBuf| for_shell(&path.to_string_lossy());
+        let list = files_from.iter().map(|list| format!(" --files-from {}", word(list)));
+        self.lake_option().unwrap_or_else(|| match inputs.len() {
+            ..=MOST_INPUTS => {
+                inputs.iter().map(|input| format!(" {}", word(input))).chain(list).collect()
             }
-        }
+            _ => " INPUT...".to_owned(),
+        })
     }
 
     /// An answer that lacks a refused report is given, but is a failure.

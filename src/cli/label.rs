@@ -30,6 +30,9 @@ pub(super) struct Args {
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Go on even if the condition looks like a slip, as when a negated test names what no run has
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     lake: LakeArg,
     #[command(flatten)]
@@ -43,7 +46,12 @@ impl Args {
         for key in &self.untag {
             labels = labels.untag(key);
         }
-        let changes = self.lake.open()?.select(&self.condition)?.label(&labels, self.dry_run)?;
+        let changes = self
+            .lake
+            .open()?
+            .select(&self.condition)?
+            .force(self.force)
+            .label(&labels, self.dry_run)?;
         if changes.is_empty() && target.is_for_people() {
             messages::notes(&changes);
         } else if self.dry_run || self.output.is_wanted() {

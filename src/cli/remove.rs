@@ -19,7 +19,7 @@ pub(super) struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
-    /// Go on even if a negated test names what no run has, and so takes every run
+    /// Go on even if the condition looks like a slip, as when a negated test names what no run has
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -29,8 +29,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (target, lake) = (self.output.target()?, self.lake.open()?);
-        let selection = lake.select(&self.condition)?;
-        let runs = selection.runs_to_remove(self.force)?;
+        let runs = lake.select(&self.condition)?.force(self.force).runs_to_change()?;
         if runs.is_empty() {
             messages::notes(&runs);
             messages::say("Removed nothing.");

@@ -48,14 +48,10 @@ impl Args {
         })?;
         target.table_or_chart(trend.table(), chart)?;
         let is_gate = self.fail_slower.is_some() || self.fail_unjudged;
-        Ok(if is_gate && self.gate_trips(&trend) {
-            Status::GateTripped
-        } else {
-            self.source.status()
-        })
+        Ok(self.source.status().max(if is_gate { self.gate(&trend) } else { Status::Done }))
     }
 
-    fn gate_trips(&self, trend: &Trend) -> bool {
+    fn gate(&self, trend: &Trend) -> Status {
         const MOST_LISTED: usize = 20;
         let (judged, unjudged) = (trend.judged(), trend.unjudged());
         let mut trips = self.fail_unjudged && unjudged > 0;
@@ -77,7 +73,7 @@ impl Args {
             }
             trips = true;
         }
-        trend.blindness().inspect(|warning| messages::warning(warning));
+        messages::blind_spots(&trend.blind_spots, self.source.lake_option());
         let mut tally = format!("The gate judged {judged} series, and could not judge {unjudged}");
         if trend.older > 0 {
             tally += &format!("; --since left out {}", trend.older);
@@ -87,7 +83,11 @@ impl Args {
                 &format!("; no figure or no place for {}", messages::count(trend.left_out, "run"));
         }
         messages::say(&(tally + "."));
-        trips
+        match (trips, &trend.blind_spots[..]) {
+            (true, _) => Status::GateTripped,
+            (false, []) => Status::Done,
+            (false, _) => Status::Failed,
+        }
     }
 
     fn options(&self) -> Result<TrendOptions> {

@@ -141,14 +141,13 @@ impl Lake {
                 options = options.tolerance(percent);
             }
             let found = lake.select(&sides[0])?.compare(&lake.select(&sides[1])?, &options)?;
+            let worse = percent.map(|percent| found.worse_by_more_than(percent));
+            if worse == Some(0) {
+                found.check_sight()?;
+            }
             Ok((
                 found.table().clone(),
-                [
-                    percent.map_or(0, |percent| found.worse_by_more_than(percent)),
-                    found.unmatched(),
-                    found.judged(),
-                    found.unjudged(),
-                ],
+                [worse.unwrap_or(0), found.unmatched(), found.judged(), found.unjudged()],
             ))
         })
     }
@@ -201,7 +200,9 @@ impl Lake {
         self.with(py, |lake| {
             crate::cli::refuse_report(&path)?;
             let page = matching(lake, condition)?.report_by(keys, "")?;
-            crate::write_file(&path, |out| out.write_all(page.as_bytes()).doing("write the report"))
+            crate::lake::store::destination::write_file(&path, |out| {
+                out.write_all(page.as_bytes()).doing("write the report")
+            })
         })
     }
 
@@ -250,9 +251,12 @@ impl Lake {
             }
             options.metric = choice_of(&metric)?;
             let (found, chart) = matching(lake, condition)?.trend_and(&options, histories::file)?;
-            let table = found.table().clone().noting(percent.and(found.blindness()));
-            let worse = percent.map_or(0, |percent| found.worse_by_more_than(percent));
-            Ok((table, ([worse, 0, found.judged(), found.unjudged()], chart)))
+            let worse = percent.map(|percent| found.worse_by_more_than(percent));
+            if worse == Some(0) {
+                found.check_sight()?;
+            }
+            let counts = [worse.unwrap_or(0), 0, found.judged(), found.unjudged()];
+            Ok((found.table().clone(), (counts, chart)))
         })
     }
 
@@ -273,9 +277,10 @@ impl Lake {
         labels: LabelArguments,
         untags: Vec<String>,
         dry_run: bool,
+        force: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            lake.select(condition)?.label(
+            lake.select(condition)?.force(force).label(
                 &untags.iter().fold(labels.labels()?, |labels, key| labels.untag(key)),
                 dry_run,
             )
@@ -284,12 +289,11 @@ impl Lake {
 
     fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
         self.with(py, |lake| {
-            let selection = lake.select(condition)?;
-            let runs = selection.runs_to_remove(force)?;
+            let runs = lake.select(condition)?.force(force).runs_to_change()?;
             if runs.is_empty() {
                 Ok(0)
             } else {
-                lake.remove(runs.rows().map(|run| run.text("run_id")))
+                lake.remove(runs.rows().filter_map(|run| run.get("run_id")?.as_str()))
             }
         })
     }

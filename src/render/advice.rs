@@ -3,13 +3,12 @@
 use super::keys::{group_name, with_keys};
 use super::symbols;
 use crate::analysis::advice::{Advice, Findings};
-use crate::analysis::diagnosis::{Finding, Kind};
+use crate::analysis::diagnosis::{Fault, Finding};
 
 use crate::base::error::counted;
 use crate::base::text::fixed;
-use crate::model::short_id;
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator};
+use crate::table::{List, Table, Tabulator};
 
 /// The findings that people are shown unless they ask for a number.
 const USUAL_TOP: usize = 10;
@@ -31,30 +30,30 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
     .column("runs", |advice| advice.runs as i32)
     .figure("gain_core_h", Meaning::CORE_HOURS.unit_only(), |advice| advice.gain_core_h)
     .figure("gain_pct", Meaning::PERCENT.unit_only(), |advice| advice.gain_pct)
-    .figure("worst_run", Meaning::RUN_ID, |advice| advice.worst_run.text("run_id").to_owned())
+    .figure("worst_run", Meaning::RUN_ID, |advice| advice.worst_run.run_id.to_owned())
     .column("advice", |advice| advice.finding.advice.clone())
     .finish();
 
     let shown = first(top.unwrap_or(USUAL_TOP));
     let item = |advice: &Advice<'_>| {
-        let run = short_id(advice.worst_run.text("run_id"));
+        let run = advice.worst_run.short_id();
         let title = format!("{}: {}", group(advice, &found.keys), title(advice.finding));
         vec![title, gain(advice), format!("Run {run}: {}", advice.finding.advice)]
     };
-    table.presentation.list = Some(shown.iter().map(item).collect());
+    let remark = (shown.len() < found.advice.len() && top.is_none()).then(|| {
+        format!(
+            "{} of {} shown; --top N gives more.",
+            shown.len(),
+            counted(found.advice.len(), "finding")
+        )
+    });
+    table.presentation.list = Some(List { items: shown.iter().map(item).collect(), remark });
     table
         .presentation
         .footnotes
         .push(if found.advice.is_empty() { NOTHING } else { CAVEAT }.to_owned());
-    if shown.len() < found.advice.len() && top.is_none() {
-        table.presentation.list_remark = Some(format!(
-            "{} of {} shown; --top N gives more.",
-            shown.len(),
-            counted(found.advice.len(), "finding")
-        ));
-    }
     let gaps = found.gaps.iter().map(|gap| gap.sentence(found.runs.len()));
-    table.noting(found.runs.notes().iter().cloned().chain(gaps))
+    table.noting(gaps)
 }
 
 /// The values of the keys, and the app of the worst run if that is none of them.
@@ -63,7 +62,7 @@ fn group(advice: &Advice<'_>, keys: &[String]) -> String {
     if keys.iter().any(|key| key == "app") {
         values
     } else {
-        format!("{values} ({})", advice.worst_run.text("app"))
+        format!("{values} ({})", advice.worst_run.app)
     }
 }
 
@@ -71,17 +70,17 @@ fn group(advice: &Advice<'_>, keys: &[String]) -> String {
 pub(super) fn title(finding: &Finding) -> String {
     let subject = symbols::shortened(finding.subject.as_deref().unwrap_or(""), 60);
     let what = match finding.kind {
-        Kind::Serial => format!("serial code in {subject}"),
-        Kind::Imbalance if ["node", "process", "thread"].contains(&subject.as_str()) => {
+        Fault::Serial => format!("serial code in {subject}"),
+        Fault::Imbalance if ["node", "process", "thread"].contains(&subject.as_str()) => {
             format!("imbalance by {subject}")
         }
-        Kind::Imbalance => format!("imbalance in {subject}"),
-        Kind::Runtime => format!("waiting in the {subject} runtime"),
-        Kind::Binding => "CPU binding".to_owned(),
-        Kind::Idle => "idle time".to_owned(),
-        Kind::Library => format!("time in the {subject} library"),
-        Kind::Vectorise => format!("vectorise the loop in {subject}"),
-        Kind::Flags => format!("compiler flags ({subject})"),
+        Fault::Imbalance => format!("imbalance in {subject}"),
+        Fault::Runtime => format!("waiting in the {subject} runtime"),
+        Fault::Binding => "CPU binding".to_owned(),
+        Fault::Idle => "idle time".to_owned(),
+        Fault::Library => format!("time in the {subject} library"),
+        Fault::Vectorise => format!("vectorise the loop in {subject}"),
+        Fault::Flags => format!("compiler flags ({subject})"),
     };
     finding.location.iter().fold(what, |what, location| format!("{what}, {location}"))
 }

@@ -3,25 +3,22 @@
 use super::keys::{range, varying_and_shared, with_keys};
 use super::symbols;
 use crate::analysis::compare::functions::{Change, Changes};
-use crate::analysis::compare::{Findings, Pair};
-use crate::analysis::groups::{described, median};
+use crate::analysis::compare::{CONTEXT, Findings, Pair};
+use crate::analysis::differences::Differences;
+use crate::analysis::groups::{described, gather};
 use crate::analysis::metric::Verdict;
+use crate::analysis::run::Run;
 use crate::base::error::counted;
 use crate::base::text::{NONE, fixed, signed};
 use crate::schema::Meaning;
-use crate::table::{Row, Table, Tabulator, names};
+use crate::table::{Table, Tabulator, names};
 
-const CONTEXT: [&str; 3] = ["balance", "useful_balance", "wait_pct"];
 const NO_NOISE: &str = "no noise estimate";
 const SIDES: [(usize, &str); 2] = [(0, "a"), (1, "b")];
 const LARGEST_CHANGES: usize = 3;
 const MOST_FAMILIES: usize = 15;
 /// The differences that people are shown of a pair.
 pub(super) const MOST_DIFFERENCES: usize = 40;
-
-fn meaning_of(found: &Findings<'_>, column: &str) -> Meaning {
-    found.runs.heading(column).map_or(Meaning::PLAIN, |heading| heading.meaning)
-}
 
 /// A row for each pair.
 pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
@@ -36,10 +33,10 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
             .figure(&format!("{name}_max"), meaning, |pair| pair.sides()[side].sample.max());
     }
     table = table.figure("speedup", Meaning::GAIN, |pair| pair.speedup);
-    for column in CONTEXT {
+    for (at, (column, meaning)) in CONTEXT.into_iter().enumerate() {
         for (side, name) in SIDES {
-            table = table.figure(&format!("{name}_{column}"), meaning_of(found, column), |pair| {
-                median(&pair.sides()[side].runs, column)
+            table = table.figure(&format!("{name}_{column}"), meaning, |pair| {
+                pair.sides()[side].context[at]
             });
         }
     }
@@ -51,8 +48,8 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .figure("speedup_high", Meaning::GAIN, |pair| pair.interval.map(|(_, high)| high))
         .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| pair.change_pct)
         .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
-        .column("app", |pair| pair.first().text("app").to_owned())
-        .column("machine_kind", |pair| pair.first().text("machine_kind").to_owned())
+        .column("app", |pair| pair.first().app.to_owned())
+        .column("machine_kind", |pair| pair.first().machine_kind.map(str::to_owned))
         .finish();
     table.presentation.stand_in = Some(Box::new(pairs_for_people(found)));
     table
@@ -73,7 +70,7 @@ fn places(found: &Findings<'_>) -> (Vec<String>, String) {
 }
 
 /// `, with workers 8`; nothing if the run has none of the `columns`.
-fn with_values(run: Row<'_>, columns: &[String]) -> String {
+fn with_values(run: Run<'_>, columns: &[String]) -> String {
     let values = described(run, columns);
     if values.is_empty() { values } else { format!(", with {values}") }
 }
@@ -111,10 +108,10 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
     table = table.figure("verdict", Meaning::VERDICT, |pair| {
         format!("{}{}", pair.verdict.name(), if has_single_run(pair) { " †" } else { "" })
     });
-    for column in CONTEXT {
-        let decimals = meaning_of(found, column).decimals_for([]);
+    for (at, (column, meaning)) in CONTEXT.into_iter().enumerate() {
+        let decimals = meaning.decimals_for([]);
         table = table.column(column, |pair| {
-            let medians = pair.sides().map(|side| median(&side.runs, column));
+            let medians = pair.sides().map(|side| side.context[at]);
             let texts = medians
                 .map(|median| median.map_or(NONE.to_owned(), |median| fixed(median, decimals)));
             (medians != [None, None]).then(|| texts.join(" → "))
@@ -126,7 +123,7 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         0,
         format!("Median {} of A and B ({} is better){shared}", metric.name, metric.better.name()),
     )];
-    presentation.spare = names(&[
+    presentation.fitting.spare = names(&[
         "balance",
         "wait_pct",
         "useful_balance",
@@ -136,7 +133,8 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         "B",
         "A",
     ]);
-    presentation.whole = [presentation.spare.clone(), names(&["verdict", "change"])].concat();
+    presentation.fitting.whole =
+        [presentation.fitting.spare.clone(), names(&["verdict", "change"])].concat();
     if pairs.iter().any(has_single_run) {
         presentation.footnotes.push(format!("† {NO_NOISE}: each side has only one run."));
     }
@@ -155,25 +153,25 @@ fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
             format!(" ({})", described(pair.first(), varying))
         }
     };
-    let own: foldhash::HashSet<_> = pairs[0].differences.0.iter().collect();
-    let mut counts = foldhash::HashMap::default();
-    for field in
-        pairs.iter().flat_map(|pair| &pair.differences.0).filter(|field| own.contains(field))
-    {
-        *counts.entry(field).or_insert(0) += 1;
-    }
-    let part = |pair: &Pair<'_>, is_common: bool| {
-        let fields = pair
-            .differences
-            .0
-            .iter()
-            .filter(|field| (counts.get(field) == Some(&pairs.len())) == is_common);
-        crate::analysis::differences::Differences(fields.cloned().collect()).text(MOST_DIFFERENCES)
-    };
-    let mut lines =
-        Vec::from_iter(part(&pairs[0], true).map(|common| format!("Differs in {common}")));
-    for pair in pairs {
-        lines.extend(part(pair, false).map(|own| format!("Differs{} in {own}", place(pair))));
+    // A field is told once, for all the pairs that have it.
+    let fields = pairs
+        .iter()
+        .enumerate()
+        .flat_map(|(at, pair)| pair.differences.0.iter().map(move |field| (at, field)));
+    let fields = gather(fields, |(_, field)| *field);
+    let mut shared = gather(&fields, |uses| Vec::from_iter(uses.iter().map(|(at, _)| *at)));
+    shared.sort_by_key(|fields| std::cmp::Reverse(fields[0].len()));
+    let mut lines = Vec::new();
+    for fields in shared {
+        let whose = match &fields[0][..] {
+            all if all.len() == pairs.len() => String::new(),
+            [(only, _)] => place(&pairs[*only]),
+            some => format!(" ({} of {} pairs)", some.len(), pairs.len()),
+        };
+        let differences = Differences(fields.iter().map(|uses| uses[0].1.clone()).collect());
+        lines.extend(
+            differences.text(MOST_DIFFERENCES).map(|text| format!("Differs{whose} in {text}")),
+        );
     }
     for changes in &found.changes {
         let families: Vec<_> = changes.families.iter().take(LARGEST_CHANGES).map(spelled).collect();
@@ -212,9 +210,13 @@ fn by_module(changes: &Changes) -> String {
 pub(super) fn tally(found: &Findings<'_>) -> String {
     let [better, worse, open] = [Verdict::Better, Verdict::Worse, Verdict::Inconclusive]
         .map(|verdict| found.count(verdict));
+    let suspect = match found.count(Verdict::Suspect) {
+        0 => String::new(),
+        pairs => format!(", {pairs} suspect"),
+    };
     let mean = found.mean_speedup().map_or(NONE.to_owned(), |mean| fixed(mean, 3));
     format!(
-        "{}: {better} better, {worse} worse, {open} open; geometric mean speedup {mean}.",
+        "{}: {better} better, {worse} worse, {open} open{suspect}; geometric mean speedup {mean}.",
         counted(found.pairs.len(), "pair")
     )
 }
@@ -238,7 +240,7 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
     let table = with_times(with_keys(Tabulator::of(&all), found.runs, &found.keys, |(pair, _)| {
         pair.first()
     }));
-    let mut table = table.column("app", |(pair, _)| pair.first().text("app").to_owned()).finish();
+    let mut table = table.column("app", |(pair, _)| pair.first().app.to_owned()).finish();
 
     let shown = lines(MOST_FAMILIES);
     let only = |change: &Change| match change.times {

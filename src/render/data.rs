@@ -2,11 +2,12 @@
 
 use super::{Format, WRITE};
 use crate::base::error::{Doing, Error, Result};
-use crate::lake::part::{self, FileWriter, GROUP_ROWS};
+use crate::lake::part;
 use crate::schema::Value;
-use crate::table::cells::Cells;
+use crate::table::cells::{Cells, type_of};
 use crate::table::{Batches, arrow_schema};
 use arrow_array::RecordBatch;
+use arrow_json::writer::{EncoderOptions, make_encoder};
 use rayon::prelude::*;
 use std::io::{self, Write};
 
@@ -18,7 +19,7 @@ type Out<'a> = &'a mut (dyn Write + Send);
 pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> {
     let names: Vec<_> = table.headings.iter().map(|heading| heading.name.clone()).collect();
     match format {
-        Format::Parquet => parquet(table, out),
+        Format::Parquet => part::write_batches(table, out),
         Format::Arrow => arrow(table, out),
         Format::Csv => {
             let header = csv(0..1, names.len(), |_, at| Value::Text(&names[at])).doing(WRITE)?;
@@ -42,22 +43,6 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
     }
 }
 
-fn parquet(table: Batches, out: Out<'_>) -> Result<()> {
-    let mut file = FileWriter::new(out, &table.headings, part::properties())?;
-    let mut group = file.new_group()?;
-    for batch in table.batches {
-        group.add(&batch?)?;
-        if group.rows >= GROUP_ROWS {
-            let full = std::mem::replace(&mut group, file.new_group()?);
-            file.append(full.close()?)?;
-        }
-    }
-    if group.rows > 0 {
-        file.append(group.close()?)?;
-    }
-    file.finish(None).map(drop)
-}
-
 fn arrow(table: Batches, out: Out<'_>) -> Result<()> {
     let mut writer =
         arrow_ipc::writer::FileWriter::try_new(out, &arrow_schema(&table.headings)).doing(WRITE)?;
@@ -72,13 +57,13 @@ struct Piece {
     first_row: usize,
     rows: usize,
     columns: Vec<Cells>,
+    batch: RecordBatch,
 }
 
 impl Piece {
     fn new(batch: &RecordBatch, first_row: usize) -> Self {
-        let columns =
-            batch.columns().iter().map(|array| Cells::of(array).unwrap_or(Cells::Nulls)).collect();
-        Self { first_row, rows: batch.num_rows(), columns }
+        let columns = batch.columns().iter().map(Cells::or_text).collect();
+        Self { first_row, rows: batch.num_rows(), columns, batch: batch.clone() }
     }
 }
 
@@ -143,6 +128,14 @@ fn json(
     frame: impl Fn(usize) -> (&'static str, &'static str),
 ) -> io::Result<Vec<u8>> {
     let keys = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+    // SQL's lists, structs and long decimals are no text in JSON.
+    let options = EncoderOptions::default().with_explicit_nulls(true);
+    let mut foreign = Vec::new();
+    for (field, array) in piece.batch.schema_ref().fields().iter().zip(piece.batch.columns()) {
+        let encoder =
+            type_of(field.data_type()).is_none().then(|| make_encoder(field, array, &options));
+        foreign.push(encoder.transpose().map_err(io::Error::other)?);
+    }
     let mut out = Vec::new();
     for row in 0..piece.rows {
         let (before, after) = frame(piece.first_row + row);
@@ -155,6 +148,7 @@ fn json(
             out.push(b':');
             match column.get(row) {
                 Value::Null => out.extend(b"null"),
+                _ if let Some(encoder) = &mut foreign[at] => encoder.encode(row, &mut out),
                 Value::Text(text) => serde_json::to_writer(&mut out, text)?,
                 Value::Float(number) => serde_json::to_writer(&mut out, &number)?,
                 time @ (Value::Date(_) | Value::Timestamp(_)) => write!(out, "\"{time}\"")?,

@@ -1,33 +1,28 @@
 //! The columns that tell one group of runs from another, in tables and in titles.
 
 use crate::analysis::differences::own_words;
-use crate::analysis::groups::{key, matched};
+use crate::analysis::groups::{self, key, text};
+use crate::analysis::run::Run;
 use crate::base::text::{fixed, shortened};
-use crate::schema::Type;
 use crate::stats::Sample;
-use crate::table::{Row, Table, Tabulator};
+use crate::table::{Table, Tabulator};
 
 /// Adds `columns` of `runs` to a table, from the run that stands for each of its items.
 pub(super) fn with_keys<'a, 'r, T>(
     mut table: Tabulator<'a, T>,
     runs: &Table,
     columns: &[String],
-    run_of: impl Fn(&'a T) -> Row<'r>,
+    run_of: impl Fn(&'a T) -> Run<'r>,
 ) -> Tabulator<'a, T> {
-    for name in columns {
-        table = match runs.heading(name) {
-            Some(heading) if heading.ty != Type::Text || name != "run_command" => {
-                table.values(heading, |item| run_of(item).value(name))
-            }
-            _ => table.column(name, |item| matched(run_of(item), name)),
-        };
+    for heading in columns.iter().filter_map(|name| runs.heading(name)) {
+        table = table.values(heading, |item| run_of(item).value(&heading.name));
     }
     table
 }
 
 /// The `columns` in which `runs` differ, and those in which they agree.
 pub(super) fn varying_and_shared(
-    runs: &[Row<'_>],
+    runs: &[Run<'_>],
     columns: &[String],
 ) -> (Vec<String>, Vec<String>) {
     columns.iter().cloned().partition(|column| {
@@ -38,14 +33,14 @@ pub(super) fn varying_and_shared(
 
 /// The app of `run`, and what tells its series from the `others` of that app. Of a long value,
 /// such as a compiler's flags, that is only the words that some other lacks.
-pub(super) fn title(run: Row<'_>, others: &[Row<'_>], columns: &[String]) -> String {
+pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> String {
     const LONG: usize = 44;
     /// Enough to find what tells a series apart, and keeps the work linear.
     const MOST_OTHERS: usize = 50;
-    let mut parts = vec![run.text("app").to_owned()];
+    let mut parts = vec![run.app.to_owned()];
     for column in columns.iter().filter(|column| *column != "app") {
-        let own = matched(run, column);
-        let values = others.iter().take(MOST_OTHERS).map(|&other| matched(other, column));
+        let own = text(run, column);
+        let values = others.iter().take(MOST_OTHERS).map(|&other| text(other, column));
         let rivals: Vec<_> =
             values.filter(|other| *other != own).map(Option::unwrap_or_default).collect();
         if rivals.is_empty() {
@@ -53,7 +48,9 @@ pub(super) fn title(run: Row<'_>, others: &[Row<'_>], columns: &[String]) -> Str
         }
         parts.push(match own {
             None => format!("no {column}"),
-            Some(own) if column == "hosts" && own == crate::analysis::machines::SEVERAL => {
+            Some(own)
+                if column == "hosts" && own == crate::analysis::likeness::machines::SEVERAL =>
+            {
                 "several hosts".to_owned()
             }
             // Names explain themselves; numbers and tags do not.
@@ -95,10 +92,11 @@ pub(super) fn range(sample: &Sample, decimals: usize) -> Option<String> {
 }
 
 /// The title of each series, from the runs that stand for them.
-pub(super) fn titles(firsts: &[Row<'_>], columns: &[String]) -> Vec<String> {
-    let by_app = crate::analysis::groups::group(firsts.iter().copied(), &["app"]);
+pub(super) fn titles(firsts: &[Run<'_>], columns: &[String]) -> Vec<String> {
+    let by_app = groups::gather(firsts.iter().copied(), |run| run.app);
+    let by_app: foldhash::HashMap<_, _> = by_app.iter().map(|runs| (runs[0].app, runs)).collect();
     let mut titles: Vec<_> =
-        firsts.iter().map(|&run| title(run, &by_app[&key(run, &["app"])], columns)).collect();
+        firsts.iter().map(|run| title(run, by_app[run.app], columns)).collect();
     let mut seen = foldhash::HashMap::default();
     for title in &mut titles {
         let count = seen.entry(title.clone()).or_insert(0);
@@ -111,7 +109,7 @@ pub(super) fn titles(firsts: &[Row<'_>], columns: &[String]) -> Vec<String> {
 }
 
 /// The values of `columns` in `run`, as the name of its group: `ocean, no tag.site`.
-pub(super) fn group_name(run: Row<'_>, columns: &[String]) -> String {
-    let value = |column: &String| matched(run, column).unwrap_or_else(|| format!("no {column}"));
+pub(super) fn group_name(run: Run<'_>, columns: &[String]) -> String {
+    let value = |column: &String| text(run, column).unwrap_or_else(|| format!("no {column}"));
     columns.iter().map(value).collect::<Vec<_>>().join(", ")
 }

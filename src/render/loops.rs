@@ -17,7 +17,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     let table = with_figures(with_keys(Tabulator::of(&all), found.runs, &found.keys, |change| {
         first(change)
     }));
-    let mut table = table.column("app", |change| first(change).text("app").to_owned()).finish();
+    let mut table = table.column("app", |change| first(change).app.to_owned()).finish();
     table.presentation.stand_in = Some(Box::new(for_people(found)));
     table
 }

@@ -19,7 +19,7 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}**{}**\n", if row > 0 { "\n" } else { "" }, escaped(caption.trim()))?;
         }
         if row == 0 || caption.is_some() {
-            line(out, &|column| escaped(column.name))?;
+            line(out, &|column| escaped(column.title))?;
             line(out, &|column| if column.ty.is_number() { "---:" } else { "---" }.to_owned())?;
         }
         if row < table.len() {
@@ -34,10 +34,6 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
         while let Some((_, conclusion)) = conclusions.next_if(|(last, _)| *last == row) {
             writeln!(out, "\n{}", escaped(conclusion))?;
         }
-    }
-    for appendix in &table.presentation.appendices {
-        writeln!(out)?;
-        write(appendix, out)?;
     }
     let notes: Vec<_> = table.presentation.footnotes.iter().chain(&whole.notes).collect();
     write!(out, "{}", if notes.is_empty() { "" } else { "\n" })?;

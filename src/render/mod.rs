@@ -71,17 +71,17 @@ impl Format {
     ];
 
     /// The name of every format.
-    pub fn names() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
         Self::NAMES.iter().map(|(_, names)| names[0])
     }
 
     /// The format that a file's extension stands for.
-    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
+    pub(crate) fn of_path(path: impl AsRef<Path>) -> Option<Self> {
         path.as_ref().extension()?.to_str()?.parse().ok()
     }
 
     /// Whether it is unfit for a terminal.
-    pub fn is_binary(self) -> bool {
+    pub(crate) fn is_binary(self) -> bool {
         matches!(self, Self::Parquet | Self::Arrow)
     }
 }

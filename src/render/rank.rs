@@ -2,10 +2,12 @@
 
 use super::keys::{range, varying_and_shared, with_keys};
 use crate::analysis::groups::described;
-use crate::analysis::machines;
+use crate::analysis::likeness::machines;
 use crate::analysis::rank::{Entry, Findings};
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator, names};
+
+const TOO_FEW: &str = "too few runs to tell";
 
 /// A candidate, and its place from 1.
 type Line<'e, 'a> = (i32, &'e Entry<'a>);
@@ -24,7 +26,9 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
     );
     let table = with_figures(table.column("place", |(place, _)| *place), found);
     let mut table = table
-        .column("machine_kind", |(_, entry)| entry.run.text("machine_kind").to_owned())
+        .figure("verdict", Meaning::VERDICT, |(_, entry)| entry.verdict.to_owned())
+        .column("machine_kind", |(_, entry)| entry.run.machine_kind.map(str::to_owned))
+        .column("note", |(_, entry)| entry.is_far_but_unproven().then(|| TOO_FEW.to_owned()))
         .finish();
     table.presentation.stand_in = Some(Box::new(for_people(found, &found.contests)));
     table
@@ -41,6 +45,9 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
         |(_, entry)| entry.run,
     );
     let mut table = with_figures(table, found)
+        .figure("verdict", Meaning::VERDICT, |(_, entry)| {
+            if entry.is_far_but_unproven() { TOO_FEW } else { entry.verdict }.to_owned()
+        })
         .column("range", |(_, entry)| range(&entry.sample, decimals))
         .finish();
 
@@ -51,8 +58,8 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
     let starts = (0..all.len()).filter(|&row| all[row].0 == 1);
     table.presentation.captions =
         starts.zip(&firsts).map(|(row, &run)| (row, described(run, &keys))).collect();
-    table.presentation.spare = names(&["range", "p_value"]);
-    table.presentation.whole = names(&["range", "verdict"]);
+    table.presentation.fitting.spare = names(&["range", "p_value"]);
+    table.presentation.fitting.whole = names(&["range", "verdict"]);
     table.presentation.footnotes.push(format!(
         "Median {} ({} is better). A candidate that is tied cannot be told from the best.",
         found.metric.name,
@@ -72,7 +79,6 @@ fn with_figures<'l, 'e, 'a>(
         .figure("p_value", Meaning { decimals: Some(4), ..Meaning::PLAIN }, |(_, entry)| {
             entry.p_value
         })
-        .figure("verdict", Meaning::VERDICT, |(_, entry)| entry.verdict.to_owned())
 }
 
 pub(crate) fn overall(found: &Findings<'_>) -> Table {

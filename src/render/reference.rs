@@ -13,7 +13,7 @@ type Entry = (&'static Spec, Vec<&'static str>);
 ///
 /// A `name` that is both a table's and a column's, such as `threads`, means the column; write
 /// `from threads` for the table.
-pub fn columns(name: Option<&str>) -> Result<Table> {
+pub(crate) fn columns(name: Option<&str>) -> Result<Table> {
     let name = name.map(|name| name.trim().to_lowercase());
     let level_of = |name: &str| {
         LakeTable::ALL
@@ -81,7 +81,7 @@ fn in_sections(entries: &[Entry]) -> Table {
     let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);
     table.presentation.captions =
         starts.map(|at| (at, format!("In {}", entries[at].1.join(", ")))).collect();
-    table.presentation.whole = names(&["name", "type", "unit"]);
-    table.presentation.prose = true;
+    table.presentation.fitting.whole = names(&["name", "type", "unit"]);
+    table.presentation.fitting.prose = true;
     table
 }

@@ -1,8 +1,7 @@
 //! Series as a table: every figure for programs, and a section for each series for people.
 
 use super::keys::{range, titles, with_keys};
-use crate::analysis::groups::median;
-use crate::analysis::scaling::{Findings, LAYOUT, Layout, PAYING, Series, TIME, shape};
+use crate::analysis::scaling::{Findings, LAYOUT, Layout, PAYING, Series, shape};
 use crate::base::error::counted;
 use crate::base::text::fixed;
 use crate::schema::Meaning;
@@ -22,7 +21,15 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
             .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.min())
             .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.max())
             .figure("baseline_s", Meaning::SECONDS, |(series, _)| series.base_time);
-    let mut table = rated(table, found.runs).column("best", |(_, layout)| layout.is_best).finish();
+    let mut table = rated(table)
+        .column("best", |(_, layout)| layout.is_best)
+        .figure("computation_efficiency", Meaning::EFFICIENCY, |(_, layout)| {
+            layout.computation_efficiency
+        })
+        .figure("verdict", Meaning::VERDICT, |(_, layout)| {
+            layout.is_suspect.then(|| "suspect".to_owned())
+        })
+        .finish();
     table.presentation.stand_in = Some(Box::new(for_people(found, &lines)));
     table
 }
@@ -34,13 +41,19 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
             format!(
                 "{}{}",
                 shape(layout.runs[0]),
-                if layout.is_best && layout.has_rival { " *" } else { "" }
+                match (layout.is_suspect, layout.is_best && layout.has_rival) {
+                    (true, _) => " suspect",
+                    (_, true) => " *",
+                    _ => "",
+                }
             )
         },
     );
-    let mut table =
-        rated(timed(table).column("range", |(_, layout)| range(&layout.time, 2)), found.runs)
-            .finish();
+    let mut table = rated(timed(table).column("range", |(_, layout)| range(&layout.time, 2)))
+        .figure("computation_efficiency", Meaning::EFFICIENCY, |(_, layout)| {
+            layout.computation_efficiency
+        })
+        .finish();
     let presentation = &mut table.presentation;
     let mut first_row = 0;
     for (series, title) in found.series.iter().zip(series_titles(found)) {
@@ -57,9 +70,16 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
     presentation
         .footnotes
         .push(format!("{kind} scaling. A layout is nodes×processes×threads per process{mark}."));
-    presentation.spare =
-        names(&["busy_cpus", "range", "useful_balance", "runs", "wait_pct", "cpus_used"]);
-    presentation.whole = names(&["layout", "range"]);
+    presentation.fitting.spare = names(&[
+        "busy_cpus",
+        "range",
+        "useful_balance",
+        "runs",
+        "computation_efficiency",
+        "wait_pct",
+        "cpus_used",
+    ]);
+    presentation.fitting.whole = names(&["layout", "range"]);
     table
 }
 
@@ -100,24 +120,20 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
 
 fn timed<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
     table.column("runs", |(_, layout)| layout.time.count()).figure(
-        TIME,
+        "wall_time_s",
         Meaning::SECONDS,
         |(_, layout)| layout.time.median(),
     )
 }
 
-fn rated<'l, 's, 'a>(
-    table: Tabulator<'l, Line<'s, 'a>>,
-    runs: &Table,
-) -> Tabulator<'l, Line<'s, 'a>> {
-    let mut table = table.figure("speedup", Meaning::GAIN, |(_, layout)| layout.speedup).figure(
-        "efficiency",
-        Meaning::EFFICIENCY,
-        |(_, layout)| layout.efficiency,
-    );
-    for column in ["busy_cpus", "cpus_used", "useful_balance", "wait_pct"] {
-        let meaning = runs.heading(column).map_or(Meaning::PLAIN, |heading| heading.meaning);
-        table = table.figure(column, meaning, |(_, layout)| median(&layout.runs, column));
-    }
+fn rated<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
     table
+        .figure("speedup", Meaning::GAIN, |(_, layout)| layout.speedup)
+        .figure("efficiency", Meaning::EFFICIENCY, |(_, layout)| layout.efficiency)
+        .figure("busy_cpus", Meaning::GAIN, |(_, layout)| layout.median(|run| run.busy_cpus))
+        .column("cpus_used", |(_, layout)| layout.median(|run| run.cpus_used.map(f64::from)))
+        .figure("useful_balance", Meaning::BALANCE, |(_, layout)| {
+            layout.median(|run| run.useful_balance)
+        })
+        .figure("wait_pct", Meaning::PERCENT, |(_, layout)| layout.median(|run| run.wait_pct))
 }

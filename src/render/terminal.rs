@@ -5,7 +5,7 @@ use super::fit::{GAP, Slot, fit};
 use super::symbols;
 use crate::base::text::{listed, printable, shortened, wrapped};
 use crate::schema::{Role, Type};
-use crate::table::Table;
+use crate::table::{List, Table};
 use console::{Alignment, Style, measure_text_width, pad_str};
 use std::io::{self, Write};
 
@@ -67,22 +67,22 @@ pub(crate) fn style_of(tone: Tone) -> Style {
 }
 
 pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(items) = &table.presentation.list {
+    if let Some(List { items, remark }) = &table.presentation.list {
         list_lines(items, screen).iter().try_for_each(|line| writeln!(out, "{line}"))?;
         write!(out, "{}", if items.is_empty() { "" } else { "\n" })?;
-        let mut remarks =
-            table.presentation.list_remark.iter().chain(&table.presentation.footnotes);
+        let mut remarks = remark.iter().chain(&table.presentation.footnotes);
         return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
     }
     // A screen and its scrollback can take more than it shows at once; references are never cut.
     let most_rows = screen
         .height
-        .filter(|_| !table.presentation.prose)
+        .filter(|_| !table.presentation.fitting.prose)
         .map_or(usize::MAX, |lines| lines.max(60));
     let rows = table.len().min(most_rows);
     let columns = Rounded::columns(table);
     let (slots, mut remarks) = choose(table, &columns, rows, screen);
-    let layout = Layout { columns: &columns, slots, screen, prose: table.presentation.prose };
+    let layout =
+        Layout { columns: &columns, slots, screen, prose: table.presentation.fitting.prose };
 
     let mut captions = table.presentation.captions.iter().peekable();
     let mut conclusions = table.presentation.conclusions.iter().peekable();
@@ -94,7 +94,7 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
         }
         if row == 0 || caption.is_some() {
             layout
-                .line(out, |column| (printable(column.name).into_owned(), Style::new().bold()))?;
+                .line(out, |column| (printable(column.title).into_owned(), Style::new().bold()))?;
         }
         if row < rows {
             layout.line(out, |column| (column.text(row), style_of(column.tone(row))))?;
@@ -112,13 +112,6 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
     }
     for remark in &remarks {
         screen.paragraph(&Style::new().dim(), remark, out)?;
-    }
-    for appendix in &table.presentation.appendices {
-        writeln!(out)?;
-        write(appendix, screen, out)?;
-    }
-    if !table.presentation.appendices.is_empty() && !table.presentation.footnotes.is_empty() {
-        writeln!(out)?;
     }
     table
         .presentation
@@ -154,16 +147,16 @@ fn choose(
     screen: &Screen,
 ) -> (Vec<Slot>, Vec<String>) {
     let slot = |(at, column): (usize, &Rounded<'_>)| {
-        let title = measure_text_width(&printable(column.name));
+        let title = measure_text_width(&printable(column.title));
         let width =
             (0..rows).map(|row| measure_text_width(&column.text(row))).fold(title, usize::max);
-        let is_whole = table.presentation.whole.iter().any(|name| name == column.name);
+        let is_whole = table.presentation.fitting.whole.iter().any(|name| name == column.name);
         let shrinks_to = (column.ty == Type::Text && !is_whole).then_some(title);
         Slot {
             column: at,
             width,
             shrinks_to,
-            spare: table.presentation.spare.iter().position(|name| name == column.name),
+            spare: table.presentation.fitting.spare.iter().position(|name| name == column.name),
         }
     };
     let slots = columns.iter().enumerate().map(slot);
@@ -177,29 +170,25 @@ fn choose(
     let shown = fit(
         filled.clone(),
         room,
-        if table.presentation.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
+        if table.presentation.fitting.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
     );
     let mut wide: Vec<_> = filled
         .into_iter()
         .filter(|slot| shown.iter().all(|kept| kept.column != slot.column))
         .collect();
-    if table.presentation.are_spares_unasked {
+    if table.presentation.fitting.are_spares_unasked {
         empty.clear();
         wide.retain(|slot| slot.spare.is_none());
     }
     let list = |slots: Vec<Slot>, reason: &str| {
-        let names = listed(slots.iter().map(|slot| columns[slot.column].name), 8);
+        let names = listed(slots.iter().map(|slot| columns[slot.column].title), 8);
         (!slots.is_empty()).then(|| format!("{names} ({reason})"))
     };
     let lists: Vec<_> =
         [list(empty, "empty"), list(wide, "no room")].into_iter().flatten().collect();
     let remark = (!lists.is_empty() && rows > 0)
         .then(|| format!("Not shown: {}. --format csv has every column.", lists.join("; ")));
-    let is_shown = |name| rows > 0 && shown.iter().any(|slot| columns[slot.column].name == name);
-    let captions =
-        table.presentation.captions_of_columns.iter().filter(|(name, _)| is_shown(*name));
-    let remarks = captions.map(|(_, caption)| (*caption).to_owned()).chain(remark).collect();
-    (shown, remarks)
+    (shown, Vec::from_iter(remark))
 }
 
 struct Layout<'a> {

@@ -5,7 +5,6 @@ use super::keys::{titles, varying_and_shared, with_keys};
 use crate::analysis::groups::described;
 use crate::analysis::trend::{Change, Findings, History, Loss};
 use crate::base::text::{fixed, signed};
-use crate::model::short_id;
 use crate::schema::{Meaning, Value};
 use crate::stats::Sample;
 use crate::table::{Heading, Table, Tabulator, names};
@@ -24,7 +23,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         })
         .values(&found.order.at, |(history, change)| found.order.place_of(history.runs[change.at]))
         .figure("run_id", Meaning::RUN_ID, |(history, change)| {
-            history.runs[change.at].text("run_id").to_owned()
+            history.runs[change.at].run_id.to_owned()
         })
         .column("runs_before", |(_, change)| change.runs[0] as i32)
         .column("runs_after", |(_, change)| change.runs[1] as i32)
@@ -43,7 +42,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
                 change.until.map_or(Value::Null, |until| found.order.place_of(history.runs[until]))
             },
         )
-        .column("machine_kind", |(history, _)| history.runs[0].text("machine_kind").to_owned())
+        .column("machine_kind", |(history, _)| history.runs[0].machine_kind.map(str::to_owned))
         .finish();
     table.presentation.stand_in = Some(Box::new(for_people(found)));
     table
@@ -56,18 +55,15 @@ fn for_people(found: &Findings<'_>) -> Table {
         varying.insert(0, shared.remove(at));
     }
     let metric = &found.metric;
-    let mut table =
-        with_keys(Tabulator::of(&found.histories), found.runs, &varying, |history| history.runs[0])
-            .column("runs", |history| history.runs.len() as i32)
-            .column("history", |history| sparkline(&history.values))
-            .figure("level", metric.meaning, |history| {
-                history.levels.last().map(|(_, level)| *level)
-            })
-            .figure("newest", metric.meaning, |history| history.values.last().copied())
-            .column("changes", |history| {
-                (!history.is_short()).then_some(history.changes.len() as i32)
-            })
-            .finish();
+    let mut table = with_keys(Tabulator::of(&found.histories), found.runs, &varying, |history| {
+        history.newest()
+    })
+    .column("runs", |history| history.runs.len() as i32)
+    .column("history", |history| sparkline(&history.outline(SPARK_WIDTH)))
+    .figure("level", metric.meaning, |history| history.levels.last().map(|(_, level)| *level))
+    .figure("newest", metric.meaning, |history| history.values.last().copied())
+    .column("changes", |history| (!history.is_short()).then_some(history.changes.len() as i32))
+    .finish();
     let shared = Some(described(firsts[0], &shared))
         .filter(|shared| !shared.is_empty())
         .map(|shared| format!(", with {shared}"));
@@ -81,10 +77,10 @@ fn for_people(found: &Findings<'_>) -> Table {
             shared.unwrap_or_default()
         ),
     )];
-    presentation.whole = names(&["history"]);
-    presentation.spare = names(&["changes", "newest"]);
+    presentation.fitting.whole = names(&["history"]);
+    presentation.fitting.spare = names(&["changes", "newest"]);
     for history in &found.histories {
-        let place = described(history.runs[0], &varying);
+        let place = described(history.newest(), &varying);
         presentation
             .footnotes
             .extend(events(found, history).into_iter().map(|event| format!("{place}: {event}")));
@@ -107,11 +103,7 @@ pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) 
 pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<String> {
     let decimals = found.metric.meaning.decimals_for(history.values.iter().copied());
     let at = |at: usize| {
-        format!(
-            "at {} (run {})",
-            place(found, history, at),
-            short_id(history.runs[at].text("run_id"))
-        )
+        format!("at {} (run {})", place(found, history, at), history.runs[at].short_id())
     };
     let sentence = |change: &Change| {
         let [before, after] = change.levels.map(|level| fixed(level, decimals));
@@ -135,6 +127,13 @@ pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<Str
         format!("{} {when}, {before} → {after}{percent}{differs}", change.verdict.name())
     };
     let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
+    if let [first, ..] = history.suspects[..] {
+        let runs = crate::base::error::counted(history.suspects.len(), "run");
+        events.push(format!(
+            "suspect, and left out: {runs} that may have died, such as {}",
+            first.short_id()
+        ));
+    }
     for Loss { percent, worsening } in &history.losses {
         let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
         match worsening.tail {
@@ -175,21 +174,12 @@ pub(crate) fn regressions<'f, 'a>(
     all
 }
 
-/// Where several runs share a bar, it shows their median.
-fn sparkline(values: &[f64]) -> String {
+fn sparkline(medians: &[f64]) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     /// A smaller range than this share of the values is not blown up to full height.
     const LEAST_RANGE: f64 = 0.15;
-    let width = values.len().min(SPARK_WIDTH);
-    let stretch = |bar: usize| {
-        Sample::of(
-            values[bar * values.len() / width..(bar + 1) * values.len() / width].iter().copied(),
-        )
-    };
-    let medians: Vec<_> = (0..width).filter_map(stretch).map(|sample| sample.median()).collect();
     let Some(all) = Sample::of(medians.iter().copied()) else { return String::new() };
-    let range =
-        (all.max() - all.min()).max(LEAST_RANGE * all.median().abs()).max(f64::MIN_POSITIVE);
+    let range = (all.max() - all.min()).max(LEAST_RANGE * all.max().abs()).max(f64::MIN_POSITIVE);
     medians
         .iter()
         .map(|median| BARS[((median - all.min()) / range * 7.0).round() as usize])

@@ -16,7 +16,7 @@ pub(crate) mod shift;
 mod steps;
 
 #[cfg(feature = "query")]
-pub(crate) use sample::{Sample, quantile_of_unsorted};
+pub(crate) use sample::Sample;
 
 /// `None` in place of a division by zero.
 pub(crate) fn ratio(numerator: f64, denominator: f64) -> Option<f64> {

@@ -43,11 +43,3 @@ fn interpolate(low: f64, high: f64, share: f64) -> f64 {
     }
     if low.is_finite() && high.is_finite() { low + (high - low) * share } else { low + high }
 }
-
-/// Reorders `values` only as far as it must. NaN must be positive, and sorts last.
-pub(crate) fn quantile_of_unsorted(values: &mut [f64], share: f64) -> Option<f64> {
-    let place = share * values.len().checked_sub(1)? as f64;
-    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
-    let high = above.iter().copied().reduce(f64::min).unwrap_or(low);
-    Some(interpolate(low, high, place.fract()))
-}

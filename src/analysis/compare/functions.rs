@@ -5,10 +5,10 @@
 //! time. Functions are matched by family, since compilers rename them.
 
 use super::Pair;
+use crate::analysis;
 use crate::base::error::Result;
 use crate::model::{Run, RunId, family, profile};
 use crate::query::Chosen;
-use crate::table::Row;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 
@@ -93,7 +93,7 @@ pub(super) fn changes<'p>(
     sides: [Chosen<'_>; 2],
     pairs: &[(usize, &Pair<'p>)],
 ) -> Result<Vec<Changes>> {
-    let id = |run: &Row<'_>| RunId::parse(run.text("run_id"));
+    let id = |run: &analysis::run::Run<'_>| RunId::parse(run.run_id);
     let mut accounts = [HashMap::default(), HashMap::default()];
     for (side, (chosen, accounts)) in sides.iter().zip(&mut accounts).enumerate() {
         let wanted: foldhash::HashSet<_> =

@@ -8,12 +8,23 @@ use crate::base::error::Result;
 use crate::model::family;
 use crate::model::location::{self, Lines};
 use crate::query::Chosen;
-use crate::table::Row;
+use crate::table::typed::typed_row;
 use foldhash::HashMap;
 
 pub(crate) const THE_REST: &str = "(the rest)";
-const LOOPS: &str =
-    "from loops show run_id, module, function, location, sum_s / workers as time_s, vectorised_pct";
+
+typed_row! {
+    struct Loop<'a> {
+        from RunFacts { run_id: &'a str, }
+        from LoopRow {
+            module: &'a str,
+            function: &'a str,
+            location: Option<&'a str>,
+            sum_s: f64,
+            vectorised_pct: Option<f64>,
+        }
+    }
+}
 
 /// A loop's time for the mean worker, on each side.
 pub(crate) struct LoopChange {
@@ -44,15 +55,15 @@ struct Piece<'a> {
 /// For each pair with loops on both sides: its loops by the size of their change, and then the rest.
 pub(super) fn changes(sides: [Chosen<'_>; 2], pairs: &[Pair<'_>]) -> Result<Vec<LoopChange>> {
     let ask = |side: usize| {
-        sides[side].query_runs(
-            LOOPS,
-            pairs.iter().flat_map(|pair| &pair.sides()[side].runs).map(|run| run.text("run_id")),
-        )
+        let runs = pairs.iter().flat_map(|pair| &pair.sides()[side].runs);
+        sides[side].rows_of::<Loop<'_>>("from loops", &Vec::from_iter(runs.map(|run| run.run_id)))
     };
     let tables = [ask(0)?, ask(1)?];
-    let mut loops: [HashMap<&str, Vec<Row<'_>>>; 2] = Default::default();
+    let mut loops: [HashMap<&str, Vec<Loop<'_>>>; 2] = Default::default();
     for (table, loops) in tables.iter().zip(&mut loops) {
-        table.rows().for_each(|row| loops.entry(row.text("run_id")).or_default().push(row));
+        for own in table.read::<Loop<'_>>()? {
+            loops.entry(own.run_id).or_default().push(own);
+        }
     }
     Ok(pairs
         .iter()
@@ -65,26 +76,25 @@ pub(super) fn changes(sides: [Chosen<'_>; 2], pairs: &[Pair<'_>]) -> Result<Vec<
 fn of_pair(
     place: usize,
     pair: &Pair<'_>,
-    loops: &[HashMap<&str, Vec<Row<'_>>>; 2],
+    loops: &[HashMap<&str, Vec<Loop<'_>>>; 2],
 ) -> Option<Vec<LoopChange>> {
     let (mut pieces, mut rest) = (Vec::new(), [0.0; 2]);
     for side in 0..2 {
         let runs: Vec<_> = pair.sides()[side]
             .runs
             .iter()
-            .filter_map(|run| Some((run, loops[side].get(run.text("run_id"))?)))
+            .filter_map(|run| Some((run, loops[side].get(run.run_id)?)))
             .collect();
         let share = crate::stats::ratio(1.0, runs.len() as f64)?;
         for (run, rows) in runs {
-            rest[side] += share
-                * run.number("mean_time_s")?
-                * (1.0 - run.number("wait_pct").unwrap_or(0.0) / 100.0);
-            pieces.extend(rows.iter().map(|row| Piece {
-                family: family::of(row.text("module"), row.text("function")),
-                lines: location::longest(row.text("location")),
+            let share = share / f64::from(run.workers);
+            rest[side] += share * run.work_s();
+            pieces.extend(rows.iter().map(|own| Piece {
+                family: family::of(own.module, own.function),
+                lines: own.location.and_then(location::longest),
                 side,
-                time_s: share * row.number("time_s").unwrap_or(0.0),
-                vectorised_pct: row.number("vectorised_pct"),
+                time_s: share * own.sum_s,
+                vectorised_pct: own.vectorised_pct,
             }));
         }
     }

@@ -1,64 +1,76 @@
 //! Which runs of A go with which of B.
 
 use crate::analysis::groups;
-use crate::analysis::machines::{self, SEVERAL};
-use crate::table::{Row, Table};
+use crate::analysis::likeness::{self, machines};
+use crate::analysis::metric::Metric;
+use crate::analysis::run::{Run, RunRow};
+use std::hash::Hash;
 
-/// The runs of each side that agree in the keys, and the groups that have no partner.
-#[derive(Default)]
+/// The runs of each side that go together, and those that have no partner.
 pub(super) struct Matching<'a> {
-    pub pairs: Vec<[Vec<Row<'a>>; 2]>,
-    pub lone: [Vec<Vec<Row<'a>>>; 2],
+    pub pairs: Vec<[Vec<Run<'a>>; 2]>,
+    pub lone: [Vec<Run<'a>>; 2],
 }
 
 impl<'a> Matching<'a> {
-    pub fn of([a, b]: [Vec<Row<'a>>; 2], keys: &[String]) -> Self {
-        let (mut matching, mut of_b) = (Self::default(), groups::group(b, keys));
-        for (key, runs) in groups::group(a, keys) {
-            matching.add_by_app(runs, of_b.remove(&key).unwrap_or_default());
-        }
-        matching.lone[1].extend(of_b.into_values());
+    /// Pairs the runs of one app that agree in the `keys`.
+    fn exact(sides: [Vec<Run<'a>>; 2], keys: &[String]) -> Self {
+        let mut matching = Self { pairs: Vec::new(), lone: sides };
+        let with_app = [keys, &["app".to_owned()]].concat();
+        matching.lone = matching.lone.map(|runs| groups::group(runs, &with_app).concat());
+        matching.pair_lone(|run| groups::key(run, &with_app), |_| true);
         matching
     }
 
-    /// Pairs the apps that both sides have. What remains pairs only if it is one app on each
-    /// side, as with two builds that are named apart.
-    fn add_by_app(&mut self, a: Vec<Row<'a>>, b: Vec<Row<'a>>) {
-        let (mut of_b, mut rest) = (groups::group(b, &["app"]), Vec::new());
-        for (app, runs) in groups::group(a, &["app"]) {
-            match of_b.remove(&app) {
-                Some(partners) => self.pairs.push([runs, partners]),
-                None => rest.push(runs),
-            }
+    /// With `follows_requests`, runs that are left then pair with those that were asked to be the
+    /// same. If nothing has a pair, one app pairs with another, as with two builds that are named
+    /// apart.
+    pub fn of(sides: [Vec<Run<'a>>; 2], keys: &[String], follows_requests: bool) -> Self {
+        let mut matching = Self::exact(sides, keys);
+        if follows_requests {
+            matching.pair_lone(likeness::request, |_| true);
         }
-        if rest.len() == 1 && of_b.len() == 1 {
-            self.pairs.extend(rest.into_iter().zip(of_b.into_values()).map(<[_; 2]>::from));
-        } else {
-            self.lone[0].extend(rest);
-            self.lone[1].extend(of_b.into_values());
+        if matching.pairs.is_empty() {
+            let is_one_app = |runs: &[Run<'_>]| runs.iter().all(|run| run.app == runs[0].app);
+            matching.pair_lone(|run| groups::key(run, keys), is_one_app);
+        }
+        matching
+    }
+
+    fn pair_lone<K: Hash + Eq>(
+        &mut self,
+        key: impl Fn(Run<'a>) -> K,
+        may_pair: fn(&[Run<'_>]) -> bool,
+    ) {
+        let [a, b] = std::mem::take(&mut self.lone);
+        let both = a.into_iter().map(|run| (0, run)).chain(b.into_iter().map(|run| (1, run)));
+        for alike in groups::gather(both, |&(_, run)| key(run)) {
+            let mut pair = [Vec::new(), Vec::new()];
+            alike.into_iter().for_each(|(side, run)| pair[side].push(run));
+            if pair.iter().all(|runs| !runs.is_empty() && may_pair(runs)) {
+                self.pairs.push(pair);
+            } else {
+                self.lone.iter_mut().zip(pair).for_each(|(lone, runs)| lone.extend(runs));
+            }
         }
     }
 }
 
-/// Both sides, in which the runs that find a partner only on a like machine are pooled.
-pub(super) fn on_like_machines([a, b]: &[Table; 2], keys: &[String], metric: &str) -> [Table; 2] {
-    let with_kinds = |own: &Table, other| {
-        let mut in_order: Vec<_> = own.rows().collect();
-        in_order.sort_by_key(|&run| groups::moment(run));
-        machines::with_kinds(own, &in_order, Some(other))
-    };
-    let matched = |sides| Matching::of(measured(sides, metric), keys);
-    let sides = [with_kinds(a, b), with_kinds(b, a)];
-    let by_hosts = matched(&sides);
-    let pooled = [0, 1].map(|side| machines::pooling(&sides[side], &by_hosts.lone[side].concat()));
-    let by_kinds = matched(&pooled);
-    [0, 1].map(|side| {
-        let paired = by_kinds.pairs.iter().flat_map(|pair| &pair[side]).copied();
-        let of_several: Vec<_> = paired.filter(|run| run.text("hosts") == SEVERAL).collect();
-        machines::pooling(&sides[side], &of_several)
-    })
-}
+/// Pools the runs that find a partner only on a like machine.
+pub(super) fn pool_like_machines(
+    sides: &mut [Vec<RunRow<'_>>; 2],
+    keys: &[String],
+    metric: &Metric,
+) {
+    let [a, b] = sides;
+    let (of_a, of_b) = (machines::by_time(a), machines::by_time(b));
+    machines::infer_kinds(a, &of_a, b);
+    machines::infer_kinds(b, &of_b, a);
 
-fn measured<'a>(sides: &'a [Table; 2], metric: &str) -> [Vec<Row<'a>>; 2] {
-    sides.each_ref().map(|runs| groups::measured(runs.rows(), metric, "", &mut Vec::new()))
+    let measured = sides.each_ref().map(|runs| metric.measured(runs, "", &mut Vec::new()));
+    let lone = Matching::exact(measured, keys).lone;
+    let pairs = Matching::exact(lone, &groups::without(keys, "hosts")).pairs;
+    let pooled =
+        [0, 1].map(|side| machines::places(pairs.iter().flat_map(|pair| &pair[side]).copied()));
+    sides.iter_mut().zip(pooled).for_each(|(runs, places)| machines::pool(runs, &places));
 }

@@ -6,21 +6,24 @@ pub(crate) mod loops;
 mod matching;
 mod pair;
 
-pub(crate) use pair::{Pair, differ_as_single_runs};
+pub(crate) use pair::{CONTEXT, Pair, differ_as_single_runs};
 
+use super::blindness::Blindness;
+use super::likeness::{self, machines, suspects};
 use super::metric::{Metric, MetricChoice, Verdict, exceeds};
-use super::{groups, machines, mismatch};
+use super::run::{self, RunRow};
+use super::{differences, groups, mismatch};
+use crate::analysis::run::Run;
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::base::text::fixed;
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
 use crate::stats::shift;
-use crate::table::{Row, Table};
+use crate::table::Table;
 use functions::Changes;
 use matching::Matching;
 use std::collections::BTreeSet;
 
-pub(crate) const MATCH: &str = "hosts, processes, workers, run_command, dataset";
 /// Without `--functions`, so many pairs that are better or worse get their largest changes.
 const MOST_EXPLAINED: usize = 10;
 /// The groups of unmatched runs that a side lists one by one.
@@ -49,8 +52,7 @@ impl CompareOptions {
         self.metric.set(column).map(|()| self)
     }
 
-    /// Says which way the metric is better. Without it a column has its declared way, and anything
-    /// else is better lower; but an expression over a column that is better higher is refused.
+    /// Says which way the metric is better. Only a column that declares its way can do without.
     #[must_use]
     pub fn better(mut self, better: Better) -> Self {
         self.metric.better = Some(better);
@@ -89,8 +91,9 @@ pub(crate) struct Findings<'a> {
     pub keys: Vec<String>,
     /// The keys besides, by which machines were told apart.
     machine_keys: Vec<String>,
-    /// The pairs that are worse by more than the tolerance, but perhaps by chance.
-    pub doubtful: usize,
+    /// The pairs that are suspect, or worse by more than the tolerance but perhaps by chance.
+    pub unjudged: usize,
+    pub blind_spots: Vec<Blindness>,
     pub metric: Metric,
     pub pairs: Vec<Pair<'a>>,
     pub changes: Vec<Changes>,
@@ -108,34 +111,37 @@ pub(crate) fn compare<T>(
     options: &CompareOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let keys = options.keys.clone().map_or_else(|| Columns::parse(MATCH), Ok)?;
+    let keys = options.keys.clone().map_or_else(|| Columns::parse(likeness::KEYS), Ok)?;
     let metric = options.metric.resolve()?;
     let runs_of = |name, side: Chosen<'_>| {
-        side.some_runs(&[&keys, &metric.columns]).map_err(|error| error.in_file(name))
+        run::table(side, &[&keys, &metric.columns]).map_err(|error| error.in_file(name))
     };
-    let mut runs = [runs_of("side A", sides[0])?, runs_of("side B", sides[1])?];
+    let tables = [runs_of("side A", sides[0])?, runs_of("side B", sides[1])?];
+    let mut runs = [run::read(sides[0], &tables[0])?, run::read(sides[1], &tables[1])?];
     let mut machine_keys = Vec::new();
     if options.keys.is_none() && !are_single(&runs) {
         machine_keys = machines::with_keys(&[]);
-        runs = matching::on_like_machines(&runs, &machines::with_keys(&keys.names()), &metric.name);
+        matching::pool_like_machines(&mut runs, &machines::with_keys(&keys.names()), &metric);
     }
-    let mut notes = [runs[0].notes(), runs[1].notes()].concat();
-    notes.dedup();
-    notes.extend(metric.warning.clone());
     let mut found = Findings {
-        runs: &runs[0],
+        runs: &tables[0],
         keys: keys.names(),
         machine_keys,
-        doubtful: 0,
+        unjudged: 0,
+        blind_spots: Vec::new(),
         metric,
         pairs: Vec::new(),
         changes: Vec::new(),
         loops: Vec::new(),
         unmatched: 0,
         losses: Vec::new(),
-        notes,
+        notes: Vec::new(),
     };
     found.pair_up(&runs, options)?;
+    let pairs: Vec<_> =
+        found.pairs.iter().map(|pair| pair.sides().map(|side| &side.runs[..])).collect();
+    let all = differences::within(sides, &pairs)?;
+    found.pairs.iter_mut().zip(all).for_each(|(pair, own)| pair.differences = own);
     found.judge(options.tolerance);
     match (options.by_loop, options.by_function) {
         (true, true) => return Err(Error::usage("a comparison is either by function or by loop")),
@@ -146,36 +152,37 @@ pub(crate) fn compare<T>(
 }
 
 /// Two single runs are what the user means to compare, however they differ.
-fn are_single(sides: &[Table; 2]) -> bool {
+fn are_single(sides: &[Vec<RunRow<'_>>; 2]) -> bool {
     sides.iter().all(|runs| runs.len() == 1)
 }
 
 impl<'a> Findings<'a> {
-    fn pair_up(&mut self, sides: &'a [Table; 2], options: &CompareOptions) -> Result<()> {
+    fn pair_up(&mut self, sides: &'a [Vec<RunRow<'a>>; 2], options: &CompareOptions) -> Result<()> {
         let keys = if are_single(sides) {
             Vec::new()
         } else {
             [&self.keys[..], &self.machine_keys].concat()
         };
-        let mut measured = |side: usize, of| {
-            groups::measured(sides[side].rows(), &self.metric.name, of, &mut self.notes)
-        };
+        let mut measured =
+            |side: usize, of| self.metric.measured(&sides[side], of, &mut self.notes);
         let measured = [measured(0, " of A"), measured(1, " of B")];
-        let Matching { pairs, lone } = Matching::of(measured.clone(), &keys);
+        let Matching { pairs, lone } =
+            Matching::of(measured.clone(), &keys, options.keys.is_none());
 
         let paired: Vec<_> = pairs.iter().flatten().flatten().copied().collect();
         self.unmatched = sides[0].len() + sides[1].len() - paired.len();
-        let pooled: Vec<_> =
-            paired.iter().copied().filter(|run| run.text("hosts") == machines::SEVERAL).collect();
-        self.notes.extend(machines::notes(&pooled, "no partner"));
+        self.notes.extend(machines::notes(paired.iter().copied(), "no partner"));
         self.notes.extend(mismatch::warning(paired.into_iter()));
         self.note_order(&pairs, options.last);
         for pair in pairs {
             let [a, b] = pair.map(|runs| newest(runs, options.last));
             self.pairs.extend(Pair::new(a, b, &self.metric, options.tolerance));
         }
-        for (side, groups) in ["A", "B"].into_iter().zip(&lone) {
-            self.note_unmatched(side, groups);
+        for (side, runs) in ["A", "B"].into_iter().zip(lone) {
+            self.note_unmatched(
+                side,
+                &groups::group(runs, &[&keys[..], &["app".to_owned()]].concat()),
+            );
         }
         if !self.pairs.is_empty() {
             return Ok(());
@@ -195,9 +202,9 @@ impl<'a> Findings<'a> {
             .with_hint(hint))
     }
 
-    fn note_order(&mut self, pairs: &[[Vec<Row<'_>>; 2]], last: Option<usize>) {
+    fn note_order(&mut self, pairs: &[[Vec<Run<'_>>; 2]], last: Option<usize>) {
         let cut = pairs.iter().flatten().filter(|runs| last.is_some_and(|last| runs.len() > last));
-        if let undated @ 1.. = cut.flatten().filter(|&&run| groups::moment(run).is_none()).count() {
+        if let undated @ 1.. = cut.flatten().filter(|run| run.moment().is_none()).count() {
             let runs = counted(undated, "run");
             self.notes.push(format!("--last took {runs} without a date as the oldest, in the order of their source paths"));
         }
@@ -209,7 +216,7 @@ impl<'a> Findings<'a> {
         machines::telling_keys(&firsts, self.all_keys())
     }
 
-    fn note_unmatched(&mut self, side: &str, groups: &[Vec<Row<'_>>]) {
+    fn note_unmatched(&mut self, side: &str, groups: &[Vec<Run<'_>>]) {
         for runs in groups.iter().take(MOST_UNMATCHED) {
             self.notes.push(format!(
                 "unmatched in {side}: {} ({})",
@@ -232,7 +239,7 @@ impl<'a> Findings<'a> {
         keys
     }
 
-    fn place_of(&self, run: Row<'_>) -> String {
+    fn place_of(&self, run: Run<'_>) -> String {
         groups::described(run, &self.all_keys())
     }
 
@@ -241,26 +248,24 @@ impl<'a> Findings<'a> {
         let p_values: Vec<_> =
             self.pairs.iter().filter_map(|pair| Some(pair.shift?.least_p_value)).collect();
         let mut beyond_chance = shift::beyond_chance(&p_values).into_iter();
-        let mut cautions = Vec::new();
+        let (mut doubts, mut cautions) = (Vec::new(), Vec::new());
         for pair in &self.pairs {
             let is_certain = pair.shift.is_none()
                 || beyond_chance.next() == Some(true) && pair.verdict == Verdict::Worse;
-            match pair.loss_pct {
-                Some(loss) if is_certain => self.losses.push(loss),
-                Some(loss) if tolerance.is_some_and(|percent| exceeds(loss, percent)) => {
-                    self.doubtful += 1;
-                    cautions.push(self.doubt(pair, loss, p_values.len()));
-                }
-                _ => {}
+            let is_past = |loss: &f64| tolerance.is_some_and(|percent| exceeds(*loss, percent));
+            let certain_loss = pair.loss_pct.filter(|_| is_certain).or(pair.least_loss_pct);
+            self.losses.extend(certain_loss);
+            if let Some(loss) =
+                pair.loss_pct.filter(is_past).filter(|_| certain_loss.filter(is_past).is_none())
+            {
+                doubts.push(self.doubt(pair, loss, p_values.len()));
             }
-            let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.text("run_id")).collect();
-            let both: Vec<_> = pair
-                .b
-                .runs
-                .iter()
-                .copied()
-                .filter(|run| of_a.contains(run.text("run_id")))
-                .collect();
+            if let newest @ [_, ..] = &pair.newest_suspects()[..] {
+                self.blind_spots.push(Blindness::of_suspects(newest, &self.place_of(pair.first())));
+            }
+            let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.run_id).collect();
+            let both: Vec<_> =
+                pair.b.runs.iter().copied().filter(|run| of_a.contains(run.run_id)).collect();
             if !both.is_empty() {
                 cautions.push(format!(
                     "on both sides, so compared with itself: {}",
@@ -268,7 +273,15 @@ impl<'a> Findings<'a> {
                 ));
             }
         }
-        self.notes.extend(groups::folded(cautions));
+        self.unjudged = doubts.len() + self.count(Verdict::Suspect);
+        if self.unjudged == self.pairs.len() && self.blind_spots.is_empty() {
+            let remedy = "run each side as often as the notes say, and compare again";
+            self.blind_spots
+                .push(Blindness::new("no pair has runs enough to rule out chance", remedy));
+        }
+        let all_suspects = self.pairs.iter().flat_map(|pair| &pair.suspects).copied();
+        self.notes.extend(suspects::note(&Vec::from_iter(all_suspects)));
+        self.notes.extend(groups::folded([doubts, cautions].concat()));
     }
 
     fn doubt(&self, pair: &Pair<'_>, loss_pct: f64, tested: usize) -> String {
@@ -279,14 +292,14 @@ impl<'a> Findings<'a> {
             _ => "that is inconclusive".to_owned(),
         };
         format!(
-            "B's median is {loss}% worse ({place}), but {reason}, so the gate lets it pass; about {runs} runs a side would settle it"
+            "B's median is {loss}% worse ({place}), but {reason}; about {runs} runs a side would settle it"
         )
     }
 
     fn explain(&mut self, sides: [Chosen<'_>; 2], by_function: bool) -> Result<()> {
         let mut pairs: Vec<_> = self.pairs.iter().enumerate().collect();
         if !by_function {
-            pairs.retain(|(_, pair)| pair.verdict != Verdict::Inconclusive);
+            pairs.retain(|(_, pair)| matches!(pair.verdict, Verdict::Better | Verdict::Worse));
             pairs.sort_by_key(|(_, pair)| pair.verdict != Verdict::Worse);
             pairs.truncate(MOST_EXPLAINED);
             pairs.sort_by_key(|(at, _)| *at);
@@ -348,9 +361,9 @@ impl<'a> Findings<'a> {
 }
 
 /// Runs without a date count as the oldest, in the order of their sources.
-fn newest(mut runs: Vec<Row<'_>>, count: Option<usize>) -> Vec<Row<'_>> {
+fn newest(mut runs: Vec<Run<'_>>, count: Option<usize>) -> Vec<Run<'_>> {
     if let Some(count) = count {
-        runs.sort_by_key(|&run| groups::chronology(run));
+        runs.sort_by_key(|run| run.chronology());
         runs.drain(..runs.len().saturating_sub(count));
     }
     runs

@@ -1,7 +1,7 @@
 //! Where a run's time goes, as seen from its critical thread: the worker with the most useful time.
 
+use crate::analysis::run::RunRow;
 use crate::model::Run;
-use crate::table::Row;
 
 /// Four times that add up to the run's.
 #[derive(Clone, Copy)]
@@ -31,11 +31,10 @@ pub(super) struct Critical {
 
 impl Critical {
     /// From a row of `runs` alone. That suffices for one worker, and where waiting is unknown.
-    pub fn of_row(run: Row<'_>) -> Self {
-        let [time_s, mean_s] =
-            ["max_time_s", "mean_time_s"].map(|name| run.number(name).unwrap_or(0.0));
-        let work_s = run.number("wait_pct").map(|percent| mean_s * (1.0 - percent / 100.0));
-        let mpi_s = run.number("mpi_pct").map(|percent| mean_s * percent / 100.0);
+    pub fn of_row(run: &RunRow<'_>, mpi_pct: Option<f64>) -> Self {
+        let (time_s, mean_s) = (run.max_time_s, run.mean_time_s);
+        let work_s = run.wait_pct.map(|percent| mean_s * (1.0 - percent / 100.0));
+        let mpi_s = mpi_pct.map(|percent| mean_s * percent / 100.0);
         Self { time_s, useful_s: work_s, mpi_s, work_s: work_s.unwrap_or(mean_s) }
     }
 
@@ -56,11 +55,8 @@ impl Critical {
 }
 
 impl Breakdown {
-    pub(super) fn of(run: Row<'_>, critical: Critical) -> Self {
-        let whole_s = ["wall_time_s", "max_time_s"]
-            .iter()
-            .filter_map(|name| run.number(name))
-            .fold(0.0, f64::max);
+    pub(super) fn of(run: &RunRow<'_>, critical: Critical) -> Self {
+        let whole_s = run.time_s().max(run.max_time_s);
         let useful_s = critical.useful_s.unwrap_or(critical.time_s).min(critical.time_s);
         let (work_s, waiting_s) = (critical.work_s.min(useful_s), critical.time_s - useful_s);
         Self {

@@ -1,10 +1,10 @@
 //! What could be mended in one run, the most that each would save, and the next step.
 
-use super::{Breakdown, Diagnosis, SlowLoops, is_fair};
+use super::{Breakdown, Diagnosis, Figures, SlowLoops, is_fair};
+use crate::analysis::run::Run;
 use crate::base::error::counted;
 use crate::model::cores;
 use crate::schema::sets;
-use crate::table::Row;
 use std::collections::BTreeMap;
 
 /// A smaller share of the run's wall time is left out.
@@ -12,7 +12,7 @@ const LEAST_SHARE: f64 = 0.02;
 const LIBRARY_PCT: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub(crate) enum Fault {
     Serial,
     Imbalance,
     Runtime,
@@ -23,7 +23,7 @@ pub(crate) enum Kind {
     Flags,
 }
 
-impl Kind {
+impl Fault {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -31,7 +31,7 @@ impl Kind {
 
 #[derive(Clone)]
 pub(crate) struct Finding {
-    pub kind: Kind,
+    pub kind: Fault,
     pub subject: Option<String>,
     pub location: Option<String>,
     pub gain_s: Option<f64>,
@@ -39,23 +39,28 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    fn new(kind: Kind, subject: &str, gain_s: f64, advice: String) -> Self {
+    fn new(kind: Fault, subject: &str, gain_s: f64, advice: String) -> Self {
         let subject = (!subject.is_empty()).then(|| subject.to_owned());
         Self { kind, subject, location: None, gain_s: Some(gain_s), advice }
     }
 }
 
-pub(super) fn of(run: Row<'_>, diagnosis: &Diagnosis, loops: &[SlowLoops]) -> Vec<Finding> {
+pub(super) fn of(
+    run: Run<'_>,
+    figures: &Figures<'_>,
+    diagnosis: &Diagnosis,
+    loops: &[SlowLoops],
+) -> Vec<Finding> {
     let breakdown = &diagnosis.breakdown;
-    let mut findings = imbalance(run, diagnosis);
+    let mut findings = imbalance(run, figures, diagnosis);
     findings.extend(runtime(run, breakdown));
-    findings.extend(off_cpu(run, breakdown));
-    findings.extend(libraries(run));
+    findings.extend(off_cpu(run, figures, breakdown));
+    findings.extend(libraries(run, figures));
     findings.extend(loops.iter().map(|loops| vectorise(loops, breakdown)));
     findings
         .retain(|finding| finding.gain_s.is_some_and(|gain| breakdown.share(gain) >= LEAST_SHARE));
     findings.sort_by(|a, b| b.gain_s.unwrap_or(0.0).total_cmp(&a.gain_s.unwrap_or(0.0)));
-    findings.extend(flags(run));
+    findings.extend(flags(figures));
     findings
 }
 
@@ -74,22 +79,16 @@ pub(crate) fn weakest_level(factors: [Option<f64>; 3]) -> Option<(&'static str, 
     levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
 }
 
-fn imbalance(run: Row<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
+fn imbalance(run: Run<'_>, figures: &Figures<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
     let breakdown = &diagnosis.breakdown;
     if !diagnosis.has_functions {
-        let level = |prefix: &str| {
-            weakest_level(
-                ["node", "process", "thread"]
-                    .map(|level| run.number(&format!("{prefix}{level}_balance"))),
-            )
-        };
-        let finding = level("useful_").or_else(|| level("")).filter(|_| is_fair(run)).map(
+        let finding = weakest_level(figures.factors()).filter(|_| is_fair(run, figures)).map(
             |(level, place)| {
                 let excess = part(breakdown.imbalance_s, breakdown);
                 let advice = format!(
                     "Uneven work, mostly {place}, cost {excess}: spread it more evenly there."
                 );
-                Finding::new(Kind::Imbalance, level, breakdown.imbalance_s, advice)
+                Finding::new(Fault::Imbalance, level, breakdown.imbalance_s, advice)
             },
         );
         return Vec::from_iter(finding);
@@ -101,7 +100,7 @@ fn imbalance(run: Row<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
             .or_insert((0.0, &culprit.location))
             .0 += culprit.excess_s;
     }
-    let workers = run.number("workers").unwrap_or(1.0);
+    let workers = f64::from(run.workers);
     let finding = |((family, is_serial), (excess_s, location)): (
         (&String, bool),
         (f64, &Option<String>),
@@ -109,7 +108,7 @@ fn imbalance(run: Row<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
         let (kind, advice) = if is_serial {
             let alone = part(excess_s * workers / (workers - 1.0), breakdown);
             (
-                Kind::Serial,
+                Fault::Serial,
                 format!(
                     "One of {workers} workers ran it alone for {alone}: run it in parallel, or take it off the critical path."
                 ),
@@ -117,7 +116,7 @@ fn imbalance(run: Row<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
         } else {
             let excess = part(excess_s, breakdown);
             (
-                Kind::Imbalance,
+                Fault::Imbalance,
                 format!(
                     "Waiting for the busiest worker to finish it took {excess}: spread its work more evenly."
                 ),
@@ -128,13 +127,13 @@ fn imbalance(run: Row<'_>, diagnosis: &Diagnosis) -> Vec<Finding> {
     families.into_iter().map(finding).collect()
 }
 
-fn runtime(run: Row<'_>, breakdown: &Breakdown) -> Vec<Finding> {
+fn runtime(run: Run<'_>, breakdown: &Breakdown) -> Vec<Finding> {
     let Some(waiting_s) = breakdown.waiting_s else { return Vec::new() };
     // Without categories, only a run with one kind of parallelism tells where it waited.
     let in_mpi_s = match breakdown.in_mpi_s {
         Some(seconds) => seconds,
-        None if run.number("processes") == Some(1.0) => 0.0,
-        None if run.number("processes") == run.number("workers") => waiting_s,
+        None if run.processes == 1 => 0.0,
+        None if run.processes == run.workers => waiting_s,
         None => return Vec::new(),
     };
     let places = [
@@ -156,50 +155,57 @@ fn runtime(run: Row<'_>, breakdown: &Breakdown) -> Vec<Finding> {
             "Even the busiest worker spent {} in {place}: {step}.",
             part(seconds, breakdown)
         );
-        Finding::new(Kind::Runtime, subject, seconds, advice)
+        Finding::new(Fault::Runtime, subject, seconds, advice)
     };
     places.map(finding).into()
 }
 
-fn off_cpu(run: Row<'_>, breakdown: &Breakdown) -> Option<Finding> {
+fn off_cpu(run: Run<'_>, figures: &Figures<'_>, breakdown: &Breakdown) -> Option<Finding> {
     let gain_s =
-        breakdown.off_cpu_s.min(run.number("idle_core_h")? * 3600.0 / run.number("billed_cores")?);
-    let (workers, away) = (run.number("workers")?, part(breakdown.off_cpu_s, breakdown));
-    let machine =
-        || cores::logical_cpus(run.number("nodes")? as i32, &sets::parse(run.text("summary")));
-    let shared = run
-        .number("cpus_used")
-        .filter(|&cpus| cpus < workers && machine().is_none_or(|all| f64::from(all) > cpus));
+        breakdown.off_cpu_s.min(figures.idle_core_h? * 3600.0 / f64::from(figures.billed_cores?));
+    let (workers, away) = (run.workers, part(breakdown.off_cpu_s, breakdown));
+    let machine = || cores::logical_cpus(run.nodes, &sets::parse(figures.summary?));
+    let shared =
+        run.cpus_used.filter(|&cpus| cpus < workers && machine().is_none_or(|all| all > cpus));
     Some(match shared {
         Some(cpus) => {
             let cpus = counted(cpus as usize, "logical CPU");
             let advice = format!(
                 "{workers} workers shared {cpus}, and the busiest was off its CPU for {away}: correct the CPU binding."
             );
-            Finding::new(Kind::Binding, "", gain_s, advice)
+            Finding::new(Fault::Binding, "", gain_s, advice)
         }
         None => {
             let advice = format!(
                 "The busiest worker was off the CPU for {away}: look for I/O, sleeping, or a slow start or end."
             );
-            Finding::new(Kind::Idle, "", gain_s, advice)
+            Finding::new(Fault::Idle, "", gain_s, advice)
         }
     })
 }
 
-fn libraries(run: Row<'_>) -> impl Iterator<Item = Finding> {
+fn libraries(run: Run<'_>, figures: &Figures<'_>) -> impl Iterator<Item = Finding> {
     let libraries = [
-        ("io", "input and output", "write less, or in larger pieces"),
-        ("memory", "allocating memory", "reuse buffers, or try another allocator"),
-        ("math", "the math library", "call it less often, or link a vector math library"),
+        ("io", figures.io_pct, "input and output", "write less, or in larger pieces"),
+        (
+            "memory",
+            figures.memory_pct,
+            "allocating memory",
+            "reuse buffers, or try another allocator",
+        ),
+        (
+            "math",
+            figures.math_pct,
+            "the math library",
+            "call it less often, or link a vector math library",
+        ),
     ];
-    libraries.into_iter().filter_map(move |(subject, place, step)| {
-        let percent =
-            run.number(&format!("{subject}_pct")).filter(|percent| *percent >= LIBRARY_PCT)?;
-        let seconds = run.number("mean_time_s")? * percent / 100.0;
+    libraries.into_iter().filter_map(move |(subject, percent, place, step)| {
+        let percent = percent.filter(|percent| *percent >= LIBRARY_PCT)?;
+        let seconds = run.mean_time_s * percent / 100.0;
         let advice =
             format!("{percent:.0}% of the time, {seconds:.2} s a worker, went to {place}: {step}.");
-        Some(Finding::new(Kind::Library, subject, seconds, advice))
+        Some(Finding::new(Fault::Library, subject, seconds, advice))
     })
 }
 
@@ -216,12 +222,12 @@ fn vectorise(loops: &SlowLoops, breakdown: &Breakdown) -> Finding {
     );
     Finding {
         location: loops.location.clone(),
-        ..Finding::new(Kind::Vectorise, &loops.family, loops.gain_s, advice)
+        ..Finding::new(Fault::Vectorise, &loops.family, loops.gain_s, advice)
     }
 }
 
 /// Without recorded flags MAQAO fails its checks by default, which proves nothing.
-fn flags(run: Row<'_>) -> impl Iterator<Item = Finding> {
+fn flags(run: &Figures<'_>) -> impl Iterator<Item = Finding> {
     let checks = [
         ("optimization_level", "The build is not fully optimised", "compile with -O3"),
         (
@@ -236,15 +242,15 @@ fn flags(run: Row<'_>) -> impl Iterator<Item = Finding> {
         ),
     ];
     checks.into_iter().filter_map(move |(check, fault, step)| {
-        let has_failed = run.text("failed_checks").split(',').any(|failed| failed == check)
-            && run.text("compiler_flags").contains(" -");
-        let level = Some(run.text("opt_level"))
+        let has_failed = run.failed_checks.unwrap_or("").split(',').any(|failed| failed == check)
+            && run.compiler_flags.unwrap_or("").contains(" -");
+        let level = Some(run.opt_level.unwrap_or(""))
             .filter(|level| check == "optimization_level" && !level.is_empty());
         (has_failed || level == Some("O0")).then(|| {
             let level = level.map(|level| format!(" (-{level})")).unwrap_or_default();
             Finding {
                 gain_s: None,
-                ..Finding::new(Kind::Flags, check, 0.0, format!("{fault}{level}: {step}."))
+                ..Finding::new(Fault::Flags, check, 0.0, format!("{fault}{level}: {step}."))
             }
         })
     })

@@ -1,84 +1,95 @@
 //! One application over all its runs: its cost, its balance, and where its time goes.
 
 use super::Cost;
+use crate::analysis::diagnosis::Figures;
 use crate::analysis::groups;
 use crate::analysis::portrait::with_the_rest;
+use crate::analysis::run::{Run, RunRow};
 use crate::base::error::Result;
 use crate::query::Chosen;
 use crate::stats::{Sample, ratio};
-use crate::table::{Row, Table};
+use crate::table::typed::typed_row;
 
 const MOST_FUNCTIONS: usize = 8;
+
+typed_row! {
+    struct Family<'a> {
+        from RunFacts { app: &'a str, }
+        from FunctionRow { family: &'a str, }
+        computed { seconds: f64 = "sum(sum_s)", }
+    }
+}
 
 pub(crate) struct App<'a> {
     pub name: &'a str,
     /// The most wasteful first.
-    pub runs: Vec<Row<'a>>,
+    pub runs: Vec<Run<'a>>,
     pub cost: Cost,
     /// Of its parallel runs.
     pub balance: Option<Sample>,
     /// The families of functions with the most time, each with its percentage.
     pub profile: Vec<(String, f64)>,
+    /// The mean run's percentage of time in each category.
+    pub categories: Option<Vec<(&'static str, f64)>>,
+    /// The mean percentage of core time that is lost down to each level: none, nodes, processes,
+    /// threads. Means add up; medians do not.
+    pub lost_pct: [f64; 4],
 }
 
 /// The most wasteful first.
-pub(super) fn all<'a>(chosen: Chosen<'_>, runs: &'a Table) -> Result<Vec<App<'a>>> {
-    let times = chosen.query_runs(
-        "from functions groupby app, family show sum(sum_s) as seconds sort seconds desc, family",
-        runs.rows().map(|run| run.text("run_id")),
-    )?;
-    let times = groups::group(times.rows(), &["app"]);
-    let app = |(key, mut runs): (groups::Key, Vec<Row<'a>>)| {
-        runs.sort_by_cached_key(|run| {
-            std::cmp::Reverse(run.number("wasted_core_h").map(|hours| hours.abs().to_bits()))
-        });
+pub(super) fn all<'a>(
+    chosen: Chosen<'_>,
+    runs: &'a [RunRow<'a>],
+    figures: &[Figures<'_>],
+) -> Result<Vec<App<'a>>> {
+    let ids: Vec<_> = runs.iter().map(|run| run.run_id).collect();
+    let families = chosen
+        .rows_of::<Family<'_>>("from functions groupby app, family sort app, seconds desc", &ids)?;
+    let families: Vec<Family<'_>> = families.read()?;
+    let profiles: foldhash::HashMap<_, _> =
+        families.chunk_by(|a, b| a.app == b.app).map(|own| (own[0].app, own)).collect();
+    let app = |mut runs: Vec<Run<'a>>| {
+        let wasted = |run: Run<'_>| run.wasted_core_h.unwrap_or(-1.0);
+        runs.sort_by(|a, b| wasted(b).total_cmp(&wasted(a)));
+        let figures: Vec<_> = runs.iter().map(|run| &figures[run.index]).collect();
         App {
-            name: runs[0].text("app"),
-            cost: Cost::of(runs.iter().copied()),
-            balance: groups::sample(&runs, "balance"),
-            profile: times.get(&key).map_or(Vec::new(), |families| profile(families)),
+            name: runs[0].app,
+            cost: Cost::of(&runs),
+            balance: groups::sample(&runs, |run| run.balance),
+            profile: profiles.get(runs[0].app).map_or(Vec::new(), |families| profile(families)),
+            categories: categories(&figures),
+            lost_pct: lost_pct(&figures),
             runs,
         }
     };
-    let mut apps: Vec<_> = groups::group(runs.rows(), &["app"]).into_iter().map(app).collect();
+    let mut apps: Vec<_> = groups::group(runs, &["app"]).into_iter().map(app).collect();
     apps.sort_by(|a, b| a.cost.most_wasted(&b.cost));
     Ok(apps)
 }
 
-fn profile(families: &[Row<'_>]) -> Vec<(String, f64)> {
-    let whole: f64 = families.iter().filter_map(|family| family.number("seconds")).sum();
-    let share = |family: &Row<'_>| {
-        Some((family.text("family").to_owned(), ratio(100.0 * family.number("seconds")?, whole)?))
-    };
+fn profile(families: &[Family<'_>]) -> Vec<(String, f64)> {
+    let whole: f64 = families.iter().map(|own| own.seconds).sum();
+    let share =
+        |own: &Family<'_>| Some((own.family.to_owned(), ratio(100.0 * own.seconds, whole)?));
     families.iter().take(MOST_FUNCTIONS).filter_map(share).collect()
 }
 
-impl App<'_> {
-    /// The mean run's percentage of time in each category.
-    pub fn categories(&self) -> Option<Vec<(&'static str, f64)>> {
-        with_the_rest(|column| {
-            let known: Vec<_> = self.runs.iter().filter_map(|run| run.number(column)).collect();
-            ratio(known.iter().sum(), known.len() as f64)
-        })
-    }
+fn mean(figures: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = figures.fold((0.0, 0.0), |(sum, count), figure| (sum + figure, count + 1.0));
+    ratio(sum, count)
+}
 
-    /// The mean percentage of core time that is lost down to each level: none, nodes, processes,
-    /// threads. Means add up; medians do not. Useful time is used where it is known.
-    pub fn lost_pct(&self) -> [f64; 4] {
-        let factor = |run: &Row<'_>, level| {
-            run.number(&format!("useful_{level}_balance"))
-                .or(run.number(&format!("{level}_balance")))
-        };
-        let parallel: Vec<_> =
-            self.runs.iter().filter(|run| run.number("balance").is_some()).collect();
-        [0, 1, 2, 3].map(|depth| {
-            let kept = |run: &&Row<'_>| {
-                ["node", "process", "thread"][..depth]
-                    .iter()
-                    .filter_map(|level| factor(run, level))
-                    .product::<f64>()
-            };
-            100.0 * (1.0 - parallel.iter().map(kept).sum::<f64>() / parallel.len().max(1) as f64)
-        })
-    }
+fn categories(runs: &[&Figures<'_>]) -> Option<Vec<(&'static str, f64)>> {
+    let percents = |own: &Figures<'_>| {
+        [own.mpi_pct, own.omp_pct, own.io_pct, own.memory_pct, own.math_pct, own.system_pct]
+    };
+    with_the_rest(std::array::from_fn(|at| mean(runs.iter().filter_map(|run| percents(run)[at]))))
+}
+
+fn lost_pct(runs: &[&Figures<'_>]) -> [f64; 4] {
+    std::array::from_fn(|depth| {
+        let parallel = runs.iter().filter(|run| run.node_balance.is_some());
+        let kept = parallel.map(|run| run.factors()[..depth].iter().flatten().product());
+        100.0 * (1.0 - mean(kept).unwrap_or(1.0))
+    })
 }

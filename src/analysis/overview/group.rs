@@ -1,9 +1,11 @@
 //! What runs cost, and the groups of `report --by`.
 
 use crate::analysis::diagnosis::Diagnosis;
+use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::analysis::{advice, groups};
 use crate::stats::ratio;
-use crate::table::{Row, Table};
+use crate::table::Table;
 
 /// Sums over runs. The core hours are `None` if no run has a wall time.
 #[derive(Clone, Copy)]
@@ -14,14 +16,14 @@ pub(crate) struct Cost {
 }
 
 impl Cost {
-    pub(super) fn of<'a>(runs: impl Iterator<Item = Row<'a>> + Clone) -> Self {
-        let sum = |column| {
-            runs.clone().filter_map(|run| run.number(column)).reduce(|sum, hours| sum + hours)
+    pub(super) fn of(runs: &[Run<'_>]) -> Self {
+        let sum = |hours: fn(&Run<'_>) -> Option<f64>| {
+            runs.iter().filter_map(hours).reduce(|sum, own| sum + own)
         };
         Self {
-            runs: runs.clone().count(),
-            core_h: sum("core_h"),
-            wasted_core_h: sum("wasted_core_h"),
+            runs: runs.len(),
+            core_h: sum(|run| run.core_h),
+            wasted_core_h: sum(|run| run.wasted_core_h),
         }
     }
 
@@ -37,7 +39,7 @@ impl Cost {
 
 pub(crate) struct Group<'a> {
     /// Any of its runs, for the values of the keys.
-    pub first: Row<'a>,
+    pub first: Run<'a>,
     pub cost: Cost,
     /// The most wasteful first.
     pub apps: Vec<(&'a str, Cost)>,
@@ -51,17 +53,20 @@ pub(crate) struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub(super) fn of(runs: &'a Table, diagnoses: &'a [Diagnosis], keys: Vec<String>) -> Self {
-        let group = |runs: Vec<Row<'a>>| {
-            let by_app = groups::group(runs.iter().copied(), &["app"]).into_values();
-            let mut apps: Vec<_> =
-                by_app.map(|runs| (runs[0].text("app"), Cost::of(runs.iter().copied()))).collect();
+    pub(super) fn of(
+        table: &'a Table,
+        runs: &'a [RunRow<'a>],
+        diagnoses: &'a [Diagnosis],
+        keys: Vec<String>,
+    ) -> Self {
+        let group = |runs: Vec<Run<'a>>| {
+            let by_app = groups::group(runs.iter().copied(), &["app"]).into_iter();
+            let mut apps: Vec<_> = by_app.map(|runs| (runs[0].app, Cost::of(&runs))).collect();
             apps.sort_by(|a, b| a.1.most_wasted(&b.1));
-            Group { first: runs[0], cost: Cost::of(runs.iter().copied()), apps }
+            Group { first: runs[0], cost: Cost::of(&runs), apps }
         };
-        let mut groups: Vec<_> =
-            groups::group(runs.rows(), &keys).into_values().map(group).collect();
+        let mut groups: Vec<_> = groups::group(runs, &keys).into_iter().map(group).collect();
         groups.sort_by(|a, b| a.cost.most_wasted(&b.cost));
-        Self { groups, advice: advice::Findings::of(runs, diagnoses, keys) }
+        Self { groups, advice: advice::Findings::of(table, runs, diagnoses, keys) }
     }
 }

@@ -6,24 +6,29 @@ mod group;
 pub(crate) use app::App;
 pub(crate) use group::{Cost, Group, Groups};
 
+use super::advice;
+use super::diagnosis::{self, Figures};
 use super::portrait::Portrait;
 use super::rank::{self, RankOptions};
+use super::run::{self, RunRow};
 use super::scaling::{self, Study};
 use super::trend::{self, TrendOptions};
-use super::{advice, diagnosis};
+use crate::analysis::run::Run;
 use crate::base::error::Result;
 use crate::query::{Chosen, Columns};
-use crate::table::{Row, Table, names};
+use crate::table::{Table, names};
 use foldhash::{HashMap, HashSet};
 
 const LEAST_BALANCED: usize = 8;
 /// So many runs are loaded whole, as long as they have no more threads than this between them.
 const MOST_PORTRAITS: usize = 200;
-const MOST_THREADS: f64 = 500_000.0;
+const MOST_THREADS: i32 = 500_000;
 /// How far `useful_balance` must lie below `balance` for a run to hide imbalance.
 pub(crate) const HIDDEN: f64 = 0.1;
 /// What tells one build from another.
 pub(crate) const BUILD: [&str; 3] = ["compiler", "opt_level", "variant"];
+/// What a list of runs shows.
+pub(crate) const RUN_COLUMNS: &str = "run_id, app, run_date, compiler, workers, wall_time_s, balance, useful_balance, wait_pct, core_h, wasted_core_h";
 pub(crate) const APPS_QUERY: &str = "groupby app sort wasted_core_h desc, balance";
 
 pub(crate) struct Overview<'a> {
@@ -35,9 +40,9 @@ pub(crate) struct Overview<'a> {
     pub period: Option<[String; 2]>,
     /// The answer to [`APPS_QUERY`].
     pub summary: Table,
-    pub parallel: Vec<Row<'a>>,
+    pub parallel: Vec<Run<'a>>,
     /// By `balance`, or by `useful_balance` where that is lower.
-    pub least_balanced: Vec<Row<'a>>,
+    pub least_balanced: Vec<Run<'a>>,
     /// The most wasteful first.
     pub apps: Vec<App<'a>>,
     pub groups: Option<Groups<'a>>,
@@ -57,55 +62,50 @@ pub(crate) fn overview<T>(
     present: impl FnOnce(Overview<'_>) -> Result<T>,
 ) -> Result<T> {
     let by = by.map(Columns::parse).transpose()?;
-    let runs = chosen.some_runs(&Vec::from_iter(&by))?;
-    let diagnoses = diagnosis::diagnose(chosen, &runs)?;
-    let placed = trend::Placed::of(&runs, &TrendOptions::default())?;
-    let field = rank::Field::of(&runs, names(&BUILD), &RankOptions::default())?;
-    let parallel: Vec<_> = runs.rows().filter(|run| run.number("balance").is_some()).collect();
+    let shown = Columns::parse(&format!("{RUN_COLUMNS}, {}", BUILD.join(", ")))?;
+    let (of_groups, of_scaling) = (by.clone().unwrap_or_default(), Study::default().keys()?);
+    let table =
+        run::table(chosen, &[&of_groups, &shown, &of_scaling, &Columns::of::<Figures<'_>>()?])?;
+    let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
+    let diagnoses = diagnosis::diagnose(chosen, &runs, &figures)?;
+    let placed = trend::Placed::of(runs.clone(), &TrendOptions::default())?;
+    let field = rank::Field::of(&table, runs.clone(), names(&BUILD), &RankOptions::default())?;
+    let parallel: Vec<_> = runs.iter().filter(|run| run.balance.is_some()).collect();
     let mut overview = Overview {
-        runs: &runs,
+        runs: &table,
         condition: chosen.condition(),
-        cost: Cost::of(runs.rows()),
+        cost: Cost::of(&Vec::from_iter(&runs)),
         period: period(&runs),
         summary: chosen.query(APPS_QUERY)?,
         least_balanced: least_balanced(&parallel),
         parallel,
-        apps: app::all(chosen, &runs)?,
-        groups: by.map(|by| Groups::of(&runs, &diagnoses, by.names())),
-        advice: advice::Findings::of(&runs, &diagnoses, names(&["app"])),
+        apps: app::all(chosen, &runs, &figures)?,
+        groups: by.map(|by| Groups::of(&table, &runs, &diagnoses, by.names())),
+        advice: advice::Findings::of(&table, &runs, &diagnoses, names(&["app"])),
         builds: rank::Findings::of(&field),
-        scaling: scaling::Findings::of(&runs, &Study::default(), None)?,
-        histories: trend::Findings::of(&placed, &TrendOptions::default())?,
+        scaling: scaling::Findings::of(&table, &runs, &Study::default(), None)?,
+        histories: trend::Findings::of(chosen, &table, &placed, &TrendOptions::default())?,
         portraits: Vec::new(),
         warning: chosen.warning(),
     };
 
     let chief = overview.runs_that_matter();
-    let places: HashMap<_, _> = chief.iter().map(|run| (run.text("run_id"), run.index())).collect();
-    for run in chosen.load(&chief.iter().map(|run| run.text("run_id")).collect::<Vec<_>>())? {
+    let places: HashMap<_, _> = chief.iter().map(|run| (run.run_id, run.index)).collect();
+    for run in chosen.load(&chief.iter().map(|run| run.run_id).collect::<Vec<_>>())? {
         let diagnosis = diagnoses[places[run.facts.run_id.as_str()]].clone();
         overview.portraits.push(Portrait::new(run, diagnosis));
     }
     present(overview)
 }
 
-fn period(runs: &Table) -> Option<[String; 2]> {
-    let dates = || {
-        runs.rows().map(|run| run.value("run_date")).filter_map(|date| match date {
-            crate::schema::Value::Date(days) => Some(days),
-            _ => None,
-        })
-    };
+fn period(runs: &[RunRow<'_>]) -> Option<[String; 2]> {
+    let dates = || runs.iter().filter_map(|run| Some(run.run_date?.0));
     Some([dates().min()?, dates().max()?].map(|days| crate::schema::Value::Date(days).to_string()))
 }
 
-fn least_balanced<'a>(parallel: &[Row<'a>]) -> Vec<Row<'a>> {
-    let lower = |run: &Row<'_>| {
-        ["balance", "useful_balance"]
-            .iter()
-            .filter_map(|column| run.number(column))
-            .fold(1.0, f64::min)
-    };
+fn least_balanced<'a>(parallel: &[Run<'a>]) -> Vec<Run<'a>> {
+    let lower =
+        |run: &Run<'_>| [run.balance, run.useful_balance].into_iter().flatten().fold(1.0, f64::min);
     let mut ranked: Vec<_> = parallel.iter().map(|run| (lower(run), *run)).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     ranked.into_iter().take(LEAST_BALANCED).map(|(_, run)| run).collect()
@@ -114,7 +114,7 @@ fn least_balanced<'a>(parallel: &[Row<'a>]) -> Vec<Row<'a>> {
 impl<'a> Overview<'a> {
     /// Those that the first screen names, those of other findings, and then the most wasteful of
     /// each app in turn.
-    fn runs_that_matter(&self) -> Vec<Row<'a>> {
+    fn runs_that_matter(&self) -> Vec<Run<'a>> {
         let advised = || self.advice.advice.iter().map(|advice| advice.worst_run);
         let slower =
             self.histories.histories.iter().filter(|history| history.largest_loss().is_some());
@@ -127,10 +127,10 @@ impl<'a> Overview<'a> {
             .chain(advised().take(40))
             .chain(in_turn);
 
-        let (mut chosen, mut seen, mut threads) = (Vec::new(), HashSet::default(), 0.0);
+        let (mut chosen, mut seen, mut threads) = (Vec::new(), HashSet::default(), 0);
         for run in candidates {
-            let own = run.number("threads").unwrap_or(0.0);
-            if (chosen.is_empty() || threads + own <= MOST_THREADS) && seen.insert(run.index()) {
+            let own = run.threads;
+            if (chosen.is_empty() || threads + own <= MOST_THREADS) && seen.insert(run.index) {
                 threads += own;
                 chosen.push(run);
             }

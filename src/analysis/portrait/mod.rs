@@ -5,11 +5,12 @@ mod reading;
 
 pub(crate) use hotspots::Hotspot;
 
-use super::diagnosis::{self, Breakdown, Culprit, Diagnosis, Finding};
+use super::diagnosis::{self, Breakdown, Culprit, Diagnosis, Figures, Finding};
+use super::run;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::{Run, metrics};
 use crate::query::{Chosen, Columns};
-use crate::schema::{Metrics, Record};
+use crate::schema::Metrics;
 
 /// One run explained: what ran where, its balance, where its time goes, its processes and its
 /// slowest threads.
@@ -27,13 +28,14 @@ pub struct Portrait {
 impl Portrait {
     /// Fails unless one run is chosen.
     pub(crate) fn of(chosen: Chosen<'_>) -> Result<Self> {
-        let found = chosen.some_runs_with_only(&[&Columns::parse(diagnosis::COLUMNS)?])?;
+        let found = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
         if found.len() > 1 {
             return Err(Error::usage(format!("{} runs are selected, not one", found.len()))
                 .with_hint("name one by its id"));
         }
-        let ids: Vec<_> = found.rows().map(|row| row.text("run_id")).collect();
-        let portrait = chosen.load(&ids)?.pop().zip(diagnosis::diagnose(chosen, &found)?.pop());
+        let runs = run::read(chosen, &found)?;
+        let diagnosis = diagnosis::diagnose(chosen, &runs, &found.read()?)?.pop();
+        let portrait = chosen.load(&[runs[0].run_id])?.pop().zip(diagnosis);
         portrait
             .map(|(run, diagnosis)| Self::new(run, diagnosis))
             .ok_or_else(|| Error::new(ErrorKind::NotFound, "the run is gone"))
@@ -69,26 +71,22 @@ pub(crate) const CATEGORIES: [(&str, &str); 6] = [
     ("system_pct", "system"),
 ];
 
-/// The percentage of each category, and first of all else; `None` unless all are known.
-pub(crate) fn with_the_rest(
-    percent: impl Fn(&str) -> Option<f64>,
-) -> Option<Vec<(&'static str, f64)>> {
-    let mut shares = CATEGORIES
-        .iter()
-        .map(|(column, name)| Some((*name, percent(column)?)))
-        .collect::<Option<Vec<_>>>()?;
-    shares.insert(
-        0,
-        (
-            "program and other libraries",
-            (100.0 - shares.iter().map(|(_, share)| share).sum::<f64>()).max(0.0),
-        ),
-    );
+/// The percentage of each of the [`CATEGORIES`], and first of all else; `None` unless all are known.
+pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static str, f64)>> {
+    let named = CATEGORIES.iter().zip(percents).map(|((_, name), percent)| Some((*name, percent?)));
+    let mut shares = named.collect::<Option<Vec<_>>>()?;
+    let rest = 100.0 - shares.iter().map(|(_, share)| share).sum::<f64>();
+    shares.insert(0, ("program and other libraries", rest.max(0.0)));
     Some(shares)
 }
 
-pub(crate) fn categories(metrics: &Metrics) -> Option<Vec<(&'static str, f64)>> {
-    with_the_rest(|name| {
-        (Metrics::COLUMNS.iter().find(|column| column.spec.name == name)?.get)(metrics).as_f64()
-    })
+pub(crate) fn categories(own: &Metrics) -> Option<Vec<(&'static str, f64)>> {
+    with_the_rest([
+        own.mpi_pct,
+        own.omp_pct,
+        own.io_pct,
+        own.memory_pct,
+        own.math_pct,
+        own.system_pct,
+    ])
 }

@@ -209,12 +209,10 @@ fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String
 }
 
 fn not_as_declared(Portrait { run, .. }: &Portrait) -> Option<String> {
-    let both =
-        |declared: Option<i32>, observed: i32| [declared.map(f64::from), Some(observed.into())];
     let facts = &run.facts;
     let mismatch = crate::analysis::mismatch::described(
-        both(facts.declared_processes, facts.processes),
-        both(facts.omp_num_threads, facts.threads_per_process),
+        (facts.declared_processes, facts.processes),
+        (facts.omp_num_threads, facts.threads_per_process),
     )?;
     Some(format!("The run {mismatch}: check its launcher and its environment."))
 }

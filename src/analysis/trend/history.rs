@@ -1,10 +1,14 @@
 //! One series: its changes, and what a gate makes of it.
 
-use crate::analysis::differences::Differences;
+use crate::analysis::differences::{self, Differences};
+use crate::analysis::likeness::suspects;
 use crate::analysis::metric::{Metric, Verdict, change_pct};
-use crate::schema::{Better, sets};
+use crate::analysis::run::Run;
+use crate::base::error::Result;
+use crate::query::Chosen;
+use crate::schema::Better;
+use crate::stats::Sample;
 use crate::stats::history::{Series, Worsening};
-use crate::table::Row;
 use std::ops::Range;
 
 /// A shorter series has too few runs to tell its noise.
@@ -33,8 +37,11 @@ pub(crate) struct Loss {
 }
 
 pub(crate) struct History<'a> {
-    /// In order.
-    pub runs: Vec<Row<'a>>,
+    /// In order, and without the suspect ones.
+    pub runs: Vec<Run<'a>>,
+    pub suspects: Vec<Run<'a>>,
+    /// How many of those no sound run follows.
+    suspects_at_end: usize,
     pub values: Vec<f64>,
     /// Each stretch with its value. A drift lies between two that do not touch.
     pub levels: Vec<(Range<usize>, f64)>,
@@ -45,15 +52,13 @@ pub(crate) struct History<'a> {
     pub is_gated: bool,
 }
 
-fn is_baseline(run: &Row<'_>) -> bool {
-    let tags = run.text("tags");
-    tags.contains("baseline")
-        && sets::parse(tags).get("baseline").is_some_and(|value| value.eq_ignore_ascii_case("yes"))
-}
-
 impl<'a> History<'a> {
-    pub(super) fn of(runs: Vec<Row<'a>>, metric: &Metric) -> Self {
-        let values: Vec<_> = runs.iter().filter_map(|run| run.number(&metric.name)).collect();
+    pub(super) fn of(all: Vec<Run<'a>>, metric: &Metric) -> Self {
+        let [runs, suspects] = suspects::in_history(&all);
+        let is_last_sound =
+            |run: &&Run<'_>| runs.last().is_some_and(|last| last.index == run.index);
+        let suspects_at_end = all.iter().rev().take_while(|run| !is_last_sound(run)).count();
+        let values: Vec<_> = runs.iter().filter_map(|run| metric.of(run)).collect();
         let series = Series::of(&values, metric.resolution());
         let levels: Vec<_> =
             series.levels.iter().map(|level| (level.runs.clone(), series.value(level))).collect();
@@ -67,7 +72,7 @@ impl<'a> History<'a> {
                 change_pct: change_pct(*old, *new),
                 p_value: series.p_value(at),
                 verdict: metric.verdict(*old, *new),
-                differences: differences_at(&runs, before, after),
+                differences: Differences::default(),
             }
         };
         let changes = (0..levels.len() - 1).map(change).collect();
@@ -75,12 +80,32 @@ impl<'a> History<'a> {
         let mut losses = Vec::new();
         if runs.len() >= FEWEST_RUNS {
             let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
-            for worsening in series.worsenings(runs.iter().rposition(is_baseline), worse) {
+            for worsening in
+                series.worsenings(runs.iter().rposition(|run| run.is_baseline()), worse)
+            {
                 let percent = metric.loss_pct(worsening.levels[0], worsening.levels[1]);
                 losses.extend(percent.map(|percent| Loss { percent, worsening }));
             }
         }
-        Self { runs, values, levels, changes, losses, is_gated: true }
+        Self { runs, suspects, suspects_at_end, values, levels, changes, losses, is_gated: true }
+    }
+
+    /// The suspect runs that end it.
+    pub fn newest_suspects(&self) -> &[Run<'a>] {
+        &self.suspects[self.suspects.len() - self.suspects_at_end..]
+    }
+
+    pub fn newest(&self) -> Run<'a> {
+        self.newest_suspects().last().unwrap_or(&self.runs[self.runs.len() - 1])
+    }
+
+    /// The medians of its values, in at most so many stretches.
+    pub fn outline(&self, most: usize) -> Vec<f64> {
+        let (values, count) = (&self.values, self.values.len().min(most));
+        let stretch =
+            |at: usize| &values[at * values.len() / count..(at + 1) * values.len() / count];
+        let samples = (0..count).filter_map(|at| Sample::of(stretch(at).iter().copied()));
+        samples.map(|sample| sample.median()).collect()
     }
 
     pub fn is_short(&self) -> bool {
@@ -92,15 +117,23 @@ impl<'a> History<'a> {
     }
 }
 
-/// What differs between the two runs at a change, and what else changed within its leeway.
-fn differences_at(runs: &[Row<'_>], before: &Range<usize>, after: &Range<usize>) -> Differences {
-    let across = |reach: usize| {
-        let old = (before.end - 1).saturating_sub(reach).max(before.start);
-        let new = (after.start + reach).min(after.end - 1);
-        Differences::between(&runs[old..=old], &runs[new..=new])
-    };
-    let mut all = across(0);
-    let named: foldhash::HashSet<_> = all.0.iter().map(|(name, _)| name.clone()).collect();
-    all.0.extend(across(LEEWAY).0.into_iter().filter(|(name, _)| !named.contains(name)));
-    all
+/// Notes what differs between the two runs at each change, and what else changed within its leeway.
+pub(super) fn explain_changes(chosen: Chosen<'_>, histories: &mut [History<'_>]) -> Result<()> {
+    let mut pairs = Vec::new();
+    for History { runs, levels, .. } in histories.iter() {
+        for [(before, _), (after, _)] in levels.array_windows() {
+            pairs.extend([0, LEEWAY].map(|reach| {
+                let old = (before.end - 1).saturating_sub(reach).max(before.start);
+                let new = (after.start + reach).min(after.end - 1);
+                [&runs[old..=old], &runs[new..=new]]
+            }));
+        }
+    }
+    let found = differences::within([chosen; 2], &pairs)?;
+    let changes = histories.iter_mut().flat_map(|history| &mut history.changes);
+    for (change, [at, around]) in changes.zip(found.as_chunks().0) {
+        let others = around.0.iter().filter(|(name, _)| at.0.iter().all(|(told, _)| told != name));
+        change.differences = Differences(at.0.iter().chain(others).cloned().collect());
+    }
+    Ok(())
 }

@@ -1,18 +1,24 @@
 //! The history of each series of like runs: when its level changed, and what differed then.
 
+mod gate;
 mod history;
 mod order;
+mod series;
 
 pub(crate) use history::{Change, History, Loss};
 
-use super::compare::MATCH;
+pub(crate) use series::Placed;
+
+use super::blindness::Blindness;
+use super::likeness::{self, machines, suspects};
 use super::metric::{Metric, MetricChoice, Verdict};
-use super::{groups, machines};
+use super::{groups, run};
+use crate::analysis::run::Run;
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
 use crate::stats::shift;
-use crate::table::{Row, Table};
+use crate::table::Table;
 use history::FEWEST_RUNS;
 use order::Order;
 use rayon::prelude::*;
@@ -62,17 +68,8 @@ impl TrendOptions {
     }
 
     pub(crate) fn keys(&self) -> Result<Columns> {
-        self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {MATCH}")), Ok)
+        self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {}", likeness::KEYS)), Ok)
     }
-}
-
-/// Runs with their order, and with the machines that they count as having run on.
-pub(crate) struct Placed {
-    runs: Table,
-    order: Order,
-    /// The keys of a series, with those of its machine.
-    keys: Vec<String>,
-    metric: Metric,
 }
 
 pub(crate) struct Findings<'a> {
@@ -83,6 +80,7 @@ pub(crate) struct Findings<'a> {
     pub histories: Vec<History<'a>>,
     /// Runs that lack the metric or a place.
     pub left_out: usize,
+    pub blind_spots: Vec<Blindness>,
     pub notes: Vec<String>,
 }
 
@@ -93,10 +91,10 @@ pub(crate) fn trend<T>(
     present: impl FnOnce(Findings<'_>) -> Result<T>,
 ) -> Result<T> {
     let (keys, metric) = (options.keys()?, options.metric.resolve()?);
-    let runs =
-        chosen.some_runs(&[&keys, &metric.columns, &options.along.clone().unwrap_or_default()])?;
-    let placed = Placed::of(&runs, options)?;
-    let found = Findings::of(&placed, options)?;
+    let along = options.along.clone().unwrap_or_default();
+    let table = run::table(chosen, &[&keys, &metric.columns, &along])?;
+    let placed = Placed::of(run::read(chosen, &table)?, options)?;
+    let found = Findings::of(chosen, &table, &placed, options)?;
     if found.histories.is_empty() {
         return Err(Error::new(
             ErrorKind::NotFound,
@@ -108,68 +106,23 @@ pub(crate) fn trend<T>(
     present(found)
 }
 
-impl Placed {
-    /// `runs` must have the columns that `options` name.
-    pub fn of(runs: &Table, options: &TrendOptions) -> Result<Self> {
-        let (mut keys, metric) = (options.keys()?.names(), options.metric.resolve()?);
-        let along = options.along.as_ref().map(|along| &along.0[0].heading);
-        let on_any_host: Vec<_> =
-            keys.iter().filter(|key| options.keys.is_some() || *key != "hosts").collect();
-        let order = Order::of(
-            runs,
-            along,
-            &Vec::from_iter(groups::group(runs.rows(), &on_any_host).into_values()),
-        );
-        if options.keys.is_some() {
-            return Ok(Self { runs: runs.clone(), order, keys, metric });
-        }
-        keys = machines::with_keys(&keys);
-        let mut in_order = runs.rows().collect();
-        order.sort(&mut in_order);
-        let by_hosts =
-            Self { runs: machines::with_kinds(runs, &in_order, None), order, keys, metric };
-        let runs = machines::pooling(&by_hosts.runs, &by_hosts.runs_to_pool());
-        Ok(Self { runs, ..by_hosts })
-    }
-
-    /// The runs of series that are too short, where other hosts of their kind have such runs too.
-    fn runs_to_pool(&self) -> Vec<Row<'_>> {
-        let short =
-            self.series(&mut Vec::new()).into_iter().filter(|runs| runs.len() < FEWEST_RUNS);
-        let others: Vec<_> = self.keys.iter().filter(|key| *key != "hosts").collect();
-        let has_several =
-            |runs: &Vec<Row<'_>>| runs.iter().any(|run| run.text("hosts") != runs[0].text("hosts"));
-        groups::group(short.flatten(), &others)
-            .into_values()
-            .filter(has_several)
-            .flatten()
-            .collect()
-    }
-
-    /// Each series' runs, in order.
-    fn series(&self, notes: &mut Vec<String>) -> Vec<Vec<Row<'_>>> {
-        let measured = groups::measured(self.runs.rows(), &self.metric.name, "", notes);
-        let (placed, unplaced): (Vec<_>, Vec<_>) =
-            measured.into_iter().partition(|&run| !self.order.place_of(run).is_null());
+impl<'a> Findings<'a> {
+    pub fn of(
+        chosen: Chosen<'_>,
+        table: &'a Table,
+        placed: &'a Placed<'a>,
+        options: &TrendOptions,
+    ) -> Result<Self> {
+        let Placed { runs, order, metric, .. } = placed;
+        let mut notes = Vec::new();
+        let mut unplaced = metric.measured(runs, "", &mut notes);
+        unplaced.retain(|run| !placed.can_judge(run));
         if !unplaced.is_empty() {
-            let along = self.order.along.as_deref().unwrap_or("date");
+            let along = order.along.as_deref().unwrap_or("date");
             notes.push(format!("left out for having no {along}: {}", groups::ids(&unplaced)));
         }
-        let mut series: Vec<_> = groups::group(placed, &self.keys).into_values().collect();
-        series.par_iter_mut().for_each(|runs| self.order.sort(runs));
-        series
-    }
-}
-
-impl<'a> Findings<'a> {
-    pub fn of(placed: &'a Placed, options: &TrendOptions) -> Result<Self> {
-        let Placed { runs, order, metric, .. } = placed;
-        let mut notes = runs.notes().to_vec();
-        notes.extend(metric.warning.clone());
-        let series = placed.series(&mut notes);
-        let pooled: Vec<_> =
-            runs.rows().filter(|run| run.text("hosts") == machines::SEVERAL).collect();
-        notes.extend(machines::notes(&pooled, "too few runs to judge"));
+        notes.extend(machines::notes(runs, "too few runs to judge"));
+        let series = placed.series();
         if let Some([first, next]) = order.contradiction(&series) {
             let (first, next) = (order.place_of(first), order.place_of(next));
             notes.push(format!(
@@ -179,11 +132,15 @@ impl<'a> Findings<'a> {
         let left_out = runs.len() - series.iter().map(Vec::len).sum::<usize>();
         let mut histories: Vec<_> =
             series.into_par_iter().map(|runs| History::of(runs, metric)).collect();
-        if let Some(since) = &options.since {
-            let is_recent = order.since(since, runs)?;
-            for history in &mut histories {
-                history.is_gated = history.runs.iter().any(|&run| is_recent(run));
-            }
+        history::explain_changes(chosen, &mut histories)?;
+        notes.extend(suspects::note(&Vec::from_iter(
+            histories.iter().flat_map(|own| &own.suspects).copied(),
+        )));
+        let since = options.since.as_ref().map(|since| order.since(since, runs)).transpose()?;
+        let is_recent = |run: Run<'_>| since.as_ref().is_none_or(|is_recent| is_recent(run));
+        for history in &mut histories {
+            history.is_gated =
+                history.runs.iter().chain(&history.suspects).any(|run| is_recent(run));
         }
         drop_tails_of_chance(&mut histories);
         if let short @ 1.. = histories.iter().filter(|history| history.is_short()).count() {
@@ -191,12 +148,23 @@ impl<'a> Findings<'a> {
                 if short == 1 { "1 series is".to_owned() } else { format!("{short} series are") };
             notes.push(format!("{series} too short to judge, with under {FEWEST_RUNS} runs"));
         }
-        Ok(Self { runs, keys: options.keys()?.names(), metric, order, histories, left_out, notes })
+        let keys = options.keys()?.names();
+        let found = Self {
+            runs: table,
+            keys,
+            metric,
+            order,
+            histories,
+            left_out,
+            blind_spots: Vec::new(),
+            notes,
+        };
+        Ok(Self { blind_spots: gate::blind_spots(&found, placed, is_recent), ..found })
     }
 
-    /// The run that stands for each series.
-    pub fn firsts(&self) -> Vec<Row<'a>> {
-        self.histories.iter().map(|history| history.runs[0]).collect()
+    /// The run that stands for each series: its newest, since it may have moved.
+    pub fn firsts(&self) -> Vec<Run<'a>> {
+        self.histories.iter().map(|history| history.newest()).collect()
     }
 
     pub fn telling_keys(&self) -> Vec<String> {
@@ -206,13 +174,6 @@ impl<'a> Findings<'a> {
     /// The series that a gate looks at.
     pub fn gated(&self) -> impl Iterator<Item = &History<'a>> {
         self.histories.iter().filter(|history| history.is_gated)
-    }
-
-    /// The key that keeps the gated series short.
-    pub fn splitting_key(&self) -> Option<String> {
-        let firsts: Vec<_> = self.gated().map(|history| history.runs[0]).collect();
-        groups::splitting_key(&firsts, &machines::telling_keys(&firsts, self.keys.clone()))
-            .map(str::to_owned)
     }
 
     pub fn summary(&self) -> String {

@@ -1,11 +1,12 @@
 //! The order of the runs in a series: by time, or along a column.
 
-use crate::analysis::groups::{chronology, moment};
+use crate::analysis::groups;
+use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::base::error::{Error, Result, quoted};
 use crate::base::text::natural_key;
-use crate::query::parse_time;
-use crate::schema::{MICROS_A_DAY, Type, Value};
-use crate::table::{Heading, Row, Table};
+use crate::schema::{Field, MICROS_A_DAY, Meaning, Timestamp, Type, Value};
+use crate::table::Heading;
 use foldhash::HashMap;
 use std::cmp::Ordering;
 
@@ -27,22 +28,15 @@ fn number(place: Value<'_>) -> Option<f64> {
     }
 }
 
-/// A run that has only its date began at some time on that day.
-fn is_earlier(a: Row<'_>, b: Row<'_>) -> bool {
-    let is_exact = [a, b].iter().all(|run| !run.value("started_at").is_null());
-    let unit = if is_exact { 1 } else { MICROS_A_DAY };
-    moment(a).zip(moment(b)).is_some_and(|(a, b)| a.div_euclid(unit) < b.div_euclid(unit))
-}
-
 impl Order {
-    /// `series` are the groups of `runs` within which dates should agree with the order.
-    pub fn of(runs: &Table, along: Option<&Heading>, series: &[Vec<Row<'_>>]) -> Self {
-        let has_times = runs.rows().any(|run| !run.value("started_at").is_null());
+    /// Dates should agree with the order among the `runs` that have the same `keys`.
+    pub fn of(runs: &[RunRow<'_>], along: Option<&Heading>, keys: &[String]) -> Self {
+        let has_times = runs.iter().any(|run| run.started_at.is_some());
         let ty =
             along.map_or(if has_times { Type::Timestamp } else { Type::Date }, |along| along.ty);
         let order = |is_natural| Self {
             along: along.map(|along| along.name.clone()),
-            at: Heading { name: "at".to_owned(), ty, meaning: Default::default() },
+            at: Heading::new("at", ty, Meaning::PLAIN),
             is_natural,
         };
         let (numeric, natural) = (order(false), order(true));
@@ -57,21 +51,23 @@ impl Order {
             })
         };
         let are_numbers = runs
-            .rows()
+            .iter()
             .map(|run| numeric.place_of(run))
             .filter(|place| !place.is_null())
             .all(is_own_number);
-        let are_versions =
-            || numeric.contradiction(series).is_some() && natural.contradiction(series).is_none();
+        let are_versions = || {
+            let series = groups::gather(runs, |run| groups::key(run, keys));
+            numeric.contradiction(&series).is_some() && natural.contradiction(&series).is_none()
+        };
         if !are_numbers || are_versions() { natural } else { numeric }
     }
 
     /// Where a run stands in its series; null if it has no place.
-    pub fn place_of<'a>(&self, run: Row<'a>) -> Value<'a> {
+    pub fn place_of<'a>(&self, run: Run<'a>) -> Value<'a> {
         match &self.along {
             Some(column) => run.value(column),
-            None if self.at.ty == Type::Date => run.value("run_date"),
-            None => moment(run).map_or(Value::Null, Value::Timestamp),
+            None if self.at.ty == Type::Date => run.run_date.to_value(),
+            None => run.moment().map_or(Value::Null, Value::Timestamp),
         }
     }
 
@@ -82,25 +78,49 @@ impl Order {
         }
     }
 
+    pub fn compare_runs(&self, a: Run<'_>, b: Run<'_>) -> Ordering {
+        self.compare(self.place_of(a), self.place_of(b))
+    }
+
+    pub fn is_before(&self, a: Run<'_>, b: Run<'_>) -> bool {
+        if self.along.is_some() { self.compare_runs(a, b).is_lt() } else { a.is_before(b) }
+    }
+
+    /// What the runs of one night have in common: their day, or their value of the column.
+    pub fn night_of(&self, run: Run<'_>) -> String {
+        match run.day().filter(|_| self.along.is_none()) {
+            Some(day) => day.to_string(),
+            None => self.place_of(run).to_string(),
+        }
+    }
+
     /// Ties are in the order of time.
-    pub fn sort(&self, runs: &mut Vec<Row<'_>>) {
-        runs.sort_by_cached_key(|&run| chronology(run));
-        let mut placed: Vec<_> = runs.iter().map(|&run| (self.place_of(run), run)).collect();
-        placed.sort_by(|a, b| self.compare(a.0, b.0));
-        *runs = placed.into_iter().map(|(_, run)| run).collect();
+    pub fn sort(&self, runs: &mut Vec<Run<'_>>) {
+        runs.sort_by_cached_key(|run| run.chronology());
+        if self.is_natural {
+            let places: Vec<_> = runs.iter().map(|run| self.place_of(run).to_string()).collect();
+            let mut placed: Vec<_> =
+                places.iter().map(|place| natural_key(place)).zip(runs.drain(..)).collect();
+            placed.sort_by(|a, b| a.0.cmp(&b.0));
+            runs.extend(placed.into_iter().map(|(_, run)| run));
+        } else if self.along.is_some() {
+            let mut placed: Vec<_> = runs
+                .drain(..)
+                .map(|run| (number(self.place_of(run)).unwrap_or(0.0), run))
+                .collect();
+            placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+            runs.extend(placed.into_iter().map(|(_, run)| run));
+        }
     }
 
     /// Two runs of a series of which the first in this order is the later by its date.
-    pub fn contradiction<'a>(&self, series: &[Vec<Row<'a>>]) -> Option<[Row<'a>; 2]> {
+    pub fn contradiction<'a>(&self, series: &[Vec<Run<'a>>]) -> Option<[Run<'a>; 2]> {
         self.along.as_ref()?;
         series.iter().find_map(|runs| {
             let mut dated = runs.clone();
-            dated.retain(|&run| moment(run).is_some() && !self.place_of(run).is_null());
+            dated.retain(|&run| run.moment().is_some() && !self.place_of(run).is_null());
             self.sort(&mut dated);
-            dated
-                .windows(2)
-                .find(|pair| is_earlier(pair[1], pair[0]))
-                .map(|pair| [pair[0], pair[1]])
+            dated.windows(2).find(|pair| pair[1].is_before(pair[0])).map(|pair| [pair[0], pair[1]])
         })
     }
 
@@ -108,11 +128,13 @@ impl Order {
     pub fn since<'s>(
         &'s self,
         since: &'s str,
-        runs: &Table,
-    ) -> Result<impl Fn(Row<'_>) -> bool + 's> {
-        let is_dated =
-            |run| self.place_of(run).as_str().is_some_and(|place| parse_time(place).is_some());
-        let date = parse_time(since).filter(|_| !runs.rows().any(is_dated));
+        runs: &[RunRow<'_>],
+    ) -> Result<impl Fn(Run<'_>) -> bool + use<'s>> {
+        let is_dated = |run| {
+            self.place_of(run).as_str().is_some_and(|place| Timestamp::parse(place).is_some())
+        };
+        let date =
+            Timestamp::parse(since).map(|time| time.0).filter(|_| !runs.iter().any(is_dated));
         let is_by_time = matches!(self.at.ty, Type::Date | Type::Timestamp);
         if date.is_none()
             && (is_by_time || !self.is_natural && number(Value::Text(since)).is_none())
@@ -126,11 +148,12 @@ impl Order {
                 format!("give a date such as 2026-03-21{}", other.unwrap_or_default()),
             ));
         }
-        Ok(move |run: Row<'_>| match date {
+        Ok(move |run: Run<'_>| match date {
+            None if self.place_of(run).is_null() => true,
             Some(date) if is_by_time => {
-                number(self.place_of(run)).is_some_and(|own| own >= date as f64)
+                number(self.place_of(run)).is_none_or(|own| own >= date as f64)
             }
-            Some(date) => moment(run).is_none_or(|own| own >= date),
+            Some(date) => run.moment().is_none_or(|own| own >= date),
             None => self.compare(self.place_of(run), Value::Text(since)).is_ge(),
         })
     }

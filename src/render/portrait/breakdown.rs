@@ -105,7 +105,7 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
         });
     }
     let mut table = table.finish();
-    table.presentation.whole = names(&["runs"]);
+    table.presentation.fitting.whole = names(&["runs"]);
     table
 }
 

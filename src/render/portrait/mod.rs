@@ -206,7 +206,7 @@ impl Portrait {
             table = table.figure("useful_s", Meaning::SECONDS, |(.., thread)| thread.useful_s());
         }
         let mut table = table.finish();
-        table.presentation.spare = names(&["node"]);
+        table.presentation.fitting.spare = names(&["node"]);
         table
     }
 }

@@ -47,7 +47,7 @@ pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -
             row.map_or(hotspot.module.clone(), vectorisation)
         })
         .finish();
-    table.presentation.whole = names(&["time_pct"]);
+    table.presentation.fitting.whole = names(&["time_pct"]);
     Some(table)
 }
 

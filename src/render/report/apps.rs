@@ -148,7 +148,7 @@ pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
     ];
     let bars: Vec<Vec<_>> = apps
         .iter()
-        .map(|(app, _)| app.lost_pct().windows(2).map(|ends| ends[1] - ends[0]).collect())
+        .map(|(app, _)| app.lost_pct.windows(2).map(|ends| ends[1] - ends[0]).collect())
         .collect();
     let lines: Vec<_> = apps
         .iter()

@@ -36,7 +36,7 @@ fn panels(
 
 pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
     let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |series| {
-        series.first().text("app") == app
+        series.first().app == app
             && series.layouts.iter().any(|layout| layout.workers > series.base_workers)
     })?;
     let content =

@@ -2,10 +2,9 @@
 
 use super::chart::{self, BLUE, Key, Panel, Ticked, VERMILION};
 use super::{cap_remark, label};
-use crate::analysis::machines;
+use crate::analysis::likeness::machines;
 use crate::analysis::trend::{Change, Findings, History};
 use crate::base::error::Result;
-use crate::model::short_id;
 use crate::render::keys::titles;
 use crate::render::trend::{events, place};
 use crate::stats::Sample;
@@ -31,7 +30,7 @@ fn panels(
         Reverse((history.largest_loss().is_some(), history.changes.len(), history.runs.len()))
     });
     let remark = cap_remark(all.len().min(most), all.len(), "with the most changes");
-    let firsts: Vec<_> = all.iter().map(|history| history.runs[0]).collect();
+    let firsts: Vec<_> = all.iter().map(|history| history.newest()).collect();
     let titles = titles(&firsts, &machines::telling_keys(&firsts, found.keys.clone()));
     let panels =
         all.into_iter().zip(titles).take(most).map(|(history, title)| panel(found, history, title));
@@ -40,7 +39,7 @@ fn panels(
 
 pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
     let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |history| {
-        history.runs[0].text("app") == app && !history.is_short()
+        history.runs[0].app == app && !history.is_short()
     })?;
     let content =
         html! { (chart::legend(&LEGEND)) .grid { @for panel in &panels { (panel) } } (command) };
@@ -78,7 +77,7 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
             let text = format!(
                 "{}, run {}: {}",
                 place(found, history, at),
-                short_id(history.runs[at].text("run_id")),
+                history.runs[at].short_id(),
                 value as f32
             );
             marks.point(chart.backend_coord(&(at as f64, value)), text);

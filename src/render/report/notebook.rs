@@ -11,7 +11,7 @@ pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
     let rows = table.len().min(most_rows);
     let piece = html! {
         table {
-            thead { tr { @for column in &columns { th { (printable(column.name)) } } } }
+            thead { tr { @for column in &columns { th { (printable(column.title)) } } } }
             tbody { @for row in 0..rows {
                 @for (_, caption) in presentation.captions.iter().filter(|(first, _)| *first == row) {
                     tr { th colspan=(columns.len()) style="text-align:left" { (printable(caption)) } }

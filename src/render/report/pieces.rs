@@ -67,9 +67,9 @@ impl Page<'_, '_> {
         let all: Vec<_> = all.collect();
         let content = html! {
             ol.advice { @for found in all.iter().take(most) { li {
-                b { (self.links.app(found.worst_run.text("app"))) ": " (label(&advice::title(found.finding), 200)) "." }
+                b { (self.links.app(found.worst_run.app)) ": " (label(&advice::title(found.finding), 200)) "." }
                 " " span.gain { (advice::gain(found)) }
-                p { "Run " (self.links.run(found.worst_run.text("run_id"))) ": " (label(&found.finding.advice, 500)) }
+                p { "Run " (self.links.run(found.worst_run.run_id)) ": " (label(&found.finding.advice, 500)) }
             } } }
             p { (advice::CAVEAT) (super::cap_remark(all.len().min(most), all.len(), "findings that would save most")) }
             (command)

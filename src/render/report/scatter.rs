@@ -4,10 +4,11 @@ use super::chart::{self, BLUE, GREY, VERMILION};
 use super::links::Links;
 use super::tables;
 use crate::analysis::overview::HIDDEN;
+use crate::analysis::run::Run;
 use crate::base::error::Result;
 use crate::base::error::counted;
 use crate::schema::Meaning;
-use crate::table::{Row, Tabulator};
+use crate::table::Tabulator;
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::collections::BTreeMap;
@@ -17,9 +18,9 @@ const CELLS: f64 = 50.0;
 
 const MOST_LISTED: usize = 12;
 
-pub(super) fn section(parallel: &[Row<'_>], links: &Links) -> Result<Markup> {
-    let point = |&run: &_| Some((run, Row::number(run, "balance")?, run.number("useful_balance")?));
-    let mut points: Vec<_> = parallel.iter().filter_map(point).collect();
+pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
+    let mut points: Vec<_> =
+        parallel.iter().filter_map(|run| Some((run, run.balance?, run.useful_balance?))).collect();
     let mut cells = BTreeMap::<_, f64>::new();
     for (_, balance, useful) in &points {
         *cells
@@ -63,8 +64,8 @@ pub(super) fn section(parallel: &[Row<'_>], links: &Links) -> Result<Markup> {
         ("╌", GREY, "nothing hidden"),
     ];
     let hiding = Tabulator::of(&points[..points.len().min(MOST_LISTED)])
-        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.text("run_id").to_owned())
-        .column("app", |(run, ..)| run.text("app").to_owned())
+        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.run_id.to_owned())
+        .column("app", |(run, ..)| run.app.to_owned())
         .figure("balance", Meaning::RATIO, |(_, balance, _)| *balance)
         .figure("useful_balance", Meaning::RATIO, |(.., useful)| *useful)
         .finish();

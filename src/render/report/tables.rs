@@ -2,26 +2,14 @@
 
 use super::label;
 use super::links::Links;
-use crate::analysis::overview::Cost;
+use crate::analysis::overview::{Cost, RUN_COLUMNS};
+use crate::analysis::run::Run;
 use crate::render::cells::{Rounded, Tone};
 use crate::schema::{Meaning, Role, Value};
-use crate::table::{Row, Table, Tabulator};
+use crate::table::{Table, Tabulator};
 use maud::{Markup, html};
 use std::ops::Range;
 
-const RUN_COLUMNS: [&str; 11] = [
-    "run_id",
-    "app",
-    "run_date",
-    "compiler",
-    "workers",
-    "wall_time_s",
-    "balance",
-    "useful_balance",
-    "wait_pct",
-    "core_h",
-    "wasted_core_h",
-];
 pub(super) const MARKS: &str = "A balance under 0.9 is marked with !, and one under 0.8 with !!.";
 
 /// Some rows of a table, without the columns that are empty there. Apps and runs are links.
@@ -52,7 +40,7 @@ pub(super) fn with_cells(
     };
     html! {
         .table { table {
-            thead { tr { @for column in &columns { th.text[!column.ty.is_number()] scope="col" { (heading(column.name)) } } } }
+            thead { tr { @for column in &columns { th.text[!column.ty.is_number()] scope="col" { (heading(column.title)) } } } }
             tbody { @for row in rows.clone() { tr { @for column in &columns {
                 td class=[class(column, row)] {
                     @match special(column, row) {
@@ -65,10 +53,10 @@ pub(super) fn with_cells(
     }
 }
 
-pub(super) fn of_runs(all: &Table, runs: &[Row<'_>], with_app: bool) -> Table {
+pub(super) fn of_runs(all: &Table, runs: &[Run<'_>], with_app: bool) -> Table {
     let headings = RUN_COLUMNS
-        .iter()
-        .filter(|name| with_app || **name != "app")
+        .split(", ")
+        .filter(|name| with_app || *name != "app")
         .filter_map(|name| all.heading(name));
     headings
         .fold(Tabulator::of(runs), |table, heading| {
@@ -105,11 +93,7 @@ pub(super) fn shares(title: &str, shares: &[(impl AsRef<str>, f64)]) -> Markup {
 
 /// `wall_time_s` as `wall time (s)`.
 fn heading(name: &str) -> String {
-    let name = match name {
-        "run_id" => "run",
-        "worst_run" => "least balanced run",
-        other => other,
-    };
+    let name = if name == "run_id" { "run" } else { name };
     let units = [("_pct", " (%)"), ("_s", " (s)"), ("_h", " hours")];
     let with_unit = units
         .iter()

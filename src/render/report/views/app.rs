@@ -19,8 +19,7 @@ const MOST_RUNS: usize = 40;
 pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Result<View> {
     let (overview, test) = (page.overview, pieces::equals("app", Value::Text(app.name)));
     let test = Some(test.as_str());
-    let advice =
-        overview.advice.advice.iter().filter(|advice| advice.worst_run.text("app") == app.name);
+    let advice = overview.advice.advice.iter().filter(|advice| advice.worst_run.app == app.name);
     let body = html! {
         dl.tiles { (pieces::cost_tiles(&app.cost)) }
         (page.advice(advice, MOST_FINDINGS, page.command("advise", test)))
@@ -35,7 +34,7 @@ pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Resu
 
 fn categories(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let means = CATEGORIES.map(|(column, _)| format!("mean({column})")).join(", ");
-    let content = app.categories().map(|shares| html! { (tables::shares("category", &shares)) (page.query(&format!("show {means}"), test)) });
+    let content = app.categories.as_ref().map(|shares| html! { (tables::shares("category", shares)) (page.query(&format!("show {means}"), test)) });
     section(
         "Time by category",
         "The mean over its runs.",
@@ -62,11 +61,8 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
 
 fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let found = &page.overview.builds;
-    let own: Vec<_> = found
-        .contests
-        .chunks(1)
-        .filter(|contest| contest[0][0].run.text("app") == app.name)
-        .collect();
+    let own: Vec<_> =
+        found.contests.chunks(1).filter(|contest| contest[0][0].run.app == app.name).collect();
     let series_keys: Vec<_> = found.keys.iter().filter(|key| *key != "app").collect();
     let content = html! {
         @for contest in own.iter().take(MOST_CONTESTS) {

@@ -64,10 +64,10 @@ fn slower(page: &Page<'_, '_>) -> Markup {
     let judged = found.histories.iter().filter(|history| !history.is_short()).count();
     let content = html! {
         ul { @for (sentence, history, _) in slower.iter().take(MOST_SERIES) {
-            @let app = history.runs[0].text("app");
+            @let app = history.runs[0].app;
             li {
                 (page.links.app(app)) (label(sentence.strip_prefix(app).unwrap_or(sentence), 300)) " s"
-                @if let Some(newest) = history.runs.last() { ", newest run " (page.links.run(newest.text("run_id"))) }
+                @if let Some(newest) = history.runs.last() { ", newest run " (page.links.run(newest.run_id)) }
             }
         } }
         p { (slower.len()) " of " (judged) " series got slower." (cap_remark(slower.len().min(MOST_SERIES), slower.len(), "that lost most")) }
