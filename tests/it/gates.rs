@@ -70,9 +70,7 @@ fn nights_on_like_nodes_are_one_series_and_one_pair() {
         let compare = "ovq compare 'tag.night <= 10' 'tag.night > 10' --fail-slower 5";
         sandbox.shell(compare).exits(3).says("The gate judged 1 pair");
         sandbox.shell(&format!("{compare} --match hosts")).exits(1).says("differ in hosts");
-        gate(&sandbox, "--by app,hosts")
-            .succeeds()
-            .says("judged no series: the runs are split by hosts");
+        gate(&sandbox, "--by app,hosts").exits(1).says("each time with another hosts");
         gate(&sandbox, "--by app,hosts --fail-unjudged").exits(3);
     }
 }
@@ -92,7 +90,7 @@ fn a_new_processor_is_a_new_machine_and_an_unknown_one_is_not() {
 fn the_line_that_a_tripped_gate_prints_accepts_the_change() {
     let sandbox = lake_of(&nights(&[(10000, 10), (13000, 10), (12740, 10)], true));
     let said = gate(&sandbox, "").exits(3).err;
-    gate(&sandbox, "--since 31").succeeds().says("no series has a run that late");
+    gate(&sandbox, "--since 31").exits(1).says("as late as --since");
     gate(&sandbox, "--since 30").exits(3);
     gate(&sandbox, "--since soon").exits(2);
     sandbox
@@ -131,12 +129,15 @@ fn versions_are_in_their_natural_order_and_tags_are_what_was_typed() {
             json!([format!("{prefix}10")])
         );
         if prefix == "1." {
-            sandbox.ovq(["where tag.night = 1.1 count"]).prints("2").says("also matches 1.10");
-            sandbox.ovq(["remove", "tag.night = 1.1", "--yes"]).exits(2).says("tag.night = '1.1'");
-            sandbox.ovq(["label", "tag.night in (1.1, 1.2)", "--tag", "a=b"]).exits(2);
-            sandbox
-                .ovq(["remove", "tag.night = '1.1' or tag.night = 1.2", "--yes"])
-                .says("Removed 2 runs");
+            assert_eq!(sandbox.count("where tag.night = 1.1"), 1);
+            assert_eq!(sandbox.count("where tag.night in (1.10, 1.2) or tag.night + 0 > 1.85"), 3);
+            for ordered in ["where tag.night < 1.9", "sort tag.night", "show max(tag.night)"] {
+                sandbox.ovq([ordered]).exits(2).says("may be numbers or versions");
+            }
+            sandbox.ovq(["remove", "tag.night = 1.10", "--yes"]).says("Removed 1 run");
+            assert_eq!(sandbox.count("where tag.night < 1.2"), 3);
+            sandbox.ovq(["remove", "tag.night < 1.2", "--yes"]).exits(2).says("as a version, 1.11");
+            sandbox.ovq(["label", "tag.night < 1.2", "--tag", "a=b"]).exits(2);
         }
     }
 }

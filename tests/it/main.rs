@@ -21,6 +21,7 @@ mod forms;
 mod functions;
 mod gates;
 mod generated;
+mod histories;
 mod ingest;
 mod labels;
 mod lake;
@@ -34,7 +35,6 @@ mod output;
 mod properties;
 mod queries;
 mod rates;
-mod released;
 mod report;
 mod scaling;
 #[cfg(target_os = "linux")]

@@ -14,8 +14,11 @@ fn a_mistyped_negation_does_not_take_the_whole_lake() {
         ("app != amgg", "did you mean `amg`"),
         ("not app in (amgg, kripek)", "--force"),
         ("tag.brnch is null", "did you mean `branch`"),
+        ("app not in (kripek, amg)", "did you mean `kripke`"),
+        ("app != kripek and workers > 100", "did you mean `kripke`"),
     ] {
         sandbox.ovq(["remove", condition, "--yes"]).exits(2).says(message);
+        sandbox.ovq(["label", condition, "--app", "other"]).exits(2).says(message);
     }
     sandbox
         .ovq(["remove", "app != AMG", "--yes"])
