@@ -48,3 +48,15 @@ OF_THREADS = [
     "SELECT sum(n) FROM (SELECT rank() OVER (PARTITION BY run_id ORDER BY time_s) AS n FROM threads)",
     "SELECT count(*) FROM threads a JOIN threads b USING (run_id, node, pid) WHERE a.is_main AND b.time_s > a.time_s",
 ]
+
+# Queries whose groups lie in several row groups, and the SQL that each means.
+FIGURES = "count(), count_distinct(pid), sum(tid), mean(time_s), stddev(time_s), median(time_s), max(node)"
+IN_SQL = FIGURES.replace("count()", "count(*)").replace("count_distinct(", "count(DISTINCT ")
+OVER_ROW_GROUPS = {
+    f"from threads show {FIGURES}": f"SELECT {IN_SQL} FROM threads",
+    f"from threads groupby app, is_main show {FIGURES}": f"SELECT app, is_main, {IN_SQL} FROM threads GROUP BY 1, 2 ORDER BY 1, 2",
+    f"from threads groupby app, tid % 7 show {FIGURES}": f"SELECT app, tid % 7, {IN_SQL} FROM threads GROUP BY 1, 2 ORDER BY 1, 2",
+    "from threads groupby app show arg_max(tid, time_s)": "SELECT app, first(tid ORDER BY time_s DESC, tid) FROM threads GROUP BY 1 ORDER BY 1",
+    "from threads show tid top 20 by time_s": "SELECT tid FROM threads ORDER BY time_s DESC, run_id, node, pid, tid LIMIT 20",
+    "from threads groupby app top 2 by pid show tid": "SELECT app, tid FROM threads QUALIFY row_number() OVER (PARTITION BY app ORDER BY pid DESC, run_id, node, tid) <= 2 ORDER BY app, pid DESC, run_id, node, tid",
+}

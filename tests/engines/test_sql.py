@@ -1,10 +1,7 @@
 """Generated statements and queries, each held against DuckDB."""
 
 import math
-import os
-import re
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from decimal import Decimal
@@ -13,10 +10,9 @@ import duckdb
 import pyarrow as pa
 import pytest
 import ties
-from grammar import Grammar
-from helpers import SAMPLES, ovq, rows, synthetic
+from helpers import ovq, synthetic
 from query_grammar import QueryGrammar
-from statements import EVERYDAY, MENDED, OF_THREADS
+from statements import EVERYDAY, MENDED, OF_THREADS, OVER_ROW_GROUPS
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +76,7 @@ def hold_against_duckdb(duck, folder, cases):
             continue
         if isinstance(own, str):
             refused += 1
-            print(own.splitlines()[0])
-            if "in DuckDB: " not in own:
-                wrong.append(f"{arguments[-1]}\n  {own}")
+            wrong.append(f"{arguments[-1]}\n  {own}")
             continue
         if fault := difference(own, theirs):
             wrong.append(f"{arguments[-1]}\n  {fault}")
@@ -93,13 +87,6 @@ def hold_against_duckdb(duck, folder, cases):
 
 def as_sql(statements):
     return [(["sql", text], text) for text in statements]
-
-
-def test_generated_statements_give_duckdbs_answers(duck, folder):
-    statements = [Grammar(seed, folder).statement() for seed in range(4000)]
-    skipped, refused = hold_against_duckdb(duck, folder, as_sql(statements))
-    assert skipped <= 100
-    assert refused <= 100
 
 
 def test_generated_queries_give_duckdbs_answers(duck, folder):
@@ -119,7 +106,8 @@ def test_several_parts_and_row_groups_give_duckdbs_answers(tmp_path):
     duck.execute(ovq("sql", "--views", "--lake", tmp_path / "lake").stdout)
     groups = f"SELECT count(DISTINCT (file_name, row_group_id)) FROM parquet_metadata('{tmp_path}/lake/threads/*')"
     assert duck.sql(groups).fetchall()[0][0] > 2
-    assert hold_against_duckdb(duck, tmp_path, as_sql(OF_THREADS)) == (0, 0)
+    queries = [(["query", query], sql) for query, sql in OVER_ROW_GROUPS.items()]
+    assert hold_against_duckdb(duck, tmp_path, as_sql(OF_THREADS) + queries) == (0, 0)
 
 
 @pytest.mark.parametrize("table", ["runs", "nodes", "processes", "threads", "functions", "thread_functions", "loops"])
@@ -134,24 +122,3 @@ def test_the_views_have_the_rows_of_ovqs_tables(lake, table):
     ours, theirs = (cells(duck.sql(listed.format(name) + " LIMIT 3000").to_arrow_table()) for name in ("own", table))
     assert ours
     assert difference(ours, theirs) is None
-
-
-@pytest.mark.parametrize(
-    ("statement", "rows_of"),
-    [
-        ("FROM nodes", "nodes"),
-        ("FROM functions WHERE json_get(tags, 'no!such$key') IS NULL", "functions"),
-        ("FROM functions JOIN runs USING (run_id) -- why\n WHERE \"app\" != '`id`'", "functions"),
-    ],
-)
-@pytest.mark.parametrize("of_reports", [False, True])
-def test_a_refusal_gives_a_line_that_runs(lake, tmp_path, statement, rows_of, of_reports):
-    command = tmp_path / "duckdb"
-    command.write_text(f"#!{sys.executable}\nimport duckdb, sys\nprint(duckdb.execute(sys.argv[2]).fetchall())\n")
-    command.chmod(0o755)
-    source = [SAMPLES.parent / "heat3d"] if of_reports else ["--lake", lake]
-    refusal = ovq("sql", f"SELECT app, count(*) {statement} GROUP BY ROLLUP (app)", *source, code=2).stderr
-    line = re.search(r"in DuckDB: (.*)", refusal)[1]
-    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
-    printed = subprocess.check_output(["sh", "-c", line], env=os.environ | path, text=True)
-    assert f"(None, {rows('sql', f'SELECT count(*) FROM {rows_of}', *source)[0]['len']})" in printed

@@ -8,11 +8,6 @@ fn the_schemas_are_current() {
     let sandbox = Sandbox::with_samples();
     for table in TABLES {
         let mut columns = sandbox.rows(["columns", &format!("from {table}")]);
-        let names: Vec<_> = columns.iter().map(|column| column["name"].as_str().unwrap()).collect();
-        assert_eq!(
-            sandbox.ovq(["sql", &format!("SELECT * FROM {table} LIMIT 0"), "-f", "csv"]).out.trim(),
-            names.join(",")
-        );
         columns
             .iter_mut()
             .for_each(|column| drop(column.as_object_mut().unwrap().remove("tables")));

@@ -93,7 +93,6 @@ fn a_corrupt_part_is_named_and_kept() {
         fs::write(&part, damaged).unwrap();
         for arguments in [
             &["from threads"][..],
-            &["sql", "select * from threads"],
             &["show", "c4f4"],
             &["remove", "c4f4", "-y"],
             &["verify", "--repair"],

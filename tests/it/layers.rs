@@ -48,8 +48,8 @@ fn no_import_goes_against_the_layers() {
         for file in files_below(folder) {
             let code = std::fs::read_to_string(&file).unwrap();
             assert_eq!(offences(layer, &code), [""; 0], "{file:?}");
-            let is_engine = file.starts_with(project("src/query/engine"));
-            assert!(is_engine || !code.contains("polars::"), "{file:?} names polars");
+            let is_query = file.starts_with(project("src/query"));
+            assert!(is_query || !code.contains("polars::"), "{file:?} names polars");
         }
     }
 }

@@ -5,16 +5,19 @@
 use crate::support::*;
 use std::path::Path;
 
-fn replay(path: &Path, shows_codes: bool) {
+/// Without DuckDB, what `ovq sql` is shown to print stays as it is.
+fn replay(path: &Path, shows_codes: bool, has_duckdb: bool) {
     let sandbox = Sandbox::new();
-    let (mut fresh, mut in_block) = (String::new(), false);
+    let (mut fresh, mut in_block, mut is_skipped) = (String::new(), false, false);
     for line in std::fs::read_to_string(path).unwrap().lines() {
         in_block &= line != "```";
         let command = line.strip_prefix("$ ").filter(|_| in_block);
-        if !in_block || command.is_some() {
+        is_skipped =
+            command.map_or(is_skipped, |command| !has_duckdb && command.contains("ovq sql"));
+        if !in_block || command.is_some() || is_skipped {
             fresh += &format!("{line}\n");
         }
-        if let Some(command) = command {
+        if let Some(command) = command.filter(|_| !is_skipped) {
             let outcome = sandbox.shell(&format!(
                 "export COLUMNS=100; exec 2>&1; {}",
                 command.replace("cargo run --release --", "ovq")
@@ -41,12 +44,18 @@ fn the_manual_shows_real_output() {
             path.extension().is_some_and(|extension| extension == "md")
                 && !path.ends_with("columns.md")
         })
-        .for_each(|path| replay(&path, false));
+        .for_each(|path| replay(&path, false, false));
 }
 
 #[test]
 fn diagnostics_are_as_recorded() {
-    replay(&project("tests/diagnostics.md"), true);
+    replay(&project("tests/diagnostics.md"), true, false);
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn so_is_what_sql_prints() {
+    replay(&project("docs/sql.md"), false, true);
 }
 
 #[test]
@@ -80,9 +89,6 @@ fn every_help_ends_with_examples_that_are_understood() {
                 .unwrap()
                 .replace("s3://bucket/", "")
                 .replace("/data/", "");
-            if line.starts_with("duckdb ") {
-                continue;
-            }
             assert!(line.starts_with("ovq "), "{example}");
             let outcome = sandbox.shell(&line);
             assert!(

@@ -67,9 +67,9 @@ fn converted_files_are_inputs_if_they_are_whole() {
     }
     sandbox.ovq(["from threads where not is_main", "-o", "some.parquet"]).succeeds();
     sandbox.ovq(["count", "some.parquet"]).exits(1).says("is not whole");
-    sandbox
-        .ovq(["sql", "SELECT * REPLACE (time_s + 1 AS time_s) FROM threads", "-o", "edited.arrow"])
-        .succeeds();
+    let columns = column(&sandbox.rows(["columns", "from threads"]), "name").to_string();
+    let edited = columns.trim_matches(['[', ']']).replace("\"time_s\"", "time_s + 1 as time_s");
+    sandbox.ovq([&format!("from threads show {edited}"), "-o", "edited.arrow"]).succeeds();
     sandbox.ovq(["count", "edited.arrow"]).exits(1).says("do not give its id");
     sandbox.ovq(["convert", "ovq-lake", "--table", "runs", "-o", "runs.parquet"]).succeeds();
     sandbox.ovq(["count", "runs.parquet"]).exits(1).says("node is missing");

@@ -64,8 +64,8 @@ fn every_table_groups_by_every_column() {
     let reports = ovq::Reports::read([project("examples/heat3d")], &Default::default()).unwrap();
     let lake = ovq::Lake::from_reports(&reports).unwrap();
     for table in TABLES {
-        for column in ovq::columns(Some(&format!("from {table}"))).unwrap().rows() {
-            let query = format!("from {table} groupby {}", column.get("name").unwrap());
+        for column in Sandbox::new().rows(["columns", &format!("from {table}")]) {
+            let query = format!("from {table} groupby {}", column["name"].as_str().unwrap());
             let answer = ovq::Query::parse(&query).and_then(|query| lake.query(&query));
             assert!(
                 !answer.unwrap_or_else(|error| panic!("{query}: {error}")).is_empty(),
@@ -155,23 +155,29 @@ fn questions_about_runs_read_no_threads() {
     let sandbox = Sandbox::with_samples();
     std::fs::write(&sandbox.parts("threads")[0], "gone").unwrap();
     assert_eq!(sandbox.rows(["groupby app"]).len(), 4);
-    assert_eq!(sandbox.rows(["sql", "select app from runs"]).len(), 5);
 }
 
 #[test]
-fn sql_sees_the_four_tables_and_sums_exactly() {
+fn sums_are_exact_or_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("run.txt", Run::of("a", 4_000_000, &[&[100; 600], &[50]]).text());
-    sandbox.ovq(["ingest", "run.txt", "--tag", "branch=main"]).succeeds();
-    for (table, count) in [("runs", 1), ("nodes", 1), ("processes", 2), ("threads", 601)] {
-        let statement =
-            format!("SELECT count(*) AS n FROM {table} WHERE json_get(tags, 'branch') = 'main'");
-        assert_eq!(sandbox.rows(["sql", &statement])[0]["n"], count);
+    sandbox.ovq(["ingest", "run.txt"]).succeeds();
+    assert_eq!(sandbox.rows(["from threads show sum(pid) as n"])[0]["n"], 2_404_001_000_i64);
+    for too_large in ["sum(pid * 1000000000000)", "max(pid * pid * pid)"] {
+        sandbox.ovq([format!("from threads show {too_large}")]).exits(2).says("past 64 bits");
     }
     assert_eq!(
-        sandbox.rows(["sql", "select sum(pid) as n from threads"])[0]["n"],
-        2_404_001_000_i64
+        sandbox.rows(["show -7 % 3 as a, -7.5 % 2 as b, 7 % 0 as c"]),
+        [json!({"a": -1, "b": -1.5, "c": null})]
     );
+}
+
+#[test]
+fn a_name_means_the_same_whatever_else_is_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.ovq(["ingest", "examples/heat3d"]).succeeds();
+    assert_eq!(sandbox.count("where cpu_model = \"machine_kind\""), 6);
+    sandbox.shell("POLARS_FORCE_STREAMING=1 ovq 'groupby app'").succeeds().prints("heat3d");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn a_trash_that_cannot_be_used_blocks_no_write() {
 #[test]
 fn many_jobs_under_a_tight_limit_still_work() {
     let sandbox = Sandbox::new();
-    let limited = "ulimit -v 2000000 && ovq ingest examples/reports -j 64 && RAYON_NUM_THREADS=256 ovq sql 'FROM runs'";
+    let limited = "ulimit -v 2000000 && ovq ingest examples/reports -j 64 && RAYON_NUM_THREADS=256 ovq 'from runs'";
     sandbox.shell(limited).succeeds().prints("kripke");
 }
 

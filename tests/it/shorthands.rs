@@ -43,23 +43,36 @@ fn each_shorthand_means_its_long_form() {
 }
 
 #[test]
-fn ten_thousand_terms_work_and_far_more_are_refused() {
+fn long_queries_work_and_those_past_a_limit_are_refused() {
     let reports = ovq::Reports::read([project("examples/heat3d")], &Default::default()).unwrap();
     let lake = ovq::Lake::from_reports(&reports).unwrap();
     let first = |table: ovq::Result<ovq::Table>| {
         table.unwrap().rows().next().unwrap().get("n").unwrap().as_f64().unwrap()
     };
     let query = |text: String| first(lake.query(&ovq::Query::parse(&text).unwrap()));
-    let any =
-        (2..10_002).map(|workers| format!("workers = {workers}")).collect::<Vec<_>>().join(" or ");
-    let (sum, union) = (["nodes"; 10_000].join(" + "), ["SELECT 1"; 10_000].join(" UNION ALL "));
+    let row = |terms: std::ops::Range<u32>, term: fn(u32) -> String, between| {
+        Vec::from_iter(terms.map(term)).join(between)
+    };
+    let any = row(2..2002, |workers| format!("workers = {workers}"), " or ");
     assert_eq!(query(format!("where {any} show count() as n")), 5.0);
-    assert_eq!(query(format!("show max({sum}) as n")), 40_000.0);
-    assert_eq!(first(lake.sql(&format!("SELECT count(*) AS n FROM runs WHERE {any}"))), 5.0);
-    assert_eq!(first(lake.sql(&format!("SELECT max({sum}) AS n FROM runs"))), 40_000.0);
-    assert_eq!(first(lake.sql(&format!("SELECT count(*) AS n FROM ({union})"))), 10_000.0);
-    for endless in ["1+".repeat(200_000), "(".repeat(50_000), "1+".repeat(600_000)] {
-        assert!(lake.sql(&format!("SELECT {endless}1")).unwrap_err().message().contains("limit"));
+    let list = row(2..10_002, |workers| workers.to_string(), ",");
+    assert_eq!(query(format!("where workers in ({list}) show count() as n")), 5.0);
+    assert_eq!(query(format!("show max({}) as n", ["nodes"; 195].join(" + "))), 780.0);
+    assert_eq!(
+        query(format!("from threads show max({}nodes{}) as n", "abs(".repeat(48), ")".repeat(48))),
+        4.0
+    );
+
+    let doubling = row(0..40, |at| format!("n{at} + n{at} as n{}", at + 1), ", ");
+    for endless in [
+        "1+".repeat(300),
+        "(".repeat(5000),
+        "1+".repeat(600_000),
+        format!("nodes as n0, {doubling}, "),
+    ] {
+        assert!(
+            ovq::Query::parse(&format!("show {endless}1")).unwrap_err().message().contains("limit")
+        );
     }
 }
 

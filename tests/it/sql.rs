@@ -1,7 +1,8 @@
-//! `ovq sql` against DuckDB's answers, which tests/engines/golden.py has written down.
+//! `ovq sql`, which hands its statement to DuckDB.
 
 use crate::support::*;
 use serde_json::{Value, json};
+use std::os::unix::fs::PermissionsExt;
 
 /// The golden reports in three parts, beside the user's files.
 fn golden() -> Sandbox {
@@ -20,60 +21,164 @@ fn are_equal(own: &Value, theirs: &Value) -> bool {
     }
 }
 
+/// answers.jsonl has the rows that DuckDB itself gave, with no ovq in between.
 #[test]
-fn every_construct_gives_duckdbs_answer() {
+#[ignore = "needs DuckDB"]
+fn values_of_every_type_arrive_unchanged() {
     let sandbox = golden();
-    for (line, jobs) in sandbox.read("answers.jsonl").lines().zip(["1", "2"].into_iter().cycle()) {
+    for line in sandbox.read("answers.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         let (statement, theirs) = (case["sql"].as_str().unwrap(), case["rows"].as_array().unwrap());
-        // JSON's objects lose the order of their keys, and CSV puts a quote before `-`.
-        let table = sandbox.ovq(["sql", statement, "-j", jobs, "-f", "csv"]).succeeds().out;
-        let names = csv::Reader::from_reader(table.as_bytes()).headers().unwrap().clone();
-        let own = sandbox.rows(["sql", statement, "-j", jobs]);
+        let printed = sandbox.ovq(["sql", statement, "-f", "jsonl"]).succeeds().out;
+        let own: Vec<InOrder> =
+            printed.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
         assert_eq!(own.len(), theirs.len(), "{statement}");
-        for (own, theirs) in own.iter().zip(theirs) {
-            let names =
-                names.iter().map(|name| if own.get(name).is_some() { name } else { &name[1..] });
-            let mut cells = names.zip(theirs.as_array().unwrap());
+        for (InOrder(own), theirs) in own.iter().zip(theirs) {
+            let mut cells = own.iter().zip(theirs.as_array().unwrap());
             assert!(
-                cells.all(|(name, theirs)| are_equal(&own[name], theirs)),
-                "{statement}\n{own} is not {theirs}"
+                cells.all(|(own, theirs)| are_equal(own, theirs)),
+                "{statement}\n{own:?} is not {theirs}"
             );
         }
     }
 }
 
-#[test]
-fn what_duckdb_would_fail_on_or_answer_otherwise_is_refused() {
-    let sandbox = golden();
-    sandbox.write("open.csv", "a,b\n1,\"x\n2,y\n");
-    for (statement, code, words) in [
-        ("SELECT CAST(300 AS TINYINT)", 2, "range of TINYINT"),
-        ("SELECT CAST(workers * 100 AS DECIMAL(3, 1)) FROM runs", 2, "range of DECIMAL(3,1)"),
-        ("SELECT list(workers) FROM runs", 2, "ovq sql --views"),
-        ("SELECT 2 ^ 3", 2, "the operator ^"),
-        (
-            "SELECT run_date + INTERVAL 1 HOUR > '2026-01-10 12:00:00+02' FROM runs",
-            2,
-            "write TIMESTAMPTZ '2026-01-10 12:00:00+02'",
-        ),
-        ("DESCRIBE runs", 2, "ovq columns"),
-        ("SHOW TABLES", 2, "ovq columns"),
-        ("FROM 'open.csv'", 1, "open.csv:2: a quote is not closed"),
-    ] {
-        sandbox.ovq(["sql", statement]).exits(code).says(words);
+/// The values of a JSON object, in their order.
+#[derive(Default)]
+struct InOrder(Vec<Value>);
+
+impl<'de> serde::de::Visitor<'de> for InOrder {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: serde::de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((_, value)) = map.next_entry::<String, Value>()? {
+            self.0.push(value);
+        }
+        Ok(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for InOrder {
+    fn deserialize<D: serde::Deserializer<'de>>(object: D) -> Result<Self, D::Error> {
+        object.deserialize_map(Self::default())
     }
 }
 
 #[test]
-fn the_zone_of_a_quoted_time_counts_against_the_lakes_times() {
-    let statement = "SELECT t = '2026-01-01 12:00:00+02' AS same \
-        FROM (SELECT TIMESTAMPTZ '2026-01-01 10:00:00+00' AS t)";
-    assert_eq!(golden().rows(["sql", statement]), [json!({"same": true})]);
+#[ignore = "needs DuckDB"]
+fn large_sums_lists_and_decimals_stay_exact() {
+    let sandbox = golden();
+    let statement = "SELECT sum(n) AS small, sum(n * 2) AS large, list(n ORDER BY n) AS list, \
+        12345678901234567.89 AS long, INTERVAL 1 MONTH AS span \
+        FROM (VALUES (4611686018427387903), (2)) AS t(n); -- it's done";
+    let row = r#"{"small":4611686018427387905,"large":9223372036854775810,"list":[2,4611686018427387903],"long":12345678901234567.89,"span":"1 month"}"#;
+    sandbox.ovq(["sql", statement, "-f", "jsonl"]).succeeds().prints(row);
+    sandbox.ovq(["sql", statement, "-o", "result.parquet"]).succeeds();
+    sandbox.ovq(["sql", "FROM 'result.parquet'", "-f", "jsonl"]).succeeds().prints(row);
 }
 
 #[test]
-fn an_item_without_a_name_keeps_its_heading() {
-    let rows = golden().rows(["sql", "SELECT workers FROM (SELECT max(workers) FROM runs)"]);
-    assert_eq!(rows, [json!({"workers": 6})]);
+#[ignore = "needs DuckDB"]
+fn only_one_statement_runs_and_it_only_reads() {
+    let sandbox = golden();
+    sandbox.write(".duckdbrc", "CREATE MACRO of_my_own() AS 1;");
+    for (statement, code, words) in [
+        ("COPY runs TO 'out.csv'", 2, "only reads"),
+        ("SELECT 1; COPY runs TO 'out.csv'", 2, "one statement"),
+        ("SELECT 1) TO 'out.csv'; FROM (SELECT 1", 2, "syntax error"),
+        ("SELECT 1;\n.shell touch out.csv", 2, "syntax error"),
+        ("SELECT of_my_own()", 2, "does not exist"),
+        ("SELECT ap FROM runs", 2, "^^"),
+        ("FROM 'none.csv'", 1, "none.csv"),
+    ] {
+        let mut command = sandbox.command(OVQ);
+        command.args(["sql", statement]).env("HOME", sandbox.path(""));
+        Outcome::from(command.output().unwrap()).exits(code).says(words);
+    }
+    assert!(!sandbox.path("out.csv").exists());
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn every_table_has_its_declared_columns_in_a_lake_and_in_reports() {
+    let sandbox = Sandbox::new();
+    sandbox.ovq(["ingest", "examples/heat3d", "--tag", "branch=main"]).succeeds();
+    for table in TABLES {
+        let names = column(&sandbox.rows(["columns", &format!("from {table}")]), "name");
+        assert_eq!(
+            column(&sandbox.rows(["sql", &format!("DESCRIBE {table}")]), "column_name"),
+            names
+        );
+        let (count, expected) =
+            (format!("SELECT count(*) AS n FROM {table}"), sandbox.count(&format!("from {table}")));
+        assert_eq!(sandbox.rows(["sql", &count, "examples/heat3d"])[0]["n"], expected);
+        let tagged = format!("{count} WHERE json_get(tags, 'branch') = 'main'");
+        assert_eq!(sandbox.rows(["sql", &tagged])[0]["n"], expected);
+    }
+    let joined = "SELECT DISTINCT app FROM loops JOIN runs USING (run_id)";
+    assert_eq!(sandbox.rows(["sql", joined]), [json!({"app": "heat3d"})]);
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn a_flipped_bit_stops_only_the_statements_that_name_its_table() {
+    let sandbox = Sandbox::with_samples();
+    let part = &sandbox.parts("threads")[0];
+    let mut bytes = std::fs::read(part).unwrap();
+    bytes[100] ^= 1;
+    std::fs::write(part, bytes).unwrap();
+    sandbox.ovq(["sql", "SELECT count(*) FROM nodes"]).exits(1).says("checksum");
+    assert_eq!(sandbox.rows(["sql", "SELECT sum(threads) AS n FROM runs"])[0]["n"], 608);
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn older_formats_and_a_part_without_its_runs_file_are_read_as_ovq_reads_them() {
+    let statement = "SELECT run_id, machine_kind, billed_cores, core_h FROM runs ORDER BY 1";
+    for format in
+        entries(project("tests/fixtures")).iter().filter(|path| path.join("threads").exists())
+    {
+        let sandbox = Sandbox::new();
+        sandbox.copy(format, "ovq-lake");
+        let expected = sandbox.rows(["show run_id, machine_kind, billed_cores, core_h"]);
+        assert_eq!(sandbox.rows(["sql", statement]), expected);
+        sandbox.ovq(["upgrade"]).succeeds();
+        std::fs::remove_file(&sandbox.parts("runs")[0]).unwrap();
+        assert_eq!(sandbox.rows(["sql", statement]), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn the_views_leave_out_a_part_that_another_replaces() {
+    let sandbox = Sandbox::with_samples();
+    let before = sandbox.stored_files();
+    sandbox.ovq(["sql", "--views", "-o", "views.sql"]).succeeds();
+    sandbox.ovq(["label", "true", "--tag", "a=b"]).succeeds();
+    before.into_iter().for_each(|(path, bytes)| sandbox.write(path, bytes));
+    let counts = "SELECT count(*), count(tags), (SELECT count(tags) FROM threads) FROM runs";
+    let duckdb = format!("${{OVQ_DUCKDB:-duckdb}} -csv -noheader -c \"$(cat views.sql) {counts}\"");
+    sandbox.shell(&duckdb).succeeds().prints("5,5,608");
+}
+
+#[test]
+fn without_duckdb_the_error_says_how_to_install_it() {
+    let outcome = Sandbox::with_samples().shell("OVQ_DUCKDB=./none ovq sql 'SELECT 1'");
+    outcome.exits(1).says("pip install 'ovq[sql]'");
+}
+
+#[test]
+fn an_interruption_ends_both_programs_and_leaves_no_files() {
+    let sandbox = Sandbox::with_samples();
+    std::fs::create_dir(sandbox.path("tmp")).unwrap();
+    // It interrupts ovq, and holds a pipe open for as long as it or its child lives.
+    sandbox.write("slow", "#!/bin/sh\nsleep 1000 >&3 &\nkill -TERM $PPID\nwait\n");
+    std::fs::set_permissions(sandbox.path("slow"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let outcome = sandbox.shell("TMPDIR=tmp OVQ_DUCKDB=./slow ovq sql 'SELECT 1' 3>&1; echo $?");
+    assert_eq!(outcome.out, "143\n");
+    assert!(entries(sandbox.path("tmp")).is_empty());
 }

@@ -26,8 +26,8 @@ fn reset(sandbox: &Sandbox) {
 }
 
 fn state(sandbox: &Sandbox) -> Vec<Value> {
-    let counts = "SELECT run_id, tags, (SELECT count(*) FROM thread_functions f WHERE f.run_id = r.run_id) AS functions FROM runs r ORDER BY 1";
-    sandbox.rows(["sql", counts])
+    [sandbox.rows(["show run_id, tags"]), sandbox.rows(["from thread_functions count by run_id"])]
+        .concat()
 }
 
 fn survives_a_takeover(first: &[&str], second: &[&str]) {
