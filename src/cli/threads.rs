@@ -1,10 +1,13 @@
 //! The threads that a command works on.
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use rustix::process::{Resource, getrlimit};
 use std::num::NonZeroUsize;
 
 /// More do not make any command faster.
 const MOST_THREADS: usize = 64;
+/// The address space that a thread and its share of the work may take.
+const BYTES_A_THREAD: u64 = 400 * crate::base::limits::MIB;
 /// A huge page for each size of allocation in each thread adds up.
 const MOST_THREADS_WITH_HUGE_PAGES: usize = 8;
 
@@ -12,7 +15,15 @@ fn wanted(jobs: Option<usize>) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let from_environment =
         std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
-    jobs.or(from_environment).filter(|count| *count > 0).unwrap_or(cores).min(MOST_THREADS)
+    // Past `ulimit -v` an allocation aborts, so that cannot be found out by trying.
+    let room = getrlimit(Resource::As)
+        .current
+        .map_or(MOST_THREADS, |bytes| (bytes / BYTES_A_THREAD) as usize);
+    jobs.or(from_environment)
+        .filter(|count| *count > 0)
+        .unwrap_or(cores)
+        .min(room)
+        .clamp(1, MOST_THREADS)
 }
 
 /// polars keeps threads of its own, and takes their number only from the environment.

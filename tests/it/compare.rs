@@ -52,7 +52,7 @@ fn the_gate_trips_passes_and_refuses_an_empty_match() {
     gate(&slower, "9").exits(3).says("worse by more than 9%").prints("worse");
     gate(&slower, "10").succeeds();
     gate(&timed(&[("a", "h", 900), ("a", "h", 1300), ("b", "h", 1200), ("b", "h", 1900)]), "5")
-        .succeeds()
+        .exits(1)
         .prints("inconclusive");
     gate(&timed(&[("a", "h", 900), ("a", "h", 901), ("b", "other", 900)]), "5")
         .exits(1)
@@ -149,7 +149,7 @@ fn two_single_runs_that_hardly_differ_are_inconclusive() {
 #[test]
 fn a_doubtful_loss_says_how_many_runs_would_settle_it() {
     let sandbox = timed(&[("a", "h", 950), ("a", "h", 1050), ("b", "h", 1040), ("b", "h", 1160)]);
-    gate(&sandbox, "5").succeeds().says("10.0% worse").says("runs a side would settle it");
+    gate(&sandbox, "5").exits(1).says("10.0% worse").says("runs a side would settle it");
 }
 
 #[test]

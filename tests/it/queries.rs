@@ -125,7 +125,7 @@ fn tags_are_numbers_beside_numbers() {
         ),
         json!([256.0, 32.0])
     );
-    assert_eq!(sandbox.rows(["where tag.size not in (8, 16.0)"]).len(), 1);
+    assert_eq!(sandbox.rows(["where tag.size not in (8, 016)"]).len(), 1);
 }
 
 #[test]

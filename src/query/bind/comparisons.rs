@@ -204,18 +204,16 @@ impl Scope<'_> {
             .with_hint(format!("give {SHORT_ID} to 32 of its hex digits, as tables show them")))
     }
 
-    /// A date or a time as a timestamp. Beside a period, a year or a month stands for its first day.
+    /// A date or a time in microseconds. Beside a period, a year or a month stands for its first day.
     fn moment(&self, node: &Node, typed: &Typed, may_be_period: bool) -> Result<Expr> {
         if typed.ty.is_time() {
-            return Ok(typed.cast(Type::Timestamp));
+            return Ok(typed.cast(Type::Timestamp).cast(data_type(Type::Long)));
         }
         let text = typed.literal_text().unwrap_or("");
         let endings: &[&str] =
             if may_be_period && text.len() >= 4 { &["", "-01", "-01-01"] } else { &[""] };
         match endings.iter().find_map(|ending| Timestamp::parse(&format!("{text}{ending}"))) {
-            Some(Timestamp(micros)) => {
-                Ok(Typed::long(micros).expr.cast(data_type(Type::Timestamp)))
-            }
+            Some(Timestamp(micros)) => Ok(Typed::long(micros).expr),
             None => Err(self
                 .mistake(node, format!("{} is not a date", quoted(self.written(node))))
                 .with_hint("write it as 2026-03-21, or with a time in UTC as 2026-03-21T14:30")),

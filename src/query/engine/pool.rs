@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 /// polars starts its threads once, and panics if it cannot. A forked child has none of them.
 fn has_polars_threads() -> bool {
     static OWNER: OnceLock<Option<u32>> = OnceLock::new();
-    let start = || catch_unwind(threads).ok().map(|_| std::process::id());
+    let start = || catch_unwind(|| in_parallel(threads)).ok().map(|_| std::process::id());
     *OWNER.get_or_init(start) == Some(std::process::id())
 }
 
