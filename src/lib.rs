@@ -53,6 +53,7 @@ mod stats;
 
 mod model;
 
+mod store;
 mod table;
 
 mod input;

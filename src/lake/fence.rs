@@ -1,7 +1,7 @@
 //! Keeps a writer that has lost its lock from changing the lake, however late it wakes.
 //!
-//! In a folder, every change goes by a path through the writer's own *turn*, an empty folder. The
-//! next holder removes that, and the file system then refuses the change.
+//! In a folder, every file that comes or goes passes through the writer's own *turn*, a folder. The
+//! next holder removes that, and the file system then refuses the move.
 //!
 //! S3 cannot make one key depend on another, but it can refuse a key that exists. So a writer
 //! announces the name of its part, its *intent*, before it confirms its lock and uploads. The next
@@ -9,10 +9,10 @@
 
 use super::part;
 use super::snapshot::has;
-use super::store::Creation;
 use super::{Storage, is_part, path};
 use crate::base::error::Result;
 use crate::schema::LakeTable;
+use crate::store::Creation;
 use bytes::Bytes;
 use chrono::{NaiveDate, Utc};
 

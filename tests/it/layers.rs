@@ -7,7 +7,7 @@ const LAYERS: [&[&str]; 10] = [
     &["base"],
     &["schema", "stats"],
     &["model"],
-    &["table"],
+    &["store", "table"],
     &["input", "lake"],
     &["query"],
     &["analysis"],

@@ -8,8 +8,10 @@ mod memory;
 mod s3;
 
 pub(crate) use folders::sync_warning;
-pub(super) use local::host;
+pub(crate) use local::host;
 pub(crate) use memory::Memory;
+#[cfg(feature = "s3")]
+pub(crate) use s3::{Object, S3};
 
 use crate::base::error::{Error, Result};
 
@@ -109,10 +111,6 @@ pub(crate) trait Store: Send + Sync {
 
     fn end_turn(&self, _token: u64) -> Result<()> {
         Ok(())
-    }
-
-    fn has_trash(&self) -> bool {
-        false
     }
 
     fn try_flock(&self) -> Flock {

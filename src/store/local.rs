@@ -117,19 +117,19 @@ impl Local {
         self.root.join(PRIVATE).join(format!("{TURN}{token}"))
     }
 
-    /// `path` by way of the turn's folder, so that it leads nowhere once the turn has ended.
-    fn in_turn(&self, path: &Path, turn: Turn) -> PathBuf {
-        match (turn, path.strip_prefix(&self.root)) {
-            (Some(token), Ok(below)) => self.turn_folder(token).join("../..").join(below),
-            _ => path.to_owned(),
-        }
+    /// Moves a file into the turn's folder, which fails once the turn has ended. The folder must be
+    /// the real parent: a client of NFS resolves a path through it from its cache.
+    fn bring_into_turn(&self, path: &Path, turn: Turn) -> io::Result<PathBuf> {
+        let Some(token) = turn else { return Ok(path.to_owned()) };
+        let inside = self.turn_folder(token).join(path.file_name().unwrap_or_default());
+        fs::rename(path, &inside).map(|()| inside)
     }
 
     /// Renames, creating the folder if need be, and makes the new name durable.
     fn move_file(&self, from: &Path, to: &Path, turn: Turn) -> io::Result<()> {
         let folder = to.parent().unwrap_or(to);
         folders::ensure(&self.root, folder)?;
-        fs::rename(from, self.in_turn(to, turn))?;
+        fs::rename(self.bring_into_turn(from, turn)?, to)?;
         folders::sync(folder)
     }
 
@@ -143,7 +143,7 @@ impl Local {
     }
 }
 
-pub(in crate::lake) fn host() -> String {
+pub(crate) fn host() -> String {
     gethostname::gethostname().to_string_lossy().replace('/', "-")
 }
 
@@ -291,7 +291,7 @@ impl Store for Local {
     }
 
     fn delete(&self, path: &str, turn: Turn) -> Result<()> {
-        let removed = fs::remove_file(self.in_turn(&self.root.join(path), turn));
+        let removed = self.bring_into_turn(&self.root.join(path), turn).and_then(fs::remove_file);
         unless_missing(removed).map(drop).map_err(self.failure("delete the file", path))
     }
 
@@ -300,14 +300,8 @@ impl Store for Local {
     }
 
     fn begin_turn(&self, token: u64) -> Result<()> {
-        let begin = || {
-            folders::ensure(&self.root, &self.turn_folder(token))?;
-            match self.root.join(PRIVATE).is_symlink() {
-                true => Err(io::Error::other("it must be a folder, not a link")),
-                false => Ok(()),
-            }
-        };
-        begin().map_err(self.failure("lock the lake", PRIVATE))
+        folders::ensure(&self.root, &self.turn_folder(token))
+            .map_err(self.failure("lock the lake", PRIVATE))
     }
 
     fn turns(&self) -> Result<Vec<u64>> {
@@ -320,7 +314,10 @@ impl Store for Local {
 
     fn end_turn(&self, token: u64) -> Result<()> {
         let folder = self.turn_folder(token);
-        let removed = fs::remove_dir(&folder).or_else(|_| fs::remove_dir_all(&folder));
+        // Its writer may move one more file in meanwhile.
+        let removed = (0..3).fold(fs::remove_dir(&folder), |so_far, _| {
+            so_far.or_else(|_| fs::remove_dir_all(&folder))
+        });
         unless_missing(removed)
             .map(drop)
             .map_err(self.failure("shut out an earlier writer", PRIVATE))
@@ -332,10 +329,6 @@ impl Store for Local {
             .writable(TRASH)
             .and_then(|trash| self.move_file(&self.root.join(path), &trash.join(name), turn));
         unless_missing(moved).map(drop).map_err(self.failure("move the file to the trash", path))
-    }
-
-    fn has_trash(&self) -> bool {
-        true
     }
 
     fn try_flock(&self) -> Flock {

@@ -2,7 +2,7 @@
 
 mod settings;
 
-use super::{Creation, Publish, Store, Turn};
+use super::{Creation, PRIVATE, Publish, Store, Turn};
 use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
 use object_store::aws::AmazonS3;
@@ -15,6 +15,7 @@ use settings::Fault;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::sync::OnceLock;
 use std::time::Duration;
 use tokio::runtime::{Handle, Runtime};
 
@@ -23,7 +24,16 @@ const PIECE_BYTES: u64 = 32 << 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
-pub(super) struct S3 {
+/// A name in a listing.
+#[derive(Hash, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Object {
+    pub name: String,
+    /// `None` for a prefix that stands for a folder.
+    pub size: Option<u64>,
+    e_tag: Option<String>,
+}
+
+pub(crate) struct S3 {
     client: AmazonS3,
     /// Only to be shut down: dropping it would panic inside another runtime.
     runtime: Option<Runtime>,
@@ -34,6 +44,7 @@ pub(super) struct S3 {
     secrets: Vec<String>,
     /// The process that has the runtime's threads.
     owner: u32,
+    heeds_conditions: OnceLock<bool>,
 }
 
 impl Drop for S3 {
@@ -79,13 +90,45 @@ impl S3 {
             prefix,
             secrets,
             owner: std::process::id(),
+            heeds_conditions: OnceLock::new(),
         })
     }
 
     fn object(&self, path: &str) -> ObjectPath {
-        path.split('/')
-            .filter(|name| !name.is_empty())
-            .fold(self.prefix.clone(), |all, name| all.join(name))
+        // `join` would escape what a listing gives as it is.
+        ObjectPath::parse(format!("{}/{path}", self.prefix).trim_end_matches('/'))
+            .unwrap_or_else(|_| self.prefix.clone().join(path))
+    }
+
+    /// What is in a folder, sorted.
+    pub fn objects(&self, folder: &str) -> Result<Vec<Object>> {
+        let listing = self.request("list", folder, |client, object| async move {
+            client.list_with_delimiter(Some(&object)).await
+        })?;
+        let files =
+            listing.objects.into_iter().map(|file| (file.location, Some(file.size), file.e_tag));
+        let folders = listing.common_prefixes.into_iter().map(|path| (path, None, None));
+        // Consoles make an empty object to stand for a folder.
+        let own = self.object(folder);
+        let object = |(path, size, e_tag): (ObjectPath, _, _)| {
+            Some(Object { name: path.filename().filter(|_| path != own)?.to_owned(), size, e_tag })
+        };
+        let mut objects: Vec<_> = files.chain(folders).filter_map(object).collect();
+        objects.sort_unstable();
+        Ok(objects)
+    }
+
+    /// Some servers ignore the condition of a put, which shows when it is sent twice. The key is
+    /// this probe's own, since another writer could delete any other between the two.
+    fn heeds_conditions(&self) -> Result<bool> {
+        if let Some(&known) = self.heeds_conditions.get() {
+            return Ok(known);
+        }
+        let probe = format!("{PRIVATE}/probe-{:016x}", getrandom::u64().doing("lock the lake")?);
+        let put = || self.put_if(&PutMode::Create, &probe, &Bytes::new());
+        let heeds = put()? != Creation::Unsupported && put()? == Creation::Exists;
+        self.delete(&probe, None)?;
+        Ok(*self.heeds_conditions.get_or_init(|| heeds))
     }
 
     /// Sends a request until it succeeds or is hopeless. Every request of ovq's may be repeated.
@@ -180,6 +223,8 @@ impl S3 {
             async move {
                 match client.put_opts(&object, bytes.into(), mode.into()).await {
                     Ok(_) => Ok(Creation::Created),
+                    // Two puts have met, and nothing says which has won.
+                    Err(error) if settings::status(&error) == Some(409) => Err(error),
                     Err(S3Error::AlreadyExists { .. } | S3Error::Precondition { .. }) => {
                         Ok(Creation::Exists)
                     }
@@ -212,20 +257,7 @@ impl Store for S3 {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let listing = self.request("list", folder, |client, object| async move {
-            client.list_with_delimiter(Some(&object)).await
-        })?;
-        // Consoles make an empty object to stand for a folder.
-        let objects = listing
-            .objects
-            .into_iter()
-            .map(|object| object.location)
-            .filter(|path| *path != self.object(folder));
-        let paths = objects.chain(listing.common_prefixes);
-        let mut names: Vec<_> =
-            paths.filter_map(|path| path.filename().map(str::to_owned)).collect();
-        names.sort_unstable();
-        Ok(names)
+        Ok(self.objects(folder)?.into_iter().map(|object| object.name).collect())
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
@@ -308,14 +340,10 @@ impl Store for S3 {
         })
     }
 
-    /// Some servers ignore the condition of a put, which shows when it is sent twice.
     fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
-        let put = || self.put_if(&PutMode::Create, path, &bytes);
-        let first = put()?;
-        if first == Creation::Created && put()? == Creation::Created {
-            self.delete(path, None)?;
-            return Ok(Creation::Unsupported);
+        match self.heeds_conditions()? {
+            true => self.put_if(&PutMode::Create, path, &bytes),
+            false => Ok(Creation::Unsupported),
         }
-        Ok(first)
     }
 }

@@ -63,16 +63,9 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         }
         builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
     }
-    // With no keys the client asks the EC2 metadata service.
-    let roles = [
-        "AWS_WEB_IDENTITY_TOKEN_FILE",
-        "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-        "AWS_SKIP_SIGNATURE",
-    ];
     let no_metadata = variable("AWS_EC2_METADATA_DISABLED")
         .is_some_and(|value| value.eq_ignore_ascii_case("true"));
-    if secrets.is_empty() && no_metadata && roles.into_iter().all(|name| variable(name).is_none()) {
+    if no_metadata && asks_metadata_service(variable) {
         let mut hint = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".to_owned();
         if variable("AWS_PROFILE").is_some() {
             hint = format!("{hint}. {NO_PROFILES}");
@@ -83,6 +76,21 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         builder = builder.with_config(Key::Client(ClientConfigKey::Timeout), "120s");
     }
     Ok((builder, secrets))
+}
+
+/// The client asks the EC2 metadata service unless one of its other sources of keys is whole.
+fn asks_metadata_service(variable: impl Fn(&str) -> Option<String>) -> bool {
+    let sources: [&[&str]; 5] = [
+        &["AWS_ACCESS_KEY_ID"],
+        &["AWS_SECRET_ACCESS_KEY"],
+        &["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"],
+        &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
+        &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"],
+    ];
+    let is_true =
+        |value: String| ["1", "true", "on", "yes", "y"].contains(&value.to_lowercase().as_str());
+    !variable("AWS_SKIP_SIGNATURE").is_some_and(is_true)
+        && !sources.iter().any(|names| names.iter().all(|name| variable(name).is_some()))
 }
 
 pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[String]) -> Error {
@@ -125,7 +133,7 @@ impl Fault {
             Some(HttpErrorKind::Timeout) => Self::TimedOut,
             Some(HttpErrorKind::Connect) => Self::Unreachable,
             Some(_) => Self::Busy,
-            None if matches!(status(error), Some(408 | 429 | 500 | 502..=504)) => Self::Busy,
+            None if matches!(status(error), Some(408 | 409 | 429 | 500 | 502..=504)) => Self::Busy,
             None if PASSING.iter().any(|words| error.to_string().contains(words)) => Self::Busy,
             None => Self::Final,
         }
@@ -144,4 +152,26 @@ impl Fault {
 /// The HTTP status, which the client gives only in its message.
 pub(super) fn status(error: &object_store::Error) -> Option<u16> {
     error.to_string().split_once("status code: ")?.1.get(..3)?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn half_a_pair_of_settings_gives_no_keys() {
+        let asks = |set: &[&str]| {
+            super::asks_metadata_service(|name| set.contains(&name).then(|| "false".to_owned()))
+        };
+        let container =
+            ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"];
+        for half in [
+            container[0],
+            container[1],
+            "AWS_WEB_IDENTITY_TOKEN_FILE",
+            "AWS_SESSION_TOKEN",
+            "AWS_SKIP_SIGNATURE",
+        ] {
+            assert!(asks(&[half]), "{half}");
+        }
+        assert!(!asks(&container) && !asks(&["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]));
+    }
 }
