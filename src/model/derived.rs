@@ -1,6 +1,7 @@
 //! The facts of a run that follow from its others. They are derived whenever a run is stored or
-//! read, so that a lake of an older format has them too.
+//! read, so that a lake of an older format has them too. That is also where secrets are masked.
 
+use super::{compiler, program, secrets};
 use crate::schema::RunFacts;
 use std::collections::BTreeSet;
 
@@ -8,6 +9,11 @@ use std::collections::BTreeSet;
 pub(super) const COLUMNS: [&str; 3] = ["machine_kind", "opt_level", "compiler_version"];
 
 pub(crate) fn fill(facts: &mut RunFacts) {
+    secrets::mask(facts);
+    program::see_past_launcher(facts);
+    if let Some(family) = facts.compiler_flags.as_deref().and_then(compiler::of_producer) {
+        facts.compiler = Some(family.to_owned());
+    }
     facts.machine_kind =
         Some(facts.cpu_model.clone().unwrap_or_else(|| without_digits(&facts.hosts)));
     let producer = facts.compiler_flags.as_deref();
@@ -43,6 +49,9 @@ fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
         // Its Flang states the version only in its paths.
         let marks = ["AOCC_", "AOCC.LLVM.", "aocc-compiler-", "aocc-", "aocc/"];
         return marks.iter().flat_map(|mark| producer.split(mark).skip(1)).find_map(dotted_number);
+    }
+    if let Some((_, release)) = producer.split_once("roc-").filter(|_| compiler == Some("rocm")) {
+        return dotted_number(release);
     }
     let own = producer
         .split_once("Compiler")
