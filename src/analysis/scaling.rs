@@ -256,6 +256,7 @@ impl<'a> Series<'a> {
             metrics::crowding(
                 layout.workers as i32,
                 median(&layout.runs, |run| run.cpus_used.map(f64::from)).map(|cpus| cpus as i32),
+                layout.median(|run| run.busy_cpus).map(|cpus| cpus.round() as i32),
             )
         })?;
         Some(format!(

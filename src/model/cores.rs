@@ -2,15 +2,19 @@
 
 use super::{Process, Run};
 use crate::schema::sets::{self, Members};
-use crate::schema::{RunFacts, Thread};
+use crate::schema::{Metrics, RunFacts, Thread};
 
 /// Less time than this in the threading runtimes is no sign of OpenMP, since joining a thread
 /// counts there too.
 const TEAM_SHARE: f64 = 0.01;
 
-pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
+pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
     let facts = &run.facts;
-    let busy = busy_cpus(run).map(|cpus| (cpus - 1e-9).ceil() as i32);
+    let busy_cpus = crate::stats::ratio(
+        metrics.mean_time_s * f64::from(facts.workers),
+        whole_s(facts, metrics),
+    );
+    let busy = busy_cpus.map(|cpus| (cpus - 1e-9).ceil() as i32);
     let alive = run.processes().map(|(_, process)| most_alive(run, process)).sum::<Option<i32>>();
     let bounds = [
         Some(facts.workers),
@@ -20,15 +24,22 @@ pub(crate) fn billed(run: &Run, summary: &Members) -> i32 {
         logical_cpus(facts.nodes, summary),
         busy.filter(|_| may_have_run_in_turn(run)),
     ];
-    bounds.into_iter().flatten().min().unwrap_or(1).max(1)
+    bounds.into_iter().flatten().min().unwrap_or(1).max(fewest(facts, metrics))
 }
 
-fn whole_s(run: &Run) -> Option<f64> {
-    Some(run.workers().map(|(.., thread)| thread.time_s()).fold(run.facts.wall_time_s?, f64::max))
+/// The cores that the workers' time needs. The other bounds can fall below it, since nodes can
+/// differ from the one that MAQAO describes, or share a host name.
+pub(crate) fn fewest(facts: &RunFacts, metrics: &Metrics) -> i32 {
+    let busy = crate::stats::ratio(
+        metrics.mean_time_s * f64::from(facts.workers),
+        whole_s(facts, metrics),
+    );
+    busy.map_or(1, |cpus| cpus.round() as i32).max(1)
 }
 
-fn busy_cpus(run: &Run) -> Option<f64> {
-    crate::stats::ratio(run.workers().map(|(.., thread)| thread.time_s()).sum(), whole_s(run)?)
+/// How long the run took, at least.
+pub(crate) fn whole_s(facts: &RunFacts, metrics: &Metrics) -> f64 {
+    facts.wall_time_s.unwrap_or(0.0).max(metrics.max_time_s)
 }
 
 /// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
@@ -80,7 +91,7 @@ pub(crate) fn may_have_run_in_turn(run: &Run) -> bool {
     // A flag such as -fopenmp is no sign, since builds keep it for code that starts its own threads.
     let is_declared =
         facts.mpi_command.is_some() || facts.omp_num_threads.is_some_and(|team| team > 1);
-    let Some(whole_s) = whole_s(run).filter(|_| !is_declared) else { return false };
+    let Some(wall_s) = facts.wall_time_s.filter(|_| !is_declared) else { return false };
     let threads = || run.workers().map(|(.., thread)| thread);
     let in_team: f64 = threads().filter_map(|thread| thread.omp_s()).sum();
     in_team <= TEAM_SHARE * threads().map(|thread| thread.time_s()).sum::<f64>()
@@ -88,7 +99,7 @@ pub(crate) fn may_have_run_in_turn(run: &Run) -> bool {
         && threads().all(|thread| {
             let has_sign =
                 thread.thread_index().is_some() || thread.mpi_s().is_some_and(|time| time > 0.0);
-            !has_sign && thread.elapsed_s().is_none() && thread.time_s() < whole_s / 2.0
+            !has_sign && thread.elapsed_s().is_none() && thread.time_s() < wall_s / 2.0
         })
 }
 

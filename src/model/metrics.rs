@@ -1,9 +1,9 @@
 //! A run's figures. Their formulas stand beside their names in `schema::Metrics`.
 
-use super::{Run, cores};
+use super::{Run, cores, profile};
 use crate::base::error::counted;
 use crate::schema::sets::{FIGURES, Members};
-use crate::schema::{Metrics, Record, RunFacts, Spec, Thread, Value};
+use crate::schema::{Metrics, Record, Spec, Thread, Value};
 use crate::stats::ratio;
 
 const SECONDS_AN_HOUR: f64 = 3600.0;
@@ -123,7 +123,7 @@ pub(crate) fn of(run: &Run) -> Metrics {
     add_categories(run, time.sum, &mut metrics);
     let summary = cores::summary_of(&run.facts);
     add_figures(&summary, &mut metrics);
-    add_cost(&run.facts, cores::billed(run, &summary), &mut metrics);
+    add_cost(run, cores::billed(run, &metrics, &summary), &mut metrics);
     metrics
 }
 
@@ -153,33 +153,43 @@ fn add_figures(summary: &Members, metrics: &mut Metrics) {
     }
 }
 
-/// Whether a column of `runs` that was stored in this `format` must be computed from the threads
-/// again. Before format 3, a thread was billed as a core.
+/// Whether a column of `runs` that was stored in this `format` may have another value today.
 pub(crate) fn is_outdated(spec: &Spec, format: u64) -> bool {
-    let is_of_cost =
-        ["core_h", "idle_core_h", "wasted_core_h", "parallel_efficiency"].contains(&spec.name);
-    spec.since > format || is_of_cost && format < 3
+    let of_cost = [
+        "billed_cores",
+        "core_h",
+        "idle_core_h",
+        "wait_core_h",
+        "wasted_core_h",
+        "parallel_efficiency",
+    ];
+    spec.since > format || of_cost.contains(&spec.name) && format < 4
 }
 
-fn add_cost(facts: &RunFacts, cores: i32, metrics: &mut Metrics) {
+fn add_cost(run: &Run, cores: i32, metrics: &mut Metrics) {
     metrics.billed_cores = Some(cores);
-    let busy = metrics.mean_time_s * f64::from(facts.workers);
-    let waiting = metrics.wait_pct.map(|percent| busy * percent.max(0.0) / 100.0);
+    let busy = metrics.mean_time_s * f64::from(run.facts.workers);
+    let by_category = metrics.wait_pct.map(|percent| busy * percent.max(0.0) / 100.0);
+    let waiting = by_category.or_else(|| profile::waiting_s(run));
     metrics.wait_core_h = waiting.map(|seconds| seconds / SECONDS_AN_HOUR);
-    let Some(wall) = facts.wall_time_s else { return };
-    let cost = f64::from(cores) * wall.max(metrics.max_time_s);
+    let cost = f64::from(cores) * cores::whole_s(&run.facts, metrics);
     let idle = (cost - busy).max(0.0);
     metrics.core_h = Some(cost / SECONDS_AN_HOUR);
     metrics.idle_core_h = Some(idle / SECONDS_AN_HOUR);
     metrics.wasted_core_h = Some((idle + waiting.unwrap_or(0.0)).min(cost) / SECONDS_AN_HOUR);
-    if let Some(waiting) = waiting {
+    if let Some(waiting) = by_category {
         metrics.parallel_efficiency = ratio(busy - waiting, cost).map(|share| share.min(1.0));
     }
 }
 
 /// `32 workers shared 1 logical CPU`, if there were at least two workers for each. Their times then
 /// say more about the binding than about the program.
-pub(crate) fn crowding(workers: i32, cpus_used: Option<i32>) -> Option<String> {
-    let cpus = cpus_used.filter(|&cpus| workers >= cpus.saturating_mul(2))?;
-    Some(format!("{workers} workers shared {}", counted(cpus as usize, "logical CPU")))
+pub(crate) fn crowding(
+    workers: i32,
+    cpus_used: Option<i32>,
+    billed_cores: Option<i32>,
+) -> Option<String> {
+    let cpus = cpus_used?.max(billed_cores.unwrap_or(0));
+    (workers >= cpus.saturating_mul(2))
+        .then(|| format!("{workers} workers shared {}", counted(cpus as usize, "logical CPU")))
 }

@@ -7,7 +7,7 @@
 use super::Pair;
 use crate::analysis;
 use crate::base::error::Result;
-use crate::model::{Run, RunId, family, profile};
+use crate::model::{Run, RunId, family, modules, profile};
 use crate::query::Chosen;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
@@ -27,9 +27,7 @@ struct Account {
 
 /// Libraries go by their name without a version, and the executable by none, since it is renamed.
 fn module_name(module: &str) -> &str {
-    let is_program = !module.contains(".so")
-        && !["kernel", "SYSTEM CALL", "[vdso]", "Unknown module"].contains(&module);
-    if is_program { "the program" } else { family::library_name(module) }
+    if modules::is_program(module) { "the program" } else { family::library_name(module) }
 }
 
 impl Account {

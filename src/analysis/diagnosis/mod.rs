@@ -93,10 +93,9 @@ typed_row! {
             function: &'a str,
             family: &'a str,
             location: Option<&'a str>,
-            excess_s: f64,
             work_s: f64,
-            spread_s: f64,
         }
+ computed { excess_s: f64 = "excess_s", spread_s: f64 = "spread_s", }
     }
 }
 
@@ -181,7 +180,7 @@ impl<'a, T: crate::table::typed::TypedRow<'a>> ByRun<'a, T> {
 
 /// Threads that share a CPU get whatever time the scheduler gives them, so nothing is blamed there.
 fn is_fair(run: Run<'_>, figures: &Figures<'_>) -> bool {
-    run.workers > 1 && metrics::crowding(run.workers, figures.billed_cores).is_none()
+    run.workers > 1 && metrics::crowding(run.workers, figures.billed_cores, None).is_none()
 }
 
 /// One for each of `runs`.

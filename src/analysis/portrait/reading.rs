@@ -44,7 +44,9 @@ fn in_turn(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
 fn off_cpu(portrait: &Portrait) -> Option<String> {
     let Portrait { run, metrics, breakdown, .. } = portrait;
     let (longest, wall) = (metrics.max_time_s, run.facts.wall_time_s?);
-    if let Some(crowding) = metrics::crowding(run.facts.workers, run.facts.cpus_used) {
+    if let Some(crowding) =
+        metrics::crowding(run.facts.workers, run.facts.cpus_used, metrics.billed_cores)
+    {
         return Some(format!(
             "{crowding}: none had more than {longest:.2} s of CPU in {wall:.2} s of wall time. Check the CPU binding."
         ));

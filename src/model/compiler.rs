@@ -1,12 +1,17 @@
 //! A compiler's family, from its producer string or from the name of a QaaS build.
 
-/// In this order, because AOCC and icx call themselves clang too.
-const FAMILIES: [(&str, &[&str]); 6] = [
+/// In this order, because a vendor's compiler names its base too.
+const FAMILIES: [(&str, &[&str]); 11] = [
+    ("cray", &["cray", "craycc", "crayftn", "cce"]),
+    ("arm", &["arm c", "arm compiler", "arm toolchain", "arm f90", "armclang", "armflang", "acfl"]),
+    ("fujitsu", &["fujitsu"]),
+    ("ibm", &["ibm", "xlc", "xlf"]),
+    ("rocm", &["rocm", "roc", "radeonopencompute", "hipcc", "amdclang", "amdflang"]),
     ("aocc", &["aocc", "aoccaocc", "amd clang", "amd flang"]),
     ("icx", &["oneapi", "icx", "icpx", "ifx"]),
     ("icc", &["intel(r)", "icc", "icpc", "ifort"]),
     ("nvhpc", &["nvhpc", "nvidia", "nvc", "nvfortran", "pgi", "pgf90", "pgcc"]),
-    ("clang", &["clang", "flang", "armclang", "armflang", "llvm"]),
+    ("clang", &["clang", "flang", "llvm"]),
     ("gcc", &["gnu", "gcc", "g++", "gfortran"]),
 ];
 
@@ -20,13 +25,15 @@ fn family(text: &str) -> Option<&'static str> {
     FAMILIES.iter().find(|(_, words)| words.iter().any(has_word)).map(|(family, _)| *family)
 }
 
-pub(super) fn of_producer(producer: &str) -> Option<&'static str> {
+pub(crate) fn of_producer(producer: &str) -> Option<&'static str> {
     // Flags name other compilers' folders, as in `-I/opt/intel/oneapi/mpi`, so the name before them
     // decides.
     let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
     let name: Vec<_> = producer.split_whitespace().take_while(|word| !is_flag(word)).collect();
     let name = name.join(" ").to_lowercase();
     match family(&name) {
+        // A vendor may package gcc, which then names it in brackets.
+        _ if name.starts_with("gnu ") => Some("gcc"),
         // Classic Flang has the same name in every vendor's suite; only its paths tell.
         Some("clang")
             if name.starts_with("f90 flang") && producer.to_lowercase().contains("aocc") =>
@@ -49,7 +56,7 @@ pub(super) fn of_producer(producer: &str) -> Option<&'static str> {
 }
 
 /// `icx_13` is icx with flag set 13; `orig` is the user's own build, by an unknown compiler.
-pub(super) fn of_build(build: &str) -> Option<&'static str> {
+pub(crate) fn of_build(build: &str) -> Option<&'static str> {
     family(&build.to_lowercase())
 }
 
@@ -64,6 +71,12 @@ mod tests {
             ("Intel(R) Fortran 24.0-1238.2", "icx"),
             ("Intel(R) C Intel(R) 64 Compiler Classic Version 2021.8 -O3", "icc"),
             ("nvc++ 23.11-0", "nvhpc"),
+            ("Cray clang version 17.0.1", "cray"),
+            ("Arm C/C++/Fortran Compiler version 24.04 (based on LLVM 18.1.1)", "arm"),
+            ("Fujitsu C/C++ Compiler 4.10.0 simulating gcc version 6.1", "fujitsu"),
+            ("IBM Open XL C/C++ 17.1.1, clang version 15.0.0", "ibm"),
+            ("AMD clang version 17.0.0 (llvm-project roc-6.0.0 23483)", "rocm"),
+            ("GNU C17 12.3.0 (Cray Inc.) -O2", "gcc"),
             ("Intel 2021.4.0 -g -O2 -I/opt/gcc", "icc"),
             ("F90 AOCCAOCC_5.1.0-Build#1994 2025_12_23 '+flang -O3'", "aocc"),
             ("Ubuntu clang version 14.0.0 --gcc-toolchain=/usr", "clang"),
