@@ -2,27 +2,32 @@
 
 use super::Reports;
 use crate::base::error::{Error, Result, counted};
-use crate::base::text::listed;
-use crate::input::{Sighting, Warnings, conflict};
+use crate::input::{Warnings, label_conflict};
 use crate::lake::add::{self, Mode};
 use crate::lake::rewrite::MANY_PARTS;
-use crate::lake::{Snapshot, Storage};
-use crate::model::copies::stated_epoch;
-use crate::model::{SpooledRun, labels};
+use crate::lake::{Snapshot, Storage, StoredRun};
+use crate::model::SpooledRun;
+use crate::model::copies::{RunCopy, Sighting};
+use crate::model::labels::Given;
 use crate::schema::RunFacts;
-
-use foldhash::HashMap;
-use std::collections::BTreeSet;
+use foldhash::HashSet;
 
 /// Options of [`Lake::ingest`](crate::Lake::ingest).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct IngestOptions(pub(super) Mode);
 
 impl IngestOptions {
-    /// Whether a run that is already stored gives way to its new copy, labels and all.
+    /// Whether a run that is already stored gives way to its new copy. It keeps the labels that
+    /// the copy does not give anew.
     #[must_use]
     pub fn replace(self, replace: bool) -> Self {
         Self(Mode { replace, ..self.0 })
+    }
+
+    /// Whether to replace a run even by a copy that knows less of it.
+    #[must_use]
+    pub fn force(self, force: bool) -> Self {
+        Self(Mode { force, ..self.0 })
     }
 
     /// Whether to only find out what would be added.
@@ -96,15 +101,10 @@ pub(super) fn refuse_own_lake(storage: &Storage, lakes: &[String]) -> Result<()>
 pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result<Ingested> {
     refuse_own_lake(storage, &reports.lakes)?;
     let is_lake = storage.format()?.is_some();
-    let (snapshot, mut warnings) = Snapshot::read(storage, |snapshot| {
-        Ok((snapshot.clone(), about_stored_runs(snapshot, reports, mode)?))
-    })?;
-    let arrivals: Vec<_> =
-        reports.copies.iter().map(|copy| (copy.run.clone(), copy.sighting.epoch)).collect();
-    let will_be_lake = !mode.dry_run && (is_lake || !arrivals.is_empty());
+    let will_be_lake = !mode.dry_run && (is_lake || !reports.copies.is_empty());
     let ledger = reports.ledger_file.as_ref().filter(|_| will_be_lake);
     let (added, staged_ledger) = rayon::join(
-        || add::add(storage, snapshot, &arrivals, mode),
+        || add::add(storage, &reports.copies, mode),
         || ledger.map(|ledger| ledger.stage(storage)),
     );
     let added = added?;
@@ -112,6 +112,8 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
         // Without it, the next ingest only takes longer.
         let _ = publish(None);
     }
+    let mut warnings =
+        if mode.replace { Vec::new() } else { about_labels(storage, reports, &added.known)? };
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
             "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",
@@ -119,104 +121,51 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
         ));
     }
     Ok(Ingested {
-        added: added.runs,
+        added: added.stored.len(),
         replaced: added.replaced,
-        duplicates: reports.duplicates() + reports.runs() - added.runs,
+        duplicates: reports.duplicates() + reports.runs() - added.stored.len(),
         enriched: added.enriched,
-        threads: added.threads,
+        threads: added.stored.iter().map(|run| run.threads).sum(),
         warnings,
         stored: added.stored,
     })
 }
 
-/// Warns of copies that may be other runs, and of labels that are not applied or are dropped.
-fn about_stored_runs(snapshot: &Snapshot, reports: &Reports, mode: Mode) -> Result<Vec<String>> {
-    let are_labels_at_stake = mode.replace || !reports.labels.is_empty();
-    let skipped = reports.skipped.iter().filter(|_| are_labels_at_stake).map(|copy| (copy, None));
-    let read = reports
-        .copies
-        .iter()
-        .filter(|copy| are_labels_at_stake || copy.sighting.epoch.is_some())
-        .map(|copy| (&copy.sighting, Some(&copy.run)));
-    let mut copies = HashMap::<_, Vec<(&Sighting, Option<&SpooledRun>)>>::default();
-    for copy in read.chain(skipped) {
-        copies.entry(copy.0.id).or_default().push(copy);
+/// Warns of the labels that were not applied, since the lake had their runs already.
+fn about_labels(
+    storage: &Storage,
+    reports: &Reports,
+    known: &[(&RunCopy, StoredRun)],
+) -> Result<Vec<String>> {
+    let (mut conflicts, mut unlabelled) = (Warnings::default(), HashSet::default());
+    let mut note = |copy: &Sighting, stored: &StoredRun| {
+        let (source, labels) = (&copy.occasion.source, Given::of(&stored.facts));
+        conflicts.add(source, label_conflict(stored.id, &labels, &copy.labels));
+        if !reports.labels.is_empty() {
+            let mut labelled = RunFacts { source: source.clone(), ..stored.facts.clone() };
+            reports.labels.apply(&mut labelled);
+            let differs = labelled.app != stored.facts.app || labelled.tags != stored.facts.tags;
+            unlabelled.extend(differs.then_some(stored.id));
+        }
+    };
+    known.iter().for_each(|(copy, stored)| note(&copy.sighting, stored));
+    if !reports.labels.is_empty() && !reports.skipped.is_empty() {
+        // Of the copies that the ledger vouched for, the one that was stored stands for all.
+        let kin = reports.skipped.iter().map(|copy| copy.id.kin()).collect();
+        let twins = Snapshot::read(storage, |snapshot| snapshot.twins(&kin))?;
+        for copy in &reports.skipped {
+            let stored = twins.get(&copy.id.kin()).into_iter().flatten();
+            stored
+                .filter(|run| run.facts.source == copy.occasion.source)
+                .for_each(|run| note(copy, run));
+        }
     }
-    let (mut conflicts, mut dropped, mut unlabelled) = (Warnings::default(), Dropped::default(), 0);
-    snapshot.stored_runs(
-        |id| copies.contains_key(id),
-        |stored| {
-            // The copy that was stored stands for all, whether it was read now or the ledger vouched for it.
-            let all = &copies[&stored.id];
-            let is_best = |(copy, _): &&(&Sighting, _)| copy.source == stored.facts.source;
-            let (copy, spooled) = *all.iter().find(is_best).unwrap_or(&all[0]);
-            conflicts.add(
-                &copy.source,
-                conflict(copy, &stored.facts.source, stated_epoch(&stored.facts)),
-            );
-            if let Some(spooled) = spooled
-                && mode.replace
-            {
-                dropped.note(&stored.facts, &spooled.load_threads()?.facts);
-            } else {
-                let mut labelled = RunFacts { source: copy.source.clone(), ..stored.facts.clone() };
-                reports.labels.apply(&mut labelled);
-                unlabelled += usize::from(
-                    labelled.app != stored.facts.app || labelled.tags != stored.facts.tags,
-                );
-            }
-            Ok(())
-        },
-    )?;
     let mut warnings = conflicts.lines();
-    warnings.extend(dropped.warning());
-    if unlabelled > 0 {
+    if !unlabelled.is_empty() {
         warnings.push(format!(
             "--tag, --app and --path-pattern were not applied to {} that the lake had already; `ovq label` changes stored runs",
-            counted(unlabelled, "run")
+            counted(unlabelled.len(), "run")
         ));
     }
     Ok(warnings)
-}
-
-/// The labels that `--replace` takes away.
-#[derive(Default)]
-struct Dropped {
-    runs: usize,
-    tags: BTreeSet<String>,
-    apps: BTreeSet<String>,
-}
-
-impl Dropped {
-    fn note(&mut self, stored: &RunFacts, new: &RunFacts) {
-        let mut tags = labels::tags_of(stored);
-        let kept = labels::tags_of(new);
-        tags.retain(|key, _| !kept.contains_key(key));
-        let app = labels::given_app(stored)
-            .filter(|app| *app != new.app && labels::given_app(new).is_none());
-        self.runs += usize::from(!tags.is_empty() || app.is_some());
-        self.tags.extend(tags.into_keys());
-        self.apps.extend(app.map(str::to_owned));
-    }
-
-    fn warning(&self) -> Option<String> {
-        let named = |kind: &str, names: &BTreeSet<String>| {
-            (!names.is_empty()).then(|| {
-                format!(
-                    "the {kind}{} {}",
-                    if names.len() > 1 { "s" } else { "" },
-                    listed(names, 20)
-                )
-            })
-        };
-        let labels: Vec<_> =
-            [named("tag", &self.tags), named("app", &self.apps)].into_iter().flatten().collect();
-        (self.runs > 0).then(|| {
-            format!(
-                "--replace drops {} of {}; `ovq label` changes one label and keeps the others",
-                labels.join(" and "),
-                counted(self.runs, "run")
-            )
-        })
-    }
 }

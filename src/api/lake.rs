@@ -7,7 +7,7 @@ use crate::base::watcher::Watcher;
 use crate::input::ReadOptions;
 use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
-use crate::lake::{Snapshot, Storage, Unstored, Writer, add, export, repair};
+use crate::lake::{Snapshot, Storage, Unstored, Writer, export, part, repair};
 use crate::model::{RunId, SpooledRun};
 use crate::schema::LakeTable;
 use crate::table::Batches;
@@ -83,8 +83,8 @@ impl Lake {
     pub(super) fn storage(&self) -> Result<&Storage> {
         let mut unwritten = locked(&self.unwritten);
         if let Some(Unstored { runs, .. }) = unwritten.as_deref() {
-            let arrivals: Vec<_> = runs.iter().map(|run| (run.clone(), None)).collect();
-            add::add(&self.storage, Snapshot::default(), &arrivals, add::Mode::default())?;
+            let mut writer = Writer::begin(&self.storage, &Snapshot::default())?;
+            part::plan(runs).into_iter().try_for_each(|runs| writer.commit(runs, &[]))?;
             *unwritten = None;
         }
         Ok(&self.storage)
@@ -135,14 +135,17 @@ impl Lake {
         Err(Error::usage(format!("the table {name} needs the cargo feature `query`")))
     }
 
-    /// Deletes the runs with these whole ids, and returns how many there were.
+    /// Deletes the runs with these whole ids, and returns how many there were. No file of the lake
+    /// holds them afterwards, so this also empties the trash.
     pub fn remove<'a>(&self, run_ids: impl IntoIterator<Item = &'a str>) -> Result<usize> {
         let parse = |id| {
             RunId::parse(id)
                 .ok_or_else(|| Error::usage(format!("{} is not a whole run id", quoted(id))))
         };
-        let doomed = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
-        self.writer()?.remove(&doomed)
+        let doomed: foldhash::HashSet<_> = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
+        let mut writer = self.writer()?;
+        ledger::forget(&self.storage, &doomed.iter().map(|id| id.kin()).collect())?;
+        writer.remove(&doomed)
     }
 
     /// Merges small parts into large ones, and drops second copies of runs.
@@ -155,8 +158,12 @@ impl Lake {
         self.storage.store.empty_trash()
     }
 
-    pub(crate) fn has_trash(&self) -> bool {
-        self.storage.store.has_trash()
+    /// The files of a stored table at this moment, for Spark, polars and pyarrow. They never
+    /// change, so reading them gives the right rows or fails. A lake whose files hold something
+    /// else than ovq reads from them is refused, with the command that mends it.
+    pub fn files(&self, table: &str) -> Result<Vec<String>> {
+        let table = LakeTable::named(table)?;
+        Snapshot::read(self.storage()?, |snapshot| snapshot.locations(&self.storage, table))
     }
 
     /// Brings the lake to the current format, and returns the number of parts that were rewritten.
@@ -206,7 +213,7 @@ impl Lake {
         self.answer(|session| query.run(session))
     }
 
-    /// Has the `duckdb` program answer one statement, which only reads. docs/queries.md says how
+    /// Has the `duckdb` program answer one statement, which only reads. docs/sql.md says how
     /// it is found.
     #[cfg(feature = "sql")]
     pub fn sql(&self, statement: &str) -> Result<Table> {

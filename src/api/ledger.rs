@@ -3,15 +3,17 @@
 
 use super::Reports;
 use crate::base::error::Result;
-use crate::input::{Ledger, ReadOptions, Shortcut, Sighting};
-use crate::lake::store::Publish;
-use crate::lake::{Snapshot, Storage};
-use crate::model::copies::{are_in_conflict, stated_epoch};
-use foldhash::HashMap;
+use crate::input::{Ledger, ReadOptions, Shortcut};
+use crate::lake::{LEDGERS, Snapshot, Storage, StoredRun};
+use crate::model::Kin;
+use crate::model::copies::Sighting;
+use crate::model::identity::Occasion;
+use crate::model::labels::Given;
+use crate::store::Publish;
+use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
 use xxhash_rust::xxh3::Xxh3Default;
 
-const FOLDER: &str = ".ovq/ledgers";
 /// Fewer files are read again in no time.
 const FEWEST_FILES: usize = 32;
 /// Ledgers go by a hash in this range, so a lake that is given new inputs every night does not
@@ -41,7 +43,7 @@ fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
         hash.update(path.as_os_str().as_encoded_bytes());
         hash.update(b"\0");
     }
-    (format!("{FOLDER}/{:02x}", hash.digest() % MOST_LEDGERS), hash.digest().to_le_bytes())
+    (format!("{LEDGERS}/{:02x}", hash.digest() % MOST_LEDGERS), hash.digest().to_le_bytes())
 }
 
 /// Reads `inputs`, but for the unchanged files whose runs the lake has with all that they know.
@@ -55,27 +57,38 @@ pub(super) fn read_new(
     let ledger = bytes.strip_prefix(&purpose).map(Ledger::from_bytes).unwrap_or_default();
     let mut stored = HashMap::default();
     if ledger.files() > 0 {
-        let ids = ledger.run_ids();
-        stored = Snapshot::read(storage, |snapshot| {
-            let mut stored = HashMap::default();
-            snapshot.stored_runs(
-                |id| ids.contains(id),
-                |run| {
-                    stored.insert(run.id, (run.knowledge, stated_epoch(&run.facts)));
-                    Ok(())
-                },
-            )?;
-            Ok(stored)
-        })?;
+        let kin = ledger.kin();
+        stored = Snapshot::read(storage, |snapshot| snapshot.twins(&kin))?;
     }
     let is_stored = |copy: &Sighting| {
-        stored.get(&copy.id).is_some_and(|(knowledge, epoch)| {
-            !copy.knowledge.adds_to(*knowledge) && !are_in_conflict(copy.epoch, *epoch)
-        })
+        let has_all = |run: &StoredRun| {
+            !copy.knowledge.adds_to(&run.knowledge)
+                && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::of(&run.facts)))
+                && !copy.occasion.is_other_than(&Occasion::of(&run.facts))
+        };
+        stored.get(&copy.id.kin()).is_some_and(|twins| twins.iter().any(has_all))
     };
     let mut reports =
         Reports::read_paths(inputs, options, Some(&Shortcut { ledger, is_stored: &is_stored }))?;
     let new = reports.new_ledger.take().filter(|ledger| ledger.files() >= FEWEST_FILES);
     reports.ledger_file = new.map(|ledger| LedgerFile { path, purpose, ledger });
     Ok(reports)
+}
+
+/// Takes the files that have such runs, and so their paths, out of every ledger.
+pub(super) fn forget(storage: &Storage, kin: &HashSet<Kin>) -> Result<()> {
+    for name in storage.store.list(LEDGERS)? {
+        let path = format!("{LEDGERS}/{name}");
+        let bytes = storage.store.read(&path)?.unwrap_or_default();
+        let (&purpose, rest) = bytes.split_first_chunk().unwrap_or((&[0; 8], &[]));
+        let mut ledger = Ledger::from_bytes(rest);
+        let before = ledger.files();
+        ledger.forget(kin);
+        match ledger.files() {
+            0 => storage.store.delete(&path, None)?,
+            left if left < before => LedgerFile { path, purpose, ledger }.stage(storage)?(None)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -15,6 +15,7 @@ const MOST_APPS: usize = 10;
   ovq ingest reports/
   ovq ingest campaign.tar.zst --tag branch=main --lake /data/lake
   ovq ingest runs/ --path-pattern 'runs/(?<app>[^/]+)/(?<size>[^/]+)/' --dry-run
+  ovq ingest s3://bucket/reports --env SLURM_JOB_ID,SLURM_JOB_ACCOUNT
   ovq ingest runs/ --shard 3/16 --format json
   ovq ingest ours/ --where 'app = amg' --lake share/")]
 pub(super) struct Args {
@@ -30,9 +31,12 @@ pub(super) struct Args {
     compact: bool,
     #[command(flatten)]
     function_files: FunctionFiles,
-    /// Let these copies take the place of stored ones, labels and all
+    /// Let these copies take the place of stored ones, whose labels stay unless given anew
     #[arg(long)]
     replace: bool,
+    /// Replace a run even by a copy that knows less of it
+    #[arg(long, requires = "replace")]
+    force: bool,
     /// Show what would be added, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -50,6 +54,7 @@ impl Args {
         let has_pattern = read_options.labels.pattern().is_some();
         let options = IngestOptions::default()
             .replace(self.replace)
+            .force(self.force)
             .dry_run(self.dry_run)
             .compact(self.compact);
         // A condition is tested on the runs themselves, so no file can be passed over.

@@ -45,11 +45,6 @@ impl Args {
         // By id, so that a run which arrived meanwhile is not removed unseen.
         let removed = lake.remove(runs.rows().filter_map(|run| run.get("run_id")?.as_str()))?;
         messages::done(&format!("Removed {}.", count(removed, "run")));
-        if lake.has_trash() && !messages::is_quiet() {
-            messages::note(
-                "removed runs stay in .ovq/trash for a day; `ovq compact --empty-trash` deletes them now",
-            );
-        }
         Ok(Status::Done)
     }
 }

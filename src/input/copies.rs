@@ -3,66 +3,14 @@
 use super::Warnings;
 use crate::base::error::{Result, Warning};
 use crate::base::spool::Spool;
-use crate::model::copies::{Knowledge, absorb, are_in_conflict, stated_epoch};
-use crate::model::{Run, RunId, SpooledRun, short_id};
-use crate::schema::{Field, Timestamp};
+use crate::model::copies::{RunCopy, absorb};
+use crate::model::labels::Given;
+use crate::model::{RunId, short_id};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
-/// What is kept in memory of a copy of a run.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sighting {
-    pub id: RunId,
-    pub source: String,
-    pub epoch: Option<Timestamp>,
-    pub knowledge: Knowledge,
-}
-
-#[derive(Clone)]
-pub(crate) struct RunCopy {
-    pub run: SpooledRun,
-    pub sighting: Sighting,
-    run_index: i32,
-    /// How many of `tags` and `run_name` it has.
-    names: usize,
-}
-
-impl RunCopy {
-    pub(super) fn new(id: RunId, run: Run, spool: &Spool) -> Result<Self> {
-        let spooled = SpooledRun::new(id, &run, spool)?;
-        let facts = run.facts;
-        let (epoch, knowledge) = (stated_epoch(&facts), spooled.knowledge);
-        let names = [&facts.tags, &facts.run_name].into_iter().flatten().count();
-        Ok(Self {
-            run: spooled,
-            sighting: Sighting { id, source: facts.source, epoch, knowledge },
-            run_index: facts.run_index,
-            names,
-        })
-    }
-
-    fn richness(&self) -> ([bool; 2], usize) {
-        let (details, columns) = self.run.knowledge.rank();
-        (details, columns as usize + self.names)
-    }
-
-    fn place(&self) -> (&str, i32, RunId) {
-        (&self.sighting.source, self.run_index, self.run.id)
-    }
-
-    /// Takes in what `other` knows besides.
-    fn learn_from(&mut self, other: &Self, spool: &Spool) -> Result<()> {
-        if are_in_conflict(self.sighting.epoch, other.sighting.epoch)
-            || !other.run.knowledge.adds_to(self.run.knowledge)
-        {
-            return Ok(());
-        }
-        let mut run = self.run.load()?;
-        absorb(&mut run, other.run.load()?);
-        *self = Self::new(self.run.id, run, spool)?;
-        Ok(())
-    }
+fn place(copy: &RunCopy) -> (&str, i32, RunId) {
+    (&copy.sighting.occasion.source, copy.sighting.occasion.index, copy.run.id)
 }
 
 /// The richest copy of each run with what the others add, in the order of their sources.
@@ -71,45 +19,68 @@ pub(super) fn merge(
     spool: &Spool,
     warnings: &mut Warnings,
 ) -> Result<Vec<RunCopy>> {
-    copies.par_sort_by(|a, b| {
-        (a.run.id, Reverse(a.richness()), a.place()).cmp(&(
-            b.run.id,
-            Reverse(b.richness()),
-            b.place(),
-        ))
-    });
-    for same in copies.chunk_by_mut(|a, b| a.run.id == b.run.id) {
-        let mut dated = same.iter().map(|copy| &copy.sighting).filter(|copy| copy.epoch.is_some());
-        if let Some(first) = dated.next()
-            && let Some(other) = dated.find(|copy| copy.epoch != first.epoch)
-        {
-            warnings.add(&other.source, conflict(other, &first.source, first.epoch));
+    // The earliest of twins comes first, and so keeps its id. Undated copies come last.
+    let time = |copy: &RunCopy| {
+        let occasion = &copy.sighting.occasion;
+        (copy.run.id.kin(), occasion.started_at.is_none(), occasion.started_at, occasion.index)
+    };
+    copies.par_sort_unstable_by(|a, b| (time(a), place(a)).cmp(&(time(b), place(b))));
+    let (mut merged, mut copies) = (Vec::new(), copies.into_iter().peekable());
+    while let Some(first) = copies.next() {
+        let (kin, mut runs) = (first.run.id.kin(), vec![vec![first]]);
+        while let Some(copy) = copies.next_if(|copy| copy.run.id.kin() == kin) {
+            sort_in(copy, &mut runs);
         }
-        if let [best, others @ ..] = same {
-            for other in others {
-                best.learn_from(other, spool)?;
-            }
+        let mut taken = Vec::new();
+        for of_run in runs {
+            merged.push(unite(of_run, spool, warnings)?.among_twins(&mut taken, spool)?);
         }
     }
-    copies.dedup_by_key(|copy| copy.run.id);
-    copies.par_sort_by(|a, b| a.place().cmp(&b.place()));
-    Ok(copies)
+    merged.par_sort_unstable_by(|a, b| place(a).cmp(&place(b)));
+    Ok(merged)
 }
 
-/// The warning that `copy` may be another run than the one in `other_source`.
-pub(crate) fn conflict(
-    copy: &Sighting,
-    other_source: &str,
-    other_epoch: Option<Timestamp>,
-) -> Option<Warning> {
-    if !are_in_conflict(copy.epoch, other_epoch) {
-        return None;
+/// Adds `copy` to the copies of the nearest run that it can be of, or begins another.
+fn sort_in(copy: RunCopy, runs: &mut Vec<Vec<RunCopy>>) {
+    let own = &copy.sighting.occasion;
+    let possible = runs
+        .iter_mut()
+        .filter(|run| !run.iter().any(|other| own.is_other_than(&other.sighting.occasion)));
+    match possible.min_by_key(|run| own.distance(&run[0].sighting.occasion)) {
+        Some(run) => run.push(copy),
+        None => runs.push(vec![copy]),
     }
-    let (id, own, other) = (copy.id.to_string(), copy.epoch.to_value(), other_epoch.to_value());
+}
+
+/// The richest of the `copies` of one run, with what the others know besides and their labels.
+fn unite(mut copies: Vec<RunCopy>, spool: &Spool, warnings: &mut Warnings) -> Result<RunCopy> {
+    let richness = |copy: &RunCopy| {
+        let (details, columns) = copy.sighting.knowledge.rank();
+        Reverse((details, columns as usize + copy.names))
+    };
+    copies.sort_by(|a, b| (richness(a), place(a)).cmp(&(richness(b), place(b))));
+    let mut best = copies.remove(0);
+    for RunCopy { run: other, sighting, .. } in copies {
+        let own = &best.sighting;
+        warnings
+            .add(&sighting.occasion.source, label_conflict(own.id, &own.labels, &sighting.labels));
+        if sighting.knowledge.adds_to(&own.knowledge) || sighting.labels.adds_to(&own.labels) {
+            let (mut run, mut labels) = (best.run.load()?, own.labels.clone());
+            absorb(&mut run, other.load()?);
+            sighting.labels.add_to(&mut run.facts);
+            labels.unite(&sighting.labels);
+            best = RunCopy::new(own.id, run, labels, spool)?;
+        }
+    }
+    Ok(best)
+}
+
+/// The warning that two copies of a run are labelled differently.
+pub(crate) fn label_conflict(id: RunId, kept: &Given, other: &Given) -> Option<Warning> {
+    let names = Some(kept.conflicts(other)).filter(|names| !names.is_empty())?.join(", ");
     let message = format!(
-        "counted as a copy of run {} in {other_source}, though their \
-         Universal Timestamps differ ({own} and {other})",
-        short_id(&id)
+        "run {} keeps its own {names}, of which this copy has another; `ovq label` changes it",
+        short_id(&id.to_string())
     );
-    Some(Warning::new(id, message))
+    Some(Warning::new(format!("labels {names}"), message))
 }

@@ -1,10 +1,11 @@
 //! What an earlier ingest found in each file, so that an unchanged one need not be read again.
 //! Losing a ledger costs only time.
 
-use super::copies::Sighting;
-use super::files::{Found, Stamps};
+use super::files::{Found, Stamps, Tree};
 use crate::base::error::Warning;
-use foldhash::HashMap;
+use crate::model::Kin;
+use crate::model::copies::Sighting;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -41,8 +42,13 @@ impl Ledger {
         [&xxh3_64(&body).to_le_bytes()[..], &body].concat()
     }
 
-    pub fn run_ids(&self) -> foldhash::HashSet<crate::model::RunId> {
-        self.0.values().flat_map(|entry| &entry.sightings).map(|copy| copy.id).collect()
+    pub fn kin(&self) -> HashSet<Kin> {
+        self.0.values().flat_map(|entry| &entry.sightings).map(|copy| copy.id.kin()).collect()
+    }
+
+    /// Drops the files that have a copy of such a run.
+    pub fn forget(&mut self, kin: &HashSet<Kin>) {
+        self.0.retain(|_, entry| !entry.sightings.iter().any(|copy| kin.contains(&copy.id.kin())));
     }
 
     pub fn files(&self) -> usize {
@@ -58,10 +64,10 @@ pub(crate) struct Shortcut<'a> {
 
 impl Shortcut<'_> {
     /// The entry that stands for reading `found`.
-    pub(super) fn entry(&self, found: &Found) -> Option<&Entry> {
+    pub(super) fn entry(&self, tree: &Tree, found: &Found) -> Option<&Entry> {
         let entry = self.ledger.0.get(key(found))?;
-        let holds =
-            entry.sightings.iter().all(self.is_stored) && entry.stamps.still_hold(&found.path);
+        let holds = entry.sightings.iter().all(self.is_stored)
+            && entry.stamps.still_hold(tree, &found.path);
         holds.then_some(entry)
     }
 }

@@ -5,13 +5,16 @@ use super::{Storage, path};
 use crate::base::error::{Error, Result};
 use crate::base::spool::Spool;
 use crate::lake::run_group::RunGroup;
-use crate::model::copies::{Details, Knowledge};
-use crate::model::{Run, RunId, SpooledRun, metrics};
+use crate::model::helpers::Doubtful;
+use crate::model::identity::PAGELESS;
+use crate::model::knowledge::{Details, Knowledge};
+use crate::model::profile::Origin;
+use crate::model::{Run, RunId, SpooledRun, cores, metrics};
 use crate::schema::{FORMAT, LakeTable, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
 use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -25,10 +28,19 @@ pub(crate) struct Part {
     pub(super) has_runs_file: bool,
     /// Each run's id and number of threads, in the order of the rows.
     pub runs: Vec<(RunId, usize)>,
-    corrected: OnceLock<Vec<RecordBatch>>,
+    corrections: OnceLock<Corrections>,
+}
+
+/// What an upgrade would change in a part of an older format.
+struct Corrections {
+    /// Its rows of `runs`.
+    rows: Vec<RecordBatch>,
+    /// The runs that would have more helpers.
+    with_helpers: HashSet<RunId>,
 }
 
 /// What the lake has of a run, short of its rows.
+#[derive(Clone)]
 pub(crate) struct StoredRun {
     pub id: RunId,
     pub facts: RunFacts,
@@ -48,14 +60,30 @@ impl Storage {
         }
     }
 
-    /// Encodes a part's `runs` file anew from its `threads` file.
-    pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
+    /// A part's runs, with what its tables other than the `lost` ones have of them.
+    pub(super) fn salvage(&self, name: &str, lost: &[LakeTable]) -> Result<Vec<SpooledRun>> {
         let (threads, footer) = self.open_file(LakeTable::Threads, name)?;
+        let mut files = Vec::new();
+        for table in
+            LakeTable::of_profile().filter(|table| footer.has_profiles() && !lost.contains(table))
+        {
+            files.push((table, self.open_file(table, name)?.0));
+        }
+        let files = files.iter().map(|(table, file)| (*table, file, file.all_groups()));
+        let mut profiles = Profiles::new(files.collect(), &|_| false);
         let (spool, mut runs) = (Spool::new(), Vec::new());
-        let hold = |id, run| SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled));
-        part::for_each_run(threads.batches(threads.all_groups(), None), hold)
-            .map_err(|error| threads.blame(error))?;
-        part::encode_runs_file(&runs, &Footer { format: FORMAT, ..footer })
+        let outcome =
+            part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
+                run.profile = profiles.of(&run)?;
+                SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled))
+            });
+        outcome.map(|()| runs).map_err(|error| threads.blame(error))
+    }
+
+    /// Encodes a part's `runs` file anew from its other files.
+    pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
+        let (_, footer) = self.open_file(LakeTable::Threads, name)?;
+        part::encode_runs_file(&self.salvage(name, &[])?, &Footer { format: FORMAT, ..footer })
     }
 }
 
@@ -79,7 +107,7 @@ impl Part {
             runs_file: Arc::new(runs_file),
             has_runs_file,
             runs,
-            corrected: OnceLock::new(),
+            corrections: OnceLock::new(),
         })
     }
 
@@ -145,9 +173,10 @@ impl Part {
         mut take: impl FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
         let mut files = Vec::new();
+        let needs_profiles = with_profiles || self.is_outdated();
         for table in [LakeTable::Threads]
             .into_iter()
-            .chain(LakeTable::of_profile().filter(|_| with_profiles))
+            .chain(LakeTable::of_profile().filter(|_| needs_profiles))
         {
             if let Some(file) = self.open(table)? {
                 let mut groups = file.all_groups();
@@ -176,6 +205,12 @@ impl Part {
             self.storage.watcher.check()?;
 
             run.profile = profiles.of(&run)?;
+            if self.is_outdated() {
+                Doubtful::of_stored(&run).resolve(&mut run);
+            }
+            if !with_profiles {
+                run.profile = Default::default();
+            }
             take(id, run)
         });
         outcome.map_err(|error| threads.blame(error))?;
@@ -184,13 +219,8 @@ impl Part {
 
     /// Its rows of `runs`, with at least these columns.
     pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
-        let is_outdated = |name: &&str| {
-            LakeTable::Runs
-                .column(name)
-                .is_some_and(|spec| metrics::is_outdated(spec, self.footer.format))
-        };
-        if names.iter().any(is_outdated) {
-            return self.corrected_rows();
+        if self.is_outdated() {
+            return Ok(self.corrections()?.rows.clone());
         }
         self.runs_file
             .all_groups()
@@ -199,37 +229,58 @@ impl Part {
             .collect()
     }
 
-    /// The rows that an upgrade would give it in `runs`.
-    fn corrected_rows(&self) -> Result<Vec<RecordBatch>> {
-        if let Some(batches) = self.corrected.get() {
-            return Ok(batches.clone());
+    /// Whether an upgrade would change the threads of a run at these `places`.
+    pub(super) fn has_corrected_threads(&self, places: Range<usize>) -> Result<bool> {
+        if !self.is_outdated() {
+            return Ok(false);
         }
-        let mut group = RunGroup::default();
-        self.for_each_run(&|_| true, false, |_, run| {
-            group.push(run, LakeTable::Runs);
+        let corrected = &self.corrections()?.with_helpers;
+        Ok(self.runs[places].iter().any(|(id, _)| corrected.contains(id)))
+    }
+
+    /// Only those runs are read whole whose rows show that they may change.
+    fn corrections(&self) -> Result<&Corrections> {
+        if let Some(known) = self.corrections.get() {
+            return Ok(known);
+        }
+        let mut rows = self.run_rows()?;
+        let may_change = |(facts, metrics): &(RunFacts, Metrics)| {
+            metrics.billed_cores.is_none_or(|cores| cores < cores::fewest(facts, metrics))
+                || metrics.core_h.is_none()
+                || metrics.wait_pct.is_none() && self.has_profiles()
+                || Doubtful::may_be_in(facts, metrics)
+        };
+        let ids = self.runs.iter().map(|(id, _)| *id);
+        let places: HashMap<_, _> = ids.zip(0..).filter(|&(_, at)| may_change(&rows[at])).collect();
+        let mut with_helpers = HashSet::default();
+        self.for_each_run(&|id| places.contains_key(&id), true, |id, run| {
+            let row = &mut rows[places[&id]];
+            with_helpers.extend((row.0.workers != run.facts.workers).then_some(id));
+            *row = (run.facts.clone(), metrics::of(&run));
             Ok(())
         })?;
-        let batches = group.batches(LakeTable::Runs)?.collect::<Result<Vec<_>>>()?;
-        Ok(self.corrected.get_or_init(|| batches).clone())
+        let rows = RunGroup::of_rows(rows).batches(LakeTable::Runs)?.collect::<Result<_>>()?;
+        Ok(self.corrections.get_or_init(|| Corrections { rows, with_helpers }))
+    }
+
+    fn run_rows(&self) -> Result<Vec<(RunFacts, Metrics)>> {
+        part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))
     }
 
     pub fn has_profiles(&self) -> bool {
-        self.footer.function_rows > 0 || self.footer.has_loops
+        self.footer.has_profiles()
     }
 
-    /// Calls `note` with the details of a run, and two cells of each of its rows in `table`.
-    fn note_details(
+    /// Calls `note` with the details of a run, and some cells of each of its rows in `table`.
+    fn note_details<const N: usize>(
         &self,
         table: LakeTable,
-        columns: [&str; 2],
+        columns: [&str; N],
         all: &mut HashMap<RunId, Details>,
-        note: impl Fn(&mut Details, [Value<'_>; 2]),
+        note: impl Fn(&mut Details, [Value<'_>; N]),
     ) -> Result<()> {
-        let Some(file) = self.has_profiles().then(|| self.open(table)).transpose()?.flatten()
-        else {
-            return Ok(());
-        };
-        for batch in file.batches(file.all_groups(), Some(&["run_id", columns[0], columns[1]])) {
+        let Some(file) = self.open(table)? else { return Ok(()) };
+        for batch in file.batches(file.all_groups(), Some(&[&["run_id"], &columns[..]].concat())) {
             let batch = batch?;
             let ids = cells_in(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
             let columns = columns.map(|name| cells_in(&batch, name).unwrap_or(Cells::Nulls));
@@ -244,27 +295,39 @@ impl Part {
     }
 
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
-        let mut all = HashMap::default();
-        self.note_details(
-            LakeTable::Functions,
-            ["origin"; 2],
-            &mut all,
-            |details, [origin, _]| {
-                (details.has_functions, details.has_function_files) =
-                    (!origin.is_null(), origin == Value::Text("csv"));
-            },
-        )?;
-        self.note_details(
-            LakeTable::Loops,
-            ["loop_threads", "vector_speedup"],
-            &mut all,
-            |details, [threads, speedup]| {
-                details.has_loops = true;
-                details.has_loop_quality |= !speedup.is_null();
-                details.loop_listings =
-                    details.loop_listings.saturating_add(threads.as_f64().unwrap_or(0.0) as u32);
-            },
-        )?;
+        let (rows, mut all) = (self.run_rows()?, HashMap::default());
+        let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
+        if self.has_profiles() {
+            self.note_details(
+                LakeTable::Functions,
+                ["origin", "function_threads"],
+                &mut all,
+                |details, [origin, threads]| {
+                    details.origin = origin.as_str().and_then(Origin::named);
+                    details.function_listings =
+                        details.function_listings.saturating_add(count(threads));
+                },
+            )?;
+            let columns = ["loop_threads", "vector_speedup", "causes"];
+            self.note_details(
+                LakeTable::Loops,
+                columns,
+                &mut all,
+                |details, [threads, speedup, causes]| {
+                    details.note_loop(count(threads), !speedup.is_null(), !causes.is_null());
+                },
+            )?;
+        }
+        if rows.iter().any(|(facts, _)| facts.dialect == PAGELESS) {
+            self.note_details(
+                LakeTable::Threads,
+                ["mpi_rank", "thread_index"],
+                &mut all,
+                |details, labels| {
+                    details.note_labels(labels.map(|label| !label.is_null()));
+                },
+            )?;
+        }
         let stored = |(&(id, _), (facts, metrics)): (&(RunId, usize), (RunFacts, Metrics))| {
             let details = Details {
                 has_useful: metrics.wait_pct.is_some(),
@@ -273,7 +336,6 @@ impl Part {
             };
             StoredRun { id, knowledge: Knowledge::new(&facts, details), facts }
         };
-        let rows = part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
         Ok(self.runs.iter().zip(rows).map(stored).collect())
     }
 }

@@ -1,13 +1,13 @@
 //! The stored tables as Arrow batches, of a lake or of runs that have just been read.
 
 use super::part::{self, corrupt};
-use super::store::destination::write_file;
-use super::{Part, Snapshot};
-use crate::base::error::Result;
+use super::{Part, Snapshot, Storage};
+use crate::base::error::{Error, Result};
 use crate::lake::records;
 use crate::lake::run_group::RunGroup;
 use crate::model::{RunId, SpooledRun};
 use crate::schema::LakeTable;
+use crate::store::destination::write_file;
 use crate::table::cells::as_declared;
 use crate::table::{Batches, Heading, arrow_schema};
 use arrow_array::RecordBatch;
@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Batches, each of which is made only when it is reached.
-type Lazy = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+pub(super) type Lazy = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 fn or_failure(batches: Result<Lazy>) -> Lazy {
     batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
@@ -62,6 +62,43 @@ pub(super) fn file_of_part(
     write_file(&spare, |out| part::write_batches(rows, out)).map(|()| Some(spare))
 }
 
+impl Snapshot {
+    /// Where other engines find exactly its rows of `table`.
+    pub fn locations(&self, storage: &Storage, table: LakeTable) -> Result<Vec<String>> {
+        let refusal = |message: &str, command: &str| {
+            Err(Error::lake(message)
+                .in_file(storage.store.describe(""))
+                .with_hint(format!("run `ovq {command}`")))
+        };
+        if !LakeTable::stored().any(|stored| stored == table) {
+            return Err(Error::usage(format!("the table {} has no files", table.name()))
+                .with_hint("it is computed from `threads`"));
+        } else if self.parts.iter().any(|part| part.is_outdated()) {
+            return refusal(
+                "the lake needs an upgrade before other engines read its files",
+                "upgrade",
+            );
+        } else if self.shadowed.iter().any(|runs| !runs.is_empty()) {
+            return refusal("the lake stores some runs twice", "compact");
+        } else if !self.lost.is_empty()
+            || table == LakeTable::Runs && self.parts.iter().any(|part| !part.has_runs_file)
+        {
+            return refusal(
+                "a part lacks one of its files, as while a write is unfinished",
+                "verify --repair",
+            );
+        }
+        let location = |part: &Arc<Part>| {
+            let path = super::path(table, &part.name);
+            storage
+                .store
+                .on_disk(&path)
+                .map_or_else(|| storage.store.describe(&path), |path| path.display().to_string())
+        };
+        Ok(self.parts.iter().map(location).collect())
+    }
+}
+
 fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
     let Some(file) = part.open(table)? else { return Ok(Box::new(std::iter::empty())) };
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
@@ -86,9 +123,13 @@ fn as_stored(
 }
 
 /// The rows that an upgrade would give the `wanted` runs.
-fn computed_anew(table: LakeTable, part: &Part, wanted: &HashSet<RunId>) -> Result<Lazy> {
+pub(super) fn computed_anew(
+    table: LakeTable,
+    part: &Part,
+    wanted: &HashSet<RunId>,
+) -> Result<Lazy> {
     let (mut profiled, mut group) = (Vec::new(), RunGroup::default());
-    part.for_each_run(&|id| wanted.contains(&id), table.is_of_profile(), |_, run| {
+    part.for_each_run(&|id| wanted.contains(&id), table != LakeTable::Threads, |_, run| {
         if table.is_of_profile() {
             profiled.push(run)
         } else {

@@ -4,9 +4,9 @@
 //! since nobody can tell a holder that is dead from one that is suspended. So whoever takes it also
 //! fences out those who held it before: see `fence.rs`.
 
-use super::store::{Creation, Flock, Turn, host};
 use super::{Storage, fence};
 use crate::base::error::{Doing, Error, Result};
+use crate::store::{Creation, Flock, Turn, host};
 use bytes::Bytes;
 use chrono::Utc;
 use rustix::io::Errno;

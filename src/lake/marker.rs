@@ -1,9 +1,9 @@
 //! `ovq.json`, which makes a folder a lake and names its format.
 
-use super::store::PRIVATE;
 use super::{Storage, is_litter, part};
 use crate::base::error::{Error, Result};
 use crate::schema::{FORMAT, LakeTable};
+use crate::store::PRIVATE;
 
 pub(crate) const MARKER: &str = "ovq.json";
 

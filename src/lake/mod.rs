@@ -15,7 +15,6 @@ pub(crate) mod rewrite;
 mod run_group;
 mod snapshot;
 mod source;
-pub(crate) mod store;
 pub(crate) mod verify;
 mod writer;
 
@@ -29,9 +28,12 @@ use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::schema::LakeTable;
 
+use crate::store::{self, Memory, Store};
 use std::path::Path;
 use std::sync::Arc;
-use store::{Memory, Store};
+
+/// The folder of the ledgers, which hold the paths of reports.
+pub(crate) const LEDGERS: &str = ".ovq/ledgers";
 
 /// Where a lake is, or will be, and who watches the work on it.
 #[derive(Clone)]

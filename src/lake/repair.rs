@@ -2,13 +2,11 @@
 
 use super::lock::Lock;
 use super::marker::Found;
-use super::part::{self, Profiles};
+use super::part;
 use super::snapshot::has;
 use super::verify::{Checked, Listing, check};
 use super::{Snapshot, Storage, Writer, path};
 use crate::base::error::Result;
-use crate::base::spool::Spool;
-use crate::model::SpooledRun;
 use crate::schema::{FORMAT, LakeTable};
 use foldhash::HashSet;
 
@@ -75,35 +73,19 @@ fn mend(storage: &Storage, lock: &mut Lock<'_>, name: &str, part: &Checked) -> R
                 .filter(|table| !part.flaws.iter().any(|flaw| flaw.table == *table)),
         );
     }
-    if (part.footer.function_rows > 0 || part.footer.has_loops)
-        && tables.iter().any(|table| table.is_of_profile())
-    {
+    if part.footer.has_profiles() && tables.iter().any(|table| table.is_of_profile()) {
         storage.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));
     }
-    let files = part::encode(&salvage(storage, name, &tables)?, &part.footer.replaces)?;
+    // The waste of a run without categories comes from its functions.
+    if !tables.contains(&LakeTable::Runs) {
+        tables.push(LakeTable::Runs);
+    }
+    let files =
+        part::encode(&storage.salvage(name, &tables)?, &part.footer.replaces, part.footer.purges)?;
     lock.confirm()?;
     for table in tables {
         storage.store.discard(&path(table, name), lock.turn())?;
         storage.store.stage(&path(table, name), files.get(table))?(lock.turn())?;
     }
     Ok(())
-}
-
-/// The part's runs, with what the tables other than the `lost` ones have of them.
-fn salvage(storage: &Storage, name: &str, lost: &[LakeTable]) -> Result<Vec<SpooledRun>> {
-    let mut files = Vec::new();
-    for table in LakeTable::of_profile().filter(|table| !lost.contains(table)) {
-        files.push((table, storage.open_file(table, name)?.0));
-    }
-    let mut profiles = Profiles::new(
-        files.iter().map(|(table, file)| (*table, file, file.all_groups())).collect(),
-        &|_| false,
-    );
-    let (threads, _) = storage.open_file(LakeTable::Threads, name)?;
-    let (spool, mut runs) = (Spool::new(), Vec::new());
-    part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
-        run.profile = profiles.of(&run)?;
-        SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled))
-    })?;
-    Ok(runs)
 }

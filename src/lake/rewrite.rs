@@ -77,12 +77,15 @@ impl Snapshot {
 }
 
 impl Writer<'_> {
-    /// Deletes these runs, and returns how many there were.
+    /// Deletes these runs from every file of the lake's tables and trash, and returns how many
+    /// there were.
     pub fn remove(&mut self, doomed: &HashSet<RunId>) -> Result<usize> {
-        self.rewrite_each(
-            |part| part.holds(|id| doomed.contains(id)),
-            |run, _| Ok((!doomed.contains(&run.id)).then_some(run)),
-        )?;
+        self.purging(|writer| {
+            writer.rewrite_each(
+                |part| part.holds(|id| doomed.contains(id)),
+                |run, _| Ok((!doomed.contains(&run.id)).then_some(run)),
+            )
+        })?;
         Ok(self.snapshot.ids().intersection(doomed).count())
     }
 
@@ -152,7 +155,11 @@ impl Writer<'_> {
             })?;
             Ok(runs)
         };
-        let runs: Vec<Vec<SpooledRun>> = parts.par_iter().map(hold).collect::<Result<_>>()?;
+        let runs: Vec<Vec<SpooledRun>> = parts
+            .par_iter()
+            .map(hold)
+            .collect::<Result<_>>()
+            .map_err(|error| self.unless_lost(error))?;
         let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
         self.commit(&runs.concat(), &names)
     }

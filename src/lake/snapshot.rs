@@ -3,7 +3,7 @@
 
 use super::{Part, Storage, StoredRun};
 use crate::base::error::{Error, Result, counted};
-use crate::model::{Run, RunId};
+use crate::model::{Kin, Run, RunId};
 use crate::schema::LakeTable;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -116,6 +116,23 @@ impl Snapshot {
 
     pub fn ids(&self) -> HashSet<RunId> {
         self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| *id)).collect()
+    }
+
+    pub fn kin(&self) -> HashSet<Kin> {
+        self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| id.kin())).collect()
+    }
+
+    /// The stored runs of each kin that is `wanted`.
+    pub fn twins(&self, wanted: &HashSet<Kin>) -> Result<HashMap<Kin, Vec<StoredRun>>> {
+        let mut twins = HashMap::<_, Vec<_>>::default();
+        self.stored_runs(
+            |id| wanted.contains(&id.kin()),
+            |run| {
+                twins.entry(run.id.kin()).or_default().push(run);
+                Ok(())
+            },
+        )?;
+        Ok(twins)
     }
 
     /// What a reader must be told of the lake's state.

@@ -1,13 +1,13 @@
 //! Where a question finds its runs: in a lake's snapshot, or in reports that have just been read.
 
 use super::part::{self, FileReader};
-use super::store::destination::write_file;
 use super::{Part, Snapshot, export};
 use crate::base::error::{Doing, Error, Result};
 use crate::lake::records;
 use crate::lake::run_group::{RunGroup, spread_out};
 use crate::model::{Run, RunId, SpooledRun};
 use crate::schema::{LakeTable, Spec};
+use crate::store::destination::write_file;
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_select::filter::filter_record_batch;
 use foldhash::HashSet;
@@ -76,8 +76,19 @@ pub(crate) struct RowGroup<'a> {
 }
 
 enum Rows<'a> {
-    InFile { file: Arc<FileReader>, group: usize },
-    InSpool { table: LakeTable, runs: &'a [SpooledRun] },
+    InFile {
+        file: Arc<FileReader>,
+        group: usize,
+    },
+    InSpool {
+        table: LakeTable,
+        runs: &'a [SpooledRun],
+    },
+    /// Of an older format, with threads that are helpers today.
+    Corrected {
+        table: LakeTable,
+        part: &'a Part,
+    },
 }
 
 impl RowGroup<'_> {
@@ -87,9 +98,15 @@ impl RowGroup<'_> {
             Rows::InFile { file, group } => file.read_whole(*group, names),
             Rows::InSpool { table, runs } if table.is_of_profile() => {
                 let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
-                let batches = records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?;
-                let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(*table));
-                arrow_select::concat::concat_batches(&schema, &batches).doing("build a batch")
+                joined(*table, &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?)
+            }
+            Rows::Corrected { table, part } => {
+                let batches = export::computed_anew(
+                    *table,
+                    part,
+                    &self.runs.iter().map(|run| run.id).collect(),
+                )?;
+                joined(*table, &batches.collect::<Result<Vec<_>>>()?)
             }
             Rows::InSpool { table, runs } => {
                 batch_of(&RunGroup::load(runs, *table)?, *table, names)
@@ -101,13 +118,18 @@ impl RowGroup<'_> {
     pub fn blame(&self, error: Error) -> Error {
         match &self.rows {
             Rows::InFile { file, .. } => file.blame(error),
-            Rows::InSpool { .. } => error,
+            Rows::InSpool { .. } | Rows::Corrected { .. } => error,
         }
     }
 
     fn is_wanted(&self) -> bool {
         self.runs.iter().any(|run| run.number.is_some())
     }
+}
+
+fn joined(table: LakeTable, batches: &[RecordBatch]) -> Result<RecordBatch> {
+    let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(table));
+    arrow_select::concat::concat_batches(&schema, batches).doing("build a batch")
 }
 
 /// Some columns of `runs` or `threads`, and `threads` so that there is always one.
@@ -252,17 +274,21 @@ impl Snapshot {
     }
 }
 
-fn groups_of(
-    part: &Part,
+fn groups_of<'a>(
+    part: &'a Part,
     table: LakeTable,
     numbers: &[Option<u32>],
-) -> Result<Vec<RowGroup<'static>>> {
+) -> Result<Vec<RowGroup<'a>>> {
     let Some(file) = part.open(table)? else { return Ok(Vec::new()) };
     let run_at =
         |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, number: numbers[at] };
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
-    let rows = |group| Rows::InFile { file: file.clone(), group };
-    Ok(groups
-        .map(|(group, runs)| RowGroup { runs: runs.map(run_at).collect(), rows: rows(group) })
-        .collect())
+    let row_group = |(group, places): (usize, std::ops::Range<usize>)| {
+        let rows = match part.has_corrected_threads(places.clone())? {
+            true => Rows::Corrected { table, part },
+            false => Rows::InFile { file: file.clone(), group },
+        };
+        Ok(RowGroup { runs: places.map(run_at).collect(), rows })
+    };
+    groups.map(row_group).collect()
 }

@@ -268,9 +268,9 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
         .map(|(table, file, _)| (*table, file, file.all_groups()));
     let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
-    let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, run| {
+    let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
         storage.watcher.check()?;
-        profiles.of(&run)?;
+        run.profile = profiles.of(&run)?;
         if let Some((rows, own)) = &runs_file {
             agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
                 *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)

@@ -4,12 +4,12 @@
 
 use super::lock::Lock;
 use super::part::{self, Files};
-use super::store::{Publish, sync_warning};
 use super::verify::Listing;
-use super::{Snapshot, Storage, fence, path};
+use super::{LEDGERS, Snapshot, Storage, fence, path};
 use crate::base::error::{Doing, Error, Result, counted};
 use crate::model::SpooledRun;
 use crate::schema::{FORMAT, LakeTable};
+use crate::store::{Publish, sync_warning};
 
 /// A part whose files are ready to appear.
 pub(super) struct Staged<'a> {
@@ -45,6 +45,8 @@ pub(crate) struct Writer<'a> {
     pub upgraded: usize,
     /// Replaced parts that could not be moved away. Later commits must go on naming them.
     lingering: Vec<String>,
+    /// Whether its commits delete the parts that they replace, and keep none in the trash.
+    purges: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -62,10 +64,11 @@ impl<'a> Writer<'a> {
             snapshot: known.renewed(storage)?,
             upgraded: 0,
             lingering: Vec::new(),
+            purges: false,
         };
-        writer.finish_interrupted()?;
+        writer.finish_interrupted().map_err(|error| writer.unless_lost(error))?;
         if format < FORMAT || writer.snapshot.parts.iter().any(|part| part.is_outdated()) {
-            writer.upgrade()?;
+            writer.upgrade().map_err(|error| writer.unless_lost(error))?;
         }
         Ok(writer)
     }
@@ -89,7 +92,16 @@ impl<'a> Writer<'a> {
             )?(turn)?;
         }
         let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
-        self.retire(&self.snapshot.replaced.iter().chain(expired).cloned().collect::<Vec<_>>());
+        let is_purged = |name: &String| {
+            self.snapshot
+                .parts
+                .iter()
+                .any(|part| part.footer.purges && part.footer.replaces.contains(name))
+        };
+        let (purged, trashed): (Vec<_>, Vec<_>) =
+            self.snapshot.replaced.iter().chain(expired).cloned().partition(is_purged);
+        self.retire(&purged, true);
+        self.retire(&trashed, false);
         store.tidy();
         for (table, name) in leftovers {
             let _ = store.discard(&path(table, &name), turn);
@@ -110,10 +122,26 @@ impl<'a> Writer<'a> {
             super::verify::require_sound(self.storage, part)?;
         }
         self.storage.write_marker(FORMAT)?;
-        self.rewrite_each(|part| part.is_outdated(), |run, _| Ok(Some(run)))?;
+        // Older formats did not mask secrets.
+        for ledger in self.storage.store.list(LEDGERS)? {
+            self.storage.store.delete(&format!("{LEDGERS}/{ledger}"), self.lock.turn())?;
+        }
+        self.purging(|writer| {
+            writer.rewrite_each(|part| part.is_outdated(), |run, _| Ok(Some(run)))
+        })?;
         self.snapshot = self.snapshot.renewed(self.storage)?;
         self.upgraded = outdated;
         Ok(())
+    }
+
+    /// Leaves no copy of what `rewrite` replaces. The trash is emptied first, so that the next
+    /// writer can finish the rest from the footers.
+    pub(super) fn purging(&mut self, rewrite: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.storage.store.empty_trash()?;
+        self.purges = true;
+        let outcome = rewrite(self);
+        self.purges = false;
+        outcome
     }
 
     /// Two rewrites at once could bring back what each has removed.
@@ -140,7 +168,7 @@ impl<'a> Writer<'a> {
             .into_iter()
             .chain([staged.threads])
             .try_for_each(|publish| publish(turn));
-        committed.map_err(|error| if self.has_lost_lock() { self.lock.lost() } else { error })?;
+        committed.map_err(|error| self.unless_lost(error))?;
         match (staged.runs_file)(turn) {
             Ok(()) => fence::withdraw(storage, &staged.name),
             // The commit stands, and the next holder finishes it.
@@ -151,26 +179,32 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Whatever fails for a writer that has lost its lock, that is the cause.
+    pub(super) fn unless_lost(&self, error: Error) -> Error {
+        if self.has_lost_lock() { self.lock.lost() } else { error }
+    }
+
     fn has_lost_lock(&self) -> bool {
         self.lock.is_lost().unwrap_or(false)
     }
 
     /// Commits one part that holds `runs` in place of the parts `replaces`.
-    pub(super) fn commit(&mut self, runs: &[SpooledRun], replaces: &[String]) -> Result<()> {
-        let files = part::encode(runs, &[replaces, &self.lingering].concat())?;
+    pub fn commit(&mut self, runs: &[SpooledRun], replaces: &[String]) -> Result<()> {
+        let files = part::encode(runs, &[replaces, &self.lingering].concat(), self.purges)?;
         self.publish(Staged::new(self.storage, &files)?)?;
-        self.retire(replaces);
+        self.retire(replaces, self.purges);
         Ok(())
     }
 
     /// `threads` goes last: while it is there, the next writer sees what is left to do. The commit
     /// has been made, so a failure here is only told.
-    fn retire(&mut self, names: &[String]) {
+    fn retire(&mut self, names: &[String], purge: bool) {
+        let (store, turn) = (&self.storage.store, self.lock.turn());
+        let take_out =
+            |path: &str| if purge { store.delete(path, turn) } else { store.discard(path, turn) };
         for name in names {
             let mut tables = LakeTable::of_profile().chain([LakeTable::Runs, LakeTable::Threads]);
-            if let Err(error) = tables.try_for_each(|table| {
-                self.storage.store.discard(&path(table, name), self.lock.turn())
-            }) {
+            if let Err(error) = tables.try_for_each(|table| take_out(&path(table, name))) {
                 if self.has_lost_lock() {
                     return;
                 }

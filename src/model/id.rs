@@ -1,6 +1,7 @@
 //! A run's identity.
 
 use super::Run;
+use super::identity::Occasion;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::fmt;
@@ -11,6 +12,10 @@ pub(crate) const SHORT_ID: usize = 8;
 /// The `run_id` column, as a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct RunId(u128);
+
+/// The half of an id that twins share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Kin(pub u64);
 
 impl RunId {
     /// Hashes the threads of `run`.
@@ -38,7 +43,25 @@ impl RunId {
             lines.sort_by_key(|line| &text[line.clone()]);
             lines.into_iter().for_each(|line| hash.update(&text[line]));
         }
+        Self::of_hash(hash)
+    }
+
+    fn of_hash(hash: Sha256) -> Self {
         Self(hash.finalize()[..16].iter().fold(0, |id, &byte| id << 8 | u128::from(byte)))
+    }
+
+    pub fn kin(self) -> Kin {
+        Kin(self.0 as u64)
+    }
+
+    /// This id, unless a twin has it; then one whose first half hashes the `occasion` too.
+    pub fn unless_taken(mut self, occasion: &Occasion, taken: &[Self]) -> Self {
+        let start = occasion.started_at.map_or(0, |start| start.0);
+        while taken.contains(&self) {
+            let hash = Sha256::new_with_prefix(format!("{self}\t{start}\t{}", occasion.index));
+            self = Self(Self::of_hash(hash).0 << 64 | u128::from(self.kin().0));
+        }
+        self
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -4,9 +4,10 @@ use crate::base::error::{Error, Result};
 use crate::schema::RunFacts;
 use crate::schema::sets::{self, Members};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 /// The `app_source` of an app that the user has named.
-const BY_OPTION: &str = "option";
+pub(super) const BY_OPTION: &str = "option";
 
 /// Changes to the labels of runs. What is not named stays.
 #[derive(Clone, Debug, Default)]
@@ -107,12 +108,58 @@ impl Labels {
     }
 }
 
+/// The labels that a run has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Given {
+    app: Option<String>,
+    tags: Members,
+}
+
+impl Given {
+    pub fn of(facts: &RunFacts) -> Self {
+        Self { app: given_app(facts).map(str::to_owned), tags: tags_of(facts) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.app.is_none() && self.tags.is_empty()
+    }
+
+    /// Whether it has a label that `other` lacks.
+    pub fn adds_to(&self, other: &Self) -> bool {
+        self.app.is_some() && other.app.is_none()
+            || self.tags.keys().any(|key| !other.tags.contains_key(key))
+    }
+
+    /// The names of the labels that `other` has with another value.
+    pub fn conflicts(&self, other: &Self) -> Vec<String> {
+        let apps = self.app.as_ref().zip(other.app.as_ref()).filter(|(own, theirs)| own != theirs);
+        let differs = |(key, own): &(&String, &String)| {
+            other.tags.get(*key).is_some_and(|theirs| theirs != *own)
+        };
+        let tags = self.tags.iter().filter(differs).map(|(key, _)| format!("tag.{key}"));
+        apps.map(|_| "app".to_owned()).into_iter().chain(tags).collect()
+    }
+
+    /// Takes from `other` the labels that it lacks.
+    pub fn unite(&mut self, other: &Self) {
+        self.app = self.app.take().or(other.app.clone());
+        self.tags = other.tags.clone().into_iter().chain(std::mem::take(&mut self.tags)).collect();
+    }
+
+    /// Gives a run those that it lacks.
+    pub fn add_to(&self, facts: &mut RunFacts) {
+        let mut all = Self::of(facts);
+        all.unite(self);
+        Labels { app: all.app, tags: all.tags, ..Labels::default() }.apply(facts);
+    }
+}
+
 pub(crate) fn tags_of(facts: &RunFacts) -> Members {
     facts.tags.as_deref().map(sets::parse).unwrap_or_default()
 }
 
 /// The app, if the user has named it; a guess is no label.
-pub(crate) fn given_app(facts: &RunFacts) -> Option<&str> {
+fn given_app(facts: &RunFacts) -> Option<&str> {
     (facts.app_source == BY_OPTION).then_some(&facts.app)
 }
 

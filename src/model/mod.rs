@@ -2,19 +2,26 @@
 //! they ran.
 
 mod buffers;
+pub(crate) mod compiler;
 pub(crate) mod copies;
 pub(crate) mod cores;
 pub(crate) mod derived;
 pub(crate) mod family;
+pub(crate) mod helpers;
 mod id;
+pub(crate) mod identity;
+pub(crate) mod knowledge;
 pub(crate) mod labels;
 pub(crate) mod location;
 pub(crate) mod metrics;
+pub(crate) mod modules;
 pub(crate) mod profile;
+pub(crate) mod program;
+pub(crate) mod secrets;
 mod spooled;
 pub(crate) mod validity;
 
-pub(crate) use id::{RunId, SHORT_ID, short_id};
+pub(crate) use id::{Kin, RunId, SHORT_ID, short_id};
 pub(crate) use profile::Profile;
 pub(crate) use spooled::{SpooledRun, Topology};
 

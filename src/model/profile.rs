@@ -2,18 +2,54 @@
 
 use super::{Run, family};
 use crate::schema::{FunctionRow, LoopRow};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+
+/// Where a run's functions come from, the best source last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Origin {
+    /// fcts_and_loops.html, which has no thread's own times.
+    Run,
+    /// The pages under `topo/`.
+    Page,
+    Csv,
+}
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Page => "page",
+            Self::Csv => "csv",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Run, Self::Page, Self::Csv].into_iter().find(|origin| origin.name() == name)
+    }
+}
 
 /// The functions of all of a run's threads, or of none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
-    /// `csv` or `page`. A repair of `functions` loses it, and the locations with it.
-    pub origin: Option<String>,
+    /// A repair of `functions` loses it, and the locations with it.
+    pub origin: Option<Origin>,
     /// In the order in which `times` first names them.
     pub functions: Vec<Function>,
     /// By thread, with one for each function that the thread ran.
     pub times: Vec<FunctionTime>,
+    /// One for each function, in place of `times`, if they are of [`Origin::Run`].
+    pub totals: Vec<FunctionTotal>,
     pub loops: Vec<LoopRow>,
+}
+
+/// A function's time over all threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FunctionTotal {
+    pub threads: i32,
+    pub sum_s: f64,
+    pub max_s: Option<f64>,
+    pub wait_s: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,24 +76,50 @@ impl FunctionTime {
 }
 
 impl Profile {
-    pub fn has_whole_functions(&self) -> bool {
-        !self.times.is_empty() && self.origin.is_some()
-    }
-    /// The rows of the threads' loop files that its loops come from.
-    pub fn loop_listings(&self) -> u32 {
-        self.loops
-            .iter()
-            .filter_map(|row| row.loop_threads)
-            .map(i32::unsigned_abs)
-            .fold(0, u32::saturating_add)
-    }
-
-    pub fn has_loop_quality(&self) -> bool {
-        self.loops.iter().any(|row| row.vector_speedup.is_some())
+    /// The sum of `function_threads`.
+    pub fn function_listings(&self) -> u32 {
+        let of_totals = self.totals.iter().map(|total| total.threads.unsigned_abs());
+        of_totals.fold(self.times.len() as u32, u32::saturating_add)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.times.is_empty() && self.loops.is_empty()
+        self.functions.is_empty() && self.loops.is_empty()
+    }
+}
+
+/// The workers' time inside MPI and the threading runtimes, by their functions.
+pub(crate) fn waiting_s(run: &Run) -> Option<f64> {
+    let profile = &run.profile;
+    let is_of_worker =
+        |time: &&FunctionTime| !run.thread_arrays.is_helper.get(time.thread as usize);
+    let of_threads = profile.times.iter().filter(is_of_worker).map(|time| time.wait_s);
+    of_threads.chain(profile.totals.iter().map(|total| total.wait_s)).reduce(|all, own| all + own)
+}
+
+/// Finds a loop among those of another source.
+pub(crate) struct LoopPlaces(HashMap<i32, Vec<(String, String, usize)>>);
+
+impl LoopPlaces {
+    pub fn of<'a>(loops: impl IntoIterator<Item = &'a LoopRow>) -> Self {
+        let mut places = HashMap::<_, Vec<_>>::default();
+        for (at, row) in loops.into_iter().enumerate() {
+            places.entry(row.loop_id).or_default().push((
+                row.module.clone(),
+                row.function.clone(),
+                at,
+            ));
+        }
+        Self(places)
+    }
+
+    pub fn find(&self, row: &LoopRow) -> Option<usize> {
+        // Up to 2.12, some files call the executable this, and others by its name.
+        const UNNAMED: &str = "binary";
+        let is_same = |(module, function, _): &&(String, String, usize)| {
+            *module == row.module
+                || (module == UNNAMED || row.module == UNNAMED) && *function == row.function
+        };
+        self.0.get(&row.loop_id)?.iter().find(is_same).map(|(.., at)| *at)
     }
 }
 
@@ -94,30 +156,45 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
         function: function.name.clone(),
         family: family::of(&function.module, &function.name),
         location: function.location.clone(),
-        origin: profile.origin.clone(),
+        origin: profile.origin.map(|origin| origin.name().to_owned()),
         ..Default::default()
     };
     let mut rows: Vec<_> = profile.functions.iter().map(blank).collect();
-    let is_worker: Vec<_> = run.threads().map(|(.., thread)| !thread.is_helper()).collect();
-    let critical = critical_thread(run);
-    for time in &profile.times {
-        let row = &mut rows[time.function as usize];
-        row.function_threads += 1;
-        row.sum_s += time.time_s;
-        row.max_s = row.max_s.max(time.time_s);
-        row.wait_s += time.wait_s;
-        if is_worker[time.thread as usize] {
-            row.work_s += time.useful_s();
-            row.spread_s = row.spread_s.max(time.useful_s());
-        }
-        if Some(time.thread as usize) == critical {
-            row.excess_s = time.useful_s();
-        }
+    if profile.totals.is_empty() {
+        add_times(run, &mut rows);
     }
-    for row in &mut rows {
-        row.work_s /= f64::from(run.facts.workers);
-        row.excess_s -= row.work_s;
-        row.spread_s = (row.spread_s - row.work_s).max(0.0);
+    for (row, total) in rows.iter_mut().zip(&profile.totals) {
+        (row.function_threads, row.sum_s) = (total.threads, total.sum_s);
+        (row.max_s, row.wait_s) = (total.max_s, total.wait_s);
+        row.work_s = (total.sum_s - total.wait_s) / f64::from(run.facts.workers);
+        // Where it waits, nothing says how much of the longest time was useful.
+        let longest = total.max_s.filter(|_| total.wait_s == 0.0);
+        row.spread_s = longest.map(|longest| (longest - row.work_s).max(0.0));
     }
     rows
+}
+
+fn add_times(run: &Run, rows: &mut [FunctionRow]) {
+    let critical = critical_thread(run);
+    let (mut most_useful, mut on_critical) = (vec![0.0_f64; rows.len()], vec![0.0; rows.len()]);
+    for time in &run.profile.times {
+        let (function, thread) = (time.function as usize, time.thread as usize);
+        let row = &mut rows[function];
+        row.function_threads += 1;
+        row.sum_s += time.time_s;
+        row.max_s = Some(row.max_s.unwrap_or(0.0).max(time.time_s));
+        row.wait_s += time.wait_s;
+        if !run.thread_arrays.is_helper.get(thread) {
+            row.work_s += time.useful_s();
+            most_useful[function] = most_useful[function].max(time.useful_s());
+        }
+        if Some(thread) == critical {
+            on_critical[function] = time.useful_s();
+        }
+    }
+    for (function, row) in rows.iter_mut().enumerate() {
+        row.work_s /= f64::from(run.facts.workers);
+        row.excess_s = Some(on_critical[function] - row.work_s);
+        row.spread_s = Some((most_useful[function] - row.work_s).max(0.0));
+    }
 }

@@ -1,7 +1,6 @@
 //! A run that waits in a spool.
 
 use super::buffers::{self, ALIGNMENT};
-use super::copies::Knowledge;
 use super::{Node, Run, RunId, derived, metrics};
 use crate::base::error::{Doing, Result};
 use crate::base::spool::{Blob, Spool};
@@ -17,7 +16,6 @@ pub(crate) struct SpooledRun {
     pub threads: usize,
     /// Its rows in `thread_functions`.
     pub function_rows: usize,
-    pub knowledge: Knowledge,
     /// Its row of `runs`.
     row: Blob,
     /// The arrays' buffers, and from `outline_start` on the nodes and where each array is.
@@ -50,8 +48,8 @@ impl SpooledRun {
         if !run.profile.is_empty() {
             profile = Some(spool.put(&postcard::to_stdvec(&run.profile).doing(SET_ASIDE)?)?);
         }
-        let (function_rows, knowledge) = (run.profile.times.len(), Knowledge::of(run));
-        Ok(Self { id, threads, function_rows, knowledge, row, topology, outline_start, profile })
+        let function_rows = run.profile.times.len();
+        Ok(Self { id, threads, function_rows, row, topology, outline_start, profile })
     }
 
     pub fn has_profile(&self) -> bool {

@@ -33,22 +33,23 @@ record! {
         family: String as SYMBOL,
         /// The source lines, where MAQAO knows them.
         location: Option<String>,
-        /// Where the times come from: csv, or page for the pages under topo/.
+        /// Where the times come from: csv; page for the pages under topo/; or run for
+        /// fcts_and_loops.html, which has no thread's own times.
         origin: Option<String>,
         /// Threads that list the function.
         function_threads: i32,
         /// The time in it, over all threads.
         sum_s: f64 as SECONDS,
         /// The longest time of one thread in it.
-        max_s: f64 as SECONDS,
+        max_s: Option<f64> as SECONDS,
         /// The part of sum_s inside MPI and the threading runtimes.
         wait_s: f64 as SECONDS,
         /// The mean worker's useful time in the function.
         work_s: f64 as SECONDS = "mean(time_s - wait_s), with 0 for a worker that lacks it",
-        /// What the function adds to the imbalance; can be negative.
-        excess_s: f64 as SECONDS = "its useful time on the worker with most useful time - work_s",
+        /// What the function adds to the imbalance; can be negative. Null if origin is run.
+        excess_s: Option<f64> as SECONDS = "its useful time on the worker with most useful time - work_s",
         /// How uneven the function is by itself. Unlike excess_s, it does not add up.
-        spread_s: f64 as SECONDS = "max(time_s - wait_s) - work_s",
+        spread_s: Option<f64> as SECONDS = "max(time_s - wait_s) - work_s",
     }
 }
 
@@ -64,7 +65,7 @@ record! {
         location: Option<String>,
         /// Single, Innermost, InBetween or Outermost.
         level: Option<String>,
-        /// Threads that list the loop; null without the loop files.
+        /// Threads that list the loop, where MAQAO counts them.
         loop_threads: Option<i32>,
         /// The time in it, over all threads.
         sum_s: f64 as SECONDS,
@@ -82,5 +83,9 @@ record! {
         no_scalar_speedup: Option<f64> as POTENTIAL => 3,
         /// The most that vectorising it could save the mean worker.
         vector_gain_s: Option<f64> as SECONDS => 3 = "sum_s / workers * (1 - 1 / vector_speedup)",
+        /// What MAQAO finds in its way, sorted and joined by commas: branches, call, division,
+        /// indirect, outer, scalar_integer, spill, stride or tail. Empty for none; null if it did
+        /// not look.
+        causes: Option<String> => 4,
     }
 }

@@ -32,11 +32,11 @@ record! {
         busy_cpus: Option<f64> as GAIN = "sum(time_s) / wall_time_s",
         /// Core time spent idle while the busiest worker ran.
         lost_core_h: f64 as CORE_HOURS = "(max(time_s) - mean(time_s)) * workers / 3600",
-        /// What the run cost. W is the larger of wall_time_s and max_time_s; C is billed_cores.
+        /// What the run cost; at least, without a wall time. W is the larger of wall_time_s and max_time_s; C is billed_cores.
         core_h: Option<f64> as CORE_HOURS => 2 = "C * W / 3600",
         /// Core time off the CPU.
         idle_core_h: Option<f64> as CORE_HOURS => 2 = "max(0, C * W - sum(time_s)) / 3600",
-        /// Core time inside MPI and the threading runtimes.
+        /// Core time inside MPI and the threading runtimes; without categories, by the functions.
         wait_core_h: Option<f64> as CORE_HOURS => 2 = "sum(time_s - useful_s) / 3600",
         /// Core time that did no work: rank by this. A lower bound where waiting is unknown.
         wasted_core_h: Option<f64> as CORE_HOURS => 2 = "min(idle_core_h + wait_core_h, core_h)",
@@ -54,14 +54,15 @@ record! {
         omp_pct: Option<f64> as PERCENT => 3 = "sum(omp_s) / sum(time_s) * 100",
         /// Their share in input and output.
         io_pct: Option<f64> as PERCENT => 3 = "sum(io_s) / sum(time_s) * 100",
-        /// Their share in allocating memory.
+        /// Their share in allocating, setting and copying memory.
         memory_pct: Option<f64> as PERCENT => 3 = "sum(memory_s) / sum(time_s) * 100",
-        /// Their share in the math library.
+        /// Their share in math libraries.
         math_pct: Option<f64> as PERCENT => 3 = "sum(math_s) / sum(time_s) * 100",
         /// Their share in the operating system.
         system_pct: Option<f64> as PERCENT => 3 = "sum(system_s) / sum(time_s) * 100",
         /// The cores that the run held. A thread is not a core.
-        billed_cores: Option<i32> => 3 = "the least of workers, cpus_used, the most workers alive at once, and its nodes' logical CPUs",
+        billed_cores: Option<i32> => 3 = "the least of workers, cpus_used, the most workers alive at once, and its nodes' logical CPUs; \
+            at least round(sum(time_s) / W)",
         /// MAQAO's estimate of the speed-up if every loop were fully vectorised.
         speedup_if_fully_vectorised: Option<f64> as POTENTIAL => 3,
         /// The same if all floating-point arithmetic were.

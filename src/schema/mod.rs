@@ -26,7 +26,7 @@ pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
 use std::sync::LazyLock;
 
 /// The lake format that this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u64 = 3;
+pub(crate) const FORMAT: u64 = 4;
 
 /// What users know of a column.
 #[derive(Debug)]
@@ -57,7 +57,8 @@ pub(crate) static SUMMARY: LazyLock<Vec<Spec>> = LazyLock::new(|| {
     let figures = sets::FIGURES
         .iter()
         .map(|fact| spec(fact.name, format!("The text of the column {}.", fact.name)));
-    of_system.chain(figures).collect()
+    let local_time = "When the experiment began, by the clock of its machine.".to_owned();
+    of_system.chain(figures).chain([spec(sets::LOCAL_TIME.name, local_time)]).collect()
 });
 
 impl Spec {

@@ -4,7 +4,8 @@ use super::{Date, Timestamp, record};
 
 record! {
     struct RunFacts {
-        /// The run's identity: a hash of its threads and their times, so every copy has the same.
+        /// The run's identity: a hash of its threads and their times, so every copy has the same. A
+        /// second run with the same ones hashes its timestamp and index into the first 16 digits.
         run_id: String as RUN_ID = "first 32 hex digits of the SHA-256 of the bytewise sorted lines \
             node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
         /// The position of the run's table on its page, from 0.
@@ -19,9 +20,9 @@ record! {
         experiment_name: Option<String>,
         /// The profiled program, as index.html writes it.
         executable: Option<String>,
-        /// The phase and build of a QaaS run, such as compilers/icx_13.
+        /// The build of a QaaS run, such as compilers/icx_13, or icx_13 in a delivered campaign.
         variant: Option<String>,
-        /// The compiler's family: aocc, icx, icc, nvhpc, clang or gcc.
+        /// The compiler's family: aocc, arm, clang, cray, fujitsu, gcc, ibm, icc, icx, nvhpc or rocm.
         compiler: Option<String>,
         /// The compiler's producer string: its version and flags.
         compiler_flags: Option<String>,
@@ -76,7 +77,7 @@ record! {
         microarchitecture: Option<String>,
         /// The page's whole parameter block as a JSON object; param.NAME reads it.
         params: Option<String>,
-        /// Labels from --tag and --path-pattern as a JSON object; tag.NAME reads it.
+        /// Labels from --tag, --env and --path-pattern as a JSON object; tag.NAME reads it.
         tags: Option<String>,
         /// The report's path as given; archive!member inside an archive.
         source: String,
@@ -96,5 +97,7 @@ record! {
         compiler_version: Option<String> => 3,
         /// MAQAO's checks that the run failed, sorted and joined by commas; empty if it passed all.
         failed_checks: Option<String> => 3,
+        /// The time between two samples of a thread, from lprof_categorization.csv.
+        sample_period_s: Option<f64> => 4,
     }
 }

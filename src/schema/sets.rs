@@ -103,6 +103,13 @@ pub(crate) const FIGURES: [Fact; 10] = [
     fact("activity_ratio", &["Activity Ratio (%)"], "activity_ratio"),
 ];
 
+pub(crate) const LOCAL_TIME: Fact = fact("local_time", &["Timestamp"], "timestamp");
+
+/// Every member that `summary` can have.
+pub(crate) fn summary_facts() -> impl Iterator<Item = &'static Fact> {
+    SYSTEM_FACTS.iter().chain(&FIGURES).chain([&LOCAL_TIME])
+}
+
 impl Set {
     /// As in `tag.branch`.
     pub fn member_name(self, key: &str) -> String {

@@ -35,7 +35,7 @@ record_in_arrays! {
         thread_index: Option<i32>,
         /// Whether this is the process's first thread; a process may have none.
         is_main: bool = "tid = pid",
-        /// Whether this is an MPI progress thread, which the metrics leave out.
+        /// Whether this only serves MPI, a GPU or the launcher, so that the metrics leave it out.
         is_helper: bool,
         /// Sampled time on a CPU, as on the page: spinning counts, sleeping does not.
         time_s: f64 as SECONDS,
@@ -55,11 +55,11 @@ record_in_arrays! {
         omp_s: Option<f64> as SECONDS,
         /// The part of time_s outside MPI and the threading runtimes.
         useful_s: Option<f64> as SECONDS = "time_s - mpi_s - omp_s",
-        /// The part of time_s in input and output.
+        /// The part of time_s in input and output, polling included.
         io_s: Option<f64> as SECONDS => 3,
-        /// The part of time_s in allocating memory.
+        /// The part of time_s in allocating, setting and copying memory.
         memory_s: Option<f64> as SECONDS => 3,
-        /// The part of time_s in the math library.
+        /// The part of time_s in math libraries, BLAS and FFTs included.
         math_s: Option<f64> as SECONDS => 3,
         /// The part of time_s in the operating system.
         system_s: Option<f64> as SECONDS => 3,

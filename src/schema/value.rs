@@ -132,7 +132,7 @@ impl fmt::Display for Value<'_> {
 pub(crate) struct Date(pub i32);
 
 /// Microseconds since 1970-01-01 UTC.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Timestamp(pub i64);
 
 /// A Rust type that a column can hold.

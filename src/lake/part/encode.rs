@@ -13,10 +13,11 @@ use rayon::prelude::*;
 use std::io::Write;
 
 /// Encodes a part in memory, at about 10 bytes a thread.
-pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String]) -> Result<Files> {
+pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String], purges: bool) -> Result<Files> {
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
-    let has_loops = runs.iter().any(|run| run.knowledge.details.has_loops);
-    let footer = Footer { function_rows, has_loops, ..Footer::replacing(replaces.to_vec()) };
+    let has_profiles = runs.iter().any(SpooledRun::has_profile);
+    let footer =
+        Footer { function_rows, has_profiles, purges, ..Footer::replacing(replaces.to_vec()) };
     let runs_files = [LakeTable::Threads, LakeTable::Runs];
     let profile_files: Vec<_> = LakeTable::of_profile().collect();
     let outs = |tables: &[LakeTable]| tables.iter().map(|&table| (table, Vec::new())).collect();

@@ -4,7 +4,7 @@
 use super::footer::{Footer, value_of};
 use super::seal::{self, Seal};
 use crate::base::error::{Doing, Error, ErrorKind, Result};
-use crate::lake::store::{self, Store};
+use crate::store::{self, Store};
 use crate::table::BATCH_ROWS;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Schema};

@@ -16,9 +16,12 @@ pub(crate) struct Footer {
     /// The part's rows in `thread_functions`.
     #[serde(default)]
     pub function_rows: usize,
-    /// From format 3 on, a run can have loops without functions.
-    #[serde(default)]
-    pub has_loops: bool,
+    /// Whether a run has functions or loops, which it can without any such row.
+    #[serde(default, rename = "has_loops")]
+    pub has_profiles: bool,
+    /// Whether the parts that it replaces hold what must not stay in the trash.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub purges: bool,
     /// Whether it only keeps a late writer from using its name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_void: bool,
@@ -33,10 +36,15 @@ impl Footer {
             format: FORMAT,
             replaces,
             function_rows: 0,
-            has_loops: false,
+            has_profiles: false,
+            purges: false,
             is_void: false,
             groups: Vec::new(),
         }
+    }
+
+    pub fn has_profiles(&self) -> bool {
+        self.function_rows > 0 || self.has_profiles
     }
 
     pub(super) fn entry(&self) -> KeyValue {

@@ -3,7 +3,7 @@
 use super::{FileReader, corrupt, run_id};
 use crate::base::error::Result;
 use crate::lake::records::Reader;
-use crate::model::profile::{Function, FunctionTime};
+use crate::model::profile::{Function, FunctionTime, FunctionTotal, Origin};
 use crate::model::{Profile, Run, RunId, ThreadKey};
 use crate::schema::{FunctionRow, LakeTable, LoopRow, Record, ThreadFunctionRow, Value};
 use crate::table::cells::Cells;
@@ -111,8 +111,19 @@ impl<'a> Profiles<'a> {
         let id = &run.facts.run_id;
         each_row(&mut self.functions, id, self.skip, |reader, row| {
             let row = reader.record(row).ok()?;
-            profile.origin = row.origin;
-            locations.insert((row.module, row.function), row.location);
+            let FunctionRow { module, function: name, location, sum_s, max_s, wait_s, .. } = row;
+            profile.origin = row.origin.as_deref().and_then(Origin::named);
+            if profile.origin == Some(Origin::Run) {
+                profile.functions.push(Function { module, name, location });
+                profile.totals.push(FunctionTotal {
+                    threads: row.function_threads,
+                    sum_s,
+                    max_s,
+                    wait_s,
+                });
+            } else {
+                locations.insert((module, name), location);
+            }
             Some(())
         })?;
 

@@ -69,7 +69,7 @@ pub(crate) fn for_each_run(
         if rows != run.facts.threads as usize || !run.nodes.iter().all(node_is_whole) {
             return Err(corrupt(format!("run {id} is not whole")));
         }
-        if RunId::of(&run) != id {
+        if RunId::of(&run).kin() != id.kin() {
             return Err(corrupt(format!("the threads of run {id} do not give its id")));
         }
         take(id, run)
