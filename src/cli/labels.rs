@@ -8,6 +8,9 @@ pub(super) struct Labels {
     /// Tag every run; queries read it as tag.KEY (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
     tag: Vec<(String, String)>,
+    /// Tag each run with these variables from its env.html, such as SLURM_JOB_ACCOUNT
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = name)]
+    env: Vec<String>,
     /// Name the application instead of guessing it
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
@@ -21,7 +24,8 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn options(&self) -> Result<ReadOptions> {
-        let mut options = ReadOptions::default();
+        let mut options =
+            self.env.iter().fold(ReadOptions::default(), |options, name| options.env(name));
         options.labels = labels(self.app.as_deref(), &self.tag, self.path_pattern.as_deref())?;
         match self.shard {
             Some((index, count)) => options.shard(index, count),

@@ -1,12 +1,14 @@
 //! What one file yields: its reports parsed, completed, labelled and set aside.
 
-use super::copies::RunCopy;
-use super::files::{Document, Receiver, no_run};
-use super::{ReadOptions, facts, parse};
+use super::files::{Document, Need, Neighbour, Receiver};
+use super::parse::Page;
+use super::{ReadOptions, facts};
 use crate::base::error::{Error, Result, Warning};
 use crate::base::locked;
 use crate::base::spool::Spool;
 use crate::model::RunId;
+use crate::model::copies::RunCopy;
+use crate::model::labels::Given;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -31,6 +33,38 @@ pub(super) fn pattern_miss() -> Warning {
     Warning::new("pattern", "the path pattern does not match, so it gave no tags")
 }
 
+/// The source of the file at `relative`, which leads from a page up to its experiment.
+fn beside(page: &str, relative: &str) -> String {
+    match page.rfind("RESULTS/") {
+        Some(results) => format!("{}{}", &page[..results], relative.trim_start_matches("../")),
+        None => Path::new(page).with_file_name(relative).to_string_lossy().into_owned(),
+    }
+}
+
+impl Intake<'_> {
+    /// Sets the runs of `page` aside, but for those that are `known`, and returns their ids.
+    fn keep(&self, mut page: Page, source: &str, known: &[RunId]) -> Result<Vec<RunId>> {
+        if !page.runs.is_empty() && self.options.labels.misses(source) {
+            page.warnings.push(pattern_miss());
+        }
+        let mut copies = Vec::new();
+        for mut run in page.runs {
+            let (id, labels) = (RunId::of(&run), Given::of(&run.facts));
+            if !known.contains(&id) {
+                self.options.labels.apply(&mut run.facts);
+                copies.push(RunCopy::new(id, run, labels, self.spool)?);
+            }
+        }
+        let ids = copies.iter().map(|copy| copy.run.id).collect();
+        let mut gathered = locked(&self.gathered);
+        gathered.copies.append(&mut copies);
+        if !page.warnings.is_empty() {
+            gathered.warnings.push((source.to_owned(), page.warnings));
+        }
+        Ok(ids)
+    }
+}
+
 impl Receiver for Intake<'_> {
     fn claims(&self, below: &Path) -> bool {
         let is_ours = self.options.in_shard(below);
@@ -40,8 +74,9 @@ impl Receiver for Intake<'_> {
         is_ours
     }
 
-    fn reads_functions(&self) -> bool {
-        self.options.reads_functions()
+    fn wants(&self, neighbour: Neighbour) -> bool {
+        neighbour.need <= self.options.need
+            || neighbour.need == Need::Variables && !self.options.variables.is_empty()
     }
 
     fn go_on(&self) -> Result<()> {
@@ -49,31 +84,22 @@ impl Receiver for Intake<'_> {
     }
 
     fn document(&self, document: &Document<'_>) -> Result<()> {
-        let mut page = match document.categorised_run.zip(document.folder) {
-            Some((number, folder)) => match facts::pageless_run(document.text, number, folder) {
-                Ok(page) => page,
-                Err(reason) => {
-                    self.warn(document.source, no_run(document.source, &reason));
-                    return Ok(());
-                }
-            },
-            None => parse::report(document.text)?,
-        };
-        facts::complete(&mut page, document, self.reads_functions());
-        if self.options.labels.misses(document.source) {
-            page.warnings.push(pattern_miss());
-        }
-        let mut copies = Vec::new();
-        for mut run in page.runs {
-            let id = RunId::of(&run);
-            run.facts.run_id = id.to_string();
-            self.options.labels.apply(&mut run.facts);
-            copies.push(RunCopy::new(id, run, self.spool)?);
-        }
-        let mut gathered = locked(&self.gathered);
-        gathered.copies.append(&mut copies);
-        if !page.warnings.is_empty() {
-            gathered.warnings.push((document.source.to_owned(), page.warnings));
+        let (page, strays) = facts::read(document, "", self.options)?;
+        let on_page = self.keep(page, document.source, &[])?;
+        for stray in strays {
+            let source =
+                &beside(document.source, &(stray.folder.clone() + &Neighbour::CATEGORIES.name("")));
+            let document = Document {
+                source,
+                text: &stray.csv,
+                categorised_run: Some(stray.number),
+                ..*document
+            };
+            match facts::read(&document, &stray.folder, self.options) {
+                Ok((page, _)) => drop(self.keep(page, source, &on_page)?),
+                Err(_) if stray.is_told => {}
+                Err(error) => self.refuse(error.in_file(source)),
+            }
         }
         Ok(())
     }

@@ -1,21 +1,30 @@
 //! What the caller adds to the reports: labels, a shard, a progress callback.
 
+use super::files::Need;
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::model::labels::Labels;
+use crate::schema::LakeTable;
 use sha2::{Digest, Sha256};
 use std::path::Path;
 
 type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
 
 /// Options of [`Reports::read`](crate::Reports::read).
-#[derive(Default)]
 pub struct ReadOptions {
     pub(crate) labels: Labels,
-    skips_functions: bool,
+    pub(crate) need: Need,
+    pub(super) variables: Vec<String>,
     shard: Option<(u64, u64)>,
     progress: Option<Progress>,
     pub(crate) watcher: Watcher,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        let (labels, variables, watcher) = Default::default();
+        Self { labels, need: Need::Functions, variables, shard: None, progress: None, watcher }
+    }
 }
 
 impl ReadOptions {
@@ -40,7 +49,23 @@ impl ReadOptions {
     /// Whether to read the function and loop files, at two opens a thread. By default they are.
     #[must_use]
     pub fn functions(self, functions: bool) -> Self {
-        Self { skips_functions: !functions, ..self }
+        Self { need: if functions { Need::Functions } else { Need::Threads }, ..self }
+    }
+
+    /// Reads what the answers from this table need, and no more.
+    #[must_use]
+    pub(crate) fn for_table(self, table: LakeTable) -> Self {
+        match table {
+            LakeTable::Runs => Self { need: Need::Waiting, ..self },
+            _ => self.functions(table.is_of_profile()),
+        }
+    }
+
+    /// Tags each run with this variable from its env.html, which is otherwise never opened.
+    #[must_use]
+    pub fn env(mut self, name: &str) -> Self {
+        self.variables.push(name.trim().to_owned());
+        self
     }
 
     /// Reads only shard `index` of `count`, counted from 0. A hash of each file's path below its
@@ -64,15 +89,17 @@ impl ReadOptions {
         self
     }
 
-    pub(crate) fn reads_functions(&self) -> bool {
-        !self.skips_functions
-    }
-
     /// All that decides what is read from a file, and what is said of it.
     pub(crate) fn fingerprint(&self) -> String {
         format!(
             "{:?}",
-            (env!("CARGO_PKG_VERSION"), self.labels.pattern(), self.skips_functions, self.shard)
+            (
+                env!("CARGO_PKG_VERSION"),
+                self.labels.pattern(),
+                self.need as u8,
+                &self.variables,
+                self.shard
+            )
         )
     }
 

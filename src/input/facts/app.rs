@@ -1,15 +1,8 @@
 //! Guesses which application a run is of.
 
 use super::qaas;
+use crate::model::program::{file_name, is_launcher};
 use crate::schema::RunFacts;
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(super) fn is_launcher(name: &str) -> bool {
-    matches!(name.split('.').next(), Some("mpirun" | "mpiexec" | "srun"))
-}
 
 /// Whether many applications would go by this name.
 fn is_generic(name: &str) -> bool {
@@ -22,10 +15,10 @@ fn project_folder(directory: &str) -> Option<&str> {
     upwards.nth(1).filter(|folder| !matches!(*folder, "." | ".." | "~"))
 }
 
-pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>) {
+pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>, of_campaign: Option<&str>) {
     let directory = facts.run_directory.as_deref();
     let candidates = [
-        ("qaas", directory.and_then(qaas::app)),
+        ("qaas", of_campaign.or(directory.and_then(qaas::app))),
         ("executable", facts.executable.as_deref().map(file_name)),
         ("title", title),
         ("directory", directory.and_then(project_folder)),

@@ -1,12 +1,14 @@
 //! Gives a run the functions of all its threads, or of none: from the CSV files, else from the
-//! threads' pages.
+//! threads' pages, else from the page that sums them up.
 
-use super::neighbours::SHARED;
-use crate::base::error::Warning;
-use crate::input::files::{Folder, Neighbour};
-use crate::input::parse::decode;
+use super::reader::{LazyPage, Reader, SHARED};
+use super::shared::Shared;
+use crate::input::files::{Need, Neighbour};
 use crate::input::parse::functions::{ProfileBuilder, csv, links, page};
 use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::pages::functions as of_runs;
+use crate::input::parse::{decode, decode_table};
+use crate::model::profile::Origin;
 use crate::model::{Profile, Run, ThreadKey};
 use crate::schema::Thread;
 
@@ -46,72 +48,98 @@ struct FromCsv {
 }
 
 /// The function files of the runs of one page, which are read in order.
-pub(super) struct Sources<'a> {
-    folder: &'a dyn Folder,
-    text: &'a str,
-    are_wanted: bool,
+pub(super) struct FunctionSources<'a> {
+    reader: &'a Reader<'a>,
+    /// The topology page, if there is one.
+    text: Option<&'a str>,
+    need: Need,
     links: Option<Vec<(i32, &'a str)>>,
     /// The threads of the runs so far.
     threads_before: usize,
+    run_page: LazyPage<Vec<Vec<of_runs::Listed>>>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(folder: &'a dyn Folder, text: &'a str, are_wanted: bool) -> Self {
-        Self { folder, text, are_wanted, links: None, threads_before: 0 }
+impl<'a> FunctionSources<'a> {
+    pub fn new(reader: &'a Reader<'a>, text: Option<&'a str>, need: Need) -> Self {
+        Self {
+            reader,
+            text,
+            need,
+            links: None,
+            threads_before: 0,
+            run_page: LazyPage::new(Neighbour::FUNCTIONS_PAGE),
+        }
     }
 
-    pub fn read(
-        &mut self,
-        run: &mut Run,
-        lprof_folders: &[String],
-        most_pthread: f64,
-        warnings: &mut Vec<Warning>,
-    ) {
+    /// Reads the functions if they are wanted, and says whether they are. They are also read to
+    /// check Pthread time, and where they may show that a thread is a helper.
+    pub fn read(&mut self, run: &mut Run, shared: &Shared, may_show_helpers: bool) -> bool {
         let first_thread = self.threads_before;
         self.threads_before += run.facts.threads as usize;
-        let is_doubtful = most_pthread >= DOUBTFUL_PTHREAD;
-        if !self.are_wanted && !is_doubtful {
-            return;
+        let pthread = shared.categories.as_ref().map(|categories| &categories.pthread);
+        let are_wanted =
+            self.need >= Need::Functions || self.need >= Need::Waiting && pthread.is_none();
+        let doubtful = pthread.filter(|shares| {
+            run.workers().any(|(.., thread)| shares[thread.row] >= DOUBTFUL_PTHREAD)
+        });
+        if !are_wanted && doubtful.is_none() && !may_show_helpers {
+            return false;
         }
-        let from_csv = self.csv_files(run, lprof_folders);
-        if is_doubtful && let Ok(Some(read)) = &from_csv {
-            count_as_useful(run, &read.miscounted);
-        }
-        if !self.are_wanted {
-            return;
-        }
-        let mut warn = |kind, message: String| warnings.push(Warning::new(kind, message));
-        let csv_fault = match from_csv {
-            Ok(Some(read)) => {
-                run.profile = read.profile;
-                if let Some(reason) = read.why_no_loops {
-                    warn("loops", format!("no loops were stored: {reason}"));
+        let mut fault = match self.csv_files(run, &shared.lprof_folders) {
+            Ok(Some(FromCsv { profile, miscounted, why_no_loops })) => {
+                if doubtful.is_some() {
+                    count_as_useful(run, &miscounted);
                 }
-                return;
+                if let Some(reason) = why_no_loops {
+                    self.reader.warn("loops", format!("the loop files were not used: {reason}"));
+                }
+                run.profile = profile;
+                return are_wanted;
             }
             outcome => outcome.err(),
         };
-        match (self.pages(run, first_thread), csv_fault) {
-            (Ok(Some(profile)), fault) => {
-                run.profile = profile;
-                if let Some(reason) = fault {
-                    warn(
-                        "function pages",
-                        format!(
-                            "functions come from the pages under topo/, and not from the CSV files: {reason}"
-                        ),
-                    );
-                }
+        if are_wanted {
+            match self.pages(run, first_thread) {
+                Ok(profile) => run.profile = profile.unwrap_or_default(),
+                Err(reason) => fault = fault.or(Some(reason)),
             }
-            (_, Some(reason)) | (Err(reason), None) => {
-                warn("functions", format!("no functions were stored: {reason}"))
-            }
-            (Ok(None), None) => {}
+        }
+        if are_wanted && run.profile.is_empty() || doubtful.is_some() {
+            self.sums(run, doubtful);
+        }
+        if let Some(reason) = fault.filter(|_| are_wanted) {
+            let (kind, outcome) = match run.profile.origin {
+                Some(Origin::Page) => (
+                    "function pages",
+                    "functions come from the pages under topo/, and not from the CSV files",
+                ),
+                Some(_) => ("function sums", "no thread has its own functions"),
+                None => ("functions", "no functions were stored"),
+            };
+            self.reader.warn(kind, format!("{outcome}: {reason}"));
+        }
+        are_wanted
+    }
+
+    /// That page cannot say whose `pthread` time was work, so the same share of each thread's is.
+    fn sums(&self, run: &mut Run, pthread: Option<&Vec<f64>>) {
+        let read =
+            || self.run_page.take(self.reader, of_runs::read, |runs| of_runs::profile(runs, run));
+        let Some((profile, share_of_work)) = self.text.and_then(|_| read()) else { return };
+        if let Some(pthread) = pthread {
+            let seconds = run
+                .threads()
+                .map(|(.., thread)| thread.time_s() * pthread[thread.row] * share_of_work);
+            count_as_useful(run, &Vec::from_iter(seconds));
+        }
+        if run.profile.is_empty() {
+            run.profile = profile;
         }
     }
 
     fn bytes(&self, folder: &str, neighbour: Neighbour, thread: &str) -> Outcome<Vec<u8>> {
-        self.folder
+        self.reader
+            .folder
             .read(folder, neighbour, thread)
             .map_err(|cause| format!("a file cannot be read: {cause}"))
     }
@@ -130,12 +158,12 @@ impl<'a> Sources<'a> {
     }
 
     fn csv_files_in(&self, run: &Run, folder: &str, naming: Naming) -> Outcome<FromCsv> {
-        if !self.folder.may_have_any(folder, naming.functions) {
+        if !self.reader.folder.may_have_any(folder, naming.functions) {
             return Ok(None);
         }
         let category_names = self.bytes(folder, Neighbour::CATEGORY_NAMES, "")?;
-        let mut reader = csv::Reader::new(category_names.as_deref().map(decode).as_deref());
-        let mut profile = ProfileBuilder::new("csv");
+        let mut reader = csv::Reader::new(category_names.as_deref().map(decode_table).as_deref());
+        let mut profile = ProfileBuilder::new(Origin::Csv);
         let (mut functions, mut loops) = (Presence::default(), Presence::default());
         let mut why_no_loops = None;
         for (key, (.., thread)) in run.thread_keys().zip(run.threads()) {
@@ -148,14 +176,14 @@ impl<'a> Sources<'a> {
             else {
                 continue;
             };
-            reader.functions(&decode(&bytes), thread, &mut profile)?;
-            if self.are_wanted && why_no_loops.is_none() {
+            reader.functions(&decode_table(&bytes), thread, &mut profile)?;
+            if self.need >= Need::Functions && why_no_loops.is_none() {
                 let mut read_loops = || match loops.note(
                     self.bytes(folder, naming.loops, &name)?,
                     thread.tid(),
                     "loop file",
                 )? {
-                    Some(bytes) => reader.loops(&decode(&bytes), thread, &mut profile),
+                    Some(bytes) => reader.loops(&decode_table(&bytes), thread, &mut profile),
                     None => Ok(()),
                 };
                 why_no_loops = read_loops().err();
@@ -173,10 +201,10 @@ impl<'a> Sources<'a> {
     }
 
     fn pages(&mut self, run: &Run, first_thread: usize) -> Outcome<Profile> {
-        if !self.folder.may_have_folder(TOPO) {
+        let Some(text) = self.text.filter(|_| self.reader.folder.may_have_folder(TOPO)) else {
             return Ok(None);
-        }
-        self.links.get_or_insert_with(|| links::of_threads(self.text));
+        };
+        self.links.get_or_insert_with(|| links::of_threads(text));
         let all = self.links.as_deref().unwrap_or(&[]);
         let links = all.get(first_thread..self.threads_before).unwrap_or(&[]);
         let has_page = |(_, link): &(i32, &str)| {
@@ -199,7 +227,7 @@ impl<'a> Sources<'a> {
         if names.iter().collect::<foldhash::HashSet<_>>().len() < names.len() {
             return Err("several threads link to one page".into());
         }
-        let mut profile = ProfileBuilder::new("page");
+        let mut profile = ProfileBuilder::new(Origin::Page);
         for (name, (.., thread)) in names.into_iter().zip(run.threads()) {
             let bytes = self.bytes(TOPO, Neighbour::THREAD_PAGE, name)?;
             let bytes =

@@ -5,7 +5,6 @@ mod assemble;
 mod cells;
 pub(crate) mod functions;
 mod header;
-pub(crate) mod helpers;
 pub(crate) mod html;
 mod label;
 mod launch;
@@ -13,6 +12,7 @@ pub(crate) mod neighbours;
 mod number;
 mod page;
 pub(crate) mod pageless;
+pub(crate) mod pages;
 mod text;
 mod words;
 
@@ -24,6 +24,20 @@ use std::borrow::Cow;
 /// UTF-8, or UTF-16 where a byte order mark says so.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same for a table, which a spreadsheet on a Mac may have saved with CR for its line ends.
+pub(crate) fn decode_table(bytes: &[u8]) -> Cow<'_, str> {
+    with_line_feeds(decode(bytes))
+}
+
+fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+    let first_end = memchr::memchr2(b'\r', b'\n', text.as_bytes()).map_or("", |at| &text[at..]);
+    if first_end.starts_with('\r') && !first_end.starts_with("\r\n") {
+        text.replace('\r', "\n").into()
+    } else {
+        text
+    }
 }
 
 /// A text browser's output can hold a terminal's colour codes.

@@ -3,18 +3,17 @@
 use super::assemble::{Assembler, damaged};
 use super::cells::RowCells;
 use super::header::Header;
-use super::helpers;
 use super::label::{after, bare};
 use super::launch::{self, Parameters};
 use crate::base::error::{Result, Warning, quoted};
-use crate::model::Run;
+use crate::model::{Run, helpers};
 
 /// The runs of one file. Their `experiment_name` is the name in the page's title.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Page {
     pub runs: Vec<Run>,
     /// One for each run.
-    pub shielded: Vec<helpers::Shielded>,
+    pub doubtful: Vec<helpers::Doubtful>,
     pub warnings: Vec<Warning>,
 }
 
@@ -108,7 +107,7 @@ impl PageBuilder {
         run.facts.run_name = self.heading.take().filter(|name| !name.is_empty());
         run.facts.experiment_name = self.title.clone();
         run.facts.dialect = dialect.to_owned();
-        self.page.shielded.push(helpers::settle(&mut run));
+        self.page.doubtful.push(helpers::settle(&mut run));
         run.count_shape();
         self.position += 1;
         self.page.runs.push(run);

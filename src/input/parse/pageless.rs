@@ -5,15 +5,17 @@
 use super::cells::RowCells;
 use super::neighbours::Unusable;
 use super::neighbours::lprof::{ALL, Rows};
-use super::{Page, helpers, number};
+use super::{Page, number, with_line_feeds};
 use crate::base::limits::MOST_SECONDS;
-use crate::model::{Node, Process, Run};
+use crate::model::{Node, Process, Run, helpers, identity};
 use crate::schema::{NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder};
 use std::collections::BTreeMap;
 
-/// Threads that MAQAO hides are in its totals. Between them they have less than this share of the
-/// longest thread's samples.
-const HIDDEN_SHARE: f64 = 0.05;
+/// A total may exceed its rows by this share of the longest thread's samples, without a doubt.
+const ROUNDING_SHARE: f64 = 0.05;
+/// Threads that MAQAO hides are in its totals too. Unless the experiment counts its threads, a
+/// larger surplus than this is taken for a thread that was cut off.
+const HIDDEN_SHARE: f64 = 0.5;
 
 /// The figures of one row: a thread's, or the totals of several.
 #[derive(Clone, Copy, Default)]
@@ -61,7 +63,9 @@ pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
     }
     while !rest.trim().is_empty() {
         rest = cells.read_record(rest, b';');
-        let (Ok(is_mpi), Ok(is_omp)) = (cells.get(2).parse::<bool>(), cells.get(3).parse()) else {
+        let [Ok(is_mpi), Ok(is_omp)] =
+            [2, 3].map(|at| cells.get(at).to_lowercase().parse::<bool>())
+        else {
             return Err("a row is cut short".into());
         };
         let (rank, thread) = cells.get(1).split_once('.').unwrap_or((cells.get(1), ""));
@@ -85,7 +89,7 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
     let time = rows.column("Time (s)")?;
     let either = |old: &str, new: &str| rows.column(old).or_else(|_| rows.column(new)).ok();
     let optional = [
-        either("Nb Cycle Events", "#event_count"),
+        rows.samples_column(),
         either("#Elapsed Time", "#elapsed_time"),
         either("#Start Time S", "#start_time_s"),
         either("#Start Time US", "#start_time_us"),
@@ -141,20 +145,23 @@ impl RunRows {
     }
 }
 
-/// A row of totals has the longest time of its `threads`, and the sum of their samples.
+/// A row of totals has the longest time of its `threads`, and the sum of their samples, with at
+/// most a `surplus` of the longest one's.
 fn check<'a>(
     total: Option<Figures>,
     threads: impl Iterator<Item = &'a Figures> + Clone,
+    surplus: f64,
 ) -> Result<Figures, Unusable> {
     let longest = threads.clone().max_by(|a, b| a.time_s.total_cmp(&b.time_s));
     let (Some(total), Some(longest)) = (total, longest) else {
         return Err("it is cut short: a total or its rows are missing".into());
     };
+    let most = longest.samples.unwrap_or(0.0).max(1.0);
     let missing = total
         .samples
         .map_or(0.0, |samples| samples - threads.filter_map(|thread| thread.samples).sum::<f64>());
     if (total.time_s - longest.time_s).abs() > 0.005
-        || missing.abs() > 1.0 + HIDDEN_SHARE * longest.samples.unwrap_or(0.0)
+        || !(-1.0 - ROUNDING_SHARE * most..=1.0 + surplus * most).contains(&missing)
     {
         return Err("its totals disagree with its rows".into());
     }
@@ -169,7 +176,7 @@ fn process_of(
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Process, Unusable> {
-    let total = check(rows.total, rows.members.values())?;
+    let total = check(rows.total, rows.members.values(), f64::INFINITY)?;
     let thread = |(&tid, own): (&i32, &Figures)| {
         let label = labels.0.get(&format!("{host}_{pid}_{tid}"));
         let lives = own.life.zip(total.life);
@@ -210,7 +217,11 @@ fn node_of(
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Node, Unusable> {
-    check(rows.total, rows.members.values().flat_map(|process| process.members.values()))?;
+    check(
+        rows.total,
+        rows.members.values().flat_map(|process| process.members.values()),
+        f64::INFINITY,
+    )?;
     let processes =
         rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
     let processes = processes.collect::<Result<Vec<_>, _>>()?;
@@ -225,18 +236,33 @@ fn node_of(
     Ok(Node { facts, processes })
 }
 
-/// The one run of the file, with the `facts` of its configuration.
-pub(crate) fn read(csv: &str, labels: &Labels, facts: RunFacts) -> Result<Page, Unusable> {
-    let rows = rows_of(csv)?;
+/// The one run of the file, with the `facts` of its configuration; `None` if it was aborted before
+/// anything was measured. `stated_threads` is MAQAO's count of the threads that it shows.
+pub(crate) fn read(
+    csv: &str,
+    labels: &Labels,
+    facts: RunFacts,
+    stated_threads: Option<i32>,
+) -> Result<Option<Page>, Unusable> {
+    let rows = rows_of(&with_line_feeds(csv.into()))?;
     let threads = rows
         .members
         .values()
         .flat_map(|node| node.members.values())
         .flat_map(|process| process.members.values());
-    if threads.clone().next().is_none() {
-        return Err("it has no thread, as when the experiment was aborted".into());
+    let count = threads.clone().count();
+    if count == 0
+        && rows.total.is_none_or(|total| total.time_s == 0.0)
+        && stated_threads.unwrap_or(0) == 0
+    {
+        return Ok(None);
     }
-    check(rows.total, threads)?;
+    let surplus = match stated_threads {
+        Some(stated) if count >= stated as usize => f64::INFINITY,
+        Some(_) => ROUNDING_SHARE,
+        None => HIDDEN_SHARE,
+    };
+    check(rows.total, threads, surplus)?;
     let mut threads = ThreadsBuilder::default();
     let nodes = rows
         .members
@@ -244,12 +270,12 @@ pub(crate) fn read(csv: &str, labels: &Labels, facts: RunFacts) -> Result<Page, 
         .map(|(host, rows)| node_of(host, rows, labels, &mut threads))
         .collect::<Result<_, _>>()?;
     let mut run = Run {
-        facts: RunFacts { dialect: "lprof".to_owned(), ..facts },
+        facts: RunFacts { dialect: identity::PAGELESS.to_owned(), ..facts },
         nodes,
         thread_arrays: threads.finish(),
         ..Default::default()
     };
-    let shielded = vec![helpers::settle(&mut run)];
+    let doubtful = vec![helpers::settle(&mut run)];
     run.count_shape();
-    Ok(Page { runs: vec![run], shielded, warnings: Vec::new() })
+    Ok(Some(Page { runs: vec![run], doubtful, warnings: Vec::new() }))
 }

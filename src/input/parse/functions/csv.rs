@@ -9,13 +9,8 @@ use crate::schema::Thread;
 /// The categories before lprof_functions_cats_headers.csv came to name them.
 const DEFAULT_CATEGORIES: &str = "Exe;MPI;OMP;Math;System;Pthread";
 
-#[derive(Clone, Copy)]
-enum Category {
-    Program,
-    Runtime,
-    Pthread,
-    Other,
-}
+/// The field of [`Shares`] that a category counts in.
+type Category = Option<fn(&mut Shares) -> &mut f64>;
 
 /// Where a row's time is.
 #[derive(Clone, Copy)]
@@ -88,12 +83,8 @@ pub(crate) struct Reader {
 impl Reader {
     /// `category_names` is the text of lprof_functions_cats_headers.csv.
     pub fn new(category_names: Option<&str>) -> Self {
-        let category = |title: &str| match title.trim().trim_matches('"').trim_end_matches(" (%)") {
-            "Exe" | "Binary" => Category::Program,
-            "MPI" | "OMP" | "TBB" => Category::Runtime,
-            "Pthread" => Category::Pthread,
-            _ => Category::Other,
-        };
+        let category =
+            |title: &str| Shares::field_of(title.trim().trim_matches('"').trim_end_matches(" (%)"));
         let categories =
             category_names.unwrap_or(DEFAULT_CATEGORIES).split(';').map(category).collect();
         Self { categories, functions: None, loops: None }
@@ -105,8 +96,9 @@ impl Reader {
         thread: Thread<'_>,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
-        let categories = &self.categories;
+        let (categories, mut rounded_rows) = (&self.categories, 0);
         each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
+            rounded_rows += u32::from(matches!(layout.time, Time::Rounded { .. }));
             let shares =
                 layout.categories.map(|at| cell(cells, at)).filter(|text| !text.is_empty());
             profile.add(&Entry {
@@ -117,7 +109,10 @@ impl Reader {
                 shares: shares.map(|text| shares_of(text, categories)).transpose()?,
             });
             Ok(())
-        })
+        })?;
+        // Half of the last digit of a percentage, or of a time: see `finer_time`.
+        profile.allow_rounding(rounded_rows, 0.005 * (thread.time_s() / 100.0).min(1.0));
+        Ok(())
     }
 
     /// A loop's exclusive time leaves its nested loops out, and so adds up.
@@ -188,9 +183,10 @@ fn cell<'a>(cells: &'a RowCells, at: usize) -> &'a str {
 fn shares_of(cell: &str, categories: &[Category]) -> Result<Shares, Unusable> {
     let mut shares = Shares::default();
     for (percent, category) in cell.as_bytes().split(|&byte| byte == b',').zip(categories) {
-        let share = match (percent, category) {
-            (b"0", _) | (_, Category::Other) => continue,
-            (b"100", _) => 1.0,
+        let Some(field) = category else { continue };
+        *field(&mut shares) += match percent {
+            b"0" => continue,
+            b"100" => 1.0,
             _ => match str::from_utf8(percent).map(str::parse::<f64>) {
                 // A function that has no time has no shares of it.
                 Ok(Ok(percent)) if percent.is_nan() => 0.0,
@@ -198,12 +194,6 @@ fn shares_of(cell: &str, categories: &[Category]) -> Result<Shares, Unusable> {
                 _ => return Err("a category is not a valid percentage".into()),
             },
         };
-        match category {
-            Category::Program => shares.program += share,
-            Category::Runtime => shares.runtimes += share,
-            Category::Pthread => shares.pthread += share,
-            Category::Other => {}
-        }
     }
     Ok(shares)
 }

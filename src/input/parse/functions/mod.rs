@@ -5,10 +5,10 @@ pub(crate) mod links;
 pub(crate) mod page;
 
 use super::neighbours::Unusable;
-use crate::model::Profile;
-use crate::model::profile::{Function, FunctionTime};
+use crate::model::profile::{Function, FunctionTime, Origin};
+use crate::model::{Profile, modules};
 use crate::schema::{LoopRow, Thread};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 /// One row of a thread's function file.
 pub(crate) struct Entry<'a> {
@@ -23,10 +23,40 @@ pub(crate) struct Entry<'a> {
 /// MAQAO's categories of a function's time, as shares of it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Shares {
-    pub program: f64,
     /// MPI, OpenMP and TBB.
     pub runtimes: f64,
     pub pthread: f64,
+}
+
+impl Shares {
+    /// For a file without categories.
+    pub fn by_module(module: &str) -> Self {
+        Self { runtimes: u8::from(modules::is_runtime(module)).into(), pthread: 0.0 }
+    }
+
+    /// The field that a category counts in, if it is one of waiting.
+    fn field_of(category: &str) -> Option<fn(&mut Self) -> &mut f64> {
+        match category {
+            "MPI" | "OMP" | "TBB" => Some(|shares| &mut shares.runtimes),
+            "Pthread" => Some(|shares| &mut shares.pthread),
+            _ => None,
+        }
+    }
+
+    pub fn add(&mut self, category: &str, share: f64) {
+        if let Some(field) = Self::field_of(category) {
+            *field(self) += share;
+        }
+    }
+
+    /// The share of a function of `module` that is waiting, and the share that MAQAO wrongly
+    /// counts as Pthread: it does so for all that a thread's start routine runs.
+    pub fn waiting_in(self, module: &str) -> (f64, f64) {
+        match self.pthread > 0.0 && !modules::waits_for_threads(module) {
+            true => (self.runtimes.min(1.0), self.pthread),
+            false => ((self.runtimes + self.pthread).min(1.0), 0.0),
+        }
+    }
 }
 
 /// One row of a thread's loop file.
@@ -51,12 +81,12 @@ pub(crate) struct ProfileBuilder {
     /// By `module`, a line break and `name`.
     places: HashMap<String, u32>,
     key: String,
-    /// For each function: its last place in `times`, and whether its module is a runtime.
-    notes: Vec<(usize, bool)>,
-    /// The Pthread part of each of `times`.
-    pthread_s: Vec<f64>,
-    /// The modules that have a share in the category `Exe`.
-    programs: HashSet<String>,
+    /// For each function: its last place in `times`.
+    last_times: Vec<usize>,
+    /// For each thread so far, the seconds that MAQAO wrongly counts as Pthread.
+    miscounted: Vec<f64>,
+    /// The same of the present thread.
+    miscounted_s: f64,
     thread: u32,
     thread_start: usize,
     has_categories: bool,
@@ -70,9 +100,9 @@ pub(crate) struct ProfileBuilder {
 }
 
 impl ProfileBuilder {
-    pub fn new(origin: &str) -> Self {
+    pub fn new(origin: Origin) -> Self {
         Self {
-            profile: Profile { origin: Some(origin.to_owned()), ..Default::default() },
+            profile: Profile { origin: Some(origin), ..Default::default() },
             ..Default::default()
         }
     }
@@ -86,9 +116,9 @@ impl ProfileBuilder {
     pub fn add(&mut self, entry: &Entry<'_>) {
         let function =
             self.place_of(entry.module, entry.name).unwrap_or_else(|| self.introduce(entry));
-        let (last, is_runtime) = &mut self.notes[function as usize];
-        let by_module = Shares { runtimes: f64::from(u8::from(*is_runtime)), ..Default::default() };
-        let shares = entry.shares.unwrap_or(by_module);
+        let last = &mut self.last_times[function as usize];
+        let shares = entry.shares.unwrap_or_else(|| Shares::by_module(entry.module));
+        let (waiting, miscounted) = shares.waiting_in(entry.module);
         self.has_categories |= entry.shares.is_some();
 
         // Two static functions of a module can share a name, and are summed.
@@ -99,15 +129,11 @@ impl ProfileBuilder {
         {
             *last = times.len();
             times.push(FunctionTime { thread: self.thread, function, time_s: 0.0, wait_s: 0.0 });
-            self.pthread_s.push(0.0);
         }
         times[*last].time_s += entry.time_s;
-        times[*last].wait_s += entry.time_s * (shares.runtimes + shares.pthread).min(1.0);
-        self.pthread_s[*last] += entry.time_s * shares.pthread;
+        times[*last].wait_s += entry.time_s * waiting;
+        self.miscounted_s += entry.time_s * miscounted;
 
-        if shares.program > 0.0 && !self.programs.contains(entry.module) {
-            self.programs.insert(entry.module.to_owned());
-        }
         let location = &mut self.profile.functions[function as usize].location;
         if location.is_none() {
             *location = stated(entry.location);
@@ -117,7 +143,7 @@ impl ProfileBuilder {
     fn introduce(&mut self, entry: &Entry<'_>) -> u32 {
         let place = self.profile.functions.len() as u32;
         self.places.insert(self.key.clone(), place);
-        self.notes.push((usize::MAX, is_runtime(entry.module)));
+        self.last_times.push(usize::MAX);
         self.profile.functions.push(Function {
             module: entry.module.to_owned(),
             name: entry.name.to_owned(),
@@ -160,18 +186,19 @@ impl ProfileBuilder {
             let time = self
                 .profile
                 .times
-                .get(self.notes[function as usize].0)
+                .get(self.last_times[function as usize])
                 .filter(|time| time.thread == self.thread);
-            if in_loops > time.map_or(0.0, |time| time.time_s) + tolerance(thread) {
+            if in_loops > time.map_or(0.0, |time| time.time_s) + tolerance(thread) + self.rounding_s
+            {
                 return Err("a function's loops take longer than it does".into());
             }
         }
         Ok(())
     }
 
-    /// Says that the present thread's times are so many `rows` in hundredths.
-    fn allow_rounding(&mut self, rows: u32) {
-        self.rounding_s = 0.005 * f64::from(rows);
+    /// Says that the present thread's times are so many `rows`, each rounded by up to `step_s`.
+    fn allow_rounding(&mut self, rows: u32, step_s: f64) {
+        self.rounding_s = step_s * f64::from(rows);
     }
 
     pub fn drop_loops(&mut self) {
@@ -184,6 +211,7 @@ impl ProfileBuilder {
         let times = &self.profile.times[self.thread_start..];
         let surplus = times.iter().map(|time| time.time_s).sum::<f64>() - thread.time_s();
         let allowed = tolerance(thread) + std::mem::take(&mut self.rounding_s);
+        let miscounted_s = *self.miscounted.push_mut(std::mem::take(&mut self.miscounted_s));
         if surplus > allowed || !may_fall_short && -surplus > allowed {
             return Err(format!(
                 "the functions of thread {} do not add up to its time",
@@ -193,10 +221,8 @@ impl ProfileBuilder {
         if self.has_categories
             && let Some(useful) = thread.useful_s()
         {
-            let waiting: f64 = times.iter().map(|time| time.wait_s).sum();
-            if (waiting - (thread.time_s() - useful)).abs()
-                > tolerance(thread) + 0.005 * thread.time_s()
-            {
+            let waiting = times.iter().map(|time| time.wait_s).sum::<f64>() + miscounted_s;
+            if (waiting - (thread.time_s() - useful)).abs() > allowed + 0.005 * thread.time_s() {
                 return Err(format!(
                     "the waiting of thread {} is not that in lprof_categorization.csv",
                     thread.tid()
@@ -208,53 +234,14 @@ impl ProfileBuilder {
         Ok(())
     }
 
-    /// The profile, and for each thread the seconds that MAQAO wrongly counts as Pthread: it does
-    /// so for all that a thread's start routine runs, also in the program's own module.
-    pub fn finish(mut self) -> (Profile, Vec<f64>) {
-        let mut miscounted = vec![0.0; self.thread as usize];
-        for (time, &pthread_s) in self.profile.times.iter_mut().zip(&self.pthread_s) {
-            if pthread_s > 0.0
-                && self.programs.contains(&self.profile.functions[time.function as usize].module)
-            {
-                time.wait_s = (time.wait_s - pthread_s).max(0.0);
-                miscounted[time.thread as usize] += pthread_s;
-            }
-        }
-        (self.profile, miscounted)
+    /// The profile, and for each thread the seconds that MAQAO wrongly counts as Pthread.
+    pub fn finish(self) -> (Profile, Vec<f64>) {
+        (self.profile, self.miscounted)
     }
 }
 
 fn stated(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
-}
-
-/// Whether all time in `module` is waiting, as far as its name tells.
-fn is_runtime(module: &str) -> bool {
-    const RUNTIMES: [&str; 18] = [
-        "gomp",
-        "omp",
-        "iomp5",
-        "nvomp",
-        "tbb",
-        "pthread",
-        "mpi",
-        "mpich",
-        "mpifort",
-        "mpichfort",
-        "open-pal",
-        "open-rte",
-        "pmix",
-        "fabric",
-        "ucm",
-        "ucp",
-        "ucs",
-        "uct",
-    ];
-    let Some(library) = module.strip_prefix("lib") else { return module.starts_with("mca_") };
-    let is_named = |runtime: &&str| {
-        library.strip_prefix(runtime).is_some_and(|rest| rest.starts_with(['.', '-']))
-    };
-    library.starts_with("mpi_") || RUNTIMES.iter().any(is_named)
 }
 
 /// A time, which must be a finite number of seconds.

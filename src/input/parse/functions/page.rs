@@ -2,8 +2,8 @@
 //! is looked at, and no reason for refusing a page quotes any of it.
 
 use super::{Entry, ProfileBuilder, amount, finer_time};
-use crate::input::parse::html::markup;
 use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::pages::text_of;
 use crate::schema::Thread;
 use memchr::memmem::{find, rfind};
 
@@ -38,7 +38,7 @@ pub(crate) fn read(
     if rows == 0 && thread.time_s() > 0.0 && !table.contains("<th") {
         return Err(NO_TABLE.into());
     }
-    profile.allow_rounding(rows);
+    profile.allow_rounding(rows, 0.005);
     Ok(())
 }
 
@@ -73,27 +73,4 @@ fn function_cells(row: &str) -> Option<Vec<String>> {
         return None;
     }
     cells.map(|cell| Some(text_of(cell.split_once('>')?.1.rsplit_once("</td>")?.0))).collect()
-}
-
-/// A cell without its spans. MAQAO does not escape names, so any other `<` is text.
-pub(in crate::input::parse) fn text_of(mut cell: &str) -> String {
-    let mut text = String::new();
-    while let Some((before, _)) = cell.split_once("<span") {
-        text.push_str(before);
-        cell = &cell[before.len()..];
-        let Some(tag) = markup::tag(cell).filter(|tag| tag.name == "span") else {
-            text.push('<');
-            cell = &cell[1..];
-            continue;
-        };
-        let (inner, after) =
-            cell[tag.len..].split_once("</span>").unwrap_or((&cell[tag.len..], ""));
-        // A long name sits in a tooltip; the other spans are the tree's buttons.
-        if !inner.starts_with("&#") && inner.chars().count() > 1 {
-            text.push_str(inner);
-        }
-        cell = after;
-    }
-    text.push_str(cell);
-    text.trim().to_owned()
 }

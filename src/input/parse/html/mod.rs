@@ -25,7 +25,7 @@ pub(super) fn resembles_report(text: &str) -> bool {
     let has = |needle: &str| memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
     has(">Software Topology<")
         || has("- Topology</title>")
-        || has("Threads</th>") && has("Time(s)</th>")
+        || has(">ID</th>") && has("Threads</th>") && has(">Time(s)</th>")
 }
 
 pub(super) fn read(text: &str) -> Result<Page> {

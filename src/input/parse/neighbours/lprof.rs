@@ -2,15 +2,14 @@
 //! logical CPUs.
 
 use super::Unusable;
+use super::categories::{Categories, Gatherer, OTHER_THREADS, Shares, Threads};
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
 use crate::model::Run;
-use crate::schema::ThreadArrays;
-use std::collections::HashMap;
+use crate::stats::ratio;
 
 /// Stands for every node, process or thread in a row of totals.
 pub(in crate::input::parse) const ALL: &str = "_ALL";
-const OTHER_THREADS: &str = "its threads are not those of the page";
 
 /// The rows of a file that is keyed by node, pid and tid.
 pub(in crate::input::parse) struct Rows<'a> {
@@ -35,6 +34,10 @@ impl<'a> Rows<'a> {
     pub fn column(&self, title: &str) -> Result<usize, Unusable> {
         let found = self.titles.iter().position(|found| found.eq_ignore_ascii_case(title));
         found.ok_or_else(|| format!("it has no column `{title}`"))
+    }
+
+    pub fn samples_column(&self) -> Option<usize> {
+        self.column("Nb Cycle Events").or_else(|_| self.column("#event_count")).ok()
     }
 
     /// Moves to the next thread's row, past the totals, and returns its pid and tid.
@@ -91,123 +94,36 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Finds a thread of the page by its key.
-struct Threads<'a> {
-    nodes: HashMap<&'a str, usize>,
-    /// Sorted keys (node, pid, tid), with each thread's place in the run and its time.
-    keys: Vec<((usize, i32, i32), usize, f64)>,
-    last_node: (&'a str, usize),
-}
-
-impl<'a> Threads<'a> {
-    fn of(run: &'a Run) -> Self {
-        let nodes: HashMap<_, _> =
-            run.nodes.iter().map(|node| node.facts.node.as_str()).zip(0..).collect();
-        let mut keys = Vec::new();
-        for (at, node) in run.nodes.iter().enumerate() {
-            for process in &node.processes {
-                for thread in run.threads_of(process) {
-                    keys.push(((at, process.facts.pid, thread.tid()), keys.len(), thread.time_s()));
-                }
-            }
-        }
-        keys.sort_by_key(|(key, ..)| *key);
-        let last_node = (run.nodes.first().map_or("", |node| node.facts.node.as_str()), 0);
-        Self { nodes, keys, last_node }
-    }
-
-    /// The thread's place in the run, and its time.
-    fn find(&mut self, node: &str, (pid, tid): (i32, i32)) -> Option<(usize, f64)> {
-        if node != self.last_node.0 {
-            self.last_node = self.nodes.get_key_value(node).map(|(name, at)| (*name, *at))?;
-        }
-        let key = (self.last_node.1, pid, tid);
-        let (_, place, time) =
-            self.keys[self.keys.binary_search_by_key(&key, |(key, ..)| *key).ok()?];
-        Some((place, time))
-    }
-}
-
-/// What the categories say besides each thread's times.
-pub(crate) struct Categories {
-    /// Whether any time was spent in OpenMP or TBB.
-    pub has_team: bool,
-    /// The largest share of a worker's time that went to Pthread.
-    pub most_pthread: f64,
-}
-
-/// The shares of one thread's time.
-#[derive(Clone)]
-struct Shares {
-    mpi: f64,
-    /// In any threading runtime.
-    omp: f64,
-    pthread: f64,
-    is_in_team: bool,
-    /// I/O, allocation, math and the system.
-    of_libraries: [Option<f64>; 4],
-}
-
-/// Fills the times by category of every thread of `run`, or of none.
+/// Fills the times by category of every thread of `run`, or of none, and its sampling period.
 pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusable> {
     let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
     // Amounts out of `#total` since 2025.1, percentages before.
     let total = rows.column("#total").ok();
     let category =
         |name: &str| rows.column(&format!("{name}{}", if total.is_some() { "" } else { " (%)" }));
-    let mpi = category("MPI")?;
-    let (openmp, pthread, tbb) = (category("OMP")?, category("Pthread").ok(), category("TBB").ok());
-    let time = rows.column("Time (s)").ok();
-    let libraries = ["IO", "Memory", "Math", "System"].map(|name| category(name).ok());
+    category("MPI").and(category("OMP"))?;
+    let columns = Shares::CATEGORIES.map(|name| category(name).ok());
+    let (time, samples) = (rows.column("Time (s)").ok(), rows.samples_column());
 
-    let mut threads = Threads::of(run);
-    let mut shares = vec![None; threads.keys.len()];
-
+    let (mut gatherer, mut all_s, mut all_samples) = (Gatherer::of(run), 0.0, 0.0);
     while let Some(ids) = rows.advance()? {
-        let (place, time_s) = threads.find(rows.node(), ids).ok_or(OTHER_THREADS)?;
-        if let Some(time) = time
-            && (rows.amount(time)? - time_s).abs() > 0.011 + time_s * 0.01
-        {
-            return Err("its times are not those of the page".into());
+        let amount = |at: Option<usize>| at.map(|at| rows.amount(at)).transpose();
+        let mut amounts = [None; 8];
+        for (own, at) in amounts.iter_mut().zip(columns) {
+            *own = amount(at)?;
         }
-        let whole = total.map_or(Ok(100.0), |at| rows.amount(at))?;
-        let share = |at| rows.amount(at).map(|part| if whole > 0.0 { part / whole } else { 0.0 });
-        let (mpi, openmp) = (share(mpi)?, share(openmp)?);
-        let (pthread, tbb) = (pthread.map_or(Ok(0.0), share)?, tbb.map_or(Ok(0.0), share)?);
-        let omp = openmp + pthread + tbb;
-        let mut of_libraries = [None; 4];
-        for (own, at) in of_libraries.iter_mut().zip(libraries) {
-            *own = at.map(share).transpose()?;
-        }
-        if mpi + omp + of_libraries.iter().flatten().sum::<f64>() > 1.01 {
-            return Err("a thread's categories add up to more than its time".into());
-        }
-        let own = Shares { mpi, omp, pthread, is_in_team: openmp + tbb > 0.0, of_libraries };
-        if shares[place].replace(own).is_some() {
-            return Err(OTHER_THREADS.into());
-        }
+        let (time_s, shares) =
+            (amount(time)?, Shares::of(amounts, amount(total)?.unwrap_or(100.0))?);
+        gatherer.add(rows.node(), ids, time_s, shares)?;
+        all_s += time_s.unwrap_or(0.0);
+        all_samples += amount(samples)?.unwrap_or(0.0);
     }
-    let shares: Vec<_> = shares.into_iter().collect::<Option<_>>().ok_or(OTHER_THREADS)?;
-    fill_times(&mut run.thread_arrays, &shares);
-    Ok(Categories {
-        has_team: shares.iter().any(|own| own.is_in_team),
-        most_pthread: run
-            .workers()
-            .map(|(.., thread)| shares[thread.row].pthread)
-            .fold(0.0, f64::max),
-    })
-}
-
-fn fill_times(threads: &mut ThreadArrays, shares: &[Shares]) {
-    let seconds = |share: &dyn Fn(&Shares) -> Option<f64>| {
-        let rows = shares.iter().enumerate();
-        rows.map(|(row, own)| Some(threads.time_s.get(row) * share(own)?)).collect()
-    };
-    threads.mpi_s = seconds(&|own| Some(own.mpi));
-    threads.omp_s = seconds(&|own| Some(own.omp));
-    threads.useful_s = seconds(&|own| Some((1.0 - own.mpi - own.omp).max(0.0)));
-    [threads.io_s, threads.memory_s, threads.math_s, threads.system_s] =
-        [0, 1, 2, 3].map(|library| seconds(&|own| own.of_libraries[library]));
+    let categories = Categories::fill(gatherer.finish()?, run);
+    // Times are rounded, and periods are not.
+    let period_s = ratio(all_s, all_samples).filter(|period_s| *period_s > 0.0);
+    run.facts.sample_period_s =
+        period_s.and_then(|period_s| format!("{period_s:.1e}").parse().ok());
+    Ok(categories)
 }
 
 /// Counts the distinct logical CPUs, if the file covers the threads of `run`.

@@ -1,5 +1,7 @@
 //! The files around a topology page. Each reader fails with the reason not to use its file.
 
+pub(crate) mod campaign;
+pub(crate) mod categories;
 pub(crate) mod checks;
 pub(crate) mod config;
 mod extras;
@@ -68,12 +70,12 @@ impl Summary {
     }
 }
 
-fn text(value: &str) -> Option<String> {
+pub(super) fn text(value: &str) -> Option<String> {
     let value = value.trim();
     (!super::number::is_missing(value)).then(|| value.to_owned())
 }
 
-fn seconds(value: &str) -> Option<f64> {
+pub(super) fn seconds(value: &str) -> Option<f64> {
     // Large figures are printed as `1.66 E3`.
     value
         .replace(' ', "")

@@ -2,14 +2,17 @@
 
 use super::{TOO_MANY_CELLS, Unusable, text};
 use crate::input::parse::cells::RowCells;
-use crate::input::parse::functions::page::text_of;
 use crate::input::parse::number;
+use crate::input::parse::pages::text_of;
 use crate::schema::LoopRow;
 
 /// A loop without its times, and its percentage of the run's summed time.
+#[derive(Clone)]
 pub(crate) struct Analysed {
     pub row: LoopRow,
     pub coverage_pct: f64,
+    /// Its accesses with a known stride above 1.
+    pub strided: Option<f64>,
 }
 
 pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
@@ -71,6 +74,7 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
         speedup("fully vectorized"),
         speedup("FP arith vectorized"),
         speedup("no scalar integer"),
+        find(&["Stride n"]),
     ];
 
     let mut loops = Vec::new();
@@ -91,15 +95,12 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
             vector_speedup,
             fp_vector_speedup,
             no_scalar_speedup,
+            strided,
         ] = figures.map(figure);
         let row = LoopRow {
             module: cells[module].clone(),
             function: cells[function].clone(),
-            loop_id: cells[id]
-                .trim_start_matches("Loop")
-                .trim()
-                .parse()
-                .map_err(|_| "a loop has no valid id")?,
+            loop_id: loop_id(&cells[id])?,
             location: location.and_then(|at| text(&cells[at])),
             level: level.and_then(|at| text(&cells[at])),
             max_s: max_s?,
@@ -112,13 +113,19 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
         };
         loops.push(Analysed {
             row,
+            strided: strided.ok().flatten(),
             coverage_pct: figure(Some(coverage))?.ok_or("a loop has no coverage")?,
         });
     }
     check(&loops).map(|()| loops)
 }
 
-fn check(loops: &[Analysed]) -> Result<(), Unusable> {
+/// `Loop 37`, or `37`.
+pub(in crate::input::parse) fn loop_id(cell: &str) -> Result<i32, Unusable> {
+    cell.trim_start_matches("Loop").trim().parse().map_err(|_| "a loop has no valid id".into())
+}
+
+pub(in crate::input::parse) fn check(loops: &[Analysed]) -> Result<(), Unusable> {
     let keys: foldhash::HashSet<_> =
         loops.iter().map(|own| (&own.row.module, own.row.loop_id)).collect();
     if keys.len() < loops.len() {

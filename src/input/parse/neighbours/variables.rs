@@ -26,6 +26,7 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
     let mut summary = Summary::default();
     each_value(csv, |name, value| match name {
         "application_time" => summary.wall_time_s = seconds(value),
+        "nb_threads" => summary.threads = value.parse().ok(),
         "compilation_flags" => {
             let value = value.replace("\\n", "\n");
             summary.modules =

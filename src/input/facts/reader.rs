@@ -1,0 +1,93 @@
+//! Reads the files around a page. A missing one gives nothing; a damaged or mismatched one gives
+//! nothing and a warning.
+
+use crate::base::error::Warning;
+use crate::input::files::{Folder, Neighbour};
+use crate::input::parse::{self, neighbours::Unusable};
+use std::cell::{OnceCell, RefCell};
+
+pub(super) const SHARED: &str = "../../shared/";
+
+pub(super) struct Reader<'a> {
+    pub folder: &'a dyn Folder,
+    warnings: RefCell<Vec<Warning>>,
+}
+
+/// A page beside the topology page, which is read for all its runs when the first needs it.
+pub(super) struct LazyPage<T> {
+    neighbour: Neighbour,
+    read: OnceCell<Option<T>>,
+}
+
+impl<T> LazyPage<T> {
+    pub fn new(neighbour: Neighbour) -> Self {
+        Self { neighbour, read: OnceCell::new() }
+    }
+
+    /// What `of_run` takes from the page for one run.
+    pub fn take<R>(
+        &self,
+        reader: &Reader<'_>,
+        parse: impl FnOnce(&str) -> Result<T, Unusable>,
+        of_run: impl FnOnce(&T) -> Result<R, Unusable>,
+    ) -> Option<R> {
+        let page = self.read.get_or_init(|| reader.accepted("", self.neighbour, parse)).as_ref()?;
+        reader.accept(self.neighbour, of_run(page))
+    }
+}
+
+/// Where lprof's files of the run with this number are, in the versions from newest to oldest.
+pub(super) fn lprof_folders(number: i32) -> Vec<String> {
+    let mut names = vec![format!("lprof_npsu_run_{number}"), format!("lprof_run_{number}")];
+    if number == 0 {
+        names.extend(["lprof_npsu".to_owned(), "lprof".to_owned()]);
+    }
+    names.push(format!("run_{number}"));
+    names.iter().map(|name| format!("{SHARED}{name}/")).collect()
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(folder: &'a dyn Folder) -> Self {
+        Self { folder, warnings: RefCell::default() }
+    }
+
+    /// `None` if the file does not exist.
+    pub fn read<T>(
+        &self,
+        folder: &str,
+        neighbour: Neighbour,
+        parse: impl FnOnce(&str) -> Result<T, Unusable>,
+    ) -> Option<Result<T, Unusable>> {
+        Some(match self.folder.read(folder, neighbour, "").transpose()? {
+            Ok(bytes) => parse(&parse::decode_table(&bytes)),
+            Err(cause) => Err(cause.to_string()),
+        })
+    }
+
+    /// What was read, or nothing with a warning if the file is unusable.
+    pub fn accept<T>(&self, neighbour: Neighbour, outcome: Result<T, Unusable>) -> Option<T> {
+        let warn = |reason| {
+            let name = neighbour.name("");
+            self.warn(&name, format!("{name} was not used: {reason}"));
+        };
+        outcome.map_err(warn).ok()
+    }
+
+    /// Both in one.
+    pub fn accepted<T>(
+        &self,
+        folder: &str,
+        neighbour: Neighbour,
+        parse: impl FnOnce(&str) -> Result<T, Unusable>,
+    ) -> Option<T> {
+        self.accept(neighbour, self.read(folder, neighbour, parse)?)
+    }
+
+    pub fn warn(&self, kind: &str, message: String) {
+        self.warnings.borrow_mut().push(Warning::new(kind, message));
+    }
+
+    pub fn into_warnings(self) -> Vec<Warning> {
+        self.warnings.into_inner()
+    }
+}

@@ -1,0 +1,130 @@
+//! loops_index.html: each loop's time over all threads of a run, and its quality.
+
+use super::OTHER_RUN;
+use super::shares::{Share, ShareColumns, check};
+use super::table::{Cell, Table, tables};
+use crate::input::parse::neighbours::quality::{self, Analysed};
+use crate::input::parse::neighbours::{Unusable, text};
+use crate::model::Run;
+use crate::schema::LoopRow;
+
+/// The loops of each run. A report without loops has no table.
+pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
+    let Some(table) = tables(page, &["Loop id"])?.into_iter().next() else { return Ok(Vec::new()) };
+    let (shares, columns) = (ShareColumns::of(&table, "Exclusive")?, Columns::of(&table)?);
+    let mut runs = Vec::from_iter((0..shares.runs()).map(|_| Vec::new()));
+    let mut cells = Vec::new();
+    for row in table.rows() {
+        table.read(&row, &mut cells)?;
+        let (row, strided) = columns.read(&cells)?;
+        for (run, loops) in runs.iter_mut().enumerate() {
+            if let Some(Share { coverage_pct, max_s, threads }) = shares.read(&cells, run)? {
+                let row = LoopRow { max_s, loop_threads: threads, ..row.clone() };
+                loops.push(Analysed { row, coverage_pct, strided });
+            }
+        }
+    }
+    runs.iter().try_for_each(|loops| quality::check(loops)).map(|()| runs)
+}
+
+pub(crate) fn of_run(runs: &[Vec<Analysed>], run: &Run) -> Result<Vec<Analysed>, Unusable> {
+    if runs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let loops = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
+    let share = |own: &Analysed| Share {
+        coverage_pct: own.coverage_pct,
+        max_s: own.row.max_s,
+        threads: own.row.loop_threads,
+    };
+    check(loops.iter().map(share), run).map(|()| loops.clone())
+}
+
+/// The columns that hold for every run.
+struct Columns {
+    place: usize,
+    /// 2019 has the lines apart from `module:file`.
+    lines: Option<usize>,
+    function: usize,
+    level: Option<usize>,
+    figures: [Option<usize>; 6],
+}
+
+impl Columns {
+    fn of(table: &Table<'_>) -> Result<Self, Unusable> {
+        let require = |titles: &[&str]| {
+            table.column(titles).ok_or(format!("it has no column `{}`", titles[0]))
+        };
+        let figures: [&[&str]; 6] = [
+            &["Vectorization Ratio (%)"],
+            &["Vector Length Use (%)", "Vectorization Efficiency (%)"],
+            &["Speedup If Fully Vectorized"],
+            &["Speedup If FP Vectorized"],
+            &["Speedup If No Scalar Integer", "Speedup If Clean"],
+            &["Stride n"],
+        ];
+        Ok(Self {
+            place: require(&["Source Location", "Source File"])?,
+            lines: table.column(&["Source Lines"]),
+            function: require(&["Source Function"])?,
+            level: table.column(&["Level"]),
+            figures: figures.map(|titles| table.column(titles)),
+        })
+    }
+
+    /// The loop without its times, and its accesses with a stride.
+    fn read(&self, cells: &[Cell<'_>]) -> Result<(LoopRow, Option<f64>), Unusable> {
+        let (module, location) =
+            place_of(&cells[self.place].text(), self.lines.map(|at| cells[at].text()));
+        let [
+            vectorised_pct,
+            vector_use_pct,
+            vector_speedup,
+            fp_vector_speedup,
+            no_scalar_speedup,
+            strided,
+        ] = self.figures.map(|at| at.map_or(Ok(None), |at| cells[at].figure()));
+        let row = LoopRow {
+            module,
+            function: cells[self.function].text(),
+            loop_id: quality::loop_id(&cells[0].text())?,
+            location,
+            level: self.level.and_then(|at| text(&cells[at].text())),
+            vectorised_pct: vectorised_pct?,
+            vector_use_pct: vector_use_pct?,
+            vector_speedup: vector_speedup?.filter(|speedup| *speedup > 0.0),
+            fp_vector_speedup: fp_vector_speedup?,
+            no_scalar_speedup: no_scalar_speedup?,
+            ..LoopRow::default()
+        };
+        Ok((row, strided?))
+    }
+}
+
+/// The module and the location in `module - file:1-9 [...]`, or in `module:file` with its `lines`.
+fn place_of(place: &str, lines: Option<String>) -> (String, Option<String>) {
+    let (module, location) = match lines {
+        Some(lines) => {
+            let (module, file) = place.split_once(':').unwrap_or((place, ""));
+            (module, text(file).map(|file| format!("{file}:{lines}")))
+        }
+        None => {
+            let (module, location) = place.split_once(" -").unwrap_or((place, ""));
+            (module, text(location.trim_end_matches("[...]")))
+        }
+    };
+    (module.trim().to_owned(), location)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::place_of;
+
+    #[test]
+    fn a_place_is_a_module_and_perhaps_a_location() {
+        let expected = ("bt-mz.x".to_owned(), Some("x.f90:1-9".to_owned()));
+        assert_eq!(place_of("bt-mz.x - x.f90:1-9 [...]", None), expected);
+        assert_eq!(place_of("bt-mz.x:x.f90", Some("1-9".into())), expected);
+        assert_eq!(place_of("bt-mz.x -", None), (expected.0, None));
+    }
+}
