@@ -1,13 +1,15 @@
 //! Reports, lakes and ovq's own files, read into runs.
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::input::files::{Found, Visitor};
-use crate::input::{Collected, Collector, Ledger, ReadOptions, RunCopy, Shortcut, Sighting};
-use crate::lake::{MARKER, Snapshot, Storage, export, import, part, store};
+use crate::input::files::{Found, Need, Visitor, is_remote};
+use crate::input::{Collected, Collector, Ledger, ReadOptions, Shortcut};
+use crate::lake::{MARKER, Snapshot, Storage, export, import, part};
 use crate::model::SpooledRun;
+use crate::model::copies::{RunCopy, Sighting};
 use crate::model::labels::Labels;
 use crate::render::{Format, data};
 use crate::schema::LakeTable;
+use crate::store;
 use crate::table::Batches;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -30,21 +32,21 @@ pub struct Reports {
     warnings: Vec<String>,
 }
 
-/// Whether a named input is a lake.
+/// Whether a named input is a lake. One that cannot be asked is tried as one, which tells why.
 pub(crate) fn is_lake(input: &Path) -> bool {
-    match store::s3_address(input) {
-        Ok(Some(_)) => !is_remote_file(input),
-        _ => input.join(MARKER).is_file(),
+    if !is_remote(input) {
+        return input.join(MARKER).is_file();
     }
+    let marker = || store::open(input)?.read(MARKER);
+    !is_remote_table(input) && !matches!(marker(), Ok(None))
 }
 
-fn is_remote_file(input: &Path) -> bool {
-    matches!(store::s3_address(input), Ok(Some(_)))
-        && input.extension().is_some_and(|extension| extension == "parquet")
+fn is_remote_table(input: &Path) -> bool {
+    is_remote(input) && input.extension().is_some_and(|extension| extension == "parquet")
 }
 
 impl Reports {
-    /// Reads report files, folders and archives; `-` is standard input. A lake, or a Parquet or
+    /// Reads report files, folders and archives, on a disk or under `s3://`; `-` is standard input. A lake, or a Parquet or
     /// Arrow file that ovq has written, is read if it is named. Work is spread over the current
     /// rayon pool, and the result does not depend on its size.
     ///
@@ -88,15 +90,14 @@ impl Reports {
         for input in inputs {
             if is_lake(input) {
                 lakes.push(Storage { watcher: options.watcher.clone(), ..Storage::at(input)? });
-            } else if is_remote_file(input) {
+            } else if is_remote_table(input) {
                 tables.push(input.clone());
             } else if input != "-" || !plain.contains(input) {
                 plain.push(input.clone());
             }
         }
         let collector = Collector::new(options, shortcut);
-        collector.read(&plain);
-        collector.files(files);
+        collector.read(&plain, &files);
         tables.extend(collector.take_table_files());
         let has_own_output = !tables.is_empty() || !lakes.is_empty();
         for outcome in tables
@@ -228,18 +229,14 @@ fn copies_in_lake(
     collector: &Collector<'_>,
     options: &ReadOptions,
 ) -> Result<Vec<RunCopy>> {
-    if storage.format()?.is_none() {
-        return Err(Error::input("there is no lake here")
-            .in_file(storage.store.describe(""))
-            .with_hint("on S3, an input is a lake or a .parquet file"));
-    }
+    storage.format()?;
     Snapshot::read(storage, |snapshot| {
         if let Some(warning) = snapshot.warning() {
             collector.refuse(Error::input(warning).in_file(storage.store.describe("")));
         }
         let mut copies = Vec::new();
         let is_ours = |id: &crate::model::RunId| options.in_shard(Path::new(&id.to_string()));
-        snapshot.for_each_run(is_ours, options.reads_functions(), |id, run| {
+        snapshot.for_each_run(is_ours, options.need > Need::Threads, |id, run| {
             collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
         })?;
         Ok(copies)

@@ -5,7 +5,7 @@ use super::{Reports, is_lake};
 use crate::base::error::{Error, Result};
 use crate::base::locked;
 use crate::input::ReadOptions;
-use crate::input::files::{self, Found, Visitor};
+use crate::input::files::{self, Found, Tree, Visitor};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -20,9 +20,9 @@ struct Lister<'a> {
 }
 
 impl Visitor for Lister<'_> {
-    fn files(&self, files: Vec<Found>) {
+    fn files(&self, files: &[Found]) {
         locked(&self.files)
-            .extend(files.into_iter().map(|found| (found.path, found.below.is_none())));
+            .extend(files.iter().map(|found| (found.path.clone(), found.below.is_none())));
     }
 
     /// A folder that cannot be listed is named to a reader, which then reports it.
@@ -30,9 +30,14 @@ impl Visitor for Lister<'_> {
         locked(&self.files).extend(error.file().map(|folder| (folder.into(), true)));
     }
 
-    /// Likewise.
-    fn pass_over(&self, experiment: &std::path::Path, _: crate::base::error::Warning) {
-        locked(&self.files).push((experiment.to_owned(), true));
+    /// Likewise. A broken link has nothing to read.
+    fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
+        match experiment.is_symlink() {
+            true => {
+                self.options.watcher.tell(&format!("{}: {}", experiment.display(), warning.message))
+            }
+            false => locked(&self.files).push((experiment.to_owned(), true)),
+        }
     }
 
     fn is_called_off(&self) -> bool {
@@ -41,18 +46,18 @@ impl Visitor for Lister<'_> {
 }
 
 /// The files below `inputs` that may be reports.
-pub(crate) fn list(inputs: &[PathBuf], options: &ReadOptions) -> Vec<File> {
-    let lister = Lister { files: Mutex::default(), options };
+pub(crate) fn list(inputs: &[PathBuf], options: &ReadOptions) -> Result<Vec<File>> {
+    let (lister, tree) = (Lister { files: Mutex::default(), options }, Tree::default());
     for input in inputs {
         if is_lake(input) {
             locked(&lister.files).push((input.clone(), true));
         } else {
-            files::walk(input, &lister);
+            files::side_by_side([input].into_iter(), || files::walk(&tree, input, &lister));
         }
     }
     let mut files = std::mem::take(&mut *locked(&lister.files));
     files.sort();
-    files
+    tree.check().map(|()| files)
 }
 
 pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
@@ -64,15 +69,16 @@ pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
     Ok(Reports::gather(&named, found, options, None)?.0)
 }
 
-/// The ids of each file's runs; `None` for one that is no report and earns no message.
+/// What each file's runs share with their copies and twins; `None` for one that is no report and earns no message.
 pub(crate) fn survey(files: &[File], options: &ReadOptions) -> Result<Vec<Option<Vec<String>>>> {
     let ids = |file: &File| {
         let reports = read(std::slice::from_ref(file), options)?;
-        let ids: Vec<_> = reports.copies.iter().map(|copy| copy.run.id.to_string()).collect();
+        let ids: Vec<_> =
+            reports.copies.iter().map(|copy| copy.run.id.kin().0.to_string()).collect();
         Ok((!ids.is_empty() || !reports.refused().is_empty() || !reports.warnings().is_empty())
             .then_some(ids))
     };
-    files.par_iter().map(ids).collect()
+    files::side_by_side(files.iter().map(|(path, _)| path), || files.par_iter().map(ids).collect())
 }
 
 /// At most `count` shares of about as many runs each, as places among the surveyed files.

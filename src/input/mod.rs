@@ -10,7 +10,7 @@ mod options;
 pub(crate) mod parse;
 mod warnings;
 
-pub(crate) use copies::{RunCopy, Sighting, conflict};
+pub(crate) use copies::label_conflict;
 pub(crate) use ledger::{Ledger, Shortcut};
 pub use options::ReadOptions;
 pub(crate) use warnings::Warnings;
@@ -18,8 +18,10 @@ pub(crate) use warnings::Warnings;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locked;
 use crate::base::spool::Spool;
+use crate::model::copies::{RunCopy, Sighting};
+use crate::model::labels::Given;
 use crate::model::{Run, RunId};
-use files::{Found, Visitor};
+use files::{Found, Tree, Visitor};
 use intake::Intake;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -49,6 +51,7 @@ pub(crate) struct Collected {
 pub(crate) struct Collector<'a> {
     options: &'a ReadOptions,
     shortcut: Option<&'a Shortcut<'a>>,
+    tree: Tree,
     spool: Spool,
     collected: Mutex<Collected>,
     found: AtomicUsize,
@@ -60,6 +63,7 @@ impl<'a> Collector<'a> {
         Self {
             options,
             shortcut,
+            tree: Tree::default(),
             spool: Spool::new(),
             collected: Mutex::default(),
             found: 0.into(),
@@ -67,9 +71,12 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Reads the reports in files, folders and archives.
-    pub fn read(&self, inputs: &[PathBuf]) {
-        inputs.par_iter().for_each(|input| files::walk(input, self));
+    /// Reads the reports in named `inputs`, and in files that have been `found` below some.
+    pub fn read(&self, inputs: &[PathBuf], found: &[Found]) {
+        files::side_by_side(inputs.iter().chain(found.iter().map(|found| &found.path)), || {
+            inputs.par_iter().for_each(|input| files::walk(&self.tree, input, self));
+            self.files(found);
+        });
     }
 
     /// The inputs so far that turned out to be Parquet or Arrow.
@@ -84,8 +91,9 @@ impl<'a> Collector<'a> {
         if self.options.labels.misses(&run.facts.source) {
             locked(&self.collected).warnings.add(&run.facts.source, [intake::pattern_miss()]);
         }
+        let labels = Given::of(&run.facts);
         self.options.labels.apply(&mut run.facts);
-        RunCopy::new(id, run, &self.spool)
+        RunCopy::new(id, run, labels, &self.spool)
     }
 
     pub fn add(&self, copies: Vec<RunCopy>) {
@@ -94,6 +102,7 @@ impl<'a> Collector<'a> {
 
     pub fn finish(self) -> Result<Collected> {
         self.options.watcher.check()?;
+        self.tree.check()?;
         let mut all = std::mem::take(&mut *locked(&self.collected));
         // The machine's failure is not the input's.
         if let Some(at) = all.refused.iter().position(|error| error.kind() == ErrorKind::Io) {
@@ -109,7 +118,9 @@ impl<'a> Collector<'a> {
     fn file(&self, found: &Found) {
         if found.below.as_ref().is_some_and(|below| !self.options.in_shard(below)) {
             locked(&self.collected).is_shared_out = true;
-        } else if let Some(entry) = self.shortcut.and_then(|shortcut| shortcut.entry(found)) {
+        } else if let Some(entry) =
+            self.shortcut.and_then(|shortcut| shortcut.entry(&self.tree, found))
+        {
             let (key, entry) = (ledger::key(found).to_owned(), entry.clone());
             let mut all = locked(&self.collected);
             all.skipped.extend(entry.sightings.iter().cloned());
@@ -123,7 +134,7 @@ impl<'a> Collector<'a> {
     fn read_file(&self, found: &Found) {
         let intake =
             Intake { options: self.options, spool: &self.spool, gathered: Mutex::default() };
-        let stamps = files::read(found, &intake, self.shortcut.is_some());
+        let stamps = files::read(&self.tree, found, &intake, self.shortcut.is_some());
         let mut got = std::mem::take(&mut *locked(&intake.gathered));
         let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
         let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
@@ -155,9 +166,9 @@ impl Collected {
 }
 
 impl Visitor for Collector<'_> {
-    fn files(&self, files: Vec<Found>) {
+    fn files(&self, files: &[Found]) {
         self.found.fetch_add(files.len(), Relaxed);
-        files.par_iter().with_max_len(16).for_each(|found| {
+        files.par_iter().with_max_len(4).for_each(|found| {
             if !self.is_called_off() {
                 self.file(found);
                 self.options

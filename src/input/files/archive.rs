@@ -3,10 +3,10 @@
 
 use super::members::Members;
 use super::{Visit, unreadable};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Doing, Error, Result};
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
+use std::io::{self, BufReader, ErrorKind, Read, Seek};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use zip::read::ZipFile;
@@ -36,9 +36,10 @@ pub(super) fn zip(
             members.gather_zip(BufReader::new(file))
         }
         None => {
-            let mut bytes = Vec::new();
-            archive.limiter.read_rest(reader, &mut bytes, None).map_err(unreadable)?;
-            members.gather_zip(Cursor::new(bytes))
+            // Its directory is at its end, and it may be larger than memory.
+            let mut copy = tempfile::tempfile().doing("write a temporary file")?;
+            io::copy(reader, &mut copy).map_err(unreadable)?;
+            members.gather_zip(BufReader::new(copy))
         }
     };
     members.read();

@@ -1,8 +1,8 @@
 //! An experiment as a whole: which of its files stand for its runs, and why some give none.
 
+use super::tree::{EntryKind, Tree};
 use super::{Neighbour, names};
 use crate::base::error::Warning;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 pub(super) const ABORTED: &str =
@@ -13,24 +13,21 @@ pub(crate) fn no_run(source: &str, reason: &str) -> Warning {
     Warning::new(format!("~{source}"), format!("this gives no run: {reason}"))
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
+fn entries(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
+    tree.entries(folder).unwrap_or_default().into_iter().map(|(path, _)| path).collect()
 }
 
 /// The file of this name in `folder`, packed by `gzip -r` or not. A broken link counts.
-fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
+fn file_in(tree: &Tree, folder: &Path, name: &str) -> Option<PathBuf> {
     [name.to_owned(), format!("{name}.gz")]
         .into_iter()
         .map(|name| folder.join(name))
-        .find(|path| path.symlink_metadata().is_ok())
+        .find(|path| tree.about(path).is_some() || path.is_symlink())
 }
 
-fn page_in(folder: &Path) -> Option<PathBuf> {
-    file_in(folder, "topology.html")
-        .or_else(|| entries(folder).into_iter().find(|path| names::has_neighbours(path)))
+fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
+    file_in(tree, folder, "topology.html")
+        .or_else(|| entries(tree, folder).into_iter().find(|path| names::has_neighbours(path)))
 }
 
 /// What stands for the runs of an experiment.
@@ -44,26 +41,26 @@ pub(super) enum Runs {
     },
 }
 
-pub(super) fn runs_of(experiment: &Path) -> Runs {
-    let reports = entries(&experiment.join("RESULTS"));
-    if reports.iter().any(|report| page_in(report).is_some()) {
+pub(super) fn runs_of(tree: &Tree, experiment: &Path) -> Runs {
+    let reports = entries(tree, &experiment.join("RESULTS"));
+    if reports.iter().any(|report| page_in(tree, report).is_some()) {
         return Runs::OnPages;
     }
-    let folders = entries(&experiment.join("shared"));
+    let folders = entries(tree, &experiment.join("shared"));
     let files =
-        folders.iter().filter_map(|folder| file_in(folder, &Neighbour::CATEGORIES.name("")));
+        folders.iter().filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
     let files: Vec<_> = files.filter(|file| names::categorised_run(file).is_some()).collect();
     if files.is_empty() {
         return Runs::None {
-            has_index: reports.iter().any(|report| file_in(report, "index.html").is_some()),
+            has_index: reports.iter().any(|report| file_in(tree, report, "index.html").is_some()),
         };
     }
     Runs::Categorised(files)
 }
 
 /// The files with the runs of the report in `folder`.
-pub(super) fn of_report(folder: &Path) -> Vec<PathBuf> {
-    if let Some(page) = page_in(folder) {
+pub(super) fn of_report(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
+    if let Some(page) = page_in(tree, folder) {
         return vec![page];
     }
     let is_in_results = folder.parent().is_some_and(|results| results.ends_with("RESULTS"));
@@ -72,23 +69,26 @@ pub(super) fn of_report(folder: &Path) -> Vec<PathBuf> {
         .nth(2)
         .filter(|_| is_in_results)
         .map_or(folder.join("../.."), Path::to_owned);
-    match runs_of(&Path::new(if experiment == Path::new("") { "." } else { "" }).join(experiment)) {
+    match runs_of(
+        tree,
+        &Path::new(if experiment == Path::new("") { "." } else { "" }).join(experiment),
+    ) {
         Runs::Categorised(files) => files,
         _ => Vec::new(),
     }
 }
 
 /// The files that a named page stands for, if it is one of a report's other pages.
-pub(super) fn behind_page(page: &Path) -> Vec<PathBuf> {
-    if !names::is_html(page) || names::has_neighbours(page) || !page.is_file() {
+pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
+    if !names::is_html(page) || names::has_neighbours(page) || !tree.is(page, EntryKind::File) {
         return Vec::new();
     }
     let depth = 1 + usize::from(names::is_in_html_bulk(page));
     let folder =
         page.ancestors().nth(depth).filter(|folder| *folder != "").unwrap_or(Path::new("."));
     let is_other_page = || names::is_private(page) || !super::is_report_or_archive(page);
-    if file_in(folder, "index.html").is_some() && is_other_page() {
-        of_report(folder)
+    if file_in(tree, folder, "index.html").is_some() && is_other_page() {
+        of_report(tree, folder)
     } else {
         Vec::new()
     }
@@ -103,4 +103,16 @@ pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
         _ if title.contains("stability") => "the runs of a stability report are in the experiment's folder shared/, which is missing",
         _ => ABORTED,
     })
+}
+
+/// Whether `path` names a file that belongs to a report, though it is none itself.
+pub(crate) fn is_of_report(path: &Path) -> bool {
+    let Ok(path) = std::fs::canonicalize(path) else { return false };
+    let (tree, Some(folder)) = (&Tree::default(), path.parent()) else { return false };
+    match names::neighbour(&path) {
+        Some(Neighbour::THREAD_PAGE) => true,
+        Some(_) if names::is_html(&path) => page_in(tree, folder).is_some(),
+        Some(_) => folder.ancestors().take(2).any(|above| above.ends_with("shared")),
+        None => names::is_campaign_input(&path) && folder.join("oneview_runs").is_dir(),
+    }
 }

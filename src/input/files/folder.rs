@@ -1,13 +1,14 @@
-//! The files around a page, on a disk or in an archive.
+//! The files around a page, on a disk, in a bucket or in an archive.
 
-use super::Neighbour;
 use super::limiter::GrowthLimiter;
 use super::packing::Packing;
 use super::stamps::{LISTED, Stamper};
+use super::tree::{About, EntryKind, Tree, is_remote};
+use super::{Neighbour, names};
 use crate::base::locked;
 use rustix::fs::OFlags;
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Mutex;
@@ -57,49 +58,73 @@ fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) struct OnDisk<'a> {
+pub(super) struct InTree<'a> {
+    pub tree: &'a Tree,
     pub page: &'a Path,
     /// Only where a ledger is kept.
     pub stamper: Option<Mutex<Stamper>>,
 }
 
-impl OnDisk<'_> {
-    pub fn note(&self, relative: &str, about: Option<&Metadata>) {
+impl InTree<'_> {
+    pub fn note(&self, relative: &str, about: Option<About>) {
         if let Some(stamper) = &self.stamper {
             locked(stamper).note(relative, about);
         }
     }
 
-    fn load(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
+    /// Whether one stamp of the page's folder can stand for all that is missing from it. It can if
+    /// no other reports arrive there.
+    fn is_stamped_whole(&self) -> bool {
+        self.stamper.is_some() && names::is_page(self.page)
+    }
+
+    pub fn note_own_folder(&self) {
+        if self.is_stamped_whole() {
+            self.note(LISTED, self.tree.about(&self.page.with_file_name(LISTED)));
+        }
+    }
+
+    fn note_missing(&self, relative: &str) {
+        if !self.is_stamped_whole() || relative.trim_end_matches('/').contains('/') {
+            self.note(relative, None);
+        }
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Option<(Box<dyn Read + '_>, About)>> {
+        if is_remote(path) {
+            return Ok(self
+                .tree
+                .object(path)
+                .map(|(object, about)| (Box::new(object) as _, about)));
+        }
         // A pipe in a neighbour's place must not block.
-        let opened = File::options()
-            .read(true)
-            .custom_flags(OFlags::NONBLOCK.bits() as i32)
-            .open(self.page.with_file_name(relative));
-        let mut file = match opened {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
-                ) =>
-            {
-                self.note(relative, None);
-                return Ok(None);
-            }
+        let opened =
+            File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path);
+        let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidFilename];
+        let file = match opened {
+            Err(error) if absent.contains(&error.kind()) => return Ok(None),
             file => file?,
         };
-        let about = file.metadata()?;
-        if !about.is_file() {
+        let about = file.metadata()?.into();
+        Ok(Some((Box::new(file), about)))
+    }
+
+    fn load(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
+        let Some((mut file, about)) = self.open(&self.page.with_file_name(relative))? else {
+            self.note_missing(relative);
+            return Ok(None);
+        };
+        if about.kind != EntryKind::File {
             return Err(io::Error::other("it is not a regular file"));
         }
-        self.note(relative, Some(&about));
+        self.note(relative, Some(about));
         let mut bytes = Vec::new();
-        GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.len()))?;
+        GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.size))?;
         Ok(Some(bytes))
     }
 }
 
-impl Folder for OnDisk<'_> {
+impl Folder for InTree<'_> {
     fn page(&self) -> &Path {
         self.page
     }
@@ -115,9 +140,12 @@ impl Folder for OnDisk<'_> {
     }
 
     fn may_have_folder(&self, relative: &str) -> bool {
-        let about = fs::metadata(self.page.with_file_name(relative)).ok();
-        self.note(relative, about.as_ref());
-        about.is_some_and(|about| about.is_dir())
+        let about = self.tree.about(&self.page.with_file_name(relative));
+        match about {
+            Some(_) => self.note(relative, about),
+            None => self.note_missing(relative),
+        }
+        about.is_some_and(|about| about.kind == EntryKind::Folder)
     }
 
     fn may_have_any(&self, folder: &str, neighbour: Neighbour) -> bool {
@@ -125,9 +153,7 @@ impl Folder for OnDisk<'_> {
         if !self.may_have_folder(&format!("{folder}{LISTED}")) {
             return false;
         }
-        let Ok(mut entries) = fs::read_dir(self.page.with_file_name(folder)) else { return true };
-        entries.any(|entry| {
-            entry.map_or(true, |entry| super::names::neighbour(&entry.path()) == Some(neighbour))
-        })
+        let Ok(entries) = self.tree.entries(&self.page.with_file_name(folder)) else { return true };
+        entries.iter().any(|(path, _)| names::neighbour(path) == Some(neighbour))
     }
 }

@@ -2,17 +2,19 @@
 
 use super::experiment::{ABORTED, no_run};
 use super::folder::Folder;
+use super::names::{self, normal};
 use super::packing::Packing;
-use super::{Neighbour, Visit, names, resembles_report};
+use super::{Neighbour, Visit, resembles_report};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::limits::SNIFF_BYTES;
 use crate::base::spool::Blob;
 use crate::input::parse::decode;
 use crate::input::parse::functions::page::drop_environment;
+use crate::input::parse::neighbours::campaign;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub(super) struct Members<'a> {
     pub archive: &'a Visit<'a>,
@@ -44,7 +46,7 @@ impl<'a> Members<'a> {
         self.archive.receiver.go_on().map_err(io::Error::other)?;
         let neighbour = names::neighbour(&path);
         let is_unwanted = match neighbour {
-            Some(neighbour) => !neighbour.is_wanted(self.archive.receiver.reads_functions()),
+            Some(neighbour) => !self.archive.receiver.wants(neighbour),
             None => names::is_private(&path) || names::is_in_html_bulk(&path),
         };
         if is_unwanted {
@@ -53,7 +55,13 @@ impl<'a> Members<'a> {
         let mut bytes = Vec::new();
         reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         let is_tar = matches!(Packing::of(&bytes), Some(Packing::Tar));
-        if !(self.may_matter(&path) || is_tar || resembles_report(&decode(&bytes))) {
+        let is_of_campaign =
+            names::is_campaign_input(&path) && decode(&bytes).contains(campaign::SECTION);
+        if !(self.may_matter(&path)
+            || is_tar
+            || is_of_campaign
+            || resembles_report(&decode(&bytes)))
+        {
             return Ok(());
         }
         self.archive.limiter.read_rest(reader, &mut bytes, None)?;
@@ -152,19 +160,6 @@ impl<'a> Members<'a> {
 
 fn take_up(blob: &Blob) -> Result<Vec<u8>> {
     zstd::decode_all(&blob.read()?[..]).doing("take up a member again")
-}
-
-/// `path` without `.` and `..`; empty if it leads out of the archive.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::Normal(name) => normal.push(name),
-            Component::ParentDir if !normal.pop() => return PathBuf::new(),
-            _ => {}
-        }
-    }
-    normal
 }
 
 struct InArchive<'a> {

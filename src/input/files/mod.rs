@@ -1,6 +1,8 @@
-//! Folders, archives and standard input to named texts and their neighbours.
+//! Folders, buckets, archives and standard input to named texts and their neighbours.
 
 mod archive;
+#[cfg(feature = "s3")]
+mod bucket;
 mod experiment;
 mod folder;
 mod limiter;
@@ -9,12 +11,14 @@ mod names;
 mod neighbour;
 mod packing;
 mod stamps;
+mod tree;
 mod walk;
 
-pub(crate) use experiment::no_run;
+pub(crate) use experiment::{is_of_report, no_run};
 pub(crate) use folder::Folder;
-pub(crate) use neighbour::Neighbour;
+pub(crate) use neighbour::{Need, Neighbour};
 pub(crate) use stamps::Stamps;
+pub(crate) use tree::{Tree, is_remote, side_by_side};
 pub(crate) use walk::{Found, Visitor, walk};
 
 use super::parse::{self, html};
@@ -40,13 +44,15 @@ pub(crate) struct Document<'a> {
     pub folder: Option<&'a dyn Folder>,
     /// The number of its run, if it is a categorisation in place of a page.
     pub categorised_run: Option<i32>,
+    /// Whether the user named it, and not its experiment.
+    pub is_named: bool,
 }
 
 /// Takes what is found in one file, from many threads at once.
 pub(crate) trait Receiver: Sync {
     /// Whether the file at this path below its input is ours to read.
     fn claims(&self, below: &Path) -> bool;
-    fn reads_functions(&self) -> bool;
+    fn wants(&self, neighbour: Neighbour) -> bool;
     /// Fails once the work is called off.
     fn go_on(&self) -> Result<()>;
     fn document(&self, document: &Document<'_>) -> Result<()>;
@@ -75,10 +81,15 @@ struct Visit<'a> {
 }
 
 /// Hands every report in `found` to `receiver`. With `stamp`, returns what the files looked like.
-pub(crate) fn read(found: &Found, receiver: &dyn Receiver, stamp: bool) -> Option<Stamps> {
+pub(crate) fn read(
+    tree: &Tree,
+    found: &Found,
+    receiver: &dyn Receiver,
+    stamp: bool,
+) -> Option<Stamps> {
     let source = found.path.to_string_lossy();
     let limiter = GrowthLimiter::default();
-    let folder = folder::OnDisk { page: &found.path, stamper: stamp.then(Default::default) };
+    let folder = folder::InTree { tree, page: &found.path, stamper: stamp.then(Default::default) };
     let visit = Visit {
         source: &source,
         path: &found.path,
@@ -95,10 +106,16 @@ pub(crate) fn read(found: &Found, receiver: &dyn Receiver, stamp: bool) -> Optio
         return None;
     }
     let read_file = || {
+        folder.note_own_folder();
+        if let Some((object, about)) = tree.object(&found.path) {
+            folder.note("", Some(about));
+            return visit.stream(&mut limiter.packed(object), None);
+        }
         let file = File::open(&found.path).map_err(unreadable)?;
-        let about = file.metadata().map_err(unreadable)?;
-        folder.note("", Some(&about));
-        visit.stream(&mut limiter.packed(&file), about.is_file().then_some((&file, about.len())))
+        let about = tree::About::from(file.metadata().map_err(unreadable)?);
+        folder.note("", Some(about));
+        let is_plain = about.kind == tree::EntryKind::File;
+        visit.stream(&mut limiter.packed(&file), is_plain.then_some((&file, about.size)))
     };
     visit.settle(read_file());
     folder.stamper?.into_inner().ok()?.finish()
@@ -196,7 +213,13 @@ impl Visit<'_> {
         let folder =
             self.folder.filter(|_| names::has_neighbours(self.path) || categorised_run.is_some());
         let hand_over = |text: &str| {
-            self.receiver.document(&Document { source: self.source, text, folder, categorised_run })
+            self.receiver.document(&Document {
+                source: self.source,
+                text,
+                folder,
+                categorised_run,
+                is_named: self.named,
+            })
         };
         if is_whole {
             return hand_over(&start);
@@ -205,7 +228,7 @@ impl Visit<'_> {
             && bytes.trim_ascii_start().starts_with(b"<")
         {
             limiter::within_limit(size).map_err(unreadable)?;
-            let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo"));
+            let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo/"));
             bytes = html::slim::read(&mut bytes.chain(reader), keeps_links).map_err(unreadable)?;
         } else {
             self.limiter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;

@@ -2,7 +2,7 @@
 
 use super::Neighbour;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 /// Below the HTML folder: a page for each function, loop and thread, and the assets.
 const HTML_BULK: [&str; 10] =
@@ -101,15 +101,33 @@ pub(super) fn is_in_html_bulk(member: &Path) -> bool {
         .any(|folder| is_among(folder, &HTML_BULK) && folder.parent().is_some_and(is_named_html))
 }
 
+/// `path` without `.` and `..`; empty if it leads above its start.
+pub(super) fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => normal.push(name),
+            Component::ParentDir if !normal.pop() => return PathBuf::new(),
+            _ => {}
+        }
+    }
+    normal
+}
+
+/// Many programs' inputs have this name too, so it is no [`Neighbour`] by its name alone.
+pub(super) fn is_campaign_input(path: &Path) -> bool {
+    name(path) == Neighbour::CAMPAIGN.name("").as_bytes()
+}
+
 /// What a folder is, by what it holds.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum FolderKind {
     Html,
     Experiment,
     Other,
 }
 
-impl Kind {
+impl FolderKind {
     pub fn of<'a>(folder: &Path, entries: impl Iterator<Item = &'a Path> + Clone) -> Self {
         let has = |wanted: &str| entries.clone().any(|entry| name(entry) == wanted.as_bytes());
         let (page, index) = (has("topology.html"), has("index.html"));

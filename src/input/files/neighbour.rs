@@ -8,8 +8,19 @@ pub(crate) struct Neighbour {
     suffix: Option<&'static str>,
     /// The folder that it must be in, where its name says too little.
     folder: Option<&'static str>,
-    /// Whether only the tables of functions and loops need it.
-    only_for_functions: bool,
+    pub need: Need,
+}
+
+/// What a file may be needed for.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Need {
+    Threads,
+    /// The waiting of a run without categories, which `runs` has.
+    Waiting,
+    /// The tables of functions and loops.
+    Functions,
+    /// Only on request.
+    Variables,
 }
 
 macro_rules! neighbours {
@@ -31,24 +42,36 @@ neighbours! {
     CONFIG = Self::of_run("config.json");
     BUILD_CHECKS = Self::of_run("summary_0.json");
     RUN_CHECKS = Self::of_run("summary_1.json");
-    LOOP_QUALITY = Self { only_for_functions: true, ..Self::of_run("expert_loops.csv") };
-    LOOP_QUALITY_PAGE = Self { only_for_functions: true, ..Self::of_run("expert_summary.html") };
+    LOOP_QUALITY = Self::of_loops("expert_loops.csv");
+    LOOP_QUALITY_PAGE = Self::of_loops("expert_summary.html");
+    LOOPS_PAGE = Self::of_loops("loops_index.html");
+    CAUSES_PAGE = Self::of_loops("summary.html");
+    CATEGORIES_PAGE = Self::of_run("application.html");
+    CPUS_PAGE = Self::of_run("lstopo_threads.html");
+    VARIABLES_PAGE = Self { need: Need::Variables, ..Self::of_run("env.html") };
     CATEGORY_NAMES = Self::of_run("lprof_functions_cats_headers.csv");
     // These can correct a thread's useful time.
-    FUNCTIONS = Self { only_for_functions: false, ..Self::of_thread("lprof_functions_", ".csv") };
+    FUNCTIONS_PAGE = Self::of_run("fcts_and_loops.html");
+    FUNCTIONS = Self { need: Need::Threads, ..Self::of_thread("lprof_functions_", ".csv") };
     LOOPS = Self::of_thread("lprof_loops_", ".csv");
     FUNCTIONS_2019 = Self::of_thread("lprof_fct_npsu.csv_lprof_functions_xp_lprof_npsu_", ".csv");
     LOOPS_2019 = Self::of_thread("lprof_npsu.csv_lprof_loops_xp_lprof_npsu_", ".csv");
-    THREAD_PAGE = Self { folder: Some("topo"), ..Self::of_thread("", ".html") };
+    THREAD_PAGE = Self { folder: Some("topo"), need: Need::Waiting, ..Self::of_thread("", ".html") };
 }
 
 impl Neighbour {
+    pub const CAMPAIGN: Self = Self::of_run("input.txt");
+
+    const fn of_loops(name: &'static str) -> Self {
+        Self { need: Need::Functions, ..Self::of_run(name) }
+    }
+
     const fn of_run(name: &'static str) -> Self {
-        Self { prefix: name, suffix: None, folder: None, only_for_functions: false }
+        Self { prefix: name, suffix: None, folder: None, need: Need::Threads }
     }
 
     const fn of_thread(prefix: &'static str, suffix: &'static str) -> Self {
-        Self { prefix, suffix: Some(suffix), folder: None, only_for_functions: true }
+        Self { prefix, suffix: Some(suffix), folder: None, need: Need::Functions }
     }
 
     /// The file's name. `thread` is empty for a file about the whole run.
@@ -65,9 +88,5 @@ impl Neighbour {
                 .map_or(rest.is_empty(), |suffix| rest.ends_with(suffix.as_bytes()));
             has_name && neighbour.folder.is_none_or(|wanted| wanted.as_bytes() == folder)
         })
-    }
-
-    pub(super) fn is_wanted(self, with_functions: bool) -> bool {
-        with_functions || !self.only_for_functions
     }
 }

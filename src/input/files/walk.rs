@@ -1,7 +1,8 @@
 //! Finds the files below an input, in parallel, and hands each on as soon as it is found.
 
 use super::experiment::{self, Runs};
-use super::names::{self, Kind};
+use super::names::{self, FolderKind};
+use super::tree::{EntryKind, Tree, is_remote};
 use super::unreadable;
 use crate::base::error::{Error, Warning};
 use rayon::prelude::*;
@@ -27,30 +28,34 @@ struct Listing {
     folders: Vec<Place>,
     /// The folders that links lead to.
     links: Vec<Place>,
+    broken_links: Vec<PathBuf>,
     is_aborted: bool,
 }
 
 /// Takes what a walk finds, from many threads at once.
 pub(crate) trait Visitor: Sync {
-    fn files(&self, files: Vec<Found>);
+    fn files(&self, files: &[Found]);
     fn refuse(&self, error: Error);
-    /// This experiment gives no run.
+    /// This experiment, or this link, gives no run.
     fn pass_over(&self, experiment: &Path, warning: Warning);
     fn is_called_off(&self) -> bool;
 }
 
-pub(crate) fn walk(input: &Path, visitor: &dyn Visitor) {
-    let is_folder = input != "-" && input.is_dir();
-    let Some(real) = is_folder.then(|| fs::canonicalize(input).ok()).flatten() else {
-        let mut paths = experiment::behind_page(input);
+pub(crate) fn walk(tree: &Tree, input: &Path, visitor: &dyn Visitor) {
+    let is_folder = input != "-" && tree.is(&input.join(""), EntryKind::Folder);
+    let real =
+        || if is_remote(input) { Some(input.to_owned()) } else { fs::canonicalize(input).ok() };
+    let Some(real) = is_folder.then(real).flatten() else {
+        let mut paths = experiment::behind_page(tree, input);
         if paths.is_empty() {
             paths.push(input.to_owned());
         }
-        return visitor.files(paths.into_iter().map(|path| Found { path, below: None }).collect());
+        return visitor
+            .files(&Vec::from_iter(paths.into_iter().map(|path| Found { path, below: None })));
     };
     // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its
     // own name.
-    let mut walk = Walk { input, roots: HashSet::new(), visitor };
+    let mut walk = Walk { tree, input, roots: HashSet::new(), visitor };
     let mut links = VecDeque::from([Place { path: input.to_owned(), real }]);
     while let Some(root) = links.pop_front() {
         if root.real.ancestors().any(|folder| walk.roots.contains(folder)) {
@@ -64,6 +69,7 @@ pub(crate) fn walk(input: &Path, visitor: &dyn Visitor) {
 }
 
 struct Walk<'a> {
+    tree: &'a Tree,
     input: &'a Path,
     roots: HashSet<PathBuf>,
     visitor: &'a dyn Visitor,
@@ -75,8 +81,8 @@ impl Walk<'_> {
         if self.visitor.is_called_off() {
             return Vec::new();
         }
-        let Listing { files, mut folders, mut links, is_aborted } =
-            list(folder).unwrap_or_else(|cause| {
+        let Listing { files, mut folders, mut links, broken_links, is_aborted } =
+            list(self.tree, folder).unwrap_or_else(|cause| {
                 self.visitor.refuse(unreadable(cause).in_file(folder.path.display()));
                 Listing::default()
             });
@@ -86,6 +92,12 @@ impl Walk<'_> {
                 experiment::no_run(&folder.path.to_string_lossy(), experiment::ABORTED),
             );
         }
+        for link in broken_links {
+            self.visitor.pass_over(
+                &link,
+                Warning::new("link", "this link is broken, so it was passed over"),
+            );
+        }
         if self.roots.len() > 1 {
             folders.retain(|folder| !self.roots.contains(&folder.real));
         }
@@ -93,7 +105,7 @@ impl Walk<'_> {
             let below = path.strip_prefix(self.input).unwrap_or(&path).to_owned();
             Found { path, below: Some(below) }
         };
-        self.visitor.files(files.into_iter().map(found).collect());
+        self.visitor.files(&Vec::from_iter(files.into_iter().map(found)));
         let below: Vec<_> =
             folders.par_iter().with_max_len(8).map(|folder| self.descend(folder)).collect();
         links.extend(below.into_iter().flatten());
@@ -101,36 +113,34 @@ impl Walk<'_> {
     }
 }
 
-fn list(folder: &Place) -> io::Result<Listing> {
-    let entry = |entry: io::Result<fs::DirEntry>| {
-        entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))
-    };
-    let mut entries = fs::read_dir(&folder.path)?.map(entry).collect::<io::Result<Vec<_>>>()?;
-    entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
-    let kind = Kind::of(&folder.path, entries.iter().map(|(path, _)| path.as_path()));
+fn list(tree: &Tree, folder: &Place) -> io::Result<Listing> {
+    let entries = tree.entries(&folder.path)?;
+    let kind = FolderKind::of(&folder.path, entries.iter().map(|(path, _)| path.as_path()));
     let mut listing = Listing::default();
-    if let Kind::Experiment = kind {
-        match experiment::runs_of(&folder.path) {
+    if let FolderKind::Experiment = kind {
+        match experiment::runs_of(tree, &folder.path) {
             Runs::OnPages => {}
             Runs::Categorised(files) => listing.files = files,
             Runs::None { has_index } => listing.is_aborted = !has_index,
         }
     }
     let has_page = entries.iter().any(|(path, _)| names::has_neighbours(path));
-    for (path, own_type) in entries {
+    for (path, own_kind) in entries {
         // index.html is read only to say why there is no run.
-        if names::is_index(&path) && own_type.is_file() && !has_page {
-            if experiment::of_report(&folder.path).is_empty() {
+        if names::is_index(&path) && own_kind == EntryKind::File && !has_page {
+            if experiment::of_report(tree, &folder.path).is_empty() {
                 listing.files.push(path);
             }
             continue;
         }
-        if kind.passes_over_file(&path) || !own_type.is_file() && kind.passes_over_folder(&path) {
+        if kind.passes_over_file(&path)
+            || own_kind != EntryKind::File && kind.passes_over_folder(&path)
+        {
             continue;
         }
-        if own_type.is_file() {
+        if own_kind == EntryKind::File {
             listing.files.push(path);
-        } else if own_type.is_dir() {
+        } else if own_kind == EntryKind::Folder {
             listing
                 .folders
                 .push(Place { real: folder.real.join(path.file_name().unwrap_or_default()), path });
@@ -142,8 +152,9 @@ fn list(folder: &Place) -> io::Result<Listing> {
                 Ok(about) if about.is_file() => listing.files.push(path),
                 // Opening it reports the cause.
                 Err(_) if names::is_page(&path) => listing.files.push(path),
-                // Pipes and devices could block, and other broken links hold nothing.
-                _ => {}
+                Err(_) => listing.broken_links.push(path),
+                // Pipes and devices could block.
+                Ok(_) => {}
             }
         }
     }
