@@ -130,7 +130,7 @@ impl Trend {
         self.unjudged
     }
 
-    /// Fails if a gate could not look at the newest runs. docs/analysis.md says when that is.
+    /// Fails if a gate could not look at the newest runs. docs/decisions.md says when that is.
     pub fn check_sight(&self) -> Result<()> {
         check_sight(&self.blind_spots)
     }

@@ -5,6 +5,8 @@ mod gates;
 mod ingest;
 mod lake;
 mod ledger;
+#[cfg(feature = "cli")]
+pub(crate) mod outputs;
 mod reports;
 #[cfg(feature = "query")]
 mod selection;

@@ -37,7 +37,7 @@ impl Args {
         if let Some(count) = self.top {
             options = options.top(count);
         }
-        self.source.needs_functions(self.function_files.are_wanted());
+        self.source.takes_functions(&self.function_files);
         target.table(&self.source.matching(self.condition.as_deref())?.advise(&options)?)?;
         Ok(self.source.status())
     }

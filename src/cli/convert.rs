@@ -39,7 +39,7 @@ impl Args {
             )
             .with_hint("give -o threads.parquet, or -o - with --format csv"));
         }
-        let options = self.labels.options()?.functions(table.is_of_profile());
+        let options = self.labels.options()?.for_table(table);
         let mut reports = self.inputs.read(options, |options| Reports::read(&paths, options))?;
         self.inputs.narrow(&mut reports, self.condition.as_deref())?;
         // An older file is worth more than an empty one.

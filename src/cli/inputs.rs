@@ -1,8 +1,9 @@
 //! The options that say where runs come from: a lake, or reports.
 
-use super::{Status, messages};
+use super::{Status, messages, output};
 use crate::api::is_lake;
 use crate::base::text::for_shell;
+use crate::schema::LakeTable;
 use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
@@ -44,7 +45,7 @@ impl LakeArg {
 
 #[derive(clap::Args)]
 pub(super) struct Inputs {
-    /// Reports (files, folders, archives, or - for standard input), lakes, or convert's files
+    /// Reports (files, folders, archives, s3://bucket/prefix, or - for standard input), lakes, or convert's files
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Read more inputs from FILE, one on each line; - is standard input
@@ -63,7 +64,9 @@ impl Inputs {
                 .with_hint("name report files, folders or archives, or - for standard input"));
         }
         let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
-        Ok([&self.inputs[..], &listed].concat())
+        let paths = [&self.inputs[..], &listed].concat();
+        output::spare(paths.iter().chain(&self.files_from).cloned());
+        Ok(paths)
     }
 
     /// Calls `read` under a progress bar, and tells what it refused and warned of.
@@ -152,12 +155,20 @@ pub(super) struct Source {
     refused: bool,
     #[arg(skip)]
     with_functions: bool,
+    /// Whether the user has ruled the function files out.
+    #[arg(skip)]
+    without_functions: bool,
 }
 
 impl Source {
     /// Reports are read without their function files, unless the answer needs them.
     pub fn needs_functions(&mut self, needs: bool) {
         self.with_functions = needs;
+    }
+
+    /// For the commands that need them, unless told otherwise.
+    pub fn takes_functions(&mut self, files: &FunctionFiles) {
+        (self.with_functions, self.without_functions) = (files.are_wanted(), !files.are_wanted());
     }
 
     pub fn lake(&mut self) -> Result<Lake> {
@@ -178,7 +189,10 @@ impl Source {
         {
             return Lake::open(only);
         }
-        let options = ReadOptions::default().functions(self.with_functions);
+        let options = match self.with_functions || self.without_functions {
+            true => ReadOptions::default().functions(self.with_functions),
+            false => ReadOptions::default().for_table(LakeTable::Runs),
+        };
         let reports = self.inputs.read(options, |options| Reports::read(paths, options))?;
         self.refused |= status_of(&reports) == Status::Failed;
         if reports.runs() == 0 && !reports.refused().is_empty() {
@@ -198,6 +212,7 @@ impl Source {
         let text = argument.to_string_lossy();
         let looks_like_path = text.contains(['/', '.']) && !text.contains(['=', '<', '>', ' ']);
         if argument == "-" || looks_like_path || Path::new(argument).exists() {
+            output::spare([argument.into()]);
             return Ok(self.lake_of(&[argument.into()])?.all());
         }
         self.lake()?.select(&text)

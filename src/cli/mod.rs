@@ -26,9 +26,6 @@ mod trend;
 mod upgrade;
 mod verify;
 
-#[cfg(feature = "python")]
-pub(crate) use output::refuse_report;
-
 use crate::{Error, ErrorKind, Result};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;

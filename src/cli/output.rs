@@ -1,9 +1,10 @@
 //! The options that say where a result goes, and in which format.
 
 use super::{Status, messages};
-use crate::base::cleanup;
+use crate::api::outputs::check_output;
 use crate::base::text::printable;
-use crate::lake::store::destination::write_file;
+use crate::base::{cleanup, locked};
+use crate::store::destination::write_file;
 use crate::{Error, ErrorKind, Format, Result, Screen, Table};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use console::Term;
@@ -11,6 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 #[derive(clap::Args)]
 pub(super) struct Output {
@@ -43,14 +45,12 @@ pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 pub(super) const PICTURES: [&str; 9] =
     ["png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff"];
 
-/// An output that is a report can only be a slip, and reports are often the only copy.
-pub(crate) fn refuse_report(path: &Path) -> Result<()> {
-    if crate::input::files::is_report_or_archive(path) {
-        return Err(Error::usage("the output would replace a report")
-            .in_file(path.display())
-            .with_hint("give -o another name"));
-    }
-    Ok(())
+/// The files that the command reads, which its output must spare.
+static READ: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+pub(super) fn spare(paths: impl IntoIterator<Item = PathBuf>) {
+    let named = |path: PathBuf| if path == *"-" { "/dev/stdin".into() } else { path };
+    locked(&READ).extend(paths.into_iter().map(named));
 }
 
 /// Lets Ctrl-C and `kill` take unfinished work with them.
@@ -121,7 +121,7 @@ impl Output {
             )
             .with_hint("give -o FILE, or pipe it"));
         }
-        file.map(refuse_report).transpose()?;
+        file.map(|path| check_output(path, &[])).transpose()?;
         Ok(Target { format, file, is_chart: false })
     }
 }
@@ -149,9 +149,10 @@ impl Target<'_> {
     pub fn write(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
         match self.file {
             Some(path) => {
+                check_output(path, &locked(&READ))?;
                 clean_up_on_signals();
                 write_file(path, write)?;
-                crate::lake::store::sync_warning().inspect(|warning| messages::note(warning));
+                crate::store::sync_warning().inspect(|warning| messages::note(warning));
                 Ok(())
             }
             None => to_stdout(self.format != Format::Table, write),

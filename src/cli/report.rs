@@ -39,7 +39,7 @@ impl Args {
         }
         let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
         let target = output.target()?;
-        self.source.needs_functions(self.function_files.are_wanted());
+        self.source.takes_functions(&self.function_files);
         let page = self
             .source
             .matching(self.condition.as_deref())?

@@ -1,7 +1,7 @@
 use super::Status;
 use super::inputs::Source;
 use super::messages;
-use super::output::{Output, clean_up_on_signals};
+use super::output::{Output, clean_up_on_signals, spare};
 use crate::Format;
 use crate::base::error::{Doing, Result};
 use crate::query::sql::Statement;
@@ -34,10 +34,14 @@ impl Args {
         }
         let (target, mut text) = (self.output.target()?, self.statement.unwrap_or_default());
         if text == "-" {
+            spare(["-".into()]);
             text = std::io::read_to_string(std::io::stdin()).doing("read the statement")?;
         }
         clean_up_on_signals();
         let statement = Statement::parse(&text, &messages::watcher())?;
+        if self.output.output.is_some() {
+            spare(statement.files(&messages::watcher())?);
+        }
         self.source.needs_functions(statement.needs_functions());
         target.table(&self.source.lake()?.run_statement(&statement)?)?;
         Ok(self.source.status())

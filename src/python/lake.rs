@@ -69,20 +69,24 @@ impl Lake {
         detached(py, |_| crate::Lake::open_or_new(location).map(Self))
     }
 
-    /// `flags` are functions, replace, dry_run and compact.
+    /// `flags` are functions, replace, force, dry_run and compact.
     fn ingest(
         &self,
         py: Python<'_>,
         inputs: Inputs,
         labels: LabelArguments,
         condition: Option<&str>,
-        flags: [bool; 4],
+        flags: [bool; 5],
     ) -> PyResult<(Counts, Vec<Refusal>)> {
-        let [functions, replace, dry_run, compact] = flags;
+        let [functions, replace, force, dry_run, compact] = flags;
         detached(py, |watcher| {
-            let (lake, read) = (self.0.watched(watcher), labels.options(functions, watcher)?);
-            let options =
-                IngestOptions::default().replace(replace).dry_run(dry_run).compact(compact);
+            let (lake, read) =
+                (self.0.watched(watcher), labels.options(watcher)?.functions(functions));
+            let options = IngestOptions::default()
+                .replace(replace)
+                .force(force)
+                .dry_run(dry_run)
+                .compact(compact);
             let mut reports = match (&inputs, condition) {
                 (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
                 _ => inputs.read(&read)?,
@@ -113,6 +117,10 @@ impl Lake {
         let table = self.with(py, |lake| lake.table(name).and_then(|_| LakeTable::named(name)))?;
         let lake = self.0.clone();
         Ok(Rows::stream(table, move || lake.table(table.name())))
+    }
+
+    fn files(&self, py: Python<'_>, table: &str) -> PyResult<Vec<String>> {
+        self.with(py, |lake| lake.files(table))
     }
 
     /// Also the pairs that are worse by more than `percent`, the unmatched runs, and the pairs that
@@ -198,9 +206,9 @@ impl Lake {
         keys: Option<&str>,
     ) -> PyResult<()> {
         self.with(py, |lake| {
-            crate::cli::refuse_report(&path)?;
+            crate::api::outputs::check_output(&path, &[])?;
             let page = matching(lake, condition)?.report_by(keys, "")?;
-            crate::lake::store::destination::write_file(&path, |out| {
+            crate::store::destination::write_file(&path, |out| {
                 out.write_all(page.as_bytes()).doing("write the report")
             })
         })

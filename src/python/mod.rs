@@ -95,7 +95,7 @@ fn detached<T: Send>(
 
 /// The labels that the package's functions take as keywords.
 #[derive(FromPyObject)]
-struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>);
+struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>, Vec<String>);
 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
@@ -106,8 +106,9 @@ impl LabelArguments {
         )
     }
 
-    fn options(&self, functions: bool, watcher: &Watcher) -> crate::Result<ReadOptions> {
-        let mut options = watched_options(watcher).functions(functions);
+    fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
+        let mut options =
+            self.3.iter().fold(watched_options(watcher), |options, name| options.env(name));
         options.labels = self.labels()?;
         Ok(options)
     }
@@ -149,7 +150,7 @@ fn read(
 ) -> PyResult<(rows::Rows, Vec<Refusal>)> {
     detached(py, |watcher| {
         let table = crate::schema::LakeTable::named(table)?;
-        let mut reports = inputs.read(&labels.options(table.is_of_profile(), watcher)?)?;
+        let mut reports = inputs.read(&labels.options(watcher)?.for_table(table))?;
         tell_all(watcher, reports.warnings());
         if let Some(condition) = condition {
             tell_all(watcher, &reports.retain(condition)?);
@@ -168,7 +169,7 @@ fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
 
 #[pyfunction]
 fn list_files(py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<Vec<(OsString, bool)>> {
-    let files = detached(py, |watcher| Ok(shares::list(&inputs, &watched_options(watcher))))?;
+    let files = detached(py, |watcher| shares::list(&inputs, &watched_options(watcher)))?;
     Ok(files.into_iter().map(|(path, is_named)| (path.into(), is_named)).collect())
 }
 

@@ -100,6 +100,24 @@ impl Statement {
         LakeTable::of_profile().any(|table| self.names(table))
     }
 
+    /// The files that it may read: its texts, and what those match as patterns.
+    #[cfg(feature = "cli")]
+    pub fn files(&self, watcher: &Watcher) -> Result<Vec<std::path::PathBuf>> {
+        let mut files: Vec<_> = self.mentions.iter().map(Into::into).collect();
+        let patterns = self
+            .mentions
+            .iter()
+            .filter(|text| text.contains(['*', '?', '[', '~']) && !text.contains("://"));
+        for pattern in patterns {
+            let matches =
+                DuckDb::find(watcher)?.run(&format!("FROM glob({});\n", literal(pattern)))?;
+            files.extend(
+                matches.iter().flatten().filter_map(|row| row["file"].as_str().map(Into::into)),
+            );
+        }
+        Ok(files)
+    }
+
     /// The columns of `runs` that it may mean in `functions` and the like.
     fn columns_of_runs(&self) -> Vec<&'static Spec> {
         let may_mean = self.needs_functions() && !has_word(&self.text, "natural");
