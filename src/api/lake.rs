@@ -199,6 +199,18 @@ impl Lake {
         }
     }
 
+    /// What names it to a command in any folder.
+    #[cfg(feature = "report")]
+    pub(crate) fn as_source(&self) -> crate::render::report::Source {
+        let lake = crate::base::text::for_shell(&self.storage.store.identity());
+        let runs = if locked(&self.unwritten).is_some() {
+            " INPUT...".to_owned()
+        } else {
+            format!(" --lake {lake}")
+        };
+        crate::render::report::Source { runs, without_functions: false }
+    }
+
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage.store, &other.storage.store)
     }

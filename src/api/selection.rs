@@ -142,12 +142,17 @@ impl Selection {
         })
     }
 
-    /// What to mend first: a row for each group of runs and finding, by the core hours that it
+    /// What to mend first: a row for each group of current runs and finding, by the core hours that it
     /// could save. The table's notes say what could not be looked at.
     pub fn advise(&self, options: &AdviseOptions) -> Result<Table> {
         self.ask(|chosen| {
             advice::advise(chosen, options, |found| {
-                render::advice::table(&found, options.top).noting(chosen.warning())
+                let table = if options.lists_mended {
+                    render::advice::of_mended
+                } else {
+                    render::advice::table
+                };
+                table(&found, options.top).noting(chosen.warning())
             })
         })
     }
@@ -238,15 +243,20 @@ impl Selection {
     /// A self-contained HTML page about these runs.
     #[cfg(feature = "report")]
     pub fn report(&self) -> Result<String> {
-        self.report_by(None, "")
+        self.report_by(None, false, &self.lake.as_source())
     }
 
-    /// The same, with the groups of these columns above the apps. The commands on the page end
-    /// with `source`.
+    /// The same, with the groups of these columns above the apps, and with advice that
+    /// `counts_all` runs or only the current ones.
     #[cfg(feature = "report")]
-    pub(crate) fn report_by(&self, columns: Option<&str>, source: &str) -> Result<String> {
+    pub(crate) fn report_by(
+        &self,
+        columns: Option<&str>,
+        counts_all: bool,
+        source: &render::report::Source,
+    ) -> Result<String> {
         self.ask(|chosen| {
-            crate::analysis::overview::overview(chosen, columns, |overview| {
+            crate::analysis::overview::overview(chosen, columns, counts_all, |overview| {
                 render::report::page(&overview, source)
             })
         })

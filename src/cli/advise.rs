@@ -9,6 +9,7 @@ use crate::{AdviseOptions, Result};
   ovq advise
   ovq advise experiment/
   ovq advise --by tag.team --top 20
+  ovq advise --mended
   ovq advise --where "app = amg" --format csv"#)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -22,6 +23,12 @@ pub(super) struct Args {
     /// Give only the first N findings [default: 10 in a list for people, else all]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Sum over every run, also those that are out of date
+    #[arg(long)]
+    all: bool,
+    /// List the findings that went away, with the gain that was predicted and realised
+    #[arg(long, conflicts_with = "all")]
+    mended: bool,
     #[command(flatten)]
     function_files: FunctionFiles,
     #[command(flatten)]
@@ -30,7 +37,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, mut options) = (self.output.target()?, AdviseOptions::default());
+        let (target, mut options) =
+            (self.output.target()?, AdviseOptions::default().all(self.all).mended(self.mended));
         if let Some(columns) = &self.by {
             options = options.by(columns)?;
         }

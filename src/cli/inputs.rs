@@ -3,6 +3,7 @@
 use super::{Status, messages, output};
 use crate::api::is_lake;
 use crate::base::text::for_shell;
+use crate::render::report;
 use crate::schema::LakeTable;
 use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -227,18 +228,25 @@ impl Source {
         }
     }
 
-    /// What names the same runs in another command, with a space before each word.
-    pub fn arguments(&self) -> String {
+    /// What makes another command, in any folder, read the same runs.
+    pub fn for_commands(&mut self) -> Result<report::Source> {
         const MOST_INPUTS: usize = 4;
+        let lake = self.lake()?;
         let Inputs { inputs, files_from } = &self.inputs;
-        let word = |path: &PathBuf| for_shell(&path.to_string_lossy());
+        if self.lake_option().is_some() {
+            return Ok(lake.as_source());
+        }
+        let word = |path: &PathBuf| {
+            for_shell(&std::fs::canonicalize(path).as_ref().unwrap_or(path).to_string_lossy())
+        };
         let list = files_from.iter().map(|list| format!(" --files-from {}", word(list)));
-        self.lake_option().unwrap_or_else(|| match inputs.len() {
+        let runs = match inputs.len() {
             ..=MOST_INPUTS => {
                 inputs.iter().map(|input| format!(" {}", word(input))).chain(list).collect()
             }
             _ => " INPUT...".to_owned(),
-        })
+        };
+        Ok(report::Source { runs, without_functions: self.without_functions })
     }
 
     /// An answer that lacks a refused report is given, but is a failure.

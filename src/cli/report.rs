@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// Group by these columns, such as tag.team, above the apps
     #[arg(long, value_name = "COLS")]
     by: Option<String>,
+    /// Sum advice over every run, also those that are out of date
+    #[arg(long)]
+    all: bool,
     /// The page to write; - is standard output
     #[arg(short, long, value_name = "FILE", default_value = "ovq-report.html")]
     output: PathBuf,
@@ -40,10 +43,11 @@ impl Args {
         let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
         let target = output.target()?;
         self.source.takes_functions(&self.function_files);
-        let page = self
-            .source
-            .matching(self.condition.as_deref())?
-            .report_by(self.by.as_deref(), &self.source.arguments())?;
+        let page = self.source.matching(self.condition.as_deref())?.report_by(
+            self.by.as_deref(),
+            self.all,
+            &self.source.for_commands()?,
+        )?;
         target.text(&page)?;
         if self.output.as_os_str() != "-" {
             messages::done(&format!(

@@ -25,7 +25,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
-        self.source.needs_functions(self.function_files.are_wanted());
+        self.source.takes_functions(&self.function_files);
         let (runs, portrait) = self.source.runs(&self.run)?.runs_or_portrait()?;
         let Some(portrait) = portrait else {
             if target.is_chart {

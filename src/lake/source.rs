@@ -1,6 +1,6 @@
 //! Where a question finds its runs: in a lake's snapshot, or in reports that have just been read.
 
-use super::part::{self, FileReader};
+use super::part::{self, FileReader, corrupt};
 use super::{Part, Snapshot, export};
 use crate::base::error::{Doing, Error, Result};
 use crate::lake::records;
@@ -8,6 +8,7 @@ use crate::lake::run_group::{RunGroup, spread_out};
 use crate::model::{Run, RunId, SpooledRun};
 use crate::schema::{LakeTable, Spec};
 use crate::store::destination::write_file;
+use crate::table::cells::cells_in;
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_select::filter::filter_record_batch;
 use foldhash::HashSet;
@@ -112,6 +113,22 @@ impl RowGroup<'_> {
                 batch_of(&RunGroup::load(runs, *table)?, *table, names)
             }
         }
+    }
+
+    /// How many rows of `batch`, which has `run_id`, each of its runs has. They are in their order.
+    pub fn rows_by_id(&self, batch: &RecordBatch) -> Result<Vec<usize>> {
+        let ids = cells_in(batch, "run_id").map_err(corrupt)?;
+        let (mut sizes, mut place) = (vec![0; self.runs.len()], 0);
+        for row in 0..batch.num_rows() {
+            if row == 0 || ids.get(row) != ids.get(row - 1) {
+                let id = part::run_id(ids.get(row))?;
+                let further_on = self.runs[place..].iter().position(|run| run.id == id);
+                place += further_on
+                    .ok_or_else(|| corrupt(format!("run {id} is not in its threads part")))?;
+            }
+            sizes[place] += 1;
+        }
+        Ok(sizes)
     }
 
     /// Names its file in an error.

@@ -26,9 +26,34 @@ fn ranges(location: &str) -> impl Iterator<Item = Lines<'_>> {
     })
 }
 
-/// The code's own range. The others are inlined, and joining them would span half a file.
+impl Lines<'_> {
+    /// Whether they are in a header of the compiler or of its standard libraries.
+    fn are_foreign(self) -> bool {
+        const STARTS: [&str; 5] = ["stl_", "std_", "arm_", "unique_ptr.", "shared_ptr"];
+        const ENDS: [&str; 7] = [
+            "intrin.h",
+            ".tcc",
+            "_fortified.h",
+            "allocator.h",
+            "alloc_traits.h",
+            "basic_string.h",
+            "atomic_base.h",
+        ];
+        !self.file.contains('.')
+            || STARTS.iter().any(|start| self.file.starts_with(start)) && self.file.ends_with(".h")
+            || ENDS.iter().any(|end| self.file.ends_with(end))
+    }
+
+    pub fn overlap(self, other: Self) -> bool {
+        self.file == other.file && self.first <= other.last && other.first <= self.last
+    }
+}
+
+/// The code's own range, which is the longest in the user's files. The others are inlined, and
+/// joining them would span half a file.
 pub(crate) fn longest(location: &str) -> Option<Lines<'_>> {
-    ranges(location).min_by_key(|lines| std::cmp::Reverse(lines.last.saturating_sub(lines.first)))
+    let length = |lines: &Lines<'_>| std::cmp::Reverse(lines.last.saturating_sub(lines.first));
+    ranges(location).min_by_key(|lines| (lines.are_foreign(), length(lines)))
 }
 
 /// The same as text; a location without ranges stays as it is.
@@ -43,6 +68,7 @@ mod tests {
     #[test]
     fn inlined_lines_are_not_joined_to_a_loops_own() {
         assert_eq!(named("mg.cpp:479-479,mg.cpp:1175-1184,rand.h:3-5"), "mg.cpp:1175-1184");
+        assert_eq!(named("xmmintrin.h:198-976,vector:1-99,kernel.c:20-31"), "kernel.c:20-31");
         assert_eq!(named("unknown"), "unknown");
     }
 }

@@ -41,6 +41,11 @@ pub(crate) fn is_gpu_driver(module: &str) -> bool {
     ) || module.starts_with("libnvidia-")
 }
 
+/// Whether it is the system's, whose code no user can change.
+pub(crate) fn is_of_system(module: &str) -> bool {
+    waits_for_threads(module) || module.starts_with("ld-") || is_library(module, &["m", "mvec"])
+}
+
 /// Whether it is the executable, and no library or part of the system.
 pub(crate) fn is_program(module: &str) -> bool {
     !module.contains(".so") && !is_kernel(module) && module != "Unknown module"

@@ -166,9 +166,11 @@ impl Lake {
         condition: Option<&str>,
         keys: Option<&str>,
         top: Option<usize>,
+        all: bool,
+        mended: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let mut options = AdviseOptions::default();
+            let mut options = AdviseOptions::default().all(all).mended(mended);
             if let Some(keys) = keys {
                 options = options.by(keys)?;
             }
@@ -204,10 +206,11 @@ impl Lake {
         path: PathBuf,
         condition: Option<&str>,
         keys: Option<&str>,
+        all: bool,
     ) -> PyResult<()> {
         self.with(py, |lake| {
             crate::api::outputs::check_output(&path, &[])?;
-            let page = matching(lake, condition)?.report_by(keys, "")?;
+            let page = matching(lake, condition)?.report_by(keys, all, &lake.as_source())?;
             crate::store::destination::write_file(&path, |out| {
                 out.write_all(page.as_bytes()).doing("write the report")
             })

@@ -85,6 +85,12 @@ impl Query {
             session.table(plan)?
         };
         table.presentation.fitting.spare.clone_from(&self.spare);
+        // The balances are then of fewer runs than the other figures.
+        if table.heading("parallel_runs").is_some()
+            && table.rows().any(|row| row.get("parallel_runs") != row.get("runs"))
+        {
+            table.presentation.fitting.spare.retain(|name| name != "parallel_runs");
+        }
         table.presentation.fitting.are_spares_unasked = true;
         table.notes.extend(self.note.clone());
         let is_total = plan.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());

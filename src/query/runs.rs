@@ -3,12 +3,17 @@
 use super::explain::Probe;
 use super::plan::Condition;
 use super::{Choice, Columns, Query, Session, versions};
-use crate::base::error::{Error, ErrorKind, Result, quoted};
+use crate::base::error::{Doing, Error, ErrorKind, Result, quoted};
+use crate::lake::RowGroup;
 use crate::model::{Run, RunId};
 use crate::schema::LakeTable;
-use crate::table::Table;
+use crate::table::cells::arrow_type;
 use crate::table::typed::{TypedRow, typed_row};
+use crate::table::{Heading, Table};
+use arrow_array::{RecordBatch, new_null_array};
 use foldhash::HashMap;
+use rayon::prelude::*;
+use std::ops::Range;
 
 typed_row! {
     struct Identity<'a> {
@@ -21,6 +26,18 @@ impl Table {
     pub(crate) fn run_ids(&self) -> Result<Vec<RunId>> {
         Ok(self.read()?.iter().filter_map(|run: &Identity<'_>| RunId::parse(run.run_id)).collect())
     }
+}
+
+/// The columns `names` of `batch`. Those that its format lacks are null.
+fn with_columns(batch: &RecordBatch, table: LakeTable, names: &[&str]) -> Result<Table> {
+    let specs: Vec<_> =
+        table.columns().into_iter().filter(|spec| names.contains(&spec.name)).collect();
+    let columns = specs.iter().map(|spec| {
+        let nulls = || new_null_array(&arrow_type(spec.ty), batch.num_rows());
+        (spec.name, batch.column_by_name(spec.name).cloned().unwrap_or_else(nulls))
+    });
+    let batch = RecordBatch::try_from_iter(columns).doing("build a batch")?;
+    Ok(Table::new(specs.into_iter().map(Heading::from).collect(), vec![batch]))
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +107,44 @@ impl<'a> Chosen<'a> {
             plan.conditions.extend(Choice::of_ids(ids).conditions);
         }
         self.session.table(&plan)
+    }
+
+    /// What `digest` makes of the rows that each of the `wanted` runs has in a stored table, by
+    /// that run's place. It gets a row group's columns `names` with the rows of its runs, so only a
+    /// few row groups are in memory at once.
+    pub fn digests<T: Send>(
+        self,
+        (table, names): (LakeTable, &[&str]),
+        wanted: &HashMap<RunId, usize>,
+        digest: impl Fn(&Table, &[(usize, Range<usize>)]) -> Result<Vec<(usize, T)>> + Sync,
+    ) -> Result<HashMap<usize, T>> {
+        if wanted.is_empty() {
+            return Ok(HashMap::default());
+        }
+        let source = self.session.source;
+        let mut groups = source.row_groups(table, &vec![true; source.run_count()])?;
+        groups.retain(|group| group.runs.iter().any(|run| wanted.contains_key(&run.id)));
+        let of_group = |group: &RowGroup<'_>| {
+            self.session.watcher.check()?;
+            let batch =
+                group.read(&[names, &["run_id"][..usize::from(table.is_of_profile())]].concat())?;
+            let sizes = match table.is_of_profile() {
+                true => group.rows_by_id(&batch)?,
+                false => group.runs.iter().map(|run| run.threads).collect(),
+            };
+            let (mut runs, mut start) = (Vec::new(), 0);
+            for (run, size) in group.runs.iter().zip(sizes) {
+                let place = wanted.get(&run.id).filter(|_| run.number.is_some() && size > 0);
+                runs.extend(place.map(|&place| (place, start..start + size)));
+                start += size;
+            }
+            digest(&with_columns(&batch, table, names)?, &runs)
+        };
+        let all = groups
+            .par_iter()
+            .with_max_len(1)
+            .map(|group| of_group(group).map_err(|error| group.blame(error)));
+        Ok(all.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     /// The condition as it was written; `None` for all runs.

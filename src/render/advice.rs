@@ -2,12 +2,13 @@
 
 use super::keys::{group_name, with_keys};
 use super::symbols;
-use crate::analysis::advice::{Advice, Findings};
+use crate::analysis::advice::{Advice, Findings, Mended};
 use crate::analysis::diagnosis::{Fault, Finding};
 
+use crate::analysis::run::Run;
 use crate::base::error::counted;
 use crate::base::text::fixed;
-use crate::schema::Meaning;
+use crate::schema::{Date, Meaning};
 use crate::table::{List, Table, Tabulator};
 
 /// The findings that people are shown unless they ask for a number.
@@ -15,6 +16,11 @@ const USUAL_TOP: usize = 10;
 pub(super) const CAVEAT: &str =
     "A gain is the most that the change could save, and gains of different kinds overlap.";
 pub(super) const NOTHING: &str = "Nothing found: no finding is worth 2% of its run's time.";
+
+const NOTHING_MENDED: &str =
+    "No finding has gone away. That takes like runs with dates, from before and after a change.";
+pub(super) const SHARED_GAIN: &str =
+    "Both are shares of the wall time before. Findings that went together share what was realised.";
 
 pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
     let first = |count: usize| &found.advice[..found.advice.len().min(count)];
@@ -37,7 +43,7 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
     let shown = first(top.unwrap_or(USUAL_TOP));
     let item = |advice: &Advice<'_>| {
         let run = advice.worst_run.short_id();
-        let title = format!("{}: {}", group(advice, &found.keys), title(advice.finding));
+        let title = format!("{}: {}", group(advice.worst_run, &found.keys), title(advice.finding));
         vec![title, gain(advice), format!("Run {run}: {}", advice.finding.advice)]
     };
     let remark = (shown.len() < found.advice.len() && top.is_none()).then(|| {
@@ -48,37 +54,89 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
         )
     });
     table.presentation.list = Some(List { items: shown.iter().map(item).collect(), remark });
+    table.presentation.footnotes.push(if found.advice.is_empty() {
+        nothing(found)
+    } else {
+        CAVEAT.to_owned()
+    });
+    let barely_analysed = found.gaps.barely_analysed.clone().filter(|_| !found.advice.is_empty());
+    let table = table.noting(out_of_date(found)).noting(found.gaps.note());
+    table.noting(barely_analysed)
+}
+
+/// What stands in place of an empty list.
+pub(super) fn nothing(found: &Findings<'_>) -> String {
+    found
+        .gaps
+        .barely_analysed
+        .as_ref()
+        .map_or(NOTHING.to_owned(), |sentence| format!("{sentence}."))
+}
+
+pub(super) fn out_of_date(found: &Findings<'_>) -> Option<String> {
+    (found.out_of_date > 0).then(|| {
+        format!(
+            "left out {} of {} as out of date, since like runs were over 10% faster; --all counts them, and --mended lists what went away",
+            found.out_of_date,
+            counted(found.runs.len(), "run")
+        )
+    })
+}
+
+pub(crate) fn of_mended(found: &Findings<'_>, top: Option<usize>) -> Table {
+    let shown = &found.mended[..found.mended.len().min(top.unwrap_or(usize::MAX))];
+    let percent = Meaning { decimals: Some(1), ..Meaning::PERCENT.unit_only() };
+    let mut table = with_keys(Tabulator::of(shown), found.runs, &found.keys, |mended| mended.run)
+        .column("kind", |mended| mended.finding.kind.name())
+        .figure("subject", Meaning::SYMBOL, |mended| mended.finding.subject.clone())
+        .column("location", |mended| mended.finding.location.clone())
+        .column("mended_at", mended_at)
+        .figure("run_id", Meaning::RUN_ID, |mended| mended.run.run_id.to_owned())
+        .figure("predicted_pct", percent, |mended| mended.predicted_pct)
+        .figure("realised_pct", percent, |mended| mended.realised_pct)
+        .finish();
     table
         .presentation
         .footnotes
-        .push(if found.advice.is_empty() { NOTHING } else { CAVEAT }.to_owned());
-    let gaps = found.gaps.iter().map(|gap| gap.sentence(found.runs.len()));
-    table.noting(gaps)
+        .push(if shown.is_empty() { NOTHING_MENDED } else { SHARED_GAIN }.to_owned());
+    table
 }
 
-/// The values of the keys, and the app of the worst run if that is none of them.
-fn group(advice: &Advice<'_>, keys: &[String]) -> String {
-    let values = group_name(advice.worst_run, keys);
-    if keys.iter().any(|key| key == "app") {
-        values
-    } else {
-        format!("{values} ({})", advice.worst_run.app)
-    }
+pub(super) fn mended_at(mended: &Mended<'_>) -> Option<Date> {
+    mended.run.day().map(|day| Date(day as i32))
+}
+
+/// The values of the keys, and the app of `run` if that is none of them.
+fn group(run: Run<'_>, keys: &[String]) -> String {
+    let values = group_name(run, keys);
+    if keys.iter().any(|key| key == "app") { values } else { format!("{values} ({})", run.app) }
 }
 
 /// `serial code in zran3, mg.cpp:1175-1184`.
 pub(super) fn title(finding: &Finding) -> String {
     let subject = symbols::shortened(finding.subject.as_deref().unwrap_or(""), 60);
     let what = match finding.kind {
+        Fault::Serial if subject == "main thread" => "serial code in the main threads".to_owned(),
         Fault::Serial => format!("serial code in {subject}"),
         Fault::Imbalance if ["node", "process", "thread"].contains(&subject.as_str()) => {
             format!("imbalance by {subject}")
         }
         Fault::Imbalance => format!("imbalance in {subject}"),
         Fault::Runtime => format!("waiting in the {subject} runtime"),
+        Fault::Binding if !subject.is_empty() => "threads that move between CPUs".to_owned(),
         Fault::Binding => "CPU binding".to_owned(),
         Fault::Idle => "idle time".to_owned(),
+        Fault::Unused => format!("unused {subject}"),
+        Fault::Contention if subject.is_empty() => "work that grows with the workers".to_owned(),
+        Fault::Contention => format!("work that grows with the workers in {subject}"),
+        Fault::Library if subject == "system" => "time in the system".to_owned(),
         Fault::Library => format!("time in the {subject} library"),
+        Fault::Vectorise if subject.is_empty() => {
+            return finding
+                .location
+                .as_ref()
+                .map_or("vectorise the loops".to_owned(), |place| format!("vectorise {place}"));
+        }
         Fault::Vectorise => format!("vectorise the loop in {subject}"),
         Fault::Flags => format!("compiler flags ({subject})"),
     };

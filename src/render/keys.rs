@@ -4,6 +4,8 @@ use crate::analysis::differences::own_words;
 use crate::analysis::groups::{self, key, text};
 use crate::analysis::run::Run;
 use crate::base::text::{fixed, shortened};
+use crate::model::derived;
+use crate::schema::RunFacts;
 use crate::stats::Sample;
 use crate::table::{Table, Tabulator};
 
@@ -57,11 +59,37 @@ pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> Str
             Some(own) if column.contains('.') || own.parse::<f64>().is_ok() => {
                 format!("{column} {}", shortened(&own, LONG))
             }
+            Some(own) if column == "compiler_flags" => build_name(&own, &rivals),
             Some(own) if own.len() > LONG => telling_words(&own, &rivals),
             Some(own) => own,
         });
     }
     parts.join(", ")
+}
+
+/// `gcc 13.2.0 -O3`, and the flags that tell it from rivals of the same name.
+fn build_name(producer: &str, rivals: &[String]) -> String {
+    let name = |producer: &str| {
+        let mut facts =
+            RunFacts { compiler_flags: Some(producer.to_owned()), ..RunFacts::default() };
+        derived::fill(&mut facts);
+        let parts = [
+            facts.compiler,
+            facts.compiler_version,
+            facts.opt_level.map(|level| format!("-{level}")),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(" ")
+    };
+    let own = name(producer);
+    match &Vec::from_iter(
+        rivals.iter().filter(|rival| own.is_empty() || name(rival) == own).cloned(),
+    )[..]
+    {
+        [] => own,
+        namesakes => {
+            format!("{own} {}", telling_words(producer, namesakes)).trim_start().to_owned()
+        }
+    }
 }
 
 fn telling_words(own: &str, rivals: &[String]) -> String {

@@ -1,6 +1,8 @@
 //! Statistics on plain numbers.
 
 #[cfg(feature = "query")]
+pub(crate) mod contrast;
+#[cfg(feature = "query")]
 mod drift;
 #[cfg(feature = "query")]
 pub(crate) mod history;

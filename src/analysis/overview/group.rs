@@ -1,18 +1,18 @@
 //! What runs cost, and the groups of `report --by`.
 
-use crate::analysis::diagnosis::Diagnosis;
 use crate::analysis::run::Run;
 use crate::analysis::run::RunRow;
 use crate::analysis::{advice, groups};
 use crate::stats::ratio;
-use crate::table::Table;
 
-/// Sums over runs. The core hours are `None` if no run has a wall time.
+/// Sums over runs.
 #[derive(Clone, Copy)]
 pub(crate) struct Cost {
     pub runs: usize,
     pub core_h: Option<f64>,
     pub wasted_core_h: Option<f64>,
+    /// Whether every run has its wall time, and its categories. Else the sums are lower bounds.
+    pub is_exact: [bool; 2],
 }
 
 impl Cost {
@@ -24,6 +24,10 @@ impl Cost {
             runs: runs.len(),
             core_h: sum(|run| run.core_h),
             wasted_core_h: sum(|run| run.wasted_core_h),
+            is_exact: [
+                runs.iter().all(|run| run.wall_time_s.is_some()),
+                runs.iter().all(|run| run.wait_pct.is_some()),
+            ],
         }
     }
 
@@ -53,20 +57,15 @@ pub(crate) struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub(super) fn of(
-        table: &'a Table,
-        runs: &'a [RunRow<'a>],
-        diagnoses: &'a [Diagnosis],
-        keys: Vec<String>,
-    ) -> Self {
+    pub(super) fn of(runs: &'a [RunRow<'a>], advice: advice::Findings<'a>) -> Self {
         let group = |runs: Vec<Run<'a>>| {
             let by_app = groups::group(runs.iter().copied(), &["app"]).into_iter();
             let mut apps: Vec<_> = by_app.map(|runs| (runs[0].app, Cost::of(&runs))).collect();
             apps.sort_by(|a, b| a.1.most_wasted(&b.1));
             Group { first: runs[0], cost: Cost::of(&runs), apps }
         };
-        let mut groups: Vec<_> = groups::group(runs, &keys).into_iter().map(group).collect();
+        let mut groups: Vec<_> = groups::group(runs, &advice.keys).into_iter().map(group).collect();
         groups.sort_by(|a, b| a.cost.most_wasted(&b.cost));
-        Self { groups, advice: advice::Findings::of(table, runs, diagnoses, keys) }
+        Self { groups, advice }
     }
 }

@@ -6,13 +6,13 @@ mod group;
 pub(crate) use app::App;
 pub(crate) use group::{Cost, Group, Groups};
 
-use super::advice;
 use super::diagnosis::{self, Figures};
 use super::portrait::Portrait;
 use super::rank::{self, RankOptions};
 use super::run::{self, RunRow};
 use super::scaling::{self, Study};
 use super::trend::{self, TrendOptions};
+use super::{advice, groups};
 use crate::analysis::run::Run;
 use crate::base::error::Result;
 use crate::query::{Chosen, Columns};
@@ -20,9 +20,14 @@ use crate::table::{Table, names};
 use foldhash::{HashMap, HashSet};
 
 const LEAST_BALANCED: usize = 8;
-/// So many runs are loaded whole, as long as they have no more threads than this between them.
-const MOST_PORTRAITS: usize = 200;
+/// So many runs are loaded whole, or up to the second number if findings name them, as long as
+/// they have no more threads than the third between them.
+const USUAL_PORTRAITS: usize = 200;
+const MOST_PORTRAITS: usize = 600;
 const MOST_THREADS: i32 = 500_000;
+/// The findings that the view of an app shows, and that of a group.
+pub(crate) const FINDINGS_OF_APP: usize = 6;
+pub(crate) const FINDINGS_OF_GROUP: usize = 10;
 /// How far `useful_balance` must lie below `balance` for a run to hide imbalance.
 pub(crate) const HIDDEN: f64 = 0.1;
 /// What tells one build from another.
@@ -35,6 +40,8 @@ pub(crate) struct Overview<'a> {
     pub runs: &'a Table,
     /// The one that chose them.
     pub condition: Option<String>,
+    /// Whether advice is summed over runs that are out of date too.
+    pub counts_all: bool,
     pub cost: Cost,
     /// The first and the last date.
     pub period: Option<[String; 2]>,
@@ -59,6 +66,7 @@ pub(crate) struct Overview<'a> {
 pub(crate) fn overview<T>(
     chosen: Chosen<'_>,
     by: Option<&str>,
+    counts_all: bool,
     present: impl FnOnce(Overview<'_>) -> Result<T>,
 ) -> Result<T> {
     let by = by.map(Columns::parse).transpose()?;
@@ -67,21 +75,26 @@ pub(crate) fn overview<T>(
     let table =
         run::table(chosen, &[&of_groups, &shown, &of_scaling, &Columns::of::<Figures<'_>>()?])?;
     let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
-    let diagnoses = diagnosis::diagnose(chosen, &runs, &figures)?;
+    let diagnoses = diagnosis::diagnose(chosen, &Vec::from_iter(&runs), &figures)?;
+    let advice_by = |keys| {
+        advice::Grouped::of(&runs, &figures, keys, counts_all)
+            .findings(&table, &figures, &diagnoses)
+    };
     let placed = trend::Placed::of(runs.clone(), &TrendOptions::default())?;
     let field = rank::Field::of(&table, runs.clone(), names(&BUILD), &RankOptions::default())?;
     let parallel: Vec<_> = runs.iter().filter(|run| run.balance.is_some()).collect();
     let mut overview = Overview {
         runs: &table,
         condition: chosen.condition(),
+        counts_all,
         cost: Cost::of(&Vec::from_iter(&runs)),
         period: period(&runs),
         summary: chosen.query(APPS_QUERY)?,
         least_balanced: least_balanced(&parallel),
         parallel,
         apps: app::all(chosen, &runs, &figures)?,
-        groups: by.map(|by| Groups::of(&table, &runs, &diagnoses, by.names())),
-        advice: advice::Findings::of(&table, &runs, &diagnoses, names(&["app"])),
+        groups: by.map(|by| Groups::of(&runs, advice_by(by.names()))),
+        advice: advice_by(names(&["app"])),
         builds: rank::Findings::of(&field),
         scaling: scaling::Findings::of(&table, &runs, &Study::default(), None)?,
         histories: trend::Findings::of(chosen, &table, &placed, &TrendOptions::default())?,
@@ -92,7 +105,7 @@ pub(crate) fn overview<T>(
     let chief = overview.runs_that_matter();
     let places: HashMap<_, _> = chief.iter().map(|run| (run.run_id, run.index)).collect();
     for run in chosen.load(&chief.iter().map(|run| run.run_id).collect::<Vec<_>>())? {
-        let diagnosis = diagnoses[places[run.facts.run_id.as_str()]].clone();
+        let diagnosis = diagnoses[&places[run.facts.run_id.as_str()]].clone();
         overview.portraits.push(Portrait::new(run, diagnosis));
     }
     present(overview)
@@ -111,6 +124,16 @@ fn least_balanced<'a>(parallel: &[Run<'a>]) -> Vec<Run<'a>> {
     ranked.into_iter().take(LEAST_BALANCED).map(|(_, run)| run).collect()
 }
 
+/// The runs that the first findings of each group name, and those that its mended ones do.
+fn named_by<'a>(found: &advice::Findings<'a>, most: usize) -> Vec<Run<'a>> {
+    let first_of_each = |runs: Vec<Run<'a>>| {
+        let groups = groups::gather(runs, |run| groups::key(run, &found.keys));
+        groups.into_iter().flat_map(move |runs| runs.into_iter().take(most))
+    };
+    let advised = first_of_each(found.advice.iter().map(|advice| advice.worst_run).collect());
+    advised.chain(first_of_each(found.mended.iter().map(|mended| mended.run).collect())).collect()
+}
+
 impl<'a> Overview<'a> {
     /// Those that the first screen names, those of other findings, and then the most wasteful of
     /// each app in turn.
@@ -118,24 +141,26 @@ impl<'a> Overview<'a> {
         let advised = || self.advice.advice.iter().map(|advice| advice.worst_run);
         let slower =
             self.histories.histories.iter().filter(|history| history.largest_loss().is_some());
-        let in_turn = (0..MOST_PORTRAITS)
+        let in_turn = (0..USUAL_PORTRAITS)
             .flat_map(|at| self.apps.iter().filter_map(move |app| app.runs.get(at).copied()));
-        let candidates = advised()
+        let named = advised()
             .take(5)
             .chain(slower.filter_map(|history| history.runs.last().copied()).take(10))
             .chain(self.least_balanced.iter().copied())
-            .chain(advised().take(40))
-            .chain(in_turn);
+            .chain(self.groups.iter().flat_map(|all| named_by(&all.advice, FINDINGS_OF_GROUP)))
+            .chain(named_by(&self.advice, FINDINGS_OF_APP));
+        let candidates =
+            named.map(|run| (run, MOST_PORTRAITS)).chain(in_turn.map(|run| (run, USUAL_PORTRAITS)));
 
         let (mut chosen, mut seen, mut threads) = (Vec::new(), HashSet::default(), 0);
-        for run in candidates {
+        for (run, most) in candidates {
+            if chosen.len() >= most {
+                break;
+            }
             let own = run.threads;
             if (chosen.is_empty() || threads + own <= MOST_THREADS) && seen.insert(run.index) {
                 threads += own;
                 chosen.push(run);
-            }
-            if chosen.len() == MOST_PORTRAITS {
-                break;
             }
         }
         chosen

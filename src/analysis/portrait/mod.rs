@@ -21,6 +21,7 @@ pub struct Portrait {
     /// The largest first.
     pub(crate) culprits: Vec<Culprit>,
     pub(crate) findings: Vec<Finding>,
+    pub(crate) barely_analysed_pct: Option<f64>,
     /// The functions with the most time, the largest first.
     pub(crate) hotspots: Vec<Hotspot>,
 }
@@ -34,7 +35,7 @@ impl Portrait {
                 .with_hint("name one by its id"));
         }
         let runs = run::read(chosen, &found)?;
-        let diagnosis = diagnosis::diagnose(chosen, &runs, &found.read()?)?.pop();
+        let diagnosis = diagnosis::diagnose(chosen, &[&runs[0]], &found.read()?)?.remove(&0);
         let portrait = chosen.load(&[runs[0].run_id])?.pop().zip(diagnosis);
         portrait
             .map(|(run, diagnosis)| Self::new(run, diagnosis))
@@ -43,7 +44,7 @@ impl Portrait {
 
     pub(crate) fn new(
         run: Run,
-        Diagnosis { breakdown, culprits, findings, .. }: Diagnosis,
+        Diagnosis { breakdown, culprits, findings, barely_analysed_pct, .. }: Diagnosis,
     ) -> Self {
         Self {
             metrics: metrics::of(&run),
@@ -52,6 +53,7 @@ impl Portrait {
             breakdown,
             culprits,
             findings,
+            barely_analysed_pct,
         }
     }
 
@@ -66,7 +68,7 @@ pub(crate) const CATEGORIES: [(&str, &str); 6] = [
     ("mpi_pct", "MPI"),
     ("omp_pct", "threading"),
     ("io_pct", "I/O"),
-    ("memory_pct", "allocation"),
+    ("memory_pct", "memory"),
     ("math_pct", "math library"),
     ("system_pct", "system"),
 ];

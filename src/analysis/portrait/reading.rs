@@ -22,6 +22,7 @@ pub(super) fn of(portrait: &Portrait) -> Vec<String> {
         causes,
         left_out,
         not_as_declared,
+        barely_analysed,
     ];
     findings.into_iter().filter_map(|finding| finding(portrait)).collect()
 }
@@ -57,7 +58,7 @@ fn off_cpu(portrait: &Portrait) -> Option<String> {
     let (share, busy) = (100.0 * breakdown.share(wall - longest), metrics.busy_cpus?);
     Some(format!(
         "Every thread was off the CPU for at least {share:.0}% of the wall time, and {busy:.2} CPUs were \
-         busy on average: the threads slept, did I/O, started late or had too few CPUs."
+         busy on average."
     ))
 }
 
@@ -127,7 +128,7 @@ fn waiting(portrait: &Portrait) -> Option<String> {
                 "Without the time in the runtimes' libraries, the mean thread did {:.1}% of the busiest's work.",
                 100.0 * breakdown.work_s / (breakdown.work_s + breakdown.imbalance_s).max(f64::MIN_POSITIVE)
             ),
-            None => "Spinning counts as busy, so it may hide imbalance. The experiment's lprof_categorization.csv would tell.".to_owned(),
+            None => "Spinning counts as busy, so it may hide imbalance. The report's application.html would tell.".to_owned(),
         });
     };
     if run.facts.workers < 2 && wait < 1.0 {
@@ -219,11 +220,15 @@ fn not_as_declared(Portrait { run, .. }: &Portrait) -> Option<String> {
     Some(format!("The run {mismatch}: check its launcher and its environment."))
 }
 
+fn barely_analysed(portrait: &Portrait) -> Option<String> {
+    Some(crate::analysis::advice::barely_analysed(portrait.barely_analysed_pct?) + ".")
+}
+
 fn left_out(Portrait { run, .. }: &Portrait) -> Option<String> {
     let mut sentences = Vec::new();
     if let helpers @ 1.. = (run.facts.threads - run.facts.workers) as usize {
         sentences.push(format!(
-            "The figures leave out {}, nearly idle beside MPI.",
+            "The figures leave out {} of MPI, a GPU or the launcher.",
             counted(helpers, "helper thread")
         ));
     }

@@ -91,7 +91,10 @@ impl<'a> FunctionSources<'a> {
                     count_as_useful(run, &miscounted);
                 }
                 if let Some(reason) = why_no_loops {
-                    self.reader.warn("loops", format!("the loop files were not used: {reason}"));
+                    self.reader.warn(
+                        "loops",
+                        format!("no loops were stored from the loop files: {reason}"),
+                    );
                 }
                 run.profile = profile;
                 return are_wanted;

@@ -28,7 +28,7 @@ impl<'a> LoopSources<'a> {
     pub fn read(&self, run: &mut Run, own_folder: Option<&str>) {
         let mut analysed = self.analysed(run, own_folder);
         if !analysed.is_empty() && self.has_page {
-            self.explain(run.facts.run_index as usize, &mut analysed);
+            self.explain(run, &mut analysed);
         }
         if !analysed.is_empty()
             && let Err(reason) = add_quality(run, analysed)
@@ -50,23 +50,33 @@ impl<'a> LoopSources<'a> {
         let mut analysed =
             from_csv.or_else(|| (run.facts.run_index == 0).then(from_page)?).unwrap_or_default();
         let places = places_of(&analysed);
-        let listed = self.loops_page.take(reader, loops::read, |runs| loops::of_run(runs, run));
-        for other in listed.unwrap_or_default() {
-            let Some(own) = places.find(&other.row).map(|at| &mut analysed[at]) else {
-                analysed.push(other);
-                continue;
-            };
-            own.row.fill_from(&other.row);
-            own.strided = own.strided.or(other.strided);
+        for other in self.listed(run) {
+            match places.find(&other.row) {
+                Some(at) => analysed[at].row.fill_from(&other.row),
+                None => analysed.push(other),
+            }
         }
         analysed
     }
 
-    fn explain(&self, number: usize, analysed: &mut [Analysed]) {
+    fn listed(&self, run: &Run) -> Vec<Analysed> {
+        self.loops_page
+            .take(self.reader, loops::read, |runs| loops::of_run(runs, run))
+            .unwrap_or_default()
+    }
+
+    fn explain(&self, run: &Run, analysed: &mut [Analysed]) {
+        let number = run.facts.run_index as usize;
         let add_causes = |runs: &Vec<Vec<Explained>>| {
             // The causes are static, so those of the first run hold for the same loops of others.
             let Some(explained) = runs.get(number).or(runs.first()) else { return Ok(()) };
-            let places = places_of(analysed);
+            // Only loops_index.html counts the strides.
+            let listed = if explained.iter().any(Explained::blames_stride) {
+                self.listed(run)
+            } else {
+                Vec::new()
+            };
+            let (places, of_listed) = (places_of(analysed), places_of(&listed));
             let mut has_met_one = explained.is_empty() || number >= runs.len();
             for own in explained {
                 let key = LoopRow {
@@ -74,10 +84,9 @@ impl<'a> LoopSources<'a> {
                     loop_id: own.loop_id,
                     ..LoopRow::default()
                 };
-                if let Some(Analysed { row, strided, .. }) =
-                    places.find(&key).map(|at| &mut analysed[at])
-                {
-                    (row.causes, has_met_one) = (Some(own.causes(*strided)), true);
+                if let Some(at) = places.find(&key) {
+                    let strided = of_listed.find(&key).and_then(|at| listed[at].strided);
+                    (analysed[at].row.causes, has_met_one) = (Some(own.causes(strided)), true);
                 }
             }
             if has_met_one { Ok(()) } else { Err("its loops are not those of the run".into()) }

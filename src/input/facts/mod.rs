@@ -102,8 +102,11 @@ fn longest_life(run: &Run) -> Option<f64> {
 fn misleading(run: &Run, options: &ReadOptions) -> Vec<Warning> {
     let (facts, mut warnings) = (&run.facts, Vec::new());
     if program::is_of_launcher(facts) {
-        let message = "the launcher was profiled in place of the program, so its ranks pass for \
-            threads; give it to MAQAO as --mpi-command";
+        let name = facts.executable.as_deref().map_or(&facts.app[..], program::file_name);
+        let message = format!(
+            "the launcher {name} was profiled in place of the program, so its ranks pass for \
+             threads; give it to MAQAO as --mpi-command"
+        );
         warnings.push(Warning::new("launcher", message));
     }
     let crowding = |cores| metrics::crowding(facts.workers, facts.cpus_used, cores);

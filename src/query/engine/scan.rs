@@ -6,12 +6,10 @@ use super::chunks::Chunks;
 use super::{OrBug, Session, collect, pool, views};
 use crate::base::error::Result;
 use crate::lake::RowGroup;
-use crate::lake::part::{self, corrupt};
 use crate::query::plan::Plan;
 use crate::query::typed::data_type;
 use crate::schema::sets::{self, Set};
 use crate::schema::{LakeTable, Spec};
-use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
 use polars::prelude::{
     BooleanChunked, Column, DataFrame, Expr, IdxCa, IntoColumn, IntoLazy, LazyFrame, StringChunked,
@@ -161,7 +159,7 @@ fn read_group(
         LakeTable::Nodes | LakeTable::Processes => views::read(group, table, own)?,
         _ => {
             let batch = group.read(&[names_of(own), vec!["run_id"]].concat())?;
-            let sizes = rows_by_id(&batch, group)?;
+            let sizes = group.rows_by_id(&batch)?;
             (columns_in(batch)?, sizes)
         }
     };
@@ -190,20 +188,4 @@ fn read_group(
     numbers.set_sorted_flag(IsSorted::Ascending);
     columns.push(numbers.into_column());
     DataFrame::new(height, columns).or_bug()
-}
-
-/// How many rows of `batch` each run of `group` has. They are in the order of the runs.
-fn rows_by_id(batch: &RecordBatch, group: &RowGroup<'_>) -> Result<Vec<usize>> {
-    let ids = cells_in(batch, "run_id").map_err(corrupt)?;
-    let (mut sizes, mut place) = (vec![0; group.runs.len()], 0);
-    for row in 0..batch.num_rows() {
-        if row == 0 || ids.get(row) != ids.get(row - 1) {
-            let id = part::run_id(ids.get(row))?;
-            let further_on = group.runs[place..].iter().position(|run| run.id == id);
-            place += further_on
-                .ok_or_else(|| corrupt(format!("run {id} is not in its threads part")))?;
-        }
-        sizes[place] += 1;
-    }
-    Ok(sizes)
 }

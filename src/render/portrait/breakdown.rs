@@ -23,7 +23,7 @@ pub(in crate::render) fn parts(
         Some(seconds) => parts.push(("waiting", seconds)),
         None => parts[0].0 = "work, waiting",
     }
-    parts.push(("off the CPU", breakdown.off_cpu_s));
+    parts.extend(breakdown.off_cpu_s.map(|seconds| ("off the CPU", seconds)));
     parts
 }
 

@@ -91,7 +91,12 @@ impl Portrait {
             ("command", vec![facts.mpi_command.clone(), facts.run_command.clone()]),
             (
                 "build",
-                vec![facts.executable.clone(), facts.compiler.clone(), facts.variant.clone()],
+                vec![
+                    facts.executable.clone(),
+                    facts.compiler.clone(),
+                    facts.opt_level.as_ref().map(|level| format!("-{level}")),
+                    facts.variant.clone(),
+                ],
             ),
             ("machine", vec![Some(facts.hosts.clone()), facts.cpu_model.clone(), date]),
             ("tags", tags.collect()),
@@ -160,13 +165,17 @@ impl Portrait {
         });
         let cost = metrics.core_h.zip(metrics.wasted_core_h).map(|(cost, wasted)| {
             let decimals = Meaning::CORE_HOURS.decimals_for([cost, 0.001]);
-            let bound = if metrics.wait_core_h.is_some() { "" } else { "at least " };
+            let at_least = |is_exact| if is_exact { "" } else { "at least " };
+            let has_wall_time = self.run.facts.wall_time_s.is_some();
+            let (of_cost, bound) =
+                (at_least(has_wall_time), at_least(has_wall_time && metrics.wait_pct.is_some()));
             let efficiency = metrics
                 .parallel_efficiency
+                .filter(|_| has_wall_time)
                 .map(|efficiency| format!("; parallel efficiency {efficiency:.3}"))
                 .unwrap_or_default();
             format!(
-                "{} core hours, {bound}{} of them wasted{efficiency}",
+                "{of_cost}{} core hours, {bound}{} of them wasted{efficiency}",
                 fixed(cost, decimals),
                 fixed(wasted, decimals)
             )

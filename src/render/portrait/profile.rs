@@ -28,7 +28,7 @@ pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -
     if lines.is_empty() {
         return None;
     }
-    let title = if portrait.run.profile.times.is_empty() {
+    let title = if portrait.run.profile.functions.is_empty() {
         "profile of the analysed loops"
     } else {
         "profile"
@@ -57,6 +57,9 @@ fn vectorisation(row: &LoopRow) -> String {
         .vector_speedup
         .filter(|speedup| *speedup >= 1.05)
         .map(|speedup| format!("up to {}× faster", fixed(speedup, 1)));
+    let causes = row.causes.as_ref().filter(|causes| gain.is_some() && !causes.is_empty());
+    let gain =
+        gain.map(|gain| causes.iter().fold(gain, |gain, causes| format!("{gain} ({causes})")));
     state.into_iter().chain(gain).collect::<Vec<_>>().join(", ")
 }
 

@@ -71,7 +71,7 @@ pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
         "Waste",
         &explanation,
         chart.map(|chart| html! { (legend) (chart) }),
-        "No run with a wall time wasted any.",
+        "No run wasted any.",
     ))
 }
 

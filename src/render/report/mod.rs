@@ -23,20 +23,27 @@ use crate::base::text::{printable, shortened};
 use links::Links;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-/// The bytes that the views of each kind may take between them.
+/// The bytes that the views of each kind may take between them. Runs get what is left of all.
 const ROOM_FOR_GROUPS: usize = 400_000;
 const ROOM_FOR_APPS: usize = 2_100_000;
-const ROOM_FOR_RUNS: usize = 1_300_000;
+const ROOM_FOR_ALL: usize = 3_800_000;
 
 /// What every view is drawn from.
 struct Page<'p, 'a> {
     overview: &'p Overview<'a>,
     links: Links,
-    /// The words that tell a command where the runs are, each after a space.
-    source: &'p str,
+    source: &'p Source,
 }
 
-pub(crate) fn page(overview: &Overview<'_>, source: &str) -> Result<String> {
+/// What makes a command read the same runs. Each word comes after a space.
+#[derive(Default)]
+pub(crate) struct Source {
+    pub runs: String,
+    /// For `advise` and `show`, which would otherwise read the function files.
+    pub without_functions: bool,
+}
+
+pub(crate) fn page(overview: &Overview<'_>, source: &Source) -> Result<String> {
     // A first draft, in which every name is a link, shows which views there is room for.
     let draft = details(&Page { overview, links: Links::to_all(), source }, [usize::MAX; 3])?;
     let counts = draft.each_ref().map(Vec::len);
@@ -59,6 +66,7 @@ pub(crate) fn page(overview: &Overview<'_>, source: &str) -> Result<String> {
             }
             body {
                 main {
+                    p #missing .warning hidden { "This report has no such view. " code { "ovq show" } " explains any run." }
                     (views::whole(&page, counts)?)
                     @for view in details.iter().flatten() { (view) }
                 }
@@ -78,11 +86,10 @@ fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<views::View>; 3
         .flat_map(|all| all.groups.iter().map(move |group| Ok(views::group(page, all, group))));
     let apps = overview.apps.iter().map(|app| views::app(page, app));
     let runs = overview.portraits.iter().map(|portrait| views::run(page, portrait));
-    Ok([
-        within(ROOM_FOR_GROUPS, groups.take(most[0]))?,
-        within(ROOM_FOR_APPS, apps.take(most[1]))?,
-        within(ROOM_FOR_RUNS, runs.take(most[2]))?,
-    ])
+    let groups = within(ROOM_FOR_GROUPS, groups.take(most[0]))?;
+    let apps = within(ROOM_FOR_APPS, apps.take(most[1]))?;
+    let taken: usize = groups.iter().chain(&apps).map(|view| view.content.0.len()).sum();
+    Ok([groups, apps, within(ROOM_FOR_ALL - taken, runs.take(most[2]))?])
 }
 
 fn within(

@@ -7,11 +7,13 @@ const WIDE_COLUMNS = 4;
 
 function sortBy(heading) {
   const table = heading.closest("table");
-  const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  const isText = heading.classList.contains("text");
+  // A first click brings up what matters: the largest figure, but the lowest balance.
+  const first = isText || /balance|efficiency|place/.test(heading.textContent) ? 1 : -1;
+  const sign = { ascending: -1, descending: 1 }[heading.getAttribute("aria-sort")] ?? first;
   table.querySelectorAll("th").forEach((other) => other.removeAttribute("aria-sort"));
   heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
 
-  const isText = heading.classList.contains("text");
   const cell = (row) => row.cells[heading.cellIndex].textContent;
   const order = (a, b) => {
     if (a === UNKNOWN || b === UNKNOWN) return (a === UNKNOWN) - (b === UNKNOWN);
@@ -53,9 +55,27 @@ function enliven(table) {
   const headings = [...table.tHead.rows[0].cells];
   const isWide = headings.length >= WIDE_COLUMNS;
   const rows = table.tBodies[0].rows.length;
-  headings.forEach(addSorting);
+  // A loop belongs below its function.
+  if (!table.closest(".ordered")) headings.forEach(addSorting);
   if (isWide) addCards(table, headings);
   if (rows > (table.querySelector("a") ? 1 : 8)) addFilter(table);
 }
 
-document.addEventListener("DOMContentLoaded", () => document.querySelectorAll("table").forEach(enliven));
+const TITLE = document.title;
+
+// An address may give only the start of a run's id, as the page itself shows it.
+function follow() {
+  const name = location.hash.slice(1);
+  const views = [...document.querySelectorAll(".view")];
+  const matches = views.filter((view) => (name.startsWith("run-") ? view.id.startsWith(name) : view.id === name));
+  const view = matches.length === 1 ? matches[0] : null;
+  if (view && view.id !== name) return location.replace(`#${view.id}`);
+  document.getElementById("missing").hidden = !name || Boolean(document.getElementById(name));
+  document.title = view && name !== "top" ? `${view.querySelector("h1").textContent} – ${TITLE}` : TITLE;
+}
+
+window.addEventListener("hashchange", follow);
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("table").forEach(enliven);
+  follow();
+});

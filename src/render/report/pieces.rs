@@ -1,11 +1,13 @@
 //! What several views have: tiles of figures, lists of advice, and the commands behind them.
 
 use super::{Page, label, section};
-use crate::analysis::advice::Advice;
+use crate::analysis::advice::{Advice, Findings, Mended};
 use crate::analysis::overview::Cost;
+use crate::analysis::run::Run;
 use crate::base::text::{fixed, for_shell};
 use crate::render::advice;
-use crate::schema::Value;
+use crate::render::keys::group_name;
+use crate::schema::{Field, Value};
 use maud::{Markup, html};
 
 pub(super) fn tile(name: &str, figure: &str) -> Markup {
@@ -14,11 +16,14 @@ pub(super) fn tile(name: &str, figure: &str) -> Markup {
 
 pub(super) fn cost_tiles(cost: &Cost) -> Markup {
     let hours = |hours: Option<f64>| hours.map_or("unknown".to_owned(), advice::core_hours);
+    let [has_wall_times, has_categories] = cost.is_exact;
+    let bounded =
+        |name: &str, is_exact| if is_exact { name.to_owned() } else { format!("{name}, at least") };
     html! {
         (tile("runs", &cost.runs.to_string()))
-        (tile("core hours spent", &hours(cost.core_h)))
-        (tile("core hours wasted", &hours(cost.wasted_core_h)))
-        (tile("share wasted", &cost.wasted_pct().map_or("unknown".to_owned(), |percent| fixed(percent, 1) + "%")))
+        (tile(&bounded("core hours spent", has_wall_times), &hours(cost.core_h)))
+        (tile(&bounded("core hours wasted", has_wall_times && has_categories), &hours(cost.wasted_core_h)))
+        (tile(&bounded("share wasted", has_wall_times && has_categories), &cost.wasted_pct().map_or("unknown".to_owned(), |percent| fixed(percent, 1) + "%")))
     }
 }
 
@@ -46,7 +51,7 @@ impl Page<'_, '_> {
     pub(super) fn command(&self, words: &str, test: Option<&str>) -> Markup {
         let condition =
             self.condition(test).map(|condition| format!(" --where {}", quoted(&condition)));
-        command_line(&format!("ovq {words}{}{}", condition.unwrap_or_default(), self.source))
+        command_line(&format!("ovq {words}{}{}", condition.unwrap_or_default(), self.source.runs))
     }
 
     pub(super) fn query(&self, query: &str, test: Option<&str>) -> Markup {
@@ -54,27 +59,63 @@ impl Page<'_, '_> {
         command_line(&format!(
             "ovq {}{}",
             quoted(&(query.to_owned() + &condition.unwrap_or_default())),
-            self.source
+            self.source.runs
         ))
     }
 
-    pub(super) fn advice<'f, 'a: 'f>(
+    /// The flags of `advise` and `show` that give what the page has.
+    pub(super) fn reading(&self) -> &'static str {
+        if self.source.without_functions { " --no-functions" } else { "" }
+    }
+
+    /// The sections on what is left to mend and what went away, for the runs that are `wanted`.
+    /// `flags` and `test` make `advise` give the same.
+    pub(super) fn advice(
         &self,
-        all: impl Iterator<Item = &'f Advice<'a>>,
+        (found, wanted): (&Findings<'_>, &dyn Fn(Run<'_>) -> bool),
         most: usize,
-        command: Markup,
-    ) -> Markup {
-        let all: Vec<_> = all.collect();
-        let content = html! {
-            ol.advice { @for found in all.iter().take(most) { li {
-                b { (self.links.app(found.worst_run.app)) ": " (label(&advice::title(found.finding), 200)) "." }
-                " " span.gain { (advice::gain(found)) }
-                p { "Run " (self.links.run(found.worst_run.run_id)) ": " (label(&found.finding.advice, 500)) }
-            } } }
-            p { (advice::CAVEAT) (super::cap_remark(all.len().min(most), all.len(), "findings that would save most")) }
-            (command)
+        (flags, test): (&str, Option<&str>),
+    ) -> [Markup; 2] {
+        let command =
+            |choice: &str| self.command(&format!("advise{choice}{flags}{}", self.reading()), test);
+        // A sum over several apps goes by its group, and the sentence by the app of its run.
+        let owner = |run: Run<'_>| {
+            html! {
+                @if found.keys == ["app"] { (self.links.app(run.app)) }
+                @else { (label(&group_name(run, &found.keys), 120)) " (" (self.links.app(run.app)) ")" }
+            }
         };
-        section("What to mend first", "", (!all.is_empty()).then_some(content), advice::NOTHING)
+        let open: Vec<&Advice<'_>> =
+            found.advice.iter().filter(|own| wanted(own.worst_run)).collect();
+        let to_mend = html! {
+            ol.advice { @for own in open.iter().take(most) { li {
+                b { (owner(own.worst_run)) ": " (label(&advice::title(own.finding), 200)) "." }
+                " " span.gain { (advice::gain(own)) }
+                p { "Run " (self.links.run(own.worst_run.run_id)) ": " (label(&own.finding.advice, 500)) }
+            } } }
+            p { (advice::CAVEAT) (super::cap_remark(open.len().min(most), open.len(), "findings that would save most")) }
+            @if let (Some(note), None) = (advice::out_of_date(found), test) { p { "This advice has " (note) "." } }
+            (command(if self.overview.counts_all { " --all" } else { "" }))
+        };
+        let gone: Vec<&Mended<'_>> = found.mended.iter().filter(|own| wanted(own.run)).collect();
+        let percent =
+            |share: Option<f64>| share.map_or("unknown".to_owned(), |share| fixed(share, 1) + "%");
+        let mended = html! {
+            ul { @for own in gone.iter().take(most) { li {
+                b { (owner(own.run)) ": " (label(&advice::title(own.finding), 200)) "." }
+                " Gone since " (advice::mended_at(own).to_value()) ", in run " (self.links.run(own.run.run_id))
+                ". Predicted: " (percent(own.predicted_pct)) ". Realised: " (percent(own.realised_pct)) "."
+            } } }
+            p { (advice::SHARED_GAIN) (super::cap_remark(gone.len().min(most), gone.len(), "newest")) }
+            (command(" --mended"))
+        };
+        let is_barely_analysed = found.gaps.barely_analysed_runs.iter().any(|run| wanted(run));
+        let nothing =
+            if is_barely_analysed { advice::nothing(found) } else { advice::NOTHING.to_owned() };
+        [
+            section("What to mend first", "", (!open.is_empty()).then_some(to_mend), &nothing),
+            html! { @if !gone.is_empty() { (section("What was mended", "", Some(mended), "")) } },
+        ]
     }
 }
 

@@ -4,6 +4,7 @@ use super::label;
 use super::links::Links;
 use crate::analysis::overview::{Cost, RUN_COLUMNS};
 use crate::analysis::run::Run;
+use crate::render::advice::core_hours;
 use crate::render::cells::{Rounded, Tone};
 use crate::schema::{Meaning, Role, Value};
 use crate::table::{Table, Tabulator};
@@ -45,11 +46,25 @@ pub(super) fn with_cells(
                 td class=[class(column, row)] {
                     @match special(column, row) {
                         Some(cell) => (cell),
-                        None => (label(&column.text(row), 160)),
+                        None => (label(&text_of(column, row), 160)),
                     }
                 }
             } } } }
         } }
+    }
+}
+
+/// Core hours span many powers of ten in one column, so each cell gets the decimals that it needs.
+fn text_of(column: &Rounded<'_>, row: usize) -> String {
+    match column.value(row) {
+        Value::Float(hours)
+            if column.name.ends_with("core_h")
+                && column.text(row).parse() == Ok(0.0)
+                && hours > 0.0 =>
+        {
+            core_hours(hours)
+        }
+        _ => column.text(row).to_string(),
     }
 }
 

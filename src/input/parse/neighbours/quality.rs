@@ -11,7 +11,7 @@ use crate::schema::LoopRow;
 pub(crate) struct Analysed {
     pub row: LoopRow,
     pub coverage_pct: f64,
-    /// Its accesses with a known stride above 1.
+    /// Its accesses with a known stride above 1, where they are counted.
     pub strided: Option<f64>,
 }
 
@@ -74,7 +74,6 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
         speedup("fully vectorized"),
         speedup("FP arith vectorized"),
         speedup("no scalar integer"),
-        find(&["Stride n"]),
     ];
 
     let mut loops = Vec::new();
@@ -95,7 +94,6 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
             vector_speedup,
             fp_vector_speedup,
             no_scalar_speedup,
-            strided,
         ] = figures.map(figure);
         let row = LoopRow {
             module: cells[module].clone(),
@@ -113,7 +111,7 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
         };
         loops.push(Analysed {
             row,
-            strided: strided.ok().flatten(),
+            strided: None,
             coverage_pct: figure(Some(coverage))?.ok_or("a loop has no coverage")?,
         });
     }

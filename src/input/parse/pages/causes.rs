@@ -25,6 +25,10 @@ pub(crate) struct Explained {
 }
 
 impl Explained {
+    pub fn blames_stride(&self) -> bool {
+        self.causes.contains(STRIDE)
+    }
+
     /// The column `causes`. MAQAO also blames strides that it merely does not know, so that cause
     /// goes where it counts no `strided` access.
     pub fn causes(&self, strided: Option<f64>) -> String {

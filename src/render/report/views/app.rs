@@ -2,27 +2,29 @@
 
 use super::View;
 use crate::analysis::groups::described;
-use crate::analysis::overview::{App, BUILD};
+use crate::analysis::overview::{App, BUILD, FINDINGS_OF_APP};
 use crate::analysis::portrait::CATEGORIES;
 use crate::base::error::Result;
 use crate::render::report::links::anchor;
 use crate::render::report::{Page, cap_remark, curves, histories, label, pieces, section, tables};
 use crate::render::{rank, symbols};
 use crate::schema::Value;
+use crate::table::WARNING;
 use maud::{Markup, html};
 
-const MOST_FINDINGS: usize = 6;
 const MOST_CONTESTS: usize = 4;
 const MOST_BUILDS: usize = 20;
+const MOST_NOTES: usize = 8;
 const MOST_RUNS: usize = 40;
 
 pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Result<View> {
     let (overview, test) = (page.overview, pieces::equals("app", Value::Text(app.name)));
     let test = Some(test.as_str());
-    let advice = overview.advice.advice.iter().filter(|advice| advice.worst_run.app == app.name);
+    let [advice, mended] =
+        page.advice((&overview.advice, &|run| run.app == app.name), FINDINGS_OF_APP, ("", test));
     let body = html! {
         dl.tiles { (pieces::cost_tiles(&app.cost)) }
-        (page.advice(advice, MOST_FINDINGS, page.command("advise", test)))
+        (advice) (mended)
         .grid { (categories(page, app, test)) (profile(page, app, test)) }
         (builds(page, app, test))
         (curves::section(&overview.scaling, app.name, &page.command("scaling", test))?)
@@ -39,7 +41,7 @@ fn categories(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup 
         "Time by category",
         "The mean over its runs.",
         content,
-        "No run has its lprof_categorization.csv.",
+        "No run has its application.html.",
     )
 }
 
@@ -55,7 +57,7 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
         "Profile",
         "The functions with the most time, over all its runs.",
         (!shares.is_empty()).then_some(content),
-        "No run has its function files.",
+        "No run has its functions.",
     )
 }
 
@@ -64,6 +66,9 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let own: Vec<_> =
         found.contests.chunks(1).filter(|contest| contest[0][0].run.app == app.name).collect();
     let series_keys: Vec<_> = found.keys.iter().filter(|key| *key != "app").collect();
+    let own_series = format!("app {},", app.name);
+    let notes =
+        found.notes.iter().filter(|note| !note.contains("app ") || note.contains(&own_series));
     let content = html! {
         @for contest in own.iter().take(MOST_CONTESTS) {
             @let table = rank::for_people(found, contest);
@@ -71,6 +76,7 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
             (tables::table(&table, 0..table.len().min(MOST_BUILDS), &page.links))
             @if table.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, table.len(), "fastest")) } }
         }
+        @for note in notes.take(MOST_NOTES) { p { "Note: " (label(note.trim_start_matches(WARNING), 400)) "." } }
         (page.command(&format!("rank {}", BUILD.join(",")), test))
     };
     let explanation = format!(

@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::analysis::groups::key;
-use crate::analysis::overview::{Group, Groups};
+use crate::analysis::overview::{FINDINGS_OF_GROUP, Group, Groups};
 use crate::base::text::for_shell;
 use crate::render::keys::group_name;
 use crate::render::report::links::anchor;
@@ -11,7 +11,6 @@ use maud::{Markup, html};
 
 const MOST_GROUPS: usize = 500;
 const MOST_APPS: usize = 100;
-const MOST_FINDINGS: usize = 10;
 const SUMS: &str = "show count(), sum(core_h), sum(wasted_core_h)";
 
 fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
@@ -54,7 +53,12 @@ pub(in crate::render::report) fn group(
 ) -> View {
     let (keys, test) = (&all.advice.keys, test(all, group));
     let own = key(group.first, keys);
-    let advice = all.advice.advice.iter().filter(|advice| key(advice.worst_run, keys) == own);
+    let flags = format!(" --by {}", for_shell(&keys.join(",")));
+    let [advice, mended] = page.advice(
+        (&all.advice, &|run| key(run, keys) == own),
+        FINDINGS_OF_GROUP,
+        (&flags, Some(&test)),
+    );
     let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
     let explanation = format!(
         "The figures are those of this group's runs. An application's own view has all its runs.{}",
@@ -63,7 +67,7 @@ pub(in crate::render::report) fn group(
     let listed = html! { (tables::whole(&apps, &page.links)) (page.query(&format!("groupby app {SUMS}"), Some(&test))) };
     let body = html! {
         dl.tiles { (pieces::cost_tiles(&group.cost)) }
-        (page.advice(advice, MOST_FINDINGS, page.command(&format!("advise --by {}", for_shell(&keys.join(","))), Some(&test))))
+        (advice) (mended)
         (section("Applications", &explanation, Some(listed), ""))
     };
     View::new(anchor("group", &test), &name(all, group), None, &body)

@@ -17,16 +17,16 @@ const NAME_WIDTH: usize = 80;
 pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -> Result<View> {
     let (facts, links) = (&portrait.run.facts, &page.links);
     let lines = [portrait.fact_lines(), portrait.balance_lines(&Screen::default())].concat();
-    let hotspots =
-        profile::table(portrait, NAME_WIDTH, 24).map(|table| tables::whole(&table, links));
+    let hotspots = profile::table(portrait, NAME_WIDTH, 24)
+        .map(|table| html! { .ordered { (tables::whole(&table, links)) } });
     let body = html! {
         dl.facts { @for (name, text) in &lines { dt { (name) } dd { (label(text, 400)) } } }
         @for sentence in portrait.reading() { p.reading { (label(&sentence, 800)) } }
-        (pieces::command_line(&format!("ovq show {}{}", facts.run_id, page.source)))
+        (pieces::command_line(&format!("ovq show {}{}{}", facts.run_id, page.reading(), page.source.runs)))
         (findings(portrait))
         .grid {
             div {
-                (section("Where the time goes", "", Some(account(portrait, page)), ""))
+                (section("Where the time goes", if facts.wall_time_s.is_some() { "" } else { "The time off the CPU is unknown, for want of a wall time." }, Some(account(portrait, page)), ""))
                 @if facts.workers > 1 {
                     (section("The slowest threads", "", Some(tables::whole(&portrait.slowest(facts.workers.min(5) as usize), links)), ""))
                 }
@@ -54,7 +54,11 @@ fn findings(portrait: &Portrait) -> Markup {
         "What to mend first",
         "",
         (!portrait.findings.is_empty()).then_some(content),
-        advice::NOTHING,
+        if portrait.barely_analysed_pct.is_some() {
+            "MAQAO analysed too little to tell."
+        } else {
+            advice::NOTHING
+        },
     )
 }
 

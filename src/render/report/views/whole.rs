@@ -32,6 +32,8 @@ pub(in crate::render::report) fn whole(page: &Page<'_, '_>, views: [usize; 3]) -
     let period = overview.period.as_ref().map(|[first, last]| {
         if first == last { format!("on {first}") } else { format!("from {first} to {last}") }
     });
+    let [advice, mended] =
+        page.advice((&overview.advice, &|_| true), MOST_FINDINGS, (" --top 5", None));
     Ok(html! {
         article.view #top tabindex="-1" {
             h1 { "Where the core hours go" }
@@ -44,8 +46,8 @@ pub(in crate::render::report) fn whole(page: &Page<'_, '_>, views: [usize; 3]) -
             @if let Some(warning) = &overview.warning { p.warning { "Warning: " (label(warning, 300)) } }
             dl.tiles { (pieces::cost_tiles(&overview.cost)) }
             .verdict {
-                (page.advice(overview.advice.advice.iter(), MOST_FINDINGS, page.command("advise --top 5", None)))
-                div { (slower(page)) (gaps(page)) }
+                (advice)
+                div { (slower(page)) (mended) (gaps(page)) }
             }
             @if let Some(groups) = &overview.groups { (super::group::list(page, groups)) }
             (applications(page))
@@ -81,11 +83,11 @@ fn slower(page: &Page<'_, '_>) -> Markup {
 }
 
 fn gaps(page: &Page<'_, '_>) -> Markup {
-    let (gaps, all) = (&page.overview.advice.gaps, page.overview.runs.len());
+    let (gaps, all) = (&page.overview.advice.gaps.missing, page.overview.advice.gaps.runs);
     let content = html! {
         ul { @for gap in gaps { li {
             b { (counted(gap.runs, "run")) " (" (fixed(100.0 * gap.runs as f64 / all as f64, 0)) "%)" } ": " (gap.what) ". "
-            small { "Keep " (gap.files) "." }
+            small { "Keep " (gap.file) "." }
         } } }
     };
     section(
