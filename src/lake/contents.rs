@@ -75,7 +75,7 @@ impl Storage {
         let outcome =
             part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
                 run.profile = profiles.of(&run)?;
-                SpooledRun::new(id, &run, &spool).map(|spooled| runs.push(spooled))
+                SpooledRun::new(id, &mut run, &spool).map(|spooled| runs.push(spooled))
             });
         outcome.map(|()| runs).map_err(|error| threads.blame(error))
     }

@@ -149,8 +149,8 @@ impl Writer<'_> {
         let hold = |&at: &usize| {
             let (part, mut runs) = (&snapshot.parts[at], Vec::new());
             verify::require_intact(storage, part)?;
-            part.for_each_run(&|id| !snapshot.shadowed[at].contains(&id), true, |id, run| {
-                runs.extend(edit(SpooledRun::new(id, &run, &spool)?, &spool)?);
+            part.for_each_run(&|id| !snapshot.shadowed[at].contains(&id), true, |id, mut run| {
+                runs.extend(edit(SpooledRun::new(id, &mut run, &spool)?, &spool)?);
                 Ok(())
             })?;
             Ok(runs)

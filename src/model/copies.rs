@@ -34,12 +34,13 @@ pub(crate) struct RunCopy {
 impl RunCopy {
     pub fn new(id: RunId, mut run: Run, labels: Given, spool: &Spool) -> Result<Self> {
         run.facts.run_id = id.to_string();
+        let spooled = SpooledRun::new(id, &mut run, spool)?;
         let facts = &run.facts;
         let (occasion, knowledge) = (Occasion::of(facts), Knowledge::of(&run));
         Ok(Self {
             names: [&facts.tags, &facts.run_name].into_iter().flatten().count(),
             sighting: Sighting { id, occasion, knowledge, labels },
-            run: SpooledRun::new(id, &run, spool)?,
+            run: spooled,
         })
     }
 

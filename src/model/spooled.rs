@@ -31,7 +31,9 @@ pub(crate) struct Topology {
 }
 
 impl SpooledRun {
-    pub fn new(id: RunId, run: &Run, spool: &Spool) -> Result<Self> {
+    /// Derives what follows from the run's facts first.
+    pub fn new(id: RunId, run: &mut Run, spool: &Spool) -> Result<Self> {
+        derived::fill(&mut run.facts);
         let threads = run.facts.threads as usize;
         let mut bytes = Vec::with_capacity(96 * threads + 4096);
         let layouts = buffers::write(&run.thread_arrays.to_arrow(), &mut bytes);
@@ -39,9 +41,7 @@ impl SpooledRun {
         bytes = postcard::to_extend(&(&run.nodes, layouts), bytes).doing(SET_ASIDE)?;
         let row_start = bytes.len().next_multiple_of(ALIGNMENT);
         bytes.resize(row_start, 0);
-        let mut facts = run.facts.clone();
-        derived::fill(&mut facts);
-        bytes = postcard::to_extend(&(facts, metrics::of(run)), bytes).doing(SET_ASIDE)?;
+        bytes = postcard::to_extend(&(&run.facts, metrics::of(run)), bytes).doing(SET_ASIDE)?;
         let (topology, row) = spool.put(&bytes)?.split_at(row_start);
 
         let mut profile = None;
@@ -84,6 +84,6 @@ impl SpooledRun {
 
     /// The same run after `edit`.
     pub fn edited(&self, spool: &Spool, edit: impl FnOnce(Run) -> Result<Run>) -> Result<Self> {
-        Self::new(self.id, &edit(self.load()?)?, spool)
+        Self::new(self.id, &mut edit(self.load()?)?, spool)
     }
 }

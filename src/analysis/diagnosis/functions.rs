@@ -52,9 +52,17 @@ pub(super) struct Hottest {
 }
 
 impl Hottest {
-    /// With its module, since in a stripped library the name is only the nearest one.
+    /// With its module. A stripped library's time goes to the nearest name that it exports, which
+    /// gives itself away where no program spends time in such a function.
     pub fn named(&self) -> String {
-        format!("{} ({})", shortened(&self.function, 60), shortened(&self.module, 40))
+        const UNLIKELY: [&str; 6] = ["omp_get_", "f32", "f64", "nextdown", "nextup", "totalorder"];
+        let is_nearest = !modules::is_program(&self.module)
+            && UNLIKELY.iter().any(|start| self.function.starts_with(start));
+        let (function, module) = (shortened(&self.function, 60), shortened(&self.module, 40));
+        match is_nearest {
+            true => format!("one without a name, near {function} ({module})"),
+            false => format!("{function} ({module})"),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::stats::contrast::Moments;
 const MOSTLY: f64 = 0.4;
 /// The share of the processes in which one thread must be the busiest.
 const NEARLY_ALL: f64 = 0.9;
+const MANY: usize = 4;
 
 type Workers<'w, 'a> = &'w [&'w ThreadRow<'a>];
 
@@ -97,7 +98,10 @@ pub(super) fn find(workers: Workers<'_, '_>, without_mains: bool, step_s: f64) -
         false => Some(Shape::BlockOfThreads([first, last])),
     });
     let stands_out = |own: &Candidate| {
-        all.explained_by(own.group) >= MOSTLY && all.has_above(own.group, own.tries, step_s)
+        // What recurs in process after process is a pattern, however much those differ.
+        let recurs = matches!(own.shape, Shape::SameThread(_, [wins, _]) if wins >= MANY);
+        (recurs || all.explained_by(own.group) >= MOSTLY)
+            && all.has_above(own.group, own.tries, step_s)
     };
     // Of equals the last wins: a node is its processes too.
     let candidates = [of_threads, of_processes, of_nodes].into_iter().flatten().filter(stands_out);
@@ -172,6 +176,12 @@ mod tests {
         assert_eq!(heavy(|_, number| number < 3), (false, Some(Shape::BlockOfThreads([0, 2]))));
         assert_eq!(heavy(|pid, _| pid == 5).1, Some(Shape::Processes("Process 5".into())));
         assert_eq!(heavy(|pid, _| pid >= 4).1, Some(Shape::Node("b".into())));
+    }
+
+    #[test]
+    fn a_thread_that_leads_in_every_process_is_seen_among_unlike_processes() {
+        let time_s = |pid, number| f64::from(100 + 3 * (pid % 5) + 9 * i32::from(number == 1));
+        assert_eq!(found([12, 8], time_s).1, Some(Shape::SameThread(1, [12, 12])));
     }
 
     #[test]

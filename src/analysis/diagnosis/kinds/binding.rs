@@ -32,9 +32,10 @@ fn sharing(case: &Case<'_, '_>) -> Option<Finding> {
 
 /// What a move costs in cache misses cannot be told from a report.
 fn migration(case: &Case<'_, '_>) -> Option<Finding> {
-    let stay = case.team.stay.filter(|&stay| {
-        stay < SETTLED && case.run.workers > 1 && case.breakdown.whole_s >= LEAST_S
-    })?;
+    // Workers that outnumber their CPUs have to move.
+    let could_stay = case.run.cpus_used.is_none_or(|cpus| cpus >= case.run.workers);
+    let is_telling = case.run.workers > 1 && case.breakdown.whole_s >= LEAST_S;
+    let stay = case.team.stay.filter(|&stay| stay < SETTLED && could_stay && is_telling)?;
     let is_bound =
         case.figures.omp_proc_bind.is_some_and(|policy| !policy.eq_ignore_ascii_case("false"));
     let step = match (case.run.threads_per_process > 1 && !case.has_ranks_as_threads(), is_bound) {

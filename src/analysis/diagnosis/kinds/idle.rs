@@ -5,6 +5,8 @@ use crate::base::error::counted;
 
 /// From this percentage of the time in I/O calls, a thread may well be blocked in them too.
 const SOME_IO_PCT: f64 = 0.5;
+/// From this one it probably is.
+const MUCH_IO_PCT: f64 = 5.0;
 
 pub(super) fn gain_s(case: &Case<'_, '_>) -> Option<f64> {
     case.run.wall_time_s?;
@@ -43,6 +45,9 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
         .filter(|&outside_s| outside_s >= away_s / 2.0)
     {
         return match critical.start_delay_s.filter(|&late_s| late_s >= outside_s / 2.0) {
+            Some(late_s) if case.has_ranks_as_threads() => format!(
+                "It started after {late_s:.2} s, which is probably the launcher's start-up: a longer run would dwarf that."
+            ),
             Some(late_s) => format!(
                 "It started {late_s:.2} s late: shorten what comes before the workers start."
             ),
@@ -56,7 +61,7 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
     if has_team && policy.as_deref() == Some("passive") {
         return "The wait policy is passive, so it probably slept at barriers: even out the work between them, or try OMP_WAIT_POLICY=active.".to_owned();
     }
-    if let Some(percent) = figures.io_pct.filter(|&percent| percent >= 2.0 * SOME_IO_PCT) {
+    if let Some(percent) = figures.io_pct.filter(|&percent| percent >= MUCH_IO_PCT) {
         return format!(
             "I/O calls took {percent:.0}% of the time, so it probably waited for files: move less data, or in larger pieces."
         );
@@ -65,6 +70,7 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
         (critical.elapsed_s.is_none(), "a slow start or end"),
         (figures.io_pct.is_none_or(|percent| percent >= SOME_IO_PCT), "I/O"),
         (has_team && policy.as_deref() != Some("active"), "sleeping at barriers"),
+        (run.processes > 1, "sleeping in MPI"),
         (run.workers > 1 && run.cpus_used.is_none(), "too few CPUs"),
     ];
     match &Vec::from_iter(open.into_iter().filter(|(is_open, _)| *is_open).map(|(_, cause)| cause))
@@ -73,7 +79,10 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
         [] => {
             "It slept or was blocked while it ran, and the report cannot tell on what.".to_owned()
         }
-        open => format!("The report cannot tell why; it leaves open {}.", open.join(", or ")),
+        [only] => format!("The report cannot tell why, but does not rule out {only}."),
+        [first @ .., last] => {
+            format!("The report cannot tell whether that was {}, or {last}.", first.join(", "))
+        }
     }
 }
 

@@ -135,7 +135,6 @@ fn by_pattern(case: &Case<'_, '_>, explained_s: f64) -> Option<Finding> {
 
 /// The level of a shape, what it is, and the step that fits it.
 fn described(shape: &Shape, is_below_mains: bool) -> (&'static str, String, &'static str) {
-    const SCHEDULE: &str = "try a dynamic or finer schedule";
     let apart = if is_below_mains { ", main threads apart" } else { "" };
     match shape {
         Shape::SameThread(number, [_, 1]) => (
@@ -149,12 +148,14 @@ fn described(shape: &Shape, is_below_mains: bool) -> (&'static str, String, &'st
             (
                 "thread",
                 who,
-                "it probably gets the same heavy share in each, so try a dynamic or finer schedule",
+                "it probably gets the same heavy share in each, so hand out the work in smaller pieces, as by a dynamic schedule",
             )
         }
         Shape::BlockOfThreads([first, last]) => {
             let who = format!("A block of threads, {first} to {last}, is heavier than the others");
-            ("thread", who + ", probably from uneven iterations or slower cores", SCHEDULE)
+            let step = "they probably have more of the work or slower cores, so hand it out in \
+                        smaller pieces, as by a dynamic schedule";
+            ("thread", who, step)
         }
         Shape::Processes(name) => (
             "process",

@@ -19,6 +19,8 @@ use super::case::Case;
 const LEAST_SHARE: f64 = 0.02;
 /// A smaller one is not even a trace.
 pub(super) const LEAST_TRACE: f64 = LEAST_SHARE / 2.0;
+/// Nor is a gain that sampling cannot tell from none.
+const FEWEST_SAMPLES: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Fault {
@@ -109,7 +111,8 @@ pub(super) fn judge(case: &Case<'_, '_>, mut all: Vec<Finding>) -> (Vec<Finding>
     let reaches = |finding: &Finding, share| {
         finding.gain_s.is_none_or(|gain_s| case.breakdown.share(gain_s) >= share)
     };
-    all.retain(|finding| reaches(finding, LEAST_TRACE));
+    let least_s = FEWEST_SAMPLES * case.figures.period_s();
+    all.retain(|own| reaches(own, LEAST_TRACE) && own.gain_s.is_none_or(|gain| gain >= least_s));
     all.sort_by(|a, b| b.gain_s.unwrap_or(0.0).total_cmp(&a.gain_s.unwrap_or(0.0)));
     all.into_iter().partition(|finding| !finding.is_slight && reaches(finding, LEAST_SHARE))
 }

@@ -5,7 +5,10 @@ use crate::analysis::diagnosis::functions::Hottest;
 
 /// Words in the name of the hottest waiting function, and the step that they call for.
 const STEPS: [(&[&str], &str); 5] = [
-    (&["mpi_init", "mpi_finalize"], "that is MPI's start or end, which a longer run would dwarf"),
+    (
+        &["mpi_init", "mpi_finalize", "fi_getinfo", "pmix"],
+        "that is MPI's start or end, which a longer run would dwarf",
+    ),
     (&["barrier"], "remove the barriers that nothing needs, and even out the work between them"),
     (
         &["bcast", "reduce", "gather", "scatter", "alltoall"],
