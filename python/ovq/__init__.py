@@ -26,8 +26,14 @@ def _joined(columns: _Columns) -> str | None:
     return columns if columns is None or isinstance(columns, str) else ", ".join(columns)
 
 
-def _labels(app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None) -> _native._Labels:
-    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
+
+
+def _labels(
+    app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None, env: str | Iterable[str] = ()
+) -> _native._Labels:
+    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern, _names(env)
 
 
 def read(
@@ -38,9 +44,10 @@ def read(
     app: str | None = None,
     tags: Mapping[str, object] | None = None,
     path_pattern: str | None = None,
+    env: str | Iterable[str] = (),
 ) -> Table:
     """A table of reports, folders, archives or lakes, streamed in batches."""
-    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern), where)
+    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env), where)
     return Table(rows, refusals(refused))
 
 
@@ -76,13 +83,15 @@ class Lake:
         app: str | None = None,
         tags: Mapping[str, object] | None = None,
         path_pattern: str | None = None,
+        env: str | Iterable[str] = (),
         functions: bool = True,
         replace: bool = False,
+        force: bool = False,
         dry_run: bool = False,
         compact: bool = False,
     ) -> Ingested:
         """Stores the runs that the lake lacks, and enriches the others."""
-        labels, flags = _labels(app, tags, path_pattern), (functions, replace, dry_run, compact)
+        labels, flags = _labels(app, tags, path_pattern, env), (functions, replace, force, dry_run, compact)
         (added, replaced, duplicates, enriched, threads), refused = self._lake.ingest(
             _listed(paths), labels, where, flags
         )
@@ -93,12 +102,16 @@ class Lake:
         return Table(self._lake.query(query))
 
     def sql(self, statement: str) -> Table:
-        """Answers a SELECT as DuckDB would, or refuses it."""
+        """Has DuckDB answer a SELECT. `pip install 'ovq[sql]'` brings it."""
         return Table(self._lake.sql(statement))
 
     def table(self, name: str = "threads") -> Table:
         """A whole table, streamed in batches as the lake is when it is read."""
         return Table(self._lake.table(name))
+
+    def files(self, table: str = "threads") -> list[str]:
+        """The paths of a table's files at this moment, for Spark, polars and pyarrow."""
+        return self._lake.files(table)
 
     def compare(
         self,
@@ -119,9 +132,17 @@ class Lake:
         )
         return Verdicts(rows, *counts)
 
-    def advise(self, *, where: str | None = None, by: _Columns = None, top: int | None = None) -> Table:
-        """What to mend first, by the core hours that it could save."""
-        return Table(self._lake.advise(where, _joined(by), top))
+    def advise(
+        self,
+        *,
+        where: str | None = None,
+        by: _Columns = None,
+        top: int | None = None,
+        all: bool = False,
+        mended: bool = False,
+    ) -> Table:
+        """What to mend first, by the core hours that it could save; or what has been mended."""
+        return Table(self._lake.advise(where, _joined(by), top, all, mended))
 
     def rank(
         self,
@@ -136,9 +157,11 @@ class Lake:
         """Which of the values of these columns wins, in each series or over all."""
         return Table(self._lake.rank(_joined(candidates) or "", where, _joined(match), (metric, better), overall))
 
-    def report(self, path: _Path = "ovq-report.html", *, where: str | None = None, by: _Columns = None) -> None:
+    def report(
+        self, path: _Path = "ovq-report.html", *, where: str | None = None, by: _Columns = None, all: bool = False
+    ) -> None:
         """Writes the page of `ovq report`."""
-        self._lake.report(os.fspath(path), where, _joined(by))
+        self._lake.report(os.fspath(path), where, _joined(by), all)
 
     def scaling(
         self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None
@@ -177,10 +200,11 @@ class Lake:
         untag: str | Iterable[str] = (),
         path_pattern: str | None = None,
         dry_run: bool = False,
+        force: bool = False,
     ) -> Table:
         """Changes these labels of stored runs, and returns what changed."""
         keys = [untag] if isinstance(untag, str) else list(untag)
-        return Table(self._lake.label(condition, _labels(app, tags, path_pattern), keys, dry_run))
+        return Table(self._lake.label(condition, _labels(app, tags, path_pattern), keys, dry_run, force))
 
     def remove(self, condition: str, *, force: bool = False) -> int:
         """Deletes runs without asking, and returns how many."""

@@ -1,4 +1,4 @@
-"""Reports read on Spark's executors, which need ovq installed and must see the same files.
+"""Reports read on Spark's executors, which need ovq installed and must see the same files or bucket.
 
 The reports are read twice: first only their pages, for the ids of their runs, so that all copies
 of a run can go to one task. That task then chooses among them as a single machine would.
@@ -36,6 +36,7 @@ def ingest(
     app: str | None = None,
     tags: Mapping[str, object] | None = None,
     path_pattern: str | None = None,
+    env: str | Iterable[str] = (),
     functions: bool = True,
 ) -> Ingested:
     """Fills a lake, in a folder or on S3, from the executors.
@@ -52,7 +53,7 @@ def ingest(
     _native.Lake(location)
     files = files_of(_listed(inputs))
     shares: list[Share] = shares_of(files, context.parallelize(files, tasks).mapPartitions(survey).collect(), tasks)
-    task = partial(ingest_share, location, _labels(app, tags, path_pattern), functions)
+    task = partial(ingest_share, location, _labels(app, tags, path_pattern, env), functions)
     return _total(context.parallelize(shares, len(shares)).map(task).collect())
 
 

@@ -11,7 +11,7 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
-from .. import _native
+from .. import _labels, _native
 from .._messages import Error
 from .._results import Table, refusals
 from ._shares import absolute, files_of, shares_of, survey
@@ -49,6 +49,6 @@ class MaqaoReader(DataSourceReader):
         return [InputPartition(share) for share in shares_of(files, survey(files), count)]
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
-        rows, refused = _native.read(partition.value, self.table, (None, {}, None), None)
+        rows, refused = _native.read(partition.value, self.table, _labels(None, None, None), None)
         for batch in pyarrow.RecordBatchReader.from_stream(Table(rows, refusals(refused))):
             yield batch.select(self.columns)
