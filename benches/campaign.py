@@ -9,10 +9,12 @@ from pathlib import Path
 import functions
 import pages
 from experiments import write, write_experiment, write_functions
+from mirror import write_mirror
 from synthetic import Run, make_process, make_run
 
 KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files),
-loops (the same with 4 threads), serial (one-thread experiments), large (one page of COUNT threads) or example"""
+loops (the same with 4 threads), serial (one-thread experiments), mirrors (the pages of a report alone),
+large (one page of COUNT threads) or example"""
 
 
 def write_report(kind: str, folder: Path, seed: int) -> int:
@@ -22,6 +24,8 @@ def write_report(kind: str, folder: Path, seed: int) -> int:
         write(batch / f"page-{seed}.html", pages.html([run]))
     elif kind == "texts":
         write(batch / f"page-{seed}.txt", pages.text(run))
+    elif kind == "mirrors":
+        write_mirror(batch / f"xp-{seed}", run, functions.FULL)
     else:
         write_experiment(batch / f"xp-{seed}", [run], full_size=kind != "loops")
     if kind in ("profiles", "loops"):
@@ -62,7 +66,7 @@ def main(kind: str, count: int, folder: Path) -> int:
         return write_example(folder)
     if kind == "large":
         return write_large_page(folder, count)
-    if kind not in ("pages", "texts", "experiments", "profiles", "loops", "serial"):
+    if kind not in ("pages", "texts", "experiments", "profiles", "loops", "serial", "mirrors"):
         sys.exit(KINDS)
     with Pool() as pool:
         return sum(pool.imap_unordered(partial(write_report, kind, folder), range(count), 50))

@@ -81,10 +81,13 @@ def cpus(run: Run) -> Iterable[str]:
         yield f"{host};{process.pid};{thread.tid};{core % 256};{thread.time * 2};\n"
 
 
+def write_results(folder: Path, runs: list[Run], full_size: bool) -> None:
+    write(folder / "topology.html", pages.html(runs) if full_size else pages.html(runs, "</head><body>"))
+    write(folder / "index.html", index(runs, INDEX_BULK if full_size else ""))
+
+
 def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> None:
-    results = folder / "RESULTS" / f"{runs[0].app}_one_html"
-    write(results / "topology.html", pages.html(runs) if full_size else pages.html(runs, "</head><body>"))
-    write(results / "index.html", index(runs, INDEX_BULK if full_size else ""))
+    write_results(folder / "RESULTS" / f"{runs[0].app}_one_html", runs, full_size)
     write_shared(folder, runs, full_size)
 
 

@@ -1,16 +1,17 @@
-"""Writes examples/wave: a synthetic optimisation study of one OpenMP code, an archive for each step."""
+"""Writes the synthetic examples wave (an optimisation study), mirror and qaas: `study.py EXAMPLES`."""
 
 import gzip
 import random
 import sys
 import tarfile
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import functions
-from experiments import write_functions, write_shared
-from synthetic import Process, Run, Thread
+from experiments import write, write_functions, write_shared
+from mirror import write_mirror
+from synthetic import Process, Run, Thread, make_process
 
 DAY = 86_400
 FIRST_DAY = 1_767_614_400
@@ -58,7 +59,7 @@ def pack(folder: Path, archive: Path) -> None:
                 tar.addfile(member, content)
 
 
-def main(target: Path) -> None:
+def write_study(target: Path) -> None:
     rng = random.Random(3)
     target.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -77,5 +78,24 @@ def main(target: Path) -> None:
             pack(folder, target / f"{folder.name}.tar.gz")
 
 
+def write_published_report(folder: Path) -> None:
+    rng, wall = random.Random(5), 90_000
+    ranks = [make_process(rng, rank, 41_200 + rank, 1, wall, 0.97 if rank == 2 else 0.7) for rank in range(4)]
+    write_mirror(folder, Run("halo", "run_0", "gcc", FIRST_DAY, wall, {"cn01": ranks}), functions.EXAMPLE, False)
+
+
+def write_campaign(folder: Path) -> None:
+    """As QaaS delivers one: an experiment without pages for each build."""
+    rng = random.Random(9)
+    write(folder / "input.txt", ["[QAAS]\napp_name=ripple\ndataset_name=small\n\n[SYSTEM]\nmachine=cn01\n"])
+    builds = {"orig_default": STEPS["builds"][0], "gcc_3": TUNED, "icx_7": STEPS["builds"][2]}
+    for hour, (name, build) in enumerate(builds.items()):
+        run = replace(run_of(rng, build, FIRST_DAY + 3600 * hour), app="exec")
+        write_shared(folder / "oneview_runs" / name / f"oneview_results_{run.epoch}", [run], full_size=False)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    examples = Path(sys.argv[1])
+    write_study(examples / "wave")
+    write_published_report(examples / "mirror")
+    write_campaign(examples / "qaas")

@@ -4,8 +4,10 @@ import sys
 
 from pyspark.sql import DataFrame, SparkSession
 
+import ovq
+
 # Metrics are computed for each run first, and only then summed up by application.
-# Only billed_cores is taken from runs/, since its rule is long: see docs/metrics.md.
+# From runs come only billed_cores, whose rule is long, and the waiting that only functions show.
 RUNS = """
 SELECT
     run_id,
@@ -19,7 +21,8 @@ SELECT
     if(count(*) > 1, try_divide(avg(useful_s), max(useful_s)), NULL) AS useful_balance,
     (1 - try_divide(sum(useful_s), sum(time_s))) * 100 AS wait_pct,
     (max(time_s) - avg(time_s)) * count(*) / 3600 AS lost_core_h,
-    if(count(wall_time_s) > 0, first(billed_cores) * greatest(first(wall_time_s), max(time_s)), NULL) AS cost_s,
+    first(billed_cores) * greatest(first(wall_time_s), max(time_s)) AS cost_s,
+    coalesce(sum(time_s) - sum(useful_s), first(wait_core_h) * 3600, 0) AS waiting_s,
     sum(time_s) AS busy_s,
     sum(useful_s) AS work_s
 FROM (SELECT *, if(is_main, NULL, time_s) AS worker_s FROM {threads} WHERE NOT is_helper)
@@ -42,8 +45,7 @@ SELECT
     sum(lost_core_h) AS lost_core_h,
     min_by(run_id, run_balance) AS worst_run,
     sum(cost_s) / 3600 AS core_h,
-    sum(if(cost_s IS NULL, NULL, least(cost_s, greatest(0, cost_s - busy_s) + coalesce(busy_s - work_s, 0)))) / 3600
-        AS wasted_core_h,
+    sum(least(cost_s, greatest(0, cost_s - busy_s) + waiting_s)) / 3600 AS wasted_core_h,
     median(if(work_s > cost_s, 1, try_divide(work_s, cost_s))) AS parallel_efficiency
 FROM {runs}
 GROUP BY app
@@ -52,8 +54,9 @@ ORDER BY balance NULLS LAST, app
 
 
 def groupby_app(spark: SparkSession, lake: str) -> DataFrame:
-    cores = spark.read.parquet(f"{lake}/runs").select("run_id", "billed_cores")
-    threads = spark.read.parquet(f"{lake}/threads").join(cores, "run_id")
+    files = ovq.Lake(lake).files
+    threads = spark.read.parquet(*files("threads"))
+    threads = threads.join(spark.read.parquet(*files("runs")).select("run_id", "billed_cores", "wait_core_h"), "run_id")
     return spark.sql(APPS, runs=spark.sql(RUNS, threads=threads))
 
 

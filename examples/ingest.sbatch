@@ -10,4 +10,11 @@
 #   job=$(sbatch --parsable examples/ingest.sbatch REPORTS LAKE)
 #   sbatch --dependency="afterany:$job" --wrap "ovq compact --lake LAKE"
 
-ovq ingest "$1" --lake "$2" --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT" --jobs "$SLURM_CPUS_PER_TASK"
+# An array from 0 without gaps divides all reports among its tasks. Tasks that are submitted again,
+# as by --array=3,7, keep their shares of 16, or of the number given after LAKE.
+shards=${3:-16}
+if ((${SLURM_ARRAY_TASK_MAX:-$SLURM_ARRAY_TASK_ID} < SLURM_ARRAY_TASK_COUNT)); then
+    shards=$SLURM_ARRAY_TASK_COUNT
+fi
+
+ovq ingest "$1" --lake "$2" --shard "$SLURM_ARRAY_TASK_ID/$shards" --jobs "$SLURM_CPUS_PER_TASK"
