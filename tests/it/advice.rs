@@ -50,15 +50,28 @@ fn each_planted_fault_is_found_alone_and_priced() {
     let cases = [
         (with_extra(("setup", "Exe", 200.0)), "serial", json!("setup"), 150.0 * 4.0),
         (with_extra(("solve", "Exe", 200.0)), "imbalance", json!("solve"), 150.0 * 4.0),
-        (with_everywhere(("PMPI_Wait", "MPI", 300.0)), "runtime", json!("MPI"), 300.0 * 4.0),
+        (
+            Experiment { has_ranks: true, ..with_everywhere(("PMPI_Wait", "MPI", 300.0)) },
+            "runtime",
+            json!("MPI"),
+            300.0 * 4.0,
+        ),
         (with_everywhere(("barrier", "OMP", 300.0)), "runtime", json!("threading"), 300.0 * 4.0),
         (with_everywhere(("write", "IO", 200.0)), "library", json!("io"), 200.0 * 4.0),
         (with_everywhere(("exp", "Math", 200.0)), "library", json!("math"), 200.0 * 4.0),
         (Experiment { wall_s: Some(1000.0), ..sound() }, "idle", Value::Null, 100.0 * 4.0),
+        (with_everywhere(("clear_page", "System", 200.0)), "library", json!("system"), 200.0 * 4.0),
+        (
+            Experiment { flags: "GNU C17 13.2.0 -g".into(), ..scalar() },
+            "flags",
+            json!("optimization_level"),
+            900.0 * 4.0,
+        ),
         (scalar(), "vectorise", json!("solve"), 720.0 * 0.75 * 4.0),
     ];
     for (run, kind, subject, core_seconds) in cases {
         let advice = advice_on(&run);
+        assert!(!advice.is_empty(), "no {kind} in {subject}");
         assert_eq!(
             (column(&advice, "kind"), &advice[0]["subject"], &advice[0]["runs"]),
             (json!([kind]), &subject, &json!(3))
@@ -77,8 +90,71 @@ fn workers_on_one_cpu_are_a_fault_of_binding_worth_no_more_than_the_idle_hours()
 }
 
 #[test]
+fn work_that_grows_with_the_workers_is_contention_unless_it_grows_as_they_do() {
+    for (each_s, expected) in [(25.0, json!([])), (60.0, json!(["contention"])), (100.0, json!([]))]
+    {
+        let sandbox = Sandbox::new();
+        for (index, (workers, seconds)) in [(1, 100.0), (4, each_s)].into_iter().enumerate() {
+            let threads = vec![vec![("solve", "Exe", seconds)]; workers];
+            Experiment { threads, ..sound() }.write(&sandbox, "xp", index);
+        }
+        let advice = sandbox.rows(["advise", "xp"]);
+        assert_eq!(column(&advice, "kind"), expected);
+        advice
+            .iter()
+            .for_each(|row| assert_near(&row["gain_core_h"], (240.0 - 100.0) / 3600.0, 1e-6));
+        assert_near(
+            &sandbox.rows(["scaling", "xp"])[1]["computation_efficiency"],
+            25.0 / each_s,
+            1e-6,
+        );
+    }
+}
+
+#[test]
+fn a_bare_page_shows_its_main_threads_and_the_processes_that_never_worked() {
+    let sandbox = Sandbox::new();
+    let team = [12_000, 10_000, 10_010, 9_990];
+    let page = crate::synthetic::Run::of("a", 100, &[&team, &team]).text();
+    sandbox.write("a.txt", page.replace("Run Command:", "Number processes: 8Run Command:"));
+    let advice = sandbox.rows(["advise", "a.txt"]);
+    assert_eq!(column(&advice, "kind"), json!(["unused", "serial"]));
+    assert_eq!(column(&advice, "subject"), json!(["processes", "main thread"]));
+    assert_near(&advice[0]["gain_pct"], 75.0, 0.01);
+    assert_near(&advice[1]["gain_core_h"], 8.0 * 15.0 / 3600.0, 1e-6);
+}
+
+#[test]
+fn a_finding_that_went_away_is_mended_and_no_longer_listed() {
+    let sandbox = Sandbox::new();
+    scalar().write(&sandbox, "in/before", 0);
+    let threads = vec![vec![("solve", "Exe", 450.0)]; 4];
+    Experiment { threads, day: 2, ..sound() }.write(&sandbox, "in/after", 0);
+    sandbox.ovq(["advise", "in"]).succeeds().prints("Nothing found").says("1 of 2 runs");
+    assert_eq!(column(&sandbox.rows(["advise", "in", "--all"]), "kind"), json!(["vectorise"]));
+    let [mended] = &sandbox.rows(["advise", "in", "--mended"])[..] else { panic!("one finding") };
+    assert_eq!(
+        (&mended["subject"], &mended["run_id"]),
+        (&json!("solve"), &sandbox.ids(["in/after"])[0])
+    );
+    assert_near(&mended["predicted_pct"], 60.0, 0.01);
+    assert_near(&mended["realised_pct"], 50.0, 0.01);
+}
+
+#[test]
+fn a_newer_run_that_could_not_show_a_finding_does_not_mend_it() {
+    let sandbox = Sandbox::new();
+    scalar().write(&sandbox, "in/before", 0);
+    Experiment { day: 2, first_tid: 200, ..scalar() }.write(&sandbox, "in/after", 0);
+    std::fs::remove_file(sandbox.path("in/after/shared/run_0/expert_loops.csv")).unwrap();
+    assert_eq!(column(&sandbox.rows(["advise", "in"]), "kind"), json!(["vectorise"]));
+    assert!(sandbox.rows(["advise", "in", "--mended"]).is_empty());
+}
+
+#[test]
 fn flags_come_last_and_only_where_options_were_recorded() {
-    let failed = Experiment { failed_check: Some("architecture_options"), ..scalar() };
+    let flags = "GNU C17 13.2.0 -O3 -g".into();
+    let failed = Experiment { failed_check: Some("architecture_options"), flags, ..scalar() };
     let advice = advice_on(&failed);
     assert_eq!(
         (column(&advice, "kind"), &advice[1]["gain_core_h"]),
@@ -94,8 +170,8 @@ fn a_sound_run_gets_nothing_and_missing_files_are_named() {
     assert_eq!(sandbox.ovq(["advise", "xp"]).succeeds().prints("Nothing found").err, "");
     sandbox
         .ovq(["advise", "examples/reports"])
-        .says("could not look at loops in 5 of 5 runs")
-        .says("lprof_categorization.csv");
+        .says("note: could not look at")
+        .says("application.html, loops_index.html");
 }
 
 #[test]
@@ -113,9 +189,9 @@ fn findings_are_summed_by_any_column() {
     }
     let gain =
         |rows: &[Value]| rows.iter().map(|row| row["gain_core_h"].as_f64().unwrap()).sum::<f64>();
-    let by_team = sandbox.rows(["advise", "--by", "tag.team"]);
+    let by_team = sandbox.rows(["advise", "--all", "--by", "tag.team"]);
     assert_eq!(column(&by_team, "tag.team"), json!(["red", "blue", "red", "blue"]));
-    assert_near(&gain(&by_team).into(), gain(&sandbox.rows(["advise"])), 1e-9);
+    assert_near(&gain(&by_team).into(), gain(&sandbox.rows(["advise", "--all"])), 1e-9);
     assert_eq!(sandbox.rows(["advise", "--top", "1"]).len(), 1);
 }
 

@@ -105,19 +105,32 @@ fn real_experiments_end_whole() {
 }
 
 #[test]
-fn a_loops_file_that_was_cut_is_mended_by_the_whole_one() {
+fn every_neighbour_that_was_missing_or_cut_at_any_line_is_mended_by_the_whole_one() {
     let sandbox = Sandbox::new();
-    sandbox.copy("examples/heat3d", "cut");
-    let files = entries(sandbox.path("cut/shared/lprof_npsu_run_1"));
-    let file = files.iter().find(|file| file.to_str().unwrap().contains("lprof_loops_")).unwrap();
-    sandbox.write(
-        file,
-        sandbox.read(file).lines().take(2).map(|line| format!("{line}\n")).collect::<String>(),
-    );
-    assert!(
-        ingested(&sandbox, "a", &["cut".into(), "examples/heat3d".into()])
-            == ingested(&sandbox, "b", &["examples/heat3d".into()])
-    );
+    let mut run = Experiment::even("a", 2, &[("solve", "Exe", 6.0), ("pack", "Exe", 2.0)]);
+    let in_function =
+        |function| Loop { function, lines: "a.c:20-29", share: 0.5, vector_speedup: 4.0 };
+    run.loops = vec![in_function("solve"), in_function("pack")];
+    Experiment { failed_check: Some("architecture_options"), ..run }.write(&sandbox, "xp", 0);
+    let (input, mut lakes) = (["xp".to_owned()], 0..);
+    let expected = ingested(&sandbox, "expected", &input);
+    for file in files_below(sandbox.path("xp")) {
+        let whole = sandbox.read(&file);
+        let ends = whole
+            .match_indices('\n')
+            .map(|(at, _)| Some(at + 1))
+            .filter(|&end| end != Some(whole.len()));
+        for end in ends.chain([None]) {
+            let lake = format!("lake-{}", lakes.next().unwrap());
+            match end {
+                Some(end) => sandbox.write(&file, &whole[..end]),
+                None => std::fs::remove_file(&file).unwrap(),
+            }
+            sandbox.ovq(["ingest", "xp", "--lake", &lake]);
+            sandbox.write(&file, &whole);
+            assert_eq!(ingested(&sandbox, &lake, &input), expected, "{file:?} cut at {end:?}");
+        }
+    }
 }
 
 #[test]

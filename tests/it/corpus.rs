@@ -49,11 +49,20 @@ fn every_run_and_thread_is_as_expected() {
     runs.dedup_by_key(|run| run["run_id"].clone());
     let mut threads = expected("threads.csv");
     // The files keep MAQAO's figures for these, and the next test states the right ones.
-    let corrected = ["19", "28"]
-        .map(|number| sandbox.ids([corpus_report(number).as_str()]).to_string())
-        .concat();
+    let ids = |numbers: &[&str]| {
+        String::from_iter(
+            numbers.iter().map(|number| sandbox.ids([corpus_report(number).as_str()]).to_string()),
+        )
+    };
+    let corrected = ids(&["19", "28", "45", "46"]);
     runs.retain(|run| !corrected.contains(&run["run_id"]));
     threads.retain(|thread| !corrected.contains(&thread["run_id"]));
+    // The files go by the CSV files alone, where ovq also reads application.html.
+    let by_page = ids(&["02", "05", "14"]);
+    for record in runs.iter_mut().chain(&mut threads).filter(|own| by_page.contains(&own["run_id"]))
+    {
+        record.retain(|_, cell| !cell.is_empty());
+    }
     assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
     assert_match(&threads, &sandbox.rows(["from threads"]), &["run_id", "node", "pid", "tid"]);
     assert_match(&expected("pageless_runs.csv"), &sandbox.rows(["from runs"]), &["run_id"]);
@@ -76,6 +85,30 @@ fn a_declared_team_that_never_ran_and_miscounted_pthread_time_are_corrected() {
     let run = &sandbox.rows(["show wait_pct, useful_balance", &corpus_report("28")])[0];
     assert_near(&run["wait_pct"], 0.0, 1e-9);
     assert_near(&run["useful_balance"], 0.25, 0.005);
+    let launched = sandbox.rows(["show app, workers", &corpus_report("46")]);
+    assert_eq!(launched, [json!({"app": "mg_mpi_f90_aocc", "workers": 8})]);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_pages_give_the_expected_shares_and_loops() {
+    let sandbox = Sandbox::new();
+    let reports = shared("corpus/reports");
+    let pages = format!(
+        "(cd {reports} && find . -name '*.html' ! -path '*/topo/*' ! -name 'expert*' | tar cf - -T -) > pages.tar"
+    );
+    sandbox.shell(&(pages + " && ovq ingest pages.tar")).succeeds();
+    let mut threads = expected("page_threads.csv");
+    threads.retain(|thread| thread["time_s"].parse::<f64>().unwrap() > 0.0);
+    let kept = ["run_id", "node", "pid", "tid", "mpi_pct", "math_pct"];
+    threads.iter_mut().for_each(|thread| thread.retain(|name, _| kept.contains(&name.as_str())));
+    let shares = "from threads show run_id, node, pid, tid, mpi_s / time_s * 100 as mpi_pct, math_s / time_s * 100 as math_pct";
+    assert_match(&threads, &sandbox.rows([shares]), &kept[..4]);
+
+    let mut loops = expected("page_loops.csv");
+    let kept = ["run_id", "module", "loop_id", "function", "vectorised_pct", "vector_use_pct"];
+    loops.iter_mut().for_each(|own| own.retain(|name, _| kept.contains(&name.as_str())));
+    assert_match(&loops, &sandbox.rows(["from loops"]), &kept[..3]);
 }
 
 #[test]

@@ -66,13 +66,14 @@ fn its_copy_with_a_page_is_the_same_run_and_a_damaged_page_is_not_replaced() {
 }
 
 #[test]
-fn a_categorisation_cut_at_any_byte_gives_the_whole_run_or_a_warning() {
+fn a_categorisation_cut_at_any_byte_gives_the_whole_run_or_none() {
     let sandbox = written();
     let (whole, id) = (experiment().categorization(), sandbox.ids(["xp"]));
     for length in 0..whole.len() {
         sandbox.write(CATEGORIZATION, &whole[..length]);
         match Reports::read([sandbox.path("xp")], &ReadOptions::default()) {
             Err(error) => assert!(error.details()[0].contains("gives no run"), "cut at {length}"),
+            Ok(reports) if reports.runs() == 0 => assert_eq!(reports.refused().len(), 1),
             Ok(_) => {
                 assert!(length + 2 >= whole.len() && sandbox.ids(["xp"]) == id, "cut at {length}")
             }

@@ -1,9 +1,12 @@
 /* Preloaded into ovq: makes the FAULT_STEP-th change to the file system go wrong, as FAULT says:
  * kill, interrupt, full or stop. With "nosync" only fsync fails, as on SMB. With "stale" the lock
- * is stale once, as on NFS. If NOFLOCK is set flock fails too, as on Lustre without it. */
+ * is stale once, as on NFS. If NOFLOCK is set flock fails too, as on Lustre without it. If
+ * CACHED is set so does it, and a path's `folder/..` is resolved without a look at the folder, as
+ * an NFS client does from its cache. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,9 +35,22 @@ static int fails(void) {
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
-int rename(const char *from, const char *to) { return fails() ? -1 : REAL(rename)(from, to); }
+static const char *as_cached(const char *path, char resolved[static PATH_MAX]) {
+    if (!getenv("CACHED")) return path;
+    strncpy(resolved, path, PATH_MAX - 1)[PATH_MAX - 1] = 0;
+    for (char *up; (up = strstr(resolved, "/../"));) {
+        char *folder = up;
+        while (folder > resolved && folder[-1] != '/') folder--;
+        memmove(folder, up + 4, strlen(up + 4) + 1);
+    }
+    return resolved;
+}
+
+#define CACHED(path) as_cached(path, (char[PATH_MAX]){0})
+
+int rename(const char *from, const char *to) { return fails() ? -1 : REAL(rename)(CACHED(from), CACHED(to)); }
 int mkdir(const char *path, mode_t mode) { return fails() ? -1 : REAL(mkdir)(path, mode); }
-int unlink(const char *path) { return is("stop") && fails() ? -1 : REAL(unlink)(path); }
+int unlink(const char *path) { return is("stop") && fails() ? -1 : REAL(unlink)(CACHED(path)); }
 int rmdir(const char *path) { return is("stop") && fails() ? -1 : REAL(rmdir)(path); }
 
 int fsync(int file) {
@@ -51,7 +67,7 @@ ssize_t read(int file, void *bytes, size_t count) {
 }
 
 int flock(int file, int operation) {
-    if (!getenv("NOFLOCK")) return REAL(flock)(file, operation);
+    if (!getenv("NOFLOCK") && !getenv("CACHED")) return REAL(flock)(file, operation);
     errno = ENOSYS;
     return -1;
 }

@@ -30,7 +30,7 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
 
     sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
     assert!(answers() == before);
-    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 3}"#);
+    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 4}"#);
     sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
     sandbox.ovq(["verify"]).succeeds();
 }
@@ -86,10 +86,40 @@ fn a_lake_of_format_3_opens_whole() {
         6
     );
     assert_eq!(
-        column(&sandbox.rows(["advise", "--where", "app = wave"]), "kind"),
+        column(&sandbox.rows(["advise", "--all", "--where", "app = wave"]), "kind"),
         serde_json::json!(["vectorise", "serial"])
     );
     let before = sandbox.contents(&[]);
     sandbox.ovq(["compact"]).succeeds();
     assert!(sandbox.contents(&[]) == before);
+}
+
+#[test]
+fn a_lake_of_format_4_opens_whole() {
+    let sandbox = fixture(4);
+    sandbox.ovq(["verify"]).succeeds().prints("15 runs and 705 threads in 2 parts");
+    assert_eq!(sandbox.count("from loops where causes = stride and tag.kind = new"), 1);
+    assert_eq!(sandbox.count("from functions where origin = run"), 4);
+    sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
+    let before = sandbox.contents(&[]);
+    sandbox.ovq(["compact"]).succeeds();
+    assert!(sandbox.contents(&[]) == before);
+}
+
+#[test]
+fn an_old_lake_reads_as_if_masked_and_its_upgrade_keeps_no_copy() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(project("tests/fixtures/secrets-format-3"), "ovq-lake");
+    let commands = || {
+        ["runs", "threads"]
+            .map(|table| sandbox.rows([format!("from {table} distinct run_command").as_str()]))
+    };
+    let masked = vec![serde_json::json!({"run_command": "a --password=***"})];
+    assert_eq!(commands(), [masked.clone(), masked.clone()]);
+    assert!(!sandbox.ovq(["report", "-o", "-"]).succeeds().out.contains("hunter"));
+    sandbox.ovq(["upgrade"]).succeeds();
+    assert_eq!(commands(), [masked.clone(), masked]);
+    for file in files_below(sandbox.path("ovq-lake")) {
+        assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("hunter"), "{file:?}");
+    }
 }

@@ -109,7 +109,10 @@ fn labels_come_from_options_and_paths() {
         .ovq(["ingest", "in", "--app", "Other", "--replace"])
         .succeeds()
         .says("1 stored run replaced");
-    assert_eq!(labels(), json!({"app": "other", "app_source": "option", "tags": null}));
+    assert_eq!(
+        labels(),
+        json!({"app": "other", "app_source": "option", "tags": r#"{"a":"b=c","branch":"fix"}"#})
+    );
 }
 
 #[test]

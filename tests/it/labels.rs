@@ -48,13 +48,34 @@ fn only_the_given_labels_change() {
 }
 
 #[test]
-fn an_ingest_says_which_labels_it_does_not_apply_or_drops() {
+fn an_ingest_says_which_labels_it_does_not_apply_and_a_replacement_keeps_them() {
     let sandbox = tagged();
     let again = ["ingest", "examples/heat3d", "--tag", "version=v2"];
     sandbox.ovq(again).succeeds().says("not applied to 6 runs").says("ovq label");
     sandbox.ovq(["label", "workers = 1", "--app", "serial"]).succeeds();
-    let outcome = sandbox.ovq(again.iter().chain(&["--replace"])).succeeds();
-    outcome.says("drops the tags draft, site and the app serial of 6 runs").says("ovq label");
+    sandbox.ovq(again.iter().chain(&["--replace"])).succeeds().says("6 stored runs replaced");
+    assert_eq!(sandbox.count("where tag.site = lab and tag.version = v2"), 6);
+    assert_eq!(sandbox.count("where app = serial"), 1);
+}
+
+#[test]
+fn a_poorer_copy_replaces_a_run_only_by_force() {
+    let sandbox = tagged();
+    sandbox.write("page.html", sandbox.read(format!("examples/heat3d/{HEAT_PAGE}")));
+    sandbox.ovq(["ingest", "page.html", "--replace"]).exits(2).says("--force");
+    assert_eq!(sandbox.count("from functions"), 34);
+    sandbox.ovq(["ingest", "page.html", "--replace", "--force"]).succeeds();
+    assert_eq!((sandbox.count("from functions"), sandbox.count("where tag.site = lab")), (0, 11));
+}
+
+#[test]
+fn merged_lakes_unite_their_labels_and_the_stored_value_wins() {
+    let sandbox = tagged();
+    sandbox
+        .shell("ovq ingest examples/heat3d --lake theirs --tag site=far --tag team=red")
+        .succeeds();
+    sandbox.ovq(["ingest", "theirs"]).succeeds().says("warning").says("site");
+    assert_eq!(sandbox.count("where tag.site = lab and tag.team = red and tag.draft = 1"), 6);
 }
 
 #[test]

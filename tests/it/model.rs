@@ -64,7 +64,7 @@ fn any_sequence_of_writes_leaves_what_a_map_would() {
                             .unwrap();
                     lake.ingest(
                         &reports,
-                        &IngestOptions::default().replace(replaces).compact(rng.bool()),
+                        &IngestOptions::default().replace(replaces).force(true).compact(rng.bool()),
                     )
                     .unwrap();
                     for &number in &chosen {

@@ -76,24 +76,42 @@ fn the_copy_with_neighbours_wins() {
 }
 
 #[test]
-fn copies_with_different_timestamps_are_both_named() {
+fn copies_with_different_timestamps_are_other_runs() {
     let sandbox = experiment();
     sandbox.copy("xp", "later");
     sandbox.write(
         INDEX.replace("xp/", "later/"),
         sandbox.read(INDEX).replace("1767614400", "1767700000"),
     );
+    assert_eq!(sandbox.ids(["xp", "later"]).as_array().unwrap().len(), 12);
+    sandbox.ovq(["ingest", "later"]).succeeds();
+    sandbox.ovq(["ingest", "xp"]).succeeds().says("Added 6 runs");
+}
+
+#[test]
+fn repeats_that_a_page_lacks_are_stored_beside_it() {
+    let sandbox = experiment();
+    crate::profiled::Experiment::even("heat3d", 2, &[("f", "Exe", 6.0)]).write(&sandbox, "xp", 6);
+    sandbox.ovq(["ingest", "xp"]).succeeds().says("Added 7 runs");
+}
+
+#[test]
+fn a_broken_link_is_named() {
+    let sandbox = experiment();
     sandbox
-        .ovq(["ingest", "xp", "later", "--dry-run"])
+        .shell("mkdir in && mv xp in && ln -s gone.tar.gz in/may.tar.gz && ovq ingest in")
         .succeeds()
-        .says("Universal Timestamps differ");
-    sandbox.ovq(["ingest", "xp"]).succeeds();
-    sandbox
-        .ovq(["ingest", "later"])
-        .succeeds()
-        .says("Universal Timestamps differ")
-        .says("xp/RESULTS")
-        .says("later/RESULTS");
+        .says("may.tar.gz");
+}
+
+#[test]
+fn carriage_returns_end_lines_in_every_table() {
+    let sandbox = experiment();
+    let expected = sandbox.contents(&["xp"]);
+    for file in files_below(sandbox.path("xp/shared")) {
+        sandbox.write(&file, sandbox.read(&file).replace('\n', "\r"));
+    }
+    assert!(sandbox.contents(&["xp"]) == expected);
 }
 
 #[test]

@@ -22,11 +22,15 @@ pub struct Experiment {
     /// The first is also the process's id, and tells runs apart.
     pub first_tid: u32,
     pub threads: Vec<Vec<Call>>,
+    /// Whether each thread is a process of its own.
+    pub has_ranks: bool,
     pub loops: Vec<Loop>,
     /// The longest thread's time, if `None`.
     pub wall_s: Option<f64>,
     /// How many CPUs its threads take turns on, of the machine's 64.
     pub cpus: usize,
+    /// Counted from 2026-01-05.
+    pub day: u32,
     pub flags: String,
     pub failed_check: Option<&'static str>,
 }
@@ -47,9 +51,15 @@ impl Experiment {
             loops: Vec::new(),
             wall_s: None,
             cpus: 64,
+            day: 0,
+            has_ranks: false,
             flags,
             failed_check: None,
         }
+    }
+
+    fn pid(&self, tid: u32) -> u32 {
+        if self.has_ranks { tid } else { self.first_tid }
     }
 
     fn longest_s(&self) -> f64 {
@@ -75,10 +85,16 @@ impl Experiment {
             "Metric;Node;Process;Thread;Time (s);{};Pthread;TBB;#total;#event_count;#elapsed_time;\n",
             CATEGORIES.join(";")
         );
-        for key in ["_ALL;_ALL;_ALL".into(), "cn1;_ALL;_ALL".into(), format!("cn1;{pid};_ALL")] {
+        for key in ["_ALL;_ALL;_ALL".into(), "cn1;_ALL;_ALL".into()] {
             csv += &row(key, self.longest_s(), &self.threads.concat());
         }
         for (tid, calls) in (pid..).zip(&self.threads) {
+            let pid = self.pid(tid);
+            if self.has_ranks {
+                csv += &row(format!("cn1;{pid};_ALL"), total(calls), calls);
+            } else if tid == pid {
+                csv += &row(format!("cn1;{pid};_ALL"), self.longest_s(), &self.threads.concat());
+            }
             csv += &row(format!("cn1;{pid};{tid}"), total(calls), calls);
         }
         csv
@@ -150,7 +166,13 @@ impl Experiment {
                 r#"{{"config": {{"executable": "./{app}", "run_command": "<executable>", "_dataset": "unused"}}}}"#
             ),
         );
-        own("local_vars.csv", "metric;value;\ntimestamp;2026-01-05 12:00:00;\ncpui_model_name;Made-up;\nhostname;cn1;\nsockets;1;\ncores_per_socket;64;\nthreads_per_core;1;\n".into());
+        let (day, epoch) = (5 + self.day, 1_767_614_400 + 86_400 * self.day);
+        own(
+            "local_vars.csv",
+            format!(
+                "metric;value;\ntimestamp;2026-01-{day:02} 12:00:00;\nuniversal_timestamp;{epoch};\ncpui_model_name;Made-up;\nhostname;cn1;\nsockets;1;\ncores_per_socket;64;\nthreads_per_core;1;\n"
+            ),
+        );
         own(
             "global_metrics.csv",
             format!(
@@ -170,9 +192,10 @@ impl Experiment {
         lprof("functions_cats_headers", CATEGORIES.map(|name| format!("{name} (%);")).concat());
         let mut cpus = "node;pid;tid;core_id;sample_count;\n".to_owned();
         for (tid, calls) in (pid..).zip(&self.threads) {
+            let pid = self.pid(tid);
             cpus += &format!(
                 "cn1;{pid};{tid};{};{:.0};\n",
-                (tid - pid) as usize % self.cpus,
+                (tid - self.first_tid) as usize % self.cpus,
                 200.0 * total(calls)
             );
             lprof(&format!("functions_cn1_{pid}_{tid}"), self.functions(calls));

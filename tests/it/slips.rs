@@ -20,11 +20,7 @@ fn a_mistyped_negation_does_not_take_the_whole_lake() {
         sandbox.ovq(["remove", condition, "--yes"]).exits(2).says(message);
         sandbox.ovq(["label", condition, "--app", "other"]).exits(2).says(message);
     }
-    sandbox
-        .ovq(["remove", "app != AMG", "--yes"])
-        .succeeds()
-        .says("Removed 3 runs")
-        .says("for a day");
+    sandbox.ovq(["remove", "app != AMG", "--yes"]).succeeds().says("Removed 3 runs");
     sandbox.ovq(["remove", "RUN_ID != 714925A8", "--yes"]).succeeds().says("Removed 1 run");
     sandbox.ovq(["remove", "app != amgg", "--yes", "--force"]).succeeds().says("Removed 1 run");
 }
@@ -46,6 +42,37 @@ fn an_output_replaces_no_report_and_no_log_and_keeps_its_mode() {
         .succeeds();
     assert_eq!(fs::metadata(sandbox.path("out.csv")).unwrap().permissions().mode() & 0o777, 0o664);
     sandbox.ovq(["report", "run.csv", "-o", "fig.png"]).exits(2).says("another format");
+}
+
+#[test]
+fn an_output_replaces_nothing_that_was_read_and_goes_into_no_lake() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.copy("examples/heat3d", "xp");
+    sandbox.write("list.csv", "xp\n");
+    sandbox.write("owners.csv", "app\namg\n");
+    let part = sandbox.parts("threads").remove(0);
+    let files = || {
+        Vec::from_iter(
+            ["xp", "ovq-lake"]
+                .into_iter()
+                .flat_map(|folder| files_below(sandbox.path(folder)))
+                .map(|file| fs::read(file).unwrap()),
+        )
+    };
+    let before = files();
+    for line in [
+        "convert xp -o xp/shared/run_0/global_metrics.csv",
+        "convert --files-from list.csv -o list.csv",
+        "sql \"FROM read_csv('owners.csv')\" -o owners.csv",
+        "convert xp -o ovq-lake/threads/mine.parquet",
+        &format!("'from threads' -o {}", part.display()),
+    ] {
+        sandbox.shell(&format!("ovq {line}")).exits(2);
+    }
+    assert!(
+        files() == before
+            && sandbox.read("list.csv") + &sandbox.read("owners.csv") == "xp\napp\namg\n"
+    );
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn survives_a_takeover(first: &[&str], second: &[&str]) {
             state(&sandbox)
         });
 
-    for flock in ["FLOCK", "NOFLOCK"] {
+    for flock in ["FLOCK", "NOFLOCK", "CACHED"] {
         let mut failures = 0;
         for step in 1.. {
             reset(&sandbox);
