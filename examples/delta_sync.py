@@ -35,7 +35,7 @@ def digests_in_delta(location: str) -> dict[str, str]:
     if not DeltaTable.is_deltatable(location):
         return {}
     runs = DeltaTable(location).to_pyarrow_table(columns=["run_id", DIGEST]).group_by(["run_id", DIGEST]).aggregate([])
-    return dict(zip(runs["run_id"].to_pylist(), runs[DIGEST].to_pylist()))
+    return dict(zip(runs["run_id"].to_pylist(), runs[DIGEST].to_pylist(), strict=True))
 
 
 def sync(lake: ovq.Lake, location: str, table: str = "threads") -> int:

@@ -15,10 +15,12 @@ mod input {
 }
 
 use input::parse;
+use model::profile::Origin;
 use parse::functions::{ProfileBuilder, csv, links, page};
 use parse::html::{dom, scanner};
-use parse::neighbours::{checks, config, index, lprof, quality, variables};
+use parse::neighbours::{campaign, checks, config, index, lprof, quality, variables};
 use parse::pageless;
+use parse::pages::{self, application, causes, cpus, environment, loops};
 
 /// Whatever is accepted is consistent.
 pub fn text(bytes: &[u8]) {
@@ -56,7 +58,9 @@ pub fn experiment(bytes: &[u8]) {
     drop(checks::read(&text));
     let (labels, facts) =
         (pageless::labels(&text).unwrap_or_default(), config::read(&text).unwrap_or_default());
-    for run in pageless::read(&text, &labels, facts).into_iter().flat_map(|page| page.runs) {
+    for run in
+        pageless::read(&text, &labels, facts, None).into_iter().flatten().flat_map(|page| page.runs)
+    {
         assert_eq!(run.threads().count(), run.facts.threads as usize);
         assert!(run.facts.workers > 0);
     }
@@ -76,10 +80,29 @@ pub fn neighbours(bytes: &[u8]) {
         .chain(variables::global_metrics(&text));
     summaries.for_each(|summary| drop((summary.date(), summary.check(&run))));
     drop((lprof::cpus_used(&text, &run), lprof::categorize(&text, &mut run)));
-    assert!(
-        run.threads()
-            .all(|(.., thread)| (0.0..=thread.time_s()).contains(&thread.useful_s().unwrap_or(0.0)))
-    );
+    check_useful_times(&run);
+}
+
+/// No page of a mirror panics, or gives more waiting than time.
+pub fn pages(bytes: &[u8]) {
+    let text = parse::decode(bytes);
+    let mut run = two_threads();
+    drop((causes::read(&text), environment::read(&text, &["PATH".to_owned()])));
+    drop(campaign::value(&text, "app_name"));
+    drop(cpus::read(&text).and_then(|runs| cpus::used(&runs, &run)));
+    drop(loops::read(&text).and_then(|runs| loops::of_run(&runs, &run)));
+    let listed = pages::functions::read(&text);
+    if let Ok((profile, _)) = listed.and_then(|runs| pages::functions::profile(&runs, &run)) {
+        assert!(profile.totals.iter().all(|total| (0.0..=total.sum_s).contains(&total.wait_s)));
+    }
+    drop(application::read(&text).and_then(|runs| application::categorize(&runs, &mut run)));
+    check_useful_times(&run);
+}
+
+fn check_useful_times(run: &model::Run) {
+    for (.., thread) in run.threads() {
+        assert!((0.0..=thread.time_s()).contains(&thread.useful_s().unwrap_or(0.0)));
+    }
 }
 
 /// No function file panics, or gives a time that is none, and no link leaves `topo/`. The text
@@ -93,7 +116,8 @@ pub fn functions(bytes: &[u8]) {
     let run = two_threads();
     let (.., thread) = run.threads().next().expect("a thread");
     let (function_file, loop_file) = text.split_once('\x0c').unwrap_or((&text, ""));
-    let (mut from_csv, mut from_page) = (ProfileBuilder::new("csv"), ProfileBuilder::new("page"));
+    let (mut from_csv, mut from_page) =
+        (ProfileBuilder::new(Origin::Csv), ProfileBuilder::new(Origin::Page));
     let mut reader = csv::Reader::new(None);
     if reader.functions(function_file, thread, &mut from_csv).is_ok() {
         drop(reader.loops(loop_file, thread, &mut from_csv));
