@@ -74,9 +74,7 @@ impl Ingested {
             added.query(&crate::Query::parse("groupby app sort wasted_core_h desc, balance")?)?;
         if summary.len() > most_apps {
             let left_out = counted(summary.len() - most_apps, "more app");
-            summary = added.query(&crate::Query::parse(&format!(
-                "groupby app sort wasted_core_h desc, balance top {most_apps}"
-            ))?)?;
+            summary = summary.first(most_apps);
             summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
         }
         // Without wall times there is no waste to show, though the order names it.

@@ -70,6 +70,7 @@ pub(super) fn read_new(
     };
     let mut reports =
         Reports::read_paths(inputs, options, Some(&Shortcut { ledger, is_stored: &is_stored }))?;
+    rayon::spawn(|| drop(stored));
     let new = reports.new_ledger.take().filter(|ledger| ledger.files() >= FEWEST_FILES);
     reports.ledger_file = new.map(|ledger| LedgerFile { path, purpose, ledger });
     Ok(reports)

@@ -100,7 +100,10 @@ impl Args {
                 self.lake.option()
             ));
         }
-        Ok(status_of(&reports))
+        let status = status_of(&reports);
+        // The process ends here, which frees them much faster.
+        std::mem::forget((reports, ingested));
+        Ok(status)
     }
 
     fn counts(&self, reports: &Reports, ingested: &Ingested) -> String {

@@ -64,10 +64,10 @@ pub(crate) struct Shortcut<'a> {
 
 impl Shortcut<'_> {
     /// The entry that stands for reading `found`.
-    pub(super) fn entry(&self, tree: &Tree, found: &Found) -> Option<&Entry> {
-        let entry = self.ledger.0.get(key(found))?;
+    pub(super) fn entry(&self, tree: &Tree, found: &Found) -> Option<(&Vec<u8>, &Entry)> {
+        let (key, entry) = self.ledger.0.get_key_value(key(found))?;
         let holds = entry.sightings.iter().all(self.is_stored)
             && entry.stamps.still_hold(tree, &found.path);
-        holds.then_some(entry)
+        holds.then_some((key, entry))
     }
 }

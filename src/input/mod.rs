@@ -54,6 +54,8 @@ pub(crate) struct Collector<'a> {
     tree: Tree,
     spool: Spool,
     collected: Mutex<Collected>,
+    /// The entries of the old ledger that still hold.
+    kept: Mutex<Vec<(&'a Vec<u8>, &'a ledger::Entry)>>,
     found: AtomicUsize,
     done: AtomicUsize,
 }
@@ -66,6 +68,7 @@ impl<'a> Collector<'a> {
             tree: Tree::default(),
             spool: Spool::new(),
             collected: Mutex::default(),
+            kept: Mutex::default(),
             found: 0.into(),
             done: 0.into(),
         }
@@ -109,6 +112,10 @@ impl<'a> Collector<'a> {
             return Err(all.refused.swap_remove(at));
         }
         all.refused.sort_by_cached_key(ToString::to_string);
+        if all.is_ledger_new {
+            let kept = locked(&self.kept);
+            all.ledger.0.extend(kept.iter().map(|&(key, entry)| (key.clone(), entry.clone())));
+        }
         let read = all.copies.len();
         all.copies = copies::merge(all.copies, &self.spool, &mut all.warnings)?;
         all.duplicates = read - all.copies.len();
@@ -118,14 +125,13 @@ impl<'a> Collector<'a> {
     fn file(&self, found: &Found) {
         if found.below.as_ref().is_some_and(|below| !self.options.in_shard(below)) {
             locked(&self.collected).is_shared_out = true;
-        } else if let Some(entry) =
+        } else if let Some((key, entry)) =
             self.shortcut.and_then(|shortcut| shortcut.entry(&self.tree, found))
         {
-            let (key, entry) = (ledger::key(found).to_owned(), entry.clone());
+            locked(&self.kept).push((key, entry));
             let mut all = locked(&self.collected);
             all.skipped.extend(entry.sightings.iter().cloned());
             all.note_warnings(&entry.warnings);
-            all.ledger.0.insert(key, entry);
         } else {
             self.read_file(found);
         }

@@ -243,7 +243,8 @@ impl Part {
         if let Some(known) = self.corrections.get() {
             return Ok(known);
         }
-        let mut rows = self.run_rows()?;
+        let mut rows =
+            part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
         let may_change = |(facts, metrics): &(RunFacts, Metrics)| {
             metrics.billed_cores.is_none_or(|cores| cores < cores::fewest(facts, metrics))
                 || metrics.core_h.is_none()
@@ -261,10 +262,6 @@ impl Part {
         })?;
         let rows = RunGroup::of_rows(rows).batches(LakeTable::Runs)?.collect::<Result<_>>()?;
         Ok(self.corrections.get_or_init(|| Corrections { rows, with_helpers }))
-    }
-
-    fn run_rows(&self) -> Result<Vec<(RunFacts, Metrics)>> {
-        part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))
     }
 
     pub fn has_profiles(&self) -> bool {
@@ -295,7 +292,11 @@ impl Part {
     }
 
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
-        let (rows, mut all) = (self.run_rows()?, HashMap::default());
+        let rows = part::run_facts(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
+        let mut all = HashMap::default();
+        self.note_details(LakeTable::Runs, ["wait_pct", "io_pct"], &mut all, |details, shares| {
+            [details.has_useful, details.has_categories] = shares.map(|share| !share.is_null());
+        })?;
         let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
         if self.has_profiles() {
             self.note_details(
@@ -318,7 +319,7 @@ impl Part {
                 },
             )?;
         }
-        if rows.iter().any(|(facts, _)| facts.dialect == PAGELESS) {
+        if rows.iter().any(|facts| facts.dialect == PAGELESS) {
             self.note_details(
                 LakeTable::Threads,
                 ["mpi_rank", "thread_index"],
@@ -328,14 +329,10 @@ impl Part {
                 },
             )?;
         }
-        let stored = |(&(id, _), (facts, metrics)): (&(RunId, usize), (RunFacts, Metrics))| {
-            let details = Details {
-                has_useful: metrics.wait_pct.is_some(),
-                has_categories: metrics.io_pct.is_some(),
-                ..all.get(&id).copied().unwrap_or_default()
-            };
+        let stored = |(&(id, _), facts): (&(RunId, usize), RunFacts)| {
+            let details = all.get(&id).copied().unwrap_or_default();
             StoredRun { id, knowledge: Knowledge::new(&facts, details), facts }
         };
-        Ok(self.runs.iter().zip(rows).map(stored).collect())
+        Ok(self.runs.par_iter().zip(rows).map(stored).collect())
     }
 }

@@ -139,6 +139,18 @@ impl Table {
         let headings = places.iter().map(|&at| self.headings[at].clone()).collect();
         let batches =
             self.chunks.iter().filter_map(|chunk| chunk.batch.project(&places).ok()).collect();
+        self.with(headings, batches)
+    }
+
+    /// The first `count` rows.
+    pub(crate) fn first(&self, count: usize) -> Self {
+        let head = |chunk: &Chunk| {
+            chunk.batch.slice(0, chunk.batch.num_rows().min(count.saturating_sub(chunk.first_row)))
+        };
+        self.with(self.headings.clone(), self.chunks.iter().map(head).collect())
+    }
+
+    fn with(&self, headings: Vec<Heading>, batches: Vec<RecordBatch>) -> Self {
         Self {
             presentation: self.presentation.clone(),
             notes: self.notes.clone(),

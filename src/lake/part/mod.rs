@@ -17,7 +17,7 @@ pub(crate) use file_reader::{FileReader, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties, write_batches};
 pub(crate) use footer::{Footer, newer_format};
 pub(crate) use profiles::Profiles;
-pub(crate) use runs::{for_each_run, run_id, run_rows, run_sizes};
+pub(crate) use runs::{for_each_run, run_facts, run_id, run_rows, run_sizes};
 
 use crate::model::SpooledRun;
 use crate::schema::LakeTable;

@@ -5,10 +5,11 @@ use crate::base::error::Result;
 use crate::lake::records::Reader;
 use crate::model::{Node, Process, Run, RunId, derived};
 use crate::schema::{
-    Metrics, NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder, Value,
+    Metrics, NodeFacts, ProcessFacts, Record, RunFacts, ThreadFacts, ThreadsBuilder, Value,
 };
 use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
+use rayon::prelude::*;
 
 pub(crate) fn run_id(value: Value<'_>) -> Result<RunId> {
     value.as_str().and_then(RunId::parse).ok_or_else(|| corrupt("a run_id is malformed"))
@@ -30,22 +31,30 @@ pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
     Ok(sizes)
 }
 
-/// Every row of a `runs` file. What its format lacks is null.
-pub(crate) fn run_rows(file: &FileReader) -> Result<Vec<(RunFacts, Metrics)>> {
-    let mut rows = Vec::new();
-    for batch in file.batches(file.all_groups(), None) {
-        let batch = batch?;
-        let (facts, metrics) =
-            (Reader::of(&batch).map_err(corrupt)?, Reader::of(&batch).map_err(corrupt)?);
-        for row in 0..batch.num_rows() {
-            let (facts, _) = rows.push_mut((
-                facts.record(row).map_err(corrupt)?,
-                metrics.record(row).map_err(corrupt)?,
-            ));
-            derived::fill(facts);
+/// The columns of `T` in every row of a `runs` file. What its format lacks is null.
+fn records<T: Record + Send>(file: &FileReader, complete: fn(&mut T)) -> Result<Vec<T>> {
+    let names = Vec::from_iter(T::specs().map(|spec| spec.name));
+    let of_group = |group| {
+        let mut records = Vec::new();
+        for batch in file.batches(vec![group], Some(&names)) {
+            let batch = batch?;
+            let reader = Reader::of(&batch).map_err(corrupt)?;
+            for row in 0..batch.num_rows() {
+                complete(records.push_mut(reader.record(row).map_err(corrupt)?));
+            }
         }
-    }
-    Ok(rows)
+        Ok(records)
+    };
+    let groups: Vec<_> = file.all_groups().into_par_iter().map(of_group).collect::<Result<_>>()?;
+    Ok(groups.into_iter().flatten().collect())
+}
+
+pub(crate) fn run_facts(file: &FileReader) -> Result<Vec<RunFacts>> {
+    records(file, derived::fill)
+}
+
+pub(crate) fn run_rows(file: &FileReader) -> Result<Vec<(RunFacts, Metrics)>> {
+    Ok(run_facts(file)?.into_iter().zip(records(file, |_| {})?).collect())
 }
 
 /// Rebuilds the runs in batches of `threads`, one at a time, and checks that each is whole.
