@@ -7,6 +7,7 @@ from pathlib import Path
 
 from contenders import HERE, Bench, cat, duck
 from measure import Contenders, Result, in_turns, table
+from synthetic import APPS
 
 THREADS = "'ovq-lake/threads/*.parquet'"
 VIEW = f"""(SELECT any_value(app) AS app, node, avg(time_s) FILTER (NOT is_helper) AS mean_time_s
@@ -25,16 +26,13 @@ QUESTIONS = {
     "from processes groupby app show mean(mean_time_s), median(mean_time_s)": (
         f"SELECT app, avg(mean_time_s), median(mean_time_s) FROM {VIEW.format('node, pid')} GROUP BY ALL"
     ),
-    "SELECT app, median(time_s) FROM threads GROUP BY app": f"SELECT app, median(time_s) FROM {THREADS} GROUP BY app",
 }
-
-
-RUNS = "'ovq-lake/runs/*.parquet'"
-JOINS = [
-    "SELECT count(*) FROM {0} a WHERE EXISTS (SELECT 1 FROM {0} b WHERE b.app = a.app AND b.balance > a.balance)",
-    "SELECT count(*) FROM {0} a JOIN {0} b ON (a.run_id = b.run_id AND a.nodes > 1)"
-    " OR (a.run_id = b.run_id AND b.workers > 64)",
-]
+# What `groupby app` asks of the same files.
+BY_APP = """SELECT app, count(*), count_if(workers > 1), median(balance) AS b, median(imbalance_pct),
+    median(process_balance), median(thread_balance), median(worker_balance), median(useful_balance),
+    median(wait_pct), median(wall_time_s), min(balance), sum(lost_core_h), arg_min(run_id, balance),
+    sum(core_h), sum(wasted_core_h), median(parallel_efficiency)
+    FROM 'ovq-lake/runs/*.parquet' GROUP BY app ORDER BY b"""
 
 
 def pages(bench: Bench) -> None:
@@ -64,6 +62,16 @@ def experiments(bench: Bench) -> None:
         print(f"\nThe lake takes {campaign.bytes_a_thread():.1f} bytes a thread.")
 
 
+def mirrors(bench: Bench) -> None:
+    campaign = bench.campaign("mirrors", 1000)
+    contenders: Contenders = {
+        "`ovq ingest`": partial(bench.ingest, campaign),
+        "`cat` on all cores": partial(cat, campaign),
+    }
+    table(campaign.title("1,000 mirrors"), in_turns(9, contenders))
+    print(f"\nThe lake takes {campaign.bytes_a_thread():.1f} bytes a thread.")
+
+
 def functions(bench: Bench) -> None:
     for count, rounds in [(200, 5), (2000, 1)]:
         campaign = bench.lake("profiles", count)
@@ -87,19 +95,24 @@ def growth(bench: Bench) -> None:
 
 
 def race(bench: Bench, title: str, lake: Path, question: str, sql: str, rounds: int = 9) -> None:
-    command = "sql" if question.startswith("SELECT") else "query"
-    own = partial(bench.run, lake, command, question, "--format", "jsonl")
+    own = partial(bench.run, lake, question, "--format", "jsonl")
     theirs = partial(duck, sql, lake, own().output.count("\n"))
     table(title, in_turns(rounds, {f"`{question}`": own, "DuckDB": theirs}))
 
 
+def by_app(bench: Bench, title: str, lake: Path) -> None:
+    """Like with like, and then what the stored table `runs` saves DuckDB itself."""
+    race(bench, title, lake, "groupby app", BY_APP)
+    views = "".join(f"CREATE VIEW {name} AS FROM 'ovq-lake/{name}/*.parquet';" for name in ("runs", "threads"))
+    statements = {"runs": BY_APP, "threads": views + (HERE.parent / "examples" / "groupby_app.sql").read_text()}
+    table(
+        "DuckDB",
+        in_turns(3, {f"from `{name}`": partial(duck, sql, lake, len(APPS)) for name, sql in statements.items()}),
+    )
+
+
 def queries(bench: Bench) -> None:
-    by_app = (HERE.parent / "examples" / "groupby_app.sql").read_text()
-    race(bench, "20,000 runs", bench.lake("pages", 20000).lake, "groupby app", by_app)
-    for statement in JOINS:
-        race(
-            bench, "20,000 runs", bench.campaign("pages", 20000).lake, statement.format("runs"), statement.format(RUNS)
-        )
+    by_app(bench, "20,000 runs", bench.lake("pages", 20000).lake)
     for campaign in (bench.campaign("pages", 20000), bench.lake("texts", 68_000)):
         for question, sql in QUESTIONS.items():
             race(bench, f"{campaign.threads:,} rows", campaign.lake, question, sql)
@@ -138,7 +151,7 @@ def year(bench: Bench) -> None:
     """A centre's year of 100,000 runs, against smaller lakes."""
     lakes = {runs: bench.year(runs) for runs in (1000, 10_000, 100_000)}
     title = f"{bench.count(lakes[100_000], 'threads'):,} rows"
-    race(bench, title, lakes[100_000], "groupby app", (HERE.parent / "examples" / "groupby_app.sql").read_text(), 1)
+    by_app(bench, title, lakes[100_000])
     race(bench, title, lakes[100_000], *next(iter(QUESTIONS.items())), 3)
 
     report, scratch = bench.campaign("texts", 1).folder, bench.folder / "scratch.lake"
@@ -157,7 +170,7 @@ def year(bench: Bench) -> None:
     table("one run", in_turns(3, small))
     for command in (["trend"], ["rank", "variant"], ["scaling"], ["advise"], ["report", "-o", "-"]):
         sizes: Contenders = {f"{runs:,} runs": partial(bench.run, lakes[runs], *command) for runs in (10_000, 100_000)}
-        table(f"`{command[0]}`", in_turns(1, sizes))
+        table(f"`{command[0]}`", in_turns(3, sizes))
     print(f"\nThe report takes {len(bench.run(lakes[100_000], 'report', '-o', '-').output.encode()) / 1e6:.1f} MB.")
 
 
@@ -165,7 +178,8 @@ def main(ovq: str, folder: str, *chosen: str) -> None:
     bench = Bench(ovq, Path(folder))
     bench.folder.mkdir(parents=True, exist_ok=True)
     suites = {
-        suite.__name__: suite for suite in (pages, experiments, functions, growth, queries, nightly, advice, year)
+        suite.__name__: suite
+        for suite in (pages, experiments, mirrors, functions, growth, queries, nightly, advice, year)
     }
     if unknown := set(chosen) - set(suites):
         sys.exit(f"there is no suite {unknown.pop()}; the suites are {', '.join(suites)}")
