@@ -1,4 +1,7 @@
+import itertools
 import json
+import os
+import signal
 import subprocess
 import sys
 from datetime import date, datetime
@@ -57,3 +60,21 @@ def timed_report(host, pid, wall):
     """The text of a run of one thread."""
     titles = "ID\tObserved Processes\tObserved Threads\tTime(s)\tElapsed Time (s)"
     return f"{titles}\nNode {host}\t1\t1\t1.00\nProcess {pid}\t\t1\t1.00\nThread {pid}\t\t\t1.00\t{wall:.2f}\n"
+
+
+def stopped_writes(folder, every=1):
+    """Yields a lake of heat3d's runs while a `label` of them stands still, at each of its steps in turn."""
+    lake, faults = folder / "lake", folder / "faults.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", faults, PROJECT / "tests/it/faults.c", "-ldl"], check=True)
+    ovq("ingest", HEAT, "--lake", lake)
+    for step in itertools.count(1, every):
+        env = {**os.environ, "LD_PRELOAD": str(faults), "FAULT": "stop", "FAULT_STEP": str(step)}
+        command = ["ovq", "label", "app = heat3d", "--tag", f"step={step}", "--lake", lake]
+        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as writer:
+            if os.waitid(os.P_PID, writer.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT).si_code != os.CLD_STOPPED:
+                assert step > 10
+                return
+            try:
+                yield lake
+            finally:
+                writer.send_signal(signal.SIGCONT)

@@ -9,8 +9,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import HEAT, PROJECT, STORED, assert_same, ovq, rows, schema, synthetic, timed_report
+from helpers import HEAT, PROJECT, STORED, assert_same, ovq, rows, schema, stopped_writes, synthetic, timed_report
 from pyspark.sql import SparkSession
+
+from ovq import Lake
 
 TYPES = {
     "boolean": "boolean",
@@ -108,6 +110,21 @@ def test_the_tasks_of_the_slurm_script_leave_one_lake(tmp_path):
     assert [task.wait() for task in tasks] == [0] * 16
     ovq("compact", "--lake", tmp_path / "lake")
     assert_one_whole_part(tmp_path / "lake", reports)
+
+
+def test_tasks_that_are_submitted_again_keep_their_shares(tmp_path):
+    reports = synthetic("texts", 64, tmp_path / "reports")
+    command = ["bash", PROJECT / "examples/ingest.sbatch", reports, tmp_path / "again"]
+    slurm = {**os.environ, "SLURM_ARRAY_TASK_COUNT": "2", "SLURM_ARRAY_TASK_MAX": "7", "SLURM_CPUS_PER_TASK": "1"}
+    for task in (3, 7):
+        subprocess.run(command, env={**slurm, "SLURM_ARRAY_TASK_ID": str(task)}, check=True)
+        ovq("ingest", reports, "--shard", f"{task}/16", "--lake", tmp_path / "first")
+    assert rows("from runs", tmp_path / "again") == rows("from runs", tmp_path / "first")
+
+
+def test_spark_sees_one_moment_of_a_lake_that_is_being_written(spark, tmp_path):
+    for lake in stopped_writes(tmp_path, every=6):
+        assert spark.read.parquet(*Lake(lake).files("threads")).count() == 69
 
 
 def test_the_nightly_job_passes_from_its_first_night_until_a_slowdown(tmp_path):

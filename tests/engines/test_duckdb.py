@@ -81,7 +81,7 @@ def test_ovq_sql_gives_the_same_rows(duck, lake):
 
 
 def test_the_example_reproduces_groupby_app(duck, lake):
-    script = (PROJECT / "examples/groupby_app.sql").read_text().replace("ovq-lake", str(lake))
+    script = (PROJECT / "examples/groupby_app.sql").read_text()
     # Sums in another order can break a tie the other way.
     assert_same(
         sorted(rows("groupby app", "--lake", lake), key=lambda row: row["app"]), sorted(duck.sql(script).fetchall())

@@ -73,9 +73,9 @@ def test_a_file_that_pyarrow_has_written_again_is_read_unless_its_codec_is_forei
     for codec in ("snappy", "gzip", "lz4"):
         pq.write_table(table.replace_schema_metadata(metadata), tmp_path / f"{codec}.parquet", compression=codec)
     assert rows("count", tmp_path / "snappy.parquet") == [{"count": 2}]
-    assert rows("sql", f"SELECT count(*) FROM '{tmp_path}/snappy.parquet'", SAMPLES) == [{"len": len(table)}]
+    assert rows("sql", f"SELECT count(*) AS n FROM '{tmp_path}/gzip.parquet'", SAMPLES) == [{"n": len(table)}]
     for codec in ("gzip", "lz4"):
-        assert f"compressed with {codec}" in ovq("sql", f"FROM '{tmp_path}/{codec}.parquet'", SAMPLES, code=1).stderr
+        assert f"compressed with {codec}" in ovq("count", tmp_path / f"{codec}.parquet", code=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -113,10 +113,12 @@ def test_the_example_notebook_ends_in_a_plot():
 def test_a_lake_advises_ranks_and_reports_as_the_commands_do(tmp_path):
     lake = ovq.Lake(tmp_path / "lake")
     lake.ingest(PROJECT / "examples/wave")
-    advice = lake.advise(top=2)
-    assert len(advice) == 2
-    assert records(advice) == rows("advise", "--top", 2, "--lake", tmp_path / "lake")
+    advice = lake.advise(top=1)
+    assert len(advice) == 1
+    assert records(advice) == rows("advise", "--top", 1, "--lake", tmp_path / "lake")
     assert records(lake.rank("compiler")) == rows("rank", "compiler", "--lake", tmp_path / "lake")
+    for flag in ("all", "mended"):
+        assert records(lake.advise(**{flag: True})) == rows("advise", f"--{flag}", "--lake", tmp_path / "lake")
     nothing = lake.query("where workers > 99")
     assert nothing and len(nothing) == 0
     assert "<svg" in lake.trend()._repr_html_()

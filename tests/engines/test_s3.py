@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import select
+import shutil
 import socket
 import subprocess
 import threading
@@ -16,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 import boto3
 import pyarrow.parquet as pq
 import pytest
-from helpers import HEAT, SAMPLES, STORED, ovq, rows, synthetic
+from helpers import HEAT, PROJECT, SAMPLES, STORED, ovq, rows, synthetic
 from s3_proxy import proxy
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
@@ -290,3 +291,70 @@ def test_an_error_in_the_body_of_a_reply_is_tried_again(port, prefix, status, co
         ovq("convert", large, "-o", f"s3://bucket/{prefix}.jsonl", env=environment(near))
     assert "6 runs" in ovq("verify", "--lake", f"s3://bucket/{prefix}", env=environment(port)).stdout
     assert client(port).head_object(Bucket="bucket", Key=f"{prefix}.jsonl")["ContentLength"] > 64 << 20
+
+
+def test_a_conflict_between_conditional_puts_is_sent_again(port, prefix):
+    env, lake, seen = environment(port), ["--lake", f"s3://bucket/{prefix}"], Counter()
+    ovq("ingest", HEAT, *lake, env=env)
+
+    def fault(method, path):
+        seen[method, path] += 1
+        if method == "PUT" and "/threads/" in path and seen[method, path] == 1:
+            return 409, b"<Error><Code>ConditionalRequestConflict</Code><Message>again</Message></Error>"
+
+    with proxy(port, fault) as near:
+        ovq("label", "app = heat3d", "--tag", "a=b", *lake, env=environment(near))
+    assert rows("where tag.a = b count", *lake, env=env) == [{"count": 6}]
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_a_writer_held_up_while_it_takes_the_lock_still_waits_for_a_third(port, prefix, step):
+    env, lake, s3 = environment(port), ["--lake", f"s3://bucket/{prefix}"], client(port)
+    ovq("ingest", HEAT, *lake, env=env)
+    puts, held, released = itertools.count(1), threading.Event(), threading.Event()
+
+    def fault(method, _):
+        if method == "PUT" and next(puts) == step:
+            held.set()
+            released.wait()
+
+    with proxy(port, fault) as near, ThreadPoolExecutor() as pool:
+        command = ["ovq", "label", "app = heat3d", "--tag", "first=1", *lake]
+        first = pool.submit(subprocess.call, command, env=environment(near))
+        assert held.wait(30)
+        s3.delete_object(Bucket="bucket", Key=f"{prefix}/.ovq/writer.lock")
+        ovq("label", "app = heat3d", "--tag", "second=1", *lake, env=env)
+        released.set()
+        ovq("label", "app = heat3d", "--tag", "third=1", *lake, env=env)
+        expected = {"first": first.result() == 0, "second": True, "third": True}
+    assert {
+        tag: rows(f"where tags like '%{tag}%' count", *lake, env=env)[0]["count"] == 6 for tag in expected
+    } == expected
+    assert rows("from functions count", *lake, env=env) == [{"count": 34}]
+    ovq("verify", *lake, env=env)
+
+
+def test_a_prefix_of_over_1000_keys_is_read_like_a_folder(port, prefix, tmp_path):
+    env, s3, reports = environment(port), client(port), synthetic("texts", 1000, tmp_path / "reports")
+    for name in ("heat3d", "mirror", "qaas"):
+        shutil.copytree(PROJECT / "examples" / name, reports / name)
+    shutil.copy(PROJECT / "examples/wave/before.tar.gz", reports)
+    shutil.make_archive(reports / "real samples", "zip", SAMPLES)
+
+    def upload(file):
+        s3.put_object(Bucket="bucket", Key=f"{prefix}/{file.relative_to(reports)}", Body=file.read_bytes())
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(upload, filter(os.path.isfile, reports.rglob("*"))))
+    url, lake = f"s3://bucket/{prefix}", ["--lake", tmp_path / "lake"]
+    assert sum(rows("ingest", url, "--shard", f"{at}/2", *lake, env=env)["added"] for at in (0, 1)) == 1021
+    for query in ("show run_id, app, variant, wasted_core_h, wall_time_s", "from functions", "from loops"):
+        assert rows(query, *lake) == rows(query, reports)
+
+    rows("ingest", url, *lake, env=env)
+    changed = synthetic("texts", 1001, tmp_path / "more") / "001/page-1000.txt"
+    s3.put_object(Bucket="bucket", Key=f"{prefix}/000/page-7.txt", Body=changed.read_bytes())
+    fetched = set()
+    with proxy(port, lambda _, path: fetched.update(re.findall(r"page-\d+", path.split("?")[0]))) as near:
+        assert rows("ingest", url, *lake, env=environment(near))["added"] == 1
+    assert fetched == {"page-7"}

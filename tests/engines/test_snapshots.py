@@ -1,0 +1,60 @@
+"""Other engines read one moment of a live lake, and a Delta table follows it."""
+
+import runpy
+import shutil
+
+import duckdb
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable
+from helpers import HEAT, PROJECT, SAMPLES, stopped_writes
+from helpers import ovq as command
+
+import ovq
+
+ROWS = {"runs": 6, "threads": 69, "functions": 34, "thread_functions": 296, "loops": 23}
+
+
+def test_each_engine_sees_every_row_once_at_each_step_of_a_write(tmp_path):
+    for lake in stopped_writes(tmp_path):
+        views = duckdb.connect()
+        views.execute(command("sql", "--views", "--lake", lake).stdout)
+        for table, count in ROWS.items():
+            files = ovq.Lake(lake).files(table)
+            assert pq.read_table(files).num_rows == pl.scan_parquet(files).collect().height == count
+            assert views.sql(f"SELECT count(*) FROM {table}").fetchall() == [(count,)]
+
+
+def test_files_of_a_moment_that_has_passed_fail_to_read(tmp_path):
+    lake = ovq.Lake(tmp_path)
+    lake.ingest(HEAT)
+    files = lake.files("threads")
+    lake.remove("workers = 4")
+    with pytest.raises(FileNotFoundError):
+        pq.read_table(files)
+
+
+def test_a_lake_that_needs_an_upgrade_gives_no_files(tmp_path):
+    shutil.copytree(PROJECT / "tests/fixtures/lake-format-3", tmp_path / "lake")
+    with pytest.raises(ovq.Error, match="upgrade"):
+        ovq.Lake(tmp_path / "lake").files("runs")
+
+
+@pytest.mark.parametrize("table", ["threads", "runs", "loops"])
+def test_a_delta_table_follows_the_lake(tmp_path, table):
+    sync = runpy.run_path(str(PROJECT / "examples/delta_sync.py"))["sync"]
+    lake, delta = ovq.Lake(tmp_path / "lake"), str(tmp_path / "delta")
+    for change in [
+        lambda: lake.ingest(HEAT),
+        lambda: lake.ingest([SAMPLES, PROJECT / "examples/mirror"]),
+        lambda: lake.label("app in (amg, halo)", tags={"site": "lab"}),
+        lambda: lake.remove("workers = 4"),
+    ]:
+        change()
+        sync(lake, delta, table)
+        copied = DeltaTable(delta).to_pyarrow_table().drop_columns("run_digest")
+        assert sorted(copied.to_pylist(), key=str) == sorted(lake.table(table).to_arrow().to_pylist(), key=str)
+        version = DeltaTable(delta).version()
+        lake.compact()
+        assert (sync(lake, delta, table), DeltaTable(delta).version()) == (0, version)
