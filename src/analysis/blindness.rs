@@ -2,7 +2,7 @@
 
 use super::groups;
 use super::run::Run;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::Error;
 
 #[derive(Clone)]
 pub(crate) struct Blindness {
@@ -31,7 +31,7 @@ impl Blindness {
     }
 
     pub fn error(&self, lake_option: &str) -> Error {
-        Error::new(ErrorKind::NotFound, format!("the gate could not look: {}", self.reason))
+        Error::not_found(format!("the gate could not look: {}", self.reason))
             .with_hint(self.remedy.replace("{lake}", lake_option))
     }
 }

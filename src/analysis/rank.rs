@@ -7,7 +7,7 @@ use super::likeness::{self, machines};
 use super::metric::{Metric, MetricChoice};
 use super::run::{self, RunRow};
 use crate::analysis::run::Run;
-use crate::base::error::{Error, ErrorKind, Result, counted};
+use crate::base::error::{Error, Result, counted};
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
 use crate::stats::history::Series;
@@ -18,7 +18,7 @@ use rayon::prelude::*;
 /// Options of [`Selection::rank`](crate::Selection::rank).
 #[derive(Clone, Default)]
 pub struct RankOptions {
-    keys: Option<Columns>,
+    pub(crate) keys: Option<Columns>,
     pub(crate) metric: MetricChoice,
     pub(crate) overall: bool,
 }
@@ -114,10 +114,10 @@ pub(crate) fn rank<T>(
     let field = Field::of(&table, run::read(chosen, &table)?, candidates.names(), options)?;
     let found = Findings::of(&field);
     if found.contests.is_empty() {
-        let error = Error::new(
-            ErrorKind::NotFound,
-            format!("no series of runs has two values of {}", field.candidates.join(", ")),
-        );
+        let error = Error::not_found(format!(
+            "no series of runs has two values of {}",
+            field.candidates.join(", ")
+        ));
         return Err(error.with_details(found.notes).with_hint(field.hint()));
     }
     Ok(present(found))

@@ -5,7 +5,7 @@ use super::likeness::suspects::{self, Expected};
 use super::metric::MetricChoice;
 use super::run::{self, RunRow};
 use crate::analysis::run::Run;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::model::metrics;
 use crate::query::{Chosen, Columns};
 use crate::stats::{Sample, ratio};
@@ -87,7 +87,7 @@ pub(crate) fn scaling<T>(
             "a series agrees in {}; --by names other columns, and --weak lets the problem grow",
             found.keys.join(", ")
         );
-        return Err(Error::new(ErrorKind::NotFound, "no series of runs has more than one layout")
+        return Err(Error::not_found("no series of runs has more than one layout")
             .with_details(found.notes)
             .with_hint(hint));
     }
@@ -105,7 +105,7 @@ pub(crate) fn scaling<T>(
 fn only_run<'a>(runs: &'a [RunRow<'a>]) -> Result<Run<'a>> {
     match Vec::from_iter(runs)[..] {
         [run] if run.wall_time_s.is_some() => Ok(run),
-        [_] => Err(Error::new(ErrorKind::NotFound, "the baseline has no wall_time_s")),
+        [_] => Err(Error::not_found("the baseline has no wall_time_s")),
         ref several => {
             Err(Error::usage(format!("the baseline must be one run, but is {}", several.len()))
                 .with_hint(format!("name one of {}", groups::ids(several))))

@@ -85,14 +85,10 @@ impl Trend {
     pub(super) fn new(found: &trend::Findings<'_>, table: Table) -> Self {
         let unjudged = found.gated().filter(|history| history.is_short()).count();
         let judged = found.gated().count() - unjudged;
-        let regression =
-            |(description, history, loss): (String, &trend::History<'_>, &trend::Loss)| {
-                Regression {
-                    percent: loss.percent,
-                    description,
-                    run: history.runs[loss.worsening.shown_by].short_id().to_owned(),
-                }
-            };
+        let regression = |(description, history, loss): (_, &trend::History<'_>, &trend::Loss)| {
+            let run = history.runs[loss.worsening.shown_by].short_id().to_owned();
+            Regression { percent: loss.percent, description, run }
+        };
         Self {
             table,
             regressions: render::trend::regressions(found).into_iter().map(regression).collect(),

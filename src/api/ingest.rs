@@ -14,7 +14,7 @@ use foldhash::HashSet;
 
 /// Options of [`Lake::ingest`](crate::Lake::ingest).
 #[derive(Clone, Copy, Debug, Default)]
-pub struct IngestOptions(pub(super) Mode);
+pub struct IngestOptions(pub(crate) Mode);
 
 impl IngestOptions {
     /// Whether a run that is already stored gives way to its new copy. It keeps the labels that
@@ -44,6 +44,7 @@ impl IngestOptions {
 }
 
 /// What [`Lake::ingest`](crate::Lake::ingest) did.
+#[derive(Default)]
 #[non_exhaustive]
 pub struct Ingested {
     /// Runs stored.
@@ -77,8 +78,7 @@ impl Ingested {
             summary = summary.first(most_apps);
             summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
         }
-        // Without wall times there is no waste to show, though the order names it.
-        summary.presentation.fitting.spare.push("wasted_core_h".to_owned());
+
         if summary.is_empty() {
             // They would advise an ingest, as if the whole lake were empty.
             summary.notes.clear();

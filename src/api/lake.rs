@@ -1,7 +1,7 @@
 //! All that can be done with a lake.
 
 use super::{IngestOptions, Ingested, Reports, ingest, is_lake, ledger};
-use crate::base::error::{Error, ErrorKind, Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::base::locked;
 use crate::base::watcher::Watcher;
 use crate::input::ReadOptions;
@@ -52,19 +52,15 @@ impl Lake {
         if self.storage.format()?.is_some() {
             return Ok(self);
         }
-        Err(Error::new(
-            ErrorKind::NotFound,
-            format!("there is no lake at {}", self.storage.store.describe("")),
-        )
-        .with_hint("make one with `ovq ingest REPORTS...`, or name one with --lake or OVQ_LAKE"))
+        let hint = "make one with `ovq ingest REPORTS...`, or name one with --lake or OVQ_LAKE";
+        let place = self.storage.store.describe("");
+        Err(Error::not_found(format!("there is no lake at {place}")).with_hint(hint))
     }
 
     /// The same lake, whose waits and upgrades are told to `watcher`.
     pub(crate) fn watched(&self, watcher: &Watcher) -> Self {
-        Self {
-            storage: Storage { watcher: watcher.clone(), ..self.storage.clone() },
-            ..self.clone()
-        }
+        let storage = Storage { watcher: watcher.clone(), ..self.storage.clone() };
+        Self { storage, ..self.clone() }
     }
 
     /// A lake in memory, to ask questions straight of `reports`.
@@ -73,10 +69,8 @@ impl Lake {
     }
 
     pub(super) fn of_runs(runs: Vec<SpooledRun>) -> Result<Self> {
-        Ok(Self {
-            storage: Storage::in_memory()?,
-            unwritten: Arc::new(Mutex::new(Some(Arc::new(Unstored::new(runs))))),
-        })
+        let unwritten = Arc::new(Mutex::new(Some(Arc::new(Unstored::new(runs)))));
+        Ok(Self { storage: Storage::in_memory()?, unwritten })
     }
 
     /// Where its files are, with every run in them.
@@ -247,6 +241,10 @@ impl Lake {
     #[cfg(feature = "sql")]
     pub(crate) fn run_statement(&self, statement: &query::sql::Statement) -> Result<Table> {
         self.answer(|session| statement.run(session))
+    }
+
+    pub(crate) fn matching(&self, condition: Option<&str>) -> Result<Selection> {
+        condition.map_or(Ok(self.all()), |condition| self.select(condition))
     }
 
     /// Every run.

@@ -1,9 +1,9 @@
 //! Reports, lakes and ovq's own files, read into runs.
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::input::files::{Found, Need, Visitor, is_remote};
-use crate::input::{Collected, Collector, Ledger, ReadOptions, Shortcut};
-use crate::lake::{MARKER, Snapshot, Storage, export, import, part};
+use crate::input::{Collector, Ledger, ReadOptions, Shortcut};
+use crate::lake::{MARKER, Snapshot, Storage, import, part};
 use crate::model::SpooledRun;
 use crate::model::copies::{RunCopy, Sighting};
 use crate::model::labels::Labels;
@@ -46,9 +46,9 @@ fn is_remote_table(input: &Path) -> bool {
 }
 
 impl Reports {
-    /// Reads report files, folders and archives, on a disk or under `s3://`; `-` is standard input. A lake, or a Parquet or
-    /// Arrow file that ovq has written, is read if it is named. Work is spread over the current
-    /// rayon pool, and the result does not depend on its size.
+    /// Reads report files, folders and archives, on a disk or under `s3://`; `-` is standard input.
+    /// A lake, or a Parquet or Arrow file that ovq has written, is read if it is named. Work is
+    /// spread over the current rayon pool, and the result does not depend on its size.
     ///
     /// A damaged report does not fail the call: see [`Reports::refused`]. Finding nothing at all
     /// does.
@@ -73,7 +73,7 @@ impl Reports {
             [only] => format!(" in {}", only.display()),
             _ => String::new(),
         };
-        let error = Error::new(ErrorKind::NotFound, format!("no topology report found{place}"));
+        let error = Error::not_found(format!("no topology report found{place}"));
         let hint = "ovq reads ONE View's experiment folders, their topology.html, or that page saved as text";
         Err(error.with_details(reports.warnings).with_hint(hint))
     }
@@ -100,43 +100,28 @@ impl Reports {
         collector.read(&plain, &files);
         tables.extend(collector.take_table_files());
         let has_own_output = !tables.is_empty() || !lakes.is_empty();
-        for outcome in tables
-            .iter()
-            .map(|file| copies_in_file(file, &collector))
-            .chain(lakes.iter().map(|lake| copies_in_lake(lake, &collector, options)))
-        {
+        let of_files = tables.iter().map(|file| copies_in_file(file, &collector));
+        let of_lakes = lakes.iter().map(|lake| copies_in_lake(lake, &collector, options));
+        for outcome in of_files.chain(of_lakes) {
             match outcome {
                 Ok(copies) => collector.add(copies),
                 Err(error) => collector.refuse(error),
             }
         }
 
-        let Collected {
-            copies,
-            skipped,
-            duplicates,
-            refused,
-            warnings,
-            is_shared_out,
-            ledger,
-            is_ledger_new,
-            ..
-        } = collector.finish()?;
-        let found_any = has_own_output
-            || is_shared_out
-            || !copies.is_empty()
-            || !skipped.is_empty()
-            || !refused.is_empty();
+        let all = collector.finish()?;
+        let is_empty = all.copies.is_empty() && all.skipped.is_empty() && all.refused.is_empty();
+        let found_any = has_own_output || all.is_shared_out || !is_empty;
         let reports = Self {
-            copies,
-            skipped,
-            duplicates,
-            refused,
+            copies: all.copies,
+            skipped: all.skipped,
+            duplicates: all.duplicates,
+            refused: all.refused,
             labels: options.labels.clone(),
             lakes: lakes.iter().map(|lake| lake.store.identity()).collect(),
-            new_ledger: is_ledger_new.then_some(ledger),
+            new_ledger: all.is_ledger_new.then_some(all.ledger),
             ledger_file: None,
-            warnings: warnings.lines(),
+            warnings: all.warnings.lines(),
         };
         Ok((reports, found_any))
     }
@@ -173,12 +158,7 @@ impl Reports {
     /// A table, such as `threads`, `runs` or `functions`, in memory that does not grow with its
     /// length.
     pub fn table(&self, name: &str) -> Result<Batches> {
-        match LakeTable::named(name)? {
-            table if LakeTable::stored().any(|stored| stored == table) => {
-                Ok(export::table_of_runs(table, &self.spooled()))
-            }
-            _ => super::Lake::from_reports(self)?.table(name),
-        }
+        super::Lake::from_reports(self)?.table(name)
     }
 
     /// Writes the `threads` table, in memory that does not grow with its length. The formats for

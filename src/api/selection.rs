@@ -8,7 +8,7 @@ use crate::analysis::rank::{self, RankOptions};
 use crate::analysis::portrait::Portrait;
 use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
-use crate::base::error::{Error, ErrorKind, Result, counted, quoted};
+use crate::base::error::{Error, Result, counted, quoted};
 use crate::lake::Snapshot;
 use crate::model::SHORT_ID;
 use crate::model::labels::{self, Labels};
@@ -29,8 +29,8 @@ pub struct Selection {
 /// Options of [`Selection::scaling`].
 #[derive(Clone, Default)]
 pub struct ScalingOptions {
-    study: Study,
-    baseline: Option<Selection>,
+    pub(crate) study: Study,
+    pub(crate) baseline: Option<Selection>,
 }
 
 impl ScalingOptions {
@@ -64,28 +64,22 @@ impl Selection {
     pub(super) fn of_id(lake: &Lake, prefix: &str) -> Result<Self> {
         let selection = Self::new(lake, Choice::of_id(prefix));
         let found = selection.query("show run_id")?;
-        match found.len() {
-            1 => Ok(selection),
-            0 => Err(Error::new(
-                ErrorKind::NotFound,
-                format!("no run's id starts with {}", quoted(prefix)),
-            )
-            .with_hint("ovq \"show run_id, app, source\" lists the runs")),
-            several => {
-                let ids: Vec<_> = found
-                    .rows()
-                    .take(5)
-                    .filter_map(|row| {
-                        row.cell(0).as_str()?.get(..(prefix.len() + 2).clamp(SHORT_ID, 32))
-                    })
-                    .collect();
-                Err(Error::usage(format!(
-                    "{} is ambiguous: {several} runs' ids start with it",
-                    quoted(prefix)
-                ))
-                .with_hint(format!("give more digits, as in {}", ids.join(", "))))
-            }
+        let (several, start) = (found.len(), quoted(prefix));
+        if several == 0 {
+            let hint = "ovq \"show run_id, app, source\" lists the runs";
+            return Err(
+                Error::not_found(format!("no run's id starts with {start}")).with_hint(hint)
+            );
         }
+        if several > 1 {
+            let digits = (prefix.len() + 2).clamp(SHORT_ID, 32);
+            let ids = found.rows().take(5).filter_map(|row| row.cell(0).as_str()?.get(..digits));
+            return Err(Error::usage(format!(
+                "{start} is ambiguous: {several} runs' ids start with it"
+            ))
+            .with_hint(format!("give more digits, as in {}", itertools::join(ids, ", "))));
+        }
+        Ok(selection)
     }
 
     fn ask<T>(&self, ask: impl Fn(Chosen<'_>) -> Result<T>) -> Result<T> {
@@ -145,13 +139,10 @@ impl Selection {
     /// What to mend first: a row for each group of current runs and finding, by the core hours that it
     /// could save. The table's notes say what could not be looked at.
     pub fn advise(&self, options: &AdviseOptions) -> Result<Table> {
+        let table =
+            if options.lists_mended { render::advice::of_mended } else { render::advice::table };
         self.ask(|chosen| {
             advice::advise(chosen, options, |found| {
-                let table = if options.lists_mended {
-                    render::advice::of_mended
-                } else {
-                    render::advice::table
-                };
                 table(&found, options.top).noting(chosen.warning())
             })
         })
@@ -161,14 +152,10 @@ impl Selection {
     /// and candidate. Fails if no series has two candidates.
     pub fn rank(&self, candidates: &str, options: &RankOptions) -> Result<Table> {
         let candidates = Columns::parse(candidates)?;
+        let table = if options.overall { render::rank::overall } else { render::rank::of_series };
         self.ask(|chosen| {
             rank::rank(chosen, &candidates, options, |found| {
-                let table = if options.overall {
-                    render::rank::overall(&found)
-                } else {
-                    render::rank::of_series(&found)
-                };
-                table.noting(found.notes).noting(chosen.warning())
+                table(&found).noting(found.notes).noting(chosen.warning())
             })
         })
     }
@@ -203,19 +190,11 @@ impl Selection {
         also: impl Fn(&scaling::Findings<'_>) -> Result<T>,
     ) -> Result<(Table, T)> {
         self.ask_with(options.baseline.as_ref().unwrap_or(self), |[chosen, baseline]| {
-            scaling::scaling(
-                chosen,
-                &options.study,
-                options.baseline.is_some().then_some(baseline),
-                |found| {
-                    Ok((
-                        render::scaling::table(&found)
-                            .noting(found.notes.clone())
-                            .noting(chosen.warning()),
-                        also(&found)?,
-                    ))
-                },
-            )
+            let baseline = options.baseline.is_some().then_some(baseline);
+            scaling::scaling(chosen, &options.study, baseline, |found| {
+                let table = render::scaling::table(&found).noting(found.notes.clone());
+                Ok((table.noting(chosen.warning()), also(&found)?))
+            })
         })
     }
 
@@ -232,10 +211,8 @@ impl Selection {
     ) -> Result<(Trend, T)> {
         self.ask(|chosen| {
             trend::trend(chosen, options, |found| {
-                let table = render::trend::table(&found)
-                    .noting(found.notes.clone())
-                    .noting(chosen.warning());
-                Ok((Trend::new(&found, table), also(&found)?))
+                let table = render::trend::table(&found).noting(found.notes.clone());
+                Ok((Trend::new(&found, table.noting(chosen.warning())), also(&found)?))
             })
         })
     }
@@ -273,22 +250,17 @@ impl Selection {
         let ids = HashSet::from_iter(found.run_ids()?);
         let (changed, missed) = Snapshot::read(self.lake.storage()?, |snapshot| {
             let (mut changed, mut missed) = (Vec::new(), 0);
-            snapshot.stored_runs(
-                |id| ids.contains(id),
-                |stored| {
-                    let mut after = stored.facts.clone();
-                    labels.apply(&mut after);
-                    missed += usize::from(labels.misses(&after.source));
-                    if after != stored.facts {
-                        changed.push((
-                            stored.id,
-                            labels::changes(&stored.facts, &after).join("; "),
-                            after.source,
-                        ));
-                    }
-                    Ok(())
-                },
-            )?;
+            let try_on = |stored: crate::lake::StoredRun| {
+                let mut after = stored.facts.clone();
+                labels.apply(&mut after);
+                missed += usize::from(labels.misses(&after.source));
+                if after != stored.facts {
+                    let changes = labels::changes(&stored.facts, &after).join("; ");
+                    changed.push((stored.id, changes, after.source));
+                }
+                Ok(())
+            };
+            snapshot.stored_runs(|id| ids.contains(id), try_on)?;
             Ok((changed, missed))
         })?;
         let miss = (missed > 0).then(|| {

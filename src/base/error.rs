@@ -63,6 +63,10 @@ impl Error {
         Self::new(ErrorKind::Usage, message)
     }
 
+    pub(crate) fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, message)
+    }
+
     pub(crate) fn lake(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Lake, message)
     }

@@ -1,6 +1,7 @@
 use super::Status;
-use super::inputs::{FunctionFiles, Source};
+use super::inputs::{FunctionFiles, SomeRuns};
 use super::output::Output;
+use crate::query::Columns;
 use crate::{AdviseOptions, Result};
 
 /// Say what to mend first, ranked by the core hours that it could save
@@ -13,10 +14,7 @@ use crate::{AdviseOptions, Result};
   ovq advise --where "app = amg" --format csv"#)]
 pub(super) struct Args {
     #[command(flatten)]
-    source: Source,
-    /// Use only the runs that meet this condition
-    #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    runs: SomeRuns,
     /// Sum over the runs that agree in these columns [default: app]
     #[arg(long, value_name = "COLS")]
     by: Option<String>,
@@ -37,16 +35,13 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, mut options) =
-            (self.output.target()?, AdviseOptions::default().all(self.all).mended(self.mended));
-        if let Some(columns) = &self.by {
-            options = options.by(columns)?;
-        }
-        if let Some(count) = self.top {
-            options = options.top(count);
-        }
-        self.source.takes_functions(&self.function_files);
-        target.table(&self.source.matching(self.condition.as_deref())?.advise(&options)?)?;
-        Ok(self.source.status())
+        let target = self.output.target()?;
+        let keys = Columns::parse_if_given(self.by.as_deref())?;
+        let options =
+            AdviseOptions { keys, top: self.top, counts_all: self.all, lists_mended: self.mended };
+
+        self.runs.source.takes_functions(&self.function_files);
+        target.table(&self.runs.select()?.advise(&options)?)?;
+        Ok(self.runs.source.status())
     }
 }

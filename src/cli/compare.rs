@@ -3,6 +3,7 @@ use super::inputs::{FunctionFiles, Source};
 use super::messages::{self, count};
 use super::output::Output;
 use crate::analysis::metric::MetricChoice;
+use crate::query::Columns;
 use crate::{Better, CompareOptions, ErrorKind, Result};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -68,17 +69,9 @@ impl Args {
         let (target, options) = (self.output.target()?, self.options()?);
         self.source.needs_functions(self.function_files.are_wanted());
         let is_gate = self.fail_slower.is_some() || self.fail_unmatched;
-        let comparison = match self
-            .source
-            .runs(&self.a)?
-            .compare(&self.source.runs(&self.b)?, &options)
-        {
-            // The details list the runs, all of which lack a partner.
-            Err(error)
-                if is_gate
-                    && error.kind() == ErrorKind::NotFound
-                    && !error.details().is_empty() =>
-            {
+        let (a, b) = (self.source.runs(&self.a)?, self.source.runs(&self.b)?);
+        let comparison = match a.compare(&b, &options) {
+            Err(error) if is_gate && is_unmatched(&error) => {
                 messages::error(&error);
                 messages::warning("the gate judged 0 pairs, since no run has a partner");
                 return Ok(if self.fail_unmatched { Status::GateTripped } else { Status::Failed });
@@ -90,17 +83,13 @@ impl Args {
         if let Some(percent) = self.fail_slower
             && let worse @ 1.. = comparison.worse_by_more_than(percent)
         {
-            messages::say(&format!(
-                "B is worse by more than {percent}% in {worse} of {}.",
-                count(comparison.pairs, "pair")
-            ));
+            let pairs = count(comparison.pairs, "pair");
+            messages::say(&format!("B is worse by more than {percent}% in {worse} of {pairs}."));
             status = Status::GateTripped;
         }
+        let lone = count(comparison.unmatched(), "run");
         if self.fail_unmatched && comparison.unmatched() > 0 {
-            messages::say(&format!(
-                "There is no partner for {}.",
-                count(comparison.unmatched(), "run")
-            ));
+            messages::say(&format!("There is no partner for {lone}."));
             status = Status::GateTripped;
         }
         if is_gate {
@@ -109,7 +98,6 @@ impl Args {
                 status = status.max(Status::Failed);
             }
             let (judged, unjudged) = (count(comparison.judged(), "pair"), comparison.unjudged());
-            let lone = count(comparison.unmatched(), "run");
             messages::say(&format!(
                 "The gate judged {judged}, and could not judge {unjudged}; no partner for {lone}."
             ));
@@ -118,19 +106,20 @@ impl Args {
     }
 
     fn options(&self) -> Result<CompareOptions> {
-        let mut options = CompareOptions::default().functions(self.functions).loops(self.loops);
-        if let Some(columns) = &self.match_on {
-            options = options.match_on(columns)?;
-        }
-        options.metric = self.metric.choice()?;
-        if let Some(runs) = self.last {
-            options = options.last(runs.get());
-        }
-        if let Some(percent) = self.fail_slower {
-            options = options.tolerance(percent);
-        }
-        Ok(options)
+        Ok(CompareOptions {
+            keys: Columns::parse_if_given(self.match_on.as_deref())?,
+            metric: self.metric.choice()?,
+            last: self.last.map(NonZeroUsize::get),
+            tolerance: self.fail_slower,
+            by_function: self.functions,
+            by_loop: self.loops,
+        })
     }
+}
+
+/// Its details list the runs, all of which lack a partner.
+fn is_unmatched(error: &crate::Error) -> bool {
+    error.kind() == ErrorKind::NotFound && !error.details().is_empty()
 }
 
 pub(super) fn percent(text: &str) -> Result<f64, &'static str> {

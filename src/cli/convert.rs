@@ -4,7 +4,7 @@ use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
 use crate::schema::LakeTable;
-use crate::{Error, ErrorKind, Reports, Result};
+use crate::{Error, Reports, Result};
 
 /// Write the threads of reports, or another of their tables, as one Parquet, Arrow, CSV or JSON Lines file
 #[derive(clap::Args)]
@@ -33,11 +33,8 @@ impl Args {
         let (target, table, paths) =
             (self.output.target()?, LakeTable::named(&self.table)?, self.inputs.paths()?);
         if target.is_for_people() {
-            return Err(Error::new(
-                ErrorKind::Usage,
-                "convert writes parquet, arrow, csv, jsonl or json",
-            )
-            .with_hint("give -o threads.parquet, or -o - with --format csv"));
+            return Err(Error::usage("convert writes parquet, arrow, csv, jsonl or json")
+                .with_hint("give -o threads.parquet, or -o - with --format csv"));
         }
         let options = self.labels.options()?.for_table(table);
         let mut reports = self.inputs.read(options, |options| Reports::read(&paths, options))?;
@@ -47,17 +44,14 @@ impl Args {
             return Ok(Status::Failed);
         }
         target.write(|out| reports.write_table(table, target.format, out))?;
-        if !messages::is_quiet() {
-            let skipped = (reports.duplicates() > 0)
-                .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
-            let threads = if table == LakeTable::Threads {
-                count(reports.threads(), "thread")
-            } else {
-                format!("the table {}", table.name())
-            };
-            let runs = count(reports.runs(), "run");
-            messages::say(&format!("Wrote {threads} of {runs}{}.", skipped.unwrap_or_default()));
-        }
+        let skipped = (reports.duplicates() > 0)
+            .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
+        let rows = match table {
+            LakeTable::Threads => count(reports.threads(), "thread"),
+            _ => format!("the table {}", table.name()),
+        };
+        let runs = count(reports.runs(), "run");
+        messages::done(&format!("Wrote {rows} of {runs}{}.", skipped.unwrap_or_default()));
         Ok(status_of(&reports))
     }
 }

@@ -1,7 +1,7 @@
 //! `ovq "QUERY"` and `ovq PATH`, in which no command is named.
 
 use super::{Cli, Command};
-use crate::{Error, ErrorKind, Query, Result};
+use crate::{Error, Query, Result};
 use clap::error::ErrorKind::{InvalidSubcommand, UnknownArgument};
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
@@ -20,9 +20,7 @@ pub(super) fn parse(mut arguments: Vec<OsString>) -> Result<(Cli, bool)> {
     };
     let after = |words: &[&str]| {
         let words = words.iter().map(OsString::from);
-        Vec::from_iter(
-            arguments.iter().take(1).cloned().chain(words).chain(arguments[1..].to_vec()),
-        )
+        [&arguments[..1], &Vec::from_iter(words), &arguments[1..]].concat()
     };
     let commands = Cli::command();
     let names_a_command =
@@ -50,12 +48,8 @@ pub(super) fn parse(mut arguments: Vec<OsString>) -> Result<(Cli, bool)> {
 }
 
 fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {
-    let line = words
-        .iter()
-        .map(|word| word.to_string_lossy())
-        .take_while(|word| !word.starts_with('-'))
-        .collect::<Vec<_>>()
-        .join(" ");
+    let words = words.iter().map(|word| word.to_string_lossy());
+    let line = itertools::join(words.take_while(|word| !word.starts_with('-')), " ");
     let distances = cli.get_subcommands().map(|command| {
         (strsim::osa_distance(&word.to_lowercase(), command.get_name()), command.get_name())
     });
@@ -68,7 +62,7 @@ fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {
         _ => "`ovq --help` lists the commands; a query goes in quotes, as in ovq \"groupby app\""
             .to_owned(),
     };
-    Error::new(ErrorKind::Usage, format!("there is no command `{word}`"))
+    Error::usage(format!("there is no command `{word}`"))
         .pointing_at(&format!("ovq {line}"), 4..4 + word.len())
         .with_hint(hint)
 }

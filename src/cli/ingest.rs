@@ -3,6 +3,7 @@ use super::inputs::{FunctionFiles, Inputs, LakeArg, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
+use crate::lake::add::Mode;
 use crate::{Error, ErrorKind, Format, IngestOptions, Ingested, Reports, Result};
 use serde_json::json;
 
@@ -52,22 +53,18 @@ impl Args {
             (self.output.target()?, self.lake.open_or_new()?, self.inputs.paths()?);
         let read_options = self.labels.options()?.functions(self.function_files.are_wanted());
         let has_pattern = read_options.labels.pattern().is_some();
-        let options = IngestOptions::default()
-            .replace(self.replace)
-            .force(self.force)
-            .dry_run(self.dry_run)
-            .compact(self.compact);
+        let Self { replace, force, dry_run, compact, .. } = self;
+        let options = IngestOptions(Mode { replace, force, dry_run, compact });
         // A condition is tested on the runs themselves, so no file can be passed over.
-        let read = |read: &_| {
-            if self.condition.is_some() {
-                Reports::read(&paths, read)
-            } else {
-                lake.read_new(&paths, read, &options)
-            }
+        let read = |read: &_| match self.condition {
+            Some(_) => Reports::read(&paths, read),
+            None => lake.read_new(&paths, read, &options),
         };
         let mut reports = match self.inputs.read(read_options, read) {
             Err(error) if error.kind() == ErrorKind::NotFound && target.format == Format::Json => {
-                return target.text(&as_json([0; 5], std::slice::from_ref(&error))).and(Err(error));
+                return target
+                    .text(&as_json(&Ingested::default(), std::slice::from_ref(&error)))
+                    .and(Err(error));
             }
             reports => reports?,
         };
@@ -77,14 +74,7 @@ impl Args {
         messages::done(&self.counts(&reports, &ingested));
         let is_asked_for = self.output.is_asked_for();
         if target.format == Format::Json {
-            let counts = [
-                ingested.added,
-                ingested.duplicates,
-                reports.refused().len(),
-                ingested.threads,
-                ingested.enriched,
-            ];
-            target.text(&as_json(counts, reports.refused()))?;
+            target.text(&as_json(&ingested, reports.refused()))?;
         } else if self.dry_run && has_pattern && target.is_for_people() {
             let mut labels = reports.labels()?;
             labels.presentation.fitting.prose = true;
@@ -95,10 +85,8 @@ impl Args {
             target.table(&ingested.summary_of(MOST_APPS)?)?;
         }
         if !self.dry_run && !is_asked_for && ingested.added + ingested.enriched > 0 {
-            messages::done(&format!(
-                "Next, see what to mend first: ovq advise{}",
-                self.lake.option()
-            ));
+            let lake = self.lake.option();
+            messages::done(&format!("Next, see what to mend first: ovq advise{lake}"));
         }
         let status = status_of(&reports);
         // The process ends here, which frees them much faster.
@@ -124,10 +112,7 @@ impl Args {
     }
 }
 
-fn as_json(
-    [added, duplicates, refused, threads, enriched]: [usize; 5],
-    errors: &[Error],
-) -> String {
+fn as_json(done: &Ingested, errors: &[Error]) -> String {
     let describe = |error: &Error| {
         let (source, line, message, hint) =
             (error.file(), error.line(), error.message(), error.hint());
@@ -135,12 +120,12 @@ fn as_json(
     };
     let errors: Vec<_> = errors.iter().map(describe).collect();
     let outcome = json!({
-        "added": added,
-        "duplicates": duplicates,
-        "refused": refused,
-        "threads": threads,
-        "enriched": enriched,
-        "errors": errors,
+        "added": done.added,
+        "duplicates": done.duplicates,
+        "refused": errors.len(),
+        "threads": done.threads,
+        "enriched": done.enriched,
+    "errors": errors,
     });
     format!("{outcome}\n")
 }

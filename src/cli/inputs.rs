@@ -2,10 +2,11 @@
 
 use super::{Status, messages, output};
 use crate::api::is_lake;
+use crate::base::error::Doing;
 use crate::base::text::for_shell;
 use crate::render::report;
 use crate::schema::LakeTable;
-use crate::{Error, ErrorKind, Lake, ReadOptions, Reports, Result, Selection};
+use crate::{Error, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
 use std::io::{self, Read};
@@ -29,10 +30,8 @@ impl LakeArg {
 
     /// What names it in a command that the user may run next.
     pub fn option(&self) -> String {
-        self.lake
-            .as_ref()
-            .map(|path| format!(" --lake {}", for_shell(&path.to_string_lossy())))
-            .unwrap_or_default()
+        let option = |path: &PathBuf| format!(" --lake {}", for_shell(&path.to_string_lossy()));
+        self.lake.as_ref().map(option).unwrap_or_default()
     }
 
     pub fn open(&self) -> Result<Lake> {
@@ -61,7 +60,7 @@ impl Inputs {
 
     pub fn paths(&self) -> Result<Vec<PathBuf>> {
         if !self.are_given() {
-            return Err(Error::new(ErrorKind::Usage, "no input is given")
+            return Err(Error::usage("no input is given")
                 .with_hint("name report files, folders or archives, or - for standard input"));
         }
         let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
@@ -77,18 +76,13 @@ impl Inputs {
         read: impl FnOnce(&ReadOptions) -> Result<Reports>,
     ) -> Result<Reports> {
         super::threads::use_huge_pages(true);
-        let bar = if messages::is_quiet() || !console::Term::stderr().is_term() {
-            ProgressBar::hidden()
-        } else {
-            ProgressBar::no_length()
-        };
-        let style = ProgressStyle::with_template(
-            "reading {wide_bar} {human_pos}/{human_len} files, {eta} left",
-        );
-        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let is_shown = !messages::is_quiet() && console::Term::stderr().is_term();
+        let bar = if is_shown { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let template = "reading {wide_bar} {human_pos}/{human_len} files, {eta} left";
+        bar.set_style(ProgressStyle::with_template(template).doing("draw a progress bar")?);
         let progress = bar.clone();
         let options = options.progress(move |_, found| {
-            if !progress.is_hidden() {
+            if is_shown {
                 progress.set_length(found as u64);
                 progress.inc(1);
             }
@@ -110,10 +104,9 @@ impl Inputs {
     }
 
     pub fn warn(&self, warnings: &[String]) {
-        warnings
-            .iter()
-            .filter(|_| !messages::is_quiet())
-            .for_each(|warning| messages::warning(warning));
+        if !messages::is_quiet() {
+            warnings.iter().for_each(|warning| messages::warning(warning));
+        }
     }
 }
 
@@ -124,12 +117,7 @@ fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
     } else {
         std::fs::File::open(list).and_then(|mut file| file.read_to_end(&mut bytes))
     };
-    read.map_err(|cause| {
-        Error::new(
-            ErrorKind::Io,
-            format!("{}: cannot read the list of inputs: {cause}", list.display()),
-        )
-    })?;
+    read.doing("read the list of inputs").map_err(|error| error.in_file(list.display()))?;
     // Without a byte order mark the paths are taken as they are, since they need not be UTF-8.
     if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&bytes) {
         bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
@@ -202,12 +190,6 @@ impl Source {
         Lake::from_reports(&reports)
     }
 
-    /// The runs that meet `condition`, or all.
-    pub fn matching(&mut self, condition: Option<&str>) -> Result<Selection> {
-        let lake = self.lake()?;
-        condition.map_or(Ok(lake.all()), |condition| lake.select(condition))
-    }
-
     /// The runs of a report path, of an id prefix or of a condition.
     pub fn runs(&mut self, argument: &OsStr) -> Result<Selection> {
         let text = argument.to_string_lossy();
@@ -252,6 +234,22 @@ impl Source {
     /// An answer that lacks a refused report is given, but is a failure.
     pub fn status(&self) -> Status {
         if self.refused { Status::Failed } else { Status::Done }
+    }
+}
+
+/// A [`Source`] of which a condition may choose some runs.
+#[derive(clap::Args)]
+pub(super) struct SomeRuns {
+    #[command(flatten)]
+    pub source: Source,
+    /// Use only the runs that meet this condition
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+}
+
+impl SomeRuns {
+    pub fn select(&mut self) -> Result<Selection> {
+        self.source.lake()?.matching(self.condition.as_deref())
     }
 }
 

@@ -46,12 +46,8 @@ impl Args {
         for key in &self.untag {
             labels = labels.untag(key);
         }
-        let changes = self
-            .lake
-            .open()?
-            .select(&self.condition)?
-            .force(self.force)
-            .label(&labels, self.dry_run)?;
+        let runs = self.lake.open()?.select(&self.condition)?.force(self.force);
+        let changes = runs.label(&labels, self.dry_run)?;
         if changes.is_empty() && target.is_for_people() {
             messages::notes(&changes);
         } else if self.dry_run || self.output.is_wanted() {

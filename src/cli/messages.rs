@@ -1,11 +1,11 @@
 //! What goes to standard error. All of it may quote a report, so all of it is made printable.
 
+use crate::Error;
 use crate::analysis::blindness::Blindness;
 use crate::analysis::groups::MOST_LISTED;
 pub(super) use crate::base::error::counted as count;
 use crate::base::text::printable;
 use crate::base::watcher::Watcher;
-use crate::{Error, ErrorKind};
 use console::Style;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -16,7 +16,7 @@ fn line(label: &str, style: Style, text: &str) {
 
 /// Ends a command whose reasons for failing have been printed.
 pub(super) fn already_told() -> Error {
-    Error::new(ErrorKind::Input, "")
+    Error::input("")
 }
 
 pub(super) fn error(error: &Error) {

@@ -12,7 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 #[derive(clap::Args)]
 pub(super) struct Output {
@@ -66,10 +66,7 @@ pub(super) fn clean_up_on_signals() {
     if std::thread::Builder::new().spawn(watch).is_err() {
         // The signals must still end the process.
         for signal in [SIGINT, SIGTERM] {
-            let _ = signal_hook::flag::register_conditional_default(
-                signal,
-                std::sync::Arc::new(true.into()),
-            );
+            let _ = signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()));
         }
     }
 }
@@ -105,21 +102,16 @@ impl Output {
             (Some(format), _) => format,
             (None, None) => Format::Table,
             (None, Some(path)) => Format::of_path(path).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Usage,
-                    format!("the name {} does not say which format to write", path.display()),
-                )
-                .with_hint(
-                    "end it in .parquet, .arrow, .csv, .json, .jsonl or .md, or give --format",
-                )
+                let message =
+                    format!("the name {} does not say which format to write", path.display());
+                let hint =
+                    "end it in .parquet, .arrow, .csv, .json, .jsonl or .md, or give --format";
+                Error::usage(message).with_hint(hint)
             })?,
         };
         if format.is_binary() && file.is_none() && io::stdout().is_terminal() {
-            return Err(Error::new(
-                ErrorKind::Usage,
-                "this format is binary, and the output is a terminal",
-            )
-            .with_hint("give -o FILE, or pipe it"));
+            return Err(Error::usage("this format is binary, and the output is a terminal")
+                .with_hint("give -o FILE, or pipe it"));
         }
         file.map(|path| check_output(path, &[])).transpose()?;
         Ok(Target { format, file, is_chart: false })
@@ -139,11 +131,8 @@ impl Target<'_> {
         let size = Some(Term::stdout()).filter(Term::is_term).map(|terminal| terminal.size());
         let screen = size
             .map_or(screen, |(lines, columns)| screen.height(lines.into()).width(columns.into()));
-        std::env::var("COLUMNS")
-            .ok()
-            .and_then(|columns| columns.parse().ok())
-            .filter(|&columns| columns > 0)
-            .map_or(screen, |columns| screen.width(columns))
+        let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        columns.filter(|&columns| columns > 0).map_or(screen, |columns| screen.width(columns))
     }
 
     pub fn write(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
@@ -171,12 +160,9 @@ impl Target<'_> {
 
     /// Writes the table, and its notes to standard error.
     pub fn table(&self, table: &Table) -> Result<()> {
-        self.write(|out| {
-            if self.format == Format::Table {
-                table.print(&self.screen(), out)
-            } else {
-                table.write(self.format, out)
-            }
+        self.write(|out| match self.format {
+            Format::Table => table.print(&self.screen(), out),
+            other => table.write(other, out),
         })?;
         // Markdown has them below the table.
         if self.format != Format::Markdown || self.file.is_some() {
@@ -217,14 +203,10 @@ impl Stdout {
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let outcome = match self.must_escape {
-            true => io::stdout().write_all(
-                String::from_utf8_lossy(bytes)
-                    .split('\n')
-                    .map(printable)
-                    .collect::<Vec<_>>()
-                    .join("\n")
-                    .as_bytes(),
-            ),
+            true => {
+                let text = String::from_utf8_lossy(bytes);
+                write!(io::stdout(), "{}", itertools::join(text.split('\n').map(printable), "\n"))
+            }
             false => io::stdout().write_all(bytes),
         };
         self.watch(outcome).map(|()| bytes.len())

@@ -1,7 +1,8 @@
 use super::Status;
 use super::compare::MetricArgs;
-use super::inputs::Source;
+use super::inputs::SomeRuns;
 use super::output::Output;
+use crate::query::Columns;
 use crate::{RankOptions, Result};
 
 /// Say which of many builds or settings wins, and whether the difference is real
@@ -15,10 +16,7 @@ pub(super) struct Args {
     #[arg(value_name = "COLS")]
     candidates: String,
     #[command(flatten)]
-    source: Source,
-    /// Use only the runs that meet this condition
-    #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    runs: SomeRuns,
     /// Candidates meet in runs that agree in these columns [default: app,hosts,processes,workers,run_command,dataset]
     #[arg(long = "match", value_name = "COLS")]
     match_on: Option<String>,
@@ -33,15 +31,10 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, mut options) =
-            (self.output.target()?, RankOptions::default().overall(self.overall));
-        if let Some(columns) = &self.match_on {
-            options = options.match_on(columns)?;
-        }
-        options.metric = self.metric.choice()?;
-        target.table(
-            &self.source.matching(self.condition.as_deref())?.rank(&self.candidates, &options)?,
-        )?;
-        Ok(self.source.status())
+        let (target, metric) = (self.output.target()?, self.metric.choice()?);
+        let keys = Columns::parse_if_given(self.match_on.as_deref())?;
+        let options = RankOptions { keys, metric, overall: self.overall };
+        target.table(&self.runs.select()?.rank(&self.candidates, &options)?)?;
+        Ok(self.runs.source.status())
     }
 }

@@ -2,7 +2,7 @@ use super::Status;
 use super::inputs::LakeArg;
 use super::messages::{self, count};
 use super::output::Output;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 use std::io::{self, IsTerminal, Write};
 
 /// Delete runs from the lake, after showing them
@@ -51,10 +51,10 @@ impl Args {
 
 fn confirms(runs: usize) -> Result<bool> {
     if !io::stdin().is_terminal() {
-        return Err(Error::new(
-            ErrorKind::Usage,
-            format!("{} would be removed, and there is no terminal to ask on", count(runs, "run")),
-        )
+        return Err(Error::usage(format!(
+            "{} would be removed, and there is no terminal to ask on",
+            count(runs, "run")
+        ))
         .with_hint("add --yes to remove without asking"));
     }
     let _ = write!(io::stderr(), "Remove {}? [y/N] ", count(runs, "run"));

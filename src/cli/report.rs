@@ -1,4 +1,4 @@
-use super::inputs::{FunctionFiles, Source};
+use super::inputs::{FunctionFiles, SomeRuns};
 use super::output::{Output, PICTURES, has_extension};
 use super::{Status, messages};
 use crate::{Error, Format, Result};
@@ -12,10 +12,7 @@ use std::path::PathBuf;
   ovq report reports/ --where "workers >= 16" -o large.html"#)]
 pub(super) struct Args {
     #[command(flatten)]
-    source: Source,
-    /// Use only the runs that meet this condition
-    #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    runs: SomeRuns,
     #[command(flatten)]
     function_files: FunctionFiles,
     /// Group by these columns, such as tag.team, above the apps
@@ -42,20 +39,14 @@ impl Args {
         }
         let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
         let target = output.target()?;
-        self.source.takes_functions(&self.function_files);
-        let page = self.source.matching(self.condition.as_deref())?.report_by(
-            self.by.as_deref(),
-            self.all,
-            &self.source.for_commands()?,
-        )?;
+        self.runs.source.takes_functions(&self.function_files);
+        let (runs, source) = (self.runs.select()?, self.runs.source.for_commands()?);
+        let page = runs.report_by(self.by.as_deref(), self.all, &source)?;
         target.text(&page)?;
         if self.output.as_os_str() != "-" {
-            messages::done(&format!(
-                "Wrote {} ({} kB).",
-                self.output.display(),
-                page.len().div_ceil(1000)
-            ));
+            let size = page.len().div_ceil(1000);
+            messages::done(&format!("Wrote {} ({size} kB).", self.output.display()));
         }
-        Ok(self.source.status())
+        Ok(self.runs.source.status())
     }
 }

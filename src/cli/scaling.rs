@@ -1,6 +1,8 @@
 use super::Status;
-use super::inputs::Source;
+use super::inputs::SomeRuns;
 use super::output::Output;
+use crate::analysis::scaling::Study;
+use crate::query::Columns;
 use crate::render::report::curves;
 use crate::{Result, ScalingOptions};
 use std::ffi::OsString;
@@ -14,10 +16,7 @@ use std::ffi::OsString;
   ovq scaling experiment/ -o scaling.svg"#)]
 pub(super) struct Args {
     #[command(flatten)]
-    source: Source,
-    /// Use only the runs that meet this condition
-    #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    runs: SomeRuns,
     /// The columns that make a series [default: app, executable, compiler_flags, cpu_model,
     /// run_command, dataset]
     #[arg(long, value_name = "COLS")]
@@ -35,18 +34,15 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
-        let mut options = ScalingOptions::default().weak(self.weak);
-        if let Some(columns) = &self.by {
-            options = options.by(columns)?;
-        }
-        if let Some(run) = &self.baseline {
-            options = options.baseline(self.source.runs(run)?);
-        }
-        let runs = self.source.matching(self.condition.as_deref())?;
+        let study =
+            Study { keys: Columns::parse_if_given(self.by.as_deref())?, is_weak: self.weak };
+        let baseline = self.baseline.as_ref().map(|run| self.runs.source.runs(run)).transpose()?;
+        let options = ScalingOptions { study, baseline };
+        let runs = self.runs.select()?;
         let (table, chart) = runs.scaling_and(&options, |found| {
             target.is_chart.then(|| curves::file(found)).transpose()
         })?;
         target.table_or_chart(&table, chart)?;
-        Ok(self.source.status())
+        Ok(self.runs.source.status())
     }
 }

@@ -29,19 +29,15 @@ impl Args {
         let (runs, portrait) = self.source.runs(&self.run)?.runs_or_portrait()?;
         let Some(portrait) = portrait else {
             if target.is_chart {
-                return Err(crate::Error::usage(format!(
-                    "{} runs are selected, and the chart is of one",
-                    runs.len()
-                ))
-                .with_hint("name one by its id"));
+                let message = format!("{} runs are selected, and the chart is of one", runs.len());
+                return Err(crate::Error::usage(message).with_hint("name one by its id"));
             }
             target.table(&runs)?;
-            let path = Some(self.run.to_string_lossy())
-                .filter(|_| std::path::Path::new(&self.run).exists());
+            let is_path = std::path::Path::new(&self.run).exists();
+            let (count, input) =
+                (runs.len(), if is_path { self.run.to_string_lossy() } else { "[INPUT]".into() });
             messages::note(&format!(
-                "these are {} runs; `ovq show RUN_ID {}` explains one",
-                runs.len(),
-                path.unwrap_or("[INPUT]".into())
+                "these are {count} runs; `ovq show RUN_ID {input}` explains one"
             ));
             return Ok(self.source.status());
         };

@@ -1,6 +1,6 @@
 use super::Status;
 use super::compare::{MetricArgs, percent};
-use super::inputs::Source;
+use super::inputs::SomeRuns;
 use super::messages;
 use super::output::Output;
 use crate::render::report::histories;
@@ -14,10 +14,7 @@ use crate::{Result, Trend, TrendOptions};
   ovq trend --metric useful_balance -o history.svg"#)]
 pub(super) struct Args {
     #[command(flatten)]
-    source: Source,
-    /// Use only the runs that meet this condition
-    #[arg(long = "where", value_name = "EXPR")]
-    condition: Option<String>,
+    runs: SomeRuns,
     /// The columns that make a series [default: app,hosts,processes,workers,run_command,dataset]
     #[arg(long, value_name = "COLS")]
     by: Option<String>,
@@ -41,14 +38,20 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, options) = (self.output.target_or_chart()?, self.options()?);
-        let runs = self.source.matching(self.condition.as_deref())?;
+        let (target, options) = (
+            self.output.target_or_chart()?,
+            TrendOptions::of(
+                [&self.by, &self.along, &self.since].map(Option::as_deref),
+                self.metric.choice()?,
+            )?,
+        );
+        let runs = self.runs.select()?;
         let (trend, chart) = runs.trend_and(&options, |found| {
             target.is_chart.then(|| histories::file(found)).transpose()
         })?;
         target.table_or_chart(trend.table(), chart)?;
         let is_gate = self.fail_slower.is_some() || self.fail_unjudged;
-        Ok(self.source.status().max(if is_gate { self.gate(&trend) } else { Status::Done }))
+        Ok(self.runs.source.status().max(if is_gate { self.gate(&trend) } else { Status::Done }))
     }
 
     fn gate(&self, trend: &Trend) -> Status {
@@ -58,22 +61,18 @@ impl Args {
         if let Some(percent) = self.fail_slower
             && let worse @ 1.. = trend.worse_by_more_than(percent)
         {
-            messages::say(&format!(
-                "{worse} of {} series got worse by more than {percent}%.",
-                judged + unjudged
-            ));
+            let all = judged + unjudged;
+            messages::say(&format!("{worse} of {all} series got worse by more than {percent}%."));
             for found in trend.regressions(percent).take(MOST_LISTED) {
                 messages::say(&format!("  {}", found.description));
-                if let Some(lake) = self.source.lake_option() {
-                    messages::say(&format!(
-                        "    to accept it: ovq label {} --tag baseline=yes{lake}",
-                        found.run
-                    ));
+                if let Some(lake) = self.runs.source.lake_option() {
+                    let command = format!("ovq label {} --tag baseline=yes{lake}", found.run);
+                    messages::say(&format!("    to accept it: {command}"));
                 }
             }
             trips = true;
         }
-        messages::blind_spots(&trend.blind_spots, self.source.lake_option());
+        messages::blind_spots(&trend.blind_spots, self.runs.source.lake_option());
         let mut tally = format!("The gate judged {judged} series, and could not judge {unjudged}");
         if trend.older > 0 {
             tally += &format!("; --since left out {}", trend.older);
@@ -88,20 +87,5 @@ impl Args {
             (false, []) => Status::Done,
             (false, _) => Status::Failed,
         }
-    }
-
-    fn options(&self) -> Result<TrendOptions> {
-        let mut options = TrendOptions::default();
-        if let Some(columns) = &self.by {
-            options = options.by(columns)?;
-        }
-        if let Some(since) = &self.since {
-            options = options.since(since);
-        }
-        if let Some(column) = &self.along {
-            options = options.along(column)?;
-        }
-        options.metric = self.metric.choice()?;
-        Ok(options)
     }
 }

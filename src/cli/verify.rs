@@ -25,25 +25,16 @@ impl Args {
         }
         let found = self.lake.open()?.verify()?;
         found.problems.iter().for_each(messages::error);
-        let contents = format!(
-            "{} and {} in {}",
-            count(found.runs, "run"),
-            count(found.threads, "thread"),
-            count(found.parts, "part")
-        );
+        let (runs, threads) = (count(found.runs, "run"), count(found.threads, "thread"));
+        let contents = format!("{runs} and {threads} in {}", count(found.parts, "part"));
         if found.problems.is_empty() && messages::is_quiet() {
             return Ok(Status::Done);
         }
         if found.problems.is_empty() {
             return print(format!("The lake is sound: {contents}.\n").as_bytes());
         }
-        print(
-            format!(
-                "The lake has {}. Readable: {contents}.\n",
-                count(found.problems.len(), "problem")
-            )
-            .as_bytes(),
-        )?;
+        let problems = count(found.problems.len(), "problem");
+        print(format!("The lake has {problems}. Readable: {contents}.\n").as_bytes())?;
         Ok(Status::Failed)
     }
 }

@@ -3,12 +3,14 @@
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
 use crate::analysis::metric::MetricChoice;
+use crate::analysis::scaling::Study;
 use crate::base::error::Doing;
+use crate::query::Columns;
 use crate::render::report::{self, curves, histories};
 use crate::schema::LakeTable;
 use crate::{
     AdviseOptions, CompareOptions, IngestOptions, Query, RankOptions, Result, ScalingOptions,
-    Selection, Table, TrendOptions,
+    Table, TrendOptions,
 };
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -27,10 +29,6 @@ fn choice_of((column, better): &Metric) -> Result<MetricChoice> {
 }
 
 type Explanation = (String, Vec<String>, String);
-
-fn matching(lake: &crate::Lake, condition: Option<&str>) -> Result<Selection> {
-    condition.map_or(Ok(lake.all()), |condition| lake.select(condition))
-}
 
 impl Lake {
     /// Works on the lake, which must exist by now.
@@ -82,11 +80,8 @@ impl Lake {
         detached(py, |watcher| {
             let (lake, read) =
                 (self.0.watched(watcher), labels.options(watcher)?.functions(functions));
-            let options = IngestOptions::default()
-                .replace(replace)
-                .force(force)
-                .dry_run(dry_run)
-                .compact(compact);
+            let options =
+                IngestOptions(crate::lake::add::Mode { replace, force, dry_run, compact });
             let mut reports = match (&inputs, condition) {
                 (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
                 _ => inputs.read(&read)?,
@@ -97,10 +92,8 @@ impl Lake {
             let done = lake.ingest(&reports, &options)?;
             tell_all(watcher, reports.warnings());
             tell_all(watcher, &done.warnings);
-            Ok((
-                [done.added, done.replaced, done.duplicates, done.enriched, done.threads],
-                refusals(&reports),
-            ))
+            let counts = [done.added, done.replaced, done.duplicates, done.enriched, done.threads];
+            Ok((counts, refusals(&reports)))
         })
     }
 
@@ -137,26 +130,17 @@ impl Lake {
         percent: Option<f64>,
     ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
-            let mut options = CompareOptions::default().functions(detail[0]).loops(detail[1]);
-            if let Some(keys) = keys {
-                options = options.match_on(keys)?;
-            }
-            options.metric = choice_of(&metric)?;
-            if let Some(runs) = last {
-                options = options.last(runs);
-            }
-            if let Some(percent) = percent {
-                options = options.tolerance(percent);
-            }
+            let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
+            let (last, [by_function, by_loop]) = (last.map(|runs| runs.max(1)), detail);
+            let options =
+                CompareOptions { keys, metric, last, tolerance: percent, by_function, by_loop };
             let found = lake.select(&sides[0])?.compare(&lake.select(&sides[1])?, &options)?;
             let worse = percent.map(|percent| found.worse_by_more_than(percent));
             if worse == Some(0) {
                 found.check_sight()?;
             }
-            Ok((
-                found.table().clone(),
-                [worse.unwrap_or(0), found.unmatched(), found.judged(), found.unjudged()],
-            ))
+            let counts = [worse.unwrap_or(0), found.unmatched(), found.judged(), found.unjudged()];
+            Ok((found.table().clone(), counts))
         })
     }
 
@@ -170,14 +154,9 @@ impl Lake {
         mended: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let mut options = AdviseOptions::default().all(all).mended(mended);
-            if let Some(keys) = keys {
-                options = options.by(keys)?;
-            }
-            if let Some(count) = top {
-                options = options.top(count);
-            }
-            matching(lake, condition)?.advise(&options)
+            let keys = Columns::parse_if_given(keys)?;
+            let options = AdviseOptions { keys, top, counts_all: all, lists_mended: mended };
+            lake.matching(condition)?.advise(&options)
         })
     }
 
@@ -191,12 +170,9 @@ impl Lake {
         overall: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let mut options = RankOptions::default().overall(overall);
-            if let Some(keys) = keys {
-                options = options.match_on(keys)?;
-            }
-            options.metric = choice_of(&metric)?;
-            matching(lake, condition)?.rank(candidates, &options)
+            let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
+            let options = RankOptions { keys, metric, overall };
+            lake.matching(condition)?.rank(candidates, &options)
         })
     }
 
@@ -210,7 +186,7 @@ impl Lake {
     ) -> PyResult<()> {
         self.with(py, |lake| {
             crate::api::outputs::check_output(&path, &[])?;
-            let page = matching(lake, condition)?.report_by(keys, all, &lake.as_source())?;
+            let page = lake.matching(condition)?.report_by(keys, all, &lake.as_source())?;
             crate::store::destination::write_file(&path, |out| {
                 out.write_all(page.as_bytes()).doing("write the report")
             })
@@ -227,14 +203,10 @@ impl Lake {
         baseline: Option<&str>,
     ) -> PyResult<(Rows, String)> {
         self.answer(py, |lake| {
-            let mut options = ScalingOptions::default().weak(weak);
-            if let Some(keys) = keys {
-                options = options.by(keys)?;
-            }
-            if let Some(run) = baseline {
-                options = options.baseline(lake.select(run)?);
-            }
-            matching(lake, condition)?.scaling_and(&options, curves::file)
+            let study = Study { keys: Columns::parse_if_given(keys)?, is_weak: weak };
+            let baseline = baseline.map(|run| lake.select(run)).transpose()?;
+            let options = ScalingOptions { study, baseline };
+            lake.matching(condition)?.scaling_and(&options, curves::file)
         })
     }
 
@@ -250,18 +222,11 @@ impl Lake {
         percent: Option<f64>,
     ) -> PyResult<(Rows, ([usize; 4], String))> {
         self.answer(py, |lake| {
-            let mut options = TrendOptions::default();
-            if let Some(keys) = keys {
-                options = options.by(keys)?;
-            }
-            if let Some(since) = &order.1 {
-                options = options.since(since);
-            }
-            if let Some(column) = &order.0 {
-                options = options.along(column)?;
-            }
-            options.metric = choice_of(&metric)?;
-            let (found, chart) = matching(lake, condition)?.trend_and(&options, histories::file)?;
+            let options = TrendOptions::of(
+                [keys, order.0.as_deref(), order.1.as_deref()],
+                choice_of(&metric)?,
+            )?;
+            let (found, chart) = lake.matching(condition)?.trend_and(&options, histories::file)?;
             let worse = percent.map(|percent| found.worse_by_more_than(percent));
             if worse == Some(0) {
                 found.check_sight()?;
@@ -291,10 +256,8 @@ impl Lake {
         force: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            lake.select(condition)?.force(force).label(
-                &untags.iter().fold(labels.labels()?, |labels, key| labels.untag(key)),
-                dry_run,
-            )
+            let labels = untags.iter().fold(labels.labels()?, |labels, key| labels.untag(key));
+            lake.select(condition)?.force(force).label(&labels, dry_run)
         })
     }
 

@@ -3,7 +3,7 @@
 use super::explain::Probe;
 use super::plan::Condition;
 use super::{Choice, Columns, Query, Session, versions};
-use crate::base::error::{Doing, Error, ErrorKind, Result, quoted};
+use crate::base::error::{Doing, Error, Result, quoted};
 use crate::lake::RowGroup;
 use crate::model::{Run, RunId};
 use crate::schema::LakeTable;
@@ -70,7 +70,7 @@ impl<'a> Chosen<'a> {
         query.plan.output = named.collect();
         let runs = self.narrowed(query)?;
         match runs.is_empty() {
-            true => Err(Error::new(ErrorKind::NotFound, runs.notes.join("; "))),
+            true => Err(Error::not_found(runs.notes.join("; "))),
             false => Ok(runs),
         }
     }

@@ -1,6 +1,6 @@
 //! Advice as a table for programs, and as a ranked list for people.
 
-use super::keys::{group_name, with_keys};
+use super::keys::group_name;
 use super::symbols;
 use crate::analysis::advice::{Advice, Findings, Mended};
 use crate::analysis::diagnosis::{Fault, Finding};
@@ -24,21 +24,15 @@ pub(super) const SHARED_GAIN: &str =
 
 pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
     let first = |count: usize| &found.advice[..found.advice.len().min(count)];
-    let mut table = with_keys(
-        Tabulator::of(first(top.unwrap_or(usize::MAX))),
-        found.runs,
-        &found.keys,
-        |advice| advice.worst_run,
-    )
-    .column("kind", |advice| advice.finding.kind.name())
-    .figure("subject", Meaning::SYMBOL, |advice| advice.finding.subject.clone())
-    .column("location", |advice| advice.finding.location.clone())
-    .column("runs", |advice| advice.runs as i32)
-    .figure("gain_core_h", Meaning::CORE_HOURS.unit_only(), |advice| advice.gain_core_h)
-    .figure("gain_pct", Meaning::PERCENT.unit_only(), |advice| advice.gain_pct)
-    .figure("worst_run", Meaning::RUN_ID, |advice| advice.worst_run.run_id.to_owned())
-    .column("advice", |advice| advice.finding.advice.clone())
-    .finish();
+    let mut table = Tabulator::of(first(top.unwrap_or(usize::MAX)))
+        .keys(found.runs, &found.keys, |advice| advice.worst_run)
+        .finding(|advice| advice.finding)
+        .column("runs", |advice| advice.runs)
+        .figure("gain_core_h", Meaning::CORE_HOURS.unit_only(), |advice| advice.gain_core_h)
+        .figure("gain_pct", Meaning::PERCENT.unit_only(), |advice| advice.gain_pct)
+        .figure("worst_run", Meaning::RUN_ID, |advice| advice.worst_run.run_id)
+        .column("advice", |advice| advice.finding.advice.as_str())
+        .finish();
 
     let shown = first(top.unwrap_or(USUAL_TOP));
     let item = |advice: &Advice<'_>| {
@@ -46,39 +40,37 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
         let title = format!("{}: {}", group(advice.worst_run, &found.keys), title(advice.finding));
         vec![title, gain(advice), format!("Run {run}: {}", advice.finding.advice)]
     };
-    let remark = (shown.len() < found.advice.len() && top.is_none()).then(|| {
-        format!(
-            "{} of {} shown; --top N gives more.",
-            shown.len(),
-            counted(found.advice.len(), "finding")
-        )
-    });
+    let all = counted(found.advice.len(), "finding");
+    let remark = (shown.len() < found.advice.len() && top.is_none())
+        .then(|| format!("{} of {all} shown; --top N gives more.", shown.len()));
     table.presentation.list = Some(List { items: shown.iter().map(item).collect(), remark });
-    table.presentation.footnotes.push(if found.advice.is_empty() {
-        nothing(found)
-    } else {
-        CAVEAT.to_owned()
-    });
-    let barely_analysed = found.gaps.barely_analysed.clone().filter(|_| !found.advice.is_empty());
     let table = table.noting(out_of_date(found)).noting(found.gaps.note());
-    table.noting(barely_analysed)
+    if found.advice.is_empty() {
+        return table.with_footnotes([nothing(found)]);
+    }
+    table.with_footnotes([CAVEAT.to_owned()]).noting(found.gaps.barely_analysed.clone())
+}
+
+impl<'a, T> Tabulator<'a, T> {
+    fn finding<'f>(self, of: impl Fn(&'a T) -> &'f Finding) -> Self {
+        self.column("kind", |item| of(item).kind.name())
+            .figure("subject", Meaning::SYMBOL, |item| of(item).subject.as_deref())
+            .column("location", |item| of(item).location.as_deref())
+    }
 }
 
 /// What stands in place of an empty list.
 pub(super) fn nothing(found: &Findings<'_>) -> String {
-    found
-        .gaps
-        .barely_analysed
-        .as_ref()
-        .map_or(NOTHING.to_owned(), |sentence| format!("{sentence}."))
+    let sentence = found.gaps.barely_analysed.as_ref();
+    sentence.map_or(NOTHING.to_owned(), |sentence| format!("{sentence}."))
 }
 
 pub(super) fn out_of_date(found: &Findings<'_>) -> Option<String> {
-    (found.out_of_date > 0).then(|| {
+    let (old, all) = (found.out_of_date, counted(found.runs.len(), "run"));
+    let remedy = "--all counts them, and --mended lists what went away";
+    (old > 0).then(|| {
         format!(
-            "left out {} of {} as out of date, since like runs were over 10% faster; --all counts them, and --mended lists what went away",
-            found.out_of_date,
-            counted(found.runs.len(), "run")
+            "left out {old} of {all} as out of date, since like runs were over 10% faster; {remedy}"
         )
     })
 }
@@ -86,20 +78,15 @@ pub(super) fn out_of_date(found: &Findings<'_>) -> Option<String> {
 pub(crate) fn of_mended(found: &Findings<'_>, top: Option<usize>) -> Table {
     let shown = &found.mended[..found.mended.len().min(top.unwrap_or(usize::MAX))];
     let percent = Meaning { decimals: Some(1), ..Meaning::PERCENT.unit_only() };
-    let mut table = with_keys(Tabulator::of(shown), found.runs, &found.keys, |mended| mended.run)
-        .column("kind", |mended| mended.finding.kind.name())
-        .figure("subject", Meaning::SYMBOL, |mended| mended.finding.subject.clone())
-        .column("location", |mended| mended.finding.location.clone())
+    Tabulator::of(shown)
+        .keys(found.runs, &found.keys, |mended| mended.run)
+        .finding(|mended| mended.finding)
         .column("mended_at", mended_at)
-        .figure("run_id", Meaning::RUN_ID, |mended| mended.run.run_id.to_owned())
+        .figure("run_id", Meaning::RUN_ID, |mended| mended.run.run_id)
         .figure("predicted_pct", percent, |mended| mended.predicted_pct)
         .figure("realised_pct", percent, |mended| mended.realised_pct)
-        .finish();
-    table
-        .presentation
-        .footnotes
-        .push(if shown.is_empty() { NOTHING_MENDED } else { SHARED_GAIN }.to_owned());
-    table
+        .finish()
+        .with_footnotes([if shown.is_empty() { NOTHING_MENDED } else { SHARED_GAIN }.to_owned()])
 }
 
 pub(super) fn mended_at(mended: &Mended<'_>) -> Option<Date> {
@@ -131,12 +118,7 @@ pub(super) fn title(finding: &Finding) -> String {
         Fault::Contention => format!("work that grows with the workers in {subject}"),
         Fault::Library if subject == "system" => "time in the system".to_owned(),
         Fault::Library => format!("time in the {subject} library"),
-        Fault::Vectorise if subject.is_empty() => {
-            return finding
-                .location
-                .as_ref()
-                .map_or("vectorise the loops".to_owned(), |place| format!("vectorise {place}"));
-        }
+        Fault::Vectorise if subject.is_empty() => "vectorise the loops".to_owned(),
         Fault::Vectorise => format!("vectorise the loop in {subject}"),
         Fault::Flags => format!("compiler flags ({subject})"),
     };
@@ -152,9 +134,6 @@ pub(super) fn gain(advice: &Advice<'_>) -> String {
     let Some(hours) = advice.gain_core_h else {
         return format!("In {runs}; the gain cannot be told.");
     };
-    let share = advice
-        .gain_pct
-        .map(|percent| format!(", {}% of its cost,", fixed(percent, 1)))
-        .unwrap_or_default();
-    format!("Up to {} core hours{share} in {runs}.", core_hours(hours))
+    let share = advice.gain_pct.map(|percent| format!(", {}% of its cost,", fixed(percent, 1)));
+    format!("Up to {} core hours{} in {runs}.", core_hours(hours), share.unwrap_or_default())
 }

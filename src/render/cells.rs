@@ -3,7 +3,7 @@
 use crate::base::text::{NONE, fixed, printable};
 use crate::model::{RunId, short_id};
 use crate::schema::{Role, Type, Value};
-use crate::table::Table;
+use crate::table::{Heading, Table};
 
 /// Below these, a balance is called fair and poor.
 const GOOD: f64 = 0.9;
@@ -26,11 +26,8 @@ impl Tone {
             (Role::Balance, Value::Float(..FAIR)) => Self::Poor,
             (Role::Balance, Value::Float(..GOOD)) => Self::Fair,
             (Role::Verdict, Value::Text(verdict)) if verdict.starts_with("worse") => Self::Poor,
-            (Role::Verdict, Value::Text(verdict))
-                if verdict.starts_with("better") || verdict == "best" =>
-            {
-                Self::Good
-            }
+            (Role::Verdict, Value::Text(verdict)) if verdict.starts_with("better") => Self::Good,
+            (Role::Verdict, Value::Text("best")) => Self::Good,
             _ => Self::Plain,
         }
     }
@@ -49,27 +46,14 @@ pub(crate) struct Rounded<'a> {
 
 impl<'a> Rounded<'a> {
     pub fn columns(table: &'a Table) -> Vec<Self> {
-        let mut columns = Vec::new();
-        for (at, heading) in table.headings.iter().enumerate() {
-            let mut decimals = 0;
-            if heading.ty == Type::Float {
-                decimals = heading
-                    .meaning
-                    .decimals_for((0..table.len()).filter_map(|row| table.cell(row, at).as_f64()));
-            }
-            columns.push(Self {
-                table,
-                at,
-                name: &heading.name,
-                title: heading.meaning.title.unwrap_or(&heading.name),
-                ty: heading.ty,
-                role: heading.meaning.role,
-                decimals,
-            });
-        }
-        columns
+        let column = |(at, Heading { name, ty, meaning, .. }): (usize, &'a Heading)| {
+            let numbers = (0..table.len()).filter_map(|row| table.cell(row, at).as_f64());
+            let decimals = if *ty == Type::Float { meaning.decimals_for(numbers) } else { 0 };
+            let title = meaning.title.unwrap_or(name);
+            Self { table, at, name, title, ty: *ty, role: meaning.role, decimals }
+        };
+        table.headings.iter().enumerate().map(column).collect()
     }
-
     pub fn value(&self, row: usize) -> Value<'a> {
         self.table.cell(row, self.at)
     }

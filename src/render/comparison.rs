@@ -1,6 +1,6 @@
 //! A comparison as a table: every figure for programs, and a terser form for people.
 
-use super::keys::{range, varying_and_shared, with_keys};
+use super::keys::{range, varying_and_shared};
 use super::symbols;
 use crate::analysis::compare::functions::{Change, Changes};
 use crate::analysis::compare::{CONTEXT, Findings, Pair};
@@ -11,7 +11,7 @@ use crate::analysis::run::Run;
 use crate::base::error::counted;
 use crate::base::text::{NONE, fixed, signed};
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Table, Tabulator};
 
 const NO_NOISE: &str = "no noise estimate";
 const SIDES: [(usize, &str); 2] = [(0, "a"), (1, "b")];
@@ -23,7 +23,8 @@ pub(super) const MOST_DIFFERENCES: usize = 40;
 /// A row for each pair.
 pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
     let meaning = found.metric.meaning;
-    let mut table = with_keys(Tabulator::of(&found.pairs), found.runs, &found.keys, Pair::first)
+    let mut table = Tabulator::of(&found.pairs)
+        .keys(found.runs, &found.keys, Pair::first)
         .column("metric", |_| found.metric.name.clone());
     for (side, name) in SIDES {
         table = table
@@ -35,24 +36,22 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
     table = table.figure("speedup", Meaning::GAIN, |pair| pair.speedup);
     for (at, (column, meaning)) in CONTEXT.into_iter().enumerate() {
         for (side, name) in SIDES {
-            table = table.figure(&format!("{name}_{column}"), meaning, |pair| {
-                pair.sides()[side].context[at]
-            });
+            let name = format!("{name}_{column}");
+            table = table.figure(&name, meaning, |pair| pair.sides()[side].context[at]);
         }
     }
-    let mut table = table
+    table
         .column("differs", |pair| pair.differences.text(usize::MAX))
-        .figure("verdict", Meaning::VERDICT, |pair| pair.verdict.name().to_owned())
-        .column("note", |pair| has_single_run(pair).then(|| NO_NOISE.to_owned()))
+        .figure("verdict", Meaning::VERDICT, |pair| pair.verdict.name())
+        .column("note", |pair| has_single_run(pair).then_some(NO_NOISE))
         .figure("speedup_low", Meaning::GAIN, |pair| pair.interval.map(|(low, _)| low))
         .figure("speedup_high", Meaning::GAIN, |pair| pair.interval.map(|(_, high)| high))
         .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| pair.change_pct)
         .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
-        .column("app", |pair| pair.first().app.to_owned())
-        .column("machine_kind", |pair| pair.first().machine_kind.map(str::to_owned))
-        .finish();
-    table.presentation.stand_in = Some(Box::new(pairs_for_people(found)));
-    table
+        .column("app", |pair| pair.first().app)
+        .column("machine_kind", |pair| pair.first().machine_kind)
+        .finish()
+        .with_stand_in(pairs_for_people(found))
 }
 
 fn has_single_run(pair: &Pair<'_>) -> bool {
@@ -70,7 +69,7 @@ fn places(found: &Findings<'_>) -> (Vec<String>, String) {
 }
 
 /// `, with workers 8`; nothing if the run has none of the `columns`.
-fn with_values(run: Run<'_>, columns: &[String]) -> String {
+pub(super) fn with_values(run: Run<'_>, columns: &[String]) -> String {
     let values = described(run, columns);
     if values.is_empty() { values } else { format!(", with {values}") }
 }
@@ -83,10 +82,10 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         .meaning
         .decimals_for(pairs.iter().flat_map(|pair| pair.sides().map(|side| side.sample.median())));
     let has_repeats = !pairs.iter().all(has_single_run);
-    let mut table = with_keys(Tabulator::of(pairs), found.runs, &varying, Pair::first);
+    let mut table = Tabulator::of(pairs).keys(found.runs, &varying, Pair::first);
     for (side, name) in [(0, "A"), (1, "B")] {
-        let meaning = Meaning { decimals: Some(decimals), ..Meaning::PLAIN };
-        table = table.figure(name, meaning, |pair| pair.sides()[side].sample.median());
+        let median = |pair: &Pair<'_>| pair.sides()[side].sample.median();
+        table = table.figure(name, Meaning::rounded(decimals), median);
         if has_repeats {
             table = table.column(&format!("{name} range"), |pair| {
                 let sample = &pair.sides()[side].sample;
@@ -117,47 +116,30 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
             (medians != [None, None]).then(|| texts.join(" → "))
         });
     }
-    let mut table = table.finish();
-    let presentation = &mut table.presentation;
-    presentation.captions = vec![(
-        0,
-        format!("Median {} of A and B ({} is better){shared}", metric.name, metric.better.name()),
-    )];
-    presentation.fitting.spare = names(&[
-        "balance",
-        "wait_pct",
-        "useful_balance",
-        "B range",
-        "A range",
-        "95% interval",
-        "B",
-        "A",
-    ]);
-    presentation.fitting.whole =
-        [presentation.fitting.spare.clone(), names(&["verdict", "change"])].concat();
-    if pairs.iter().any(has_single_run) {
-        presentation.footnotes.push(format!("† {NO_NOISE}: each side has only one run."));
-    }
-    presentation.footnotes.extend(explanations(found, &varying));
-    presentation.footnotes.push(tally(found));
-    table
+    let spare =
+        ["balance", "wait_pct", "useful_balance", "B range", "A range", "95% interval", "B", "A"];
+    let mut table = table.finish().fitted(&spare, &[&spare[..], &["verdict", "change"]].concat());
+    let (name, better) = (&metric.name, metric.better.name());
+    table.presentation.captions =
+        vec![(0, format!("Median {name} of A and B ({better} is better){shared}"))];
+    let dagger = pairs
+        .iter()
+        .any(has_single_run)
+        .then(|| format!("† {NO_NOISE}: each side has only one run."));
+    table.with_footnotes(
+        dagger.into_iter().chain(explanations(found, &varying)).chain([tally(found)]),
+    )
 }
-
 /// The answers to "why", which are never left out for lack of room.
 fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
     let pairs = &found.pairs;
-    let place = |pair: &Pair<'_>| {
-        if varying.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", described(pair.first(), varying))
-        }
+    let place = |pair: &Pair<'_>| match varying {
+        [] => String::new(),
+        _ => format!(" ({})", described(pair.first(), varying)),
     };
     // A field is told once, for all the pairs that have it.
-    let fields = pairs
-        .iter()
-        .enumerate()
-        .flat_map(|(at, pair)| pair.differences.0.iter().map(move |field| (at, field)));
+    let fields = (0..pairs.len())
+        .flat_map(|at| pairs[at].differences.0.iter().map(move |field| (at, field)));
     let fields = gather(fields, |(_, field)| *field);
     let mut shared = gather(&fields, |uses| Vec::from_iter(uses.iter().map(|(at, _)| *at)));
     shared.sort_by_key(|fields| std::cmp::Reverse(fields[0].len()));
@@ -169,42 +151,30 @@ fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
             some => format!(" ({} of {} pairs)", some.len(), pairs.len()),
         };
         let differences = Differences(fields.iter().map(|uses| uses[0].1.clone()).collect());
-        lines.extend(
-            differences.text(MOST_DIFFERENCES).map(|text| format!("Differs{whose} in {text}")),
-        );
+        let text = differences.text(MOST_DIFFERENCES);
+        lines.extend(text.map(|text| format!("Differs{whose} in {text}")));
     }
     for changes in &found.changes {
-        let families: Vec<_> = changes.families.iter().take(LARGEST_CHANGES).map(spelled).collect();
-        lines.push(format!(
-            "Largest changes{}: {}. {}",
-            place(&pairs[changes.pair]),
-            families.join(", "),
-            by_module(changes)
-        ));
+        let families =
+            itertools::join(changes.families.iter().take(LARGEST_CHANGES).map(spelled), ", ");
+        let (place, modules) = (place(&pairs[changes.pair]), by_module(changes));
+        lines.push(format!("Largest changes{place}: {families}. {modules}"));
     }
     lines
 }
 
 fn spelled(change: &Change) -> String {
-    let module = change
-        .module
-        .as_ref()
-        .filter(|module| *module != "the program" && !change.name.ends_with(')'));
+    let is_telling = |module: &&String| *module != "the program" && !change.name.ends_with(')');
+    let module = change.module.as_ref().filter(is_telling);
     let module = module.map(|module| format!(" in {module}")).unwrap_or_default();
     format!("{}{module} {} s", symbols::shortened(&change.name, 50), signed(change.seconds(), 2))
 }
 
 /// In a stripped library a function's name means little, so the modules are totalled too.
 fn by_module(changes: &Changes) -> String {
-    let modules: Vec<_> = changes
-        .modules
-        .iter()
-        .take(LARGEST_CHANGES)
-        .enumerate()
-        .filter(|(at, change)| *at == 0 || change.seconds().abs() >= 0.005)
-        .map(|(_, change)| spelled(change))
-        .collect();
-    format!("By module: {}.", modules.join(", "))
+    let largest = changes.modules.iter().take(LARGEST_CHANGES).enumerate();
+    let shown = largest.filter(|(at, change)| *at == 0 || change.seconds().abs() >= 0.005);
+    format!("By module: {}.", itertools::join(shown.map(|(_, change)| spelled(change)), ", "))
 }
 
 pub(super) fn tally(found: &Findings<'_>) -> String {
@@ -224,28 +194,19 @@ pub(super) fn tally(found: &Findings<'_>) -> String {
 /// A row for each pair and family of functions.
 pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
     let lines = |most| {
-        found
-            .changes
-            .iter()
-            .flat_map(|changes| {
-                changes
-                    .families
-                    .iter()
-                    .take(most)
-                    .map(|change| (&found.pairs[changes.pair], change))
-            })
-            .collect::<Vec<_>>()
+        let mut lines = Vec::new();
+        for Changes { pair, families, .. } in &found.changes {
+            lines.extend(families.iter().take(most).map(|change| (&found.pairs[*pair], change)));
+        }
+        lines
     };
     let all = lines(usize::MAX);
-    let table = with_times(with_keys(Tabulator::of(&all), found.runs, &found.keys, |(pair, _)| {
-        pair.first()
-    }));
-    let mut table = table.column("app", |(pair, _)| pair.first().app.to_owned()).finish();
-
+    let table = Tabulator::of(&all).keys(found.runs, &found.keys, |(pair, _)| pair.first());
+    let table = with_times(table).column("app", |(pair, _)| pair.first().app).finish();
     let shown = lines(MOST_FAMILIES);
     let only = |change: &Change| match change.times {
-        [None, _] => Some("new".to_owned()),
-        [_, None] => Some("gone".to_owned()),
+        [None, _] => Some("new"),
+        [_, None] => Some("gone"),
         _ => None,
     };
     let mut terse =
@@ -255,36 +216,28 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
         let runs = found.pairs[changes.pair].sides().map(|side| side.runs[0]);
         let (_, shared) = varying_and_shared(&runs, &found.all_keys());
         let place = with_values(runs[0], &shared);
-        terse
-            .presentation
-            .captions
-            .push((first_row, format!("Mean time of the critical thread in A and B{place}")));
+        let caption = format!("Mean time of the critical thread in A and B{place}");
+        terse.presentation.captions.push((first_row, caption));
         first_row += changes.families.len().min(MOST_FAMILIES);
-        let total = |changes: &[Change]| signed(changes.iter().map(Change::seconds).sum(), 2);
-        let mut conclusion = format!("In all {} s", total(&changes.families));
-        if let Some(rest @ [_, ..]) = changes.families.get(MOST_FAMILIES..) {
-            conclusion += &format!(
-                ", of which {} s in {}",
-                total(rest),
-                counted(rest.len(), "smaller change")
-            );
-        }
-        terse
-            .presentation
-            .conclusions
-            .push((first_row - 1, format!("{conclusion}. {}", by_module(changes))));
+        let seconds: Vec<_> = changes.families.iter().map(Change::seconds).collect();
+        let total = in_all(&seconds, seconds.get(MOST_FAMILIES..).unwrap_or_default());
+        terse.presentation.conclusions.push((first_row - 1, total + " " + &by_module(changes)));
     }
-    if shown.iter().any(|(_, change)| only(change).is_some()) {
-        terse
-            .presentation
-            .footnotes
-            .push("A function that is new or gone may have been renamed or inlined.".to_owned());
-    }
-    terse.presentation.footnotes.push(tally(found));
-    table.presentation.stand_in = Some(Box::new(terse));
-    table
+    let caveat = "A function that is new or gone may have been renamed or inlined.";
+    let caveat = shown.iter().any(|(_, change)| only(change).is_some()).then(|| caveat.to_owned());
+    table.with_stand_in(terse.with_footnotes(caveat).with_footnotes([tally(found)]))
 }
 
+/// The sum of `all` changes, and of those that are too small to be shown.
+pub(super) fn in_all(all: &[f64], unshown: &[f64]) -> String {
+    let [total, rest] = [all, unshown].map(|seconds| signed(seconds.iter().sum(), 2));
+    match unshown.len() {
+        0 => format!("In all {total} s."),
+        count => {
+            format!("In all {total} s, of which {rest} s in {}.", counted(count, "smaller change"))
+        }
+    }
+}
 fn with_times<'l, 'f, 'a>(
     table: Tabulator<'l, (&'f Pair<'a>, &'f Change)>,
 ) -> Tabulator<'l, (&'f Pair<'a>, &'f Change)> {

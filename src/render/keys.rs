@@ -2,6 +2,7 @@
 
 use crate::analysis::differences::own_words;
 use crate::analysis::groups::{self, key, text};
+use crate::analysis::likeness::machines::SEVERAL;
 use crate::analysis::run::Run;
 use crate::base::text::{fixed, shortened};
 use crate::model::derived;
@@ -9,17 +10,17 @@ use crate::schema::RunFacts;
 use crate::stats::Sample;
 use crate::table::{Table, Tabulator};
 
-/// Adds `columns` of `runs` to a table, from the run that stands for each of its items.
-pub(super) fn with_keys<'a, 'r, T>(
-    mut table: Tabulator<'a, T>,
-    runs: &Table,
-    columns: &[String],
-    run_of: impl Fn(&'a T) -> Run<'r>,
-) -> Tabulator<'a, T> {
-    for heading in columns.iter().filter_map(|name| runs.heading(name)) {
-        table = table.values(heading, |item| run_of(item).value(&heading.name));
+impl<'a, T> Tabulator<'a, T> {
+    /// Adds `columns` of `runs`, from the run that stands for each item.
+    pub(super) fn keys<'r>(
+        self,
+        runs: &Table,
+        columns: &[String],
+        run_of: impl Fn(&'a T) -> Run<'r>,
+    ) -> Self {
+        let headings = columns.iter().filter_map(|name| runs.heading(name));
+        headings.fold(self, |table, key| table.values(key, |item| run_of(item).value(&key.name)))
     }
-    table
 }
 
 /// The `columns` in which `runs` differ, and those in which they agree.
@@ -50,11 +51,7 @@ pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> Str
         }
         parts.push(match own {
             None => format!("no {column}"),
-            Some(own)
-                if column == "hosts" && own == crate::analysis::likeness::machines::SEVERAL =>
-            {
-                "several hosts".to_owned()
-            }
+            Some(own) if column == "hosts" && own == SEVERAL => "several hosts".to_owned(),
             // Names explain themselves; numbers and tags do not.
             Some(own) if column.contains('.') || own.parse::<f64>().is_ok() => {
                 format!("{column} {}", shortened(&own, LONG))
@@ -73,23 +70,16 @@ fn build_name(producer: &str, rivals: &[String]) -> String {
         let mut facts =
             RunFacts { compiler_flags: Some(producer.to_owned()), ..RunFacts::default() };
         derived::fill(&mut facts);
-        let parts = [
-            facts.compiler,
-            facts.compiler_version,
-            facts.opt_level.map(|level| format!("-{level}")),
-        ];
-        Vec::from_iter(parts.into_iter().flatten()).join(" ")
+        let level = facts.opt_level.map(|level| format!("-{level}"));
+        itertools::join([facts.compiler, facts.compiler_version, level].into_iter().flatten(), " ")
     };
     let own = name(producer);
-    match &Vec::from_iter(
-        rivals.iter().filter(|rival| own.is_empty() || name(rival) == own).cloned(),
-    )[..]
-    {
-        [] => own,
-        namesakes => {
-            format!("{own} {}", telling_words(producer, namesakes)).trim_start().to_owned()
-        }
+    let is_namesake = |rival: &&String| own.is_empty() || name(rival) == own;
+    let namesakes: Vec<_> = rivals.iter().filter(is_namesake).cloned().collect();
+    if namesakes.is_empty() {
+        return own;
     }
+    format!("{own} {}", telling_words(producer, &namesakes)).trim_start().to_owned()
 }
 
 fn telling_words(own: &str, rivals: &[String]) -> String {

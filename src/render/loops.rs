@@ -1,11 +1,10 @@
 //! A comparison by loop, as a table.
 
-use super::keys::{varying_and_shared, with_keys};
+use super::comparison::{in_all, tally};
+use super::keys::varying_and_shared;
 use crate::analysis::compare::Findings;
 use crate::analysis::compare::loops::LoopChange;
 use crate::analysis::groups::described;
-use crate::base::error::counted;
-use crate::base::text::signed;
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator};
 
@@ -14,12 +13,9 @@ const MOST_LOOPS: usize = 15;
 pub(crate) fn table(found: &Findings<'_>) -> Table {
     let all: Vec<_> = found.loops.iter().collect();
     let first = |change: &LoopChange| found.pairs[change.pair].first();
-    let table = with_figures(with_keys(Tabulator::of(&all), found.runs, &found.keys, |change| {
-        first(change)
-    }));
-    let mut table = table.column("app", |change| first(change).app.to_owned()).finish();
-    table.presentation.stand_in = Some(Box::new(for_people(found)));
-    table
+    let table = Tabulator::of(&all).keys(found.runs, &found.keys, |change| first(change));
+    let table = with_figures(table).column("app", |change| first(change).app);
+    table.finish().with_stand_in(for_people(found))
 }
 
 fn for_people(found: &Findings<'_>) -> Table {
@@ -28,29 +24,16 @@ fn for_people(found: &Findings<'_>) -> Table {
         let Some((rest, loops)) = changes.split_last() else { continue };
         let runs = found.pairs[rest.pair].sides().map(|side| side.runs[0]);
         let (_, shared) = varying_and_shared(&runs, &found.all_keys());
-        captions.push((
-            shown.len(),
-            format!("Useful time of the mean worker in A and B; {}", described(runs[0], &shared)),
-        ));
-        let (largest, smaller) = loops.split_at(loops.len().min(MOST_LOOPS));
-        shown.extend(largest.iter().chain([rest]));
-
-        let total =
-            |changes: &[LoopChange]| signed(changes.iter().map(LoopChange::seconds).sum(), 2);
-        let mut conclusion = format!("In all {} s", total(changes));
-        if !smaller.is_empty() {
-            conclusion += &format!(
-                ", of which {} s in {}",
-                total(smaller),
-                counted(smaller.len(), "smaller change")
-            );
-        }
-        conclusions.push((shown.len() - 1, conclusion + "."));
+        let place = described(runs[0], &shared);
+        captions.push((shown.len(), format!("Useful time of the mean worker in A and B; {place}")));
+        let largest = loops.len().min(MOST_LOOPS);
+        shown.extend(loops[..largest].iter().chain([rest]));
+        let seconds: Vec<_> = changes.iter().map(LoopChange::seconds).collect();
+        conclusions.push((shown.len() - 1, in_all(&seconds, &seconds[largest..loops.len()])));
     }
     let mut table = with_figures(Tabulator::of(&shown)).finish();
     (table.presentation.captions, table.presentation.conclusions) = (captions, conclusions);
-    table.presentation.footnotes.push(super::comparison::tally(found));
-    table
+    table.with_footnotes([tally(found)])
 }
 
 fn with_figures<'l, 'c>(table: Tabulator<'l, &'c LoopChange>) -> Tabulator<'l, &'c LoopChange> {

@@ -1,7 +1,7 @@
 //! A table for a pull request or a wiki, with its notes below it.
 
 use super::cells::Rounded;
-use crate::base::text::{NONE, printable};
+use crate::base::text::printable;
 use crate::table::Table;
 use std::io::{self, Write};
 
@@ -23,13 +23,7 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
             line(out, &|column| if column.ty.is_number() { "---:" } else { "---" }.to_owned())?;
         }
         if row < table.len() {
-            line(out, &|column| {
-                if column.value(row).is_null() {
-                    NONE.to_owned()
-                } else {
-                    escaped(&column.text(row))
-                }
-            })?;
+            line(out, &|column| escaped(&column.text(row)))?;
         }
         while let Some((_, conclusion)) = conclusions.next_if(|(last, _)| *last == row) {
             writeln!(out, "\n{}", escaped(conclusion))?;

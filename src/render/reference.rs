@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
 use crate::schema::{LakeTable, SUMMARY, Spec};
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Table, Tabulator};
 
 /// A column, and the tables that have it with this meaning.
 type Entry = (&'static Spec, Vec<&'static str>);
@@ -15,44 +15,42 @@ type Entry = (&'static Spec, Vec<&'static str>);
 /// `from threads` for the table.
 pub(crate) fn columns(name: Option<&str>) -> Result<Table> {
     let name = name.map(|name| name.trim().to_lowercase());
-    let level_of = |name: &str| {
-        LakeTable::ALL
-            .into_iter()
-            .find(|table| name.strip_prefix("from ").unwrap_or(name) == table.name())
-    };
+
     let mut tables = LakeTable::ALL;
     tables.sort_by_key(|table| !matches!(table, LakeTable::Runs | LakeTable::Threads));
     let mut all = entries(&tables);
     all.extend(SUMMARY.iter().map(|spec| (spec, LakeTable::ALL.map(LakeTable::name).into())));
-    let entries = match name.as_deref() {
-        None => all,
-        Some(name) if all.iter().any(|(spec, _)| spec.name == name) => all
-            .into_iter()
-            .filter(|(spec, _)| {
-                spec.name == name || spec.name.split_once('.').is_some_and(|(set, _)| set == name)
-            })
-            .collect(),
-        Some(name) => match level_of(name) {
-            Some(table) => entries(&[table]),
-            None => {
-                let hint = did_you_mean(name, all.iter().map(|(spec, _)| spec.name));
-                return Err(Error::usage(format!("there is no column {}", quoted(name)))
-                    .with_hint(hint.unwrap_or("`ovq columns` lists them all".into())));
-            }
-        },
-    };
-    let mut table = Tabulator::of(&entries)
-        .column("name", |(spec, _)| spec.name.to_owned())
-        .column("type", |(spec, _)| spec.ty.name().to_owned())
-        .column("unit", |(spec, _)| spec.meaning.unit.map(str::to_owned))
+    if let Some(name) = &name {
+        all = named(all, name)?;
+    }
+    let table = named_and_typed(&all)
         .column("tables", |(_, tables)| tables.join(", "))
-        .column("meaning", |(spec, _)| spec.description().to_owned())
-        .column("formula", |(spec, _)| spec.formula.map(str::to_owned))
-        .finish();
-    table.presentation.stand_in = Some(Box::new(in_sections(&entries)));
-    Ok(table)
+        .column("meaning", |(spec, _)| spec.description())
+        .column("formula", |(spec, _)| spec.formula);
+    Ok(table.finish().with_stand_in(in_sections(&all)))
 }
 
+/// The column or the table of that `name`.
+fn named(mut all: Vec<Entry>, name: &str) -> Result<Vec<Entry>> {
+    if all.iter().any(|(spec, _)| spec.name == name) {
+        all.retain(|(spec, _)| spec.name == name || spec.name.split('.').next() == Some(name));
+        return Ok(all);
+    }
+    let table =
+        LakeTable::ALL.into_iter().find(|own| own.name() == name.trim_start_matches("from "));
+    table.map(|table| entries(&[table])).ok_or_else(|| {
+        let hint = did_you_mean(name, all.iter().map(|(spec, _)| spec.name));
+        Error::usage(format!("there is no column {}", quoted(name)))
+            .with_hint(hint.unwrap_or("`ovq columns` lists them all".into()))
+    })
+}
+
+fn named_and_typed(entries: &[Entry]) -> Tabulator<'_, Entry> {
+    Tabulator::of(entries)
+        .column("name", |(spec, _)| spec.name)
+        .column("type", |(spec, _)| spec.ty.name())
+        .column("unit", |(spec, _)| spec.meaning.unit)
+}
 fn entries(tables: &[LakeTable]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     let same = |a: &Spec, b: &Spec| a.name == b.name && a.description() == b.description();
@@ -69,10 +67,7 @@ fn entries(tables: &[LakeTable]) -> Vec<Entry> {
 
 /// For people: the tables as headings, and the formula after the meaning.
 fn in_sections(entries: &[Entry]) -> Table {
-    let mut table = Tabulator::of(entries)
-        .column("name", |(spec, _)| spec.name.to_owned())
-        .column("type", |(spec, _)| spec.ty.name().to_owned())
-        .column("unit", |(spec, _)| spec.meaning.unit.map(str::to_owned))
+    let mut table = named_and_typed(entries)
         .column("meaning", |(spec, _)| match spec.formula {
             Some(formula) => format!("{} Formula: {formula}", spec.description()),
             None => spec.description().to_owned(),
@@ -81,7 +76,6 @@ fn in_sections(entries: &[Entry]) -> Table {
     let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);
     table.presentation.captions =
         starts.map(|at| (at, format!("In {}", entries[at].1.join(", ")))).collect();
-    table.presentation.fitting.whole = names(&["name", "type", "unit"]);
     table.presentation.fitting.prose = true;
-    table
+    table.fitted(&[], &["name", "type", "unit"])
 }

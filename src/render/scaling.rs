@@ -1,98 +1,63 @@
 //! Series as a table: every figure for programs, and a section for each series for people.
 
-use super::keys::{range, titles, with_keys};
+use super::keys::{range, titles};
 use crate::analysis::scaling::{Findings, LAYOUT, Layout, PAYING, Series, shape};
 use crate::base::error::counted;
 use crate::base::text::fixed;
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator, names};
 
+const GROWTH: &str = "computation_efficiency";
+
 type Line<'s, 'a> = (&'s Series<'a>, &'s Layout<'a>);
 
 pub(crate) fn table(found: &Findings<'_>) -> Table {
-    let lines: Vec<Line<'_, '_>> = found
-        .series
-        .iter()
-        .flat_map(|series| series.layouts.iter().map(move |layout| (series, layout)))
-        .collect();
+    let mut lines: Vec<Line<'_, '_>> = Vec::new();
+    for series in &found.series {
+        lines.extend(series.layouts.iter().map(|layout| (series, layout)));
+    }
     let keys = [found.keys.clone(), names(&LAYOUT)].concat();
-    let table =
-        timed(with_keys(Tabulator::of(&lines), found.runs, &keys, |(_, layout)| layout.runs[0]))
-            .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.min())
-            .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.max())
-            .figure("baseline_s", Meaning::SECONDS, |(series, _)| series.base_time);
-    let mut table = rated(table)
-        .column("best", |(_, layout)| layout.is_best)
-        .figure("computation_efficiency", Meaning::EFFICIENCY, |(_, layout)| {
-            layout.computation_efficiency
-        })
-        .figure("verdict", Meaning::VERDICT, |(_, layout)| {
-            layout.is_suspect.then(|| "suspect".to_owned())
-        })
-        .finish();
-    table.presentation.stand_in = Some(Box::new(for_people(found, &lines)));
-    table
+    let table = timed(Tabulator::of(&lines).keys(found.runs, &keys, |(_, layout)| layout.runs[0]))
+        .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.min())
+        .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.max())
+        .figure("baseline_s", Meaning::SECONDS, |(series, _)| series.base_time);
+    with_growth(rated(table).column("best", |(_, layout)| layout.is_best))
+        .figure("verdict", Meaning::VERDICT, |(_, layout)| layout.is_suspect.then_some("suspect"))
+        .finish()
+        .with_stand_in(for_people(found, &lines))
 }
 
 fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
-    let table = Tabulator::of(lines).column("workers", |(_, layout)| layout.workers as i32).column(
-        "layout",
-        |(_, layout)| {
-            format!(
-                "{}{}",
-                shape(layout.runs[0]),
-                match (layout.is_suspect, layout.is_best && layout.has_rival) {
-                    (true, _) => " suspect",
-                    (_, true) => " *",
-                    _ => "",
-                }
-            )
-        },
-    );
-    let mut table = rated(timed(table).column("range", |(_, layout)| range(&layout.time, 2)))
-        .figure("computation_efficiency", Meaning::EFFICIENCY, |(_, layout)| {
-            layout.computation_efficiency
-        })
-        .finish();
-    let presentation = &mut table.presentation;
-    let mut first_row = 0;
+    let mark = |layout: &Layout<'_>| match (layout.is_suspect, layout.is_best && layout.has_rival) {
+        (true, _) => " suspect",
+        (_, true) => " *",
+        _ => "",
+    };
+    let table = Tabulator::of(lines)
+        .column("workers", |(_, layout)| layout.workers as i32)
+        .column("layout", |(_, layout)| shape(layout.runs[0]) + mark(layout));
+    let table = timed(table).column("range", |(_, layout)| range(&layout.time, 2));
+    let spare = ["busy_cpus", "range", "useful_balance", "runs", GROWTH, "wait_pct", "cpus_used"];
+    let mut table = with_growth(rated(table)).finish().fitted(&spare, &["layout", "range"]);
+    let (presentation, mut first_row) = (&mut table.presentation, 0);
     for (series, title) in found.series.iter().zip(series_titles(found)) {
         presentation.captions.push((first_row, format!("{title}; {}", baseline(series))));
         first_row += series.layouts.len();
         presentation.conclusions.push((first_row - 1, conclusion(series, found.is_weak)));
     }
     let kind = if found.is_weak { "Weak" } else { "Strong" };
-    let mark = if lines.iter().any(|(_, layout)| layout.has_rival) {
-        "; * is the best for its workers"
-    } else {
-        ""
-    };
-    presentation
-        .footnotes
-        .push(format!("{kind} scaling. A layout is nodes×processes×threads per process{mark}."));
-    presentation.fitting.spare = names(&[
-        "busy_cpus",
-        "range",
-        "useful_balance",
-        "runs",
-        "computation_efficiency",
-        "wait_pct",
-        "cpus_used",
-    ]);
-    presentation.fitting.whole = names(&["layout", "range"]);
-    table
+    let has_rivals = lines.iter().any(|(_, layout)| layout.has_rival);
+    let star = if has_rivals { "; * is the best for its workers" } else { "" };
+    let legend = format!("{kind} scaling. A layout is nodes×processes×threads per process{star}.");
+    table.with_footnotes([legend])
 }
-
 fn series_titles(found: &Findings<'_>) -> Vec<String> {
     titles(&found.series.iter().map(Series::first).collect::<Vec<_>>(), &found.keys)
 }
 
 pub(super) fn baseline(series: &Series<'_>) -> String {
-    format!(
-        "baseline {} s on {}",
-        fixed(series.base_time, 2),
-        counted(series.base_workers as usize, "worker")
-    )
+    let workers = counted(series.base_workers as usize, "worker");
+    format!("baseline {} s on {workers}", fixed(series.base_time, 2))
 }
 
 /// Where the series stops paying.
@@ -101,13 +66,10 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
         format!("{} ({})", counted(layout.workers as usize, "worker"), shape(layout.runs[0]))
     };
     let percent = PAYING * 100.0;
-    let paying = match series.last_paying(is_weak) {
-        Some(layout) => {
-            format!(
-                "Pays up to {}, the last {}at {percent:.0}% efficiency or more",
-                named(layout),
-                if is_weak { "" } else { "that is faster and " }
-            )
+    let faster = if is_weak { "" } else { "that is faster and " };
+    let paying = match series.last_paying(is_weak).map(named) {
+        Some(last) => {
+            format!("Pays up to {last}, the last {faster}at {percent:.0}% efficiency or more")
         }
         None => format!("No layout reaches {percent:.0}% efficiency"),
     };
@@ -119,11 +81,12 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
 }
 
 fn timed<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
-    table.column("runs", |(_, layout)| layout.time.count()).figure(
-        "wall_time_s",
-        Meaning::SECONDS,
-        |(_, layout)| layout.time.median(),
-    )
+    let table = table.column("runs", |(_, layout)| layout.time.count());
+    table.figure("wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.median())
+}
+
+fn with_growth<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
+    table.figure(GROWTH, Meaning::EFFICIENCY, |(_, layout)| layout.computation_efficiency)
 }
 
 fn rated<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {

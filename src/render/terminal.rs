@@ -43,12 +43,7 @@ impl Screen {
         style.force_styling(self.color).apply_to(text).to_string()
     }
 
-    pub(crate) fn paragraph(
-        &self,
-        style: &Style,
-        text: &str,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
+    fn paragraph(&self, style: &Style, text: &str, out: &mut dyn Write) -> io::Result<()> {
         let lines = wrapped(&printable(text), self.width.unwrap_or(usize::MAX));
         lines.iter().try_for_each(|line| writeln!(out, "{}", self.paint(style.clone(), line)))
     }
@@ -74,15 +69,12 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
         return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
     }
     // A screen and its scrollback can take more than it shows at once; references are never cut.
-    let most_rows = screen
-        .height
-        .filter(|_| !table.presentation.fitting.prose)
-        .map_or(usize::MAX, |lines| lines.max(60));
+    let prose = table.presentation.fitting.prose;
+    let most_rows = screen.height.filter(|_| !prose).map_or(usize::MAX, |lines| lines.max(60));
     let rows = table.len().min(most_rows);
     let columns = Rounded::columns(table);
     let (slots, mut remarks) = choose(table, &columns, rows, screen);
-    let layout =
-        Layout { columns: &columns, slots, screen, prose: table.presentation.fitting.prose };
+    let layout = Layout { columns: &columns, slots, screen, prose };
 
     let mut captions = table.presentation.captions.iter().peekable();
     let mut conclusions = table.presentation.conclusions.iter().peekable();
@@ -105,19 +97,14 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
     }
 
     if rows < table.len() {
-        remarks.push(format!(
-            "{rows} of {} rows shown; a pipe or -o FILE gets them all.",
-            table.len()
-        ));
+        let all = table.len();
+        remarks.push(format!("{rows} of {all} rows shown; a pipe or -o FILE gets them all."));
     }
     for remark in &remarks {
         screen.paragraph(&Style::new().dim(), remark, out)?;
     }
-    table
-        .presentation
-        .footnotes
-        .iter()
-        .try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
+    let mut footnotes = table.presentation.footnotes.iter();
+    footnotes.try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
 }
 
 /// Numbered items, whose first lines are bold.
@@ -129,10 +116,8 @@ pub(super) fn list_lines(items: &[Vec<String>], screen: &Screen) -> Vec<String> 
         for (at, text) in item.iter().enumerate() {
             let style = if at == 0 { Style::new().bold() } else { Style::new() };
             for line in wrapped(&printable(text), screen.width.unwrap_or(100).min(120) - indent) {
-                lines.push(
-                    std::mem::replace(&mut margin, " ".repeat(indent))
-                        + &screen.paint(style.clone(), &line),
-                );
+                let margin = std::mem::replace(&mut margin, " ".repeat(indent));
+                lines.push(margin + &screen.paint(style.clone(), &line));
             }
         }
     }
@@ -146,18 +131,15 @@ fn choose(
     rows: usize,
     screen: &Screen,
 ) -> (Vec<Slot>, Vec<String>) {
+    let fitting = &table.presentation.fitting;
     let slot = |(at, column): (usize, &Rounded<'_>)| {
         let title = measure_text_width(&printable(column.title));
         let width =
             (0..rows).map(|row| measure_text_width(&column.text(row))).fold(title, usize::max);
-        let is_whole = table.presentation.fitting.whole.iter().any(|name| name == column.name);
+        let is_whole = fitting.whole.iter().any(|name| name == column.name);
         let shrinks_to = (column.ty == Type::Text && !is_whole).then_some(title);
-        Slot {
-            column: at,
-            width,
-            shrinks_to,
-            spare: table.presentation.fitting.spare.iter().position(|name| name == column.name),
-        }
+        let spare = fitting.spare.iter().position(|name| name == column.name);
+        Slot { column: at, width, shrinks_to, spare }
     };
     let slots = columns.iter().enumerate().map(slot);
     let Some(room) = screen.width else { return (slots.collect(), Vec::new()) };
@@ -167,16 +149,10 @@ fn choose(
     };
     let (mut empty, filled): (Vec<_>, Vec<_>) =
         slots.partition(|slot| slot.spare.is_some() && is_empty(slot));
-    let shown = fit(
-        filled.clone(),
-        room,
-        if table.presentation.fitting.are_spares_unasked { FEW_COLUMNS } else { usize::MAX },
-    );
-    let mut wide: Vec<_> = filled
-        .into_iter()
-        .filter(|slot| shown.iter().all(|kept| kept.column != slot.column))
-        .collect();
-    if table.presentation.fitting.are_spares_unasked {
+    let most_columns = if fitting.are_spares_unasked { FEW_COLUMNS } else { usize::MAX };
+    let (shown, mut wide) = (fit(filled.clone(), room, most_columns), filled);
+    wide.retain(|slot| shown.iter().all(|kept| kept.column != slot.column));
+    if fitting.are_spares_unasked {
         empty.clear();
         wide.retain(|slot| slot.spare.is_none());
     }

@@ -1,51 +1,42 @@
 //! Histories as a table: a row for each change for programs, and a line for each series for people.
 
-use super::comparison::MOST_DIFFERENCES;
-use super::keys::{titles, varying_and_shared, with_keys};
+use super::comparison::{MOST_DIFFERENCES, with_values};
+use super::keys::{titles, varying_and_shared};
 use crate::analysis::groups::described;
 use crate::analysis::trend::{Change, Findings, History, Loss};
 use crate::base::text::{fixed, signed};
 use crate::schema::{Meaning, Value};
 use crate::stats::Sample;
-use crate::table::{Heading, Table, Tabulator, names};
+use crate::table::{Heading, Table, Tabulator};
 
 const SPARK_WIDTH: usize = 30;
 
 pub(crate) fn table(found: &Findings<'_>) -> Table {
-    let lines: Vec<_> = found
-        .histories
-        .iter()
-        .flat_map(|history| history.changes.iter().map(move |change| (history, change)))
-        .collect();
-    let mut table =
-        with_keys(Tabulator::of(&lines), found.runs, &found.keys, |(history, change)| {
-            history.runs[change.at]
+    let mut lines = Vec::new();
+    for history in &found.histories {
+        lines.extend(history.changes.iter().map(|own| (history, own, history.runs[own.at])));
+    }
+    let (order, meaning) = (found.order, found.metric.meaning);
+    let until = Heading { name: "until".to_owned(), ..order.at.clone() };
+    Tabulator::of(&lines)
+        .keys(found.runs, &found.keys, |&(.., run)| run)
+        .values(&order.at, |&(.., run)| order.place_of(run))
+        .figure("run_id", Meaning::RUN_ID, |(.., run)| run.run_id)
+        .column("runs_before", |(_, change, _)| change.runs[0])
+        .column("runs_after", |(_, change, _)| change.runs[1])
+        .figure("before", meaning, |(_, change, _)| change.levels[0])
+        .figure("after", meaning, |(_, change, _)| change.levels[1])
+        .figure("change_pct", Meaning::PERCENT.unit_only(), |(_, change, _)| change.change_pct)
+        .column("p_value", |(_, change, _)| change.p_value)
+        .figure("verdict", Meaning::VERDICT, |(_, change, _)| change.verdict.name())
+        .column("differs", |(_, change, _)| change.differences.text(usize::MAX))
+        .column("kind", |(_, change, _)| change.until.map_or("step", |_| "drift"))
+        .values(&until, |(history, change, _)| {
+            change.until.map_or(Value::Null, |until| order.place_of(history.runs[until]))
         })
-        .values(&found.order.at, |(history, change)| found.order.place_of(history.runs[change.at]))
-        .figure("run_id", Meaning::RUN_ID, |(history, change)| {
-            history.runs[change.at].run_id.to_owned()
-        })
-        .column("runs_before", |(_, change)| change.runs[0] as i32)
-        .column("runs_after", |(_, change)| change.runs[1] as i32)
-        .figure("before", found.metric.meaning, |(_, change)| change.levels[0])
-        .figure("after", found.metric.meaning, |(_, change)| change.levels[1])
-        .figure("change_pct", Meaning::PERCENT.unit_only(), |(_, change)| change.change_pct)
-        .column("p_value", |(_, change)| change.p_value)
-        .figure("verdict", Meaning::VERDICT, |(_, change)| change.verdict.name().to_owned())
-        .column("differs", |(_, change)| change.differences.text(usize::MAX))
-        .column("kind", |(_, change)| {
-            if change.until.is_some() { "drift" } else { "step" }.to_owned()
-        })
-        .values(
-            &Heading { name: "until".to_owned(), ..found.order.at.clone() },
-            |(history, change)| {
-                change.until.map_or(Value::Null, |until| found.order.place_of(history.runs[until]))
-            },
-        )
-        .column("machine_kind", |(history, _)| history.runs[0].machine_kind.map(str::to_owned))
-        .finish();
-    table.presentation.stand_in = Some(Box::new(for_people(found)));
-    table
+        .column("machine_kind", |(history, ..)| history.runs[0].machine_kind)
+        .finish()
+        .with_stand_in(for_people(found))
 }
 
 fn for_people(found: &Findings<'_>) -> Table {
@@ -55,40 +46,25 @@ fn for_people(found: &Findings<'_>) -> Table {
         varying.insert(0, shared.remove(at));
     }
     let metric = &found.metric;
-    let mut table = with_keys(Tabulator::of(&found.histories), found.runs, &varying, |history| {
-        history.newest()
-    })
-    .column("runs", |history| history.runs.len() as i32)
-    .column("history", |history| sparkline(&history.outline(SPARK_WIDTH)))
-    .figure("level", metric.meaning, |history| history.levels.last().map(|(_, level)| *level))
-    .figure("newest", metric.meaning, |history| history.values.last().copied())
-    .column("changes", |history| (!history.is_short()).then_some(history.changes.len() as i32))
-    .finish();
-    let shared = Some(described(firsts[0], &shared))
-        .filter(|shared| !shared.is_empty())
-        .map(|shared| format!(", with {shared}"));
-    let presentation = &mut table.presentation;
-    presentation.captions = vec![(
-        0,
-        format!(
-            "{} of each series ({} is better){}",
-            metric.name,
-            metric.better.name(),
-            shared.unwrap_or_default()
-        ),
-    )];
-    presentation.fitting.whole = names(&["history"]);
-    presentation.fitting.spare = names(&["changes", "newest"]);
+    let mut table = Tabulator::of(&found.histories)
+        .keys(found.runs, &varying, History::newest)
+        .column("runs", |history| history.runs.len() as i32)
+        .column("history", |history| sparkline(&history.outline(SPARK_WIDTH)))
+        .figure("level", metric.meaning, |history| history.levels.last().map(|(_, level)| *level))
+        .figure("newest", metric.meaning, |history| history.values.last().copied())
+        .column("changes", |history| (!history.is_short()).then_some(history.changes.len() as i32))
+        .finish();
+    let (name, better, shared) =
+        (&metric.name, metric.better.name(), with_values(firsts[0], &shared));
+    table.presentation.captions =
+        vec![(0, format!("{name} of each series ({better} is better){shared}"))];
     for history in &found.histories {
         let place = described(history.newest(), &varying);
-        presentation
-            .footnotes
-            .extend(events(found, history).into_iter().map(|event| format!("{place}: {event}")));
+        let events = events(found, history).into_iter();
+        table = table.with_footnotes(events.map(|event| format!("{place}: {event}")));
     }
-    presentation.footnotes.push(found.summary());
-    table
+    table.fitted(&["changes", "newest"], &["history"]).with_footnotes([found.summary()])
 }
-
 /// A run's place in its series. A day is enough for people.
 pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) -> String {
     match found.order.place_of(history.runs[at]) {
@@ -107,32 +83,21 @@ pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<Str
     };
     let sentence = |change: &Change| {
         let [before, after] = change.levels.map(|level| fixed(level, decimals));
-        let percent = change
-            .change_pct
-            .map(|percent| format!(", {}%", signed(percent, 1)))
-            .unwrap_or_default();
-        let differs = change
-            .differences
-            .text(MOST_DIFFERENCES)
-            .map(|text| format!("; differs in {text}"))
-            .unwrap_or_default();
-        let when = match change.until {
-            Some(until) => format!(
-                "by a drift from {} to {}",
-                place(found, history, change.at - 1),
-                place(found, history, until)
-            ),
-            None => at(change.at),
-        };
-        format!("{} {when}, {before} → {after}{percent}{differs}", change.verdict.name())
+        let percent = change.change_pct.map(|percent| format!(", {}%", signed(percent, 1)));
+        let differs =
+            change.differences.text(MOST_DIFFERENCES).map(|text| format!("; differs in {text}"));
+        let details = String::from_iter([percent, differs].into_iter().flatten());
+        let when = change.until.map_or(at(change.at), |until| {
+            let [from, to] = [change.at - 1, until].map(|at| place(found, history, at));
+            format!("by a drift from {from} to {to}")
+        });
+        format!("{} {when}, {before} → {after}{details}", change.verdict.name())
     };
     let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
     if let [first, ..] = history.suspects[..] {
         let runs = crate::base::error::counted(history.suspects.len(), "run");
-        events.push(format!(
-            "suspect, and left out: {runs} that may have died, such as {}",
-            first.short_id()
-        ));
+        let id = first.short_id();
+        events.push(format!("suspect, and left out: {runs} that may have died, such as {id}"));
     }
     for Loss { percent, worsening } in &history.losses {
         let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
@@ -160,14 +125,9 @@ pub(crate) fn regressions<'f, 'a>(
         if let Some(loss) = history.largest_loss().filter(|_| history.is_gated) {
             let decimals = found.metric.meaning.decimals_for(loss.worsening.levels);
             let [best, now] = loss.worsening.levels.map(|level| fixed(level, decimals));
-            all.push((
-                format!(
-                    "{title}: {}% worse than at its best, {best} → {now}",
-                    fixed(loss.percent, 1)
-                ),
-                history,
-                loss,
-            ));
+            let percent = fixed(loss.percent, 1);
+            let sentence = format!("{title}: {percent}% worse than at its best, {best} → {now}");
+            all.push((sentence, history, loss));
         }
     }
     all.sort_by(|a, b| b.2.percent.total_cmp(&a.2.percent));
@@ -180,8 +140,6 @@ fn sparkline(medians: &[f64]) -> String {
     const LEAST_RANGE: f64 = 0.15;
     let Some(all) = Sample::of(medians.iter().copied()) else { return String::new() };
     let range = (all.max() - all.min()).max(LEAST_RANGE * all.max().abs()).max(f64::MIN_POSITIVE);
-    medians
-        .iter()
-        .map(|median| BARS[((median - all.min()) / range * 7.0).round() as usize])
-        .collect()
+    let bar = |median: &f64| BARS[((median - all.min()) / range * 7.0).round() as usize];
+    medians.iter().map(bar).collect()
 }

@@ -78,6 +78,10 @@ impl Meaning {
     pub const VERDICT: Self = Self { role: Role::Verdict, ..Self::PLAIN };
     pub const SYMBOL: Self = Self { role: Role::Symbol, ..Self::PLAIN };
 
+    pub const fn rounded(decimals: usize) -> Self {
+        Self { decimals: Some(decimals), ..Self::PLAIN }
+    }
+
     const fn figure(unit: Option<&'static str>, decimals: Option<usize>, better: Better) -> Self {
         Self { unit, decimals, better: Some(better), role: Role::Plain, title: None }
     }

@@ -165,6 +165,9 @@ field!(bool, Bool, Bool, |own| *own, |raw| Some(raw));
 field!(i32, Int, Int, |own| i64::from(*own), |raw| raw.try_into().ok());
 field!(f64, Float, Float, |own| *own, |raw| Some(raw));
 field!(String, Text, Text, |own| own, |raw| Some(raw.to_owned()));
+// Results have these two, which are never read back.
+field!(&str, Text, Text, |own| own, |_raw| None);
+field!(usize, Int, Int, |own| *own as i64, |_raw| None);
 field!(Date, Date, Date, |own| own.0, |raw| Some(Date(raw)));
 field!(Timestamp, Timestamp, Timestamp, |own| own.0, |raw| Some(Timestamp(raw)));
 

@@ -39,6 +39,25 @@ pub(crate) struct List {
     pub remark: Option<String>,
 }
 
+impl Table {
+    pub(crate) fn with_stand_in(mut self, terse: Table) -> Self {
+        self.presentation.stand_in = Some(Box::new(terse));
+        self
+    }
+
+    pub(crate) fn with_footnotes(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.presentation.footnotes.extend(lines);
+        self
+    }
+
+    /// See [`Fitting`].
+    pub(crate) fn fitted(mut self, spare: &[&str], whole: &[&str]) -> Self {
+        let fitting = &mut self.presentation.fitting;
+        (fitting.spare, fitting.whole) = (names(spare), names(whole));
+        self
+    }
+}
+
 /// Column names, as [`Fitting`] holds them.
 pub(crate) fn names(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()

@@ -22,9 +22,9 @@ use foldhash::{HashMap, HashSet};
 /// Options of [`Selection::advise`](crate::Selection::advise).
 #[derive(Clone, Default)]
 pub struct AdviseOptions {
-    keys: Option<Columns>,
+    pub(crate) keys: Option<Columns>,
     pub(crate) top: Option<usize>,
-    counts_all: bool,
+    pub(crate) counts_all: bool,
     pub(crate) lists_mended: bool,
 }
 

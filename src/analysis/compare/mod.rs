@@ -14,7 +14,7 @@ use super::metric::{Metric, MetricChoice, Verdict, exceeds};
 use super::run::{self, RunRow};
 use super::{differences, groups, mismatch};
 use crate::analysis::run::Run;
-use crate::base::error::{Error, ErrorKind, Result, counted};
+use crate::base::error::{Error, Result, counted};
 use crate::base::text::fixed;
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
@@ -32,10 +32,10 @@ const MOST_UNMATCHED: usize = 3;
 /// Options of [`Selection::compare`](crate::Selection::compare).
 #[derive(Clone, Default)]
 pub struct CompareOptions {
-    keys: Option<Columns>,
+    pub(crate) keys: Option<Columns>,
     pub(crate) metric: MetricChoice,
-    last: Option<usize>,
-    tolerance: Option<f64>,
+    pub(crate) last: Option<usize>,
+    pub(crate) tolerance: Option<f64>,
     pub(crate) by_function: bool,
     pub(crate) by_loop: bool,
 }
@@ -197,7 +197,7 @@ impl<'a> Findings<'a> {
                 key.unwrap_or("app")
             ),
         };
-        Err(Error::new(ErrorKind::NotFound, "no run of A can be paired with a run of B")
+        Err(Error::not_found("no run of A can be paired with a run of B")
             .with_details(self.notes.clone())
             .with_hint(hint))
     }
@@ -309,7 +309,7 @@ impl<'a> Findings<'a> {
             return Ok(());
         }
         if self.changes.is_empty() {
-            return Err(Error::new(ErrorKind::NotFound, "no pair has functions on both sides")
+            return Err(Error::not_found("no pair has functions on both sides")
                 .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"));
         }
         if self.changes.len() < self.pairs.len() {
@@ -331,7 +331,7 @@ impl<'a> Findings<'a> {
         self.loops = loops::changes(sides, &self.pairs)?;
         let explained = self.loops.chunk_by(|a, b| a.pair == b.pair).count();
         if explained == 0 {
-            return Err(Error::new(ErrorKind::NotFound, "no pair has loops on both sides")
+            return Err(Error::not_found("no pair has loops on both sides")
                 .with_hint("ingest the whole experiments, with shared/ or expert_summary.html"));
         }
         if explained < self.pairs.len() {

@@ -7,7 +7,7 @@ pub(crate) use hotspots::Hotspot;
 
 use super::diagnosis::{self, Breakdown, Culprit, Diagnosis, Figures, Finding};
 use super::run;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Run, metrics};
 use crate::query::{Chosen, Columns};
 use crate::schema::Metrics;
@@ -39,7 +39,7 @@ impl Portrait {
         let portrait = chosen.load(&[runs[0].run_id])?.pop().zip(diagnosis);
         portrait
             .map(|(run, diagnosis)| Self::new(run, diagnosis))
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, "the run is gone"))
+            .ok_or_else(|| Error::not_found("the run is gone"))
     }
 
     pub(crate) fn new(

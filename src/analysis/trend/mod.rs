@@ -14,7 +14,7 @@ use super::likeness::{self, machines, suspects};
 use super::metric::{Metric, MetricChoice, Verdict};
 use super::{groups, run};
 use crate::analysis::run::Run;
-use crate::base::error::{Error, ErrorKind, Result, counted};
+use crate::base::error::{Error, Result, counted};
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
 use crate::stats::shift;
@@ -67,6 +67,13 @@ impl TrendOptions {
         self
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn of([by, along, since]: [Option<&str>; 3], metric: MetricChoice) -> Result<Self> {
+        let since = since.map(|value| value.trim().to_owned());
+        let options = Self { keys: Columns::parse_if_given(by)?, along: None, since, metric };
+        along.into_iter().try_fold(options, Self::along)
+    }
+
     pub(crate) fn keys(&self) -> Result<Columns> {
         self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {}", likeness::KEYS)), Ok)
     }
@@ -96,10 +103,10 @@ pub(crate) fn trend<T>(
     let placed = Placed::of(run::read(chosen, &table)?, options)?;
     let found = Findings::of(chosen, &table, &placed, options)?;
     if found.histories.is_empty() {
-        return Err(Error::new(
-            ErrorKind::NotFound,
-            format!("no run has both a {} and a place in time", metric.name),
-        )
+        return Err(Error::not_found(format!(
+            "no run has both a {} and a place in time",
+            metric.name
+        ))
         .with_details(found.notes)
         .with_hint("dates come from index.html; --along names another order, such as tag.build"));
     }

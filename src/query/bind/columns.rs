@@ -20,6 +20,10 @@ pub(crate) struct Column {
 pub(crate) struct Columns(pub Vec<Column>);
 
 impl Columns {
+    pub fn parse_if_given(text: Option<&str>) -> Result<Option<Self>> {
+        text.map(Self::parse).transpose()
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         Self::bind(text, false)
     }

@@ -5,8 +5,8 @@ use crate::analysis::portrait::Portrait;
 use crate::base::text::fixed;
 use crate::model::location;
 use crate::render::{Screen, symbols};
-use crate::schema::Meaning;
-use crate::table::{Table, Tabulator, names};
+use crate::schema::{LoopRow, Meaning};
+use crate::table::{Table, Tabulator};
 use console::Style;
 
 const MOST_FUNCTIONS: usize = 5;
@@ -51,19 +51,11 @@ fn account(portrait: &Portrait, screen: &Screen, width: usize) -> Vec<String> {
     let mut lines = vec![screen.paint(Style::new().bold(), &format!("{TITLE}  {whole} s"))];
     for (at, (name, seconds)) in parts(portrait).into_iter().enumerate() {
         let share = breakdown.share(seconds);
-        let bar = screen.paint(
-            if at == 0 { Style::new().cyan() } else { Style::new().yellow() },
-            &"█".repeat((share * length as f64).round() as usize),
-        );
-        lines.push(
-            format!(
-                "{name:names$}  {:>figures$} s  {:>3}%  {bar}",
-                fixed(seconds, 2),
-                fixed(100.0 * share, 0)
-            )
-            .trim_end()
-            .to_owned(),
-        );
+        let style = if at == 0 { Style::new().cyan() } else { Style::new().yellow() };
+        let bar = screen.paint(style, &"█".repeat((share * length as f64).round() as usize));
+        let (seconds, percent) = (fixed(seconds, 2), fixed(100.0 * share, 0));
+        let line = format!("{name:names$}  {seconds:>figures$} s  {percent:>3}%  {bar}");
+        lines.push(line.trim_end().to_owned());
     }
     lines
 }
@@ -90,10 +82,8 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
             line.map_or(rest_s, |culprit| culprit.excess_s)
         });
     if shown.iter().any(|culprit| culprit.is_serial) {
-        table = table.column(
-            "runs",
-            text(|culprit| Some(if culprit.is_serial { "serial" } else { "parallel" }.to_owned())),
-        );
+        let runs = |culprit: &Culprit| if culprit.is_serial { "serial" } else { "parallel" };
+        table = table.column("runs", |line| line.map_or("", runs));
     }
     table = table.column("module", text(|culprit| Some(culprit.module.clone())));
     if shown.iter().any(|culprit| culprit.location.is_some()) {
@@ -104,19 +94,14 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
             line.map_or(Some(String::new()), |culprit| hottest_loop(portrait, culprit))
         });
     }
-    let mut table = table.finish();
-    table.presentation.fitting.whole = names(&["runs"]);
-    table
+    table.finish().fitted(&[], &["runs"])
 }
 
 /// Its lines, without the file if that is the function's.
 fn hottest_loop(portrait: &Portrait, culprit: &Culprit) -> Option<String> {
-    let loops = portrait
-        .run
-        .profile
-        .loops
-        .iter()
-        .filter(|own| own.module == culprit.module && own.function == culprit.function);
+    let is_in_it =
+        |own: &&LoopRow| own.module == culprit.module && own.function == culprit.function;
+    let loops = portrait.run.profile.loops.iter().filter(is_in_it);
     let hottest = loops.max_by(|a, b| a.sum_s.total_cmp(&b.sum_s))?;
     let [own, of_function] =
         [&hottest.location, &culprit.location].map(|text| location::longest(text.as_deref()?));

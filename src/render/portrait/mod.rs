@@ -12,7 +12,7 @@ use crate::base::error::counted;
 use crate::base::text::{fixed, printable, shortened, wrapped};
 use crate::model::labels::tags_of;
 use crate::schema::{Field, Meaning, Role, Value};
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Table, Tabulator};
 use console::Style;
 use std::fmt;
 
@@ -50,10 +50,8 @@ impl Portrait {
         } else {
             left(&sections).clamp(8, 24)
         };
-        sections.extend(
-            profile::table(self, width * 2 / 5, for_profile)
-                .map(|table| lines_of(&table, &screen.width(width))),
-        );
+        let hotspots = profile::table(self, width * 2 / 5, for_profile);
+        sections.extend(hotspots.map(|table| lines_of(&table, &screen.width(width))));
         if is_parallel {
             // Two titles, and a blank line.
             let room = left(&sections).saturating_sub(3).max(5);
@@ -68,55 +66,36 @@ impl Portrait {
     /// `MPI 12%, I/O 3%`, without those under half a percent.
     fn categories(&self) -> Option<String> {
         let shares = crate::analysis::portrait::categories(&self.metrics)?;
-        let named = shares
-            .iter()
-            .filter(|(_, percent)| *percent >= 0.5)
-            .map(|(name, percent)| format!("{name} {}%", fixed(*percent, 0)));
-        Some(named.collect::<Vec<_>>().join(", "))
+        let shown = shares.iter().filter(|(_, percent)| *percent >= 0.5);
+        Some(itertools::join(shown.map(|(name, pct)| format!("{name} {}%", fixed(*pct, 0))), ", "))
     }
 
     /// What ran where, as labels and their texts.
     pub(super) fn fact_lines(&self) -> Vec<(&'static str, String)> {
         let facts = &self.run.facts;
-        let count = |count: i32, noun| Some(counted(count as usize, noun));
+
         let tags = tags_of(facts).into_iter().map(|(key, value)| Some(format!("{key}={value}")));
         let date = facts.run_date.map(|date| date.to_value().to_string());
-        let cores = facts
-            .cpus_used
-            .and_then(|cores| count(cores, "logical CPU"))
-            .map(|cores| format!("on {cores}"));
+        let cores =
+            facts.cpus_used.map(|cpus| format!("on {}", counted(cpus as usize, "logical CPU")));
         let wall = facts.wall_time_s.map(|wall| format!("wall time {wall:.2} s"));
+        let level = facts.opt_level.as_ref().map(|level| format!("-{level}"));
+        let build =
+            vec![facts.executable.clone(), facts.compiler.clone(), level, facts.variant.clone()];
+        let [nodes, processes, workers] =
+            [(facts.nodes, "node"), (facts.processes, "process"), (facts.workers, "worker")]
+                .map(|(count, noun)| Some(counted(count as usize, noun)));
         let lines = [
             ("source", vec![Some(facts.source.clone())]),
             ("command", vec![facts.mpi_command.clone(), facts.run_command.clone()]),
-            (
-                "build",
-                vec![
-                    facts.executable.clone(),
-                    facts.compiler.clone(),
-                    facts.opt_level.as_ref().map(|level| format!("-{level}")),
-                    facts.variant.clone(),
-                ],
-            ),
+            ("build", build),
             ("machine", vec![Some(facts.hosts.clone()), facts.cpu_model.clone(), date]),
             ("tags", tags.collect()),
-            (
-                "shape",
-                vec![
-                    count(facts.nodes, "node"),
-                    count(facts.processes, "process"),
-                    count(facts.workers, "worker"),
-                    cores,
-                    wall,
-                ],
-            ),
+            ("shape", vec![nodes, processes, workers, cores, wall]),
         ];
         let line = |(label, parts): (&'static str, Vec<Option<String>>)| {
-            let text = parts
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(if label == "command" { " " } else { ", " });
+            let separator = if label == "command" { " " } else { ", " };
+            let text = itertools::join(parts.into_iter().flatten(), separator);
             (!text.is_empty()).then_some((label, text))
         };
         lines.into_iter().filter_map(line).collect()
@@ -137,30 +116,21 @@ impl Portrait {
     pub(super) fn balance_lines(&self, screen: &Screen) -> Vec<(&'static str, String)> {
         let metrics = &self.metrics;
         let figure = |balance: Option<f64>| {
-            Some(screen.paint(
-                style_of(Tone::of(Role::Balance, Value::Float(balance?))),
-                &fixed(balance?, 3),
-            ))
+            let tone = Tone::of(Role::Balance, Value::Float(balance?));
+            Some(screen.paint(style_of(tone), &fixed(balance?, 3)))
         };
-        let split = |whole, factors: [Option<f64>; 3]| {
-            let [node, process, thread] = factors.map(figure);
-            Some(format!(
-                "{} = node {} × process {} × thread {}",
-                figure(whole)?,
-                node?,
-                process?,
-                thread?
-            ))
+        let split = |factors: [Option<f64>; 4]| {
+            let [whole, node, process, thread] = factors.map(figure);
+            Some(format!("{} = node {} × process {} × thread {}", whole?, node?, process?, thread?))
         };
         let useful = metrics.wait_pct.filter(|_| self.run.facts.workers > 1).map(|wait| {
-            let factors = [
+            let balance = split([
+                metrics.useful_balance,
                 metrics.useful_node_balance,
                 metrics.useful_process_balance,
                 metrics.useful_thread_balance,
-            ];
-            let balance = split(metrics.useful_balance, factors)
-                .map(|split| format!("{split}, "))
-                .unwrap_or_default();
+            ]);
+            let balance = balance.map(|split| split + ", ").unwrap_or_default();
             format!("{balance}waiting {wait:.1}% of the time")
         });
         let cost = metrics.core_h.zip(metrics.wasted_core_h).map(|(cost, wasted)| {
@@ -174,31 +144,28 @@ impl Portrait {
                 .filter(|_| has_wall_time)
                 .map(|efficiency| format!("; parallel efficiency {efficiency:.3}"))
                 .unwrap_or_default();
-            format!(
-                "{of_cost}{} core hours, {bound}{} of them wasted{efficiency}",
-                fixed(cost, decimals),
-                fixed(wasted, decimals)
-            )
+            let [cost, wasted] = [cost, wasted].map(|hours| fixed(hours, decimals));
+            format!("{of_cost}{cost} core hours, {bound}{wasted} of them wasted{efficiency}")
         });
-        let balance = split(
+        let balance = split([
             metrics.balance,
-            [metrics.node_balance, metrics.process_balance, metrics.thread_balance],
-        );
+            metrics.node_balance,
+            metrics.process_balance,
+            metrics.thread_balance,
+        ]);
         let lines =
-            [("balance", balance), ("useful", useful), ("time", self.categories()), ("cost", cost)]
-                .into_iter()
-                .filter_map(|(label, text)| Some((label, text?)));
-        lines.collect()
+            [("balance", balance), ("useful", useful), ("time", self.categories()), ("cost", cost)];
+        lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
     }
 
     fn balance(&self, screen: &Screen, width: usize) -> Vec<String> {
-        let wrap = |(label, text): (&str, String)| {
-            let lines = wrapped(&text, width - LABEL).into_iter().enumerate();
-            lines
-                .map(|(at, line)| labelled(screen, if at == 0 { label } else { "" }, &line))
-                .collect::<Vec<_>>()
-        };
-        self.balance_lines(screen).into_iter().flat_map(wrap).collect()
+        let mut lines = Vec::new();
+        for (mut label, text) in self.balance_lines(screen) {
+            for line in wrapped(&text, width - LABEL) {
+                lines.push(labelled(screen, std::mem::take(&mut label), &line));
+            }
+        }
+        lines
     }
 
     pub(super) fn slowest(&self, count: usize) -> Table {
@@ -214,9 +181,7 @@ impl Portrait {
         if self.metrics.wait_pct.is_some() {
             table = table.figure("useful_s", Meaning::SECONDS, |(.., thread)| thread.useful_s());
         }
-        let mut table = table.finish();
-        table.presentation.fitting.spare = names(&["node"]);
-        table
+        table.finish().fitted(&["node"], &[])
     }
 }
 

@@ -7,7 +7,7 @@ use crate::model::location;
 use crate::render::terminal::list_lines;
 use crate::render::{Screen, advice, symbols};
 use crate::schema::{LoopRow, Meaning};
-use crate::table::{Table, Tabulator, names};
+use crate::table::{Table, Tabulator};
 use console::Style;
 
 const MOST_FINDINGS: usize = 3;
@@ -40,23 +40,20 @@ pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -
         ),
         None => symbols::shortened(&hotspot.function, width),
     };
-    let mut table = Tabulator::of(&lines)
+    let table = Tabulator::of(&lines)
         .figure(title, Meaning::SYMBOL, name)
-        .figure("time_pct", Meaning { decimals: Some(1), ..Meaning::PLAIN }, |(.., share)| *share)
+        .figure("time_pct", Meaning::rounded(1), |(.., share)| *share)
         .column("module, or vectorisation", |(hotspot, row, _)| {
             row.map_or(hotspot.module.clone(), vectorisation)
         })
         .finish();
-    table.presentation.fitting.whole = names(&["time_pct"]);
-    Some(table)
+    Some(table.fitted(&[], &["time_pct"]))
 }
 
 fn vectorisation(row: &LoopRow) -> String {
     let state = row.vectorised_pct.map(|percent| format!("{}% vectorised", fixed(percent, 0)));
-    let gain = row
-        .vector_speedup
-        .filter(|speedup| *speedup >= 1.05)
-        .map(|speedup| format!("up to {}× faster", fixed(speedup, 1)));
+    let speedup = row.vector_speedup.filter(|speedup| *speedup >= 1.05);
+    let gain = speedup.map(|speedup| format!("up to {}× faster", fixed(speedup, 1)));
     let causes = row.causes.as_ref().filter(|causes| gain.is_some() && !causes.is_empty());
     let gain =
         gain.map(|gain| causes.iter().fold(gain, |gain, causes| format!("{gain} ({causes})")));

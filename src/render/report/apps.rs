@@ -1,15 +1,15 @@
 //! Charts with a row for each application: its waste, the spread of its balance, and where time is lost.
 
 use super::chart::{
-    self, BLUE, Canvas, Chart, Drawn, GREEN, GREY, INK, Key, Marks, ORANGE, SKY, VERMILION,
+    self, BLUE, Canvas, Chart, Drawn, GREEN, GREY, INK, Key, Mark, Marks, ORANGE, SKY, VERMILION,
 };
 use super::links::anchor;
-use super::{Page, cap_remark, label, section};
+use super::{Page, cap_remark, charts, label};
 use crate::analysis::overview::App;
 use crate::base::error::{Result, counted};
 use crate::render::advice::core_hours;
 use crate::stats::Sample;
-use maud::{Markup, html};
+use maud::Markup;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -39,22 +39,15 @@ pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
     let wasting: Vec<_> =
         page.overview.apps.iter().filter_map(|app| Some((app, hours(app)?))).collect();
     let shown = &wasting[..wasting.len().min(MOST_APPS)];
-    let line = |(app, [wasted, spent]): &(&App<'_>, [f64; 2])| {
-        line_of(
-            page,
-            app,
-            &format!("{} of {} core hours wasted", core_hours(*wasted), core_hours(*spent)),
-        )
+    let line = |(app, hours): &(&App<'_>, [f64; 2])| {
+        let [wasted, spent] = hours.map(core_hours);
+        line_of(page, app, &format!("{wasted} of {spent} core hours wasted"))
     };
     let exponents = || shown.iter().flat_map(|(_, hours)| hours.map(f64::log10));
     let range = exponents().fold(f64::MAX, f64::min).floor()
         ..exponents().fold(f64::MIN, f64::max).floor() + 1.0;
-    let axis = Axis {
-        title: "core hours (logarithmic)",
-        ticks: (range.end - range.start).min(4.0) as usize + 1,
-        range,
-        label: power_of_ten,
-    };
+    let ticks = (range.end - range.start).min(4.0) as usize + 1;
+    let axis = Axis { title: "core hours (logarithmic)", ticks, range, label: power_of_ten };
     let chart = rows(&shown.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
         let [wasted, spent] = shown[at].1.map(|hours| (hours.log10(), y));
         chart.draw(&PathElement::new([wasted, spent], GREY.stroke_width(2)))?;
@@ -62,17 +55,12 @@ pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
         chart.draw(&Circle::new(spent, 6, BLUE.stroke_width(2)))?;
         chart.draw(&Circle::new(wasted, 4, VERMILION.filled()))
     })?;
-    let legend = chart::legend(&[("●", VERMILION, "wasted"), ("○", BLUE, "spent")]);
+    let legend = [("●", VERMILION, "wasted"), ("○", BLUE, "spent")];
     let explanation = format!(
         "The closer the two marks, the larger the share wasted. Where waiting is unknown, the waste is a lower bound.{}",
         cap_remark(shown.len(), wasting.len(), "that waste most")
     );
-    Ok(section(
-        "Waste",
-        &explanation,
-        chart.map(|chart| html! { (legend) (chart) }),
-        "No run wasted any.",
-    ))
+    Ok(charts("Waste", &explanation, &legend, chart, "No run wasted any."))
 }
 
 fn power_of_ten(exponent: &f64) -> String {
@@ -99,16 +87,8 @@ pub(super) fn spread(page: &Page<'_, '_>) -> Result<Markup> {
     let lowest = apps.iter().map(|(_, balance)| balance.min()).fold(0.9, f64::min);
     let line = |(app, balance): &(&App<'_>, &Sample)| {
         let runs = counted(balance.count() as usize, "run");
-        line_of(
-            page,
-            app,
-            &format!(
-                "median {:.3}, from {:.3} to {:.3} in {runs}",
-                balance.median(),
-                balance.min(),
-                balance.max()
-            ),
-        )
+        let [median, min, max] = [balance.median(), balance.min(), balance.max()];
+        line_of(page, app, &format!("median {median:.3}, from {min:.3} to {max:.3} in {runs}"))
     };
     let axis = Axis::plain("balance (1 is perfect)", (lowest * 10.0).floor() / 10.0..1.005);
     let chart = rows(&apps.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
@@ -124,19 +104,14 @@ pub(super) fn spread(page: &Page<'_, '_>) -> Result<Markup> {
         }
         chart.draw(&PathElement::new([(median, y - 0.36), (median, y + 0.36)], INK.stroke_width(2)))
     })?;
-    let legend = chart::legend(&[
+    let legend = [
         ("●", BLUE, "a run"),
         ("■", SKY, "middle half"),
         ("—", SKY, "range"),
         ("|", INK, "median"),
-    ]);
+    ];
     let explanation = format!("The parallel runs of each application.{remark}");
-    Ok(section(
-        "Spread of balance",
-        &explanation,
-        chart.map(|chart| html! { (legend) (chart) }),
-        NO_PARALLEL_RUN,
-    ))
+    Ok(charts("Spread of balance", &explanation, &legend, chart, NO_PARALLEL_RUN))
 }
 
 pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
@@ -146,25 +121,15 @@ pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
         ("■", ORANGE, "between processes"),
         ("■", BLUE, "between threads"),
     ];
-    let bars: Vec<Vec<_>> = apps
-        .iter()
-        .map(|(app, _)| app.lost_pct.windows(2).map(|ends| ends[1] - ends[0]).collect())
-        .collect();
-    let lines: Vec<_> = apps
-        .iter()
-        .zip(&bars)
-        .map(|((app, _), bar)| line_of(page, app, &named(bar, &legend, "%")))
-        .collect();
-    let chart = bar_chart(&lines, &bars, "core time lost (%)", &legend)?;
+    let bar = |(app, _): &(&App<'_>, _)| {
+        let pieces = Vec::from_iter(app.lost_pct.windows(2).map(|ends| ends[1] - ends[0]));
+        (line_of(page, app, &named(&pieces, &legend, "%")), pieces)
+    };
+    let chart = bar_chart(apps.iter().map(bar).unzip(), "core time lost (%)", &legend)?;
     let explanation = format!(
         "The mean share of a run's core time that imbalance costs, by level, in the order of the legend.{remark}"
     );
-    Ok(section(
-        "Where time is lost",
-        &explanation,
-        chart.map(|chart| html! { (chart::legend(&legend)) (chart) }),
-        NO_PARALLEL_RUN,
-    ))
+    Ok(charts("Where time is lost", &explanation, &legend, chart, NO_PARALLEL_RUN))
 }
 
 fn named(pieces: &[f64], legend: &[Key<'_>], unit: &str) -> String {
@@ -176,37 +141,29 @@ fn named(pieces: &[f64], legend: &[Key<'_>], unit: &str) -> String {
 
 /// A named bar of seconds for each row, with a piece for each entry of the legend.
 pub(super) fn stacked(bars: &[(String, Vec<f64>)], legend: &[Key<'_>]) -> Result<Option<Chart>> {
-    let line = |(name, pieces): &(String, Vec<f64>)| Line {
-        name: label(name, 16),
-        values: named(pieces, legend, " s"),
-        anchor: None,
+    let bar = |(name, pieces): &(String, Vec<f64>)| {
+        let values = named(pieces, legend, " s");
+        (Line { name: label(name, 16), values, anchor: None }, pieces.clone())
     };
-    let pieces: Vec<_> = bars.iter().map(|(_, pieces)| pieces.clone()).collect();
-    bar_chart(&bars.iter().map(line).collect::<Vec<_>>(), &pieces, "seconds", legend)
+    bar_chart(bars.iter().map(bar).unzip(), "seconds", legend)
 }
 
 fn bar_chart(
-    lines: &[Line],
-    bars: &[Vec<f64>],
+    (lines, bars): (Vec<Line>, Vec<Vec<f64>>),
     title: &str,
     legend: &[Key<'_>],
 ) -> Result<Option<Chart>> {
     let longest = bars.iter().map(|pieces| pieces.iter().sum()).fold(0.0, f64::max);
-    rows(
-        lines,
-        Axis::plain(title, 0.0..if longest > 0.0 { longest * 1.05 } else { 1.0 }),
-        |chart, at, y| {
-            let mut start = 0.0;
-            for (piece, (_, color, _)) in bars[at].iter().zip(legend) {
-                chart.draw(&Rectangle::new(
-                    [(start, y - 0.3), (start + piece, y + 0.3)],
-                    color.filled(),
-                ))?;
-                start += piece;
-            }
-            Ok(())
-        },
-    )
+    let axis = Axis::plain(title, 0.0..if longest > 0.0 { longest * 1.05 } else { 1.0 });
+    rows(&lines, axis, |chart, at, y| {
+        let mut start = 0.0;
+        for (piece, (_, color, _)) in bars[at].iter().zip(legend) {
+            let corners = [(start, y - 0.3), (start + piece, y + 0.3)];
+            chart.draw(&Rectangle::new(corners, color.filled()))?;
+            start += piece;
+        }
+        Ok(())
+    })
 }
 
 struct Axis<'a> {
@@ -247,18 +204,16 @@ fn rows(
         for (at, line) in lines.iter().enumerate() {
             let y = -(at as f64);
             let middle = chart.backend_coord(&(0.0, y)).1;
-            canvas.draw_text(
-                &line.name,
-                &chart::font().pos(Pos::new(HPos::Right, VPos::Center)),
-                (NAMES as i32 - 8, middle),
-            )?;
+            let font = chart::font().pos(Pos::new(HPos::Right, VPos::Center));
+            canvas.draw_text(&line.name, &font, (NAMES as i32 - 8, middle))?;
             draw(chart.plotting_area(), at, y)?;
-            marks.area(
-                [(0, middle - HEIGHT / 2), (chart::WIDTH as i32, middle + HEIGHT / 2)],
-                None,
-                line.values.clone(),
-            );
-            marks.link_last(line.anchor.clone());
+            let corners = [(0, middle - HEIGHT / 2), (chart::WIDTH as i32, middle + HEIGHT / 2)];
+            marks.0.push(Mark {
+                corners,
+                fill: None,
+                text: line.values.clone(),
+                anchor: line.anchor.clone(),
+            });
         }
         Ok(())
     };

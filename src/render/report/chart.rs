@@ -65,6 +65,11 @@ impl maud::Render for Panel {
     }
 }
 
+/// Side by side, above the `command` that gives their figures; nothing without any.
+pub(super) fn grid(panels: &[Panel], command: &Markup) -> Option<Markup> {
+    (!panels.is_empty()).then(|| html! { .grid { @for panel in panels { (panel) } } (command) })
+}
+
 /// A glyph, its colour and its meaning.
 pub(super) type Key<'a> = (&'a str, RGBColor, &'a str);
 
@@ -79,9 +84,8 @@ pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> Str
     const CHARACTERS: usize = 48;
     let (mut y, mut pieces) = (MARGIN, Vec::new());
     let write = |pieces: &mut Vec<Markup>, y: &mut u32, text: &str, weight: &str| {
-        for line in
-            wrapped(&label(text, 300), if weight == "bold" { CHARACTERS - 6 } else { CHARACTERS })
-        {
+        let room = if weight == "bold" { CHARACTERS - 6 } else { CHARACTERS };
+        for line in wrapped(&label(text, 300), room) {
             *y += LINE;
             pieces.push(html! { text x=(MARGIN) y=(y) font-weight=(weight) { (line) } });
         }
@@ -115,16 +119,15 @@ pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> Str
 
 /// Areas of a chart that tell their exact values when pointed at, which plotters cannot draw.
 #[derive(Default)]
-pub(super) struct Marks(Vec<Mark>);
+pub(super) struct Marks(pub Vec<Mark>);
 
-struct Mark {
+pub(super) struct Mark {
     /// In pixels.
-    corners: [(i32, i32); 2],
-    fill: Option<RGBColor>,
-    text: String,
-    anchor: Option<String>,
+    pub corners: [(i32, i32); 2],
+    pub fill: Option<RGBColor>,
+    pub text: String,
+    pub anchor: Option<String>,
 }
-
 impl Marks {
     pub fn area(&mut self, corners: [(i32, i32); 2], fill: Option<RGBColor>, text: String) {
         self.0.push(Mark { corners, fill, text, anchor: None });
@@ -132,12 +135,6 @@ impl Marks {
 
     pub fn point(&mut self, (x, y): (i32, i32), text: String) {
         self.area([(x - 5, y - 5), (x + 5, y + 5)], None, text);
-    }
-
-    pub fn link_last(&mut self, anchor: Option<String>) {
-        if let Some(mark) = self.0.last_mut() {
-            mark.anchor = anchor;
-        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::cap_remark;
 use super::chart::{self, BLUE, GREY, Key, ORANGE, Panel};
-use crate::analysis::scaling::{Findings, Series};
+use crate::analysis::scaling::{Findings, Layout, Series};
 use crate::base::error::Result;
 use crate::render::keys::titles;
 use crate::render::scaling::{baseline, conclusion};
-use maud::{Markup, html};
+use maud::Markup;
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
@@ -26,11 +26,8 @@ fn panels(
     all.sort_by_key(|series| Reverse(series.layouts.len()));
     let remark = cap_remark(all.len().min(most), all.len(), "with the most layouts");
     let titles = titles(&all.iter().map(|series| series.first()).collect::<Vec<_>>(), &found.keys);
-    let panels = all
-        .into_iter()
-        .zip(titles)
-        .take(most)
-        .map(|(series, title)| panel(series, title, found.is_weak));
+    let shown = all.into_iter().zip(titles).take(most);
+    let panels = shown.map(|(series, title)| panel(series, title, found.is_weak));
     Ok((panels.collect::<Result<_>>()?, remark))
 }
 
@@ -39,39 +36,33 @@ pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Resu
         series.first().app == app
             && series.layouts.iter().any(|layout| layout.workers > series.base_workers)
     })?;
-    let content =
-        html! { (chart::legend(&LEGEND)) .grid { @for panel in &panels { (panel) } } (command) };
+
     let explanation = format!(
         "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{remark}"
     );
     let otherwise = "No build ran the same problem with different numbers of workers.";
-    Ok(super::section(
+    Ok(super::charts(
         "Strong scaling",
         &explanation,
-        (!panels.is_empty()).then_some(content),
+        &LEGEND,
+        chart::grid(&panels, command),
         otherwise,
     ))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
     let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
-    Ok(chart::document(
-        &format!("{} scaling.{remark}", if found.is_weak { "Weak" } else { "Strong" }),
-        &LEGEND,
-        &panels,
-    ))
+    let kind = if found.is_weak { "Weak" } else { "Strong" };
+    Ok(chart::document(&format!("{kind} scaling.{remark}"), &LEGEND, &panels))
 }
 
 fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
     let layouts = series.layouts.iter().step_by(series.layouts.len().div_ceil(MOST_POINTS));
-    let points: Vec<_> = layouts
-        .filter_map(|layout| {
-            Some((
-                layout.is_best,
-                (layout.workers.log2(), layout.speedup.filter(|&speedup| speedup > 0.0)?.log2()),
-            ))
-        })
-        .collect();
+    let point = |layout: &Layout<'_>| {
+        let speedup = layout.speedup.filter(|&speedup| speedup > 0.0)?;
+        Some((layout.is_best, (layout.workers.log2(), speedup.log2())))
+    };
+    let points: Vec<_> = layouts.filter_map(point).collect();
     let left = series.base_workers.log2();
     let right = points.iter().map(|(_, (x, _))| *x).fold(left, f64::max);
     let ideal = if is_weak { 0.0 } else { right - left };
@@ -84,24 +75,16 @@ fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
             .x_label_formatter(&power)
             .y_label_formatter(&power)
             .draw()?;
-        chart.draw_series(DashedLineSeries::new(
-            [(left, 0.0), (right, ideal)],
-            6,
-            4,
-            GREY.stroke_width(2),
-        ))?;
-        chart.draw_series(LineSeries::new(
-            points.iter().filter(|(is_best, _)| *is_best).map(|(_, point)| *point),
-            BLUE.stroke_width(2),
-        ))?;
+        let ends = [(left, 0.0), (right, ideal)];
+        chart.draw_series(DashedLineSeries::new(ends, 6, 4, GREY.stroke_width(2)))?;
+        let best = points.iter().filter(|(is_best, _)| *is_best).map(|(_, point)| *point);
+        chart.draw_series(LineSeries::new(best, BLUE.stroke_width(2)))?;
         let dot = |&(is_best, point): &(bool, _)| {
             Circle::new(point, 4, if is_best { BLUE.filled() } else { ORANGE.stroke_width(2) })
         };
         for (_, point) in &points {
-            marks.point(
-                chart.backend_coord(point),
-                format!("{:.0} workers: speed-up {:.2}", point.0.exp2(), point.1.exp2()),
-            );
+            let text = format!("{:.0} workers: speed-up {:.2}", point.0.exp2(), point.1.exp2());
+            marks.point(chart.backend_coord(point), text);
         }
         chart.draw_series(points.iter().rev().map(dot)).map(drop)
     })?;

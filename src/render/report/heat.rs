@@ -43,17 +43,10 @@ pub(super) fn section(Portrait { run, metrics, .. }: &Portrait) -> Result<Markup
             chart.backend_coord(&(x.min(threads) as f64 - 0.5, y.min(processes) as f64 - 0.5))
         };
         for (&(x, y), (sum, count)) in &cells {
-            let text = format!(
-                "process {}, thread {}: {:.2} s",
-                span(y, high, processes),
-                span(x, wide, threads),
-                sum / count
-            );
-            marks.area(
-                [corner(x, y), corner(x + wide, y + high)],
-                Some(shade(sum / count / longest)),
-                text,
-            );
+            let (process, thread) = (span(y, high, processes), span(x, wide, threads));
+            let text = format!("process {process}, thread {thread}: {:.2} s", sum / count);
+            let corners = [corner(x, y), corner(x + wide, y + high)];
+            marks.area(corners, Some(shade(sum / count / longest)), text);
         }
 
         let mut bar = ChartBuilder::on(&scale)

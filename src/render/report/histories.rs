@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::render::keys::titles;
 use crate::render::trend::{events, place};
 use crate::stats::Sample;
-use maud::{Markup, html};
+use maud::Markup;
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
@@ -41,12 +41,11 @@ pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Resu
     let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |history| {
         history.runs[0].app == app && !history.is_short()
     })?;
-    let content =
-        html! { (chart::legend(&LEGEND)) .grid { @for panel in &panels { (panel) } } (command) };
+
     let explanation =
         format!("The wall time of like runs by date, and when its level changed.{remark}");
     let otherwise = "It did not run alike often enough, with dates, to have a history.";
-    Ok(super::section("History", &explanation, (!panels.is_empty()).then_some(content), otherwise))
+    Ok(super::charts("History", &explanation, &LEGEND, chart::grid(&panels, command), otherwise))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
@@ -74,32 +73,23 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
             .draw()?;
         let points = values.iter().enumerate().rev().step_by(values.len().div_ceil(MOST_POINTS));
         for (at, &value) in points.clone() {
-            let text = format!(
-                "{}, run {}: {}",
-                place(found, history, at),
-                history.runs[at].short_id(),
-                value as f32
-            );
+            let (place, run) = (place(found, history, at), history.runs[at].short_id());
+            let text = format!("{place}, run {run}: {}", value as f32);
             marks.point(chart.backend_coord(&(at as f64, value)), text);
         }
-        chart.draw_series(
-            points.map(|(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled())),
-        )?;
-        let line = |(runs, level): &(std::ops::Range<usize>, f64)| {
+        let dot = |(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled());
+        chart.draw_series(points.map(dot))?;
+        let line = |ends: [(usize, f64); 2]| {
             PathElement::new(
-                [(runs.start as f64 - 0.5, *level), (runs.end as f64 - 0.5, *level)],
+                ends.map(|(at, level)| (at as f64 - 0.5, level)),
                 VERMILION.stroke_width(2),
             )
         };
-        let drift = |change: &Change| {
-            let ends = [
-                (change.at as f64 - 0.5, change.levels[0]),
-                (change.until? as f64 - 0.5, change.levels[1]),
-            ];
-            Some(PathElement::new(ends, VERMILION.stroke_width(2)))
-        };
-        chart.draw_series(history.changes.iter().filter_map(drift))?;
-        chart.draw_series(history.levels.iter().map(line)).map(drop)
+        let drift = |own: &Change| Some([(own.at, own.levels[0]), (own.until?, own.levels[1])]);
+        let levels = history.levels.iter().map(|(runs, at)| [(runs.start, *at), (runs.end, *at)]);
+        chart
+            .draw_series(history.changes.iter().filter_map(drift).chain(levels).map(line))
+            .map(drop)
     })?;
     let mut lines = events(found, history);
     lines.drain(..lines.len().saturating_sub(MOST_EVENTS));

@@ -22,6 +22,7 @@ use crate::base::error::{Result, counted};
 use crate::base::text::{printable, shortened};
 use links::Links;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use views::View;
 
 /// The bytes that the views of each kind may take between them. Runs get what is left of all.
 const ROOM_FOR_GROUPS: usize = 400_000;
@@ -47,11 +48,8 @@ pub(crate) fn page(overview: &Overview<'_>, source: &Source) -> Result<String> {
     // A first draft, in which every name is a link, shows which views there is room for.
     let draft = details(&Page { overview, links: Links::to_all(), source }, [usize::MAX; 3])?;
     let counts = draft.each_ref().map(Vec::len);
-    let page = Page {
-        overview,
-        links: Links::to(draft.into_iter().flatten().map(|view| view.anchor)),
-        source,
-    };
+    let links = Links::to(draft.into_iter().flatten().map(|view| view.anchor));
+    let page = Page { overview, links, source };
     let details = details(&page, counts)?;
     let markup = html! {
         (DOCTYPE)
@@ -78,12 +76,11 @@ pub(crate) fn page(overview: &Overview<'_>, source: &Source) -> Result<String> {
 }
 
 /// The views of groups, apps and runs: at most so many of each, and as many as there is room for.
-fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<views::View>; 3]> {
+fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<View>; 3]> {
     let overview = page.overview;
-    let groups = overview
-        .groups
-        .iter()
-        .flat_map(|all| all.groups.iter().map(move |group| Ok(views::group(page, all, group))));
+    let groups =
+        overview.groups.iter().flat_map(|all| all.groups.iter().map(move |own| (all, own)));
+    let groups = groups.map(|(all, group)| Ok(views::group(page, all, group)));
     let apps = overview.apps.iter().map(|app| views::app(page, app));
     let runs = overview.portraits.iter().map(|portrait| views::run(page, portrait));
     let groups = within(ROOM_FOR_GROUPS, groups.take(most[0]))?;
@@ -92,10 +89,7 @@ fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<views::View>; 3
     Ok([groups, apps, within(ROOM_FOR_ALL - taken, runs.take(most[2]))?])
 }
 
-fn within(
-    mut room: usize,
-    views: impl Iterator<Item = Result<views::View>>,
-) -> Result<Vec<views::View>> {
+fn within(mut room: usize, views: impl Iterator<Item = Result<View>>) -> Result<Vec<View>> {
     let mut kept = Vec::new();
     for view in views {
         let view = view?;
@@ -122,6 +116,22 @@ fn section(title: &str, explanation: &str, content: Option<Markup>, otherwise: &
             }
         }
     }
+}
+
+/// The same for charts below their legend.
+fn charts(
+    title: &str,
+    explanation: &str,
+    legend: &[chart::Key<'_>],
+    charts: Option<impl maud::Render>,
+    otherwise: &str,
+) -> Markup {
+    section(
+        title,
+        explanation,
+        charts.map(|charts| html! { (chart::legend(legend)) (charts) }),
+        otherwise,
+    )
 }
 
 /// Says how many of `all` are shown, if some are not.

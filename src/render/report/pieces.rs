@@ -56,11 +56,8 @@ impl Page<'_, '_> {
 
     pub(super) fn query(&self, query: &str, test: Option<&str>) -> Markup {
         let condition = self.condition(test).map(|condition| format!(" where {condition}"));
-        command_line(&format!(
-            "ovq {}{}",
-            quoted(&(query.to_owned() + &condition.unwrap_or_default())),
-            self.source.runs
-        ))
+        let query = quoted(&(query.to_owned() + &condition.unwrap_or_default()));
+        command_line(&format!("ovq {query}{}", self.source.runs))
     }
 
     /// The flags of `advise` and `show` that give what the page has.

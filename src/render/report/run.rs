@@ -24,20 +24,13 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     let parts = breakdown::parts(portrait)
         .into_iter()
         .map(|(name, seconds)| (name.to_owned(), piece(place_of(name), seconds)));
-    let culprits = portrait
-        .culprits
-        .iter()
-        .take(8)
-        .map(|culprit| (symbols::shortened(&culprit.family, 16), piece(1, culprit.excess_s)));
+    let culprits = portrait.culprits.iter().take(8);
+    let culprits =
+        culprits.map(|own| (symbols::shortened(&own.family, 16), piece(1, own.excess_s)));
 
     let of_process = |process: &Process| {
-        let mean = |time: fn(crate::schema::Thread<'_>) -> f64| {
-            run.workers_of(process).map(time).sum::<f64>() / run.workers_of(process).count() as f64
-        };
-        let (time, useful) = (
-            mean(|thread| thread.time_s()),
-            mean(|thread| thread.useful_s().unwrap_or(thread.time_s())),
-        );
+        let (time, useful) = bars::means(run, process);
+        let useful = useful.unwrap_or(time);
         (bars::name(process), vec![useful, 0.0, time - useful, whole.whole_s - time])
     };
     let mut processes: Vec<_> = run.processes().map(|(_, process)| of_process(process)).collect();
@@ -49,22 +42,15 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     }
 
     let mut panels = Vec::new();
-    let charts = [
+    let charts: [(_, Vec<_>); 3] = [
         ("Where the time goes".to_owned(), parts.collect()),
         ("Imbalance by function".to_owned(), culprits.collect()),
         (about_processes, processes),
     ];
     for (title, bars) in charts {
-        let bars: Vec<_> = bars;
-        panels.extend(stacked(&bars, &LEGEND)?.map(|chart| Panel {
-            title,
-            lines: Vec::new(),
-            chart,
-        }));
+        let chart = stacked(&bars, &LEGEND)?;
+        panels.extend(chart.map(|chart| Panel { title, lines: Vec::new(), chart }));
     }
-    Ok(chart::document(
-        &format!("{}, run {}", run.facts.app, short_id(&run.facts.run_id)),
-        &LEGEND,
-        &panels,
-    ))
+    let title = format!("{}, run {}", run.facts.app, short_id(&run.facts.run_id));
+    Ok(chart::document(&title, &LEGEND, &panels))
 }

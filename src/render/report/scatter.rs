@@ -23,13 +23,8 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
         parallel.iter().filter_map(|run| Some((run, run.balance?, run.useful_balance?))).collect();
     let mut cells = BTreeMap::<_, f64>::new();
     for (_, balance, useful) in &points {
-        *cells
-            .entry((
-                balance - useful > HIDDEN,
-                (balance * CELLS).round() as i32,
-                (useful * CELLS).round() as i32,
-            ))
-            .or_default() += 1.0;
+        let [x, y] = [balance, useful].map(|figure| (figure * CELLS).round() as i32);
+        *cells.entry((balance - useful > HIDDEN, x, y)).or_default() += 1.0;
     }
     let chart = chart::draw(330, "balance against useful balance", |canvas, marks| {
         let mut chart = chart::frame(canvas, 56).build_cartesian_2d(0.0..1.02, 0.0..1.02)?;
@@ -38,22 +33,15 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
             .y_labels(6)
             .draw()?;
         chart.draw_series(DashedLineSeries::new([(0.0, 0.0), (1.0, 1.0)], 6, 4, GREY.into()))?;
-        let dot = |(&(hides, x, y), runs): (&(bool, i32, i32), &f64)| {
-            let color = if hides { VERMILION } else { BLUE };
-            Circle::new(
-                (f64::from(x) / CELLS, f64::from(y) / CELLS),
-                4 + runs.log(4.0).round() as i32,
-                color.mix(0.6).filled(),
-            )
-        };
-        for (&(_, x, y), &runs) in &cells {
+        for (&(hides, x, y), &runs) in &cells {
             let (x, y) = (f64::from(x) / CELLS, f64::from(y) / CELLS);
-            marks.point(
-                chart.backend_coord(&(x, y)),
-                format!("{} near balance {x}, useful balance {y}", counted(runs as usize, "run")),
-            );
+            let style = if hides { VERMILION } else { BLUE }.mix(0.6).filled();
+            chart.draw_series([Circle::new((x, y), 4 + runs.log(4.0).round() as i32, style)])?;
+            let text =
+                format!("{} near balance {x}, useful balance {y}", counted(runs as usize, "run"));
+            marks.point(chart.backend_coord(&(x, y)), text);
         }
-        chart.draw_series(cells.iter().map(dot)).map(drop)
+        Ok(())
     })?;
     let known = points.len();
     points.retain(|(_, balance, useful)| balance - useful > HIDDEN);
@@ -64,8 +52,8 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
         ("╌", GREY, "nothing hidden"),
     ];
     let hiding = Tabulator::of(&points[..points.len().min(MOST_LISTED)])
-        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.run_id.to_owned())
-        .column("app", |(run, ..)| run.app.to_owned())
+        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.run_id)
+        .column("app", |(run, ..)| run.app)
         .figure("balance", Meaning::RATIO, |(_, balance, _)| *balance)
         .figure("useful_balance", Meaning::RATIO, |(.., useful)| *useful)
         .finish();
@@ -81,12 +69,7 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
          runs.",
         parallel.len()
     );
-    let otherwise = "No parallel run has its useful time, which comes from \
-        lprof_categorization.csv. Spinning may hide imbalance.";
-    Ok(super::section(
-        "Balance against useful balance",
-        &explanation,
-        (known > 0).then_some(content),
-        otherwise,
-    ))
+    let otherwise = "No parallel run has its useful time, which application.html gives. Spinning may hide imbalance.";
+    let content = (known > 0).then_some(content);
+    Ok(super::section("Balance against useful balance", &explanation, content, otherwise))
 }

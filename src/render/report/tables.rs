@@ -56,49 +56,31 @@ pub(super) fn with_cells(
 
 /// Core hours span many powers of ten in one column, so each cell gets the decimals that it needs.
 fn text_of(column: &Rounded<'_>, row: usize) -> String {
-    match column.value(row) {
-        Value::Float(hours)
-            if column.name.ends_with("core_h")
-                && column.text(row).parse() == Ok(0.0)
-                && hours > 0.0 =>
-        {
-            core_hours(hours)
-        }
-        _ => column.text(row).to_string(),
-    }
+    let text = column.text(row);
+    let is_lost = column.name.ends_with("core_h") && text.parse() == Ok(0.0);
+    column.value(row).as_f64().filter(|&hours| is_lost && hours > 0.0).map_or(text, core_hours)
 }
 
 pub(super) fn of_runs(all: &Table, runs: &[Run<'_>], with_app: bool) -> Table {
-    let headings = RUN_COLUMNS
-        .split(", ")
-        .filter(|name| with_app || *name != "app")
-        .filter_map(|name| all.heading(name));
-    headings
-        .fold(Tabulator::of(runs), |table, heading| {
-            table.values(heading, |run| run.value(&heading.name))
-        })
-        .finish()
+    let shown = RUN_COLUMNS.split(", ").filter(|name| with_app || *name != "app");
+    Tabulator::of(runs).keys(all, &Vec::from_iter(shown.map(str::to_owned)), |&run| run).finish()
 }
 
 pub(super) fn of_costs(name: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
     Tabulator::of(costs)
-        .column(name, |(name, _)| name.as_ref().to_owned())
+        .column(name, |(name, _)| name.as_ref())
         .column("runs", |(_, cost)| cost.runs as i32)
         .figure("core_h", Meaning::CORE_HOURS, |(_, cost)| cost.core_h)
         .figure("wasted_core_h", Meaning::CORE_HOURS, |(_, cost)| cost.wasted_core_h)
-        .figure("wasted_pct", Meaning { decimals: Some(1), ..Meaning::PLAIN }, |(_, cost)| {
-            cost.wasted_pct()
-        })
+        .figure("wasted_pct", Meaning::rounded(1), |(_, cost)| cost.wasted_pct())
         .finish()
 }
 
 /// Names with their percentages of the time, as figures and as bars.
 pub(super) fn shares(title: &str, shares: &[(impl AsRef<str>, f64)]) -> Markup {
     let table = Tabulator::of(shares)
-        .column(title, |(name, _)| name.as_ref().to_owned())
-        .figure("time_pct", Meaning { decimals: Some(1), ..Meaning::PLAIN }, |(_, percent)| {
-            *percent
-        })
+        .column(title, |(name, _)| name.as_ref())
+        .figure("time_pct", Meaning::rounded(1), |(_, percent)| *percent)
         .finish();
     let bar = |column: &Rounded<'_>, row| html! { meter max="100" value=(column.text(row)) aria-hidden="true" {} span { (column.text(row)) } };
     with_cells(&table, 0..table.len(), |column, row| {
@@ -110,8 +92,6 @@ pub(super) fn shares(title: &str, shares: &[(impl AsRef<str>, f64)]) -> Markup {
 fn heading(name: &str) -> String {
     let name = if name == "run_id" { "run" } else { name };
     let units = [("_pct", " (%)"), ("_s", " (s)"), ("_h", " hours")];
-    let with_unit = units
-        .iter()
-        .find_map(|(suffix, unit)| Some(format!("{}{unit}", name.strip_suffix(suffix)?)));
-    label(&with_unit.unwrap_or(name.to_owned()).replace('_', " "), 80)
+    let with_unit = |(suffix, unit)| Some(format!("{}{unit}", name.strip_suffix(suffix)?));
+    label(&units.into_iter().find_map(with_unit).unwrap_or(name.to_owned()).replace('_', " "), 80)
 }

@@ -37,25 +37,19 @@ pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Resu
 fn categories(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let means = CATEGORIES.map(|(column, _)| format!("mean({column})")).join(", ");
     let content = app.categories.as_ref().map(|shares| html! { (tables::shares("category", shares)) (page.query(&format!("show {means}"), test)) });
-    section(
-        "Time by category",
-        "The mean over its runs.",
-        content,
-        "No run has its application.html.",
-    )
+    let otherwise = "No run has its application.html.";
+    section("Time by category", "The mean over its runs.", content, otherwise)
 }
 
 fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
-    let shares: Vec<_> = app
-        .profile
-        .iter()
-        .map(|(family, share)| (symbols::shortened(family, 80), *share))
-        .collect();
+    let shorten = |(family, share): &(String, f64)| (symbols::shortened(family, 80), *share);
+    let shares: Vec<_> = app.profile.iter().map(shorten).collect();
     let query = "from functions groupby family show share(sum_s) as time_pct top 8 by time_pct";
     let content = html! { (tables::shares("function", &shares)) (page.query(query, test)) };
+    let explanation = "The functions with the most time, over all its runs.";
     section(
         "Profile",
-        "The functions with the most time, over all its runs.",
+        explanation,
         (!shares.is_empty()).then_some(content),
         "No run has its functions.",
     )
@@ -83,12 +77,8 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
         "Median wall time in seconds, among runs that differ only in their build. A build that is tied cannot be told from the best.{}",
         cap_remark(own.len().min(MOST_CONTESTS), own.len(), "first series")
     );
-    section(
-        "Builds ranked",
-        &explanation,
-        (!own.is_empty()).then_some(content),
-        "No two builds ran the same problem on the same machine.",
-    )
+    let otherwise = "No two builds ran the same problem on the same machine.";
+    section("Builds ranked", &explanation, (!own.is_empty()).then_some(content), otherwise)
 }
 
 fn runs(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
@@ -98,10 +88,6 @@ fn runs(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
         format!("show {} sort wasted_core_h desc", table.columns().collect::<Vec<_>>().join(", "));
     let explanation =
         format!("{}{}", tables::MARKS, cap_remark(shown.len(), app.runs.len(), "that waste most"));
-    section(
-        "Runs",
-        &explanation,
-        Some(html! { (tables::whole(&table, &page.links)) (page.query(&query, test)) }),
-        "",
-    )
+    let content = html! { (tables::whole(&table, &page.links)) (page.query(&query, test)) };
+    section("Runs", &explanation, Some(content), "")
 }

@@ -19,12 +19,8 @@ fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
 
 /// What tells a group's runs from all others, which its name need not.
 fn test(all: &Groups<'_>, group: &Group<'_>) -> String {
-    all.advice
-        .keys
-        .iter()
-        .map(|key| pieces::equals(key, group.first.value(key)))
-        .collect::<Vec<_>>()
-        .join(" and ")
+    let tests = all.advice.keys.iter().map(|key| pieces::equals(key, group.first.value(key)));
+    itertools::join(tests, " and ")
 }
 
 pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
@@ -38,12 +34,8 @@ pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
         #groups { (tables::with_cells(&table, 0..costs.len(), |column, row| (column.name == "group").then(|| link(row)))) }
         (page.query(&format!("groupby {keys} {SUMS}"), None))
     };
-    section(
-        &format!("By {keys}"),
-        cap_remark(costs.len(), all.groups.len(), "that waste most").trim(),
-        Some(content),
-        "",
-    )
+    let remark = cap_remark(costs.len(), all.groups.len(), "that waste most");
+    section(&format!("By {keys}"), remark.trim(), Some(content), "")
 }
 
 pub(in crate::render::report) fn group(
@@ -54,11 +46,9 @@ pub(in crate::render::report) fn group(
     let (keys, test) = (&all.advice.keys, test(all, group));
     let own = key(group.first, keys);
     let flags = format!(" --by {}", for_shell(&keys.join(",")));
-    let [advice, mended] = page.advice(
-        (&all.advice, &|run| key(run, keys) == own),
-        FINDINGS_OF_GROUP,
-        (&flags, Some(&test)),
-    );
+    let is_own = |run: crate::analysis::run::Run<'_>| key(run, keys) == own;
+    let [advice, mended] =
+        page.advice((&all.advice, &is_own), FINDINGS_OF_GROUP, (&flags, Some(&test)));
     let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
     let explanation = format!(
         "The figures are those of this group's runs. An application's own view has all its runs.{}",

@@ -50,24 +50,18 @@ fn findings(portrait: &Portrait) -> Markup {
             p { (label(&finding.advice, 500)) }
         } } }
     };
-    section(
-        "What to mend first",
-        "",
-        (!portrait.findings.is_empty()).then_some(content),
-        if portrait.barely_analysed_pct.is_some() {
-            "MAQAO analysed too little to tell."
-        } else {
-            advice::NOTHING
-        },
-    )
+    let otherwise = portrait
+        .barely_analysed_pct
+        .map_or(advice::NOTHING, |_| "MAQAO analysed too little to tell.");
+    section("What to mend first", "", (!portrait.findings.is_empty()).then_some(content), otherwise)
 }
 
 fn account(portrait: &Portrait, page: &Page<'_, '_>) -> Markup {
     let parts = breakdown::parts(portrait);
     let table = Tabulator::of(&parts)
-        .column("part", |(name, _)| (*name).to_owned())
+        .column("part", |(name, _)| *name)
         .figure("time_s", Meaning::SECONDS, |(_, seconds)| *seconds)
-        .figure("share_pct", Meaning { decimals: Some(0), ..Meaning::PLAIN }, |(_, seconds)| {
+        .figure("share_pct", Meaning::rounded(0), |(_, seconds)| {
             100.0 * portrait.breakdown.share(*seconds)
         })
         .finish();

@@ -13,18 +13,8 @@ const MOST_SERIES: usize = 5;
 const MOST_APPS: usize = 1000;
 /// Less than this is not what people call slower.
 const SLOWER_PCT: f64 = 3.0;
-const APP_COLUMNS: [&str; 10] = [
-    "app",
-    "runs",
-    "core_h",
-    "wasted_core_h",
-    "wall_time_s",
-    "balance",
-    "useful_balance",
-    "wait_pct",
-    "parallel_efficiency",
-    "worst_run",
-];
+const APP_COLUMNS: &str = "app runs core_h wasted_core_h wall_time_s balance useful_balance \
+                           wait_pct parallel_efficiency worst_run";
 
 /// `views` counts those of groups, apps and runs.
 pub(in crate::render::report) fn whole(page: &Page<'_, '_>, views: [usize; 3]) -> Result<Markup> {
@@ -90,16 +80,12 @@ fn gaps(page: &Page<'_, '_>) -> Markup {
             small { "Keep " (gap.file) "." }
         } } }
     };
-    section(
-        "What could not be judged",
-        "",
-        (!gaps.is_empty()).then_some(content),
-        "Nothing: every run has all its files.",
-    )
+    let otherwise = "Nothing: every run has all its files.";
+    section("What could not be judged", "", (!gaps.is_empty()).then_some(content), otherwise)
 }
 
 fn applications(page: &Page<'_, '_>) -> Markup {
-    let summary = page.overview.summary.projected(&names(&APP_COLUMNS));
+    let summary = page.overview.summary.projected(&names(&Vec::from_iter(APP_COLUMNS.split(' '))));
     let shown = summary.len().min(MOST_APPS);
     let explanation = format!(
         "Core hours are sums, and the other figures medians. Balance is the mean thread's time over the longest, so 1 is perfect. {}{}",
@@ -113,12 +99,8 @@ fn applications(page: &Page<'_, '_>) -> Markup {
 fn least_balanced(page: &Page<'_, '_>) -> Markup {
     let runs = tables::of_runs(page.overview.runs, &page.overview.least_balanced, true);
     let content = (!runs.is_empty()).then(|| tables::whole(&runs, &page.links));
-    section(
-        "The least balanced runs",
-        "By balance, or by useful balance where that is lower.",
-        content,
-        "No run has more than one worker.",
-    )
+    let explanation = "By balance, or by useful balance where that is lower.";
+    section("The least balanced runs", explanation, content, "No run has more than one worker.")
 }
 
 fn left_out(page: &Page<'_, '_>, views: [usize; 3]) -> Markup {
