@@ -18,15 +18,11 @@ impl Blindness {
 
     /// `suspects` are in their order, and at least one.
     pub fn of_suspects(suspects: &[Run<'_>], place: &str) -> Self {
-        let id = suspects[0].short_id();
+        let (id, all) = (suspects[0].short_id(), groups::ids(suspects));
+        let accept = format!("ovq label {id} --tag baseline=yes{{lake}}");
         Self::new(
-            format!(
-                "the newest runs ({place}) are suspect, and may have died: {}",
-                groups::ids(suspects)
-            ),
-            format!(
-                "mend the job and run it again; if the gain is real, ovq label {id} --tag baseline=yes{{lake}}"
-            ),
+            format!("the newest runs ({place}) are suspect, and may have died: {all}"),
+            format!("mend the job and run it again; if the gain is real, {accept}"),
         )
     }
 

@@ -79,16 +79,12 @@ pub(super) fn within(
 impl Differences {
     fn between(sides: [Vec<(Run<'_>, &Circumstances<'_>)>; 2]) -> Self {
         let of_column = |(at, column): (usize, &str)| {
-            let value = |(run, own): &(Run<'_>, &Circumstances<'_>)| match column {
-                "run_command" => run.command.clone(),
-                _ => Some(own.row.cell(at))
-                    .filter(|cell| !cell.is_null())
-                    .map(|cell| cell.to_string()),
+            let value = |(run, own): &(Run<'_>, &Circumstances<'_>)| match own.row.cell(at) {
+                _ if column == "run_command" => run.command.clone(),
+                cell => (!cell.is_null()).then(|| cell.to_string()),
             };
-            (
-                column.to_owned(),
-                sides.each_ref().map(|runs| runs.iter().filter_map(value).collect()),
-            )
+            let values = sides.each_ref().map(|runs| runs.iter().filter_map(value).collect());
+            (column.to_owned(), values)
         };
         let mut fields: Vec<(_, [Values; 2])> =
             plain_columns().enumerate().map(of_column).collect();
@@ -104,13 +100,8 @@ impl Differences {
         });
         fields.extend(members);
         let changed = fields.into_iter().filter(|(_, [a, b])| a != b);
-        Self(
-            changed
-                .map(|(name, [a, b])| {
-                    (name, format!("{} → {}", own_part(&a, &b), own_part(&b, &a)))
-                })
-                .collect(),
-        )
+        let step = |[a, b]: [Values; 2]| format!("{} → {}", own_part(&a, &b), own_part(&b, &a));
+        Self(changed.map(|(name, values)| (name, step(values))).collect())
     }
 
     /// As `compiler: gcc → icx; tag.branch: main → fix`, with at most so many fields.
@@ -126,17 +117,14 @@ impl Differences {
 
 /// A run's tags, its variables, and the facts of its system.
 fn members_of(run: &Circumstances<'_>) -> impl Iterator<Item = (String, String)> + use<> {
-    let tags = sets::parse(run.tags.unwrap_or(""))
-        .into_iter()
-        .map(|(key, value)| (format!("tag.{key}"), value));
+    let [tags, params, mut summary] =
+        [run.tags, run.params, run.summary].map(|set| sets::parse(set.unwrap_or("")));
+    let tags = tags.into_iter().map(|(key, value)| (format!("tag.{key}"), value));
     // MAQAO's own parameters and four variables have columns.
     let is_other = |key: &str| {
         !key.contains(' ') && !plain_columns().any(|column| column.eq_ignore_ascii_case(key))
     };
-    let variables = sets::parse(run.params.unwrap_or(""))
-        .into_iter()
-        .filter(move |(key, value)| is_other(key) && !value.is_empty());
-    let mut summary = sets::parse(run.summary.unwrap_or(""));
+    let variables = params.into_iter().filter(move |(key, own)| is_other(key) && !own.is_empty());
     let system = SYSTEM_FACTS.iter().filter_map(move |fact| {
         Some((format!("summary.{}", fact.name), summary.remove(fact.name)?))
     });

@@ -1,6 +1,7 @@
 //! Sorts runs into groups of those that agree in some columns, and names them.
 
 use super::run::Run;
+use crate::base::error::counted;
 use crate::base::text::{listed, shortened};
 use crate::stats::Sample;
 use foldhash::HashMap;
@@ -93,6 +94,16 @@ pub(crate) fn splitting_key<'k>(runs: &[Run<'_>], keys: &'k [String]) -> Option<
         (values > 1).then(|| ((count(&without(keys, own)), Reverse(values)), own.as_str()))
     };
     keys.iter().filter_map(rank).min_by_key(|(rank, _)| *rank).map(|(_, key)| key)
+}
+
+/// `what: 3 runs`; nothing of none.
+pub(crate) fn tally(what: &str, count: usize, noun: &str) -> Option<String> {
+    (count > 0).then(|| format!("{what}: {}", counted(count, noun)))
+}
+
+/// `what: 714925a8, 45298dbd`; nothing of none.
+pub(crate) fn roll(what: &str, runs: &[Run<'_>]) -> Option<String> {
+    (!runs.is_empty()).then(|| format!("{what}: {}", ids(runs)))
 }
 
 /// The first of `lines`, and how many more there are.

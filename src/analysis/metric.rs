@@ -85,13 +85,7 @@ impl Metric {
     ) -> Vec<Run<'a>> {
         let (with, without): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|run| self.of(run).is_some());
-        if !without.is_empty() {
-            notes.push(format!(
-                "left out{of} for having no {}: {}",
-                self.name,
-                groups::ids(&without)
-            ));
-        }
+        notes.extend(groups::roll(&format!("left out{of} for having no {}", self.name), &without));
         with
     }
 

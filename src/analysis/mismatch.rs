@@ -12,33 +12,25 @@ pub(super) fn described(
     threads: (Option<i32>, i32),
 ) -> Option<String> {
     // MAQAO declares one of each where its configuration says nothing.
-    let difference = |(declared, observed): (Option<i32>, i32)| {
-        Some((declared.filter(|declared| *declared > 1 && *declared != observed)?, observed))
+    let difference = |((declared, observed), noun): ((Option<i32>, i32), &str)| {
+        let declared = declared.filter(|declared| *declared > 1 && *declared != observed)?;
+        Some(format!("{declared} {noun} but ran {observed}"))
     };
-    let (of_processes, of_threads) = (difference(processes), difference(threads));
-    let parts = [
-        of_processes.map(|(declared, observed)| format!("{declared} processes but ran {observed}")),
-        of_threads
-            .map(|(declared, observed)| format!("{declared} threads a process but ran {observed}")),
-    ];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("declared {}", parts.join(", and ")))
+    let counts = [(processes, "processes"), (threads, "threads a process")];
+    let parts = itertools::join(counts.into_iter().filter_map(difference), ", and ");
+    (!parts.is_empty()).then(|| format!("declared {parts}"))
 }
 
 pub(super) fn warning<'a>(runs: impl Iterator<Item = Run<'a>>) -> Option<String> {
     let of_run = |run: Run<'_>| {
-        described(
-            (run.declared_processes, run.processes),
-            (run.omp_num_threads, run.threads_per_process),
-        )
+        let threads = (run.omp_num_threads, run.threads_per_process);
+        described((run.declared_processes, run.processes), threads)
     };
     let odd: Vec<_> = runs.filter(|&run| of_run(run).is_some()).collect();
     let example = *odd.last()?;
+    let (runs, ids) = (counted(odd.len(), "run"), groups::ids(&odd));
+    let example = format!("{} {}", example.short_id(), of_run(example)?);
     Some(format!(
-        "{WARNING}{} did not run as configured ({}): {} {}; ovq goes by what ran",
-        counted(odd.len(), "run"),
-        groups::ids(&odd),
-        groups::ids(&[example]),
-        of_run(example)?
+        "{WARNING}{runs} did not run as configured ({ids}): {example}; ovq goes by what ran"
     ))
 }

@@ -114,10 +114,8 @@ pub(crate) fn rank<T>(
     let field = Field::of(&table, run::read(chosen, &table)?, candidates.names(), options)?;
     let found = Findings::of(&field);
     if found.contests.is_empty() {
-        let error = Error::not_found(format!(
-            "no series of runs has two values of {}",
-            field.candidates.join(", ")
-        ));
+        let columns = field.candidates.join(", ");
+        let error = Error::not_found(format!("no series of runs has two values of {columns}"));
         return Err(error.with_details(found.notes).with_hint(field.hint()));
     }
     Ok(present(found))
@@ -140,14 +138,8 @@ impl<'a> Field<'a> {
         if options.keys.is_none() && !follows_machines {
             keys.retain(|key| key != "hosts");
         }
-        let mut field = Self {
-            table,
-            runs,
-            candidates,
-            series_keys: keys.clone(),
-            keys,
-            metric: options.metric.resolve()?,
-        };
+        let (series_keys, metric) = (keys.clone(), options.metric.resolve()?);
+        let mut field = Self { table, runs, candidates, series_keys, keys, metric };
         if follows_machines {
             field.series_keys = machines::with_keys(&field.keys);
             let order = machines::by_time(&field.runs);
@@ -181,11 +173,10 @@ impl<'a> Field<'a> {
             let [own, _] = suspects::in_history(&own);
             let values: Vec<_> = own.iter().filter_map(|run| self.metric.of(run)).collect();
             let levels = Series::of(&values, self.metric.resolution()).levels;
-            let starts =
-                levels.windows(2).map(|pair| (own[pair[0].runs.end - 1], own[pair[1].runs.start]));
-            changes.extend(
-                starts.filter(|(last, first)| last.is_before(first)).map(|(_, first)| first),
-            );
+            for [before, after] in levels.array_windows() {
+                let (last, first) = (own[before.runs.end - 1], own[after.runs.start]);
+                changes.extend(last.is_before(first).then_some(first));
+            }
         }
         changes.sort_by_key(|run| run.chronology());
         changes
@@ -199,27 +190,21 @@ impl<'a> Field<'a> {
             changes.partition_point(|change| change.chronology().0 <= run.chronology().0)
         };
         let stretches = groups::gather(runs.iter().copied(), stretch);
-        let newest = stretches
-            .iter()
-            .filter(|runs| self.has_contest(runs))
-            .map(|runs| stretch(&runs[0]))
-            .max();
+        let contests = stretches.iter().filter(|runs| self.has_contest(runs));
+        let newest = contests.map(|runs| stretch(&runs[0])).max();
         runs.into_iter().partition(|run| newest.is_none_or(|newest| stretch(run) == newest))
     }
 
     fn hint(&self) -> String {
         let measured = self.metric.measured(&self.runs, "", &mut Vec::new());
         if measured.is_empty() || !self.has_contest(&measured) {
-            return format!(
-                "ovq \"count by {}\" shows the values that there are",
-                self.candidates.join(", ")
-            );
+            let columns = self.candidates.join(", ");
+            return format!("ovq \"count by {columns}\" shows the values that there are");
         }
         let without = |dropped: &String| groups::without(&self.keys, dropped);
         let gives_contest = |key: &&String| {
-            groups::group(measured.iter().copied(), &without(key))
-                .iter()
-                .any(|runs| self.has_contest(runs))
+            let series = groups::group(measured.iter().copied(), &without(key));
+            series.iter().any(|runs| self.has_contest(runs))
         };
         match self.keys.iter().find(gives_contest) {
             Some(key) if self.keys.len() > 1 => format!(
@@ -239,41 +224,27 @@ impl<'a> Findings<'a> {
         let series = groups::group(measured, &field.series_keys);
         let (met, lone): (Vec<_>, Vec<_>) =
             series.into_iter().partition(|runs| field.has_contest(runs));
-        if !lone.is_empty() && !met.is_empty() {
-            notes.push(format!(
-                "left out for meeting no other candidate: {}",
-                groups::ids(&lone.concat())
-            ));
+        if !met.is_empty() {
+            notes.extend(groups::roll("left out for meeting no other candidate", &lone.concat()));
         }
         notes.extend(machines::notes(met.iter().flatten().copied(), "one candidate"));
         let (met, of_other_code): (Vec<_>, Vec<_>) =
             met.into_par_iter().map(|runs| field.newest_contest(runs)).unzip();
-        if let other @ [_, ..] = &of_other_code.concat()[..] {
-            notes.push(format!(
-                "left out for lying across a step in a candidate's own runs, where the code probably changed: {}",
-                counted(other.len(), "run")
-            ));
-        }
+        let reason = "left out for lying across a step in a candidate's own runs, where the code probably changed";
+        notes.extend(groups::tally(reason, of_other_code.concat().len(), "run"));
         let (contests, all_suspects): (Vec<_>, Vec<_>) =
             met.into_par_iter().map(|runs| contest(runs, candidates, metric)).unzip();
         notes.extend(suspects::note(&all_suspects.concat()));
-        if let far @ 1.. =
-            contests.iter().flatten().filter(|entry| entry.is_far_but_unproven()).count()
-        {
-            notes.push(format!(
-                "too few runs to tell of {} tied, though 10% or more behind",
-                counted(far, "candidate")
-            ));
+        let count = |is_one: fn(&&Entry<'_>) -> bool| {
+            let count = contests.iter().flat_map(|all| &all[1..]).filter(is_one).count();
+            (count > 0).then(|| counted(count, "candidate"))
+        };
+        if let Some(far) = count(|entry| entry.is_far_but_unproven()) {
+            notes.push(format!("too few runs to tell of {far} tied, though 10% or more behind"));
         }
-        if let single @ 1.. = contests
-            .iter()
-            .flat_map(|entries| &entries[1..])
-            .filter(|entry| entry.p_value.is_none() && entry.verdict != "suspect")
-            .count()
-        {
+        if let Some(single) = count(|entry| entry.p_value.is_none() && entry.verdict != "suspect") {
             notes.push(format!(
-                "no noise estimate for {}: one run against one is behind from 3% on",
-                counted(single, "candidate")
+                "no noise estimate for {single}: one run against one is behind from 3% on"
             ));
         }
         Self { runs: table, candidates, keys, metric, contests, notes }
@@ -281,22 +252,16 @@ impl<'a> Findings<'a> {
 
     /// The best first.
     pub fn standings(&self) -> Vec<Standing<'a>> {
-        let entries = self
-            .contests
-            .iter()
-            .flat_map(|entries| entries.iter().map(|entry| (entry, entries.len())));
+        let entries = self.contests.iter().flat_map(|all| all.iter().map(|own| (own, all.len())));
         let all = groups::gather(entries, |(entry, _)| groups::key(entry.run, self.candidates));
         let standing = |entries: &Vec<(&Entry<'a>, usize)>| {
             let in_full_fields = entries.iter().filter(|(_, rivals)| *rivals == all.len());
-            let logarithms: Option<Vec<_>> =
-                in_full_fields.map(|(entry, _)| entry.relative.map(f64::ln)).collect();
+            let relatives: Option<Vec<_>> = in_full_fields.map(|(own, _)| own.relative).collect();
             Standing {
                 run: entries[0].0.run,
                 series: entries.len(),
                 wins: entries.iter().filter(|(entry, _)| entry.verdict == "best").count(),
-                relative: logarithms
-                    .and_then(|all| crate::stats::ratio(all.iter().sum(), all.len() as f64))
-                    .map(f64::exp),
+                relative: relatives.and_then(crate::stats::geometric_mean),
             }
         };
         let mut standings: Vec<_> = all.iter().map(standing).collect();

@@ -115,12 +115,8 @@ fn only_run<'a>(runs: &'a [RunRow<'a>]) -> Result<Run<'a>> {
 
 /// A baseline may be another build, such as the serial one, but must solve the same problem.
 fn applies(baseline: Run<'_>, run: Run<'_>, keys: &[String]) -> bool {
-    let keys: Vec<_> = keys
-        .iter()
-        .filter(|key| {
-            !matches!(key.as_str(), "executable" | "compiler_flags" | "compiler" | "variant")
-        })
-        .collect();
+    const OF_BUILD: [&str; 4] = ["executable", "compiler_flags", "compiler", "variant"];
+    let keys: Vec<_> = keys.iter().filter(|key| !OF_BUILD.contains(&key.as_str())).collect();
     groups::key(baseline, &keys) == groups::key(run, &keys)
 }
 
@@ -143,26 +139,18 @@ impl<'a> Findings<'a> {
             }
         }
         let reason = |runs: &Vec<Run<'_>>| {
-            format!(
-                "left out for having only one layout, {}: {} ({})",
-                shape(runs[0]),
-                runs[0].app,
-                groups::ids(runs)
-            )
+            let (shape, app, ids) = (shape(runs[0]), runs[0].app, groups::ids(runs));
+            format!("left out for having only one layout, {shape}: {app} ({ids})")
         };
         let mut notes: Vec<_> = lone.iter().take(MOST_LISTED).map(reason).collect();
-        if lone.len() > MOST_LISTED {
-            notes.push(format!(
-                "left out for having only one layout: {} more series",
-                lone.len() - MOST_LISTED
-            ));
+        if let more @ 1.. = lone.len() - notes.len() {
+            notes.push(format!("left out for having only one layout: {more} more series"));
         }
         notes.extend(untimed);
         notes.extend(series.iter().filter_map(Series::crowding));
         notes.extend(groups::folded(series.iter().filter_map(Series::suspicion).collect()));
-        notes.extend(suspects::note(&Vec::from_iter(
-            series.iter().flat_map(|own| &own.suspects).copied(),
-        )));
+        let all_suspects = series.iter().flat_map(|own| &own.suspects).copied();
+        notes.extend(suspects::note(&Vec::from_iter(all_suspects)));
         notes.extend(super::mismatch::warning(runs.iter()));
         Ok(Self { runs: table, keys, is_weak: study.is_weak, series, notes })
     }
@@ -226,9 +214,7 @@ impl<'a> Series<'a> {
         self.layouts.iter().rfind(|layout| {
             let mut smaller = self.layouts.iter().filter(|other| other.workers < layout.workers);
             let is_faster = is_weak || smaller.all(|other| layout.standing() < other.standing());
-            layout.is_best
-                && is_faster
-                && layout.efficiency.is_some_and(|efficiency| efficiency >= PAYING)
+            layout.is_best && is_faster && layout.efficiency >= Some(PAYING)
         })
     }
 
@@ -253,15 +239,13 @@ impl<'a> Series<'a> {
     /// A warning about the largest layout that had far fewer CPUs than workers.
     pub fn crowding(&self) -> Option<String> {
         let crowding = self.layouts.iter().rev().find_map(|layout| {
-            metrics::crowding(
-                layout.workers as i32,
-                median(&layout.runs, |run| run.cpus_used.map(f64::from)).map(|cpus| cpus as i32),
-                layout.median(|run| run.busy_cpus).map(|cpus| cpus.round() as i32),
-            )
+            let used = layout.median(|run| run.cpus_used.map(f64::from)).map(|cpus| cpus as i32);
+            let busy = layout.median(|run| run.busy_cpus).map(|cpus| cpus.round() as i32);
+            metrics::crowding(layout.workers as i32, used, busy)
         })?;
+        let app = self.first().app;
         Some(format!(
-            "in {}, {crowding}, so this measures the CPU binding and not how the program scales",
-            self.first().app
+            "in {app}, {crowding}, so this measures the CPU binding and not how the program scales"
         ))
     }
 }

@@ -40,11 +40,10 @@ fn by_loop<'a>(all: &[Instance<'a>]) -> Vec<Vec<Instance<'a>>> {
         let mut pairs = Vec::new();
         for (at, own) in of_run.iter().enumerate() {
             let known = loops.iter().enumerate().rev().take(MOST_LOOPS);
-            pairs.extend(
-                known.filter_map(|(place, known)| {
-                    Some((distance(*own, *known.last()?)?, at, place))
-                }),
-            );
+            for (place, instances) in known {
+                let apart = instances.last().and_then(|&last| distance(*own, last));
+                pairs.extend(apart.map(|apart| (apart, at, place)));
+            }
         }
         pairs.sort_unstable();
         let mut places = vec![None; of_run.len()];

@@ -4,6 +4,7 @@ use crate::analysis::diagnosis::{Diagnosis, Sight};
 use crate::analysis::groups;
 use crate::analysis::run::Run;
 use crate::base::error::counted;
+use itertools::join;
 
 /// Something that some runs lack the files for.
 pub(crate) struct Gap {
@@ -36,40 +37,24 @@ impl<'a> Gaps<'a> {
                 sight.functions_by_thread || run.workers == 1
             }),
         ];
-        let (barely, percents): (Vec<_>, Vec<f64>) = runs
-            .iter()
-            .filter_map(|(run, diagnosis)| Some((*run, diagnosis.barely_analysed_pct?)))
-            .unzip();
+        let percents = runs.iter().filter_map(|(run, own)| Some((*run, own.barely_analysed_pct?)));
+        let (barely, percents): (Vec<_>, Vec<f64>) = percents.unzip();
         let barely_analysed = percents.into_iter().reduce(f64::max).map(|most| {
-            format!(
-                "{}, in {} ({})",
-                barely_analysed(most),
-                counted(barely.len(), "run"),
-                groups::ids(&barely)
-            )
+            let (count, ids) = (counted(barely.len(), "run"), groups::ids(&barely));
+            format!("{}, in {count} ({ids})", barely_analysed(most))
         });
-        Self {
-            missing: all.into_iter().filter(|gap| gap.runs > 0).collect(),
-            runs: runs.len(),
-            barely_analysed_runs: barely,
-            barely_analysed,
-        }
+        let missing = all.into_iter().filter(|gap| gap.runs > 0).collect();
+        Self { missing, runs: runs.len(), barely_analysed_runs: barely, barely_analysed }
     }
 
     /// One sentence for all that is missing.
     pub fn note(&self) -> Option<String> {
-        let of_all = |gap: &Gap| {
-            if gap.runs < self.runs {
-                format!("{} in {} of {} runs", gap.what, gap.runs, self.runs)
-            } else {
-                gap.what.to_owned()
-            }
-        };
-        let what: Vec<_> = self.missing.iter().map(of_all).collect();
-        let files: Vec<_> = self.missing.iter().map(|gap| gap.file).collect();
-        (!what.is_empty()).then(|| {
-            format!("could not look at {}. Keep the report's {}", what.join("; "), files.join(", "))
-        })
+        let what = self.missing.iter().map(|gap| match gap.runs < self.runs {
+            true => format!("{} in {} of {} runs", gap.what, gap.runs, self.runs),
+            false => gap.what.to_owned(),
+        });
+        let (what, files) = (join(what, "; "), join(self.missing.iter().map(|gap| gap.file), ", "));
+        (!what.is_empty()).then(|| format!("could not look at {what}. Keep the report's {files}"))
     }
 }
 

@@ -28,16 +28,14 @@ pub(super) fn in_history<'a>(
     let last = instances.iter().rfind(|own| !own.is_trace)?;
     let by_run: HashMap<_, _> = instances.iter().map(|own| (own.run.index, own)).collect();
     let shows = |run: &Run<'_>| by_run.get(&run.index).is_some_and(|own| !own.is_trace);
-    let share = |run: Run<'_>| {
-        by_run
-            .get(&run.index)
-            .map_or(Some(0.0), |own| Some(basis.of(run).breakdown.share(own.finding.gain_s?)))
+    let share = |run: Run<'_>| match by_run.get(&run.index) {
+        Some(own) => Some(basis.of(run).breakdown.share(own.finding.gain_s?)),
+        None => Some(0.0),
     };
+    let sight = basis.of(last.run).sight;
     let could_show = |run: &Run<'_>| {
-        basis
-            .diagnoses
-            .get(&run.index)
-            .is_some_and(|own| last.finding.kind.is_seen_alike(basis.of(last.run).sight, own.sight))
+        let own = basis.diagnoses.get(&run.index);
+        own.is_some_and(|own| last.finding.kind.is_seen_alike(sight, own.sight))
     };
 
     let current =
@@ -70,9 +68,7 @@ pub(super) fn in_history<'a>(
         finding: by_run[&able[end].index].finding,
         run: first_without,
         predicted_pct: predicted.map(|share| 100.0 * share),
-        realised_pct: after_s
-            .zip(before_s)
-            .and_then(|(after_s, before_s)| ratio(100.0 * (before_s - after_s), before_s)),
+        realised_pct: after_s.zip(before_s).and_then(|(now, was)| ratio(100.0 * (was - now), was)),
     })
 }
 

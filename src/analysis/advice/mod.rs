@@ -13,7 +13,7 @@ use super::groups;
 use super::run::{self, Run, RunRow};
 use crate::base::error::Result;
 use crate::query::{Chosen, Columns};
-use crate::stats::ratio;
+use crate::stats::{largest_first, ratio};
 use crate::table::Table;
 use currency::History;
 use faults::Instance;
@@ -140,26 +140,14 @@ impl<'a> Grouped<'a> {
             advice.extend(own_advice);
             mended.extend(own_mended);
         }
-        advice.sort_by(|a, b| {
-            b.gain_core_h.unwrap_or(-1.0).total_cmp(&a.gain_core_h.unwrap_or(-1.0))
-        });
-        mended.sort_by(|a, b| {
-            b.run
-                .day()
-                .cmp(&a.run.day())
-                .then(b.predicted_pct.unwrap_or(-1.0).total_cmp(&a.predicted_pct.unwrap_or(-1.0)))
-        });
+        advice.sort_by(|a, b| largest_first(a.gain_core_h, b.gain_core_h));
+        mended.sort_by(|a, b| largest_first(a.predicted_pct, b.predicted_pct));
+        mended.sort_by_key(|own| std::cmp::Reverse(own.run.day()));
         let current =
             self.groups.iter().flat_map(|(runs, _)| runs).filter(|run| basis.is_current(run));
         let gaps = Gaps::of(&Vec::from_iter(current.map(|&run| (run, basis.of(run)))));
-        Findings {
-            runs: table,
-            keys: self.keys,
-            advice,
-            mended,
-            out_of_date: basis.out_of_date.len(),
-            gaps,
-        }
+        let out_of_date = basis.out_of_date.len();
+        Findings { runs: table, keys: self.keys, advice, mended, out_of_date, gaps }
     }
 }
 
@@ -173,11 +161,8 @@ impl<'a> Basis<'a> {
     }
 
     fn instances(&self, run: Run<'a>) -> impl Iterator<Item = Instance<'a>> + use<'a> {
-        let kinds = self
-            .diagnoses
-            .get(&run.index)
-            .into_iter()
-            .flat_map(|own| [(&own.findings, false), (&own.traces, true)]);
+        let diagnosis = self.diagnoses.get(&run.index).into_iter();
+        let kinds = diagnosis.flat_map(|own| [(&own.findings, false), (&own.traces, true)]);
         kinds.flat_map(move |(findings, is_trace)| {
             findings.iter().map(move |finding| Instance { run, finding, is_trace })
         })
@@ -189,13 +174,15 @@ impl<'a> Basis<'a> {
         runs: &[Run<'a>],
         histories: &[History<'a>],
     ) -> (Vec<Advice<'a>>, Vec<Mended<'a>>) {
-        let dated = histories
-            .iter()
-            .enumerate()
-            .flat_map(|(at, history)| history.dated.iter().map(move |run| (run.index, at)));
-        let history_of: HashMap<_, _> = dated.collect();
+        let mut history_of = HashMap::default();
+        for (at, history) in histories.iter().enumerate() {
+            history_of.extend(history.dated.iter().map(|run| (run.index, at)));
+        }
+        let is_open = |own: &Instance<'_>| !own.is_trace && self.is_current(own.run);
         let cost_h: f64 =
             runs.iter().filter(|run| self.is_current(run)).filter_map(|run| run.core_h).sum();
+        let costliest_first =
+            |a: &Mended<'_>, b: &Mended<'_>| largest_first(a.run.core_h, b.run.core_h);
         let (mut advice, mut mended) = (Vec::new(), Vec::new());
         for instances in faults::gather(runs.iter().flat_map(|run| self.instances(run)).collect()) {
             let (mut open, mut gone) = (Vec::new(), Vec::new());
@@ -203,18 +190,12 @@ impl<'a> Basis<'a> {
                 let history = history_of.get(&of_series[0].run.index).map(|&at| &histories[at]);
                 match history.and_then(|history| mended::in_history(self, history, &of_series)) {
                     Some(own) => gone.push(own),
-                    None => open.extend(
-                        of_series
-                            .into_iter()
-                            .filter(|own| !own.is_trace && self.is_current(own.run)),
-                    ),
+                    None => open.extend(of_series.into_iter().filter(is_open)),
                 }
             }
             match self.summed(&open, cost_h) {
                 Some(own) => advice.push(own),
-                None => mended.extend(gone.into_iter().max_by(|a, b| {
-                    a.run.core_h.unwrap_or(0.0).total_cmp(&b.run.core_h.unwrap_or(0.0))
-                })),
+                None => mended.extend(gone.into_iter().min_by(costliest_first)),
             }
         }
         (advice, mended)
@@ -229,9 +210,7 @@ impl<'a> Basis<'a> {
         let &Instance { finding, run: worst_run, .. } =
             instances.iter().max_by_key(|own| weight(own))?;
         let gain_core_h = instances.iter().filter_map(gain_h).reduce(|all, own| all + own);
-        let gain_pct = gain_core_h
-            .and_then(|gain| ratio(100.0 * gain, cost_h))
-            .map(|percent| percent.min(100.0));
+        let gain_pct = gain_core_h.and_then(|gain| ratio(100.0 * gain.min(cost_h), cost_h));
         let runs = instances.chunk_by(|a, b| a.run.index == b.run.index).count();
         Some(Advice { finding, worst_run, runs, gain_core_h, gain_pct })
     }

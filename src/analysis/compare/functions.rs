@@ -17,14 +17,15 @@ pub(crate) const OFF_CPU: &str = "(off CPU)";
 /// The pages under `topo/` leave small functions and the kernel out.
 const NOT_LISTED: &str = "(not listed)";
 
+/// By name: the seconds, and the module of a family.
+type Times = BTreeMap<String, (f64, Option<String>)>;
+
 /// Where one run's time went.
 #[derive(Default)]
 struct Account {
-    /// Each family's time, and its module.
-    families: BTreeMap<String, (f64, Option<String>)>,
-    modules: BTreeMap<String, f64>,
+    families: Times,
+    modules: Times,
 }
-
 /// Libraries go by their name without a version, and the executable by none, since it is renamed.
 fn module_name(module: &str) -> &str {
     if modules::is_program(module) { "the program" } else { family::library_name(module) }
@@ -41,12 +42,9 @@ impl Account {
             let module = module_name(&function.module);
             (listed, waiting) = (listed + time.time_s, waiting + time.wait_s);
             if time.useful_s() > 1e-6 * time.time_s {
-                account
-                    .families
-                    .entry(family::of(&function.module, &function.name))
-                    .or_insert((0.0, Some(module.to_owned())))
-                    .0 += time.useful_s();
-                *account.modules.entry(module.to_owned()).or_default() += time.useful_s();
+                let known = account.families.entry(family::of(&function.module, &function.name));
+                known.or_insert((0.0, Some(module.to_owned()))).0 += time.useful_s();
+                account.modules.entry(module.to_owned()).or_default().0 += time.useful_s();
             }
         }
         let mut note =
@@ -105,49 +103,25 @@ pub(super) fn changes<'p>(
     let mut all = Vec::new();
     for &(place, pair) in pairs {
         let known = [0, 1].map(|side| {
-            pair.sides()[side]
-                .runs
-                .iter()
-                .filter_map(|run| accounts[side].get(&id(run)?))
-                .collect::<Vec<_>>()
+            let runs = pair.sides()[side].runs.iter();
+            Vec::from_iter(runs.filter_map(|run| accounts[side].get(&id(run)?)))
         });
         if known.iter().all(|side| !side.is_empty()) {
-            all.push(Changes {
-                pair: place,
-                families: means(&known, |account| {
-                    account
-                        .families
-                        .iter()
-                        .map(|(name, (seconds, module))| (name, module.as_ref(), *seconds))
-                        .collect()
-                }),
-                modules: means(&known, |account| {
-                    account.modules.iter().map(|(name, seconds)| (name, None, *seconds)).collect()
-                }),
-                runs_without: pair.a.runs.len() + pair.b.runs.len()
-                    - known[0].len()
-                    - known[1].len(),
-            });
+            let runs_without = pair.a.runs.len() + pair.b.runs.len() - known.concat().len();
+            let (families, modules) =
+                (means(&known, |own| &own.families), means(&known, |own| &own.modules));
+            all.push(Changes { pair: place, families, modules, runs_without });
         }
     }
     Ok(all)
 }
 
-/// A name, its module, and its time in one run.
-type Entry<'a> = (&'a String, Option<&'a String>, f64);
-
-fn means<'a>(
-    sides: &[Vec<&'a Account>; 2],
-    entries: impl Fn(&'a Account) -> Vec<Entry<'a>>,
-) -> Vec<Change> {
+fn means(sides: &[Vec<&Account>; 2], times: fn(&Account) -> &Times) -> Vec<Change> {
     let mut changes = BTreeMap::new();
     for (side, accounts) in sides.iter().enumerate() {
-        for (name, module, seconds) in accounts.iter().flat_map(|account| entries(account)) {
-            let change = changes.entry(name).or_insert_with(|| Change {
-                name: name.clone(),
-                module: module.cloned(),
-                times: [None; 2],
-            });
+        for (name, (seconds, module)) in accounts.iter().flat_map(|account| times(account)) {
+            let new = || Change { name: name.clone(), module: module.clone(), times: [None; 2] };
+            let change = changes.entry(name).or_insert_with(new);
             *change.times[side].get_or_insert(0.0) += seconds / accounts.len() as f64;
         }
     }

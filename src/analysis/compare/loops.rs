@@ -65,12 +65,8 @@ pub(super) fn changes(sides: [Chosen<'_>; 2], pairs: &[Pair<'_>]) -> Result<Vec<
             loops.entry(own.run_id).or_default().push(own);
         }
     }
-    Ok(pairs
-        .iter()
-        .enumerate()
-        .filter_map(|(place, pair)| of_pair(place, pair, &loops))
-        .flatten()
-        .collect())
+    let of_pairs = pairs.iter().enumerate().filter_map(|(at, pair)| of_pair(at, pair, &loops));
+    Ok(of_pairs.flatten().collect())
 }
 
 fn of_pair(
@@ -80,11 +76,9 @@ fn of_pair(
 ) -> Option<Vec<LoopChange>> {
     let (mut pieces, mut rest) = (Vec::new(), [0.0; 2]);
     for side in 0..2 {
-        let runs: Vec<_> = pair.sides()[side]
-            .runs
-            .iter()
-            .filter_map(|run| Some((run, loops[side].get(run.run_id)?)))
-            .collect();
+        let runs = pair.sides()[side].runs.iter();
+        let runs: Vec<_> =
+            runs.filter_map(|run| Some((run, loops[side].get(run.run_id)?))).collect();
         let share = crate::stats::ratio(1.0, runs.len() as f64)?;
         for (run, rows) in runs {
             let share = share / f64::from(run.workers);
@@ -101,13 +95,8 @@ fn of_pair(
     pieces.iter().for_each(|piece| rest[piece.side] -= piece.time_s);
     let mut changes = merged(place, pieces);
     changes.sort_by(|a, b| b.seconds().abs().total_cmp(&a.seconds().abs()));
-    changes.push(LoopChange {
-        pair: place,
-        family: THE_REST.to_owned(),
-        location: None,
-        times: rest,
-        vectorised_pct: [None; 2],
-    });
+    let (family, vectorised_pct) = (THE_REST.to_owned(), [None; 2]);
+    changes.push(LoopChange { pair: place, family, location: None, times: rest, vectorised_pct });
     Some(changes)
 }
 

@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result, counted};
 use crate::base::text::fixed;
 use crate::query::{Chosen, Columns};
 use crate::schema::Better;
-use crate::stats::shift;
+use crate::stats::{geometric_mean, shift};
 use crate::table::Table;
 use functions::Changes;
 use matching::Matching;
@@ -158,11 +158,8 @@ fn are_single(sides: &[Vec<RunRow<'_>>; 2]) -> bool {
 
 impl<'a> Findings<'a> {
     fn pair_up(&mut self, sides: &'a [Vec<RunRow<'a>>; 2], options: &CompareOptions) -> Result<()> {
-        let keys = if are_single(sides) {
-            Vec::new()
-        } else {
-            [&self.keys[..], &self.machine_keys].concat()
-        };
+        let mut keys = [&self.keys[..], &self.machine_keys].concat();
+        keys.retain(|_| !are_single(sides));
         let mut measured =
             |side: usize, of| self.metric.measured(&sides[side], of, &mut self.notes);
         let measured = [measured(0, " of A"), measured(1, " of B")];
@@ -179,10 +176,8 @@ impl<'a> Findings<'a> {
             self.pairs.extend(Pair::new(a, b, &self.metric, options.tolerance));
         }
         for (side, runs) in ["A", "B"].into_iter().zip(lone) {
-            self.note_unmatched(
-                side,
-                &groups::group(runs, &[&keys[..], &["app".to_owned()]].concat()),
-            );
+            let with_app = [&keys[..], &["app".to_owned()]].concat();
+            self.note_unmatched(side, &groups::group(runs, &with_app));
         }
         if !self.pairs.is_empty() {
             return Ok(());
@@ -218,18 +213,12 @@ impl<'a> Findings<'a> {
 
     fn note_unmatched(&mut self, side: &str, groups: &[Vec<Run<'_>>]) {
         for runs in groups.iter().take(MOST_UNMATCHED) {
-            self.notes.push(format!(
-                "unmatched in {side}: {} ({})",
-                groups::ids(runs),
-                self.place_of(runs[0])
-            ));
+            let (ids, place) = (groups::ids(runs), self.place_of(runs[0]));
+            self.notes.push(format!("unmatched in {side}: {ids} ({place})"));
         }
-        if groups.len() > MOST_UNMATCHED {
-            let more = groups[MOST_UNMATCHED..].iter().map(Vec::len).sum();
-            self.notes.push(format!("unmatched in {side}: {}", counted(more, "more run")));
-        }
+        let more = groups.iter().skip(MOST_UNMATCHED).map(Vec::len).sum();
+        self.notes.extend(groups::tally(&format!("unmatched in {side}"), more, "more run"));
     }
-
     /// The keys, and the app.
     pub fn all_keys(&self) -> Vec<String> {
         let mut keys = self.keys.clone();
@@ -266,12 +255,7 @@ impl<'a> Findings<'a> {
             let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.run_id).collect();
             let both: Vec<_> =
                 pair.b.runs.iter().copied().filter(|run| of_a.contains(run.run_id)).collect();
-            if !both.is_empty() {
-                cautions.push(format!(
-                    "on both sides, so compared with itself: {}",
-                    groups::ids(&both)
-                ));
-            }
+            cautions.extend(groups::roll("on both sides, so compared with itself", &both));
         }
         self.unjudged = doubts.len() + self.count(Verdict::Suspect);
         if self.unjudged == self.pairs.len() && self.blind_spots.is_empty() {
@@ -309,37 +293,32 @@ impl<'a> Findings<'a> {
             return Ok(());
         }
         if self.changes.is_empty() {
-            return Err(Error::not_found("no pair has functions on both sides")
+            return Err(Error::not_found("no pair has each thread's functions on both sides")
                 .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"));
         }
-        if self.changes.len() < self.pairs.len() {
-            self.notes.push(format!(
-                "left out for having no functions on a side: {}",
-                counted(self.pairs.len() - self.changes.len(), "pair")
-            ));
-        }
-        if let without @ 1.. = self.changes.iter().map(|changes| changes.runs_without).sum() {
-            self.notes.push(format!(
-                "left out of the means for having no functions: {}",
-                counted(without, "run")
-            ));
-        }
+        let pairs = self.pairs.len() - self.changes.len();
+        let runs = self.changes.iter().map(|changes| changes.runs_without).sum();
+        self.notes.extend(groups::tally(
+            "left out for having no functions on a side",
+            pairs,
+            "pair",
+        ));
+        self.notes.extend(groups::tally(
+            "left out of the means for having no functions",
+            runs,
+            "run",
+        ));
         Ok(())
     }
-
     fn explain_by_loop(&mut self, sides: [Chosen<'_>; 2]) -> Result<()> {
         self.loops = loops::changes(sides, &self.pairs)?;
         let explained = self.loops.chunk_by(|a, b| a.pair == b.pair).count();
         if explained == 0 {
             return Err(Error::not_found("no pair has loops on both sides")
-                .with_hint("ingest the whole experiments, with shared/ or expert_summary.html"));
+                .with_hint("ingest the whole experiments, with shared/ or loops_index.html"));
         }
-        if explained < self.pairs.len() {
-            self.notes.push(format!(
-                "left out for having no loops on a side: {}",
-                counted(self.pairs.len() - explained, "pair")
-            ));
-        }
+        let pairs = self.pairs.len() - explained;
+        self.notes.extend(groups::tally("left out for having no loops on a side", pairs, "pair"));
         Ok(())
     }
 
@@ -349,14 +328,7 @@ impl<'a> Findings<'a> {
 
     /// The geometric mean of the speedups.
     pub fn mean_speedup(&self) -> Option<f64> {
-        let logarithms: Vec<_> = self
-            .pairs
-            .iter()
-            .filter_map(|pair| pair.speedup)
-            .filter(|speedup| *speedup > 0.0)
-            .map(f64::ln)
-            .collect();
-        crate::stats::ratio(logarithms.iter().sum(), logarithms.len() as f64).map(f64::exp)
+        geometric_mean(self.pairs.iter().filter_map(|pair| pair.speedup).filter(|own| *own > 0.0))
     }
 }
 

@@ -74,10 +74,8 @@ impl<'a> Pair<'a> {
     ) -> Option<Self> {
         let [sound, suspects] = suspects::sorted_out(b, Expected::from_runs(&a));
         let is_suspect = sound.is_empty();
-        let (a, b) = (
-            Side::of(a, metric)?,
-            Side::of(if is_suspect { suspects.clone() } else { sound }, metric)?,
-        );
+        let b = if is_suspect { suspects.clone() } else { sound };
+        let (a, b) = (Side::of(a, metric)?, Side::of(b, metric)?);
         let (before, after) = (a.sample.median(), b.sample.median());
         let (shift, change_pct) =
             (shift::between(&a.sample, &b.sample, metric.resolution()), change_pct(before, after));
@@ -88,23 +86,21 @@ impl<'a> Pair<'a> {
             _ if nearest.is_some() => true,
             Some(shift) => shift.p_value < ALPHA && shift.rises == (after > before),
             None => {
-                let is_past_tolerance = change_pct
-                    .zip(tolerance)
-                    .is_some_and(|(change, percent)| exceeds(change.abs(), percent));
-                differ_as_single_runs(before, after) || is_past_tolerance
+                let is_past = |(change, percent): (f64, f64)| exceeds(change.abs(), percent);
+                differ_as_single_runs(before, after)
+                    || change_pct.zip(tolerance).is_some_and(is_past)
             }
         };
         let speedup = metric.gain(before, after).filter(|_| !is_suspect);
-        let interval =
-            shift.and_then(|shift| shift.ratio).zip(speedup).map(|((low, high), speedup)| {
-                let (low, high) = if metric.better == Better::Higher {
-                    (low, high)
-                } else {
-                    (1.0 / high, 1.0 / low)
-                };
-                // The tests estimate a typical ratio, which can lie beside that of the medians.
-                (low.min(speedup), high.max(speedup))
-            });
+        let ratios = shift.and_then(|shift| shift.ratio);
+        let interval = ratios.zip(speedup).map(|((low, high), speedup)| {
+            let (low, high) = match metric.better {
+                Better::Higher => (low, high),
+                _ => (1.0 / high, 1.0 / low),
+            };
+            // The tests estimate a typical ratio, which can lie beside that of the medians.
+            (low.min(speedup), high.max(speedup))
+        });
         let verdict = match is_clear {
             _ if is_suspect => Verdict::Suspect,
             true => metric.verdict(before, after),
@@ -114,8 +110,8 @@ impl<'a> Pair<'a> {
             verdict,
             loss_pct: metric.loss_pct(before, after).filter(|_| !is_one_tick && !is_suspect),
             least_loss_pct: nearest
-                .and_then(|(a, b)| metric.loss_pct(a, b))
-                .filter(|_| !is_suspect),
+                .filter(|_| !is_suspect)
+                .and_then(|(a, b)| metric.loss_pct(a, b)),
             suspects,
             differences: Differences::default(),
             a,

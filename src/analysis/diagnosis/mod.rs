@@ -30,6 +30,7 @@ use functions::{FunctionFigures, Functions};
 use kinds::contention;
 use loops::{LoopFigures, SlowLoops};
 use rayon::prelude::*;
+use std::ops::Range;
 use workers::{Team, ThreadRow};
 
 /// An imbalance below this share of the run has no cause worth naming.
@@ -82,68 +83,40 @@ pub(crate) fn diagnose<'a>(
     let studies = contention::studies(wanted, figures);
     let is_in_study: foldhash::HashSet<_> = studies.iter().flatten().map(|run| run.index).collect();
 
-    let mut functions = chosen.digests(
-        (LakeTable::Functions, FunctionFigures::NAMES),
-        &with_profile,
-        |table, places| {
-            let rows = table.read()?;
-            let digest = |(at, own): &(usize, std::ops::Range<usize>)| {
-                (
-                    *at,
-                    Functions::of(
-                        &rows[own.clone()],
-                        runs[at],
-                        figures[*at].period_s(),
-                        is_in_study.contains(at),
-                    ),
-                )
-            };
-            Ok(places.iter().map(digest).collect())
-        },
-    )?;
-    let mut loops = chosen.digests(
-        (LakeTable::Loops, LoopFigures::NAMES),
-        &with_profile,
-        |table, places| {
-            let rows = table.read()?;
-            let digest = |(at, own): &(usize, std::ops::Range<usize>)| {
-                Some((
-                    *at,
-                    loops::slow(
-                        &rows[own.clone()],
-                        runs[at].workers,
-                        kinds::LEAST_TRACE * runs[at].time_s(),
-                    )?,
-                ))
-            };
-            Ok(places.iter().filter_map(digest).collect())
-        },
-    )?;
+    let asked = (LakeTable::Functions, FunctionFigures::NAMES);
+    let mut functions = chosen.digests(asked, &with_profile, |table, places| {
+        let rows = table.read()?;
+        let digest = |(at, own): &(usize, Range<usize>)| {
+            let (period_s, is_studied) = (figures[*at].period_s(), is_in_study.contains(at));
+            (*at, Functions::of(&rows[own.clone()], runs[at], period_s, is_studied))
+        };
+        Ok(places.iter().map(digest).collect())
+    })?;
+    let asked = (LakeTable::Loops, LoopFigures::NAMES);
+    let mut loops = chosen.digests(asked, &with_profile, |table, places| {
+        let rows = table.read()?;
+        let digest = |(at, own): &(usize, Range<usize>)| {
+            let least_s = kinds::LEAST_TRACE * runs[at].time_s();
+            Some((*at, loops::slow(&rows[own.clone()], runs[at].workers, least_s)?))
+        };
+        Ok(places.iter().filter_map(digest).collect())
+    })?;
     let by_modules = ids(&|_, run| {
         run.wait_pct.is_none() && functions.get(&run.index).is_some_and(Functions::are_by_thread)
     });
     let mut teams = teams(chosen, &ids(&|_, run| needs_threads(run)), &by_modules, figures)?;
 
     let mut growth = contention::findings(&studies, &functions);
-    let evidence = |&run: &Run<'a>| {
+    let mut cases = Vec::new();
+    for &run in wanted {
         let at = &run.index;
-        (
-            run,
-            teams.remove(at),
-            functions.remove(at),
-            loops.remove(at),
-            growth.remove(at).unwrap_or_default(),
-        )
-    };
-    let diagnoses = Vec::from_iter(wanted.iter().map(evidence)).into_par_iter().map(
-        |(run, team, functions, loops, growth)| {
-            (
-                run.index,
-                Diagnosis::of(case(run, &figures[run.index], team, functions, loops), growth),
-            )
-        },
-    );
-    Ok(diagnoses.collect::<Vec<_>>().into_iter().collect())
+        let case =
+            case(run, &figures[*at], teams.remove(at), functions.remove(at), loops.remove(at));
+        cases.push((case, growth.remove(at).unwrap_or_default()));
+    }
+    let judged =
+        cases.into_par_iter().map(|(case, growth)| (case.run.index, Diagnosis::of(case, growth)));
+    Ok(judged.collect::<Vec<_>>().into_iter().collect())
 }
 
 /// Whether its threads can say more than its row.
@@ -212,20 +185,11 @@ impl Diagnosis {
             checks: figures.failed_checks.is_some(),
         };
         let is_uneven = breakdown.share(breakdown.imbalance_s) >= NEGLIGIBLE && !case.is_crowded();
-        Self {
-            breakdown,
-            cores: case.cores(),
-            culprits: case
-                .functions
-                .filter(|_| is_uneven)
-                .map(|all| all.culprits)
-                .unwrap_or_default(),
-            findings,
-            traces,
-            sight,
-            barely_analysed_pct: figures
-                .loops_time
-                .filter(|&percent| percent < BARELY_PCT && breakdown.share(explained_s) < 0.5),
-        }
+        let cores = case.cores();
+        let culprits = case.functions.filter(|_| is_uneven).map_or(Vec::new(), |all| all.culprits);
+        let is_unexplained = breakdown.share(explained_s) < 0.5;
+        let barely_analysed_pct =
+            figures.loops_time.filter(|&pct| pct < BARELY_PCT && is_unexplained);
+        Self { breakdown, cores, culprits, findings, traces, sight, barely_analysed_pct }
     }
 }

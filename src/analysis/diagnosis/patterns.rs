@@ -112,13 +112,8 @@ pub(super) fn find(workers: Workers<'_, '_>, without_mains: bool, step_s: f64) -
 /// The unbroken stretch of `units` around the heaviest that lies above the middle between that and
 /// the lightest, with the `shape` that its ends give it.
 fn heaviest(units: &[Moments], shape: impl Fn([usize; 2]) -> Option<Shape>) -> Option<Candidate> {
-    let means = || {
-        units
-            .iter()
-            .enumerate()
-            .filter(|(_, unit)| unit.count > 0.0)
-            .map(|(at, unit)| (at, unit.mean()))
-    };
+    let staffed = || units.iter().enumerate().filter(|(_, unit)| unit.count > 0.0);
+    let means = || staffed().map(|(at, unit)| (at, unit.mean()));
     let (top, most_s) = means().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let middle_s = f64::midpoint(most_s, means().map(|(_, mean_s)| mean_s).fold(most_s, f64::min));
     let is_heavy = |unit: &&Moments| unit.mean() > middle_s;

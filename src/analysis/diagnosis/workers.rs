@@ -99,11 +99,8 @@ impl Team {
         let mut awake = Vec::new();
         for process in workers.chunk_by(|a, b| a.is_beside(b)) {
             let longest_s = process.iter().map(|worker| worker.time_s).fold(0.0, f64::max);
-            awake.extend(
-                process
-                    .iter()
-                    .filter(|worker| !worker.is_main || worker.time_s >= ASLEEP * longest_s),
-            );
+            let is_awake = |own: &&&ThreadRow<'_>| !own.is_main || own.time_s >= ASLEEP * longest_s;
+            awake.extend(process.iter().filter(is_awake));
         }
         let step_s = 2.0 * period_s.max(0.005);
         let lead_of_mains_s = patterns::lead_of_mains_s(&awake, step_s);

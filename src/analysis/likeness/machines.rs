@@ -5,7 +5,6 @@
 
 use crate::analysis::groups;
 use crate::analysis::run::{Run, RunRow};
-use crate::base::error::counted;
 use crate::base::text::shortened;
 use crate::table::WARNING;
 use foldhash::{HashMap, HashSet};
@@ -48,13 +47,9 @@ pub(crate) fn pool(runs: &mut [RunRow<'_>], places: &[usize]) {
 /// What must be said of those `runs` that are pooled, since their own hosts had the `lack`.
 pub(crate) fn notes<'a>(runs: impl IntoIterator<Item = Run<'a>>, lack: &str) -> Vec<String> {
     let pooled: Vec<_> = runs.into_iter().filter(|run| run.hosts == SEVERAL).collect();
-    let mut notes = Vec::new();
-    if !pooled.is_empty() {
-        notes.push(format!(
-            "matched on machine_kind and nodes in place of hosts, which had {lack}: {}",
-            counted(pooled.len(), "run")
-        ));
-    }
+
+    let what = format!("matched on machine_kind and nodes in place of hosts, which had {lack}");
+    let mut notes = Vec::from_iter(groups::tally(&what, pooled.len(), "run"));
     let processors: HashSet<_> = pooled.iter().map(|run| run.cpu_model).collect();
     let guessed = pooled.iter().find(|run| !processors.contains(&run.machine_kind));
     if let Some(kind) = guessed.and_then(|run| run.machine_kind) {

@@ -7,7 +7,7 @@ use crate::analysis::portrait::with_the_rest;
 use crate::analysis::run::{Run, RunRow};
 use crate::base::error::Result;
 use crate::query::Chosen;
-use crate::stats::{Sample, ratio};
+use crate::stats::{Sample, largest_first, mean, ratio};
 use crate::table::typed::typed_row;
 
 const MOST_FUNCTIONS: usize = 8;
@@ -49,8 +49,7 @@ pub(super) fn all<'a>(
     let profiles: foldhash::HashMap<_, _> =
         families.chunk_by(|a, b| a.app == b.app).map(|own| (own[0].app, own)).collect();
     let app = |mut runs: Vec<Run<'a>>| {
-        let wasted = |run: Run<'_>| run.wasted_core_h.unwrap_or(-1.0);
-        runs.sort_by(|a, b| wasted(b).total_cmp(&wasted(a)));
+        runs.sort_by(|a, b| largest_first(a.wasted_core_h, b.wasted_core_h));
         let figures: Vec<_> = runs.iter().map(|run| &figures[run.index]).collect();
         App {
             name: runs[0].app,
@@ -63,7 +62,7 @@ pub(super) fn all<'a>(
         }
     };
     let mut apps: Vec<_> = groups::group(runs, &["app"]).into_iter().map(app).collect();
-    apps.sort_by(|a, b| a.cost.most_wasted(&b.cost));
+    apps.sort_by(|a, b| largest_first(a.cost.wasted_core_h, b.cost.wasted_core_h));
     Ok(apps)
 }
 
@@ -72,11 +71,6 @@ fn profile(families: &[Family<'_>]) -> Vec<(String, f64)> {
     let share =
         |own: &Family<'_>| Some((own.family.to_owned(), ratio(100.0 * own.seconds, whole)?));
     families.iter().take(MOST_FUNCTIONS).filter_map(share).collect()
-}
-
-fn mean(figures: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = figures.fold((0.0, 0.0), |(sum, count), figure| (sum + figure, count + 1.0));
-    ratio(sum, count)
 }
 
 fn categories(runs: &[&Figures<'_>]) -> Option<Vec<(&'static str, f64)>> {

@@ -3,7 +3,7 @@
 use crate::analysis::run::Run;
 use crate::analysis::run::RunRow;
 use crate::analysis::{advice, groups};
-use crate::stats::ratio;
+use crate::stats::{largest_first, ratio};
 
 /// Sums over runs.
 #[derive(Clone, Copy)]
@@ -34,11 +34,6 @@ impl Cost {
     pub fn wasted_pct(&self) -> Option<f64> {
         ratio(100.0 * self.wasted_core_h?, self.core_h?)
     }
-
-    /// An order in which the most wasteful comes first.
-    pub(super) fn most_wasted(&self, other: &Self) -> std::cmp::Ordering {
-        other.wasted_core_h.unwrap_or(-1.0).total_cmp(&self.wasted_core_h.unwrap_or(-1.0))
-    }
 }
 
 pub(crate) struct Group<'a> {
@@ -61,11 +56,11 @@ impl<'a> Groups<'a> {
         let group = |runs: Vec<Run<'a>>| {
             let by_app = groups::group(runs.iter().copied(), &["app"]).into_iter();
             let mut apps: Vec<_> = by_app.map(|runs| (runs[0].app, Cost::of(&runs))).collect();
-            apps.sort_by(|a, b| a.1.most_wasted(&b.1));
+            apps.sort_by(|a, b| largest_first(a.1.wasted_core_h, b.1.wasted_core_h));
             Group { first: runs[0], cost: Cost::of(&runs), apps }
         };
         let mut groups: Vec<_> = groups::group(runs, &advice.keys).into_iter().map(group).collect();
-        groups.sort_by(|a, b| a.cost.most_wasted(&b.cost));
+        groups.sort_by(|a, b| largest_first(a.cost.wasted_core_h, b.cost.wasted_core_h));
         Self { groups, advice }
     }
 }

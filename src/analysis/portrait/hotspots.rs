@@ -35,35 +35,23 @@ pub(super) fn of(run: &Run) -> Vec<Hotspot> {
             times.push((row.function, row.module, row.sum_s));
         }
     }
-    times.extend(
-        waiting.into_iter().map(|(module, seconds)| ("(waiting)".to_owned(), module, seconds)),
-    );
+    for (module, seconds) in waiting {
+        times.push(("(waiting)".to_owned(), module, seconds));
+    }
     if times.is_empty() {
-        let of_loops = |rows: &Vec<&LoopRow>| {
-            (
-                rows[0].function.clone(),
-                rows[0].module.clone(),
-                rows.iter().map(|row| row.sum_s).sum(),
-            )
-        };
-        times = loops.values().map(of_loops).collect();
+        for rows in loops.values() {
+            let seconds = rows.iter().map(|row| row.sum_s).sum();
+            times.push((rows[0].function.clone(), rows[0].module.clone(), seconds));
+        }
     }
     times.sort_by(|a, b| b.2.total_cmp(&a.2));
     let hotspot = |(function, module, seconds): (String, String, f64)| {
         let mut own = loops.remove(function.as_str()).unwrap_or_default();
         own.sort_by(|a, b| b.sum_s.total_cmp(&a.sum_s));
         let own = own.into_iter().take(MOST_LOOPS).map(|row| (row.clone(), percent(row.sum_s)));
-        Hotspot {
-            function,
-            module,
-            share_pct: percent(seconds),
-            loops: own.filter(|(_, share)| *share >= LEAST_PCT).collect(),
-        }
+        let loops = own.filter(|(_, share)| *share >= LEAST_PCT).collect();
+        Hotspot { function, module, share_pct: percent(seconds), loops }
     };
-    times
-        .into_iter()
-        .take(MOST_FUNCTIONS)
-        .map(hotspot)
-        .filter(|hotspot| hotspot.share_pct >= LEAST_PCT)
-        .collect()
+    let hottest = times.into_iter().take(MOST_FUNCTIONS).map(hotspot);
+    hottest.filter(|hotspot| hotspot.share_pct >= LEAST_PCT).collect()
 }

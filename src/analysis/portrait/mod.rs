@@ -36,25 +36,16 @@ impl Portrait {
         }
         let runs = run::read(chosen, &found)?;
         let diagnosis = diagnosis::diagnose(chosen, &[&runs[0]], &found.read()?)?.remove(&0);
-        let portrait = chosen.load(&[runs[0].run_id])?.pop().zip(diagnosis);
-        portrait
-            .map(|(run, diagnosis)| Self::new(run, diagnosis))
-            .ok_or_else(|| Error::not_found("the run is gone"))
+        let run = chosen.load(&[runs[0].run_id])?.pop();
+        let (run, diagnosis) =
+            run.zip(diagnosis).ok_or_else(|| Error::not_found("the run is gone"))?;
+        Ok(Self::new(run, diagnosis))
     }
 
-    pub(crate) fn new(
-        run: Run,
-        Diagnosis { breakdown, culprits, findings, barely_analysed_pct, .. }: Diagnosis,
-    ) -> Self {
-        Self {
-            metrics: metrics::of(&run),
-            hotspots: hotspots::of(&run),
-            run,
-            breakdown,
-            culprits,
-            findings,
-            barely_analysed_pct,
-        }
+    pub(crate) fn new(run: Run, diagnosis: Diagnosis) -> Self {
+        let Diagnosis { breakdown, culprits, findings, barely_analysed_pct, .. } = diagnosis;
+        let (metrics, hotspots) = (metrics::of(&run), hotspots::of(&run));
+        Self { run, metrics, breakdown, culprits, findings, barely_analysed_pct, hotspots }
     }
 
     /// What the figures say, in sentences.
@@ -83,12 +74,7 @@ pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static 
 }
 
 pub(crate) fn categories(own: &Metrics) -> Option<Vec<(&'static str, f64)>> {
-    with_the_rest([
-        own.mpi_pct,
-        own.omp_pct,
-        own.io_pct,
-        own.memory_pct,
-        own.math_pct,
-        own.system_pct,
-    ])
+    let percents =
+        [own.mpi_pct, own.omp_pct, own.io_pct, own.memory_pct, own.math_pct, own.system_pct];
+    with_the_rest(percents)
 }

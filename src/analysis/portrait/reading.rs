@@ -12,19 +12,9 @@ const NOTABLE: f64 = 0.1;
 const LARGE: f64 = 0.2;
 
 pub(super) fn of(portrait: &Portrait) -> Vec<String> {
-    let findings = [
-        in_turn,
-        off_cpu,
-        evenness,
-        main_threads,
-        waiting,
-        overhead,
-        causes,
-        left_out,
-        not_as_declared,
-        barely_analysed,
-    ];
-    findings.into_iter().filter_map(|finding| finding(portrait)).collect()
+    let of_balance = [in_turn, off_cpu, evenness, main_threads, waiting];
+    let others = [overhead, causes, left_out, not_as_declared, barely_analysed];
+    of_balance.into_iter().chain(others).filter_map(|sentence| sentence(portrait)).collect()
 }
 
 /// Whether even the slowest thread was off its CPU for long. Equal times are then no all-clear.
@@ -67,6 +57,10 @@ fn weakest(factors: [Option<f64>; 3]) -> Option<&'static str> {
     crate::analysis::diagnosis::weakest_level(factors).map(|(_, place)| place)
 }
 
+fn weakest_of_useful(own: &crate::schema::Metrics) -> Option<&'static str> {
+    weakest([own.useful_node_balance, own.useful_process_balance, own.useful_thread_balance])
+}
+
 fn evenness(portrait: &Portrait) -> Option<String> {
     let Portrait { metrics, breakdown, .. } = portrait;
     let percent = 100.0 * metrics.balance?;
@@ -82,36 +76,24 @@ fn evenness(portrait: &Portrait) -> Option<String> {
     if breakdown.waiting_s.is_some() {
         return Some(busy);
     }
-    Some(format!(
-        "{busy} The largest loss is {}.",
-        weakest([metrics.node_balance, metrics.process_balance, metrics.thread_balance])?
-    ))
+    let level = weakest([metrics.node_balance, metrics.process_balance, metrics.thread_balance])?;
+    Some(format!("{busy} The largest loss is {level}."))
 }
 
 fn main_threads(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
     let without = metrics.worker_balance?;
-    let of_useful = weakest([
-        metrics.useful_node_balance,
-        metrics.useful_process_balance,
-        metrics.useful_thread_balance,
-    ]);
-    if without - metrics.balance? <= 0.05
-        || of_useful.is_some() && metrics.useful_thread_balance >= Some(EVEN)
-    {
+    let is_only_spinning =
+        weakest_of_useful(metrics).is_some() && metrics.useful_thread_balance >= Some(EVEN);
+    if without - metrics.balance? <= 0.05 || is_only_spinning {
         return None;
     }
     let leads = |process: &Process| {
-        let others = run
-            .workers_of(process)
-            .filter(|thread| !thread.is_main())
-            .map(|thread| thread.time_s())
-            .reduce(f64::max);
-        others.is_some_and(|longest| longest < process.facts.process_time_s)
+        let others = run.workers_of(process).filter(|thread| !thread.is_main());
+        let longest = others.map(|thread| thread.time_s()).reduce(f64::max);
+        longest.is_some_and(|longest| longest < process.facts.process_time_s)
     };
-    let place = match (
-        run.processes().filter(|(_, process)| leads(process)).count(),
-        run.facts.processes as usize,
-    ) {
+    let led = run.processes().filter(|(_, process)| leads(process)).count();
+    let place = match (led, run.facts.processes as usize) {
         (0, _) => return None,
         (_, 1) => "The main thread dominates".to_owned(),
         (some, all) if some == all => "The main thread dominates in every process".to_owned(),
@@ -151,11 +133,7 @@ fn waiting(portrait: &Portrait) -> Option<String> {
             let amounts =
                 run.workers().filter_map(|(.., thread)| Some((thread.useful_s()?, thread.tid())));
             let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
-            let level = weakest([
-                metrics.useful_node_balance,
-                metrics.useful_process_balance,
-                metrics.useful_thread_balance,
-            ])?;
+            let level = weakest_of_useful(metrics)?;
             format!(
                 "{waits} The useful work is uneven: POP load balance is {useful:.3}, and thread {tid} did \
                  the most, {most:.2} s. The largest loss is {level}."
@@ -196,9 +174,8 @@ fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String
         return Some("No function is to blame for an imbalance.".to_owned());
     };
     let percent = |excess: f64| (100.0 * excess / breakdown.imbalance_s).min(100.0);
-    let serial = percent(
-        culprits.iter().filter(|culprit| culprit.is_serial).map(|culprit| culprit.excess_s).sum(),
-    );
+    let serial = culprits.iter().filter(|culprit| culprit.is_serial);
+    let serial = percent(serial.map(|culprit| culprit.excess_s).sum());
     if serial >= 50.0 {
         return Some(format!(
             "{serial:.0}% of the imbalance is in serial functions, which one thread ran alone."
@@ -227,10 +204,8 @@ fn barely_analysed(portrait: &Portrait) -> Option<String> {
 fn left_out(Portrait { run, .. }: &Portrait) -> Option<String> {
     let mut sentences = Vec::new();
     if let helpers @ 1.. = (run.facts.threads - run.facts.workers) as usize {
-        sentences.push(format!(
-            "The figures leave out {} of MPI, a GPU or the launcher.",
-            counted(helpers, "helper thread")
-        ));
+        let helpers = counted(helpers, "helper thread");
+        sentences.push(format!("The figures leave out {helpers} of MPI, a GPU or the launcher."));
     }
     if let Some(hidden @ 1..) = run.facts.hidden_threads {
         let hidden = counted(hidden as usize, "thread");

@@ -41,21 +41,15 @@ fn lacking(found: &Findings<'_>, runs: &[Run<'_>], newest: Run<'_>) -> Blindness
         Some(along) if found.order.place_of(newest).is_null() => along,
         _ => &found.metric.name,
     };
-    let remedy = match lacked.strip_prefix("tag.") {
-        Some(key) => format!(
-            "give each its value, as in ovq label {} --tag {}{{lake}}",
-            newest.short_id(),
-            for_shell(&format!("{key}=VALUE"))
-        ),
+    let id = newest.short_id();
+    let remedy = match lacked.strip_prefix("tag.").map(|key| for_shell(&format!("{key}=VALUE"))) {
+        Some(tag) => format!("give each its value, as in ovq label {id} --tag {tag}{{lake}}"),
         None => format!(
-            "ingest their whole experiments, or take them out, as in ovq remove {}{{lake}}",
-            newest.short_id()
+            "ingest their whole experiments, or take them out, as in ovq remove {id}{{lake}}"
         ),
     };
-    Blindness::new(
-        format!("the newest runs of {} have no {lacked}: {}", newest.app, groups::ids(runs)),
-        remedy,
-    )
+    let (app, ids) = (newest.app, groups::ids(runs));
+    Blindness::new(format!("the newest runs of {app} have no {lacked}: {ids}"), remedy)
 }
 
 /// The apps of the newest night that have run on many nights, each time as another series.
@@ -77,12 +71,9 @@ fn scattered_apps(found: &Findings<'_>) -> Vec<Blindness> {
         let key = groups::splitting_key(&firsts, &found.keys).unwrap_or("machine_kind");
         let others = groups::without(&found.keys, key);
         let others = if others.is_empty() { "app".to_owned() } else { others.join(",") };
+        let (app, nights) = (firsts[0].app, nights.len());
         spots.push(Blindness::new(
-            format!(
-                "{} has run on {} nights, each time with another {key}",
-                firsts[0].app,
-                nights.len()
-            ),
+            format!("{app} has run on {nights} nights, each time with another {key}"),
             format!("to judge them as one series, give --by {}", for_shell(&others)),
         ));
     }

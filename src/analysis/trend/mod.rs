@@ -124,10 +124,8 @@ impl<'a> Findings<'a> {
         let mut notes = Vec::new();
         let mut unplaced = metric.measured(runs, "", &mut notes);
         unplaced.retain(|run| !placed.can_judge(run));
-        if !unplaced.is_empty() {
-            let along = order.along.as_deref().unwrap_or("date");
-            notes.push(format!("left out for having no {along}: {}", groups::ids(&unplaced)));
-        }
+        let along = order.along.as_deref().unwrap_or("date");
+        notes.extend(groups::roll(&format!("left out for having no {along}"), &unplaced));
         notes.extend(machines::notes(runs, "too few runs to judge"));
         let series = placed.series();
         if let Some([first, next]) = order.contradiction(&series) {
@@ -140,9 +138,8 @@ impl<'a> Findings<'a> {
         let mut histories: Vec<_> =
             series.into_par_iter().map(|runs| History::of(runs, metric)).collect();
         history::explain_changes(chosen, &mut histories)?;
-        notes.extend(suspects::note(&Vec::from_iter(
-            histories.iter().flat_map(|own| &own.suspects).copied(),
-        )));
+        let all_suspects = histories.iter().flat_map(|own| &own.suspects).copied();
+        notes.extend(suspects::note(&Vec::from_iter(all_suspects)));
         let since = options.since.as_ref().map(|since| order.since(since, runs)).transpose()?;
         let is_recent = |run: Run<'_>| since.as_ref().is_none_or(|is_recent| is_recent(run));
         for history in &mut histories {
@@ -155,17 +152,9 @@ impl<'a> Findings<'a> {
                 if short == 1 { "1 series is".to_owned() } else { format!("{short} series are") };
             notes.push(format!("{series} too short to judge, with under {FEWEST_RUNS} runs"));
         }
-        let keys = options.keys()?.names();
-        let found = Self {
-            runs: table,
-            keys,
-            metric,
-            order,
-            histories,
-            left_out,
-            blind_spots: Vec::new(),
-            notes,
-        };
+        let (keys, blind_spots) = (options.keys()?.names(), Vec::new());
+        let found =
+            Self { runs: table, keys, metric, order, histories, left_out, blind_spots, notes };
         Ok(Self { blind_spots: gate::blind_spots(&found, placed, is_recent), ..found })
     }
 
@@ -186,12 +175,9 @@ impl<'a> Findings<'a> {
     pub fn summary(&self) -> String {
         let changes: Vec<_> = self.histories.iter().flat_map(|history| &history.changes).collect();
         let worse = changes.iter().filter(|change| change.verdict == Verdict::Worse).count();
-        format!(
-            "{} series, {}: {} better, {worse} worse.",
-            self.histories.len(),
-            counted(changes.len(), "change"),
-            changes.len() - worse
-        )
+        let (series, better) = (self.histories.len(), changes.len() - worse);
+        let changes = counted(changes.len(), "change");
+        format!("{series} series, {changes}: {better} better, {worse} worse.")
     }
 }
 
@@ -200,11 +186,8 @@ fn drop_tails_of_chance(histories: &mut [History<'_>]) {
     let tested: Vec<_> =
         histories.iter_mut().filter(|history| !history.is_short() && history.is_gated).collect();
     let p_value = |history: &&mut History<'_>| {
-        history
-            .losses
-            .iter()
-            .find_map(|loss| loss.worsening.tail)
-            .map_or(1.0, |(_, p_value)| p_value)
+        let tail = history.losses.iter().find_map(|loss| loss.worsening.tail);
+        tail.map_or(1.0, |(_, p_value)| p_value)
     };
     let beyond_chance = shift::beyond_chance(&tested.iter().map(p_value).collect::<Vec<_>>());
     for (history, is_beyond) in tested.into_iter().zip(beyond_chance) {

@@ -50,11 +50,8 @@ impl Order {
                 *spellings.entry(number.to_bits()).or_insert(spelled.clone()) == spelled
             })
         };
-        let are_numbers = runs
-            .iter()
-            .map(|run| numeric.place_of(run))
-            .filter(|place| !place.is_null())
-            .all(is_own_number);
+        let places = runs.iter().map(|run| numeric.place_of(run));
+        let are_numbers = places.filter(|place| !place.is_null()).all(is_own_number);
         let are_versions = || {
             let series = groups::gather(runs, |run| groups::key(run, keys));
             numeric.contradiction(&series).is_some() && natural.contradiction(&series).is_none()
@@ -104,10 +101,8 @@ impl Order {
             placed.sort_by(|a, b| a.0.cmp(&b.0));
             runs.extend(placed.into_iter().map(|(_, run)| run));
         } else if self.along.is_some() {
-            let mut placed: Vec<_> = runs
-                .drain(..)
-                .map(|run| (number(self.place_of(run)).unwrap_or(0.0), run))
-                .collect();
+            let placed = runs.drain(..).map(|run| (number(self.place_of(run)).unwrap_or(0.0), run));
+            let mut placed: Vec<_> = placed.collect();
             placed.sort_by(|a, b| a.0.total_cmp(&b.0));
             runs.extend(placed.into_iter().map(|(_, run)| run));
         }
@@ -139,14 +134,12 @@ impl Order {
         if date.is_none()
             && (is_by_time || !self.is_natural && number(Value::Text(since)).is_none())
         {
-            let other = self
-                .along
-                .as_ref()
-                .filter(|_| !is_by_time)
-                .map(|along| format!(", or a number as {along} has"));
-            return Err(Error::usage(format!("--since cannot place {}", quoted(since))).with_hint(
-                format!("give a date such as 2026-03-21{}", other.unwrap_or_default()),
-            ));
+            let along = self.along.as_ref().filter(|_| !is_by_time);
+            let other = along.map(|along| format!(", or a number as {along} has"));
+            let hint = format!("give a date such as 2026-03-21{}", other.unwrap_or_default());
+            return Err(
+                Error::usage(format!("--since cannot place {}", quoted(since))).with_hint(hint)
+            );
         }
         Ok(move |run: Run<'_>| match date {
             None if self.place_of(run).is_null() => true,

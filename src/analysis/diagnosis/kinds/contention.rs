@@ -18,14 +18,8 @@ pub(in crate::analysis::diagnosis) fn studies<'a>(
     figures: &[Figures<'a>],
 ) -> Vec<Vec<Run<'a>>> {
     let mut studies = groups::gather(runs.iter().copied(), |&run| {
-        (
-            run.app,
-            run.executable,
-            figures[run.index].compiler_flags,
-            run.machine_kind,
-            run.command.as_deref(),
-            run.dataset,
-        )
+        let build = (run.executable, figures[run.index].compiler_flags);
+        (run.app, build, run.machine_kind, run.command.as_deref(), run.dataset)
     });
     studies.retain(|runs| runs.iter().any(|run| run.workers != runs[0].workers));
     studies
@@ -54,13 +48,10 @@ pub(in crate::analysis::diagnosis) fn findings(
                 all.families.iter().map(|own| (own.name.as_str(), &own.location)).collect()
             });
             let finding = |(family, location)| {
-                let base_s = *of_base
-                    .entry(family)
-                    .or_insert_with(|| groups::median(&base, |run| summed_s(run, family)));
-                Some(
-                    grown(family, (fewest, base_s?), (run.workers, summed_s(run, family)?))?
-                        .at(location),
-                )
+                let of_fewest = || groups::median(&base, |run| summed_s(run, family));
+                let base_s = (*of_base.entry(family).or_insert_with(of_fewest))?;
+                let own_s = summed_s(run, family)?;
+                Some(grown(family, (fewest, base_s), (run.workers, own_s))?.at(location))
             };
             found.insert(run.index, families.into_iter().filter_map(finding).collect());
         }

@@ -12,11 +12,8 @@ pub(super) fn is_unoptimised(figures: &Figures<'_>) -> bool {
 
 /// Whether the build names a processor, and not only the instruction set that all have.
 pub(super) fn is_for_processor(figures: &Figures<'_>) -> bool {
-    let is_generic = figures
-        .compiler_flags
-        .unwrap_or("")
-        .split_whitespace()
-        .any(|flag| ["-march=x86-64", "-march=armv8-a"].contains(&flag));
+    let mut flags = figures.compiler_flags.unwrap_or("").split_whitespace();
+    let is_generic = flags.any(|flag| ["-march=x86-64", "-march=armv8-a"].contains(&flag));
     figures.has_flag(&["-march=native", "-mcpu=", "-xHost", "-xCORE", "-axCORE", "-mavx"])
         || figures.has_flag(&["-march="]) && !is_generic
 }

@@ -16,11 +16,8 @@ pub(super) fn gain_s(case: &Case<'_, '_>) -> Option<f64> {
 pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let finding = || {
         let away_s = case.breakdown.off_cpu_s.filter(|_| binding::shared_cpus(case).is_none())?;
-        let advice = format!(
-            "The busiest worker was off the CPU for {}. {}",
-            case.part(away_s),
-            cause(case, away_s)
-        );
+        let (part, cause) = (case.part(away_s), cause(case, away_s));
+        let advice = format!("The busiest worker was off the CPU for {part}. {cause}");
         Some(Finding::new(Fault::Idle, "", gain_s(case)?, advice))
     };
     Vec::from_iter(finding())
@@ -28,22 +25,15 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
 
 fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
     let (run, figures, critical) = (case.run, case.figures, case.team.critical);
-    if let Some(cpus) = run
-        .cpus_used
-        .or_else(|| case.machine_cpus())
-        .filter(|&cpus| cpus < run.workers - case.team.sleepers)
-    {
+    let cpus = run.cpus_used.or_else(|| case.machine_cpus());
+    if let Some(cpus) = cpus.filter(|&cpus| cpus < run.workers - case.team.sleepers) {
+        let (workers, cpus) = (run.workers, counted(cpus as usize, "logical CPU"));
         return format!(
-            "{} workers had {} between them: use no more workers than CPUs.",
-            run.workers,
-            counted(cpus as usize, "logical CPU")
+            "{workers} workers had {cpus} between them: use no more workers than CPUs."
         );
     }
-    if let Some(outside_s) = critical
-        .elapsed_s
-        .map(|life_s| case.breakdown.whole_s - life_s)
-        .filter(|&outside_s| outside_s >= away_s / 2.0)
-    {
+    let outside_s = critical.elapsed_s.map(|life_s| case.breakdown.whole_s - life_s);
+    if let Some(outside_s) = outside_s.filter(|&outside_s| outside_s >= away_s / 2.0) {
         return match critical.start_delay_s.filter(|&late_s| late_s >= outside_s / 2.0) {
             Some(late_s) if case.has_ranks_as_threads() => format!(
                 "It started after {late_s:.2} s, which is probably the launcher's start-up: a longer run would dwarf that."
@@ -73,9 +63,8 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
         (run.processes > 1, "sleeping in MPI"),
         (run.workers > 1 && run.cpus_used.is_none(), "too few CPUs"),
     ];
-    match &Vec::from_iter(open.into_iter().filter(|(is_open, _)| *is_open).map(|(_, cause)| cause))
-        [..]
-    {
+    let open: Vec<_> = open.into_iter().filter_map(|(is, cause)| is.then_some(cause)).collect();
+    match &open[..] {
         [] => {
             "It slept or was blocked while it ran, and the report cannot tell on what.".to_owned()
         }

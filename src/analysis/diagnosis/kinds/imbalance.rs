@@ -29,10 +29,8 @@ pub(crate) fn weakest_level(factors: [Option<f64>; 3]) -> Option<(&'static str, 
 
 /// `None` unless each thread's functions are known, and are those of one program.
 pub(super) fn blamed_families<'c>(case: &'c Case<'_, '_>) -> Option<Vec<Blame<'c>>> {
-    let functions = case
-        .functions
-        .as_ref()
-        .filter(|all| all.are_by_thread() && all.busiest_program.is_none())?;
+    let functions = case.functions.as_ref().filter(|all| all.busiest_program.is_none());
+    let functions = functions.filter(|all| all.are_by_thread())?;
     let imbalance_s = case.imbalance_s();
     // Nobody can share out the work of the kernel or the loader.
     let is_mendable =
@@ -70,11 +68,8 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     };
     let mut findings: Vec<_> =
         blames.iter().filter(|own| !own.is_serial).map(|own| in_function(case, own)).collect();
-    let listed = blames
-        .iter()
-        .map(|own| own.gain_s)
-        .filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE);
-    let listed_s: f64 = listed.sum();
+    let gains = blames.iter().map(|own| own.gain_s);
+    let listed_s: f64 = gains.filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE).sum();
     if listed_s < case.imbalance_s() / 2.0 {
         findings.extend(by_pattern(case, listed_s));
     }
@@ -82,10 +77,8 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
 }
 
 fn in_function(case: &Case<'_, '_>, blame: &Blame<'_>) -> Finding {
-    let (of_imbalance, of_busiest) = (
-        blame.gain_s / case.imbalance_s(),
-        blame.busiest_s / (case.breakdown.work_s + case.breakdown.imbalance_s),
-    );
+    let of_imbalance = blame.gain_s / case.imbalance_s();
+    let of_busiest = blame.busiest_s / (case.breakdown.work_s + case.breakdown.imbalance_s);
     let place = weakest_level(case.figures.factors()).map_or("", |(_, place)| place);
     let step = match of_imbalance < 0.75 && (of_imbalance - of_busiest).abs() <= of_busiest / 5.0 {
         true => format!(
@@ -93,10 +86,8 @@ fn in_function(case: &Case<'_, '_>, blame: &Blame<'_>) -> Finding {
         ),
         false => format!(": spread its work more evenly {place}"),
     };
-    let advice = format!(
-        "Waiting for the busiest worker to finish it took {}{step}.",
-        case.part(blame.gain_s)
-    );
+    let part = case.part(blame.gain_s);
+    let advice = format!("Waiting for the busiest worker to finish it took {part}{step}.");
     Finding::new(Fault::Imbalance, blame.family, blame.gain_s, advice).at(blame.location)
 }
 
@@ -105,32 +96,22 @@ fn by_pattern(case: &Case<'_, '_>, explained_s: f64) -> Option<Finding> {
     let (team, rest_s) = (&case.team, case.imbalance_s() - explained_s);
     let Some(pattern) = &team.pattern else {
         let (level, place) = weakest_level(case.figures.factors()).filter(|_| team.has_outlier)?;
-        let advice = match team.late_start_s >= rest_s / 2.0 && explained_s == 0.0 {
+        let (late_s, part) = (team.late_start_s, case.part(rest_s));
+        let advice = match late_s >= rest_s / 2.0 && explained_s == 0.0 {
             true => format!(
-                "The other workers started {:.2} s after the busiest, which cost {}: start them sooner.",
-                team.late_start_s,
-                case.part(rest_s)
+                "The other workers started {late_s:.2} s after the busiest, which cost {part}: start them sooner."
             ),
-            false => format!(
-                "Uneven work, mostly {place}, cost {}: spread it more evenly there.",
-                case.part(rest_s)
-            ),
+            false => {
+                format!("Uneven work, mostly {place}, cost {part}: spread it more evenly there.")
+            }
         };
         return Some(Finding::new(Fault::Imbalance, level, rest_s, advice));
     };
     // Among the workers below the main threads, a lead counts by itself.
-    let gain_s = if team.lead_of_mains_s.is_some() {
-        pattern.lead_s.min(case.imbalance_s())
-    } else {
-        rest_s
-    };
+    let gain_s = team.lead_of_mains_s.map_or(rest_s, |_| pattern.lead_s.min(case.imbalance_s()));
     let (level, who, step) = described(&pattern.shape, team.lead_of_mains_s.is_some());
-    Some(Finding::new(
-        Fault::Imbalance,
-        level,
-        gain_s,
-        format!("{who}, which cost {}: {step}.", case.part(gain_s)),
-    ))
+    let advice = format!("{who}, which cost {}: {step}.", case.part(gain_s));
+    Some(Finding::new(Fault::Imbalance, level, gain_s, advice))
 }
 
 /// The level of a shape, what it is, and the step that fits it.

@@ -40,6 +40,8 @@ const OF_KERNEL: [(Activity, &[&str]); 2] = [
     (PageFaults, &["fault", "page", "folio", "mmap", "munmap", "mem_cgroup"]),
     (Sleeping, &["futex", "sched", "yield"]),
 ];
+const TUNED: [&str; 7] =
+    ["libmkl", "libblas", "libopenblas", "libblis", "liblapack", "libfftw", "libarmpl"];
 const SCALAR: [&str; 12] =
     ["exp", "log", "pow", "sin", "cos", "tan", "sincos", "sqrt", "cbrt", "erf", "atan2", "tanh"];
 
@@ -52,27 +54,14 @@ impl Activity {
         }
         let name = function.to_ascii_lowercase().replace("thread", "");
         let by_words = |table: &[(Self, &[&str])]| {
-            table
-                .iter()
-                .find(|(_, words)| words.iter().any(|word| name.contains(word)))
-                .map(|(activity, _)| *activity)
+            let fits = |words: &[&str]| words.iter().any(|word| name.contains(word));
+            table.iter().find_map(|&(activity, words)| fits(words).then_some(activity))
         };
         let is_from = |starts: &[&str]| starts.iter().any(|start| module.starts_with(start));
         match () {
             _ if modules::is_kernel(module) => by_words(&OF_KERNEL).or(Some(OtherSystem)),
             _ if is_from(&["libmvec", "libsvml"]) => Some(VectorMath),
-            _ if is_from(&[
-                "libmkl",
-                "libblas",
-                "libopenblas",
-                "libblis",
-                "liblapack",
-                "libfftw",
-                "libarmpl",
-            ]) =>
-            {
-                Some(TunedMath)
-            }
+            _ if is_from(&TUNED) => Some(TunedMath),
             _ if is_from(&["libm.", "libm-", "libimf", "libalm", "libamath"]) => {
                 by_words(&OF_LIBRARIES[..1]).or(Some(ScalarMath))
             }
@@ -133,10 +122,8 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
             "{percent:.0}% of the time, {gain_s:.2} s a worker, went to {place}{}.",
             hottest(case, subject, gain_s)
         );
-        Some(Finding {
-            is_slight: percent < LEAST_PCT,
-            ..Finding::new(Fault::Library, subject, gain_s, advice)
-        })
+        let finding = Finding::new(Fault::Library, subject, gain_s, advice);
+        Some(Finding { is_slight: percent < LEAST_PCT, ..finding })
     };
     categories.into_iter().filter_map(finding).collect()
 }
@@ -148,17 +135,14 @@ fn hottest(case: &Case<'_, '_>, category: &str, mean_s: f64) -> String {
     let own = activities
         .map(|(activity, hottest)| (activity.advice(has_fast_math), hottest))
         .filter(|((own, _), _)| *own == category);
-    match own.max_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds)) {
-        Some(((_, step), hottest))
-            if hottest.seconds >= TELLING * mean_s * f64::from(case.run.workers) =>
-        {
-            format!(
-                ", where the hottest function is {}{}{step}",
-                hottest.named(),
-                if step.is_empty() { "" } else { ": " }
-            )
+    let least_s = TELLING * mean_s * f64::from(case.run.workers);
+    let hottest = own.max_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds));
+    match hottest.filter(|(_, hottest)| hottest.seconds >= least_s) {
+        Some(((_, ""), own)) => format!(", where the hottest function is {}", own.named()),
+        Some(((_, step), own)) => {
+            format!(", where the hottest function is {}: {step}", own.named())
         }
-        _ => String::new(),
+        None => String::new(),
     }
 }
 

@@ -100,13 +100,9 @@ pub(super) fn judge(case: &Case<'_, '_>, mut all: Vec<Finding>) -> (Vec<Finding>
     ];
     all.extend(kinds.into_iter().flat_map(|find| find(case)));
     for finding in &mut all {
-        let waste_s = if finding.kind.is_waste() {
-            case.seconds_of(case.run.wasted_core_h)
-        } else {
-            f64::INFINITY
-        };
-        finding.gain_s =
-            finding.gain_s.map(|gain_s| gain_s.min(waste_s).min(case.breakdown.whole_s));
+        let waste_h = case.run.wasted_core_h.filter(|_| finding.kind.is_waste());
+        let most_s = case.seconds_of(waste_h).min(case.breakdown.whole_s);
+        finding.gain_s = finding.gain_s.map(|gain_s| gain_s.min(most_s));
     }
     let reaches = |finding: &Finding, share| {
         finding.gain_s.is_none_or(|gain_s| case.breakdown.share(gain_s) >= share)

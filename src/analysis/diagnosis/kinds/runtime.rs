@@ -33,57 +33,33 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     };
     let has_ranks = run.processes > 1 || case.has_ranks_as_threads();
     let has_threads = run.threads_per_process > 1 && !case.has_ranks_as_threads();
-    let [in_mpi, in_threading] = case
-        .functions
-        .as_ref()
-        .map_or([None; 2], |all| [all.in_mpi.as_ref(), all.in_threading.as_ref()]);
+    let functions = case.functions.as_ref();
+    let in_mpi = functions.and_then(|all| all.in_mpi.as_ref());
+    let in_threading = functions.and_then(|all| all.in_threading.as_ref());
     // Without categories, the kind of parallelism or the hottest function tells where it waited.
     let seconds = |hottest: Option<&Hottest>| hottest.map_or(0.0, |own| own.seconds);
     let is_mostly_mpi = has_ranks && (!has_threads || seconds(in_mpi) > seconds(in_threading));
     let in_mpi_s = breakdown.in_mpi_s.unwrap_or(if is_mostly_mpi { waiting_s } else { 0.0 });
 
-    let runtimes = [
-        (has_ranks, "MPI", "MPI", in_mpi_s, in_mpi, IN_MPI),
-        (
-            has_threads,
-            "threading",
-            "the threading runtime",
-            waiting_s - in_mpi_s,
-            in_threading,
-            IN_THREADING,
-        ),
-    ];
-    let finding = |(_, subject, place, gain_s, hottest, usual): (
-        bool,
-        &str,
-        &str,
-        f64,
-        Option<&Hottest>,
-        &str,
-    )| {
-        let most = hottest
-            .map(|own| format!(", where most waiting is in {}", own.named()))
-            .unwrap_or_default();
-        // Threads meet at a barrier at the end of every region, so that name tells nothing.
-        let step = hottest
-            .and_then(step_for)
-            .filter(|step| subject == "MPI" || step.contains("lock"))
-            .unwrap_or(usual);
-        let advice = format!(
-            "Even the busiest worker spent {} in {place}{most}: {step}.",
-            case.part(gain_s)
-        );
+    let finding = |subject, place: &str, gain_s, hottest: Option<&Hottest>, step: &str| {
+        let most = hottest.map(|own| format!(", where most waiting is in {}", own.named()));
+        let (part, most) = (case.part(gain_s), most.unwrap_or_default());
+        let advice = format!("Even the busiest worker spent {part} in {place}{most}: {step}.");
         Finding::new(Fault::Runtime, subject, gain_s, advice)
     };
-    runtimes.into_iter().filter(|(has_several, ..)| *has_several).map(finding).collect()
+    let step = in_mpi.and_then(step_for).unwrap_or(IN_MPI);
+    let of_ranks = has_ranks.then(|| finding("MPI", "MPI", in_mpi_s, in_mpi, step));
+    // Threads meet at a barrier at the end of every region, so that name tells nothing.
+    let step = in_threading.and_then(step_for).filter(|step| step.contains("lock"));
+    let (step, rest_s) = (step.unwrap_or(IN_THREADING), waiting_s - in_mpi_s);
+    let of_threads = has_threads
+        .then(|| finding("threading", "the threading runtime", rest_s, in_threading, step));
+    of_ranks.into_iter().chain(of_threads).collect()
 }
-
 fn step_for(hottest: &Hottest) -> Option<&'static str> {
     let name = hottest.function.to_lowercase();
-    STEPS
-        .iter()
-        .find(|(words, _)| words.iter().any(|word| name.contains(word)))
-        .map(|(_, step)| *step)
+    let fits = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    STEPS.into_iter().find_map(|(words, step)| fits(words).then_some(step))
 }
 
 #[cfg(test)]

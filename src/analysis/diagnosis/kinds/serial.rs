@@ -24,10 +24,8 @@ fn in_function(case: &Case<'_, '_>, blame: &Blame<'_>) -> Finding {
 /// The gain of [`in_main_threads`], or 0.
 pub(super) fn of_main_threads_s(case: &Case<'_, '_>) -> f64 {
     let is_coupled = case.functions.as_ref().is_some_and(|all| all.busiest_program.is_some());
-    case.team
-        .lead_of_mains_s
-        .filter(|_| !is_coupled)
-        .map_or(0.0, |lead_s| lead_s.min(case.imbalance_s()))
+    let lead_s = case.team.lead_of_mains_s.filter(|_| !is_coupled);
+    lead_s.map_or(0.0, |lead_s| lead_s.min(case.imbalance_s()))
 }
 
 fn in_main_threads(case: &Case<'_, '_>) -> Option<Finding> {

@@ -51,9 +51,8 @@ fn of_loops(case: &Case<'_, '_>, loops: &SlowLoops) -> Finding {
 }
 
 fn narrowness(case: &Case<'_, '_>, loops: &SlowLoops) -> Option<String> {
-    let width = loops
-        .vector_use_pct
-        .filter(|&width| width <= NARROW_PCT && loops.vectorised_pct >= Some(VECTORISED_PCT))?;
+    let is_vectorised = loops.vectorised_pct >= Some(VECTORISED_PCT);
+    let width = loops.vector_use_pct.filter(|&width| is_vectorised && width <= NARROW_PCT)?;
     let step = match () {
         _ if !flags::is_for_processor(case.figures) => {
             "compile for this processor, as by -march=native"
@@ -68,10 +67,8 @@ fn narrowness(case: &Case<'_, '_>, loops: &SlowLoops) -> Option<String> {
 
 fn hindrances(case: &Case<'_, '_>, loops: &SlowLoops) -> String {
     const MOST_CAUSES: usize = 2;
-    let state = loops
-        .vectorised_pct
-        .map(|percent| format!("It is {percent:.0}% vectorised. "))
-        .unwrap_or_default();
+    let state = loops.vectorised_pct.map(|percent| format!("It is {percent:.0}% vectorised. "));
+    let state = state.unwrap_or_default();
     let has = |cause: &str| {
         loops.causes.iter().flat_map(|causes| causes.split(',')).any(|own| own == cause)
     };
