@@ -49,6 +49,7 @@
 mod base;
 
 mod schema;
+#[cfg(feature = "query")]
 mod stats;
 
 mod model;

@@ -7,8 +7,6 @@ mod base;
 mod model;
 #[path = "../../src/schema/mod.rs"]
 mod schema;
-#[path = "../../src/stats/mod.rs"]
-mod stats;
 #[path = "../../src/input"]
 mod input {
     pub mod parse;

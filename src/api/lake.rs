@@ -115,7 +115,7 @@ impl Lake {
     /// row group at a time; `nodes` and `processes` are computed first.
     pub fn table(&self, name: &str) -> Result<Batches> {
         let table = LakeTable::named(name)?;
-        if LakeTable::stored().any(|stored| stored == table) {
+        if table.is_stored() {
             if let Some(runs) = &*locked(&self.unwritten) {
                 return Ok(export::table_of_runs(table, &runs.runs));
             }

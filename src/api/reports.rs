@@ -173,7 +173,7 @@ impl Reports {
         format: Format,
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
-        if format == Format::Parquet && LakeTable::stored().any(|stored| stored == table) {
+        if format == Format::Parquet && table.is_stored() {
             return part::write_table(table, &self.spooled(), out);
         }
         data::write(self.table(table.name())?, format, out)

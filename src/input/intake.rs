@@ -89,12 +89,8 @@ impl Receiver for Intake<'_> {
         for stray in strays {
             let source =
                 &beside(document.source, &(stray.folder.clone() + &Neighbour::CATEGORIES.name("")));
-            let document = Document {
-                source,
-                text: &stray.csv,
-                categorised_run: Some(stray.number),
-                ..*document
-            };
+            let categorised_run = Some(stray.number);
+            let document = Document { source, text: &stray.csv, categorised_run, ..*document };
             match facts::read(&document, &stray.folder, self.options) {
                 Ok((page, _)) => drop(self.keep(page, source, &on_page)?),
                 Err(_) if stray.is_told => {}

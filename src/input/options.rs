@@ -91,16 +91,8 @@ impl ReadOptions {
 
     /// All that decides what is read from a file, and what is said of it.
     pub(crate) fn fingerprint(&self) -> String {
-        format!(
-            "{:?}",
-            (
-                env!("CARGO_PKG_VERSION"),
-                self.labels.pattern(),
-                self.need as u8,
-                &self.variables,
-                self.shard
-            )
-        )
+        let reading = (self.labels.pattern(), self.need as u8, &self.variables, self.shard);
+        format!("{} {reading:?}", env!("CARGO_PKG_VERSION"))
     }
 
     pub(super) fn report_progress(&self, done: usize, total: usize) {

@@ -68,9 +68,8 @@ pub(crate) fn add<'c>(storage: &Storage, copies: &'c [RunCopy], mode: Mode) -> R
     for planned in part::plan(&Vec::from_iter(new.iter().map(|copy| copy.run.clone()))) {
         overtaken.extend(addition.store(planned)?);
     }
-    addition.reunite(&Vec::from_iter(
-        new.into_iter().filter(|copy| overtaken.contains(&copy.run.id)),
-    ))?;
+    let overtaken = new.into_iter().filter(|copy| overtaken.contains(&copy.run.id));
+    addition.reunite(&Vec::from_iter(overtaken))?;
     addition.finish()
 }
 
@@ -183,13 +182,7 @@ impl<'c> Addition<'_, 'c> {
             copy.sighting.labels.add_to(&mut run.facts);
             Ok(run)
         };
-        writer.rewrite_each(
-            |part| part.holds(|id| copies.contains_key(id)),
-            |spooled, spool| match copies.get(&spooled.id) {
-                Some(copy) => spooled.edited(spool, |stored| with_copy(stored, copy)).map(Some),
-                None => Ok(Some(spooled)),
-            },
-        )?;
+        writer.edit_runs(&|id| copies.contains_key(id), |id, run| with_copy(run, copies[&id]))?;
         part::plan(&reunion.twins).into_iter().try_for_each(|runs| writer.commit(runs, &[]))
     }
 
@@ -232,10 +225,9 @@ fn refuse_poorer(known: &[(&RunCopy, StoredRun)]) -> Result<()> {
     };
     let poorer: Vec<_> = known.iter().filter(is_poorer).collect();
     let Some((first, _)) = poorer.first() else { return Ok(()) };
-    let message = format!(
-        "--replace would lose what the lake knows of {}, since such a copy knows less",
-        counted(poorer.len(), "run")
-    );
+    let runs = counted(poorer.len(), "run");
+    let message =
+        format!("--replace would lose what the lake knows of {runs}, since such a copy knows less");
     Err(Error::usage(message)
         .in_file(&first.sighting.occasion.source)
         .with_hint("without --replace, a copy adds what it knows; --force replaces all the same"))

@@ -174,10 +174,8 @@ impl Part {
     ) -> Result<()> {
         let mut files = Vec::new();
         let needs_profiles = with_profiles || self.is_outdated();
-        for table in [LakeTable::Threads]
-            .into_iter()
-            .chain(LakeTable::of_profile().filter(|_| needs_profiles))
-        {
+        let profile_tables = LakeTable::of_profile().filter(|_| needs_profiles);
+        for table in [LakeTable::Threads].into_iter().chain(profile_tables) {
             if let Some(file) = self.open(table)? {
                 let mut groups = file.all_groups();
                 let runs = self.group_runs(table, &file)?;
@@ -222,11 +220,8 @@ impl Part {
         if self.is_outdated() {
             return Ok(self.corrections()?.rows.clone());
         }
-        self.runs_file
-            .all_groups()
-            .into_par_iter()
-            .map(|group| self.runs_file.read_whole(group, names))
-            .collect()
+        let groups = self.runs_file.all_groups().into_par_iter();
+        groups.map(|group| self.runs_file.read_whole(group, names)).collect()
     }
 
     /// Whether an upgrade would change the threads of a run at these `places`.
@@ -282,10 +277,8 @@ impl Part {
             let ids = cells_in(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
             let columns = columns.map(|name| cells_in(&batch, name).unwrap_or(Cells::Nulls));
             for row in 0..batch.num_rows() {
-                note(
-                    all.entry(part::run_id(ids.get(row))?).or_default(),
-                    columns.each_ref().map(|cells| cells.get(row)),
-                );
+                let details = all.entry(part::run_id(ids.get(row))?).or_default();
+                note(details, columns.each_ref().map(|cells| cells.get(row)));
             }
         }
         Ok(())
@@ -299,14 +292,14 @@ impl Part {
         })?;
         let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
         if self.has_profiles() {
+            let columns = ["origin", "function_threads"];
             self.note_details(
                 LakeTable::Functions,
-                ["origin", "function_threads"],
+                columns,
                 &mut all,
-                |details, [origin, threads]| {
-                    details.origin = origin.as_str().and_then(Origin::named);
-                    details.function_listings =
-                        details.function_listings.saturating_add(count(threads));
+                |own, [origin, threads]| {
+                    own.origin = origin.as_str().and_then(Origin::named);
+                    own.function_listings = own.function_listings.saturating_add(count(threads));
                 },
             )?;
             let columns = ["loop_threads", "vector_speedup", "causes"];
@@ -314,20 +307,16 @@ impl Part {
                 LakeTable::Loops,
                 columns,
                 &mut all,
-                |details, [threads, speedup, causes]| {
-                    details.note_loop(count(threads), !speedup.is_null(), !causes.is_null());
+                |own, [threads, gain, causes]| {
+                    own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
                 },
             )?;
         }
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {
-            self.note_details(
-                LakeTable::Threads,
-                ["mpi_rank", "thread_index"],
-                &mut all,
-                |details, labels| {
-                    details.note_labels(labels.map(|label| !label.is_null()));
-                },
-            )?;
+            let columns = ["mpi_rank", "thread_index"];
+            self.note_details(LakeTable::Threads, columns, &mut all, |details, labels| {
+                details.note_labels(labels.map(|label| !label.is_null()));
+            })?;
         }
         let stored = |(&(id, _), facts): (&(RunId, usize), RunFacts)| {
             let details = all.get(&id).copied().unwrap_or_default();

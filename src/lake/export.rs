@@ -66,34 +66,27 @@ impl Snapshot {
     /// Where other engines find exactly its rows of `table`.
     pub fn locations(&self, storage: &Storage, table: LakeTable) -> Result<Vec<String>> {
         let refusal = |message: &str, command: &str| {
-            Err(Error::lake(message)
-                .in_file(storage.store.describe(""))
-                .with_hint(format!("run `ovq {command}`")))
+            let error = Error::lake(message).in_file(storage.store.describe(""));
+            Err(error.with_hint(format!("run `ovq {command}`")))
         };
-        if !LakeTable::stored().any(|stored| stored == table) {
+        if !table.is_stored() {
             return Err(Error::usage(format!("the table {} has no files", table.name()))
                 .with_hint("it is computed from `threads`"));
         } else if self.parts.iter().any(|part| part.is_outdated()) {
-            return refusal(
-                "the lake needs an upgrade before other engines read its files",
-                "upgrade",
-            );
+            let message = "the lake needs an upgrade before other engines read its files";
+            return refusal(message, "upgrade");
         } else if self.shadowed.iter().any(|runs| !runs.is_empty()) {
             return refusal("the lake stores some runs twice", "compact");
         } else if !self.lost.is_empty()
             || table == LakeTable::Runs && self.parts.iter().any(|part| !part.has_runs_file)
         {
-            return refusal(
-                "a part lacks one of its files, as while a write is unfinished",
-                "verify --repair",
-            );
+            let message = "a part lacks one of its files, as while a write is unfinished";
+            return refusal(message, "verify --repair");
         }
         let location = |part: &Arc<Part>| {
             let path = super::path(table, &part.name);
-            storage
-                .store
-                .on_disk(&path)
-                .map_or_else(|| storage.store.describe(&path), |path| path.display().to_string())
+            let on_disk = storage.store.on_disk(&path).map(|path| path.display().to_string());
+            on_disk.unwrap_or_else(|| storage.store.describe(&path))
         };
         Ok(self.parts.iter().map(location).collect())
     }

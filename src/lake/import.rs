@@ -61,11 +61,8 @@ fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result
 
 fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
     let file = FileReader::at(location)?;
-    if let Some(lacking) = LakeTable::Threads
-        .columns()
-        .iter()
-        .find(|spec| spec.since == 1 && file.schema().index_of(spec.name).is_err())
-    {
+    let mut needed = LakeTable::Threads.columns().into_iter().filter(|spec| spec.since == 1);
+    if let Some(lacking) = needed.find(|spec| file.schema().index_of(spec.name).is_err()) {
         return Err(corrupt(format!("the column {} is missing", lacking.name)));
     }
     part::for_each_run(file.batches(file.all_groups(), None), take)

@@ -68,10 +68,8 @@ fn mend(storage: &Storage, lock: &mut Lock<'_>, name: &str, part: &Checked) -> R
     }
     // A run has the functions of all its threads, or none.
     if tables.contains(&LakeTable::ThreadFunctions) {
-        tables.extend(
-            LakeTable::of_profile()
-                .filter(|table| !part.flaws.iter().any(|flaw| flaw.table == *table)),
-        );
+        tables.retain(|table| !table.is_of_profile());
+        tables.extend(LakeTable::of_profile());
     }
     if part.footer.has_profiles() && tables.iter().any(|table| table.is_of_profile()) {
         storage.watcher.tell(&format!("{name} has lost functions, loops or their source lines; ingesting its reports again brings them back"));

@@ -6,7 +6,7 @@ use super::{Part, Snapshot, Writer, verify};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
 use crate::model::labels::Labels;
-use crate::model::{RunId, SpooledRun};
+use crate::model::{Run, RunId, SpooledRun};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -80,29 +80,29 @@ impl Writer<'_> {
     /// Deletes these runs from every file of the lake's tables and trash, and returns how many
     /// there were.
     pub fn remove(&mut self, doomed: &HashSet<RunId>) -> Result<usize> {
-        self.purging(|writer| {
-            writer.rewrite_each(
-                |part| part.holds(|id| doomed.contains(id)),
-                |run, _| Ok((!doomed.contains(&run.id)).then_some(run)),
-            )
-        })?;
+        let keep = |run: SpooledRun, _: &Spool| Ok((!doomed.contains(&run.id)).then_some(run));
+        self.purging(|own| own.rewrite_each(|part| part.holds(|id| doomed.contains(id)), keep))?;
         Ok(self.snapshot.ids().intersection(doomed).count())
     }
 
     pub fn relabel(&mut self, chosen: &HashSet<RunId>, labels: &Labels) -> Result<()> {
-        self.rewrite_each(
-            |part| part.holds(|id| chosen.contains(id)),
-            |spooled, spool| {
-                if !chosen.contains(&spooled.id) {
-                    return Ok(Some(spooled));
-                }
-                let relabelled = spooled.edited(spool, |mut run| {
-                    labels.apply(&mut run.facts);
-                    Ok(run)
-                });
-                relabelled.map(Some)
-            },
-        )
+        self.edit_runs(&|id| chosen.contains(id), |_, mut run| {
+            labels.apply(&mut run.facts);
+            Ok(run)
+        })
+    }
+
+    /// Rewrites the parts that hold a `chosen` run, with what `edit` makes of each such run.
+    pub(super) fn edit_runs(
+        &mut self,
+        chosen: &(dyn Fn(&RunId) -> bool + Sync),
+        edit: impl Fn(RunId, Run) -> Result<Run> + Sync,
+    ) -> Result<()> {
+        let edit = |run: SpooledRun, spool: &Spool| match chosen(&run.id) {
+            true => run.edited(spool, |whole| edit(run.id, whole)).map(Some),
+            false => Ok(Some(run)),
+        };
+        self.rewrite_each(|part| part.holds(chosen), edit)
     }
 
     pub fn compact(&mut self) -> Result<Compaction> {
@@ -113,11 +113,8 @@ impl Writer<'_> {
             self.merge(merge)?;
             parts_after -= merge.len() - 1;
         }
-        Ok(Compaction {
-            parts_before,
-            parts_after,
-            duplicates: self.snapshot.shadowed.iter().map(HashSet::len).sum(),
-        })
+        let duplicates = self.snapshot.shadowed.iter().map(HashSet::len).sum();
+        Ok(Compaction { parts_before, parts_after, duplicates })
     }
 
     pub fn merge(&mut self, parts: &[usize]) -> Result<()> {
@@ -155,11 +152,8 @@ impl Writer<'_> {
             })?;
             Ok(runs)
         };
-        let runs: Vec<Vec<SpooledRun>> = parts
-            .par_iter()
-            .map(hold)
-            .collect::<Result<_>>()
-            .map_err(|error| self.unless_lost(error))?;
+        let runs: Result<Vec<Vec<SpooledRun>>> = parts.par_iter().map(hold).collect();
+        let runs = runs.map_err(|error| self.unless_lost(error))?;
         let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
         self.commit(&runs.concat(), &names)
     }

@@ -73,12 +73,8 @@ impl Snapshot {
     }
 
     fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
-        let known: HashMap<_, _> = self
-            .parts
-            .iter()
-            .filter(|part| part.has_runs_file)
-            .map(|part| (&part.name, part))
-            .collect();
+        let whole = self.parts.iter().filter(|part| part.has_runs_file);
+        let known: HashMap<_, _> = whole.map(|part| (&part.name, part)).collect();
         let load = |name: &String| match known.get(name) {
             Some(&part) => Ok(part.clone()),
             // A `runs` file comes just after its part, so it may be there though it was not listed.
@@ -101,11 +97,8 @@ impl Snapshot {
                 snapshot.parts.push(part?);
             }
         }
-        snapshot.lost = runs_files
-            .iter()
-            .filter(|runs_file| !has(names, runs_file) && !replaced.contains(*runs_file))
-            .cloned()
-            .collect();
+        let is_lost = |name: &&String| !has(names, name) && !replaced.contains(*name);
+        snapshot.lost = runs_files.iter().filter(is_lost).cloned().collect();
         if !snapshot.lost.is_empty() {
             let still_there = storage.part_names(LakeTable::Runs)?;
             snapshot.lost.retain(|runs_file| has(&still_there, runs_file));
@@ -138,13 +131,10 @@ impl Snapshot {
     /// What a reader must be told of the lake's state.
     pub fn warning(&self) -> Option<String> {
         let first = self.lost.first()?;
+        let verb = if self.lost.len() == 1 { "is" } else { "are" };
+        let gone = format!("{} {verb} gone", counted(self.lost.len(), "threads part"));
         Some(format!(
-            "runs are missing from this answer: {} gone, such as threads/{first}; `ovq verify` says how to mend it",
-            if self.lost.len() == 1 {
-                "a threads part is".to_owned()
-            } else {
-                format!("{} are", counted(self.lost.len(), "threads part"))
-            }
+            "runs are missing from this answer: {gone}, such as threads/{first}; `ovq verify` says how to mend it"
         ))
     }
 
@@ -173,11 +163,8 @@ impl Snapshot {
     ) -> Result<()> {
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             if part.holds(&wanted) {
-                part.for_each_run(
-                    &|id| wanted(&id) && !shadowed.contains(&id),
-                    with_profiles,
-                    &mut take,
-                )?;
+                let is_wanted = |id| wanted(&id) && !shadowed.contains(&id);
+                part.for_each_run(&is_wanted, with_profiles, &mut take)?;
             }
         }
         Ok(())

@@ -102,11 +102,8 @@ impl RowGroup<'_> {
                 joined(*table, &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?)
             }
             Rows::Corrected { table, part } => {
-                let batches = export::computed_anew(
-                    *table,
-                    part,
-                    &self.runs.iter().map(|run| run.id).collect(),
-                )?;
+                let ids = self.runs.iter().map(|run| run.id).collect();
+                let batches = export::computed_anew(*table, part, &ids)?;
                 joined(*table, &batches.collect::<Result<Vec<_>>>()?)
             }
             Rows::InSpool { table, runs } => {
@@ -179,11 +176,8 @@ impl Source for Unstored {
         let groups = match self.rows.get() {
             Some(groups) => groups,
             None => {
-                let groups = self
-                    .runs
-                    .par_chunks(1024)
-                    .map(|runs| RunGroup::load(runs, LakeTable::Runs))
-                    .collect::<Result<_>>()?;
+                let load = |runs| RunGroup::load(runs, LakeTable::Runs);
+                let groups = self.runs.par_chunks(1024).map(load).collect::<Result<_>>()?;
                 self.rows.get_or_init(|| groups)
             }
         };
@@ -224,11 +218,8 @@ impl Source for Unstored {
 
 impl Source for Snapshot {
     fn run_count(&self) -> usize {
-        self.parts
-            .iter()
-            .zip(&self.shadowed)
-            .map(|(part, shadowed)| part.runs.len() - shadowed.len())
-            .sum()
+        let parts = self.parts.iter().zip(&self.shadowed);
+        parts.map(|(part, shadowed)| part.runs.len() - shadowed.len()).sum()
     }
 
     fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
@@ -243,12 +234,8 @@ impl Source for Snapshot {
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
         let parts = self.chosen_parts(is_chosen);
         let groups = parts.par_iter().map(|(part, numbers)| groups_of(part, table, numbers));
-        Ok(groups
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .filter(RowGroup::is_wanted)
-            .collect())
+        let groups = groups.collect::<Result<Vec<_>>>()?;
+        Ok(groups.into_iter().flatten().filter(RowGroup::is_wanted).collect())
     }
 
     fn whole_runs(

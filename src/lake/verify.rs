@@ -51,10 +51,8 @@ pub(super) struct Listing(HashMap<LakeTable, Vec<String>>);
 
 impl Listing {
     pub fn take(storage: &Storage) -> Result<Self> {
-        LakeTable::stored()
-            .map(|table| Ok((table, storage.part_names(table)?)))
-            .collect::<Result<_>>()
-            .map(Self)
+        let names = LakeTable::stored().map(|table| Ok((table, storage.part_names(table)?)));
+        names.collect::<Result<_>>().map(Self)
     }
 
     pub fn of(&self, table: LakeTable) -> &[String] {
@@ -66,10 +64,9 @@ impl Listing {
     pub fn uncommitted(&self) -> Vec<(LakeTable, String)> {
         let files = LakeTable::of_profile()
             .flat_map(|table| self.of(table).iter().map(move |name| (table, name.clone())));
+        let is_in = |table, name: &String| has(self.of(table), name);
         files
-            .filter(|(_, name)| {
-                !has(self.of(LakeTable::Runs), name) && !has(self.of(LakeTable::Threads), name)
-            })
+            .filter(|(_, own)| !is_in(LakeTable::Runs, own) && !is_in(LakeTable::Threads, own))
             .collect()
     }
 }
@@ -85,22 +82,15 @@ pub(crate) fn verify(storage: &Storage) -> Result<Verification> {
         let is_written = was_written || lock::is_held(storage)?;
         let names = listing.of(LakeTable::Threads);
         let known: Vec<_> = names.iter().map(|name| sound.remove(name)).collect();
-        let checked: Vec<_> = names
-            .par_iter()
-            .zip(known)
-            .map(|(name, known)| known.map_or_else(|| check(storage, name, &listing), Ok))
-            .collect();
+        let check = |(name, known): (_, Option<_>)| {
+            known.map_or_else(|| check(storage, name, &listing), Ok)
+        };
+        let checked: Vec<_> = names.par_iter().zip(known).map(check).collect();
         storage.watcher.check()?;
         for (name, part) in names.iter().zip(&checked) {
             if let Some(part) = part.as_ref().ok().filter(|part| part.flaws.is_empty()) {
-                sound.insert(
-                    name.clone(),
-                    Checked {
-                        footer: part.footer.clone(),
-                        runs: part.runs.clone(),
-                        flaws: Vec::new(),
-                    },
-                );
+                let (footer, runs) = (part.footer.clone(), part.runs.clone());
+                sound.insert(name.clone(), Checked { footer, runs, flaws: Vec::new() });
             }
         }
         let report = judge(storage, &listing, checked, is_written)?;
@@ -160,12 +150,8 @@ fn judge(
             part.flaws.into_iter().filter(|flaw| !is_on_its_way(flaw)).map(|flaw| flaw.error),
         );
         if is_current && !is_written && part.footer.format < FORMAT {
-            report.problems.push(problem(
-                LakeTable::Threads,
-                name,
-                "an interrupted upgrade left this part in the old format",
-                "run `ovq upgrade`",
-            ));
+            let message = "an interrupted upgrade left this part in the old format";
+            report.problems.push(problem(LakeTable::Threads, name, message, "run `ovq upgrade`"));
         }
         let doubled =
             part.runs.iter().filter(|(id, threads)| homes.insert(*id, *threads).is_some()).count();
@@ -178,36 +164,20 @@ fn judge(
         }
     }
     for table in LakeTable::stored() {
-        for name in storage
-            .store
-            .list(table.name())?
-            .iter()
-            .filter(|name| !is_part(name) && !is_litter(name))
-        {
-            report.problems.push(problem(
-                table,
-                name,
-                "this file is not ovq's, and other engines may read it",
-                "move it out of the lake",
-            ));
+        let files = storage.store.list(table.name())?;
+        for name in files.iter().filter(|name| !is_part(name) && !is_litter(name)) {
+            let message = "this file is not ovq's, and other engines may read it";
+            report.problems.push(problem(table, name, message, "move it out of the lake"));
         }
     }
     for name in listing.of(LakeTable::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
         let hint = format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
-        report.problems.push(problem(
-            LakeTable::Runs,
-            name,
-            "this runs file has no threads part, so its runs are lost",
-            &hint,
-        ));
+        let message = "this runs file has no threads part, so its runs are lost";
+        report.problems.push(problem(LakeTable::Runs, name, message, &hint));
     }
     for (table, name) in listing.uncommitted().into_iter().filter(|_| !is_written) {
-        report.problems.push(problem(
-            table,
-            &name,
-            "this file has no threads part: a write was interrupted",
-            REPAIR,
-        ));
+        let message = "this file has no threads part: a write was interrupted";
+        report.problems.push(problem(table, &name, message, REPAIR));
     }
     (report.runs, report.threads) = (homes.len(), homes.values().sum());
     Ok(report)
@@ -223,49 +193,32 @@ fn open_checked(storage: &Storage, table: LakeTable, name: &str) -> Result<(File
 pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Result<Checked> {
     let (threads, footer) = open_checked(storage, LakeTable::Threads, name)?;
     let mut flaws = Vec::new();
+    let mut flag = |table, is_mendable, error| flaws.push(Flaw { table, is_mendable, error });
     let mut files = Vec::new();
     for table in LakeTable::stored_in(footer.format).filter(|table| *table != LakeTable::Threads) {
         let is_derived = matches!(table, LakeTable::Runs | LakeTable::Functions);
         let noun = if table == LakeTable::Runs { "runs file" } else { "file" };
         if !has(listing.of(table), name) {
-            let hint = if is_derived {
-                REPAIR.to_owned()
-            } else {
-                format!("restore it; or {REPAIR} and ingest its reports again")
-            };
-            let error = storage.blame(
-                table,
-                name,
-                Error::lake(format!("this {noun} is missing")).with_hint(hint),
-            );
-            flaws.push(Flaw { table, is_mendable: true, error });
+            let remedy = format!("restore it; or {REPAIR} and ingest its reports again");
+            let error = storage.blame(table, name, Error::lake(format!("this {noun} is missing")));
+            flag(table, true, error.with_hint(if is_derived { REPAIR } else { &remedy }));
             continue;
         }
+        let hint = if is_derived { REPAIR } else { RESTORE };
         match open_checked(storage, table, name) {
             Ok((file, own)) => files.push((table, file, own)),
-            Err(error) => flaws.push(Flaw {
-                table,
-                is_mendable: is_derived,
-                error: error.with_hint(if is_derived { REPAIR } else { RESTORE }),
-            }),
+            Err(error) => flag(table, is_derived, error.with_hint(hint)),
         }
     }
-
     let mut runs_file = None;
     if let Some((_, file, own)) = files.iter().find(|(table, ..)| *table == LakeTable::Runs) {
         match part::run_rows(file) {
             Ok(rows) => runs_file = Some((rows, own)),
-            Err(error) => flaws.push(Flaw {
-                table: LakeTable::Runs,
-                is_mendable: true,
-                error: file.blame(error).with_hint(REPAIR),
-            }),
+            Err(error) => flag(LakeTable::Runs, true, file.blame(error).with_hint(REPAIR)),
         }
     }
-    let profile_files = files
-        .iter()
-        .filter(|(table, ..)| table.is_of_profile())
-        .map(|(table, file, _)| (*table, file, file.all_groups()));
+    let of_profile = files.iter().filter(|(table, ..)| table.is_of_profile());
+    let profile_files = of_profile.map(|(table, file, _)| (*table, file, file.all_groups()));
     let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
     let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
@@ -288,11 +241,7 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
         let is_mendable = footer.format > 1;
         let error = Error::lake("this runs file disagrees with its threads part")
             .with_hint(if is_mendable { REPAIR } else { CHOOSE });
-        flaws.push(Flaw {
-            table: LakeTable::Runs,
-            is_mendable,
-            error: storage.blame(LakeTable::Runs, name, error),
-        });
+        flag(LakeTable::Runs, is_mendable, storage.blame(LakeTable::Runs, name, error));
     }
     Ok(Checked { footer, runs, flaws })
 }
@@ -310,18 +259,14 @@ pub(super) fn require_intact(storage: &Storage, part: &Part) -> Result<()> {
 pub(super) fn require_sound(storage: &Storage, part: &Part) -> Result<()> {
     let checked = check(storage, &part.name, &Listing::take(storage)?)
         .map_err(|error| error.with_hint(RESTORE))?;
-    match checked.flaws.into_iter().find(|flaw| !flaw.is_mendable) {
-        Some(flaw) => Err(flaw.error),
-        None => Ok(()),
-    }
+    checked.flaws.into_iter().find(|flaw| !flaw.is_mendable).map_or(Ok(()), |flaw| Err(flaw.error))
 }
 
 /// Compares the metrics that `format` has. Another release may round differently.
 fn nearly_equal(a: &Metrics, b: &Metrics, format: u64) -> bool {
-    Metrics::COLUMNS.iter().filter(|column| !metrics::is_outdated(&column.spec, format)).all(
-        |column| match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
-            (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
-            (a, b) => a == b,
-        },
-    )
+    let mut kept = Metrics::COLUMNS.iter().filter(|own| !metrics::is_outdated(&own.spec, format));
+    kept.all(|column| match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
+        (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
+        (a, b) => a == b,
+    })
 }

@@ -163,11 +163,8 @@ impl<'a> Writer<'a> {
             fence::announce(storage, &staged.name)?;
         }
         self.lock.confirm().inspect_err(|_| fence::withdraw(storage, &staged.name))?;
-        let committed = staged
-            .profile_files
-            .into_iter()
-            .chain([staged.threads])
-            .try_for_each(|publish| publish(turn));
+        let mut files = staged.profile_files.into_iter().chain([staged.threads]);
+        let committed = files.try_for_each(|publish| publish(turn));
         committed.map_err(|error| self.unless_lost(error))?;
         match (staged.runs_file)(turn) {
             Ok(()) => fence::withdraw(storage, &staged.name),

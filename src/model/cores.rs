@@ -10,10 +10,8 @@ const TEAM_SHARE: f64 = 0.01;
 
 pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
     let facts = &run.facts;
-    let busy_cpus = crate::stats::ratio(
-        metrics.mean_time_s * f64::from(facts.workers),
-        whole_s(facts, metrics),
-    );
+    let busy_cpus =
+        crate::base::ratio(metrics.mean_time_s * f64::from(facts.workers), whole_s(facts, metrics));
     let busy = busy_cpus.map(|cpus| (cpus - 1e-9).ceil() as i32);
     let alive = run.processes().map(|(_, process)| most_alive(run, process)).sum::<Option<i32>>();
     let bounds = [
@@ -30,10 +28,8 @@ pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
 /// The cores that the workers' time needs. The other bounds can fall below it, since nodes can
 /// differ from the one that MAQAO describes, or share a host name.
 pub(crate) fn fewest(facts: &RunFacts, metrics: &Metrics) -> i32 {
-    let busy = crate::stats::ratio(
-        metrics.mean_time_s * f64::from(facts.workers),
-        whole_s(facts, metrics),
-    );
+    let busy =
+        crate::base::ratio(metrics.mean_time_s * f64::from(facts.workers), whole_s(facts, metrics));
     busy.map_or(1, |cpus| cpus.round() as i32).max(1)
 }
 

@@ -92,13 +92,8 @@ pub(crate) fn pair_up(
     for (arrival, (id, occasion)) in arrivals.iter().enumerate() {
         for (run, (stored_id, of_run)) in stored.iter().enumerate() {
             if !occasion.is_other_than(of_run) {
-                pairs.push((
-                    occasion.distance(of_run),
-                    id != stored_id,
-                    occasion.started_at,
-                    arrival,
-                    run,
-                ));
+                let distance = occasion.distance(of_run);
+                pairs.push((distance, id != stored_id, occasion.started_at, arrival, run));
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use super::{Run, cores, profile};
 use crate::base::error::counted;
+use crate::base::ratio;
 use crate::schema::sets::{FIGURES, Members};
 use crate::schema::{Metrics, Record, Spec, Thread, Value};
-use crate::stats::ratio;
 
 const SECONDS_AN_HOUR: f64 = 3600.0;
 

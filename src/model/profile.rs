@@ -103,11 +103,8 @@ impl LoopPlaces {
     pub fn of<'a>(loops: impl IntoIterator<Item = &'a LoopRow>) -> Self {
         let mut places = HashMap::<_, Vec<_>>::default();
         for (at, row) in loops.into_iter().enumerate() {
-            places.entry(row.loop_id).or_default().push((
-                row.module.clone(),
-                row.function.clone(),
-                at,
-            ));
+            let place = (row.module.clone(), row.function.clone(), at);
+            places.entry(row.loop_id).or_default().push(place);
         }
         Self(places)
     }

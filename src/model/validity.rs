@@ -44,15 +44,12 @@ fn in_value(column: &str, value: Value<'_>) -> Option<&'static str> {
 
 fn in_counts(run: &Run) -> Option<Fault> {
     let facts = &run.facts;
+    let teams = run.processes().map(|(_, process)| run.workers_of(process).count());
     let counts = [
         ("nodes", facts.nodes, run.nodes.len()),
         ("processes", facts.processes, run.processes().count()),
         ("workers", facts.workers, run.workers().count()),
-        (
-            "threads_per_process",
-            facts.threads_per_process,
-            run.processes().map(|(_, process)| run.workers_of(process).count()).max().unwrap_or(0),
-        ),
+        ("threads_per_process", facts.threads_per_process, teams.max().unwrap_or(0)),
     ];
     counts
         .into_iter()

@@ -37,18 +37,12 @@ pub(super) fn widened(long: &Table, top: Option<usize>, blank: Value<'static>) -
     }
     rows.truncate(top.unwrap_or(usize::MAX));
 
-    let mut values: Vec<_> = rows
-        .iter()
-        .flat_map(|(_, own)| own.keys())
-        .collect::<foldhash::HashSet<_>>()
-        .into_iter()
-        .collect();
+    let distinct: foldhash::HashSet<_> = rows.iter().flat_map(|(_, own)| own.keys()).collect();
+    let mut values = Vec::from_iter(distinct);
     if values.len() > MOST_COLUMNS {
-        let message = format!(
-            "{} has {} values, and `pivot` makes at most {MOST_COLUMNS} columns",
-            pivot.name,
-            values.len()
-        );
+        let (name, count) = (&pivot.name, values.len());
+        let message =
+            format!("{name} has {count} values, and `pivot` makes at most {MOST_COLUMNS} columns");
         return Err(Error::usage(message)
             .with_hint("pivot a column with fewer values, or narrow the query with `where`"));
     }

@@ -72,10 +72,8 @@ pub(super) fn check_order(
         let is_padded = |text: &&String| text.ends_with('0') && decimals(text) > fewest;
         for padded in values.iter().chain(limit).filter(is_padded) {
             if let Some(other) = values.iter().find(|other| is_in_doubt(padded, other)) {
-                return Err(refusal(
-                    member,
-                    format!("{padded} and {other} may be numbers or versions"),
-                ));
+                let reason = format!("{padded} and {other} may be numbers or versions");
+                return Err(refusal(member, reason));
             }
         }
         Ok(())

@@ -130,6 +130,10 @@ impl LakeTable {
         Self::stored_in(FORMAT)
     }
 
+    pub fn is_stored(self) -> bool {
+        Self::stored().any(|stored| stored == self)
+    }
+
     /// The stored tables besides `threads` and `runs`.
     pub fn of_profile() -> impl Iterator<Item = Self> {
         Self::stored().filter(|table| table.is_of_profile())

@@ -25,12 +25,8 @@ pub(super) fn in_place_of_steps(series: &Series, mut levels: Vec<Level>) -> Vec<
     // Disturbed runs are brought near to their levels, so that least squares will do.
     let deviations = series.deviations(&levels);
     let cut = |deviation: f64| deviation.clamp(-REACH * sigma, REACH * sigma);
-    let calmed: Vec<_> = series
-        .heights
-        .iter()
-        .zip(&deviations)
-        .map(|(height, &own)| height - own + cut(own))
-        .collect();
+    let heights = series.heights.iter().zip(&deviations);
+    let calmed: Vec<_> = heights.map(|(height, &own)| height - own + cut(own)).collect();
 
     let mut first = 0;
     loop {

@@ -145,10 +145,8 @@ impl Series {
                     by_tests
                 }
             };
-            match (0..self.levels.len() - 1)
-                .map(|at| (at, doubt(at)))
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-            {
+            let doubts = (0..self.levels.len() - 1).map(|at| (at, doubt(at)));
+            match doubts.max_by(|a, b| a.1.total_cmp(&b.1)) {
                 Some((at, doubt)) if doubt > 1.0 => {
                     let after = self.levels.remove(at + 1);
                     self.levels[at] = self.level(self.levels[at].runs.start..after.runs.end);
@@ -205,11 +203,8 @@ impl Series {
 
     /// A regression must not wait until it has enough runs to be a step.
     fn tail(&self, levels: &[Level], runs: usize, worse: f64) -> Option<Worsening> {
-        let start = self
-            .heights
-            .len()
-            .checked_sub(runs)
-            .filter(|start| *start > levels[levels.len() - 1].runs.start)?;
+        let last_level = levels[levels.len() - 1].runs.start;
+        let start = self.heights.len().checked_sub(runs).filter(|start| *start > last_level)?;
         let levels = self.cut_at(levels, start);
         let [.., before, tail] = &levels[..] else { return None };
         let mildest = tail

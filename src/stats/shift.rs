@@ -39,16 +39,8 @@ struct Outcome {
 
 fn scaled(a: &Sample, b: &Sample) -> ([Vec<f64>; 2], bool) {
     let are_positive = a.min() > 0.0 && b.min() > 0.0;
-    (
-        [a, b].map(|sample| {
-            sample
-                .numbers()
-                .iter()
-                .map(|&value| if are_positive { value.ln() } else { value })
-                .collect()
-        }),
-        are_positive,
-    )
+    let scaled = |&value: &f64| if are_positive { value.ln() } else { value };
+    ([a, b].map(|sample| sample.numbers().iter().map(scaled).collect()), are_positive)
 }
 
 /// Whether two figures differ by no more than their resolution.

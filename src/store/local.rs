@@ -84,10 +84,8 @@ impl Local {
         let is_area =
             |folder: &fs::DirEntry| folder.file_name().to_string_lossy().starts_with(area.folder);
         let mut kept = Vec::new();
-        for entry in entries(self.root.join(PRIVATE))
-            .filter(is_area)
-            .flat_map(|folder| entries(folder.path()))
-        {
+        let folders = entries(self.root.join(PRIVATE)).filter(is_area);
+        for entry in folders.flat_map(|folder| entries(folder.path())) {
             if let Some(name) = entry.file_name().to_str()
                 && let Some((time, rest)) =
                     name.strip_suffix(area.suffix).and_then(|name| name.split_once('_'))
@@ -105,11 +103,8 @@ impl Local {
             opened => return opened,
         };
         let rest = path.replace('/', "_");
-        let trashed = self
-            .kept_in(TRASH)
-            .into_iter()
-            .filter(|kept| kept.rest == rest)
-            .max_by_key(|kept| kept.time);
+        let copies = self.kept_in(TRASH).into_iter().filter(|kept| kept.rest == rest);
+        let trashed = copies.max_by_key(|kept| kept.time);
         File::open(trashed.ok_or(error)?.path)
     }
 
@@ -305,11 +300,8 @@ impl Store for Local {
     }
 
     fn turns(&self) -> Result<Vec<u64>> {
-        Ok(self
-            .list(PRIVATE)?
-            .iter()
-            .filter_map(|name| name.strip_prefix(TURN)?.parse().ok())
-            .collect())
+        let names = self.list(PRIVATE)?;
+        Ok(names.iter().filter_map(|name| name.strip_prefix(TURN)?.parse().ok()).collect())
     }
 
     fn end_turn(&self, token: u64) -> Result<()> {

@@ -40,10 +40,8 @@ impl Store for Memory {
 
     fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
         let pieces = |file: &Bytes| {
-            ranges
-                .iter()
-                .map(|range| file.slice(range.start as usize..range.end as usize))
-                .collect()
+            let piece = |range: &Range<u64>| file.slice(range.start as usize..range.end as usize);
+            ranges.iter().map(piece).collect()
         };
         Ok(self.files().get(path).map(pieces))
     }
@@ -66,12 +64,8 @@ impl Store for Memory {
     }
 
     fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
-        Ok(self
-            .files()
-            .get_mut(path)
-            .filter(|file| file[..] == *old)
-            .map(|file| *file = new)
-            .is_some())
+        let mut files = self.files();
+        Ok(files.get_mut(path).filter(|file| file[..] == *old).map(|file| *file = new).is_some())
     }
 
     fn delete(&self, path: &str, _turn: Turn) -> Result<()> {

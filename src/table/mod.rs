@@ -63,12 +63,8 @@ impl Table {
             rows += batch.num_rows();
             chunks.push(Chunk { first_row, batch, columns });
         }
-        let places = headings
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(at, heading)| (heading.name.clone(), at))
-            .collect();
+        let names = headings.iter().map(|heading| heading.name.clone());
+        let places = names.enumerate().rev().map(|(at, name)| (name, at)).collect();
         Self {
             headings,
             places,
@@ -108,12 +104,8 @@ impl Table {
         let (chunks, schema) = (self.chunks.clone(), arrow_schema(&self.headings));
         let batches = (0..chunks.len()).flat_map(move |at| {
             let columns = chunks[at].batch.columns();
-            in_batches(
-                schema.clone(),
-                columns.to_vec(),
-                columns.iter().map(cells::widest).sum(),
-                Ok,
-            )
+            let row_bytes = columns.iter().map(cells::widest).sum();
+            in_batches(schema.clone(), columns.to_vec(), row_bytes, Ok)
         });
         Batches::new(self.headings.clone(), batches)
     }

@@ -91,10 +91,8 @@ impl<'a> FunctionSources<'a> {
                     count_as_useful(run, &miscounted);
                 }
                 if let Some(reason) = why_no_loops {
-                    self.reader.warn(
-                        "loops",
-                        format!("no loops were stored from the loop files: {reason}"),
-                    );
+                    let message = format!("no loops were stored from the loop files: {reason}");
+                    self.reader.warn("loops", message);
                 }
                 run.profile = profile;
                 return are_wanted;
@@ -171,23 +169,18 @@ impl<'a> FunctionSources<'a> {
         let mut why_no_loops = None;
         for (key, (.., thread)) in run.thread_keys().zip(run.threads()) {
             let name = (naming.thread)(key);
-            let Some(bytes) = functions.note(
-                self.bytes(folder, naming.functions, &name)?,
-                thread.tid(),
-                "function file",
-            )?
-            else {
+            let file = self.bytes(folder, naming.functions, &name)?;
+            let Some(bytes) = functions.note(file, thread.tid(), "function file")? else {
                 continue;
             };
             reader.functions(&decode_table(&bytes), thread, &mut profile)?;
             if self.need >= Need::Functions && why_no_loops.is_none() {
-                let mut read_loops = || match loops.note(
-                    self.bytes(folder, naming.loops, &name)?,
-                    thread.tid(),
-                    "loop file",
-                )? {
-                    Some(bytes) => reader.loops(&decode_table(&bytes), thread, &mut profile),
-                    None => Ok(()),
+                let mut read_loops = || {
+                    let file = self.bytes(folder, naming.loops, &name)?;
+                    let Some(bytes) = loops.note(file, thread.tid(), "loop file")? else {
+                        return Ok(());
+                    };
+                    reader.loops(&decode_table(&bytes), thread, &mut profile)
                 };
                 why_no_loops = read_loops().err();
             }

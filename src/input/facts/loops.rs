@@ -60,9 +60,9 @@ impl<'a> LoopSources<'a> {
     }
 
     fn listed(&self, run: &Run) -> Vec<Analysed> {
-        self.loops_page
-            .take(self.reader, loops::read, |runs| loops::of_run(runs, run))
-            .unwrap_or_default()
+        let listed =
+            self.loops_page.take(self.reader, loops::read, |runs| loops::of_run(runs, run));
+        listed.unwrap_or_default()
     }
 
     fn explain(&self, run: &Run, analysed: &mut [Analysed]) {
@@ -71,19 +71,13 @@ impl<'a> LoopSources<'a> {
             // The causes are static, so those of the first run hold for the same loops of others.
             let Some(explained) = runs.get(number).or(runs.first()) else { return Ok(()) };
             // Only loops_index.html counts the strides.
-            let listed = if explained.iter().any(Explained::blames_stride) {
-                self.listed(run)
-            } else {
-                Vec::new()
-            };
+            let needs_strides = explained.iter().any(Explained::blames_stride);
+            let listed = if needs_strides { self.listed(run) } else { Vec::new() };
             let (places, of_listed) = (places_of(analysed), places_of(&listed));
             let mut has_met_one = explained.is_empty() || number >= runs.len();
             for own in explained {
-                let key = LoopRow {
-                    module: own.module.clone(),
-                    loop_id: own.loop_id,
-                    ..LoopRow::default()
-                };
+                let (module, loop_id) = (own.module.clone(), own.loop_id);
+                let key = LoopRow { module, loop_id, ..LoopRow::default() };
                 if let Some(at) = places.find(&key) {
                     let strided = of_listed.find(&key).and_then(|at| listed[at].strided);
                     (analysed[at].row.causes, has_met_one) = (Some(own.causes(strided)), true);
@@ -121,9 +115,6 @@ fn add_quality(run: &mut Run, analysed: Vec<Analysed>) -> Result<(), Unusable> {
         *loops = analysed;
     }
     profile::price_loops(run);
-    if agrees || !has_files {
-        Ok(())
-    } else {
-        Err("they lack time that MAQAO's summary of the loops has".into())
-    }
+    let reason = "they lack time that MAQAO's summary of the loops has";
+    if agrees || !has_files { Ok(()) } else { Err(reason.into()) }
 }

@@ -53,11 +53,8 @@ pub(super) fn read(
         }
         document.source.clone_into(&mut run.facts.source);
         qaas::fill(&mut run.facts, campaign.as_ref());
-        app::guess(
-            &mut run.facts,
-            title.as_deref(),
-            campaign.as_ref().and_then(|own| own.app.as_deref()),
-        );
+        let of_campaign = campaign.as_ref().and_then(|own| own.app.as_deref());
+        app::guess(&mut run.facts, title.as_deref(), of_campaign);
         if document.folder.is_none() {
             doubtful.resolve(run);
         }
@@ -66,18 +63,12 @@ pub(super) fn read(
     Ok((page, strays))
 }
 
-fn pageless(
-    reader: &Reader<'_>,
-    document: &Document<'_>,
-    number: i32,
-    lprof: &str,
-) -> Result<Page> {
-    let page = shared::pageless_run(reader, document.text, number, lprof).map_err(|reason| {
+fn pageless(reader: &Reader<'_>, file: &Document<'_>, number: i32, lprof: &str) -> Result<Page> {
+    let page = shared::pageless_run(reader, file.text, number, lprof).map_err(|reason| {
         Error::input(format!("this categorisation is damaged: {reason}"))
             .with_hint("copy the experiment again, whole")
     })?;
-    let aborted =
-        || no_run(document.source, "it has no thread, as when the experiment was aborted");
+    let aborted = || no_run(file.source, "it has no thread, as when the experiment was aborted");
     Ok(page.unwrap_or_else(|| Page { warnings: vec![aborted()], ..Page::default() }))
 }
 
@@ -116,10 +107,8 @@ fn misleading(run: &Run, options: &ReadOptions) -> Vec<Warning> {
         warnings.push(Warning::new("cores", message));
     }
     if !options.variables.is_empty() && facts.tags.is_none() {
-        warnings.push(Warning::new(
-            "env",
-            "--env gave no tags: there is no env.html, or it has none of those variables",
-        ));
+        let message = "--env gave no tags: there is no env.html, or it has none of those variables";
+        warnings.push(Warning::new("env", message));
     }
     warnings
 }

@@ -35,10 +35,8 @@ pub(super) fn read(
         let own_summary = |runs: &Vec<Summary>| {
             runs.get(number).ok_or("it describes fewer runs than the page has")?.clone().check(run)
         };
-        let index = has_page
-            .then(|| index_page.take(reader, index::read, own_summary))
-            .flatten()
-            .unwrap_or_default();
+        let index = has_page.then(|| index_page.take(reader, index::read, own_summary));
+        let index = index.flatten().unwrap_or_default();
         let mut shared =
             if has_shared { shared::read(reader, run, &index) } else { Shared::default() };
         others.extend(shared.may_be_of_rerun.then_some(run.facts.run_index));
@@ -77,11 +75,8 @@ pub(super) fn read(
 fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
     let Shared { local, global, failed_checks, .. } = shared;
     // Beside a page, index.html has all of these but one.
-    let variables = local
-        .extras
-        .iter()
-        .chain(&global.extras)
-        .filter(|(name, _)| !has_page || *name == "threads_per_core");
+    let extras = local.extras.iter().chain(&global.extras);
+    let variables = extras.filter(|(name, _)| !has_page || *name == "threads_per_core");
     index.extras.extend(variables.map(|(name, value)| (name.clone(), value.clone())));
     let local_time = index.timestamp.clone().or(local.timestamp.clone());
     index.extras.extend(local_time.map(|time| (sets::LOCAL_TIME.name.to_owned(), time)));

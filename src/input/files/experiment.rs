@@ -19,10 +19,8 @@ fn entries(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
 
 /// The file of this name in `folder`, packed by `gzip -r` or not. A broken link counts.
 fn file_in(tree: &Tree, folder: &Path, name: &str) -> Option<PathBuf> {
-    [name.to_owned(), format!("{name}.gz")]
-        .into_iter()
-        .map(|name| folder.join(name))
-        .find(|path| tree.about(path).is_some() || path.is_symlink())
+    let paths = [folder.join(name), folder.join(format!("{name}.gz"))];
+    paths.into_iter().find(|path| tree.about(path).is_some() || path.is_symlink())
 }
 
 fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
@@ -51,9 +49,8 @@ pub(super) fn runs_of(tree: &Tree, experiment: &Path) -> Runs {
         folders.iter().filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
     let files: Vec<_> = files.filter(|file| names::categorised_run(file).is_some()).collect();
     if files.is_empty() {
-        return Runs::None {
-            has_index: reports.iter().any(|report| file_in(tree, report, "index.html").is_some()),
-        };
+        let has_index = reports.iter().any(|own| file_in(tree, own, "index.html").is_some());
+        return Runs::None { has_index };
     }
     Runs::Categorised(files)
 }
@@ -64,15 +61,11 @@ pub(super) fn of_report(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
         return vec![page];
     }
     let is_in_results = folder.parent().is_some_and(|results| results.ends_with("RESULTS"));
-    let experiment = folder
-        .ancestors()
-        .nth(2)
-        .filter(|_| is_in_results)
-        .map_or(folder.join("../.."), Path::to_owned);
-    match runs_of(
-        tree,
-        &Path::new(if experiment == Path::new("") { "." } else { "" }).join(experiment),
-    ) {
+    let experiment = match folder.ancestors().nth(2).filter(|_| is_in_results) {
+        Some(above) if above == "" => "./".into(),
+        above => above.map_or(folder.join("../.."), Path::to_owned),
+    };
+    match runs_of(tree, &experiment) {
         Runs::Categorised(files) => files,
         _ => Vec::new(),
     }

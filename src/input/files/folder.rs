@@ -92,10 +92,8 @@ impl InTree<'_> {
 
     fn open(&self, path: &Path) -> io::Result<Option<(Box<dyn Read + '_>, About)>> {
         if is_remote(path) {
-            return Ok(self
-                .tree
-                .object(path)
-                .map(|(object, about)| (Box::new(object) as _, about)));
+            let found = self.tree.object(path);
+            return Ok(found.map(|(object, about)| (Box::new(object) as _, about)));
         }
         // A pipe in a neighbour's place must not block.
         let opened =

@@ -116,11 +116,8 @@ impl<'a> Members<'a> {
         let mut settled: HashSet<_> = pages.map(|path| experiment(path)).collect();
         let mut chosen = Vec::new();
         for is_next in [|path: &Path| names::categorised_run(path).is_some(), names::is_index] {
-            chosen.extend(
-                self.stand_ins
-                    .iter()
-                    .filter(|(path, _)| is_next(path) && !settled.contains(&experiment(path))),
-            );
+            let is_needed = |path| is_next(path) && !settled.contains(&experiment(path));
+            chosen.extend(self.stand_ins.iter().filter(|(path, _)| is_needed(path)));
             settled.extend(chosen.iter().map(|(path, _)| experiment(path)));
         }
         for (path, _) in &self.stand_ins {

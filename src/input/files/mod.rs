@@ -283,11 +283,8 @@ fn read_start(file: &File) -> io::Result<Vec<u8>> {
 
 /// Reads on until `bytes` has `len` bytes, or the input ends.
 fn fill_to(len: u64, bytes: &mut Vec<u8>, reader: &mut dyn Read) -> Result<()> {
-    reader
-        .take(len.saturating_sub(bytes.len() as u64))
-        .read_to_end(bytes)
-        .map(drop)
-        .map_err(unreadable)
+    let lacking = len.saturating_sub(bytes.len() as u64);
+    reader.take(lacking).read_to_end(bytes).map(drop).map_err(unreadable)
 }
 
 fn resembles_report(start: &str) -> bool {

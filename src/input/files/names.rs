@@ -38,12 +38,8 @@ pub(super) fn has_neighbours(path: &Path) -> bool {
 pub(super) fn categorised_run(path: &Path) -> Option<i32> {
     let folder = path.parent().filter(|_| neighbour(path) == Some(Neighbour::CATEGORIES))?;
     let folder = str::from_utf8(name(folder)).ok()?;
-    match folder
-        .strip_prefix("lprof_npsu_")
-        .or(folder.strip_prefix("lprof_"))
-        .unwrap_or(folder)
-        .strip_prefix("run_")
-    {
+    let bare = folder.strip_prefix("lprof_npsu_").or(folder.strip_prefix("lprof_"));
+    match bare.unwrap_or(folder).strip_prefix("run_") {
         Some(number) => number.parse().ok().filter(|number| *number >= 0),
         None => ["lprof", "lprof_npsu"].contains(&folder).then_some(0),
     }

@@ -52,12 +52,8 @@ impl Stamps {
         for (shared, rest) in &self.paths {
             relative.truncate(relative.floor_char_boundary(usize::from(*shared)));
             relative.push_str(rest);
-            let about = if relative.is_empty() {
-                tree.about(file)
-            } else {
-                tree.about(&file.with_file_name(&relative))
-            };
-            hash = extended(hash, &relative, about);
+            let path = if relative.is_empty() { file } else { &file.with_file_name(&relative) };
+            hash = extended(hash, &relative, tree.about(path));
         }
         hash == self.hash
     }

@@ -87,16 +87,12 @@ impl Walk<'_> {
                 Listing::default()
             });
         if is_aborted {
-            self.visitor.pass_over(
-                &folder.path,
-                experiment::no_run(&folder.path.to_string_lossy(), experiment::ABORTED),
-            );
+            let warning = experiment::no_run(&folder.path.to_string_lossy(), experiment::ABORTED);
+            self.visitor.pass_over(&folder.path, warning);
         }
         for link in broken_links {
-            self.visitor.pass_over(
-                &link,
-                Warning::new("link", "this link is broken, so it was passed over"),
-            );
+            let warning = Warning::new("link", "this link is broken, so it was passed over");
+            self.visitor.pass_over(&link, warning);
         }
         if self.roots.len() > 1 {
             folders.retain(|folder| !self.roots.contains(&folder.real));
@@ -141,9 +137,8 @@ fn list(tree: &Tree, folder: &Place) -> io::Result<Listing> {
         if own_kind == EntryKind::File {
             listing.files.push(path);
         } else if own_kind == EntryKind::Folder {
-            listing
-                .folders
-                .push(Place { real: folder.real.join(path.file_name().unwrap_or_default()), path });
+            let real = folder.real.join(path.file_name().unwrap_or_default());
+            listing.folders.push(Place { real, path });
         } else {
             match fs::metadata(&path) {
                 Ok(about) if about.is_dir() => {

@@ -106,12 +106,8 @@ impl Assembler {
     }
 
     fn thread(&mut self, cells: &RowCells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
-        let mut thread = ThreadFacts {
-            tid,
-            thread_index: index,
-            time_s: self.time(cells)?,
-            ..Default::default()
-        };
+        let time_s = self.time(cells)?;
+        let mut thread = ThreadFacts { tid, thread_index: index, time_s, ..Default::default() };
         for &(at, slot) in &self.header.optional {
             *slot(&mut thread) = match number::plain(cells.bytes(at)) {
                 None => self.unusual_figure(cells, at, slot)?,
@@ -295,11 +291,8 @@ impl Claim {
 
 pub(super) fn miscount(name: &str, noun: &str, stated: usize, rows: usize) -> Error {
     let (stated, found) = (counted(stated, noun), counted(rows, &format!("{noun} row")));
-    Error::input(format!("{name} states {stated}, but has {found}")).with_hint(if rows == 0 {
-        EXPAND
-    } else {
-        COPY_AGAIN
-    })
+    let hint = if rows == 0 { EXPAND } else { COPY_AGAIN };
+    Error::input(format!("{name} states {stated}, but has {found}")).with_hint(hint)
 }
 
 pub(super) fn damaged(message: impl Into<String>) -> Error {

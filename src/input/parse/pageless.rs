@@ -189,7 +189,7 @@ fn process_of(
             elapsed_s: own.elapsed_s.map(in_hundredths),
             active_pct: own
                 .elapsed_s
-                .and_then(|elapsed| crate::stats::ratio(100.0 * own.time_s, elapsed))
+                .and_then(|elapsed| crate::base::ratio(100.0 * own.time_s, elapsed))
                 .map(in_hundredths),
             start_delay_s: lives.map(|(own, all)| in_hundredths(own[0] - all[0])),
             end_gap_s: lives.map(|(own, all)| in_hundredths(all[1] - own[1])),
@@ -217,11 +217,8 @@ fn node_of(
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Node, Unusable> {
-    check(
-        rows.total,
-        rows.members.values().flat_map(|process| process.members.values()),
-        f64::INFINITY,
-    )?;
+    let of_threads = rows.members.values().flat_map(|process| process.members.values());
+    check(rows.total, of_threads, f64::INFINITY)?;
     let processes =
         rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
     let processes = processes.collect::<Result<Vec<_>, _>>()?;
@@ -245,11 +242,8 @@ pub(crate) fn read(
     stated_threads: Option<i32>,
 ) -> Result<Option<Page>, Unusable> {
     let rows = rows_of(&with_line_feeds(csv.into()))?;
-    let threads = rows
-        .members
-        .values()
-        .flat_map(|node| node.members.values())
-        .flat_map(|process| process.members.values());
+    let processes = rows.members.values().flat_map(|node| node.members.values());
+    let threads = processes.flat_map(|process| process.members.values());
     let count = threads.clone().count();
     if count == 0
         && rows.total.is_none_or(|total| total.time_s == 0.0)
@@ -264,11 +258,8 @@ pub(crate) fn read(
     };
     check(rows.total, threads, surplus)?;
     let mut threads = ThreadsBuilder::default();
-    let nodes = rows
-        .members
-        .iter()
-        .map(|(host, rows)| node_of(host, rows, labels, &mut threads))
-        .collect::<Result<_, _>>()?;
+    let nodes = rows.members.iter().map(|(host, rows)| node_of(host, rows, labels, &mut threads));
+    let nodes = nodes.collect::<Result<_, _>>()?;
     let mut run = Run {
         facts: RunFacts { dialect: identity::PAGELESS.to_owned(), ..facts },
         nodes,

@@ -41,26 +41,17 @@ impl Encoder {
             (Some(repeats), _) => repeats,
             (None, Type::Float) => {
                 let floats = array.as_primitive::<Float64Type>();
-                return self.numbers(
-                    spec,
-                    array,
-                    floats.values().iter().map(|number| number.to_bits()),
-                );
+                let bits = floats.values().iter().map(|number| number.to_bits());
+                return self.numbers(spec, array, bits);
             }
             (None, Type::Int) => {
                 let integers = array.as_primitive::<Int32Type>();
-                return self.numbers(
-                    spec,
-                    array,
-                    integers.values().iter().map(|&number| number as u64),
-                );
+                let bits = integers.values().iter().map(|&number| number as u64);
+                return self.numbers(spec, array, bits);
             }
             (None, Type::Bool) => {
-                return self.numbers(
-                    spec,
-                    array,
-                    array.as_boolean().values().iter().map(u64::from),
-                );
+                let bits = array.as_boolean().values().iter().map(u64::from);
+                return self.numbers(spec, array, bits);
             }
             (None, _) => (array.clone(), vec![1; array.len()]),
         };

@@ -118,24 +118,16 @@ fn write_rows<W: Write + Send>(
     for window in groups(runs, LakeTable::ThreadFunctions).chunks(groups_at_once()) {
         let mut open = Vec::new();
         for _ in window {
-            open.push(
-                files
-                    .iter()
-                    .map(|(table, file, _)| Ok((*table, file.new_group()?)))
-                    .collect::<Result<Vec<_>>>()?,
-            );
+            let groups = files.iter().map(|(table, file, _)| Ok((*table, file.new_group()?)));
+            open.push(groups.collect::<Result<Vec<_>>>()?);
         }
         let encoded = window.par_iter().zip(open).map(|(runs, tables)| {
-            let runs = runs
-                .par_iter()
-                .filter(|run| run.has_profile())
-                .map(SpooledRun::load)
-                .collect::<Result<Vec<_>>>()?;
+            let profiled = runs.par_iter().filter(|run| run.has_profile());
+            let runs = profiled.map(SpooledRun::load).collect::<Result<Vec<_>>>()?;
             let encode = |(table, mut group): (LakeTable, super::Group)| {
                 for few in runs.chunks(8) {
-                    records::of_profiles(table, few)?
-                        .iter()
-                        .try_for_each(|batch| group.add(batch))?;
+                    let batches = records::of_profiles(table, few)?;
+                    batches.iter().try_for_each(|batch| group.add(batch))?;
                 }
                 (group.rows > 0).then(|| group.close()).transpose()
             };

@@ -178,12 +178,8 @@ impl FileReader {
 
     /// The number of rows in each row group.
     pub fn group_sizes(&self) -> Vec<usize> {
-        self.metadata
-            .metadata()
-            .row_groups()
-            .iter()
-            .map(|group| group.num_rows() as usize)
-            .collect()
+        let groups = self.metadata.metadata().row_groups();
+        groups.iter().map(|group| group.num_rows() as usize).collect()
     }
 
     /// Checks every byte, if the file has checksums.
@@ -322,11 +318,8 @@ impl FileReader {
         let (leaves, pieces) = self.fetch_columns(group, Some(columns))?;
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for leaf in leaves {
-            if let Some(batch) = self
-                .decode(group, &[leaf], pieces.clone(), rows.max(1), None)?
-                .next()
-                .transpose()?
-            {
+            let mut batches = self.decode(group, &[leaf], pieces.clone(), rows.max(1), None)?;
+            if let Some(batch) = batches.next().transpose()? {
                 fields.extend(batch.schema().fields().iter().cloned());
                 arrays.extend_from_slice(batch.columns());
             }

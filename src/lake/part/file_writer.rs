@@ -82,11 +82,8 @@ impl Group {
     }
 
     pub fn close(self) -> Result<Vec<ArrowColumnChunk>> {
-        self.columns
-            .into_par_iter()
-            .map(ArrowColumnWriter::close)
-            .collect::<ParquetResult<_>>()
-            .doing(WRITE)
+        let chunks = self.columns.into_par_iter().map(ArrowColumnWriter::close);
+        chunks.collect::<ParquetResult<_>>().doing(WRITE)
     }
 }
 

@@ -32,11 +32,8 @@ pub(crate) struct Files(pub Vec<(LakeTable, Bytes)>);
 
 impl Files {
     pub fn get(&self, table: LakeTable) -> Bytes {
-        self.0
-            .iter()
-            .find(|(own, _)| *own == table)
-            .map(|(_, bytes)| bytes.clone())
-            .unwrap_or_default()
+        let file = self.0.iter().find(|(own, _)| *own == table);
+        file.map(|(_, bytes)| bytes.clone()).unwrap_or_default()
     }
 }
 

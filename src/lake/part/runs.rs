@@ -120,10 +120,8 @@ impl Readers {
             None => Node { facts: nodes.record(row)?, processes: Vec::new() },
         };
         let node = run.nodes.push_mut(node);
-        let process = match node
-            .processes
-            .pop_if(|process| processes.has_key_of(row, &process.facts))
-        {
+        let is_open = |process: &mut Process| processes.has_key_of(row, &process.facts);
+        let process = match node.processes.pop_if(is_open) {
             Some(process) => process,
             None => Process { facts: processes.record(row)?, rows: builder.rows()..builder.rows() },
         };

@@ -57,11 +57,8 @@ impl Choice {
         let mut scope = Scope::new(text, LakeTable::Runs);
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;
-        let conditions = whole
-            .conjuncts()
-            .into_iter()
-            .map(|node| scope.described_condition(node))
-            .collect::<Result<_>>()?;
+        let conditions = whole.conjuncts().into_iter().map(|node| scope.described_condition(node));
+        let conditions = conditions.collect::<Result<_>>()?;
         let mut opposites = Vec::new();
         gather_opposites(&whole, false, &mut opposites);
         Ok(Self {

@@ -55,19 +55,11 @@ impl Binder<'_> {
         let clauses = self.clauses.clone();
         let ranked_by = clauses.ranking.iter().flat_map(|(_, by)| by);
         let after_grouping = || {
-            clauses
-                .sort
-                .iter()
-                .map(|(node, _)| node)
-                .chain(&clauses.having)
-                .chain(ranked_by.clone())
+            let sorted_by = clauses.sort.iter().map(|(node, _)| node);
+            sorted_by.chain(&clauses.having).chain(ranked_by.clone())
         };
-        let has_aggregate = clauses
-            .show
-            .iter()
-            .map(|item| &item.node)
-            .chain(after_grouping())
-            .any(Node::has_aggregate);
+        let shown = clauses.show.iter().map(|item| &item.node);
+        let has_aggregate = shown.chain(after_grouping()).any(Node::has_aggregate);
         let mentioned: Vec<_> =
             after_grouping().chain(&clauses.filter).flat_map(Node::names).collect();
         self.scope.items = [&clauses.keys[..], &clauses.show].concat();
@@ -76,11 +68,8 @@ impl Binder<'_> {
                 mentioned.iter().any(|known| known == name)
                     || clauses.keys.iter().any(|key| key.name == *name)
             };
-            self.query.spare = defaults::SPARE
-                .into_iter()
-                .filter(|name| !is_asked_for(name))
-                .map(str::to_owned)
-                .collect();
+            let spare = defaults::SPARE.into_iter().filter(|name| !is_asked_for(name));
+            self.query.spare = spare.map(str::to_owned).collect();
         }
 
         let ranks_rows = !has_aggregate
@@ -140,14 +129,9 @@ impl Binder<'_> {
     fn keys(&mut self) -> Result<Vec<(Item, Typed)>> {
         let mut keys = Vec::new();
         for key in self.clauses.keys.clone() {
-            if matches!(
-                key.node.form,
-                Form::Int(_) | Form::Float(_) | Form::Text(_) | Form::Bool(_)
-            ) {
-                return Err(self
-                    .scope
-                    .mistake(&key.node, "this is a value, not a column")
-                    .with_hint("name the column, without single quotes"));
+            if let Form::Int(_) | Form::Float(_) | Form::Text(_) | Form::Bool(_) = key.node.form {
+                let error = self.scope.mistake(&key.node, "this is a value, not a column");
+                return Err(error.with_hint("name the column, without single quotes"));
             }
             // `groupby b show tag.branch as b`.
             let is_alias = |item: &&Item| {
@@ -156,14 +140,9 @@ impl Binder<'_> {
                     && item.name.eq_ignore_ascii_case(&key.name)
                     && !item.node.has_aggregate()
             };
-            let key = self
-                .clauses
-                .show
-                .iter()
-                .find(is_alias)
-                .filter(|_| self.scope.column(&key.name).is_none())
-                .cloned()
-                .unwrap_or(key);
+            let alias = self.clauses.show.iter().find(is_alias);
+            let key =
+                alias.filter(|_| self.scope.column(&key.name).is_none()).cloned().unwrap_or(key);
             let typed = self.scope.item(&key, Place::Rows)?;
             keys.push((key, typed));
         }

@@ -48,11 +48,9 @@ impl Binder<'_> {
                 Some(_) => ", the worst",
                 None => "",
             };
-            self.query.note = Some(format!(
-                "of each {}: the {} with the {which} {name}{quality}",
-                keys.join(" and "),
-                counted(leaders.count, rows)
-            ));
+            let (keys, rows) = (keys.join(" and "), counted(leaders.count, rows));
+            self.query.note =
+                Some(format!("of each {keys}: the {rows} with the {which} {name}{quality}"));
         } else if matches!(end, End::Best | End::Worst) {
             self.query.note =
                 Some(format!("ranked by the {which} {name}; `by COLUMN` ranks by another"));

@@ -221,11 +221,8 @@ impl<'a> Scope<'a> {
                 && (place == Place::Groups || !item.node.has_aggregate())
         };
         let defaults = self.defaults.iter().filter(|_| place == Place::Groups);
-        let found = find(
-            self.items.iter().chain(defaults).filter(is_usable).map(|item| (&item.name, item)),
-            name,
-        )
-        .cloned();
+        let usable = self.items.iter().chain(defaults).filter(is_usable);
+        let found = find(usable.map(|item| (&item.name, item)), name).cloned();
         let place = if place == Place::Results { Place::Rows } else { place };
         found.map(|item| self.item(&item, place)).transpose()
     }
@@ -275,11 +272,8 @@ impl<'a> Scope<'a> {
                 .with_hint(format!("`{name}` exists only after grouping: test it with `having`"));
         }
         let is_own_name = |item: &&Item| item.is_renamed || item.node.has_aggregate();
-        let own = self
-            .columns
-            .iter()
-            .map(|spec| spec.name)
-            .chain(given().filter(is_own_name).map(|item| item.name.as_str()));
+        let of_items = given().filter(is_own_name).map(|item| item.name.as_str());
+        let own = self.columns.iter().map(|spec| spec.name).chain(of_items);
         let elsewhere = LakeTable::ALL.into_iter().find_map(|table| {
             Some((table.name(), nearest(name, table.columns().iter().map(|spec| spec.name))?))
         });

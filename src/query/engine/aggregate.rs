@@ -66,10 +66,8 @@ impl<'a> Reducer<'a> {
             Reduction::Sum => {
                 let has_values = values.clone().count().gt(lit(0));
                 let is_whole = self.aggregate.ty() == Type::Long;
-                only_if(
-                    has_values,
-                    if is_whole { kernels::integer_sum(values) } else { values.sum() },
-                )
+                let sum = if is_whole { kernels::integer_sum(values) } else { values.sum() };
+                only_if(has_values, sum)
             }
             Reduction::Mean => values.mean(),
             Reduction::Min => values.min(),

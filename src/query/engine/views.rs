@@ -100,11 +100,8 @@ impl Units<'_> {
     /// For each: the sum of a column over its workers, and how many have a value.
     fn sums(&self, name: &str) -> Result<Vec<(f64, f64)>> {
         let values = self.floats(name)?;
-        let helpers = self
-            .batch
-            .column_by_name("is_helper")
-            .and_then(|array| array.as_boolean_opt())
-            .ok_or_else(|| missing("is_helper"))?;
+        let helpers = self.batch.column_by_name("is_helper").and_then(|own| own.as_boolean_opt());
+        let helpers = helpers.ok_or_else(|| missing("is_helper"))?;
         let counts_all = values.null_count() == 0 && helpers.true_count() == 0;
         let sum = |rows: &Range<usize>| {
             if counts_all {

@@ -77,11 +77,8 @@ fn heading(name: &str, data_type: &DataType) -> Heading {
         };
     };
     let spec = LakeTable::ALL.into_iter().find_map(|table| table.column(name));
-    Heading::new(
-        name,
-        ty,
-        spec.filter(|spec| spec.ty == ty).map_or(Meaning::PLAIN, |spec| spec.meaning),
-    )
+    let spec = spec.filter(|spec| spec.ty == ty);
+    Heading::new(name, ty, spec.map_or(Meaning::PLAIN, |spec| spec.meaning))
 }
 
 pub(super) fn read(path: &Path) -> Result<Table> {

@@ -98,10 +98,7 @@ impl<'a> Cursor<'a> {
         } else {
             format!("found {}", quoted(found))
         };
-        mistake(
-            self.text,
-            self.at..self.at + found.len(),
-            format!("expected {wanted}, but {instead}"),
-        )
+        let span = self.at..self.at + found.len();
+        mistake(self.text, span, format!("expected {wanted}, but {instead}"))
     }
 }

@@ -240,14 +240,8 @@ impl<'a> Parser<'a> {
 
     fn sum(&mut self) -> Result<Node> {
         self.calculation(&[("+", Arithmetic::Add), ("-", Arithmetic::Subtract)], |parser| {
-            parser.calculation(
-                &[
-                    ("*", Arithmetic::Multiply),
-                    ("/", Arithmetic::Divide),
-                    ("%", Arithmetic::Remainder),
-                ],
-                Self::value,
-            )
+            use Arithmetic::{Divide, Multiply, Remainder};
+            parser.calculation(&[("*", Multiply), ("/", Divide), ("%", Remainder)], Self::value)
         })
     }
 
@@ -330,12 +324,8 @@ impl<'a> Parser<'a> {
             let hint = did_you_mean(word, names).unwrap_or_else(|| {
                 format!("the functions are {}, and p1 to p99", names.join(", "))
             });
-            return Err(mistake(
-                text,
-                start..start + word.len(),
-                format!("there is no function {}", quoted(word)),
-            )
-            .with_hint(hint));
+            let message = format!("there is no function {}", quoted(word));
+            return Err(mistake(text, start..start + word.len(), message).with_hint(hint));
         };
         self.cursor.take(word.len());
         let arguments = self.bracketed(|parser| {
@@ -356,12 +346,9 @@ impl<'a> Parser<'a> {
             _ if fewest == 2 => "run_id, balance",
             _ => "balance",
         };
-        Err(mistake(
-            text,
-            start..self.cursor.end,
-            format!("`{name}` has the wrong number of arguments"),
-        )
-        .with_hint(format!("write it as in {name}({example})")))
+        let message = format!("`{name}` has the wrong number of arguments");
+        let hint = format!("write it as in {name}({example})");
+        Err(mistake(text, start..self.cursor.end, message).with_hint(hint))
     }
 }
 

@@ -138,21 +138,14 @@ impl Node {
             Form::Name(name) => name.clone(),
             Form::Member(set, key) => set.member_name(key),
             Form::Apply(
-                Operator::Aggregate(_) | Operator::Share | Operator::Period(_),
+                operator @ (Operator::Aggregate(_) | Operator::Share | Operator::Period(_)),
                 arguments,
             ) => {
-                let mut function = written
-                    .split('(')
-                    .map(str::trim)
-                    .find(|word| !word.is_empty())
-                    .unwrap_or("")
-                    .to_lowercase();
-                if matches!(
-                    self.form,
-                    Form::Apply(Operator::Aggregate(Reduction::CountDistinct), _)
-                ) {
-                    function = "count_distinct".to_owned();
-                }
+                let word = written.split('(').map(str::trim).find(|word| !word.is_empty());
+                let function = match operator {
+                    Operator::Aggregate(Reduction::CountDistinct) => "count_distinct".to_owned(),
+                    _ => word.unwrap_or("").to_lowercase(),
+                };
                 match arguments.first() {
                     None => function,
                     Some(column) if column.form.is_column() => {

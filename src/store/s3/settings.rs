@@ -42,11 +42,8 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
     let endpoint = variable("AWS_ENDPOINT_URL_S3").or(builder.get_config_value(&Key::Endpoint));
 
     // The client panics on what cannot go into a header or a URL.
-    let mut values = secrets
-        .iter()
-        .cloned()
-        .chain(endpoint.clone())
-        .chain(builder.get_config_value(&Key::Region));
+    let region = builder.get_config_value(&Key::Region);
+    let mut values = secrets.iter().cloned().chain(endpoint.clone()).chain(region);
     if values.any(|value| !value.chars().all(|c| c.is_ascii_graphic())) {
         return Err(Error::usage(
             "an AWS variable holds a space, a line break or a non-ASCII character",

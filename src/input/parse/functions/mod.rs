@@ -123,10 +123,8 @@ impl ProfileBuilder {
 
         // Two static functions of a module can share a name, and are summed.
         let times = &mut self.profile.times;
-        if times
-            .get(*last)
-            .is_none_or(|time| time.thread != self.thread || time.function != function)
-        {
+        let is_open = |own: &FunctionTime| own.thread == self.thread && own.function == function;
+        if !times.get(*last).is_some_and(is_open) {
             *last = times.len();
             times.push(FunctionTime { thread: self.thread, function, time_s: 0.0, wait_s: 0.0 });
         }
@@ -183,11 +181,8 @@ impl ProfileBuilder {
     /// A function's loops cannot take longer than it does.
     pub fn check_loops(&mut self, thread: Thread<'_>) -> Result<(), Unusable> {
         for (function, in_loops) in self.in_loops.drain() {
-            let time = self
-                .profile
-                .times
-                .get(self.last_times[function as usize])
-                .filter(|time| time.thread == self.thread);
+            let time = self.profile.times.get(self.last_times[function as usize]);
+            let time = time.filter(|time| time.thread == self.thread);
             if in_loops > time.map_or(0.0, |time| time.time_s) + tolerance(thread) + self.rounding_s
             {
                 return Err("a function's loops take longer than it does".into());
@@ -213,10 +208,8 @@ impl ProfileBuilder {
         let allowed = tolerance(thread) + std::mem::take(&mut self.rounding_s);
         let miscounted_s = *self.miscounted.push_mut(std::mem::take(&mut self.miscounted_s));
         if surplus > allowed || !may_fall_short && -surplus > allowed {
-            return Err(format!(
-                "the functions of thread {} do not add up to its time",
-                thread.tid()
-            ));
+            let tid = thread.tid();
+            return Err(format!("the functions of thread {tid} do not add up to its time"));
         }
         if self.has_categories
             && let Some(useful) = thread.useful_s()

@@ -3,7 +3,7 @@
 
 use super::{Entry, ProfileBuilder, amount, finer_time};
 use crate::input::parse::neighbours::Unusable;
-use crate::input::parse::pages::text_of;
+use crate::input::parse::pages::{last_tree, text_of};
 use crate::schema::Thread;
 use memchr::memmem::{find, rfind};
 
@@ -56,11 +56,7 @@ fn table_of(page: &str) -> Option<&str> {
         None => 0,
     };
     let body = &page[start..];
-    let class = [&b"class=\"_treed_table"[..], b"class=\"_tree_table"]
-        .into_iter()
-        .filter_map(|class| rfind(body.as_bytes(), class))
-        .max()?;
-    let (table, after) = body[class..].split_once("</table>")?;
+    let (table, after) = body[last_tree(body)?..].split_once("</table>")?;
     rfind(after.as_bytes(), b"</html>").map(|_| table)
 }
 

@@ -65,10 +65,11 @@ fn read<'a>(root: ElementRef<'a>, rows: &mut Vec<ElementRef<'a>>) -> Result<Page
                     bold.filter(|bold| matches!(bold.value().name(), "b" | "strong"))
                 {
                     let key: String = bold.text().collect();
+                    let text = text();
                     on_parameter(
                         &mut page,
                         &key,
-                        text().split_once(&key).map_or("", |(_, value)| value),
+                        text.split_once(&key).map_or("", |(_, value)| value),
                     );
                 }
             }

@@ -3,10 +3,10 @@
 
 use super::Unusable;
 use super::categories::{Categories, Gatherer, OTHER_THREADS, Shares, Threads};
+use crate::base::ratio;
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
 use crate::model::Run;
-use crate::stats::ratio;
 
 /// Stands for every node, process or thread in a row of totals.
 pub(in crate::input::parse) const ALL: &str = "_ALL";
@@ -83,12 +83,8 @@ impl<'a> Rows<'a> {
     }
 
     pub fn amount(&self, at: usize) -> Result<f64, Unusable> {
-        let amount = self
-            .cells
-            .get(at)
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite() && *value >= 0.0);
+        let is_amount = |value: &f64| value.is_finite() && *value >= 0.0;
+        let amount = self.cells.get(at).parse().ok().filter(is_amount);
         amount
             .ok_or_else(|| format!("a value under `{}` is not a valid number", self.titles.get(at)))
     }

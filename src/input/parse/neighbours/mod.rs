@@ -77,11 +77,8 @@ pub(super) fn text(value: &str) -> Option<String> {
 
 pub(super) fn seconds(value: &str) -> Option<f64> {
     // Large figures are printed as `1.66 E3`.
-    value
-        .replace(' ', "")
-        .parse()
-        .ok()
-        .filter(|seconds: &f64| (0.0..MOST_SECONDS).contains(seconds))
+    let seconds = value.replace(' ', "").parse().ok();
+    seconds.filter(|seconds| (0.0..MOST_SECONDS).contains(seconds))
 }
 
 fn json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Unusable> {

@@ -3,7 +3,7 @@
 use super::{TOO_MANY_CELLS, Unusable, text};
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
-use crate::input::parse::pages::text_of;
+use crate::input::parse::pages::{last_tree, text_of};
 use crate::schema::LoopRow;
 
 /// A loop without its times, and its percentage of the run's summed time.
@@ -15,35 +15,38 @@ pub(crate) struct Analysed {
     pub strided: Option<f64>,
 }
 
+/// A loop with nothing but its quality. `figure` reads the cell of each of these `columns`: the
+/// vectorisation, the use of the width, and the speed-ups by vectors, FP vectors and no integers.
+pub(in crate::input::parse) fn of_figures(
+    columns: [Option<usize>; 5],
+    figure: impl Fn(usize) -> Result<Option<f64>, Unusable>,
+) -> Result<LoopRow, Unusable> {
+    let [vectorised, width, vector, fp, integer] = columns.map(|at| at.map_or(Ok(None), &figure));
+    Ok(LoopRow {
+        vectorised_pct: vectorised?,
+        vector_use_pct: width?,
+        vector_speedup: vector?.filter(|speedup| *speedup > 0.0),
+        fp_vector_speedup: fp?,
+        no_scalar_speedup: integer?,
+        ..LoopRow::default()
+    })
+}
+
 pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
     let mut cells = RowCells::default();
     let row = |line| {
         cells.split(line, b';');
-        cells
-            .iter()
-            .map(|cell| {
-                cell.strip_prefix('"')
-                    .and_then(|cell| cell.strip_suffix('"'))
-                    .unwrap_or(cell)
-                    .to_owned()
-            })
-            .collect()
+        let unquoted = |cell: &str| Some(cell.strip_prefix('"')?.strip_suffix('"')?.to_owned());
+        cells.iter().map(|cell| unquoted(cell).unwrap_or(cell.to_owned())).collect()
     };
     loops_of(csv.lines().filter(|line| !line.trim().is_empty()).map(row))
 }
 
 pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
     const NO_TABLE: &str = "it has no whole table of loops";
-    let Some(start) = ["class=\"_treed_table", "class=\"_tree_table"]
-        .iter()
-        .filter_map(|class| page.rfind(class))
-        .max()
-    else {
-        return if page.contains("</html>") && !page.contains("id=\"_tr_") {
-            Ok(Vec::new())
-        } else {
-            Err(NO_TABLE.into())
-        };
+    let Some(start) = last_tree(page) else {
+        let is_without_loops = page.contains("</html>") && !page.contains("id=\"_tr_");
+        return is_without_loops.then(Vec::new).ok_or(NO_TABLE.into());
     };
     let (table, _) = page[start..].split_once("</table>").ok_or(NO_TABLE)?;
     // MAQAO does not escape names, so only its own tags end a cell.
@@ -67,8 +70,8 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
         (require(&["Source Function", "Function"])?, require(&["Coverage (% app. time)"])?);
     let (location, level) = (find(&["Source Location", "Source"]), find(&["Level"]));
     let speedup = |of: &str| find(&[&format!("Speedup if {of}"), &format!("CQA speedup if {of}")]);
+    let longest = find(&["Max Time Over Threads (s)"]);
     let figures = [
-        find(&["Max Time Over Threads (s)"]),
         find(&["Vectorization Ratio (%)"]),
         find(&["Vector Length Use (%)", "Vectorization Efficiency (%)"]),
         speedup("fully vectorized"),
@@ -79,41 +82,21 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
     let mut loops = Vec::new();
     for cells in rows {
         if cells.len() != titles.len() {
-            return Err(if cells.len() > titles.len() {
-                TOO_MANY_CELLS
-            } else {
-                "a row is cut short"
-            }
-            .into());
+            let is_long = cells.len() > titles.len();
+            return Err(if is_long { TOO_MANY_CELLS } else { "a row is cut short" }.into());
         }
-        let figure = |at: Option<usize>| at.map_or(Ok(None), |at| figure(&cells[at], &titles[at]));
-        let [
-            max_s,
-            vectorised_pct,
-            vector_use_pct,
-            vector_speedup,
-            fp_vector_speedup,
-            no_scalar_speedup,
-        ] = figures.map(figure);
+        let figure = |at: usize| figure(&cells[at], &titles[at]);
         let row = LoopRow {
             module: cells[module].clone(),
             function: cells[function].clone(),
             loop_id: loop_id(&cells[id])?,
             location: location.and_then(|at| text(&cells[at])),
             level: level.and_then(|at| text(&cells[at])),
-            max_s: max_s?,
-            vectorised_pct: vectorised_pct?,
-            vector_use_pct: vector_use_pct?,
-            vector_speedup: vector_speedup?.filter(|speedup| *speedup > 0.0),
-            fp_vector_speedup: fp_vector_speedup?,
-            no_scalar_speedup: no_scalar_speedup?,
-            ..Default::default()
+            max_s: longest.map_or(Ok(None), figure)?,
+            ..of_figures(figures, figure)?
         };
-        loops.push(Analysed {
-            row,
-            strided: None,
-            coverage_pct: figure(Some(coverage))?.ok_or("a loop has no coverage")?,
-        });
+        let coverage_pct = figure(coverage)?.ok_or("a loop has no coverage")?;
+        loops.push(Analysed { row, strided: None, coverage_pct });
     }
     check(&loops).map(|()| loops)
 }

@@ -48,12 +48,8 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
                 }
                 let time_s = cells[1].figure()?.ok_or("a thread has no time")?;
                 let (_, threads) = nodes.last_mut().ok_or(OTHER_RUN)?;
-                threads.push(ListedThread {
-                    pid,
-                    tid,
-                    time_s,
-                    shares: Shares::of(percents, 100.0)?,
-                });
+                let shares = Shares::of(percents, 100.0)?;
+                threads.push(ListedThread { pid, tid, time_s, shares });
             }
             _ => {}
         }

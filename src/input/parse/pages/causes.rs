@@ -51,11 +51,8 @@ fn loops_in(table: &Table<'_>) -> Result<Vec<Explained>, Unusable> {
             let name = cells[0].text();
             let (id, module) = name.split_once(" - ").unwrap_or((&name, ""));
             let module = table.column(&["Module"]).map_or(module.to_owned(), |at| cells[at].text());
-            loops.push(Explained {
-                module,
-                loop_id: quality::loop_id(id)?,
-                causes: BTreeSet::new(),
-            });
+            let loop_id = quality::loop_id(id)?;
+            loops.push(Explained { module, loop_id, causes: BTreeSet::new() });
         } else if let Some(explained) = loops.last_mut() {
             explained.causes.extend(causes_in(&cells[analysis].text()));
         }

@@ -3,11 +3,11 @@
 use super::OTHER_RUN;
 use super::shares::{Share, ShareColumns, check, summed_time_s};
 use super::table::table;
+use crate::base::ratio;
 use crate::input::parse::functions::Shares;
 use crate::input::parse::neighbours::{Unusable, seconds};
 use crate::model::profile::{Function, FunctionTotal, Origin};
 use crate::model::{Profile, Run};
-use crate::stats::ratio;
 use foldhash::HashMap;
 
 pub(crate) struct Listed {

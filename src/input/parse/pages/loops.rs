@@ -47,7 +47,8 @@ struct Columns {
     lines: Option<usize>,
     function: usize,
     level: Option<usize>,
-    figures: [Option<usize>; 6],
+    figures: [Option<usize>; 5],
+    strided: Option<usize>,
 }
 
 impl Columns {
@@ -55,13 +56,12 @@ impl Columns {
         let require = |titles: &[&str]| {
             table.column(titles).ok_or(format!("it has no column `{}`", titles[0]))
         };
-        let figures: [&[&str]; 6] = [
+        let figures: [&[&str]; 5] = [
             &["Vectorization Ratio (%)"],
             &["Vector Length Use (%)", "Vectorization Efficiency (%)"],
             &["Speedup If Fully Vectorized"],
             &["Speedup If FP Vectorized"],
             &["Speedup If No Scalar Integer", "Speedup If Clean"],
-            &["Stride n"],
         ];
         Ok(Self {
             place: require(&["Source Location", "Source File"])?,
@@ -69,6 +69,7 @@ impl Columns {
             function: require(&["Source Function"])?,
             level: table.column(&["Level"]),
             figures: figures.map(|titles| table.column(titles)),
+            strided: table.column(&["Stride n"]),
         })
     }
 
@@ -76,28 +77,16 @@ impl Columns {
     fn read(&self, cells: &[Cell<'_>]) -> Result<(LoopRow, Option<f64>), Unusable> {
         let (module, location) =
             place_of(&cells[self.place].text(), self.lines.map(|at| cells[at].text()));
-        let [
-            vectorised_pct,
-            vector_use_pct,
-            vector_speedup,
-            fp_vector_speedup,
-            no_scalar_speedup,
-            strided,
-        ] = self.figures.map(|at| at.map_or(Ok(None), |at| cells[at].figure()));
+
         let row = LoopRow {
             module,
             function: cells[self.function].text(),
             loop_id: quality::loop_id(&cells[0].text())?,
             location,
             level: self.level.and_then(|at| text(&cells[at].text())),
-            vectorised_pct: vectorised_pct?,
-            vector_use_pct: vector_use_pct?,
-            vector_speedup: vector_speedup?.filter(|speedup| *speedup > 0.0),
-            fp_vector_speedup: fp_vector_speedup?,
-            no_scalar_speedup: no_scalar_speedup?,
-            ..LoopRow::default()
+            ..quality::of_figures(self.figures, |at| cells[at].figure())?
         };
-        Ok((row, strided?))
+        Ok((row, self.strided.map_or(Ok(None), |at| cells[at].figure())?))
     }
 }
 

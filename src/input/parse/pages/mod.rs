@@ -10,6 +10,6 @@ pub(crate) mod loops;
 mod shares;
 mod table;
 
-pub(super) use table::text_of;
+pub(super) use table::{last_tree, text_of};
 
 const OTHER_RUN: &str = "it is of another run than the topology page";

@@ -45,13 +45,17 @@ pub(super) fn tables<'a>(page: &'a str, first: &[&str]) -> Result<Vec<Table<'a>>
         let header = Row { markup };
         if header.cells().map(Cell::text).take(first.len()).eq(first.iter().copied()) {
             let end = memmem::rfind(body.as_bytes(), b"</table>").ok_or(CUT)?;
-            found.push(Table {
-                titles: header.cells().map(Cell::text).collect(),
-                body: &body[..end],
-            });
+            let titles = header.cells().map(Cell::text).collect();
+            found.push(Table { titles, body: &body[..end] });
         }
     }
     Ok(found)
+}
+
+/// Where the last tree table of a `page` is.
+pub(in crate::input::parse) fn last_tree(page: &str) -> Option<usize> {
+    let classes = ["class=\"_treed_table", "class=\"_tree_table"];
+    classes.into_iter().filter_map(|class| memmem::rfind(page.as_bytes(), class.as_bytes())).max()
 }
 
 /// The first such table.

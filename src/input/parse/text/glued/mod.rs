@@ -133,12 +133,8 @@ impl Splitter {
     ) -> Result<&'a str> {
         let (process, threads) = parent(rows, Kind::Process, "process")?;
         let count = threads.len().to_string();
-        let (choices, extras): (Vec<_>, Vec<_>) = threads
-            .iter()
-            .map(|(_, thread)| self.thread(thread))
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .unzip();
+        let split = threads.iter().map(|(_, thread)| self.thread(thread));
+        let (choices, extras): (Vec<_>, Vec<_>) = split.collect::<Result<_>>()?;
 
         // Without its `+`, a pid too can end anywhere.
         let mut found = Vec::new();
@@ -197,11 +193,8 @@ impl Splitter {
         };
         let choices = tids::choices(first, known_tid);
         if choices.is_empty() || self.wide && !rest.is_empty() {
-            return Err(damaged(format!(
-                "{} does not split into a thread's figures",
-                quoted(row.rest)
-            ))
-            .at_line(row.line));
+            let message = format!("{} does not split into a thread's figures", quoted(row.rest));
+            return Err(damaged(message).at_line(row.line));
         }
         Ok((choices, figures))
     }
