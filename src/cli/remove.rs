@@ -50,14 +50,12 @@ impl Args {
 }
 
 fn confirms(runs: usize) -> Result<bool> {
+    let runs = count(runs, "run");
     if !io::stdin().is_terminal() {
-        return Err(Error::usage(format!(
-            "{} would be removed, and there is no terminal to ask on",
-            count(runs, "run")
-        ))
-        .with_hint("add --yes to remove without asking"));
+        let message = format!("{runs} would be removed, and there is no terminal to ask on");
+        return Err(Error::usage(message).with_hint("add --yes to remove without asking"));
     }
-    let _ = write!(io::stderr(), "Remove {}? [y/N] ", count(runs, "run"));
+    let _ = write!(io::stderr(), "Remove {runs}? [y/N] ");
     let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

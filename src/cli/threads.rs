@@ -19,11 +19,8 @@ fn wanted(jobs: Option<usize>) -> usize {
     let room = getrlimit(Resource::As)
         .current
         .map_or(MOST_THREADS, |bytes| (bytes / BYTES_A_THREAD) as usize);
-    jobs.or(from_environment)
-        .filter(|count| *count > 0)
-        .unwrap_or(cores)
-        .min(room)
-        .clamp(1, MOST_THREADS)
+    let asked = jobs.or(from_environment).filter(|count| *count > 0);
+    asked.unwrap_or(cores).min(room).clamp(1, MOST_THREADS)
 }
 
 /// polars keeps threads of its own, and takes their number only from the environment.

@@ -38,13 +38,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, options) = (
-            self.output.target_or_chart()?,
-            TrendOptions::of(
-                [&self.by, &self.along, &self.since].map(Option::as_deref),
-                self.metric.choice()?,
-            )?,
-        );
+        let target = self.output.target_or_chart()?;
+        let columns = [&self.by, &self.along, &self.since].map(Option::as_deref);
+        let options = TrendOptions::of(columns, self.metric.choice()?)?;
         let runs = self.runs.select()?;
         let (trend, chart) = runs.trend_and(&options, |found| {
             target.is_chart.then(|| histories::file(found)).transpose()

@@ -292,25 +292,20 @@ impl Part {
         })?;
         let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
         if self.has_profiles() {
-            let columns = ["origin", "function_threads"];
+            let note = |own: &mut Details, [origin, threads]: [Value<'_>; 2]| {
+                own.origin = origin.as_str().and_then(Origin::named);
+                own.function_listings = own.function_listings.saturating_add(count(threads));
+            };
             self.note_details(
                 LakeTable::Functions,
-                columns,
+                ["origin", "function_threads"],
                 &mut all,
-                |own, [origin, threads]| {
-                    own.origin = origin.as_str().and_then(Origin::named);
-                    own.function_listings = own.function_listings.saturating_add(count(threads));
-                },
+                note,
             )?;
             let columns = ["loop_threads", "vector_speedup", "causes"];
-            self.note_details(
-                LakeTable::Loops,
-                columns,
-                &mut all,
-                |own, [threads, gain, causes]| {
-                    own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
-                },
-            )?;
+            self.note_details(LakeTable::Loops, columns, &mut all, |own, cells| {
+                own.note_loop(count(cells[0]), !cells[1].is_null(), !cells[2].is_null());
+            })?;
         }
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {
             let columns = ["mpi_rank", "thread_index"];

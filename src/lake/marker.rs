@@ -34,11 +34,9 @@ impl Storage {
             if self.has_own_parts() {
                 return unmarked("the lake has lost this file");
             }
-            return Err(Error::lake(format!(
-                "this folder is not empty and is no lake: it has no {MARKER}"
-            ))
-            .in_file(self.store.describe(""))
-            .with_hint("give --lake a new or empty folder, or an existing lake"));
+            let message = format!("this folder is not empty and is no lake: it has no {MARKER}");
+            let hint = "give --lake a new or empty folder, or an existing lake";
+            return Err(Error::lake(message).in_file(self.store.describe("")).with_hint(hint));
         };
         let marker: serde_json::Value = serde_json::from_slice(&marker).unwrap_or_default();
         match marker["format"].as_u64() {

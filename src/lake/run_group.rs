@@ -117,10 +117,8 @@ impl RunGroup {
     }
 
     fn thread_column(&self, spec: &Spec) -> Result<ArrayRef> {
-        let at = ThreadFacts::specs()
-            .position(|own| own.name == spec.name)
-            .ok_or(spec.name)
-            .doing(BUILD)?;
+        let at = ThreadFacts::specs().position(|own| own.name == spec.name);
+        let at = at.ok_or(spec.name).doing(BUILD)?;
         let pieces = || self.topologies.iter().map(|topology| &topology.threads[at]);
         let sizes = self.rows.iter().map(|(facts, _)| facts.threads);
         let nulls = |rows| new_null_array(&arrow_type(spec.ty), rows);

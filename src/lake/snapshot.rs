@@ -55,10 +55,8 @@ impl Snapshot {
                 Ok(_) => missed_nothing(storage, &names)?,
                 // A failure stands unless a file has left or may be leaving.
                 Err(_) => {
-                    let (now, runs_files_now) = (
-                        storage.part_names(LakeTable::Threads)?,
-                        storage.part_names(LakeTable::Runs)?,
-                    );
+                    let now = storage.part_names(LakeTable::Threads)?;
+                    let runs_files_now = storage.part_names(LakeTable::Runs)?;
                     names.iter().all(|name| has(&now, name))
                         && runs_files.iter().all(|runs_file| has(&runs_files_now, runs_file))
                         && new_parts_replace_only(storage, &names, &now, &[])
@@ -118,13 +116,11 @@ impl Snapshot {
     /// The stored runs of each kin that is `wanted`.
     pub fn twins(&self, wanted: &HashSet<Kin>) -> Result<HashMap<Kin, Vec<StoredRun>>> {
         let mut twins = HashMap::<_, Vec<_>>::default();
-        self.stored_runs(
-            |id| wanted.contains(&id.kin()),
-            |run| {
-                twins.entry(run.id.kin()).or_default().push(run);
-                Ok(())
-            },
-        )?;
+        let keep = |run: StoredRun| {
+            twins.entry(run.id.kin()).or_default().push(run);
+            Ok(())
+        };
+        self.stored_runs(|id| wanted.contains(&id.kin()), keep)?;
         Ok(twins)
     }
 

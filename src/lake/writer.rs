@@ -86,17 +86,13 @@ impl<'a> Writer<'a> {
         for part in
             self.snapshot.parts.iter().filter(|part| !part.has_runs_file && !part.is_outdated())
         {
-            store.stage(
-                &path(LakeTable::Runs, &part.name),
-                self.storage.derive_runs_file(&part.name)?,
-            )?(turn)?;
+            let file = self.storage.derive_runs_file(&part.name)?;
+            store.stage(&path(LakeTable::Runs, &part.name), file)?(turn)?;
         }
         let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
         let is_purged = |name: &String| {
-            self.snapshot
-                .parts
-                .iter()
-                .any(|part| part.footer.purges && part.footer.replaces.contains(name))
+            let mut footers = self.snapshot.parts.iter().map(|part| &part.footer);
+            footers.any(|footer| footer.purges && footer.replaces.contains(name))
         };
         let (purged, trashed): (Vec<_>, Vec<_>) =
             self.snapshot.replaced.iter().chain(expired).cloned().partition(is_purged);

@@ -24,17 +24,12 @@ pub(crate) fn fill(facts: &mut RunFacts) {
 }
 
 fn opt_level(producer: &str) -> Option<String> {
-    let levels = producer
-        .split_whitespace()
-        .rev()
-        .filter_map(|word| word.trim_matches(['\'', '"']).strip_prefix("-O"));
+    let words = producer.split_whitespace().rev();
+    let mut levels = words.filter_map(|word| word.trim_matches(['\'', '"']).strip_prefix("-O"));
     let is_level = |level: &&str| {
         ["fast", "s", "g", "z"].contains(level) || level.bytes().all(|byte| byte.is_ascii_digit())
     };
-    levels
-        .filter(is_level)
-        .map(|level| format!("O{}", if level.is_empty() { "1" } else { level }))
-        .next()
+    levels.find(is_level).map(|level| format!("O{}", if level.is_empty() { "1" } else { level }))
 }
 
 /// The `13.2.0` that `text` starts with.
@@ -53,10 +48,8 @@ fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
     if let Some((_, release)) = producer.split_once("roc-").filter(|_| compiler == Some("rocm")) {
         return dotted_number(release);
     }
-    let own = producer
-        .split_once("Compiler")
-        .filter(|_| compiler == Some("icx"))
-        .map_or(producer, |(_, rest)| rest);
+    let past_base = producer.split_once("Compiler").filter(|_| compiler == Some("icx"));
+    let own = past_base.map_or(producer, |(_, rest)| rest);
     let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
     own.split_whitespace().take_while(|word| !is_flag(word)).find_map(dotted_number)
 }

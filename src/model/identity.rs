@@ -75,10 +75,8 @@ impl Occasion {
 
     /// Of several runs that it may be a copy of, a copy belongs to the nearest.
     pub fn distance(&self, other: &Self) -> impl Ord + use<> {
-        (
-            self.started_at.is_none() || self.started_at != other.started_at,
-            self.index != other.index,
-        )
+        let is_other_start = self.started_at.is_none() || self.started_at != other.started_at;
+        (is_other_start, self.index != other.index)
     }
 }
 

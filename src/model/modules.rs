@@ -35,10 +35,8 @@ pub(crate) fn waits_for_threads(module: &str) -> bool {
 }
 
 pub(crate) fn is_gpu_driver(module: &str) -> bool {
-    is_library(
-        module,
-        &["cuda", "cudart", "amdhip64", "hsa-runtime64", "ze_intel_gpu", "ze_loader"],
-    ) || module.starts_with("libnvidia-")
+    let drivers = ["cuda", "cudart", "amdhip64", "hsa-runtime64", "ze_intel_gpu", "ze_loader"];
+    is_library(module, &drivers) || module.starts_with("libnvidia-")
 }
 
 /// Whether it is the system's, whose code no user can change.

@@ -51,10 +51,8 @@ fn in_counts(run: &Run) -> Option<Fault> {
         ("workers", facts.workers, run.workers().count()),
         ("threads_per_process", facts.threads_per_process, teams.max().unwrap_or(0)),
     ];
-    counts
-        .into_iter()
-        .find(|&(_, stated, found)| stated as usize != found)
-        .map(|(column, ..)| (column, "disagrees with its rows"))
+    let wrong = counts.into_iter().find(|&(_, stated, found)| stated as usize != found);
+    wrong.map(|(column, ..)| (column, "disagrees with its rows"))
 }
 
 #[cfg(test)]

@@ -222,10 +222,8 @@ impl Lake {
         percent: Option<f64>,
     ) -> PyResult<(Rows, ([usize; 4], String))> {
         self.answer(py, |lake| {
-            let options = TrendOptions::of(
-                [keys, order.0.as_deref(), order.1.as_deref()],
-                choice_of(&metric)?,
-            )?;
+            let columns = [keys, order.0.as_deref(), order.1.as_deref()];
+            let options = TrendOptions::of(columns, choice_of(&metric)?)?;
             let (found, chart) = lake.matching(condition)?.trend_and(&options, histories::file)?;
             let worse = percent.map(|percent| found.worse_by_more_than(percent));
             if worse == Some(0) {

@@ -27,12 +27,8 @@ type Refusal = (Option<String>, Option<usize>, String, Option<String>);
 
 fn refusals(reports: &Reports) -> Vec<Refusal> {
     let described = |error: &Error| {
-        (
-            error.file().map(str::to_owned),
-            error.line(),
-            error.message(),
-            error.hint().map(str::to_owned),
-        )
+        let [file, hint] = [error.file(), error.hint()].map(|text| text.map(str::to_owned));
+        (file, error.line(), error.message(), hint)
     };
     reports.refused().iter().map(described).collect()
 }
@@ -99,10 +95,11 @@ struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>, 
 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
+        let Self(app, tags, pattern, _) = self;
         crate::cli::labels::labels(
-            self.0.as_deref(),
-            &Vec::from_iter(self.1.clone()),
-            self.2.as_deref(),
+            app.as_deref(),
+            &Vec::from_iter(tags.clone()),
+            pattern.as_deref(),
         )
     }
 

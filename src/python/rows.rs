@@ -67,11 +67,8 @@ impl Rows {
             Source::Table(table) => table.batches(),
             Source::Stream(_, batches) => detached(py, |_| on_own_threads(batches()?))?,
         };
-        PyCapsule::new_with_value(
-            py,
-            FFI_ArrowArrayStream::new(Box::new(batches)),
-            c"arrow_array_stream",
-        )
+        let stream = FFI_ArrowArrayStream::new(Box::new(batches));
+        PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
     }
 
     /// A stream is read through to count it.

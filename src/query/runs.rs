@@ -140,10 +140,8 @@ impl<'a> Chosen<'a> {
             }
             digest(&with_columns(&batch, table, names)?, &runs)
         };
-        let all = groups
-            .par_iter()
-            .with_max_len(1)
-            .map(|group| of_group(group).map_err(|error| group.blame(error)));
+        let of_group = |group| of_group(group).map_err(|error| group.blame(error));
+        let all = groups.par_iter().with_max_len(1).map(of_group);
         Ok(all.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 

@@ -68,10 +68,8 @@ impl Series {
             levels: Vec::new(),
         };
 
-        let candidates: Vec<_> = steps::stretches(&series.heights, floor)
-            .into_iter()
-            .map(|runs| series.level(runs))
-            .collect();
+        let stretches = steps::stretches(&series.heights, floor).into_iter();
+        let candidates: Vec<_> = stretches.map(|runs| series.level(runs)).collect();
         series.levels = drift::in_place_of_steps(&series, candidates);
         series.join_alike_levels();
         series
@@ -207,10 +205,8 @@ impl Series {
         let start = self.heights.len().checked_sub(runs).filter(|start| *start > last_level)?;
         let levels = self.cut_at(levels, start);
         let [.., before, tail] = &levels[..] else { return None };
-        let mildest = tail
-            .runs
-            .clone()
-            .min_by(|&a, &b| (worse * self.heights[a]).total_cmp(&(worse * self.heights[b])))?;
+        let badness = |at: usize| worse * self.heights[at];
+        let mildest = tail.runs.clone().min_by(|&a, &b| badness(a).total_cmp(&badness(b)))?;
         let excess = worse * (self.heights[mildest] - before.height);
         let p_value = self.noise(&levels).p_value(excess, [before.weight, runs]);
         let stands_out = match runs {

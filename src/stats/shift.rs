@@ -123,10 +123,8 @@ fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
 
     let mut all = [a, b].concat();
     all.sort_by(f64::total_cmp);
-    let ties: f64 = all
-        .chunk_by(|a, b| a == b)
-        .map(|tied| (tied.len() as f64).powi(3) - tied.len() as f64)
-        .sum();
+    let sizes = all.chunk_by(|a, b| a == b).map(|tied| tied.len() as f64);
+    let ties: f64 = sizes.map(|size| size.powi(3) - size).sum();
     let is_exact = ties == 0.0 && a.len().min(b.len()) <= EXACT_UP_TO && pairs <= EXACT_MOST_PAIRS;
     let (one_sided, rejected) = if is_exact {
         let cumulative = exact_distribution(a.len(), b.len());

@@ -298,16 +298,9 @@ impl<'a> Findings<'a> {
         }
         let pairs = self.pairs.len() - self.changes.len();
         let runs = self.changes.iter().map(|changes| changes.runs_without).sum();
-        self.notes.extend(groups::tally(
-            "left out for having no functions on a side",
-            pairs,
-            "pair",
-        ));
-        self.notes.extend(groups::tally(
-            "left out of the means for having no functions",
-            runs,
-            "run",
-        ));
+        let of_pairs = groups::tally("left out for having no functions on a side", pairs, "pair");
+        let of_runs = groups::tally("left out of the means for having no functions", runs, "run");
+        self.notes.extend(of_pairs.into_iter().chain(of_runs));
         Ok(())
     }
     fn explain_by_loop(&mut self, sides: [Chosen<'_>; 2]) -> Result<()> {

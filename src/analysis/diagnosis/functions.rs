@@ -172,15 +172,12 @@ impl Functions {
                 .map(|(row, _)| row.module.to_owned())
         };
 
-        let active: Vec<_> = rows
-            .iter()
-            .filter_map(|row| Some((Activity::of(row.module, row.function)?, row)))
-            .collect();
+        let active =
+            rows.iter().filter_map(|row| Some((Activity::of(row.module, row.function)?, row)));
+        let active: Vec<_> = active.collect();
         let of_activity = |own: Vec<&(Activity, &FunctionFigures<'_>)>| {
-            Some((
-                own[0].0,
-                hottest(own.iter().map(|(_, row)| *row), |row| row.sum_s - row.wait_s)?,
-            ))
+            let rows = own.iter().map(|(_, row)| *row);
+            Some((own[0].0, hottest(rows, |row| row.sum_s - row.wait_s)?))
         };
         let families =
             summed(rows.iter().filter(|_| with_families), |row| row.family, |row| row.work_s);

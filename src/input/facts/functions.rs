@@ -139,10 +139,8 @@ impl<'a> FunctionSources<'a> {
     }
 
     fn bytes(&self, folder: &str, neighbour: Neighbour, thread: &str) -> Outcome<Vec<u8>> {
-        self.reader
-            .folder
-            .read(folder, neighbour, thread)
-            .map_err(|cause| format!("a file cannot be read: {cause}"))
+        let bytes = self.reader.folder.read(folder, neighbour, thread);
+        bytes.map_err(|cause| format!("a file cannot be read: {cause}"))
     }
 
     fn csv_files(&self, run: &Run, lprof_folders: &[String]) -> Outcome<FromCsv> {

@@ -83,10 +83,8 @@ impl Members<'_> {
             let error = Error::input(
                 "the member is stored in the sparse form of pax, which ovq cannot read",
             );
-            self.refuse(
-                path,
-                error.with_hint("unpack the archive, or pack it again without --sparse"),
-            );
+            let hint = "unpack the archive, or pack it again without --sparse";
+            self.refuse(path, error.with_hint(hint));
         }
     }
 
@@ -96,10 +94,8 @@ impl Members<'_> {
                 for index in 0..zip.len() {
                     let name =
                         zip.by_index_raw(index).map(|member| zip_path(&member)).unwrap_or_default();
-                    let outcome = zip
-                        .by_index(index)
-                        .map_err(io::Error::other)
-                        .and_then(|member| self.gather_zipped(member));
+                    let member = zip.by_index(index).map_err(io::Error::other);
+                    let outcome = member.and_then(|member| self.gather_zipped(member));
                     match outcome {
                         Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error),
                         Err(error) => self.refuse(&name, unreadable(error)),

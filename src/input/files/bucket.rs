@@ -131,10 +131,8 @@ impl Read for Download<'_> {
                 self.rest.end.min(start + if start == 0 { SNIFF_BYTES } else { PIECE_BYTES });
             let range = start..self.rest.start;
             let pieces = self.buckets.ask(bucket, |client| client.read_ranges(key, &[range]));
-            self.piece = pieces
-                .flatten()
-                .and_then(|mut pieces| pieces.pop())
-                .ok_or(io::ErrorKind::NotFound)?;
+            let piece = pieces.flatten().and_then(|mut pieces| pieces.pop());
+            self.piece = piece.ok_or(io::ErrorKind::NotFound)?;
         }
         (&mut self.piece).reader().read(buffer)
     }

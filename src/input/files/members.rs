@@ -66,10 +66,8 @@ impl<'a> Members<'a> {
         }
         self.archive.limiter.read_rest(reader, &mut bytes, None)?;
         if size != bytes.len() as u64 {
-            return Err(io::Error::new(
-                ErrorKind::UnexpectedEof,
-                format!("it ends inside {}", path.display()),
-            ));
+            let reason = format!("it ends inside {}", path.display());
+            return Err(io::Error::new(ErrorKind::UnexpectedEof, reason));
         }
         if neighbour == Some(Neighbour::THREAD_PAGE) {
             drop_environment(&mut bytes);

@@ -149,10 +149,8 @@ impl Visit<'_> {
 
     fn table_file(&self, is_on_disk: bool) -> Result<()> {
         if !is_on_disk {
-            return Err(Error::input(
-                "Parquet and Arrow cannot be read from a pipe or a compressed file",
-            )
-            .with_hint("name the file itself"));
+            let message = "Parquet and Arrow cannot be read from a pipe or a compressed file";
+            return Err(Error::input(message).with_hint("name the file itself"));
         }
         if self.receiver.claims(self.path) {
             self.receiver.table_file(self.path);
@@ -179,10 +177,8 @@ impl Visit<'_> {
         }
         let depth = self.depth + usize::from(!(is_tar && self.is_compressed));
         if depth > ARCHIVE_DEPTH {
-            return Err(Error::input(format!(
-                "archives are nested past the limit of {ARCHIVE_DEPTH}"
-            ))
-            .with_hint("unpack the outer ones"));
+            let message = format!("archives are nested past the limit of {ARCHIVE_DEPTH}");
+            return Err(Error::input(message).with_hint("unpack the outer ones"));
         }
         let inner = Visit { depth, is_compressed: matches!(packing, Packing::Stream(_)), ..*self };
         match packing {

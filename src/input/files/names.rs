@@ -91,10 +91,8 @@ fn is_named_html(folder: &Path) -> bool {
 
 /// For archives, whose members come one by one with no listing.
 pub(super) fn is_in_html_bulk(member: &Path) -> bool {
-    member
-        .ancestors()
-        .skip(1)
-        .any(|folder| is_among(folder, &HTML_BULK) && folder.parent().is_some_and(is_named_html))
+    let mut folders = member.ancestors().skip(1);
+    folders.any(|folder| is_among(folder, &HTML_BULK) && folder.parent().is_some_and(is_named_html))
 }
 
 /// `path` without `.` and `..`; empty if it leads above its start.

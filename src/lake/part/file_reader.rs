@@ -298,14 +298,12 @@ impl FileReader {
         let selector = |&(is_wanted, rows): &(bool, usize)| {
             if is_wanted { RowSelector::select(rows) } else { RowSelector::skip(rows) }
         };
-        let selection = stretches
-            .iter()
-            .any(|(is_wanted, _)| !is_wanted)
-            .then(|| stretches.iter().map(selector).collect());
-        match self
-            .fetch_columns(group, None)
-            .and_then(|(leaves, pieces)| self.decode(group, &leaves, pieces, BATCH_ROWS, selection))
-        {
+        let skips_some = stretches.iter().any(|(is_wanted, _)| !is_wanted);
+        let selection = skips_some.then(|| stretches.iter().map(selector).collect());
+        let decode = |(leaves, pieces): (Vec<_>, _)| {
+            self.decode(group, &leaves, pieces, BATCH_ROWS, selection)
+        };
+        match self.fetch_columns(group, None).and_then(decode) {
             Ok(batches) => Box::new(batches),
             Err(error) => Box::new(std::iter::once(Err(error))),
         }

@@ -38,10 +38,8 @@ impl<'a, T: Record> Cursor<'a, T> {
     fn has_row(&mut self) -> Result<bool> {
         while self.rows.is_empty() {
             let Some(batch) = self.batches.next().transpose()? else { return Ok(false) };
-            self.batch = Some((
-                cells_in(&batch, "run_id").map_err(corrupt)?,
-                Reader::of(&batch).map_err(corrupt)?,
-            ));
+            let ids = cells_in(&batch, "run_id").map_err(corrupt)?;
+            self.batch = Some((ids, Reader::of(&batch).map_err(corrupt)?));
             self.rows = 0..batch.num_rows();
         }
         Ok(true)

@@ -20,10 +20,8 @@ pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
     let mut sizes = Vec::new();
     for batch in file.batches(file.all_groups(), Some(&["run_id", "threads"])) {
         let batch = batch?;
-        let (ids, threads) = (
-            cells_in(&batch, "run_id").map_err(corrupt)?,
-            cells_in(&batch, "threads").map_err(corrupt)?,
-        );
+        let ids = cells_in(&batch, "run_id").map_err(corrupt)?;
+        let threads = cells_in(&batch, "threads").map_err(corrupt)?;
         for row in 0..batch.num_rows() {
             sizes.push((run_id(ids.get(row))?, threads.get(row).as_f64().unwrap_or(0.0) as usize));
         }
@@ -68,10 +66,8 @@ pub(crate) fn for_each_run(
         derived::fill(&mut run.facts);
         let (id, rows) = (run_id(Value::Text(&run.facts.run_id))?, run.threads().count());
         let node_is_whole = |node: &Node| {
-            let counts = node
-                .processes
-                .iter()
-                .map(|process| (process.rows.len(), process.facts.process_threads as usize));
+            let counts = node.processes.iter();
+            let counts = counts.map(|own| (own.rows.len(), own.facts.process_threads as usize));
             counts.clone().all(|(rows, stated)| rows == stated)
                 && counts.map(|(rows, _)| rows).sum::<usize>() == node.facts.node_threads as usize
         };

@@ -190,10 +190,8 @@ impl Binder<'_> {
         }
         for name in mentioned.iter().filter(|name| table.column(name).is_some()) {
             if !brief.contains(name) {
-                brief.insert(
-                    brief.iter().position(|name| name == "source").unwrap_or(brief.len()),
-                    name.clone(),
-                );
+                let before_source = brief.iter().position(|name| name == "source");
+                brief.insert(before_source.unwrap_or(brief.len()), name.clone());
             }
         }
         self.query.brief = brief;
@@ -236,10 +234,9 @@ impl Binder<'_> {
             None => self.query.plan.output.push((name, typed.clone())),
             Some((_, known)) if known == typed => {}
             Some(_) => {
-                return Err(self
-                    .scope
-                    .mistake(&item.node, format!("two columns are called {}", quoted(&name)))
-                    .with_hint("rename one with `as NAME`"));
+                let message = format!("two columns are called {}", quoted(&name));
+                let error = self.scope.mistake(&item.node, message);
+                return Err(error.with_hint("rename one with `as NAME`"));
             }
         }
         Ok(())

@@ -10,10 +10,8 @@ use crate::schema::{Better, LakeTable};
 impl Binder<'_> {
     pub fn sort_by(&mut self, node: &Node, descends: bool, place: Place) -> Result<Vec<SortKey>> {
         if node.find(|form| form.is_column() || form.is_aggregate()).is_none() {
-            return Err(self
-                .scope
-                .mistake(node, "this is a value, not a column")
-                .with_hint("sort by a column's name"));
+            let error = self.scope.mistake(node, "this is a value, not a column");
+            return Err(error.with_hint("sort by a column's name"));
         }
         // `sort -app`.
         if let Form::Apply(Operator::Negate, operand) = &node.form {

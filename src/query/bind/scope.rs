@@ -141,10 +141,9 @@ impl<'a> Scope<'a> {
                         .with_hint("test for it with `is null` or `is not null`"));
                 }
                 None => {
-                    return Err(self.mistake(
-                        node,
-                        format!("expected a column or a value, but found {}", quoted(word)),
-                    ));
+                    let message =
+                        format!("expected a column or a value, but found {}", quoted(word));
+                    return Err(self.mistake(node, message));
                 }
             },
             form if form.is_aggregate() && place != Place::Groups => {
@@ -262,10 +261,8 @@ impl<'a> Scope<'a> {
                 self.mistake(node, format!("`{name}` is not a column of {}", self.table.name()));
             return error.with_hint(needs_table(format!("`{name}` needs `from {}`", home.name())));
         }
-        let error = self.mistake(
-            node,
-            format!("there is no column {}", quoted(self.written(node).trim_matches('"'))),
-        );
+        let written = quoted(self.written(node).trim_matches('"'));
+        let error = self.mistake(node, format!("there is no column {written}"));
         let given = || self.items.iter().chain(&self.defaults);
         if given().any(|item| item.name == name && item.node.has_aggregate()) {
             return error

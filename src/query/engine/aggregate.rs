@@ -107,10 +107,9 @@ impl<'a> Reducer<'a> {
             ],
             Reduction::Quantile(_) => {
                 // Dropping nulls is slow, even where there are none.
-                let has_nulls = rows
-                    .columns()
-                    .iter()
-                    .any(|own| col(own.name().clone()) == values && own.has_nulls());
+                let mut columns = rows.columns().iter();
+                let has_nulls =
+                    columns.any(|own| col(own.name().clone()) == values && own.has_nulls());
                 vec![("list", if has_nulls { values.drop_nulls() } else { values }.implode(true))]
             }
         };

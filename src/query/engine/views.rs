@@ -69,10 +69,8 @@ fn spans(
     size: &str,
     group: &RowGroup<'_>,
 ) -> Result<(Vec<Range<usize>>, Vec<usize>)> {
-    let sizes = batch
-        .column_by_name(size)
-        .and_then(|array| array.as_primitive_opt::<Int32Type>())
-        .ok_or_else(|| missing(size))?;
+    let sizes = batch.column_by_name(size).and_then(|own| own.as_primitive_opt::<Int32Type>());
+    let sizes = sizes.ok_or_else(|| missing(size))?;
     let (mut spans, mut rows_of_runs, mut start) = (Vec::new(), Vec::new(), 0);
     for run in &group.runs {
         let (run_end, rows) = (start + run.threads, rows_of_runs.push_mut(0));
@@ -91,10 +89,8 @@ fn spans(
 
 impl Units<'_> {
     fn floats(&self, name: &str) -> Result<&Float64Array> {
-        self.batch
-            .column_by_name(name)
-            .and_then(|array| array.as_primitive_opt::<Float64Type>())
-            .ok_or_else(|| missing(name))
+        let array = self.batch.column_by_name(name);
+        array.and_then(|own| own.as_primitive_opt::<Float64Type>()).ok_or_else(|| missing(name))
     }
 
     /// For each: the sum of a column over its workers, and how many have a value.

@@ -104,10 +104,9 @@ impl Statement {
     #[cfg(feature = "cli")]
     pub fn files(&self, watcher: &Watcher) -> Result<Vec<std::path::PathBuf>> {
         let mut files: Vec<_> = self.mentions.iter().map(Into::into).collect();
-        let patterns = self
-            .mentions
-            .iter()
-            .filter(|text| text.contains(['*', '?', '[', '~']) && !text.contains("://"));
+        let is_pattern =
+            |text: &&String| text.contains(['*', '?', '[', '~']) && !text.contains("://");
+        let patterns = self.mentions.iter().filter(is_pattern);
         for pattern in patterns {
             let matches =
                 DuckDb::find(watcher)?.run(&format!("FROM glob({});\n", literal(pattern)))?;

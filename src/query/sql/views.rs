@@ -96,10 +96,8 @@ fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
     let of_workers =
         |function: &str, column: &str| format!("{function}({column}) FILTER (NOT is_helper)");
     let is_fact = |name| {
-        RunFacts::specs()
-            .chain(NodeFacts::specs())
-            .chain(ProcessFacts::specs())
-            .any(|spec| spec.name == name)
+        let mut specs = RunFacts::specs().chain(NodeFacts::specs()).chain(ProcessFacts::specs());
+        specs.any(|spec| spec.name == name)
     };
     let mean = of_workers("avg", "time_s");
     let longest = format!("nullif(max({time}), 0)");

@@ -57,10 +57,8 @@ fn function_called(name: &str) -> Option<(Operator, usize, usize)> {
     {
         return Some((Operator::Aggregate(Reduction::Quantile(f64::from(percent) / 100.0)), 1, 1));
     }
-    FUNCTIONS
-        .into_iter()
-        .find(|(known, ..)| *known == name)
-        .map(|(_, operator, fewest, most)| (operator, fewest, most))
+    let found = FUNCTIONS.into_iter().find(|(known, ..)| *known == name);
+    found.map(|(_, operator, fewest, most)| (operator, fewest, most))
 }
 
 pub(super) struct Parser<'a> {
@@ -203,10 +201,8 @@ impl<'a> Parser<'a> {
     fn bounds(&mut self) -> Result<Vec<Node>> {
         let low = self.word_or_value()?;
         if !self.cursor.eat_words("and") {
-            return Err(self
-                .cursor
-                .expected("`and`")
-                .with_hint("write it as in balance between 0.2 and 0.5"));
+            let hint = "write it as in balance between 0.2 and 0.5";
+            return Err(self.cursor.expected("`and`").with_hint(hint));
         }
         Ok(vec![low, self.word_or_value()?])
     }
@@ -228,10 +224,8 @@ impl<'a> Parser<'a> {
             outcome => {
                 self.cursor.at = start;
                 self.cursor.take(word.len());
-                self.doubt = outcome
-                    .err()
-                    .filter(|_| is_reserved(word))
-                    .map(|error| (self.cursor.at, error));
+                let failure = outcome.err().filter(|_| is_reserved(word));
+                self.doubt = failure.map(|error| (self.cursor.at, error));
                 Vec::new()
             }
         };
@@ -281,10 +275,8 @@ impl<'a> Parser<'a> {
         {
             Form::Bool(truth)
         } else if word.eq_ignore_ascii_case("null") {
-            return Err(self
-                .cursor
-                .expected("a column or a value")
-                .with_hint("test for it with `is null` or `is not null`"));
+            let hint = "test for it with `is null` or `is not null`";
+            return Err(self.cursor.expected("a column or a value").with_hint(hint));
         } else if word.is_empty() || is_reserved(word) {
             return Err(self.cursor.expected("a column or a value"));
         } else if let Some(set) = set

@@ -23,14 +23,10 @@ fn hint(text: &str) -> Option<String> {
     let pattern = r"(?i)(?:^|[\s(,])(\w+)\)?\s*(?:[<>=!]=?|between)\s*((\d+\.?\d*)\s*([a-z]+\b|%(?:\s*$|\s+[a-z]{2,7}\s|\s*\))))";
     Regex::new(pattern).ok()?.captures_iter(text).find_map(|found| {
         let (_, [column, _, digits, unit]) = found.extract();
-        let (column, unit) = (
-            column.to_lowercase(),
-            if unit.starts_with('%') { "%".to_owned() } else { unit.to_lowercase() },
-        );
-        let seconds = SECONDS
-            .iter()
-            .find(|(names, _)| names.contains(&unit.as_str()))
-            .map(|(_, seconds)| *seconds);
+        let column = column.to_lowercase();
+        let unit = if unit.starts_with('%') { "%".to_owned() } else { unit.to_lowercase() };
+        let known = SECONDS.iter().find(|(names, _)| names.contains(&unit.as_str()));
+        let seconds = known.map(|(_, seconds)| *seconds);
         let (own_unit, factor) = match column.rsplit('_').next()? {
             "s" => ("in seconds", seconds?),
             "h" => ("in hours", seconds? / 3600.0),

@@ -73,10 +73,8 @@ impl S3 {
         let prefix = ObjectPath::parse(prefix)
             .map_err(|cause| Error::usage("the S3 prefix is not valid").because(cause))?;
         let (builder, secrets) = settings::from_environment()?;
-        let client = builder
-            .with_bucket_name(bucket)
-            .build()
-            .map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
+        let client = builder.with_bucket_name(bucket).build();
+        let client = client.map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
             .enable_all()

@@ -35,20 +35,16 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
     // Some servers lack `POST ?delete`.
     let mut builder = AmazonS3Builder::from_env().with_retry(retry).with_disable_bulk_delete(true);
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let secrets: Vec<_> = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token]
-        .iter()
-        .filter_map(|key| builder.get_config_value(key))
-        .collect();
+    let keys = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token];
+    let secrets: Vec<_> = keys.iter().filter_map(|key| builder.get_config_value(key)).collect();
     let endpoint = variable("AWS_ENDPOINT_URL_S3").or(builder.get_config_value(&Key::Endpoint));
 
     // The client panics on what cannot go into a header or a URL.
     let region = builder.get_config_value(&Key::Region);
     let mut values = secrets.iter().cloned().chain(endpoint.clone()).chain(region);
     if values.any(|value| !value.chars().all(|c| c.is_ascii_graphic())) {
-        return Err(Error::usage(
-            "an AWS variable holds a space, a line break or a non-ASCII character",
-        )
-        .with_hint(CHECK_SETTINGS));
+        let message = "an AWS variable holds a space, a line break or a non-ASCII character";
+        return Err(Error::usage(message).with_hint(CHECK_SETTINGS));
     }
     if let Some(endpoint) = &endpoint {
         let host = endpoint.strip_prefix("https://").or(endpoint.strip_prefix("http://"));
@@ -99,10 +95,8 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
         (Some(code), Some(message)) => format!("{code}: {message}"),
         _ => root.map_or(text.clone(), ToString::to_string),
     };
-    let hidden = secrets
-        .iter()
-        .filter(|secret| secret.len() > 3)
-        .fold(reason, |text, secret| text.replace(secret, "[hidden]"));
+    let real = secrets.iter().filter(|secret| secret.len() > 3);
+    let hidden = real.fold(reason, |text, secret| text.replace(secret, "[hidden]"));
     let hint = match Fault::of(cause) {
         _ if secrets.is_empty() && text.contains("/latest/") => NO_KEYS,
         Fault::Busy | Fault::TimedOut => TRY_LATER,

@@ -28,11 +28,9 @@ pub(super) fn check(text: &str, rows: &[Line<'_>], dialect: Dialect) -> Result<O
     if !has_two_decimals(last) && has_lost_its_border
         || is_short && (last.ends_with('.') || keeps_zeros())
     {
-        return Err(Error::input("the text seems to stop inside its last number")
-            .with_hint(
-                "copy the report again, or end the row as the others end if the number is whole",
-            )
-            .at_line(number));
+        let error = Error::input("the text seems to stop inside its last number").at_line(number);
+        let hint = "copy the report again, or end the row as the others end if the number is whole";
+        return Err(error.with_hint(hint));
     }
     if !is_short {
         return Ok(None);

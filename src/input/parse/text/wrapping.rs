@@ -53,10 +53,9 @@ pub(super) fn splits_key(line: &str, next: &str) -> bool {
 pub(super) fn of_cells(lines: Lines<'_>) -> Option<Error> {
     let mut before = "";
     for (number, line) in lines {
-        let is_lone_id = line
-            .split_whitespace()
-            .next()
-            .is_some_and(|word| word.trim_end_matches('+').parse::<u32>().is_ok());
+        let first = line.split_whitespace().next();
+        let is_lone_id =
+            first.is_some_and(|word| word.trim_end_matches('+').parse::<u32>().is_ok());
         let starts_label =
             ["Process  ", "Thread  "].iter().any(|word| bare(before).starts_with(word));
         if is_lone_id && starts_label {

@@ -34,10 +34,8 @@ pub(super) fn choices(text: &str, known_tid: Option<i32>) -> Vec<Choice<'_>> {
         let (tid_text, time_text) =
             text.split_at_checked(tid_len).filter(|(_, time)| is_time(time))?;
         let written = || {
-            tid_text
-                .parse()
-                .ok()
-                .filter(|tid| (1..=LARGEST_TID).contains(tid) && !tid_text.starts_with('0'))
+            let tid = tid_text.parse().ok();
+            tid.filter(|tid| (1..=LARGEST_TID).contains(tid) && !tid_text.starts_with('0'))
         };
         Some(Choice {
             tid: known_tid.or_else(written)?,
