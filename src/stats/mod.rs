@@ -21,6 +21,11 @@ pub(crate) fn geometric_mean(figures: impl IntoIterator<Item = f64>) -> Option<f
     mean(figures.into_iter().map(f64::ln)).map(f64::exp)
 }
 
+pub(crate) fn lower_median(mut figures: Vec<f64>) -> Option<f64> {
+    let at = figures.len().checked_sub(1)? / 2;
+    Some(*figures.select_nth_unstable_by(at, f64::total_cmp).1)
+}
+
 /// An order in which unknown figures come last.
 pub(crate) fn largest_first(a: Option<f64>, b: Option<f64>) -> std::cmp::Ordering {
     b.unwrap_or(f64::MIN).total_cmp(&a.unwrap_or(f64::MIN))

@@ -120,6 +120,11 @@ impl Table {
         chunk.columns[column].get(row - chunk.first_row)
     }
 
+    /// A column of a table that has one batch.
+    pub(crate) fn array(&self, column: &str) -> Option<arrow_array::ArrayRef> {
+        self.chunks.first()?.batch.column_by_name(column).cloned()
+    }
+
     pub(crate) fn heading(&self, column: &str) -> Option<&Heading> {
         self.places.get(column).map(|&at| &self.headings[at])
     }

@@ -49,12 +49,17 @@ pub(crate) trait TypedRow<'a> {
 impl Table {
     /// Its rows as `T`. Of several columns of one name, the last is meant.
     pub(crate) fn read<'a, T: TypedRow<'a>>(&'a self) -> Result<Vec<T>> {
+        Ok((0..self.len()).map(self.reader()?).collect())
+    }
+
+    /// What gives the row at a place as `T`.
+    pub(crate) fn reader<'a, T: TypedRow<'a>>(&'a self) -> Result<impl Fn(usize) -> T> {
         let place = |name: &&str| {
             let place = self.headings.iter().rposition(|heading| heading.name == *name);
             place.ok_or_else(|| Error::new(ErrorKind::Io, format!("ovq has not read {name}")))
         };
         let places = T::NAMES.iter().map(place).collect::<Result<Vec<_>>>()?;
-        Ok(self.rows().map(|row| T::of(row, &places)).collect())
+        Ok(move |index| T::of(Row { table: self, index }, &places))
     }
 }
 

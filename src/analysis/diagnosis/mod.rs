@@ -22,7 +22,7 @@ use crate::base::error::Result;
 use crate::model::RunId;
 use crate::model::profile::Origin;
 use crate::query::Chosen;
-use crate::schema::LakeTable;
+use crate::schema::{LakeTable, Record, ThreadArrays, ThreadFacts};
 use crate::table::typed::TypedRow;
 use case::Case;
 use foldhash::HashMap;
@@ -31,7 +31,7 @@ use kinds::contention;
 use loops::{LoopFigures, SlowLoops};
 use rayon::prelude::*;
 use std::ops::Range;
-use workers::{Team, ThreadRow};
+use workers::{ProcessRow, Team};
 
 /// An imbalance below this share of the run has no cause worth naming.
 const NEGLIGIBLE: f64 = 0.01;
@@ -137,17 +137,16 @@ fn teams(
         Ok(())
     })?;
     let wanted = wanted.iter().chain(by_modules).map(|(&id, &at)| (id, at)).collect();
-    chosen.digests((LakeTable::Threads, ThreadRow::NAMES), &wanted, |table, places| {
-        let (mut rows, mut teams) = (table.read::<ThreadRow<'_>>()?, Vec::new());
-        for (at, own) in places {
-            let threads = &mut rows[own.clone()];
-            for (thread, waiting_s) in threads.iter_mut().zip(waiting.get(at).into_iter().flatten())
-            {
-                thread.useful_s = Some((thread.time_s - waiting_s).max(0.0));
-            }
-            teams.extend(Team::of(threads, figures[*at].period_s()).map(|team| (*at, team)));
-        }
-        Ok(teams)
+    let names = [ProcessRow::NAMES, &workers::COLUMNS].concat();
+    chosen.digests((LakeTable::Threads, &names), &wanted, |table, places| {
+        let own = Vec::from_iter(ThreadFacts::specs().map(|spec| table.array(spec.name)));
+        let (arrays, process_at) = (ThreadArrays::from_arrow(&own), table.reader()?);
+        let team = |(at, rows): &(usize, Range<usize>)| {
+            let processes = workers::processes(rows.clone(), &process_at);
+            let workers = workers::of(&processes, &arrays, waiting.get(at));
+            Some((*at, Team::of(&workers, &arrays, figures[*at].period_s())?))
+        };
+        Ok(places.iter().filter_map(team).collect())
     })
 }
 

@@ -1,7 +1,7 @@
 //! The shapes that an imbalance can have, as far as the workers' times alone show them. Each is
 //! held against noise.
 
-use super::workers::ThreadRow;
+use super::workers::Worker;
 use crate::base::text::shortened;
 use crate::stats::contrast::Moments;
 
@@ -11,7 +11,7 @@ const MOSTLY: f64 = 0.4;
 const NEARLY_ALL: f64 = 0.9;
 const MANY: usize = 4;
 
-type Workers<'w, 'a> = &'w [&'w ThreadRow<'a>];
+type Workers<'w, 'a> = &'w [&'w Worker<'a>];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Shape {
@@ -37,29 +37,29 @@ struct Candidate {
     tries: f64,
 }
 
-fn moments<'w, 'a: 'w>(workers: impl IntoIterator<Item = &'w &'w ThreadRow<'a>>) -> Moments {
-    workers.into_iter().map(|worker| worker.load_s()).collect()
+fn moments<'w, 'a: 'w>(workers: impl IntoIterator<Item = &'w &'w Worker<'a>>) -> Moments {
+    workers.into_iter().map(|worker| worker.load_s).collect()
 }
 
 fn judged<'w, 'a>(
     workers: Workers<'w, 'a>,
     without_mains: bool,
-) -> impl Iterator<Item = &'w &'w ThreadRow<'a>> + Clone {
+) -> impl Iterator<Item = &'w &'w Worker<'a>> + Clone {
     workers.iter().filter(move |worker| !(without_mains && worker.is_main))
 }
 
 /// What the main threads add to the imbalance, if each took longer than every other worker.
 pub(super) fn lead_of_mains_s(workers: Workers<'_, '_>, step_s: f64) -> Option<f64> {
     let mains = || workers.iter().filter(|worker| worker.is_main);
-    let least_s = mains().map(|main| main.load_s()).reduce(f64::min)?;
+    let least_s = mains().map(|main| main.load_s).reduce(f64::min)?;
     let (all, of_mains) = (moments(workers), moments(mains()));
-    let are_clear = judged(workers, true).all(|other| other.load_s() < least_s);
+    let are_clear = judged(workers, true).all(|other| other.load_s < least_s);
     (are_clear && all.has_above(of_mains, 1.0, step_s)).then(|| of_mains.mean() - all.mean())
 }
 
 pub(super) fn has_outlier(workers: Workers<'_, '_>, without_mains: bool) -> bool {
     let workers = judged(workers, without_mains);
-    moments(workers.clone()).has_outlier(workers.map(|worker| worker.load_s()).fold(0.0, f64::max))
+    moments(workers.clone()).has_outlier(workers.map(|worker| worker.load_s).fold(0.0, f64::max))
 }
 
 /// The pattern that explains most of the workers' times, if one stands out.
@@ -67,7 +67,8 @@ pub(super) fn find(workers: Workers<'_, '_>, without_mains: bool, step_s: f64) -
     let all = moments(judged(workers, without_mains));
     let of = |some: Workers<'_, '_>| moments(judged(some, without_mains));
     let processes: Vec<_> = workers.chunk_by(|a, b| a.is_beside(b)).collect();
-    let nodes: Vec<_> = workers.chunk_by(|a, b| a.node == b.node).collect();
+    let nodes: Vec<_> =
+        workers.chunk_by(|a, b| a.is_beside(b) || a.process.node == b.process.node).collect();
 
     // The times of the threads with each number, over all processes.
     let (mut by_number, mut wins) = (Vec::<Moments>::new(), Vec::new());
@@ -77,16 +78,16 @@ pub(super) fn find(workers: Workers<'_, '_>, without_mains: bool, step_s: f64) -
         wins.resize(by_number.len(), 0);
         let numbered =
             || (first..).zip(*process).filter(|(_, worker)| !(without_mains && worker.is_main));
-        numbered().for_each(|(number, worker)| {
-            by_number[number] = by_number[number].with(worker.load_s())
-        });
-        if let Some((number, _)) = numbered().max_by(|a, b| a.1.load_s().total_cmp(&b.1.load_s())) {
+        numbered()
+            .for_each(|(number, worker)| by_number[number] = by_number[number].with(worker.load_s));
+        if let Some((number, _)) = numbered().max_by(|a, b| a.1.load_s.total_cmp(&b.1.load_s)) {
             wins[number] += 1;
         }
     }
 
     let of_nodes = heaviest(&Vec::from_iter(nodes.iter().map(|node| of(node))), |[first, last]| {
-        (first == last).then(|| Shape::Node(shortened(nodes[first][0].node, 40).into_owned()))
+        (first == last)
+            .then(|| Shape::Node(shortened(nodes[first][0].process.node, 40).into_owned()))
     });
     let of_processes =
         heaviest(&Vec::from_iter(processes.iter().map(|process| of(process))), |ends| {
@@ -127,8 +128,9 @@ fn heaviest(units: &[Moments], shape: impl Fn([usize; 2]) -> Option<Shape>) -> O
     })
 }
 
-fn name_of([first, last]: [&ThreadRow<'_>; 2]) -> String {
-    match (first.mpi_rank.zip(last.mpi_rank), first.is_beside(last)) {
+fn name_of([first, last]: [&Worker<'_>; 2]) -> String {
+    let (is_one, first, last) = (first.is_beside(last), first.process, last.process);
+    match (first.mpi_rank.zip(last.mpi_rank), is_one) {
         (Some((rank, _)), true) => format!("Rank {rank}"),
         (Some((from, to)), false) => format!("Ranks {from} to {to}"),
         (None, true) => format!("Process {}", first.pid),
@@ -139,22 +141,19 @@ fn name_of([first, last]: [&ThreadRow<'_>; 2]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::diagnosis::case::blank;
+    use crate::analysis::diagnosis::{case::blank, workers::ProcessRow};
 
     /// Two nodes, with `time_s` by the number of a process and of a thread in it.
     fn found(shape: [i32; 2], mut time_s: impl FnMut(i32, i32) -> f64) -> (bool, Option<Shape>) {
+        let node = |pid| if 2 * pid < shape[0] { "a" } else { "b" };
+        let processes =
+            Vec::from_iter((0..shape[0]).map(|pid| ProcessRow { node: node(pid), pid, ..blank() }));
         let mut threads = Vec::new();
-        for (pid, number) in
-            (0..shape[0]).flat_map(|pid| (0..shape[1]).map(move |number| (pid, number)))
+        for (process, number) in
+            processes.iter().flat_map(|own| (0..shape[1]).map(move |at| (own, at)))
         {
-            let node = if 2 * pid < shape[0] { "a" } else { "b" };
-            threads.push(ThreadRow {
-                node,
-                pid,
-                is_main: number == 0,
-                time_s: time_s(pid, number),
-                ..blank()
-            });
+            let (is_main, load_s) = (number == 0, time_s(process.pid, number));
+            threads.push(Worker { process, is_main, load_s, row: 0, knows_waiting: false });
         }
         let workers = Vec::from_iter(&threads);
         let has_lead = lead_of_mains_s(&workers, 0.01).is_some();

@@ -4,29 +4,42 @@ use super::Figures;
 use super::patterns::{self, Pattern};
 use crate::analysis::run::RunRow;
 use crate::model::Run;
-use crate::stats::{Sample, ratio};
+use crate::schema::{ThreadArrays, ThreadFacts};
+use crate::stats::{lower_median, mean, ratio};
 use crate::table::typed::typed_row;
+use std::ops::Range;
 
 /// A main thread with less of its process's time only waits for the others to end.
 const ASLEEP: f64 = 0.05;
 /// A thread whose longest stay on a CPU is a smaller share of its life moves between them.
 pub(super) const SETTLED: f64 = 0.5;
 
+/// What is read of each thread, besides its process.
+pub(super) const COLUMNS: [&str; 8] = [
+    "is_main",
+    "is_helper",
+    "time_s",
+    "useful_s",
+    "mpi_s",
+    "elapsed_s",
+    "start_delay_s",
+    "same_cpu_s",
+];
+
 typed_row! {
-    pub(super) struct ThreadRow<'a> {
+    pub(super) struct ProcessRow<'a> {
         from NodeFacts { node: &'a str, }
-        from ProcessFacts { pid: i32, mpi_rank: Option<i32>, }
-        from ThreadFacts {
-            is_main: bool,
-            is_helper: bool,
-            time_s: f64,
-            useful_s: Option<f64>,
-            mpi_s: Option<f64>,
-            elapsed_s: Option<f64>,
-            start_delay_s: Option<f64>,
-            same_cpu_s: Option<f64>,
-        }
+        from ProcessFacts { pid: i32, mpi_rank: Option<i32>, process_threads: i32, }
     }
+}
+
+pub(super) struct Worker<'a> {
+    pub process: &'a ProcessRow<'a>,
+    pub is_main: bool,
+    /// What it is judged by: its useful time, where that is known.
+    pub load_s: f64,
+    pub row: usize,
+    pub knows_waiting: bool,
 }
 
 /// The worker with the most useful time.
@@ -59,15 +72,50 @@ pub(super) struct Team {
     pub stay: Option<f64>,
 }
 
-impl ThreadRow<'_> {
-    /// What it is judged by.
-    pub fn load_s(&self) -> f64 {
-        self.useful_s.unwrap_or(self.time_s)
-    }
-
+impl Worker<'_> {
     pub fn is_beside(&self, other: &Self) -> bool {
-        self.pid == other.pid && self.node == other.node
+        std::ptr::eq(self.process, other.process)
     }
+}
+
+/// The processes in a run's `rows`, each with its own.
+pub(super) fn processes<'a>(
+    mut rows: Range<usize>,
+    read: impl Fn(usize) -> ProcessRow<'a>,
+) -> Vec<(ProcessRow<'a>, Range<usize>)> {
+    let mut all = Vec::new();
+    while !rows.is_empty() {
+        let process = read(rows.start);
+        let end = rows.end.min(rows.start + process.process_threads.max(1) as usize);
+        all.push((process, std::mem::replace(&mut rows.start, end)..end));
+    }
+    all
+}
+
+/// The workers of a run's `processes`. `waiting` has each thread's, if its functions told that.
+pub(super) fn of<'a>(
+    processes: &'a [(ProcessRow<'a>, Range<usize>)],
+    arrays: &ThreadArrays,
+    waiting: Option<&Vec<f64>>,
+) -> Vec<Worker<'a>> {
+    let mut workers = Vec::new();
+    for (process, rows) in processes {
+        for thread in rows.clone().map(|row| arrays.row(row)).filter(|own| !own.is_helper()) {
+            let waiting_s = waiting.and_then(|all| all.get(thread.row - processes[0].1.start));
+            let useful_s =
+                waiting_s.map(|own| (thread.time_s() - own).max(0.0)).or(thread.useful_s());
+            let (is_main, row, load_s) =
+                (thread.is_main(), thread.row, useful_s.unwrap_or(thread.time_s()));
+            workers.push(Worker {
+                process,
+                is_main,
+                load_s,
+                row,
+                knows_waiting: useful_s.is_some(),
+            });
+        }
+    }
+    workers
 }
 
 /// Each thread's waiting by its functions, which tell it by their modules.
@@ -89,30 +137,34 @@ impl Team {
         Self { critical, work_s: useful_s.unwrap_or(mean_s), ..Self::default() }
     }
 
-    /// From the `threads` of one run, in their order.
-    pub fn of(threads: &[ThreadRow<'_>], period_s: f64) -> Option<Self> {
-        let workers: Vec<_> = threads.iter().filter(|thread| !thread.is_helper).collect();
-        let busiest = *workers.iter().rev().max_by(|a, b| a.load_s().total_cmp(&b.load_s()))?;
-        let ThreadRow { time_s, useful_s, mpi_s, elapsed_s, start_delay_s, .. } = *busiest;
-        let count = workers.len() as f64;
+    /// From the `workers` of one run, in their order.
+    pub fn of(workers: &[Worker<'_>], arrays: &ThreadArrays, period_s: f64) -> Option<Self> {
+        let thread = |worker: &Worker<'_>| arrays.row(worker.row);
+        let busiest = workers.iter().rev().max_by(|a, b| a.load_s.total_cmp(&b.load_s))?;
+        let ThreadFacts { time_s, mpi_s, elapsed_s, start_delay_s, .. } = thread(busiest).record();
+        let useful_s = busiest.knows_waiting.then_some(busiest.load_s);
 
-        let mut awake = Vec::new();
+        let mut awake = Vec::with_capacity(workers.len());
         for process in workers.chunk_by(|a, b| a.is_beside(b)) {
-            let longest_s = process.iter().map(|worker| worker.time_s).fold(0.0, f64::max);
-            let is_awake = |own: &&&ThreadRow<'_>| !own.is_main || own.time_s >= ASLEEP * longest_s;
-            awake.extend(process.iter().filter(is_awake));
+            let least_s =
+                ASLEEP * process.iter().map(|own| thread(own).time_s()).fold(0.0, f64::max);
+            awake.extend(
+                process.iter().filter(|own| !own.is_main || thread(own).time_s() >= least_s),
+            );
         }
         let step_s = 2.0 * period_s.max(0.005);
         let lead_of_mains_s = patterns::lead_of_mains_s(&awake, step_s);
         let sleepers = (workers.len() - awake.len()) as i32;
+        let threads = || awake.iter().map(|worker| thread(worker));
         let late_s: f64 =
-            awake.iter().filter_map(|worker| Some(worker.start_delay_s? - start_delay_s?)).sum();
+            threads().filter_map(|own| Some(own.start_delay_s()? - start_delay_s?)).sum();
         let late_start_s = late_s / (awake.len() as f64 - 1.0).max(1.0);
-        let stays = awake.iter().filter_map(|worker| ratio(worker.same_cpu_s?, worker.elapsed_s?));
-        let stay = Sample::of(stays).map(|stays| stays.median());
+        let stay = lower_median(
+            threads().filter_map(|own| ratio(own.same_cpu_s()?, own.elapsed_s()?)).collect(),
+        );
         Some(Self {
             critical: Critical { time_s, useful_s, mpi_s, elapsed_s, start_delay_s },
-            work_s: workers.iter().map(|worker| worker.load_s()).sum::<f64>() / count,
+            work_s: mean(workers.iter().map(|worker| worker.load_s))?,
             sleepers,
             lead_of_mains_s,
             pattern: patterns::find(&awake, lead_of_mains_s.is_some(), step_s),

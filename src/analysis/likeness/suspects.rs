@@ -4,6 +4,7 @@
 use crate::analysis::groups;
 use crate::analysis::run::Run;
 use crate::base::error::counted;
+use crate::stats::lower_median;
 
 /// The sound runs before it that a run of a history is set against.
 const RECENT_RUNS: usize = 9;
@@ -15,16 +16,11 @@ pub(crate) struct Expected {
     pub work_s: f64,
 }
 
-/// The lower median, so that one very slow run among two or three casts no doubt on the others.
-fn middle(mut figures: Vec<f64>) -> Option<f64> {
-    let at = figures.len().checked_sub(1)? / 2;
-    Some(*figures.select_nth_unstable_by(at, f64::total_cmp).1)
-}
-
 impl Expected {
+    /// By the lower median, so that one very slow run among two or three casts no doubt on the others.
     pub fn from_all(all: impl Iterator<Item = Self>) -> Option<Self> {
         let (times, works) = all.map(|own| (own.time_s, own.work_s)).unzip();
-        Some(Self { time_s: middle(times)?, work_s: middle(works)? })
+        Some(Self { time_s: lower_median(times)?, work_s: lower_median(works)? })
     }
 
     pub fn from_runs(runs: &[Run<'_>]) -> Option<Self> {
