@@ -1,5 +1,6 @@
 //! The metadata in which two sets of runs differ.
 
+use super::likeness::machines::SEVERAL;
 use super::run::Run;
 use crate::base::error::Result;
 use crate::base::text::shortened;
@@ -88,6 +89,10 @@ impl Differences {
         };
         let mut fields: Vec<(_, [Values; 2])> =
             plain_columns().enumerate().map(of_column).collect();
+        // Pooled runs are on other hosts every time.
+        if sides.iter().flatten().all(|(run, _)| run.hosts == SEVERAL) {
+            fields.retain(|(name, _)| name != "hosts");
+        }
         let mut members = BTreeMap::<String, [Values; 2]>::new();
         for (side, runs) in sides.iter().enumerate() {
             for (name, value) in runs.iter().flat_map(|(_, own)| members_of(own)) {

@@ -79,6 +79,22 @@ impl Series {
         Level { height: median(&self.heights[runs.clone()]), weight: runs.len(), runs }
     }
 
+    /// The runs from `first` on, as a series of their own. Changes that it shows, and that the
+    /// noise of earlier runs has hidden within the last level, become changes of the whole.
+    pub fn look_closer(&mut self, first: usize) -> Self {
+        let part = Self::of(&self.values[first..], self.resolution);
+        let last = self.levels.len() - 1;
+        let start = self.levels[last].runs.start;
+        if start <= first && part.levels.len() > 1 {
+            let in_whole = |level: &Level| first + level.runs.start..first + level.runs.end;
+            let mut stretches: Vec<_> = part.levels.iter().map(in_whole).collect();
+            stretches[0].start = start;
+            let levels: Vec<_> = stretches.into_iter().map(|runs| self.level(runs)).collect();
+            self.levels.splice(last.., levels);
+        }
+        part
+    }
+
     /// A level in the unit of the values.
     pub fn value(&self, level: &Level) -> f64 {
         match (level.weight == level.runs.len(), self.is_logarithmic) {
@@ -249,6 +265,17 @@ mod tests {
     fn the_present_level_is_held_against_the_best() {
         assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, 10), (120.0, 10)]), None) > 1.19);
         assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, 10), (101.0, 10)]), None) < 1.02);
+    }
+
+    #[test]
+    fn a_step_that_noisy_runs_hide_is_found_in_the_quiet_ones_after_them() {
+        let mut values: Vec<_> = (0..30).map(|run| 80.0 + f64::from(run * 7 % 5) * 10.0).collect();
+        values.extend(nights(&[(100.0, 12), (110.0, 6)]));
+        let mut series = Series::of(&values, 0.01);
+        assert_eq!(series.levels.len(), 1);
+        assert_eq!(series.look_closer(30).worsenings(None, 1.0).len(), 1);
+        let levels: Vec<_> = series.levels.iter().map(|level| level.runs.clone()).collect();
+        assert_eq!(levels, [0..42, 42..48]);
     }
 
     #[test]

@@ -156,3 +156,12 @@ fn scaling_concludes_only_what_its_table_shows() {
     outcome.says("the baseline or the series is suspect").says("declared 4 processes but ran 1");
     sandbox.ovq(["show", "in/12.txt"]).prints("declared 4 processes but ran 1");
 }
+
+#[test]
+fn noisy_runs_on_an_earlier_host_do_not_hide_a_step() {
+    let scattered: Vec<_> = (0..30).map(|night| (8000 + night * 7 % 5 * 1000, 1)).collect();
+    let mut nights = nights(&[&scattered[..], &[(10000, 12), (11000, 6)]].concat(), true);
+    nights[30..].iter_mut().for_each(|night| night.host = "h2".into());
+    let outcome = gate(&lake_of(&nights), "").exits(3);
+    assert!(outcome.out.contains("1 series, 1 change: 0 better, 1 worse."), "{}", outcome.out);
+}

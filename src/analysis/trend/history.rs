@@ -1,6 +1,7 @@
 //! One series: its changes, and what a gate makes of it.
 
 use crate::analysis::differences::{self, Differences};
+use crate::analysis::groups;
 use crate::analysis::likeness::suspects;
 use crate::analysis::metric::{Metric, Verdict, change_pct};
 use crate::analysis::run::Run;
@@ -9,6 +10,7 @@ use crate::query::Chosen;
 use crate::schema::Better;
 use crate::stats::Sample;
 use crate::stats::history::{Series, Worsening};
+use itertools::Itertools;
 use std::ops::Range;
 
 /// A shorter series has too few runs to tell its noise.
@@ -53,13 +55,23 @@ pub(crate) struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub(super) fn of(all: Vec<Run<'a>>, metric: &Metric) -> Self {
+    /// If `all` differ in `keys`, one series continues another. The newest is then judged by itself
+    /// too, so that the runs before it cannot weaken the gate.
+    pub(super) fn of(all: Vec<Run<'a>>, keys: &[String], metric: &Metric) -> Self {
         let [runs, suspects] = suspects::in_history(&all);
         let is_last_sound =
             |run: &&Run<'_>| runs.last().is_some_and(|last| last.index == run.index);
         let suspects_at_end = all.iter().rev().take_while(|run| !is_last_sound(run)).count();
         let values: Vec<_> = runs.iter().filter_map(|run| metric.of(run)).collect();
-        let series = Series::of(&values, metric.resolution());
+        let mut series = Series::of(&values, metric.resolution());
+        let mut losses = losses_of(&series, &runs, 0, metric);
+        let newest = groups::key(runs[runs.len() - 1], keys);
+        if let Some(before) = runs.iter().rposition(|run| groups::key(run, keys) != newest) {
+            losses.extend(losses_of(&series.look_closer(before + 1), &runs, before + 1, metric));
+            // Both may tell of the same loss.
+            losses.sort_by(|a, b| b.percent.total_cmp(&a.percent));
+            losses = losses.into_iter().unique_by(|loss| loss.worsening.tail.is_some()).collect();
+        }
         let levels: Vec<_> =
             series.levels.iter().map(|level| (level.runs.clone(), series.value(level))).collect();
         let change = |at: usize| {
@@ -77,16 +89,6 @@ impl<'a> History<'a> {
         };
         let changes = (0..levels.len() - 1).map(change).collect();
 
-        let mut losses = Vec::new();
-        if runs.len() >= FEWEST_RUNS {
-            let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
-            for worsening in
-                series.worsenings(runs.iter().rposition(|run| run.is_baseline()), worse)
-            {
-                let percent = metric.loss_pct(worsening.levels[0], worsening.levels[1]);
-                losses.extend(percent.map(|percent| Loss { percent, worsening }));
-            }
-        }
         Self { runs, suspects, suspects_at_end, values, levels, changes, losses, is_gated: true }
     }
 
@@ -115,6 +117,21 @@ impl<'a> History<'a> {
     pub fn largest_loss(&self) -> Option<&Loss> {
         self.losses.iter().max_by(|a, b| a.percent.total_cmp(&b.percent))
     }
+}
+
+/// The losses of a `series` of the `runs` from `first` on.
+fn losses_of(series: &Series, runs: &[Run<'_>], first: usize, metric: &Metric) -> Vec<Loss> {
+    if runs.len() - first < FEWEST_RUNS {
+        return Vec::new();
+    }
+    let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
+    let accepted = runs[first..].iter().rposition(|run| run.is_baseline());
+    let loss = |mut worsening: Worsening| {
+        worsening.shown_by += first;
+        let percent = metric.loss_pct(worsening.levels[0], worsening.levels[1])?;
+        Some(Loss { percent, worsening })
+    };
+    series.worsenings(accepted, worse).into_iter().filter_map(loss).collect()
 }
 
 /// Notes what differs between the two runs at each change, and what else changed within its leeway.

@@ -136,7 +136,7 @@ impl<'a> Findings<'a> {
         }
         let left_out = runs.len() - series.iter().map(Vec::len).sum::<usize>();
         let mut histories: Vec<_> =
-            series.into_par_iter().map(|runs| History::of(runs, metric)).collect();
+            series.into_par_iter().map(|runs| History::of(runs, &placed.keys, metric)).collect();
         history::explain_changes(chosen, &mut histories)?;
         let all_suspects = histories.iter().flat_map(|own| &own.suspects).copied();
         notes.extend(suspects::note(&Vec::from_iter(all_suspects)));
