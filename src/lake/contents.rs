@@ -94,10 +94,8 @@ impl Part {
         } else {
             let memory = Storage::in_memory()?;
             memory.store.put(&path(LakeTable::Runs, name), storage.derive_runs_file(name)?)?;
-            (
-                memory.open_file(LakeTable::Runs, name)?.0,
-                storage.open_file(LakeTable::Threads, name)?.1,
-            )
+            let (runs, _) = memory.open_file(LakeTable::Runs, name)?;
+            (runs, storage.open_file(LakeTable::Threads, name)?.1)
         };
         let runs = part::run_sizes(&runs_file).map_err(|error| runs_file.blame(error))?;
         Ok(Self {
@@ -296,12 +294,8 @@ impl Part {
                 own.origin = origin.as_str().and_then(Origin::named);
                 own.function_listings = own.function_listings.saturating_add(count(threads));
             };
-            self.note_details(
-                LakeTable::Functions,
-                ["origin", "function_threads"],
-                &mut all,
-                note,
-            )?;
+            let columns = ["origin", "function_threads"];
+            self.note_details(LakeTable::Functions, columns, &mut all, note)?;
             let columns = ["loop_threads", "vector_speedup", "causes"];
             self.note_details(LakeTable::Loops, columns, &mut all, |own, cells| {
                 own.note_loop(count(cells[0]), !cells[1].is_null(), !cells[2].is_null());

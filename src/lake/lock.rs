@@ -88,10 +88,8 @@ impl<'a> Lock<'a> {
             if !lock.is_real() {
                 return Ok(lock);
             }
-            storage
-                .store
-                .begin_turn(token)
-                .inspect_err(|_| drop(storage.store.delete(HOLDER, None)))?;
+            let store = &storage.store;
+            store.begin_turn(token).inspect_err(|_| drop(store.delete(HOLDER, None)))?;
             // Listed before the lock is confirmed, so that none of them can be a later holder.
             let earlier = fence::Others::list(storage, token)?;
             if !lock.is_lost()? {

@@ -202,8 +202,6 @@ fn shadowed(parts: &[Arc<Part>]) -> Vec<HashSet<RunId>> {
     }
     let mut seen = HashSet::default();
     seen.reserve(parts.iter().map(|part| part.runs.len()).sum());
-    parts
-        .iter()
-        .map(|part| part.runs.iter().map(|(id, _)| *id).filter(|id| !seen.insert(*id)).collect())
-        .collect()
+    let ids = parts.iter().map(|part| part.runs.iter().map(|(id, _)| *id));
+    ids.map(|ids| ids.filter(|id| !seen.insert(*id)).collect()).collect()
 }

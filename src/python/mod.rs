@@ -96,11 +96,8 @@ struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>, 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
         let Self(app, tags, pattern, _) = self;
-        crate::cli::labels::labels(
-            app.as_deref(),
-            &Vec::from_iter(tags.clone()),
-            pattern.as_deref(),
-        )
+        let tags = Vec::from_iter(tags.clone());
+        crate::cli::labels::labels(app.as_deref(), &tags, pattern.as_deref())
     }
 
     fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {

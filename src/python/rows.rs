@@ -38,16 +38,12 @@ impl Rows {
             Source::Table(table) => return Ok((**table).clone()),
             Source::Stream(table, batches) => (*table, batches()?),
         };
-        let first = batches
-            .batches
-            .take(1)
-            .map(|batch| batch.map(|batch| batch.slice(0, batch.num_rows().min(10))));
+        let head = |batch: arrow_array::RecordBatch| batch.slice(0, batch.num_rows().min(10));
+        let first = batches.batches.take(1).map(|batch| batch.map(head));
         let mut shown = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
             .projected(&crate::query::brief_columns(table));
-        shown
-            .presentation
-            .footnotes
-            .push(format!("The first rows and some columns of {}.", table.name()));
+        let footnote = format!("The first rows and some columns of {}.", table.name());
+        shown.presentation.footnotes.push(footnote);
         Ok(shown)
     }
 }

@@ -122,10 +122,8 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
     let (name, better) = (&metric.name, metric.better.name());
     table.presentation.captions =
         vec![(0, format!("Median {name} of A and B ({better} is better){shared}"))];
-    let dagger = pairs
-        .iter()
-        .any(has_single_run)
-        .then(|| format!("† {NO_NOISE}: each side has only one run."));
+    let has_dagger = pairs.iter().any(has_single_run);
+    let dagger = has_dagger.then(|| format!("† {NO_NOISE}: each side has only one run."));
     table.with_footnotes(
         dagger.into_iter().chain(explanations(found, &varying)).chain([tally(found)]),
     )

@@ -45,10 +45,8 @@ impl LoopFigures<'_> {
     fn place(&self) -> (Option<String>, Option<String>) {
         let is_named = !["", "NA"].contains(&self.function);
         let by_id = || (!is_named).then(|| format!("loop {} of {}", self.loop_id, self.module));
-        (
-            is_named.then(|| family::of(self.module, self.function)),
-            self.location.map(location::named).or_else(by_id),
-        )
+        let function = is_named.then(|| family::of(self.module, self.function));
+        (function, self.location.map(location::named).or_else(by_id))
     }
 }
 

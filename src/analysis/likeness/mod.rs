@@ -17,10 +17,8 @@ pub(crate) fn request<'a>(run: Run<'a>) -> impl Hash + Eq + use<'a> {
     // MAQAO declares one of each where its configuration says nothing.
     let asked =
         |declared: Option<i32>, observed| declared.filter(|count| *count > 1).ok_or(observed);
-    let layout = [
-        asked(run.declared_processes, run.processes),
-        asked(run.omp_num_threads, run.threads_per_process),
-    ];
+    let processes = asked(run.declared_processes, run.processes);
+    let layout = [processes, asked(run.omp_num_threads, run.threads_per_process)];
     let problem = (run.command.as_deref(), run.mpi_command, run.dataset);
     (run.app, run.machine_kind, run.nodes, problem, layout)
 }

@@ -160,10 +160,8 @@ fn overhead(Portrait { run, breakdown, .. }: &Portrait) -> Option<String> {
             "overhead of the runtime, as with too little work to share, or imbalance that moves between threads"
         }
     };
-    Some(format!(
-        "The busiest thread itself waited for {:.0}% of the run. That is {cause}.",
-        100.0 * share
-    ))
+    let percent = 100.0 * share;
+    Some(format!("The busiest thread itself waited for {percent:.0}% of the run. That is {cause}."))
 }
 
 fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String> {

@@ -103,12 +103,9 @@ pub(crate) fn trend<T>(
     let placed = Placed::of(run::read(chosen, &table)?, options)?;
     let found = Findings::of(chosen, &table, &placed, options)?;
     if found.histories.is_empty() {
-        return Err(Error::not_found(format!(
-            "no run has both a {} and a place in time",
-            metric.name
-        ))
-        .with_details(found.notes)
-        .with_hint("dates come from index.html; --along names another order, such as tag.build"));
+        let message = format!("no run has both a {} and a place in time", metric.name);
+        let hint = "dates come from index.html; --along names another order, such as tag.build";
+        return Err(Error::not_found(message).with_details(found.notes).with_hint(hint));
     }
     present(found)
 }

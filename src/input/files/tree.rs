@@ -39,14 +39,9 @@ fn kind_of(file_type: FileType) -> EntryKind {
 impl From<Metadata> for About {
     fn from(file: Metadata) -> Self {
         let kind = kind_of(file.file_type());
-        let numbers = [
-            file.size() as i64,
-            file.ino() as i64,
-            file.mtime(),
-            file.mtime_nsec(),
-            file.ctime(),
-            file.ctime_nsec(),
-        ];
+        let (size, inode) = (file.size() as i64, file.ino() as i64);
+        let numbers =
+            [size, inode, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
         // A pipe has no times, and a file can change again within one tick of its clock.
         let tick = Duration::from_millis(if file.ctime_nsec() == 0 { 2000 } else { 20 });
         let changed =

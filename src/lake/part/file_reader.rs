@@ -96,10 +96,8 @@ impl FileReader {
                 Compression::LZO => "lzo",
                 _ => "lz4",
             };
-            let error = Error::input(format!(
-                "the file is compressed with {name}, which ovq does not read"
-            ));
-            return Err(self.blame(error.with_hint("write it with zstd or snappy")));
+            let message = format!("the file is compressed with {name}, which ovq does not read");
+            return Err(self.blame(Error::input(message).with_hint("write it with zstd or snappy")));
         }
         Ok(())
     }
@@ -115,17 +113,15 @@ impl FileReader {
         if stated > end.len() {
             end = store.read_end(path, stated as u64)?.ok_or_else(missing)?.0;
         }
-        let tail = end.slice(
-            end.len().checked_sub(stated).ok_or_else(|| corrupt("its footer is too long"))?..,
-        );
+        let start =
+            end.len().checked_sub(stated).ok_or_else(|| corrupt("its footer is too long"))?;
+        let tail = end.slice(start..);
         let is_sound = seal::is_footer_sound(&tail);
         let options = ParquetMetaDataOptions::new()
             .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let encoded = &tail[..stated - TRAILER];
         let decoded = guarded(|| {
-            ParquetMetaDataReader::decode_metadata_with_options(
-                &tail[..stated - TRAILER],
-                Some(&options),
-            )
+            ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options))
         });
         let metadata = decoded
             .map_err(|error| if is_sound == Some(false) { bad_checksum() } else { error })?;
@@ -222,11 +218,9 @@ impl FileReader {
                 _ => joined.push(range),
             }
         }
+        let in_memory = |range: &Range<u64>| range.start as usize..range.end as usize;
         let pieces = match &self.whole {
-            Some(whole) => joined
-                .iter()
-                .map(|range| whole.slice(range.start as usize..range.end as usize))
-                .collect(),
+            Some(whole) => joined.iter().map(|range| whole.slice(in_memory(range))).collect(),
             None => self.store.read_ranges(&self.path, &joined)?.ok_or_else(missing)?,
         };
         let pieces: Vec<(u64, Bytes)> =

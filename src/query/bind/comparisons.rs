@@ -81,10 +81,8 @@ impl Scope<'_> {
         if subject.ty.is_time() {
             let reading =
                 if let Form::Word(_, reading) = &node.form { reading.first() } else { Some(node) };
-            if let Some(shifted) = reading
-                .and_then(|reading| self.with_leading_date(reading))
-                .filter(|_| !self.written(node).contains(':'))
-            {
+            let shifted = reading.and_then(|reading| self.with_leading_date(reading));
+            if let Some(shifted) = shifted.filter(|_| !self.written(node).contains(':')) {
                 return self.bind(&shifted, place);
             }
             if node.find(super::dates::is_today).is_some() {

@@ -86,10 +86,8 @@ fn first_rows(plan: &Plan, mut rows: LazyFrame) -> Result<LazyFrame> {
         let is_ranked = col(name("sort", leaders.ranked_by)).is_not_null();
         let leads = (col(PLACE) - first_of_group).lt(lit(leaders.count as IdxSize));
         let kept = columns(plan).map(|(name, _)| col(name)).chain([col(RUN)]);
-        rows = rows
-            .with_row_index(PLACE, None)
-            .filter(leads.and(is_ranked))
-            .select(Vec::from_iter(kept));
+        let leading = rows.with_row_index(PLACE, None).filter(leads.and(is_ranked));
+        rows = leading.select(Vec::from_iter(kept));
     }
     Ok(match plan.top {
         Some(top) => rows.limit(top as IdxSize),

@@ -139,11 +139,9 @@ impl Portrait {
             let has_wall_time = self.run.facts.wall_time_s.is_some();
             let (of_cost, bound) =
                 (at_least(has_wall_time), at_least(has_wall_time && metrics.wait_pct.is_some()));
-            let efficiency = metrics
-                .parallel_efficiency
-                .filter(|_| has_wall_time)
-                .map(|efficiency| format!("; parallel efficiency {efficiency:.3}"))
-                .unwrap_or_default();
+            let efficiency = metrics.parallel_efficiency.filter(|_| has_wall_time);
+            let efficiency = efficiency
+                .map_or(String::new(), |ratio| format!("; parallel efficiency {ratio:.3}"));
             let [cost, wasted] = [cost, wasted].map(|hours| fixed(hours, decimals));
             format!("{of_cost}{cost} core hours, {bound}{wasted} of them wasted{efficiency}")
         });

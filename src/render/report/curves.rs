@@ -41,13 +41,8 @@ pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Resu
         "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{remark}"
     );
     let otherwise = "No build ran the same problem with different numbers of workers.";
-    Ok(super::charts(
-        "Strong scaling",
-        &explanation,
-        &LEGEND,
-        chart::grid(&panels, command),
-        otherwise,
-    ))
+    let charts = chart::grid(&panels, command);
+    Ok(super::charts("Strong scaling", &explanation, &LEGEND, charts, otherwise))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {

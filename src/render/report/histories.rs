@@ -80,10 +80,8 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
         let dot = |(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled());
         chart.draw_series(points.map(dot))?;
         let line = |ends: [(usize, f64); 2]| {
-            PathElement::new(
-                ends.map(|(at, level)| (at as f64 - 0.5, level)),
-                VERMILION.stroke_width(2),
-            )
+            let points = ends.map(|(at, level)| (at as f64 - 0.5, level));
+            PathElement::new(points, VERMILION.stroke_width(2))
         };
         let drift = |own: &Change| Some([(own.at, own.levels[0]), (own.until?, own.levels[1])]);
         let levels = history.levels.iter().map(|(runs, at)| [(runs.start, *at), (runs.end, *at)]);

@@ -126,12 +126,8 @@ fn charts(
     charts: Option<impl maud::Render>,
     otherwise: &str,
 ) -> Markup {
-    section(
-        title,
-        explanation,
-        charts.map(|charts| html! { (chart::legend(legend)) (charts) }),
-        otherwise,
-    )
+    let content = charts.map(|charts| html! { (chart::legend(legend)) (charts) });
+    section(title, explanation, content, otherwise)
 }
 
 /// Says how many of `all` are shown, if some are not.

@@ -75,11 +75,8 @@ impl S3 {
         let (builder, secrets) = settings::from_environment()?;
         let client = builder.with_bucket_name(bucket).build();
         let client = client.map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(2)
-            .enable_all()
-            .build()
-            .doing("set up S3")?;
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(2).enable_all().build().doing("set up S3")?;
         Ok(Self {
             client,
             handle: runtime.handle().clone(),

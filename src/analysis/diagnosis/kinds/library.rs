@@ -118,10 +118,9 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let finding = |(subject, percent, place): (&str, Option<f64>, &str)| {
         let percent = percent.filter(|percent| *percent >= LEAST_PCT / 2.0)?;
         let gain_s = case.run.mean_time_s * percent / 100.0;
-        let advice = format!(
-            "{percent:.0}% of the time, {gain_s:.2} s a worker, went to {place}{}.",
-            hottest(case, subject, gain_s)
-        );
+        let hottest = hottest(case, subject, gain_s);
+        let advice =
+            format!("{percent:.0}% of the time, {gain_s:.2} s a worker, went to {place}{hottest}.");
         let finding = Finding::new(Fault::Library, subject, gain_s, advice);
         Some(Finding { is_slight: percent < LEAST_PCT, ..finding })
     };

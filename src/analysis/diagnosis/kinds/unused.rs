@@ -12,10 +12,8 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     }
     // Nodes that share a host name look like one, but have more time than one can hold.
     let busy_cpus = run.mean_time_s * f64::from(run.workers) / case.breakdown.whole_s;
-    let fits_on_nodes = case
-        .machine_cpus()
-        .or(run.cpus_used)
-        .is_some_and(|cpus| busy_cpus <= FULL * f64::from(cpus));
+    let node_cpus = case.machine_cpus().or(run.cpus_used);
+    let fits_on_nodes = node_cpus.is_some_and(|cpus| busy_cpus <= FULL * f64::from(cpus));
     let has_hidden = figures.hidden_threads > Some(0);
     let has_openmp = run.threads_per_process > 1
         || has_hidden
@@ -56,12 +54,9 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let finding = |(subject, declared, observed, step): (&str, Option<i32>, i32, &str)| {
         let declared = declared.filter(|&declared| declared > observed)?;
         let gain_s = case.breakdown.whole_s * (1.0 - f64::from(observed) / f64::from(declared));
-        Some(Finding::new(
-            Fault::Unused,
-            subject,
-            gain_s,
-            format!("Of {declared} {subject} that were declared, {observed} worked: {step}."),
-        ))
+        let advice =
+            format!("Of {declared} {subject} that were declared, {observed} worked: {step}.");
+        Some(Finding::new(Fault::Unused, subject, gain_s, advice))
     };
     levels.into_iter().filter_map(finding).collect()
 }

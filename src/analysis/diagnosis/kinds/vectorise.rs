@@ -40,12 +40,10 @@ fn of_run(case: &Case<'_, '_>) -> Option<Finding> {
 }
 
 fn of_loops(case: &Case<'_, '_>, loops: &SlowLoops) -> Finding {
-    let advice = format!(
-        "The loop took {}, and could be up to {:.1} times as fast. {}",
-        case.part(loops.time_s),
-        loops.time_s / (loops.time_s - loops.gain_s),
-        narrowness(case, loops).unwrap_or_else(|| hindrances(case, loops))
-    );
+    let (took, speedup) = (case.part(loops.time_s), loops.time_s / (loops.time_s - loops.gain_s));
+    let step = narrowness(case, loops).unwrap_or_else(|| hindrances(case, loops));
+    let advice =
+        format!("The loop took {took}, and could be up to {speedup:.1} times as fast. {step}");
     Finding::new(Fault::Vectorise, loops.family.as_deref().unwrap_or(""), loops.gain_s, advice)
         .at(&loops.location)
 }

@@ -216,9 +216,9 @@ impl ProfileBuilder {
         {
             let waiting = times.iter().map(|time| time.wait_s).sum::<f64>() + miscounted_s;
             if (waiting - (thread.time_s() - useful)).abs() > allowed + 0.005 * thread.time_s() {
+                let tid = thread.tid();
                 return Err(format!(
-                    "the waiting of thread {} is not that in lprof_categorization.csv",
-                    thread.tid()
+                    "the waiting of thread {tid} is not that in lprof_categorization.csv"
                 ));
             }
         }

@@ -66,11 +66,8 @@ fn read<'a>(root: ElementRef<'a>, rows: &mut Vec<ElementRef<'a>>) -> Result<Page
                 {
                     let key: String = bold.text().collect();
                     let text = text();
-                    on_parameter(
-                        &mut page,
-                        &key,
-                        text.split_once(&key).map_or("", |(_, value)| value),
-                    );
+                    let value = text.split_once(&key).map_or("", |(_, value)| value);
+                    on_parameter(&mut page, &key, value);
                 }
             }
             "table" => table(element, &mut page, rows)?,

@@ -15,8 +15,16 @@ pub(crate) struct Analysed {
     pub strided: Option<f64>,
 }
 
-/// A loop with nothing but its quality. `figure` reads the cell of each of these `columns`: the
-/// vectorisation, the use of the width, and the speed-ups by vectors, FP vectors and no integers.
+/// The titles that MAQAO's files and versions give to each figure of a loop's quality.
+pub(in crate::input::parse) const FIGURES: [&[&str]; 5] = [
+    &["Vectorization Ratio (%)"],
+    &["Vector Length Use (%)", "Vectorization Efficiency (%)"],
+    &["Speedup If Fully Vectorized"],
+    &["Speedup If FP Vectorized", "Speedup if FP arith vectorized"],
+    &["Speedup If No Scalar Integer", "Speedup If Clean"],
+];
+
+/// A loop with nothing but its quality. `figure` reads a cell in the `columns` of [`FIGURES`].
 pub(in crate::input::parse) fn of_figures(
     columns: [Option<usize>; 5],
     figure: impl Fn(usize) -> Result<Option<f64>, Unusable>,
@@ -62,22 +70,18 @@ pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
 /// The first row has the titles.
 fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>, Unusable> {
     let titles = rows.next().ok_or("it is empty")?;
-    let find = |names: &[&str]| titles.iter().position(|title| names.contains(&title.as_str()));
+    let find = |names: &[&str]| {
+        let is_named = |title: &str| names.iter().any(|name| name.eq_ignore_ascii_case(title));
+        titles.iter().position(|title| is_named(title.trim_start_matches("CQA ")))
+    };
     let require =
         |names: &[&str]| find(names).ok_or_else(|| format!("it has no column `{}`", names[0]));
     let (id, module) = (require(&["ID"])?, require(&["Module"])?);
     let (function, coverage) =
         (require(&["Source Function", "Function"])?, require(&["Coverage (% app. time)"])?);
     let (location, level) = (find(&["Source Location", "Source"]), find(&["Level"]));
-    let speedup = |of: &str| find(&[&format!("Speedup if {of}"), &format!("CQA speedup if {of}")]);
     let longest = find(&["Max Time Over Threads (s)"]);
-    let figures = [
-        find(&["Vectorization Ratio (%)"]),
-        find(&["Vector Length Use (%)", "Vectorization Efficiency (%)"]),
-        speedup("fully vectorized"),
-        speedup("FP arith vectorized"),
-        speedup("no scalar integer"),
-    ];
+    let figures = FIGURES.map(find);
 
     let mut loops = Vec::new();
     for cells in rows {

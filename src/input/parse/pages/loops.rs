@@ -56,19 +56,13 @@ impl Columns {
         let require = |titles: &[&str]| {
             table.column(titles).ok_or(format!("it has no column `{}`", titles[0]))
         };
-        let figures: [&[&str]; 5] = [
-            &["Vectorization Ratio (%)"],
-            &["Vector Length Use (%)", "Vectorization Efficiency (%)"],
-            &["Speedup If Fully Vectorized"],
-            &["Speedup If FP Vectorized"],
-            &["Speedup If No Scalar Integer", "Speedup If Clean"],
-        ];
+
         Ok(Self {
             place: require(&["Source Location", "Source File"])?,
             lines: table.column(&["Source Lines"]),
             function: require(&["Source Function"])?,
             level: table.column(&["Level"]),
-            figures: figures.map(|titles| table.column(titles)),
+            figures: quality::FIGURES.map(|titles| table.column(titles)),
             strided: table.column(&["Stride n"]),
         })
     }

@@ -47,12 +47,8 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let query = "from functions groupby family show share(sum_s) as time_pct top 8 by time_pct";
     let content = html! { (tables::shares("function", &shares)) (page.query(query, test)) };
     let explanation = "The functions with the most time, over all its runs.";
-    section(
-        "Profile",
-        explanation,
-        (!shares.is_empty()).then_some(content),
-        "No run has its functions.",
-    )
+    let content = (!shares.is_empty()).then_some(content);
+    section("Profile", explanation, content, "No run has its functions.")
 }
 
 fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {

@@ -105,11 +105,8 @@ fn least_balanced(page: &Page<'_, '_>) -> Markup {
 
 fn left_out(page: &Page<'_, '_>, views: [usize; 3]) -> Markup {
     let overview = page.overview;
-    let all = [
-        overview.groups.as_ref().map_or(0, |all| all.groups.len()),
-        overview.apps.len(),
-        overview.runs.len(),
-    ];
+    let groups = overview.groups.as_ref().map_or(0, |all| all.groups.len());
+    let all = [groups, overview.apps.len(), overview.runs.len()];
     let kinds = ["group", "application", "run"].into_iter().zip(views.into_iter().zip(all));
     let cut: Vec<_> = kinds
         .filter(|(_, (shown, all))| shown < all)
