@@ -51,32 +51,38 @@ impl Noise {
 /// `count` series, the hosts `0`, `1` and so on, with a run at each of `levels`. The run's place is
 /// its `run_index`.
 fn lake_of(count: usize, levels: &[f64]) -> Lake {
-    noisy_lake(count, levels, Noise::Usual)
+    lake_with(&noisy_series(count, levels, Noise::Usual).concat())
 }
 
-fn noisy_lake(count: usize, levels: &[f64], noise: Noise) -> Lake {
-    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(levels.len() as u64));
-    let mut text = String::new();
-    for series in 0..count {
+/// The text of each series' report.
+fn noisy_series(count: usize, levels: &[f64], noise: Noise) -> Vec<String> {
+    let mut rng = Rng::with_seed(levels.len() as u64);
+    let report = |series: usize| {
+        let mut text = String::new();
         for (at, wall) in noise.times(&mut rng, levels).into_iter().enumerate() {
             let run = Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall).text();
             text += if at == 0 { &run } else { run.split_once('\n').unwrap().1 };
         }
-    }
+        text
+    };
+    (0..count).map(report).collect()
+}
+
+fn lake_with(text: &str) -> Lake {
+    let sandbox = Sandbox::new();
     sandbox.write("runs.txt", text);
     Lake::from_reports(&Reports::read([sandbox.path("runs.txt")], &Default::default()).unwrap())
         .unwrap()
 }
 
-fn compare(lake: &Lake, runs: usize, hosts: &str) -> ovq::Comparison {
-    let [a, b] = ["<", ">="]
-        .map(|sign| lake.select(&format!("run_index {sign} {runs} and {hosts}")).unwrap());
+fn compare(lake: &Lake, runs: usize) -> ovq::Comparison {
+    let [a, b] = ["<", ">="].map(|sign| lake.select(&format!("run_index {sign} {runs}")).unwrap());
     a.compare(&b, &CompareOptions::default()).unwrap()
 }
 
 fn share_called_worse(runs: usize, slowdown: f64) -> f64 {
     let lake = lake_of(1000, &[vec![1.0; runs], vec![slowdown; runs]].concat());
-    let found = compare(&lake, runs, "true");
+    let found = compare(&lake, runs);
     let worse =
         found.table().rows().filter(|pair| pair.get("verdict") == Some(ovq::Value::Text("worse")));
     let share = worse.count() as f64 / 1000.0;
@@ -101,12 +107,11 @@ fn equal_pairs_are_rarely_called_worse() {
 #[test]
 fn equal_suites_of_twenty_pairs_rarely_trip_the_gate() {
     for runs in [2, 3, 5, 10] {
-        let lake = lake_of(20 * 200, &vec![1.0; 2 * runs]);
-        let trips = |suite: &usize| {
-            let hosts = format!("hosts between '{:05}' and '{:05}'", 20 * suite, 20 * suite + 19);
-            compare(&lake, runs, &hosts).worse_by_more_than(2.0) > 0
+        let pairs = noisy_series(20 * 200, &vec![1.0; 2 * runs], Noise::Usual);
+        let trips = |suite: &&[String]| {
+            compare(&lake_with(&suite.concat()), runs).worse_by_more_than(2.0) > 0
         };
-        let share = (0..200).filter(trips).count() as f64 / 200.0;
+        let share = pairs.chunks(20).filter(trips).count() as f64 / 200.0;
         println!("{runs} runs a side: {share} of the suites trip");
         assert!(share <= 0.05);
     }
@@ -143,12 +148,11 @@ fn steps_are_placed_and_flat_series_and_outliers_are_left_alone() {
 
 /// Of 400 series of 60 nights, each gated by itself: the shares that trip, and that have a change.
 fn shares_tripped_and_changed(noise: Noise, last_ten: f64) -> [f64; 2] {
-    let lake = noisy_lake(400, &[vec![1.0; 50], vec![last_ten; 10]].concat(), noise);
+    let levels = [vec![1.0; 50], vec![last_ten; 10]].concat();
     let options = TrendOptions::default().along("run_index").unwrap();
     let mut shares = [0.0; 2];
-    for series in 0..400 {
-        let trend =
-            lake.select(&format!("hosts = '{series:05}'")).unwrap().trend(&options).unwrap();
+    for series in noisy_series(400, &levels, noise) {
+        let trend = lake_with(&series).all().trend(&options).unwrap();
         shares[0] += f64::from(trend.worse_by_more_than(5.0) > 0) / 400.0;
         shares[1] += f64::from(!trend.table().is_empty()) / 400.0;
     }
