@@ -34,7 +34,7 @@ def digests_in_lake(lake: ovq.Lake, table: str) -> dict[str, str]:
 def digests_in_delta(location: str) -> dict[str, str]:
     if not DeltaTable.is_deltatable(location):
         return {}
-    runs = DeltaTable(location).to_pyarrow_table(columns=["run_id", DIGEST]).group_by(["run_id", DIGEST]).aggregate([])
+    runs = pa.table(DeltaTable(location).scan(columns=["run_id", DIGEST])).group_by(["run_id", DIGEST]).aggregate([])
     return dict(zip(runs["run_id"].to_pylist(), runs[DIGEST].to_pylist(), strict=True))
 
 

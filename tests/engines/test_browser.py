@@ -69,7 +69,7 @@ def test_a_table_sorts_with_unknowns_last_and_filters(page, tmp_path, lake):
     table = page.locator("#apps")
     apps = rows("groupby app sort wasted_core_h desc, balance", "--lake", lake)
     assert table.locator("td:first-child").all_inner_texts() == [row["app"] for row in apps]
-    for descending in (False, True):
+    for descending in (True, False):
         table.get_by_role("button", name="wall time (s)").click()
         cells = table.locator("td:nth-child(5)").all_inner_texts()
         known = sorted((cell for cell in cells if cell != "-"), key=float, reverse=descending)

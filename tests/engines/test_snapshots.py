@@ -5,6 +5,7 @@ import shutil
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable
@@ -16,14 +17,23 @@ import ovq
 ROWS = {"runs": 6, "threads": 69, "functions": 34, "thread_functions": 296, "loops": 23}
 
 
+def files_unless_refused(lake, table):
+    """A part's `runs` file is published last, and until then there is no path to give."""
+    try:
+        return ovq.Lake(lake).files(table)
+    except ovq.Error as error:
+        assert table == "runs" and "a write is unfinished" in str(error)
+        return None
+
+
 def test_each_engine_sees_every_row_once_at_each_step_of_a_write(tmp_path):
     for lake in stopped_writes(tmp_path):
         views = duckdb.connect()
         views.execute(command("sql", "--views", "--lake", lake).stdout)
         for table, count in ROWS.items():
-            files = ovq.Lake(lake).files(table)
-            assert pq.read_table(files).num_rows == pl.scan_parquet(files).collect().height == count
             assert views.sql(f"SELECT count(*) FROM {table}").fetchall() == [(count,)]
+            if (files := files_unless_refused(lake, table)) is not None:
+                assert pq.read_table(files).num_rows == pl.scan_parquet(files).collect().height == count
 
 
 def test_files_of_a_moment_that_has_passed_fail_to_read(tmp_path):
@@ -53,7 +63,7 @@ def test_a_delta_table_follows_the_lake(tmp_path, table):
     ]:
         change()
         sync(lake, delta, table)
-        copied = DeltaTable(delta).to_pyarrow_table().drop_columns("run_digest")
+        copied = pa.table(DeltaTable(delta).scan()).drop_columns("run_digest")
         assert sorted(copied.to_pylist(), key=str) == sorted(lake.table(table).to_arrow().to_pylist(), key=str)
         version = DeltaTable(delta).version()
         lake.compact()
