@@ -173,7 +173,12 @@ fn difference_at(a: &[f64], b: &[f64], rank: usize) -> f64 {
     let (mut low, mut high) = (b[0] - a[a.len() - 1], b[b.len() - 1] - a[0]);
     for _ in 0..60 {
         let middle = low.midpoint(high);
-        let at_most: usize = a.iter().map(|a| b.partition_point(|b| b - a <= middle)).sum();
+        // As a rises, more of b lie within `middle` of it.
+        let (mut within, mut at_most) = (0, 0);
+        for a in a {
+            within += b[within..].iter().take_while(|b| *b - a <= middle).count();
+            at_most += within;
+        }
         if at_most >= rank { high = middle } else { low = middle }
     }
     high
