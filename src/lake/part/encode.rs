@@ -18,18 +18,17 @@ pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String], purges: bool) -> 
     let has_profiles = runs.iter().any(SpooledRun::has_profile);
     let footer =
         Footer { function_rows, has_profiles, purges, ..Footer::replacing(replaces.to_vec()) };
-    let runs_files = [LakeTable::Threads, LakeTable::Runs];
-    let profile_files: Vec<_> = LakeTable::of_profile().collect();
-    let outs = |tables: &[LakeTable]| tables.iter().map(|&table| (table, Vec::new())).collect();
-    let mut files = write_spans(runs, outs(&runs_files), &footer)?;
-    files.extend(write_rows(runs, outs(&profile_files), &footer)?);
-    let tables = runs_files.into_iter().chain(profile_files);
-    Ok(Files(tables.zip(files.into_iter().map(Into::into)).collect()))
+    let with_columns = |table| Ok((table, write_columns(table, runs, Vec::new(), &footer)?));
+    let tables = [LakeTable::Threads, LakeTable::Runs].into_par_iter();
+    let mut files = tables.map(with_columns).collect::<Result<Vec<_>>>()?;
+    let outs = LakeTable::of_profile().map(|table| (table, Vec::new())).collect();
+    files.extend(LakeTable::of_profile().zip(write_rows(runs, outs, &footer)?));
+    Ok(Files(files.into_iter().map(|(table, bytes)| (table, bytes.into())).collect()))
 }
 
 /// Encodes only a part's `runs` file.
 pub(crate) fn encode_runs_file(runs: &[SpooledRun], footer: &Footer) -> Result<bytes::Bytes> {
-    Ok(write_spans(runs, vec![(LakeTable::Runs, Vec::new())], footer)?.concat().into())
+    Ok(write_columns(LakeTable::Runs, runs, Vec::new(), footer)?.into())
 }
 
 /// Streams a stored table of any number of runs as one file.
@@ -38,8 +37,11 @@ pub(crate) fn write_table(
     runs: &[SpooledRun],
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
-    let write = if table.is_of_profile() { write_rows } else { write_spans };
-    write(runs, vec![(table, out)], &Footer::replacing(Vec::new())).map(drop)
+    let footer = Footer::replacing(Vec::new());
+    match table.is_of_profile() {
+        true => write_rows(runs, vec![(table, out)], &footer).map(drop),
+        false => write_columns(table, runs, out, &footer).map(drop),
+    }
 }
 
 /// The files of a part that has no rows and counts for nothing.
@@ -75,33 +77,27 @@ fn groups_at_once() -> usize {
     rayon::current_num_threads().div_ceil(3).max(2).min(rayon::current_num_threads())
 }
 
-/// Writes `threads` or `runs`, or both in that order.
-fn write_spans<W: Write + Send>(
+/// Writes `threads` or `runs`.
+fn write_columns<W: Write + Send>(
+    table: LakeTable,
     runs: &[SpooledRun],
-    outs: Vec<(LakeTable, W)>,
+    out: W,
     footer: &Footer,
-) -> Result<Vec<W>> {
-    let (mut files, mut encoders) = (Vec::new(), Vec::new());
-    for (table, out) in outs {
-        let (schema, properties) = files.push_mut(writer(table, out)?).layout();
-        encoders.push((table, Encoder { schema, properties }));
-    }
+) -> Result<W> {
+    let mut file = writer(table, out)?;
+    let (schema, properties) = file.layout();
+    let encoder = Encoder { schema, properties };
     let encode_group = |runs: &&[SpooledRun]| {
-        let group = RunGroup::load(runs, encoders[0].0)?;
-        let encode_table = |(table, encoder): &(LakeTable, Encoder)| {
-            let columns = table.columns().into_par_iter().with_max_len(1);
-            columns.map(|spec| encoder.encode(spec, &group.column(*table, spec)?)).collect()
-        };
-        encoders.par_iter().map(encode_table).collect::<Result<Vec<Vec<_>>>>()
+        let group = RunGroup::load(runs, table)?;
+        let columns = table.columns().into_par_iter().with_max_len(1);
+        columns.map(|spec| encoder.encode(spec, &group.column(table, spec)?)).collect()
     };
-    for window in groups(runs, LakeTable::Threads).chunks(groups_at_once()) {
-        for encoded in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
-            for (file, chunks) in files.iter_mut().zip(encoded) {
-                file.append_encoded(chunks)?;
-            }
+    for window in groups(runs, table).chunks(groups_at_once()) {
+        for chunks in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
+            file.append_encoded(chunks)?;
         }
     }
-    files.into_iter().map(|file| file.finish(Some(footer))).collect()
+    file.finish(Some(footer))
 }
 
 /// Writes profile tables, which have a text in every row, through parquet's Arrow writer.

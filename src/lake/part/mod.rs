@@ -76,5 +76,7 @@ pub(crate) fn groups(runs: &[SpooledRun], table: LakeTable) -> Vec<&[SpooledRun]
     let rows_of = |run: &SpooledRun| {
         if table.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
     };
-    divide(runs, rows_of, GROUP_ROWS, GROUP_RUNS)
+    // Each row group costs every reader of `runs` more than some hundred rows do.
+    let most_rows = if table == LakeTable::Runs { PART_ROWS } else { GROUP_ROWS };
+    divide(runs, rows_of, most_rows, GROUP_RUNS)
 }
