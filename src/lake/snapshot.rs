@@ -122,7 +122,7 @@ impl Snapshot {
     pub fn twins(&self, wanted: &HashSet<Kin>) -> Result<HashMap<Kin, Vec<StoredRun>>> {
         let mut twins = HashMap::<_, Vec<_>>::default();
         let keep = |run: StoredRun| {
-            twins.entry(run.id.kin()).or_default().push(run);
+            twins.entry(run.id.kin()).or_insert_with(|| Vec::with_capacity(1)).push(run);
             Ok(())
         };
         self.stored_runs(|id| wanted.contains(&id.kin()), keep)?;

@@ -1,7 +1,7 @@
 //! Parquet back to runs.
 
 use super::{FileReader, corrupt};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::lake::records::Reader;
 use crate::model::{Node, Process, Run, RunId, derived};
 use crate::schema::{
@@ -30,21 +30,20 @@ pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
 }
 
 /// The columns of `T` in every row of a `runs` file. What its format lacks is null.
-fn records<T: Record + Send>(file: &FileReader, complete: fn(&mut T)) -> Result<Vec<T>> {
+fn records<T: Record + Send + Sync>(file: &FileReader, complete: fn(&mut T)) -> Result<Vec<T>> {
     let names = Vec::from_iter(T::specs().map(|spec| spec.name));
-    let of_group = |group| {
-        let mut records = Vec::new();
-        for batch in file.batches(vec![group], Some(&names)) {
-            let batch = batch?;
-            let reader = Reader::of(&batch).map_err(corrupt)?;
-            for row in 0..batch.num_rows() {
-                complete(records.push_mut(reader.record(row).map_err(corrupt)?));
-            }
-        }
-        Ok(records)
-    };
-    let groups: Vec<_> = file.all_groups().into_par_iter().map(of_group).collect::<Result<_>>()?;
-    Ok(groups.into_iter().flatten().collect())
+    let mut records = Vec::new();
+    for batch in file.batches(file.all_groups(), Some(&names)) {
+        let batch = batch?;
+        let (reader, start) = (Reader::of(&batch).map_err(corrupt)?, records.len());
+        records.resize_with(start + batch.num_rows(), T::default);
+        records[start..].par_iter_mut().enumerate().try_for_each(|(row, record)| {
+            *record = reader.record(row).map_err(corrupt)?;
+            complete(record);
+            Ok::<_, Error>(())
+        })?;
+    }
+    Ok(records)
 }
 
 pub(crate) fn run_facts(file: &FileReader) -> Result<Vec<RunFacts>> {
