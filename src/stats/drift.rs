@@ -56,33 +56,55 @@ fn squares_about_mean(values: &[f64]) -> f64 {
 }
 
 fn best_ramp(values: &[f64], runs: Range<usize>) -> Option<Ramp> {
-    let mut places: Vec<_> = runs.clone().step_by(runs.len().div_ceil(PLACES)).collect();
-    places.push(runs.end - 1);
+    let sums = RunningSums::of(&values[runs.clone()]);
+    let mut places: Vec<_> = (0..runs.len()).step_by(runs.len().div_ceil(PLACES)).collect();
+    places.push(runs.len() - 1);
     let ends = places.iter().flat_map(|&start| places.iter().map(move |&end| [start, end]));
-    let ramps = ends
-        .filter(|[start, end]| start + FEWEST_RUNS <= *end)
-        .map(|ends| Ramp::fitted(values, runs.clone(), ends));
-    ramps.min_by(|a, b| a.squares.total_cmp(&b.squares))
+    let ramps =
+        ends.filter(|[start, end]| start + FEWEST_RUNS <= *end).map(|ends| sums.fitted(ends));
+    let best = ramps.min_by(|a, b| a.squares.total_cmp(&b.squares))?;
+    Some(Ramp { ends: best.ends.map(|end| runs.start + end), ..best })
+}
+
+/// What lets a ramp be fitted to some values without another look at them.
+struct RunningSums {
+    /// The first value, above which the heights are taken.
+    origin: f64,
+    /// Up to each place: the sum of the heights, and that of each height times its place.
+    up_to: Vec<[f64; 2]>,
+    squares: f64,
+}
+
+impl RunningSums {
+    fn of(values: &[f64]) -> Self {
+        let mut sums = Self { origin: values[0], up_to: Vec::new(), squares: 0.0 };
+        let (mut plain, mut weighted) = (0.0, 0.0);
+        for (place, value) in values.iter().enumerate() {
+            let height = value - sums.origin;
+            (plain, weighted) = (plain + height, weighted + place as f64 * height);
+            sums.up_to.push([plain, weighted]);
+            sums.squares += height * height;
+        }
+        sums
+    }
+
+    /// By least squares, of the height `y` on the progress `x`, which rises from 0 to 1.
+    fn fitted(&self, ends @ [start, end]: [usize; 2]) -> Ramp {
+        let (count, last) = (self.up_to.len() as f64, self.up_to.len() - 1);
+        let (length, after) = ((end - start) as f64, (last - end) as f64);
+        let [plain, weighted] = [0, 1].map(|at| self.up_to[end][at] - self.up_to[start][at]);
+        let (x, y) = ((length + 1.0) / 2.0 + after, self.up_to[last][0]);
+        let xx = (length + 1.0) * (2.0 * length + 1.0) / (6.0 * length) + after;
+        let xy = (weighted - start as f64 * plain) / length + y - self.up_to[end][0];
+
+        let (xx, xy, yy) = (xx - x * x / count, xy - x * y / count, self.squares - y * y / count);
+        let rise = xy / xx;
+        let before = self.origin + (y - rise * x) / count;
+        Ramp { ends, heights: [before, before + rise], squares: yy - rise * xy }
+    }
 }
 
 impl Ramp {
-    /// By least squares.
-    fn fitted(values: &[f64], runs: Range<usize>, ends: [usize; 2]) -> Self {
-        let (origin, count) = (values[runs.start], runs.len() as f64);
-        let [mut x, mut y, mut xx, mut xy, mut yy] = [0.0; 5];
-        for run in runs {
-            let progress =
-                (run.clamp(ends[0], ends[1]) - ends[0]) as f64 / (ends[1] - ends[0]) as f64;
-            let height = values[run] - origin;
-            (x, y) = (x + progress, y + height);
-            (xx, xy, yy) = (xx + progress * progress, xy + progress * height, yy + height * height);
-        }
-        let (xx, xy, yy) = (xx - x * x / count, xy - x * y / count, yy - y * y / count);
-        let rise = xy / xx;
-        let before = origin + (y - rise * x) / count;
-        Self { ends, heights: [before, before + rise], squares: yy - rise * xy }
-    }
-
     fn levels(&self, runs: Range<usize>) -> [Level; 2] {
         // The runs on a straight line fix the difference of its ends as well as a sixth of them
         // at each end would.
@@ -92,5 +114,20 @@ impl Ramp {
             level(runs.start..self.ends[0] + 1, self.heights[0]),
             level(self.ends[1]..runs.end, self.heights[1]),
         ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exact_ramp_is_found_with_its_ends_and_heights() {
+        let height = |run: u32| 5.0 + 0.25 * f64::from(run.clamp(9, 21) - 9);
+        let values: Vec<_> = (0..30).map(height).collect();
+        let ramp = best_ramp(&values, 3..28).unwrap();
+        assert_eq!(ramp.ends, [9, 21]);
+        let errors = [ramp.heights[0] - 5.0, ramp.heights[1] - 8.0, ramp.squares];
+        assert!(errors.iter().all(|error| error.abs() < 1e-9), "{errors:?}");
     }
 }
