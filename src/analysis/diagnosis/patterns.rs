@@ -52,9 +52,11 @@ fn judged<'w, 'a>(
 pub(super) fn lead_of_mains_s(workers: Workers<'_, '_>, step_s: f64) -> Option<f64> {
     let mains = || workers.iter().filter(|worker| worker.is_main);
     let least_s = mains().map(|main| main.load_s).reduce(f64::min)?;
+    if judged(workers, true).any(|other| other.load_s >= least_s) {
+        return None;
+    }
     let (all, of_mains) = (moments(workers), moments(mains()));
-    let are_clear = judged(workers, true).all(|other| other.load_s < least_s);
-    (are_clear && all.has_above(of_mains, 1.0, step_s)).then(|| of_mains.mean() - all.mean())
+    all.has_above(of_mains, 1.0, step_s).then(|| of_mains.mean() - all.mean())
 }
 
 pub(super) fn has_outlier(workers: Workers<'_, '_>, without_mains: bool) -> bool {

@@ -146,11 +146,11 @@ impl Team {
 
         let mut awake = Vec::with_capacity(workers.len());
         for process in workers.chunk_by(|a, b| a.is_beside(b)) {
-            let least_s =
-                ASLEEP * process.iter().map(|own| thread(own).time_s()).fold(0.0, f64::max);
-            awake.extend(
-                process.iter().filter(|own| !own.is_main || thread(own).time_s() >= least_s),
-            );
+            let keeps_up = |main: &Worker<'_>| {
+                let main_s = thread(main).time_s();
+                process.iter().all(|other| main_s >= ASLEEP * thread(other).time_s())
+            };
+            awake.extend(process.iter().filter(|own| !own.is_main || keeps_up(own)));
         }
         let step_s = 2.0 * period_s.max(0.005);
         let lead_of_mains_s = patterns::lead_of_mains_s(&awake, step_s);
