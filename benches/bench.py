@@ -73,7 +73,7 @@ def mirrors(bench: Bench) -> None:
 
 
 def functions(bench: Bench) -> None:
-    for count, rounds in [(200, 5), (2000, 1)]:
+    for count, rounds in [(200, 5), (2000, 3)]:
         campaign = bench.lake("profiles", count)
         rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
         contenders: Contenders = {
