@@ -49,7 +49,6 @@ fn an_output_replaces_nothing_that_was_read_and_goes_into_no_lake() {
     let sandbox = Sandbox::with_samples();
     sandbox.copy("examples/heat3d", "xp");
     sandbox.write("list.csv", "xp\n");
-    sandbox.write("owners.csv", "app\namg\n");
     let part = sandbox.parts("threads").remove(0);
     let files = || {
         Vec::from_iter(
@@ -63,16 +62,12 @@ fn an_output_replaces_nothing_that_was_read_and_goes_into_no_lake() {
     for line in [
         "convert xp -o xp/shared/run_0/global_metrics.csv",
         "convert --files-from list.csv -o list.csv",
-        "sql \"FROM read_csv('owners.csv')\" -o owners.csv",
         "convert xp -o ovq-lake/threads/mine.parquet",
         &format!("'from threads' -o {}", part.display()),
     ] {
         sandbox.shell(&format!("ovq {line}")).exits(2);
     }
-    assert!(
-        files() == before
-            && sandbox.read("list.csv") + &sandbox.read("owners.csv") == "xp\napp\namg\n"
-    );
+    assert!(files() == before && sandbox.read("list.csv") == "xp\n");
 }
 
 #[test]

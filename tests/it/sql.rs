@@ -182,3 +182,12 @@ fn an_interruption_ends_both_programs_and_leaves_no_files() {
     assert_eq!(outcome.out, "143\n");
     assert!(entries(sandbox.path("tmp")).is_empty());
 }
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn an_output_replaces_no_file_that_the_statement_reads() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.write("owners.csv", "app\namg\n");
+    sandbox.ovq(["sql", "FROM read_csv('owners.csv')", "-o", "owners.csv"]).exits(2);
+    assert_eq!(sandbox.read("owners.csv"), "app\namg\n");
+}
