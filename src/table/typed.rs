@@ -110,3 +110,12 @@ macro_rules! typed_row {
     };
 }
 pub(crate) use typed_row;
+
+/// The names of some columns of a schema's record, for a reader that takes them as arrays.
+macro_rules! names_in {
+    ($record:ident: $($field:ident),+) => {{
+        $(let _ = std::mem::offset_of!($crate::schema::$record, $field);)+
+        &[$(stringify!($field)),+]
+    }};
+}
+pub(crate) use names_in;

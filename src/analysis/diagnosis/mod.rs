@@ -137,7 +137,7 @@ fn teams(
         Ok(())
     })?;
     let wanted = wanted.iter().chain(by_modules).map(|(&id, &at)| (id, at)).collect();
-    let names = [ProcessRow::NAMES, &workers::COLUMNS].concat();
+    let names = [ProcessRow::NAMES, workers::COLUMNS].concat();
     chosen.digests((LakeTable::Threads, &names), &wanted, |table, places| {
         let own = Vec::from_iter(ThreadFacts::specs().map(|spec| table.array(spec.name)));
         let (arrays, process_at) = (ThreadArrays::from_arrow(&own), table.reader()?);

@@ -6,7 +6,7 @@ use crate::analysis::run::RunRow;
 use crate::model::Run;
 use crate::schema::{ThreadArrays, ThreadFacts};
 use crate::stats::{lower_median, mean, ratio};
-use crate::table::typed::typed_row;
+use crate::table::typed::{names_in, typed_row};
 use std::ops::Range;
 
 /// A main thread with less of its process's time only waits for the others to end.
@@ -15,16 +15,9 @@ const ASLEEP: f64 = 0.05;
 pub(super) const SETTLED: f64 = 0.5;
 
 /// What is read of each thread, besides its process.
-pub(super) const COLUMNS: [&str; 8] = [
-    "is_main",
-    "is_helper",
-    "time_s",
-    "useful_s",
-    "mpi_s",
-    "elapsed_s",
-    "start_delay_s",
-    "same_cpu_s",
-];
+pub(super) const COLUMNS: &[&str] = names_in!(
+    ThreadFacts: is_main, is_helper, time_s, useful_s, mpi_s, elapsed_s, start_delay_s, same_cpu_s
+);
 
 typed_row! {
     pub(super) struct ProcessRow<'a> {
