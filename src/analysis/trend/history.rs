@@ -66,8 +66,10 @@ impl<'a> History<'a> {
         let mut series = Series::of(&values, metric.resolution());
         let mut losses = losses_of(&series, &runs, 0, metric);
         let newest = groups::key(runs[runs.len() - 1], keys);
-        if let Some(before) = runs.iter().rposition(|run| groups::key(run, keys) != newest) {
-            losses.extend(losses_of(&series.look_closer(before + 1), &runs, before + 1, metric));
+        // Each series that is continued has ended before the next begins.
+        let first = runs.partition_point(|run| groups::key(run, keys) != newest);
+        if first > 0 {
+            losses.extend(losses_of(&series.look_closer(first), &runs, first, metric));
             // Both may tell of the same loss.
             losses.sort_by(|a, b| b.percent.total_cmp(&a.percent));
             losses = losses.into_iter().unique_by(|loss| loss.worsening.tail.is_some()).collect();
