@@ -38,12 +38,7 @@ impl Snapshot {
 
     /// Calls `read` on a snapshot, and again on a new one if a part has left meanwhile.
     pub fn read<T>(storage: &Storage, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
-        Self::default().consistently(storage, |snapshot| {
-            let outcome = read(&snapshot);
-            // Freeing the footers of a large lake takes a tenth of a short question.
-            rayon::spawn(|| drop(snapshot));
-            outcome
-        })
+        Self::default().consistently(storage, |snapshot| read(&snapshot))
     }
 
     /// As [`Snapshot::read`], without reading again the parts that this one has.
