@@ -296,10 +296,11 @@ impl Part {
             };
             let columns = ["origin", "function_threads"];
             self.note_details(LakeTable::Functions, columns, &mut all, note)?;
+            let note = |own: &mut Details, [threads, gain, causes]: [Value<'_>; 3]| {
+                own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
+            };
             let columns = ["loop_threads", "vector_speedup", "causes"];
-            self.note_details(LakeTable::Loops, columns, &mut all, |own, cells| {
-                own.note_loop(count(cells[0]), !cells[1].is_null(), !cells[2].is_null());
-            })?;
+            self.note_details(LakeTable::Loops, columns, &mut all, note)?;
         }
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {
             let columns = ["mpi_rank", "thread_index"];
