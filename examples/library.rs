@@ -8,10 +8,16 @@ fn main() -> Result<(), ovq::Error> {
         eprintln!("refused {error}");
     }
     let lake = Lake::from_reports(&reports)?;
-    let worst = lake.query(&Query::parse("show run_id, app, balance sort balance top 3")?)?;
+    let worst = lake.query(&Query::parse(
+        "show run_id, app, balance sort balance top 3",
+    )?)?;
     println!("{worst}");
 
-    if let Some(id) = worst.rows().next().and_then(|row| row.get("run_id")?.as_str()) {
+    if let Some(id) = worst
+        .rows()
+        .next()
+        .and_then(|row| row.get("run_id")?.as_str())
+    {
         println!("{}", lake.select(id)?.show()?.reading().join("\n"));
     }
     Ok(())

@@ -110,7 +110,15 @@ macro_rules! opaque_debug {
         }
     )+};
 }
-opaque_debug!(Batches, Ingested, Lake, ReadOptions, Reports, Row<'_>, Table);
+opaque_debug!(
+    Batches,
+    Ingested,
+    Lake,
+    ReadOptions,
+    Reports,
+    Row<'_>,
+    Table
+);
 #[cfg(feature = "query")]
 opaque_debug!(
     AdviseOptions,

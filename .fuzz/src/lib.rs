@@ -1,5 +1,10 @@
 //! What the fuzz targets check. docs/architecture.md says how to run them.
-#![allow(dead_code, unused_imports, unexpected_cfgs, reason = "only ovq's parsers are used here")]
+#![allow(
+    dead_code,
+    unused_imports,
+    unexpected_cfgs,
+    reason = "only ovq's parsers are used here"
+)]
 
 #[path = "../../src/base/mod.rs"]
 mod base;
@@ -54,16 +59,29 @@ fn two_threads() -> model::Run {
 pub fn experiment(bytes: &[u8]) {
     let text = parse::decode(bytes);
     drop(checks::read(&text));
-    let (labels, facts) =
-        (pageless::labels(&text).unwrap_or_default(), config::read(&text).unwrap_or_default());
-    for run in
-        pageless::read(&text, &labels, facts, None).into_iter().flatten().flat_map(|page| page.runs)
+    let (labels, facts) = (
+        pageless::labels(&text).unwrap_or_default(),
+        config::read(&text).unwrap_or_default(),
+    );
+    for run in pageless::read(&text, &labels, facts, None)
+        .into_iter()
+        .flatten()
+        .flat_map(|page| page.runs)
     {
         assert_eq!(run.threads().count(), run.facts.threads as usize);
         assert!(run.facts.workers > 0);
     }
-    for loops in [quality::from_csv(&text), quality::from_page(&text)].into_iter().flatten() {
-        assert!(loops.iter().map(|own| own.coverage_pct - 0.005).sum::<f64>() < 101.1);
+    for loops in [quality::from_csv(&text), quality::from_page(&text)]
+        .into_iter()
+        .flatten()
+    {
+        assert!(
+            loops
+                .iter()
+                .map(|own| own.coverage_pct - 0.005)
+                .sum::<f64>()
+                < 101.1
+        );
     }
 }
 
@@ -77,7 +95,10 @@ pub fn neighbours(bytes: &[u8]) {
         .chain(variables::local_vars(&text))
         .chain(variables::global_metrics(&text));
     summaries.for_each(|summary| drop((summary.date(), summary.check(&run))));
-    drop((lprof::cpus_used(&text, &run), lprof::categorize(&text, &mut run)));
+    drop((
+        lprof::cpus_used(&text, &run),
+        lprof::categorize(&text, &mut run),
+    ));
     check_useful_times(&run);
 }
 
@@ -85,13 +106,21 @@ pub fn neighbours(bytes: &[u8]) {
 pub fn pages(bytes: &[u8]) {
     let text = parse::decode(bytes);
     let mut run = two_threads();
-    drop((causes::read(&text), environment::read(&text, &["PATH".to_owned()])));
+    drop((
+        causes::read(&text),
+        environment::read(&text, &["PATH".to_owned()]),
+    ));
     drop(campaign::value(&text, "app_name"));
     drop(cpus::read(&text).and_then(|runs| cpus::used(&runs, &run)));
     drop(loops::read(&text).and_then(|runs| loops::of_run(&runs, &run)));
     let listed = pages::functions::read(&text);
     if let Ok((profile, _)) = listed.and_then(|runs| pages::functions::profile(&runs, &run)) {
-        assert!(profile.totals.iter().all(|total| (0.0..=total.sum_s).contains(&total.wait_s)));
+        assert!(
+            profile
+                .totals
+                .iter()
+                .all(|total| (0.0..=total.sum_s).contains(&total.wait_s))
+        );
     }
     drop(application::read(&text).and_then(|runs| application::categorize(&runs, &mut run)));
     check_useful_times(&run);
@@ -108,16 +137,25 @@ fn check_useful_times(run: &model::Run) {
 pub fn functions(bytes: &[u8]) {
     let text = parse::decode(bytes);
     for (_, link) in links::of_threads(&text) {
-        assert!(links::page_name(link).ok().is_none_or(|name| !name.contains(['/', '\\'])));
+        assert!(
+            links::page_name(link)
+                .ok()
+                .is_none_or(|name| !name.contains(['/', '\\']))
+        );
     }
 
     let run = two_threads();
     let (.., thread) = run.threads().next().expect("a thread");
     let (function_file, loop_file) = text.split_once('\x0c').unwrap_or((&text, ""));
-    let (mut from_csv, mut from_page) =
-        (ProfileBuilder::new(Origin::Csv), ProfileBuilder::new(Origin::Page));
+    let (mut from_csv, mut from_page) = (
+        ProfileBuilder::new(Origin::Csv),
+        ProfileBuilder::new(Origin::Page),
+    );
     let mut reader = csv::Reader::new(None);
-    if reader.functions(function_file, thread, &mut from_csv).is_ok() {
+    if reader
+        .functions(function_file, thread, &mut from_csv)
+        .is_ok()
+    {
         drop(reader.loops(loop_file, thread, &mut from_csv));
         check_times(from_csv, thread);
     }
@@ -129,6 +167,11 @@ pub fn functions(bytes: &[u8]) {
 fn check_times(mut builder: ProfileBuilder, thread: schema::Thread<'_>) {
     if builder.end_thread(thread, true).is_ok() {
         let (profile, _) = builder.finish();
-        assert!(profile.times.iter().all(|time| (0.0..=time.time_s).contains(&time.wait_s)));
+        assert!(
+            profile
+                .times
+                .iter()
+                .all(|time| (0.0..=time.time_s).contains(&time.wait_s))
+        );
     }
 }

@@ -13,7 +13,10 @@ pub(crate) struct Blindness {
 
 impl Blindness {
     pub fn new(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { reason: reason.into(), remedy: remedy.into() }
+        Self {
+            reason: reason.into(),
+            remedy: remedy.into(),
+        }
     }
 
     /// `suspects` are in their order, and at least one.

@@ -45,7 +45,10 @@ typed_row! {
 
 /// The columns that are told as they are.
 fn plain_columns() -> impl Iterator<Item = &'static str> {
-    Circumstances::NAMES.iter().copied().take_while(|name| *name != "run_id")
+    Circumstances::NAMES
+        .iter()
+        .copied()
+        .take_while(|name| *name != "run_id")
 }
 
 type Values = BTreeSet<String>;
@@ -61,17 +64,25 @@ pub(super) fn within(
     pairs: &[[&[Run<'_>]; 2]],
 ) -> Result<Vec<Differences>> {
     let table = |side: usize| {
-        let ids: BTreeSet<_> =
-            pairs.iter().flat_map(|pair| pair[side]).map(|run| run.run_id).collect();
+        let ids: BTreeSet<_> = pairs
+            .iter()
+            .flat_map(|pair| pair[side])
+            .map(|run| run.run_id)
+            .collect();
         sides[side].rows_of::<Circumstances<'_>>("from runs", &Vec::from_iter(ids))
     };
     let tables = [table(0)?, table(1)?];
     let rows: [Vec<Circumstances<'_>>; 2] = [tables[0].read()?, tables[1].read()?];
-    let by_id =
-        rows.each_ref().map(|rows| HashMap::from_iter(rows.iter().map(|own| (own.run_id, own))));
+    let by_id = rows
+        .each_ref()
+        .map(|rows| HashMap::from_iter(rows.iter().map(|own| (own.run_id, own))));
     let of_pair = |pair: &[&[Run<'_>]; 2]| {
-        let of_side =
-            |side: usize| pair[side].iter().map(|&run| (run, by_id[side][run.run_id])).collect();
+        let of_side = |side: usize| {
+            pair[side]
+                .iter()
+                .map(|&run| (run, by_id[side][run.run_id]))
+                .collect()
+        };
         Differences::between([0, 1].map(of_side))
     };
     Ok(pairs.par_iter().map(of_pair).collect())
@@ -84,7 +95,9 @@ impl Differences {
                 _ if column == "run_command" => run.command.clone(),
                 cell => (!cell.is_null()).then(|| cell.to_string()),
             };
-            let values = sides.each_ref().map(|runs| runs.iter().filter_map(value).collect());
+            let values = sides
+                .each_ref()
+                .map(|runs| runs.iter().filter_map(value).collect());
             (column.to_owned(), values)
         };
         let mut fields: Vec<(_, [Values; 2])> =
@@ -111,10 +124,17 @@ impl Differences {
 
     /// As `compiler: gcc → icx; tag.branch: main → fix`, with at most so many fields.
     pub fn text(&self, most: usize) -> Option<String> {
-        let mut fields: Vec<_> =
-            self.0.iter().take(most).map(|(name, values)| format!("{name}: {values}")).collect();
+        let mut fields: Vec<_> = self
+            .0
+            .iter()
+            .take(most)
+            .map(|(name, values)| format!("{name}: {values}"))
+            .collect();
         if self.0.len() > most {
-            fields.push(format!("and {} more, which --format csv has", self.0.len() - most));
+            fields.push(format!(
+                "and {} more, which --format csv has",
+                self.0.len() - most
+            ));
         }
         (!fields.is_empty()).then(|| fields.join("; "))
     }
@@ -124,12 +144,16 @@ impl Differences {
 fn members_of(run: &Circumstances<'_>) -> impl Iterator<Item = (String, String)> + use<> {
     let [tags, params, mut summary] =
         [run.tags, run.params, run.summary].map(|set| sets::parse(set.unwrap_or("")));
-    let tags = tags.into_iter().map(|(key, value)| (format!("tag.{key}"), value));
+    let tags = tags
+        .into_iter()
+        .map(|(key, value)| (format!("tag.{key}"), value));
     // MAQAO's own parameters and four variables have columns.
     let is_other = |key: &str| {
         !key.contains(' ') && !plain_columns().any(|column| column.eq_ignore_ascii_case(key))
     };
-    let variables = params.into_iter().filter(move |(key, own)| is_other(key) && !own.is_empty());
+    let variables = params
+        .into_iter()
+        .filter(move |(key, own)| is_other(key) && !own.is_empty());
     let system = SYSTEM_FACTS.iter().filter_map(move |fact| {
         Some((format!("summary.{}", fact.name), summary.remove(fact.name)?))
     });
@@ -140,15 +164,29 @@ fn members_of(run: &Circumstances<'_>) -> impl Iterator<Item = (String, String)>
 /// lacks.
 fn own_part(own: &Values, other: &Values) -> String {
     let is_long = own.iter().chain(other).any(|value| value.len() > 40);
-    let text = match (Vec::from_iter(own).as_slice(), Vec::from_iter(other).as_slice()) {
+    let text = match (
+        Vec::from_iter(own).as_slice(),
+        Vec::from_iter(other).as_slice(),
+    ) {
         ([own], [other]) if is_long && own.contains(' ') => own_words(own, other),
-        (values, _) => values.iter().map(|value| value.as_str()).collect::<Vec<_>>().join(" or "),
+        (values, _) => values
+            .iter()
+            .map(|value| value.as_str())
+            .collect::<Vec<_>>()
+            .join(" or "),
     };
-    if text.is_empty() { "none".to_owned() } else { shortened(&text, 80).into_owned() }
+    if text.is_empty() {
+        "none".to_owned()
+    } else {
+        shortened(&text, 80).into_owned()
+    }
 }
 
 /// The words of `own` that `other` lacks.
 pub(crate) fn own_words(own: &str, other: &str) -> String {
     let theirs: BTreeSet<_> = other.split_whitespace().collect();
-    own.split_whitespace().filter(|word| !theirs.contains(word)).collect::<Vec<_>>().join(" ")
+    own.split_whitespace()
+        .filter(|word| !theirs.contains(word))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

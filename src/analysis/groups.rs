@@ -21,7 +21,9 @@ pub(crate) fn key<'a>(run: Run<'a>, columns: &[impl AsRef<str>]) -> Key<'a> {
 
 /// A run's cell as text.
 pub(crate) fn text(run: Run<'_>, column: &str) -> Option<String> {
-    Some(run.value(column)).filter(|cell| !cell.is_null()).map(|cell| cell.to_string())
+    Some(run.value(column))
+        .filter(|cell| !cell.is_null())
+        .map(|cell| cell.to_string())
 }
 
 /// The items that agree in their `key`, in the order in which each key first appears.
@@ -44,7 +46,10 @@ pub(crate) fn gather<T, K: Hash + Eq>(
 pub(crate) fn sort(groups: &mut [Vec<Run<'_>>], columns: &[impl AsRef<str>]) {
     let order = |run, column: &str| {
         let text = text(run, column);
-        let number = text.as_ref().and_then(|text| text.parse().ok()).map_or(0, f64::to_bits);
+        let number = text
+            .as_ref()
+            .and_then(|text| text.parse().ok())
+            .map_or(0, f64::to_bits);
         (text.is_none(), number, text)
     };
     groups.sort_by_cached_key(|runs| {
@@ -63,13 +68,21 @@ pub(crate) fn group<'a>(
 }
 
 pub(crate) fn without(columns: &[String], left_out: &str) -> Vec<String> {
-    columns.iter().filter(|column| *column != left_out).cloned().collect()
+    columns
+        .iter()
+        .filter(|column| *column != left_out)
+        .cloned()
+        .collect()
 }
 
 /// `hosts n01, workers 16`, without the nulls.
 pub(crate) fn described(run: Run<'_>, columns: &[impl AsRef<str>]) -> String {
     let part = |column: &str| Some(format!("{column} {}", shortened(&text(run, column)?, 60)));
-    columns.iter().filter_map(|column| part(column.as_ref())).collect::<Vec<_>>().join(", ")
+    columns
+        .iter()
+        .filter_map(|column| part(column.as_ref()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// `714925a8, 45298dbd and 3 more`.
@@ -93,7 +106,10 @@ pub(crate) fn splitting_key<'k>(runs: &[Run<'_>], keys: &'k [String]) -> Option<
         let values = count(std::slice::from_ref(own));
         (values > 1).then(|| ((count(&without(keys, own)), Reverse(values)), own.as_str()))
     };
-    keys.iter().filter_map(rank).min_by_key(|(rank, _)| *rank).map(|(_, key)| key)
+    keys.iter()
+        .filter_map(rank)
+        .min_by_key(|(rank, _)| *rank)
+        .map(|(_, key)| key)
 }
 
 /// `what: 3 runs`; nothing of none.

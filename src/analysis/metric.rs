@@ -37,8 +37,13 @@ pub(crate) struct MetricChoice {
 impl MetricChoice {
     #[cfg(feature = "cli")]
     pub fn of(column: Option<&str>, better: Option<Better>) -> Result<Self> {
-        let mut choice = Self { column: None, better };
-        column.map_or(Ok(()), |text| choice.set(text)).map(|()| choice)
+        let mut choice = Self {
+            column: None,
+            better,
+        };
+        column
+            .map_or(Ok(()), |text| choice.set(text))
+            .map(|()| choice)
     }
     pub fn set(&mut self, text: &str) -> Result<()> {
         let Columns(mut columns) = Columns::parse_numbers(text)?;
@@ -54,12 +59,22 @@ impl MetricChoice {
             Some(column) => Columns(vec![column.clone()]),
             None => Columns::parse("wall_time_s")?,
         };
-        let Column { heading, better, .. } = columns.0[0].clone();
+        let Column {
+            heading, better, ..
+        } = columns.0[0].clone();
         let better = self.better.or(better).ok_or_else(|| {
-            Error::usage(format!("ovq cannot tell which way {} is better", quoted(&heading.name)))
-                .with_hint("add --better higher or --better lower")
+            Error::usage(format!(
+                "ovq cannot tell which way {} is better",
+                quoted(&heading.name)
+            ))
+            .with_hint("add --better higher or --better lower")
         })?;
-        Ok(Metric { name: heading.name, meaning: heading.meaning, better, columns })
+        Ok(Metric {
+            name: heading.name,
+            meaning: heading.meaning,
+            better,
+            columns,
+        })
     }
 }
 
@@ -73,7 +88,9 @@ pub(crate) struct Metric {
 
 impl Metric {
     pub fn of(&self, run: Run<'_>) -> Option<f64> {
-        run.value(&self.name).as_f64().filter(|figure| figure.is_finite())
+        run.value(&self.name)
+            .as_f64()
+            .filter(|figure| figure.is_finite())
     }
 
     /// The runs that have it. The others are noted, and never given another figure.
@@ -85,18 +102,29 @@ impl Metric {
     ) -> Vec<Run<'a>> {
         let (with, without): (Vec<_>, Vec<_>) =
             runs.into_iter().partition(|run| self.of(run).is_some());
-        notes.extend(groups::roll(&format!("left out{of} for having no {}", self.name), &without));
+        notes.extend(groups::roll(
+            &format!("left out{of} for having no {}", self.name),
+            &without,
+        ));
         with
     }
 
     /// Times on a page are in hundredths, so two that differ by one of those may be equal.
     pub fn resolution(&self) -> f64 {
-        if self.meaning.unit == Meaning::SECONDS.unit { 0.01 } else { 0.0 }
+        if self.meaning.unit == Meaning::SECONDS.unit {
+            0.01
+        } else {
+            0.0
+        }
     }
 
     /// Above 1, `after` is better.
     pub fn gain(&self, before: f64, after: f64) -> Option<f64> {
-        if self.better == Better::Higher { ratio(after, before) } else { ratio(before, after) }
+        if self.better == Better::Higher {
+            ratio(after, before)
+        } else {
+            ratio(before, after)
+        }
     }
 
     /// On a change that is beyond doubt.

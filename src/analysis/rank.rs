@@ -27,7 +27,10 @@ impl RankOptions {
     /// Lets candidates meet in runs that agree in these comma-separated columns or tags, and not
     /// in `app, hosts, processes, workers, run_command, dataset`.
     pub fn match_on(self, columns: &str) -> Result<Self> {
-        Ok(Self { keys: Some(Columns::parse(columns)?), ..self })
+        Ok(Self {
+            keys: Some(Columns::parse(columns)?),
+            ..self
+        })
     }
 
     /// Ranks by this number and not by `wall_time_s`.
@@ -49,7 +52,9 @@ impl RankOptions {
     }
 
     fn keys(&self) -> Result<Columns> {
-        self.keys.clone().map_or_else(|| Columns::parse(&format!("app, {}", likeness::KEYS)), Ok)
+        self.keys
+            .clone()
+            .map_or_else(|| Columns::parse(&format!("app, {}", likeness::KEYS)), Ok)
     }
 }
 
@@ -109,9 +114,20 @@ pub(crate) fn rank<T>(
     options: &RankOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let table =
-        run::table(chosen, &[candidates, &options.keys()?, &options.metric.resolve()?.columns])?;
-    let field = Field::of(&table, run::read(chosen, &table)?, candidates.names(), options)?;
+    let table = run::table(
+        chosen,
+        &[
+            candidates,
+            &options.keys()?,
+            &options.metric.resolve()?.columns,
+        ],
+    )?;
+    let field = Field::of(
+        &table,
+        run::read(chosen, &table)?,
+        candidates.names(),
+        options,
+    )?;
     let found = Findings::of(&field);
     if found.contests.is_empty() {
         let columns = field.candidates.join(", ");
@@ -131,15 +147,30 @@ impl<'a> Field<'a> {
     ) -> Result<Self> {
         let mut keys = options.keys()?.names();
         keys.retain(|key| !candidates.contains(key));
-        let is_about_machines =
-            ["hosts", "cpu_model", "machine_kind", "microarchitecture", "architecture", "nodes"];
+        let is_about_machines = [
+            "hosts",
+            "cpu_model",
+            "machine_kind",
+            "microarchitecture",
+            "architecture",
+            "nodes",
+        ];
         let follows_machines = options.keys.is_none()
-            && !candidates.iter().any(|name| is_about_machines.contains(&name.as_str()));
+            && !candidates
+                .iter()
+                .any(|name| is_about_machines.contains(&name.as_str()));
         if options.keys.is_none() && !follows_machines {
             keys.retain(|key| key != "hosts");
         }
         let (series_keys, metric) = (keys.clone(), options.metric.resolve()?);
-        let mut field = Self { table, runs, candidates, series_keys, keys, metric };
+        let mut field = Self {
+            table,
+            runs,
+            candidates,
+            series_keys,
+            keys,
+            metric,
+        };
         if follows_machines {
             field.series_keys = machines::with_keys(&field.keys);
             let order = machines::by_time(&field.runs);
@@ -152,16 +183,25 @@ impl<'a> Field<'a> {
 
     fn has_contest(&self, runs: &[Run<'_>]) -> bool {
         let first = groups::key(runs[0], &self.candidates);
-        runs.iter().any(|&run| groups::key(run, &self.candidates) != first)
+        runs.iter()
+            .any(|&run| groups::key(run, &self.candidates) != first)
     }
 
     /// The runs that meet no rival on their own hosts, but do on like ones.
     fn runs_to_pool(&self) -> Vec<usize> {
         let series = groups::gather(&self.runs, |run| groups::key(run, &self.series_keys));
-        let lone = series.into_iter().filter(|runs| !self.has_contest(runs)).flatten();
+        let lone = series
+            .into_iter()
+            .filter(|runs| !self.has_contest(runs))
+            .flatten();
         let on_any_host = groups::without(&self.series_keys, "hosts");
         let alike = groups::gather(lone, |run| groups::key(run, &on_any_host));
-        machines::places(alike.into_iter().filter(|runs| self.has_contest(runs)).flatten())
+        machines::places(
+            alike
+                .into_iter()
+                .filter(|runs| self.has_contest(runs))
+                .flatten(),
+        )
     }
 
     /// The runs at which the code changed: where a candidate's own runs show a step in time.
@@ -192,7 +232,8 @@ impl<'a> Field<'a> {
         let stretches = groups::gather(runs.iter().copied(), stretch);
         let contests = stretches.iter().filter(|runs| self.has_contest(runs));
         let newest = contests.map(|runs| stretch(&runs[0])).max();
-        runs.into_iter().partition(|run| newest.is_none_or(|newest| stretch(run) == newest))
+        runs.into_iter()
+            .partition(|run| newest.is_none_or(|newest| stretch(run) == newest))
     }
 
     fn hint(&self) -> String {
@@ -211,62 +252,107 @@ impl<'a> Field<'a> {
                 "the candidates differ in {key} too; to drop that key, give --match {}",
                 without(key).join(",")
             ),
-            _ => format!("a series agrees in {}; --match names fewer keys", self.keys.join(", ")),
+            _ => format!(
+                "a series agrees in {}; --match names fewer keys",
+                self.keys.join(", ")
+            ),
         }
     }
 }
 
 impl<'a> Findings<'a> {
     pub fn of(field: &'a Field<'a>) -> Self {
-        let Field { table, runs, candidates, keys, metric, .. } = field;
+        let Field {
+            table,
+            runs,
+            candidates,
+            keys,
+            metric,
+            ..
+        } = field;
         let mut notes = Vec::new();
         let measured = metric.measured(runs, "", &mut notes);
         let series = groups::group(measured, &field.series_keys);
         let (met, lone): (Vec<_>, Vec<_>) =
             series.into_iter().partition(|runs| field.has_contest(runs));
         if !met.is_empty() {
-            notes.extend(groups::roll("left out for meeting no other candidate", &lone.concat()));
+            notes.extend(groups::roll(
+                "left out for meeting no other candidate",
+                &lone.concat(),
+            ));
         }
-        notes.extend(machines::notes(met.iter().flatten().copied(), "one candidate"));
-        let (met, of_other_code): (Vec<_>, Vec<_>) =
-            met.into_par_iter().map(|runs| field.newest_contest(runs)).unzip();
+        notes.extend(machines::notes(
+            met.iter().flatten().copied(),
+            "one candidate",
+        ));
+        let (met, of_other_code): (Vec<_>, Vec<_>) = met
+            .into_par_iter()
+            .map(|runs| field.newest_contest(runs))
+            .unzip();
         let reason = "left out for lying across a step in a candidate's own runs, where the code probably changed";
         notes.extend(groups::tally(reason, of_other_code.concat().len(), "run"));
-        let (contests, all_suspects): (Vec<_>, Vec<_>) =
-            met.into_par_iter().map(|runs| contest(runs, candidates, metric)).unzip();
+        let (contests, all_suspects): (Vec<_>, Vec<_>) = met
+            .into_par_iter()
+            .map(|runs| contest(runs, candidates, metric))
+            .unzip();
         notes.extend(suspects::note(&all_suspects.concat()));
         let count = |is_one: fn(&&Entry<'_>) -> bool| {
-            let count = contests.iter().flat_map(|all| &all[1..]).filter(is_one).count();
+            let count = contests
+                .iter()
+                .flat_map(|all| &all[1..])
+                .filter(is_one)
+                .count();
             (count > 0).then(|| counted(count, "candidate"))
         };
         if let Some(far) = count(|entry| entry.is_far_but_unproven()) {
-            notes.push(format!("too few runs to tell of {far} tied, though 10% or more behind"));
+            notes.push(format!(
+                "too few runs to tell of {far} tied, though 10% or more behind"
+            ));
         }
         if let Some(single) = count(|entry| entry.p_value.is_none() && entry.verdict != "suspect") {
             notes.push(format!(
                 "no noise estimate for {single}: one run against one is behind from 3% on"
             ));
         }
-        Self { runs: table, candidates, keys, metric, contests, notes }
+        Self {
+            runs: table,
+            candidates,
+            keys,
+            metric,
+            contests,
+            notes,
+        }
     }
 
     /// The best first.
     pub fn standings(&self) -> Vec<Standing<'a>> {
-        let entries = self.contests.iter().flat_map(|all| all.iter().map(|own| (own, all.len())));
-        let all = groups::gather(entries, |(entry, _)| groups::key(entry.run, self.candidates));
+        let entries = self
+            .contests
+            .iter()
+            .flat_map(|all| all.iter().map(|own| (own, all.len())));
+        let all = groups::gather(entries, |(entry, _)| {
+            groups::key(entry.run, self.candidates)
+        });
         let standing = |entries: &Vec<(&Entry<'a>, usize)>| {
             let in_full_fields = entries.iter().filter(|(_, rivals)| *rivals == all.len());
             let relatives: Option<Vec<_>> = in_full_fields.map(|(own, _)| own.relative).collect();
             Standing {
                 run: entries[0].0.run,
                 series: entries.len(),
-                wins: entries.iter().filter(|(entry, _)| entry.verdict == "best").count(),
+                wins: entries
+                    .iter()
+                    .filter(|(entry, _)| entry.verdict == "best")
+                    .count(),
                 relative: relatives.and_then(crate::stats::geometric_mean),
             }
         };
         let mut standings: Vec<_> = all.iter().map(standing).collect();
         let relative = |standing: &Standing<'_>| standing.relative.unwrap_or(f64::INFINITY);
-        standings.sort_by(|a, b| relative(a).total_cmp(&relative(b)).then(b.wins.cmp(&a.wins)));
+        standings.sort_by(|a, b| {
+            relative(a)
+                .total_cmp(&relative(b))
+                .then(b.wins.cmp(&a.wins))
+        });
         standings
     }
 }
@@ -279,10 +365,19 @@ fn contest<'a>(
 ) -> (Vec<Entry<'a>>, Vec<Run<'a>>) {
     let entry = |runs: &[Run<'a>], verdict| {
         let sample = groups::sample(runs, |run| metric.of(run))?;
-        Some(Entry { run: runs[0], sample, relative: None, p_value: None, verdict })
+        Some(Entry {
+            run: runs[0],
+            sample,
+            relative: None,
+            p_value: None,
+            verdict,
+        })
     };
     let all = groups::group(runs, candidates);
-    let usual: Vec<_> = all.iter().filter_map(|runs| Expected::from_runs(runs)).collect();
+    let usual: Vec<_> = all
+        .iter()
+        .filter_map(|runs| Expected::from_runs(runs))
+        .collect();
     let (mut entries, mut dead, mut all_suspects) = (Vec::new(), Vec::new(), Vec::new());
     for (at, runs) in all.into_iter().enumerate() {
         let of_rivals = Expected::from_all(usual[..at].iter().chain(&usual[at + 1..]).copied());
@@ -300,18 +395,31 @@ fn contest<'a>(
 
 /// Sorts at least one entry, and sets each against the best.
 fn judge(entries: &mut [Entry<'_>], metric: &Metric) {
-    let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
+    let worse = if metric.better == Better::Lower {
+        1.0
+    } else {
+        -1.0
+    };
     entries.sort_by(|a, b| (worse * a.sample.median()).total_cmp(&(worse * b.sample.median())));
 
     // Corrected for a dozen candidates, a test would be lost to one disturbed run of the best.
-    let calm = outliers::left_out(entries.iter().map(|entry| &entry.sample), metric.resolution());
-    let shifts: Vec<_> =
-        calm[1..].iter().map(|own| shift::between(&calm[0], own, metric.resolution())).collect();
-    let least: Vec<_> =
-        shifts.iter().map(|shift| shift.map_or(1.0, |shift| shift.least_p_value)).collect();
+    let calm = outliers::left_out(
+        entries.iter().map(|entry| &entry.sample),
+        metric.resolution(),
+    );
+    let shifts: Vec<_> = calm[1..]
+        .iter()
+        .map(|own| shift::between(&calm[0], own, metric.resolution()))
+        .collect();
+    let least: Vec<_> = shifts
+        .iter()
+        .map(|shift| shift.map_or(1.0, |shift| shift.least_p_value))
+        .collect();
     let best = entries[0].sample.median();
-    for ((entry, shift), is_beyond_chance) in
-        entries[1..].iter_mut().zip(shifts).zip(shift::beyond_chance(&least))
+    for ((entry, shift), is_beyond_chance) in entries[1..]
+        .iter_mut()
+        .zip(shifts)
+        .zip(shift::beyond_chance(&least))
     {
         let own = entry.sample.median();
         let is_behind = match shift {
@@ -321,8 +429,10 @@ fn judge(entries: &mut [Entry<'_>], metric: &Metric) {
             }
             None => differ_as_single_runs(best, own),
         };
-        (entry.p_value, entry.verdict) =
-            (shift.map(|shift| shift.p_value), if is_behind { "behind" } else { "tied" });
+        (entry.p_value, entry.verdict) = (
+            shift.map(|shift| shift.p_value),
+            if is_behind { "behind" } else { "tied" },
+        );
         entry.relative = metric.gain(own, best).filter(|relative| *relative >= 1.0);
     }
     entries[0].relative = Some(1.0);

@@ -79,15 +79,24 @@ pub(crate) fn table(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
 /// The runs in such a [`table`].
 pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Vec<RunRow<'t>>> {
     let mut runs: Vec<RunRow<'t>> = table.read()?;
-    let only_dated = runs.iter().filter(|run| run.started_at.is_none() && run.run_date.is_some());
+    let only_dated = runs
+        .iter()
+        .filter(|run| run.started_at.is_none() && run.run_date.is_some());
     let only_dated: Vec<_> = only_dated.map(|run| run.run_id).collect();
     let times = chosen.rows_of::<LocalTime<'_>>("from runs", &only_dated)?;
-    let times: HashMap<_, _> =
-        times.read()?.iter().map(|own: &LocalTime<'_>| (own.run_id, own.local_time)).collect();
+    let times: HashMap<_, _> = times
+        .read()?
+        .iter()
+        .map(|own: &LocalTime<'_>| (own.run_id, own.local_time))
+        .collect();
     runs.par_iter_mut().enumerate().for_each(|(index, run)| {
         run.index = index;
-        run.command = run.run_command.map(|command| matched_command(command, run.executable));
-        run.local_time = times.get(run.run_id).and_then(|time| Timestamp::parse(time));
+        run.command = run
+            .run_command
+            .map(|command| matched_command(command, run.executable));
+        run.local_time = times
+            .get(run.run_id)
+            .and_then(|time| Timestamp::parse(time));
     });
     Ok(runs)
 }
@@ -97,10 +106,24 @@ pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Vec<RunRo
 fn matched_command(command: &str, executable: Option<&str>) -> String {
     let mut words: Vec<_> = command.split_whitespace().collect();
     let is_placeholder = |word: &&str| word.ends_with(PROGRAM) || word.ends_with("<binary>");
-    let name = executable.and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
-    let named = || words.iter().position(|word| word.rsplit('/').next() == name);
-    let first = words.first().filter(|word| !word.starts_with('-')).map(|_| 0);
-    match words.iter().position(is_placeholder).or_else(named).or(first) {
+    let name = executable
+        .and_then(|path| path.rsplit('/').next())
+        .filter(|name| !name.is_empty());
+    let named = || {
+        words
+            .iter()
+            .position(|word| word.rsplit('/').next() == name)
+    };
+    let first = words
+        .first()
+        .filter(|word| !word.starts_with('-'))
+        .map(|_| 0);
+    match words
+        .iter()
+        .position(is_placeholder)
+        .or_else(named)
+        .or(first)
+    {
         Some(program) => words[program] = PROGRAM,
         None => words.insert(0, PROGRAM),
     }
@@ -125,7 +148,8 @@ impl RunRow<'_> {
 
     /// Whether the user has accepted it, with the tag `baseline=yes`.
     pub fn is_baseline(&self) -> bool {
-        self.baseline_tag.is_some_and(|value| value.eq_ignore_ascii_case("yes"))
+        self.baseline_tag
+            .is_some_and(|value| value.eq_ignore_ascii_case("yes"))
     }
 
     /// The wall time, or without one the least that it can have been.
@@ -140,12 +164,16 @@ impl RunRow<'_> {
 
     /// When it began, in microseconds: `started_at`, else the start of `run_date`.
     pub fn moment(&self) -> Option<i64> {
-        let of_date = self.run_date.map(|Date(days)| i64::from(days) * MICROS_A_DAY);
+        let of_date = self
+            .run_date
+            .map(|Date(days)| i64::from(days) * MICROS_A_DAY);
         self.started_at.map(|Timestamp(micros)| micros).or(of_date)
     }
 
     pub fn day(&self) -> Option<i64> {
-        let of_start = self.started_at.map(|Timestamp(micros)| micros.div_euclid(MICROS_A_DAY));
+        let of_start = self
+            .started_at
+            .map(|Timestamp(micros)| micros.div_euclid(MICROS_A_DAY));
         self.run_date.map(|Date(days)| days.into()).or(of_start)
     }
 
@@ -159,10 +187,16 @@ impl RunRow<'_> {
 
     /// A run that has only its date began at some time on that day.
     pub fn is_before(&self, other: &Self) -> bool {
-        let times = self.started_at.zip(other.started_at).or(self.local_time.zip(other.local_time));
+        let times = self
+            .started_at
+            .zip(other.started_at)
+            .or(self.local_time.zip(other.local_time));
         match times {
             Some((own, theirs)) => own.0 < theirs.0,
-            None => self.day().zip(other.day()).is_some_and(|(own, theirs)| own < theirs),
+            None => self
+                .day()
+                .zip(other.day())
+                .is_some_and(|(own, theirs)| own < theirs),
         }
     }
 }
@@ -174,8 +208,14 @@ mod tests {
     #[test]
     fn a_command_is_matched_without_the_name_of_its_program() {
         for command in ["<binary> -n 4", "./bin/amg  -n 4", "-n 4", "other -n 4"] {
-            assert_eq!(matched_command(command, Some("/home/amg")), "<executable> -n 4");
+            assert_eq!(
+                matched_command(command, Some("/home/amg")),
+                "<executable> -n 4"
+            );
         }
-        assert_eq!(matched_command("numactl ./amg", Some("amg")), "numactl <executable>");
+        assert_eq!(
+            matched_command("numactl ./amg", Some("amg")),
+            "numactl <executable>"
+        );
     }
 }

@@ -19,8 +19,22 @@ pub struct Comparison {
 
 impl Comparison {
     pub(super) fn new(found: compare::Findings<'_>, table: Table) -> Self {
-        let compare::Findings { pairs, unjudged, unmatched, losses, blind_spots, .. } = found;
-        Self { table, pairs: pairs.len(), unjudged, unmatched, losses, blind_spots }
+        let compare::Findings {
+            pairs,
+            unjudged,
+            unmatched,
+            losses,
+            blind_spots,
+            ..
+        } = found;
+        Self {
+            table,
+            pairs: pairs.len(),
+            unjudged,
+            unmatched,
+            losses,
+            blind_spots,
+        }
     }
 
     /// A row for each pair. Its notes list the runs that were left out.
@@ -31,7 +45,10 @@ impl Comparison {
     /// The number of pairs in which B is worse by more than `percent`, and by more than chance
     /// among so many pairs. One run against one is judged by `percent` alone.
     pub fn worse_by_more_than(&self, percent: f64) -> usize {
-        self.losses.iter().filter(|&&loss| exceeds(loss, percent)).count()
+        self.losses
+            .iter()
+            .filter(|&&loss| exceeds(loss, percent))
+            .count()
     }
 
     /// The number of runs of either side that have no partner.
@@ -57,7 +74,9 @@ impl Comparison {
 }
 
 fn check_sight(blind_spots: &[Blindness]) -> Result<()> {
-    blind_spots.first().map_or(Ok(()), |spot| Err(spot.error("")))
+    blind_spots
+        .first()
+        .map_or(Ok(()), |spot| Err(spot.error("")))
 }
 
 /// A series that is worse than it was at its best.
@@ -87,11 +106,18 @@ impl Trend {
         let judged = found.gated().count() - unjudged;
         let regression = |(description, history, loss): (_, &trend::History<'_>, &trend::Loss)| {
             let run = history.runs[loss.worsening.shown_by].short_id().to_owned();
-            Regression { percent: loss.percent, description, run }
+            Regression {
+                percent: loss.percent,
+                description,
+                run,
+            }
         };
         Self {
             table,
-            regressions: render::trend::regressions(found).into_iter().map(regression).collect(),
+            regressions: render::trend::regressions(found)
+                .into_iter()
+                .map(regression)
+                .collect(),
             judged,
             unjudged,
             older: found.histories.len() - judged - unjudged,
@@ -113,7 +139,9 @@ impl Trend {
     }
 
     pub(crate) fn regressions(&self, percent: f64) -> impl Iterator<Item = &Regression> {
-        self.regressions.iter().filter(move |found| exceeds(found.percent, percent))
+        self.regressions
+            .iter()
+            .filter(move |found| exceeds(found.percent, percent))
     }
 
     /// The number of series that a gate can judge.

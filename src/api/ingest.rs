@@ -71,12 +71,15 @@ impl Ingested {
 
     pub(crate) fn summary_of(&self, most_apps: usize) -> Result<crate::Table> {
         let added = super::Lake::of_runs(self.stored.clone())?;
-        let mut summary =
-            added.query(&crate::Query::parse("groupby app sort wasted_core_h desc, balance")?)?;
+        let mut summary = added.query(&crate::Query::parse(
+            "groupby app sort wasted_core_h desc, balance",
+        )?)?;
         if summary.len() > most_apps {
             let left_out = counted(summary.len() - most_apps, "more app");
             summary = summary.first(most_apps);
-            summary.notes.push(format!("{left_out} wasted less; ovq \"groupby app\" lists all"));
+            summary.notes.push(format!(
+                "{left_out} wasted less; ovq \"groupby app\" lists all"
+            ));
         }
 
         if summary.is_empty() {
@@ -110,8 +113,11 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
         // Without it, the next ingest only takes longer.
         let _ = publish(None);
     }
-    let mut warnings =
-        if mode.replace { Vec::new() } else { about_labels(storage, reports, &added.known)? };
+    let mut warnings = if mode.replace {
+        Vec::new()
+    } else {
+        about_labels(storage, reports, &added.known)?
+    };
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
             "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",
@@ -140,13 +146,18 @@ fn about_labels(
         let (source, labels) = (&copy.occasion.source, Given::of(&stored.facts));
         conflicts.add(source, label_conflict(stored.id, &labels, &copy.labels));
         if !reports.labels.is_empty() {
-            let mut labelled = RunFacts { source: source.clone(), ..stored.facts.clone() };
+            let mut labelled = RunFacts {
+                source: source.clone(),
+                ..stored.facts.clone()
+            };
             reports.labels.apply(&mut labelled);
             let differs = labelled.app != stored.facts.app || labelled.tags != stored.facts.tags;
             unlabelled.extend(differs.then_some(stored.id));
         }
     };
-    known.iter().for_each(|(copy, stored)| note(&copy.sighting, stored));
+    known
+        .iter()
+        .for_each(|(copy, stored)| note(&copy.sighting, stored));
     if !reports.labels.is_empty() && !reports.skipped.is_empty() {
         // Of the copies that the ledger vouched for, the one that was stored stands for all.
         let kin = reports.skipped.iter().map(|copy| copy.id.kin()).collect();

@@ -45,7 +45,10 @@ impl Lake {
 
     /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
     pub(crate) fn open_as_it_is(location: &Path) -> Result<Self> {
-        Ok(Self { storage: Storage::at(location)?, unwritten: Arc::default() })
+        Ok(Self {
+            storage: Storage::at(location)?,
+            unwritten: Arc::default(),
+        })
     }
 
     pub(crate) fn existing(self) -> Result<Self> {
@@ -59,8 +62,14 @@ impl Lake {
 
     /// The same lake, whose waits and upgrades are told to `watcher`.
     pub(crate) fn watched(&self, watcher: &Watcher) -> Self {
-        let storage = Storage { watcher: watcher.clone(), ..self.storage.clone() };
-        Self { storage, ..self.clone() }
+        let storage = Storage {
+            watcher: watcher.clone(),
+            ..self.storage.clone()
+        };
+        Self {
+            storage,
+            ..self.clone()
+        }
     }
 
     /// A lake in memory, to ask questions straight of `reports`.
@@ -70,7 +79,10 @@ impl Lake {
 
     pub(super) fn of_runs(runs: Vec<SpooledRun>) -> Result<Self> {
         let unwritten = Arc::new(Mutex::new(Some(Arc::new(Unstored::new(runs)))));
-        Ok(Self { storage: Storage::in_memory()?, unwritten })
+        Ok(Self {
+            storage: Storage::in_memory()?,
+            unwritten,
+        })
     }
 
     /// Where its files are, with every run in them.
@@ -78,7 +90,9 @@ impl Lake {
         let mut unwritten = locked(&self.unwritten);
         if let Some(Unstored { runs, .. }) = unwritten.as_deref() {
             let mut writer = Writer::begin(&self.storage, &Snapshot::default())?;
-            part::plan(runs).into_iter().try_for_each(|runs| writer.commit(runs, &[]))?;
+            part::plan(runs)
+                .into_iter()
+                .try_for_each(|runs| writer.commit(runs, &[]))?;
             *unwritten = None;
         }
         Ok(&self.storage)
@@ -93,8 +107,10 @@ impl Lake {
         read: &ReadOptions,
         options: &IngestOptions,
     ) -> Result<Reports> {
-        let inputs: &Vec<PathBuf> =
-            &inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        let inputs: &Vec<PathBuf> = &inputs
+            .into_iter()
+            .map(|path| path.as_ref().to_owned())
+            .collect();
         for input in inputs.iter().filter(|input| is_lake(input)) {
             ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
         }
@@ -120,13 +136,19 @@ impl Lake {
                 return Ok(export::table_of_runs(table, &runs.runs));
             }
             let snapshot = Snapshot::take(&self.storage)?;
-            snapshot.warning().inspect(|warning| self.storage.watcher.tell(warning));
+            snapshot
+                .warning()
+                .inspect(|warning| self.storage.watcher.tell(warning));
             return Ok(export::table_of_lake(table, snapshot));
         }
         #[cfg(feature = "query")]
-        return Ok(self.answer(|session| query::view(table, session))?.batches());
+        return Ok(self
+            .answer(|session| query::view(table, session))?
+            .batches());
         #[cfg(not(feature = "query"))]
-        Err(Error::usage(format!("the table {name} needs the cargo feature `query`")))
+        Err(Error::usage(format!(
+            "the table {name} needs the cargo feature `query`"
+        )))
     }
 
     /// Deletes the runs with these whole ids, and returns how many there were. No file of the lake
@@ -157,7 +179,9 @@ impl Lake {
     /// else than ovq reads from them is refused, with the command that mends it.
     pub fn files(&self, table: &str) -> Result<Vec<String>> {
         let table = LakeTable::named(table)?;
-        Snapshot::read(self.storage()?, |snapshot| snapshot.locations(&self.storage, table))
+        Snapshot::read(self.storage()?, |snapshot| {
+            snapshot.locations(&self.storage, table)
+        })
     }
 
     /// Brings the lake to the current format, and returns the number of parts that were rewritten.
@@ -188,7 +212,10 @@ impl Lake {
     pub(super) fn ask<T>(&self, ask: impl Fn(Session<'_>) -> Result<T>) -> Result<T> {
         let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.storage.watcher);
         match unwritten {
-            Some(runs) => ask(Session { source: &*runs, watcher }),
+            Some(runs) => ask(Session {
+                source: &*runs,
+                watcher,
+            }),
             None => Snapshot::read(&self.storage, |source| ask(Session { source, watcher })),
         }
     }
@@ -202,7 +229,10 @@ impl Lake {
         } else {
             format!(" --lake {lake}")
         };
-        crate::render::report::Source { runs, without_functions: false }
+        crate::render::report::Source {
+            runs,
+            without_functions: false,
+        }
     }
 
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
@@ -223,14 +253,19 @@ impl Lake {
     /// it is found.
     #[cfg(feature = "sql")]
     pub fn sql(&self, statement: &str) -> Result<Table> {
-        self.run_statement(&query::sql::Statement::parse(statement, &self.storage.watcher)?)
+        self.run_statement(&query::sql::Statement::parse(
+            statement,
+            &self.storage.watcher,
+        )?)
     }
 
     /// The statements that give DuckDB every table of this lake, and `json_get`.
     #[cfg(feature = "sql")]
     pub(crate) fn views(&self) -> Result<String> {
         let snapshot = Snapshot::take(&self.storage)?;
-        snapshot.warning().inspect(|warning| self.storage.watcher.tell(warning));
+        snapshot
+            .warning()
+            .inspect(|warning| self.storage.watcher.tell(warning));
         let format = snapshot.parts.iter().map(|part| part.footer.format).min();
         if format.is_some_and(|format| format < crate::schema::FORMAT) {
             self.storage.watcher.tell("the lake has an older format, so DuckDB lacks the newer columns and corrections until `ovq upgrade`");

@@ -29,9 +29,10 @@ pub(super) struct LedgerFile {
 
 impl LedgerFile {
     pub fn stage<'a>(&self, storage: &'a Storage) -> Result<Publish<'a>> {
-        storage
-            .store
-            .stage(&self.path, [&self.purpose[..], &self.ledger.to_bytes()].concat().into())
+        storage.store.stage(
+            &self.path,
+            [&self.purpose[..], &self.ledger.to_bytes()].concat().into(),
+        )
     }
 }
 
@@ -43,7 +44,10 @@ fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
         hash.update(path.as_os_str().as_encoded_bytes());
         hash.update(b"\0");
     }
-    (format!("{LEDGERS}/{:02x}", hash.digest() % MOST_LEDGERS), hash.digest().to_le_bytes())
+    (
+        format!("{LEDGERS}/{:02x}", hash.digest() % MOST_LEDGERS),
+        hash.digest().to_le_bytes(),
+    )
 }
 
 /// Reads `inputs`, but for the unchanged files whose runs the lake has with all that they know.
@@ -54,7 +58,10 @@ pub(super) fn read_new(
 ) -> Result<Reports> {
     let (path, purpose) = place(inputs, options);
     let bytes = storage.store.read(&path).ok().flatten().unwrap_or_default();
-    let ledger = bytes.strip_prefix(&purpose).map(Ledger::from_bytes).unwrap_or_default();
+    let ledger = bytes
+        .strip_prefix(&purpose)
+        .map(Ledger::from_bytes)
+        .unwrap_or_default();
     let mut stored = HashMap::default();
     if ledger.files() > 0 {
         let kin = ledger.kin();
@@ -66,13 +73,28 @@ pub(super) fn read_new(
                 && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::of(&run.facts)))
                 && !copy.occasion.is_other_than(&Occasion::of(&run.facts))
         };
-        stored.get(&copy.id.kin()).is_some_and(|twins| twins.iter().any(has_all))
+        stored
+            .get(&copy.id.kin())
+            .is_some_and(|twins| twins.iter().any(has_all))
     };
-    let mut reports =
-        Reports::read_paths(inputs, options, Some(&Shortcut { ledger, is_stored: &is_stored }))?;
+    let mut reports = Reports::read_paths(
+        inputs,
+        options,
+        Some(&Shortcut {
+            ledger,
+            is_stored: &is_stored,
+        }),
+    )?;
     rayon::spawn(|| drop(stored));
-    let new = reports.new_ledger.take().filter(|ledger| ledger.files() >= FEWEST_FILES);
-    reports.ledger_file = new.map(|ledger| LedgerFile { path, purpose, ledger });
+    let new = reports
+        .new_ledger
+        .take()
+        .filter(|ledger| ledger.files() >= FEWEST_FILES);
+    reports.ledger_file = new.map(|ledger| LedgerFile {
+        path,
+        purpose,
+        ledger,
+    });
     Ok(reports)
 }
 
@@ -87,7 +109,12 @@ pub(super) fn forget(storage: &Storage, kin: &HashSet<Kin>) -> Result<()> {
         ledger.forget(kin);
         match ledger.files() {
             0 => storage.store.delete(&path, None)?,
-            left if left < before => LedgerFile { path, purpose, ledger }.stage(storage)?(None)?,
+            left if left < before => LedgerFile {
+                path,
+                purpose,
+                ledger,
+            }
+            .stage(storage)?(None)?,
             _ => {}
         }
     }

@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 /// Whether both lead to one plain file, by whatever links.
 fn is_same_file(a: &Path, b: &Path) -> bool {
     let identity = |path| {
-        fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
+        fs::metadata(path)
+            .ok()
+            .filter(fs::Metadata::is_file)
+            .map(|file| (file.dev(), file.ino()))
     };
     is_remote(a) && a == b || identity(a).is_some_and(|own| Some(own) == identity(b))
 }
@@ -18,14 +21,23 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 fn is_in_lake(output: &Path) -> bool {
     if is_remote(output) {
         // The last two are the scheme and nothing.
-        let prefixes = output.ancestors().skip(1).filter(|prefix| prefix.iter().count() >= 2);
+        let prefixes = output
+            .ancestors()
+            .skip(1)
+            .filter(|prefix| prefix.iter().count() >= 2);
         return prefixes
             .filter_map(|prefix| crate::store::open(prefix).ok())
-            .any(|store| store.read(crate::lake::MARKER).is_ok_and(|marker| marker.is_some()));
+            .any(|store| {
+                store
+                    .read(crate::lake::MARKER)
+                    .is_ok_and(|marker| marker.is_some())
+            });
     }
     let absolute = std::path::absolute(output).unwrap_or_default();
-    let real =
-        absolute.ancestors().find_map(|path| fs::canonicalize(path).ok()).unwrap_or_default();
+    let real = absolute
+        .ancestors()
+        .find_map(|path| fs::canonicalize(path).ok())
+        .unwrap_or_default();
     real.ancestors().any(is_lake)
 }
 

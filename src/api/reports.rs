@@ -42,7 +42,10 @@ pub(crate) fn is_lake(input: &Path) -> bool {
 }
 
 fn is_remote_table(input: &Path) -> bool {
-    is_remote(input) && input.extension().is_some_and(|extension| extension == "parquet")
+    is_remote(input)
+        && input
+            .extension()
+            .is_some_and(|extension| extension == "parquet")
 }
 
 impl Reports {
@@ -56,7 +59,10 @@ impl Reports {
         inputs: impl IntoIterator<Item = P>,
         options: &ReadOptions,
     ) -> Result<Self> {
-        let inputs: Vec<_> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        let inputs: Vec<_> = inputs
+            .into_iter()
+            .map(|path| path.as_ref().to_owned())
+            .collect();
         Self::read_paths(&inputs, options, None)
     }
 
@@ -89,7 +95,10 @@ impl Reports {
         let (mut plain, mut lakes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         for input in inputs {
             if is_lake(input) {
-                lakes.push(Storage { watcher: options.watcher.clone(), ..Storage::at(input)? });
+                lakes.push(Storage {
+                    watcher: options.watcher.clone(),
+                    ..Storage::at(input)?
+                });
             } else if is_remote_table(input) {
                 tables.push(input.clone());
             } else if input != "-" || !plain.contains(input) {
@@ -101,7 +110,9 @@ impl Reports {
         tables.extend(collector.take_table_files());
         let has_own_output = !tables.is_empty() || !lakes.is_empty();
         let of_files = tables.iter().map(|file| copies_in_file(file, &collector));
-        let of_lakes = lakes.iter().map(|lake| copies_in_lake(lake, &collector, options));
+        let of_lakes = lakes
+            .iter()
+            .map(|lake| copies_in_lake(lake, &collector, options));
         for outcome in of_files.chain(of_lakes) {
             match outcome {
                 Ok(copies) => collector.add(copies),
@@ -182,7 +193,9 @@ impl Reports {
     /// Keeps the runs that meet a condition, and returns why none does, if so.
     #[cfg(feature = "query")]
     pub(crate) fn retain(&mut self, condition: &str) -> Result<Vec<String>> {
-        let chosen = super::Lake::from_reports(self)?.select(condition)?.query("show run_id")?;
+        let chosen = super::Lake::from_reports(self)?
+            .select(condition)?
+            .query("show run_id")?;
         let ids = foldhash::HashSet::from_iter(chosen.run_ids()?);
         self.copies.retain(|copy| ids.contains(&copy.run.id));
         Ok(chosen.notes)
@@ -191,7 +204,9 @@ impl Reports {
     /// Each run's source and labels.
     #[cfg(feature = "cli")]
     pub(crate) fn labels(&self) -> Result<crate::Table> {
-        super::Lake::from_reports(self)?.all().query("show source, app, tags sort source")
+        super::Lake::from_reports(self)?
+            .all()
+            .query("show source, app, tags sort source")
     }
 }
 
@@ -199,7 +214,9 @@ impl Reports {
 fn copies_in_file(file: &Path, collector: &Collector<'_>) -> Result<Vec<RunCopy>> {
     let mut copies = Vec::new();
     import::read_file(file, |id, run| {
-        collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
+        collector
+            .copy_of_stored(id, run)
+            .map(|copy| copies.push(copy))
     })?;
     Ok(copies)
 }
@@ -217,7 +234,9 @@ fn copies_in_lake(
         let mut copies = Vec::new();
         let is_ours = |id: &crate::model::RunId| options.in_shard(Path::new(&id.to_string()));
         snapshot.for_each_run(is_ours, options.need > Need::Threads, |id, run| {
-            collector.copy_of_stored(id, run).map(|copy| copies.push(copy))
+            collector
+                .copy_of_stored(id, run)
+                .map(|copy| copies.push(copy))
         })?;
         Ok(copies)
     })

@@ -52,13 +52,20 @@ impl ScalingOptions {
     /// Measures against this one run, in the series of the same app, machine and problem.
     #[must_use]
     pub fn baseline(self, run: Selection) -> Self {
-        Self { baseline: Some(run), ..self }
+        Self {
+            baseline: Some(run),
+            ..self
+        }
     }
 }
 
 impl Selection {
     pub(super) fn new(lake: &Lake, choice: Choice) -> Self {
-        Self { lake: lake.clone(), choice, is_forced: false }
+        Self {
+            lake: lake.clone(),
+            choice,
+            is_forced: false,
+        }
     }
 
     pub(super) fn of_id(lake: &Lake, prefix: &str) -> Result<Self> {
@@ -73,24 +80,41 @@ impl Selection {
         }
         if several > 1 {
             let digits = (prefix.len() + 2).clamp(SHORT_ID, 32);
-            let ids = found.rows().take(5).filter_map(|row| row.cell(0).as_str()?.get(..digits));
+            let ids = found
+                .rows()
+                .take(5)
+                .filter_map(|row| row.cell(0).as_str()?.get(..digits));
             return Err(Error::usage(format!(
                 "{start} is ambiguous: {several} runs' ids start with it"
             ))
-            .with_hint(format!("give more digits, as in {}", itertools::join(ids, ", "))));
+            .with_hint(format!(
+                "give more digits, as in {}",
+                itertools::join(ids, ", ")
+            )));
         }
         Ok(selection)
     }
 
     fn ask<T>(&self, ask: impl Fn(Chosen<'_>) -> Result<T>) -> Result<T> {
-        self.lake.ask(|session| ask(Chosen { session, choice: &self.choice }))
+        self.lake.ask(|session| {
+            ask(Chosen {
+                session,
+                choice: &self.choice,
+            })
+        })
     }
 
     /// As [`Selection::ask`] for two. If they are of one lake, they see one snapshot of it.
     fn ask_with<T>(&self, other: &Self, ask: impl Fn([Chosen<'_>; 2]) -> Result<T>) -> Result<T> {
         self.ask(|own| {
             if self.lake.is_same_as(&other.lake) {
-                return ask([own, Chosen { session: own.session, choice: &other.choice }]);
+                return ask([
+                    own,
+                    Chosen {
+                        session: own.session,
+                        choice: &other.choice,
+                    },
+                ]);
             }
             other.ask(|theirs| ask([own, theirs]))
         })
@@ -131,7 +155,11 @@ impl Selection {
     pub(crate) fn runs_or_portrait(&self) -> Result<(Table, Option<Portrait>)> {
         self.ask(|chosen| {
             let runs = chosen.runs()?.noting(chosen.warning());
-            let portrait = if runs.len() > 1 { None } else { Some(Portrait::of(chosen)?) };
+            let portrait = if runs.len() > 1 {
+                None
+            } else {
+                Some(Portrait::of(chosen)?)
+            };
             Ok((runs, portrait))
         })
     }
@@ -139,8 +167,11 @@ impl Selection {
     /// What to mend first: a row for each group of current runs and finding, by the core hours that it
     /// could save. The table's notes say what could not be looked at.
     pub fn advise(&self, options: &AdviseOptions) -> Result<Table> {
-        let table =
-            if options.lists_mended { render::advice::of_mended } else { render::advice::table };
+        let table = if options.lists_mended {
+            render::advice::of_mended
+        } else {
+            render::advice::table
+        };
         self.ask(|chosen| {
             advice::advise(chosen, options, |found| {
                 table(&found, options.top).noting(chosen.warning())
@@ -152,7 +183,11 @@ impl Selection {
     /// and candidate. Fails if no series has two candidates.
     pub fn rank(&self, candidates: &str, options: &RankOptions) -> Result<Table> {
         let candidates = Columns::parse(candidates)?;
-        let table = if options.overall { render::rank::overall } else { render::rank::of_series };
+        let table = if options.overall {
+            render::rank::overall
+        } else {
+            render::rank::of_series
+        };
         self.ask(|chosen| {
             rank::rank(chosen, &candidates, options, |found| {
                 table(&found).noting(found.notes).noting(chosen.warning())
@@ -180,7 +215,8 @@ impl Selection {
     /// A row for each layout of each series. The table's notes say what was left out, and why.
     /// Fails if no series has two layouts.
     pub fn scaling(&self, options: &ScalingOptions) -> Result<Table> {
-        self.scaling_and(options, |_| Ok(())).map(|(table, ())| table)
+        self.scaling_and(options, |_| Ok(()))
+            .map(|(table, ())| table)
     }
 
     /// The same, and what `also` makes of the findings.
@@ -189,13 +225,16 @@ impl Selection {
         options: &ScalingOptions,
         also: impl Fn(&scaling::Findings<'_>) -> Result<T>,
     ) -> Result<(Table, T)> {
-        self.ask_with(options.baseline.as_ref().unwrap_or(self), |[chosen, baseline]| {
-            let baseline = options.baseline.is_some().then_some(baseline);
-            scaling::scaling(chosen, &options.study, baseline, |found| {
-                let table = render::scaling::table(&found).noting(found.notes.clone());
-                Ok((table.noting(chosen.warning()), also(&found)?))
-            })
-        })
+        self.ask_with(
+            options.baseline.as_ref().unwrap_or(self),
+            |[chosen, baseline]| {
+                let baseline = options.baseline.is_some().then_some(baseline);
+                scaling::scaling(chosen, &options.study, baseline, |found| {
+                    let table = render::scaling::table(&found).noting(found.notes.clone());
+                    Ok((table.noting(chosen.warning()), also(&found)?))
+                })
+            },
+        )
     }
 
     /// Finds when each series of like runs changed its level.
@@ -212,7 +251,10 @@ impl Selection {
         self.ask(|chosen| {
             trend::trend(chosen, options, |found| {
                 let table = render::trend::table(&found).noting(found.notes.clone());
-                Ok((Trend::new(&found, table.noting(chosen.warning())), also(&found)?))
+                Ok((
+                    Trend::new(&found, table.noting(chosen.warning())),
+                    also(&found)?,
+                ))
             })
         })
     }
@@ -264,11 +306,16 @@ impl Selection {
             Ok((changed, missed))
         })?;
         let miss = (missed > 0).then(|| {
-            format!("the path pattern does not match the source of {}", counted(missed, "run"))
+            format!(
+                "the path pattern does not match the source of {}",
+                counted(missed, "run")
+            )
         });
         let notes = found.noting(miss).notes;
         if !dry_run && !changed.is_empty() {
-            self.lake.writer()?.relabel(&changed.iter().map(|(id, ..)| *id).collect(), labels)?;
+            self.lake
+                .writer()?
+                .relabel(&changed.iter().map(|(id, ..)| *id).collect(), labels)?;
         }
         let mut table = Tabulator::of(&changed)
             .figure("run_id", Meaning::RUN_ID, |(id, ..)| id.to_string())

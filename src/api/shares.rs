@@ -21,8 +21,11 @@ struct Lister<'a> {
 
 impl Visitor for Lister<'_> {
     fn files(&self, files: &[Found]) {
-        locked(&self.files)
-            .extend(files.iter().map(|found| (found.path.clone(), found.below.is_none())));
+        locked(&self.files).extend(
+            files
+                .iter()
+                .map(|found| (found.path.clone(), found.below.is_none())),
+        );
     }
 
     /// A folder that cannot be listed is named to a reader, which then reports it.
@@ -34,7 +37,9 @@ impl Visitor for Lister<'_> {
     fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
         match experiment.is_symlink() {
             true => {
-                self.options.watcher.tell(&format!("{}: {}", experiment.display(), warning.message))
+                self.options
+                    .watcher
+                    .tell(&format!("{}: {}", experiment.display(), warning.message))
             }
             false => locked(&self.files).push((experiment.to_owned(), true)),
         }
@@ -47,7 +52,13 @@ impl Visitor for Lister<'_> {
 
 /// The files below `inputs` that may be reports.
 pub(crate) fn list(inputs: &[PathBuf], options: &ReadOptions) -> Result<Vec<File>> {
-    let (lister, tree) = (Lister { files: Mutex::default(), options }, Tree::default());
+    let (lister, tree) = (
+        Lister {
+            files: Mutex::default(),
+            options,
+        },
+        Tree::default(),
+    );
     for input in inputs {
         if is_lake(input) {
             locked(&lister.files).push((input.clone(), true));
@@ -64,8 +75,13 @@ pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
     let (named, found): (Vec<_>, Vec<_>) =
         share.iter().cloned().partition(|(_, is_named)| *is_named);
     let named: Vec<_> = named.into_iter().map(|(path, _)| path).collect();
-    let found =
-        found.into_iter().map(|(path, _)| Found { below: Some(path.clone()), path }).collect();
+    let found = found
+        .into_iter()
+        .map(|(path, _)| Found {
+            below: Some(path.clone()),
+            path,
+        })
+        .collect();
     Ok(Reports::gather(&named, found, options, None)?.0)
 }
 
@@ -73,12 +89,19 @@ pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
 pub(crate) fn survey(files: &[File], options: &ReadOptions) -> Result<Vec<Option<Vec<String>>>> {
     let ids = |file: &File| {
         let reports = read(std::slice::from_ref(file), options)?;
-        let ids: Vec<_> =
-            reports.copies.iter().map(|copy| copy.run.id.kin().0.to_string()).collect();
-        Ok((!ids.is_empty() || !reports.refused().is_empty() || !reports.warnings().is_empty())
-            .then_some(ids))
+        let ids: Vec<_> = reports
+            .copies
+            .iter()
+            .map(|copy| copy.run.id.kin().0.to_string())
+            .collect();
+        Ok(
+            (!ids.is_empty() || !reports.refused().is_empty() || !reports.warnings().is_empty())
+                .then_some(ids),
+        )
     };
-    files::side_by_side(files.iter().map(|(path, _)| path), || files.par_iter().map(ids).collect())
+    files::side_by_side(files.iter().map(|(path, _)| path), || {
+        files.par_iter().map(ids).collect()
+    })
 }
 
 /// At most `count` shares of about as many runs each, as places among the surveyed files.
@@ -94,8 +117,10 @@ pub(crate) fn divide(survey: &[Option<Vec<String>>], count: usize) -> Vec<Vec<us
     let mut first_with = HashMap::default();
     for (at, ids) in survey.iter().enumerate() {
         for id in ids.iter().flatten() {
-            let (own, other) =
-                (leader_of(&leaders, at), leader_of(&leaders, *first_with.entry(id).or_insert(at)));
+            let (own, other) = (
+                leader_of(&leaders, at),
+                leader_of(&leaders, *first_with.entry(id).or_insert(at)),
+            );
             leaders[own.max(other)] = own.min(other);
         }
     }
@@ -103,10 +128,20 @@ pub(crate) fn divide(survey: &[Option<Vec<String>>], count: usize) -> Vec<Vec<us
     let mut share_of = HashMap::default();
     for (at, ids) in survey.iter().enumerate() {
         let Some(ids) = ids else { continue };
-        let lightest = || (0..shares.len()).min_by_key(|&share| shares[share].0).unwrap_or(0);
-        let share = *share_of.entry(leader_of(&leaders, at)).or_insert_with(lightest);
+        let lightest = || {
+            (0..shares.len())
+                .min_by_key(|&share| shares[share].0)
+                .unwrap_or(0)
+        };
+        let share = *share_of
+            .entry(leader_of(&leaders, at))
+            .or_insert_with(lightest);
         shares[share].0 += ids.len().max(1);
         shares[share].1.push(at);
     }
-    shares.into_iter().map(|(_, files)| files).filter(|files| !files.is_empty()).collect()
+    shares
+        .into_iter()
+        .map(|(_, files)| files)
+        .filter(|files| !files.is_empty())
+        .collect()
 }

@@ -102,13 +102,22 @@ impl Error {
             text.floor_char_boundary(start + CONTEXT),
         );
         let flat = |piece: &str| piece.replace(char::is_control, " ");
-        let before = format!("{}{}", if from > 0 { "…" } else { "" }, flat(&text[from..start]));
+        let before = format!(
+            "{}{}",
+            if from > 0 { "…" } else { "" },
+            flat(&text[from..start])
+        );
         let carets =
             "^".repeat(console::measure_text_width(&flat(&text[start..end.min(to)])).max(1));
-        let (indent, more) =
-            (console::measure_text_width(&before), if to < text.len() { "…" } else { "" });
-        self.0.excerpt =
-            Some(format!("{before}{}{more}\n{:indent$}{carets}", flat(&text[start..to]), ""));
+        let (indent, more) = (
+            console::measure_text_width(&before),
+            if to < text.len() { "…" } else { "" },
+        );
+        self.0.excerpt = Some(format!(
+            "{before}{}{more}\n{:indent$}{carets}",
+            flat(&text[start..to]),
+            ""
+        ));
         self
     }
 
@@ -201,7 +210,10 @@ pub(crate) struct Warning {
 
 impl Warning {
     pub fn new(kind: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { kind: kind.into(), message: message.into() }
+        Self {
+            kind: kind.into(),
+            message: message.into(),
+        }
     }
 }
 

@@ -32,10 +32,16 @@ pub struct Growth {
 }
 
 /// One member of an archive. Real pages shrink 20 to 100 times.
-pub const MEMBER_GROWTH: Growth = Growth { free_bytes: 256 * MIB, ratio: 400 };
+pub const MEMBER_GROWTH: Growth = Growth {
+    free_bytes: 256 * MIB,
+    ratio: 400,
+};
 
 /// A whole archive, where the pages' common boilerplate shrinks further.
-pub const ARCHIVE_GROWTH: Growth = Growth { free_bytes: 4096 * MIB, ratio: 2000 };
+pub const ARCHIVE_GROWTH: Growth = Growth {
+    free_bytes: 4096 * MIB,
+    ratio: 2000,
+};
 
 /// config.json, and a file of checks. Real ones have a few kB.
 pub const JSON_BYTES: u64 = 16 * MIB;

@@ -28,13 +28,22 @@ struct Shard {
 #[derive(Clone)]
 pub(crate) enum Blob {
     InMemory(Buffer),
-    InFile { file: Arc<File>, offset: u64, len: usize },
+    InFile {
+        file: Arc<File>,
+        offset: u64,
+        len: usize,
+    },
 }
 
 impl Spool {
     pub fn new() -> Self {
-        let shards = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
-        Self { bytes_put: 0.into(), shards }
+        let shards = (0..rayon::current_num_threads())
+            .map(|_| Mutex::default())
+            .collect();
+        Self {
+            bytes_put: 0.into(),
+            shards,
+        }
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
@@ -50,7 +59,11 @@ impl Spool {
         let offset = shard.len;
         file.write_all_at(bytes, offset).doing(WRITE)?;
         shard.len += bytes.len() as u64;
-        Ok(Blob::InFile { file: file.clone(), offset, len: bytes.len() })
+        Ok(Blob::InFile {
+            file: file.clone(),
+            offset,
+            len: bytes.len(),
+        })
     }
 }
 
@@ -58,12 +71,21 @@ impl Blob {
     /// The bytes before `at`, and the others.
     pub fn split_at(self, at: usize) -> (Self, Self) {
         match self {
-            Self::InMemory(bytes) => {
-                (Self::InMemory(bytes.slice_with_length(0, at)), Self::InMemory(bytes.slice(at)))
-            }
+            Self::InMemory(bytes) => (
+                Self::InMemory(bytes.slice_with_length(0, at)),
+                Self::InMemory(bytes.slice(at)),
+            ),
             Self::InFile { file, offset, len } => (
-                Self::InFile { file: file.clone(), offset, len: at },
-                Self::InFile { file, offset: offset + at as u64, len: len - at },
+                Self::InFile {
+                    file: file.clone(),
+                    offset,
+                    len: at,
+                },
+                Self::InFile {
+                    file,
+                    offset: offset + at as u64,
+                    len: len - at,
+                },
             ),
         }
     }
@@ -74,7 +96,8 @@ impl Blob {
             Self::InMemory(bytes) => Ok(bytes.clone()),
             Self::InFile { file, offset, len } => {
                 let mut bytes = MutableBuffer::from_len_zeroed(*len);
-                file.read_exact_at(&mut bytes, *offset).doing("read a temporary file")?;
+                file.read_exact_at(&mut bytes, *offset)
+                    .doing("read a temporary file")?;
                 Ok(bytes.into())
             }
         }

@@ -21,9 +21,11 @@ pub(crate) fn nearest<'a>(
         let at = candidate.find(&word).filter(|_| word.len() >= 3)?;
         Some(100 + 100 * at.min(1) + edits)
     };
-    let near =
-        candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate)));
-    near.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+    let near = candidates
+        .into_iter()
+        .filter_map(|candidate| Some((distance(candidate)?, candidate)));
+    near.min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 pub(crate) fn did_you_mean<'a>(

@@ -13,7 +13,13 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
+        .map(|c| {
+            if steers(c) {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        })
         .collect()
 }
 
@@ -72,7 +78,11 @@ pub(crate) fn fixed(number: f64, decimals: usize) -> String {
 /// `a, b and 3 more`.
 pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    let shown: Vec<_> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -82,7 +92,11 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: us
 /// `+1.50`, `-0.25`.
 pub(crate) fn signed(number: f64, decimals: usize) -> String {
     let text = fixed(number, decimals);
-    if text.starts_with('-') { text } else { format!("+{text}") }
+    if text.starts_with('-') {
+        text
+    } else {
+        format!("+{text}")
+    }
 }
 
 /// `word` as one argument of a shell's command.
@@ -96,7 +110,9 @@ pub(crate) fn for_shell(word: &str) -> String {
 
 /// Sorts text as people count: `v1.9` before `v1.10`.
 pub(crate) fn natural_key(text: &str) -> Vec<(usize, &[u8])> {
-    let pieces = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let pieces = text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let key = pieces.map(|piece| match piece[0].is_ascii_digit() {
         true => {
             let digits = &piece[piece.iter().take_while(|digit| **digit == b'0').count()..];

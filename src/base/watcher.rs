@@ -15,7 +15,10 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     pub fn new(listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { listener: Some(Arc::new(listener)), ..Default::default() }
+        Self {
+            listener: Some(Arc::new(listener)),
+            ..Default::default()
+        }
     }
 
     pub fn tell(&self, notice: &str) {

@@ -37,8 +37,12 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target()?;
         let keys = Columns::parse_if_given(self.by.as_deref())?;
-        let options =
-            AdviseOptions { keys, top: self.top, counts_all: self.all, lists_mended: self.mended };
+        let options = AdviseOptions {
+            keys,
+            top: self.top,
+            counts_all: self.all,
+            lists_mended: self.mended,
+        };
 
         self.runs.source.takes_functions(&self.function_files);
         target.table(&self.runs.select()?.advise(&options)?)?;

@@ -17,7 +17,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.output.target()?.table(&crate::render::reference::columns(self.name.as_deref())?)?;
+        self.output
+            .target()?
+            .table(&crate::render::reference::columns(self.name.as_deref())?)?;
         Ok(Status::Done)
     }
 }

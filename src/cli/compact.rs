@@ -21,7 +21,11 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let lake = self.lake.open()?;
         // First too, since a full disk may be the reason.
-        let mut freed = if self.empty_trash { lake.empty_trash()? } else { 0 };
+        let mut freed = if self.empty_trash {
+            lake.empty_trash()?
+        } else {
+            0
+        };
         let done = lake.compact()?;
         let (before, after) = (count(done.parts_before, "part"), done.parts_after);
         messages::done(&match done.duplicates {
@@ -34,7 +38,10 @@ impl Args {
         });
         if self.empty_trash {
             freed += lake.empty_trash()?;
-            messages::done(&format!("Emptied the trash, of {} kB.", freed.div_ceil(1000)));
+            messages::done(&format!(
+                "Emptied the trash, of {} kB.",
+                freed.div_ceil(1000)
+            ));
         }
         Ok(Status::Done)
     }

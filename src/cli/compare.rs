@@ -67,14 +67,19 @@ impl MetricArgs {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let (target, options) = (self.output.target()?, self.options()?);
-        self.source.needs_functions(self.function_files.are_wanted());
+        self.source
+            .needs_functions(self.function_files.are_wanted());
         let is_gate = self.fail_slower.is_some() || self.fail_unmatched;
         let (a, b) = (self.source.runs(&self.a)?, self.source.runs(&self.b)?);
         let comparison = match a.compare(&b, &options) {
             Err(error) if is_gate && is_unmatched(&error) => {
                 messages::error(&error);
                 messages::warning("the gate judged 0 pairs, since no run has a partner");
-                return Ok(if self.fail_unmatched { Status::GateTripped } else { Status::Failed });
+                return Ok(if self.fail_unmatched {
+                    Status::GateTripped
+                } else {
+                    Status::Failed
+                });
             }
             comparison => comparison?,
         };
@@ -84,7 +89,9 @@ impl Args {
             && let worse @ 1.. = comparison.worse_by_more_than(percent)
         {
             let pairs = count(comparison.pairs, "pair");
-            messages::say(&format!("B is worse by more than {percent}% in {worse} of {pairs}."));
+            messages::say(&format!(
+                "B is worse by more than {percent}% in {worse} of {pairs}."
+            ));
             status = Status::GateTripped;
         }
         let lone = count(comparison.unmatched(), "run");

@@ -30,15 +30,23 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, table, paths) =
-            (self.output.target()?, LakeTable::named(&self.table)?, self.inputs.paths()?);
+        let (target, table, paths) = (
+            self.output.target()?,
+            LakeTable::named(&self.table)?,
+            self.inputs.paths()?,
+        );
         if target.is_for_people() {
-            return Err(Error::usage("convert writes parquet, arrow, csv, jsonl or json")
-                .with_hint("give -o threads.parquet, or -o - with --format csv"));
+            return Err(
+                Error::usage("convert writes parquet, arrow, csv, jsonl or json")
+                    .with_hint("give -o threads.parquet, or -o - with --format csv"),
+            );
         }
         let options = self.labels.options()?.for_table(table);
-        let mut reports = self.inputs.read(options, |options| Reports::read(&paths, options))?;
-        self.inputs.narrow(&mut reports, self.condition.as_deref())?;
+        let mut reports = self
+            .inputs
+            .read(options, |options| Reports::read(&paths, options))?;
+        self.inputs
+            .narrow(&mut reports, self.condition.as_deref())?;
         // An older file is worth more than an empty one.
         if reports.runs() == 0 && !reports.refused().is_empty() {
             return Ok(Status::Failed);
@@ -51,7 +59,10 @@ impl Args {
             _ => format!("the table {}", table.name()),
         };
         let runs = count(reports.runs(), "run");
-        messages::done(&format!("Wrote {rows} of {runs}{}.", skipped.unwrap_or_default()));
+        messages::done(&format!(
+            "Wrote {rows} of {runs}{}.",
+            skipped.unwrap_or_default()
+        ));
         Ok(status_of(&reports))
     }
 }

@@ -23,15 +23,25 @@ pub(super) fn parse(mut arguments: Vec<OsString>) -> Result<(Cli, bool)> {
         [&arguments[..1], &Vec::from_iter(words), &arguments[1..]].concat()
     };
     let commands = Cli::command();
-    let names_a_command =
-        arguments[1..].iter().any(|word| commands.find_subcommand(word).is_some());
-    let cli = Cli::try_parse_from(after(&["query"]))
-        .unwrap_or_else(|of_query| if names_a_command { mistake.exit() } else { of_query.exit() });
-    let Command::Query(args) = &cli.command else { mistake.exit() };
+    let names_a_command = arguments[1..]
+        .iter()
+        .any(|word| commands.find_subcommand(word).is_some());
+    let cli = Cli::try_parse_from(after(&["query"])).unwrap_or_else(|of_query| {
+        if names_a_command {
+            mistake.exit()
+        } else {
+            of_query.exit()
+        }
+    });
+    let Command::Query(args) = &cli.command else {
+        mistake.exit()
+    };
     let word = args.query.clone();
 
-    let (text, at) =
-        (word.to_string_lossy(), arguments.iter().position(|own| *own == word).unwrap_or(1));
+    let (text, at) = (
+        word.to_string_lossy(),
+        arguments.iter().position(|own| *own == word).unwrap_or(1),
+    );
     if commands.find_subcommand(&word).is_some() {
         // Its options came before it.
         arguments[1..=at].rotate_right(1);
@@ -51,7 +61,10 @@ fn unknown(cli: &clap::Command, word: &str, words: &[OsString]) -> Error {
     let words = words.iter().map(|word| word.to_string_lossy());
     let line = itertools::join(words.take_while(|word| !word.starts_with('-')), " ");
     let distances = cli.get_subcommands().map(|command| {
-        (strsim::osa_distance(&word.to_lowercase(), command.get_name()), command.get_name())
+        (
+            strsim::osa_distance(&word.to_lowercase(), command.get_name()),
+            command.get_name(),
+        )
     });
     let hint = match distances.min() {
         _ if Query::parse(&line).is_ok() => format!("a query goes in quotes: ovq \"{line}\""),

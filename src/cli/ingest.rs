@@ -49,12 +49,29 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, lake, paths) =
-            (self.output.target()?, self.lake.open_or_new()?, self.inputs.paths()?);
-        let read_options = self.labels.options()?.functions(self.function_files.are_wanted());
+        let (target, lake, paths) = (
+            self.output.target()?,
+            self.lake.open_or_new()?,
+            self.inputs.paths()?,
+        );
+        let read_options = self
+            .labels
+            .options()?
+            .functions(self.function_files.are_wanted());
         let has_pattern = read_options.labels.pattern().is_some();
-        let Self { replace, force, dry_run, compact, .. } = self;
-        let options = IngestOptions(Mode { replace, force, dry_run, compact });
+        let Self {
+            replace,
+            force,
+            dry_run,
+            compact,
+            ..
+        } = self;
+        let options = IngestOptions(Mode {
+            replace,
+            force,
+            dry_run,
+            compact,
+        });
         // A condition is tested on the runs themselves, so no file can be passed over.
         let read = |read: &_| match self.condition {
             Some(_) => Reports::read(&paths, read),
@@ -68,7 +85,8 @@ impl Args {
             }
             reports => reports?,
         };
-        self.inputs.narrow(&mut reports, self.condition.as_deref())?;
+        self.inputs
+            .narrow(&mut reports, self.condition.as_deref())?;
         let ingested = lake.ingest(&reports, &options)?;
         self.inputs.warn(&ingested.warnings);
         messages::done(&self.counts(&reports, &ingested));
@@ -96,8 +114,14 @@ impl Args {
 
     fn counts(&self, reports: &Reports, ingested: &Ingested) -> String {
         let verb = if self.dry_run { "Would add" } else { "Added" };
-        let (runs, threads) = (count(ingested.added, "run"), count(ingested.threads, "thread"));
-        let mut text = format!("{verb} {runs} ({threads}) to {}", self.lake.path().display());
+        let (runs, threads) = (
+            count(ingested.added, "run"),
+            count(ingested.threads, "thread"),
+        );
+        let mut text = format!(
+            "{verb} {runs} ({threads}) to {}",
+            self.lake.path().display()
+        );
         for (number, noun, fate) in [
             (ingested.replaced, "stored run", "replaced"),
             (ingested.duplicates, "duplicate", "skipped"),

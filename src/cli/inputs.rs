@@ -23,9 +23,15 @@ pub(super) struct LakeArg {
 
 impl LakeArg {
     pub fn path(&self) -> PathBuf {
-        let from_environment =
-            || std::env::var_os("OVQ_LAKE").filter(|path| !path.is_empty()).map(PathBuf::from);
-        self.lake.clone().or_else(from_environment).unwrap_or("ovq-lake".into())
+        let from_environment = || {
+            std::env::var_os("OVQ_LAKE")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        };
+        self.lake
+            .clone()
+            .or_else(from_environment)
+            .unwrap_or("ovq-lake".into())
     }
 
     /// What names it in a command that the user may run next.
@@ -63,7 +69,12 @@ impl Inputs {
             return Err(Error::usage("no input is given")
                 .with_hint("name report files, folders or archives, or - for standard input"));
         }
-        let listed = self.files_from.as_deref().map(listed_in).transpose()?.unwrap_or_default();
+        let listed = self
+            .files_from
+            .as_deref()
+            .map(listed_in)
+            .transpose()?
+            .unwrap_or_default();
         let paths = [&self.inputs[..], &listed].concat();
         output::spare(paths.iter().chain(&self.files_from).cloned());
         Ok(paths)
@@ -77,7 +88,11 @@ impl Inputs {
     ) -> Result<Reports> {
         super::threads::use_huge_pages(true);
         let is_shown = !messages::is_quiet() && console::Term::stderr().is_term();
-        let bar = if is_shown { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let bar = if is_shown {
+            ProgressBar::no_length()
+        } else {
+            ProgressBar::hidden()
+        };
         let template = "reading {wide_bar} {human_pos}/{human_len} files, {eta} left";
         bar.set_style(ProgressStyle::with_template(template).doing("draw a progress bar")?);
         let progress = bar.clone();
@@ -98,14 +113,19 @@ impl Inputs {
     /// Keeps the runs that meet `condition`.
     pub fn narrow(&self, reports: &mut Reports, condition: Option<&str>) -> Result<()> {
         if let Some(condition) = condition {
-            reports.retain(condition)?.iter().for_each(|note| messages::note(note));
+            reports
+                .retain(condition)?
+                .iter()
+                .for_each(|note| messages::note(note));
         }
         Ok(())
     }
 
     pub fn warn(&self, warnings: &[String]) {
         if !messages::is_quiet() {
-            warnings.iter().for_each(|warning| messages::warning(warning));
+            warnings
+                .iter()
+                .for_each(|warning| messages::warning(warning));
         }
     }
 }
@@ -117,18 +137,24 @@ fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
     } else {
         std::fs::File::open(list).and_then(|mut file| file.read_to_end(&mut bytes))
     };
-    read.doing("read the list of inputs").map_err(|error| error.in_file(list.display()))?;
+    read.doing("read the list of inputs")
+        .map_err(|error| error.in_file(list.display()))?;
     // Without a byte order mark the paths are taken as they are, since they need not be UTF-8.
     if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&bytes) {
         bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
     }
-    let lines =
-        bytes.split(|byte| b"\n\r\0".contains(byte)).filter(|line| !line.trim_ascii().is_empty());
+    let lines = bytes
+        .split(|byte| b"\n\r\0".contains(byte))
+        .filter(|line| !line.trim_ascii().is_empty());
     Ok(lines.map(|line| OsStr::from_bytes(line).into()).collect())
 }
 
 pub(super) fn status_of(reports: &Reports) -> Status {
-    if reports.refused().is_empty() { Status::Done } else { Status::Failed }
+    if reports.refused().is_empty() {
+        Status::Done
+    } else {
+        Status::Failed
+    }
 }
 
 /// For commands that ask about the inputs if there are any, and else about the lake.
@@ -182,7 +208,9 @@ impl Source {
             true => ReadOptions::default().functions(self.with_functions),
             false => ReadOptions::default().for_table(LakeTable::Runs),
         };
-        let reports = self.inputs.read(options, |options| Reports::read(paths, options))?;
+        let reports = self
+            .inputs
+            .read(options, |options| Reports::read(paths, options))?;
         self.refused |= status_of(&reports) == Status::Failed;
         if reports.runs() == 0 && !reports.refused().is_empty() {
             return Err(messages::already_told());
@@ -205,7 +233,12 @@ impl Source {
     pub fn lake_option(&self) -> Option<String> {
         match (&self.inputs.inputs[..], &self.inputs.files_from) {
             ([], None) => Some(self.lake.option()),
-            ([only], None) if is_lake(only) => Some(LakeArg { lake: Some(only.clone()) }.option()),
+            ([only], None) if is_lake(only) => Some(
+                LakeArg {
+                    lake: Some(only.clone()),
+                }
+                .option(),
+            ),
             _ => None,
         }
     }
@@ -219,21 +252,37 @@ impl Source {
             return Ok(lake.as_source());
         }
         let word = |path: &PathBuf| {
-            for_shell(&std::fs::canonicalize(path).as_ref().unwrap_or(path).to_string_lossy())
+            for_shell(
+                &std::fs::canonicalize(path)
+                    .as_ref()
+                    .unwrap_or(path)
+                    .to_string_lossy(),
+            )
         };
-        let list = files_from.iter().map(|list| format!(" --files-from {}", word(list)));
+        let list = files_from
+            .iter()
+            .map(|list| format!(" --files-from {}", word(list)));
         let runs = match inputs.len() {
-            ..=MOST_INPUTS => {
-                inputs.iter().map(|input| format!(" {}", word(input))).chain(list).collect()
-            }
+            ..=MOST_INPUTS => inputs
+                .iter()
+                .map(|input| format!(" {}", word(input)))
+                .chain(list)
+                .collect(),
             _ => " INPUT...".to_owned(),
         };
-        Ok(report::Source { runs, without_functions: self.without_functions })
+        Ok(report::Source {
+            runs,
+            without_functions: self.without_functions,
+        })
     }
 
     /// An answer that lacks a refused report is given, but is a failure.
     pub fn status(&self) -> Status {
-        if self.refused { Status::Failed } else { Status::Done }
+        if self.refused {
+            Status::Failed
+        } else {
+            Status::Done
+        }
     }
 }
 

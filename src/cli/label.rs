@@ -53,7 +53,11 @@ impl Args {
         } else if self.dry_run || self.output.is_wanted() {
             target.table(&changes)?;
         }
-        let verb = if self.dry_run { "Would relabel" } else { "Relabelled" };
+        let verb = if self.dry_run {
+            "Would relabel"
+        } else {
+            "Relabelled"
+        };
         messages::done(&format!("{verb} {}.", count(changes.len(), "run")));
         Ok(Status::Done)
     }

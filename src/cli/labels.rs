@@ -24,8 +24,10 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn options(&self) -> Result<ReadOptions> {
-        let mut options =
-            self.env.iter().fold(ReadOptions::default(), |options, name| options.env(name));
+        let mut options = self
+            .env
+            .iter()
+            .fold(ReadOptions::default(), |options, name| options.env(name));
         options.labels = labels(self.app.as_deref(), &self.tag, self.path_pattern.as_deref())?;
         match self.shard {
             Some((index, count)) => options.shard(index, count),
@@ -41,8 +43,10 @@ pub(crate) fn labels(
 ) -> Result<crate::Labels> {
     let mut labels = crate::Labels::default();
     for (key, value) in tags {
-        labels =
-            labels.tag(&name(key).map_err(|_| Error::usage("the name of a tag is empty"))?, value);
+        labels = labels.tag(
+            &name(key).map_err(|_| Error::usage("the name of a tag is empty"))?,
+            value,
+        );
     }
     if let Some(app) = app {
         labels = labels.app(&name(app).map_err(|_| Error::usage("the name of the app is empty"))?);
@@ -54,7 +58,9 @@ pub(crate) fn labels(
 }
 
 pub(super) fn name(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("the name is empty")
+    Some(text.trim().to_owned())
+        .filter(|name| !name.is_empty())
+        .ok_or("the name is empty")
 }
 
 pub(super) fn tag(text: &str) -> Result<(String, String), &'static str> {

@@ -30,13 +30,18 @@ fn page() -> io::Result<Vec<u8>> {
     let commands = cli
         .get_subcommands()
         .map(|command| (format!("ovq {}", command.get_name()), command.clone()));
-    for (title, mut command) in [("SYNOPSIS".to_owned(), cli.clone())].into_iter().chain(commands) {
+    for (title, mut command) in [("SYNOPSIS".to_owned(), cli.clone())]
+        .into_iter()
+        .chain(commands)
+    {
         body.control("SH", [title.as_str()]).control("nf", []);
         for line in command.render_help().to_string().lines() {
             body.text([roman(line)]);
         }
         body.control("fi", []);
     }
-    body.control("SH", ["EXIT STATUS"]).text([roman(EXIT_STATUS)]).to_writer(&mut page)?;
+    body.control("SH", ["EXIT STATUS"])
+        .text([roman(EXIT_STATUS)])
+        .to_writer(&mut page)?;
     Ok(page)
 }

@@ -11,7 +11,12 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 fn line(label: &str, style: Style, text: &str) {
-    let _ = writeln!(io::stderr(), "{}{}", style.for_stderr().apply_to(label), printable(text));
+    let _ = writeln!(
+        io::stderr(),
+        "{}{}",
+        style.for_stderr().apply_to(label),
+        printable(text)
+    );
 }
 
 /// Ends a command whose reasons for failing have been printed.
@@ -77,5 +82,8 @@ pub(super) fn notes(table: &crate::Table) {
 /// Tells why a gate could not look, if so, with remedies that name the lake by this option.
 pub(super) fn blind_spots(spots: &[Blindness], lake_option: Option<String>) {
     let lake_option = lake_option.unwrap_or_default();
-    spots.iter().take(MOST_LISTED).for_each(|spot| error(&spot.error(&lake_option)));
+    spots
+        .iter()
+        .take(MOST_LISTED)
+        .for_each(|spot| error(&spot.error(&lake_option)));
 }

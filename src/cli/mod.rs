@@ -91,7 +91,14 @@ enum Status {
 
 fn run(arguments: Vec<OsString>) -> Result<Status> {
     threads::use_huge_pages(false);
-    let (Cli { command, jobs, quiet }, is_path) = dispatch::parse(arguments)?;
+    let (
+        Cli {
+            command,
+            jobs,
+            quiet,
+        },
+        is_path,
+    ) = dispatch::parse(arguments)?;
     messages::set_quiet(quiet);
     let jobs = jobs.map(|jobs| jobs.get().into());
     threads::limit_polars(jobs);
@@ -140,7 +147,11 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let outcome = panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| Err(bug()));
     let status = outcome.unwrap_or_else(|error| {
         messages::error(&error);
-        if error.kind() == ErrorKind::Usage { Status::Usage } else { Status::Failed }
+        if error.kind() == ErrorKind::Usage {
+            Status::Usage
+        } else {
+            Status::Failed
+        }
     });
     status as u8
 }

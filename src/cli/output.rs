@@ -37,25 +37,37 @@ pub(super) struct Target<'a> {
 }
 
 pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| {
+        extensions
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    })
 }
 
 /// Formats that a name can promise, and that ovq writes nowhere.
-pub(super) const PICTURES: [&str; 9] =
-    ["png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff"];
+pub(super) const PICTURES: [&str; 9] = [
+    "png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff",
+];
 
 /// The files that the command reads, which its output must spare.
 static READ: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub(super) fn spare(paths: impl IntoIterator<Item = PathBuf>) {
-    let named = |path: PathBuf| if path == *"-" { "/dev/stdin".into() } else { path };
+    let named = |path: PathBuf| {
+        if path == *"-" {
+            "/dev/stdin".into()
+        } else {
+            path
+        }
+    };
     locked(&READ).extend(paths.into_iter().map(named));
 }
 
 /// Lets Ctrl-C and `kill` take unfinished work with them.
 pub(super) fn clean_up_on_signals() {
-    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else {
+        return;
+    };
     let watch = move || {
         for signal in signals.forever() {
             cleanup::clear_all_and(|| {
@@ -85,9 +97,11 @@ impl Output {
     /// For the commands that can draw: a name that ends in `.svg` asks for the chart.
     pub fn target_or_chart(&self) -> Result<Target<'_>> {
         match self.output.as_deref().filter(|_| self.format.is_none()) {
-            Some(path) if has_extension(path, &["svg"]) => {
-                Ok(Target { format: Format::Table, file: Some(path), is_chart: true })
-            }
+            Some(path) if has_extension(path, &["svg"]) => Ok(Target {
+                format: Format::Table,
+                file: Some(path),
+                is_chart: true,
+            }),
             Some(path) if has_extension(path, &PICTURES) => {
                 Err(Error::usage("charts are written only as SVG")
                     .with_hint("end the name in .svg"))
@@ -102,19 +116,27 @@ impl Output {
             (Some(format), _) => format,
             (None, None) => Format::Table,
             (None, Some(path)) => Format::of_path(path).ok_or_else(|| {
-                let message =
-                    format!("the name {} does not say which format to write", path.display());
+                let message = format!(
+                    "the name {} does not say which format to write",
+                    path.display()
+                );
                 let hint =
                     "end it in .parquet, .arrow, .csv, .json, .jsonl or .md, or give --format";
                 Error::usage(message).with_hint(hint)
             })?,
         };
         if format.is_binary() && file.is_none() && io::stdout().is_terminal() {
-            return Err(Error::usage("this format is binary, and the output is a terminal")
-                .with_hint("give -o FILE, or pipe it"));
+            return Err(
+                Error::usage("this format is binary, and the output is a terminal")
+                    .with_hint("give -o FILE, or pipe it"),
+            );
         }
         file.map(|path| check_output(path, &[])).transpose()?;
-        Ok(Target { format, file, is_chart: false })
+        Ok(Target {
+            format,
+            file,
+            is_chart: false,
+        })
     }
 }
 
@@ -128,11 +150,18 @@ impl Target<'_> {
             return Screen::default();
         }
         let screen = Screen::default().color(console::colors_enabled());
-        let size = Some(Term::stdout()).filter(Term::is_term).map(|terminal| terminal.size());
-        let screen = size
-            .map_or(screen, |(lines, columns)| screen.height(lines.into()).width(columns.into()));
-        let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        columns.filter(|&columns| columns > 0).map_or(screen, |columns| screen.width(columns))
+        let size = Some(Term::stdout())
+            .filter(Term::is_term)
+            .map(|terminal| terminal.size());
+        let screen = size.map_or(screen, |(lines, columns)| {
+            screen.height(lines.into()).width(columns.into())
+        });
+        let columns = std::env::var("COLUMNS")
+            .ok()
+            .and_then(|columns| columns.parse().ok());
+        columns
+            .filter(|&columns| columns > 0)
+            .map_or(screen, |columns| screen.width(columns))
     }
 
     pub fn write(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
@@ -153,7 +182,9 @@ impl Target<'_> {
     }
 
     pub fn table_or_chart(&self, table: &Table, chart: Option<String>) -> Result<()> {
-        let Some(chart) = chart else { return self.table(table) };
+        let Some(chart) = chart else {
+            return self.table(table);
+        };
         messages::notes(table);
         self.text(&chart)
     }
@@ -181,11 +212,17 @@ fn to_stdout(
     is_verbatim: bool,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
 ) -> Result<()> {
-    let stdout =
-        Stdout { is_closed: false, must_escape: is_verbatim && io::stdout().is_terminal() };
+    let stdout = Stdout {
+        is_closed: false,
+        must_escape: is_verbatim && io::stdout().is_terminal(),
+    };
     let mut out = BufWriter::with_capacity(1 << 16, stdout);
     let outcome = write(&mut out).and_then(|()| out.flush().map_err(cannot_write));
-    if out.get_ref().is_closed { Ok(()) } else { outcome }
+    if out.get_ref().is_closed {
+        Ok(())
+    } else {
+        outcome
+    }
 }
 
 struct Stdout {
@@ -205,7 +242,11 @@ impl Write for Stdout {
         let outcome = match self.must_escape {
             true => {
                 let text = String::from_utf8_lossy(bytes);
-                write!(io::stdout(), "{}", itertools::join(text.split('\n').map(printable), "\n"))
+                write!(
+                    io::stdout(),
+                    "{}",
+                    itertools::join(text.split('\n').map(printable), "\n")
+                )
             }
             false => io::stdout().write_all(bytes),
         };

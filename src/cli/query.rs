@@ -44,8 +44,15 @@ impl Args {
     }
 
     pub fn run(mut self) -> Result<Status> {
-        let (query, target) = (Query::parse(&self.query.to_string_lossy())?, self.output.target()?);
-        let query = if target.is_for_people() { query.brief() } else { query };
+        let (query, target) = (
+            Query::parse(&self.query.to_string_lossy())?,
+            self.output.target()?,
+        );
+        let query = if target.is_for_people() {
+            query.brief()
+        } else {
+            query
+        };
         self.source.needs_functions(query.needs_functions());
         target.table(&self.source.lake()?.query(&query)?)?;
         Ok(self.source.status())

@@ -33,7 +33,11 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let (target, metric) = (self.output.target()?, self.metric.choice()?);
         let keys = Columns::parse_if_given(self.match_on.as_deref())?;
-        let options = RankOptions { keys, metric, overall: self.overall };
+        let options = RankOptions {
+            keys,
+            metric,
+            overall: self.overall,
+        };
         target.table(&self.runs.select()?.rank(&self.candidates, &options)?)?;
         Ok(self.runs.source.status())
     }

@@ -29,7 +29,10 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (target, lake) = (self.output.target()?, self.lake.open()?);
-        let runs = lake.select(&self.condition)?.force(self.force).runs_to_change()?;
+        let runs = lake
+            .select(&self.condition)?
+            .force(self.force)
+            .runs_to_change()?;
         if runs.is_empty() {
             messages::notes(&runs);
             messages::say("Removed nothing.");
@@ -56,6 +59,10 @@ fn confirms(runs: usize) -> Result<bool> {
         return Err(Error::usage(message).with_hint("add --yes to remove without asking"));
     }
     let _ = write!(io::stderr(), "Remove {runs}? [y/N] ");
-    let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
+    let answer = io::stdin()
+        .lines()
+        .next()
+        .and_then(|line| line.ok())
+        .unwrap_or_default();
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -33,11 +33,16 @@ impl Args {
             || has_extension(name, &PICTURES)
             || has_extension(name, &["svg", "xlsx", "docx", "pptx", "tex"])
         {
-            let message =
-                format!("the report is HTML, but {} names another format", name.display());
+            let message = format!(
+                "the report is HTML, but {} names another format",
+                name.display()
+            );
             return Err(Error::usage(message).with_hint("end the name in .html; `ovq show`, `scaling` and `trend` write charts to -o FILE.svg"));
         }
-        let output = Output { format: Some(Format::Table), output: Some(name.clone()) };
+        let output = Output {
+            format: Some(Format::Table),
+            output: Some(name.clone()),
+        };
         let target = output.target()?;
         self.runs.source.takes_functions(&self.function_files);
         let (runs, source) = (self.runs.select()?, self.runs.source.for_commands()?);

@@ -34,9 +34,15 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
-        let study =
-            Study { keys: Columns::parse_if_given(self.by.as_deref())?, is_weak: self.weak };
-        let baseline = self.baseline.as_ref().map(|run| self.runs.source.runs(run)).transpose()?;
+        let study = Study {
+            keys: Columns::parse_if_given(self.by.as_deref())?,
+            is_weak: self.weak,
+        };
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|run| self.runs.source.runs(run))
+            .transpose()?;
         let options = ScalingOptions { study, baseline };
         let runs = self.runs.select()?;
         let (table, chart) = runs.scaling_and(&options, |found| {

@@ -34,8 +34,14 @@ impl Args {
             }
             target.table(&runs)?;
             let is_path = std::path::Path::new(&self.run).exists();
-            let (count, input) =
-                (runs.len(), if is_path { self.run.to_string_lossy() } else { "[INPUT]".into() });
+            let (count, input) = (
+                runs.len(),
+                if is_path {
+                    self.run.to_string_lossy()
+                } else {
+                    "[INPUT]".into()
+                },
+            );
             messages::note(&format!(
                 "these are {count} runs; `ovq show RUN_ID {input}` explains one"
             ));
@@ -55,7 +61,11 @@ pub(super) fn write(target: &Target<'_>, run: &Table, portrait: &Portrait) -> Re
         Format::Table => target.text(&portrait.render(&target.screen())),
         // Indented text stays text, whatever it holds.
         Format::Markdown => target.text(
-            &portrait.to_string().lines().map(|line| format!("    {line}\n")).collect::<String>(),
+            &portrait
+                .to_string()
+                .lines()
+                .map(|line| format!("    {line}\n"))
+                .collect::<String>(),
         ),
         _ => target.table(run),
     }

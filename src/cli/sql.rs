@@ -29,8 +29,14 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         if self.views {
-            let output = Output { format: Some(Format::Table), output: self.output.output };
-            return output.target()?.text(&self.source.lake()?.views()?).map(|()| Status::Done);
+            let output = Output {
+                format: Some(Format::Table),
+                output: self.output.output,
+            };
+            return output
+                .target()?
+                .text(&self.source.lake()?.views()?)
+                .map(|()| Status::Done);
         }
         let (target, mut text) = (self.output.target()?, self.statement.unwrap_or_default());
         if text == "-" {

@@ -13,8 +13,9 @@ const MOST_THREADS_WITH_HUGE_PAGES: usize = 8;
 
 fn wanted(jobs: Option<usize>) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let from_environment =
-        std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let from_environment = std::env::var("RAYON_NUM_THREADS")
+        .ok()
+        .and_then(|count| count.parse().ok());
     // Past `ulimit -v` an allocation aborts, so that cannot be found out by trying.
     let room = getrlimit(Resource::As)
         .current
@@ -24,7 +25,10 @@ fn wanted(jobs: Option<usize>) -> usize {
 }
 
 /// polars keeps threads of its own, and takes their number only from the environment.
-#[expect(unsafe_code, reason = "the command calls it before it starts any thread")]
+#[expect(
+    unsafe_code,
+    reason = "the command calls it before it starts any thread"
+)]
 pub(super) fn limit_polars(jobs: Option<usize>) {
     // SAFETY: no other thread exists that could read the environment.
     unsafe { std::env::set_var("POLARS_MAX_THREADS", wanted(jobs).to_string()) };
@@ -33,7 +37,12 @@ pub(super) fn limit_polars(jobs: Option<usize>) {
 /// Where the threads cannot be started, the calling one does all the work.
 pub(crate) fn pool(jobs: Option<usize>) -> Result<ThreadPool, rayon::ThreadPoolBuildError> {
     let pool = ThreadPoolBuilder::new().num_threads(wanted(jobs)).build();
-    pool.or_else(|_| ThreadPoolBuilder::new().num_threads(1).use_current_thread().build())
+    pool.or_else(|_| {
+        ThreadPoolBuilder::new()
+            .num_threads(1)
+            .use_current_thread()
+            .build()
+    })
 }
 
 /// Clearing a huge page takes longer than a short question does, so only long work gets them.

@@ -47,7 +47,11 @@ impl Args {
         })?;
         target.table_or_chart(trend.table(), chart)?;
         let is_gate = self.fail_slower.is_some() || self.fail_unjudged;
-        Ok(self.runs.source.status().max(if is_gate { self.gate(&trend) } else { Status::Done }))
+        Ok(self.runs.source.status().max(if is_gate {
+            self.gate(&trend)
+        } else {
+            Status::Done
+        }))
     }
 
     fn gate(&self, trend: &Trend) -> Status {
@@ -58,7 +62,9 @@ impl Args {
             && let worse @ 1.. = trend.worse_by_more_than(percent)
         {
             let all = judged + unjudged;
-            messages::say(&format!("{worse} of {all} series got worse by more than {percent}%."));
+            messages::say(&format!(
+                "{worse} of {all} series got worse by more than {percent}%."
+            ));
             for found in trend.regressions(percent).take(MOST_LISTED) {
                 messages::say(&format!("  {}", found.description));
                 if let Some(lake) = self.runs.source.lake_option() {
@@ -74,8 +80,10 @@ impl Args {
             tally += &format!("; --since left out {}", trend.older);
         }
         if trend.left_out > 0 {
-            tally +=
-                &format!("; no figure or no place for {}", messages::count(trend.left_out, "run"));
+            tally += &format!(
+                "; no figure or no place for {}",
+                messages::count(trend.left_out, "run")
+            );
         }
         messages::say(&(tally + "."));
         match (trips, &trend.blind_spots[..]) {

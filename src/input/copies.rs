@@ -10,7 +10,11 @@ use rayon::prelude::*;
 use std::cmp::Reverse;
 
 fn place(copy: &RunCopy) -> (&str, i32, RunId) {
-    (&copy.sighting.occasion.source, copy.sighting.occasion.index, copy.run.id)
+    (
+        &copy.sighting.occasion.source,
+        copy.sighting.occasion.index,
+        copy.run.id,
+    )
 }
 
 /// The richest copy of each run with what the others add, in the order of their sources.
@@ -22,7 +26,12 @@ pub(super) fn merge(
     // The earliest of twins comes first, and so keeps its id. Undated copies come last.
     let time = |copy: &RunCopy| {
         let occasion = &copy.sighting.occasion;
-        (copy.run.id.kin(), occasion.started_at.is_none(), occasion.started_at, occasion.index)
+        (
+            copy.run.id.kin(),
+            occasion.started_at.is_none(),
+            occasion.started_at,
+            occasion.index,
+        )
     };
     copies.par_sort_unstable_by(|a, b| (time(a), place(a)).cmp(&(time(b), place(b))));
     let (mut merged, mut copies) = (Vec::new(), copies.into_iter().peekable());
@@ -43,9 +52,10 @@ pub(super) fn merge(
 /// Adds `copy` to the copies of the nearest run that it can be of, or begins another.
 fn sort_in(copy: RunCopy, runs: &mut Vec<Vec<RunCopy>>) {
     let own = &copy.sighting.occasion;
-    let possible = runs
-        .iter_mut()
-        .filter(|run| !run.iter().any(|other| own.is_other_than(&other.sighting.occasion)));
+    let possible = runs.iter_mut().filter(|run| {
+        !run.iter()
+            .any(|other| own.is_other_than(&other.sighting.occasion))
+    });
     match possible.min_by_key(|run| own.distance(&run[0].sighting.occasion)) {
         Some(run) => run.push(copy),
         None => runs.push(vec![copy]),
@@ -60,10 +70,17 @@ fn unite(mut copies: Vec<RunCopy>, spool: &Spool, warnings: &mut Warnings) -> Re
     };
     copies.sort_by(|a, b| (richness(a), place(a)).cmp(&(richness(b), place(b))));
     let mut best = copies.remove(0);
-    for RunCopy { run: other, sighting, .. } in copies {
+    for RunCopy {
+        run: other,
+        sighting,
+        ..
+    } in copies
+    {
         let own = &best.sighting;
-        warnings
-            .add(&sighting.occasion.source, label_conflict(own.id, &own.labels, &sighting.labels));
+        warnings.add(
+            &sighting.occasion.source,
+            label_conflict(own.id, &own.labels, &sighting.labels),
+        );
         if sighting.knowledge.adds_to(&own.knowledge) || sighting.labels.adds_to(&own.labels) {
             let (mut run, mut labels) = (best.run.load()?, own.labels.clone());
             absorb(&mut run, other.load()?);
@@ -77,7 +94,9 @@ fn unite(mut copies: Vec<RunCopy>, spool: &Spool, warnings: &mut Warnings) -> Re
 
 /// The warning that two copies of a run are labelled differently.
 pub(crate) fn label_conflict(id: RunId, kept: &Given, other: &Given) -> Option<Warning> {
-    let names = Some(kept.conflicts(other)).filter(|names| !names.is_empty())?.join(", ");
+    let names = Some(kept.conflicts(other))
+        .filter(|names| !names.is_empty())?
+        .join(", ");
     let message = format!(
         "run {} keeps its own {names}, of which this copy has another; `ovq label` changes it",
         short_id(&id.to_string())

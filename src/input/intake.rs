@@ -30,14 +30,20 @@ pub(super) struct Intake<'a> {
 }
 
 pub(super) fn pattern_miss() -> Warning {
-    Warning::new("pattern", "the path pattern does not match, so it gave no tags")
+    Warning::new(
+        "pattern",
+        "the path pattern does not match, so it gave no tags",
+    )
 }
 
 /// The source of the file at `relative`, which leads from a page up to its experiment.
 fn beside(page: &str, relative: &str) -> String {
     match page.rfind("RESULTS/") {
         Some(results) => format!("{}{}", &page[..results], relative.trim_start_matches("../")),
-        None => Path::new(page).with_file_name(relative).to_string_lossy().into_owned(),
+        None => Path::new(page)
+            .with_file_name(relative)
+            .to_string_lossy()
+            .into_owned(),
     }
 }
 
@@ -87,10 +93,17 @@ impl Receiver for Intake<'_> {
         let (page, strays) = facts::read(document, "", self.options)?;
         let on_page = self.keep(page, document.source, &[])?;
         for stray in strays {
-            let source =
-                &beside(document.source, &(stray.folder.clone() + &Neighbour::CATEGORIES.name("")));
+            let source = &beside(
+                document.source,
+                &(stray.folder.clone() + &Neighbour::CATEGORIES.name("")),
+            );
             let categorised_run = Some(stray.number);
-            let document = Document { source, text: &stray.csv, categorised_run, ..*document };
+            let document = Document {
+                source,
+                text: &stray.csv,
+                categorised_run,
+                ..*document
+            };
             match facts::read(&document, &stray.folder, self.options) {
                 Ok((page, _)) => drop(self.keep(page, source, &on_page)?),
                 Err(_) if stray.is_told => {}
@@ -109,7 +122,9 @@ impl Receiver for Intake<'_> {
     }
 
     fn warn(&self, source: &str, warning: Warning) {
-        locked(&self.gathered).warnings.push((source.to_owned(), vec![warning]));
+        locked(&self.gathered)
+            .warnings
+            .push((source.to_owned(), vec![warning]));
     }
 
     fn spool(&self) -> &Spool {

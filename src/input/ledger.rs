@@ -43,12 +43,21 @@ impl Ledger {
     }
 
     pub fn kin(&self) -> HashSet<Kin> {
-        self.0.values().flat_map(|entry| &entry.sightings).map(|copy| copy.id.kin()).collect()
+        self.0
+            .values()
+            .flat_map(|entry| &entry.sightings)
+            .map(|copy| copy.id.kin())
+            .collect()
     }
 
     /// Drops the files that have a copy of such a run.
     pub fn forget(&mut self, kin: &HashSet<Kin>) {
-        self.0.retain(|_, entry| !entry.sightings.iter().any(|copy| kin.contains(&copy.id.kin())));
+        self.0.retain(|_, entry| {
+            !entry
+                .sightings
+                .iter()
+                .any(|copy| kin.contains(&copy.id.kin()))
+        });
     }
 
     pub fn files(&self) -> usize {

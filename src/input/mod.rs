@@ -76,10 +76,15 @@ impl<'a> Collector<'a> {
 
     /// Reads the reports in named `inputs`, and in files that have been `found` below some.
     pub fn read(&self, inputs: &[PathBuf], found: &[Found]) {
-        files::side_by_side(inputs.iter().chain(found.iter().map(|found| &found.path)), || {
-            inputs.par_iter().for_each(|input| files::walk(&self.tree, input, self));
-            self.files(found);
-        });
+        files::side_by_side(
+            inputs.iter().chain(found.iter().map(|found| &found.path)),
+            || {
+                inputs
+                    .par_iter()
+                    .for_each(|input| files::walk(&self.tree, input, self));
+                self.files(found);
+            },
+        );
     }
 
     /// The inputs so far that turned out to be Parquet or Arrow.
@@ -92,7 +97,9 @@ impl<'a> Collector<'a> {
     pub fn copy_of_stored(&self, id: RunId, mut run: Run) -> Result<RunCopy> {
         self.options.watcher.check()?;
         if self.options.labels.misses(&run.facts.source) {
-            locked(&self.collected).warnings.add(&run.facts.source, [intake::pattern_miss()]);
+            locked(&self.collected)
+                .warnings
+                .add(&run.facts.source, [intake::pattern_miss()]);
         }
         let labels = Given::of(&run.facts);
         self.options.labels.apply(&mut run.facts);
@@ -108,13 +115,20 @@ impl<'a> Collector<'a> {
         self.tree.check()?;
         let mut all = std::mem::take(&mut *locked(&self.collected));
         // The machine's failure is not the input's.
-        if let Some(at) = all.refused.iter().position(|error| error.kind() == ErrorKind::Io) {
+        if let Some(at) = all
+            .refused
+            .iter()
+            .position(|error| error.kind() == ErrorKind::Io)
+        {
             return Err(all.refused.swap_remove(at));
         }
         all.refused.sort_by_cached_key(ToString::to_string);
         if all.is_ledger_new {
             let kept = locked(&self.kept);
-            all.ledger.0.extend(kept.iter().map(|&(key, entry)| (key.clone(), entry.clone())));
+            all.ledger.0.extend(
+                kept.iter()
+                    .map(|&(key, entry)| (key.clone(), entry.clone())),
+            );
         }
         let read = all.copies.len();
         all.copies = copies::merge(all.copies, &self.spool, &mut all.warnings)?;
@@ -123,10 +137,15 @@ impl<'a> Collector<'a> {
     }
 
     fn file(&self, found: &Found) {
-        if found.below.as_ref().is_some_and(|below| !self.options.in_shard(below)) {
+        if found
+            .below
+            .as_ref()
+            .is_some_and(|below| !self.options.in_shard(below))
+        {
             locked(&self.collected).is_shared_out = true;
-        } else if let Some((key, entry)) =
-            self.shortcut.and_then(|shortcut| shortcut.entry(&self.tree, found))
+        } else if let Some((key, entry)) = self
+            .shortcut
+            .and_then(|shortcut| shortcut.entry(&self.tree, found))
         {
             locked(&self.kept).push((key, entry));
             let mut all = locked(&self.collected);
@@ -138,14 +157,21 @@ impl<'a> Collector<'a> {
     }
 
     fn read_file(&self, found: &Found) {
-        let intake =
-            Intake { options: self.options, spool: &self.spool, gathered: Mutex::default() };
+        let intake = Intake {
+            options: self.options,
+            spool: &self.spool,
+            gathered: Mutex::default(),
+        };
         let stamps = files::read(&self.tree, found, &intake, self.shortcut.is_some());
         let mut got = std::mem::take(&mut *locked(&intake.gathered));
         let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
         let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
             stamps,
-            sightings: got.copies.iter().map(|copy| copy.sighting.clone()).collect(),
+            sightings: got
+                .copies
+                .iter()
+                .map(|copy| copy.sighting.clone())
+                .collect(),
             warnings: got.warnings.clone(),
         });
         let mut all = locked(&self.collected);
@@ -155,8 +181,9 @@ impl<'a> Collector<'a> {
         all.is_shared_out |= got.is_shared_out;
         all.note_warnings(&got.warnings);
         if let Some(entry) = entry {
-            let before =
-                self.shortcut.and_then(|shortcut| shortcut.ledger.0.get(ledger::key(found)));
+            let before = self
+                .shortcut
+                .and_then(|shortcut| shortcut.ledger.0.get(ledger::key(found)));
             all.is_ledger_new |= before != Some(&entry);
             all.ledger.0.insert(ledger::key(found).to_owned(), entry);
         }
@@ -177,8 +204,10 @@ impl Visitor for Collector<'_> {
         files.par_iter().with_max_len(4).for_each(|found| {
             if !self.is_called_off() {
                 self.file(found);
-                self.options
-                    .report_progress(self.done.fetch_add(1, Relaxed) + 1, self.found.load(Relaxed));
+                self.options.report_progress(
+                    self.done.fetch_add(1, Relaxed) + 1,
+                    self.found.load(Relaxed),
+                );
             }
         });
     }
@@ -188,8 +217,13 @@ impl Visitor for Collector<'_> {
     }
 
     fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
-        if self.options.in_shard(experiment.file_name().unwrap_or_default().as_ref()) {
-            locked(&self.collected).warnings.add(&experiment.to_string_lossy(), [warning]);
+        if self
+            .options
+            .in_shard(experiment.file_name().unwrap_or_default().as_ref())
+        {
+            locked(&self.collected)
+                .warnings
+                .add(&experiment.to_string_lossy(), [warning]);
         }
     }
 

@@ -23,7 +23,14 @@ pub struct ReadOptions {
 impl Default for ReadOptions {
     fn default() -> Self {
         let (labels, variables, watcher) = Default::default();
-        Self { labels, need: Need::Functions, variables, shard: None, progress: None, watcher }
+        Self {
+            labels,
+            need: Need::Functions,
+            variables,
+            shard: None,
+            progress: None,
+            watcher,
+        }
     }
 }
 
@@ -31,32 +38,51 @@ impl ReadOptions {
     /// Sets `app` instead of guessing it.
     #[must_use]
     pub fn app(self, name: &str) -> Self {
-        Self { labels: self.labels.app(name), ..self }
+        Self {
+            labels: self.labels.app(name),
+            ..self
+        }
     }
 
     /// Adds a tag to every run.
     #[must_use]
     pub fn tag(self, key: &str, value: &str) -> Self {
-        Self { labels: self.labels.tag(key, value), ..self }
+        Self {
+            labels: self.labels.tag(key, value),
+            ..self
+        }
     }
 
     /// Takes tags from the named groups of a regular expression on `source`. A group called `app`
     /// sets the app. [`ReadOptions::app`] and [`ReadOptions::tag`] take precedence.
     pub fn path_pattern(self, pattern: &str) -> Result<Self> {
-        Ok(Self { labels: self.labels.path_pattern(pattern)?, ..self })
+        Ok(Self {
+            labels: self.labels.path_pattern(pattern)?,
+            ..self
+        })
     }
 
     /// Whether to read the function and loop files, at two opens a thread. By default they are.
     #[must_use]
     pub fn functions(self, functions: bool) -> Self {
-        Self { need: if functions { Need::Functions } else { Need::Threads }, ..self }
+        Self {
+            need: if functions {
+                Need::Functions
+            } else {
+                Need::Threads
+            },
+            ..self
+        }
     }
 
     /// Reads what the answers from this table need, and no more.
     #[must_use]
     pub(crate) fn for_table(self, table: LakeTable) -> Self {
         match table {
-            LakeTable::Runs => Self { need: Need::Waiting, ..self },
+            LakeTable::Runs => Self {
+                need: Need::Waiting,
+                ..self
+            },
             _ => self.functions(table.is_of_profile()),
         }
     }
@@ -72,8 +98,10 @@ impl ReadOptions {
     /// input decides, so every machine divides the files alike.
     pub fn shard(mut self, index: u64, count: u64) -> Result<Self> {
         if index >= count {
-            return Err(Error::usage(format!("there is no shard {index} of {count}"))
-                .with_hint("shards count from 0: those of 4 are 0/4 to 3/4"));
+            return Err(
+                Error::usage(format!("there is no shard {index} of {count}"))
+                    .with_hint("shards count from 0: those of 4 are 0/4 to 3/4"),
+            );
         }
         self.shard = Some((index, count));
         Ok(self)
@@ -91,7 +119,12 @@ impl ReadOptions {
 
     /// All that decides what is read from a file, and what is said of it.
     pub(crate) fn fingerprint(&self) -> String {
-        let reading = (self.labels.pattern(), self.need as u8, &self.variables, self.shard);
+        let reading = (
+            self.labels.pattern(),
+            self.need as u8,
+            &self.variables,
+            self.shard,
+        );
         format!("{} {reading:?}", env!("CARGO_PKG_VERSION"))
     }
 
@@ -104,7 +137,11 @@ impl ReadOptions {
     pub(crate) fn in_shard(&self, below: &Path) -> bool {
         self.shard.is_none_or(|(index, count)| {
             let hash = Sha256::digest(below.as_os_str().as_encoded_bytes());
-            hash[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)) % count == index
+            hash[..8]
+                .iter()
+                .fold(0, |number, &byte| number << 8 | u64::from(byte))
+                % count
+                == index
         })
     }
 }

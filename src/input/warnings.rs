@@ -14,8 +14,10 @@ impl Warnings {
     pub fn add(&mut self, source: &str, warnings: impl IntoIterator<Item = Warning>) {
         // Of one file's warnings of a kind the last stands, which in a scaling study is the largest
         // run's.
-        let last: BTreeMap<_, _> =
-            warnings.into_iter().map(|warning| (warning.kind, warning.message)).collect();
+        let last: BTreeMap<_, _> = warnings
+            .into_iter()
+            .map(|warning| (warning.kind, warning.message))
+            .collect();
         for (kind, message) in last {
             let (first, told, count) = self.0.entry(kind).or_default();
             if *count == 0 || (source, &message) < (first, told) {
@@ -28,7 +30,10 @@ impl Warnings {
     pub fn lines(self) -> Vec<String> {
         let line = |(source, message, count): (String, String, usize)| match count {
             1 => format!("{source}: {message}"),
-            _ => format!("{source}: {message} (likewise in {})", counted(count - 1, "more report")),
+            _ => format!(
+                "{source}: {message} (likewise in {})",
+                counted(count - 1, "more report")
+            ),
         };
         let untold = self.0.len().saturating_sub(MOST_LINES);
         let mut lines: Vec<_> = self.0.into_values().take(MOST_LINES).map(line).collect();

@@ -57,10 +57,16 @@ struct Addition<'a, 'c> {
 pub(crate) fn add<'c>(storage: &Storage, copies: &'c [RunCopy], mode: Mode) -> Result<Added<'c>> {
     let snapshot = Snapshot::take(storage)?;
     let kin = snapshot.kin();
-    let (of_stored, new): (Vec<_>, Vec<_>) =
-        copies.iter().partition(|copy| kin.contains(&copy.run.id.kin()));
-    let mut addition =
-        Addition { storage, mode, snapshot, added: Added::default(), has_written: false };
+    let (of_stored, new): (Vec<_>, Vec<_>) = copies
+        .iter()
+        .partition(|copy| kin.contains(&copy.run.id.kin()));
+    let mut addition = Addition {
+        storage,
+        mode,
+        snapshot,
+        added: Added::default(),
+        has_written: false,
+    };
     // These come first, since a refusal must leave the lake as it is.
     addition.reunite(&of_stored)?;
 
@@ -68,7 +74,9 @@ pub(crate) fn add<'c>(storage: &Storage, copies: &'c [RunCopy], mode: Mode) -> R
     for planned in part::plan(&Vec::from_iter(new.iter().map(|copy| copy.run.clone()))) {
         overtaken.extend(addition.store(planned)?);
     }
-    let overtaken = new.into_iter().filter(|copy| overtaken.contains(&copy.run.id));
+    let overtaken = new
+        .into_iter()
+        .filter(|copy| overtaken.contains(&copy.run.id));
     addition.reunite(&Vec::from_iter(overtaken))?;
     addition.finish()
 }
@@ -92,8 +100,10 @@ impl<'c> Addition<'_, 'c> {
         let staged = Staged::new(self.storage, &files)?;
         let mut writer = self.begin(self.storage)?;
         let kin = writer.snapshot.kin();
-        let (taken, left): (Vec<_>, Vec<_>) =
-            runs.iter().cloned().partition(|run| kin.contains(&run.id.kin()));
+        let (taken, left): (Vec<_>, Vec<_>) = runs
+            .iter()
+            .cloned()
+            .partition(|run| kin.contains(&run.id.kin()));
         if taken.is_empty() {
             writer.publish(staged)?;
         } else if !left.is_empty() {
@@ -116,8 +126,9 @@ impl<'c> Addition<'_, 'c> {
         if copies.is_empty() {
             return Ok(());
         }
-        let mut reunion =
-            self.snapshot.consistently(self.storage, |snapshot| self.reunion(&snapshot, copies))?;
+        let mut reunion = self
+            .snapshot
+            .consistently(self.storage, |snapshot| self.reunion(&snapshot, copies))?;
         let is_idle =
             reunion.twins.is_empty() && !reunion.known.iter().any(|pair| self.changes(pair));
         if !is_idle && !self.mode.dry_run {
@@ -127,10 +138,16 @@ impl<'c> Addition<'_, 'c> {
                 .map_err(|error| writer.unless_lost(error))?;
             self.write(&mut writer, &reunion)?;
         }
-        let changed: Vec<_> = reunion.known.iter().filter(|pair| self.changes(pair)).collect();
+        let changed: Vec<_> = reunion
+            .known
+            .iter()
+            .filter(|pair| self.changes(pair))
+            .collect();
         if self.mode.replace {
             self.added.replaced += changed.len();
-            self.added.stored.extend(changed.iter().map(|(copy, _)| copy.run.clone()));
+            self.added
+                .stored
+                .extend(changed.iter().map(|(copy, _)| copy.run.clone()));
         } else {
             self.added.enriched += changed.len();
         }
@@ -152,14 +169,20 @@ impl<'c> Addition<'_, 'c> {
             let mut taken: Vec<_> = stored.iter().map(|run| run.id).collect();
             // The copies of one ingest are known to be of different runs.
             stored.retain(|run| !just_stored.contains(&run.id));
-            let arrivals: Vec<_> =
-                copies.iter().map(|copy| (copy.run.id, copy.sighting.occasion.clone())).collect();
-            let occasions: Vec<_> =
-                stored.iter().map(|run| (run.id, Occasion::of(&run.facts))).collect();
+            let arrivals: Vec<_> = copies
+                .iter()
+                .map(|copy| (copy.run.id, copy.sighting.occasion.clone()))
+                .collect();
+            let occasions: Vec<_> = stored
+                .iter()
+                .map(|run| (run.id, Occasion::of(&run.facts)))
+                .collect();
             for (copy, partner) in copies.into_iter().zip(pair_up(&arrivals, &occasions)) {
                 match partner {
                     Some(at) => reunion.known.push((copy, stored[at].clone())),
-                    None => reunion.twins.push(copy.clone().among_twins(&mut taken, &spool)?.run),
+                    None => reunion
+                        .twins
+                        .push(copy.clone().among_twins(&mut taken, &spool)?.run),
                 }
             }
         }
@@ -177,13 +200,21 @@ impl<'c> Addition<'_, 'c> {
         let with_copy = |stored: Run, copy: &RunCopy| {
             let (labels, mut new) = (Given::of(&stored.facts), copy.run.load()?);
             new.facts.run_id.clone_from(&stored.facts.run_id);
-            let mut run = if self.mode.replace { new } else { enriched(stored, new) };
+            let mut run = if self.mode.replace {
+                new
+            } else {
+                enriched(stored, new)
+            };
             labels.add_to(&mut run.facts);
             copy.sighting.labels.add_to(&mut run.facts);
             Ok(run)
         };
-        writer.edit_runs(&|id| copies.contains_key(id), |id, run| with_copy(run, copies[&id]))?;
-        part::plan(&reunion.twins).into_iter().try_for_each(|runs| writer.commit(runs, &[]))
+        writer.edit_runs(&|id| copies.contains_key(id), |id, run| {
+            with_copy(run, copies[&id])
+        })?;
+        part::plan(&reunion.twins)
+            .into_iter()
+            .try_for_each(|runs| writer.commit(runs, &[]))
     }
 
     fn finish(mut self) -> Result<Added<'c>> {
@@ -211,11 +242,16 @@ impl<'c> Addition<'_, 'c> {
         if self.storage.format()? != Some(FORMAT) {
             return Ok(false);
         }
-        let has_odd_part =
-            self.snapshot.parts.iter().any(|part| !part.has_runs_file || part.is_outdated());
+        let has_odd_part = self
+            .snapshot
+            .parts
+            .iter()
+            .any(|part| !part.has_runs_file || part.is_outdated());
         Ok(has_odd_part
             || !self.snapshot.replaced.is_empty()
-            || !super::verify::Listing::take(self.storage)?.uncommitted().is_empty())
+            || !super::verify::Listing::take(self.storage)?
+                .uncommitted()
+                .is_empty())
     }
 }
 
@@ -224,7 +260,9 @@ fn refuse_poorer(known: &[(&RunCopy, StoredRun)]) -> Result<()> {
         stored.knowledge.adds_to(&copy.sighting.knowledge)
     };
     let poorer: Vec<_> = known.iter().filter(is_poorer).collect();
-    let Some((first, _)) = poorer.first() else { return Ok(()) };
+    let Some((first, _)) = poorer.first() else {
+        return Ok(());
+    };
     let runs = counted(poorer.len(), "run");
     let message =
         format!("--replace would lose what the lake knows of {runs}, since such a copy knows less");

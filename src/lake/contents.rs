@@ -69,21 +69,31 @@ impl Storage {
         {
             files.push((table, self.open_file(table, name)?.0));
         }
-        let files = files.iter().map(|(table, file)| (*table, file, file.all_groups()));
+        let files = files
+            .iter()
+            .map(|(table, file)| (*table, file, file.all_groups()));
         let mut profiles = Profiles::new(files.collect(), &|_| false);
         let (spool, mut runs) = (Spool::new(), Vec::new());
-        let outcome =
-            part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
+        let outcome = part::for_each_run(
+            threads.batches(threads.all_groups(), None),
+            |id, mut run| {
                 run.profile = profiles.of(&run)?;
                 SpooledRun::new(id, &mut run, &spool).map(|spooled| runs.push(spooled))
-            });
+            },
+        );
         outcome.map(|()| runs).map_err(|error| threads.blame(error))
     }
 
     /// Encodes a part's `runs` file anew from its other files.
     pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
         let (_, footer) = self.open_file(LakeTable::Threads, name)?;
-        part::encode_runs_file(&self.salvage(name, &[])?, &Footer { format: FORMAT, ..footer })
+        part::encode_runs_file(
+            &self.salvage(name, &[])?,
+            &Footer {
+                format: FORMAT,
+                ..footer
+            },
+        )
     }
 }
 
@@ -93,7 +103,10 @@ impl Part {
             storage.open_file(LakeTable::Runs, name)?
         } else {
             let memory = Storage::in_memory()?;
-            memory.store.put(&path(LakeTable::Runs, name), storage.derive_runs_file(name)?)?;
+            memory.store.put(
+                &path(LakeTable::Runs, name),
+                storage.derive_runs_file(name)?,
+            )?;
             let (runs, _) = memory.open_file(LakeTable::Runs, name)?;
             (runs, storage.open_file(LakeTable::Threads, name)?.1)
         };
@@ -114,7 +127,10 @@ impl Part {
     }
 
     pub(super) fn weight(&self) -> usize {
-        part::weight(self.runs.iter().map(|(_, threads)| threads).sum(), self.footer.function_rows)
+        part::weight(
+            self.runs.iter().map(|(_, threads)| threads).sum(),
+            self.footer.function_rows,
+        )
     }
 
     pub(super) fn is_small(&self) -> bool {
@@ -141,8 +157,11 @@ impl Part {
         let disagrees = || file.blame(corrupt("its row groups are not those of its runs file"));
         let sizes = file.group_sizes();
         if table.is_of_profile() {
-            let groups =
-                file.footer.as_ref().map(|footer| footer.groups.clone()).unwrap_or_default();
+            let groups = file
+                .footer
+                .as_ref()
+                .map(|footer| footer.groups.clone())
+                .unwrap_or_default();
             let fits = groups.len() == sizes.len()
                 && groups.iter().all(|runs| runs.end <= self.runs.len());
             return if fits { Ok(groups) } else { Err(disagrees()) };
@@ -152,7 +171,11 @@ impl Part {
             let (start, mut rows) = (end, 0);
             while rows < size {
                 let (_, threads) = self.runs.get(end).ok_or_else(disagrees)?;
-                rows += if table == LakeTable::Runs { 1 } else { *threads };
+                rows += if table == LakeTable::Runs {
+                    1
+                } else {
+                    *threads
+                };
                 end += 1;
             }
             if rows != size {
@@ -160,7 +183,11 @@ impl Part {
             }
             groups.push(start..end);
         }
-        if end == self.runs.len() { Ok(groups) } else { Err(disagrees()) }
+        if end == self.runs.len() {
+            Ok(groups)
+        } else {
+            Err(disagrees())
+        }
     }
 
     /// Calls `take` on each run that is `wanted`, whole and in order.
@@ -178,7 +205,9 @@ impl Part {
                 let mut groups = file.all_groups();
                 let runs = self.group_runs(table, &file)?;
                 groups.retain(|&group| {
-                    self.runs[runs[group].clone()].iter().any(|(id, _)| wanted(*id))
+                    self.runs[runs[group].clone()]
+                        .iter()
+                        .any(|(id, _)| wanted(*id))
                 });
                 files.push((table, file, groups));
             }
@@ -187,8 +216,9 @@ impl Part {
             return Ok(());
         };
         let skip = |id| !wanted(id);
-        let profile_files =
-            profile_files.iter().map(|(table, file, groups)| (*table, &**file, groups.clone()));
+        let profile_files = profile_files
+            .iter()
+            .map(|(table, file, groups)| (*table, &**file, groups.clone()));
         let mut profiles = Profiles::new(profile_files.collect(), &skip);
         let runs_of_groups = self.group_runs(LakeTable::Threads, threads)?;
         let batches = groups.iter().flat_map(|&group| {
@@ -219,7 +249,9 @@ impl Part {
             return Ok(self.corrections()?.rows.clone());
         }
         let groups = self.runs_file.all_groups().into_par_iter();
-        groups.map(|group| self.runs_file.read_whole(group, names)).collect()
+        groups
+            .map(|group| self.runs_file.read_whole(group, names))
+            .collect()
     }
 
     /// Whether an upgrade would change the threads of a run at these `places`.
@@ -228,7 +260,9 @@ impl Part {
             return Ok(false);
         }
         let corrected = &self.corrections()?.with_helpers;
-        Ok(self.runs[places].iter().any(|(id, _)| corrected.contains(id)))
+        Ok(self.runs[places]
+            .iter()
+            .any(|(id, _)| corrected.contains(id)))
     }
 
     /// Only those runs are read whole whose rows show that they may change.
@@ -239,13 +273,18 @@ impl Part {
         let mut rows =
             part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
         let may_change = |(facts, metrics): &(RunFacts, Metrics)| {
-            metrics.billed_cores.is_none_or(|cores| cores < cores::fewest(facts, metrics))
+            metrics
+                .billed_cores
+                .is_none_or(|cores| cores < cores::fewest(facts, metrics))
                 || metrics.core_h.is_none()
                 || metrics.wait_pct.is_none() && self.has_profiles()
                 || Doubtful::may_be_in(facts, metrics)
         };
         let ids = self.runs.iter().map(|(id, _)| *id);
-        let places: HashMap<_, _> = ids.zip(0..).filter(|&(_, at)| may_change(&rows[at])).collect();
+        let places: HashMap<_, _> = ids
+            .zip(0..)
+            .filter(|&(_, at)| may_change(&rows[at]))
+            .collect();
         let mut with_helpers = HashSet::default();
         self.for_each_run(&|id| places.contains_key(&id), true, |id, run| {
             let row = &mut rows[places[&id]];
@@ -253,8 +292,12 @@ impl Part {
             *row = (run.facts.clone(), metrics::of(&run));
             Ok(())
         })?;
-        let rows = RunGroup::of_rows(rows).batches(LakeTable::Runs)?.collect::<Result<_>>()?;
-        Ok(self.corrections.get_or_init(|| Corrections { rows, with_helpers }))
+        let rows = RunGroup::of_rows(rows)
+            .batches(LakeTable::Runs)?
+            .collect::<Result<_>>()?;
+        Ok(self
+            .corrections
+            .get_or_init(|| Corrections { rows, with_helpers }))
     }
 
     pub fn has_profiles(&self) -> bool {
@@ -269,8 +312,13 @@ impl Part {
         all: &mut HashMap<RunId, Details>,
         note: impl Fn(&mut Details, [Value<'_>; N]),
     ) -> Result<()> {
-        let Some(file) = self.open(table)? else { return Ok(()) };
-        for batch in file.batches(file.all_groups(), Some(&[&["run_id"], &columns[..]].concat())) {
+        let Some(file) = self.open(table)? else {
+            return Ok(());
+        };
+        for batch in file.batches(
+            file.all_groups(),
+            Some(&[&["run_id"], &columns[..]].concat()),
+        ) {
             let batch = batch?;
             let ids = cells_in(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
             let columns = columns.map(|name| cells_in(&batch, name).unwrap_or(Cells::Nulls));
@@ -285,9 +333,14 @@ impl Part {
     pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
         let rows = part::run_facts(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
         let mut all = HashMap::default();
-        self.note_details(LakeTable::Runs, ["wait_pct", "io_pct"], &mut all, |details, shares| {
-            [details.has_useful, details.has_categories] = shares.map(|share| !share.is_null());
-        })?;
+        self.note_details(
+            LakeTable::Runs,
+            ["wait_pct", "io_pct"],
+            &mut all,
+            |details, shares| {
+                [details.has_useful, details.has_categories] = shares.map(|share| !share.is_null());
+            },
+        )?;
         let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
         if self.has_profiles() {
             let note = |own: &mut Details, [origin, threads]: [Value<'_>; 2]| {
@@ -310,7 +363,11 @@ impl Part {
         }
         let stored = |(&(id, _), facts): (&(RunId, usize), RunFacts)| {
             let details = all.get(&id).copied().unwrap_or_default();
-            StoredRun { id, knowledge: Knowledge::new(&facts, details), facts }
+            StoredRun {
+                id,
+                knowledge: Knowledge::new(&facts, details),
+                facts,
+            }
         };
         Ok(self.runs.par_iter().zip(rows).map(stored).collect())
     }

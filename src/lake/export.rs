@@ -25,8 +25,13 @@ fn or_failure(batches: Result<Lazy>) -> Lazy {
 
 /// A stored table of spooled runs.
 pub(crate) fn table_of_runs(table: LakeTable, runs: &[SpooledRun]) -> Batches {
-    let groups: Vec<_> = part::groups(runs, table).into_iter().map(<[_]>::to_vec).collect();
-    let batches = groups.into_iter().flat_map(move |runs| or_failure(of_spooled(table, &runs)));
+    let groups: Vec<_> = part::groups(runs, table)
+        .into_iter()
+        .map(<[_]>::to_vec)
+        .collect();
+    let batches = groups
+        .into_iter()
+        .flat_map(move |runs| or_failure(of_spooled(table, &runs)));
     Batches::new(Heading::all_of(table), batches)
 }
 
@@ -34,8 +39,13 @@ fn of_spooled(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
     if !table.is_of_profile() {
         return Ok(Box::new(RunGroup::load(runs, table)?.batches(table)?));
     }
-    let runs: Vec<_> = runs.par_iter().map(SpooledRun::load).collect::<Result<_>>()?;
-    Ok(Box::new(records::of_profiles(table, &runs)?.into_iter().map(Ok)))
+    let runs: Vec<_> = runs
+        .par_iter()
+        .map(SpooledRun::load)
+        .collect::<Result<_>>()?;
+    Ok(Box::new(
+        records::of_profiles(table, &runs)?.into_iter().map(Ok),
+    ))
 }
 
 /// A stored table of a lake.
@@ -52,13 +62,17 @@ pub(super) fn file_of_part(
     (part, shadowed): (&Arc<Part>, &HashSet<RunId>),
     folder: &Path,
 ) -> Result<Option<PathBuf>> {
-    let Some(file) = part.open(table)? else { return Ok(None) };
+    let Some(file) = part.open(table)? else {
+        return Ok(None);
+    };
     let spare = folder.join(format!("{}-{}", table.name(), part.name));
     if !part.is_outdated() && shadowed.is_empty() {
         return file.checked_path(spare).map(Some);
     }
-    let rows =
-        Batches::new(Heading::all_of(table), of_part(table, part.clone(), shadowed.clone())?);
+    let rows = Batches::new(
+        Heading::all_of(table),
+        of_part(table, part.clone(), shadowed.clone())?,
+    );
     write_file(&spare, |out| part::write_batches(rows, out)).map(|()| Some(spare))
 }
 
@@ -70,8 +84,10 @@ impl Snapshot {
             Err(error.with_hint(format!("run `ovq {command}`")))
         };
         if !table.is_stored() {
-            return Err(Error::usage(format!("the table {} has no files", table.name()))
-                .with_hint("it is computed from `threads`"));
+            return Err(
+                Error::usage(format!("the table {} has no files", table.name()))
+                    .with_hint("it is computed from `threads`"),
+            );
         } else if self.parts.iter().any(|part| part.is_outdated()) {
             let message = "the lake needs an upgrade before other engines read its files";
             return refusal(message, "upgrade");
@@ -85,7 +101,10 @@ impl Snapshot {
         }
         let location = |part: &Arc<Part>| {
             let path = super::path(table, &part.name);
-            let on_disk = storage.store.on_disk(&path).map(|path| path.display().to_string());
+            let on_disk = storage
+                .store
+                .on_disk(&path)
+                .map(|path| path.display().to_string());
             on_disk.unwrap_or_else(|| storage.store.describe(&path))
         };
         Ok(self.parts.iter().map(location).collect())
@@ -93,14 +112,23 @@ impl Snapshot {
 }
 
 fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
-    let Some(file) = part.open(table)? else { return Ok(Box::new(std::iter::empty())) };
+    let Some(file) = part.open(table)? else {
+        return Ok(Box::new(std::iter::empty()));
+    };
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     Ok(Box::new(groups.flat_map(move |(group, places)| {
         if !part.is_outdated() && shadowed.is_empty() {
-            return or_failure(file.read(group, None).map(|batches| as_stored(table, batches)));
+            return or_failure(
+                file.read(group, None)
+                    .map(|batches| as_stored(table, batches)),
+            );
         }
         let ids = part.runs[places].iter().map(|(id, _)| *id);
-        or_failure(computed_anew(table, &part, &ids.filter(|id| !shadowed.contains(id)).collect()))
+        or_failure(computed_anew(
+            table,
+            &part,
+            &ids.filter(|id| !shadowed.contains(id)).collect(),
+        ))
     })))
 }
 
@@ -122,16 +150,22 @@ pub(super) fn computed_anew(
     wanted: &HashSet<RunId>,
 ) -> Result<Lazy> {
     let (mut profiled, mut group) = (Vec::new(), RunGroup::default());
-    part.for_each_run(&|id| wanted.contains(&id), table != LakeTable::Threads, |_, run| {
-        if table.is_of_profile() {
-            profiled.push(run)
-        } else {
-            group.push(run, table)
-        }
-        Ok(())
-    })?;
+    part.for_each_run(
+        &|id| wanted.contains(&id),
+        table != LakeTable::Threads,
+        |_, run| {
+            if table.is_of_profile() {
+                profiled.push(run)
+            } else {
+                group.push(run, table)
+            }
+            Ok(())
+        },
+    )?;
     if table.is_of_profile() {
-        return Ok(Box::new(records::of_profiles(table, &profiled)?.into_iter().map(Ok)));
+        return Ok(Box::new(
+            records::of_profiles(table, &profiled)?.into_iter().map(Ok),
+        ));
     }
     Ok(Box::new(group.batches(table)?))
 }

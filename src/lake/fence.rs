@@ -30,15 +30,23 @@ impl Others {
     pub fn list(storage: &Storage, own_turn: u64) -> Result<Self> {
         let mut turns = storage.store.turns()?;
         turns.retain(|turn| *turn != own_turn);
-        let intents =
-            if storage.store.has_turns() { Vec::new() } else { storage.store.list(INTENTS)? };
+        let intents = if storage.store.has_turns() {
+            Vec::new()
+        } else {
+            storage.store.list(INTENTS)?
+        };
         Ok(Self { turns, intents })
     }
 
     /// It can be repeated, and must be once a part has left: its late files could follow it else.
     pub fn shut_out(&self, storage: &Storage) -> Result<()> {
-        self.turns.iter().try_for_each(|&turn| storage.store.end_turn(turn))?;
-        self.intents.iter().filter(|name| is_part(name)).try_for_each(|name| settle(storage, name))
+        self.turns
+            .iter()
+            .try_for_each(|&turn| storage.store.end_turn(turn))?;
+        self.intents
+            .iter()
+            .filter(|name| is_part(name))
+            .try_for_each(|name| settle(storage, name))
     }
 
     pub fn intend(&self, name: &String) -> bool {
@@ -50,7 +58,9 @@ pub(super) fn announce(storage: &Storage, name: &str) -> Result<()> {
     if storage.store.has_turns() {
         Ok(())
     } else {
-        storage.store.put(&format!("{INTENTS}/{name}"), Bytes::new())
+        storage
+            .store
+            .put(&format!("{INTENTS}/{name}"), Bytes::new())
     }
 }
 
@@ -65,10 +75,11 @@ pub(super) fn withdraw(storage: &Storage, name: &str) {
 fn settle(storage: &Storage, name: &str) -> Result<()> {
     if !is_expired(name) {
         let void = part::encode_void()?;
-        let is_void =
-            storage.store.create(&path(LakeTable::Threads, name), void.get(LakeTable::Threads))?
-                == Creation::Created
-                || storage.open_file(LakeTable::Threads, name)?.1.is_void;
+        let is_void = storage.store.create(
+            &path(LakeTable::Threads, name),
+            void.get(LakeTable::Threads),
+        )? == Creation::Created
+            || storage.open_file(LakeTable::Threads, name)?.1.is_void;
         if !is_void {
             return Ok(());
         }
@@ -94,9 +105,17 @@ mod tests {
 
     #[test]
     fn a_name_expires_by_its_date() {
-        let today = format!("part-{}T120000000000Z-0a.parquet", Utc::now().format("%Y%m%d"));
+        let today = format!(
+            "part-{}T120000000000Z-0a.parquet",
+            Utc::now().format("%Y%m%d")
+        );
         assert_eq!(
-            [&today, "part-20200101T120000000000Z-0a.parquet", "part-x.parquet"].map(is_expired),
+            [
+                &today,
+                "part-20200101T120000000000Z-0a.parquet",
+                "part-x.parquet"
+            ]
+            .map(is_expired),
             [false, true, false]
         );
     }

@@ -32,11 +32,11 @@ pub(crate) fn read_file(
         ErrorKind::Lake => {
             let reason =
                 std::error::Error::source(&error).map_or(error.message(), ToString::to_string);
-            Error::input(format!("this is not a whole `threads` table of ovq's: {reason}"))
-                .with_hint(
-                    "give the file as `ovq convert` wrote it; to take some runs, use --where",
-                )
-                .in_file(location.display())
+            Error::input(format!(
+                "this is not a whole `threads` table of ovq's: {reason}"
+            ))
+            .with_hint("give the file as `ovq convert` wrote it; to take some runs, use --where")
+            .in_file(location.display())
         }
         _ => error,
     })
@@ -44,7 +44,9 @@ pub(crate) fn read_file(
 
 fn is_arrow(location: &Path) -> bool {
     let mut magic = [0; 6];
-    File::open(location).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+    File::open(location)
+        .and_then(|mut file| file.read_exact(&mut magic))
+        .is_ok()
         && &magic == b"ARROW1"
 }
 
@@ -61,7 +63,10 @@ fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result
 
 fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
     let file = FileReader::at(location)?;
-    let mut needed = LakeTable::Threads.columns().into_iter().filter(|spec| spec.since == 1);
+    let mut needed = LakeTable::Threads
+        .columns()
+        .into_iter()
+        .filter(|spec| spec.since == 1);
     if let Some(lacking) = needed.find(|spec| file.schema().index_of(spec.name).is_err()) {
         return Err(corrupt(format!("the column {} is missing", lacking.name)));
     }

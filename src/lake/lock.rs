@@ -68,7 +68,10 @@ impl Holder {
 
 /// Whether a writer that may be alive holds the lock.
 pub(super) fn is_held(storage: &Storage) -> Result<bool> {
-    let holder = storage.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+    let holder = storage
+        .store
+        .read(HOLDER)?
+        .and_then(|bytes| Holder::of(&bytes));
     Ok(holder.is_some_and(|holder| !holder.is_dead(&Flock::Unsupported)))
 }
 
@@ -89,7 +92,9 @@ impl<'a> Lock<'a> {
                 return Ok(lock);
             }
             let store = &storage.store;
-            store.begin_turn(token).inspect_err(|_| drop(store.delete(HOLDER, None)))?;
+            store
+                .begin_turn(token)
+                .inspect_err(|_| drop(store.delete(HOLDER, None)))?;
             // Listed before the lock is confirmed, so that none of them can be a later holder.
             let earlier = fence::Others::list(storage, token)?;
             if !lock.is_lost()? {
@@ -105,15 +110,25 @@ impl<'a> Lock<'a> {
         loop {
             let flock = storage.store.try_flock();
             let own = Holder::new(token, &flock);
-            let held = |holder, flock| Ok(Self { storage, holder, _flock: flock });
+            let held = |holder, flock| {
+                Ok(Self {
+                    storage,
+                    holder,
+                    _flock: flock,
+                })
+            };
             match storage.store.create(HOLDER, own.bytes())? {
                 Creation::Created => return held(Some(own), flock),
                 Creation::Unsupported => return held(None, flock),
                 Creation::Exists => storage.watcher.check()?,
             }
-            let Some(seen) = storage.store.read(HOLDER)? else { continue };
+            let Some(seen) = storage.store.read(HOLDER)? else {
+                continue;
+            };
             let other = Holder::of(&seen);
-            blank_since = other.is_none().then(|| blank_since.unwrap_or_else(Instant::now));
+            blank_since = other
+                .is_none()
+                .then(|| blank_since.unwrap_or_else(Instant::now));
             let is_free = match &other {
                 // A request that timed out had been carried out.
                 Some(other) => other.token == token || other.is_dead(&flock),
@@ -144,8 +159,14 @@ impl<'a> Lock<'a> {
     }
 
     pub fn is_lost(&self) -> Result<bool> {
-        let Some(own) = &self.holder else { return Ok(false) };
-        let found = self.storage.store.read(HOLDER)?.and_then(|bytes| Holder::of(&bytes));
+        let Some(own) = &self.holder else {
+            return Ok(false);
+        };
+        let found = self
+            .storage
+            .store
+            .read(HOLDER)?
+            .and_then(|bytes| Holder::of(&bytes));
         Ok(found.is_none_or(|found| found.token != own.token))
     }
 
@@ -163,7 +184,11 @@ impl<'a> Lock<'a> {
             return Err(self.lost());
         }
         let now = Utc::now().timestamp();
-        if let Some(own) = self.holder.as_mut().filter(|own| now - own.renewed > RENEW_SECONDS) {
+        if let Some(own) = self
+            .holder
+            .as_mut()
+            .filter(|own| now - own.renewed > RENEW_SECONDS)
+        {
             let before = own.bytes();
             own.renewed = now;
             self.storage.store.swap(HOLDER, &before, own.bytes())?;

@@ -36,7 +36,9 @@ impl Storage {
             }
             let message = format!("this folder is not empty and is no lake: it has no {MARKER}");
             let hint = "give --lake a new or empty folder, or an existing lake";
-            return Err(Error::lake(message).in_file(self.store.describe("")).with_hint(hint));
+            return Err(Error::lake(message)
+                .in_file(self.store.describe(""))
+                .with_hint(hint));
         };
         let marker: serde_json::Value = serde_json::from_slice(&marker).unwrap_or_default();
         match marker["format"].as_u64() {
@@ -51,7 +53,10 @@ impl Storage {
     /// Spark names its files `part-*` too.
     fn has_own_parts(&self) -> bool {
         let names = self.part_names(LakeTable::Threads).unwrap_or_default();
-        names.iter().take(8).any(|name| self.open_file(LakeTable::Threads, name).is_ok())
+        names
+            .iter()
+            .take(8)
+            .any(|name| self.open_file(LakeTable::Threads, name).is_ok())
     }
 
     /// The lake's format; `None` if there is none yet.
@@ -64,7 +69,8 @@ impl Storage {
     }
 
     pub(super) fn write_marker(&self, format: u64) -> Result<()> {
-        self.store.put(MARKER, format!("{{\"format\": {format}}}\n").into())
+        self.store
+            .put(MARKER, format!("{{\"format\": {format}}}\n").into())
     }
 
     /// Makes the lake unless it exists, and returns its format.

@@ -44,17 +44,30 @@ pub(crate) struct Storage {
 
 impl Storage {
     pub fn at(location: &Path) -> Result<Self> {
-        Ok(Self { store: store::open(location)?, watcher: Watcher::default() })
+        Ok(Self {
+            store: store::open(location)?,
+            watcher: Watcher::default(),
+        })
     }
 
     /// An empty lake in memory.
     pub fn in_memory() -> Result<Self> {
-        let storage = Self { store: Arc::new(Memory::default()), watcher: Watcher::default() };
-        storage.write_marker(crate::schema::FORMAT).map(|()| storage)
+        let storage = Self {
+            store: Arc::new(Memory::default()),
+            watcher: Watcher::default(),
+        };
+        storage
+            .write_marker(crate::schema::FORMAT)
+            .map(|()| storage)
     }
 
     fn part_names(&self, table: LakeTable) -> Result<Vec<String>> {
-        Ok(self.store.list(table.name())?.into_iter().filter(|name| is_part(name)).collect())
+        Ok(self
+            .store
+            .list(table.name())?
+            .into_iter()
+            .filter(|name| is_part(name))
+            .collect())
     }
 
     /// Names a part's file in `error`.
@@ -74,6 +87,13 @@ fn is_part(name: &str) -> bool {
 
 /// What systems and file managers leave in any folder.
 fn is_litter(name: &str) -> bool {
-    let names = ["lost+found", ".DS_Store", ".snapshot", ".snapshots", ".directory", ".gitkeep"];
+    let names = [
+        "lost+found",
+        ".DS_Store",
+        ".snapshot",
+        ".snapshots",
+        ".directory",
+        ".gitkeep",
+    ];
     names.contains(&name) || name.starts_with("._") || name.starts_with(".nfs")
 }

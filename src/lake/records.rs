@@ -20,7 +20,10 @@ pub(crate) struct Batcher {
 
 impl Batcher {
     pub fn new(headings: &[Heading]) -> Self {
-        let builders = headings.iter().map(|heading| ColumnBuilder::new(heading.ty)).collect();
+        let builders = headings
+            .iter()
+            .map(|heading| ColumnBuilder::new(heading.ty))
+            .collect();
         Self {
             schema: arrow_schema(headings),
             builders,
@@ -55,7 +58,11 @@ impl Batcher {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let arrays = self.builders.iter_mut().map(ColumnBuilder::finish).collect();
+        let arrays = self
+            .builders
+            .iter_mut()
+            .map(ColumnBuilder::finish)
+            .collect();
         let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
         let batch = RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options);
         self.batches.push(batch.doing("build a batch")?);
@@ -126,11 +133,13 @@ impl<T: Record> Reader<T> {
     pub fn of(batch: &RecordBatch) -> Result<Self, String> {
         let mut columns = Vec::new();
         for spec in T::specs() {
-            columns.push(if spec.since > 1 && batch.column_by_name(spec.name).is_none() {
-                Cells::Nulls
-            } else {
-                cells_in(batch, spec.name)?
-            });
+            columns.push(
+                if spec.since > 1 && batch.column_by_name(spec.name).is_none() {
+                    Cells::Nulls
+                } else {
+                    cells_in(batch, spec.name)?
+                },
+            );
         }
         Ok(Self(columns, PhantomData))
     }
@@ -139,7 +148,10 @@ impl<T: Record> Reader<T> {
         let mut record = T::default();
         for (column, cells) in T::COLUMNS.iter().zip(&self.0) {
             (column.set)(&mut record, cells.get(row)).ok_or_else(|| {
-                format!("a value of {} is missing or of another type", column.spec.name)
+                format!(
+                    "a value of {} is missing or of another type",
+                    column.spec.name
+                )
             })?;
         }
         Ok(record)

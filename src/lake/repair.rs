@@ -19,7 +19,10 @@ pub(crate) fn repair(storage: &Storage) -> Result<usize> {
     let mut lock = Lock::take(storage)?;
     let listing = Listing::take(storage)?;
     let names = listing.of(LakeTable::Threads);
-    let checked: Vec<_> = names.iter().map(|name| check(storage, name, &listing)).collect();
+    let checked: Vec<_> = names
+        .iter()
+        .map(|name| check(storage, name, &listing))
+        .collect();
     storage.watcher.check()?;
     lock.confirm()?;
     let sound = || checked.iter().flatten();
@@ -27,10 +30,19 @@ pub(crate) fn repair(storage: &Storage) -> Result<usize> {
 
     let mut changed = 0;
     if let Found::Unmarked(_) = found {
-        storage.write_marker(sound().map(|part| part.footer.format).max().unwrap_or(FORMAT))?;
+        storage.write_marker(
+            sound()
+                .map(|part| part.footer.format)
+                .max()
+                .unwrap_or(FORMAT),
+        )?;
         changed += 1;
     }
-    for name in listing.of(LakeTable::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
+    for name in listing
+        .of(LakeTable::Runs)
+        .iter()
+        .filter(|runs_file| !has(names, runs_file))
+    {
         // The `runs` file goes last, since it is what tells of the loss.
         for table in LakeTable::of_profile().chain([LakeTable::Runs]) {
             storage.store.discard(&path(table, name), lock.turn())?;
@@ -64,7 +76,9 @@ fn mend(storage: &Storage, lock: &mut Lock<'_>, name: &str, part: &Checked) -> R
     }
     // The `runs` file of an older format is not written again: the upgrade that follows makes a new part.
     if part.footer.format < FORMAT {
-        return storage.store.discard(&path(LakeTable::Runs, name), lock.turn());
+        return storage
+            .store
+            .discard(&path(LakeTable::Runs, name), lock.turn());
     }
     // A run has the functions of all its threads, or none.
     if tables.contains(&LakeTable::ThreadFunctions) {
@@ -78,8 +92,11 @@ fn mend(storage: &Storage, lock: &mut Lock<'_>, name: &str, part: &Checked) -> R
     if !tables.contains(&LakeTable::Runs) {
         tables.push(LakeTable::Runs);
     }
-    let files =
-        part::encode(&storage.salvage(name, &tables)?, &part.footer.replaces, part.footer.purges)?;
+    let files = part::encode(
+        &storage.salvage(name, &tables)?,
+        &part.footer.replaces,
+        part.footer.purges,
+    )?;
     lock.confirm()?;
     for table in tables {
         storage.store.discard(&path(table, name), lock.turn())?;

@@ -36,22 +36,30 @@ impl Snapshot {
         let mut bins: Vec<(usize, Merge)> = Vec::new();
         for (at, part) in self.parts.iter().enumerate() {
             if part.is_small() || !self.shadowed[at].is_empty() {
-                let (rows, merge) =
-                    match bins.iter().position(|(rows, _)| rows + part.weight() <= PART_ROWS) {
-                        Some(bin) => &mut bins[bin],
-                        None => bins.push_mut(Default::default()),
-                    };
+                let (rows, merge) = match bins
+                    .iter()
+                    .position(|(rows, _)| rows + part.weight() <= PART_ROWS)
+                {
+                    Some(bin) => &mut bins[bin],
+                    None => bins.push_mut(Default::default()),
+                };
                 *rows += part.weight();
                 merge.push(at);
             }
         }
         let merges = bins.into_iter().map(|(_, merge)| merge);
-        merges.filter(|merge| merge.len() > 1 || !self.shadowed[merge[0]].is_empty()).collect()
+        merges
+            .filter(|merge| merge.len() > 1 || !self.shadowed[merge[0]].is_empty())
+            .collect()
     }
 
     /// The number of parts that `compact` would merge with others.
     pub fn mergeable_parts(&self) -> usize {
-        self.merges().iter().map(Vec::len).filter(|&parts| parts > 1).sum()
+        self.merges()
+            .iter()
+            .map(Vec::len)
+            .filter(|&parts| parts > 1)
+            .sum()
     }
 
     /// What a nightly ingest does: it merges the smallest parts, and a larger one only once they
@@ -114,7 +122,11 @@ impl Writer<'_> {
             parts_after -= merge.len() - 1;
         }
         let duplicates = self.snapshot.shadowed.iter().map(HashSet::len).sum();
-        Ok(Compaction { parts_before, parts_after, duplicates })
+        Ok(Compaction {
+            parts_before,
+            parts_after,
+            duplicates,
+        })
     }
 
     pub fn merge(&mut self, parts: &[usize]) -> Result<()> {
@@ -146,15 +158,22 @@ impl Writer<'_> {
         let hold = |&at: &usize| {
             let (part, mut runs) = (&snapshot.parts[at], Vec::new());
             verify::require_intact(storage, part)?;
-            part.for_each_run(&|id| !snapshot.shadowed[at].contains(&id), true, |id, mut run| {
-                runs.extend(edit(SpooledRun::new(id, &mut run, &spool)?, &spool)?);
-                Ok(())
-            })?;
+            part.for_each_run(
+                &|id| !snapshot.shadowed[at].contains(&id),
+                true,
+                |id, mut run| {
+                    runs.extend(edit(SpooledRun::new(id, &mut run, &spool)?, &spool)?);
+                    Ok(())
+                },
+            )?;
             Ok(runs)
         };
         let runs: Result<Vec<Vec<SpooledRun>>> = parts.par_iter().map(hold).collect();
         let runs = runs.map_err(|error| self.unless_lost(error))?;
-        let names: Vec<_> = parts.iter().map(|&at| snapshot.parts[at].name.clone()).collect();
+        let names: Vec<_> = parts
+            .iter()
+            .map(|&at| snapshot.parts[at].name.clone())
+            .collect();
         self.commit(&runs.concat(), &names)
     }
 }

@@ -27,7 +27,9 @@ pub(crate) struct RunGroup {
 
 /// The column `spec` of `records`; `None` if they have no such column.
 fn values_of<'a, T: Record>(spec: &Spec, records: impl Iterator<Item = &'a T>) -> Option<ArrayRef> {
-    let column = T::COLUMNS.iter().find(|column| column.spec.name == spec.name)?;
+    let column = T::COLUMNS
+        .iter()
+        .find(|column| column.spec.name == spec.name)?;
     let values = records.map(column.get);
     Some(match spec.ty {
         Type::Text => Arc::new(values.map(Value::as_str).collect::<LargeStringArray>()),
@@ -49,19 +51,29 @@ pub(crate) fn repeats(array: &ArrayRef) -> Option<(ArrayRef, Vec<usize>)> {
     let runs = array.as_run_opt::<Int32Type>()?;
     let mut start = 0;
     let rows = |end: i32| (end - std::mem::replace(&mut start, end)) as usize;
-    Some((runs.values_slice(), runs.run_ends().sliced_values().map(rows).collect()))
+    Some((
+        runs.values_slice(),
+        runs.run_ends().sliced_values().map(rows).collect(),
+    ))
 }
 
 /// The same array with a value for each row.
 pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
-    let Some((values, rows)) = repeats(&array) else { return Ok(array) };
-    let places = (0..).zip(rows).flat_map(|(place, rows)| std::iter::repeat_n(place, rows));
+    let Some((values, rows)) = repeats(&array) else {
+        return Ok(array);
+    };
+    let places = (0..)
+        .zip(rows)
+        .flat_map(|(place, rows)| std::iter::repeat_n(place, rows));
     arrow_select::take::take(&values, &UInt32Array::from_iter_values(places), None).doing(BUILD)
 }
 
 impl RunGroup {
     pub fn of_rows(rows: Vec<(RunFacts, Metrics)>) -> Self {
-        Self { rows, topologies: Vec::new() }
+        Self {
+            rows,
+            topologies: Vec::new(),
+        }
     }
 
     /// Adds a run, with what the columns of `table` need.
@@ -69,8 +81,10 @@ impl RunGroup {
         let metrics = metrics::of(&run);
         self.rows.push((run.facts, metrics));
         if table == LakeTable::Threads {
-            self.topologies
-                .push(Topology { nodes: run.nodes, threads: run.thread_arrays.to_arrow() });
+            self.topologies.push(Topology {
+                nodes: run.nodes,
+                threads: run.thread_arrays.to_arrow(),
+            });
         }
     }
 
@@ -80,19 +94,36 @@ impl RunGroup {
         table: LakeTable,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
         let specs = table.columns();
-        let columns: Vec<_> =
-            specs.par_iter().map(|spec| self.column(table, spec)).collect::<Result<_>>()?;
+        let columns: Vec<_> = specs
+            .par_iter()
+            .map(|spec| self.column(table, spec))
+            .collect::<Result<_>>()?;
         let values = |array: &ArrayRef| repeats(array).map_or(array.clone(), |(values, _)| values);
         let row_bytes = columns.iter().map(|array| widest(&values(array))).sum();
-        Ok(in_batches(arrow_schema(&Heading::all_of(table)), columns, row_bytes, spread_out))
+        Ok(in_batches(
+            arrow_schema(&Heading::all_of(table)),
+            columns,
+            row_bytes,
+            spread_out,
+        ))
     }
 
     /// With what the columns of `table` need.
     pub fn load(runs: &[SpooledRun], table: LakeTable) -> Result<Self> {
-        let with_threads = if table == LakeTable::Threads { runs } else { &[] };
+        let with_threads = if table == LakeTable::Threads {
+            runs
+        } else {
+            &[]
+        };
         Ok(Self {
-            rows: runs.par_iter().map(SpooledRun::row).collect::<Result<_>>()?,
-            topologies: with_threads.par_iter().map(SpooledRun::topology).collect::<Result<_>>()?,
+            rows: runs
+                .par_iter()
+                .map(SpooledRun::row)
+                .collect::<Result<_>>()?,
+            topologies: with_threads
+                .par_iter()
+                .map(SpooledRun::topology)
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -100,10 +131,17 @@ impl RunGroup {
     pub fn column(&self, table: LakeTable, spec: &Spec) -> Result<ArrayRef> {
         let runs = || self.rows.iter().map(|(facts, _)| facts);
         let nodes = || self.topologies.iter().flat_map(|topology| &topology.nodes);
-        let processes = || nodes().flat_map(|node| &node.processes).map(|process| &process.facts);
+        let processes = || {
+            nodes()
+                .flat_map(|node| &node.processes)
+                .map(|process| &process.facts)
+        };
         if table == LakeTable::Runs {
             let metrics = || values_of(spec, self.rows.iter().map(|(_, metrics)| metrics));
-            return values_of(spec, runs()).or_else(metrics).ok_or(spec.name).doing(BUILD);
+            return values_of(spec, runs())
+                .or_else(metrics)
+                .ok_or(spec.name)
+                .doing(BUILD);
         }
         if let Some(values) = values_of(spec, runs()) {
             repeated(&values, runs().map(|run| run.threads))

@@ -58,7 +58,9 @@ impl Snapshot {
                     let now = storage.part_names(LakeTable::Threads)?;
                     let runs_files_now = storage.part_names(LakeTable::Runs)?;
                     names.iter().all(|name| has(&now, name))
-                        && runs_files.iter().all(|runs_file| has(&runs_files_now, runs_file))
+                        && runs_files
+                            .iter()
+                            .all(|runs_file| has(&runs_files_now, runs_file))
                         && new_parts_replace_only(storage, &names, &now, &[])
                 }
             };
@@ -66,8 +68,10 @@ impl Snapshot {
                 return outcome;
             }
         }
-        Err(Error::lake("the lake is being rewritten faster than it can be read")
-            .with_hint("try again"))
+        Err(
+            Error::lake("the lake is being rewritten faster than it can be read")
+                .with_hint("try again"),
+        )
     }
 
     fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
@@ -76,15 +80,20 @@ impl Snapshot {
         let load = |name: &String| match known.get(name) {
             Some(&part) => Ok(part.clone()),
             // A `runs` file comes just after its part, so it may be there though it was not listed.
-            None if !has(runs_files, name) => {
-                Part::load(storage, name, has(&storage.part_names(LakeTable::Runs)?, name))
-                    .map(Arc::new)
-            }
+            None if !has(runs_files, name) => Part::load(
+                storage,
+                name,
+                has(&storage.part_names(LakeTable::Runs)?, name),
+            )
+            .map(Arc::new),
             None => Part::load(storage, name, true).map(Arc::new),
         };
         let parts: Vec<_> = names.par_iter().map(load).collect();
-        let replaced: HashSet<_> =
-            parts.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
+        let replaced: HashSet<_> = parts
+            .iter()
+            .flatten()
+            .flat_map(|part| part.footer.replaces.clone())
+            .collect();
         let mut snapshot = Self::default();
         for (name, part) in names.iter().zip(parts) {
             if part.as_ref().is_ok_and(|part| part.footer.is_void) {
@@ -99,25 +108,36 @@ impl Snapshot {
         snapshot.lost = runs_files.iter().filter(is_lost).cloned().collect();
         if !snapshot.lost.is_empty() {
             let still_there = storage.part_names(LakeTable::Runs)?;
-            snapshot.lost.retain(|runs_file| has(&still_there, runs_file));
+            snapshot
+                .lost
+                .retain(|runs_file| has(&still_there, runs_file));
         }
         snapshot.shadowed = shadowed(&snapshot.parts);
         Ok(snapshot)
     }
 
     pub fn ids(&self) -> HashSet<RunId> {
-        self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| *id)).collect()
+        self.parts
+            .iter()
+            .flat_map(|part| part.runs.iter().map(|(id, _)| *id))
+            .collect()
     }
 
     pub fn kin(&self) -> HashSet<Kin> {
-        self.parts.iter().flat_map(|part| part.runs.iter().map(|(id, _)| id.kin())).collect()
+        self.parts
+            .iter()
+            .flat_map(|part| part.runs.iter().map(|(id, _)| id.kin()))
+            .collect()
     }
 
     /// The stored runs of each kin that is `wanted`.
     pub fn twins(&self, wanted: &HashSet<Kin>) -> Result<HashMap<Kin, Vec<StoredRun>>> {
         let mut twins = HashMap::<_, Vec<_>>::default();
         let keep = |run: StoredRun| {
-            twins.entry(run.id.kin()).or_insert_with(|| Vec::with_capacity(1)).push(run);
+            twins
+                .entry(run.id.kin())
+                .or_insert_with(|| Vec::with_capacity(1))
+                .push(run);
             Ok(())
         };
         self.stored_runs(|id| wanted.contains(&id.kin()), keep)?;
@@ -175,7 +195,12 @@ pub(super) fn has(names: &[String], name: &String) -> bool {
 /// Whether a listing of `threads` was whole. One that runs during a rewrite can miss both the old
 /// part and the new.
 pub(super) fn missed_nothing(storage: &Storage, names: &[String]) -> Result<bool> {
-    Ok(new_parts_replace_only(storage, names, &storage.part_names(LakeTable::Threads)?, names))
+    Ok(new_parts_replace_only(
+        storage,
+        names,
+        &storage.part_names(LakeTable::Threads)?,
+        names,
+    ))
 }
 
 /// Whether the parts that `now` has and `before` lacks replace none but the `allowed`.
@@ -198,5 +223,6 @@ fn shadowed(parts: &[Arc<Part>]) -> Vec<HashSet<RunId>> {
     let mut seen = HashSet::default();
     seen.reserve(parts.iter().map(|part| part.runs.len()).sum());
     let ids = parts.iter().map(|part| part.runs.iter().map(|(id, _)| *id));
-    ids.map(|ids| ids.filter(|id| !seen.insert(*id)).collect()).collect()
+    ids.map(|ids| ids.filter(|id| !seen.insert(*id)).collect())
+        .collect()
 }

@@ -55,7 +55,9 @@ pub(crate) struct GroupRun {
 /// For each run, its number among the chosen ones.
 fn numbers(is_chosen: &[bool]) -> impl Iterator<Item = Option<u32>> {
     let mut numbers = 0..;
-    is_chosen.iter().map(move |is_chosen| is_chosen.then(|| numbers.next())?)
+    is_chosen
+        .iter()
+        .map(move |is_chosen| is_chosen.then(|| numbers.next())?)
 }
 
 /// The rows of `batches` that are to be kept.
@@ -98,8 +100,14 @@ impl RowGroup<'_> {
         match &self.rows {
             Rows::InFile { file, group } => file.read_whole(*group, names),
             Rows::InSpool { table, runs } if table.is_of_profile() => {
-                let runs = runs.iter().filter(|run| run.has_profile()).map(SpooledRun::load);
-                joined(*table, &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?)
+                let runs = runs
+                    .iter()
+                    .filter(|run| run.has_profile())
+                    .map(SpooledRun::load);
+                joined(
+                    *table,
+                    &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?,
+                )
             }
             Rows::Corrected { table, part } => {
                 let ids = self.runs.iter().map(|run| run.id).collect();
@@ -163,7 +171,10 @@ pub(crate) struct Unstored {
 
 impl Unstored {
     pub fn new(runs: Vec<SpooledRun>) -> Self {
-        Self { runs, rows: OnceLock::new() }
+        Self {
+            runs,
+            rows: OnceLock::new(),
+        }
     }
 }
 
@@ -177,11 +188,17 @@ impl Source for Unstored {
             Some(groups) => groups,
             None => {
                 let load = |runs| RunGroup::load(runs, LakeTable::Runs);
-                let groups = self.runs.par_chunks(1024).map(load).collect::<Result<_>>()?;
+                let groups = self
+                    .runs
+                    .par_chunks(1024)
+                    .map(load)
+                    .collect::<Result<_>>()?;
                 self.rows.get_or_init(|| groups)
             }
         };
-        let batches = groups.par_iter().map(|group| batch_of(group, LakeTable::Runs, names));
+        let batches = groups
+            .par_iter()
+            .map(|group| batch_of(group, LakeTable::Runs, names));
         keeping(batches.collect::<Result<_>>()?, is_chosen)
     }
 
@@ -190,9 +207,15 @@ impl Source for Unstored {
         let mut groups = Vec::new();
         for runs in part::groups(&self.runs, table) {
             let numbered = runs.iter().zip(&mut numbers);
-            let numbered =
-                numbered.map(|(run, number)| GroupRun { id: run.id, threads: run.threads, number });
-            groups.push(RowGroup { runs: numbered.collect(), rows: Rows::InSpool { table, runs } });
+            let numbered = numbered.map(|(run, number)| GroupRun {
+                id: run.id,
+                threads: run.threads,
+                number,
+            });
+            groups.push(RowGroup {
+                runs: numbered.collect(),
+                rows: Rows::InSpool { table, runs },
+            });
         }
         groups.retain(RowGroup::is_wanted);
         Ok(groups)
@@ -203,7 +226,10 @@ impl Source for Unstored {
         wanted: &dyn Fn(&RunId) -> bool,
         take: &mut dyn FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
-        self.runs.iter().filter(|run| wanted(&run.id)).try_for_each(|run| take(run.id, run.load()?))
+        self.runs
+            .iter()
+            .filter(|run| wanted(&run.id))
+            .try_for_each(|run| take(run.id, run.load()?))
     }
 
     fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>> {
@@ -212,30 +238,48 @@ impl Source for Unstored {
     }
 
     fn profiled_runs(&self) -> HashSet<RunId> {
-        self.runs.iter().filter(|run| run.has_profile()).map(|run| run.id).collect()
+        self.runs
+            .iter()
+            .filter(|run| run.has_profile())
+            .map(|run| run.id)
+            .collect()
     }
 }
 
 impl Source for Snapshot {
     fn run_count(&self) -> usize {
         let parts = self.parts.iter().zip(&self.shadowed);
-        parts.map(|(part, shadowed)| part.runs.len() - shadowed.len()).sum()
+        parts
+            .map(|(part, shadowed)| part.runs.len() - shadowed.len())
+            .sum()
     }
 
     fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
         let of_part = |(part, numbers): &(&Part, Vec<Option<u32>>)| {
-            keeping(part.run_columns(names)?, &Vec::from_iter(numbers.iter().map(Option::is_some)))
+            keeping(
+                part.run_columns(names)?,
+                &Vec::from_iter(numbers.iter().map(Option::is_some)),
+            )
         };
-        let batches =
-            self.chosen_parts(is_chosen).par_iter().map(of_part).collect::<Result<Vec<_>>>();
+        let batches = self
+            .chosen_parts(is_chosen)
+            .par_iter()
+            .map(of_part)
+            .collect::<Result<Vec<_>>>();
         Ok(batches?.concat())
     }
 
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
         let parts = self.chosen_parts(is_chosen);
-        let groups = parts.par_iter().map(|(part, numbers)| groups_of(part, table, numbers));
+        let groups = parts
+            .par_iter()
+            .map(|(part, numbers)| groups_of(part, table, numbers));
         let groups = groups.collect::<Result<Vec<_>>>()?;
-        Ok(groups.into_iter().flatten().filter(RowGroup::is_wanted).collect())
+        Ok(groups
+            .into_iter()
+            .flatten()
+            .filter(RowGroup::is_wanted)
+            .collect())
     }
 
     fn whole_runs(
@@ -248,12 +292,17 @@ impl Source for Snapshot {
 
     fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>> {
         let parts = self.parts.par_iter().zip(&self.shadowed);
-        parts.filter_map(|part| export::file_of_part(table, part, folder).transpose()).collect()
+        parts
+            .filter_map(|part| export::file_of_part(table, part, folder).transpose())
+            .collect()
     }
 
     fn profiled_runs(&self) -> HashSet<RunId> {
         let profiled = self.parts.iter().filter(|part| part.has_profiles());
-        profiled.flat_map(|part| &part.runs).map(|(id, _)| *id).collect()
+        profiled
+            .flat_map(|part| &part.runs)
+            .map(|(id, _)| *id)
+            .collect()
     }
 
     fn warning(&self) -> Option<String> {
@@ -267,7 +316,11 @@ impl Snapshot {
         let (mut numbers, mut parts) = (numbers(is_chosen), Vec::new());
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             let number = |(id, _): &(RunId, usize)| {
-                if shadowed.contains(id) { None } else { numbers.next()? }
+                if shadowed.contains(id) {
+                    None
+                } else {
+                    numbers.next()?
+                }
             };
             let own: Vec<_> = part.runs.iter().map(number).collect();
             if own.iter().any(Option::is_some) {
@@ -283,16 +336,27 @@ fn groups_of<'a>(
     table: LakeTable,
     numbers: &[Option<u32>],
 ) -> Result<Vec<RowGroup<'a>>> {
-    let Some(file) = part.open(table)? else { return Ok(Vec::new()) };
-    let run_at =
-        |at: usize| GroupRun { id: part.runs[at].0, threads: part.runs[at].1, number: numbers[at] };
+    let Some(file) = part.open(table)? else {
+        return Ok(Vec::new());
+    };
+    let run_at = |at: usize| GroupRun {
+        id: part.runs[at].0,
+        threads: part.runs[at].1,
+        number: numbers[at],
+    };
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     let row_group = |(group, places): (usize, std::ops::Range<usize>)| {
         let rows = match part.has_corrected_threads(places.clone())? {
             true => Rows::Corrected { table, part },
-            false => Rows::InFile { file: file.clone(), group },
+            false => Rows::InFile {
+                file: file.clone(),
+                group,
+            },
         };
-        Ok(RowGroup { runs: places.map(run_at).collect(), rows })
+        Ok(RowGroup {
+            runs: places.map(run_at).collect(),
+            rows,
+        })
     };
     groups.map(row_group).collect()
 }

@@ -90,7 +90,14 @@ pub(crate) fn verify(storage: &Storage) -> Result<Verification> {
         for (name, part) in names.iter().zip(&checked) {
             if let Some(part) = part.as_ref().ok().filter(|part| part.flaws.is_empty()) {
                 let (footer, runs) = (part.footer.clone(), part.runs.clone());
-                sound.insert(name.clone(), Checked { footer, runs, flaws: Vec::new() });
+                sound.insert(
+                    name.clone(),
+                    Checked {
+                        footer,
+                        runs,
+                        flaws: Vec::new(),
+                    },
+                );
             }
         }
         let report = judge(storage, &listing, checked, is_written)?;
@@ -103,8 +110,10 @@ pub(crate) fn verify(storage: &Storage) -> Result<Verification> {
             return Ok(report);
         }
     }
-    Err(Error::lake("the lake is being rewritten faster than it can be checked")
-        .with_hint("try again"))
+    Err(
+        Error::lake("the lake is being rewritten faster than it can be checked")
+            .with_hint("try again"),
+    )
 }
 
 /// While the lake `is_written`, what a write has yet to finish is no problem.
@@ -115,8 +124,11 @@ fn judge(
     is_written: bool,
 ) -> Result<Verification> {
     let names = listing.of(LakeTable::Threads);
-    let replaced: HashSet<_> =
-        checked.iter().flatten().flat_map(|part| part.footer.replaces.clone()).collect();
+    let replaced: HashSet<_> = checked
+        .iter()
+        .flatten()
+        .flat_map(|part| part.footer.replaces.clone())
+        .collect();
     let is_current = storage.format()? == Some(FORMAT);
     let problem = |table, name: &str, message: &str, hint: &str| {
         storage.blame(table, name, Error::lake(message).with_hint(hint))
@@ -147,33 +159,60 @@ fn judge(
             is_written && flaw.table == LakeTable::Runs && !has(listing.of(LakeTable::Runs), name)
         };
         report.problems.extend(
-            part.flaws.into_iter().filter(|flaw| !is_on_its_way(flaw)).map(|flaw| flaw.error),
+            part.flaws
+                .into_iter()
+                .filter(|flaw| !is_on_its_way(flaw))
+                .map(|flaw| flaw.error),
         );
         if is_current && !is_written && part.footer.format < FORMAT {
             let message = "an interrupted upgrade left this part in the old format";
-            report.problems.push(problem(LakeTable::Threads, name, message, "run `ovq upgrade`"));
+            report.problems.push(problem(
+                LakeTable::Threads,
+                name,
+                message,
+                "run `ovq upgrade`",
+            ));
         }
-        let doubled =
-            part.runs.iter().filter(|(id, threads)| homes.insert(*id, *threads).is_some()).count();
+        let doubled = part
+            .runs
+            .iter()
+            .filter(|(id, threads)| homes.insert(*id, *threads).is_some())
+            .count();
         if doubled > 0 {
             let message = format!(
                 "{} here stored twice (duplicates); ovq counts each once, other engines do not",
                 counted(doubled, "run")
             );
-            report.problems.push(problem(LakeTable::Threads, name, &message, "run `ovq compact`"));
+            report.problems.push(problem(
+                LakeTable::Threads,
+                name,
+                &message,
+                "run `ovq compact`",
+            ));
         }
     }
     for table in LakeTable::stored() {
         let files = storage.store.list(table.name())?;
-        for name in files.iter().filter(|name| !is_part(name) && !is_litter(name)) {
+        for name in files
+            .iter()
+            .filter(|name| !is_part(name) && !is_litter(name))
+        {
             let message = "this file is not ovq's, and other engines may read it";
-            report.problems.push(problem(table, name, message, "move it out of the lake"));
+            report
+                .problems
+                .push(problem(table, name, message, "move it out of the lake"));
         }
     }
-    for name in listing.of(LakeTable::Runs).iter().filter(|runs_file| !has(names, runs_file)) {
+    for name in listing
+        .of(LakeTable::Runs)
+        .iter()
+        .filter(|runs_file| !has(names, runs_file))
+    {
         let hint = format!("restore threads/{name}; or {REPAIR} and ingest its reports again");
         let message = "this runs file has no threads part, so its runs are lost";
-        report.problems.push(problem(LakeTable::Runs, name, message, &hint));
+        report
+            .problems
+            .push(problem(LakeTable::Runs, name, message, &hint));
     }
     for (table, name) in listing.uncommitted().into_iter().filter(|_| !is_written) {
         let message = "this file has no threads part: a write was interrupted";
@@ -193,15 +232,29 @@ fn open_checked(storage: &Storage, table: LakeTable, name: &str) -> Result<(File
 pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Result<Checked> {
     let (threads, footer) = open_checked(storage, LakeTable::Threads, name)?;
     let mut flaws = Vec::new();
-    let mut flag = |table, is_mendable, error| flaws.push(Flaw { table, is_mendable, error });
+    let mut flag = |table, is_mendable, error| {
+        flaws.push(Flaw {
+            table,
+            is_mendable,
+            error,
+        })
+    };
     let mut files = Vec::new();
     for table in LakeTable::stored_in(footer.format).filter(|table| *table != LakeTable::Threads) {
         let is_derived = matches!(table, LakeTable::Runs | LakeTable::Functions);
-        let noun = if table == LakeTable::Runs { "runs file" } else { "file" };
+        let noun = if table == LakeTable::Runs {
+            "runs file"
+        } else {
+            "file"
+        };
         if !has(listing.of(table), name) {
             let remedy = format!("restore it; or {REPAIR} and ingest its reports again");
             let error = storage.blame(table, name, Error::lake(format!("this {noun} is missing")));
-            flag(table, true, error.with_hint(if is_derived { REPAIR } else { &remedy }));
+            flag(
+                table,
+                true,
+                error.with_hint(if is_derived { REPAIR } else { &remedy }),
+            );
             continue;
         }
         let hint = if is_derived { REPAIR } else { RESTORE };
@@ -221,17 +274,20 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
     let profile_files = of_profile.map(|(table, file, _)| (*table, file, file.all_groups()));
     let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
-    let outcome = part::for_each_run(threads.batches(threads.all_groups(), None), |id, mut run| {
-        storage.watcher.check()?;
-        run.profile = profiles.of(&run)?;
-        if let Some((rows, own)) = &runs_file {
-            agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
-                *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)
-            });
-        }
-        runs.push((id, run.facts.threads as usize));
-        Ok(())
-    });
+    let outcome = part::for_each_run(
+        threads.batches(threads.all_groups(), None),
+        |id, mut run| {
+            storage.watcher.check()?;
+            run.profile = profiles.of(&run)?;
+            if let Some((rows, own)) = &runs_file {
+                agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
+                    *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)
+                });
+            }
+            runs.push((id, run.facts.threads as usize));
+            Ok(())
+        },
+    );
     outcome.map_err(|error| threads.blame(error))?;
     profiles.finish()?;
 
@@ -241,9 +297,17 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
         let is_mendable = footer.format > 1;
         let error = Error::lake("this runs file disagrees with its threads part")
             .with_hint(if is_mendable { REPAIR } else { CHOOSE });
-        flag(LakeTable::Runs, is_mendable, storage.blame(LakeTable::Runs, name, error));
+        flag(
+            LakeTable::Runs,
+            is_mendable,
+            storage.blame(LakeTable::Runs, name, error),
+        );
     }
-    Ok(Checked { footer, runs, flaws })
+    Ok(Checked {
+        footer,
+        runs,
+        flaws,
+    })
 }
 
 /// Fails unless every byte of the part fits its checksums, so that no rewrite builds on damage.
@@ -259,14 +323,22 @@ pub(super) fn require_intact(storage: &Storage, part: &Part) -> Result<()> {
 pub(super) fn require_sound(storage: &Storage, part: &Part) -> Result<()> {
     let checked = check(storage, &part.name, &Listing::take(storage)?)
         .map_err(|error| error.with_hint(RESTORE))?;
-    checked.flaws.into_iter().find(|flaw| !flaw.is_mendable).map_or(Ok(()), |flaw| Err(flaw.error))
+    checked
+        .flaws
+        .into_iter()
+        .find(|flaw| !flaw.is_mendable)
+        .map_or(Ok(()), |flaw| Err(flaw.error))
 }
 
 /// Compares the metrics that `format` has. Another release may round differently.
 fn nearly_equal(a: &Metrics, b: &Metrics, format: u64) -> bool {
-    let mut kept = Metrics::COLUMNS.iter().filter(|own| !metrics::is_outdated(&own.spec, format));
-    kept.all(|column| match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
-        (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
-        (a, b) => a == b,
-    })
+    let mut kept = Metrics::COLUMNS
+        .iter()
+        .filter(|own| !metrics::is_outdated(&own.spec, format));
+    kept.all(
+        |column| match ((column.get)(a).as_f64(), (column.get)(b).as_f64()) {
+            (Some(a), Some(b)) => (a - b).abs() <= 1e-9 * a.abs().max(1.0),
+            (a, b) => a == b,
+        },
+    )
 }

@@ -24,14 +24,31 @@ impl<'a> Staged<'a> {
         // Names sort by age, which decides whose copy of a doubled run counts.
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         let unique = getrandom::u64().doing("name a part")?;
-        let name = format!("part-{}-{unique:016x}.parquet", time.replace(['-', ':', '.'], ""));
-        let stage = |table| storage.store.stage_new(&path(table, &name), files.get(table));
+        let name = format!(
+            "part-{}-{unique:016x}.parquet",
+            time.replace(['-', ':', '.'], "")
+        );
+        let stage = |table| {
+            storage
+                .store
+                .stage_new(&path(table, &name), files.get(table))
+        };
         // The small files are synced while the large one is.
         let (threads, (runs_file, profile_files)) = rayon::join(
             || stage(LakeTable::Threads),
-            || (stage(LakeTable::Runs), LakeTable::of_profile().map(stage).collect::<Result<_>>()),
+            || {
+                (
+                    stage(LakeTable::Runs),
+                    LakeTable::of_profile().map(stage).collect::<Result<_>>(),
+                )
+            },
         );
-        Ok(Self { threads: threads?, runs_file: runs_file?, profile_files: profile_files?, name })
+        Ok(Self {
+            threads: threads?,
+            runs_file: runs_file?,
+            profile_files: profile_files?,
+            name,
+        })
     }
 }
 
@@ -66,9 +83,13 @@ impl<'a> Writer<'a> {
             lingering: Vec::new(),
             purges: false,
         };
-        writer.finish_interrupted().map_err(|error| writer.unless_lost(error))?;
+        writer
+            .finish_interrupted()
+            .map_err(|error| writer.unless_lost(error))?;
         if format < FORMAT || writer.snapshot.parts.iter().any(|part| part.is_outdated()) {
-            writer.upgrade().map_err(|error| writer.unless_lost(error))?;
+            writer
+                .upgrade()
+                .map_err(|error| writer.unless_lost(error))?;
         }
         Ok(writer)
     }
@@ -83,19 +104,31 @@ impl<'a> Writer<'a> {
         };
         // From here on, all that has been seen is known not to be the work of a later holder.
         self.lock.confirm()?;
-        for part in
-            self.snapshot.parts.iter().filter(|part| !part.has_runs_file && !part.is_outdated())
+        for part in self
+            .snapshot
+            .parts
+            .iter()
+            .filter(|part| !part.has_runs_file && !part.is_outdated())
         {
             let file = self.storage.derive_runs_file(&part.name)?;
             store.stage(&path(LakeTable::Runs, &part.name), file)?(turn)?;
         }
-        let expired = self.snapshot.void.iter().filter(|name| fence::is_expired(name));
+        let expired = self
+            .snapshot
+            .void
+            .iter()
+            .filter(|name| fence::is_expired(name));
         let is_purged = |name: &String| {
             let mut footers = self.snapshot.parts.iter().map(|part| &part.footer);
             footers.any(|footer| footer.purges && footer.replaces.contains(name))
         };
-        let (purged, trashed): (Vec<_>, Vec<_>) =
-            self.snapshot.replaced.iter().chain(expired).cloned().partition(is_purged);
+        let (purged, trashed): (Vec<_>, Vec<_>) = self
+            .snapshot
+            .replaced
+            .iter()
+            .chain(expired)
+            .cloned()
+            .partition(is_purged);
         self.retire(&purged, true);
         self.retire(&trashed, false);
         store.tidy();
@@ -108,7 +141,12 @@ impl<'a> Writer<'a> {
     /// Parts of two schemas must not stay side by side: other engines then drop columns, or fail.
     fn upgrade(&mut self) -> Result<()> {
         self.require_lock()?;
-        let outdated = self.snapshot.parts.iter().filter(|part| part.is_outdated()).count();
+        let outdated = self
+            .snapshot
+            .parts
+            .iter()
+            .filter(|part| part.is_outdated())
+            .count();
         self.storage.watcher.tell(&format!(
             "upgrading the lake to format {FORMAT}, which rewrites {}; older releases of ovq will refuse it",
             counted(outdated, "part")
@@ -120,7 +158,9 @@ impl<'a> Writer<'a> {
         self.storage.write_marker(FORMAT)?;
         // Older formats did not mask secrets.
         for ledger in self.storage.store.list(LEDGERS)? {
-            self.storage.store.delete(&format!("{LEDGERS}/{ledger}"), self.lock.turn())?;
+            self.storage
+                .store
+                .delete(&format!("{LEDGERS}/{ledger}"), self.lock.turn())?;
         }
         self.purging(|writer| {
             writer.rewrite_each(|part| part.is_outdated(), |run, _| Ok(Some(run)))
@@ -158,7 +198,9 @@ impl<'a> Writer<'a> {
         if self.lock.is_real() {
             fence::announce(storage, &staged.name)?;
         }
-        self.lock.confirm().inspect_err(|_| fence::withdraw(storage, &staged.name))?;
+        self.lock
+            .confirm()
+            .inspect_err(|_| fence::withdraw(storage, &staged.name))?;
         let mut files = staged.profile_files.into_iter().chain([staged.threads]);
         let committed = files.try_for_each(|publish| publish(turn));
         committed.map_err(|error| self.unless_lost(error))?;
@@ -174,7 +216,11 @@ impl<'a> Writer<'a> {
 
     /// Whatever fails for a writer that has lost its lock, that is the cause.
     pub(super) fn unless_lost(&self, error: Error) -> Error {
-        if self.has_lost_lock() { self.lock.lost() } else { error }
+        if self.has_lost_lock() {
+            self.lock.lost()
+        } else {
+            error
+        }
     }
 
     fn has_lost_lock(&self) -> bool {
@@ -193,8 +239,13 @@ impl<'a> Writer<'a> {
     /// has been made, so a failure here is only told.
     fn retire(&mut self, names: &[String], purge: bool) {
         let (store, turn) = (&self.storage.store, self.lock.turn());
-        let take_out =
-            |path: &str| if purge { store.delete(path, turn) } else { store.discard(path, turn) };
+        let take_out = |path: &str| {
+            if purge {
+                store.delete(path, turn)
+            } else {
+                store.discard(path, turn)
+            }
+        };
         for name in names {
             let mut tables = LakeTable::of_profile().chain([LakeTable::Runs, LakeTable::Threads]);
             if let Err(error) = tables.try_for_each(|table| take_out(&path(table, name))) {
@@ -206,8 +257,10 @@ impl<'a> Writer<'a> {
             }
         }
         if !names.is_empty()
-            && let Some(others) =
-                self.lock.turn().and_then(|turn| fence::Others::list(self.storage, turn).ok())
+            && let Some(others) = self
+                .lock
+                .turn()
+                .and_then(|turn| fence::Others::list(self.storage, turn).ok())
             && names.iter().any(|name| others.intend(name))
             && !self.has_lost_lock()
         {

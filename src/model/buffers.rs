@@ -29,7 +29,10 @@ pub(super) fn write(arrays: &[Option<ArrayRef>], bytes: &mut Vec<u8>) -> Vec<Opt
         values: append(&array.to_data().buffers()[0]),
         validity: array.nulls().map(|nulls| append(nulls.validity())),
     };
-    arrays.iter().map(|array| array.as_ref().map(&mut layout_of)).collect()
+    arrays
+        .iter()
+        .map(|array| array.as_ref().map(&mut layout_of))
+        .collect()
 }
 
 /// The arrays share the memory of `bytes`.
@@ -40,19 +43,31 @@ pub(super) fn read(
 ) -> Vec<Option<ArrayRef>> {
     let buffer = |range: Range<usize>| bytes.slice_with_length(range.start, range.len());
     let array_of = |ty, layout: Layout| {
-        let validity =
-            layout.validity.map(|range| BooleanBuffer::new(buffer(range), 0, rows).into());
+        let validity = layout
+            .validity
+            .map(|range| BooleanBuffer::new(buffer(range), 0, rows).into());
         array(ty, buffer(layout.values), validity, rows)
     };
     let columns = ThreadFacts::specs().zip(layouts);
-    columns.map(|(spec, layout)| layout.map(|layout| array_of(spec.ty, layout))).collect()
+    columns
+        .map(|(spec, layout)| layout.map(|layout| array_of(spec.ty, layout)))
+        .collect()
 }
 
 /// A thread's own columns are flags, integers and floats.
 fn array(ty: Type, values: Buffer, validity: Option<NullBuffer>, rows: usize) -> ArrayRef {
     match ty {
-        Type::Bool => Arc::new(BooleanArray::new(BooleanBuffer::new(values, 0, rows), validity)),
-        Type::Int => Arc::new(Int32Array::new(ScalarBuffer::new(values, 0, rows), validity)),
-        _ => Arc::new(Float64Array::new(ScalarBuffer::new(values, 0, rows), validity)),
+        Type::Bool => Arc::new(BooleanArray::new(
+            BooleanBuffer::new(values, 0, rows),
+            validity,
+        )),
+        Type::Int => Arc::new(Int32Array::new(
+            ScalarBuffer::new(values, 0, rows),
+            validity,
+        )),
+        _ => Arc::new(Float64Array::new(
+            ScalarBuffer::new(values, 0, rows),
+            validity,
+        )),
     }
 }

@@ -39,7 +39,12 @@ impl RunCopy {
         let (occasion, knowledge) = (Occasion::of(facts), Knowledge::of(&run));
         Ok(Self {
             names: [&facts.tags, &facts.run_name].into_iter().flatten().count(),
-            sighting: Sighting { id, occasion, knowledge, labels },
+            sighting: Sighting {
+                id,
+                occasion,
+                knowledge,
+                labels,
+            },
             run: spooled,
         })
     }
@@ -93,8 +98,10 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
 
     // Two copies need not list their threads in the same order.
     let places: HashMap<ThreadKey<'_>, u32> = run.thread_keys().zip(0..).collect();
-    let moved: Option<Vec<u32>> =
-        other.thread_keys().map(|key| places.get(&key).copied()).collect();
+    let moved: Option<Vec<u32>> = other
+        .thread_keys()
+        .map(|key| places.get(&key).copied())
+        .collect();
     let Some(moved) = moved else { return };
     let mut threads: Vec<_> = run.threads().map(|(.., thread)| thread.record()).collect();
     for ((.., thread), &place) in other.threads().zip(&moved) {
@@ -139,16 +146,36 @@ pub(crate) fn absorb(run: &mut Run, mut other: Run) {
 }
 
 fn take_categories(own: &mut ThreadFacts, other: &ThreadFacts) {
-    let ThreadFacts { mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } = *other;
-    let mut taken =
-        ThreadFacts { mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, ..*own };
+    let ThreadFacts {
+        mpi_s,
+        omp_s,
+        useful_s,
+        io_s,
+        memory_s,
+        math_s,
+        system_s,
+        ..
+    } = *other;
+    let mut taken = ThreadFacts {
+        mpi_s,
+        omp_s,
+        useful_s,
+        io_s,
+        memory_s,
+        math_s,
+        system_s,
+        ..*own
+    };
     taken.fill_from(own);
     *own = taken;
 }
 
 fn take_ranks(run: &mut Run, other: &Run) {
     let rank_of = |(node, process): (&super::Node, &super::Process)| {
-        ((node.facts.node.clone(), process.facts.pid), process.facts.mpi_rank)
+        (
+            (node.facts.node.clone(), process.facts.pid),
+            process.facts.mpi_rank,
+        )
     };
     let ranks: HashMap<_, _> = other.processes().map(rank_of).collect();
     for node in &mut run.nodes {
@@ -163,13 +190,28 @@ fn take_ranks(run: &mut Run, other: &Run) {
 fn keep_only_shared(run: &mut Run) {
     let mut summary = cores::summary_of(&run.facts);
     summary.retain(|key, _| key == "threads_per_core");
-    let mut shared = RunFacts { summary: sets::to_cell(&summary), ..Default::default() };
-    for column in RunFacts::COLUMNS.iter().filter(|column| OF_SHARED.contains(&column.spec.name)) {
+    let mut shared = RunFacts {
+        summary: sets::to_cell(&summary),
+        ..Default::default()
+    };
+    for column in RunFacts::COLUMNS
+        .iter()
+        .filter(|column| OF_SHARED.contains(&column.spec.name))
+    {
         (column.set)(&mut shared, (column.get)(&run.facts));
     }
     run.facts = shared;
-    let ThreadArrays { tid, mpi_s, omp_s, useful_s, io_s, memory_s, math_s, system_s, .. } =
-        take(&mut run.thread_arrays);
+    let ThreadArrays {
+        tid,
+        mpi_s,
+        omp_s,
+        useful_s,
+        io_s,
+        memory_s,
+        math_s,
+        system_s,
+        ..
+    } = take(&mut run.thread_arrays);
     run.thread_arrays = ThreadArrays {
         tid,
         mpi_s,

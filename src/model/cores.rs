@@ -10,10 +10,15 @@ const TEAM_SHARE: f64 = 0.01;
 
 pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
     let facts = &run.facts;
-    let busy_cpus =
-        crate::base::ratio(metrics.mean_time_s * f64::from(facts.workers), whole_s(facts, metrics));
+    let busy_cpus = crate::base::ratio(
+        metrics.mean_time_s * f64::from(facts.workers),
+        whole_s(facts, metrics),
+    );
     let busy = busy_cpus.map(|cpus| (cpus - 1e-9).ceil() as i32);
-    let alive = run.processes().map(|(_, process)| most_alive(run, process)).sum::<Option<i32>>();
+    let alive = run
+        .processes()
+        .map(|(_, process)| most_alive(run, process))
+        .sum::<Option<i32>>();
     let bounds = [
         Some(facts.workers),
         facts.cpus_used,
@@ -22,14 +27,21 @@ pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
         logical_cpus(facts.nodes, summary),
         busy.filter(|_| may_have_run_in_turn(run)),
     ];
-    bounds.into_iter().flatten().min().unwrap_or(1).max(fewest(facts, metrics))
+    bounds
+        .into_iter()
+        .flatten()
+        .min()
+        .unwrap_or(1)
+        .max(fewest(facts, metrics))
 }
 
 /// The cores that the workers' time needs. The other bounds can fall below it, since nodes can
 /// differ from the one that MAQAO describes, or share a host name.
 pub(crate) fn fewest(facts: &RunFacts, metrics: &Metrics) -> i32 {
-    let busy =
-        crate::base::ratio(metrics.mean_time_s * f64::from(facts.workers), whole_s(facts, metrics));
+    let busy = crate::base::ratio(
+        metrics.mean_time_s * f64::from(facts.workers),
+        whole_s(facts, metrics),
+    );
     busy.map_or(1, |cpus| cpus.round() as i32).max(1)
 }
 
@@ -40,8 +52,17 @@ pub(crate) fn whole_s(facts: &RunFacts, metrics: &Metrics) -> f64 {
 
 /// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
 pub(crate) fn logical_cpus(nodes: i32, summary: &Members) -> Option<i32> {
-    let count = |key: &str| summary.get(key)?.trim().parse::<i32>().ok().filter(|count| *count > 0);
-    let has_none = summary.get("hyperthreading").is_some_and(|state| state == "off");
+    let count = |key: &str| {
+        summary
+            .get(key)?
+            .trim()
+            .parse::<i32>()
+            .ok()
+            .filter(|count| *count > 0)
+    };
+    let has_none = summary
+        .get("hyperthreading")
+        .is_some_and(|state| state == "off");
     let per_core = count("threads_per_core").or(has_none.then_some(1))?;
     [count("sockets")?, count("cores_per_socket")?, per_core]
         .into_iter()
@@ -49,7 +70,11 @@ pub(crate) fn logical_cpus(nodes: i32, summary: &Members) -> Option<i32> {
 }
 
 pub(crate) fn summary_of(facts: &RunFacts) -> Members {
-    facts.summary.as_deref().map(sets::parse).unwrap_or_default()
+    facts
+        .summary
+        .as_deref()
+        .map(sets::parse)
+        .unwrap_or_default()
 }
 
 /// The most workers whose lives overlap by more than their rounding; `None` without lifetimes.
@@ -57,7 +82,10 @@ fn most_alive(run: &Run, process: &Process) -> Option<i32> {
     let hundredths = |seconds: f64| (seconds * 100.0) as i64;
     let life = |thread: Thread<'_>| {
         let start = thread.start_delay_s()? + 0.005;
-        Some([hundredths(start), hundredths(start + thread.elapsed_s()?) - 1])
+        Some([
+            hundredths(start),
+            hundredths(start + thread.elapsed_s()?) - 1,
+        ])
     };
     let (mut last_start, mut first_end, mut workers) = (i64::MIN, i64::MAX, 0);
     for thread in run.workers_of(process) {
@@ -67,8 +95,13 @@ fn most_alive(run: &Run, process: &Process) -> Option<i32> {
     if last_start < first_end {
         return Some(workers);
     }
-    let lives = run.workers_of(process).filter_map(life).filter(|[start, end]| start < end);
-    let mut changes: Vec<_> = lives.flat_map(|[start, end]| [(start, 1), (end, -1)]).collect();
+    let lives = run
+        .workers_of(process)
+        .filter_map(life)
+        .filter(|[start, end]| start < end);
+    let mut changes: Vec<_> = lives
+        .flat_map(|[start, end]| [(start, 1), (end, -1)])
+        .collect();
     changes.sort_unstable();
     let (mut alive, mut most) = (0, 1);
     for (_, change) in changes {
@@ -87,11 +120,15 @@ pub(crate) fn may_have_run_in_turn(run: &Run) -> bool {
     // A flag such as -fopenmp is no sign, since builds keep it for code that starts its own threads.
     let is_declared =
         facts.mpi_command.is_some() || facts.omp_num_threads.is_some_and(|team| team > 1);
-    let Some(wall_s) = facts.wall_time_s.filter(|_| !is_declared) else { return false };
+    let Some(wall_s) = facts.wall_time_s.filter(|_| !is_declared) else {
+        return false;
+    };
     let threads = || run.workers().map(|(.., thread)| thread);
     let in_team: f64 = threads().filter_map(|thread| thread.omp_s()).sum();
     in_team <= TEAM_SHARE * threads().map(|thread| thread.time_s()).sum::<f64>()
-        && run.processes().all(|(_, process)| process.facts.mpi_rank.is_none())
+        && run
+            .processes()
+            .all(|(_, process)| process.facts.mpi_rank.is_none())
         && threads().all(|thread| {
             let has_sign =
                 thread.thread_index().is_some() || thread.mpi_s().is_some_and(|time| time > 0.0);
@@ -112,11 +149,22 @@ mod tests {
                 elapsed_s: Some(elapsed),
                 ..Default::default()
             };
-            let run =
-                Run { thread_arrays: lives.iter().map(thread).collect(), ..Default::default() };
-            most_alive(&run, &Process { rows: 0..lives.len(), ..Default::default() })
+            let run = Run {
+                thread_arrays: lives.iter().map(thread).collect(),
+                ..Default::default()
+            };
+            most_alive(
+                &run,
+                &Process {
+                    rows: 0..lives.len(),
+                    ..Default::default()
+                },
+            )
         };
-        assert_eq!(alive(&[(0.0, 3.0), (0.0, 1.01), (1.0, 1.0), (2.0, 1.0)]), Some(2));
+        assert_eq!(
+            alive(&[(0.0, 3.0), (0.0, 1.01), (1.0, 1.0), (2.0, 1.0)]),
+            Some(2)
+        );
         assert_eq!(alive(&[(0.0, 3.0), (0.5, 2.0), (1.0, 1.0)]), Some(3));
     }
 
@@ -125,12 +173,17 @@ mod tests {
         let cpus = |more: &str| {
             logical_cpus(
                 2,
-                &sets::parse(&format!(r#"{{"sockets":"2","cores_per_socket":"8",{more}}}"#)),
+                &sets::parse(&format!(
+                    r#"{{"sockets":"2","cores_per_socket":"8",{more}}}"#
+                )),
             )
         };
         assert_eq!(cpus(r#""threads_per_core":"4""#), Some(128));
         assert_eq!(
-            (cpus(r#""hyperthreading":"off""#), cpus(r#""hyperthreading":"on""#)),
+            (
+                cpus(r#""hyperthreading":"off""#),
+                cpus(r#""hyperthreading":"on""#)
+            ),
             (Some(32), None)
         );
     }

@@ -11,11 +11,19 @@ pub(super) const COLUMNS: [&str; 3] = ["machine_kind", "opt_level", "compiler_ve
 pub(crate) fn fill(facts: &mut RunFacts) {
     secrets::mask(facts);
     program::see_past_launcher(facts);
-    if let Some(family) = facts.compiler_flags.as_deref().and_then(compiler::of_producer) {
+    if let Some(family) = facts
+        .compiler_flags
+        .as_deref()
+        .and_then(compiler::of_producer)
+    {
         facts.compiler = Some(family.to_owned());
     }
-    facts.machine_kind =
-        Some(facts.cpu_model.clone().unwrap_or_else(|| without_digits(&facts.hosts)));
+    facts.machine_kind = Some(
+        facts
+            .cpu_model
+            .clone()
+            .unwrap_or_else(|| without_digits(&facts.hosts)),
+    );
     let producer = facts.compiler_flags.as_deref();
     facts.opt_level = producer.and_then(opt_level);
     facts.compiler_version = producer
@@ -29,13 +37,17 @@ fn opt_level(producer: &str) -> Option<String> {
     let is_level = |level: &&str| {
         ["fast", "s", "g", "z"].contains(level) || level.bytes().all(|byte| byte.is_ascii_digit())
     };
-    levels.find(is_level).map(|level| format!("O{}", if level.is_empty() { "1" } else { level }))
+    levels
+        .find(is_level)
+        .map(|level| format!("O{}", if level.is_empty() { "1" } else { level }))
 }
 
 /// The `13.2.0` that `text` starts with.
 fn dotted_number(text: &str) -> Option<&str> {
-    let number =
-        text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
+    let number = text
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .next()?
+        .trim_end_matches('.');
     (number.contains('.') && !number.starts_with('.')).then_some(number)
 }
 
@@ -43,21 +55,33 @@ fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
     if compiler == Some("aocc") {
         // Its Flang states the version only in its paths.
         let marks = ["AOCC_", "AOCC.LLVM.", "aocc-compiler-", "aocc-", "aocc/"];
-        return marks.iter().flat_map(|mark| producer.split(mark).skip(1)).find_map(dotted_number);
+        return marks
+            .iter()
+            .flat_map(|mark| producer.split(mark).skip(1))
+            .find_map(dotted_number);
     }
-    if let Some((_, release)) = producer.split_once("roc-").filter(|_| compiler == Some("rocm")) {
+    if let Some((_, release)) = producer
+        .split_once("roc-")
+        .filter(|_| compiler == Some("rocm"))
+    {
         return dotted_number(release);
     }
-    let past_base = producer.split_once("Compiler").filter(|_| compiler == Some("icx"));
+    let past_base = producer
+        .split_once("Compiler")
+        .filter(|_| compiler == Some("icx"));
     let own = past_base.map_or(producer, |(_, rest)| rest);
     let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
-    own.split_whitespace().take_while(|word| !is_flag(word)).find_map(dotted_number)
+    own.split_whitespace()
+        .take_while(|word| !is_flag(word))
+        .find_map(dotted_number)
 }
 
 /// `cn,gpu` for `cn01,cn02,gpu7`.
 fn without_digits(hosts: &str) -> String {
-    let names: BTreeSet<_> =
-        hosts.split(',').map(|host| host.replace(|c: char| c.is_ascii_digit(), "")).collect();
+    let names: BTreeSet<_> = hosts
+        .split(',')
+        .map(|host| host.replace(|c: char| c.is_ascii_digit(), ""))
+        .collect();
     Vec::from_iter(names).join(",")
 }
 
@@ -73,7 +97,11 @@ mod tests {
                 "GNU C++11 14.2.1 20250207 -O3 -Wl,-O1 -Ofast -g",
                 (Some("14.2.1"), Some("Ofast")),
             ),
-            ("gcc", "GNU Fortran2008 9.4.0 -O", (Some("9.4.0"), Some("O1"))),
+            (
+                "gcc",
+                "GNU Fortran2008 9.4.0 -O",
+                (Some("9.4.0"), Some("O1")),
+            ),
             (
                 "aocc",
                 "AMD clang version 16.0.3 (CLANG: AOCC_4.2.0-Build#89)",
@@ -92,7 +120,10 @@ mod tests {
             ("icx", "Intel(R) Fortran 24.0-1238", (Some("24.0"), None)),
         ] {
             assert_eq!(
-                (version(producer, Some(compiler)), opt_level(producer).as_deref()),
+                (
+                    version(producer, Some(compiler)),
+                    opt_level(producer).as_deref()
+                ),
                 expected
             );
         }

@@ -28,7 +28,9 @@ pub(crate) fn is_unnamed(function: &str) -> bool {
 
 /// `libm` for `libm-2.28.so` and `libm.so.6`.
 pub(crate) fn library_name(module: &str) -> &str {
-    let Some((name, _)) = module.split_once(".so") else { return module };
+    let Some((name, _)) = module.split_once(".so") else {
+        return module;
+    };
     match name.rsplit_once('-') {
         Some((stem, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => stem,
         _ => name,
@@ -50,8 +52,12 @@ pub(crate) fn of(module: &str, function: &str) -> String {
 
 /// `f_` for `__nv_f__PARALLEL_F1L594_2`, and for `__nv_f__F1L594_2`.
 fn outside_flang_region(function: &str) -> &str {
-    let Some(inner) = function.strip_prefix("__nv_") else { return function };
-    let Some((name, _)) = inner.rsplit_once("_F1L") else { return function };
+    let Some(inner) = function.strip_prefix("__nv_") else {
+        return function;
+    };
+    let Some((name, _)) = inner.rsplit_once("_F1L") else {
+        return function;
+    };
     name.strip_suffix("_PARALLEL").unwrap_or(name)
 }
 
@@ -62,8 +68,13 @@ fn without_clone_marks(name: &str) -> &str {
 
 /// Drops the last bracket with what follows it, such as `const`.
 fn without_arguments(name: &str) -> &str {
-    let Some(close) = name.rfind(')') else { return name };
-    if !name[close + 1..].chars().all(|c| c.is_ascii_lowercase() || c == ' ' || c == '&') {
+    let Some(close) = name.rfind(')') else {
+        return name;
+    };
+    if !name[close + 1..]
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c == ' ' || c == '&')
+    {
         return name;
     }
     let mut depth = 0;
@@ -98,9 +109,15 @@ mod tests {
 
     #[test]
     fn names_that_only_look_like_clones_stay() {
-        assert_eq!(super::of("a", "(anonymous namespace)::f"), "(anonymous namespace)::f");
+        assert_eq!(
+            super::of("a", "(anonymous namespace)::f"),
+            "(anonymous namespace)::f"
+        );
         assert_eq!(super::of("a", "C::operator()(int)"), "C::operator()");
         assert_eq!(super::of("a", ".omp_outlined."), ".omp_outlined.");
-        assert_eq!(super::of("libm-2.28.so", "Unknown function"), "Unknown function (libm)");
+        assert_eq!(
+            super::of("libm-2.28.so", "Unknown function"),
+            "Unknown function (libm)"
+        );
     }
 }

@@ -39,11 +39,15 @@ pub(crate) fn settle(run: &mut Run) -> Doubtful {
         if is_helper[process.rows.clone()].contains(&true) {
             // An idle member of the declared OpenMP team is real imbalance.
             let members = busiest(run, process, team);
-            doubtful.shielded.extend(members.filter(|&row| std::mem::take(&mut is_helper[row])));
+            doubtful
+                .shielded
+                .extend(members.filter(|&row| std::mem::take(&mut is_helper[row])));
         }
         let candidates = run.threads_of(process).filter(|thread| thread.is_helper());
         let rows = candidates.map(|thread| thread.row);
-        doubtful.small.extend(rows.filter(|&row| !is_helper[row] && is_small(run, process, row)));
+        doubtful
+            .small
+            .extend(rows.filter(|&row| !is_helper[row] && is_small(run, process, row)));
     }
     run.thread_arrays.is_helper = is_helper.into_iter().collect();
     doubtful
@@ -52,7 +56,11 @@ pub(crate) fn settle(run: &mut Run) -> Doubtful {
 /// The rows of so many threads of `process`.
 fn busiest(run: &Run, process: &Process, count: usize) -> impl Iterator<Item = usize> {
     let mut threads: Vec<_> = run.threads_of(process).collect();
-    threads.sort_by(|a, b| b.time_s().total_cmp(&a.time_s()).then(a.tid().cmp(&b.tid())));
+    threads.sort_by(|a, b| {
+        b.time_s()
+            .total_cmp(&a.time_s())
+            .then(a.tid().cmp(&b.tid()))
+    });
     threads.into_iter().take(count).map(|thread| thread.row)
 }
 
@@ -60,7 +68,10 @@ fn make_helpers(run: &mut Run, rows: &[usize]) {
     if rows.is_empty() {
         return;
     }
-    let mut is_helper: Vec<_> = run.threads().map(|(.., thread)| thread.is_helper()).collect();
+    let mut is_helper: Vec<_> = run
+        .threads()
+        .map(|(.., thread)| thread.is_helper())
+        .collect();
     for &row in rows {
         is_helper[row] = true;
     }
@@ -76,7 +87,10 @@ impl Doubtful {
             let is_unlabelled = thread.thread_index().is_none() || thread.omp_s() == Some(0.0);
             !thread.is_main() && is_unlabelled && is_small(run, process, thread.row)
         });
-        Self { small: small.map(|(.., thread)| thread.row).collect(), shielded: Vec::new() }
+        Self {
+            small: small.map(|(.., thread)| thread.row).collect(),
+            shielded: Vec::new(),
+        }
     }
 
     /// Whether [`Doubtful::resolve`] could change a stored run, by its row of `runs`.
@@ -92,7 +106,9 @@ impl Doubtful {
 
     /// Whether only its functions can show what a small thread is.
     pub fn needs_functions(&self, run: &Run) -> bool {
-        self.small.iter().any(|&row| !run.thread_arrays.is_helper.get(row) && !is_in_mpi(run, row))
+        self.small
+            .iter()
+            .any(|&row| !run.thread_arrays.is_helper.get(row) && !is_in_mpi(run, row))
     }
 
     /// Makes helpers of the small threads that serve MPI or a GPU, and of a launcher's own.
@@ -113,15 +129,22 @@ impl Doubtful {
 
 fn is_in_mpi(run: &Run, row: usize) -> bool {
     let thread = run.thread_arrays.row(row);
-    thread.mpi_s().is_some_and(|mpi| mpi > 0.0 && mpi >= MOSTLY * thread.time_s())
+    thread
+        .mpi_s()
+        .is_some_and(|mpi| mpi > 0.0 && mpi >= MOSTLY * thread.time_s())
 }
 
 /// The driver's threads spend much of their time in system calls, which are left aside.
 fn is_in_gpu_driver(run: &Run, row: usize) -> bool {
     let profile = &run.profile;
-    let first = profile.times.partition_point(|time| (time.thread as usize) < row);
+    let first = profile
+        .times
+        .partition_point(|time| (time.thread as usize) < row);
     let (mut in_driver, mut elsewhere) = (0.0, 0.0);
-    for time in profile.times[first..].iter().take_while(|time| time.thread as usize == row) {
+    for time in profile.times[first..]
+        .iter()
+        .take_while(|time| time.thread as usize == row)
+    {
         match profile.functions[time.function as usize].module.as_str() {
             module if modules::is_gpu_driver(module) => in_driver += time.time_s,
             module if modules::waits_for_threads(module) => {}

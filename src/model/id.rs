@@ -31,7 +31,11 @@ impl RunId {
                 text.extend(prefix.as_bytes());
                 text.extend(digits.format(thread.tid()).as_bytes());
                 text.push(b'\t');
-                text.extend(digits.format((thread.time_s() * 100.0).round() as i64).as_bytes());
+                text.extend(
+                    digits
+                        .format((thread.time_s() * 100.0).round() as i64)
+                        .as_bytes(),
+                );
                 text.push(b'\n');
                 lines.push(start..text.len());
             }
@@ -47,7 +51,11 @@ impl RunId {
     }
 
     fn of_hash(hash: Sha256) -> Self {
-        Self(hash.finalize()[..16].iter().fold(0, |id, &byte| id << 8 | u128::from(byte)))
+        Self(
+            hash.finalize()[..16]
+                .iter()
+                .fold(0, |id, &byte| id << 8 | u128::from(byte)),
+        )
     }
 
     pub fn kin(self) -> Kin {

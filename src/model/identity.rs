@@ -35,7 +35,9 @@ pub(crate) fn directory_epoch(facts: &RunFacts) -> Option<Timestamp> {
 
 /// The run's Universal Timestamp, if that and not the directory gave `started_at`.
 pub(crate) fn stated_epoch(facts: &RunFacts) -> Option<Timestamp> {
-    facts.started_at.filter(|&start| Some(start) != directory_epoch(facts))
+    facts
+        .started_at
+        .filter(|&start| Some(start) != directory_epoch(facts))
 }
 
 impl Occasion {
@@ -46,14 +48,23 @@ impl Occasion {
             _ => Form::Text(facts.run_name.clone()),
         };
         let (source, index) = (facts.source.clone(), facts.run_index);
-        Self { source, index, epoch: stated_epoch(facts), started_at: facts.started_at, form }
+        Self {
+            source,
+            index,
+            epoch: stated_epoch(facts),
+            started_at: facts.started_at,
+            form,
+        }
     }
 
     /// Whether copies with the same threads and times are nevertheless of two runs.
     pub fn is_other_than(&self, other: &Self) -> bool {
         // A directory is made some time before its experiment begins.
         let are_comparable = self.epoch.is_some() == other.epoch.is_some();
-        let starts = self.started_at.zip(other.started_at).filter(|_| are_comparable);
+        let starts = self
+            .started_at
+            .zip(other.started_at)
+            .filter(|_| are_comparable);
         starts.is_some_and(|(own, theirs)| own != theirs)
             || self.index != other.index && self.is_numbered_like(other)
     }
@@ -111,7 +122,13 @@ mod tests {
 
     fn occasion(source: &str, dialect: &str, run_index: i32, epoch: Option<i64>) -> Occasion {
         let (source, dialect, started_at) = (source.into(), dialect.into(), epoch.map(Timestamp));
-        Occasion::of(&RunFacts { source, dialect, run_index, started_at, ..Default::default() })
+        Occasion::of(&RunFacts {
+            source,
+            dialect,
+            run_index,
+            started_at,
+            ..Default::default()
+        })
     }
 
     #[test]
@@ -124,9 +141,18 @@ mod tests {
     fn an_index_counts_only_within_an_experiment() {
         let page = occasion("x/RESULTS/a/topology.html", "html", 0, Some(1));
         let others = [
-            (occasion("x/RESULTS/a/topology.html", "html", 1, Some(1)), true),
-            (occasion("x/shared/lprof_run_1/c.csv", PAGELESS, 1, Some(1)), true),
-            (occasion("cmp/RESULTS/a/topology.html", "html", 1, Some(1)), false),
+            (
+                occasion("x/RESULTS/a/topology.html", "html", 1, Some(1)),
+                true,
+            ),
+            (
+                occasion("x/shared/lprof_run_1/c.csv", PAGELESS, 1, Some(1)),
+                true,
+            ),
+            (
+                occasion("cmp/RESULTS/a/topology.html", "html", 1, Some(1)),
+                false,
+            ),
         ];
         for (other, is_other) in others {
             assert_eq!(page.is_other_than(&other), is_other, "{other:?}");
@@ -138,6 +164,9 @@ mod tests {
         let id = RunId::parse(&"0".repeat(32)).expect("an id");
         let [late, early, undated] =
             [Some(2), Some(1), None].map(|at| occasion("p", "html", 0, at));
-        assert_eq!(pair_up(&[(id, late), (id, early)], &[(id, undated)]), [None, Some(0)]);
+        assert_eq!(
+            pair_up(&[(id, late), (id, early)], &[(id, undated)]),
+            [None, Some(0)]
+        );
     }
 }

@@ -59,21 +59,30 @@ pub(super) const OF_SHARED: [&str; 12] = [
 ];
 
 pub(super) fn has_exact_wall_time(facts: &RunFacts) -> bool {
-    facts.wall_time_s.is_some_and(|wall| ((wall * 100.0).round() - wall * 100.0).abs() > 1e-6)
+    facts
+        .wall_time_s
+        .is_some_and(|wall| ((wall * 100.0).round() - wall * 100.0).abs() > 1e-6)
 }
 
 pub(super) fn failed_checks(facts: &RunFacts) -> impl Iterator<Item = &str> {
-    facts.failed_checks.iter().flat_map(|names| names.split_terminator(','))
+    facts
+        .failed_checks
+        .iter()
+        .flat_map(|names| names.split_terminator(','))
 }
 
 fn bits(flags: impl Iterator<Item = bool>) -> u64 {
-    flags.enumerate().map(|(at, is_set)| u64::from(is_set) << at).sum()
+    flags
+        .enumerate()
+        .map(|(at, is_set)| u64::from(is_set) << at)
+        .sum()
 }
 
 impl Details {
     pub fn of(run: &Run) -> Self {
         let has = |part: fn(Thread<'_>) -> Option<f64>| {
-            run.workers().any(|(.., thread)| part(thread).is_some() && thread.time_s() > 0.0)
+            run.workers()
+                .any(|(.., thread)| part(thread).is_some() && thread.time_s() > 0.0)
         };
         let mut details = Self {
             has_useful: has(|thread| thread.useful_s()),
@@ -162,8 +171,15 @@ impl Knowledge {
         }
         columns & !other.columns != 0
             || summary & !other.summary != 0
-            || self.failed_checks.iter().any(|check| !other.failed_checks.contains(check))
-            || self.counts().into_iter().zip(other.counts()).any(|(own, theirs)| own > theirs)
+            || self
+                .failed_checks
+                .iter()
+                .any(|check| !other.failed_checks.contains(check))
+            || self
+                .counts()
+                .into_iter()
+                .zip(other.counts())
+                .any(|(own, theirs)| own > theirs)
             || self.details.functions() > other.details.functions()
             || !other.has_page && self.details.labels > other.details.labels
     }
@@ -171,6 +187,9 @@ impl Knowledge {
     /// The copy with the higher rank speaks for the run. Functions do not count, so that `threads`
     /// comes out the same with and without them.
     pub fn rank(&self) -> ([bool; 2], u32) {
-        ([self.has_page, self.details.has_useful], self.columns.count_ones())
+        (
+            [self.has_page, self.details.has_useful],
+            self.columns.count_ones(),
+        )
     }
 }

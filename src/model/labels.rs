@@ -69,7 +69,9 @@ impl Labels {
 
     /// Whether there is a pattern, and `source` does not match it.
     pub(crate) fn misses(&self, source: &str) -> bool {
-        self.pattern.as_ref().is_some_and(|pattern| !pattern.is_match(source))
+        self.pattern
+            .as_ref()
+            .is_some_and(|pattern| !pattern.is_match(source))
     }
 
     pub(crate) fn apply(&self, facts: &mut RunFacts) {
@@ -117,7 +119,10 @@ pub(crate) struct Given {
 
 impl Given {
     pub fn of(facts: &RunFacts) -> Self {
-        Self { app: given_app(facts).map(str::to_owned), tags: tags_of(facts) }
+        Self {
+            app: given_app(facts).map(str::to_owned),
+            tags: tags_of(facts),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -132,25 +137,46 @@ impl Given {
 
     /// The names of the labels that `other` has with another value.
     pub fn conflicts(&self, other: &Self) -> Vec<String> {
-        let apps = self.app.as_ref().zip(other.app.as_ref()).filter(|(own, theirs)| own != theirs);
+        let apps = self
+            .app
+            .as_ref()
+            .zip(other.app.as_ref())
+            .filter(|(own, theirs)| own != theirs);
         let differs = |(key, own): &(&String, &String)| {
             other.tags.get(*key).is_some_and(|theirs| theirs != *own)
         };
-        let tags = self.tags.iter().filter(differs).map(|(key, _)| format!("tag.{key}"));
-        apps.map(|_| "app".to_owned()).into_iter().chain(tags).collect()
+        let tags = self
+            .tags
+            .iter()
+            .filter(differs)
+            .map(|(key, _)| format!("tag.{key}"));
+        apps.map(|_| "app".to_owned())
+            .into_iter()
+            .chain(tags)
+            .collect()
     }
 
     /// Takes from `other` the labels that it lacks.
     pub fn unite(&mut self, other: &Self) {
         self.app = self.app.take().or(other.app.clone());
-        self.tags = other.tags.clone().into_iter().chain(std::mem::take(&mut self.tags)).collect();
+        self.tags = other
+            .tags
+            .clone()
+            .into_iter()
+            .chain(std::mem::take(&mut self.tags))
+            .collect();
     }
 
     /// Gives a run those that it lacks.
     pub fn add_to(&self, facts: &mut RunFacts) {
         let mut all = Self::of(facts);
         all.unite(self);
-        Labels { app: all.app, tags: all.tags, ..Labels::default() }.apply(facts);
+        Labels {
+            app: all.app,
+            tags: all.tags,
+            ..Labels::default()
+        }
+        .apply(facts);
     }
 }
 

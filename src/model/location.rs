@@ -22,7 +22,11 @@ fn ranges(location: &str) -> impl Iterator<Item = Lines<'_>> {
     location.split(',').take(MOST_RANGES).filter_map(|range| {
         let (file, lines) = range.trim().rsplit_once(':')?;
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
-        Some(Lines { file, first: first.parse().ok()?, last: last.parse().ok()? })
+        Some(Lines {
+            file,
+            first: first.parse().ok()?,
+            last: last.parse().ok()?,
+        })
     })
 }
 
@@ -67,8 +71,14 @@ mod tests {
 
     #[test]
     fn inlined_lines_are_not_joined_to_a_loops_own() {
-        assert_eq!(named("mg.cpp:479-479,mg.cpp:1175-1184,rand.h:3-5"), "mg.cpp:1175-1184");
-        assert_eq!(named("xmmintrin.h:198-976,vector:1-99,kernel.c:20-31"), "kernel.c:20-31");
+        assert_eq!(
+            named("mg.cpp:479-479,mg.cpp:1175-1184,rand.h:3-5"),
+            "mg.cpp:1175-1184"
+        );
+        assert_eq!(
+            named("xmmintrin.h:198-976,vector:1-99,kernel.c:20-31"),
+            "kernel.c:20-31"
+        );
         assert_eq!(named("unknown"), "unknown");
     }
 }

@@ -18,7 +18,12 @@ struct Spread {
 }
 
 impl Spread {
-    const EMPTY: Self = Self { count: 0.0, sum: 0.0, min: f64::INFINITY, max: 0.0 };
+    const EMPTY: Self = Self {
+        count: 0.0,
+        sum: 0.0,
+        min: f64::INFINITY,
+        max: 0.0,
+    };
 
     fn add(&mut self, value: f64) {
         self.count += 1.0;
@@ -53,9 +58,16 @@ struct Levels {
 impl Levels {
     /// `None` unless every worker has this `time`.
     fn of(run: &Run, time: impl Fn(Thread<'_>) -> Option<f64> + Copy) -> Option<Self> {
-        let mut all = Self { thread: Spread::EMPTY, process: Spread::EMPTY, node: Spread::EMPTY };
+        let mut all = Self {
+            thread: Spread::EMPTY,
+            process: Spread::EMPTY,
+            node: Spread::EMPTY,
+        };
         for node in &run.nodes {
-            let of_node = node.processes.iter().flat_map(|process| run.workers_of(process));
+            let of_node = node
+                .processes
+                .iter()
+                .flat_map(|process| run.workers_of(process));
             let in_node = of_node.map_while(time).fold(0.0, f64::max);
             for process in &node.processes {
                 let in_process = run.workers_of(process).map_while(time).fold(0.0, f64::max);
@@ -129,7 +141,14 @@ pub(crate) fn of(run: &Run) -> Metrics {
 
 fn add_categories(run: &Run, whole_s: f64, metrics: &mut Metrics) {
     let percent = |part: fn(Thread<'_>) -> Option<f64>| {
-        ratio(100.0 * run.workers().map(|(.., thread)| part(thread)).sum::<Option<f64>>()?, whole_s)
+        ratio(
+            100.0
+                * run
+                    .workers()
+                    .map(|(.., thread)| part(thread))
+                    .sum::<Option<f64>>()?,
+            whole_s,
+        )
     };
     metrics.mpi_pct = percent(|thread| thread.mpi_s());
     metrics.omp_pct = percent(|thread| thread.omp_s());
@@ -141,12 +160,18 @@ fn add_categories(run: &Run, whole_s: f64, metrics: &mut Metrics) {
 
 /// The figures of `summary`, as the columns of the same names. Large ones are printed as `1.66 E3`.
 fn add_figures(summary: &Members, metrics: &mut Metrics) {
-    for (name, text) in
-        summary.iter().filter(|(name, _)| FIGURES.iter().any(|figure| figure.name == *name))
+    for (name, text) in summary
+        .iter()
+        .filter(|(name, _)| FIGURES.iter().any(|figure| figure.name == *name))
     {
-        if let Some(column) = Metrics::COLUMNS.iter().find(|column| column.spec.name == name)
-            && let Some(number) =
-                text.replace([' ', '%'], "").parse().ok().filter(|number: &f64| number.is_finite())
+        if let Some(column) = Metrics::COLUMNS
+            .iter()
+            .find(|column| column.spec.name == name)
+            && let Some(number) = text
+                .replace([' ', '%'], "")
+                .parse()
+                .ok()
+                .filter(|number: &f64| number.is_finite())
         {
             (column.set)(metrics, Value::Float(number));
         }
@@ -169,7 +194,9 @@ pub(crate) fn is_outdated(spec: &Spec, format: u64) -> bool {
 fn add_cost(run: &Run, cores: i32, metrics: &mut Metrics) {
     metrics.billed_cores = Some(cores);
     let busy = metrics.mean_time_s * f64::from(run.facts.workers);
-    let by_category = metrics.wait_pct.map(|percent| busy * percent.max(0.0) / 100.0);
+    let by_category = metrics
+        .wait_pct
+        .map(|percent| busy * percent.max(0.0) / 100.0);
     let waiting = by_category.or_else(|| profile::waiting_s(run));
     metrics.wait_core_h = waiting.map(|seconds| seconds / SECONDS_AN_HOUR);
     let cost = f64::from(cores) * cores::whole_s(&run.facts, metrics);
@@ -190,6 +217,10 @@ pub(crate) fn crowding(
     billed_cores: Option<i32>,
 ) -> Option<String> {
     let cpus = cpus_used?.max(billed_cores.unwrap_or(0));
-    (workers >= cpus.saturating_mul(2))
-        .then(|| format!("{workers} workers shared {}", counted(cpus as usize, "logical CPU")))
+    (workers >= cpus.saturating_mul(2)).then(|| {
+        format!(
+            "{workers} workers shared {}",
+            counted(cpus as usize, "logical CPU")
+        )
+    })
 }

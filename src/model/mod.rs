@@ -56,12 +56,15 @@ pub(crate) type ThreadKey<'a> = (&'a str, i32, i32);
 
 impl Run {
     pub fn processes(&self) -> impl Iterator<Item = (&Node, &Process)> {
-        self.nodes.iter().flat_map(|node| node.processes.iter().map(move |process| (node, process)))
+        self.nodes
+            .iter()
+            .flat_map(|node| node.processes.iter().map(move |process| (node, process)))
     }
 
     pub fn threads(&self) -> impl Iterator<Item = (&Node, &Process, Thread<'_>)> {
         self.processes().flat_map(|(node, process)| {
-            self.threads_of(process).map(move |thread| (node, process, thread))
+            self.threads_of(process)
+                .map(move |thread| (node, process, thread))
         })
     }
 
@@ -80,14 +83,21 @@ impl Run {
     }
 
     pub fn workers_of(&self, process: &Process) -> impl Iterator<Item = Thread<'_>> + use<'_> {
-        self.threads_of(process).filter(|thread| !thread.is_helper())
+        self.threads_of(process)
+            .filter(|thread| !thread.is_helper())
     }
 
     /// Fills the columns that count its nodes, processes and threads.
     pub fn count_shape(&mut self) {
-        let teams: Vec<i32> =
-            self.processes().map(|(_, process)| self.workers_of(process).count() as i32).collect();
-        let mut hosts: Vec<&str> = self.nodes.iter().map(|node| node.facts.node.as_str()).collect();
+        let teams: Vec<i32> = self
+            .processes()
+            .map(|(_, process)| self.workers_of(process).count() as i32)
+            .collect();
+        let mut hosts: Vec<&str> = self
+            .nodes
+            .iter()
+            .map(|node| node.facts.node.as_str())
+            .collect();
         hosts.sort_unstable();
         let facts = &mut self.facts;
         facts.nodes = hosts.len() as i32;

@@ -2,10 +2,14 @@
 
 /// Whether `module` is one of these libraries, of any version.
 fn is_library(module: &str, names: &[&str]) -> bool {
-    let Some(library) = module.strip_prefix("lib") else { return false };
-    names
-        .iter()
-        .any(|name| library.strip_prefix(name).is_some_and(|rest| rest.starts_with(['.', '-'])))
+    let Some(library) = module.strip_prefix("lib") else {
+        return false;
+    };
+    names.iter().any(|name| {
+        library
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.starts_with(['.', '-']))
+    })
 }
 
 pub(crate) fn is_threading_runtime(module: &str) -> bool {
@@ -13,7 +17,15 @@ pub(crate) fn is_threading_runtime(module: &str) -> bool {
 }
 
 pub(crate) fn is_mpi(module: &str) -> bool {
-    let of_mpi = ["mpi", "mpich", "mpifort", "mpichfort", "open-pal", "open-rte", "pmix"];
+    let of_mpi = [
+        "mpi",
+        "mpich",
+        "mpifort",
+        "mpichfort",
+        "open-pal",
+        "open-rte",
+        "pmix",
+    ];
     is_library(module, &of_mpi)
         || is_library(module, &["fabric", "ucm", "ucp", "ucs", "uct"])
         || module.starts_with("mca_")
@@ -35,7 +47,14 @@ pub(crate) fn waits_for_threads(module: &str) -> bool {
 }
 
 pub(crate) fn is_gpu_driver(module: &str) -> bool {
-    let drivers = ["cuda", "cudart", "amdhip64", "hsa-runtime64", "ze_intel_gpu", "ze_loader"];
+    let drivers = [
+        "cuda",
+        "cudart",
+        "amdhip64",
+        "hsa-runtime64",
+        "ze_intel_gpu",
+        "ze_loader",
+    ];
     is_library(module, &drivers) || module.starts_with("libnvidia-")
 }
 

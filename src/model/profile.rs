@@ -25,7 +25,9 @@ impl Origin {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Run, Self::Page, Self::Csv].into_iter().find(|origin| origin.name() == name)
+        [Self::Run, Self::Page, Self::Csv]
+            .into_iter()
+            .find(|origin| origin.name() == name)
     }
 }
 
@@ -92,8 +94,14 @@ pub(crate) fn waiting_s(run: &Run) -> Option<f64> {
     let profile = &run.profile;
     let is_of_worker =
         |time: &&FunctionTime| !run.thread_arrays.is_helper.get(time.thread as usize);
-    let of_threads = profile.times.iter().filter(is_of_worker).map(|time| time.wait_s);
-    of_threads.chain(profile.totals.iter().map(|total| total.wait_s)).reduce(|all, own| all + own)
+    let of_threads = profile
+        .times
+        .iter()
+        .filter(is_of_worker)
+        .map(|time| time.wait_s);
+    of_threads
+        .chain(profile.totals.iter().map(|total| total.wait_s))
+        .reduce(|all, own| all + own)
 }
 
 /// Finds a loop among those of another source.
@@ -116,7 +124,11 @@ impl LoopPlaces {
             *module == row.module
                 || (module == UNNAMED || row.module == UNNAMED) && *function == row.function
         };
-        self.0.get(&row.loop_id)?.iter().find(is_same).map(|(.., at)| *at)
+        self.0
+            .get(&row.loop_id)?
+            .iter()
+            .find(is_same)
+            .map(|(.., at)| *at)
     }
 }
 
@@ -124,8 +136,9 @@ impl LoopPlaces {
 pub(crate) fn price_loops(run: &mut Run) {
     let workers = f64::from(run.facts.workers);
     for row in &mut run.profile.loops {
-        row.vector_gain_s =
-            row.vector_speedup.map(|speedup| row.sum_s / workers * (1.0 - 1.0 / speedup));
+        row.vector_gain_s = row
+            .vector_speedup
+            .map(|speedup| row.sum_s / workers * (1.0 - 1.0 / speedup));
     }
 }
 

@@ -23,7 +23,10 @@ pub(crate) fn file_name(path: &str) -> &str {
 }
 
 pub(crate) fn is_launcher(name: &str) -> bool {
-    matches!(name.split('.').next(), Some("mpirun" | "mpiexec" | "srun" | "orterun" | "prterun"))
+    matches!(
+        name.split('.').next(),
+        Some("mpirun" | "mpiexec" | "srun" | "orterun" | "prterun")
+    )
 }
 
 /// Whether the launcher was profiled, so that the program's ranks appear as its threads.
@@ -63,9 +66,11 @@ pub(super) fn see_past_launcher(facts: &mut RunFacts) {
 mod tests {
     #[test]
     fn the_program_comes_after_the_options_and_their_values() {
-        for options in
-            ["-np 8", "-n8 --oversubscribe", "--mca btl self --map-by core --ntasks=4 -x A=b"]
-        {
+        for options in [
+            "-np 8",
+            "-n8 --oversubscribe",
+            "--mca btl self --map-by core --ntasks=4 -x A=b",
+        ] {
             assert_eq!(
                 super::launched(&format!("<executable> {options} ./bin/mg -n 4")),
                 Some("mg")

@@ -43,13 +43,25 @@ fn is_secret(name: &str, value: &str) -> bool {
 /// Nearly no text passes this, which spares the expressions.
 fn may_have_secret(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    ["://", "token", "secret", "passw", "credentials", "key"].iter().any(|mark| text.contains(mark))
+    ["://", "token", "secret", "passw", "credentials", "key"]
+        .iter()
+        .any(|mark| text.contains(mark))
 }
 
 /// The place of the secret that follows the name that was `found` in `text`.
 fn secret_after(found: &Captures<'_>, text: &str) -> Option<std::ops::Range<usize>> {
-    let (name, start) = (found.iter().skip(1).flatten().next()?.as_str(), found.get(0)?.end());
-    let value = VALUE.as_ref()?.captures(&text[start..])?.iter().skip(1).flatten().next()?.as_str();
+    let (name, start) = (
+        found.iter().skip(1).flatten().next()?.as_str(),
+        found.get(0)?.end(),
+    );
+    let value = VALUE
+        .as_ref()?
+        .captures(&text[start..])?
+        .iter()
+        .skip(1)
+        .flatten()
+        .next()?
+        .as_str();
     let is_switch = found.get(3).is_some() && (value.starts_with('-') || name.starts_with("-no-"));
     (!is_switch && is_secret(name, value)).then_some(start..start + value.len())
 }
@@ -67,18 +79,35 @@ fn in_command(text: &str) -> Cow<'_, str> {
     }
     masked.push_str(&text[done..]);
     URL.iter()
-        .fold(masked, |text, url| url.replace_all(&text, format!("${{1}}{MASK}@")).into_owned())
+        .fold(masked, |text, url| {
+            url.replace_all(&text, format!("${{1}}{MASK}@"))
+                .into_owned()
+        })
         .into()
 }
 
 /// The value of the variable `name`, as it may be stored.
 pub(crate) fn in_variable<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
-    if is_secret(name, value) { MASK.into() } else { in_command(value) }
+    if is_secret(name, value) {
+        MASK.into()
+    } else {
+        in_command(value)
+    }
 }
 
 pub(crate) fn mask(facts: &mut RunFacts) {
-    let RunFacts { run_command, mpi_command, dataset, run_directory, params, .. } = facts;
-    for text in [run_command, mpi_command, dataset, run_directory].into_iter().flatten() {
+    let RunFacts {
+        run_command,
+        mpi_command,
+        dataset,
+        run_directory,
+        params,
+        ..
+    } = facts;
+    for text in [run_command, mpi_command, dataset, run_directory]
+        .into_iter()
+        .flatten()
+    {
         if let Cow::Owned(masked) = in_command(text) {
             *text = masked;
         }
@@ -116,12 +145,18 @@ mod tests {
                 .into_owned();
                 assert_eq!(
                     masked,
-                    command.replace(" X", " ***").replace("=X", "=***").replace(":X", ":***")
+                    command
+                        .replace(" X", " ***")
+                        .replace("=X", "=***")
+                        .replace(":X", ":***")
                 );
                 assert_eq!(in_command(&masked), masked);
             }
         }
-        assert_eq!(in_command(r#"./a --password "two words" -v"#), "./a --password *** -v");
+        assert_eq!(
+            in_command(r#"./a --password "two words" -v"#),
+            "./a --password *** -v"
+        );
         assert_eq!(
             in_command(r#"./a '{"api_key": "k", "n": 4}'"#),
             r#"./a '{"api_key": ***, "n": 4}'"#

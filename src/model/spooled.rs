@@ -49,7 +49,15 @@ impl SpooledRun {
             profile = Some(spool.put(&postcard::to_stdvec(&run.profile).doing(SET_ASIDE)?)?);
         }
         let function_rows = run.profile.times.len();
-        Ok(Self { id, threads, function_rows, row, topology, outline_start, profile })
+        Ok(Self {
+            id,
+            threads,
+            function_rows,
+            row,
+            topology,
+            outline_start,
+            profile,
+        })
     }
 
     pub fn has_profile(&self) -> bool {
@@ -64,14 +72,22 @@ impl SpooledRun {
     pub fn topology(&self) -> Result<Topology> {
         let bytes = self.topology.read()?;
         let (nodes, layouts) = postcard::from_bytes(&bytes[self.outline_start..]).doing(TAKE_UP)?;
-        Ok(Topology { nodes, threads: buffers::read(&bytes, layouts, self.threads) })
+        Ok(Topology {
+            nodes,
+            threads: buffers::read(&bytes, layouts, self.threads),
+        })
     }
 
     /// The run without its functions and loops.
     pub fn load_threads(&self) -> Result<Run> {
         let Topology { nodes, threads } = self.topology()?;
         let thread_arrays = ThreadArrays::from_arrow(&threads);
-        Ok(Run { facts: self.row()?.0, nodes, thread_arrays, ..Default::default() })
+        Ok(Run {
+            facts: self.row()?.0,
+            nodes,
+            thread_arrays,
+            ..Default::default()
+        })
     }
 
     pub fn load(&self) -> Result<Run> {

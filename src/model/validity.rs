@@ -15,14 +15,23 @@ const SETS: [&str; 3] = ["tags", "params", "summary"];
 pub(crate) fn fault(run: &Run) -> Option<Fault> {
     in_record(&run.facts)
         .or_else(|| run.nodes.iter().find_map(|node| in_record(&node.facts)))
-        .or_else(|| run.processes().find_map(|(_, process)| in_record(&process.facts)))
-        .or_else(|| run.threads().find_map(|(.., thread)| in_record(&thread.record())))
+        .or_else(|| {
+            run.processes()
+                .find_map(|(_, process)| in_record(&process.facts))
+        })
+        .or_else(|| {
+            run.threads()
+                .find_map(|(.., thread)| in_record(&thread.record()))
+        })
         .or_else(|| in_counts(run))
 }
 
 fn in_record<R: Record>(record: &R) -> Option<Fault> {
     R::COLUMNS.iter().find_map(|column| {
-        Some((column.spec.name, in_value(column.spec.name, (column.get)(record))?))
+        Some((
+            column.spec.name,
+            in_value(column.spec.name, (column.get)(record))?,
+        ))
     })
 }
 
@@ -44,14 +53,22 @@ fn in_value(column: &str, value: Value<'_>) -> Option<&'static str> {
 
 fn in_counts(run: &Run) -> Option<Fault> {
     let facts = &run.facts;
-    let teams = run.processes().map(|(_, process)| run.workers_of(process).count());
+    let teams = run
+        .processes()
+        .map(|(_, process)| run.workers_of(process).count());
     let counts = [
         ("nodes", facts.nodes, run.nodes.len()),
         ("processes", facts.processes, run.processes().count()),
         ("workers", facts.workers, run.workers().count()),
-        ("threads_per_process", facts.threads_per_process, teams.max().unwrap_or(0)),
+        (
+            "threads_per_process",
+            facts.threads_per_process,
+            teams.max().unwrap_or(0),
+        ),
     ];
-    let wrong = counts.into_iter().find(|&(_, stated, found)| stated as usize != found);
+    let wrong = counts
+        .into_iter()
+        .find(|&(_, stated, found)| stated as usize != found);
     wrong.map(|(column, ..)| (column, "disagrees with its rows"))
 }
 
@@ -67,12 +84,20 @@ mod tests {
             ("processes", Value::Int(-1)),
             ("tags", Value::Text(r#"{"n":3}"#)),
         ];
-        assert!(wrong.into_iter().all(|(column, value)| in_value(column, value).is_some()));
+        assert!(
+            wrong
+                .into_iter()
+                .all(|(column, value)| in_value(column, value).is_some())
+        );
         let right = [
             ("end_gap_s", Value::Float(-0.01)),
             ("tags", Value::Text(r#"{"n":"3"}"#)),
             ("tags", Value::Null),
         ];
-        assert!(right.into_iter().all(|(column, value)| in_value(column, value).is_none()));
+        assert!(
+            right
+                .into_iter()
+                .all(|(column, value)| in_value(column, value).is_none())
+        );
     }
 }

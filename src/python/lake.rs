@@ -25,7 +25,10 @@ type Counts = [usize; 5];
 type Metric = (Option<String>, Option<String>);
 
 fn choice_of((column, better): &Metric) -> Result<MetricChoice> {
-    MetricChoice::of(column.as_deref(), better.as_deref().map(str::parse).transpose()?)
+    MetricChoice::of(
+        column.as_deref(),
+        better.as_deref().map(str::parse).transpose()?,
+    )
 }
 
 type Explanation = (String, Vec<String>, String);
@@ -47,7 +50,10 @@ impl Lake {
         work: impl FnOnce(&crate::Lake) -> Result<(Table, T)> + Send,
     ) -> PyResult<(Rows, T)> {
         let (table, besides) = self.with(py, work)?;
-        table.notes().iter().try_for_each(|note| super::warn(py, note))?;
+        table
+            .notes()
+            .iter()
+            .try_for_each(|note| super::warn(py, note))?;
         Ok((Rows::of(table), besides))
     }
 
@@ -78,10 +84,16 @@ impl Lake {
     ) -> PyResult<(Counts, Vec<Refusal>)> {
         let [functions, replace, force, dry_run, compact] = flags;
         detached(py, |watcher| {
-            let (lake, read) =
-                (self.0.watched(watcher), labels.options(watcher)?.functions(functions));
-            let options =
-                IngestOptions(crate::lake::add::Mode { replace, force, dry_run, compact });
+            let (lake, read) = (
+                self.0.watched(watcher),
+                labels.options(watcher)?.functions(functions),
+            );
+            let options = IngestOptions(crate::lake::add::Mode {
+                replace,
+                force,
+                dry_run,
+                compact,
+            });
             let mut reports = match (&inputs, condition) {
                 (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
                 _ => inputs.read(&read)?,
@@ -92,7 +104,13 @@ impl Lake {
             let done = lake.ingest(&reports, &options)?;
             tell_all(watcher, reports.warnings());
             tell_all(watcher, &done.warnings);
-            let counts = [done.added, done.replaced, done.duplicates, done.enriched, done.threads];
+            let counts = [
+                done.added,
+                done.replaced,
+                done.duplicates,
+                done.enriched,
+                done.threads,
+            ];
             Ok((counts, refusals(&reports)))
         })
     }
@@ -107,7 +125,9 @@ impl Lake {
 
     fn table(&self, py: Python<'_>, name: &str) -> PyResult<Rows> {
         // Tried once now, so that a mistake or a warning comes at the call.
-        let table = self.with(py, |lake| lake.table(name).and_then(|_| LakeTable::named(name)))?;
+        let table = self.with(py, |lake| {
+            lake.table(name).and_then(|_| LakeTable::named(name))
+        })?;
         let lake = self.0.clone();
         Ok(Rows::stream(table, move || lake.table(table.name())))
     }
@@ -132,14 +152,27 @@ impl Lake {
         self.answer(py, |lake| {
             let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
             let (last, [by_function, by_loop]) = (last.map(|runs| runs.max(1)), detail);
-            let options =
-                CompareOptions { keys, metric, last, tolerance: percent, by_function, by_loop };
-            let found = lake.select(&sides[0])?.compare(&lake.select(&sides[1])?, &options)?;
+            let options = CompareOptions {
+                keys,
+                metric,
+                last,
+                tolerance: percent,
+                by_function,
+                by_loop,
+            };
+            let found = lake
+                .select(&sides[0])?
+                .compare(&lake.select(&sides[1])?, &options)?;
             let worse = percent.map(|percent| found.worse_by_more_than(percent));
             if worse == Some(0) {
                 found.check_sight()?;
             }
-            let counts = [worse.unwrap_or(0), found.unmatched(), found.judged(), found.unjudged()];
+            let counts = [
+                worse.unwrap_or(0),
+                found.unmatched(),
+                found.judged(),
+                found.unjudged(),
+            ];
             Ok((found.table().clone(), counts))
         })
     }
@@ -155,7 +188,12 @@ impl Lake {
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
             let keys = Columns::parse_if_given(keys)?;
-            let options = AdviseOptions { keys, top, counts_all: all, lists_mended: mended };
+            let options = AdviseOptions {
+                keys,
+                top,
+                counts_all: all,
+                lists_mended: mended,
+            };
             lake.matching(condition)?.advise(&options)
         })
     }
@@ -171,7 +209,11 @@ impl Lake {
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
             let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
-            let options = RankOptions { keys, metric, overall };
+            let options = RankOptions {
+                keys,
+                metric,
+                overall,
+            };
             lake.matching(condition)?.rank(candidates, &options)
         })
     }
@@ -186,7 +228,9 @@ impl Lake {
     ) -> PyResult<()> {
         self.with(py, |lake| {
             crate::api::outputs::check_output(&path, &[])?;
-            let page = lake.matching(condition)?.report_by(keys, all, &lake.as_source())?;
+            let page = lake
+                .matching(condition)?
+                .report_by(keys, all, &lake.as_source())?;
             crate::store::destination::write_file(&path, |out| {
                 out.write_all(page.as_bytes()).doing("write the report")
             })
@@ -203,10 +247,14 @@ impl Lake {
         baseline: Option<&str>,
     ) -> PyResult<(Rows, String)> {
         self.answer(py, |lake| {
-            let study = Study { keys: Columns::parse_if_given(keys)?, is_weak: weak };
+            let study = Study {
+                keys: Columns::parse_if_given(keys)?,
+                is_weak: weak,
+            };
             let baseline = baseline.map(|run| lake.select(run)).transpose()?;
             let options = ScalingOptions { study, baseline };
-            lake.matching(condition)?.scaling_and(&options, curves::file)
+            lake.matching(condition)?
+                .scaling_and(&options, curves::file)
         })
     }
 
@@ -224,7 +272,9 @@ impl Lake {
         self.answer(py, |lake| {
             let columns = [keys, order.0.as_deref(), order.1.as_deref()];
             let options = TrendOptions::of(columns, choice_of(&metric)?)?;
-            let (found, chart) = lake.matching(condition)?.trend_and(&options, histories::file)?;
+            let (found, chart) = lake
+                .matching(condition)?
+                .trend_and(&options, histories::file)?;
             let worse = percent.map(|percent| found.worse_by_more_than(percent));
             if worse == Some(0) {
                 found.check_sight()?;
@@ -240,7 +290,14 @@ impl Lake {
             let selection = lake.select(run)?;
             let (row, portrait) = selection.runs_or_portrait()?;
             let portrait = portrait.map_or_else(|| selection.show(), Ok)?;
-            Ok((row, (portrait.to_string(), portrait.reading(), report::run::file(&portrait)?)))
+            Ok((
+                row,
+                (
+                    portrait.to_string(),
+                    portrait.reading(),
+                    report::run::file(&portrait)?,
+                ),
+            ))
         })
     }
 
@@ -254,7 +311,9 @@ impl Lake {
         force: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let labels = untags.iter().fold(labels.labels()?, |labels, key| labels.untag(key));
+            let labels = untags
+                .iter()
+                .fold(labels.labels()?, |labels, key| labels.untag(key));
             lake.select(condition)?.force(force).label(&labels, dry_run)
         })
     }

@@ -38,15 +38,24 @@ fn raised(py: Python<'_>, error: &Error) -> PyErr {
     lines.extend(error.excerpt().map(str::to_owned));
     lines.extend(error.details().iter().cloned());
     lines.extend(error.hint().map(|hint| format!("hint: {hint}")));
-    let arguments = (lines.join("\n"), format!("{:?}", error.kind()).to_lowercase(), error.hint());
-    match py.import("ovq._messages").and_then(|module| module.getattr("Error")?.call1(arguments)) {
+    let arguments = (
+        lines.join("\n"),
+        format!("{:?}", error.kind()).to_lowercase(),
+        error.hint(),
+    );
+    match py
+        .import("ovq._messages")
+        .and_then(|module| module.getattr("Error")?.call1(arguments))
+    {
         Ok(exception) => PyErr::from_value(exception),
         Err(failure) => failure,
     }
 }
 
 fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
-    py.import("ovq._messages")?.call_method1("warn", (message,)).map(drop)
+    py.import("ovq._messages")?
+        .call_method1("warn", (message,))
+        .map(drop)
 }
 
 /// Runs `work` on threads of its own, which a fork of the process cannot have inherited. What it
@@ -82,7 +91,10 @@ fn detached<T: Send>(
                 Ok(outcome) => return outcome.map_err(|error| raised(py, &error)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(raised(py, &Error::new(crate::ErrorKind::Io, "ovq has hit a bug")));
+                    return Err(raised(
+                        py,
+                        &Error::new(crate::ErrorKind::Io, "ovq has hit a bug"),
+                    ));
                 }
             }
         }
@@ -91,7 +103,12 @@ fn detached<T: Send>(
 
 /// The labels that the package's functions take as keywords.
 #[derive(FromPyObject)]
-struct LabelArguments(Option<String>, BTreeMap<String, String>, Option<String>, Vec<String>);
+struct LabelArguments(
+    Option<String>,
+    BTreeMap<String, String>,
+    Option<String>,
+    Vec<String>,
+);
 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
@@ -101,8 +118,10 @@ impl LabelArguments {
     }
 
     fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
-        let mut options =
-            self.3.iter().fold(watched_options(watcher), |options, name| options.env(name));
+        let mut options = self
+            .3
+            .iter()
+            .fold(watched_options(watcher), |options, name| options.env(name));
         options.labels = self.labels()?;
         Ok(options)
     }
@@ -150,7 +169,10 @@ fn read(
             tell_all(watcher, &reports.retain(condition)?);
         }
         let refused = refusals(&reports);
-        Ok((rows::Rows::stream(table, move || reports.table(table.name())), refused))
+        Ok((
+            rows::Rows::stream(table, move || reports.table(table.name())),
+            refused,
+        ))
     })
 }
 
@@ -158,18 +180,28 @@ fn read(
 #[pyfunction]
 fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
     let table = crate::schema::LakeTable::named(table).map_err(|error| raised(py, &error))?;
-    Ok(rows::Rows::of(crate::Table::new(crate::table::Heading::all_of(table), Vec::new())))
+    Ok(rows::Rows::of(crate::Table::new(
+        crate::table::Heading::all_of(table),
+        Vec::new(),
+    )))
 }
 
 #[pyfunction]
 fn list_files(py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<Vec<(OsString, bool)>> {
-    let files = detached(py, |watcher| shares::list(&inputs, &watched_options(watcher)))?;
-    Ok(files.into_iter().map(|(path, is_named)| (path.into(), is_named)).collect())
+    let files = detached(py, |watcher| {
+        shares::list(&inputs, &watched_options(watcher))
+    })?;
+    Ok(files
+        .into_iter()
+        .map(|(path, is_named)| (path.into(), is_named))
+        .collect())
 }
 
 #[pyfunction]
 fn survey(py: Python<'_>, files: Vec<File>) -> PyResult<Vec<Option<Vec<String>>>> {
-    detached(py, |watcher| shares::survey(&files, &watched_options(watcher)))
+    detached(py, |watcher| {
+        shares::survey(&files, &watched_options(watcher))
+    })
 }
 
 #[pyfunction]

@@ -14,7 +14,10 @@ const SHOWN: usize = 60;
 enum Source {
     Table(Box<Table>),
     /// Makes the batches anew for each reader.
-    Stream(LakeTable, Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>),
+    Stream(
+        LakeTable,
+        Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>,
+    ),
 }
 
 #[pyclass(frozen, module = "ovq._native")]
@@ -50,7 +53,13 @@ impl Rows {
 
 /// The reader of a stream calls it from a thread of its own, where rayon would turn to its global
 /// pool. A forked child has none of that pool's threads.
-fn on_own_threads(Batches { headings, mut batches, .. }: Batches) -> crate::Result<Batches> {
+fn on_own_threads(
+    Batches {
+        headings,
+        mut batches,
+        ..
+    }: Batches,
+) -> crate::Result<Batches> {
     let pool = crate::cli::threads::pool(None).doing("start a thread")?;
     let next = move || pool.install(|| batches.next());
     Ok(Batches::new(headings, std::iter::from_fn(next)))
@@ -71,9 +80,9 @@ impl Rows {
     fn count(&self, py: Python<'_>) -> PyResult<usize> {
         match &self.0 {
             Source::Table(table) => Ok(table.len()),
-            Source::Stream(_, batches) => {
-                detached(py, |_| batches()?.batches.map(|batch| Ok(batch?.num_rows())).sum())
-            }
+            Source::Stream(_, batches) => detached(py, |_| {
+                batches()?.batches.map(|batch| Ok(batch?.num_rows())).sum()
+            }),
         }
     }
 

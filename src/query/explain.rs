@@ -26,24 +26,46 @@ pub(super) struct Probe<'a> {
 
 impl Probe<'_> {
     fn plan(self, columns: impl IntoIterator<Item = Typed>) -> Plan {
-        let output = columns.into_iter().map(|typed| (String::new(), typed)).collect();
-        Plan { conditions: self.conditions.to_vec(), output, ..Plan::of(self.table) }
+        let output = columns
+            .into_iter()
+            .map(|typed| (String::new(), typed))
+            .collect();
+        Plan {
+            conditions: self.conditions.to_vec(),
+            output,
+            ..Plan::of(self.table)
+        }
     }
 
     pub fn has_rows(self) -> Result<bool> {
-        let plan = Plan { top: Some(1), ..self.plan([Typed::test(lit(true))]) };
+        let plan = Plan {
+            top: Some(1),
+            ..self.plan([Typed::test(lit(true))])
+        };
         Ok(!self.session.table(&plan)?.is_empty())
     }
 
     /// In the order of their texts, and without null.
     pub fn values(self, of: &Typed) -> Result<Vec<String>> {
-        let grouping = Grouping { keys: vec![of.clone()], aggregates: Vec::new() };
+        let grouping = Grouping {
+            keys: vec![of.clone()],
+            aggregates: Vec::new(),
+        };
         let key = grouping.key(0);
-        let sort = vec![SortKey { by: key.clone(), descends: false }];
-        let found =
-            self.session.table(&Plan { grouping: Some(grouping), sort, ..self.plan([key]) })?;
+        let sort = vec![SortKey {
+            by: key.clone(),
+            descends: false,
+        }];
+        let found = self.session.table(&Plan {
+            grouping: Some(grouping),
+            sort,
+            ..self.plan([key])
+        })?;
         let values = (0..found.len()).map(|row| found.cell(row, 0));
-        Ok(values.filter(|value| !value.is_null()).map(|value| value.to_string()).collect())
+        Ok(values
+            .filter(|value| !value.is_null())
+            .map(|value| value.to_string())
+            .collect())
     }
 
     /// The least and the greatest, if there are any.
@@ -51,7 +73,10 @@ impl Probe<'_> {
         let (mut grouping, ordered) = (Grouping::default(), of.as_number().unwrap_or(of.clone()));
         let ends = [Reduction::Min, Reduction::Max]
             .map(|end| grouping.aggregate(end, vec![ordered.clone()]));
-        let range = self.session.table(&Plan { grouping: Some(grouping), ..self.plan(ends) })?;
+        let range = self.session.table(&Plan {
+            grouping: Some(grouping),
+            ..self.plan(ends)
+        })?;
         let end = |at| match range.cell(0, at) {
             Value::Null => None,
             Value::Float(number) => Some(fixed(number, of.meaning.decimals_for([number]))),
@@ -62,7 +87,9 @@ impl Probe<'_> {
 
     /// What the column that `condition` tests holds here.
     pub fn existing(self, condition: &Condition) -> Result<Option<String>> {
-        let Some((name, typed)) = &condition.subject else { return Ok(None) };
+        let Some((name, typed)) = &condition.subject else {
+            return Ok(None);
+        };
         let is_range = !matches!(typed.ty, Type::Text | Type::Bool);
         if is_range || typed.member.is_some() && condition.sought.is_none() {
             match self.range(typed)? {
@@ -73,7 +100,11 @@ impl Probe<'_> {
                 None => {}
             }
         }
-        let values = if is_range { Vec::new() } else { self.values(typed)? };
+        let values = if is_range {
+            Vec::new()
+        } else {
+            self.values(typed)?
+        };
         if !values.is_empty() {
             let values = with_near_miss(&values, condition.sought.as_deref());
             return Ok(Some(format!("{name} has {values}")));
@@ -82,13 +113,18 @@ impl Probe<'_> {
             return Ok(Some(format!("{name} is always null")));
         };
         let objects = self.values(&Typed::new(col(set.column), Type::Text))?;
-        let keys: BTreeSet<_> =
-            objects.iter().flat_map(|object| sets::parse(object).into_keys()).collect();
+        let keys: BTreeSet<_> = objects
+            .iter()
+            .flat_map(|object| sets::parse(object).into_keys())
+            .collect();
         if keys.is_empty() {
             return Ok(Some(format!("there are no {}", set.column)));
         }
         let keys = with_near_miss(&Vec::from_iter(keys), Some(key));
-        Ok(Some(format!("{name} is never set, and the {} are {keys}", set.column)))
+        Ok(Some(format!(
+            "{name} is never set, and the {} are {keys}",
+            set.column
+        )))
     }
 }
 
@@ -98,7 +134,11 @@ pub(super) fn emptiness(
     blames_having: bool,
 ) -> Result<Option<String>> {
     let (noun, all) = (plan.table.name(), &plan.conditions[..]);
-    let meeting = |conditions| Probe { session, table: plan.table, conditions };
+    let meeting = |conditions| Probe {
+        session,
+        table: plan.table,
+        conditions,
+    };
     if !meeting(&[]).has_rows()? {
         return Ok(Some(match session.source.run_count() {
             0 => "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
@@ -113,10 +153,17 @@ pub(super) fn emptiness(
         }
         // A condition that matches something by itself is judged among the rows that the others
         // leave.
-        let earlier = if meeting(&all[at..=at]).has_rows()? { &all[..at] } else { &[] };
+        let earlier = if meeting(&all[at..=at]).has_rows()? {
+            &all[..at]
+        } else {
+            &[]
+        };
         let mut note = format!("no {noun}");
         if !earlier.is_empty() {
-            let texts: Vec<_> = earlier.iter().map(|condition| condition.text.as_str()).collect();
+            let texts: Vec<_> = earlier
+                .iter()
+                .map(|condition| condition.text.as_str())
+                .collect();
             note += &format!(" with {}", quoted(&texts.join(" and ")));
         }
         note += &format!(" match {}", quoted(&condition.text));
@@ -130,7 +177,10 @@ pub(super) fn emptiness(
     }
     let having = plan.having.as_ref().filter(|_| blames_having);
     Ok(having.map(|(text, _)| {
-        format!("there are {noun}, but nothing passes {}", quoted(&format!("having {text}")))
+        format!(
+            "there are {noun}, but nothing passes {}",
+            quoted(&format!("having {text}"))
+        )
     }))
 }
 

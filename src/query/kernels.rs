@@ -120,25 +120,35 @@ pub(super) fn integer_abs(number: Expr) -> Expr {
 pub(super) fn add_days(date: Expr, days: Expr) -> Expr {
     static ADD: Function = Function::new(|| {
         let add = |date: i64, days| {
-            date.checked_add(days).filter(|day| (-LAST_DAY..=LAST_DAY).contains(day))
+            date.checked_add(days)
+                .filter(|day| (-LAST_DAY..=LAST_DAY).contains(day))
         };
         of_integers(add, Some(FAR_DATE))
     });
-    call(&ADD, [date.cast(DataType::Int64), days]).cast(DataType::Int32).cast(DataType::Date)
+    call(&ADD, [date.cast(DataType::Int64), days])
+        .cast(DataType::Int32)
+        .cast(DataType::Date)
 }
 
 /// The sum of int64. One that has wrapped around is far from their sum as floats.
 pub(super) fn integer_sum(numbers: Expr) -> Expr {
     static CHECKED: Function = Function::new(|| {
         function(DataType::Int64, |sums| {
-            let mut both = sums[0].i64()?.iter().flatten().zip(sums[1].f64()?.iter().flatten());
+            let mut both = sums[0]
+                .i64()?
+                .iter()
+                .flatten()
+                .zip(sums[1].f64()?.iter().flatten());
             match both.any(|(exact, rough)| (exact as f64 - rough).abs() > i64::MAX as f64) {
                 true => Err(refusal(OVERFLOW)),
                 false => Ok(sums[0].clone()),
             }
         })
     });
-    call(&CHECKED, [numbers.clone().sum(), numbers.cast(DataType::Float64).sum()])
+    call(
+        &CHECKED,
+        [numbers.clone().sum(), numbers.cast(DataType::Float64).sum()],
+    )
 }
 
 /// [`sets::canonical`] of each text.
@@ -189,7 +199,10 @@ fn ranks_of(texts: &StringChunked) -> IdxCa {
             rank_of_entry[entry as usize] = rank;
         }
     }
-    let ranks = entry_of_row.into_iter().map(|entry| rank_of_entry[entry as usize]).collect();
+    let ranks = entry_of_row
+        .into_iter()
+        .map(|entry| rank_of_entry[entry as usize])
+        .collect();
     IdxCa::from_vec_validity(texts.name().clone(), ranks, texts.rechunk_validity())
 }
 
@@ -203,7 +216,9 @@ mod tests {
         let long = "a text that is too long to lie in its view";
         let mut texts =
             StringChunked::from_slice_options("x".into(), &[Some("b"), None, Some(long)]);
-        texts.append(&StringChunked::from_slice("x".into(), &[long, "c", "b"])).unwrap();
+        texts
+            .append(&StringChunked::from_slice("x".into(), &[long, "c", "b"]))
+            .unwrap();
         let ranks = ranks_of(&texts).to_vec();
         assert!(ranks[1].is_none() && ranks[2] < ranks[0] && ranks[0] < ranks[4]);
         assert_eq!((ranks[2], ranks[0]), (ranks[3], ranks[5]));

@@ -31,8 +31,11 @@ fn check_length(text: &str) -> Result<()> {
     if text.len() <= MOST_BYTES {
         return Ok(());
     }
-    Err(Error::usage(format!("the query is longer than the limit of {} KiB", MOST_BYTES >> 10))
-        .with_hint("put a long list in a file, and join it in SQL with read_csv"))
+    Err(Error::usage(format!(
+        "the query is longer than the limit of {} KiB",
+        MOST_BYTES >> 10
+    ))
+    .with_hint("put a long list in a file, and join it in SQL with read_csv"))
 }
 
 /// A query that has been parsed and checked. docs/queries.md describes the language.
@@ -62,8 +65,13 @@ impl Query {
     #[must_use]
     pub(crate) fn brief(mut self) -> Self {
         if !self.brief.is_empty() {
-            let column =
-                |name: &String| self.plan.output.iter().find(|(own, _)| own == name).cloned();
+            let column = |name: &String| {
+                self.plan
+                    .output
+                    .iter()
+                    .find(|(own, _)| own == name)
+                    .cloned()
+            };
             self.plan.output = self.brief.iter().filter_map(column).collect();
         }
         self
@@ -76,10 +84,21 @@ impl Query {
 
     pub(crate) fn run(&self, session: Session<'_>) -> Result<Table> {
         let plan = &self.plan;
-        versions::check_order(session, (plan.table, &plan.conditions), &self.ordered_members)?;
+        versions::check_order(
+            session,
+            (plan.table, &plan.conditions),
+            &self.ordered_members,
+        )?;
         let mut table = if self.is_pivot {
-            let long = session.table(&Plan { top: None, ..plan.clone() })?;
-            let blank = if plan.ends_with_count() { Value::Int(0) } else { Value::Null };
+            let long = session.table(&Plan {
+                top: None,
+                ..plan.clone()
+            })?;
+            let blank = if plan.ends_with_count() {
+                Value::Int(0)
+            } else {
+                Value::Null
+            };
             pivot::widened(&long, plan.top, blank)?
         } else {
             session.table(plan)?
@@ -87,17 +106,28 @@ impl Query {
         table.presentation.fitting.spare.clone_from(&self.spare);
         // The balances are then of fewer runs than the other figures.
         if table.heading("parallel_runs").is_some()
-            && table.rows().any(|row| row.get("parallel_runs") != row.get("runs"))
+            && table
+                .rows()
+                .any(|row| row.get("parallel_runs") != row.get("runs"))
         {
-            table.presentation.fitting.spare.retain(|name| name != "parallel_runs");
+            table
+                .presentation
+                .fitting
+                .spare
+                .retain(|name| name != "parallel_runs");
         }
         table.presentation.fitting.are_spares_unasked = true;
         table.notes.extend(self.note.clone());
-        let is_total = plan.grouping.as_ref().is_some_and(|grouping| grouping.keys.is_empty());
+        let is_total = plan
+            .grouping
+            .as_ref()
+            .is_some_and(|grouping| grouping.keys.is_empty());
         if table.is_empty() && plan.top != Some(0)
             || is_total && !plan.conditions.is_empty() && is_blank(&table)
         {
-            table.notes.extend(explain::emptiness(plan, session, table.is_empty())?);
+            table
+                .notes
+                .extend(explain::emptiness(plan, session, table.is_empty())?);
         }
         Ok(table)
     }
@@ -106,14 +136,21 @@ impl Query {
 /// Whether totals look like those of no rows.
 fn is_blank(table: &Table) -> bool {
     let is_blank = |cell: Value<'_>| cell.is_null() || cell.as_f64() == Some(0.0);
-    table.rows().all(|row| (0..table.headings.len()).all(|column| is_blank(row.cell(column))))
+    table
+        .rows()
+        .all(|row| (0..table.headings.len()).all(|column| is_blank(row.cell(column))))
 }
 
 /// All of a view, in the order in which its rows are stored.
 pub(crate) fn view(table: LakeTable, session: Session<'_>) -> Result<Table> {
     let columns = table.columns().into_iter();
-    let output = columns.map(|spec| (spec.name.to_owned(), Typed::column(spec))).collect();
-    session.table(&Plan { output, ..Plan::of(table) })
+    let output = columns
+        .map(|spec| (spec.name.to_owned(), Typed::column(spec)))
+        .collect();
+    session.table(&Plan {
+        output,
+        ..Plan::of(table)
+    })
 }
 
 /// The columns of a table that are worth a person's glance.

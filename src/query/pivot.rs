@@ -11,17 +11,25 @@ const MOST_COLUMNS: usize = 1000;
 
 /// Numbers by their size, then text in its natural order, then null.
 fn in_order(a: &Option<String>, b: &Option<String>) -> Ordering {
-    let (Some(a), Some(b)) = (a, b) else { return b.is_some().cmp(&a.is_some()) };
+    let (Some(a), Some(b)) = (a, b) else {
+        return b.is_some().cmp(&a.is_some());
+    };
     let [x, y] = [a, b].map(|text| text.parse().unwrap_or(f64::INFINITY));
-    x.total_cmp(&y).then_with(|| natural_key(a).cmp(&natural_key(b))).then(a.cmp(b))
+    x.total_cmp(&y)
+        .then_with(|| natural_key(a).cmp(&natural_key(b)))
+        .then(a.cmp(b))
 }
 
 /// `long` has the keys, and last the cells. Rows keep the order in which they first appear. `blank`
 /// stands where there is no group.
 pub(super) fn widened(long: &Table, top: Option<usize>, blank: Value<'static>) -> Result<Table> {
-    let [keys @ .., pivot, cells] = &long.headings[..] else { return Ok(long.clone()) };
+    let [keys @ .., pivot, cells] = &long.headings[..] else {
+        return Ok(long.clone());
+    };
     let text = |row, column| {
-        Some(long.cell(row, column)).filter(|value| !value.is_null()).map(|value| value.to_string())
+        Some(long.cell(row, column))
+            .filter(|value| !value.is_null())
+            .map(|value| value.to_string())
     };
 
     // Each wide row's first long row, and its long rows by the pivot's value.
@@ -60,9 +68,20 @@ pub(super) fn widened(long: &Table, top: Option<usize>, blank: Value<'static>) -
             name.push('_');
         }
         taken.push(name.to_lowercase());
-        table = table.values(&Heading { name, ..cells.clone() }, |(_, own)| {
-            own.get(value).map_or(blank, |&row| long.cell(row, keys.len() + 1))
-        });
+        table = table.values(
+            &Heading {
+                name,
+                ..cells.clone()
+            },
+            |(_, own)| {
+                own.get(value)
+                    .map_or(blank, |&row| long.cell(row, keys.len() + 1))
+            },
+        );
     }
-    Ok(if rows.is_empty() { long.clone() } else { table.finish() })
+    Ok(if rows.is_empty() {
+        long.clone()
+    } else {
+        table.finish()
+    })
 }

@@ -40,8 +40,10 @@ impl Plan {
             return false;
         };
         let is_the_count = |(at, aggregate): (usize, &Aggregate)| {
-            matches!(aggregate.reduction, Reduction::Count | Reduction::CountDistinct)
-                && last.expr == col(aggregate_name(at))
+            matches!(
+                aggregate.reduction,
+                Reduction::Count | Reduction::CountDistinct
+            ) && last.expr == col(aggregate_name(at))
         };
         self.having.is_none() && grouping.aggregates.iter().enumerate().any(is_the_count)
     }
@@ -61,7 +63,13 @@ pub(crate) struct Condition {
 
 impl Condition {
     pub fn new(text: String, test: Expr) -> Self {
-        Self { text, test, subject: None, sought: None, ordered_members: Vec::new() }
+        Self {
+            text,
+            test,
+            subject: None,
+            sought: None,
+            ordered_members: Vec::new(),
+        }
     }
 }
 
@@ -97,10 +105,16 @@ impl Grouping {
 
     /// Adds an aggregate unless it is there, and gives its column.
     pub fn aggregate(&mut self, reduction: Reduction, arguments: Vec<Typed>) -> Typed {
-        let aggregate = Aggregate { reduction, arguments };
+        let aggregate = Aggregate {
+            reduction,
+            arguments,
+        };
         let ty = aggregate.ty();
-        let at =
-            self.aggregates.iter().position(|known| *known == aggregate).unwrap_or_else(|| {
+        let at = self
+            .aggregates
+            .iter()
+            .position(|known| *known == aggregate)
+            .unwrap_or_else(|| {
                 self.aggregates.push(aggregate);
                 self.aggregates.len() - 1
             });
@@ -134,7 +148,11 @@ impl SortKey {
     /// Tags that are numbers sort as numbers: 8 before 16.
     pub fn by(typed: &Typed, descends: bool) -> Vec<Self> {
         let number = typed.as_number().filter(|_| typed.member.is_some());
-        number.into_iter().chain([typed.clone()]).map(|by| Self { by, descends }).collect()
+        number
+            .into_iter()
+            .chain([typed.clone()])
+            .map(|by| Self { by, descends })
+            .collect()
     }
 }
 

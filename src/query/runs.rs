@@ -24,20 +24,36 @@ typed_row! {
 impl Table {
     /// The ids in its column `run_id`.
     pub(crate) fn run_ids(&self) -> Result<Vec<RunId>> {
-        Ok(self.read()?.iter().filter_map(|run: &Identity<'_>| RunId::parse(run.run_id)).collect())
+        Ok(self
+            .read()?
+            .iter()
+            .filter_map(|run: &Identity<'_>| RunId::parse(run.run_id))
+            .collect())
     }
 }
 
 /// The columns `names` of `batch`. Those that its format lacks are null.
 fn with_columns(batch: &RecordBatch, table: LakeTable, names: &[&str]) -> Result<Table> {
-    let specs: Vec<_> =
-        table.columns().into_iter().filter(|spec| names.contains(&spec.name)).collect();
+    let specs: Vec<_> = table
+        .columns()
+        .into_iter()
+        .filter(|spec| names.contains(&spec.name))
+        .collect();
     let columns = specs.iter().map(|spec| {
         let nulls = || new_null_array(&arrow_type(spec.ty), batch.num_rows());
-        (spec.name, batch.column_by_name(spec.name).cloned().unwrap_or_else(nulls))
+        (
+            spec.name,
+            batch
+                .column_by_name(spec.name)
+                .cloned()
+                .unwrap_or_else(nulls),
+        )
     });
     let batch = RecordBatch::try_from_iter(columns).doing("build a batch")?;
-    Ok(Table::new(specs.into_iter().map(Heading::from).collect(), vec![batch]))
+    Ok(Table::new(
+        specs.into_iter().map(Heading::from).collect(),
+        vec![batch],
+    ))
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +74,10 @@ impl<'a> Chosen<'a> {
     }
 
     fn narrowed(self, mut query: Query) -> Result<Table> {
-        query.plan.conditions.extend(self.choice.conditions.iter().cloned());
+        query
+            .plan
+            .conditions
+            .extend(self.choice.conditions.iter().cloned());
         query.run(self.session)
     }
 
@@ -79,8 +98,9 @@ impl<'a> Chosen<'a> {
     pub fn runs(self) -> Result<Table> {
         let mut table = self.query("from runs sort source, run_index")?;
         table.presentation.fitting = Default::default();
-        table.presentation.stand_in =
-            Some(Box::new(table.projected(&super::brief_columns(LakeTable::Runs))));
+        table.presentation.stand_in = Some(Box::new(
+            table.projected(&super::brief_columns(LakeTable::Runs)),
+        ));
         Ok(table)
     }
 
@@ -89,10 +109,12 @@ impl<'a> Chosen<'a> {
         let ids: Vec<_> = ids.iter().filter_map(|id| RunId::parse(id)).collect();
         let mut runs = HashMap::default();
         let wanted: foldhash::HashSet<_> = ids.iter().collect();
-        self.session.source.whole_runs(&|id| wanted.contains(id), &mut |id, run| {
-            runs.insert(id, run);
-            Ok(())
-        })?;
+        self.session
+            .source
+            .whole_runs(&|id| wanted.contains(id), &mut |id, run| {
+                runs.insert(id, run);
+                Ok(())
+            })?;
         Ok(ids.iter().filter_map(|id| runs.remove(id)).collect())
     }
 
@@ -134,7 +156,9 @@ impl<'a> Chosen<'a> {
             };
             let (mut runs, mut start) = (Vec::new(), 0);
             for (run, size) in group.runs.iter().zip(sizes) {
-                let place = wanted.get(&run.id).filter(|_| run.number.is_some() && size > 0);
+                let place = wanted
+                    .get(&run.id)
+                    .filter(|_| run.number.is_some() && size > 0);
                 runs.extend(place.map(|&place| (place, start..start + size)));
                 start += size;
             }
@@ -142,18 +166,28 @@ impl<'a> Chosen<'a> {
         };
         let of_group = |group| of_group(group).map_err(|error| group.blame(error));
         let all = groups.par_iter().with_max_len(1).map(of_group);
-        Ok(all.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(all
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     /// The condition as it was written; `None` for all runs.
     pub fn condition(self) -> Option<String> {
         let conditions = self.choice.conditions.iter();
-        let texts: Vec<_> = conditions.map(|condition| format!("({})", condition.text)).collect();
+        let texts: Vec<_> = conditions
+            .map(|condition| format!("({})", condition.text))
+            .collect();
         (!texts.is_empty()).then(|| texts.join(" and "))
     }
 
     fn meeting(self, conditions: &'a [Condition]) -> Probe<'a> {
-        Probe { session: self.session, table: LakeTable::Runs, conditions }
+        Probe {
+            session: self.session,
+            table: LakeTable::Runs,
+            conditions,
+        }
     }
 
     /// Fails where the choice may be a slip that takes runs which were not meant: a negated test
@@ -162,8 +196,10 @@ impl<'a> Chosen<'a> {
         versions::check_choice(self.session, &self.choice.conditions)?;
         for opposite in &self.choice.opposites {
             if !self.meeting(std::slice::from_ref(opposite)).has_rows()? {
-                let message =
-                    format!("{} names what no run has, and so spares none", quoted(&opposite.text));
+                let message = format!(
+                    "{} names what no run has, and so spares none",
+                    quoted(&opposite.text)
+                );
                 return Err(Error::usage(message)
                     .with_details(Vec::from_iter(self.meeting(&[]).existing(opposite)?))
                     .with_hint("correct it; or add --force if it is meant"));

@@ -41,16 +41,27 @@ pub(super) fn only_if(test: Expr, value: Expr) -> Expr {
 
 impl Typed {
     pub fn new(expr: Expr, ty: Type) -> Self {
-        Self { expr, ty, meaning: Meaning::PLAIN, member: None }
+        Self {
+            expr,
+            ty,
+            meaning: Meaning::PLAIN,
+            member: None,
+        }
     }
 
     pub fn column(spec: &Spec) -> Self {
-        Self { meaning: spec.meaning, ..Self::new(col(spec.name), spec.ty) }
+        Self {
+            meaning: spec.meaning,
+            ..Self::new(col(spec.name), spec.ty)
+        }
     }
 
     /// The scan makes a column of each member that a query names.
     pub fn member(name: &str) -> Self {
-        Self { member: Some(name.into()), ..Self::new(col(name), Type::Text) }
+        Self {
+            member: Some(name.into()),
+            ..Self::new(col(name), Type::Text)
+        }
     }
 
     pub fn test(expr: Expr) -> Self {
@@ -71,22 +82,35 @@ impl Typed {
 
     /// The same kind of thing, computed another way.
     pub fn with(&self, expr: Expr) -> Self {
-        Self { expr, ..self.clone() }
+        Self {
+            expr,
+            ..self.clone()
+        }
     }
 
     pub fn cast(&self, ty: Type) -> Expr {
-        if self.ty == ty { self.expr.clone() } else { self.expr.clone().cast(data_type(ty)) }
+        if self.ty == ty {
+            self.expr.clone()
+        } else {
+            self.expr.clone().cast(data_type(ty))
+        }
     }
 
     /// As int64 or float64, if it can serve as a number.
     pub fn as_number(&self) -> Option<Self> {
         match self.ty {
             Type::Float | Type::Long => Some(self.clone()),
-            Type::Int => Some(Self { ty: Type::Long, ..self.with(self.cast(Type::Long)) }),
+            Type::Int => Some(Self {
+                ty: Type::Long,
+                ..self.with(self.cast(Type::Long))
+            }),
             Type::Bool => Some(Self::new(self.cast(Type::Long), Type::Long)),
             _ if self.member.is_some() => {
                 let number = self.cast(Type::Float);
-                Some(Self::new(only_if(number.clone().is_finite(), number), Type::Float))
+                Some(Self::new(
+                    only_if(number.clone().is_finite(), number),
+                    Type::Float,
+                ))
             }
             _ => None,
         }
@@ -100,7 +124,9 @@ impl Typed {
     }
 
     pub fn literal_number(&self) -> Option<f64> {
-        let Expr::Literal(value) = &self.expr else { return None };
+        let Expr::Literal(value) = &self.expr else {
+            return None;
+        };
         match value.to_any_value()? {
             AnyValue::Int64(number) => Some(number as f64),
             AnyValue::Float64(number) => Some(number),

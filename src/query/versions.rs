@@ -29,7 +29,9 @@ fn decimals(text: &str) -> Option<usize> {
 fn is_in_doubt(padded: &str, other: &str) -> bool {
     padded.ends_with('0')
         && decimals(other).is_some_and(|own| decimals(padded) > Some(own))
-        && as_numbers(padded, other).zip(as_versions(padded, other)).is_some_and(|(a, b)| a != b)
+        && as_numbers(padded, other)
+            .zip(as_versions(padded, other))
+            .is_some_and(|(a, b)| a != b)
 }
 
 fn refusal(member: &OrderedMember, reason: String) -> Error {
@@ -47,13 +49,22 @@ fn check_each(
     others: &[OrderedMember],
     check: impl Fn(&OrderedMember, &[String]) -> Result<()>,
 ) -> Result<()> {
-    let (rest, ordering): (Vec<_>, Vec<_>) =
-        conditions.iter().cloned().partition(|condition| condition.ordered_members.is_empty());
-    let mut members: Vec<_> =
-        ordering.iter().flat_map(|condition| &condition.ordered_members).chain(others).collect();
+    let (rest, ordering): (Vec<_>, Vec<_>) = conditions
+        .iter()
+        .cloned()
+        .partition(|condition| condition.ordered_members.is_empty());
+    let mut members: Vec<_> = ordering
+        .iter()
+        .flat_map(|condition| &condition.ordered_members)
+        .chain(others)
+        .collect();
     members.sort_by_key(|member| &member.name);
     for uses in members.chunk_by(|a, b| a.name == b.name) {
-        let probe = Probe { session, table, conditions: &rest };
+        let probe = Probe {
+            session,
+            table,
+            conditions: &rest,
+        };
         let values = probe.values(&Typed::member(&uses[0].name))?;
         uses.iter().try_for_each(|member| check(member, &values))?;
     }
@@ -82,21 +93,29 @@ pub(super) fn check_order(
 
 /// Fails wherever reading the values as versions would choose other runs.
 pub(super) fn check_choice(session: Session<'_>, conditions: &[Condition]) -> Result<()> {
-    check_each(session, (LakeTable::Runs, conditions), &[], |member, values| {
-        let Some((comparison, limit)) = &member.limit else { return Ok(()) };
-        let holds = |order: Option<Ordering>| order.map(|order| comparison.holds_for(order));
-        let would_differ = |value: &&String| {
-            let as_version = holds(as_versions(value, limit));
-            as_version.is_some_and(|meets| meets != (holds(as_numbers(value, limit)) == Some(true)))
-        };
-        match values.iter().find(would_differ) {
-            Some(value) => Err(refusal(
-                member,
-                format!("as a version, {value} is on the other side of {limit}"),
-            )),
-            None => Ok(()),
-        }
-    })
+    check_each(
+        session,
+        (LakeTable::Runs, conditions),
+        &[],
+        |member, values| {
+            let Some((comparison, limit)) = &member.limit else {
+                return Ok(());
+            };
+            let holds = |order: Option<Ordering>| order.map(|order| comparison.holds_for(order));
+            let would_differ = |value: &&String| {
+                let as_version = holds(as_versions(value, limit));
+                as_version
+                    .is_some_and(|meets| meets != (holds(as_numbers(value, limit)) == Some(true)))
+            };
+            match values.iter().find(would_differ) {
+                Some(value) => Err(refusal(
+                    member,
+                    format!("as a version, {value} is on the other side of {limit}"),
+                )),
+                None => Ok(()),
+            }
+        },
+    )
 }
 
 #[cfg(test)]
@@ -106,7 +125,12 @@ mod tests {
     #[test]
     fn only_a_trailing_zero_that_changes_the_order_casts_doubt() {
         assert!(is_in_doubt("1.10", "1.9") && is_in_doubt("1.10", "1.1"));
-        for (padded, other) in [("0.10", "0.25"), ("1.0", "1.25"), ("1.10", "2.5"), ("10", "1.5")] {
+        for (padded, other) in [
+            ("0.10", "0.25"),
+            ("1.0", "1.25"),
+            ("1.10", "2.5"),
+            ("10", "1.5"),
+        ] {
             assert!(!is_in_doubt(padded, other), "{padded} and {other}");
         }
     }

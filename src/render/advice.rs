@@ -28,33 +28,54 @@ pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
         .keys(found.runs, &found.keys, |advice| advice.worst_run)
         .finding(|advice| advice.finding)
         .column("runs", |advice| advice.runs)
-        .figure("gain_core_h", Meaning::CORE_HOURS.unit_only(), |advice| advice.gain_core_h)
-        .figure("gain_pct", Meaning::PERCENT.unit_only(), |advice| advice.gain_pct)
-        .figure("worst_run", Meaning::RUN_ID, |advice| advice.worst_run.run_id)
+        .figure("gain_core_h", Meaning::CORE_HOURS.unit_only(), |advice| {
+            advice.gain_core_h
+        })
+        .figure("gain_pct", Meaning::PERCENT.unit_only(), |advice| {
+            advice.gain_pct
+        })
+        .figure("worst_run", Meaning::RUN_ID, |advice| {
+            advice.worst_run.run_id
+        })
         .column("advice", |advice| advice.finding.advice.as_str())
         .finish();
 
     let shown = first(top.unwrap_or(USUAL_TOP));
     let item = |advice: &Advice<'_>| {
         let run = advice.worst_run.short_id();
-        let title = format!("{}: {}", group(advice.worst_run, &found.keys), title(advice.finding));
-        vec![title, gain(advice), format!("Run {run}: {}", advice.finding.advice)]
+        let title = format!(
+            "{}: {}",
+            group(advice.worst_run, &found.keys),
+            title(advice.finding)
+        );
+        vec![
+            title,
+            gain(advice),
+            format!("Run {run}: {}", advice.finding.advice),
+        ]
     };
     let all = counted(found.advice.len(), "finding");
     let remark = (shown.len() < found.advice.len() && top.is_none())
         .then(|| format!("{} of {all} shown; --top N gives more.", shown.len()));
-    table.presentation.list = Some(List { items: shown.iter().map(item).collect(), remark });
+    table.presentation.list = Some(List {
+        items: shown.iter().map(item).collect(),
+        remark,
+    });
     let table = table.noting(out_of_date(found)).noting(found.gaps.note());
     if found.advice.is_empty() {
         return table.with_footnotes([nothing(found)]);
     }
-    table.with_footnotes([CAVEAT.to_owned()]).noting(found.gaps.barely_analysed.clone())
+    table
+        .with_footnotes([CAVEAT.to_owned()])
+        .noting(found.gaps.barely_analysed.clone())
 }
 
 impl<'a, T> Tabulator<'a, T> {
     fn finding<'f>(self, of: impl Fn(&'a T) -> &'f Finding) -> Self {
         self.column("kind", |item| of(item).kind.name())
-            .figure("subject", Meaning::SYMBOL, |item| of(item).subject.as_deref())
+            .figure("subject", Meaning::SYMBOL, |item| {
+                of(item).subject.as_deref()
+            })
             .column("location", |item| of(item).location.as_deref())
     }
 }
@@ -77,7 +98,10 @@ pub(super) fn out_of_date(found: &Findings<'_>) -> Option<String> {
 
 pub(crate) fn of_mended(found: &Findings<'_>, top: Option<usize>) -> Table {
     let shown = &found.mended[..found.mended.len().min(top.unwrap_or(usize::MAX))];
-    let percent = Meaning { decimals: Some(1), ..Meaning::PERCENT.unit_only() };
+    let percent = Meaning {
+        decimals: Some(1),
+        ..Meaning::PERCENT.unit_only()
+    };
     Tabulator::of(shown)
         .keys(found.runs, &found.keys, |mended| mended.run)
         .finding(|mended| mended.finding)
@@ -86,7 +110,12 @@ pub(crate) fn of_mended(found: &Findings<'_>, top: Option<usize>) -> Table {
         .figure("predicted_pct", percent, |mended| mended.predicted_pct)
         .figure("realised_pct", percent, |mended| mended.realised_pct)
         .finish()
-        .with_footnotes([if shown.is_empty() { NOTHING_MENDED } else { SHARED_GAIN }.to_owned()])
+        .with_footnotes([if shown.is_empty() {
+            NOTHING_MENDED
+        } else {
+            SHARED_GAIN
+        }
+        .to_owned()])
 }
 
 pub(super) fn mended_at(mended: &Mended<'_>) -> Option<Date> {
@@ -96,7 +125,11 @@ pub(super) fn mended_at(mended: &Mended<'_>) -> Option<Date> {
 /// The values of the keys, and the app of `run` if that is none of them.
 fn group(run: Run<'_>, keys: &[String]) -> String {
     let values = group_name(run, keys);
-    if keys.iter().any(|key| key == "app") { values } else { format!("{values} ({})", run.app) }
+    if keys.iter().any(|key| key == "app") {
+        values
+    } else {
+        format!("{values} ({})", run.app)
+    }
 }
 
 /// `serial code in zran3, mg.cpp:1175-1184`.
@@ -122,7 +155,10 @@ pub(super) fn title(finding: &Finding) -> String {
         Fault::Vectorise => format!("vectorise the loop in {subject}"),
         Fault::Flags => format!("compiler flags ({subject})"),
     };
-    finding.location.iter().fold(what, |what, location| format!("{what}, {location}"))
+    finding
+        .location
+        .iter()
+        .fold(what, |what, location| format!("{what}, {location}"))
 }
 
 pub(super) fn core_hours(hours: f64) -> String {
@@ -134,6 +170,12 @@ pub(super) fn gain(advice: &Advice<'_>) -> String {
     let Some(hours) = advice.gain_core_h else {
         return format!("In {runs}; the gain cannot be told.");
     };
-    let share = advice.gain_pct.map(|percent| format!(", {}% of its cost,", fixed(percent, 1)));
-    format!("Up to {} core hours{} in {runs}.", core_hours(hours), share.unwrap_or_default())
+    let share = advice
+        .gain_pct
+        .map(|percent| format!(", {}% of its cost,", fixed(percent, 1)));
+    format!(
+        "Up to {} core hours{} in {runs}.",
+        core_hours(hours),
+        share.unwrap_or_default()
+    )
 }

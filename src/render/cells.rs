@@ -46,11 +46,28 @@ pub(crate) struct Rounded<'a> {
 
 impl<'a> Rounded<'a> {
     pub fn columns(table: &'a Table) -> Vec<Self> {
-        let column = |(at, Heading { name, ty, meaning, .. }): (usize, &'a Heading)| {
+        let column = |(
+            at,
+            Heading {
+                name, ty, meaning, ..
+            },
+        ): (usize, &'a Heading)| {
             let numbers = (0..table.len()).filter_map(|row| table.cell(row, at).as_f64());
-            let decimals = if *ty == Type::Float { meaning.decimals_for(numbers) } else { 0 };
+            let decimals = if *ty == Type::Float {
+                meaning.decimals_for(numbers)
+            } else {
+                0
+            };
             let title = meaning.title.unwrap_or(name);
-            Self { table, at, name, title, ty: *ty, role: meaning.role, decimals }
+            Self {
+                table,
+                at,
+                name,
+                title,
+                ty: *ty,
+                role: meaning.role,
+                decimals,
+            }
         };
         table.headings.iter().enumerate().map(column).collect()
     }

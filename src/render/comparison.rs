@@ -28,10 +28,18 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .column("metric", |_| found.metric.name.clone());
     for (side, name) in SIDES {
         table = table
-            .column(&format!("{name}_runs"), |pair| pair.sides()[side].sample.count())
-            .figure(&format!("{name}_median"), meaning, |pair| pair.sides()[side].sample.median())
-            .figure(&format!("{name}_min"), meaning, |pair| pair.sides()[side].sample.min())
-            .figure(&format!("{name}_max"), meaning, |pair| pair.sides()[side].sample.max());
+            .column(&format!("{name}_runs"), |pair| {
+                pair.sides()[side].sample.count()
+            })
+            .figure(&format!("{name}_median"), meaning, |pair| {
+                pair.sides()[side].sample.median()
+            })
+            .figure(&format!("{name}_min"), meaning, |pair| {
+                pair.sides()[side].sample.min()
+            })
+            .figure(&format!("{name}_max"), meaning, |pair| {
+                pair.sides()[side].sample.max()
+            });
     }
     table = table.figure("speedup", Meaning::GAIN, |pair| pair.speedup);
     for (at, (column, meaning)) in CONTEXT.into_iter().enumerate() {
@@ -44,9 +52,15 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .column("differs", |pair| pair.differences.text(usize::MAX))
         .figure("verdict", Meaning::VERDICT, |pair| pair.verdict.name())
         .column("note", |pair| has_single_run(pair).then_some(NO_NOISE))
-        .figure("speedup_low", Meaning::GAIN, |pair| pair.interval.map(|(low, _)| low))
-        .figure("speedup_high", Meaning::GAIN, |pair| pair.interval.map(|(_, high)| high))
-        .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| pair.change_pct)
+        .figure("speedup_low", Meaning::GAIN, |pair| {
+            pair.interval.map(|(low, _)| low)
+        })
+        .figure("speedup_high", Meaning::GAIN, |pair| {
+            pair.interval.map(|(_, high)| high)
+        })
+        .figure("change_pct", Meaning::PERCENT.unit_only(), |pair| {
+            pair.change_pct
+        })
         .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
         .column("app", |pair| pair.first().app)
         .column("machine_kind", |pair| pair.first().machine_kind)
@@ -62,8 +76,11 @@ fn has_single_run(pair: &Pair<'_>) -> bool {
 fn places(found: &Findings<'_>) -> (Vec<String>, String) {
     let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
     let (varying, _) = varying_and_shared(&firsts, &found.telling_keys());
-    let of_both: Vec<_> =
-        found.pairs.iter().flat_map(|pair| pair.sides().map(|side| side.runs[0])).collect();
+    let of_both: Vec<_> = found
+        .pairs
+        .iter()
+        .flat_map(|pair| pair.sides().map(|side| side.runs[0]))
+        .collect();
     let (_, shared) = varying_and_shared(&of_both, &found.keys);
     (varying, with_values(firsts[0], &shared))
 }
@@ -71,16 +88,22 @@ fn places(found: &Findings<'_>) -> (Vec<String>, String) {
 /// `, with workers 8`; nothing if the run has none of the `columns`.
 pub(super) fn with_values(run: Run<'_>, columns: &[String]) -> String {
     let values = described(run, columns);
-    if values.is_empty() { values } else { format!(", with {values}") }
+    if values.is_empty() {
+        values
+    } else {
+        format!(", with {values}")
+    }
 }
 
 /// What all pairs share moves out of the rows, above and below them.
 fn pairs_for_people(found: &Findings<'_>) -> Table {
     let (pairs, metric) = (&found.pairs, &found.metric);
     let (varying, shared) = places(found);
-    let decimals = metric
-        .meaning
-        .decimals_for(pairs.iter().flat_map(|pair| pair.sides().map(|side| side.sample.median())));
+    let decimals = metric.meaning.decimals_for(
+        pairs
+            .iter()
+            .flat_map(|pair| pair.sides().map(|side| side.sample.median())),
+    );
     let has_repeats = !pairs.iter().all(has_single_run);
     let mut table = Tabulator::of(pairs).keys(found.runs, &varying, Pair::first);
     for (side, name) in [(0, "A"), (1, "B")] {
@@ -97,15 +120,23 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
         }
     }
     table = table
-        .column("change", |pair| pair.change_pct.map(|change| format!("{}%", signed(change, 1))))
+        .column("change", |pair| {
+            pair.change_pct
+                .map(|change| format!("{}%", signed(change, 1)))
+        })
         .figure("speedup", Meaning::GAIN, |pair| pair.speedup);
     if has_repeats {
         table = table.column("95% interval", |pair| {
-            pair.interval.map(|(low, high)| format!("{}–{}", fixed(low, 2), fixed(high, 2)))
+            pair.interval
+                .map(|(low, high)| format!("{}–{}", fixed(low, 2), fixed(high, 2)))
         });
     }
     table = table.figure("verdict", Meaning::VERDICT, |pair| {
-        format!("{}{}", pair.verdict.name(), if has_single_run(pair) { " †" } else { "" })
+        format!(
+            "{}{}",
+            pair.verdict.name(),
+            if has_single_run(pair) { " †" } else { "" }
+        )
     });
     for (at, (column, meaning)) in CONTEXT.into_iter().enumerate() {
         let decimals = meaning.decimals_for([]);
@@ -116,16 +147,31 @@ fn pairs_for_people(found: &Findings<'_>) -> Table {
             (medians != [None, None]).then(|| texts.join(" → "))
         });
     }
-    let spare =
-        ["balance", "wait_pct", "useful_balance", "B range", "A range", "95% interval", "B", "A"];
-    let mut table = table.finish().fitted(&spare, &[&spare[..], &["verdict", "change"]].concat());
+    let spare = [
+        "balance",
+        "wait_pct",
+        "useful_balance",
+        "B range",
+        "A range",
+        "95% interval",
+        "B",
+        "A",
+    ];
+    let mut table = table
+        .finish()
+        .fitted(&spare, &[&spare[..], &["verdict", "change"]].concat());
     let (name, better) = (&metric.name, metric.better.name());
-    table.presentation.captions =
-        vec![(0, format!("Median {name} of A and B ({better} is better){shared}"))];
+    table.presentation.captions = vec![(
+        0,
+        format!("Median {name} of A and B ({better} is better){shared}"),
+    )];
     let has_dagger = pairs.iter().any(has_single_run);
     let dagger = has_dagger.then(|| format!("† {NO_NOISE}: each side has only one run."));
     table.with_footnotes(
-        dagger.into_iter().chain(explanations(found, &varying)).chain([tally(found)]),
+        dagger
+            .into_iter()
+            .chain(explanations(found, &varying))
+            .chain([tally(found)]),
     )
 }
 /// The answers to "why", which are never left out for lack of room.
@@ -139,7 +185,9 @@ fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
     let fields = (0..pairs.len())
         .flat_map(|at| pairs[at].differences.0.iter().map(move |field| (at, field)));
     let fields = gather(fields, |(_, field)| *field);
-    let mut shared = gather(&fields, |uses| Vec::from_iter(uses.iter().map(|(at, _)| *at)));
+    let mut shared = gather(&fields, |uses| {
+        Vec::from_iter(uses.iter().map(|(at, _)| *at))
+    });
     shared.sort_by_key(|fields| std::cmp::Reverse(fields[0].len()));
     let mut lines = Vec::new();
     for fields in shared {
@@ -153,8 +201,10 @@ fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
         lines.extend(text.map(|text| format!("Differs{whose} in {text}")));
     }
     for changes in &found.changes {
-        let families =
-            itertools::join(changes.families.iter().take(LARGEST_CHANGES).map(spelled), ", ");
+        let families = itertools::join(
+            changes.families.iter().take(LARGEST_CHANGES).map(spelled),
+            ", ",
+        );
         let (place, modules) = (place(&pairs[changes.pair]), by_module(changes));
         lines.push(format!("Largest changes{place}: {families}. {modules}"));
     }
@@ -164,15 +214,24 @@ fn explanations(found: &Findings<'_>, varying: &[String]) -> Vec<String> {
 fn spelled(change: &Change) -> String {
     let is_telling = |module: &&String| *module != "the program" && !change.name.ends_with(')');
     let module = change.module.as_ref().filter(is_telling);
-    let module = module.map(|module| format!(" in {module}")).unwrap_or_default();
-    format!("{}{module} {} s", symbols::shortened(&change.name, 50), signed(change.seconds(), 2))
+    let module = module
+        .map(|module| format!(" in {module}"))
+        .unwrap_or_default();
+    format!(
+        "{}{module} {} s",
+        symbols::shortened(&change.name, 50),
+        signed(change.seconds(), 2)
+    )
 }
 
 /// In a stripped library a function's name means little, so the modules are totalled too.
 fn by_module(changes: &Changes) -> String {
     let largest = changes.modules.iter().take(LARGEST_CHANGES).enumerate();
     let shown = largest.filter(|(at, change)| *at == 0 || change.seconds().abs() >= 0.005);
-    format!("By module: {}.", itertools::join(shown.map(|(_, change)| spelled(change)), ", "))
+    format!(
+        "By module: {}.",
+        itertools::join(shown.map(|(_, change)| spelled(change)), ", ")
+    )
 }
 
 pub(super) fn tally(found: &Findings<'_>) -> String {
@@ -182,7 +241,9 @@ pub(super) fn tally(found: &Findings<'_>) -> String {
         0 => String::new(),
         pairs => format!(", {pairs} suspect"),
     };
-    let mean = found.mean_speedup().map_or(NONE.to_owned(), |mean| fixed(mean, 3));
+    let mean = found
+        .mean_speedup()
+        .map_or(NONE.to_owned(), |mean| fixed(mean, 3));
     format!(
         "{}: {better} better, {worse} worse, {open} open{suspect}; geometric mean speedup {mean}.",
         counted(found.pairs.len(), "pair")
@@ -194,21 +255,29 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
     let lines = |most| {
         let mut lines = Vec::new();
         for Changes { pair, families, .. } in &found.changes {
-            lines.extend(families.iter().take(most).map(|change| (&found.pairs[*pair], change)));
+            lines.extend(
+                families
+                    .iter()
+                    .take(most)
+                    .map(|change| (&found.pairs[*pair], change)),
+            );
         }
         lines
     };
     let all = lines(usize::MAX);
     let table = Tabulator::of(&all).keys(found.runs, &found.keys, |(pair, _)| pair.first());
-    let table = with_times(table).column("app", |(pair, _)| pair.first().app).finish();
+    let table = with_times(table)
+        .column("app", |(pair, _)| pair.first().app)
+        .finish();
     let shown = lines(MOST_FAMILIES);
     let only = |change: &Change| match change.times {
         [None, _] => Some("new"),
         [_, None] => Some("gone"),
         _ => None,
     };
-    let mut terse =
-        with_times(Tabulator::of(&shown)).column("in B", |(_, change)| only(change)).finish();
+    let mut terse = with_times(Tabulator::of(&shown))
+        .column("in B", |(_, change)| only(change))
+        .finish();
     let mut first_row = 0;
     for changes in &found.changes {
         let runs = found.pairs[changes.pair].sides().map(|side| side.runs[0]);
@@ -219,10 +288,16 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
         first_row += changes.families.len().min(MOST_FAMILIES);
         let seconds: Vec<_> = changes.families.iter().map(Change::seconds).collect();
         let total = in_all(&seconds, seconds.get(MOST_FAMILIES..).unwrap_or_default());
-        terse.presentation.conclusions.push((first_row - 1, total + " " + &by_module(changes)));
+        terse
+            .presentation
+            .conclusions
+            .push((first_row - 1, total + " " + &by_module(changes)));
     }
     let caveat = "A function that is new or gone may have been renamed or inlined.";
-    let caveat = shown.iter().any(|(_, change)| only(change).is_some()).then(|| caveat.to_owned());
+    let caveat = shown
+        .iter()
+        .any(|(_, change)| only(change).is_some())
+        .then(|| caveat.to_owned());
     table.with_stand_in(terse.with_footnotes(caveat).with_footnotes([tally(found)]))
 }
 
@@ -232,7 +307,10 @@ pub(super) fn in_all(all: &[f64], unshown: &[f64]) -> String {
     match unshown.len() {
         0 => format!("In all {total} s."),
         count => {
-            format!("In all {total} s, of which {rest} s in {}.", counted(count, "smaller change"))
+            format!(
+                "In all {total} s, of which {rest} s in {}.",
+                counted(count, "smaller change")
+            )
         }
     }
 }
@@ -241,8 +319,12 @@ fn with_times<'l, 'f, 'a>(
 ) -> Tabulator<'l, (&'f Pair<'a>, &'f Change)> {
     table
         .figure("family", Meaning::SYMBOL, |(_, change)| change.name.clone())
-        .figure("a_s", Meaning::SECONDS, |(_, change)| change.times[0].unwrap_or(0.0))
-        .figure("b_s", Meaning::SECONDS, |(_, change)| change.times[1].unwrap_or(0.0))
+        .figure("a_s", Meaning::SECONDS, |(_, change)| {
+            change.times[0].unwrap_or(0.0)
+        })
+        .figure("b_s", Meaning::SECONDS, |(_, change)| {
+            change.times[1].unwrap_or(0.0)
+        })
         .figure("change_s", Meaning::SECONDS, |(_, change)| change.seconds())
         .column("module", |(_, change)| change.module.clone())
 }

@@ -17,7 +17,11 @@ const TEXT_ROWS: usize = 1024;
 type Out<'a> = &'a mut (dyn Write + Send);
 
 pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> {
-    let names: Vec<_> = table.headings.iter().map(|heading| heading.name.clone()).collect();
+    let names: Vec<_> = table
+        .headings
+        .iter()
+        .map(|heading| heading.name.clone())
+        .collect();
     match format {
         Format::Parquet => part::write_batches(table, out),
         Format::Arrow => arrow(table, out),
@@ -25,7 +29,9 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
             let header = csv(0..1, names.len(), |_, at| Value::Text(&names[at])).doing(WRITE)?;
             out.write_all(&header).doing(WRITE)?;
             text(table, out, |piece| {
-                csv(0..piece.rows, names.len(), |row, at| piece.columns[at].get(row))
+                csv(0..piece.rows, names.len(), |row, at| {
+                    piece.columns[at].get(row)
+                })
             })
             .map(drop)
         }
@@ -33,7 +39,8 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
         Format::Json => {
             let frame = |row| if row == 0 { ("[\n", "") } else { (",\n", "") };
             let rows = text(table, out, |piece| json(piece, &names, frame))?;
-            out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" }).doing(WRITE)
+            out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" })
+                .doing(WRITE)
         }
         Format::Table | Format::Markdown => {
             let hint = "choose parquet, arrow, csv, jsonl or json; \
@@ -63,7 +70,12 @@ struct Piece {
 impl Piece {
     fn new(batch: &RecordBatch, first_row: usize) -> Self {
         let columns = batch.columns().iter().map(Cells::or_text).collect();
-        Self { first_row, rows: batch.num_rows(), columns, batch: batch.clone() }
+        Self {
+            first_row,
+            rows: batch.num_rows(),
+            columns,
+            batch: batch.clone(),
+        }
     }
 }
 
@@ -74,8 +86,10 @@ fn text(
     encode: impl Fn(&Piece) -> io::Result<Vec<u8>> + Sync,
 ) -> Result<usize> {
     let mut flush = |pieces: &mut Vec<Piece>| {
-        let texts: Vec<_> =
-            pieces.par_drain(..).map(|piece| encode(&piece)).collect::<io::Result<_>>()?;
+        let texts: Vec<_> = pieces
+            .par_drain(..)
+            .map(|piece| encode(&piece))
+            .collect::<io::Result<_>>()?;
         texts.iter().try_for_each(|text| out.write_all(text))
     };
     let (mut pieces, mut rows) = (Vec::new(), 0);
@@ -127,13 +141,23 @@ fn json(
     names: &[String],
     frame: impl Fn(usize) -> (&'static str, &'static str),
 ) -> io::Result<Vec<u8>> {
-    let keys = names.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+    let keys = names
+        .iter()
+        .map(serde_json::to_vec)
+        .collect::<Result<Vec<_>, _>>()?;
     // SQL's lists, structs and long decimals are no text in JSON.
     let options = EncoderOptions::default().with_explicit_nulls(true);
     let mut foreign = Vec::new();
-    for (field, array) in piece.batch.schema_ref().fields().iter().zip(piece.batch.columns()) {
-        let encoder =
-            type_of(field.data_type()).is_none().then(|| make_encoder(field, array, &options));
+    for (field, array) in piece
+        .batch
+        .schema_ref()
+        .fields()
+        .iter()
+        .zip(piece.batch.columns())
+    {
+        let encoder = type_of(field.data_type())
+            .is_none()
+            .then(|| make_encoder(field, array, &options));
         foreign.push(encoder.transpose().map_err(io::Error::other)?);
     }
     let mut out = Vec::new();

@@ -15,7 +15,8 @@ pub(super) struct Slot {
 
 impl Slot {
     fn capped(&self, cap: usize) -> usize {
-        self.shrinks_to.map_or(self.width, |title| self.width.min(cap.max(title)))
+        self.shrinks_to
+            .map_or(self.width, |title| self.width.min(cap.max(title)))
     }
 }
 
@@ -24,7 +25,11 @@ impl Slot {
 pub(super) fn fit(mut slots: Vec<Slot>, room: usize, most_columns: usize) -> Vec<Slot> {
     const NARROWEST: usize = 12;
     let fits = |slots: &[Slot], cap| {
-        slots.iter().map(|slot| slot.capped(cap) + GAP).sum::<usize>() <= room + GAP
+        slots
+            .iter()
+            .map(|slot| slot.capped(cap) + GAP)
+            .sum::<usize>()
+            <= room + GAP
     };
     let mut spare: Vec<_> = slots.extract_if(.., |slot| slot.spare.is_some()).collect();
     spare.sort_by_key(|slot| slot.spare);
@@ -38,6 +43,15 @@ pub(super) fn fit(mut slots: Vec<Slot>, room: usize, most_columns: usize) -> Vec
     while !fits(&slots, NARROWEST) && slots.len() > 1 {
         slots.pop();
     }
-    let cap = (NARROWEST..=room).rev().find(|&cap| fits(&slots, cap)).unwrap_or(NARROWEST);
-    slots.iter().map(|slot| Slot { width: slot.capped(cap).min(room), ..*slot }).collect()
+    let cap = (NARROWEST..=room)
+        .rev()
+        .find(|&cap| fits(&slots, cap))
+        .unwrap_or(NARROWEST);
+    slots
+        .iter()
+        .map(|slot| Slot {
+            width: slot.capped(cap).min(room),
+            ..*slot
+        })
+        .collect()
 }

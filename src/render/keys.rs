@@ -19,7 +19,9 @@ impl<'a, T> Tabulator<'a, T> {
         run_of: impl Fn(&'a T) -> Run<'r>,
     ) -> Self {
         let headings = columns.iter().filter_map(|name| runs.heading(name));
-        headings.fold(self, |table, key| table.values(key, |item| run_of(item).value(&key.name)))
+        headings.fold(self, |table, key| {
+            table.values(key, |item| run_of(item).value(&key.name))
+        })
     }
 }
 
@@ -43,9 +45,14 @@ pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> Str
     let mut parts = vec![run.app.to_owned()];
     for column in columns.iter().filter(|column| *column != "app") {
         let own = text(run, column);
-        let values = others.iter().take(MOST_OTHERS).map(|&other| text(other, column));
-        let rivals: Vec<_> =
-            values.filter(|other| *other != own).map(Option::unwrap_or_default).collect();
+        let values = others
+            .iter()
+            .take(MOST_OTHERS)
+            .map(|&other| text(other, column));
+        let rivals: Vec<_> = values
+            .filter(|other| *other != own)
+            .map(Option::unwrap_or_default)
+            .collect();
         if rivals.is_empty() {
             continue;
         }
@@ -67,11 +74,18 @@ pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> Str
 /// `gcc 13.2.0 -O3`, and the flags that tell it from rivals of the same name.
 fn build_name(producer: &str, rivals: &[String]) -> String {
     let name = |producer: &str| {
-        let mut facts =
-            RunFacts { compiler_flags: Some(producer.to_owned()), ..RunFacts::default() };
+        let mut facts = RunFacts {
+            compiler_flags: Some(producer.to_owned()),
+            ..RunFacts::default()
+        };
         derived::fill(&mut facts);
         let level = facts.opt_level.map(|level| format!("-{level}"));
-        itertools::join([facts.compiler, facts.compiler_version, level].into_iter().flatten(), " ")
+        itertools::join(
+            [facts.compiler, facts.compiler_version, level]
+                .into_iter()
+                .flatten(),
+            " ",
+        )
     };
     let own = name(producer);
     let is_namesake = |rival: &&String| own.is_empty() || name(rival) == own;
@@ -79,16 +93,24 @@ fn build_name(producer: &str, rivals: &[String]) -> String {
     if namesakes.is_empty() {
         return own;
     }
-    format!("{own} {}", telling_words(producer, &namesakes)).trim_start().to_owned()
+    format!("{own} {}", telling_words(producer, &namesakes))
+        .trim_start()
+        .to_owned()
 }
 
 fn telling_words(own: &str, rivals: &[String]) -> String {
     let lacked: Vec<_> = rivals.iter().map(|rival| own_words(own, rival)).collect();
-    let is_telling =
-        |word: &&str| lacked.iter().any(|words| words.split(' ').any(|lacked| lacked == *word));
+    let is_telling = |word: &&str| {
+        lacked
+            .iter()
+            .any(|words| words.split(' ').any(|lacked| lacked == *word))
+    };
     let words: Vec<_> = own.split_whitespace().filter(is_telling).collect();
     if words.is_empty() {
-        return format!("without {}", first_words(own_words(&rivals[0], own).split(' ').collect()));
+        return format!(
+            "without {}",
+            first_words(own_words(&rivals[0], own).split(' ').collect())
+        );
     }
     first_words(words)
 }
@@ -99,22 +121,33 @@ fn first_words(mut words: Vec<&str>) -> String {
     words.sort_by_key(|word| {
         !word.starts_with(|c: char| c.is_ascii_digit()) && !word.starts_with("-O")
     });
-    let shown: Vec<_> = words.iter().take(MOST_WORDS).map(|word| shortened(word, 24)).collect();
+    let shown: Vec<_> = words
+        .iter()
+        .take(MOST_WORDS)
+        .map(|word| shortened(word, 24))
+        .collect();
     shown.join(" ") + if words.len() > MOST_WORDS { " …" } else { "" }
 }
 
 /// `8.50–8.61`; nothing for a single number.
 pub(super) fn range(sample: &Sample, decimals: usize) -> Option<String> {
-    (sample.count() > 1)
-        .then(|| format!("{}–{}", fixed(sample.min(), decimals), fixed(sample.max(), decimals)))
+    (sample.count() > 1).then(|| {
+        format!(
+            "{}–{}",
+            fixed(sample.min(), decimals),
+            fixed(sample.max(), decimals)
+        )
+    })
 }
 
 /// The title of each series, from the runs that stand for them.
 pub(super) fn titles(firsts: &[Run<'_>], columns: &[String]) -> Vec<String> {
     let by_app = groups::gather(firsts.iter().copied(), |run| run.app);
     let by_app: foldhash::HashMap<_, _> = by_app.iter().map(|runs| (runs[0].app, runs)).collect();
-    let mut titles: Vec<_> =
-        firsts.iter().map(|run| title(run, by_app[run.app], columns)).collect();
+    let mut titles: Vec<_> = firsts
+        .iter()
+        .map(|run| title(run, by_app[run.app], columns))
+        .collect();
     let mut seen = foldhash::HashMap::default();
     for title in &mut titles {
         let count = seen.entry(title.clone()).or_insert(0);

@@ -21,15 +21,23 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
 fn for_people(found: &Findings<'_>) -> Table {
     let (mut shown, mut captions, mut conclusions) = (Vec::new(), Vec::new(), Vec::new());
     for changes in found.loops.chunk_by(|a, b| a.pair == b.pair) {
-        let Some((rest, loops)) = changes.split_last() else { continue };
+        let Some((rest, loops)) = changes.split_last() else {
+            continue;
+        };
         let runs = found.pairs[rest.pair].sides().map(|side| side.runs[0]);
         let (_, shared) = varying_and_shared(&runs, &found.all_keys());
         let place = described(runs[0], &shared);
-        captions.push((shown.len(), format!("Useful time of the mean worker in A and B; {place}")));
+        captions.push((
+            shown.len(),
+            format!("Useful time of the mean worker in A and B; {place}"),
+        ));
         let largest = loops.len().min(MOST_LOOPS);
         shown.extend(loops[..largest].iter().chain([rest]));
         let seconds: Vec<_> = changes.iter().map(LoopChange::seconds).collect();
-        conclusions.push((shown.len() - 1, in_all(&seconds, &seconds[largest..loops.len()])));
+        conclusions.push((
+            shown.len() - 1,
+            in_all(&seconds, &seconds[largest..loops.len()]),
+        ));
     }
     let mut table = with_figures(Tabulator::of(&shown)).finish();
     (table.presentation.captions, table.presentation.conclusions) = (captions, conclusions);
@@ -43,6 +51,10 @@ fn with_figures<'l, 'c>(table: Tabulator<'l, &'c LoopChange>) -> Tabulator<'l, &
         .figure("a_s", Meaning::SECONDS, |change| change.times[0])
         .figure("b_s", Meaning::SECONDS, |change| change.times[1])
         .figure("change_s", Meaning::SECONDS, |change| change.seconds())
-        .figure("a_vectorised_pct", Meaning::GOOD_PERCENT, |change| change.vectorised_pct[0])
-        .figure("b_vectorised_pct", Meaning::GOOD_PERCENT, |change| change.vectorised_pct[1])
+        .figure("a_vectorised_pct", Meaning::GOOD_PERCENT, |change| {
+            change.vectorised_pct[0]
+        })
+        .figure("b_vectorised_pct", Meaning::GOOD_PERCENT, |change| {
+            change.vectorised_pct[1]
+        })
 }

@@ -9,18 +9,29 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
     let table = whole.for_people();
     let columns = Rounded::columns(table);
     let line = |out: &mut dyn Write, cell: &dyn Fn(&Rounded<'_>) -> String| {
-        writeln!(out, "| {} |", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
+        writeln!(
+            out,
+            "| {} |",
+            columns.iter().map(cell).collect::<Vec<_>>().join(" | ")
+        )
     };
     let mut captions = table.presentation.captions.iter().peekable();
     let mut conclusions = table.presentation.conclusions.iter().peekable();
     for row in 0..table.len().max(1) {
         let caption = captions.next_if(|(first, _)| *first == row);
         if let Some((_, caption)) = caption {
-            writeln!(out, "{}**{}**\n", if row > 0 { "\n" } else { "" }, escaped(caption.trim()))?;
+            writeln!(
+                out,
+                "{}**{}**\n",
+                if row > 0 { "\n" } else { "" },
+                escaped(caption.trim())
+            )?;
         }
         if row == 0 || caption.is_some() {
             line(out, &|column| escaped(column.title))?;
-            line(out, &|column| if column.ty.is_number() { "---:" } else { "---" }.to_owned())?;
+            line(out, &|column| {
+                if column.ty.is_number() { "---:" } else { "---" }.to_owned()
+            })?;
         }
         if row < table.len() {
             line(out, &|column| escaped(&column.text(row)))?;
@@ -29,9 +40,16 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "\n{}", escaped(conclusion))?;
         }
     }
-    let notes: Vec<_> = table.presentation.footnotes.iter().chain(&whole.notes).collect();
+    let notes: Vec<_> = table
+        .presentation
+        .footnotes
+        .iter()
+        .chain(&whole.notes)
+        .collect();
     write!(out, "{}", if notes.is_empty() { "" } else { "\n" })?;
-    notes.iter().try_for_each(|note| writeln!(out, "- {}", escaped(note)))
+    notes
+        .iter()
+        .try_for_each(|note| writeln!(out, "- {}", escaped(note)))
 }
 
 fn escaped(text: &str) -> String {

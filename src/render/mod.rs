@@ -91,7 +91,9 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self> {
         let has_it = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-        let found = Self::NAMES.iter().find_map(|&(format, names)| has_it(names).then_some(format));
+        let found = Self::NAMES
+            .iter()
+            .find_map(|&(format, names)| has_it(names).then_some(format));
         found.ok_or_else(|| Error::usage(format!("there is no format {}", quoted(name))))
     }
 }

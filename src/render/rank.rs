@@ -13,7 +13,10 @@ const TOO_FEW: &str = "too few runs to tell";
 type Line<'e, 'a> = (i32, &'e Entry<'a>);
 
 fn lines<'e, 'a>(contests: &'e [Vec<Entry<'a>>]) -> Vec<Line<'e, 'a>> {
-    contests.iter().flat_map(|entries| (1..).zip(entries)).collect()
+    contests
+        .iter()
+        .flat_map(|entries| (1..).zip(entries))
+        .collect()
 }
 
 pub(crate) fn of_series(found: &Findings<'_>) -> Table {
@@ -23,36 +26,53 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
     with_figures(table.column("place", |(place, _)| *place), found)
         .figure("verdict", Meaning::VERDICT, |(_, entry)| entry.verdict)
         .column("machine_kind", |(_, entry)| entry.run.machine_kind)
-        .column("note", |(_, entry)| entry.is_far_but_unproven().then_some(TOO_FEW))
+        .column("note", |(_, entry)| {
+            entry.is_far_but_unproven().then_some(TOO_FEW)
+        })
         .finish()
         .with_stand_in(for_people(found, &found.contests))
 }
 
 pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> Table {
     let all = lines(contests);
-    let decimals =
-        found.metric.meaning.decimals_for(all.iter().map(|(_, entry)| entry.sample.median()));
+    let decimals = found
+        .metric
+        .meaning
+        .decimals_for(all.iter().map(|(_, entry)| entry.sample.median()));
     let table = Tabulator::of(&all).column("place", |(place, _)| *place);
     let table = table.keys(found.runs, found.candidates, |(_, entry)| entry.run);
     let mut table = with_figures(table, found)
         .figure("verdict", Meaning::VERDICT, |(_, entry)| {
-            if entry.is_far_but_unproven() { TOO_FEW } else { entry.verdict }
+            if entry.is_far_but_unproven() {
+                TOO_FEW
+            } else {
+                entry.verdict
+            }
         })
         .column("range", |(_, entry)| range(&entry.sample, decimals))
         .finish();
 
     let firsts: Vec<_> = contests.iter().map(|entries| entries[0].run).collect();
-    let (mut keys, mut shared) =
-        varying_and_shared(&firsts, &machines::telling_keys(&firsts, found.keys.to_vec()));
-    keys.splice(..0, shared.extract_if(.., |key| key == "app" || key == "hosts"));
+    let (mut keys, mut shared) = varying_and_shared(
+        &firsts,
+        &machines::telling_keys(&firsts, found.keys.to_vec()),
+    );
+    keys.splice(
+        ..0,
+        shared.extract_if(.., |key| key == "app" || key == "hosts"),
+    );
     let starts = (0..all.len()).filter(|&row| all[row].0 == 1);
-    table.presentation.captions =
-        starts.zip(&firsts).map(|(row, &run)| (row, described(run, &keys))).collect();
+    table.presentation.captions = starts
+        .zip(&firsts)
+        .map(|(row, &run)| (row, described(run, &keys)))
+        .collect();
     let (name, better) = (&found.metric.name, found.metric.better.name());
     let legend = format!(
         "Median {name} ({better} is better). A candidate that is tied cannot be told from the best."
     );
-    table.fitted(&["range", "p_value"], &["range", "verdict"]).with_footnotes([legend])
+    table
+        .fitted(&["range", "p_value"], &["range", "verdict"])
+        .with_footnotes([legend])
 }
 
 fn with_figures<'l, 'e, 'a>(
@@ -61,7 +81,9 @@ fn with_figures<'l, 'e, 'a>(
 ) -> Tabulator<'l, Line<'e, 'a>> {
     table
         .column("runs", |(_, entry)| entry.sample.count())
-        .figure("median", found.metric.meaning, |(_, entry)| entry.sample.median())
+        .figure("median", found.metric.meaning, |(_, entry)| {
+            entry.sample.median()
+        })
         .figure("relative", Meaning::RATIO, |(_, entry)| entry.relative)
         .figure("p_value", Meaning::rounded(4), |(_, entry)| entry.p_value)
 }
@@ -74,7 +96,11 @@ pub(crate) fn overall(found: &Findings<'_>) -> Table {
         .column("wins", |standing| standing.wins as i32)
         .figure("relative", Meaning::RATIO, |standing| standing.relative)
         .finish();
-    let full = found.contests.iter().filter(|entries| entries.len() == standings.len()).count();
+    let full = found
+        .contests
+        .iter()
+        .filter(|entries| entries.len() == standings.len())
+        .count();
     let remark = format!(
         "relative is the geometric mean over the {full} of {} series that have every candidate",
         found.contests.len()

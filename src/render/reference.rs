@@ -19,7 +19,11 @@ pub(crate) fn columns(name: Option<&str>) -> Result<Table> {
     let mut tables = LakeTable::ALL;
     tables.sort_by_key(|table| !matches!(table, LakeTable::Runs | LakeTable::Threads));
     let mut all = entries(&tables);
-    all.extend(SUMMARY.iter().map(|spec| (spec, LakeTable::ALL.map(LakeTable::name).into())));
+    all.extend(
+        SUMMARY
+            .iter()
+            .map(|spec| (spec, LakeTable::ALL.map(LakeTable::name).into())),
+    );
     if let Some(name) = &name {
         all = named(all, name)?;
     }
@@ -36,8 +40,9 @@ fn named(mut all: Vec<Entry>, name: &str) -> Result<Vec<Entry>> {
         all.retain(|(spec, _)| spec.name == name || spec.name.split('.').next() == Some(name));
         return Ok(all);
     }
-    let table =
-        LakeTable::ALL.into_iter().find(|own| own.name() == name.trim_start_matches("from "));
+    let table = LakeTable::ALL
+        .into_iter()
+        .find(|own| own.name() == name.trim_start_matches("from "));
     table.map(|table| entries(&[table])).ok_or_else(|| {
         let hint = did_you_mean(name, all.iter().map(|(spec, _)| spec.name));
         Error::usage(format!("there is no column {}", quoted(name)))
@@ -74,8 +79,9 @@ fn in_sections(entries: &[Entry]) -> Table {
         })
         .finish();
     let starts = (0..entries.len()).filter(|&at| at == 0 || entries[at].1 != entries[at - 1].1);
-    table.presentation.captions =
-        starts.map(|at| (at, format!("In {}", entries[at].1.join(", ")))).collect();
+    table.presentation.captions = starts
+        .map(|at| (at, format!("In {}", entries[at].1.join(", "))))
+        .collect();
     table.presentation.fitting.prose = true;
     table.fitted(&[], &["name", "type", "unit"])
 }

@@ -18,11 +18,19 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     }
     let keys = [found.keys.clone(), names(&LAYOUT)].concat();
     let table = timed(Tabulator::of(&lines).keys(found.runs, &keys, |(_, layout)| layout.runs[0]))
-        .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.min())
-        .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.max())
-        .figure("baseline_s", Meaning::SECONDS, |(series, _)| series.base_time);
+        .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| {
+            layout.time.min()
+        })
+        .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| {
+            layout.time.max()
+        })
+        .figure("baseline_s", Meaning::SECONDS, |(series, _)| {
+            series.base_time
+        });
     with_growth(rated(table).column("best", |(_, layout)| layout.is_best))
-        .figure("verdict", Meaning::VERDICT, |(_, layout)| layout.is_suspect.then_some("suspect"))
+        .figure("verdict", Meaning::VERDICT, |(_, layout)| {
+            layout.is_suspect.then_some("suspect")
+        })
         .finish()
         .with_stand_in(for_people(found, &lines))
 }
@@ -37,22 +45,43 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
         .column("workers", |(_, layout)| layout.workers as i32)
         .column("layout", |(_, layout)| shape(layout.runs[0]) + mark(layout));
     let table = timed(table).column("range", |(_, layout)| range(&layout.time, 2));
-    let spare = ["busy_cpus", "range", "useful_balance", "runs", GROWTH, "wait_pct", "cpus_used"];
-    let mut table = with_growth(rated(table)).finish().fitted(&spare, &["layout", "range"]);
+    let spare = [
+        "busy_cpus",
+        "range",
+        "useful_balance",
+        "runs",
+        GROWTH,
+        "wait_pct",
+        "cpus_used",
+    ];
+    let mut table = with_growth(rated(table))
+        .finish()
+        .fitted(&spare, &["layout", "range"]);
     let (presentation, mut first_row) = (&mut table.presentation, 0);
     for (series, title) in found.series.iter().zip(series_titles(found)) {
-        presentation.captions.push((first_row, format!("{title}; {}", baseline(series))));
+        presentation
+            .captions
+            .push((first_row, format!("{title}; {}", baseline(series))));
         first_row += series.layouts.len();
-        presentation.conclusions.push((first_row - 1, conclusion(series, found.is_weak)));
+        presentation
+            .conclusions
+            .push((first_row - 1, conclusion(series, found.is_weak)));
     }
     let kind = if found.is_weak { "Weak" } else { "Strong" };
     let has_rivals = lines.iter().any(|(_, layout)| layout.has_rival);
-    let star = if has_rivals { "; * is the best for its workers" } else { "" };
+    let star = if has_rivals {
+        "; * is the best for its workers"
+    } else {
+        ""
+    };
     let legend = format!("{kind} scaling. A layout is nodes×processes×threads per process{star}.");
     table.with_footnotes([legend])
 }
 fn series_titles(found: &Findings<'_>) -> Vec<String> {
-    titles(&found.series.iter().map(Series::first).collect::<Vec<_>>(), &found.keys)
+    titles(
+        &found.series.iter().map(Series::first).collect::<Vec<_>>(),
+        &found.keys,
+    )
 }
 
 pub(super) fn baseline(series: &Series<'_>) -> String {
@@ -63,7 +92,11 @@ pub(super) fn baseline(series: &Series<'_>) -> String {
 /// Where the series stops paying.
 pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
     let named = |layout: &Layout<'_>| {
-        format!("{} ({})", counted(layout.workers as usize, "worker"), shape(layout.runs[0]))
+        format!(
+            "{} ({})",
+            counted(layout.workers as usize, "worker"),
+            shape(layout.runs[0])
+        )
     };
     let percent = PAYING * 100.0;
     let faster = if is_weak { "" } else { "that is faster and " };
@@ -77,26 +110,42 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
         return paying + ".";
     }
     let fastest = series.fastest();
-    format!("{paying}; fastest on {}, in {} s.", named(fastest), fixed(fastest.time.median(), 2))
+    format!(
+        "{paying}; fastest on {}, in {} s.",
+        named(fastest),
+        fixed(fastest.time.median(), 2)
+    )
 }
 
 fn timed<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
     let table = table.column("runs", |(_, layout)| layout.time.count());
-    table.figure("wall_time_s", Meaning::SECONDS, |(_, layout)| layout.time.median())
+    table.figure("wall_time_s", Meaning::SECONDS, |(_, layout)| {
+        layout.time.median()
+    })
 }
 
 fn with_growth<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
-    table.figure(GROWTH, Meaning::EFFICIENCY, |(_, layout)| layout.computation_efficiency)
+    table.figure(GROWTH, Meaning::EFFICIENCY, |(_, layout)| {
+        layout.computation_efficiency
+    })
 }
 
 fn rated<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
     table
         .figure("speedup", Meaning::GAIN, |(_, layout)| layout.speedup)
-        .figure("efficiency", Meaning::EFFICIENCY, |(_, layout)| layout.efficiency)
-        .figure("busy_cpus", Meaning::GAIN, |(_, layout)| layout.median(|run| run.busy_cpus))
-        .column("cpus_used", |(_, layout)| layout.median(|run| run.cpus_used.map(f64::from)))
+        .figure("efficiency", Meaning::EFFICIENCY, |(_, layout)| {
+            layout.efficiency
+        })
+        .figure("busy_cpus", Meaning::GAIN, |(_, layout)| {
+            layout.median(|run| run.busy_cpus)
+        })
+        .column("cpus_used", |(_, layout)| {
+            layout.median(|run| run.cpus_used.map(f64::from))
+        })
         .figure("useful_balance", Meaning::BALANCE, |(_, layout)| {
             layout.median(|run| run.useful_balance)
         })
-        .figure("wait_pct", Meaning::PERCENT, |(_, layout)| layout.median(|run| run.wait_pct))
+        .figure("wait_pct", Meaning::PERCENT, |(_, layout)| {
+            layout.median(|run| run.wait_pct)
+        })
 }

@@ -24,13 +24,19 @@ impl Screen {
     /// Keeps lines within `columns`, by cutting text and leaving columns out.
     #[must_use]
     pub fn width(self, columns: usize) -> Self {
-        Self { width: Some(columns.max(20)), ..self }
+        Self {
+            width: Some(columns.max(20)),
+            ..self
+        }
     }
 
     /// Cuts results that are much longer than `lines`.
     #[must_use]
     pub fn height(self, lines: usize) -> Self {
-        Self { height: Some(lines), ..self }
+        Self {
+            height: Some(lines),
+            ..self
+        }
     }
 
     /// Whether to use colour.
@@ -45,7 +51,9 @@ impl Screen {
 
     fn paragraph(&self, style: &Style, text: &str, out: &mut dyn Write) -> io::Result<()> {
         let lines = wrapped(&printable(text), self.width.unwrap_or(usize::MAX));
-        lines.iter().try_for_each(|line| writeln!(out, "{}", self.paint(style.clone(), line)))
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(out, "{}", self.paint(style.clone(), line)))
     }
 }
 
@@ -63,18 +71,28 @@ pub(crate) fn style_of(tone: Tone) -> Style {
 
 pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::Result<()> {
     if let Some(List { items, remark }) = &table.presentation.list {
-        list_lines(items, screen).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        list_lines(items, screen)
+            .iter()
+            .try_for_each(|line| writeln!(out, "{line}"))?;
         write!(out, "{}", if items.is_empty() { "" } else { "\n" })?;
         let mut remarks = remark.iter().chain(&table.presentation.footnotes);
         return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
     }
     // A screen and its scrollback can take more than it shows at once; references are never cut.
     let prose = table.presentation.fitting.prose;
-    let most_rows = screen.height.filter(|_| !prose).map_or(usize::MAX, |lines| lines.max(60));
+    let most_rows = screen
+        .height
+        .filter(|_| !prose)
+        .map_or(usize::MAX, |lines| lines.max(60));
     let rows = table.len().min(most_rows);
     let columns = Rounded::columns(table);
     let (slots, mut remarks) = choose(table, &columns, rows, screen);
-    let layout = Layout { columns: &columns, slots, screen, prose };
+    let layout = Layout {
+        columns: &columns,
+        slots,
+        screen,
+        prose,
+    };
 
     let mut captions = table.presentation.captions.iter().peekable();
     let mut conclusions = table.presentation.conclusions.iter().peekable();
@@ -85,8 +103,9 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
             screen.paragraph(&Style::new().cyan(), caption, out)?;
         }
         if row == 0 || caption.is_some() {
-            layout
-                .line(out, |column| (printable(column.title).into_owned(), Style::new().bold()))?;
+            layout.line(out, |column| {
+                (printable(column.title).into_owned(), Style::new().bold())
+            })?;
         }
         if row < rows {
             layout.line(out, |column| (column.text(row), style_of(column.tone(row))))?;
@@ -98,7 +117,9 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
 
     if rows < table.len() {
         let all = table.len();
-        remarks.push(format!("{rows} of {all} rows shown; a pipe or -o FILE gets them all."));
+        remarks.push(format!(
+            "{rows} of {all} rows shown; a pipe or -o FILE gets them all."
+        ));
     }
     for remark in &remarks {
         screen.paragraph(&Style::new().dim(), remark, out)?;
@@ -114,8 +135,15 @@ pub(super) fn list_lines(items: &[Vec<String>], screen: &Screen) -> Vec<String> 
     for (item, number) in items.iter().zip(1..) {
         let mut margin = format!("{:>indent$}", format!("{number}. "));
         for (at, text) in item.iter().enumerate() {
-            let style = if at == 0 { Style::new().bold() } else { Style::new() };
-            for line in wrapped(&printable(text), screen.width.unwrap_or(100).min(120) - indent) {
+            let style = if at == 0 {
+                Style::new().bold()
+            } else {
+                Style::new()
+            };
+            for line in wrapped(
+                &printable(text),
+                screen.width.unwrap_or(100).min(120) - indent,
+            ) {
                 let margin = std::mem::replace(&mut margin, " ".repeat(indent));
                 lines.push(margin + &screen.paint(style.clone(), &line));
             }
@@ -134,22 +162,34 @@ fn choose(
     let fitting = &table.presentation.fitting;
     let slot = |(at, column): (usize, &Rounded<'_>)| {
         let title = measure_text_width(&printable(column.title));
-        let width =
-            (0..rows).map(|row| measure_text_width(&column.text(row))).fold(title, usize::max);
+        let width = (0..rows)
+            .map(|row| measure_text_width(&column.text(row)))
+            .fold(title, usize::max);
         let is_whole = fitting.whole.iter().any(|name| name == column.name);
         let shrinks_to = (column.ty == Type::Text && !is_whole).then_some(title);
         let spare = fitting.spare.iter().position(|name| name == column.name);
-        Slot { column: at, width, shrinks_to, spare }
+        Slot {
+            column: at,
+            width,
+            shrinks_to,
+            spare,
+        }
     };
     let slots = columns.iter().enumerate().map(slot);
-    let Some(room) = screen.width else { return (slots.collect(), Vec::new()) };
+    let Some(room) = screen.width else {
+        return (slots.collect(), Vec::new());
+    };
 
     let is_empty = |slot: &Slot| {
         rows > 0 && (0..table.len()).all(|row| columns[slot.column].value(row).is_null())
     };
     let (mut empty, filled): (Vec<_>, Vec<_>) =
         slots.partition(|slot| slot.spare.is_some() && is_empty(slot));
-    let most_columns = if fitting.are_spares_unasked { FEW_COLUMNS } else { usize::MAX };
+    let most_columns = if fitting.are_spares_unasked {
+        FEW_COLUMNS
+    } else {
+        usize::MAX
+    };
     let (shown, mut wide) = (fit(filled.clone(), room, most_columns), filled);
     wide.retain(|slot| shown.iter().all(|kept| kept.column != slot.column));
     if fitting.are_spares_unasked {
@@ -160,10 +200,16 @@ fn choose(
         let names = listed(slots.iter().map(|slot| columns[slot.column].title), 8);
         (!slots.is_empty()).then(|| format!("{names} ({reason})"))
     };
-    let lists: Vec<_> =
-        [list(empty, "empty"), list(wide, "no room")].into_iter().flatten().collect();
-    let remark = (!lists.is_empty() && rows > 0)
-        .then(|| format!("Not shown: {}. --format csv has every column.", lists.join("; ")));
+    let lists: Vec<_> = [list(empty, "empty"), list(wide, "no room")]
+        .into_iter()
+        .flatten()
+        .collect();
+    let remark = (!lists.is_empty() && rows > 0).then(|| {
+        format!(
+            "Not shown: {}. --format csv has every column.",
+            lists.join("; ")
+        )
+    });
     (shown, Vec::from_iter(remark))
 }
 
@@ -190,7 +236,11 @@ impl Layout<'_> {
                 line.push_str(&self.screen.paint(style, &lines));
                 break;
             }
-            let side = if column.ty.is_number() { Alignment::Right } else { Alignment::Left };
+            let side = if column.ty.is_number() {
+                Alignment::Right
+            } else {
+                Alignment::Left
+            };
             let text = if column.role == Role::Symbol {
                 symbols::shortened(&text, slot.width)
             } else {

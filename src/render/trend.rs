@@ -14,10 +14,18 @@ const SPARK_WIDTH: usize = 30;
 pub(crate) fn table(found: &Findings<'_>) -> Table {
     let mut lines = Vec::new();
     for history in &found.histories {
-        lines.extend(history.changes.iter().map(|own| (history, own, history.runs[own.at])));
+        lines.extend(
+            history
+                .changes
+                .iter()
+                .map(|own| (history, own, history.runs[own.at])),
+        );
     }
     let (order, meaning) = (found.order, found.metric.meaning);
-    let until = Heading { name: "until".to_owned(), ..order.at.clone() };
+    let until = Heading {
+        name: "until".to_owned(),
+        ..order.at.clone()
+    };
     Tabulator::of(&lines)
         .keys(found.runs, &found.keys, |&(.., run)| run)
         .values(&order.at, |&(.., run)| order.place_of(run))
@@ -26,13 +34,25 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         .column("runs_after", |(_, change, _)| change.runs[1])
         .figure("before", meaning, |(_, change, _)| change.levels[0])
         .figure("after", meaning, |(_, change, _)| change.levels[1])
-        .figure("change_pct", Meaning::PERCENT.unit_only(), |(_, change, _)| change.change_pct)
+        .figure(
+            "change_pct",
+            Meaning::PERCENT.unit_only(),
+            |(_, change, _)| change.change_pct,
+        )
         .column("p_value", |(_, change, _)| change.p_value)
-        .figure("verdict", Meaning::VERDICT, |(_, change, _)| change.verdict.name())
-        .column("differs", |(_, change, _)| change.differences.text(usize::MAX))
-        .column("kind", |(_, change, _)| change.until.map_or("step", |_| "drift"))
+        .figure("verdict", Meaning::VERDICT, |(_, change, _)| {
+            change.verdict.name()
+        })
+        .column("differs", |(_, change, _)| {
+            change.differences.text(usize::MAX)
+        })
+        .column("kind", |(_, change, _)| {
+            change.until.map_or("step", |_| "drift")
+        })
         .values(&until, |(history, change, _)| {
-            change.until.map_or(Value::Null, |until| order.place_of(history.runs[until]))
+            change
+                .until
+                .map_or(Value::Null, |until| order.place_of(history.runs[until]))
         })
         .column("machine_kind", |(history, ..)| history.runs[0].machine_kind)
         .finish()
@@ -49,21 +69,36 @@ fn for_people(found: &Findings<'_>) -> Table {
     let mut table = Tabulator::of(&found.histories)
         .keys(found.runs, &varying, History::newest)
         .column("runs", |history| history.runs.len() as i32)
-        .column("history", |history| sparkline(&history.outline(SPARK_WIDTH)))
-        .figure("level", metric.meaning, |history| history.levels.last().map(|(_, level)| *level))
-        .figure("newest", metric.meaning, |history| history.values.last().copied())
-        .column("changes", |history| (!history.is_short()).then_some(history.changes.len() as i32))
+        .column("history", |history| {
+            sparkline(&history.outline(SPARK_WIDTH))
+        })
+        .figure("level", metric.meaning, |history| {
+            history.levels.last().map(|(_, level)| *level)
+        })
+        .figure("newest", metric.meaning, |history| {
+            history.values.last().copied()
+        })
+        .column("changes", |history| {
+            (!history.is_short()).then_some(history.changes.len() as i32)
+        })
         .finish();
-    let (name, better, shared) =
-        (&metric.name, metric.better.name(), with_values(firsts[0], &shared));
-    table.presentation.captions =
-        vec![(0, format!("{name} of each series ({better} is better){shared}"))];
+    let (name, better, shared) = (
+        &metric.name,
+        metric.better.name(),
+        with_values(firsts[0], &shared),
+    );
+    table.presentation.captions = vec![(
+        0,
+        format!("{name} of each series ({better} is better){shared}"),
+    )];
     for history in &found.histories {
         let place = described(history.newest(), &varying);
         let events = events(found, history).into_iter();
         table = table.with_footnotes(events.map(|event| format!("{place}: {event}")));
     }
-    table.fitted(&["changes", "newest"], &["history"]).with_footnotes([found.summary()])
+    table
+        .fitted(&["changes", "newest"], &["history"])
+        .with_footnotes([found.summary()])
 }
 /// A run's place in its series. A day is enough for people.
 pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) -> String {
@@ -77,27 +112,43 @@ pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) 
 
 /// A sentence for each change, and one if the newest run stands out.
 pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<String> {
-    let decimals = found.metric.meaning.decimals_for(history.values.iter().copied());
+    let decimals = found
+        .metric
+        .meaning
+        .decimals_for(history.values.iter().copied());
     let at = |at: usize| {
-        format!("at {} (run {})", place(found, history, at), history.runs[at].short_id())
+        format!(
+            "at {} (run {})",
+            place(found, history, at),
+            history.runs[at].short_id()
+        )
     };
     let sentence = |change: &Change| {
         let [before, after] = change.levels.map(|level| fixed(level, decimals));
-        let percent = change.change_pct.map(|percent| format!(", {}%", signed(percent, 1)));
-        let differs =
-            change.differences.text(MOST_DIFFERENCES).map(|text| format!("; differs in {text}"));
+        let percent = change
+            .change_pct
+            .map(|percent| format!(", {}%", signed(percent, 1)));
+        let differs = change
+            .differences
+            .text(MOST_DIFFERENCES)
+            .map(|text| format!("; differs in {text}"));
         let details = String::from_iter([percent, differs].into_iter().flatten());
         let when = change.until.map_or(at(change.at), |until| {
             let [from, to] = [change.at - 1, until].map(|at| place(found, history, at));
             format!("by a drift from {from} to {to}")
         });
-        format!("{} {when}, {before} → {after}{details}", change.verdict.name())
+        format!(
+            "{} {when}, {before} → {after}{details}",
+            change.verdict.name()
+        )
     };
     let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
     if let [first, ..] = history.suspects[..] {
         let runs = crate::base::error::counted(history.suspects.len(), "run");
         let id = first.short_id();
-        events.push(format!("suspect, and left out: {runs} that may have died, such as {id}"));
+        events.push(format!(
+            "suspect, and left out: {runs} that may have died, such as {id}"
+        ));
     }
     for Loss { percent, worsening } in &history.losses {
         let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
@@ -119,8 +170,10 @@ pub(crate) fn regressions<'f, 'a>(
     found: &'f Findings<'a>,
 ) -> Vec<(String, &'f History<'a>, &'f Loss)> {
     let mut all = Vec::new();
-    for (history, title) in
-        found.histories.iter().zip(titles(&found.firsts(), &found.telling_keys()))
+    for (history, title) in found
+        .histories
+        .iter()
+        .zip(titles(&found.firsts(), &found.telling_keys()))
     {
         if let Some(loss) = history.largest_loss().filter(|_| history.is_gated) {
             let decimals = found.metric.meaning.decimals_for(loss.worsening.levels);
@@ -138,8 +191,12 @@ fn sparkline(medians: &[f64]) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     /// A smaller range than this share of the values is not blown up to full height.
     const LEAST_RANGE: f64 = 0.15;
-    let Some(all) = Sample::of(medians.iter().copied()) else { return String::new() };
-    let range = (all.max() - all.min()).max(LEAST_RANGE * all.max().abs()).max(f64::MIN_POSITIVE);
+    let Some(all) = Sample::of(medians.iter().copied()) else {
+        return String::new();
+    };
+    let range = (all.max() - all.min())
+        .max(LEAST_RANGE * all.max().abs())
+        .max(f64::MIN_POSITIVE);
     let bar = |median: &f64| BARS[((median - all.min()) / range * 7.0).round() as usize];
     medians.iter().map(bar).collect()
 }

@@ -64,7 +64,9 @@ impl<T: Element> Default for FieldArray<T> {
 impl<T: Element> FieldArray<T> {
     #[inline]
     pub fn get(&self, row: usize) -> T {
-        self.0.as_ref().map_or_else(T::default, |array| T::at(array, row))
+        self.0
+            .as_ref()
+            .map_or_else(T::default, |array| T::at(array, row))
     }
 
     pub fn to_arrow(&self) -> Option<ArrayRef> {
@@ -211,7 +213,11 @@ mod tests {
 
     #[test]
     fn records_come_back_from_arrow_and_unknown_fields_have_no_array() {
-        let thread = |tid, elapsed_s| ThreadFacts { tid, elapsed_s, ..Default::default() };
+        let thread = |tid, elapsed_s| ThreadFacts {
+            tid,
+            elapsed_s,
+            ..Default::default()
+        };
         let threads = [thread(7, None), thread(8, Some(2.0))];
         let arrow = threads.iter().cloned().collect::<ThreadArrays>().to_arrow();
         assert_eq!(arrow.iter().flatten().count(), 5);

@@ -60,8 +60,13 @@ pub(crate) struct Meaning {
 }
 
 impl Meaning {
-    pub const PLAIN: Self =
-        Self { unit: None, decimals: None, better: None, role: Role::Plain, title: None };
+    pub const PLAIN: Self = Self {
+        unit: None,
+        decimals: None,
+        better: None,
+        role: Role::Plain,
+        title: None,
+    };
     pub const SECONDS: Self = Self::figure(Some("s"), Some(2), Better::Lower);
     pub const PERCENT: Self = Self::figure(Some("%"), Some(2), Better::Lower);
     pub const CORE_HOURS: Self = Self::figure(Some("core hours"), None, Better::Lower);
@@ -72,18 +77,42 @@ impl Meaning {
     /// A speed-up that is still to be had.
     pub const POTENTIAL: Self = Self::figure(None, Some(2), Better::Lower);
     pub const GOOD_PERCENT: Self = Self::figure(Some("%"), Some(2), Better::Higher);
-    pub const BALANCE: Self = Self { role: Role::Balance, ..Self::EFFICIENCY };
-    pub const RUN_ID: Self = Self { role: Role::RunId, ..Self::PLAIN };
-    pub const LOWER_CASE: Self = Self { role: Role::LowerCase, ..Self::PLAIN };
-    pub const VERDICT: Self = Self { role: Role::Verdict, ..Self::PLAIN };
-    pub const SYMBOL: Self = Self { role: Role::Symbol, ..Self::PLAIN };
+    pub const BALANCE: Self = Self {
+        role: Role::Balance,
+        ..Self::EFFICIENCY
+    };
+    pub const RUN_ID: Self = Self {
+        role: Role::RunId,
+        ..Self::PLAIN
+    };
+    pub const LOWER_CASE: Self = Self {
+        role: Role::LowerCase,
+        ..Self::PLAIN
+    };
+    pub const VERDICT: Self = Self {
+        role: Role::Verdict,
+        ..Self::PLAIN
+    };
+    pub const SYMBOL: Self = Self {
+        role: Role::Symbol,
+        ..Self::PLAIN
+    };
 
     pub const fn rounded(decimals: usize) -> Self {
-        Self { decimals: Some(decimals), ..Self::PLAIN }
+        Self {
+            decimals: Some(decimals),
+            ..Self::PLAIN
+        }
     }
 
     const fn figure(unit: Option<&'static str>, decimals: Option<usize>, better: Better) -> Self {
-        Self { unit, decimals, better: Some(better), role: Role::Plain, title: None }
+        Self {
+            unit,
+            decimals,
+            better: Some(better),
+            role: Role::Plain,
+            title: None,
+        }
     }
 
     /// The meaning of a sum or a spread of such values, which has their unit and no more.
@@ -91,7 +120,11 @@ impl Meaning {
         if self.unit.is_none() {
             return Self::PLAIN;
         }
-        Self { unit: self.unit, decimals: self.decimals, ..Self::PLAIN }
+        Self {
+            unit: self.unit,
+            decimals: self.decimals,
+            ..Self::PLAIN
+        }
     }
 
     /// The decimals to show `numbers` with.

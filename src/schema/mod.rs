@@ -50,15 +50,26 @@ pub(crate) static SUMMARY: LazyLock<Vec<Spec>> = LazyLock::new(|| {
         formula: None,
         doc: doc.leak(),
     };
-    let of_system = sets::SYSTEM_FACTS.iter().map(|fact| match fact.titles.first() {
-        Some(title) => spec(fact.name, format!("The machine's \"{title}\" in index.html.")),
-        None => spec(fact.name, format!("The machine's {} in local_vars.csv.", fact.variable)),
-    });
+    let of_system = sets::SYSTEM_FACTS
+        .iter()
+        .map(|fact| match fact.titles.first() {
+            Some(title) => spec(
+                fact.name,
+                format!("The machine's \"{title}\" in index.html."),
+            ),
+            None => spec(
+                fact.name,
+                format!("The machine's {} in local_vars.csv.", fact.variable),
+            ),
+        });
     let figures = sets::FIGURES
         .iter()
         .map(|fact| spec(fact.name, format!("The text of the column {}.", fact.name)));
     let local_time = "When the experiment began, by the clock of its machine.".to_owned();
-    of_system.chain(figures).chain([spec(sets::LOCAL_TIME.name, local_time)]).collect()
+    of_system
+        .chain(figures)
+        .chain([spec(sets::LOCAL_TIME.name, local_time)])
+        .collect()
 });
 
 impl Spec {

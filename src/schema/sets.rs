@@ -13,9 +13,18 @@ pub(crate) struct Set {
 }
 
 pub(crate) const SETS: [Set; 3] = [
-    Set { prefix: "tag", column: "tags" },
-    Set { prefix: "param", column: "params" },
-    Set { prefix: "summary", column: "summary" },
+    Set {
+        prefix: "tag",
+        column: "tags",
+    },
+    Set {
+        prefix: "param",
+        column: "params",
+    },
+    Set {
+        prefix: "summary",
+        column: "summary",
+    },
 ];
 
 /// Anything but an object of texts has no members.
@@ -26,7 +35,9 @@ pub(crate) fn parse(object: &str) -> Members {
 /// One member of an object; `None` if it is missing or empty.
 pub(crate) fn member(object: &str, key: &str) -> Option<String> {
     let may_be_there = object.contains(key) || object.contains('\\');
-    may_be_there.then(|| parse(object).remove(key))?.filter(|value| !value.is_empty())
+    may_be_there
+        .then(|| parse(object).remove(key))?
+        .filter(|value| !value.is_empty())
 }
 
 /// The spelling that a value shares with all that equal it. A number without a point is that
@@ -60,7 +71,11 @@ pub(crate) struct Fact {
 }
 
 const fn fact(name: &'static str, titles: &'static [&'static str], variable: &'static str) -> Fact {
-    Fact { name, titles, variable }
+    Fact {
+        name,
+        titles,
+        variable,
+    }
 }
 
 /// Those that describe the machine, and not the run's outcome.
@@ -68,11 +83,23 @@ pub(crate) const SYSTEM_FACTS: [Fact; 11] = [
     fact("os_version", &["OS Version"], "os_version"),
     fact("cores", &["Number of Cores"], "cpui_cpu_cores"),
     fact("cache_size", &["Cache Size"], "cpui_cache_size"),
-    fact("frequency_governor", &["Frequency Governor"], "scaling_governor"),
-    fact("frequency_driver", &["Frequency Driver"], "driver_frequency"),
+    fact(
+        "frequency_governor",
+        &["Frequency Governor"],
+        "scaling_governor",
+    ),
+    fact(
+        "frequency_driver",
+        &["Frequency Driver"],
+        "driver_frequency",
+    ),
     fact("huge_pages", &["Huge Pages"], "huge_pages"),
     fact("sockets", &["Number of sockets"], "sockets"),
-    fact("cores_per_socket", &["Number of cores per socket"], "cores_per_socket"),
+    fact(
+        "cores_per_socket",
+        &["Number of cores per socket"],
+        "cores_per_socket",
+    ),
     fact("threads_per_core", &[], "threads_per_core"),
     fact("hyperthreading", &["Hyperthreading"], ""),
     fact("maximal_frequency", &["Maximal Frequency"], ""),
@@ -80,11 +107,22 @@ pub(crate) const SYSTEM_FACTS: [Fact; 11] = [
 
 /// Those that are numbers. Each is also a column of `runs`.
 pub(crate) const FIGURES: [Fact; 10] = [
-    fact("speedup_if_fully_vectorised", &["Fully Vectorised"], "speedup_if_fully_vectorised"),
-    fact("speedup_if_fp_vectorised", &["FP Vectorised"], "speedup_if_fp_vect"),
+    fact(
+        "speedup_if_fully_vectorised",
+        &["Fully Vectorised"],
+        "speedup_if_fully_vectorised",
+    ),
+    fact(
+        "speedup_if_fp_vectorised",
+        &["FP Vectorised"],
+        "speedup_if_fp_vect",
+    ),
     fact(
         "speedup_if_perfect_runtime",
-        &["Perfect OpenMP + MPI + Pthread", "Perfect OpenMP/MPI/Pthread/TBB"],
+        &[
+            "Perfect OpenMP + MPI + Pthread",
+            "Perfect OpenMP/MPI/Pthread/TBB",
+        ],
         "speedup_if_perfect_MPI_OMP_PTHREAD",
     ),
     fact(
@@ -95,11 +133,27 @@ pub(crate) const FIGURES: [Fact; 10] = [
         ],
         "speedup_if_perfect_MPI_OMP_PTHREAD_LOAD_DISTRIBUTION",
     ),
-    fact("array_access_efficiency", &["Array Access Efficiency (%)"], "array_access_efficiency"),
+    fact(
+        "array_access_efficiency",
+        &["Array Access Efficiency (%)"],
+        "array_access_efficiency",
+    ),
     fact("user_time", &["Time in user code (%)"], "user_time"),
-    fact("loops_time", &["Time in analyzed loops (%)", "Time in loops (%)"], "loops_time"),
-    fact("compilation_options", &["Compilation Options Score (%)"], "compilation_options"),
-    fact("affinity_stability", &["Affinity Stability (%)"], "affinity_stability"),
+    fact(
+        "loops_time",
+        &["Time in analyzed loops (%)", "Time in loops (%)"],
+        "loops_time",
+    ),
+    fact(
+        "compilation_options",
+        &["Compilation Options Score (%)"],
+        "compilation_options",
+    ),
+    fact(
+        "affinity_stability",
+        &["Affinity Stability (%)"],
+        "affinity_stability",
+    ),
     fact("activity_ratio", &["Activity Ratio (%)"], "activity_ratio"),
 ];
 
@@ -129,10 +183,19 @@ mod tests {
 
     #[test]
     fn numbers_without_a_point_are_equal_however_they_are_spelled() {
-        for (a, b) in [("007", "7"), ("1e3", "1000"), ("1e-06", "1E-6"), ("+0", "0")] {
+        for (a, b) in [
+            ("007", "7"),
+            ("1e3", "1000"),
+            ("1e-06", "1E-6"),
+            ("+0", "0"),
+        ] {
             assert_eq!(canonical(a), canonical(b));
         }
-        for (a, b) in [("1.10", "1.1"), ("7.0", "7"), ("9007199254740993", "9007199254740992")] {
+        for (a, b) in [
+            ("1.10", "1.1"),
+            ("7.0", "7"),
+            ("9007199254740993", "9007199254740992"),
+        ] {
             assert_ne!(canonical(a), canonical(b));
         }
     }

@@ -65,7 +65,10 @@ impl LakeTable {
                 stored_since: None,
                 own: || {
                     let facts = NodeFacts::specs().chain(ProcessFacts::specs());
-                    facts.chain(ViewMetrics::specs()).chain(ViewSums::specs()).collect()
+                    facts
+                        .chain(ViewMetrics::specs())
+                        .chain(ViewSums::specs())
+                        .collect()
                 },
             },
             Self::Threads => Declaration {
@@ -101,7 +104,9 @@ impl LakeTable {
     }
 
     pub fn named(name: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|table| table.name().eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .into_iter()
+            .find(|table| table.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| {
             let names = Self::ALL.map(Self::name);
             let hint = did_you_mean(name, names)
@@ -121,7 +126,10 @@ impl LakeTable {
     /// The tables that a part of this `format` has a file in.
     pub fn stored_in(format: u64) -> impl Iterator<Item = Self> {
         let is_stored = move |table: &Self| {
-            table.declaration().stored_since.is_some_and(|since| since <= format)
+            table
+                .declaration()
+                .stored_since
+                .is_some_and(|since| since <= format)
         };
         Self::ALL.into_iter().filter(is_stored)
     }
@@ -141,14 +149,23 @@ impl LakeTable {
 
     /// Whether it stores only the id of its run, and its rows come from the function files.
     pub fn is_of_profile(self) -> bool {
-        !matches!(self, Self::Runs | Self::Nodes | Self::Processes | Self::Threads)
+        !matches!(
+            self,
+            Self::Runs | Self::Nodes | Self::Processes | Self::Threads
+        )
     }
 
     /// Its columns as they are stored or written out. Those of a later format come last.
     pub fn columns(self) -> Vec<&'static Spec> {
-        let of_run = if self.is_of_profile() { 1 } else { RunFacts::COLUMNS.len() };
-        let mut columns: Vec<_> =
-            RunFacts::specs().take(of_run).chain((self.declaration().own)()).collect();
+        let of_run = if self.is_of_profile() {
+            1
+        } else {
+            RunFacts::COLUMNS.len()
+        };
+        let mut columns: Vec<_> = RunFacts::specs()
+            .take(of_run)
+            .chain((self.declaration().own)())
+            .collect();
         columns.sort_by_key(|spec| spec.since);
         columns
     }
@@ -163,11 +180,16 @@ impl LakeTable {
     }
 
     pub fn column(self, name: &str) -> Option<&'static Spec> {
-        self.query_columns().into_iter().find(|spec| spec.name == name)
+        self.query_columns()
+            .into_iter()
+            .find(|spec| spec.name == name)
     }
 
     /// Whether the column has one value for a whole run, and so can be read from `runs`.
     pub fn takes_from_runs(self, name: &str) -> bool {
-        self == Self::Runs || (self.declaration().own)().iter().all(|spec| spec.name != name)
+        self == Self::Runs
+            || (self.declaration().own)()
+                .iter()
+                .all(|spec| spec.name != name)
     }
 }

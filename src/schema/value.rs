@@ -162,14 +162,18 @@ macro_rules! field {
 }
 
 field!(bool, Bool, Bool, |own| *own, |raw| Some(raw));
-field!(i32, Int, Int, |own| i64::from(*own), |raw| raw.try_into().ok());
+field!(i32, Int, Int, |own| i64::from(*own), |raw| raw
+    .try_into()
+    .ok());
 field!(f64, Float, Float, |own| *own, |raw| Some(raw));
 field!(String, Text, Text, |own| own, |raw| Some(raw.to_owned()));
 // Results have these two, which are never read back.
 field!(&str, Text, Text, |own| own, |_raw| None);
 field!(usize, Int, Int, |own| *own as i64, |_raw| None);
 field!(Date, Date, Date, |own| own.0, |raw| Some(Date(raw)));
-field!(Timestamp, Timestamp, Timestamp, |own| own.0, |raw| Some(Timestamp(raw)));
+field!(Timestamp, Timestamp, Timestamp, |own| own.0, |raw| Some(
+    Timestamp(raw)
+));
 
 impl<T: Field> Field for Option<T> {
     const TYPE: Type = T::TYPE;
@@ -177,7 +181,11 @@ impl<T: Field> Field for Option<T> {
         self.as_ref().map_or(Value::Null, T::to_value)
     }
     fn from_value(value: Value<'_>) -> Option<Self> {
-        if value.is_null() { Some(None) } else { T::from_value(value).map(Some) }
+        if value.is_null() {
+            Some(None)
+        } else {
+            T::from_value(value).map(Some)
+        }
     }
 }
 
@@ -189,7 +197,9 @@ impl Timestamp {
             return Some(Self(zoned.timestamp_micros()));
         }
         let forms = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"];
-        let time = forms.iter().find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
+        let time = forms
+            .iter()
+            .find_map(|form| NaiveDateTime::parse_from_str(&text, form).ok());
         let time = time.or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))?;
         Some(Self(time.and_utc().timestamp_micros()))
     }

@@ -22,7 +22,11 @@ impl FromIterator<f64> for Moments {
 
 impl Moments {
     pub fn with(self, time: f64) -> Self {
-        Self { count: self.count + 1.0, sum: self.sum + time, squares: self.squares + time * time }
+        Self {
+            count: self.count + 1.0,
+            sum: self.sum + time,
+            squares: self.squares + time * time,
+        }
     }
 
     pub fn joined(self, other: Self) -> Self {
@@ -67,7 +71,10 @@ impl Moments {
         let (noise, bound) = match degrees < FEWEST_DEGREES {
             true => (measured.max(USUAL_NOISE * self.mean()), bound),
             // Student's distribution has heavier tails.
-            false => (measured, (degrees * (bound * bound / degrees).exp_m1()).sqrt()),
+            false => (
+                measured,
+                (degrees * (bound * bound / degrees).exp_m1()).sqrt(),
+            ),
         };
         group.mean() - others.mean()
             > bound * noise.max(step_s) * (1.0 / group.count + 1.0 / others.count).sqrt()
@@ -93,8 +100,10 @@ mod tests {
     fn a_small_lead_counts_among_many_quiet_times_but_not_among_few() {
         let leads = |count: u32| {
             let group = Moments::default().with(104.0);
-            let all: Moments =
-                (0..count).map(|at| 100.0 + f64::from(at % 2) * 0.2).chain([104.0]).collect();
+            let all: Moments = (0..count)
+                .map(|at| 100.0 + f64::from(at % 2) * 0.2)
+                .chain([104.0])
+                .collect();
             all.has_above(group, 1.0, 0.01)
         };
         assert_eq!([3, 30].map(leads), [false, true]);

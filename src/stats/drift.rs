@@ -26,16 +26,22 @@ pub(super) fn in_place_of_steps(series: &Series, mut levels: Vec<Level>) -> Vec<
     let deviations = series.deviations(&levels);
     let cut = |deviation: f64| deviation.clamp(-REACH * sigma, REACH * sigma);
     let heights = series.heights.iter().zip(&deviations);
-    let calmed: Vec<_> = heights.map(|(height, &own)| height - own + cut(own)).collect();
+    let calmed: Vec<_> = heights
+        .map(|(height, &own)| height - own + cut(own))
+        .collect();
 
     let mut first = 0;
     loop {
         let rises = |at: usize| levels[at + 1].height > levels[at].height;
-        let steps = (first..levels.len() - 1).take_while(|&at| rises(at) == rises(first)).count();
+        let steps = (first..levels.len() - 1)
+            .take_while(|&at| rises(at) == rises(first))
+            .count();
         let stairs = &levels[first..=first + steps];
         let runs = stairs[0].runs.start..stairs[steps].runs.end;
-        let of_stairs: f64 =
-            stairs.iter().map(|level| squares_about_mean(&calmed[level.runs.clone()])).sum();
+        let of_stairs: f64 = stairs
+            .iter()
+            .map(|level| squares_about_mean(&calmed[level.runs.clone()]))
+            .sum();
         let allowance = ((steps as f64 - 1.0) * price(calmed.len()) - EXTRA_PRICE) * sigma * sigma;
         match best_ramp(&calmed, runs.clone()).filter(|ramp| ramp.squares < of_stairs + allowance) {
             Some(ramp) => {
@@ -57,13 +63,21 @@ fn squares_about_mean(values: &[f64]) -> f64 {
 
 fn best_ramp(values: &[f64], runs: Range<usize>) -> Option<Ramp> {
     let sums = RunningSums::of(&values[runs.clone()]);
-    let mut places: Vec<_> = (0..runs.len()).step_by(runs.len().div_ceil(PLACES)).collect();
+    let mut places: Vec<_> = (0..runs.len())
+        .step_by(runs.len().div_ceil(PLACES))
+        .collect();
     places.push(runs.len() - 1);
-    let ends = places.iter().flat_map(|&start| places.iter().map(move |&end| [start, end]));
-    let ramps =
-        ends.filter(|[start, end]| start + FEWEST_RUNS <= *end).map(|ends| sums.fitted(ends));
+    let ends = places
+        .iter()
+        .flat_map(|&start| places.iter().map(move |&end| [start, end]));
+    let ramps = ends
+        .filter(|[start, end]| start + FEWEST_RUNS <= *end)
+        .map(|ends| sums.fitted(ends));
     let best = ramps.min_by(|a, b| a.squares.total_cmp(&b.squares))?;
-    Some(Ramp { ends: best.ends.map(|end| runs.start + end), ..best })
+    Some(Ramp {
+        ends: best.ends.map(|end| runs.start + end),
+        ..best
+    })
 }
 
 /// What lets a ramp be fitted to some values without another look at them.
@@ -77,7 +91,11 @@ struct RunningSums {
 
 impl RunningSums {
     fn of(values: &[f64]) -> Self {
-        let mut sums = Self { origin: values[0], up_to: Vec::new(), squares: 0.0 };
+        let mut sums = Self {
+            origin: values[0],
+            up_to: Vec::new(),
+            squares: 0.0,
+        };
         let (mut plain, mut weighted) = (0.0, 0.0);
         for (place, value) in values.iter().enumerate() {
             let height = value - sums.origin;
@@ -97,10 +115,18 @@ impl RunningSums {
         let xx = (length + 1.0) * (2.0 * length + 1.0) / (6.0 * length) + after;
         let xy = (weighted - start as f64 * plain) / length + y - self.up_to[end][0];
 
-        let (xx, xy, yy) = (xx - x * x / count, xy - x * y / count, self.squares - y * y / count);
+        let (xx, xy, yy) = (
+            xx - x * x / count,
+            xy - x * y / count,
+            self.squares - y * y / count,
+        );
         let rise = xy / xx;
         let before = self.origin + (y - rise * x) / count;
-        Ramp { ends, heights: [before, before + rise], squares: yy - rise * xy }
+        Ramp {
+            ends,
+            heights: [before, before + rise],
+            squares: yy - rise * xy,
+        }
     }
 }
 
@@ -109,7 +135,11 @@ impl Ramp {
         // The runs on a straight line fix the difference of its ends as well as a sixth of them
         // at each end would.
         let share = (self.ends[1] - self.ends[0]) / 6;
-        let level = |runs: Range<usize>, height| Level { weight: runs.len() + share, runs, height };
+        let level = |runs: Range<usize>, height| Level {
+            weight: runs.len() + share,
+            runs,
+            height,
+        };
         [
             level(runs.start..self.ends[0] + 1, self.heights[0]),
             level(self.ends[1]..runs.end, self.heights[1]),

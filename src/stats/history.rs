@@ -56,8 +56,10 @@ impl Series {
     /// There is at least one value. Values that differ by `resolution` may be equal.
     pub fn of(values: &[f64], resolution: f64) -> Self {
         let is_logarithmic = values.iter().all(|value| *value > 0.0);
-        let heights: Vec<_> =
-            values.iter().map(|&value| if is_logarithmic { value.ln() } else { value }).collect();
+        let heights: Vec<_> = values
+            .iter()
+            .map(|&value| if is_logarithmic { value.ln() } else { value })
+            .collect();
         let floor = shift::least_noise(median(values), resolution, is_logarithmic);
         let mut series = Self {
             values: values.to_vec(),
@@ -76,7 +78,11 @@ impl Series {
     }
 
     fn level(&self, runs: Range<usize>) -> Level {
-        Level { height: median(&self.heights[runs.clone()]), weight: runs.len(), runs }
+        Level {
+            height: median(&self.heights[runs.clone()]),
+            weight: runs.len(),
+            runs,
+        }
     }
 
     /// The runs from `first` on, as a series of their own. Changes that it shows, and that the
@@ -108,14 +114,20 @@ impl Series {
     pub(super) fn deviations(&self, levels: &[Level]) -> Vec<f64> {
         let mut fitted: Vec<f64> = Vec::with_capacity(self.heights.len());
         for level in levels {
-            let (from, gap) =
-                (fitted.last().copied().unwrap_or(level.height), level.runs.start - fitted.len());
+            let (from, gap) = (
+                fitted.last().copied().unwrap_or(level.height),
+                level.runs.start - fitted.len(),
+            );
             fitted.extend(
                 (1..=gap).map(|at| from + (level.height - from) * at as f64 / (gap + 1) as f64),
             );
             fitted.extend(level.runs.clone().map(|_| level.height));
         }
-        self.heights.iter().zip(fitted).map(|(height, fitted)| height - fitted).collect()
+        self.heights
+            .iter()
+            .zip(fitted)
+            .map(|(height, fitted)| height - fitted)
+            .collect()
     }
 
     pub(super) fn noise(&self, levels: &[Level]) -> Noise {
@@ -134,8 +146,9 @@ impl Series {
     pub fn p_value(&self, at: usize) -> f64 {
         let (before, after) = (&self.levels[at], &self.levels[at + 1]);
         let sample = |level: &Level| Sample::of(self.values[level.runs.clone()].iter().copied());
-        let sides =
-            sample(before).zip(sample(after)).filter(|_| before.runs.end == after.runs.start);
+        let sides = sample(before)
+            .zip(sample(after))
+            .filter(|_| before.runs.end == after.runs.start);
         match sides.and_then(|(before, after)| shift::between(&before, &after, self.resolution)) {
             Some(shift) => shift.least_p_value,
             None => self.chance(self.noise(&self.levels), before, after),
@@ -173,7 +186,10 @@ impl Series {
     /// The same levels, with one beginning at the run `at` if that lies within a level.
     fn cut_at(&self, levels: &[Level], at: usize) -> Vec<Level> {
         let pieces = |level: &Level| match level.runs.start < at && at < level.runs.end {
-            true => vec![self.level(level.runs.start..at), self.level(at..level.runs.end)],
+            true => vec![
+                self.level(level.runs.start..at),
+                self.level(at..level.runs.end),
+            ],
             false => vec![level.clone()],
         };
         levels.iter().flat_map(pieces).collect()
@@ -186,30 +202,42 @@ impl Series {
         let levels = self.cut_at(&self.levels, first);
         let (noise, present) = (self.noise(&levels), &levels[levels.len() - 1]);
 
-        let mut references: Vec<_> =
-            levels.iter().filter(|level| level.runs.start >= first).cloned().collect();
+        let mut references: Vec<_> = levels
+            .iter()
+            .filter(|level| level.runs.start >= first)
+            .cloned()
+            .collect();
         references.extend(accepted.map(|run| self.level(run..run + 1)));
         references.retain(|level| {
             worse * (present.height - level.height) > 0.0
                 && self.chance(noise, level, present) < GATE_ALPHA
         });
-        let best =
-            references.into_iter().min_by(|a, b| (worse * a.height).total_cmp(&(worse * b.height)));
+        let best = references
+            .into_iter()
+            .min_by(|a, b| (worse * a.height).total_cmp(&(worse * b.height)));
 
         let mut found = Vec::new();
         if let Some(best) = &best {
             let is_typical =
                 |&run: &usize| worse * (self.heights[run] - present.height) >= -noise.sigma;
-            let shown_by = present.runs.clone().find(is_typical).unwrap_or(present.runs.end - 1);
+            let shown_by = present
+                .runs
+                .clone()
+                .find(is_typical)
+                .unwrap_or(present.runs.end - 1);
             found.push(Worsening {
                 levels: [self.value(best), self.value(present)],
                 shown_by,
                 tail: None,
             });
         }
-        let tails = (1..=LONGEST_TAIL).rev().filter_map(|runs| self.tail(&levels, runs, worse));
+        let tails = (1..=LONGEST_TAIL)
+            .rev()
+            .filter_map(|runs| self.tail(&levels, runs, worse));
         for mut tail in tails.take(1) {
-            tail.levels[0] = best.as_ref().map_or(tail.levels[0], |best| self.value(best));
+            tail.levels[0] = best
+                .as_ref()
+                .map_or(tail.levels[0], |best| self.value(best));
             found.push(tail);
         }
         found
@@ -218,18 +246,30 @@ impl Series {
     /// A regression must not wait until it has enough runs to be a step.
     fn tail(&self, levels: &[Level], runs: usize, worse: f64) -> Option<Worsening> {
         let last_level = levels[levels.len() - 1].runs.start;
-        let start = self.heights.len().checked_sub(runs).filter(|start| *start > last_level)?;
+        let start = self
+            .heights
+            .len()
+            .checked_sub(runs)
+            .filter(|start| *start > last_level)?;
         let levels = self.cut_at(levels, start);
-        let [.., before, tail] = &levels[..] else { return None };
+        let [.., before, tail] = &levels[..] else {
+            return None;
+        };
         let badness = |at: usize| worse * self.heights[at];
-        let mildest = tail.runs.clone().min_by(|&a, &b| badness(a).total_cmp(&badness(b)))?;
+        let mildest = tail
+            .runs
+            .clone()
+            .min_by(|&a, &b| badness(a).total_cmp(&badness(b)))?;
         let excess = worse * (self.heights[mildest] - before.height);
         let p_value = self.noise(&levels).p_value(excess, [before.weight, runs]);
         let stands_out = match runs {
             // One run must be further off than any that the series has shown.
             1 => {
                 p_value < shift::ALPHA
-                    && self.deviations(&levels).iter().all(|earlier| worse * earlier < excess)
+                    && self
+                        .deviations(&levels)
+                        .iter()
+                        .all(|earlier| worse * earlier < excess)
             }
             _ => p_value < GATE_ALPHA,
         };
@@ -249,7 +289,9 @@ mod tests {
 
     /// Each level for so many nights, with a ripple of 1%.
     fn nights(levels: &[(f64, usize)]) -> Vec<f64> {
-        let plain = levels.iter().flat_map(|&(level, nights)| std::iter::repeat_n(level, nights));
+        let plain = levels
+            .iter()
+            .flat_map(|&(level, nights)| std::iter::repeat_n(level, nights));
         plain
             .zip(0..)
             .map(|(level, night)| level * (0.99 + f64::from(night * 7 % 5) * 0.005))
@@ -258,7 +300,10 @@ mod tests {
 
     fn worst_ratio(values: &[f64], accepted: Option<usize>) -> f64 {
         let worsenings = Series::of(values, 0.01).worsenings(accepted, 1.0);
-        worsenings.iter().map(|found| found.levels[1] / found.levels[0]).fold(1.0, f64::max)
+        worsenings
+            .iter()
+            .map(|found| found.levels[1] / found.levels[0])
+            .fold(1.0, f64::max)
     }
 
     #[test]
@@ -269,22 +314,33 @@ mod tests {
 
     #[test]
     fn a_step_that_noisy_runs_hide_is_found_in_the_quiet_ones_after_them() {
-        let mut values: Vec<_> = (0..30).map(|run| 80.0 + f64::from(run * 7 % 5) * 10.0).collect();
+        let mut values: Vec<_> = (0..30)
+            .map(|run| 80.0 + f64::from(run * 7 % 5) * 10.0)
+            .collect();
         values.extend(nights(&[(100.0, 12), (110.0, 6)]));
         let mut series = Series::of(&values, 0.01);
         assert_eq!(series.levels.len(), 1);
         assert_eq!(series.look_closer(30).worsenings(None, 1.0).len(), 1);
-        let levels: Vec<_> = series.levels.iter().map(|level| level.runs.clone()).collect();
+        let levels: Vec<_> = series
+            .levels
+            .iter()
+            .map(|level| level.runs.clone())
+            .collect();
         assert_eq!(levels, [0..42, 42..48]);
     }
 
     #[test]
     fn a_baseline_accepts_what_it_shows_and_no_more() {
         for slow_nights in 1..12 {
-            assert_eq!(worst_ratio(&nights(&[(100.0, 10), (130.0, slow_nights)]), Some(10)), 1.0);
+            assert_eq!(
+                worst_ratio(&nights(&[(100.0, 10), (130.0, slow_nights)]), Some(10)),
+                1.0
+            );
             assert!(
-                worst_ratio(&nights(&[(100.0, 10), (130.0, 1), (160.0, slow_nights)]), Some(10))
-                    > 1.2
+                worst_ratio(
+                    &nights(&[(100.0, 10), (130.0, 1), (160.0, slow_nights)]),
+                    Some(10)
+                ) > 1.2
             );
             assert!(worst_ratio(&nights(&[(100.0, 10), (130.0, slow_nights)]), Some(9)) > 1.25);
         }
@@ -300,7 +356,10 @@ mod tests {
         for slow_nights in [1, 30] {
             let values = [vec![0.10; 30], vec![0.11; slow_nights]].concat();
             assert_eq!(
-                (Series::of(&values, 0.01).levels.len(), worst_ratio(&values, None)),
+                (
+                    Series::of(&values, 0.01).levels.len(),
+                    worst_ratio(&values, None)
+                ),
                 (1, 1.0)
             );
         }

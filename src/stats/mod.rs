@@ -13,7 +13,9 @@ pub(crate) use crate::base::ratio;
 pub(crate) use sample::Sample;
 
 pub(crate) fn mean(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = figures.into_iter().fold((0.0, 0.0), |(sum, n), own| (sum + own, n + 1.0));
+    let (sum, count) = figures
+        .into_iter()
+        .fold((0.0, 0.0), |(sum, n), own| (sum + own, n + 1.0));
     ratio(sum, count)
 }
 

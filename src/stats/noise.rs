@@ -39,7 +39,11 @@ impl Noise {
             let lost = (1.0 + 3.0 * found.max(0.0)) * (3 * levels - 2) as f64 / count;
             correlation = (found + lost).clamp(0.0, MOST_CORRELATION);
         }
-        Self { sigma, correlation, freedom }
+        Self {
+            sigma,
+            correlation,
+            freedom,
+        }
     }
 
     /// How many times the variance of a mean of so many successive runs exceeds that of
@@ -52,7 +56,10 @@ impl Noise {
 
     /// The two-sided chance of so large a `difference` between two levels of so many `runs`.
     pub fn p_value(self, difference: f64, runs: [usize; 2]) -> f64 {
-        let variance: f64 = runs.iter().map(|&runs| self.widening(runs) / runs as f64).sum();
+        let variance: f64 = runs
+            .iter()
+            .map(|&runs| self.widening(runs) / runs as f64)
+            .sum();
         self.p_value_of(difference, variance)
     }
 
@@ -60,16 +67,28 @@ impl Noise {
     pub fn p_value_of(self, difference: f64, variance: f64) -> f64 {
         let student = StudentsT::new(0.0, 1.0, self.freedom);
         let errors = difference.abs() / (self.sigma * variance.sqrt());
-        student.map_or(1.0, |student| 2.0 * student.sf(errors)).max(f64::MIN_POSITIVE)
+        student
+            .map_or(1.0, |student| 2.0 * student.sf(errors))
+            .max(f64::MIN_POSITIVE)
     }
 }
 
 /// Of each deviation with the next, with both cut at `reach`.
 fn lag_correlation(deviations: &[f64], reach: f64) -> f64 {
-    let cut: Vec<_> = deviations.iter().map(|deviation| deviation.clamp(-reach, reach)).collect();
+    let cut: Vec<_> = deviations
+        .iter()
+        .map(|deviation| deviation.clamp(-reach, reach))
+        .collect();
     let mean = cut.iter().sum::<f64>() / cut.len() as f64;
-    let products: f64 = cut.windows(2).map(|pair| (pair[0] - mean) * (pair[1] - mean)).sum();
-    super::ratio(products, cut.iter().map(|value| (value - mean).powi(2)).sum()).unwrap_or(0.0)
+    let products: f64 = cut
+        .windows(2)
+        .map(|pair| (pair[0] - mean) * (pair[1] - mean))
+        .sum();
+    super::ratio(
+        products,
+        cut.iter().map(|value| (value - mean).powi(2)).sum(),
+    )
+    .unwrap_or(0.0)
 }
 
 #[cfg(test)]
@@ -79,8 +98,9 @@ mod tests {
     #[test]
     fn one_disturbed_run_does_not_count_and_a_second_mode_does() {
         let with_slow = |count: usize| {
-            let deviations: Vec<_> =
-                (0..20).map(|at| if at * 7 % 20 < count { 0.12 } else { 0.01 }).collect();
+            let deviations: Vec<_> = (0..20)
+                .map(|at| if at * 7 % 20 < count { 0.12 } else { 0.01 })
+                .collect();
             Noise::of(&deviations, 1, 1e-9).sigma
         };
         assert!(with_slow(1) < 0.01 && with_slow(6) > 0.08);

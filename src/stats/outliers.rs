@@ -16,13 +16,21 @@ pub(crate) fn left_out<'a>(
     let is_judged = |sample: &Sample| sample.count() >= FEWEST_RUNS && sample.min() > 0.0;
     let distance = |value: f64, sample: &Sample| (value / sample.median()).ln().abs();
     let judged = samples.clone().filter(|sample| is_judged(sample));
-    let distances = judged
-        .flat_map(|sample| sample.numbers().iter().map(move |&value| distance(value, sample)));
+    let distances = judged.flat_map(|sample| {
+        sample
+            .numbers()
+            .iter()
+            .map(move |&value| distance(value, sample))
+    });
     let spread = Sample::of(distances).map_or(0.0, |distances| distances.median());
     let calm = |sample: &Sample| {
         let reach = REACH * spread.max(least_noise(sample.median(), resolution, true));
         let near = Sample::of(
-            sample.numbers().iter().copied().filter(|&value| distance(value, sample) <= reach),
+            sample
+                .numbers()
+                .iter()
+                .copied()
+                .filter(|&value| distance(value, sample) <= reach),
         );
         // A sample that would lose more than a quarter has a noise of its own.
         near.filter(|near| is_judged(sample) && 4 * near.count() >= 3 * sample.count())
@@ -41,7 +49,10 @@ mod tests {
         let wide = [70.0, 80.0, 100.0, 100.5, 101.0, 120.0, 130.0, 140.0];
         let samples = [calm, calm, wide].map(|values| Sample::of(values).expect("values"));
         assert_eq!(
-            left_out(samples.iter(), 0.01).iter().map(Sample::count).collect::<Vec<_>>(),
+            left_out(samples.iter(), 0.01)
+                .iter()
+                .map(Sample::count)
+                .collect::<Vec<_>>(),
             [7, 7, 8]
         );
     }

@@ -21,7 +21,11 @@ impl Sample {
 
     pub fn quantile(&self, share: f64) -> f64 {
         let place = share * (self.0.len() - 1) as f64;
-        interpolate(self.0[place as usize], self.0[place.ceil() as usize], place.fract())
+        interpolate(
+            self.0[place as usize],
+            self.0[place.ceil() as usize],
+            place.fract(),
+        )
     }
 
     pub fn min(&self) -> f64 {
@@ -41,5 +45,9 @@ fn interpolate(low: f64, high: f64, share: f64) -> f64 {
     if share == 0.0 || low == high {
         return low;
     }
-    if low.is_finite() && high.is_finite() { low + (high - low) * share } else { low + high }
+    if low.is_finite() && high.is_finite() {
+        low + (high - low) * share
+    } else {
+        low + high
+    }
 }

@@ -40,7 +40,10 @@ struct Outcome {
 fn scaled(a: &Sample, b: &Sample) -> ([Vec<f64>; 2], bool) {
     let are_positive = a.min() > 0.0 && b.min() > 0.0;
     let scaled = |&value: &f64| if are_positive { value.ln() } else { value };
-    ([a, b].map(|sample| sample.numbers().iter().map(scaled).collect()), are_positive)
+    (
+        [a, b].map(|sample| sample.numbers().iter().map(scaled).collect()),
+        are_positive,
+    )
 }
 
 /// Whether two figures differ by no more than their resolution.
@@ -60,17 +63,31 @@ pub(super) fn least_noise(size: f64, resolution: f64, of_logarithms: bool) -> f6
 
 /// `None` for one value against one. The noise is never taken as less than `resolution`.
 pub(crate) fn between(a: &Sample, b: &Sample, resolution: f64) -> Option<Shift> {
-    let floor =
-        least_noise(a.median().midpoint(b.median()), resolution, a.min() > 0.0 && b.min() > 0.0);
+    let floor = least_noise(
+        a.median().midpoint(b.median()),
+        resolution,
+        a.min() > 0.0 && b.min() > 0.0,
+    );
     let ([a, b], are_logarithms) = scaled(a, b);
     let by_means = t_test(&a, &b, floor)?;
     let least = by_means.p_value;
     let same_way = by_means.rises;
-    let Outcome { p_value, rises, interval } =
-        if a.len().min(b.len()) >= RANKS_FROM { rank_test(&a, &b) } else { by_means };
+    let Outcome {
+        p_value,
+        rises,
+        interval,
+    } = if a.len().min(b.len()) >= RANKS_FROM {
+        rank_test(&a, &b)
+    } else {
+        by_means
+    };
     Some(Shift {
         p_value,
-        least_p_value: if same_way == rises { p_value.min(least) } else { p_value },
+        least_p_value: if same_way == rises {
+            p_value.min(least)
+        } else {
+            p_value
+        },
         rises,
         ratio: are_logarithms.then(|| (interval.0.exp(), interval.1.exp())),
     })
@@ -84,7 +101,11 @@ fn mean(values: &[f64]) -> f64 {
 fn variance(values: &[f64]) -> Option<f64> {
     let mean = mean(values);
     (values.len() > 1).then(|| {
-        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() - 1) as f64
+        values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>()
+            / (values.len() - 1) as f64
     })
 }
 
@@ -98,7 +119,10 @@ fn t_test(a: &[f64], b: &[f64], least_noise: f64) -> Option<Outcome> {
         }
         (Some(a), Some(b)) => {
             let (a, b) = (a / m, b / n);
-            (a + b, (a + b).powi(2) / (a * a / (m - 1.0) + b * b / (n - 1.0)))
+            (
+                a + b,
+                (a + b).powi(2) / (a * a / (m - 1.0) + b * b / (n - 1.0)),
+            )
         }
     };
     let (difference, error) = (mean(b) - mean(a), squared_error.sqrt());
@@ -128,21 +152,33 @@ fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
     let is_exact = ties == 0.0 && a.len().min(b.len()) <= EXACT_UP_TO && pairs <= EXACT_MOST_PAIRS;
     let (one_sided, rejected) = if is_exact {
         let cumulative = exact_distribution(a.len(), b.len());
-        (cumulative[fewer as usize], cumulative.partition_point(|chance| *chance <= ALPHA / 2.0))
+        (
+            cumulative[fewer as usize],
+            cumulative.partition_point(|chance| *chance <= ALPHA / 2.0),
+        )
     } else {
         let (total, middle) = (all.len() as f64, pairs as f64 / 2.0);
         let deviation =
             (pairs as f64 / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)))).sqrt();
         let normal = Normal::standard();
-        let chance =
-            if deviation > 0.0 { normal.cdf((fewer + 0.5 - middle) / deviation) } else { 1.0 };
-        (chance, (middle + 0.5 + normal.inverse_cdf(ALPHA / 2.0) * deviation).max(0.0) as usize)
+        let chance = if deviation > 0.0 {
+            normal.cdf((fewer + 0.5 - middle) / deviation)
+        } else {
+            1.0
+        };
+        (
+            chance,
+            (middle + 0.5 + normal.inverse_cdf(ALPHA / 2.0) * deviation).max(0.0) as usize,
+        )
     };
     let rank = rejected.max(1);
     Outcome {
         p_value: (2.0 * one_sided).clamp(f64::MIN_POSITIVE, 1.0),
         rises: above > pairs as f64 / 2.0,
-        interval: (difference_at(a, b, rank), difference_at(a, b, pairs + 1 - rank)),
+        interval: (
+            difference_at(a, b, rank),
+            difference_at(a, b, pairs + 1 - rank),
+        ),
     }
 }
 
@@ -179,7 +215,11 @@ fn difference_at(a: &[f64], b: &[f64], rank: usize) -> f64 {
             within += b[within..].iter().take_while(|b| *b - a <= middle).count();
             at_most += within;
         }
-        if at_most >= rank { high = middle } else { low = middle }
+        if at_most >= rank {
+            high = middle
+        } else {
+            low = middle
+        }
     }
     high
 }
@@ -189,12 +229,21 @@ pub(crate) fn runs_to_settle(a: &Sample, b: &Sample) -> usize {
     /// 2 (z₀.₉₇₅ + z₀.₈)², over the rank test's efficiency.
     const FACTOR: f64 = 16.4;
     let (sides, are_logarithms) = scaled(a, b);
-    let difference =
-        if are_logarithms { (b.median() / a.median()).ln() } else { b.median() - a.median() };
+    let difference = if are_logarithms {
+        (b.median() / a.median()).ln()
+    } else {
+        b.median() - a.median()
+    };
     let variances: Vec<_> = sides.iter().filter_map(|side| variance(side)).collect();
-    let noise = if variances.is_empty() { USUAL_NOISE.powi(2) } else { mean(&variances) };
+    let noise = if variances.is_empty() {
+        USUAL_NOISE.powi(2)
+    } else {
+        mean(&variances)
+    };
     let needed = (FACTOR * noise / difference.powi(2)).ceil().min(1e6) as usize;
-    needed.max(RANKS_FROM + 1).max(a.count().min(b.count()) as usize + 1)
+    needed
+        .max(RANKS_FROM + 1)
+        .max(a.count().min(b.count()) as usize + 1)
 }
 
 /// Holm's correction: which of many two-sided p-values still are more than chance.

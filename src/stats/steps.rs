@@ -23,22 +23,34 @@ pub(super) fn price(runs: usize) -> f64 {
 pub(super) fn stretches(values: &[f64], floor: f64) -> Vec<Range<usize>> {
     // Neighbours nearly always share a level, so their differences give the noise before any step
     // is known. The deviations from the levels so found give it better.
-    let rough =
-        spread(values.windows(2).map(|pair| (pair[1] - pair[0]) / std::f64::consts::SQRT_2));
+    let rough = spread(
+        values
+            .windows(2)
+            .map(|pair| (pair[1] - pair[0]) / std::f64::consts::SQRT_2),
+    );
     let first = cheapest(values, rough.max(floor));
     let deviations = first.iter().flat_map(|level| {
         let median =
             Sample::of(values[level.clone()].iter().copied()).map_or(0.0, |sample| sample.median());
-        values[level.clone()].iter().map(move |value| value - median)
+        values[level.clone()]
+            .iter()
+            .map(move |value| value - median)
     });
     cheapest(values, spread(deviations).midpoint(rough).max(floor))
 }
 
 /// A standard deviation that outliers do not move. Of values that mostly repeat, it is by the mean.
 fn spread(deviations: impl Iterator<Item = f64>) -> f64 {
-    let Some(sizes) = Sample::of(deviations.map(f64::abs)) else { return 0.0 };
+    let Some(sizes) = Sample::of(deviations.map(f64::abs)) else {
+        return 0.0;
+    };
     let mean = sizes.numbers().iter().sum::<f64>() / f64::from(sizes.count());
-    SIGMAS_IN_MAD * if sizes.median() > 0.0 { sizes.median() } else { mean }
+    SIGMAS_IN_MAD
+        * if sizes.median() > 0.0 {
+            sizes.median()
+        } else {
+            mean
+        }
 }
 
 /// The best path through a grid of levels, by dynamic programming.
@@ -50,7 +62,11 @@ fn cheapest(values: &[f64], noise: f64) -> Vec<Range<usize>> {
     let mut grid = values.to_vec();
     grid.sort_by(f64::total_cmp);
     grid.dedup_by(|next, kept| *next - *kept < noise / 5.0);
-    let grid: Vec<_> = grid.iter().copied().step_by(grid.len().div_ceil(MOST_LEVELS)).collect();
+    let grid: Vec<_> = grid
+        .iter()
+        .copied()
+        .step_by(grid.len().div_ceil(MOST_LEVELS))
+        .collect();
 
     let price = price(values.len());
     // For each level of the grid: the least cost of ending on it, and where that stretch began.
@@ -86,11 +102,13 @@ mod tests {
     #[test]
     fn a_step_divides_a_series_and_an_outlier_does_not() {
         let ripple = |at: usize| (at * 7 % 5) as f64 / 10.0;
-        let stepped: Vec<_> =
-            (0..20).map(|at| ripple(at) + if at < 12 { 0.0 } else { 5.0 }).collect();
+        let stepped: Vec<_> = (0..20)
+            .map(|at| ripple(at) + if at < 12 { 0.0 } else { 5.0 })
+            .collect();
         assert_eq!(stretches(&stepped, 1e-9), [0..12, 12..20]);
-        let disturbed: Vec<_> =
-            (0..20).map(|at| ripple(at) + if at == 12 { 500.0 } else { 0.0 }).collect();
+        let disturbed: Vec<_> = (0..20)
+            .map(|at| ripple(at) + if at == 12 { 500.0 } else { 0.0 })
+            .collect();
         assert_eq!(stretches(&disturbed, 1e-9).len(), 1);
     }
 }

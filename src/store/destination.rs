@@ -37,12 +37,16 @@ pub(crate) fn write_file(
 fn is_descriptor(path: &Path) -> bool {
     let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     for _ in 0..8 {
-        let folder =
-            path.parent().and_then(|folder| fs::canonicalize(folder).ok()).unwrap_or_default();
+        let folder = path
+            .parent()
+            .and_then(|folder| fs::canonicalize(folder).ok())
+            .unwrap_or_default();
         if folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd") {
             return true;
         }
-        let Ok(target) = fs::read_link(&path) else { break };
+        let Ok(target) = fs::read_link(&path) else {
+            break;
+        };
         path = folder.join(target);
     }
     false
@@ -55,7 +59,10 @@ fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()
         return fill(&File::options().append(true).open(path).doing(WRITE)?);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = target
+        .parent()
+        .filter(|folder| *folder != "")
+        .unwrap_or(Path::new("."));
     fs::metadata(folder).doing("find its folder")?;
 
     let staged = tempfile::Builder::new()

@@ -30,7 +30,10 @@ pub(super) fn conform_file(file: &File, root: &Path) -> io::Result<()> {
 
 /// Creates `folder` below `root`, durably, unless it is there.
 pub(super) fn ensure(root: &Path, folder: &Path) -> io::Result<()> {
-    let parent = folder.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
+    let parent = folder
+        .parent()
+        .filter(|parent| *parent != "")
+        .unwrap_or(Path::new("."));
     if folder == root {
         if !root.is_dir() {
             fs::create_dir_all(root)?;
@@ -62,7 +65,12 @@ static HAS_UNSYNCED_FILE: AtomicBool = AtomicBool::new(false);
 fn try_sync(file: &File) -> io::Result<bool> {
     match file.sync_all() {
         Ok(()) => Ok(true),
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
             Ok(false)
         }
         Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => Ok(false),

@@ -28,8 +28,14 @@ struct Area {
     suffix: &'static str,
 }
 
-const STAGING: Area = Area { folder: "staging", suffix: ".ovq-staged" };
-const TRASH: Area = Area { folder: "trash", suffix: ".ovq-trashed" };
+const STAGING: Area = Area {
+    folder: "staging",
+    suffix: ".ovq-staged",
+};
+const TRASH: Area = Area {
+    folder: "trash",
+    suffix: ".ovq-trashed",
+};
 
 pub(super) struct Local {
     root: PathBuf,
@@ -56,7 +62,13 @@ struct Kept {
 
 impl Local {
     pub fn new(root: &Path) -> Self {
-        Self { root: if root == "" { ".".into() } else { root.to_owned() } }
+        Self {
+            root: if root == "" {
+                ".".into()
+            } else {
+                root.to_owned()
+            },
+        }
     }
 
     fn failure(&self, action: &'static str, path: &str) -> impl FnOnce(io::Error) -> Error + use<> {
@@ -72,8 +84,11 @@ impl Local {
         if folder.exists()
             && (!folder.is_dir() || access(&folder, Access::WRITE_OK | Access::EXEC_OK).is_err())
         {
-            folder =
-                private.join(format!("{}-{}", area.folder, rustix::process::getuid().as_raw()));
+            folder = private.join(format!(
+                "{}-{}",
+                area.folder,
+                rustix::process::getuid().as_raw()
+            ));
         }
         folders::ensure(&self.root, &folder).map(|()| folder)
     }
@@ -81,17 +96,26 @@ impl Local {
     /// ovq's files in every user's folder of `area`.
     fn kept_in(&self, area: Area) -> Vec<Kept> {
         let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let is_area =
-            |folder: &fs::DirEntry| folder.file_name().to_string_lossy().starts_with(area.folder);
+        let is_area = |folder: &fs::DirEntry| {
+            folder
+                .file_name()
+                .to_string_lossy()
+                .starts_with(area.folder)
+        };
         let mut kept = Vec::new();
         let folders = entries(self.root.join(PRIVATE)).filter(is_area);
         for entry in folders.flat_map(|folder| entries(folder.path())) {
             if let Some(name) = entry.file_name().to_str()
-                && let Some((time, rest)) =
-                    name.strip_suffix(area.suffix).and_then(|name| name.split_once('_'))
+                && let Some((time, rest)) = name
+                    .strip_suffix(area.suffix)
+                    .and_then(|name| name.split_once('_'))
                 && let Ok(time) = time.parse()
             {
-                kept.push(Kept { path: entry.path(), time, rest: rest.to_owned() });
+                kept.push(Kept {
+                    path: entry.path(),
+                    time,
+                    rest: rest.to_owned(),
+                });
             }
         }
         kept
@@ -103,7 +127,10 @@ impl Local {
             opened => return opened,
         };
         let rest = path.replace('/', "_");
-        let copies = self.kept_in(TRASH).into_iter().filter(|kept| kept.rest == rest);
+        let copies = self
+            .kept_in(TRASH)
+            .into_iter()
+            .filter(|kept| kept.rest == rest);
         let trashed = copies.max_by_key(|kept| kept.time);
         File::open(trashed.ok_or(error)?.path)
     }
@@ -115,8 +142,12 @@ impl Local {
     /// Moves a file into the turn's folder, which fails once the turn has ended. The folder must be
     /// the real parent: a client of NFS resolves a path through it from its cache.
     fn bring_into_turn(&self, path: &Path, turn: Turn) -> io::Result<PathBuf> {
-        let Some(token) = turn else { return Ok(path.to_owned()) };
-        let inside = self.turn_folder(token).join(path.file_name().unwrap_or_default());
+        let Some(token) = turn else {
+            return Ok(path.to_owned());
+        };
+        let inside = self
+            .turn_folder(token)
+            .join(path.file_name().unwrap_or_default());
         fs::rename(path, &inside).map(|()| inside)
     }
 
@@ -132,19 +163,27 @@ impl Local {
         folders::ensure(&self.root, &self.root.join(PRIVATE))?;
         let path = self.root.join(PRIVATE).join("lock");
         // In a lake that a group shares, the file may be another user's.
-        let file =
-            File::options().append(true).create(true).open(&path).or_else(|_| File::open(&path))?;
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .open(&path)
+            .or_else(|_| File::open(&path))?;
         folders::conform_file(&file, &self.root).map(|()| file)
     }
 }
 
 pub(crate) fn host() -> String {
-    gethostname::gethostname().to_string_lossy().replace('/', "-")
+    gethostname::gethostname()
+        .to_string_lossy()
+        .replace('/', "-")
 }
 
 /// NFS calls a file stale when another host has deleted it.
 fn is_gone(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle)
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle
+    )
 }
 
 fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
@@ -156,38 +195,56 @@ fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 
 fn read_range(file: &File, range: Range<u64>) -> io::Result<Bytes> {
     let mut bytes = vec![0; (range.end - range.start) as usize];
-    file.read_exact_at(&mut bytes, range.start).map_err(|error| match error.kind() {
-        ErrorKind::UnexpectedEof => io::Error::other("it became shorter while it was read"),
-        _ => error,
-    })?;
+    file.read_exact_at(&mut bytes, range.start)
+        .map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => io::Error::other("it became shorter while it was read"),
+            _ => error,
+        })?;
     Ok(bytes.into())
 }
 
 /// Whether the writer of a staged file is known to be dead. Locks may hold only within a host, and
 /// an empty file may not be locked yet.
 fn is_abandoned(staged: &Kept) -> bool {
-    let is_ours = staged.rest.rsplit_once('_').is_some_and(|(writer, _)| writer == host());
-    let Ok(file) = File::open(&staged.path) else { return false };
+    let is_ours = staged
+        .rest
+        .rsplit_once('_')
+        .is_some_and(|(writer, _)| writer == host());
+    let Ok(file) = File::open(&staged.path) else {
+        return false;
+    };
     is_ours && file.metadata().is_ok_and(|about| about.len() > 0) && file.try_lock_shared().is_ok()
 }
 
 impl Store for Local {
     fn describe(&self, path: &str) -> String {
-        if path.is_empty() { self.root.clone() } else { self.root.join(path) }.display().to_string()
+        if path.is_empty() {
+            self.root.clone()
+        } else {
+            self.root.join(path)
+        }
+        .display()
+        .to_string()
     }
 
     fn identity(&self) -> String {
-        fs::canonicalize(&self.root).unwrap_or_else(|_| self.root.clone()).display().to_string()
+        fs::canonicalize(&self.root)
+            .unwrap_or_else(|_| self.root.clone())
+            .display()
+            .to_string()
     }
 
     fn on_disk(&self, path: &str) -> Option<PathBuf> {
-        std::path::absolute(self.root.join(path)).ok().filter(|path| path.to_str().is_some())
+        std::path::absolute(self.root.join(path))
+            .ok()
+            .filter(|path| path.to_str().is_some())
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let list = || {
-            let entries =
-                unless_missing(fs::read_dir(self.root.join(folder)))?.into_iter().flatten();
+            let entries = unless_missing(fs::read_dir(self.root.join(folder)))?
+                .into_iter()
+                .flatten();
             entries
                 .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
                 .collect::<io::Result<Vec<_>>>()
@@ -212,8 +269,12 @@ impl Store for Local {
     }
 
     fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
-        let read =
-            |file: File| ranges.iter().map(|range| read_range(&file, range.clone())).collect();
+        let read = |file: File| {
+            ranges
+                .iter()
+                .map(|range| read_range(&file, range.clone()))
+                .collect()
+        };
         unless_missing(self.open_wherever(path).and_then(read))
             .map_err(self.failure("read the file", path))
     }
@@ -222,10 +283,17 @@ impl Store for Local {
         let stage = || {
             let unique = getrandom::u64().map_err(io::Error::other)?;
 
-            let name =
-                format!("{}_{}_{unique:016x}{}", Utc::now().timestamp(), host(), STAGING.suffix);
+            let name = format!(
+                "{}_{}_{unique:016x}{}",
+                Utc::now().timestamp(),
+                host(),
+                STAGING.suffix
+            );
             let path = self.writable(STAGING)?.join(name);
-            let mut staged = Staged { file: File::create_new(&path)?, path };
+            let mut staged = Staged {
+                file: File::create_new(&path)?,
+                path,
+            };
             let _ = staged.file.lock();
             folders::conform_file(&staged.file, &self.root)?;
             staged.file.write_all(&bytes)?;
@@ -279,15 +347,23 @@ impl Store for Local {
         let swap = || {
             let publish = self.stage(path, new)?;
             let is_unchanged = self.read(path)?.is_some_and(|now| now == old);
-            if is_unchanged { publish(None).map(|()| true) } else { Ok(false) }
+            if is_unchanged {
+                publish(None).map(|()| true)
+            } else {
+                Ok(false)
+            }
         };
         let outcome = swap();
         self.delete(&claim, None).and(outcome)
     }
 
     fn delete(&self, path: &str, turn: Turn) -> Result<()> {
-        let removed = self.bring_into_turn(&self.root.join(path), turn).and_then(fs::remove_file);
-        unless_missing(removed).map(drop).map_err(self.failure("delete the file", path))
+        let removed = self
+            .bring_into_turn(&self.root.join(path), turn)
+            .and_then(fs::remove_file);
+        unless_missing(removed)
+            .map(drop)
+            .map_err(self.failure("delete the file", path))
     }
 
     fn has_turns(&self) -> bool {
@@ -301,7 +377,10 @@ impl Store for Local {
 
     fn turns(&self) -> Result<Vec<u64>> {
         let names = self.list(PRIVATE)?;
-        Ok(names.iter().filter_map(|name| name.strip_prefix(TURN)?.parse().ok()).collect())
+        Ok(names
+            .iter()
+            .filter_map(|name| name.strip_prefix(TURN)?.parse().ok())
+            .collect())
     }
 
     fn end_turn(&self, token: u64) -> Result<()> {
@@ -316,15 +395,24 @@ impl Store for Local {
     }
 
     fn discard(&self, path: &str, turn: Turn) -> Result<()> {
-        let name = format!("{}_{}{}", Utc::now().timestamp(), path.replace('/', "_"), TRASH.suffix);
+        let name = format!(
+            "{}_{}{}",
+            Utc::now().timestamp(),
+            path.replace('/', "_"),
+            TRASH.suffix
+        );
         let moved = self
             .writable(TRASH)
             .and_then(|trash| self.move_file(&self.root.join(path), &trash.join(name), turn));
-        unless_missing(moved).map(drop).map_err(self.failure("move the file to the trash", path))
+        unless_missing(moved)
+            .map(drop)
+            .map_err(self.failure("move the file to the trash", path))
     }
 
     fn try_flock(&self) -> Flock {
-        let Ok(file) = self.open_lock() else { return Flock::Unsupported };
+        let Ok(file) = self.open_lock() else {
+            return Flock::Unsupported;
+        };
         match file.try_lock() {
             Ok(()) => Flock::Held(file),
             Err(TryLockError::WouldBlock) => Flock::Taken,
@@ -336,8 +424,10 @@ impl Store for Local {
     fn tidy(&self) {
         let is_old = |kept: &Kept| Utc::now().timestamp().saturating_sub(kept.time) > GRACE_SECONDS;
         let trashed = self.kept_in(TRASH).into_iter().filter(is_old);
-        let staged =
-            self.kept_in(STAGING).into_iter().filter(|kept| is_old(kept) || is_abandoned(kept));
+        let staged = self
+            .kept_in(STAGING)
+            .into_iter()
+            .filter(|kept| is_old(kept) || is_abandoned(kept));
         for kept in trashed.chain(staged) {
             let _ = fs::remove_file(kept.path);
         }

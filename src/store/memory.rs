@@ -35,7 +35,10 @@ impl Store for Memory {
     }
 
     fn read_end(&self, path: &str, _len: u64) -> Result<Option<(Bytes, u64)>> {
-        Ok(self.files().get(path).map(|file| (file.clone(), file.len() as u64)))
+        Ok(self
+            .files()
+            .get(path)
+            .map(|file| (file.clone(), file.len() as u64)))
     }
 
     fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
@@ -65,7 +68,11 @@ impl Store for Memory {
 
     fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
         let mut files = self.files();
-        Ok(files.get_mut(path).filter(|file| file[..] == *old).map(|file| *file = new).is_some())
+        Ok(files
+            .get_mut(path)
+            .filter(|file| file[..] == *old)
+            .map(|file| *file = new)
+            .is_some())
     }
 
     fn delete(&self, path: &str, _turn: Turn) -> Result<()> {

@@ -31,7 +31,9 @@ pub(crate) fn type_of(data_type: &DataType) -> Option<Type> {
     use Type::*;
     let types = [Bool, Int, Long, Float, Text, Date, Timestamp];
     let is_view = *data_type == DataType::Utf8View;
-    types.into_iter().find(|&ty| arrow_type(ty) == *data_type || ty == Text && is_view)
+    types
+        .into_iter()
+        .find(|&ty| arrow_type(ty) == *data_type || ty == Text && is_view)
 }
 
 /// Declares the builder and the reader of a column from one list of types.
@@ -118,15 +120,20 @@ columns! {
 impl Cells {
     /// As [`Cells::of`], but any other type reads as text.
     pub fn or_text(array: &ArrayRef) -> Self {
-        let text = |row| array.is_valid(row).then(|| array_value_to_string(array, row).ok())?;
+        let text = |row| {
+            array
+                .is_valid(row)
+                .then(|| array_value_to_string(array, row).ok())?
+        };
         Self::of(array).unwrap_or_else(|| Self::Text((0..array.len()).map(text).collect()))
     }
 }
 
 /// The column `name` of a batch, or what is wrong with it.
 pub(crate) fn cells_in(batch: &RecordBatch, name: &str) -> Result<Cells, String> {
-    let array =
-        batch.column_by_name(name).ok_or_else(|| format!("the column {name} is missing"))?;
+    let array = batch
+        .column_by_name(name)
+        .ok_or_else(|| format!("the column {name} is missing"))?;
     Cells::of(array).ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
 }
 

@@ -23,7 +23,12 @@ impl From<&Spec> for Heading {
 
 impl Heading {
     pub fn new(name: impl Into<String>, ty: Type, meaning: Meaning) -> Self {
-        Self { name: name.into(), ty, meaning, foreign_type: None }
+        Self {
+            name: name.into(),
+            ty,
+            meaning,
+            foreign_type: None,
+        }
     }
 
     pub fn all_of(table: LakeTable) -> Vec<Self> {
@@ -41,12 +46,17 @@ impl Heading {
         if let Some(better) = self.meaning.better {
             metadata.insert("better".to_owned(), better.name().to_owned());
         }
-        let data_type = self.foreign_type.clone().unwrap_or_else(|| arrow_type(self.ty));
+        let data_type = self
+            .foreign_type
+            .clone()
+            .unwrap_or_else(|| arrow_type(self.ty));
         Field::new(&self.name, data_type, true).with_metadata(metadata)
     }
 }
 
 /// Each field's metadata has its `unit`, `decimals` and which way is `better`, where declared.
 pub(crate) fn arrow_schema(headings: &[Heading]) -> SchemaRef {
-    Arc::new(Schema::new(headings.iter().map(Heading::field).collect::<Vec<_>>()))
+    Arc::new(Schema::new(
+        headings.iter().map(Heading::field).collect::<Vec<_>>(),
+    ))
 }

@@ -61,10 +61,18 @@ impl Table {
             let columns = batch.columns().iter().map(Cells::or_text).collect();
             let first_row = rows;
             rows += batch.num_rows();
-            chunks.push(Chunk { first_row, batch, columns });
+            chunks.push(Chunk {
+                first_row,
+                batch,
+                columns,
+            });
         }
         let names = headings.iter().map(|heading| heading.name.clone());
-        let places = names.enumerate().rev().map(|(at, name)| (name, at)).collect();
+        let places = names
+            .enumerate()
+            .rev()
+            .map(|(at, name)| (name, at))
+            .collect();
         Self {
             headings,
             places,
@@ -86,7 +94,9 @@ impl Table {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.chunks.last().map_or(0, |last| last.first_row + last.batch.num_rows())
+        self.chunks
+            .last()
+            .map_or(0, |last| last.first_row + last.batch.num_rows())
     }
 
     /// Whether there are no rows.
@@ -131,20 +141,34 @@ impl Table {
 
     /// The same rows with only these columns.
     pub(crate) fn projected(&self, names: &[String]) -> Self {
-        let places: Vec<_> =
-            names.iter().filter_map(|name| self.places.get(name).copied()).collect();
+        let places: Vec<_> = names
+            .iter()
+            .filter_map(|name| self.places.get(name).copied())
+            .collect();
         let headings = places.iter().map(|&at| self.headings[at].clone()).collect();
-        let batches =
-            self.chunks.iter().filter_map(|chunk| chunk.batch.project(&places).ok()).collect();
+        let batches = self
+            .chunks
+            .iter()
+            .filter_map(|chunk| chunk.batch.project(&places).ok())
+            .collect();
         self.with(headings, batches)
     }
 
     /// The first `count` rows.
     pub(crate) fn first(&self, count: usize) -> Self {
         let head = |chunk: &Chunk| {
-            chunk.batch.slice(0, chunk.batch.num_rows().min(count.saturating_sub(chunk.first_row)))
+            chunk.batch.slice(
+                0,
+                chunk
+                    .batch
+                    .num_rows()
+                    .min(count.saturating_sub(chunk.first_row)),
+            )
         };
-        self.with(self.headings.clone(), self.chunks.iter().map(head).collect())
+        self.with(
+            self.headings.clone(),
+            self.chunks.iter().map(head).collect(),
+        )
     }
 
     fn with(&self, headings: Vec<Heading>, batches: Vec<RecordBatch>) -> Self {

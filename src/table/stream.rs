@@ -19,7 +19,10 @@ impl Batches {
         headings: Vec<Heading>,
         batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
     ) -> Self {
-        Self { headings, batches: Box::new(batches) }
+        Self {
+            headings,
+            batches: Box::new(batches),
+        }
     }
 }
 
@@ -27,7 +30,11 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.batches.next()?.map_err(|error| ArrowError::ExternalError(Box::new(error))))
+        Some(
+            self.batches
+                .next()?
+                .map_err(|error| ArrowError::ExternalError(Box::new(error))),
+        )
     }
 }
 

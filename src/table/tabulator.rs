@@ -13,7 +13,11 @@ pub(crate) struct Tabulator<'a, T> {
 
 impl<'a, T> Tabulator<'a, T> {
     pub fn of(items: &'a [T]) -> Self {
-        Self { items, headings: Vec::new(), arrays: Vec::new() }
+        Self {
+            items,
+            headings: Vec::new(),
+            arrays: Vec::new(),
+        }
     }
 
     pub fn column<F: Field>(self, name: &str, cell: impl Fn(&'a T) -> F) -> Self {

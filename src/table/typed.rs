@@ -35,7 +35,15 @@ macro_rules! plain_cells {
         }
     )+};
 }
-plain_cells!(bool, i32, f64, Option<i32>, Option<f64>, Option<Date>, Option<Timestamp>);
+plain_cells!(
+    bool,
+    i32,
+    f64,
+    Option<i32>,
+    Option<f64>,
+    Option<Date>,
+    Option<Timestamp>
+);
 
 pub(crate) trait TypedRow<'a> {
     /// The names of the fields.
@@ -55,7 +63,10 @@ impl Table {
     /// What gives the row at a place as `T`.
     pub(crate) fn reader<'a, T: TypedRow<'a>>(&'a self) -> Result<impl Fn(usize) -> T> {
         let place = |name: &&str| {
-            let place = self.headings.iter().rposition(|heading| heading.name == *name);
+            let place = self
+                .headings
+                .iter()
+                .rposition(|heading| heading.name == *name);
             place.ok_or_else(|| Error::new(ErrorKind::Io, format!("ovq has not read {name}")))
         };
         let places = T::NAMES.iter().map(place).collect::<Result<Vec<_>>>()?;

@@ -9,11 +9,17 @@ type Members = Vec<(String, Vec<u8>)>;
 fn experiment() -> Members {
     let member = |path: &std::path::PathBuf| {
         (
-            path.strip_prefix(project("examples")).unwrap().display().to_string(),
+            path.strip_prefix(project("examples"))
+                .unwrap()
+                .display()
+                .to_string(),
             std::fs::read(path).unwrap(),
         )
     };
-    files_below(project("examples/heat3d")).iter().map(member).collect()
+    files_below(project("examples/heat3d"))
+        .iter()
+        .map(member)
+        .collect()
 }
 
 fn tar(members: &Members) -> Vec<u8> {
@@ -29,7 +35,8 @@ fn tar(members: &Members) -> Vec<u8> {
 fn zip(members: &Members) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -54,8 +61,14 @@ fn archives_are_read_with_their_neighbours() {
         ("a.zip", zip(&members)),
         ("a.tar", tar(&members.iter().rev().cloned().collect())),
         ("a.tar.gz", gzip(&tar(&members))),
-        ("a.tar.xz", drained(liblzma::read::XzEncoder::new(&tar(&members)[..], 1))),
-        ("a.tar.zst", zstd::encode_all(&tar(&members)[..], 1).unwrap()),
+        (
+            "a.tar.xz",
+            drained(liblzma::read::XzEncoder::new(&tar(&members)[..], 1)),
+        ),
+        (
+            "a.tar.zst",
+            zstd::encode_all(&tar(&members)[..], 1).unwrap(),
+        ),
     ] {
         sandbox.write(name, bytes);
         assert_eq!(sandbox.rows([query, name]), plain, "{name}");
@@ -64,9 +77,15 @@ fn archives_are_read_with_their_neighbours() {
             format!("{name}!heat3d/{HEAT_PAGE}")
         );
     }
-    sandbox.shell("cat a.zip | ovq ingest -").succeeds().says("Added 6 runs");
+    sandbox
+        .shell("cat a.zip | ovq ingest -")
+        .succeeds()
+        .says("Added 6 runs");
     sandbox.write("one.txt.gz", gzip(sample("haccmk-tabs.txt").as_bytes()));
-    sandbox.ovq(["ingest", "one.txt.gz"]).succeeds().prints("haccmk");
+    sandbox
+        .ovq(["ingest", "one.txt.gz"])
+        .succeeds()
+        .prints("haccmk");
 }
 
 #[test]
@@ -74,14 +93,22 @@ fn a_cut_archive_is_reported_and_its_whole_members_are_kept() {
     let members: Members = (0..300)
         .map(|seed| (format!("{seed}.txt"), Run::random(seed).text().into_bytes()))
         .collect();
-    for (name, bytes) in
-        [("a.tar", tar(&members)), ("a.tar.gz", gzip(&tar(&members))), ("a.zip", zip(&members))]
-    {
+    for (name, bytes) in [
+        ("a.tar", tar(&members)),
+        ("a.tar.gz", gzip(&tar(&members))),
+        ("a.zip", zip(&members)),
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write(name, &bytes[..bytes.len() / 2]);
-        let counts =
-            sandbox.ovq(["ingest", name, "--format", "json"]).exits(1).says("cut short").json();
-        assert!((100..200).contains(&counts["added"].as_i64().unwrap()), "{name}: {counts}");
+        let counts = sandbox
+            .ovq(["ingest", name, "--format", "json"])
+            .exits(1)
+            .says("cut short")
+            .json();
+        assert!(
+            (100..200).contains(&counts["added"].as_i64().unwrap()),
+            "{name}: {counts}"
+        );
     }
 }
 
@@ -91,36 +118,61 @@ fn an_archive_past_a_limit_is_refused() {
     let filler = zstd::encode_all(&vec![b'\n'; 8 << 20][..], 1).unwrap();
     sandbox.write(
         "large.txt.zst",
-        [zstd::encode_all(sample("haccmk-tabs.txt").as_bytes(), 1).unwrap(), filler.repeat(5000)]
-            .concat(),
+        [
+            zstd::encode_all(sample("haccmk-tabs.txt").as_bytes(), 1).unwrap(),
+            filler.repeat(5000),
+        ]
+        .concat(),
     );
-    sandbox.ovq(["ingest", "large.txt.zst"]).exits(1).says("past the limit");
+    sandbox
+        .ovq(["ingest", "large.txt.zst"])
+        .exits(1)
+        .says("past the limit");
     sandbox.write(
         "nested.gz",
-        (0..12).fold(sample("haccmk-tabs.txt").into_bytes(), |bytes, _| gzip(&bytes)),
+        (0..12).fold(sample("haccmk-tabs.txt").into_bytes(), |bytes, _| {
+            gzip(&bytes)
+        }),
     );
-    sandbox.ovq(["ingest", "nested.gz"]).exits(1).says("nested past the limit");
+    sandbox
+        .ovq(["ingest", "nested.gz"])
+        .exits(1)
+        .says("nested past the limit");
 }
 
 #[test]
 fn archives_as_other_tools_pack_them_are_read_whole() {
     let (sandbox, members) = (Sandbox::new(), experiment());
-    let (plain, other) =
-        (tar(&members), tar(&vec![("b.txt".into(), Run::random(1).text().into())]));
+    let (plain, other) = (
+        tar(&members),
+        tar(&vec![("b.txt".into(), Run::random(1).text().into())]),
+    );
     let mut long = zstd::Encoder::new(Vec::new(), 1).unwrap();
     long.window_log(30).unwrap();
     long.write_all(&plain).unwrap();
     for (name, bytes, runs) in [
         ("padded.tgz", [gzip(&plain), vec![0; 9000]].concat(), 6),
         ("joined.tgz", [gzip(&plain), gzip(&other)].concat(), 7),
-        ("a.tar.bz2", drained(bzip2::read::BzEncoder::new(&plain[..], Default::default())), 6),
+        (
+            "a.tar.bz2",
+            drained(bzip2::read::BzEncoder::new(&plain[..], Default::default())),
+            6,
+        ),
         ("long.tar.zst", long.finish().unwrap(), 6),
     ] {
         sandbox.write(format!("{name}.d/{name}"), bytes);
-        assert_eq!(sandbox.rows(["from runs", &format!("{name}.d")]).len(), runs, "{name}");
+        assert_eq!(
+            sandbox.rows(["from runs", &format!("{name}.d")]).len(),
+            runs,
+            "{name}"
+        );
     }
     sandbox.write("padded.tgz.d/other.7z", "7z\u{bc}\u{af}");
-    sandbox.ovq(["ingest", "padded.tgz.d"]).exits(1).says("other.7z").says("Added 6 runs");
+    sandbox
+        .ovq(["ingest", "padded.tgz.d"])
+        .exits(1)
+        .says("other.7z")
+        .says("Added 6 runs");
 }
 
 #[test]
@@ -135,7 +187,10 @@ fn nesting_is_refused_exactly_at_its_limit_and_a_bad_tmpdir_is_named() {
     let mut rng = fastrand::Rng::with_seed(1);
     let noise = (0..40 << 20).map(|_| rng.u8(..)).collect();
     sandbox.write("large.tar", tar(&vec![("xp/index.html".into(), noise)]));
-    let outcome = sandbox.shell("TMPDIR=/missing ovq count large.tar").exits(1).says("TMPDIR");
+    let outcome = sandbox
+        .shell("TMPDIR=/missing ovq count large.tar")
+        .exits(1)
+        .says("TMPDIR");
     assert!(!outcome.err.contains("damaged"));
 }
 

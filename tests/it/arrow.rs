@@ -7,7 +7,10 @@ use ovq::{Batches, Lake, Query, Reports};
 
 fn all(batches: Batches) -> Vec<RecordBatch> {
     let schema = batches.schema();
-    batches.map(Result::unwrap).inspect(|batch| assert_eq!(batch.schema(), schema)).collect()
+    batches
+        .map(Result::unwrap)
+        .inspect(|batch| assert_eq!(batch.schema(), schema))
+        .collect()
 }
 
 #[test]
@@ -19,9 +22,15 @@ fn reports_and_their_lake_give_the_same_tables() {
     for table in TABLES {
         let batches = all(lake.table(table).unwrap());
         assert_eq!(batches, all(reports.table(table).unwrap()), "{table}");
-        assert_eq!(batches[0].num_rows() as u64, sandbox.count(&format!("from {table}")));
+        assert_eq!(
+            batches[0].num_rows() as u64,
+            sandbox.count(&format!("from {table}"))
+        );
     }
-    assert_eq!(lake.table("thread").unwrap_err().hint(), Some("did you mean `threads`?"));
+    assert_eq!(
+        lake.table("thread").unwrap_err().hint(),
+        Some("did you mean `threads`?")
+    );
 }
 
 #[test]
@@ -29,10 +38,14 @@ fn a_large_run_comes_in_small_batches() {
     let sandbox = Sandbox::new();
     sandbox.write("run.txt", Run::of("a", 1, &[&[5; 500][..]; 100]).text());
     let reports = Reports::read([sandbox.path("run.txt")], &Default::default()).unwrap();
-    for batches in
-        [reports.table("threads"), Lake::from_reports(&reports).unwrap().table("threads")]
-    {
-        let sizes: Vec<_> = all(batches.unwrap()).iter().map(RecordBatch::num_rows).collect();
+    for batches in [
+        reports.table("threads"),
+        Lake::from_reports(&reports).unwrap().table("threads"),
+    ] {
+        let sizes: Vec<_> = all(batches.unwrap())
+            .iter()
+            .map(RecordBatch::num_rows)
+            .collect();
         assert!(sizes.iter().sum::<usize>() == 50_000 && sizes.iter().all(|rows| *rows <= 8192));
     }
 }
@@ -41,11 +54,18 @@ fn a_large_run_comes_in_small_batches() {
 fn a_columns_meaning_travels_with_a_result() {
     let sandbox = Sandbox::with_samples();
     let query = Query::parse("show median(balance) as b, max(wall_time_s) as balance").unwrap();
-    let schema =
-        Lake::open(sandbox.path("ovq-lake")).unwrap().query(&query).unwrap().batches().schema();
+    let schema = Lake::open(sandbox.path("ovq-lake"))
+        .unwrap()
+        .query(&query)
+        .unwrap()
+        .batches()
+        .schema();
     assert_eq!(schema.field(0).metadata()["better"], "higher");
     assert_eq!(
-        [&schema.field(1).metadata()["better"], &schema.field(1).metadata()["unit"]],
+        [
+            &schema.field(1).metadata()["better"],
+            &schema.field(1).metadata()["unit"]
+        ],
         ["lower", "s"]
     );
 }
@@ -55,7 +75,9 @@ fn a_columns_meaning_travels_with_a_result() {
 fn an_s3_lake_works_inside_a_tokio_runtime() {
     use std::io::{BufRead, Write};
     if std::env::var("AWS_ACCESS_KEY_ID").is_ok_and(|key| key == "dummy-in-tokio") {
-        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .build()
+            .unwrap();
         let error = runtime.block_on(async { Lake::open("s3://bucket/lake").unwrap_err() });
         return assert!(error.message().contains("AccessDenied"), "{error}");
     }
@@ -63,13 +85,26 @@ fn an_s3_lake_works_inside_a_tokio_runtime() {
     let endpoint = format!("http://{}", server.local_addr().unwrap());
     std::thread::spawn(move || {
         let (mut client, _) = server.accept().unwrap();
-        std::io::BufReader::new(&client).lines().find(|line| line.as_ref().unwrap().is_empty());
+        std::io::BufReader::new(&client)
+            .lines()
+            .find(|line| line.as_ref().unwrap().is_empty());
         let body = "<Error><Code>AccessDenied</Code><Message>no</Message></Error>";
-        write!(client, "HTTP/1.1 403 Forbidden\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+        write!(
+            client,
+            "HTTP/1.1 403 Forbidden\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
     });
     let sandbox = Sandbox::new();
     let mut again = sandbox.command(std::env::current_exe().unwrap());
-    again.arg("an_s3_lake_works_inside").env_clear().env("AWS_ENDPOINT_URL", endpoint);
-    again.env("AWS_ACCESS_KEY_ID", "dummy-in-tokio").env("AWS_SECRET_ACCESS_KEY", "dummy-secret");
-    Outcome::from(again.output().unwrap()).succeeds().prints("1 passed");
+    again
+        .arg("an_s3_lake_works_inside")
+        .env_clear()
+        .env("AWS_ENDPOINT_URL", endpoint);
+    again
+        .env("AWS_ACCESS_KEY_ID", "dummy-in-tokio")
+        .env("AWS_SECRET_ACCESS_KEY", "dummy-secret");
+    Outcome::from(again.output().unwrap())
+        .succeeds()
+        .prints("1 passed");
 }

@@ -61,7 +61,11 @@ fn no_rewrite_or_repair_builds_on_a_damaged_file() {
             &["label", "workers = 1", "--app", "x"],
             &["verify", "--repair"],
         ] {
-            sandbox.ovq(command).exits(1).says(&format!("ovq-lake/{table}/part")).says("checksum");
+            sandbox
+                .ovq(command)
+                .exits(1)
+                .says(&format!("ovq-lake/{table}/part"))
+                .says("checksum");
             assert!(sandbox.stored_files() == files, "{table} {command:?}");
         }
     }
@@ -74,12 +78,20 @@ fn a_derived_file_is_repaired_and_the_damaged_one_goes_to_the_trash() {
         let (file, before) = (sandbox.parts(table).remove(0), sandbox.contents(&[]));
         flip(&file, 999);
         let damaged = fs::read(&file).unwrap();
-        sandbox.ovq(["verify", "--repair"]).succeeds().says("Repaired 1 file");
+        sandbox
+            .ovq(["verify", "--repair"])
+            .succeeds()
+            .says("Repaired 1 file");
         assert!(fs::read(&entries(sandbox.path("ovq-lake/.ovq/trash"))[0]).unwrap() == damaged);
-        assert_eq!(column(&sandbox.contents(&[])[2], "excess_s"), column(&before[2], "excess_s"));
+        assert_eq!(
+            column(&sandbox.contents(&[])[2], "excess_s"),
+            column(&before[2], "excess_s")
+        );
         if table == "functions" {
             // The source lines were only there.
-            sandbox.ovq(["ingest", "examples/heat3d"]).says("6 stored runs enriched");
+            sandbox
+                .ovq(["ingest", "examples/heat3d"])
+                .says("6 stored runs enriched");
         }
         assert!(sandbox.contents(&[]) == before, "{table}");
     }
@@ -95,7 +107,10 @@ fn a_lost_file_has_a_way_back() {
             sandbox.ovq(["groupby app"]).says("runs are missing");
             fs::write(&sandbox.parts("runs")[0], "unreadable").unwrap();
         }
-        sandbox.ovq(["verify"]).exits(1).says("`ovq verify --repair` and ingest its reports again");
+        sandbox
+            .ovq(["verify"])
+            .exits(1)
+            .says("`ovq verify --repair` and ingest its reports again");
         sandbox.ovq(["verify", "--repair"]).succeeds();
         sandbox.ovq(["ingest", "examples/heat3d"]).succeeds();
         assert!(sandbox.contents(&[]) == before, "{table}");
@@ -106,6 +121,12 @@ fn a_lost_file_has_a_way_back() {
 fn a_lost_marker_is_written_again() {
     let sandbox = heat();
     fs::remove_file(sandbox.path("ovq-lake/ovq.json")).unwrap();
-    sandbox.ovq(["groupby app"]).exits(1).says("ovq verify --repair");
-    sandbox.ovq(["verify", "--repair"]).succeeds().prints("6 runs");
+    sandbox
+        .ovq(["groupby app"])
+        .exits(1)
+        .says("ovq verify --repair");
+    sandbox
+        .ovq(["verify", "--repair"])
+        .succeeds()
+        .prints("6 runs");
 }

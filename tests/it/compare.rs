@@ -10,14 +10,18 @@ fn lake_of(runs: impl IntoIterator<Item = (&'static str, Run)>) -> Sandbox {
     let sandbox = Sandbox::new();
     runs.into_iter()
         .for_each(|(side, run)| sandbox.write(format!("in/{side}/{}.txt", run.id()), run.text()));
-    sandbox.ovq(["ingest", "in", "--path-pattern", "in/(?<side>.)/"]).succeeds();
+    sandbox
+        .ovq(["ingest", "in", "--path-pattern", "in/(?<side>.)/"])
+        .succeeds();
     sandbox
 }
 
 /// Each run's side, host and wall time.
 fn timed(runs: &[(&'static str, &str, u32)]) -> Sandbox {
     lake_of(
-        (100..).zip(runs).map(|(pid, &(side, host, wall))| (side, Run::timed(host, pid, 2, wall))),
+        (100..)
+            .zip(runs)
+            .map(|(pid, &(side, host, wall))| (side, Run::timed(host, pid, 2, wall))),
     )
 }
 
@@ -41,28 +45,55 @@ fn hosts_are_never_pooled() {
     assert_eq!(rows[0]["differs"], "tag.side: a → b");
     sandbox.ovq(SIDES).says("unmatched in A").says("hosts lone");
     assert_eq!(
-        column(&sandbox.rows(SIDES.into_iter().chain(["--match", "app"])), "a_runs"),
+        column(
+            &sandbox.rows(SIDES.into_iter().chain(["--match", "app"])),
+            "a_runs"
+        ),
         json!([3])
     );
 }
 
 #[test]
 fn the_gate_trips_passes_and_refuses_an_empty_match() {
-    let slower = timed(&[("a", "h", 990), ("a", "h", 1010), ("b", "h", 1090), ("b", "h", 1110)]);
-    gate(&slower, "9").exits(3).says("worse by more than 9%").prints("worse");
+    let slower = timed(&[
+        ("a", "h", 990),
+        ("a", "h", 1010),
+        ("b", "h", 1090),
+        ("b", "h", 1110),
+    ]);
+    gate(&slower, "9")
+        .exits(3)
+        .says("worse by more than 9%")
+        .prints("worse");
     gate(&slower, "10").succeeds();
-    gate(&timed(&[("a", "h", 900), ("a", "h", 1300), ("b", "h", 1200), ("b", "h", 1900)]), "5")
+    gate(
+        &timed(&[
+            ("a", "h", 900),
+            ("a", "h", 1300),
+            ("b", "h", 1200),
+            ("b", "h", 1900),
+        ]),
+        "5",
+    )
+    .exits(1)
+    .prints("inconclusive");
+    gate(
+        &timed(&[("a", "h", 900), ("a", "h", 901), ("b", "other", 900)]),
+        "5",
+    )
+    .exits(1)
+    .says("no run of A can be paired");
+    gate(&timed(&[("a", "h", 900)]), "5")
         .exits(1)
-        .prints("inconclusive");
-    gate(&timed(&[("a", "h", 900), ("a", "h", 901), ("b", "other", 900)]), "5")
-        .exits(1)
-        .says("no run of A can be paired");
-    gate(&timed(&[("a", "h", 900)]), "5").exits(1).says("side B: no runs match");
+        .says("side B: no runs match");
 }
 
 #[test]
 fn only_the_arguments_of_a_command_count() {
-    let run = |pid, command: &str| Run { command: command.into(), ..Run::timed("h", pid, 2, 1000) };
+    let run = |pid, command: &str| Run {
+        command: command.into(),
+        ..Run::timed("h", pid, 2, 1000)
+    };
     let sandbox = lake_of([
         ("a", run(1, "<executable>  -n 4")),
         ("b", run(2, "./build/app -n 4")),
@@ -73,9 +104,14 @@ fn only_the_arguments_of_a_command_count() {
 
 #[test]
 fn a_run_without_a_wall_time_is_reported_and_given_no_other() {
-    let sandbox =
-        lake_of([("a", Run::timed("host", 1, 2, 1000)), ("b", Run::of("app", 2, &[&[500, 500]]))]);
-    sandbox.ovq(SIDES).exits(1).says("left out of B for having no wall_time_s");
+    let sandbox = lake_of([
+        ("a", Run::timed("host", 1, 2, 1000)),
+        ("b", Run::of("app", 2, &[&[500, 500]])),
+    ]);
+    sandbox
+        .ovq(SIDES)
+        .exits(1)
+        .says("left out of B for having no wall_time_s");
     assert_near(
         &sandbox.rows(SIDES.into_iter().chain(["--metric", "max_time_s"]))[0]["speedup"],
         1.998,
@@ -125,16 +161,25 @@ fn two_real_builds_are_level() {
     let pair = &Sandbox::new().rows(["compare", &a, &b])[0];
     assert_near(&pair["speedup"], 1.0, 0.005);
     assert_eq!(pair["note"], "no noise estimate");
-    Sandbox::new().ovq(["compare", &a, &b, "--fail-slower", "1"]).succeeds();
-    Sandbox::new().ovq(["compare", &b, &a, "--fail-slower", "0.1"]).exits(3);
+    Sandbox::new()
+        .ovq(["compare", &a, &b, "--fail-slower", "1"])
+        .succeeds();
+    Sandbox::new()
+        .ovq(["compare", &b, &a, "--fail-slower", "0.1"])
+        .exits(3);
 }
 
 #[test]
 fn one_slow_baseline_run_hides_no_slowdown_and_last_keeps_the_newest() {
     let baseline = (1000..1009).chain([3100]).map(|wall| ("a", "h", wall));
-    let sandbox =
-        timed(&baseline.chain((3000..3010).map(|wall| ("b", "h", wall))).collect::<Vec<_>>());
-    gate(&sandbox, "5").exits(3).prints("0 better, 1 worse, 0 open");
+    let sandbox = timed(
+        &baseline
+            .chain((3000..3010).map(|wall| ("b", "h", wall)))
+            .collect::<Vec<_>>(),
+    );
+    gate(&sandbox, "5")
+        .exits(3)
+        .prints("0 better, 1 worse, 0 open");
     let pair = &sandbox.rows(SIDES.into_iter().chain(["--last", "3"]))[0];
     assert_eq!([&pair["a_runs"], &pair["b_runs"]], [3, 3]);
 }
@@ -148,8 +193,16 @@ fn two_single_runs_that_hardly_differ_are_inconclusive() {
 
 #[test]
 fn a_doubtful_loss_says_how_many_runs_would_settle_it() {
-    let sandbox = timed(&[("a", "h", 950), ("a", "h", 1050), ("b", "h", 1040), ("b", "h", 1160)]);
-    gate(&sandbox, "5").exits(1).says("10.0% worse").says("runs a side would settle it");
+    let sandbox = timed(&[
+        ("a", "h", 950),
+        ("a", "h", 1050),
+        ("b", "h", 1040),
+        ("b", "h", 1160),
+    ]);
+    gate(&sandbox, "5")
+        .exits(1)
+        .says("10.0% worse")
+        .says("runs a side would settle it");
 }
 
 #[test]
@@ -163,7 +216,11 @@ fn an_expression_needs_its_direction_and_a_lost_partner_can_fail_the_gate() {
         sandbox.ovq([&SIDES, &["--fail-slower", "5", "--metric"][..], options].concat())
     };
     by(&["balance * 100"]).exits(2).says("--better");
-    by(&["balance * 100", "--better", "higher"]).exits(3).prints("higher is better");
+    by(&["balance * 100", "--better", "higher"])
+        .exits(3)
+        .prints("higher is better");
     by(&["max_time_s"]).succeeds();
-    by(&["max_time_s", "--fail-unmatched"]).exits(3).says("no partner for 1 run");
+    by(&["max_time_s", "--fail-unmatched"])
+        .exits(3)
+        .says("no partner for 1 run");
 }

@@ -29,7 +29,8 @@ fn contents(lake: &Lake) -> Vec<serde_json::Value> {
             .write(Format::Json, &mut json)
             .unwrap();
         let mut rows: Vec<serde_json::Value> = serde_json::from_slice(&json).unwrap();
-        rows.iter_mut().for_each(|row| drop(row.as_object_mut().unwrap().remove("source")));
+        rows.iter_mut()
+            .for_each(|row| drop(row.as_object_mut().unwrap().remove("source")));
         rows.sort_by_key(|row| row["run_id"].to_string());
         rows
     };
@@ -38,8 +39,9 @@ fn contents(lake: &Lake) -> Vec<serde_json::Value> {
 
 fn ingested(sandbox: &Sandbox, name: &str, copies: &[String]) -> Vec<serde_json::Value> {
     let lake = Lake::open_or_new(sandbox.path(name)).unwrap();
-    for reports in
-        copies.iter().flat_map(|copy| Reports::read([sandbox.path(copy)], &Default::default()))
+    for reports in copies
+        .iter()
+        .flat_map(|copy| Reports::read([sandbox.path(copy)], &Default::default()))
     {
         lake.ingest(&reports, &Default::default()).unwrap();
     }
@@ -58,7 +60,11 @@ fn any_order_gives_the_whole(whole: &Path, rounds: usize) {
             let gone = rng.choose_multiple(OMISSIONS, 1 + round % 3);
             let is_gone = |file: &&std::path::PathBuf| {
                 gone.iter().any(|part| {
-                    file.strip_prefix(sandbox.path("")).unwrap().to_str().unwrap().contains(part)
+                    file.strip_prefix(sandbox.path(""))
+                        .unwrap()
+                        .to_str()
+                        .unwrap()
+                        .contains(part)
                 })
             };
             files_below(sandbox.path(&copy))
@@ -70,7 +76,11 @@ fn any_order_gives_the_whole(whole: &Path, rounds: usize) {
         }
         rng.shuffle(&mut copies);
         let found = ingested(&sandbox, &format!("lake-{round}"), &copies);
-        assert_eq!(found.len(), expected.len(), "{whole:?}: {copies:?} without {omitted:?}");
+        assert_eq!(
+            found.len(),
+            expected.len(),
+            "{whole:?}: {copies:?} without {omitted:?}"
+        );
         for (found, expected) in found.iter().zip(&expected) {
             for (column, value) in expected.as_object().unwrap() {
                 assert_eq!(
@@ -86,9 +96,17 @@ fn any_order_gives_the_whole(whole: &Path, rounds: usize) {
 fn made_up_experiments_end_whole() {
     let sandbox = Sandbox::new();
     let mut run = Experiment::even("a", 2, &[("solve", "Exe", 6.0), ("barrier", "OMP", 2.0)]);
-    run.loops =
-        vec![Loop { function: "solve", lines: "a.c:20-29", share: 0.5, vector_speedup: 4.0 }];
-    Experiment { wall_s: Some(8.126), ..run }.write(&sandbox, "xp", 0);
+    run.loops = vec![Loop {
+        function: "solve",
+        lines: "a.c:20-29",
+        share: 0.5,
+        vector_speedup: 4.0,
+    }];
+    Experiment {
+        wall_s: Some(8.126),
+        ..run
+    }
+    .write(&sandbox, "xp", 0);
     let mut listed = Run::of("a", 100, &[&[800, 800]]);
     listed.nodes[0].0 = "cn1".into();
     sandbox.write("xp/RESULTS/a_one_html/topology.html", page(&[listed]));
@@ -108,10 +126,18 @@ fn real_experiments_end_whole() {
 fn every_neighbour_that_was_missing_or_cut_at_any_line_is_mended_by_the_whole_one() {
     let sandbox = Sandbox::new();
     let mut run = Experiment::even("a", 2, &[("solve", "Exe", 6.0), ("pack", "Exe", 2.0)]);
-    let in_function =
-        |function| Loop { function, lines: "a.c:20-29", share: 0.5, vector_speedup: 4.0 };
+    let in_function = |function| Loop {
+        function,
+        lines: "a.c:20-29",
+        share: 0.5,
+        vector_speedup: 4.0,
+    };
     run.loops = vec![in_function("solve"), in_function("pack")];
-    Experiment { failed_check: Some("architecture_options"), ..run }.write(&sandbox, "xp", 0);
+    Experiment {
+        failed_check: Some("architecture_options"),
+        ..run
+    }
+    .write(&sandbox, "xp", 0);
     let (input, mut lakes) = (["xp".to_owned()], 0..);
     let expected = ingested(&sandbox, "expected", &input);
     for file in files_below(sandbox.path("xp")) {
@@ -128,7 +154,11 @@ fn every_neighbour_that_was_missing_or_cut_at_any_line_is_mended_by_the_whole_on
             }
             sandbox.ovq(["ingest", "xp", "--lake", &lake]);
             sandbox.write(&file, &whole);
-            assert_eq!(ingested(&sandbox, &lake, &input), expected, "{file:?} cut at {end:?}");
+            assert_eq!(
+                ingested(&sandbox, &lake, &input),
+                expected,
+                "{file:?} cut at {end:?}"
+            );
         }
     }
 }
@@ -146,7 +176,10 @@ fn a_container_run_of_qaas_has_its_variant() {
     );
     sandbox.write("in/oneview_runs/defaults/orig/b.txt", Run::random(2).text());
     assert_eq!(
-        column(&sandbox.rows(["show variant sort variant", "in"]), "variant"),
+        column(
+            &sandbox.rows(["show variant sort variant", "in"]),
+            "variant"
+        ),
         serde_json::json!(["compilers/gcc_4", "defaults/orig"])
     );
 }

@@ -14,10 +14,15 @@ fn expected(name: &str) -> Vec<Record> {
 /// Every record must equal the row with the same `key`, in each column that both have.
 fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
     let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
-    let rows: HashMap<Vec<_>, _> =
-        rows.iter().map(|row| (key.iter().map(|name| text(&row[name])).collect(), row)).collect();
+    let rows: HashMap<Vec<_>, _> = rows
+        .iter()
+        .map(|row| (key.iter().map(|name| text(&row[name])).collect(), row))
+        .collect();
     for record in expected {
-        let row = rows[&key.iter().map(|&name| record[name].clone()).collect::<Vec<_>>()];
+        let row = rows[&key
+            .iter()
+            .map(|&name| record[name].clone())
+            .collect::<Vec<_>>()];
         for (name, cell) in record.iter().filter(|(name, _)| {
             !["page", "table", "file", "folder", "origin", "coverage_pct"].contains(&name.as_str())
         }) {
@@ -28,7 +33,11 @@ fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
                     .is_ok_and(|cell: f64| (cell - number.as_f64().unwrap()).abs() < 1e-6),
                 other => text(other) == *cell,
             };
-            assert!(agrees, "{name} is {}, not {cell:?}, in {record:?}", row[name]);
+            assert!(
+                agrees,
+                "{name} is {}, not {cell:?}, in {record:?}",
+                row[name]
+            );
         }
     }
 }
@@ -38,7 +47,10 @@ fn assert_match(expected: &[Record], rows: &[Value], key: &[&str]) {
 fn every_run_and_thread_is_as_expected() {
     let reports = shared("corpus/reports");
     let sandbox = Sandbox::new();
-    let counts = sandbox.ovq(["ingest", &reports, "--format", "json"]).succeeds().json();
+    let counts = sandbox
+        .ovq(["ingest", &reports, "--format", "json"])
+        .succeeds()
+        .json();
     assert_eq!(
         counts,
         json!({"added": 150, "duplicates": 2, "refused": 0, "threads": 1619, "errors": [], "enriched": 0})
@@ -51,7 +63,9 @@ fn every_run_and_thread_is_as_expected() {
     // The files keep MAQAO's figures for these, and the next test states the right ones.
     let ids = |numbers: &[&str]| {
         String::from_iter(
-            numbers.iter().map(|number| sandbox.ids([corpus_report(number).as_str()]).to_string()),
+            numbers
+                .iter()
+                .map(|number| sandbox.ids([corpus_report(number).as_str()]).to_string()),
         )
     };
     let corrected = ids(&["19", "28", "45", "46"]);
@@ -59,13 +73,24 @@ fn every_run_and_thread_is_as_expected() {
     threads.retain(|thread| !corrected.contains(&thread["run_id"]));
     // The files go by the CSV files alone, where ovq also reads application.html.
     let by_page = ids(&["02", "05", "14"]);
-    for record in runs.iter_mut().chain(&mut threads).filter(|own| by_page.contains(&own["run_id"]))
+    for record in runs
+        .iter_mut()
+        .chain(&mut threads)
+        .filter(|own| by_page.contains(&own["run_id"]))
     {
         record.retain(|_, cell| !cell.is_empty());
     }
     assert_match(&runs, &sandbox.rows(["from runs"]), &["run_id"]);
-    assert_match(&threads, &sandbox.rows(["from threads"]), &["run_id", "node", "pid", "tid"]);
-    assert_match(&expected("pageless_runs.csv"), &sandbox.rows(["from runs"]), &["run_id"]);
+    assert_match(
+        &threads,
+        &sandbox.rows(["from threads"]),
+        &["run_id", "node", "pid", "tid"],
+    );
+    assert_match(
+        &expected("pageless_runs.csv"),
+        &sandbox.rows(["from runs"]),
+        &["run_id"],
+    );
     assert_match(
         &expected("loop_quality.csv"),
         &sandbox.rows(["from loops"]),
@@ -79,7 +104,10 @@ fn every_run_and_thread_is_as_expected() {
 fn a_declared_team_that_never_ran_and_miscounted_pthread_time_are_corrected() {
     let sandbox = Sandbox::new();
     assert_eq!(
-        column(&sandbox.rows(["show workers", &corpus_report("19")]), "workers"),
+        column(
+            &sandbox.rows(["show workers", &corpus_report("19")]),
+            "workers"
+        ),
         json!([4, 4, 4, 4, 4])
     );
     let run = &sandbox.rows(["show wait_pct, useful_balance", &corpus_report("28")])[0];
@@ -97,17 +125,30 @@ fn the_pages_give_the_expected_shares_and_loops() {
     let pages = format!(
         "(cd {reports} && find . -name '*.html' ! -path '*/topo/*' ! -name 'expert*' | tar cf - -T -) > pages.tar"
     );
-    sandbox.shell(&(pages + " && ovq ingest pages.tar")).succeeds();
+    sandbox
+        .shell(&(pages + " && ovq ingest pages.tar"))
+        .succeeds();
     let mut threads = expected("page_threads.csv");
     threads.retain(|thread| thread["time_s"].parse::<f64>().unwrap() > 0.0);
     let kept = ["run_id", "node", "pid", "tid", "mpi_pct", "math_pct"];
-    threads.iter_mut().for_each(|thread| thread.retain(|name, _| kept.contains(&name.as_str())));
+    threads
+        .iter_mut()
+        .for_each(|thread| thread.retain(|name, _| kept.contains(&name.as_str())));
     let shares = "from threads show run_id, node, pid, tid, mpi_s / time_s * 100 as mpi_pct, math_s / time_s * 100 as math_pct";
     assert_match(&threads, &sandbox.rows([shares]), &kept[..4]);
 
     let mut loops = expected("page_loops.csv");
-    let kept = ["run_id", "module", "loop_id", "function", "vectorised_pct", "vector_use_pct"];
-    loops.iter_mut().for_each(|own| own.retain(|name, _| kept.contains(&name.as_str())));
+    let kept = [
+        "run_id",
+        "module",
+        "loop_id",
+        "function",
+        "vectorised_pct",
+        "vector_use_pct",
+    ];
+    loops
+        .iter_mut()
+        .for_each(|own| own.retain(|name, _| kept.contains(&name.as_str())));
     assert_match(&loops, &sandbox.rows(["from loops"]), &kept[..3]);
 }
 
@@ -115,7 +156,11 @@ fn the_pages_give_the_expected_shares_and_loops() {
 #[ignore = "needs the corpus"]
 fn the_samples_are_as_expected() {
     let expected = expected("samples.csv");
-    assert_match(&expected, &Sandbox::new().rows(["from runs", "examples/reports"]), &["run_id"]);
+    assert_match(
+        &expected,
+        &Sandbox::new().rows(["from runs", "examples/reports"]),
+        &["run_id"],
+    );
 }
 
 #[test]
@@ -123,16 +168,22 @@ fn the_samples_are_as_expected() {
 fn useful_balance_agrees_with_maqaos_own_ratio() {
     let reports = shared("corpus/reports");
     let mut compared = 0;
-    for run in
-        Sandbox::new().rows(["where useful_balance is not null and workers = threads", &reports])
-    {
+    for run in Sandbox::new().rows([
+        "where useful_balance is not null and workers = threads",
+        &reports,
+    ]) {
         let page = std::path::Path::new(run["source"].as_str().unwrap());
         if page.starts_with(corpus_report("28")) {
             continue;
         }
-        let file = page
-            .with_file_name(format!("../../shared/run_{}/global_metrics.csv", run["run_index"]));
-        let Ok(reader) = csv::ReaderBuilder::new().delimiter(b';').flexible(true).from_path(file)
+        let file = page.with_file_name(format!(
+            "../../shared/run_{}/global_metrics.csv",
+            run["run_index"]
+        ));
+        let Ok(reader) = csv::ReaderBuilder::new()
+            .delimiter(b';')
+            .flexible(true)
+            .from_path(file)
         else {
             continue;
         };
@@ -141,7 +192,10 @@ fn useful_balance_agrees_with_maqaos_own_ratio() {
             let long = records
                 .iter()
                 .find(|record| record.get("metric").is_some_and(|metric| metric == name));
-            long.map(|record| &record["value"]).or(records.first()?.get(name))?.parse::<f64>().ok()
+            long.map(|record| &record["value"])
+                .or(records.first()?.get(name))?
+                .parse::<f64>()
+                .ok()
         };
         let name = "speedup_if_perfect_MPI_OMP_PTHREAD";
         if let Some((perfect, even)) =

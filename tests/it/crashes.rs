@@ -10,17 +10,24 @@ use std::collections::BTreeMap;
 type State = BTreeMap<String, String>;
 
 fn state(sandbox: &Sandbox) -> State {
-    let Ok(lake) = Lake::open(sandbox.path("ovq-lake")) else { return State::new() };
+    let Ok(lake) = Lake::open(sandbox.path("ovq-lake")) else {
+        return State::new();
+    };
     let by_run = |query: &str| {
         let table = lake.query(&Query::parse(query).unwrap()).unwrap();
         let cells = |row: ovq::Row<'_>| {
-            let mut cells = table.columns().map(|name| row.get(name).unwrap().to_string());
+            let mut cells = table
+                .columns()
+                .map(|name| row.get(name).unwrap().to_string());
             (cells.next().unwrap(), cells.collect::<Vec<_>>().join(" "))
         };
         table.rows().map(cells).collect::<State>()
     };
     let mut state = by_run("show run_id, app, tags, threads");
-    assert_eq!(state, by_run("from threads groupby run_id, app, tags show count()"));
+    assert_eq!(
+        state,
+        by_run("from threads groupby run_id, app, tags show count()")
+    );
     for table in ["thread_functions", "functions", "loops"] {
         for (id, rows) in by_run(&format!("from {table} groupby run_id show count()")) {
             *state.get_mut(&id).unwrap() += &format!(" {rows}");
@@ -85,7 +92,10 @@ fn survives_every_fault(sandbox: Sandbox, command: &[&str]) {
             sandbox.ovq(command).succeeds();
             // A command that finds nothing left to do does not write.
             sandbox.ovq(["upgrade"]).succeeds();
-            let verified = Lake::open(sandbox.path("ovq-lake")).unwrap().verify().unwrap();
+            let verified = Lake::open(sandbox.path("ovq-lake"))
+                .unwrap()
+                .verify()
+                .unwrap();
             assert!(
                 verified.problems.is_empty() && state(&sandbox) == after,
                 "{place}: {verified:?}"
@@ -94,8 +104,11 @@ fn survives_every_fault(sandbox: Sandbox, command: &[&str]) {
     }
 }
 
-const THREE_PARTS: &[&[&str]] =
-    &[&["in/0", "in/1"], &["in/2"], &["in/3", "in/4", "examples/heat3d"]];
+const THREE_PARTS: &[&[&str]] = &[
+    &["in/0", "in/1"],
+    &["in/2"],
+    &["in/3", "in/4", "examples/heat3d"],
+];
 
 #[test]
 fn the_first_commit_survives() {
@@ -111,7 +124,16 @@ fn a_later_commit_survives() {
 fn a_replacement_survives() {
     survives_every_fault(
         lake_of(THREE_PARTS),
-        &["ingest", "in/1", "in/4", "in/5", "--replace", "--app", "new", "-q"],
+        &[
+            "ingest",
+            "in/1",
+            "in/4",
+            "in/5",
+            "--replace",
+            "--app",
+            "new",
+            "-q",
+        ],
     );
 }
 
@@ -122,14 +144,20 @@ fn a_compaction_survives() {
 
 #[test]
 fn a_removal_survives() {
-    survives_every_fault(lake_of(THREE_PARTS), &["remove", "source in (in/1, in/2)", "--yes"]);
+    survives_every_fault(
+        lake_of(THREE_PARTS),
+        &["remove", "source in (in/1, in/2)", "--yes"],
+    );
 }
 
 #[test]
 fn an_upgrade_survives() {
     for format in [1, 2] {
         let sandbox = Sandbox::new();
-        sandbox.copy(project(&format!("tests/fixtures/lake-format-{format}")), "ovq-lake");
+        sandbox.copy(
+            project(&format!("tests/fixtures/lake-format-{format}")),
+            "ovq-lake",
+        );
         survives_every_fault(sandbox, &["upgrade"]);
     }
 }

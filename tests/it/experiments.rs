@@ -12,7 +12,11 @@ fn experiment() -> Experiment {
     let mut run = Experiment::even(
         "a",
         2,
-        &[("solve", "Exe", 6.0), ("malloc", "Memory", 1.0), ("exp", "Math", 1.0)],
+        &[
+            ("solve", "Exe", 6.0),
+            ("malloc", "Memory", 1.0),
+            ("exp", "Math", 1.0),
+        ],
     );
     run.threads[1].push(("barrier", "OMP", 2.0));
     run.loops = vec![Loop {
@@ -21,7 +25,10 @@ fn experiment() -> Experiment {
         share: 0.5,
         vector_speedup: 4.0,
     }];
-    Experiment { failed_check: Some("architecture_options"), ..run }
+    Experiment {
+        failed_check: Some("architecture_options"),
+        ..run
+    }
 }
 
 fn written() -> Sandbox {
@@ -57,11 +64,23 @@ fn its_copy_with_a_page_is_the_same_run_and_a_damaged_page_is_not_replaced() {
     run.nodes[0].0 = "cn1".into();
     let page = page(&[run]);
     sandbox.write("xp/RESULTS/a_one_html/topology.html", &page);
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("1 stored run enriched");
-    assert_eq!(column(&sandbox.rows(["show dialect"]), "dialect"), json!(["html"]));
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("1 stored run enriched");
+    assert_eq!(
+        column(&sandbox.rows(["show dialect"]), "dialect"),
+        json!(["html"])
+    );
 
-    sandbox.write("xp/RESULTS/a_one_html/topology.html", &page[..page.len() - 100]);
-    sandbox.ovq(["ingest", "xp", "--lake", "other"]).exits(1).says("cut short");
+    sandbox.write(
+        "xp/RESULTS/a_one_html/topology.html",
+        &page[..page.len() - 100],
+    );
+    sandbox
+        .ovq(["ingest", "xp", "--lake", "other"])
+        .exits(1)
+        .says("cut short");
     assert!(!sandbox.path("other/runs").exists() || entries(sandbox.path("other/runs")).is_empty());
 }
 
@@ -72,10 +91,16 @@ fn a_categorisation_cut_at_any_byte_gives_the_whole_run_or_none() {
     for length in 0..whole.len() {
         sandbox.write(CATEGORIZATION, &whole[..length]);
         match Reports::read([sandbox.path("xp")], &ReadOptions::default()) {
-            Err(error) => assert!(error.details()[0].contains("gives no run"), "cut at {length}"),
+            Err(error) => assert!(
+                error.details()[0].contains("gives no run"),
+                "cut at {length}"
+            ),
             Ok(reports) if reports.runs() == 0 => assert_eq!(reports.refused().len(), 1),
             Ok(_) => {
-                assert!(length + 2 >= whole.len() && sandbox.ids(["xp"]) == id, "cut at {length}")
+                assert!(
+                    length + 2 >= whole.len() && sandbox.ids(["xp"]) == id,
+                    "cut at {length}"
+                )
             }
         }
     }
@@ -86,25 +111,42 @@ fn random_runs_have_the_id_of_their_page() {
     let (sandbox, mut rng) = (Sandbox::new(), fastrand::Rng::with_seed(24));
     let mut ids = Vec::new();
     for index in 0..40 {
-        let times: Vec<_> = (0..rng.usize(1..9)).map(|_| rng.u32(1..1_000_000)).collect();
-        let thread =
-            |&time: &u32| vec![("f", "Exe", f64::from(time) / 100.0 + (rng.f64() - 0.5) * 0.0099)];
+        let times: Vec<_> = (0..rng.usize(1..9))
+            .map(|_| rng.u32(1..1_000_000))
+            .collect();
+        let thread = |&time: &u32| {
+            vec![(
+                "f",
+                "Exe",
+                f64::from(time) / 100.0 + (rng.f64() - 0.5) * 0.0099,
+            )]
+        };
         let threads = times.iter().map(thread).collect();
-        Experiment { threads, ..experiment() }.write(&sandbox, "xp", index);
+        Experiment {
+            threads,
+            ..experiment()
+        }
+        .write(&sandbox, "xp", index);
         let mut run = Run::of("a", 100, &[&times]);
         run.nodes[0].0 = "cn1".into();
         ids.push(run.id());
     }
     assert_eq!(sandbox.ids(["xp"]).as_array().unwrap().len(), 40);
     assert_eq!(
-        column(&sandbox.rows(["show run_id, run_index sort run_index", "xp"]), "run_id"),
+        column(
+            &sandbox.rows(["show run_id, run_index sort run_index", "xp"]),
+            "run_id"
+        ),
         json!(ids)
     );
 }
 
 #[test]
 fn a_damaged_neighbour_costs_its_own_columns() {
-    for (file, lost) in [("config.json", "executable"), ("summary_0.json", "failed_checks")] {
+    for (file, lost) in [
+        ("config.json", "executable"),
+        ("summary_0.json", "failed_checks"),
+    ] {
         let sandbox = written();
         sandbox.write(format!("xp/shared/run_0/{file}"), "{\"report\": [");
         sandbox.ovq(["ingest", "xp"]).succeeds().says(file);
@@ -113,8 +155,14 @@ fn a_damaged_neighbour_costs_its_own_columns() {
     }
     let sandbox = written();
     let quality = experiment().loop_quality();
-    sandbox.write("xp/shared/run_0/expert_loops.csv", &quality[..quality.len() - 9]);
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("expert_loops.csv");
+    sandbox.write(
+        "xp/shared/run_0/expert_loops.csv",
+        &quality[..quality.len() - 9],
+    );
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("expert_loops.csv");
     assert_eq!(
         sandbox.rows(["from loops show sum_s, vector_speedup"]),
         [json!({"sum_s": 6.0, "vector_speedup": null})]
@@ -124,14 +172,26 @@ fn a_damaged_neighbour_costs_its_own_columns() {
 #[test]
 fn what_gives_no_run_is_named_with_its_reason() {
     let sandbox = written();
-    let titles = experiment().categorization().lines().next().unwrap().to_owned();
+    let titles = experiment()
+        .categorization()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned();
     sandbox.write(CATEGORIZATION, titles + "\n");
     let mut workbook =
         zip::ZipWriter::new(std::fs::File::create(sandbox.path("times.xlsx")).unwrap());
-    workbook.start_file("xl/workbook.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    workbook
+        .start_file("xl/workbook.xml", zip::write::SimpleFileOptions::default())
+        .unwrap();
     workbook.finish().unwrap();
-    let outcome = sandbox.ovq(["ingest", "xp", "times.xlsx", "examples/reports"]).succeeds();
-    outcome.says("gives no run").says("spreadsheet").says("Added 5 runs");
+    let outcome = sandbox
+        .ovq(["ingest", "xp", "times.xlsx", "examples/reports"])
+        .succeeds();
+    outcome
+        .says("gives no run")
+        .says("spreadsheet")
+        .says("Added 5 runs");
 }
 
 #[test]

@@ -6,7 +6,10 @@ use std::fs;
 
 fn fixture(format: u32) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.copy(project(&format!("tests/fixtures/lake-format-{format}")), "ovq-lake");
+    sandbox.copy(
+        project(&format!("tests/fixtures/lake-format-{format}")),
+        "ovq-lake",
+    );
     sandbox
 }
 
@@ -14,9 +17,14 @@ fn fixture(format: u32) -> Sandbox {
 fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
     let sandbox = fixture(1);
     let files = sandbox.stored_files();
-    sandbox.ovq(["verify"]).succeeds().prints("10 runs and 565 threads in 2 parts");
+    sandbox
+        .ovq(["verify"])
+        .succeeds()
+        .prints("10 runs and 565 threads in 2 parts");
     let query = "from threads show count(), round(sum(time_s), 2) as time, count(useful_s), count(tag.study), max(started_at)";
-    sandbox.ovq([query, "-f", "csv"]).prints("\n565,151919.65,69,69,2026-01-05T12:00:00Z\n");
+    sandbox
+        .ovq([query, "-f", "csv"])
+        .prints("\n565,151919.65,69,69,2026-01-05T12:00:00Z\n");
     let answers = || {
         (
             sandbox.contents(&[]),
@@ -25,13 +33,19 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
         )
     };
     let before = answers();
-    assert_eq!(sandbox.count("where wasted_core_h > 0 and useful_thread_balance > 0"), 5);
+    assert_eq!(
+        sandbox.count("where wasted_core_h > 0 and useful_thread_balance > 0"),
+        5
+    );
     assert!(sandbox.stored_files() == files);
 
     sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
     assert!(answers() == before);
     assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 4}"#);
-    sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
+    sandbox
+        .ovq(["upgrade"])
+        .succeeds()
+        .says("Nothing to rewrite");
     sandbox.ovq(["verify"]).succeeds();
 }
 
@@ -39,11 +53,20 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
 fn the_first_write_upgrades_every_part_and_reports_then_add_their_functions() {
     let sandbox = fixture(1);
     let old = sandbox.parts("threads");
-    sandbox.ovq(["ingest", "examples/reports"]).succeeds().says("upgrading").says("Added 1 run");
+    sandbox
+        .ovq(["ingest", "examples/reports"])
+        .succeeds()
+        .says("upgrading")
+        .says("Added 1 run");
     assert!(old.iter().all(|part| !part.exists()));
-    sandbox.ovq(["ingest", "examples/heat3d"]).succeeds().says("6 stored runs enriched");
+    sandbox
+        .ovq(["ingest", "examples/heat3d"])
+        .succeeds()
+        .says("6 stored runs enriched");
     assert_eq!(
-        sandbox.rows(["from functions where tag.study is not null distinct run_id"]).len(),
+        sandbox
+            .rows(["from functions where tag.study is not null distinct run_id"])
+            .len(),
         6
     );
     sandbox.ovq(["verify"]).succeeds().prints("11 runs");
@@ -56,20 +79,29 @@ fn a_damaged_lake_of_format_1_is_not_upgraded() {
     fs::copy(&runs_files[0], &runs_files[1]).unwrap();
     let files = sandbox.stored_files();
     sandbox.ovq(["upgrade"]).exits(1).says("disagrees");
-    sandbox.ovq(["verify", "--repair"]).exits(1).says("either may be the damaged one");
+    sandbox
+        .ovq(["verify", "--repair"])
+        .exits(1)
+        .says("either may be the damaged one");
     assert!(sandbox.stored_files() == files && sandbox.read("ovq-lake/ovq.json").contains('1'));
 }
 
 #[test]
 fn a_lake_of_format_2_opens_whole() {
     let sandbox = fixture(2);
-    sandbox.ovq(["verify"]).succeeds().prints("10 runs and 565 threads in 2 parts");
+    sandbox
+        .ovq(["verify"])
+        .succeeds()
+        .prints("10 runs and 565 threads in 2 parts");
     let counts = || STORED.map(|table| sandbox.count(&format!("from {table}")));
     assert_eq!(counts(), [10, 565, 34, 296, 23]);
     let query = "from functions where tag.study is not null groupby family show round(sum(excess_s), 2) as s top 1 by s";
     sandbox.ovq([query, "-f", "csv"]).prints("\nstencil,");
     let before = sandbox.contents(&[]);
-    assert_eq!(sandbox.count("where opt_level = 'O3' and billed_cores = workers"), 6);
+    assert_eq!(
+        sandbox.count("where opt_level = 'O3' and billed_cores = workers"),
+        6
+    );
     sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
     assert!(sandbox.contents(&[]) == before);
     sandbox.ovq(["compact"]).succeeds();
@@ -79,14 +111,23 @@ fn a_lake_of_format_2_opens_whole() {
 #[test]
 fn a_lake_of_format_3_opens_whole() {
     let sandbox = fixture(3);
-    sandbox.ovq(["verify"]).succeeds().prints("17 runs and 725 threads in 2 parts");
-    assert_eq!(STORED.map(|table| sandbox.count(&format!("from {table}"))), [17, 725, 64, 488, 47]);
+    sandbox
+        .ovq(["verify"])
+        .succeeds()
+        .prints("17 runs and 725 threads in 2 parts");
+    assert_eq!(
+        STORED.map(|table| sandbox.count(&format!("from {table}"))),
+        [17, 725, 64, 488, 47]
+    );
     assert_eq!(
         sandbox.count("where dialect = lprof and failed_checks = '' and tag.step = before"),
         6
     );
     assert_eq!(
-        column(&sandbox.rows(["advise", "--all", "--where", "app = wave"]), "kind"),
+        column(
+            &sandbox.rows(["advise", "--all", "--where", "app = wave"]),
+            "kind"
+        ),
         serde_json::json!(["vectorise", "serial"])
     );
     let before = sandbox.contents(&[]);
@@ -97,10 +138,19 @@ fn a_lake_of_format_3_opens_whole() {
 #[test]
 fn a_lake_of_format_4_opens_whole() {
     let sandbox = fixture(4);
-    sandbox.ovq(["verify"]).succeeds().prints("15 runs and 705 threads in 2 parts");
-    assert_eq!(sandbox.count("from loops where causes = stride and tag.kind = new"), 1);
+    sandbox
+        .ovq(["verify"])
+        .succeeds()
+        .prints("15 runs and 705 threads in 2 parts");
+    assert_eq!(
+        sandbox.count("from loops where causes = stride and tag.kind = new"),
+        1
+    );
     assert_eq!(sandbox.count("from functions where origin = run"), 4);
-    sandbox.ovq(["upgrade"]).succeeds().says("Nothing to rewrite");
+    sandbox
+        .ovq(["upgrade"])
+        .succeeds()
+        .says("Nothing to rewrite");
     let before = sandbox.contents(&[]);
     sandbox.ovq(["compact"]).succeeds();
     assert!(sandbox.contents(&[]) == before);
@@ -116,10 +166,19 @@ fn an_old_lake_reads_as_if_masked_and_its_upgrade_keeps_no_copy() {
     };
     let masked = vec![serde_json::json!({"run_command": "a --password=***"})];
     assert_eq!(commands(), [masked.clone(), masked.clone()]);
-    assert!(!sandbox.ovq(["report", "-o", "-"]).succeeds().out.contains("hunter"));
+    assert!(
+        !sandbox
+            .ovq(["report", "-o", "-"])
+            .succeeds()
+            .out
+            .contains("hunter")
+    );
     sandbox.ovq(["upgrade"]).succeeds();
     assert_eq!(commands(), [masked.clone(), masked]);
     for file in files_below(sandbox.path("ovq-lake")) {
-        assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("hunter"), "{file:?}");
+        assert!(
+            !String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("hunter"),
+            "{file:?}"
+        );
     }
 }

@@ -8,7 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 #[test]
 fn text_as_people_save_it_reads_the_same() {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<_>>()
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(order)
+            .collect::<Vec<_>>()
     };
     let sandbox = Sandbox::new();
     for path in entries(project("examples/reports")) {
@@ -30,7 +33,10 @@ fn text_as_people_save_it_reads_the_same() {
         let clean = sandbox.rows([query, path.to_str().unwrap()]);
         for (at, form) in forms.iter().enumerate() {
             sandbox.write("saved", form);
-            assert!(sandbox.rows([query, "saved"]) == clean, "form {at} of {path:?}");
+            assert!(
+                sandbox.rows([query, "saved"]) == clean,
+                "form {at} of {path:?}"
+            );
         }
     }
 }
@@ -44,12 +50,21 @@ fn several_reports_in_one_file_are_all_read() {
         .collect();
     sandbox.write("all.txt", texts.join("\n"));
     let query = "show run_id, app, params";
-    assert_eq!(sandbox.rows([query, "all.txt"]), sandbox.rows([query, "examples/reports"]));
+    assert_eq!(
+        sandbox.rows([query, "all.txt"]),
+        sandbox.rows([query, "examples/reports"])
+    );
 }
 
 #[test]
 fn a_table_saved_from_a_spreadsheet_reads_the_same() {
-    let (sandbox, run) = (Sandbox::new(), Run { has_ranks: false, ..Run::random(4) });
+    let (sandbox, run) = (
+        Sandbox::new(),
+        Run {
+            has_ranks: false,
+            ..Run::random(4)
+        },
+    );
     let table: Vec<_> = run.text().lines().skip(2).map(str::to_owned).collect();
     let quoted = |row: &String| format!("\"{}\"", row.replace('.', ",").replace('\t', "\",\""));
     for saved in [
@@ -67,7 +82,9 @@ fn what_a_later_maqao_adds_is_named_and_the_rest_is_stored() {
     let (sandbox, run) = (Sandbox::new(), Run::of("a", 100, &[&[300, 200]]));
     sandbox.write(
         "new.txt",
-        run.text().replace("Time(s)", "Time(s)\tEnergy (J)").replace("2.00", "2.00\t7.5")
+        run.text()
+            .replace("Time(s)", "Time(s)\tEnergy (J)")
+            .replace("2.00", "2.00\t7.5")
             + "○GPU 0\t\t\t1.00\n",
     );
     sandbox
@@ -87,7 +104,10 @@ fn glued_text_with_two_readings_is_refused() {
         ..Run::of("a", 7, &[])
     };
     sandbox.write("glued.txt", run.render(Form::Glued));
-    sandbox.ovq(["ingest", "glued.txt"]).exits(1).says("ambiguous");
+    sandbox
+        .ovq(["ingest", "glued.txt"])
+        .exits(1)
+        .says("ambiguous");
 }
 
 #[test]
@@ -95,10 +115,15 @@ fn glued_text_with_two_readings_is_refused() {
 fn odd_paths_and_loops_of_links_are_walked() {
     let sandbox = Sandbox::new();
     sandbox.write("in/résultats [1]*/日本.txt", Run::random(1).text());
-    sandbox.write(OsStr::from_bytes(b"in/caf\xe9/a.txt"), Run::random(2).text());
+    sandbox.write(
+        OsStr::from_bytes(b"in/caf\xe9/a.txt"),
+        Run::random(2).text(),
+    );
     std::os::unix::fs::symlink("..", sandbox.path("in/résultats [1]*/loop")).unwrap();
-    let counts =
-        sandbox.ovq(["ingest", "in", "--lake", "lake [*]", "--format", "json"]).succeeds().json();
+    let counts = sandbox
+        .ovq(["ingest", "in", "--lake", "lake [*]", "--format", "json"])
+        .succeeds()
+        .json();
     assert_eq!([&counts["added"], &counts["duplicates"]], [2, 0]);
     assert_eq!(sandbox.ids(["--lake", "lake [*]"]), sandbox.ids(["in"]));
 }
@@ -115,7 +140,11 @@ fn wrapped_parameters_are_joined_again() {
     );
     let run = &sandbox.rows(["from runs", "run.txt"])[0];
     assert_eq!(
-        [&run["run_command"], &run["mpi_command"], &run["run_directory"]],
+        [
+            &run["run_command"],
+            &run["mpi_command"],
+            &run["run_directory"]
+        ],
         ["<executable>", "mpiexec -n 2", "."]
     );
 }
@@ -126,11 +155,18 @@ fn real_conversions_are_read_or_refused_for_their_wrapping() {
     let sandbox = Sandbox::new();
     for file in entries(shared("faults/text-params-misread")) {
         let run = &sandbox.rows(["from runs", file.to_str().unwrap()])[0];
-        assert_eq!([&run["run_command"], &run["mpi_command"]], ["<executable>", "mpiexec -n 2"]);
+        assert_eq!(
+            [&run["run_command"], &run["mpi_command"]],
+            ["<executable>", "mpiexec -n 2"]
+        );
     }
     for file in entries(shared("faults/text-wrapped-refused")) {
-        let outcome =
-            sandbox.ovq(["show workers, max_time_s", file.to_str().unwrap(), "-f", "csv"]);
+        let outcome = sandbox.ovq([
+            "show workers, max_time_s",
+            file.to_str().unwrap(),
+            "-f",
+            "csv",
+        ]);
         assert!(
             outcome.out.ends_with("1,16.75\n") || outcome.err.contains("are wrapped"),
             "{outcome:?}"

@@ -18,7 +18,16 @@ fn heat() -> Sandbox {
 
 fn file_in(sandbox: &Sandbox, start: &str) -> std::path::PathBuf {
     let files = entries(sandbox.path(LPROF)).into_iter();
-    files.rev().find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(start)).unwrap()
+    files
+        .rev()
+        .find(|path| {
+            path.file_name()
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .starts_with(start)
+        })
+        .unwrap()
 }
 
 /// Two threads of 8 s and 2 s, with only their pages, to which the rows link as `link` says.
@@ -27,8 +36,10 @@ fn paged(link: impl Fn(u32) -> String) -> Sandbox {
     let mut topology = page(&[Run::of("a", 100, &[&[800, 200]])]);
     for (row, tid, seconds) in [(3, 100, 8.0), (4, 101, 2.0)] {
         let tag = format!("<tr id=\"_tr_0_{row}\"");
-        topology = topology
-            .replace(&tag, &format!("{tag} ondblclick=\"_action(this, '{}');\"", link(tid)));
+        topology = topology.replace(
+            &tag,
+            &format!("{tag} ondblclick=\"_action(this, '{}');\"", link(tid)),
+        );
         let cells = |id: &str, name: &str, module: &str, time: f64| {
             let texts = [
                 name.to_owned(),
@@ -36,8 +47,9 @@ fn paged(link: impl Fn(u32) -> String) -> Sandbox {
                 format!("{:.2}", 100.0 * time / seconds),
                 format!("{time:.2}"),
             ];
-            let cells =
-                (1..).zip(texts).map(|(at, text)| format!("<td id=\"_tr_{id}-{at}\" >{text}</td>"));
+            let cells = (1..)
+                .zip(texts)
+                .map(|(at, text)| format!("<td id=\"_tr_{id}-{at}\" >{text}</td>"));
             format!("<tr>{}</tr>", cells.collect::<String>())
         };
         let rows = [
@@ -53,7 +65,10 @@ fn paged(link: impl Fn(u32) -> String) -> Sandbox {
             "<table class=\"_treed_table\"><tr><th>Name</th></tr>{}</table>",
             rows.concat()
         );
-        sandbox.write(format!("{TOPO}/{tid}.html"), format!("<html>{environment}{table}</html>"));
+        sandbox.write(
+            format!("{TOPO}/{tid}.html"),
+            format!("<html>{environment}{table}</html>"),
+        );
     }
     sandbox.write("xp/RESULTS/a_one_html/topology.html", topology);
     sandbox
@@ -79,7 +94,9 @@ fn the_excesses_add_up_to_the_imbalance_in_folders_and_archives() {
 #[test]
 fn threads_and_runs_are_the_same_without_functions_and_families_need_no_thread_row() {
     let sandbox = heat();
-    sandbox.shell("ovq ingest xp && ovq ingest xp --no-functions --lake bare").succeeds();
+    sandbox
+        .shell("ovq ingest xp && ovq ingest xp --no-functions --lake bare")
+        .succeeds();
     let bare = sandbox.contents(&["bare"]);
     assert!(bare[..2] == sandbox.contents(&[])[..2] && bare[2..].iter().all(Vec::is_empty));
     for table in ["threads", "thread_functions"] {
@@ -97,9 +114,18 @@ fn a_run_gets_the_functions_of_all_its_threads_or_of_none() {
     let cases: [(Damage, &str); 5] = [
         (|_| None, "has no function file"),
         (|text| Some(text[..text.len() - 60].to_owned()), "cut short"),
-        (|text| Some(text.replacen("stencil", "sten;cil", 1)), "more cells"),
-        (|text| Some(text.lines().take(2).collect::<Vec<_>>().join("\n")), "do not add up"),
-        (|text| Some(text.replacen("\"100,0,", "\"0,100,", 1)), "waiting"),
+        (
+            |text| Some(text.replacen("stencil", "sten;cil", 1)),
+            "more cells",
+        ),
+        (
+            |text| Some(text.lines().take(2).collect::<Vec<_>>().join("\n")),
+            "do not add up",
+        ),
+        (
+            |text| Some(text.replacen("\"100,0,", "\"0,100,", 1)),
+            "waiting",
+        ),
     ];
     for (damage, reason) in cases {
         let sandbox = heat();
@@ -108,8 +134,11 @@ fn a_run_gets_the_functions_of_all_its_threads_or_of_none() {
             Some(text) => sandbox.write(&file, text),
             None => std::fs::remove_file(&file).unwrap(),
         }
-        let outcome =
-            sandbox.ovq(["ingest", "xp"]).succeeds().says("no functions were stored").says(reason);
+        let outcome = sandbox
+            .ovq(["ingest", "xp"])
+            .succeeds()
+            .says("no functions were stored")
+            .says(reason);
         assert_eq!(outcome.err.matches("warning").count(), 1);
         assert_eq!(
             [
@@ -126,7 +155,10 @@ fn a_run_gets_the_functions_of_all_its_threads_or_of_none() {
 fn a_damaged_loop_file_costs_only_the_loops() {
     let sandbox = heat();
     sandbox.write(file_in(&sandbox, "lprof_loops_cn"), "junk");
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("no loops were stored");
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("no loops were stored");
     assert!(
         sandbox.count("from loops where run_index = 1") == 0
             && sandbox.count("from functions where run_index = 1") > 0
@@ -136,8 +168,10 @@ fn a_damaged_loop_file_costs_only_the_loops() {
 #[test]
 fn pages_give_functions_whose_names_stay_text() {
     let sandbox = paged(own_page);
-    let rows =
-        sandbox.rows(["from functions show function, origin, sum_s, wait_s, excess_s", "xp"]);
+    let rows = sandbox.rows([
+        "from functions show function, origin, sum_s, wait_s, excess_s",
+        "xp",
+    ]);
     assert_eq!(
         rows,
         [
@@ -145,9 +179,19 @@ fn pages_give_functions_whose_names_stay_text() {
             json!({"function": "spin", "origin": "page", "sum_s": 2.0, "wait_s": 2.0, "excess_s": 0.0}),
         ]
     );
-    assert!(!sandbox.ovq(["show", "xp"]).prints("std::map<").out.contains("spin  "));
     assert!(
-        !sandbox.ovq(["report", "xp", "-o", "-"]).prints("&lt;img src=x&gt;").out.contains("<img")
+        !sandbox
+            .ovq(["show", "xp"])
+            .prints("std::map<")
+            .out
+            .contains("spin  ")
+    );
+    assert!(
+        !sandbox
+            .ovq(["report", "xp", "-o", "-"])
+            .prints("&lt;img src=x&gt;")
+            .out
+            .contains("<img")
     );
 }
 
@@ -155,9 +199,17 @@ fn pages_give_functions_whose_names_stay_text() {
 fn only_a_threads_own_page_under_topo_is_followed() {
     type Link = fn(u32) -> String;
     let cases: [(Link, &str); 3] = [
-        (|tid| format!("topo/100.html?origin=host_100_{tid}"), "share one page"),
         (
-            |tid| format!("topo/{}{tid}.html", if tid == 101 { "../topo/" } else { "" }),
+            |tid| format!("topo/100.html?origin=host_100_{tid}"),
+            "share one page",
+        ),
+        (
+            |tid| {
+                format!(
+                    "topo/{}{tid}.html",
+                    if tid == 101 { "../topo/" } else { "" }
+                )
+            },
             "plain name",
         ),
         (|_| own_page(100), "one page"),
@@ -165,7 +217,13 @@ fn only_a_threads_own_page_under_topo_is_followed() {
     for (link, reason) in cases {
         let sandbox = paged(|tid| if tid == 100 { own_page(tid) } else { link(tid) });
         sandbox.ovq(["ingest", "xp"]).succeeds().says(reason);
-        assert_eq!([sandbox.count("from threads"), sandbox.count("from functions")], [2, 0]);
+        assert_eq!(
+            [
+                sandbox.count("from threads"),
+                sandbox.count("from functions")
+            ],
+            [2, 0]
+        );
     }
 }
 
@@ -177,14 +235,26 @@ fn the_environment_in_a_page_is_never_stored_or_printed_wherever_the_page_is_cut
     for len in 0..=whole.len() {
         sandbox.write(&file, &whole[..len]);
         let reports = ovq::Reports::read([sandbox.path("xp")], &Default::default()).unwrap();
-        let batches = STORED
-            .map(|table| reports.table(table).unwrap().map(Result::unwrap).collect::<Vec<_>>());
+        let batches = STORED.map(|table| {
+            reports
+                .table(table)
+                .unwrap()
+                .map(Result::unwrap)
+                .collect::<Vec<_>>()
+        });
         assert!(
-            !format!("{batches:?} {:?} {:?}", reports.warnings(), reports.refused())
-                .contains(SECRET),
+            !format!(
+                "{batches:?} {:?} {:?}",
+                reports.warnings(),
+                reports.refused()
+            )
+            .contains(SECRET),
             "{len}"
         );
-        assert_eq!((reports.threads(), reports.warnings().is_empty()), (2, !batches[2].is_empty()));
+        assert_eq!(
+            (reports.threads(), reports.warnings().is_empty()),
+            (2, !batches[2].is_empty())
+        );
         read += batches[2].len();
     }
     assert_eq!(read, 1);
@@ -201,7 +271,8 @@ fn a_mutated_function_file_gives_rows_that_add_up_or_none() {
         let (mut text, at) = (whole.clone(), rng.usize(..whole.len() - 4));
         text.replace_range(
             at..at + rng.usize(..4),
-            rng.choice(["", ";", "\n", "\"", "9", "-", "nan", "e9", ","]).unwrap(),
+            rng.choice(["", ";", "\n", "\"", "9", "-", "nan", "e9", ","])
+                .unwrap(),
         );
         sandbox.write(&file, text);
         let reports = ovq::Reports::read([sandbox.path("xp")], &Default::default()).unwrap();
@@ -212,7 +283,10 @@ fn a_mutated_function_file_gives_rows_that_add_up_or_none() {
         let [time, odd] =
             ["time", "odd"].map(|name| table.rows().next().unwrap().get(name).unwrap().as_f64());
         assert!(reports.threads() == 69 && odd.unwrap_or(0.0) == 0.0);
-        assert!(time.map_or(reports.warnings().len() == 1, |time| (time - total).abs() < 0.25));
+        assert!(
+            time.map_or(reports.warnings().len() == 1, |time| (time - total).abs()
+                < 0.25)
+        );
         taken += usize::from(time.is_some());
     }
     assert!((50..280).contains(&taken), "{taken}");
@@ -221,9 +295,17 @@ fn a_mutated_function_file_gives_rows_that_add_up_or_none() {
 #[test]
 fn the_changes_of_functions_add_up_to_that_of_the_wall_time() {
     let sandbox = Sandbox::new();
-    let sides = ["compare", "run_name = 1x2x4", "run_name = 1x4x2", "examples/heat3d"];
+    let sides = [
+        "compare",
+        "run_name = 1x2x4",
+        "run_name = 1x4x2",
+        "examples/heat3d",
+    ];
     let rows = sandbox.rows(sides.into_iter().chain(["--functions"]));
-    let total: f64 = rows.iter().map(|row| row["change_s"].as_f64().unwrap()).sum();
+    let total: f64 = rows
+        .iter()
+        .map(|row| row["change_s"].as_f64().unwrap())
+        .sum();
     assert_near(&json!(total), 33.9 - 36.1, 1e-9);
     assert!(
         ["(waiting)", "(off CPU)", "stencil"]
@@ -237,9 +319,15 @@ fn the_changes_of_functions_add_up_to_that_of_the_wall_time() {
 #[ignore = "needs the corpus"]
 fn every_real_function_is_as_expected() {
     let mut expected: HashMap<String, Vec<HashMap<String, String>>> = HashMap::new();
-    for record in csv::Reader::from_path(shared("expected/functions.csv")).unwrap().deserialize() {
+    for record in csv::Reader::from_path(shared("expected/functions.csv"))
+        .unwrap()
+        .deserialize()
+    {
         let record: HashMap<String, String> = record.unwrap();
-        expected.entry(record["folder"].clone()).or_default().push(record);
+        expected
+            .entry(record["folder"].clone())
+            .or_default()
+            .push(record);
     }
     for (folder, records) in expected {
         let query = "from functions show run_index, module, function, function_threads, sum_s, max_s, wait_s, origin";
@@ -262,7 +350,11 @@ fn every_real_function_is_as_expected() {
             if !record["sum_wait_s"].is_empty() {
                 assert_near(
                     &row["wait_s"],
-                    if folder.starts_with("28") { 0.0 } else { number("sum_wait_s") },
+                    if folder.starts_with("28") {
+                        0.0
+                    } else {
+                        number("sum_wait_s")
+                    },
                     1e-5,
                 );
             }
@@ -275,10 +367,22 @@ fn every_real_function_is_as_expected() {
 fn real_imbalances_are_explained() {
     let sandbox = Sandbox::new();
     let words = |arguments: &[&str]| {
-        sandbox.ovq(arguments).succeeds().out.split_whitespace().collect::<Vec<_>>().join(" ")
+        sandbox
+            .ovq(arguments)
+            .succeeds()
+            .out
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let serial = words(&["show", &corpus_report("47")]);
-    for expected in ["imbalance 7.54 s", "zran3(", "4.42 serial", "vranlc(", "2.44 serial"] {
+    for expected in [
+        "imbalance 7.54 s",
+        "zran3(",
+        "4.42 serial",
+        "vranlc(",
+        "2.44 serial",
+    ] {
         assert!(serial.contains(expected), "{expected}: {serial}");
     }
     let spinning = words(&["show", &corpus_report("39")]);

@@ -24,10 +24,15 @@ fn rank(layer: &str) -> Option<usize> {
 
 /// The paths in `code` that go against the layers. A name at the crate's root is of the `api`.
 fn offences(layer: &str, code: &str) -> Vec<String> {
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let lines = code
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
     let mut found = Vec::new();
     for path in lines.flat_map(|line| line.split("crate::").skip(1)) {
-        let first = path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+        let first = path
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+            .unwrap();
         let used = if rank(first).is_some() { first } else { "api" };
         if used != layer && rank(used) >= rank(layer) && (layer, used) != ALLOWED {
             found.push(path.to_owned());
@@ -39,7 +44,11 @@ fn offences(layer: &str, code: &str) -> Vec<String> {
 #[test]
 fn no_import_goes_against_the_layers() {
     assert_eq!(
-        offences("lake", "use crate::input::x;\nuse crate::{Table};\nuse crate::base::y;").len(),
+        offences(
+            "lake",
+            "use crate::input::x;\nuse crate::{Table};\nuse crate::base::y;"
+        )
+        .len(),
         2
     );
     for folder in entries(project("src")).iter().filter(|path| path.is_dir()) {
@@ -49,7 +58,10 @@ fn no_import_goes_against_the_layers() {
             let code = std::fs::read_to_string(&file).unwrap();
             assert_eq!(offences(layer, &code), [""; 0], "{file:?}");
             let is_query = file.starts_with(project("src/query"));
-            assert!(is_query || !code.contains("polars::"), "{file:?} names polars");
+            assert!(
+                is_query || !code.contains("polars::"),
+                "{file:?} names polars"
+            );
         }
     }
 }

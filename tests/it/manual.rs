@@ -12,8 +12,9 @@ fn replay(path: &Path, shows_codes: bool, has_duckdb: bool) {
     for line in std::fs::read_to_string(path).unwrap().lines() {
         in_block &= line != "```";
         let command = line.strip_prefix("$ ").filter(|_| in_block);
-        is_skipped =
-            command.map_or(is_skipped, |command| !has_duckdb && command.contains("ovq sql"));
+        is_skipped = command.map_or(is_skipped, |command| {
+            !has_duckdb && command.contains("ovq sql")
+        });
         if !in_block || command.is_some() || is_skipped {
             fresh += &format!("{line}\n");
         }
@@ -27,7 +28,9 @@ fn replay(path: &Path, shows_codes: bool, has_duckdb: bool) {
             if shows_codes {
                 fresh += &format!("[exit {code}]\n");
             } else {
-                let stated = command.split_once("# exits with ").map_or("0", |(_, code)| code);
+                let stated = command
+                    .split_once("# exits with ")
+                    .map_or("0", |(_, code)| code);
                 assert_eq!(code.to_string(), stated, "{command}\n{}", outcome.out);
             }
         }
@@ -38,7 +41,9 @@ fn replay(path: &Path, shows_codes: bool, has_duckdb: bool) {
 
 #[test]
 fn the_manual_shows_real_output() {
-    let pages = entries(project("docs")).into_iter().chain([project("README.md")]);
+    let pages = entries(project("docs"))
+        .into_iter()
+        .chain([project("README.md")]);
     pages
         .filter(|path| {
             path.extension().is_some_and(|extension| extension == "md")
@@ -75,7 +80,10 @@ fn every_help_ends_with_examples_that_are_understood() {
     assert_eq!(commands.len(), 19);
     let man = sandbox.ovq(["man"]).succeeds().out;
     for command in commands.into_iter().chain([""]) {
-        let help = sandbox.shell(&format!("ovq {command} --help")).succeeds().out;
+        let help = sandbox
+            .shell(&format!("ovq {command} --help"))
+            .succeeds()
+            .out;
         assert!(man.contains(&format!("ovq {command}")));
         for example in help.split_once("Examples:\n").unwrap().1.lines() {
             // What would reach outside the sandbox is pointed back into it.
@@ -98,5 +106,8 @@ fn every_help_ends_with_examples_that_are_understood() {
             );
         }
     }
-    sandbox.ovq(["completions", "bash"]).succeeds().prints("--fail-slower");
+    sandbox
+        .ovq(["completions", "bash"])
+        .succeeds()
+        .prints("--fail-slower");
 }

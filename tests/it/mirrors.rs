@@ -20,7 +20,9 @@ fn known(sandbox: &Sandbox) -> [bool; 4] {
 #[test]
 fn a_mirror_has_waiting_functions_loops_and_causes() {
     let sandbox = Sandbox::new();
-    sandbox.shell("tar czf xp.tgz examples/mirror && ovq ingest xp.tgz").succeeds();
+    sandbox
+        .shell("tar czf xp.tgz examples/mirror && ovq ingest xp.tgz")
+        .succeeds();
     assert_near(
         &sandbox.rows(["show useful_balance"])[0]["useful_balance"],
         (3.0 * 0.7 / 0.97 + 1.0) / 4.0,
@@ -47,11 +49,22 @@ fn a_damaged_page_costs_its_own_columns_until_a_whole_one_comes() {
         sandbox.copy("examples/mirror", "xp");
         let whole = sandbox.read(&page);
         sandbox.write(&page, &whole[..whole.len() * 2 / 3]);
-        sandbox.ovq(["ingest", "xp"]).succeeds().says(&page[3..]).says("cut short");
+        sandbox
+            .ovq(["ingest", "xp"])
+            .succeeds()
+            .says(&page[3..])
+            .says("cut short");
         let is_lost = |own| own == at || (own, name) == (3, "loops_index");
-        assert_eq!(known(&sandbox), [0, 1, 2, 3].map(|own| !is_lost(own)), "{name}");
+        assert_eq!(
+            known(&sandbox),
+            [0, 1, 2, 3].map(|own| !is_lost(own)),
+            "{name}"
+        );
         sandbox.write(&page, whole);
-        sandbox.ovq(["ingest", "xp"]).succeeds().says("1 stored run enriched");
+        sandbox
+            .ovq(["ingest", "xp"])
+            .succeeds()
+            .says("1 stored run enriched");
         assert!(sandbox.contents(&[]) == sandbox.contents(&["xp"]), "{name}");
     }
 }
@@ -62,9 +75,14 @@ fn a_page_with_other_threads_is_not_used() {
     sandbox.copy("examples/mirror", "xp");
     sandbox.write(
         "xp/application.html",
-        sandbox.read("xp/application.html").replace("41202", "41209"),
+        sandbox
+            .read("xp/application.html")
+            .replace("41202", "41209"),
     );
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("application.html");
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("application.html");
     assert_eq!(known(&sandbox), [false, true, true, true]);
 }
 
@@ -83,7 +101,12 @@ fn whatever_befalls_a_page_the_run_is_read_and_its_figures_are_possible() {
         let lake = ovq::Lake::from_reports(&reports).unwrap();
         let possible =
             "from threads where useful_s is null or (useful_s >= 0 and useful_s <= time_s)";
-        assert_eq!(lake.query(&ovq::Query::parse(possible).unwrap()).unwrap().len(), 4);
+        assert_eq!(
+            lake.query(&ovq::Query::parse(possible).unwrap())
+                .unwrap()
+                .len(),
+            4
+        );
         sandbox.write(&page, whole);
     }
 }
@@ -92,8 +115,13 @@ fn whatever_befalls_a_page_the_run_is_read_and_its_figures_are_possible() {
 fn a_delivered_campaign_is_ranked_by_its_builds() {
     let sandbox = Sandbox::new();
     let ranked = sandbox.rows(["rank", "variant", "examples/qaas"]);
-    assert_eq!(column(&ranked, "variant"), json!(["gcc_3", "icx_7", "orig_default"]));
-    sandbox.shell("tar czf campaign.tgz examples/qaas").succeeds();
+    assert_eq!(
+        column(&ranked, "variant"),
+        json!(["gcc_3", "icx_7", "orig_default"])
+    );
+    sandbox
+        .shell("tar czf campaign.tgz examples/qaas")
+        .succeeds();
     assert_eq!(
         sandbox.rows(["count by app, dataset", "campaign.tgz"]),
         [json!({"app": "ripple", "dataset": "small", "count": 3})]
@@ -111,7 +139,8 @@ fn real_pages_alone_give_the_balance_and_the_hottest_code_of_the_csv_files() {
     sandbox.shell(&pages).succeeds();
     let by_run = |query: &str, input: &str| -> std::collections::HashMap<String, Value> {
         let rows = sandbox.rows([query, input]).into_iter();
-        rows.map(|row| (row["run_id"].to_string(), row["x"].clone())).collect()
+        rows.map(|row| (row["run_id"].to_string(), row["x"].clone()))
+            .collect()
     };
     let with_pthreads = sandbox.ids([corpus_report("28").as_str()]).to_string();
     for query in [

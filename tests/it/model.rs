@@ -43,12 +43,18 @@ fn any_sequence_of_writes_leaves_what_a_map_would() {
         let lakes = ["a", "b"].map(|name| Lake::open_or_new(sandbox.path(name)).unwrap());
         let mut models = [Model::new(), Model::new()];
         for step in 0..50 {
-            let (own, action) = if step < 2 { (step, 0) } else { (rng.usize(..2), rng.u8(..8)) };
+            let (own, action) = if step < 2 {
+                (step, 0)
+            } else {
+                (rng.usize(..2), rng.u8(..8))
+            };
             let (lake, other) = (&lakes[own], models[1 - own].clone());
             let (model, tag) = (&mut models[own], step.to_string());
             let chosen: Vec<_> = (0..3).map(|_| rng.u32(..RUNS)).collect();
-            let selection =
-                lake.select(&format!("app in (r{}, r{}, r{})", chosen[0], chosen[1], chosen[2]));
+            let selection = lake.select(&format!(
+                "app in (r{}, r{}, r{})",
+                chosen[0], chosen[1], chosen[2]
+            ));
             match action {
                 0..=3 => {
                     let (is_rich, replaces) = (rng.bool(), action == 3);
@@ -64,7 +70,10 @@ fn any_sequence_of_writes_leaves_what_a_map_would() {
                             .unwrap();
                     lake.ingest(
                         &reports,
-                        &IngestOptions::default().replace(replaces).force(true).compact(rng.bool()),
+                        &IngestOptions::default()
+                            .replace(replaces)
+                            .force(true)
+                            .compact(rng.bool()),
                     )
                     .unwrap();
                     for &number in &chosen {
@@ -72,15 +81,22 @@ fn any_sequence_of_writes_leaves_what_a_map_would() {
                     }
                 }
                 4 => {
-                    selection.unwrap().label(&Labels::default().tag("t", &tag), false).unwrap();
-                    for (_, known) in model.iter_mut().filter(|(number, _)| chosen.contains(number))
+                    selection
+                        .unwrap()
+                        .label(&Labels::default().tag("t", &tag), false)
+                        .unwrap();
+                    for (_, known) in model
+                        .iter_mut()
+                        .filter(|(number, _)| chosen.contains(number))
                     {
                         known.0.clone_from(&tag);
                     }
                 }
                 5 => {
-                    let ids: Vec<_> =
-                        chosen.iter().map(|&number| run(number, false).id()).collect();
+                    let ids: Vec<_> = chosen
+                        .iter()
+                        .map(|&number| run(number, false).id())
+                        .collect();
                     lake.remove(ids.iter().map(String::as_str)).unwrap();
                     model.retain(|number, _| !chosen.contains(number));
                 }
@@ -95,9 +111,16 @@ fn any_sequence_of_writes_leaves_what_a_map_would() {
                     }
                 }
             }
-            assert_eq!(stored(lake), *model, "seed {seed}, step {step}, action {action}");
+            assert_eq!(
+                stored(lake),
+                *model,
+                "seed {seed}, step {step}, action {action}"
+            );
             let verified = lake.verify().unwrap();
-            assert!(verified.problems.is_empty() && verified.runs == model.len(), "{verified:?}");
+            assert!(
+                verified.problems.is_empty() && verified.runs == model.len(),
+                "{verified:?}"
+            );
         }
     }
 }

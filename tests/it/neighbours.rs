@@ -42,10 +42,20 @@ fn a_missing_neighbour_gives_nulls_and_no_warning() {
     std::fs::remove_dir_all(sandbox.path("xp/shared")).unwrap();
     let run = last_run(&sandbox, "xp");
     assert_eq!(
-        [&run["useful_balance"], &run["cpus_used"], &run["wall_time_s"]],
+        [
+            &run["useful_balance"],
+            &run["cpus_used"],
+            &run["wall_time_s"]
+        ],
         [&Value::Null, &Value::Null, &json!(14.3)]
     );
-    assert!(!sandbox.ovq(["ingest", "xp"]).succeeds().err.contains("warning"));
+    assert!(
+        !sandbox
+            .ovq(["ingest", "xp"])
+            .succeeds()
+            .err
+            .contains("warning")
+    );
 }
 
 #[test]
@@ -54,15 +64,40 @@ fn a_damaged_or_foreign_neighbour_gives_nulls_and_a_warning() {
     let cut = |path| whole.read(path)[..whole.read(path).len() / 2].to_owned();
     for (path, content, lost) in [
         (CATEGORIES, cut(CATEGORIES), "useful_balance"),
-        (CATEGORIES, whole.read(CATEGORIES.replace('5', "4")), "useful_balance"),
-        (CATEGORIES, whole.read(CATEGORIES).replacen(";0;0;0;", ";0;;0;0;", 1), "useful_balance"),
-        (CPUS, whole.read(CPUS).lines().take(20).collect::<Vec<_>>().join("\n"), "cpus_used"),
+        (
+            CATEGORIES,
+            whole.read(CATEGORIES.replace('5', "4")),
+            "useful_balance",
+        ),
+        (
+            CATEGORIES,
+            whole.read(CATEGORIES).replacen(";0;0;0;", ";0;;0;0;", 1),
+            "useful_balance",
+        ),
+        (
+            CPUS,
+            whole
+                .read(CPUS)
+                .lines()
+                .take(20)
+                .collect::<Vec<_>>()
+                .join("\n"),
+            "cpus_used",
+        ),
         (INDEX, cut(INDEX), "compiler"),
-        (INDEX, whole.read(INDEX).replace("<td>32</td>", "<td>3</td>"), "compiler"),
+        (
+            INDEX,
+            whole.read(INDEX).replace("<td>32</td>", "<td>3</td>"),
+            "compiler",
+        ),
     ] {
         let sandbox = experiment();
         sandbox.write(path, content);
-        sandbox.ovq(["ingest", "xp"]).succeeds().says("was not used").says("Added 6 runs");
+        sandbox
+            .ovq(["ingest", "xp"])
+            .succeeds()
+            .says("was not used")
+            .says("Added 6 runs");
         assert_eq!(last_run(&sandbox, "xp")[lost], Value::Null);
     }
 }
@@ -71,7 +106,10 @@ fn a_damaged_or_foreign_neighbour_gives_nulls_and_a_warning() {
 fn the_copy_with_neighbours_wins() {
     let sandbox = experiment();
     sandbox.write("a-copy.html", sandbox.read(format!("xp/{HEAT_PAGE}")));
-    sandbox.ovq(["ingest", "a-copy.html", "xp"]).succeeds().says("6 duplicates");
+    sandbox
+        .ovq(["ingest", "a-copy.html", "xp"])
+        .succeeds()
+        .says("6 duplicates");
     assert_eq!(sandbox.rows(["where source like 'xp/%'"]).len(), 6);
 }
 
@@ -85,14 +123,20 @@ fn copies_with_different_timestamps_are_other_runs() {
     );
     assert_eq!(sandbox.ids(["xp", "later"]).as_array().unwrap().len(), 12);
     sandbox.ovq(["ingest", "later"]).succeeds();
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("Added 6 runs");
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("Added 6 runs");
 }
 
 #[test]
 fn repeats_that_a_page_lacks_are_stored_beside_it() {
     let sandbox = experiment();
     crate::profiled::Experiment::even("heat3d", 2, &[("f", "Exe", 6.0)]).write(&sandbox, "xp", 6);
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("Added 7 runs");
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("Added 7 runs");
 }
 
 #[test]
@@ -125,5 +169,8 @@ fn the_bulk_of_an_experiment_and_its_private_files_stay_unread() {
     ]) {
         sandbox.write(format!("xp/{path}"), Run::random(seed).text());
     }
-    sandbox.ovq(["ingest", "xp"]).succeeds().says("Added 6 runs");
+    sandbox
+        .ovq(["ingest", "xp"])
+        .succeeds()
+        .says("Added 6 runs");
 }

@@ -8,8 +8,17 @@ const HOSTILE: &str = "=1|*x* \u{1b}[31m\u{9b}<b>";
 
 fn hostile() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("run.html", Run { command: HOSTILE.into(), ..Run::random(3) }.render(Form::Html));
-    sandbox.ovq(["ingest", "run.html", "--tag", &format!("note={HOSTILE}")]).succeeds();
+    sandbox.write(
+        "run.html",
+        Run {
+            command: HOSTILE.into(),
+            ..Run::random(3)
+        }
+        .render(Form::Html),
+    );
+    sandbox
+        .ovq(["ingest", "run.html", "--tag", &format!("note={HOSTILE}")])
+        .succeeds();
     sandbox
 }
 
@@ -35,9 +44,14 @@ fn no_control_character_reaches_the_terminal() {
 #[test]
 fn text_stays_text_in_markdown_and_csv_and_is_verbatim_in_json() {
     let sandbox = hostile();
-    sandbox.ovq(["show tag.note", "-f", "markdown"]).prints(r"| =1\|\*x\* ").prints(r"\<b\> |");
+    sandbox
+        .ovq(["show tag.note", "-f", "markdown"])
+        .prints(r"| =1\|\*x\* ")
+        .prints(r"\<b\> |");
     assert_eq!(
-        sandbox.ovq(["show tag.note as \"@x\", -1 as n", "-f", "csv"]).out,
+        sandbox
+            .ovq(["show tag.note as \"@x\", -1 as n", "-f", "csv"])
+            .out,
         format!("'@x,n\n'{HOSTILE},-1\n")
     );
     assert_eq!(sandbox.rows(["show tag.note"])[0]["tag.note"], HOSTILE);
@@ -55,10 +69,21 @@ fn the_extension_picks_the_format() {
         ("a.arrow", "ARROW1"),
     ] {
         assert_eq!(sandbox.ovq(["groupby app", "-o", file]).succeeds().out, "");
-        assert!(std::fs::read(sandbox.path(file)).unwrap().starts_with(start.as_bytes()), "{file}");
+        assert!(
+            std::fs::read(sandbox.path(file))
+                .unwrap()
+                .starts_with(start.as_bytes()),
+            "{file}"
+        );
     }
     assert!(sandbox.read("a.csv").contains("0.8252") && sandbox.read("a.md").contains("| 0.825 |"));
-    assert_eq!(sandbox.ovq(["where app = none", "-f", "json"]).succeeds().out, "[]\n");
+    assert_eq!(
+        sandbox
+            .ovq(["where app = none", "-f", "json"])
+            .succeeds()
+            .out,
+        "[]\n"
+    );
 }
 
 #[test]
@@ -67,7 +92,10 @@ fn tables_fit_the_screen_and_say_what_is_missing() {
     let lake = Lake::open(sandbox.path("ovq-lake")).unwrap();
     let render = |query, screen: Screen| {
         let mut text = Vec::new();
-        lake.query(&Query::parse(query).unwrap()).unwrap().print(&screen, &mut text).unwrap();
+        lake.query(&Query::parse(query).unwrap())
+            .unwrap()
+            .print(&screen, &mut text)
+            .unwrap();
         String::from_utf8(text).unwrap()
     };
     for (query, width) in ["groupby app", "groupby run_command", "from runs"]
@@ -75,12 +103,21 @@ fn tables_fit_the_screen_and_say_what_is_missing() {
         .flat_map(|query| [20, 40, 80, 120].map(|width| (query, width)))
     {
         let text = render(query, Screen::default().width(width));
-        assert!(text.lines().all(|line| line.chars().count() <= width), "{text}");
-        assert!(width < 80 || query == "from runs" || !text.contains("Not shown"), "{text}");
+        assert!(
+            text.lines().all(|line| line.chars().count() <= width),
+            "{text}"
+        );
+        assert!(
+            width < 80 || query == "from runs" || !text.contains("Not shown"),
+            "{text}"
+        );
     }
     assert!(
-        render("show run_id, app, balance, wall_time_s", Screen::default().width(24))
-            .contains("Not shown")
+        render(
+            "show run_id, app, balance, wall_time_s",
+            Screen::default().width(24)
+        )
+        .contains("Not shown")
     );
     assert!(
         render("from threads show tid", Screen::default().height(24))
@@ -101,8 +138,14 @@ fn a_closed_pipe_is_success() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let outcome =
-            Outcome::from(sandbox.command(OVQ).args(arguments).stdout(writer).output().unwrap());
+        let outcome = Outcome::from(
+            sandbox
+                .command(OVQ)
+                .args(arguments)
+                .stdout(writer)
+                .output()
+                .unwrap(),
+        );
         assert_eq!(outcome.succeeds().err, "");
     }
 }
@@ -110,5 +153,8 @@ fn a_closed_pipe_is_success() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_a_failure() {
-    Sandbox::with_samples().shell("ovq 'groupby app' > /dev/full").exits(1).says("No space left");
+    Sandbox::with_samples()
+        .shell("ovq 'groupby app' > /dev/full")
+        .exits(1)
+        .says("No space left");
 }

@@ -63,7 +63,10 @@ impl Experiment {
     }
 
     fn longest_s(&self) -> f64 {
-        self.threads.iter().map(|calls| total(calls)).fold(0.0, f64::max)
+        self.threads
+            .iter()
+            .map(|calls| total(calls))
+            .fold(0.0, f64::max)
     }
 
     fn wall_s(&self) -> f64 {
@@ -74,10 +77,15 @@ impl Experiment {
         let (pid, wall_s) = (self.first_tid, self.wall_s());
         let row = |key: String, time_s: f64, calls: &[Call]| {
             let cycles = |category: &str| {
-                1e9 * calls.iter().filter(|call| call.1 == category).map(|call| call.2).sum::<f64>()
+                1e9 * calls
+                    .iter()
+                    .filter(|call| call.1 == category)
+                    .map(|call| call.2)
+                    .sum::<f64>()
             };
-            let amounts =
-                CATEGORIES.map(|category| format!("{:.0}", cycles(category).abs())).join(";");
+            let amounts = CATEGORIES
+                .map(|category| format!("{:.0}", cycles(category).abs()))
+                .join(";");
             let (all, samples) = (1e9 * total(calls), 200.0 * total(calls));
             format!("cycles;{key};{time_s};{amounts};0;0;{all:.0};{samples};{wall_s};\n")
         };
@@ -93,7 +101,11 @@ impl Experiment {
             if self.has_ranks {
                 csv += &row(format!("cn1;{pid};_ALL"), total(calls), calls);
             } else if tid == pid {
-                csv += &row(format!("cn1;{pid};_ALL"), self.longest_s(), &self.threads.concat());
+                csv += &row(
+                    format!("cn1;{pid};_ALL"),
+                    self.longest_s(),
+                    &self.threads.concat(),
+                );
             }
             csv += &row(format!("cn1;{pid};{tid}"), total(calls), calls);
         }
@@ -104,9 +116,14 @@ impl Experiment {
         let mut csv =
             "function_id;module;function_name;source_info;inc_time_s;exc_time_s;cats;\n".to_owned();
         for (id, &(name, category, seconds)) in calls.iter().enumerate() {
-            let (module, source) =
-                if category == "Exe" { (self.app, "a.c:1-99") } else { ("libother.so", "") };
-            let cats = CATEGORIES.map(|own| if own == category { "100" } else { "0" }).join(",");
+            let (module, source) = if category == "Exe" {
+                (self.app, "a.c:1-99")
+            } else {
+                ("libother.so", "")
+            };
+            let cats = CATEGORIES
+                .map(|own| if own == category { "100" } else { "0" })
+                .join(",");
             csv += &format!("{id};{module};{name};{source};{seconds};{seconds};\"{cats}\";\n");
         }
         csv
@@ -114,7 +131,11 @@ impl Experiment {
 
     fn loop_s(own: &Loop, calls: &[Call]) -> f64 {
         own.share
-            * calls.iter().filter(|call| call.0 == own.function).map(|call| call.2).sum::<f64>()
+            * calls
+                .iter()
+                .filter(|call| call.0 == own.function)
+                .map(|call| call.2)
+                .sum::<f64>()
     }
 
     fn loop_times(&self, calls: &[Call]) -> String {
@@ -137,8 +158,10 @@ impl Experiment {
         let mut csv = "ID;Module;Source Location;Source Function;Level;Coverage (% app. time);Speedup if no scalar integer;Speedup if FP arith vectorized;Speedup if fully vectorized;Vectorization Ratio (%);Vector Length Use (%)\n".to_owned();
         let all = self.threads.concat();
         for (id, own) in self.loops.iter().enumerate() {
-            let (coverage, speedup) =
-                (100.0 * Self::loop_s(own, &all) / total(&all), own.vector_speedup);
+            let (coverage, speedup) = (
+                100.0 * Self::loop_s(own, &all) / total(&all),
+                own.vector_speedup,
+            );
             let vectorised = if speedup > 1.0 { 0 } else { 100 };
             csv += &format!(
                 "Loop {id};{};{};{};Innermost;{coverage};1.00;{speedup};{speedup};{vectorised};{}\n",
@@ -157,7 +180,10 @@ impl Experiment {
             sandbox.write(format!("{folder}/shared/run_{index}/{name}"), content)
         };
         let lprof = |name: &str, content: String| {
-            sandbox.write(format!("{folder}/shared/lprof_run_{index}/lprof_{name}.csv"), content)
+            sandbox.write(
+                format!("{folder}/shared/lprof_run_{index}/lprof_{name}.csv"),
+                content,
+            )
         };
         let (app, pid) = (self.app, self.first_tid);
         own(
@@ -182,14 +208,22 @@ impl Experiment {
             ),
         );
         own("expert_loops.csv", self.loop_quality());
-        let check = self.failed_check.map_or(("profiled_time", "good"), |name| (name, "bad"));
+        let check = self
+            .failed_check
+            .map_or(("profiled_time", "good"), |name| (name, "bad"));
         own(
             "summary_0.json",
-            format!(r#"{{"report": [{{"name": "lvl0_{}", "status": "{}"}}]}}"#, check.0, check.1),
+            format!(
+                r#"{{"report": [{{"name": "lvl0_{}", "status": "{}"}}]}}"#,
+                check.0, check.1
+            ),
         );
 
         lprof("categorization", self.categorization());
-        lprof("functions_cats_headers", CATEGORIES.map(|name| format!("{name} (%);")).concat());
+        lprof(
+            "functions_cats_headers",
+            CATEGORIES.map(|name| format!("{name} (%);")).concat(),
+        );
         let mut cpus = "node;pid;tid;core_id;sample_count;\n".to_owned();
         for (tid, calls) in (pid..).zip(&self.threads) {
             let pid = self.pid(tid);

@@ -16,7 +16,9 @@ fn tagged() -> Sandbox {
     ];
     for (pid, (app, size, times)) in (100..).zip(runs) {
         sandbox.write("run.txt", Run::of(app, pid, &[&times]).text());
-        sandbox.ovq(["ingest", "run.txt", "--tag", &format!("size={size}")]).succeeds();
+        sandbox
+            .ovq(["ingest", "run.txt", "--tag", &format!("size={size}")])
+            .succeeds();
     }
     sandbox
 }
@@ -25,11 +27,21 @@ fn tagged() -> Sandbox {
 fn the_queries_of_the_contract_run() {
     let sandbox = Sandbox::with_samples();
     sandbox
-        .ovq(["ingest", "examples/heat3d", "--app", "lu-mz.a.x", "--tag", "branch=main"])
+        .ovq([
+            "ingest",
+            "examples/heat3d",
+            "--app",
+            "lu-mz.a.x",
+            "--tag",
+            "branch=main",
+        ])
         .succeeds();
     for (query, rows) in [
         ("groupby app", 5),
-        ("where app = lu-mz.a.x and workers >= 16 groupby compiler, tag.branch", 1),
+        (
+            "where app = lu-mz.a.x and workers >= 16 groupby compiler, tag.branch",
+            1,
+        ),
         (
             "groupby app, processes show count() as n, median(balance), p90(imbalance_pct) having n >= 3",
             0,
@@ -55,7 +67,10 @@ fn the_queries_of_the_contract_run() {
 fn groupby_has_its_default_columns_in_order() {
     let header = "app,runs,parallel_runs,balance,imbalance_pct,process_balance,thread_balance,worker_balance,useful_balance,wait_pct,wall_time_s,worst_balance,lost_core_h,worst_run,core_h,wasted_core_h,parallel_efficiency\n";
     assert!(
-        Sandbox::with_samples().ovq(["groupby app", "--format", "csv"]).out.starts_with(header)
+        Sandbox::with_samples()
+            .ovq(["groupby app", "--format", "csv"])
+            .out
+            .starts_with(header)
     );
 }
 
@@ -68,7 +83,9 @@ fn every_table_groups_by_every_column() {
             let query = format!("from {table} groupby {}", column["name"].as_str().unwrap());
             let answer = ovq::Query::parse(&query).and_then(|query| lake.query(&query));
             assert!(
-                !answer.unwrap_or_else(|error| panic!("{query}: {error}")).is_empty(),
+                !answer
+                    .unwrap_or_else(|error| panic!("{query}: {error}"))
+                    .is_empty(),
                 "{query}"
             );
         }
@@ -80,13 +97,22 @@ fn clauses_come_in_any_order_case_and_spelling() {
     let sandbox = Sandbox::with_samples();
     let plain = sandbox
         .rows(["where workers > 96 groupby app show count() as n having n > 0 sort n desc top 2"]);
-    assert_eq!(plain, [json!({"app": "amg", "n": 2}), json!({"app": "kripke", "n": 1})]);
+    assert_eq!(
+        plain,
+        [
+            json!({"app": "amg", "n": 2}),
+            json!({"app": "kripke", "n": 1})
+        ]
+    );
     assert_eq!(sandbox.rows(["LIMIT 2 Order By n DESC having n > 0 select App, COUNT(*) AS n group by APP where Workers>96"]), plain);
     assert_eq!(
         sandbox.rows(["query", "groupby app"]),
         sandbox.rows(["groupby app", "examples/reports"])
     );
-    assert_eq!(sandbox.rows(["--lake", "ovq-lake", "groupby app"]), sandbox.rows(["groupby app"]));
+    assert_eq!(
+        sandbox.rows(["--lake", "ovq-lake", "groupby app"]),
+        sandbox.rows(["groupby app"])
+    );
 }
 
 #[test]
@@ -104,7 +130,9 @@ fn a_bare_word_beside_text_is_text() {
         ("param.\"Run Command\" = <executable>", 4),
     ] {
         assert_eq!(
-            sandbox.rows([format!("where {condition} top 9").as_str()]).len(),
+            sandbox
+                .rows([format!("where {condition} top 9").as_str()])
+                .len(),
             count,
             "{condition}"
         );
@@ -160,11 +188,20 @@ fn questions_about_runs_read_no_threads() {
 #[test]
 fn sums_are_exact_or_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write("run.txt", Run::of("a", 4_000_000, &[&[100; 600], &[50]]).text());
+    sandbox.write(
+        "run.txt",
+        Run::of("a", 4_000_000, &[&[100; 600], &[50]]).text(),
+    );
     sandbox.ovq(["ingest", "run.txt"]).succeeds();
-    assert_eq!(sandbox.rows(["from threads show sum(pid) as n"])[0]["n"], 2_404_001_000_i64);
+    assert_eq!(
+        sandbox.rows(["from threads show sum(pid) as n"])[0]["n"],
+        2_404_001_000_i64
+    );
     for too_large in ["sum(pid * 1000000000000)", "max(pid * pid * pid)"] {
-        sandbox.ovq([format!("from threads show {too_large}")]).exits(2).says("past 64 bits");
+        sandbox
+            .ovq([format!("from threads show {too_large}")])
+            .exits(2)
+            .says("past 64 bits");
     }
     assert_eq!(
         sandbox.rows(["show -7 % 3 as a, -7.5 % 2 as b, 7 % 0 as c"]),
@@ -177,36 +214,56 @@ fn a_name_means_the_same_whatever_else_is_asked() {
     let sandbox = Sandbox::new();
     sandbox.ovq(["ingest", "examples/heat3d"]).succeeds();
     assert_eq!(sandbox.count("where cpu_model = \"machine_kind\""), 6);
-    sandbox.shell("POLARS_FORCE_STREAMING=1 ovq 'groupby app'").succeeds().prints("heat3d");
+    sandbox
+        .shell("POLARS_FORCE_STREAMING=1 ovq 'groupby app'")
+        .succeeds()
+        .prints("heat3d");
 }
 
 #[test]
 fn no_query_panics() {
     let words = "from threads where groupby show having sort top as and or not in like is null ( ) , = < - / app balance tag.x tags. 'é ' \" 1 1e9 count( arg_min( run_date é";
     let words: Vec<_> = words.split(' ').collect();
-    let reports =
-        ovq::Reports::read([project("examples/reports/haccmk-tabs.txt")], &Default::default())
-            .unwrap();
+    let reports = ovq::Reports::read(
+        [project("examples/reports/haccmk-tabs.txt")],
+        &Default::default(),
+    )
+    .unwrap();
     let lake = ovq::Lake::from_reports(&reports).unwrap();
     let mut rng = fastrand::Rng::with_seed(1);
     let mut answered = 0;
     for _ in 0..20_000 {
-        let tail: Vec<_> = (0..rng.usize(1..6)).map(|_| *rng.choice(&words).unwrap()).collect();
-        let text =
-            format!("{} {}", rng.choice(["where", "show", "groupby"]).unwrap(), tail.join(" "));
+        let tail: Vec<_> = (0..rng.usize(1..6))
+            .map(|_| *rng.choice(&words).unwrap())
+            .collect();
+        let text = format!(
+            "{} {}",
+            rng.choice(["where", "show", "groupby"]).unwrap(),
+            tail.join(" ")
+        );
         match ovq::Query::parse(&text) {
             Ok(query) if answered < 300 => {
-                answered +=
-                    lake.query(&query).map(|_| 1).unwrap_or_else(|error| panic!("{text}: {error}"))
+                answered += lake
+                    .query(&query)
+                    .map(|_| 1)
+                    .unwrap_or_else(|error| panic!("{text}: {error}"))
             }
             Ok(_) => {}
             Err(error) => assert!(error.excerpt().is_some(), "{text}: {error}"),
         }
     }
     assert!(answered > 100);
-    for deep in ["(".repeat(50_000), "not ".repeat(50_000), "1 + ".repeat(500_000)] {
+    for deep in [
+        "(".repeat(50_000),
+        "not ".repeat(50_000),
+        "1 + ".repeat(500_000),
+    ] {
         assert!(
-            ovq::Query::parse(&format!("where {deep}")).err().unwrap().message().contains("limit")
+            ovq::Query::parse(&format!("where {deep}"))
+                .err()
+                .unwrap()
+                .message()
+                .contains("limit")
         );
     }
 }

@@ -24,12 +24,21 @@ fn normal(rng: &mut Rng) -> f64 {
 impl Noise {
     /// A wall time in hundredths for each of `levels`.
     fn times(self, rng: &mut Rng, levels: &[f64]) -> Vec<u32> {
-        let mut state = if matches!(self, Self::Sticky) { normal(rng) } else { 0.0 };
+        let mut state = if matches!(self, Self::Sticky) {
+            normal(rng)
+        } else {
+            0.0
+        };
         let time = |level: &f64| {
             let hundredths = match self {
                 Self::Usual => {
                     let usual = 100_000.0 * (0.03 * normal(rng)).exp();
-                    usual * if rng.u8(..20) == 0 { 1.2 + 0.4 * rng.f64() } else { 1.0 }
+                    usual
+                        * if rng.u8(..20) == 0 {
+                            1.2 + 0.4 * rng.f64()
+                        } else {
+                            1.0
+                        }
                 }
                 Self::TwoModes => {
                     100_000.0
@@ -61,7 +70,11 @@ fn noisy_series(count: usize, levels: &[f64], noise: Noise) -> Vec<String> {
         let mut text = String::new();
         for (at, wall) in noise.times(&mut rng, levels).into_iter().enumerate() {
             let run = Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall).text();
-            text += if at == 0 { &run } else { run.split_once('\n').unwrap().1 };
+            text += if at == 0 {
+                &run
+            } else {
+                run.split_once('\n').unwrap().1
+            };
         }
         text
     };
@@ -83,8 +96,10 @@ fn compare(lake: &Lake, runs: usize) -> ovq::Comparison {
 fn share_called_worse(runs: usize, slowdown: f64) -> f64 {
     let lake = lake_of(1000, &[vec![1.0; runs], vec![slowdown; runs]].concat());
     let found = compare(&lake, runs);
-    let worse =
-        found.table().rows().filter(|pair| pair.get("verdict") == Some(ovq::Value::Text("worse")));
+    let worse = found
+        .table()
+        .rows()
+        .filter(|pair| pair.get("verdict") == Some(ovq::Value::Text("worse")));
     let share = worse.count() as f64 / 1000.0;
     println!("{runs} runs a side, {slowdown} times as slow: {share} called worse");
     share
@@ -120,16 +135,24 @@ fn equal_suites_of_twenty_pairs_rarely_trip_the_gate() {
 /// The share of 500 series of 60 nights whose changes are within two nights of each of `steps`.
 fn share_with_steps(steps: &[usize], level: impl Fn(usize) -> f64) -> f64 {
     let lake = lake_of(500, &(0..60).map(level).collect::<Vec<_>>());
-    let trend = lake.all().trend(&TrendOptions::default().along("run_index").unwrap()).unwrap();
+    let trend = lake
+        .all()
+        .trend(&TrendOptions::default().along("run_index").unwrap())
+        .unwrap();
     let changes: &Table = trend.table();
     let is_right = |series: &usize| {
         let host = format!("{series:05}");
-        let own =
-            changes.rows().filter(|change| change.get("hosts") == Some(ovq::Value::Text(&host)));
-        let found: Vec<_> =
-            own.map(|change| change.get("at").unwrap().as_f64().unwrap() as usize).collect();
+        let own = changes
+            .rows()
+            .filter(|change| change.get("hosts") == Some(ovq::Value::Text(&host)));
+        let found: Vec<_> = own
+            .map(|change| change.get("at").unwrap().as_f64().unwrap() as usize)
+            .collect();
         found.len() == steps.len()
-            && found.iter().zip(steps).all(|(at, step)| at.abs_diff(*step) <= 2)
+            && found
+                .iter()
+                .zip(steps)
+                .all(|(at, step)| at.abs_diff(*step) <= 2)
     };
     let share = (0..500).filter(is_right).count() as f64 / 500.0;
     println!("steps at {steps:?}: {share} right");
@@ -177,7 +200,11 @@ fn rank_calls_few_equal_builds_behind_and_most_slower_ones() {
         let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(25));
         let mut text = String::new();
         for series in 0..4000 / builds.len() / 2 {
-            for (at, wall) in Noise::Usual.times(&mut rng, &levels).into_iter().enumerate() {
+            for (at, wall) in Noise::Usual
+                .times(&mut rng, &levels)
+                .into_iter()
+                .enumerate()
+            {
                 text += &Run {
                     command: format!("<executable> {}", at / RUNS),
                     ..Run::timed(&format!("{series:05}"), 100 + at as u32, 1, wall)
@@ -189,13 +216,24 @@ fn rank_calls_few_equal_builds_behind_and_most_slower_ones() {
         let mut rows = sandbox.rows(["rank", "run_command", "runs.txt", "--match", "hosts"]);
         rows.retain(|row| {
             wanted.contains(
-                &row["run_command"].as_str().unwrap().rsplit(' ').next().unwrap().parse().unwrap(),
+                &row["run_command"]
+                    .as_str()
+                    .unwrap()
+                    .rsplit(' ')
+                    .next()
+                    .unwrap()
+                    .parse()
+                    .unwrap(),
             )
         });
         rows.iter().filter(|row| row["verdict"] == "behind").count() as f64 / rows.len() as f64
     };
     let dozen = [[1.0; 6], [1.15; 6]].concat();
-    let equal = [behind(&[1.0; 2], 0..2), behind(&[1.0; 12], 0..12), behind(&dozen, 0..6)];
+    let equal = [
+        behind(&[1.0; 2], 0..2),
+        behind(&[1.0; 12], 0..12),
+        behind(&dozen, 0..6),
+    ];
     let slower = [
         behind(&[1.0, 1.15], 1..2),
         behind(&dozen, 6..12),

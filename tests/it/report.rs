@@ -6,14 +6,22 @@ use scraper::{Html, Selector};
 use std::collections::HashSet;
 
 fn count(page: &str, selector: &str) -> usize {
-    Html::parse_document(page).select(&Selector::parse(selector).unwrap()).count()
+    Html::parse_document(page)
+        .select(&Selector::parse(selector).unwrap())
+        .count()
 }
 
 #[test]
 fn every_link_leads_to_a_view_and_none_to_the_network() {
     let sandbox = Sandbox::new();
     sandbox
-        .ovq(["report", "examples/reports", "examples/heat3d", "--by", "compiler"])
+        .ovq([
+            "report",
+            "examples/reports",
+            "examples/heat3d",
+            "--by",
+            "compiler",
+        ])
         .succeeds()
         .says("Wrote ovq-report.html");
     let page = sandbox.read("ovq-report.html");
@@ -21,7 +29,10 @@ fn every_link_leads_to_a_view_and_none_to_the_network() {
         ["group", "app", "run"].map(|kind| count(&page, &format!("article[id^='{kind}-']"))),
         [3, 5, 11]
     );
-    assert_eq!(count(&page, "[src], [href]:not([href^='data:']):not([href^='#'])"), 0);
+    assert_eq!(
+        count(&page, "[src], [href]:not([href^='data:']):not([href^='#'])"),
+        0
+    );
     assert_links_hold(&page);
 }
 
@@ -30,7 +41,13 @@ fn assert_links_hold(page: &str) {
     let values = |name: &str| {
         let having = Selector::parse(&format!("body [{name}]")).unwrap();
         page.select(&having)
-            .map(|element| element.attr(name).unwrap().trim_start_matches('#').to_owned())
+            .map(|element| {
+                element
+                    .attr(name)
+                    .unwrap()
+                    .trim_start_matches('#')
+                    .to_owned()
+            })
             .collect::<HashSet<_>>()
     };
     assert_eq!(values("href").difference(&values("id")).next(), None);
@@ -40,19 +57,40 @@ fn assert_links_hold(page: &str) {
 fn every_command_on_the_page_runs() {
     let sandbox = Sandbox::new();
     sandbox
-        .ovq(["ingest", "examples/heat3d", "--app", "it's $HOME", "--tag", "team=a \"b\""])
+        .ovq([
+            "ingest",
+            "examples/heat3d",
+            "--app",
+            "it's $HOME",
+            "--tag",
+            "team=a \"b\"",
+        ])
         .succeeds();
     sandbox.ovq(["ingest", "examples/wave"]).succeeds();
     let page = Html::parse_document(
-        &sandbox.ovq(["report", "--by", "tag.team", "--where", "workers > 1", "-o", "-"]).out,
+        &sandbox
+            .ovq([
+                "report",
+                "--by",
+                "tag.team",
+                "--where",
+                "workers > 1",
+                "-o",
+                "-",
+            ])
+            .out,
     );
     let commands = Selector::parse(".command").unwrap();
-    let mut lines: Vec<String> = page.select(&commands).map(|line| line.text().collect()).collect();
+    let mut lines: Vec<String> = page
+        .select(&commands)
+        .map(|line| line.text().collect())
+        .collect();
     lines.dedup_by(|a, b| a.starts_with("ovq show") && b.starts_with("ovq show"));
     assert!(lines.len() > 15);
     for line in lines {
-        let outcome =
-            sandbox.shell(&line).exits(if line.contains("--fail-slower") { 3 } else { 0 });
+        let outcome = sandbox
+            .shell(&line)
+            .exits(if line.contains("--fail-slower") { 3 } else { 0 });
         assert!(outcome.out.lines().count() > 1, "{line}");
     }
 }
@@ -97,14 +135,19 @@ fn the_page_stays_small_for_100_000_runs() {
         } else {
             Run::timed("h", at, 1 + at as usize % 3, 100 + at % 900)
         };
-        let mut run = Run { app: format!("application-{}", at % 5000), ..run };
+        let mut run = Run {
+            app: format!("application-{}", at % 5000),
+            ..run
+        };
         run.nodes[0].1[0][0].1 *= if at < 10 { 100 } else { 2 };
         run.text()
     };
     for file in 0..10 {
         sandbox.write(
             format!("in/{file}.txt"),
-            (0..10_000).map(|at| run(at * 10 + file)).collect::<String>(),
+            (0..10_000)
+                .map(|at| run(at * 10 + file))
+                .collect::<String>(),
         );
     }
     let page = sandbox

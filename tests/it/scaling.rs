@@ -10,8 +10,11 @@ fn lake_of(runs: &[(usize, u32, &str)]) -> Sandbox {
     for (pid, &(workers, wall, arguments)) in (100..).zip(runs) {
         sandbox.write(
             format!("in/{pid}.txt"),
-            Run { command: format!("./app {arguments}"), ..Run::timed("h", pid, workers, wall) }
-                .text(),
+            Run {
+                command: format!("./app {arguments}"),
+                ..Run::timed("h", pid, workers, wall)
+            }
+            .text(),
         );
     }
     sandbox.ovq(["ingest", "in"]).succeeds();
@@ -20,25 +23,47 @@ fn lake_of(runs: &[(usize, u32, &str)]) -> Sandbox {
 
 #[test]
 fn the_baseline_is_the_median_at_the_fewest_workers() {
-    let sandbox =
-        lake_of(&[(2, 700, ""), (2, 800, ""), (2, 5000, ""), (8, 400, ""), (4, 100, "other")]);
+    let sandbox = lake_of(&[
+        (2, 700, ""),
+        (2, 800, ""),
+        (2, 5000, ""),
+        (8, 400, ""),
+        (4, 100, "other"),
+    ]);
     let rows = sandbox.rows(["scaling"]);
     assert_eq!(column(&rows, "runs"), json!([3, 1]));
     assert_eq!(column(&rows, "speedup"), json!([1.0, 2.0]));
     assert_eq!(column(&rows, "efficiency"), json!([1.0, 0.5]));
-    sandbox.ovq(["scaling"]).says("left out for having only one layout, 1×1×4");
+    sandbox
+        .ovq(["scaling"])
+        .says("left out for having only one layout, 1×1×4");
     assert_eq!(
-        column(&sandbox.rows(["scaling", "--baseline", "in/102.txt"]), "speedup"),
+        column(
+            &sandbox.rows(["scaling", "--baseline", "in/102.txt"]),
+            "speedup"
+        ),
         json!([6.25, 12.5])
     );
-    assert_eq!(sandbox.rows(["scaling", "--by", "app", "--where", "workers > 2"]).len(), 2);
+    assert_eq!(
+        sandbox
+            .rows(["scaling", "--by", "app", "--where", "workers > 2"])
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn weak_scaling_is_never_inferred() {
     let sandbox = lake_of(&[(1, 800, "100"), (4, 1000, "400")]);
-    sandbox.ovq(["scaling"]).exits(1).says("no series").says("--weak");
-    assert_eq!(column(&sandbox.rows(["scaling", "--weak"]), "efficiency"), json!([1.0, 0.8]));
+    sandbox
+        .ovq(["scaling"])
+        .exits(1)
+        .says("no series")
+        .says("--weak");
+    assert_eq!(
+        column(&sandbox.rows(["scaling", "--weak"]), "efficiency"),
+        json!([1.0, 0.8])
+    );
 }
 
 #[test]
@@ -62,5 +87,8 @@ fn threads_on_one_core_show_as_a_slowdown() {
     let report = corpus_report("40");
     let last = Sandbox::new().rows(["scaling", &report]).pop().unwrap();
     assert_near(&last["speedup"], 1.0 / 50.0, 0.0005);
-    assert_eq!([&last["workers"], &last["cpus_used"]], [&json!(32), &json!(1.0)]);
+    assert_eq!(
+        [&last["workers"], &last["cpus_used"]],
+        [&json!(32), &json!(1.0)]
+    );
 }

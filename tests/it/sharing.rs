@@ -10,17 +10,25 @@ const HOLDER: &str = "ovq-lake/.ovq/writer.lock";
 #[test]
 fn without_flock_rewrites_still_take_turns() {
     let sandbox = Sandbox::new();
-    let (faults, runs) = (sandbox.faults(), (0..12).map(Run::random).collect::<Vec<_>>());
+    let (faults, runs) = (
+        sandbox.faults(),
+        (0..12).map(Run::random).collect::<Vec<_>>(),
+    );
     sandbox.write("runs.txt", runs.iter().map(Run::text).collect::<String>());
     sandbox.ovq(["ingest", "runs.txt"]).succeeds();
     let remove = |run: &Run| {
         let mut command = sandbox.command(OVQ);
-        command.args(["remove", &run.id(), "--yes"]).env("LD_PRELOAD", &faults).env("NOFLOCK", "1");
+        command
+            .args(["remove", &run.id(), "--yes"])
+            .env("LD_PRELOAD", &faults)
+            .env("NOFLOCK", "1");
         command.spawn().unwrap()
     };
     let removals: Vec<_> = runs[2..].iter().map(remove).collect();
     for removal in removals {
-        Outcome::from(removal.wait_with_output().unwrap()).succeeds().says("Removed 1 run");
+        Outcome::from(removal.wait_with_output().unwrap())
+            .succeeds()
+            .says("Removed 1 run");
     }
     sandbox.ovq(["verify"]).succeeds().prints("2 runs");
 }
@@ -35,7 +43,10 @@ fn a_wait_for_the_lock_says_how_to_clear_it_and_an_old_lock_clears_itself() {
     let mut waiting = sandbox.command(OVQ).arg("compact").spawn().unwrap();
     let mut messages = BufReader::new(waiting.stderr.take().unwrap()).lines();
     let notice = messages.next().unwrap().unwrap();
-    assert!(notice.contains("process 7 on elsewhere") && notice.contains(HOLDER), "{notice}");
+    assert!(
+        notice.contains("process 7 on elsewhere") && notice.contains(HOLDER),
+        "{notice}"
+    );
     std::fs::remove_file(sandbox.path(HOLDER)).unwrap();
     assert!(waiting.wait().unwrap().success());
 
@@ -51,7 +62,11 @@ fn files_take_their_permissions_from_the_lakes_folder() {
     sandbox.shell(script).succeeds();
     let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     for file in files_below(sandbox.path("ovq-lake")) {
-        assert_eq!((mode(&file), mode(file.parent().unwrap())), (0o664, 0o775), "{file:?}");
+        assert_eq!(
+            (mode(&file), mode(file.parent().unwrap())),
+            (0o664, 0o775),
+            "{file:?}"
+        );
     }
 }
 
@@ -86,14 +101,23 @@ fn a_stale_lock_is_looked_at_again_and_a_disk_that_cannot_sync_earns_one_warning
                 .unwrap(),
         )
     };
-    sandbox
-        .write(HOLDER, r#"{"host":"elsewhere","pid":7,"has_flock":false,"renewed":0,"token":1}"#);
+    sandbox.write(
+        HOLDER,
+        r#"{"host":"elsewhere","pid":7,"has_flock":false,"renewed":0,"token":1}"#,
+    );
     with("stale", &["remove", "c4f4", "--yes"]).succeeds();
     for arguments in [
         &["ingest", "examples/heat3d"][..],
         &["label", "workers > 0", "--tag", "a=b"],
         &["from runs", "-o", "runs.csv"],
     ] {
-        assert_eq!(with("nosync", arguments).succeeds().err.matches("cannot sync").count(), 1);
+        assert_eq!(
+            with("nosync", arguments)
+                .succeeds()
+                .err
+                .matches("cannot sync")
+                .count(),
+            1
+        );
     }
 }

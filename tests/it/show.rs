@@ -4,7 +4,11 @@ use crate::support::*;
 use crate::synthetic::Run;
 
 fn show(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    sandbox.ovq([&["show"], arguments].concat()).succeeds().out.replace('\n', " ")
+    sandbox
+        .ovq([&["show"], arguments].concat())
+        .succeeds()
+        .out
+        .replace('\n', " ")
 }
 
 #[test]
@@ -16,7 +20,10 @@ fn dominant_main_threads_are_named() {
             && text.contains("may hide imbalance"),
         "{text}"
     );
-    assert_eq!(text, show(&sandbox, &["examples/reports/openradioss-tabs.txt"]));
+    assert_eq!(
+        text,
+        show(&sandbox, &["examples/reports/openradioss-tabs.txt"])
+    );
     assert!(!show(&sandbox, &["app = kripke"]).contains("dominates"));
 }
 
@@ -46,9 +53,16 @@ fn threads_on_one_core_are_named() {
 #[test]
 fn thousands_of_threads_fit_one_screen() {
     let sandbox = Sandbox::new();
-    sandbox.write("run.txt", Run::of("a", 100, &[&[900, 800, 700, 0][..]; 1000]).text());
+    sandbox.write(
+        "run.txt",
+        Run::of("a", 100, &[&[900, 800, 700, 0][..]; 1000]).text(),
+    );
     let reports = ovq::Reports::read([sandbox.path("run.txt")], &Default::default()).unwrap();
-    let portrait = ovq::Lake::from_reports(&reports).unwrap().all().show().unwrap();
+    let portrait = ovq::Lake::from_reports(&reports)
+        .unwrap()
+        .all()
+        .show()
+        .unwrap();
     let text = portrait.render(&ovq::Screen::default().width(80).height(24));
     assert!(
         text.lines().count() < 24

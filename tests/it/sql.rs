@@ -28,10 +28,18 @@ fn values_of_every_type_arrive_unchanged() {
     let sandbox = golden();
     for line in sandbox.read("answers.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
-        let (statement, theirs) = (case["sql"].as_str().unwrap(), case["rows"].as_array().unwrap());
-        let printed = sandbox.ovq(["sql", statement, "-f", "jsonl"]).succeeds().out;
-        let own: Vec<InOrder> =
-            printed.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
+        let (statement, theirs) = (
+            case["sql"].as_str().unwrap(),
+            case["rows"].as_array().unwrap(),
+        );
+        let printed = sandbox
+            .ovq(["sql", statement, "-f", "jsonl"])
+            .succeeds()
+            .out;
+        let own: Vec<InOrder> = printed
+            .lines()
+            .map(|row| serde_json::from_str(row).unwrap())
+            .collect();
         assert_eq!(own.len(), theirs.len(), "{statement}");
         for (InOrder(own), theirs) in own.iter().zip(theirs) {
             let mut cells = own.iter().zip(theirs.as_array().unwrap());
@@ -76,9 +84,17 @@ fn large_sums_lists_and_decimals_stay_exact() {
         12345678901234567.89 AS long, INTERVAL 1 MONTH AS span \
         FROM (VALUES (4611686018427387903), (2)) AS t(n); -- it's done";
     let row = r#"{"small":4611686018427387905,"large":9223372036854775810,"list":[2,4611686018427387903],"long":12345678901234567.89,"span":"1 month"}"#;
-    sandbox.ovq(["sql", statement, "-f", "jsonl"]).succeeds().prints(row);
-    sandbox.ovq(["sql", statement, "-o", "result.parquet"]).succeeds();
-    sandbox.ovq(["sql", "FROM 'result.parquet'", "-f", "jsonl"]).succeeds().prints(row);
+    sandbox
+        .ovq(["sql", statement, "-f", "jsonl"])
+        .succeeds()
+        .prints(row);
+    sandbox
+        .ovq(["sql", statement, "-o", "result.parquet"])
+        .succeeds();
+    sandbox
+        .ovq(["sql", "FROM 'result.parquet'", "-f", "jsonl"])
+        .succeeds()
+        .prints(row);
 }
 
 #[test]
@@ -96,8 +112,12 @@ fn only_one_statement_runs_and_it_only_reads() {
         ("FROM 'none.csv'", 1, "none.csv"),
     ] {
         let mut command = sandbox.command(OVQ);
-        command.args(["sql", statement]).env("HOME", sandbox.path(""));
-        Outcome::from(command.output().unwrap()).exits(code).says(words);
+        command
+            .args(["sql", statement])
+            .env("HOME", sandbox.path(""));
+        Outcome::from(command.output().unwrap())
+            .exits(code)
+            .says(words);
     }
     assert!(!sandbox.path("out.csv").exists());
 }
@@ -106,16 +126,26 @@ fn only_one_statement_runs_and_it_only_reads() {
 #[ignore = "needs DuckDB"]
 fn every_table_has_its_declared_columns_in_a_lake_and_in_reports() {
     let sandbox = Sandbox::new();
-    sandbox.ovq(["ingest", "examples/heat3d", "--tag", "branch=main"]).succeeds();
+    sandbox
+        .ovq(["ingest", "examples/heat3d", "--tag", "branch=main"])
+        .succeeds();
     for table in TABLES {
         let names = column(&sandbox.rows(["columns", &format!("from {table}")]), "name");
         assert_eq!(
-            column(&sandbox.rows(["sql", &format!("DESCRIBE {table}")]), "column_name"),
+            column(
+                &sandbox.rows(["sql", &format!("DESCRIBE {table}")]),
+                "column_name"
+            ),
             names
         );
-        let (count, expected) =
-            (format!("SELECT count(*) AS n FROM {table}"), sandbox.count(&format!("from {table}")));
-        assert_eq!(sandbox.rows(["sql", &count, "examples/heat3d"])[0]["n"], expected);
+        let (count, expected) = (
+            format!("SELECT count(*) AS n FROM {table}"),
+            sandbox.count(&format!("from {table}")),
+        );
+        assert_eq!(
+            sandbox.rows(["sql", &count, "examples/heat3d"])[0]["n"],
+            expected
+        );
         let tagged = format!("{count} WHERE json_get(tags, 'branch') = 'main'");
         assert_eq!(sandbox.rows(["sql", &tagged])[0]["n"], expected);
     }
@@ -131,16 +161,23 @@ fn a_flipped_bit_stops_only_the_statements_that_name_its_table() {
     let mut bytes = std::fs::read(part).unwrap();
     bytes[100] ^= 1;
     std::fs::write(part, bytes).unwrap();
-    sandbox.ovq(["sql", "SELECT count(*) FROM nodes"]).exits(1).says("checksum");
-    assert_eq!(sandbox.rows(["sql", "SELECT sum(threads) AS n FROM runs"])[0]["n"], 608);
+    sandbox
+        .ovq(["sql", "SELECT count(*) FROM nodes"])
+        .exits(1)
+        .says("checksum");
+    assert_eq!(
+        sandbox.rows(["sql", "SELECT sum(threads) AS n FROM runs"])[0]["n"],
+        608
+    );
 }
 
 #[test]
 #[ignore = "needs DuckDB"]
 fn older_formats_and_a_part_without_its_runs_file_are_read_as_ovq_reads_them() {
     let statement = "SELECT run_id, machine_kind, billed_cores, core_h FROM runs ORDER BY 1";
-    for format in
-        entries(project("tests/fixtures")).iter().filter(|path| path.join("threads").exists())
+    for format in entries(project("tests/fixtures"))
+        .iter()
+        .filter(|path| path.join("threads").exists())
     {
         let sandbox = Sandbox::new();
         sandbox.copy(format, "ovq-lake");
@@ -157,9 +194,13 @@ fn older_formats_and_a_part_without_its_runs_file_are_read_as_ovq_reads_them() {
 fn the_views_leave_out_a_part_that_another_replaces() {
     let sandbox = Sandbox::with_samples();
     let before = sandbox.stored_files();
-    sandbox.ovq(["sql", "--views", "-o", "views.sql"]).succeeds();
+    sandbox
+        .ovq(["sql", "--views", "-o", "views.sql"])
+        .succeeds();
     sandbox.ovq(["label", "true", "--tag", "a=b"]).succeeds();
-    before.into_iter().for_each(|(path, bytes)| sandbox.write(path, bytes));
+    before
+        .into_iter()
+        .for_each(|(path, bytes)| sandbox.write(path, bytes));
     let counts = "SELECT count(*), count(tags), (SELECT count(tags) FROM threads) FROM runs";
     let duckdb = format!("${{OVQ_DUCKDB:-duckdb}} -csv -noheader -c \"$(cat views.sql) {counts}\"");
     sandbox.shell(&duckdb).succeeds().prints("5,5,608");
@@ -176,7 +217,10 @@ fn an_interruption_ends_both_programs_and_leaves_no_files() {
     let sandbox = Sandbox::with_samples();
     std::fs::create_dir(sandbox.path("tmp")).unwrap();
     // It interrupts ovq, and holds a pipe open for as long as it or its child lives.
-    sandbox.write("slow", "#!/bin/sh\nsleep 1000 >&3 &\nkill -TERM $PPID\nwait\n");
+    sandbox.write(
+        "slow",
+        "#!/bin/sh\nsleep 1000 >&3 &\nkill -TERM $PPID\nwait\n",
+    );
     std::fs::set_permissions(sandbox.path("slow"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let outcome = sandbox.shell("TMPDIR=tmp OVQ_DUCKDB=./slow ovq sql 'SELECT 1' 3>&1; echo $?");
     assert_eq!(outcome.out, "143\n");
@@ -188,6 +232,8 @@ fn an_interruption_ends_both_programs_and_leaves_no_files() {
 fn an_output_replaces_no_file_that_the_statement_reads() {
     let sandbox = Sandbox::with_samples();
     sandbox.write("owners.csv", "app\namg\n");
-    sandbox.ovq(["sql", "FROM read_csv('owners.csv')", "-o", "owners.csv"]).exits(2);
+    sandbox
+        .ovq(["sql", "FROM read_csv('owners.csv')", "-o", "owners.csv"])
+        .exits(2);
     assert_eq!(sandbox.read("owners.csv"), "app\namg\n");
 }

@@ -9,8 +9,15 @@ use std::process::{Command, Output, Stdio};
 
 pub const OVQ: &str = env!("CARGO_BIN_EXE_ovq");
 pub const STORED: [&str; 5] = ["runs", "threads", "functions", "thread_functions", "loops"];
-pub const TABLES: [&str; 7] =
-    ["runs", "nodes", "processes", "threads", "functions", "thread_functions", "loops"];
+pub const TABLES: [&str; 7] = [
+    "runs",
+    "nodes",
+    "processes",
+    "threads",
+    "functions",
+    "thread_functions",
+    "loops",
+];
 pub const HEAT_PAGE: &str = "RESULTS/heat3d_one_html/topology.html";
 
 pub fn project(path: &str) -> PathBuf {
@@ -29,15 +36,22 @@ pub fn shared(path: &str) -> String {
 
 /// The folder of the corpus report with this number.
 pub fn corpus_report(number: &str) -> String {
-    let found = entries(shared("corpus/reports"))
-        .into_iter()
-        .find(|path| path.file_name().unwrap().to_str().unwrap().starts_with(number));
+    let found = entries(shared("corpus/reports")).into_iter().find(|path| {
+        path.file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .starts_with(number)
+    });
     found.unwrap().to_str().unwrap().to_owned()
 }
 
 pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     paths
 }
@@ -45,7 +59,13 @@ pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 pub fn files_below(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     entries(folder)
         .into_iter()
-        .flat_map(|path| if path.is_dir() { files_below(path) } else { vec![path] })
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_below(path)
+            } else {
+                vec![path]
+            }
+        })
         .collect()
 }
 
@@ -55,7 +75,10 @@ pub fn assert_current(path: &Path, fresh: &str) {
         return fs::write(path, fresh).unwrap();
     }
     let stored = fs::read_to_string(path).unwrap_or_default();
-    let first = stored.lines().zip(fresh.lines()).find(|(stored, fresh)| stored != fresh);
+    let first = stored
+        .lines()
+        .zip(fresh.lines())
+        .find(|(stored, fresh)| stored != fresh);
     assert!(
         stored == fresh,
         "{} is out of date; OVQ_BLESS=1 rewrites it. First difference: {first:#?}",
@@ -66,14 +89,20 @@ pub fn assert_current(path: &Path, fresh: &str) {
 #[track_caller]
 pub fn assert_near(value: &Value, expected: f64, tolerance: f64) {
     assert!(
-        value.as_f64().is_some_and(|value| (value - expected).abs() <= tolerance),
+        value
+            .as_f64()
+            .is_some_and(|value| (value - expected).abs() <= tolerance),
         "{value} is not {expected}"
     );
 }
 
 pub fn column(rows: &[Value], name: &str) -> Value {
     rows.iter()
-        .map(|row| row.get(name).unwrap_or_else(|| panic!("no {name} in {row}")).clone())
+        .map(|row| {
+            row.get(name)
+                .unwrap_or_else(|| panic!("no {name} in {row}"))
+                .clone()
+        })
         .collect()
 }
 
@@ -125,7 +154,13 @@ impl Sandbox {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        for variable in ["OVQ_LAKE", "COLUMNS", "NO_COLOR", "CLICOLOR_FORCE", "RUST_BACKTRACE"] {
+        for variable in [
+            "OVQ_LAKE",
+            "COLUMNS",
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+            "RUST_BACKTRACE",
+        ] {
             command.env_remove(variable);
         }
         command
@@ -142,7 +177,12 @@ impl Sandbox {
             Path::new(OVQ).parent().unwrap().display(),
             std::env::var("PATH").unwrap()
         );
-        self.command("sh").args(["-c", line]).env("PATH", path).output().unwrap().into()
+        self.command("sh")
+            .args(["-c", line])
+            .env("PATH", path)
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// The rows that a command prints as JSON.
@@ -158,12 +198,17 @@ impl Sandbox {
 
     #[track_caller]
     pub fn ids<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Value {
-        column(&self.rows(["show run_id"].into_iter().chain(arguments)), "run_id")
+        column(
+            &self.rows(["show run_id"].into_iter().chain(arguments)),
+            "run_id",
+        )
     }
 
     #[track_caller]
     pub fn count(&self, query: &str) -> u64 {
-        self.rows([format!("{query} show count()").as_str()])[0]["count"].as_u64().unwrap()
+        self.rows([format!("{query} show count()").as_str()])[0]["count"]
+            .as_u64()
+            .unwrap()
     }
 
     /// Every row of every stored table, of the lake or of other `inputs`.
@@ -176,14 +221,19 @@ impl Sandbox {
     /// The name and bytes of every file of the lake's tables.
     pub fn stored_files(&self) -> Vec<(PathBuf, Vec<u8>)> {
         let paths = STORED.iter().flat_map(|table| self.parts(table));
-        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+        paths
+            .map(|path| (path.clone(), fs::read(path).unwrap()))
+            .collect()
     }
 
     /// Builds faults.c, and returns the library to preload.
     pub fn faults(&self) -> PathBuf {
         let source = project("tests/it/faults.c");
-        self.shell(&format!("cc -shared -fPIC -o faults.so '{}' -ldl", source.display()))
-            .succeeds();
+        self.shell(&format!(
+            "cc -shared -fPIC -o faults.so '{}' -ldl",
+            source.display()
+        ))
+        .succeeds();
         self.path("faults.so")
     }
 
@@ -204,7 +254,11 @@ impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let [out, err] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { code: output.status.code(), out, err }
+        Self {
+            code: output.status.code(),
+            out,
+            err,
+        }
     }
 }
 

@@ -45,8 +45,10 @@ fn seconds(hundredths: u32) -> String {
 impl Run {
     pub fn random(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let (scale, mut id) =
-            (10_u32.pow(rng.u32(2..7)), 10_u32.pow(rng.u32(3..7)) + rng.u32(..1000));
+        let (scale, mut id) = (
+            10_u32.pow(rng.u32(2..7)),
+            10_u32.pow(rng.u32(3..7)) + rng.u32(..1000),
+        );
         let mut process = |rng: &mut Rng| {
             let count = rng.usize(1..6);
             let thread = |_| {
@@ -74,17 +76,31 @@ impl Run {
     /// One node with a process for each list of times. `pid` tells runs apart.
     pub fn of(app: &str, pid: u32, times: &[&[u32]]) -> Self {
         let process = |(at, times): (usize, &&[u32])| {
-            (pid + 1000 * at as u32..).zip(times.iter().copied()).collect()
+            (pid + 1000 * at as u32..)
+                .zip(times.iter().copied())
+                .collect()
         };
-        let nodes = vec![("host".to_owned(), times.iter().enumerate().map(process).collect())];
-        Self { app: app.into(), command: "<executable>".into(), nodes, wall: None, has_ranks: true }
+        let nodes = vec![(
+            "host".to_owned(),
+            times.iter().enumerate().map(process).collect(),
+        )];
+        Self {
+            app: app.into(),
+            command: "<executable>".into(),
+            nodes,
+            wall: None,
+            has_ranks: true,
+        }
     }
 
     /// A run of `workers` threads on `host` that took `wall` hundredths.
     pub fn timed(host: &str, pid: u32, workers: usize, wall: u32) -> Self {
         let mut run = Self::of("app", pid, &[&vec![wall - 1; workers]]);
         run.nodes[0].0 = host.into();
-        Self { wall: Some(wall), ..run }
+        Self {
+            wall: Some(wall),
+            ..run
+        }
     }
 
     /// Node, pid, tid and time of each thread.
@@ -95,7 +111,9 @@ impl Run {
             .flat_map(|(host, processes)| processes.iter().map(move |process| (host, process)));
         processes
             .flat_map(|(host, process)| {
-                process.iter().map(|&(tid, time)| (host.as_str(), process[0].0, tid, time))
+                process
+                    .iter()
+                    .map(|&(tid, time)| (host.as_str(), process[0].0, tid, time))
             })
             .collect()
     }
@@ -108,7 +126,10 @@ impl Run {
             .map(|(node, pid, tid, time)| format!("{node}\t{pid}\t{tid}\t{time}\n"))
             .collect();
         lines.sort();
-        Sha256::digest(lines.concat())[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        Sha256::digest(lines.concat())[..16]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 
     /// The header and the rows, as cells.
@@ -132,7 +153,11 @@ impl Run {
                 } else {
                     format!("Process {pid}")
                 };
-                rows.push(format!("►{label}+||{}|{}|||||", process.len(), longest(process)));
+                rows.push(format!(
+                    "►{label}+||{}|{}|||||",
+                    process.len(),
+                    longest(process)
+                ));
                 for (index, &(tid, time)) in process.iter().enumerate() {
                     let label = if self.has_ranks {
                         format!("MPI # {rank} - OMP # {rank}.{index} (TID {tid})")
@@ -193,7 +218,11 @@ impl Run {
 
 /// A page in MAQAO's markup, with a table for each run.
 pub fn page(runs: &[Run]) -> String {
-    let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let escaped = |text: &str| {
+        text.replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+    };
     let mut page = format!(
         "<!DOCTYPE html>\n<html><head><title>OV - {} - Topology</title></head><body>\n",
         escaped(&runs[0].app)

@@ -26,8 +26,11 @@ fn reset(sandbox: &Sandbox) {
 }
 
 fn state(sandbox: &Sandbox) -> Vec<Value> {
-    [sandbox.rows(["show run_id, tags"]), sandbox.rows(["from thread_functions count by run_id"])]
-        .concat()
+    [
+        sandbox.rows(["show run_id, tags"]),
+        sandbox.rows(["from thread_functions count by run_id"]),
+    ]
+    .concat()
 }
 
 fn survives_a_takeover(first: &[&str], second: &[&str]) {
@@ -39,7 +42,9 @@ fn survives_a_takeover(first: &[&str], second: &[&str]) {
     let [before, after, not_at_all] =
         [&[first, second][..], &[second, first], &[second]].map(|commands| {
             reset(&sandbox);
-            commands.iter().for_each(|command| drop(sandbox.ovq(*command).succeeds()));
+            commands
+                .iter()
+                .for_each(|command| drop(sandbox.ovq(*command).succeeds()));
             state(&sandbox)
         });
 
@@ -49,7 +54,10 @@ fn survives_a_takeover(first: &[&str], second: &[&str]) {
             reset(&sandbox);
             let faulty = |arguments| {
                 let mut command = sandbox.command(OVQ);
-                command.args(arguments).env("LD_PRELOAD", &faults).env(flock, "1");
+                command
+                    .args(arguments)
+                    .env("LD_PRELOAD", &faults)
+                    .env(flock, "1");
                 command
             };
             let suspended = faulty(first)
@@ -64,9 +72,13 @@ fn survives_a_takeover(first: &[&str], second: &[&str]) {
             let place = format!("{flock}, step {step}");
             let _ = std::fs::remove_file(sandbox.path(HOLDER));
             Outcome::from(faulty(second).output().unwrap()).succeeds();
-            sandbox.shell(&format!("kill -CONT {}", suspended.id())).succeeds();
-            let (outcome, now) =
-                (Outcome::from(suspended.wait_with_output().unwrap()), state(&sandbox));
+            sandbox
+                .shell(&format!("kill -CONT {}", suspended.id()))
+                .succeeds();
+            let (outcome, now) = (
+                Outcome::from(suspended.wait_with_output().unwrap()),
+                state(&sandbox),
+            );
             if outcome.code == Some(0) {
                 assert!(now == before || now == after, "{place}: {now:?}");
             } else {
@@ -79,7 +91,10 @@ fn survives_a_takeover(first: &[&str], second: &[&str]) {
             let verified = sandbox.ovq(["verify"]);
             assert_eq!(verified.code, Some(0), "{place}: {verified:?}");
         }
-        assert!(failures >= 3, "{flock}: only {failures} steps came before the commit");
+        assert!(
+            failures >= 3,
+            "{flock}: only {failures} steps came before the commit"
+        );
     }
 }
 
@@ -113,8 +128,11 @@ fn a_waiter_names_a_stopped_holder_and_verify_finds_no_damage_meanwhile() {
         label
             .args(["label", "app = heat3d", "--tag", &format!("step={step}")])
             .env("LD_PRELOAD", &faults);
-        let mut holder =
-            label.env("FAULT", "stop").env("FAULT_STEP", step.to_string()).spawn().unwrap();
+        let mut holder = label
+            .env("FAULT", "stop")
+            .env("FAULT_STEP", step.to_string())
+            .spawn()
+            .unwrap();
         let is_stopped = has_stopped(&holder);
         sandbox.ovq(["verify"]).succeeds().prints("6 runs");
         let mut waiter = (step == 12).then(|| sandbox.command(OVQ).arg("compact").spawn().unwrap());

@@ -11,7 +11,14 @@ fn nights(levels: &[u32]) -> Sandbox {
         let run = Run::timed("h", 100 + night, 2, level + night * 7 % 10);
         sandbox.write(format!("in/{night}-v{}.txt", 1 + night / 12), run.text());
     }
-    sandbox.ovq(["ingest", "in", "--path-pattern", r"(?<night>\d+)-(?<solver>v.)"]).succeeds();
+    sandbox
+        .ovq([
+            "ingest",
+            "in",
+            "--path-pattern",
+            r"(?<night>\d+)-(?<solver>v.)",
+        ])
+        .succeeds();
     sandbox
 }
 
@@ -24,11 +31,25 @@ fn a_step_is_placed_with_what_differed_there() {
     let sandbox = nights(&[[1000; 12], [1200; 12]].concat());
     let changes = sandbox.rows(["trend", "--along", "tag.night"]);
     let fields = ["at", "runs_before", "runs_after", "verdict"].map(|name| column(&changes, name));
-    assert_eq!(fields, [json!(["12"]), json!([12]), json!([12]), json!(["worse"])]);
+    assert_eq!(
+        fields,
+        [json!(["12"]), json!([12]), json!([12]), json!(["worse"])]
+    );
     assert_near(&changes[0]["change_pct"], 20.0, 0.5);
-    gate(&sandbox).exits(3).prints("▁▁██").prints("tag.solver: v1 → v2");
+    gate(&sandbox)
+        .exits(3)
+        .prints("▁▁██")
+        .prints("tag.solver: v1 → v2");
     sandbox
-        .ovq(["trend", "--along", "tag.night", "--better", "higher", "--fail-slower", "5"])
+        .ovq([
+            "trend",
+            "--along",
+            "tag.night",
+            "--better",
+            "higher",
+            "--fail-slower",
+            "5",
+        ])
         .succeeds();
     sandbox.ovq(["trend"]).exits(1).says("--along");
 }
@@ -36,7 +57,9 @@ fn a_step_is_placed_with_what_differed_there() {
 #[test]
 fn the_gate_heeds_the_present_level_and_the_newest_run() {
     gate(&nights(&[1000])).succeeds().says("too short to judge");
-    gate(&nights(&[&[1000; 11][..], &[1300]].concat())).exits(3).prints("the newest run");
+    gate(&nights(&[&[1000; 11][..], &[1300]].concat()))
+        .exits(3)
+        .prints("the newest run");
     gate(&nights(&[&[1000; 6][..], &[1300], &[1000; 5]].concat())).succeeds();
     gate(&nights(&[[1000; 8], [1300; 8], [1000; 8]].concat())).succeeds();
 }
@@ -45,13 +68,26 @@ fn the_gate_heeds_the_present_level_and_the_newest_run() {
 fn charts_are_written_as_svg() {
     let sandbox = nights(&[1000; 8]);
     for (command, title) in [
-        (&["trend", "--along", "tag.night"][..], "History of wall_time_s"),
+        (
+            &["trend", "--along", "tag.night"][..],
+            "History of wall_time_s",
+        ),
         (&["scaling", "examples/heat3d"], "Strong scaling"),
-        (&["show", "nodes = 4", "examples/heat3d"], "Imbalance by function"),
+        (
+            &["show", "nodes = 4", "examples/heat3d"],
+            "Imbalance by function",
+        ),
     ] {
-        sandbox.ovq([command, &["-o", "chart.svg"]].concat()).succeeds();
+        sandbox
+            .ovq([command, &["-o", "chart.svg"]].concat())
+            .succeeds();
         let chart = sandbox.read("chart.svg");
-        assert!(chart.starts_with("<svg xmlns") && chart.contains(title), "{command:?}");
-        sandbox.ovq([command, &["-o", "chart.png"]].concat()).exits(2);
+        assert!(
+            chart.starts_with("<svg xmlns") && chart.contains(title),
+            "{command:?}"
+        );
+        sandbox
+            .ovq([command, &["-o", "chart.png"]].concat())
+            .exits(2);
     }
 }

@@ -9,13 +9,23 @@ use std::thread;
 fn eight_writers_a_compactor_and_a_reader_lose_and_double_nothing() {
     let sandbox = Sandbox::new();
     let runs: Vec<_> = (0..120).map(Run::random).collect();
-    runs.iter().enumerate().for_each(|(at, run)| sandbox.write(format!("in/{at}"), run.text()));
-    let sizes: HashMap<_, _> = runs.iter().map(|run| (run.id(), run.threads().len())).collect();
+    runs.iter()
+        .enumerate()
+        .for_each(|(at, run)| sandbox.write(format!("in/{at}"), run.text()));
+    let sizes: HashMap<_, _> = runs
+        .iter()
+        .map(|run| (run.id(), run.threads().len()))
+        .collect();
     let write = |writer: usize| {
         let batch = |round: usize| {
             let inputs = (0..12).map(|at| format!("in/{}", (round * 24 + writer * 3 + at) % 120));
             sandbox
-                .ovq(["ingest", "--format", "json"].map(String::from).into_iter().chain(inputs))
+                .ovq(
+                    ["ingest", "--format", "json"]
+                        .map(String::from)
+                        .into_iter()
+                        .chain(inputs),
+                )
                 .succeeds()
                 .json()["added"]
                 .as_u64()
@@ -24,7 +34,9 @@ fn eight_writers_a_compactor_and_a_reader_lose_and_double_nothing() {
         (0..5).map(batch).sum::<u64>()
     };
     let added = thread::scope(|scope| {
-        let writers: Vec<_> = (0..8).map(|writer| scope.spawn(move || write(writer))).collect();
+        let writers: Vec<_> = (0..8)
+            .map(|writer| scope.spawn(move || write(writer)))
+            .collect();
         let mut seen = 0;
         while writers.iter().any(|writer| !writer.is_finished()) {
             if !sandbox.path("ovq-lake/ovq.json").exists() {
@@ -42,7 +54,10 @@ fn eight_writers_a_compactor_and_a_reader_lose_and_double_nothing() {
             seen = rows.len();
             compactor.join().unwrap();
         }
-        writers.into_iter().map(|writer| writer.join().unwrap()).sum::<u64>()
+        writers
+            .into_iter()
+            .map(|writer| writer.join().unwrap())
+            .sum::<u64>()
     });
     assert_eq!(added, 120);
     assert_eq!(sandbox.ids([]), sandbox.ids(["in"]));
@@ -56,7 +71,9 @@ fn every_kind_of_write_at_once_on_a_lake_of_format_1_loses_nothing() {
     for seed in 0..4 {
         sandbox.write(format!("in/{seed}"), Run::random(seed).text());
     }
-    sandbox.ovq(["ingest", "in/0", "in/1", "--lake", "theirs"]).succeeds();
+    sandbox
+        .ovq(["ingest", "in/0", "in/1", "--lake", "theirs"])
+        .succeeds();
     let commands = [
         "upgrade",
         "label 'app = heat3d' --tag a=1",

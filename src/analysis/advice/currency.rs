@@ -19,7 +19,11 @@ pub(super) struct History<'a> {
 
 /// What tells one build from another.
 pub(super) fn build<'a>(run: Run<'a>, figures: &[Figures<'a>]) -> [Option<&'a str>; 3] {
-    [run.executable, figures[run.index].compiler_flags, figures[run.index].variant]
+    [
+        run.executable,
+        figures[run.index].compiler_flags,
+        figures[run.index].variant,
+    ]
 }
 
 /// Those of the `runs` of one group.
@@ -27,10 +31,24 @@ pub(super) fn histories<'a>(runs: &[Run<'a>], figures: &[Figures<'a>]) -> Vec<Hi
     let dated = runs.iter().copied().filter(|run| run.day().is_some());
     let series = groups::gather(dated, |&run| {
         // A time without a wall time is only a lower bound, and so no match for one with.
-        let layout = (run.nodes, run.processes, run.workers, run.wall_time_s.is_some());
-        (run.app, run.machine_kind, layout, run.command.as_deref(), run.dataset)
+        let layout = (
+            run.nodes,
+            run.processes,
+            run.workers,
+            run.wall_time_s.is_some(),
+        );
+        (
+            run.app,
+            run.machine_kind,
+            layout,
+            run.command.as_deref(),
+            run.dataset,
+        )
     });
-    series.into_iter().map(|runs| History::of(runs, figures)).collect()
+    series
+        .into_iter()
+        .map(|runs| History::of(runs, figures))
+        .collect()
 }
 
 impl<'a> History<'a> {
@@ -39,11 +57,15 @@ impl<'a> History<'a> {
         let [dated, _] = suspects::in_history(&runs);
         let fastest = |runs: &[Run<'a>]| {
             let builds = groups::gather(runs.iter().copied(), |run| build(run, figures));
-            let medians =
-                builds.iter().filter_map(|runs| groups::median(runs, |run| Some(run.time_s())));
+            let medians = builds
+                .iter()
+                .filter_map(|runs| groups::median(runs, |run| Some(run.time_s())));
             runs[0].day().zip(medians.reduce(f64::min))
         };
-        let days: Vec<_> = dated.chunk_by(|a, b| a.day() == b.day()).filter_map(fastest).collect();
+        let days: Vec<_> = dated
+            .chunk_by(|a, b| a.day() == b.day())
+            .filter_map(fastest)
+            .collect();
 
         let (mut later_days, mut best_s, mut out_of_date) =
             (days.iter().rev().peekable(), f64::INFINITY, Vec::new());
@@ -53,6 +75,10 @@ impl<'a> History<'a> {
             }
             out_of_date.extend((run.time_s() > BEHIND * best_s).then_some(run));
         }
-        Self { dated, days, out_of_date }
+        Self {
+            dated,
+            days,
+            out_of_date,
+        }
     }
 }

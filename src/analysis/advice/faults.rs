@@ -25,7 +25,11 @@ pub(super) fn gather<'a>(all: Vec<Instance<'a>>) -> Vec<Vec<Instance<'a>>> {
     let mut alike = groups::gather(all, |own| (own.finding.kind, &own.finding.subject));
     alike.sort_by_key(|own| (own[0].finding.kind, &own[0].finding.subject));
     let faults = |own: Vec<Instance<'a>>| {
-        if own[0].finding.kind == Fault::Vectorise { by_loop(&own) } else { vec![own] }
+        if own[0].finding.kind == Fault::Vectorise {
+            by_loop(&own)
+        } else {
+            vec![own]
+        }
     };
     alike.into_iter().flat_map(faults).collect()
 }
@@ -67,7 +71,10 @@ fn distance(a: Instance<'_>, b: Instance<'_>) -> Option<(u8, u32)> {
     if a.finding.location == b.finding.location {
         return Some((0, 0));
     }
-    let (own, other) = a.lines().zip(b.lines()).filter(|(own, other)| own.file == other.file)?;
+    let (own, other) = a
+        .lines()
+        .zip(b.lines())
+        .filter(|(own, other)| own.file == other.file)?;
     let length = |lines: Lines<'_>| lines.last.saturating_sub(lines.first);
     let difference = length(own).abs_diff(length(other));
     match own.overlap(other) {

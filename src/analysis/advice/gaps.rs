@@ -27,24 +27,36 @@ impl<'a> Gaps<'a> {
         let gap = |what, file, has: fn(Run<'_>, Sight) -> bool| Gap {
             what,
             file,
-            runs: runs.iter().filter(|(run, diagnosis)| !has(run, diagnosis.sight)).count(),
+            runs: runs
+                .iter()
+                .filter(|(run, diagnosis)| !has(run, diagnosis.sight))
+                .count(),
         };
         let all = [
             gap("idle time", "index.html", |_, sight| sight.wall_time),
-            gap("waiting and libraries", "application.html", |_, sight| sight.categories),
+            gap("waiting and libraries", "application.html", |_, sight| {
+                sight.categories
+            }),
             gap("loops", "loops_index.html", |_, sight| sight.loops),
             gap("each thread's functions", "shared/", |run, sight| {
                 sight.functions_by_thread || run.workers == 1
             }),
         ];
-        let percents = runs.iter().filter_map(|(run, own)| Some((*run, own.barely_analysed_pct?)));
+        let percents = runs
+            .iter()
+            .filter_map(|(run, own)| Some((*run, own.barely_analysed_pct?)));
         let (barely, percents): (Vec<_>, Vec<f64>) = percents.unzip();
         let barely_analysed = percents.into_iter().reduce(f64::max).map(|most| {
             let (count, ids) = (counted(barely.len(), "run"), groups::ids(&barely));
             format!("{}, in {count} ({ids})", barely_analysed(most))
         });
         let missing = all.into_iter().filter(|gap| gap.runs > 0).collect();
-        Self { missing, runs: runs.len(), barely_analysed_runs: barely, barely_analysed }
+        Self {
+            missing,
+            runs: runs.len(),
+            barely_analysed_runs: barely,
+            barely_analysed,
+        }
     }
 
     /// One sentence for all that is missing.
@@ -53,7 +65,10 @@ impl<'a> Gaps<'a> {
             true => format!("{} in {} of {} runs", gap.what, gap.runs, self.runs),
             false => gap.what.to_owned(),
         });
-        let (what, files) = (join(what, "; "), join(self.missing.iter().map(|gap| gap.file), ", "));
+        let (what, files) = (
+            join(what, "; "),
+            join(self.missing.iter().map(|gap| gap.file), ", "),
+        );
         (!what.is_empty()).then(|| format!("could not look at {what}. Keep the report's {files}"))
     }
 }

@@ -38,8 +38,12 @@ pub(super) fn in_history<'a>(
         own.is_some_and(|own| last.finding.kind.is_seen_alike(sight, own.sight))
     };
 
-    let current =
-        history.dated.iter().copied().rev().filter(|run| could_show(run) && basis.is_current(run));
+    let current = history
+        .dated
+        .iter()
+        .copied()
+        .rev()
+        .filter(|run| could_show(run) && basis.is_current(run));
     let newest_day = current.clone().next()?.day();
     let newest: Vec<_> = current.take_while(|run| run.day() == newest_day).collect();
     if newest.iter().any(shows) {
@@ -48,8 +52,11 @@ pub(super) fn in_history<'a>(
     let able: Vec<_> = history.dated.iter().copied().filter(could_show).collect();
     let end =
         last_with_fault(history, &able, shows).filter(|&end| able[end].day() <= newest_day)?;
-    let first_without =
-        able[end..].iter().copied().find(|run| !shows(run)).unwrap_or(newest[newest.len() - 1]);
+    let first_without = able[end..]
+        .iter()
+        .copied()
+        .find(|run| !shows(run))
+        .unwrap_or(newest[newest.len() - 1]);
     let like = |one: Run<'a>| {
         let is_like = |run: &Run<'a>| {
             run.day() == one.day()
@@ -60,7 +67,10 @@ pub(super) fn in_history<'a>(
     };
     let (before, after) = (like(able[end]), like(first_without));
     let predicted = median(&before, share);
-    if predicted.zip(median(&newest, share)).is_some_and(|(earlier, now)| now >= earlier / 2.0) {
+    if predicted
+        .zip(median(&newest, share))
+        .is_some_and(|(earlier, now)| now >= earlier / 2.0)
+    {
         return None;
     }
     let [before_s, after_s] = [before, after].map(|runs| median(&runs, |run| run.wall_time_s));
@@ -68,7 +78,9 @@ pub(super) fn in_history<'a>(
         finding: by_run[&able[end].index].finding,
         run: first_without,
         predicted_pct: predicted.map(|share| 100.0 * share),
-        realised_pct: after_s.zip(before_s).and_then(|(now, was)| ratio(100.0 * (was - now), was)),
+        realised_pct: after_s
+            .zip(before_s)
+            .and_then(|(now, was)| ratio(100.0 * (was - now), was)),
     })
 }
 

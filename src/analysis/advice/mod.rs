@@ -31,13 +31,19 @@ pub struct AdviseOptions {
 impl AdviseOptions {
     /// Sums over the runs that agree in these comma-separated columns or tags, and not in `app`.
     pub fn by(self, columns: &str) -> Result<Self> {
-        Ok(Self { keys: Some(Columns::parse(columns)?), ..self })
+        Ok(Self {
+            keys: Some(Columns::parse(columns)?),
+            ..self
+        })
     }
 
     /// Keeps only the first `count` findings.
     #[must_use]
     pub fn top(self, count: usize) -> Self {
-        Self { top: Some(count), ..self }
+        Self {
+            top: Some(count),
+            ..self
+        }
     }
 
     /// Whether to sum over every run, and not only over those that are current.
@@ -49,7 +55,10 @@ impl AdviseOptions {
     /// Whether the table has the findings that went away, in place of those that are left.
     #[must_use]
     pub fn mended(self, lists_mended: bool) -> Self {
-        Self { lists_mended, ..self }
+        Self {
+            lists_mended,
+            ..self
+        }
     }
 }
 
@@ -96,15 +105,25 @@ pub(crate) fn advise<T>(
     options: &AdviseOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let keys = options.keys.clone().map_or_else(|| Columns::parse("app"), Ok)?;
+    let keys = options
+        .keys
+        .clone()
+        .map_or_else(|| Columns::parse("app"), Ok)?;
     let table = run::table(chosen, &[&keys, &Columns::of::<Figures<'_>>()?])?;
     let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
-    let grouped =
-        Grouped::of(&runs, &figures, keys.names(), options.counts_all && !options.lists_mended);
+    let grouped = Grouped::of(
+        &runs,
+        &figures,
+        keys.names(),
+        options.counts_all && !options.lists_mended,
+    );
     let is_needed =
         |run: &Run<'_>| options.lists_mended || !grouped.out_of_date.contains(&run.index);
-    let diagnoses =
-        diagnosis::diagnose(chosen, &Vec::from_iter(runs.iter().filter(is_needed)), &figures)?;
+    let diagnoses = diagnosis::diagnose(
+        chosen,
+        &Vec::from_iter(runs.iter().filter(is_needed)),
+        &figures,
+    )?;
     Ok(present(grouped.findings(&table, &figures, &diagnoses)))
 }
 
@@ -116,15 +135,27 @@ impl<'a> Grouped<'a> {
         counts_all: bool,
     ) -> Self {
         let with_histories = |runs: Vec<Run<'a>>| {
-            let histories =
-                if counts_all { Vec::new() } else { currency::histories(&runs, figures) };
+            let histories = if counts_all {
+                Vec::new()
+            } else {
+                currency::histories(&runs, figures)
+            };
             (runs, histories)
         };
-        let groups: Vec<_> = groups::group(runs, &keys).into_iter().map(with_histories).collect();
+        let groups: Vec<_> = groups::group(runs, &keys)
+            .into_iter()
+            .map(with_histories)
+            .collect();
         let histories = groups.iter().flat_map(|(_, histories)| histories);
-        let out_of_date =
-            histories.flat_map(|history| &history.out_of_date).map(|run| run.index).collect();
-        Self { keys, groups, out_of_date }
+        let out_of_date = histories
+            .flat_map(|history| &history.out_of_date)
+            .map(|run| run.index)
+            .collect();
+        Self {
+            keys,
+            groups,
+            out_of_date,
+        }
     }
 
     pub fn findings(
@@ -133,7 +164,11 @@ impl<'a> Grouped<'a> {
         figures: &'a [Figures<'a>],
         diagnoses: &'a HashMap<usize, Diagnosis>,
     ) -> Findings<'a> {
-        let basis = Basis { figures, diagnoses, out_of_date: self.out_of_date };
+        let basis = Basis {
+            figures,
+            diagnoses,
+            out_of_date: self.out_of_date,
+        };
         let (mut advice, mut mended) = (Vec::new(), Vec::new());
         for (runs, histories) in &self.groups {
             let (own_advice, own_mended) = basis.of_group(runs, histories);
@@ -143,11 +178,21 @@ impl<'a> Grouped<'a> {
         advice.sort_by(|a, b| largest_first(a.gain_core_h, b.gain_core_h));
         mended.sort_by(|a, b| largest_first(a.predicted_pct, b.predicted_pct));
         mended.sort_by_key(|own| std::cmp::Reverse(own.run.day()));
-        let current =
-            self.groups.iter().flat_map(|(runs, _)| runs).filter(|run| basis.is_current(run));
+        let current = self
+            .groups
+            .iter()
+            .flat_map(|(runs, _)| runs)
+            .filter(|run| basis.is_current(run));
         let gaps = Gaps::of(&Vec::from_iter(current.map(|&run| (run, basis.of(run)))));
         let out_of_date = basis.out_of_date.len();
-        Findings { runs: table, keys: self.keys, advice, mended, out_of_date, gaps }
+        Findings {
+            runs: table,
+            keys: self.keys,
+            advice,
+            mended,
+            out_of_date,
+            gaps,
+        }
     }
 }
 
@@ -164,7 +209,11 @@ impl<'a> Basis<'a> {
         let diagnosis = self.diagnoses.get(&run.index).into_iter();
         let kinds = diagnosis.flat_map(|own| [(&own.findings, false), (&own.traces, true)]);
         kinds.flat_map(move |(findings, is_trace)| {
-            findings.iter().map(move |finding| Instance { run, finding, is_trace })
+            findings.iter().map(move |finding| Instance {
+                run,
+                finding,
+                is_trace,
+            })
         })
     }
 
@@ -179,15 +228,20 @@ impl<'a> Basis<'a> {
             history_of.extend(history.dated.iter().map(|run| (run.index, at)));
         }
         let is_open = |own: &Instance<'_>| !own.is_trace && self.is_current(own.run);
-        let cost_h: f64 =
-            runs.iter().filter(|run| self.is_current(run)).filter_map(|run| run.core_h).sum();
+        let cost_h: f64 = runs
+            .iter()
+            .filter(|run| self.is_current(run))
+            .filter_map(|run| run.core_h)
+            .sum();
         let costliest_first =
             |a: &Mended<'_>, b: &Mended<'_>| largest_first(a.run.core_h, b.run.core_h);
         let (mut advice, mut mended) = (Vec::new(), Vec::new());
         for instances in faults::gather(runs.iter().flat_map(|run| self.instances(run)).collect()) {
             let (mut open, mut gone) = (Vec::new(), Vec::new());
             for of_series in groups::gather(instances, |own| history_of.get(&own.run.index)) {
-                let history = history_of.get(&of_series[0].run.index).map(|&at| &histories[at]);
+                let history = history_of
+                    .get(&of_series[0].run.index)
+                    .map(|&at| &histories[at]);
                 match history.and_then(|history| mended::in_history(self, history, &of_series)) {
                     Some(own) => gone.push(own),
                     None => open.extend(of_series.into_iter().filter(is_open)),
@@ -205,13 +259,30 @@ impl<'a> Basis<'a> {
         let gain_h =
             |own: &Instance<'_>| Some(own.finding.gain_s? * self.of(own.run).cores / 3600.0);
         let weight = |own: &Instance<'_>| {
-            (gain_h(own).is_some(), gain_h(own).or(own.run.core_h).unwrap_or(0.0).to_bits())
+            (
+                gain_h(own).is_some(),
+                gain_h(own).or(own.run.core_h).unwrap_or(0.0).to_bits(),
+            )
         };
-        let &Instance { finding, run: worst_run, .. } =
-            instances.iter().max_by_key(|own| weight(own))?;
-        let gain_core_h = instances.iter().filter_map(gain_h).reduce(|all, own| all + own);
+        let &Instance {
+            finding,
+            run: worst_run,
+            ..
+        } = instances.iter().max_by_key(|own| weight(own))?;
+        let gain_core_h = instances
+            .iter()
+            .filter_map(gain_h)
+            .reduce(|all, own| all + own);
         let gain_pct = gain_core_h.and_then(|gain| ratio(100.0 * gain.min(cost_h), cost_h));
-        let runs = instances.chunk_by(|a, b| a.run.index == b.run.index).count();
-        Some(Advice { finding, worst_run, runs, gain_core_h, gain_pct })
+        let runs = instances
+            .chunk_by(|a, b| a.run.index == b.run.index)
+            .count();
+        Some(Advice {
+            finding,
+            worst_run,
+            runs,
+            gain_core_h,
+            gain_pct,
+        })
     }
 }

@@ -28,7 +28,11 @@ struct Account {
 }
 /// Libraries go by their name without a version, and the executable by none, since it is renamed.
 fn module_name(module: &str) -> &str {
-    if modules::is_program(module) { "the program" } else { family::library_name(module) }
+    if modules::is_program(module) {
+        "the program"
+    } else {
+        family::library_name(module)
+    }
 }
 
 impl Account {
@@ -37,12 +41,19 @@ impl Account {
         let (.., thread) = run.threads().nth(critical)?;
         let mut account = Self::default();
         let (mut listed, mut waiting) = (0.0, 0.0);
-        for time in run.profile.times.iter().filter(|time| time.thread as usize == critical) {
+        for time in run
+            .profile
+            .times
+            .iter()
+            .filter(|time| time.thread as usize == critical)
+        {
             let function = &run.profile.functions[time.function as usize];
             let module = module_name(&function.module);
             (listed, waiting) = (listed + time.time_s, waiting + time.wait_s);
             if time.useful_s() > 1e-6 * time.time_s {
-                let known = account.families.entry(family::of(&function.module, &function.name));
+                let known = account
+                    .families
+                    .entry(family::of(&function.module, &function.name));
                 known.or_insert((0.0, Some(module.to_owned()))).0 += time.useful_s();
                 account.modules.entry(module.to_owned()).or_default().0 += time.useful_s();
             }
@@ -53,9 +64,16 @@ impl Account {
         if thread.time_s() - listed > 0.05 + 0.005 * thread.time_s() {
             note(NOT_LISTED, thread.time_s() - listed);
         }
-        let longest = run.workers().map(|(.., thread)| thread.time_s()).fold(0.0, f64::max);
+        let longest = run
+            .workers()
+            .map(|(.., thread)| thread.time_s())
+            .fold(0.0, f64::max);
         let rest = run.facts.wall_time_s.unwrap_or(longest)
-            - account.families.values().map(|(seconds, _)| seconds).sum::<f64>();
+            - account
+                .families
+                .values()
+                .map(|(seconds, _)| seconds)
+                .sum::<f64>();
         account.families.insert(OFF_CPU.to_owned(), (rest, None));
         Some(account)
     }
@@ -92,13 +110,19 @@ pub(super) fn changes<'p>(
     let id = |run: &analysis::run::Run<'_>| RunId::parse(run.run_id);
     let mut accounts = [HashMap::default(), HashMap::default()];
     for (side, (chosen, accounts)) in sides.iter().zip(&mut accounts).enumerate() {
-        let wanted: foldhash::HashSet<_> =
-            pairs.iter().flat_map(|(_, pair)| &pair.sides()[side].runs).filter_map(id).collect();
+        let wanted: foldhash::HashSet<_> = pairs
+            .iter()
+            .flat_map(|(_, pair)| &pair.sides()[side].runs)
+            .filter_map(id)
+            .collect();
         let (source, profiled) = (chosen.session.source, chosen.session.source.profiled_runs());
-        source.whole_runs(&|id| wanted.contains(id) && profiled.contains(id), &mut |id, run| {
-            accounts.extend(Account::of(&run).map(|account| (id, account)));
-            Ok(())
-        })?;
+        source.whole_runs(
+            &|id| wanted.contains(id) && profiled.contains(id),
+            &mut |id, run| {
+                accounts.extend(Account::of(&run).map(|account| (id, account)));
+                Ok(())
+            },
+        )?;
     }
     let mut all = Vec::new();
     for &(place, pair) in pairs {
@@ -108,9 +132,16 @@ pub(super) fn changes<'p>(
         });
         if known.iter().all(|side| !side.is_empty()) {
             let runs_without = pair.a.runs.len() + pair.b.runs.len() - known.concat().len();
-            let (families, modules) =
-                (means(&known, |own| &own.families), means(&known, |own| &own.modules));
-            all.push(Changes { pair: place, families, modules, runs_without });
+            let (families, modules) = (
+                means(&known, |own| &own.families),
+                means(&known, |own| &own.modules),
+            );
+            all.push(Changes {
+                pair: place,
+                families,
+                modules,
+                runs_without,
+            });
         }
     }
     Ok(all)
@@ -120,7 +151,11 @@ fn means(sides: &[Vec<&Account>; 2], times: fn(&Account) -> &Times) -> Vec<Chang
     let mut changes = BTreeMap::new();
     for (side, accounts) in sides.iter().enumerate() {
         for (name, (seconds, module)) in accounts.iter().flat_map(|account| times(account)) {
-            let new = || Change { name: name.clone(), module: module.clone(), times: [None; 2] };
+            let new = || Change {
+                name: name.clone(),
+                module: module.clone(),
+                times: [None; 2],
+            };
             let change = changes.entry(name).or_insert_with(new);
             *change.times[side].get_or_insert(0.0) += seconds / accounts.len() as f64;
         }

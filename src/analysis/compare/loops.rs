@@ -65,7 +65,10 @@ pub(super) fn changes(sides: [Chosen<'_>; 2], pairs: &[Pair<'_>]) -> Result<Vec<
             loops.entry(own.run_id).or_default().push(own);
         }
     }
-    let of_pairs = pairs.iter().enumerate().filter_map(|(at, pair)| of_pair(at, pair, &loops));
+    let of_pairs = pairs
+        .iter()
+        .enumerate()
+        .filter_map(|(at, pair)| of_pair(at, pair, &loops));
     Ok(of_pairs.flatten().collect())
 }
 
@@ -77,8 +80,9 @@ fn of_pair(
     let (mut pieces, mut rest) = (Vec::new(), [0.0; 2]);
     for side in 0..2 {
         let runs = pair.sides()[side].runs.iter();
-        let runs: Vec<_> =
-            runs.filter_map(|run| Some((run, loops[side].get(run.run_id)?))).collect();
+        let runs: Vec<_> = runs
+            .filter_map(|run| Some((run, loops[side].get(run.run_id)?)))
+            .collect();
         let share = crate::stats::ratio(1.0, runs.len() as f64)?;
         for (run, rows) in runs {
             let share = share / f64::from(run.workers);
@@ -92,11 +96,19 @@ fn of_pair(
             }));
         }
     }
-    pieces.iter().for_each(|piece| rest[piece.side] -= piece.time_s);
+    pieces
+        .iter()
+        .for_each(|piece| rest[piece.side] -= piece.time_s);
     let mut changes = merged(place, pieces);
     changes.sort_by(|a, b| b.seconds().abs().total_cmp(&a.seconds().abs()));
     let (family, vectorised_pct) = (THE_REST.to_owned(), [None; 2]);
-    changes.push(LoopChange { pair: place, family, location: None, times: rest, vectorised_pct });
+    changes.push(LoopChange {
+        pair: place,
+        family,
+        location: None,
+        times: rest,
+        vectorised_pct,
+    });
     Some(changes)
 }
 
@@ -104,8 +116,12 @@ fn merged(pair: usize, mut pieces: Vec<Piece<'_>>) -> Vec<LoopChange> {
     pieces.sort_by(|a, b| (&a.family, a.lines).cmp(&(&b.family, b.lines)));
     let mut groups: Vec<(Option<Lines<'_>>, Vec<Piece<'_>>)> = Vec::new();
     for piece in pieces {
-        match (groups.last_mut().filter(|(_, group)| group[0].family == piece.family), piece.lines)
-        {
+        match (
+            groups
+                .last_mut()
+                .filter(|(_, group)| group[0].family == piece.family),
+            piece.lines,
+        ) {
             (Some((None, group)), None) => group.push(piece),
             (Some((Some(lines), group)), Some(own))
                 if lines.file == own.file && own.first <= lines.last =>
@@ -156,7 +172,9 @@ mod tests {
             piece("a.c:12-21", 1, 1.0, 0.0),
             piece("a.c:30-31", 1, 1.0, 0.0),
         ];
-        let [first, second] = &merged(0, pieces)[..] else { panic!("not two loops") };
+        let [first, second] = &merged(0, pieces)[..] else {
+            panic!("not two loops")
+        };
         assert_eq!(
             (first.location.as_deref(), first.times, first.vectorised_pct),
             (Some("a.c:10-21"), [8.0, 4.0], [Some(0.0), Some(75.0)])

@@ -15,9 +15,14 @@ pub(super) struct Matching<'a> {
 impl<'a> Matching<'a> {
     /// Pairs the runs of one app that agree in the `keys`.
     fn exact(sides: [Vec<Run<'a>>; 2], keys: &[String]) -> Self {
-        let mut matching = Self { pairs: Vec::new(), lone: sides };
+        let mut matching = Self {
+            pairs: Vec::new(),
+            lone: sides,
+        };
         let with_app = [keys, &["app".to_owned()]].concat();
-        matching.lone = matching.lone.map(|runs| groups::group(runs, &with_app).concat());
+        matching.lone = matching
+            .lone
+            .map(|runs| groups::group(runs, &with_app).concat());
         matching.pair_lone(|run| groups::key(run, &with_app), |_| true);
         matching
     }
@@ -43,14 +48,22 @@ impl<'a> Matching<'a> {
         may_pair: fn(&[Run<'_>]) -> bool,
     ) {
         let [a, b] = std::mem::take(&mut self.lone);
-        let both = a.into_iter().map(|run| (0, run)).chain(b.into_iter().map(|run| (1, run)));
+        let both = a
+            .into_iter()
+            .map(|run| (0, run))
+            .chain(b.into_iter().map(|run| (1, run)));
         for alike in groups::gather(both, |&(_, run)| key(run)) {
             let mut pair = [Vec::new(), Vec::new()];
-            alike.into_iter().for_each(|(side, run)| pair[side].push(run));
+            alike
+                .into_iter()
+                .for_each(|(side, run)| pair[side].push(run));
             if pair.iter().all(|runs| !runs.is_empty() && may_pair(runs)) {
                 self.pairs.push(pair);
             } else {
-                self.lone.iter_mut().zip(pair).for_each(|(lone, runs)| lone.extend(runs));
+                self.lone
+                    .iter_mut()
+                    .zip(pair)
+                    .for_each(|(lone, runs)| lone.extend(runs));
             }
         }
     }
@@ -67,10 +80,15 @@ pub(super) fn pool_like_machines(
     machines::infer_kinds(a, &of_a, b);
     machines::infer_kinds(b, &of_b, a);
 
-    let measured = sides.each_ref().map(|runs| metric.measured(runs, "", &mut Vec::new()));
+    let measured = sides
+        .each_ref()
+        .map(|runs| metric.measured(runs, "", &mut Vec::new()));
     let lone = Matching::exact(measured, keys).lone;
     let pairs = Matching::exact(lone, &groups::without(keys, "hosts")).pairs;
     let pooled =
         [0, 1].map(|side| machines::places(pairs.iter().flat_map(|pair| &pair[side]).copied()));
-    sides.iter_mut().zip(pooled).for_each(|(runs, places)| machines::pool(runs, &places));
+    sides
+        .iter_mut()
+        .zip(pooled)
+        .for_each(|(runs, places)| machines::pool(runs, &places));
 }

@@ -44,7 +44,10 @@ impl CompareOptions {
     /// Pairs runs on these comma-separated columns or tags, and not on `hosts, processes, workers,
     /// run_command, dataset`.
     pub fn match_on(self, columns: &str) -> Result<Self> {
-        Ok(Self { keys: Some(Columns::parse(columns)?), ..self })
+        Ok(Self {
+            keys: Some(Columns::parse(columns)?),
+            ..self
+        })
     }
 
     /// Compares this number and not `wall_time_s`.
@@ -62,14 +65,20 @@ impl CompareOptions {
     /// Keeps only the newest `runs` of each side of a pair, and at least one.
     #[must_use]
     pub fn last(self, runs: usize) -> Self {
-        Self { last: Some(runs.max(1)), ..self }
+        Self {
+            last: Some(runs.max(1)),
+            ..self
+        }
     }
 
     /// The percentage that a gate allows. Single runs that differ by more get a verdict, and the
     /// notes say where more runs are needed for one.
     #[must_use]
     pub fn tolerance(self, percent: f64) -> Self {
-        Self { tolerance: Some(percent), ..self }
+        Self {
+            tolerance: Some(percent),
+            ..self
+        }
     }
 
     /// Whether the table has a row for each pair and loop, and one for the rest of its useful time.
@@ -81,7 +90,10 @@ impl CompareOptions {
     /// Whether the table has a row for each pair and family of functions.
     #[must_use]
     pub fn functions(self, by_function: bool) -> Self {
-        Self { by_function, ..self }
+        Self {
+            by_function,
+            ..self
+        }
     }
 }
 
@@ -111,13 +123,19 @@ pub(crate) fn compare<T>(
     options: &CompareOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let keys = options.keys.clone().map_or_else(|| Columns::parse(likeness::KEYS), Ok)?;
+    let keys = options
+        .keys
+        .clone()
+        .map_or_else(|| Columns::parse(likeness::KEYS), Ok)?;
     let metric = options.metric.resolve()?;
     let runs_of = |name, side: Chosen<'_>| {
         run::table(side, &[&keys, &metric.columns]).map_err(|error| error.in_file(name))
     };
     let tables = [runs_of("side A", sides[0])?, runs_of("side B", sides[1])?];
-    let mut runs = [run::read(sides[0], &tables[0])?, run::read(sides[1], &tables[1])?];
+    let mut runs = [
+        run::read(sides[0], &tables[0])?,
+        run::read(sides[1], &tables[1])?,
+    ];
     let mut machine_keys = Vec::new();
     if options.keys.is_none() && !are_single(&runs) {
         machine_keys = machines::with_keys(&[]);
@@ -138,13 +156,24 @@ pub(crate) fn compare<T>(
         notes: Vec::new(),
     };
     found.pair_up(&runs, options)?;
-    let pairs: Vec<_> =
-        found.pairs.iter().map(|pair| pair.sides().map(|side| &side.runs[..])).collect();
+    let pairs: Vec<_> = found
+        .pairs
+        .iter()
+        .map(|pair| pair.sides().map(|side| &side.runs[..]))
+        .collect();
     let all = differences::within(sides, &pairs)?;
-    found.pairs.iter_mut().zip(all).for_each(|(pair, own)| pair.differences = own);
+    found
+        .pairs
+        .iter_mut()
+        .zip(all)
+        .for_each(|(pair, own)| pair.differences = own);
     found.judge(options.tolerance);
     match (options.by_loop, options.by_function) {
-        (true, true) => return Err(Error::usage("a comparison is either by function or by loop")),
+        (true, true) => {
+            return Err(Error::usage(
+                "a comparison is either by function or by loop",
+            ));
+        }
         (true, false) => found.explain_by_loop(sides)?,
         (false, by_function) => found.explain(sides, by_function)?,
     }
@@ -168,12 +197,14 @@ impl<'a> Findings<'a> {
 
         let paired: Vec<_> = pairs.iter().flatten().flatten().copied().collect();
         self.unmatched = sides[0].len() + sides[1].len() - paired.len();
-        self.notes.extend(machines::notes(paired.iter().copied(), "no partner"));
+        self.notes
+            .extend(machines::notes(paired.iter().copied(), "no partner"));
         self.notes.extend(mismatch::warning(paired.into_iter()));
         self.note_order(&pairs, options.last);
         for pair in pairs {
             let [a, b] = pair.map(|runs| newest(runs, options.last));
-            self.pairs.extend(Pair::new(a, b, &self.metric, options.tolerance));
+            self.pairs
+                .extend(Pair::new(a, b, &self.metric, options.tolerance));
         }
         for (side, runs) in ["A", "B"].into_iter().zip(lone) {
             let with_app = [&keys[..], &["app".to_owned()]].concat();
@@ -192,13 +223,18 @@ impl<'a> Findings<'a> {
                 key.unwrap_or("app")
             ),
         };
-        Err(Error::not_found("no run of A can be paired with a run of B")
-            .with_details(self.notes.clone())
-            .with_hint(hint))
+        Err(
+            Error::not_found("no run of A can be paired with a run of B")
+                .with_details(self.notes.clone())
+                .with_hint(hint),
+        )
     }
 
     fn note_order(&mut self, pairs: &[[Vec<Run<'_>>; 2]], last: Option<usize>) {
-        let cut = pairs.iter().flatten().filter(|runs| last.is_some_and(|last| runs.len() > last));
+        let cut = pairs
+            .iter()
+            .flatten()
+            .filter(|runs| last.is_some_and(|last| runs.len() > last));
         if let undated @ 1.. = cut.flatten().filter(|run| run.moment().is_none()).count() {
             let runs = counted(undated, "run");
             self.notes.push(format!("--last took {runs} without a date as the oldest, in the order of their source paths"));
@@ -214,10 +250,15 @@ impl<'a> Findings<'a> {
     fn note_unmatched(&mut self, side: &str, groups: &[Vec<Run<'_>>]) {
         for runs in groups.iter().take(MOST_UNMATCHED) {
             let (ids, place) = (groups::ids(runs), self.place_of(runs[0]));
-            self.notes.push(format!("unmatched in {side}: {ids} ({place})"));
+            self.notes
+                .push(format!("unmatched in {side}: {ids} ({place})"));
         }
         let more = groups.iter().skip(MOST_UNMATCHED).map(Vec::len).sum();
-        self.notes.extend(groups::tally(&format!("unmatched in {side}"), more, "more run"));
+        self.notes.extend(groups::tally(
+            &format!("unmatched in {side}"),
+            more,
+            "more run",
+        ));
     }
     /// The keys, and the app.
     pub fn all_keys(&self) -> Vec<String> {
@@ -234,8 +275,11 @@ impl<'a> Findings<'a> {
 
     /// Finds the losses that a gate may count, and notes the pairs that it cannot settle.
     fn judge(&mut self, tolerance: Option<f64>) {
-        let p_values: Vec<_> =
-            self.pairs.iter().filter_map(|pair| Some(pair.shift?.least_p_value)).collect();
+        let p_values: Vec<_> = self
+            .pairs
+            .iter()
+            .filter_map(|pair| Some(pair.shift?.least_p_value))
+            .collect();
         let mut beyond_chance = shift::beyond_chance(&p_values).into_iter();
         let (mut doubts, mut cautions) = (Vec::new(), Vec::new());
         for pair in &self.pairs {
@@ -244,28 +288,43 @@ impl<'a> Findings<'a> {
             let is_past = |loss: &f64| tolerance.is_some_and(|percent| exceeds(*loss, percent));
             let certain_loss = pair.loss_pct.filter(|_| is_certain).or(pair.least_loss_pct);
             self.losses.extend(certain_loss);
-            if let Some(loss) =
-                pair.loss_pct.filter(is_past).filter(|_| certain_loss.filter(is_past).is_none())
+            if let Some(loss) = pair
+                .loss_pct
+                .filter(is_past)
+                .filter(|_| certain_loss.filter(is_past).is_none())
             {
                 doubts.push(self.doubt(pair, loss, p_values.len()));
             }
             if let newest @ [_, ..] = &pair.newest_suspects()[..] {
-                self.blind_spots.push(Blindness::of_suspects(newest, &self.place_of(pair.first())));
+                self.blind_spots
+                    .push(Blindness::of_suspects(newest, &self.place_of(pair.first())));
             }
             let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.run_id).collect();
-            let both: Vec<_> =
-                pair.b.runs.iter().copied().filter(|run| of_a.contains(run.run_id)).collect();
-            cautions.extend(groups::roll("on both sides, so compared with itself", &both));
+            let both: Vec<_> = pair
+                .b
+                .runs
+                .iter()
+                .copied()
+                .filter(|run| of_a.contains(run.run_id))
+                .collect();
+            cautions.extend(groups::roll(
+                "on both sides, so compared with itself",
+                &both,
+            ));
         }
         self.unjudged = doubts.len() + self.count(Verdict::Suspect);
         if self.unjudged == self.pairs.len() && self.blind_spots.is_empty() {
             let remedy = "run each side as often as the notes say, and compare again";
-            self.blind_spots
-                .push(Blindness::new("no pair has runs enough to rule out chance", remedy));
+            self.blind_spots.push(Blindness::new(
+                "no pair has runs enough to rule out chance",
+                remedy,
+            ));
         }
         let all_suspects = self.pairs.iter().flat_map(|pair| &pair.suspects).copied();
-        self.notes.extend(suspects::note(&Vec::from_iter(all_suspects)));
-        self.notes.extend(groups::folded([doubts, cautions].concat()));
+        self.notes
+            .extend(suspects::note(&Vec::from_iter(all_suspects)));
+        self.notes
+            .extend(groups::folded([doubts, cautions].concat()));
     }
 
     fn doubt(&self, pair: &Pair<'_>, loss_pct: f64, tested: usize) -> String {
@@ -293,11 +352,17 @@ impl<'a> Findings<'a> {
             return Ok(());
         }
         if self.changes.is_empty() {
-            return Err(Error::not_found("no pair has each thread's functions on both sides")
-                .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"));
+            return Err(
+                Error::not_found("no pair has each thread's functions on both sides")
+                    .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"),
+            );
         }
         let pairs = self.pairs.len() - self.changes.len();
-        let runs = self.changes.iter().map(|changes| changes.runs_without).sum();
+        let runs = self
+            .changes
+            .iter()
+            .map(|changes| changes.runs_without)
+            .sum();
         let of_pairs = groups::tally("left out for having no functions on a side", pairs, "pair");
         let of_runs = groups::tally("left out of the means for having no functions", runs, "run");
         self.notes.extend(of_pairs.into_iter().chain(of_runs));
@@ -311,17 +376,29 @@ impl<'a> Findings<'a> {
                 .with_hint("ingest the whole experiments, with shared/ or loops_index.html"));
         }
         let pairs = self.pairs.len() - explained;
-        self.notes.extend(groups::tally("left out for having no loops on a side", pairs, "pair"));
+        self.notes.extend(groups::tally(
+            "left out for having no loops on a side",
+            pairs,
+            "pair",
+        ));
         Ok(())
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
-        self.pairs.iter().filter(|pair| pair.verdict == verdict).count()
+        self.pairs
+            .iter()
+            .filter(|pair| pair.verdict == verdict)
+            .count()
     }
 
     /// The geometric mean of the speedups.
     pub fn mean_speedup(&self) -> Option<f64> {
-        geometric_mean(self.pairs.iter().filter_map(|pair| pair.speedup).filter(|own| *own > 0.0))
+        geometric_mean(
+            self.pairs
+                .iter()
+                .filter_map(|pair| pair.speedup)
+                .filter(|own| *own > 0.0),
+        )
     }
 }
 

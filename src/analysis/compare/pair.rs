@@ -40,7 +40,11 @@ impl<'a> Side<'a> {
             median(&runs, |run| run.useful_balance),
             median(&runs, |run| run.wait_pct),
         ];
-        Some(Self { sample: groups::sample(&runs, |run| metric.of(run))?, context, runs })
+        Some(Self {
+            sample: groups::sample(&runs, |run| metric.of(run))?,
+            context,
+            runs,
+        })
     }
 }
 
@@ -77,8 +81,10 @@ impl<'a> Pair<'a> {
         let b = if is_suspect { suspects.clone() } else { sound };
         let (a, b) = (Side::of(a, metric)?, Side::of(b, metric)?);
         let (before, after) = (a.sample.median(), b.sample.median());
-        let (shift, change_pct) =
-            (shift::between(&a.sample, &b.sample, metric.resolution()), change_pct(before, after));
+        let (shift, change_pct) = (
+            shift::between(&a.sample, &b.sample, metric.resolution()),
+            change_pct(before, after),
+        );
         let is_one_tick = shift::is_one_tick(before, after, metric.resolution());
         let nearest = nearest_if_far_apart(&a.sample, &b.sample).filter(|_| !is_one_tick);
         let is_clear = match shift {
@@ -108,7 +114,9 @@ impl<'a> Pair<'a> {
         };
         Some(Self {
             verdict,
-            loss_pct: metric.loss_pct(before, after).filter(|_| !is_one_tick && !is_suspect),
+            loss_pct: metric
+                .loss_pct(before, after)
+                .filter(|_| !is_one_tick && !is_suspect),
             least_loss_pct: nearest
                 .filter(|_| !is_suspect)
                 .and_then(|(a, b)| metric.loss_pct(a, b)),
@@ -133,7 +141,11 @@ impl<'a> Pair<'a> {
             self.verdict != Verdict::Suspect
                 && self.b.runs.iter().any(|run| !run.is_before(suspect))
         };
-        self.suspects.iter().copied().filter(|suspect| !is_followed(suspect)).collect()
+        self.suspects
+            .iter()
+            .copied()
+            .filter(|suspect| !is_followed(suspect))
+            .collect()
     }
 
     /// The run of A that stands for the pair.

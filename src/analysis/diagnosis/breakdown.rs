@@ -24,7 +24,10 @@ impl Breakdown {
     pub(super) fn of(run: &RunRow<'_>, team: &Team) -> Self {
         let critical = team.critical;
         let whole_s = run.time_s().max(run.max_time_s);
-        let useful_s = critical.useful_s.unwrap_or(critical.time_s).min(critical.time_s);
+        let useful_s = critical
+            .useful_s
+            .unwrap_or(critical.time_s)
+            .min(critical.time_s);
         let (work_s, waiting_s) = (team.work_s.min(useful_s), critical.time_s - useful_s);
         Self {
             whole_s,

@@ -54,9 +54,11 @@ impl Figures<'_> {
     /// that is known.
     pub fn factors(&self) -> [Option<f64>; 3] {
         match self.useful_node_balance {
-            Some(_) => {
-                [self.useful_node_balance, self.useful_process_balance, self.useful_thread_balance]
-            }
+            Some(_) => [
+                self.useful_node_balance,
+                self.useful_process_balance,
+                self.useful_thread_balance,
+            ],
             None => [self.node_balance, self.process_balance, self.thread_balance],
         }
     }
@@ -68,7 +70,11 @@ impl Figures<'_> {
     /// Whether the build has a flag that begins with one of these.
     pub(super) fn has_flag(&self, starts: &[&str]) -> bool {
         let mut flags = self.compiler_flags.unwrap_or("").split_whitespace();
-        flags.any(|flag| starts.iter().any(|start| flag.trim_matches('\'').starts_with(start)))
+        flags.any(|flag| {
+            starts
+                .iter()
+                .any(|start| flag.trim_matches('\'').starts_with(start))
+        })
     }
 }
 
@@ -111,7 +117,9 @@ impl Case<'_, '_> {
     /// A profiled launcher shows the ranks that it starts as its threads.
     pub fn has_ranks_as_threads(&self) -> bool {
         use crate::model::program::{file_name, is_launcher};
-        self.run.executable.is_some_and(|path| is_launcher(file_name(path)))
+        self.run
+            .executable
+            .is_some_and(|path| is_launcher(file_name(path)))
     }
 
     /// The work of the workers that are awake, from the mean over all.
@@ -121,7 +129,11 @@ impl Case<'_, '_> {
 
     /// The imbalance without what main threads that only sleep add to it.
     pub fn imbalance_s(&self) -> f64 {
-        let Breakdown { work_s, imbalance_s, .. } = self.breakdown;
+        let Breakdown {
+            work_s,
+            imbalance_s,
+            ..
+        } = self.breakdown;
         if self.is_crowded() {
             0.0
         } else {
@@ -134,7 +146,9 @@ impl Case<'_, '_> {
 #[cfg(test)]
 pub(super) fn blank<T: crate::table::typed::TypedRow<'static>>() -> T {
     static TABLE: std::sync::LazyLock<crate::table::Table> = std::sync::LazyLock::new(|| {
-        crate::table::Tabulator::of(&[0]).column("none", |&zero| zero).finish()
+        crate::table::Tabulator::of(&[0])
+            .column("none", |&zero| zero)
+            .finish()
     });
     T::of(TABLE.rows().next().expect("a row"), &[])
 }
@@ -145,11 +159,23 @@ pub(super) fn sound(
     edit: impl FnOnce(&mut crate::analysis::run::RunRow<'static>, &mut Figures<'static>),
 ) -> Case<'static, 'static> {
     let mut run: crate::analysis::run::RunRow<'static> = blank();
-    (run.nodes, run.processes, run.workers, run.threads_per_process) = (1, 1, 4, 4);
+    (
+        run.nodes,
+        run.processes,
+        run.workers,
+        run.threads_per_process,
+    ) = (1, 1, 4, 4);
     (run.wall_time_s, run.max_time_s, run.mean_time_s) = (Some(100.0), 100.0, 100.0);
     let mut figures = blank();
     edit(&mut run, &mut figures);
     let (run, figures) = (&*Box::leak(Box::new(run)), &*Box::leak(Box::new(figures)));
     let team = Team::of_row(run, figures);
-    Case { run, figures, breakdown: Breakdown::of(run, &team), team, functions: None, loops: None }
+    Case {
+        run,
+        figures,
+        breakdown: Breakdown::of(run, &team),
+        team,
+        functions: None,
+        loops: None,
+    }
 }

@@ -57,7 +57,9 @@ impl Hottest {
     pub fn named(&self) -> String {
         const UNLIKELY: [&str; 6] = ["omp_get_", "f32", "f64", "nextdown", "nextup", "totalorder"];
         let is_nearest = !modules::is_program(&self.module)
-            && UNLIKELY.iter().any(|start| self.function.starts_with(start));
+            && UNLIKELY
+                .iter()
+                .any(|start| self.function.starts_with(start));
         let (function, module) = (shortened(&self.function, 60), shortened(&self.module, 40));
         match is_nearest {
             true => format!("one without a name, near {function} ({module})"),
@@ -98,7 +100,9 @@ impl FunctionFigures<'_> {
     fn is_of_mpi(&self) -> bool {
         let name = self.function.trim_start_matches(['P', 'p']);
         modules::is_mpi(self.module)
-            || name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_"))
+            || name
+                .get(..4)
+                .is_some_and(|start| start.eq_ignore_ascii_case("mpi_"))
     }
 
     /// A function is blamed if its excess is over three standard errors of MAQAO's sampling. One
@@ -114,8 +118,9 @@ fn hottest<'r, 'a: 'r>(
     rows: impl Iterator<Item = &'r FunctionFigures<'a>>,
     seconds: impl Fn(&FunctionFigures<'_>) -> f64,
 ) -> Option<Hottest> {
-    let row =
-        rows.filter(|row| seconds(row) > 0.0).max_by(|a, b| seconds(a).total_cmp(&seconds(b)))?;
+    let row = rows
+        .filter(|row| seconds(row) > 0.0)
+        .max_by(|a, b| seconds(a).total_cmp(&seconds(b)))?;
     Some(Hottest {
         function: row.function.to_owned(),
         module: row.module.to_owned(),
@@ -157,30 +162,43 @@ impl Functions {
             is_serial: row.work_s + row.spread_s.unwrap_or(0.0)
                 >= row.work_s * workers * (1.0 - 1e-9),
         };
-        let mut culprits: Vec<_> =
-            rows.iter().filter(|row| row.is_to_blame(period_s)).map(culprit).collect();
+        let mut culprits: Vec<_> = rows
+            .iter()
+            .filter(|row| row.is_to_blame(period_s))
+            .map(culprit)
+            .collect();
         culprits.sort_by(|a, b| b.excess_s.total_cmp(&a.excess_s));
 
         let work_s: f64 = rows.iter().map(|row| row.work_s).sum();
         let own_code = || rows.iter().filter(|row| modules::is_program(row.module));
         let programs = summed(own_code(), |row| row.module, |row| row.work_s);
         let is_coupled = run.processes > 1
-            && programs.get(1).is_some_and(|(_, own_s)| *own_s >= SECOND_PROGRAM * work_s);
+            && programs
+                .get(1)
+                .is_some_and(|(_, own_s)| *own_s >= SECOND_PROGRAM * work_s);
         let busiest = || {
-            summed(own_code(), |row| row.module, |row| row.excess_s.unwrap_or(0.0))
-                .first()
-                .map(|(row, _)| row.module.to_owned())
+            summed(
+                own_code(),
+                |row| row.module,
+                |row| row.excess_s.unwrap_or(0.0),
+            )
+            .first()
+            .map(|(row, _)| row.module.to_owned())
         };
 
-        let active =
-            rows.iter().filter_map(|row| Some((Activity::of(row.module, row.function)?, row)));
+        let active = rows
+            .iter()
+            .filter_map(|row| Some((Activity::of(row.module, row.function)?, row)));
         let active: Vec<_> = active.collect();
         let of_activity = |own: Vec<&(Activity, &FunctionFigures<'_>)>| {
             let rows = own.iter().map(|(_, row)| *row);
             Some((own[0].0, hottest(rows, |row| row.sum_s - row.wait_s)?))
         };
-        let families =
-            summed(rows.iter().filter(|_| with_families), |row| row.family, |row| row.work_s);
+        let families = summed(
+            rows.iter().filter(|_| with_families),
+            |row| row.family,
+            |row| row.work_s,
+        );
         let family = |(row, work_s): (&FunctionFigures<'_>, f64)| Family {
             name: row.family.to_owned(),
             location: row.location.map(location::named),
@@ -193,18 +211,25 @@ impl Functions {
             own_code_s: programs.iter().map(|(_, own_s)| own_s).sum(),
             culprits,
             busiest_program: is_coupled.then(busiest).flatten(),
-            in_mpi: hottest(rows.iter().filter(|row| row.wait_s > 0.0 && row.is_of_mpi()), |row| {
-                row.wait_s
-            }),
+            in_mpi: hottest(
+                rows.iter()
+                    .filter(|row| row.wait_s > 0.0 && row.is_of_mpi()),
+                |row| row.wait_s,
+            ),
             in_threading: hottest(
-                rows.iter().filter(|row| row.wait_s > 0.0 && !row.is_of_mpi()),
+                rows.iter()
+                    .filter(|row| row.wait_s > 0.0 && !row.is_of_mpi()),
                 |row| row.wait_s,
             ),
             activities: crate::analysis::groups::gather(&active, |own| own.0)
                 .into_iter()
                 .filter_map(of_activity)
                 .collect(),
-            families: families.into_iter().take(MOST_FAMILIES).map(family).collect(),
+            families: families
+                .into_iter()
+                .take(MOST_FAMILIES)
+                .map(family)
+                .collect(),
         }
     }
 

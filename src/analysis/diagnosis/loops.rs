@@ -61,7 +61,9 @@ pub(super) fn slow(rows: &[LoopFigures<'_>], workers: i32, least_s: f64) -> Opti
             && !modules::is_of_system(row.module)
     });
     let together = |rows: Vec<&LoopFigures<'_>>| {
-        let chief = rows.iter().max_by(|a, b| a.saving_s().total_cmp(&b.saving_s()))?;
+        let chief = rows
+            .iter()
+            .max_by(|a, b| a.saving_s().total_cmp(&b.saving_s()))?;
         let (family, location) = chief.place();
         Some(SlowLoops {
             family,
@@ -73,6 +75,8 @@ pub(super) fn slow(rows: &[LoopFigures<'_>], workers: i32, least_s: f64) -> Opti
             causes: chief.causes.map(str::to_owned),
         })
     };
-    let places = groups::gather(slow, |row| row.place()).into_iter().filter_map(together);
+    let places = groups::gather(slow, |row| row.place())
+        .into_iter()
+        .filter_map(together);
     Some(places.filter(|loops| loops.gain_s >= least_s).collect())
 }

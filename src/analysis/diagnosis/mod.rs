@@ -73,9 +73,12 @@ pub(crate) fn diagnose<'a>(
 ) -> Result<HashMap<usize, Diagnosis>> {
     let runs: HashMap<_, _> = wanted.iter().map(|&run| (run.index, run)).collect();
     let ids = |is_needed: &dyn Fn(&RunId, Run<'_>) -> bool| {
-        let ids = wanted.iter().filter_map(|&run| Some((RunId::parse(run.run_id)?, run)));
+        let ids = wanted
+            .iter()
+            .filter_map(|&run| Some((RunId::parse(run.run_id)?, run)));
         HashMap::from_iter(
-            ids.filter(|(id, run)| is_needed(id, run)).map(|(id, run)| (id, run.index)),
+            ids.filter(|(id, run)| is_needed(id, run))
+                .map(|(id, run)| (id, run.index)),
         )
     };
     let profiled = chosen.session.source.profiled_runs();
@@ -88,7 +91,10 @@ pub(crate) fn diagnose<'a>(
         let rows = table.read()?;
         let digest = |(at, own): &(usize, Range<usize>)| {
             let (period_s, is_studied) = (figures[*at].period_s(), is_in_study.contains(at));
-            (*at, Functions::of(&rows[own.clone()], runs[at], period_s, is_studied))
+            (
+                *at,
+                Functions::of(&rows[own.clone()], runs[at], period_s, is_studied),
+            )
         };
         Ok(places.iter().map(digest).collect())
     })?;
@@ -97,25 +103,42 @@ pub(crate) fn diagnose<'a>(
         let rows = table.read()?;
         let digest = |(at, own): &(usize, Range<usize>)| {
             let least_s = kinds::LEAST_TRACE * runs[at].time_s();
-            Some((*at, loops::slow(&rows[own.clone()], runs[at].workers, least_s)?))
+            Some((
+                *at,
+                loops::slow(&rows[own.clone()], runs[at].workers, least_s)?,
+            ))
         };
         Ok(places.iter().filter_map(digest).collect())
     })?;
     let by_modules = ids(&|_, run| {
-        run.wait_pct.is_none() && functions.get(&run.index).is_some_and(Functions::are_by_thread)
+        run.wait_pct.is_none()
+            && functions
+                .get(&run.index)
+                .is_some_and(Functions::are_by_thread)
     });
-    let mut teams = teams(chosen, &ids(&|_, run| needs_threads(run)), &by_modules, figures)?;
+    let mut teams = teams(
+        chosen,
+        &ids(&|_, run| needs_threads(run)),
+        &by_modules,
+        figures,
+    )?;
 
     let mut growth = contention::findings(&studies, &functions);
     let mut cases = Vec::new();
     for &run in wanted {
         let at = &run.index;
-        let case =
-            case(run, &figures[*at], teams.remove(at), functions.remove(at), loops.remove(at));
+        let case = case(
+            run,
+            &figures[*at],
+            teams.remove(at),
+            functions.remove(at),
+            loops.remove(at),
+        );
         cases.push((case, growth.remove(at).unwrap_or_default()));
     }
-    let judged =
-        cases.into_par_iter().map(|(case, growth)| (case.run.index, Diagnosis::of(case, growth)));
+    let judged = cases
+        .into_par_iter()
+        .map(|(case, growth)| (case.run.index, Diagnosis::of(case, growth)));
     Ok(judged.collect::<Vec<_>>().into_iter().collect())
 }
 
@@ -132,11 +155,18 @@ fn teams(
     figures: &[Figures<'_>],
 ) -> Result<HashMap<usize, Team>> {
     let mut waiting = HashMap::default();
-    chosen.session.source.whole_runs(&|id| by_modules.contains_key(id), &mut |id, run| {
-        waiting.insert(by_modules[&id], workers::waiting_by_thread(&run));
-        Ok(())
-    })?;
-    let wanted = wanted.iter().chain(by_modules).map(|(&id, &at)| (id, at)).collect();
+    chosen
+        .session
+        .source
+        .whole_runs(&|id| by_modules.contains_key(id), &mut |id, run| {
+            waiting.insert(by_modules[&id], workers::waiting_by_thread(&run));
+            Ok(())
+        })?;
+    let wanted = wanted
+        .iter()
+        .chain(by_modules)
+        .map(|(&id, &at)| (id, at))
+        .collect();
     let names = [ProcessRow::NAMES, workers::COLUMNS].concat();
     chosen.digests((LakeTable::Threads, &names), &wanted, |table, places| {
         let own = Vec::from_iter(ThreadFacts::specs().map(|spec| table.array(spec.name)));
@@ -159,10 +189,20 @@ fn case<'c, 'a>(
 ) -> Case<'c, 'a> {
     let mut team = team.unwrap_or_else(|| Team::of_row(run, figures));
     // The CSV files list every function, so their excesses add up to the imbalance.
-    if let Some(all) = functions.as_ref().filter(|all| all.origin == Some(Origin::Csv)) {
+    if let Some(all) = functions
+        .as_ref()
+        .filter(|all| all.origin == Some(Origin::Csv))
+    {
         (team.work_s, team.critical.useful_s) = (all.work_s, Some(all.work_s + all.excess_s));
     }
-    Case { run, figures, breakdown: Breakdown::of(run, &team), team, functions, loops }
+    Case {
+        run,
+        figures,
+        breakdown: Breakdown::of(run, &team),
+        team,
+        functions,
+        loops,
+    }
 }
 
 impl Diagnosis {
@@ -171,24 +211,44 @@ impl Diagnosis {
         /// Below this percentage in analysed loops, a run without findings is not known to be sound.
         const BARELY_PCT: f64 = 10.0;
         let (findings, traces) = kinds::judge(&case, growth);
-        let Case { run, figures, breakdown, .. } = case;
+        let Case {
+            run,
+            figures,
+            breakdown,
+            ..
+        } = case;
         let explained_s: f64 = findings.iter().filter_map(|finding| finding.gain_s).sum();
         let sight = Sight {
             wall_time: run.wall_time_s.is_some(),
             waiting: breakdown.waiting_s.is_some(),
             categories: figures.io_pct.is_some(),
             functions: case.functions.is_some(),
-            functions_by_thread: case.functions.as_ref().is_some_and(Functions::are_by_thread),
+            functions_by_thread: case
+                .functions
+                .as_ref()
+                .is_some_and(Functions::are_by_thread),
             loops: case.loops.is_some(),
             flags: figures.has_flag(&["-"]),
             checks: figures.failed_checks.is_some(),
         };
         let is_uneven = breakdown.share(breakdown.imbalance_s) >= NEGLIGIBLE && !case.is_crowded();
         let cores = case.cores();
-        let culprits = case.functions.filter(|_| is_uneven).map_or(Vec::new(), |all| all.culprits);
+        let culprits = case
+            .functions
+            .filter(|_| is_uneven)
+            .map_or(Vec::new(), |all| all.culprits);
         let is_unexplained = breakdown.share(explained_s) < 0.5;
-        let barely_analysed_pct =
-            figures.loops_time.filter(|&pct| pct < BARELY_PCT && is_unexplained);
-        Self { breakdown, cores, culprits, findings, traces, sight, barely_analysed_pct }
+        let barely_analysed_pct = figures
+            .loops_time
+            .filter(|&pct| pct < BARELY_PCT && is_unexplained);
+        Self {
+            breakdown,
+            cores,
+            culprits,
+            findings,
+            traces,
+            sight,
+            barely_analysed_pct,
+        }
     }
 }

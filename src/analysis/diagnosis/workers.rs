@@ -79,7 +79,9 @@ pub(super) fn processes<'a>(
     let mut all = Vec::new();
     while !rows.is_empty() {
         let process = read(rows.start);
-        let end = rows.end.min(rows.start + process.process_threads.max(1) as usize);
+        let end = rows
+            .end
+            .min(rows.start + process.process_threads.max(1) as usize);
         all.push((process, std::mem::replace(&mut rows.start, end)..end));
     }
     all
@@ -93,12 +95,20 @@ pub(super) fn of<'a>(
 ) -> Vec<Worker<'a>> {
     let mut workers = Vec::new();
     for (process, rows) in processes {
-        for thread in rows.clone().map(|row| arrays.row(row)).filter(|own| !own.is_helper()) {
+        for thread in rows
+            .clone()
+            .map(|row| arrays.row(row))
+            .filter(|own| !own.is_helper())
+        {
             let waiting_s = waiting.and_then(|all| all.get(thread.row - processes[0].1.start));
-            let useful_s =
-                waiting_s.map(|own| (thread.time_s() - own).max(0.0)).or(thread.useful_s());
-            let (is_main, row, load_s) =
-                (thread.is_main(), thread.row, useful_s.unwrap_or(thread.time_s()));
+            let useful_s = waiting_s
+                .map(|own| (thread.time_s() - own).max(0.0))
+                .or(thread.useful_s());
+            let (is_main, row, load_s) = (
+                thread.is_main(),
+                thread.row,
+                useful_s.unwrap_or(thread.time_s()),
+            );
             workers.push(Worker {
                 process,
                 is_main,
@@ -126,22 +136,42 @@ impl Team {
         let (time_s, mean_s) = (run.max_time_s, run.mean_time_s);
         let useful_s = run.wait_pct.map(|percent| mean_s * (1.0 - percent / 100.0));
         let mpi_s = figures.mpi_pct.map(|percent| mean_s * percent / 100.0);
-        let critical = Critical { time_s, useful_s, mpi_s, ..Critical::default() };
-        Self { critical, work_s: useful_s.unwrap_or(mean_s), ..Self::default() }
+        let critical = Critical {
+            time_s,
+            useful_s,
+            mpi_s,
+            ..Critical::default()
+        };
+        Self {
+            critical,
+            work_s: useful_s.unwrap_or(mean_s),
+            ..Self::default()
+        }
     }
 
     /// From the `workers` of one run, in their order.
     pub fn of(workers: &[Worker<'_>], arrays: &ThreadArrays, period_s: f64) -> Option<Self> {
         let thread = |worker: &Worker<'_>| arrays.row(worker.row);
-        let busiest = workers.iter().rev().max_by(|a, b| a.load_s.total_cmp(&b.load_s))?;
-        let ThreadFacts { time_s, mpi_s, elapsed_s, start_delay_s, .. } = thread(busiest).record();
+        let busiest = workers
+            .iter()
+            .rev()
+            .max_by(|a, b| a.load_s.total_cmp(&b.load_s))?;
+        let ThreadFacts {
+            time_s,
+            mpi_s,
+            elapsed_s,
+            start_delay_s,
+            ..
+        } = thread(busiest).record();
         let useful_s = busiest.knows_waiting.then_some(busiest.load_s);
 
         let mut awake = Vec::with_capacity(workers.len());
         for process in workers.chunk_by(|a, b| a.is_beside(b)) {
             let keeps_up = |main: &Worker<'_>| {
                 let main_s = thread(main).time_s();
-                process.iter().all(|other| main_s >= ASLEEP * thread(other).time_s())
+                process
+                    .iter()
+                    .all(|other| main_s >= ASLEEP * thread(other).time_s())
             };
             awake.extend(process.iter().filter(|own| !own.is_main || keeps_up(own)));
         }
@@ -149,14 +179,23 @@ impl Team {
         let lead_of_mains_s = patterns::lead_of_mains_s(&awake, step_s);
         let sleepers = (workers.len() - awake.len()) as i32;
         let threads = || awake.iter().map(|worker| thread(worker));
-        let late_s: f64 =
-            threads().filter_map(|own| Some(own.start_delay_s()? - start_delay_s?)).sum();
+        let late_s: f64 = threads()
+            .filter_map(|own| Some(own.start_delay_s()? - start_delay_s?))
+            .sum();
         let late_start_s = late_s / (awake.len() as f64 - 1.0).max(1.0);
         let stay = lower_median(
-            threads().filter_map(|own| ratio(own.same_cpu_s()?, own.elapsed_s()?)).collect(),
+            threads()
+                .filter_map(|own| ratio(own.same_cpu_s()?, own.elapsed_s()?))
+                .collect(),
         );
         Some(Self {
-            critical: Critical { time_s, useful_s, mpi_s, elapsed_s, start_delay_s },
+            critical: Critical {
+                time_s,
+                useful_s,
+                mpi_s,
+                elapsed_s,
+                start_delay_s,
+            },
             work_s: mean(workers.iter().map(|worker| worker.load_s))?,
             sleepers,
             lead_of_mains_s,

@@ -24,7 +24,9 @@ pub(crate) fn by_time(runs: &[RunRow<'_>]) -> Vec<usize> {
 /// Gives a run without a `cpu_model` the `machine_kind` of the run before it on the same hosts, or
 /// else of one after it or `elsewhere`. `order` has the places of all `runs`.
 pub(crate) fn infer_kinds<'a>(runs: &mut [RunRow<'a>], order: &[usize], elsewhere: &[RunRow<'a>]) {
-    let all = elsewhere.iter().chain(order.iter().rev().map(|&at| &runs[at]));
+    let all = elsewhere
+        .iter()
+        .chain(order.iter().rev().map(|&at| &runs[at]));
     let stated = all.filter(|run| run.cpu_model.is_some());
     let mut known: HashMap<_, _> = stated.map(|run| (run.hosts, run.cpu_model)).collect();
     for &at in order {
@@ -46,12 +48,17 @@ pub(crate) fn pool(runs: &mut [RunRow<'_>], places: &[usize]) {
 
 /// What must be said of those `runs` that are pooled, since their own hosts had the `lack`.
 pub(crate) fn notes<'a>(runs: impl IntoIterator<Item = Run<'a>>, lack: &str) -> Vec<String> {
-    let pooled: Vec<_> = runs.into_iter().filter(|run| run.hosts == SEVERAL).collect();
+    let pooled: Vec<_> = runs
+        .into_iter()
+        .filter(|run| run.hosts == SEVERAL)
+        .collect();
 
     let what = format!("matched on machine_kind and nodes in place of hosts, which had {lack}");
     let mut notes = Vec::from_iter(groups::tally(&what, pooled.len(), "run"));
     let processors: HashSet<_> = pooled.iter().map(|run| run.cpu_model).collect();
-    let guessed = pooled.iter().find(|run| !processors.contains(&run.machine_kind));
+    let guessed = pooled
+        .iter()
+        .find(|run| !processors.contains(&run.machine_kind));
     if let Some(kind) = guessed.and_then(|run| run.machine_kind) {
         notes.push(format!(
             "{WARNING}the processors are unknown, so hosts named like {} are taken to be alike; index.html has the processor",
@@ -63,7 +70,10 @@ pub(crate) fn notes<'a>(runs: impl IntoIterator<Item = Run<'a>>, lack: &str) -> 
 
 /// `keys`, and those of the machine.
 pub(crate) fn with_keys(keys: &[String]) -> Vec<String> {
-    keys.iter().cloned().chain(KEYS.map(str::to_owned)).collect()
+    keys.iter()
+        .cloned()
+        .chain(KEYS.map(str::to_owned))
+        .collect()
 }
 
 /// `keys`, and those of the machine if `keys` alone do not tell the `firsts` of series apart.

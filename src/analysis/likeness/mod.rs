@@ -18,7 +18,10 @@ pub(crate) fn request<'a>(run: Run<'a>) -> impl Hash + Eq + use<'a> {
     let asked =
         |declared: Option<i32>, observed| declared.filter(|count| *count > 1).ok_or(observed);
     let processes = asked(run.declared_processes, run.processes);
-    let layout = [processes, asked(run.omp_num_threads, run.threads_per_process)];
+    let layout = [
+        processes,
+        asked(run.omp_num_threads, run.threads_per_process),
+    ];
     let problem = (run.command.as_deref(), run.mpi_command, run.dataset);
     (run.app, run.machine_kind, run.nodes, problem, layout)
 }
@@ -38,8 +41,10 @@ pub(crate) fn continued<'a>(
         for runs in alike {
             let mut earlier = chains.range(..place(runs[0])).rev();
             let ended = earlier.find(|(_, chain)| is_before(chain[chain.len() - 1], runs[0]));
-            let mut chain =
-                ended.map(|(end, _)| *end).and_then(|end| chains.remove(&end)).unwrap_or_default();
+            let mut chain = ended
+                .map(|(end, _)| *end)
+                .and_then(|end| chains.remove(&end))
+                .unwrap_or_default();
             chain.extend(runs);
             chains.insert(place(chain[chain.len() - 1]), chain);
         }

@@ -43,11 +43,15 @@ pub(super) fn all<'a>(
     figures: &[Figures<'_>],
 ) -> Result<Vec<App<'a>>> {
     let ids: Vec<_> = runs.iter().map(|run| run.run_id).collect();
-    let families = chosen
-        .rows_of::<Family<'_>>("from functions groupby app, family sort app, seconds desc", &ids)?;
+    let families = chosen.rows_of::<Family<'_>>(
+        "from functions groupby app, family sort app, seconds desc",
+        &ids,
+    )?;
     let families: Vec<Family<'_>> = families.read()?;
-    let profiles: foldhash::HashMap<_, _> =
-        families.chunk_by(|a, b| a.app == b.app).map(|own| (own[0].app, own)).collect();
+    let profiles: foldhash::HashMap<_, _> = families
+        .chunk_by(|a, b| a.app == b.app)
+        .map(|own| (own[0].app, own))
+        .collect();
     let app = |mut runs: Vec<Run<'a>>| {
         runs.sort_by(|a, b| largest_first(a.wasted_core_h, b.wasted_core_h));
         let figures: Vec<_> = runs.iter().map(|run| &figures[run.index]).collect();
@@ -55,7 +59,9 @@ pub(super) fn all<'a>(
             name: runs[0].app,
             cost: Cost::of(&runs),
             balance: groups::sample(&runs, |run| run.balance),
-            profile: profiles.get(runs[0].app).map_or(Vec::new(), |families| profile(families)),
+            profile: profiles
+                .get(runs[0].app)
+                .map_or(Vec::new(), |families| profile(families)),
             categories: categories(&figures),
             lost_pct: lost_pct(&figures),
             runs,
@@ -70,14 +76,27 @@ fn profile(families: &[Family<'_>]) -> Vec<(String, f64)> {
     let whole: f64 = families.iter().map(|own| own.seconds).sum();
     let share =
         |own: &Family<'_>| Some((own.family.to_owned(), ratio(100.0 * own.seconds, whole)?));
-    families.iter().take(MOST_FUNCTIONS).filter_map(share).collect()
+    families
+        .iter()
+        .take(MOST_FUNCTIONS)
+        .filter_map(share)
+        .collect()
 }
 
 fn categories(runs: &[&Figures<'_>]) -> Option<Vec<(&'static str, f64)>> {
     let percents = |own: &Figures<'_>| {
-        [own.mpi_pct, own.omp_pct, own.io_pct, own.memory_pct, own.math_pct, own.system_pct]
+        [
+            own.mpi_pct,
+            own.omp_pct,
+            own.io_pct,
+            own.memory_pct,
+            own.math_pct,
+            own.system_pct,
+        ]
     };
-    with_the_rest(std::array::from_fn(|at| mean(runs.iter().filter_map(|run| percents(run)[at]))))
+    with_the_rest(std::array::from_fn(|at| {
+        mean(runs.iter().filter_map(|run| percents(run)[at]))
+    }))
 }
 
 fn lost_pct(runs: &[&Figures<'_>]) -> [f64; 4] {

@@ -57,9 +57,16 @@ impl<'a> Groups<'a> {
             let by_app = groups::group(runs.iter().copied(), &["app"]).into_iter();
             let mut apps: Vec<_> = by_app.map(|runs| (runs[0].app, Cost::of(&runs))).collect();
             apps.sort_by(|a, b| largest_first(a.1.wasted_core_h, b.1.wasted_core_h));
-            Group { first: runs[0], cost: Cost::of(&runs), apps }
+            Group {
+                first: runs[0],
+                cost: Cost::of(&runs),
+                apps,
+            }
         };
-        let mut groups: Vec<_> = groups::group(runs, &advice.keys).into_iter().map(group).collect();
+        let mut groups: Vec<_> = groups::group(runs, &advice.keys)
+            .into_iter()
+            .map(group)
+            .collect();
         groups.sort_by(|a, b| largest_first(a.cost.wasted_core_h, b.cost.wasted_core_h));
         Self { groups, advice }
     }

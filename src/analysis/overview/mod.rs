@@ -72,8 +72,15 @@ pub(crate) fn overview<T>(
     let by = by.map(Columns::parse).transpose()?;
     let shown = Columns::parse(&format!("{RUN_COLUMNS}, {}", BUILD.join(", ")))?;
     let (of_groups, of_scaling) = (by.clone().unwrap_or_default(), Study::default().keys()?);
-    let table =
-        run::table(chosen, &[&of_groups, &shown, &of_scaling, &Columns::of::<Figures<'_>>()?])?;
+    let table = run::table(
+        chosen,
+        &[
+            &of_groups,
+            &shown,
+            &of_scaling,
+            &Columns::of::<Figures<'_>>()?,
+        ],
+    )?;
     let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
     let diagnoses = diagnosis::diagnose(chosen, &Vec::from_iter(&runs), &figures)?;
     let advice_by = |keys| {
@@ -117,21 +124,35 @@ fn period(runs: &[RunRow<'_>]) -> Option<[String; 2]> {
 }
 
 fn least_balanced<'a>(parallel: &[Run<'a>]) -> Vec<Run<'a>> {
-    let lower =
-        |run: &Run<'_>| [run.balance, run.useful_balance].into_iter().flatten().fold(1.0, f64::min);
+    let lower = |run: &Run<'_>| {
+        [run.balance, run.useful_balance]
+            .into_iter()
+            .flatten()
+            .fold(1.0, f64::min)
+    };
     let mut ranked: Vec<_> = parallel.iter().map(|run| (lower(run), *run)).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    ranked.into_iter().take(LEAST_BALANCED).map(|(_, run)| run).collect()
+    ranked
+        .into_iter()
+        .take(LEAST_BALANCED)
+        .map(|(_, run)| run)
+        .collect()
 }
 
 /// The runs that the first findings of each group name, and those that its mended ones do.
 fn named_by<'a>(found: &advice::Findings<'a>, most: usize) -> Vec<Run<'a>> {
     let first_of_each = |runs: Vec<Run<'a>>| {
         let groups = groups::gather(runs, |run| groups::key(run, &found.keys));
-        groups.into_iter().flat_map(move |runs| runs.into_iter().take(most))
+        groups
+            .into_iter()
+            .flat_map(move |runs| runs.into_iter().take(most))
     };
     let advised = first_of_each(found.advice.iter().map(|advice| advice.worst_run).collect());
-    advised.chain(first_of_each(found.mended.iter().map(|mended| mended.run).collect())).collect()
+    advised
+        .chain(first_of_each(
+            found.mended.iter().map(|mended| mended.run).collect(),
+        ))
+        .collect()
 }
 
 impl<'a> Overview<'a> {
@@ -139,18 +160,33 @@ impl<'a> Overview<'a> {
     /// each app in turn.
     fn runs_that_matter(&self) -> Vec<Run<'a>> {
         let advised = || self.advice.advice.iter().map(|advice| advice.worst_run);
-        let slower =
-            self.histories.histories.iter().filter(|history| history.largest_loss().is_some());
-        let in_turn = (0..USUAL_PORTRAITS)
-            .flat_map(|at| self.apps.iter().filter_map(move |app| app.runs.get(at).copied()));
+        let slower = self
+            .histories
+            .histories
+            .iter()
+            .filter(|history| history.largest_loss().is_some());
+        let in_turn = (0..USUAL_PORTRAITS).flat_map(|at| {
+            self.apps
+                .iter()
+                .filter_map(move |app| app.runs.get(at).copied())
+        });
         let named = advised()
             .take(5)
-            .chain(slower.filter_map(|history| history.runs.last().copied()).take(10))
+            .chain(
+                slower
+                    .filter_map(|history| history.runs.last().copied())
+                    .take(10),
+            )
             .chain(self.least_balanced.iter().copied())
-            .chain(self.groups.iter().flat_map(|all| named_by(&all.advice, FINDINGS_OF_GROUP)))
+            .chain(
+                self.groups
+                    .iter()
+                    .flat_map(|all| named_by(&all.advice, FINDINGS_OF_GROUP)),
+            )
             .chain(named_by(&self.advice, FINDINGS_OF_APP));
-        let candidates =
-            named.map(|run| (run, MOST_PORTRAITS)).chain(in_turn.map(|run| (run, USUAL_PORTRAITS)));
+        let candidates = named
+            .map(|run| (run, MOST_PORTRAITS))
+            .chain(in_turn.map(|run| (run, USUAL_PORTRAITS)));
 
         let (mut chosen, mut seen, mut threads) = (Vec::new(), HashSet::default(), 0);
         for (run, most) in candidates {

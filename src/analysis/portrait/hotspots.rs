@@ -48,10 +48,20 @@ pub(super) fn of(run: &Run) -> Vec<Hotspot> {
     let hotspot = |(function, module, seconds): (String, String, f64)| {
         let mut own = loops.remove(function.as_str()).unwrap_or_default();
         own.sort_by(|a, b| b.sum_s.total_cmp(&a.sum_s));
-        let own = own.into_iter().take(MOST_LOOPS).map(|row| (row.clone(), percent(row.sum_s)));
+        let own = own
+            .into_iter()
+            .take(MOST_LOOPS)
+            .map(|row| (row.clone(), percent(row.sum_s)));
         let loops = own.filter(|(_, share)| *share >= LEAST_PCT).collect();
-        Hotspot { function, module, share_pct: percent(seconds), loops }
+        Hotspot {
+            function,
+            module,
+            share_pct: percent(seconds),
+            loops,
+        }
     };
     let hottest = times.into_iter().take(MOST_FUNCTIONS).map(hotspot);
-    hottest.filter(|hotspot| hotspot.share_pct >= LEAST_PCT).collect()
+    hottest
+        .filter(|hotspot| hotspot.share_pct >= LEAST_PCT)
+        .collect()
 }

@@ -31,21 +31,38 @@ impl Portrait {
     pub(crate) fn of(chosen: Chosen<'_>) -> Result<Self> {
         let found = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
         if found.len() > 1 {
-            return Err(Error::usage(format!("{} runs are selected, not one", found.len()))
-                .with_hint("name one by its id"));
+            return Err(
+                Error::usage(format!("{} runs are selected, not one", found.len()))
+                    .with_hint("name one by its id"),
+            );
         }
         let runs = run::read(chosen, &found)?;
         let diagnosis = diagnosis::diagnose(chosen, &[&runs[0]], &found.read()?)?.remove(&0);
         let run = chosen.load(&[runs[0].run_id])?.pop();
-        let (run, diagnosis) =
-            run.zip(diagnosis).ok_or_else(|| Error::not_found("the run is gone"))?;
+        let (run, diagnosis) = run
+            .zip(diagnosis)
+            .ok_or_else(|| Error::not_found("the run is gone"))?;
         Ok(Self::new(run, diagnosis))
     }
 
     pub(crate) fn new(run: Run, diagnosis: Diagnosis) -> Self {
-        let Diagnosis { breakdown, culprits, findings, barely_analysed_pct, .. } = diagnosis;
+        let Diagnosis {
+            breakdown,
+            culprits,
+            findings,
+            barely_analysed_pct,
+            ..
+        } = diagnosis;
         let (metrics, hotspots) = (metrics::of(&run), hotspots::of(&run));
-        Self { run, metrics, breakdown, culprits, findings, barely_analysed_pct, hotspots }
+        Self {
+            run,
+            metrics,
+            breakdown,
+            culprits,
+            findings,
+            barely_analysed_pct,
+            hotspots,
+        }
     }
 
     /// What the figures say, in sentences.
@@ -66,7 +83,10 @@ pub(crate) const CATEGORIES: [(&str, &str); 6] = [
 
 /// The percentage of each of the [`CATEGORIES`], and first of all else; `None` unless all are known.
 pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static str, f64)>> {
-    let named = CATEGORIES.iter().zip(percents).map(|((_, name), percent)| Some((*name, percent?)));
+    let named = CATEGORIES
+        .iter()
+        .zip(percents)
+        .map(|((_, name), percent)| Some((*name, percent?)));
     let mut shares = named.collect::<Option<Vec<_>>>()?;
     let rest = 100.0 - shares.iter().map(|(_, share)| share).sum::<f64>();
     shares.insert(0, ("program and other libraries", rest.max(0.0)));
@@ -74,7 +94,13 @@ pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static 
 }
 
 pub(crate) fn categories(own: &Metrics) -> Option<Vec<(&'static str, f64)>> {
-    let percents =
-        [own.mpi_pct, own.omp_pct, own.io_pct, own.memory_pct, own.math_pct, own.system_pct];
+    let percents = [
+        own.mpi_pct,
+        own.omp_pct,
+        own.io_pct,
+        own.memory_pct,
+        own.math_pct,
+        own.system_pct,
+    ];
     with_the_rest(percents)
 }

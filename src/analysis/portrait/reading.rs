@@ -14,11 +14,19 @@ const LARGE: f64 = 0.2;
 pub(super) fn of(portrait: &Portrait) -> Vec<String> {
     let of_balance = [in_turn, off_cpu, evenness, main_threads, waiting];
     let others = [overhead, causes, left_out, not_as_declared, barely_analysed];
-    of_balance.into_iter().chain(others).filter_map(|sentence| sentence(portrait)).collect()
+    of_balance
+        .into_iter()
+        .chain(others)
+        .filter_map(|sentence| sentence(portrait))
+        .collect()
 }
 
 /// Whether even the slowest thread was off its CPU for long. Equal times are then no all-clear.
-fn is_often_off_cpu(Portrait { metrics, breakdown, .. }: &Portrait) -> bool {
+fn is_often_off_cpu(
+    Portrait {
+        metrics, breakdown, ..
+    }: &Portrait,
+) -> bool {
     breakdown.share(breakdown.whole_s - metrics.max_time_s) >= NOTABLE
 }
 
@@ -33,7 +41,12 @@ fn in_turn(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
 }
 
 fn off_cpu(portrait: &Portrait) -> Option<String> {
-    let Portrait { run, metrics, breakdown, .. } = portrait;
+    let Portrait {
+        run,
+        metrics,
+        breakdown,
+        ..
+    } = portrait;
     let (longest, wall) = (metrics.max_time_s, run.facts.wall_time_s?);
     if let Some(crowding) =
         metrics::crowding(run.facts.workers, run.facts.cpus_used, metrics.billed_cores)
@@ -58,15 +71,24 @@ fn weakest(factors: [Option<f64>; 3]) -> Option<&'static str> {
 }
 
 fn weakest_of_useful(own: &crate::schema::Metrics) -> Option<&'static str> {
-    weakest([own.useful_node_balance, own.useful_process_balance, own.useful_thread_balance])
+    weakest([
+        own.useful_node_balance,
+        own.useful_process_balance,
+        own.useful_thread_balance,
+    ])
 }
 
 fn evenness(portrait: &Portrait) -> Option<String> {
-    let Portrait { metrics, breakdown, .. } = portrait;
+    let Portrait {
+        metrics, breakdown, ..
+    } = portrait;
     let percent = 100.0 * metrics.balance?;
     if percent >= 100.0 * EVEN {
-        let look =
-            if is_often_off_cpu(portrait) { "on the CPU are alike" } else { "look balanced" };
+        let look = if is_often_off_cpu(portrait) {
+            "on the CPU are alike"
+        } else {
+            "look balanced"
+        };
         return Some(format!(
             "The threads' times {look}: the mean is {percent:.1}% of the longest."
         ));
@@ -76,7 +98,11 @@ fn evenness(portrait: &Portrait) -> Option<String> {
     if breakdown.waiting_s.is_some() {
         return Some(busy);
     }
-    let level = weakest([metrics.node_balance, metrics.process_balance, metrics.thread_balance])?;
+    let level = weakest([
+        metrics.node_balance,
+        metrics.process_balance,
+        metrics.thread_balance,
+    ])?;
     Some(format!("{busy} The largest loss is {level}."))
 }
 
@@ -92,18 +118,28 @@ fn main_threads(Portrait { run, metrics, .. }: &Portrait) -> Option<String> {
         let longest = others.map(|thread| thread.time_s()).reduce(f64::max);
         longest.is_some_and(|longest| longest < process.facts.process_time_s)
     };
-    let led = run.processes().filter(|(_, process)| leads(process)).count();
+    let led = run
+        .processes()
+        .filter(|(_, process)| leads(process))
+        .count();
     let place = match (led, run.facts.processes as usize) {
         (0, _) => return None,
         (_, 1) => "The main thread dominates".to_owned(),
         (some, all) if some == all => "The main thread dominates in every process".to_owned(),
         (some, all) => format!("The main thread dominates in {some} of {all} processes"),
     };
-    Some(format!("{place}: without main threads, balance is {without:.3}."))
+    Some(format!(
+        "{place}: without main threads, balance is {without:.3}."
+    ))
 }
 
 fn waiting(portrait: &Portrait) -> Option<String> {
-    let Portrait { run, metrics, breakdown, .. } = portrait;
+    let Portrait {
+        run,
+        metrics,
+        breakdown,
+        ..
+    } = portrait;
     let Some(wait) = metrics.wait_pct else {
         return (run.facts.workers > 1).then(|| match breakdown.waiting_s {
             Some(_) => format!(
@@ -116,9 +152,19 @@ fn waiting(portrait: &Portrait) -> Option<String> {
     if run.facts.workers < 2 && wait < 1.0 {
         return None;
     }
-    let in_mpi: f64 = run.workers().filter_map(|(.., thread)| thread.mpi_s()).sum();
-    let in_threading: f64 = run.workers().filter_map(|(.., thread)| thread.omp_s()).sum();
-    let place = if in_mpi > in_threading { "MPI" } else { "the threading runtime" };
+    let in_mpi: f64 = run
+        .workers()
+        .filter_map(|(.., thread)| thread.mpi_s())
+        .sum();
+    let in_threading: f64 = run
+        .workers()
+        .filter_map(|(.., thread)| thread.omp_s())
+        .sum();
+    let place = if in_mpi > in_threading {
+        "MPI"
+    } else {
+        "the threading runtime"
+    };
     let waits = match wait {
         ..1.0 => {
             "Under 1% of the time is spent waiting in MPI and the threading runtime.".to_owned()
@@ -130,8 +176,9 @@ fn waiting(portrait: &Portrait) -> Option<String> {
     };
     Some(match metrics.useful_balance {
         Some(useful @ ..EVEN) => {
-            let amounts =
-                run.workers().filter_map(|(.., thread)| Some((thread.useful_s()?, thread.tid())));
+            let amounts = run
+                .workers()
+                .filter_map(|(.., thread)| Some((thread.useful_s()?, thread.tid())));
             let (most, tid) = amounts.max_by(|a, b| a.0.total_cmp(&b.0))?;
             let level = weakest_of_useful(metrics)?;
             format!(
@@ -161,10 +208,19 @@ fn overhead(Portrait { run, breakdown, .. }: &Portrait) -> Option<String> {
         }
     };
     let percent = 100.0 * share;
-    Some(format!("The busiest thread itself waited for {percent:.0}% of the run. That is {cause}."))
+    Some(format!(
+        "The busiest thread itself waited for {percent:.0}% of the run. That is {cause}."
+    ))
 }
 
-fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String> {
+fn causes(
+    Portrait {
+        run,
+        breakdown,
+        culprits,
+        ..
+    }: &Portrait,
+) -> Option<String> {
     if run.profile.times.is_empty() || run.facts.workers < 2 {
         return None;
     }
@@ -179,7 +235,10 @@ fn causes(Portrait { run, breakdown, culprits, .. }: &Portrait) -> Option<String
             "{serial:.0}% of the imbalance is in serial functions, which one thread ran alone."
         ));
     }
-    let (of_excess, of_work) = (percent(first.excess_s), 100.0 * first.work_s / breakdown.work_s);
+    let (of_excess, of_work) = (
+        percent(first.excess_s),
+        100.0 * first.work_s / breakdown.work_s,
+    );
     let is_in_proportion = culprits.len() > 2 && (of_excess - of_work).abs() <= of_work / 5.0;
     is_in_proportion.then(|| {
         format!("The first function has {of_excess:.0}% of the imbalance and {of_work:.0}% of the work: so look at how the work is distributed, and not at one function.")
@@ -192,7 +251,9 @@ fn not_as_declared(Portrait { run, .. }: &Portrait) -> Option<String> {
         (facts.declared_processes, facts.processes),
         (facts.omp_num_threads, facts.threads_per_process),
     )?;
-    Some(format!("The run {mismatch}: check its launcher and its environment."))
+    Some(format!(
+        "The run {mismatch}: check its launcher and its environment."
+    ))
 }
 
 fn barely_analysed(portrait: &Portrait) -> Option<String> {
@@ -203,7 +264,9 @@ fn left_out(Portrait { run, .. }: &Portrait) -> Option<String> {
     let mut sentences = Vec::new();
     if let helpers @ 1.. = (run.facts.threads - run.facts.workers) as usize {
         let helpers = counted(helpers, "helper thread");
-        sentences.push(format!("The figures leave out {helpers} of MPI, a GPU or the launcher."));
+        sentences.push(format!(
+            "The figures leave out {helpers} of MPI, a GPU or the launcher."
+        ));
     }
     if let Some(hidden @ 1..) = run.facts.hidden_threads {
         let hidden = counted(hidden as usize, "thread");

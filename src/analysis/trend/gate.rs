@@ -23,7 +23,10 @@ pub(super) fn blind_spots(
     }
     for history in found.gated() {
         if let newest @ [first, ..] = history.newest_suspects() {
-            spots.push(Blindness::of_suspects(newest, &groups::described(first, &found.keys)));
+            spots.push(Blindness::of_suspects(
+                newest,
+                &groups::described(first, &found.keys),
+            ));
         }
     }
     if spots.is_empty() && found.gated().next().is_none() {
@@ -42,39 +45,59 @@ fn lacking(found: &Findings<'_>, runs: &[Run<'_>], newest: Run<'_>) -> Blindness
         _ => &found.metric.name,
     };
     let id = newest.short_id();
-    let remedy = match lacked.strip_prefix("tag.").map(|key| for_shell(&format!("{key}=VALUE"))) {
+    let remedy = match lacked
+        .strip_prefix("tag.")
+        .map(|key| for_shell(&format!("{key}=VALUE")))
+    {
         Some(tag) => format!("give each its value, as in ovq label {id} --tag {tag}{{lake}}"),
         None => format!(
             "ingest their whole experiments, or take them out, as in ovq remove {id}{{lake}}"
         ),
     };
     let (app, ids) = (newest.app, groups::ids(runs));
-    Blindness::new(format!("the newest runs of {app} have no {lacked}: {ids}"), remedy)
+    Blindness::new(
+        format!("the newest runs of {app} have no {lacked}: {ids}"),
+        remedy,
+    )
 }
 
 /// The apps of the newest night that have run on many nights, each time as another series.
 fn scattered_apps(found: &Findings<'_>) -> Vec<Blindness> {
     let night = |run: Run<'_>| found.order.night_of(run);
     let lasts = found.histories.iter().map(|history| history.newest());
-    let Some(newest) = lasts.max_by(|a, b| found.order.compare_runs(a, b)).map(night) else {
+    let Some(newest) = lasts
+        .max_by(|a, b| found.order.compare_runs(a, b))
+        .map(night)
+    else {
         return Vec::new();
     };
     let mut spots = Vec::new();
     for histories in groups::gather(&found.histories, |history| history.runs[0].app) {
-        let nights: HashSet<_> = histories.iter().map(|history| night(history.runs[0])).collect();
-        let spans_two =
-            histories.iter().any(|history| night(history.runs[0]) != night(history.newest()));
+        let nights: HashSet<_> = histories
+            .iter()
+            .map(|history| night(history.runs[0]))
+            .collect();
+        let spans_two = histories
+            .iter()
+            .any(|history| night(history.runs[0]) != night(history.newest()));
         if spans_two || nights.len() < FEWEST_RUNS || !nights.contains(&newest) {
             continue;
         }
         let firsts: Vec<_> = histories.iter().map(|history| history.runs[0]).collect();
         let key = groups::splitting_key(&firsts, &found.keys).unwrap_or("machine_kind");
         let others = groups::without(&found.keys, key);
-        let others = if others.is_empty() { "app".to_owned() } else { others.join(",") };
+        let others = if others.is_empty() {
+            "app".to_owned()
+        } else {
+            others.join(",")
+        };
         let (app, nights) = (firsts[0].app, nights.len());
         spots.push(Blindness::new(
             format!("{app} has run on {nights} nights, each time with another {key}"),
-            format!("to judge them as one series, give --by {}", for_shell(&others)),
+            format!(
+                "to judge them as one series, give --by {}",
+                for_shell(&others)
+            ),
         ));
     }
     spots

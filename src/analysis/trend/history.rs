@@ -61,7 +61,11 @@ impl<'a> History<'a> {
         let [runs, suspects] = suspects::in_history(&all);
         let is_last_sound =
             |run: &&Run<'_>| runs.last().is_some_and(|last| last.index == run.index);
-        let suspects_at_end = all.iter().rev().take_while(|run| !is_last_sound(run)).count();
+        let suspects_at_end = all
+            .iter()
+            .rev()
+            .take_while(|run| !is_last_sound(run))
+            .count();
         let values: Vec<_> = runs.iter().filter_map(|run| metric.of(run)).collect();
         let mut series = Series::of(&values, metric.resolution());
         let mut losses = losses_of(&series, &runs, 0, metric);
@@ -72,10 +76,16 @@ impl<'a> History<'a> {
             losses.extend(losses_of(&series.look_closer(first), &runs, first, metric));
             // Both may tell of the same loss.
             losses.sort_by(|a, b| b.percent.total_cmp(&a.percent));
-            losses = losses.into_iter().unique_by(|loss| loss.worsening.tail.is_some()).collect();
+            losses = losses
+                .into_iter()
+                .unique_by(|loss| loss.worsening.tail.is_some())
+                .collect();
         }
-        let levels: Vec<_> =
-            series.levels.iter().map(|level| (level.runs.clone(), series.value(level))).collect();
+        let levels: Vec<_> = series
+            .levels
+            .iter()
+            .map(|level| (level.runs.clone(), series.value(level)))
+            .collect();
         let change = |at: usize| {
             let ((before, old), (after, new)) = (&levels[at], &levels[at + 1]);
             Change {
@@ -91,7 +101,16 @@ impl<'a> History<'a> {
         };
         let changes = (0..levels.len() - 1).map(change).collect();
 
-        Self { runs, suspects, suspects_at_end, values, levels, changes, losses, is_gated: true }
+        Self {
+            runs,
+            suspects,
+            suspects_at_end,
+            values,
+            levels,
+            changes,
+            losses,
+            is_gated: true,
+        }
     }
 
     /// The suspect runs that end it.
@@ -100,7 +119,9 @@ impl<'a> History<'a> {
     }
 
     pub fn newest(&self) -> Run<'a> {
-        self.newest_suspects().last().unwrap_or(&self.runs[self.runs.len() - 1])
+        self.newest_suspects()
+            .last()
+            .unwrap_or(&self.runs[self.runs.len() - 1])
     }
 
     /// The medians of its values, in at most so many stretches.
@@ -117,7 +138,9 @@ impl<'a> History<'a> {
     }
 
     pub fn largest_loss(&self) -> Option<&Loss> {
-        self.losses.iter().max_by(|a, b| a.percent.total_cmp(&b.percent))
+        self.losses
+            .iter()
+            .max_by(|a, b| a.percent.total_cmp(&b.percent))
     }
 }
 
@@ -126,14 +149,22 @@ fn losses_of(series: &Series, runs: &[Run<'_>], first: usize, metric: &Metric) -
     if runs.len() - first < FEWEST_RUNS {
         return Vec::new();
     }
-    let worse = if metric.better == Better::Lower { 1.0 } else { -1.0 };
+    let worse = if metric.better == Better::Lower {
+        1.0
+    } else {
+        -1.0
+    };
     let accepted = runs[first..].iter().rposition(|run| run.is_baseline());
     let loss = |mut worsening: Worsening| {
         worsening.shown_by += first;
         let percent = metric.loss_pct(worsening.levels[0], worsening.levels[1])?;
         Some(Loss { percent, worsening })
     };
-    series.worsenings(accepted, worse).into_iter().filter_map(loss).collect()
+    series
+        .worsenings(accepted, worse)
+        .into_iter()
+        .filter_map(loss)
+        .collect()
 }
 
 /// Notes what differs between the two runs at each change, and what else changed within its leeway.
@@ -149,9 +180,14 @@ pub(super) fn explain_changes(chosen: Chosen<'_>, histories: &mut [History<'_>])
         }
     }
     let found = differences::within([chosen; 2], &pairs)?;
-    let changes = histories.iter_mut().flat_map(|history| &mut history.changes);
+    let changes = histories
+        .iter_mut()
+        .flat_map(|history| &mut history.changes);
     for (change, [at, around]) in changes.zip(found.as_chunks().0) {
-        let others = around.0.iter().filter(|(name, _)| at.0.iter().all(|(told, _)| told != name));
+        let others = around
+            .0
+            .iter()
+            .filter(|(name, _)| at.0.iter().all(|(told, _)| told != name));
         change.differences = Differences(at.0.iter().chain(others).cloned().collect());
     }
     Ok(())

@@ -21,7 +21,11 @@ pub(crate) struct Order {
 
 fn number(place: Value<'_>) -> Option<f64> {
     match place {
-        Value::Text(text) => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+        Value::Text(text) => text
+            .trim()
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite()),
         Value::Timestamp(micros) => Some(micros as f64),
         Value::Date(days) => Some(f64::from(days) * MICROS_A_DAY as f64),
         other => other.as_f64(),
@@ -32,8 +36,14 @@ impl Order {
     /// Dates should agree with the order among the `runs` that have the same `keys`.
     pub fn of(runs: &[RunRow<'_>], along: Option<&Heading>, keys: &[String]) -> Self {
         let has_times = runs.iter().any(|run| run.started_at.is_some());
-        let ty =
-            along.map_or(if has_times { Type::Timestamp } else { Type::Date }, |along| along.ty);
+        let ty = along.map_or(
+            if has_times {
+                Type::Timestamp
+            } else {
+                Type::Date
+            },
+            |along| along.ty,
+        );
         let order = |is_natural| Self {
             along: along.map(|along| along.name.clone()),
             at: Heading::new("at", ty, Meaning::PLAIN),
@@ -56,7 +66,11 @@ impl Order {
             let series = groups::gather(runs, |run| groups::key(run, keys));
             numeric.contradiction(&series).is_some() && natural.contradiction(&series).is_none()
         };
-        if !are_numbers || are_versions() { natural } else { numeric }
+        if !are_numbers || are_versions() {
+            natural
+        } else {
+            numeric
+        }
     }
 
     /// Where a run stands in its series; null if it has no place.
@@ -71,7 +85,9 @@ impl Order {
     fn compare(&self, a: Value<'_>, b: Value<'_>) -> Ordering {
         match self.is_natural {
             true => natural_key(&a.to_string()).cmp(&natural_key(&b.to_string())),
-            false => number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)),
+            false => number(a)
+                .unwrap_or(0.0)
+                .total_cmp(&number(b).unwrap_or(0.0)),
         }
     }
 
@@ -80,7 +96,11 @@ impl Order {
     }
 
     pub fn is_before(&self, a: Run<'_>, b: Run<'_>) -> bool {
-        if self.along.is_some() { self.compare_runs(a, b).is_lt() } else { a.is_before(b) }
+        if self.along.is_some() {
+            self.compare_runs(a, b).is_lt()
+        } else {
+            a.is_before(b)
+        }
     }
 
     /// What the runs of one night have in common: their day, or their value of the column.
@@ -95,13 +115,21 @@ impl Order {
     pub fn sort(&self, runs: &mut Vec<Run<'_>>) {
         runs.sort_by_cached_key(|run| run.chronology());
         if self.is_natural {
-            let places: Vec<_> = runs.iter().map(|run| self.place_of(run).to_string()).collect();
-            let mut placed: Vec<_> =
-                places.iter().map(|place| natural_key(place)).zip(runs.drain(..)).collect();
+            let places: Vec<_> = runs
+                .iter()
+                .map(|run| self.place_of(run).to_string())
+                .collect();
+            let mut placed: Vec<_> = places
+                .iter()
+                .map(|place| natural_key(place))
+                .zip(runs.drain(..))
+                .collect();
             placed.sort_by(|a, b| a.0.cmp(&b.0));
             runs.extend(placed.into_iter().map(|(_, run)| run));
         } else if self.along.is_some() {
-            let placed = runs.drain(..).map(|run| (number(self.place_of(run)).unwrap_or(0.0), run));
+            let placed = runs
+                .drain(..)
+                .map(|run| (number(self.place_of(run)).unwrap_or(0.0), run));
             let mut placed: Vec<_> = placed.collect();
             placed.sort_by(|a, b| a.0.total_cmp(&b.0));
             runs.extend(placed.into_iter().map(|(_, run)| run));
@@ -115,7 +143,10 @@ impl Order {
             let mut dated = runs.clone();
             dated.retain(|&run| run.moment().is_some() && !self.place_of(run).is_null());
             self.sort(&mut dated);
-            dated.windows(2).find(|pair| pair[1].is_before(pair[0])).map(|pair| [pair[0], pair[1]])
+            dated
+                .windows(2)
+                .find(|pair| pair[1].is_before(pair[0]))
+                .map(|pair| [pair[0], pair[1]])
         })
     }
 
@@ -126,19 +157,25 @@ impl Order {
         runs: &[RunRow<'_>],
     ) -> Result<impl Fn(Run<'_>) -> bool + use<'s>> {
         let is_dated = |run| {
-            self.place_of(run).as_str().is_some_and(|place| Timestamp::parse(place).is_some())
+            self.place_of(run)
+                .as_str()
+                .is_some_and(|place| Timestamp::parse(place).is_some())
         };
-        let date =
-            Timestamp::parse(since).map(|time| time.0).filter(|_| !runs.iter().any(is_dated));
+        let date = Timestamp::parse(since)
+            .map(|time| time.0)
+            .filter(|_| !runs.iter().any(is_dated));
         let is_by_time = matches!(self.at.ty, Type::Date | Type::Timestamp);
         if date.is_none()
             && (is_by_time || !self.is_natural && number(Value::Text(since)).is_none())
         {
             let along = self.along.as_ref().filter(|_| !is_by_time);
             let other = along.map(|along| format!(", or a number as {along} has"));
-            let hint = format!("give a date such as 2026-03-21{}", other.unwrap_or_default());
+            let hint = format!(
+                "give a date such as 2026-03-21{}",
+                other.unwrap_or_default()
+            );
             return Err(
-                Error::usage(format!("--since cannot place {}", quoted(since))).with_hint(hint)
+                Error::usage(format!("--since cannot place {}", quoted(since))).with_hint(hint),
             );
         }
         Ok(move |run: Run<'_>| match date {

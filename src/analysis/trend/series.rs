@@ -28,18 +28,31 @@ impl<'a> Placed<'a> {
         let (mut keys, metric) = (options.keys()?.names(), options.metric.resolve()?);
         let follows_requests = options.keys.is_none();
         let along = options.along.as_ref().map(|along| &along.0[0].heading);
-        let on_any_host =
-            if follows_requests { groups::without(&keys, "hosts") } else { keys.clone() };
+        let on_any_host = if follows_requests {
+            groups::without(&keys, "hosts")
+        } else {
+            keys.clone()
+        };
         let order = Order::of(&runs, along, &on_any_host);
         let mut in_order = runs.iter().collect();
         order.sort(&mut in_order);
         let (in_order, mut places) = (machines::places(in_order), vec![0; runs.len()]);
-        in_order.iter().enumerate().for_each(|(place, &run)| places[run] = place);
+        in_order
+            .iter()
+            .enumerate()
+            .for_each(|(place, &run)| places[run] = place);
         if follows_requests {
             keys = machines::with_keys(&keys);
             machines::infer_kinds(&mut runs, &in_order, &[]);
         }
-        let mut placed = Self { runs, order, keys, follows_requests, metric, places };
+        let mut placed = Self {
+            runs,
+            order,
+            keys,
+            follows_requests,
+            metric,
+            places,
+        };
         if follows_requests {
             let pooled = placed.runs_to_pool();
             machines::pool(&mut placed.runs, &pooled);
@@ -63,11 +76,15 @@ impl<'a> Placed<'a> {
     fn runs_to_pool(&self) -> Vec<usize> {
         let on_any_host = groups::without(&self.keys, "hosts");
         let mut pooled = Vec::new();
-        for alike in groups::gather(self.exact_series(), |runs| groups::key(runs[0], &on_any_host))
-        {
+        for alike in groups::gather(self.exact_series(), |runs| {
+            groups::key(runs[0], &on_any_host)
+        }) {
             let (short, long): (Vec<_>, Vec<_>) =
                 alike.iter().partition(|runs| runs.len() < FEWEST_RUNS);
-            let end = long.iter().map(|runs| self.places[runs[runs.len() - 1].index]).max();
+            let end = long
+                .iter()
+                .map(|runs| self.places[runs[runs.len() - 1].index])
+                .max();
             let (later, beside): (Vec<_>, Vec<_>) = short
                 .into_iter()
                 .partition(|runs| end.is_some_and(|end| self.places[runs[0].index] > end));

@@ -11,8 +11,12 @@ fn is_generic(name: &str) -> bool {
 
 /// The folder above `run` or `runs`.
 fn project_folder(directory: &str) -> Option<&str> {
-    let mut upwards = directory.rsplit('/').skip_while(|folder| !matches!(*folder, "run" | "runs"));
-    upwards.nth(1).filter(|folder| !matches!(*folder, "." | ".." | "~"))
+    let mut upwards = directory
+        .rsplit('/')
+        .skip_while(|folder| !matches!(*folder, "run" | "runs"));
+    upwards
+        .nth(1)
+        .filter(|folder| !matches!(*folder, "." | ".." | "~"))
 }
 
 pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>, of_campaign: Option<&str>) {

@@ -76,17 +76,25 @@ impl<'a> FunctionSources<'a> {
     pub fn read(&mut self, run: &mut Run, shared: &Shared, may_show_helpers: bool) -> bool {
         let first_thread = self.threads_before;
         self.threads_before += run.facts.threads as usize;
-        let pthread = shared.categories.as_ref().map(|categories| &categories.pthread);
+        let pthread = shared
+            .categories
+            .as_ref()
+            .map(|categories| &categories.pthread);
         let are_wanted =
             self.need >= Need::Functions || self.need >= Need::Waiting && pthread.is_none();
         let doubtful = pthread.filter(|shares| {
-            run.workers().any(|(.., thread)| shares[thread.row] >= DOUBTFUL_PTHREAD)
+            run.workers()
+                .any(|(.., thread)| shares[thread.row] >= DOUBTFUL_PTHREAD)
         });
         if !are_wanted && doubtful.is_none() && !may_show_helpers {
             return false;
         }
         let mut fault = match self.csv_files(run, &shared.lprof_folders) {
-            Ok(Some(FromCsv { profile, miscounted, why_no_loops })) => {
+            Ok(Some(FromCsv {
+                profile,
+                miscounted,
+                why_no_loops,
+            })) => {
                 if doubtful.is_some() {
                     count_as_useful(run, &miscounted);
                 }
@@ -124,9 +132,14 @@ impl<'a> FunctionSources<'a> {
 
     /// That page cannot say whose `pthread` time was work, so the same share of each thread's is.
     fn sums(&self, run: &mut Run, pthread: Option<&Vec<f64>>) {
-        let read =
-            || self.run_page.take(self.reader, of_runs::read, |runs| of_runs::profile(runs, run));
-        let Some((profile, share_of_work)) = self.text.and_then(|_| read()) else { return };
+        let read = || {
+            self.run_page.take(self.reader, of_runs::read, |runs| {
+                of_runs::profile(runs, run)
+            })
+        };
+        let Some((profile, share_of_work)) = self.text.and_then(|_| read()) else {
+            return;
+        };
         if let Some(pthread) = pthread {
             let seconds = run
                 .threads()
@@ -191,11 +204,18 @@ impl<'a> FunctionSources<'a> {
             profile.drop_loops();
         }
         let (profile, miscounted) = profile.finish();
-        Ok(Some(FromCsv { profile, miscounted, why_no_loops }))
+        Ok(Some(FromCsv {
+            profile,
+            miscounted,
+            why_no_loops,
+        }))
     }
 
     fn pages(&mut self, run: &Run, first_thread: usize) -> Outcome<Profile> {
-        let Some(text) = self.text.filter(|_| self.reader.folder.may_have_folder(TOPO)) else {
+        let Some(text) = self
+            .text
+            .filter(|_| self.reader.folder.may_have_folder(TOPO))
+        else {
             return Ok(None);
         };
         self.links.get_or_insert_with(|| links::of_threads(text));
@@ -206,7 +226,11 @@ impl<'a> FunctionSources<'a> {
                 !matches!(self.bytes(TOPO, Neighbour::THREAD_PAGE, name), Ok(None))
             })
         };
-        if !links.iter().map(|(tid, _)| *tid).eq(run.threads().map(|(.., thread)| thread.tid())) {
+        if !links
+            .iter()
+            .map(|(tid, _)| *tid)
+            .eq(run.threads().map(|(.., thread)| thread.tid()))
+        {
             return if all.iter().any(has_page) {
                 Err("not every thread has a link to its page".into())
             } else {
@@ -216,8 +240,10 @@ impl<'a> FunctionSources<'a> {
         if !links.iter().any(has_page) {
             return Ok(None);
         }
-        let names =
-            links.iter().map(|(_, link)| links::page_name(link)).collect::<Result<Vec<_>, _>>()?;
+        let names = links
+            .iter()
+            .map(|(_, link)| links::page_name(link))
+            .collect::<Result<Vec<_>, _>>()?;
         if names.iter().collect::<foldhash::HashSet<_>>().len() < names.len() {
             return Err("several threads link to one page".into());
         }
@@ -261,7 +287,11 @@ fn count_as_useful(run: &mut Run, miscounted: &[f64]) {
         let (Some(mpi), Some(omp), true) = (thread.mpi_s(), thread.omp_s(), seconds > 0.0) else {
             return (thread.omp_s(), thread.useful_s());
         };
-        let rest = if omp - seconds > NOISE * thread.time_s() { omp - seconds } else { 0.0 };
+        let rest = if omp - seconds > NOISE * thread.time_s() {
+            omp - seconds
+        } else {
+            0.0
+        };
         (Some(rest), Some((thread.time_s() - mpi - rest).max(0.0)))
     };
     let (omp_s, useful_s): (Vec<_>, Vec<_>) = run.threads().zip(miscounted).map(corrected).unzip();

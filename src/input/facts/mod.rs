@@ -37,7 +37,11 @@ pub(super) fn read(
         Some((number, reader)) => pageless(reader, document, number, lprof)?,
         None => parse::report(document.text)?,
     };
-    let titles: Vec<_> = page.runs.iter().map(|run| run.facts.experiment_name.clone()).collect();
+    let titles: Vec<_> = page
+        .runs
+        .iter()
+        .map(|run| run.facts.experiment_name.clone())
+        .collect();
     let (mut strays, mut campaign) = (Vec::new(), None);
     if let Some(reader) = reader {
         let others = neighbours::read(&mut page, document, &reader, options);
@@ -68,32 +72,58 @@ fn pageless(reader: &Reader<'_>, file: &Document<'_>, number: i32, lprof: &str) 
         Error::input(format!("this categorisation is damaged: {reason}"))
             .with_hint("copy the experiment again, whole")
     })?;
-    let aborted = || no_run(file.source, "it has no thread, as when the experiment was aborted");
-    Ok(page.unwrap_or_else(|| Page { warnings: vec![aborted()], ..Page::default() }))
+    let aborted = || {
+        no_run(
+            file.source,
+            "it has no thread, as when the experiment was aborted",
+        )
+    };
+    Ok(page.unwrap_or_else(|| Page {
+        warnings: vec![aborted()],
+        ..Page::default()
+    }))
 }
 
 /// The categorisations with these `numbers`, and from the last on for as long as there are any.
 fn strays_from(reader: &Reader<'_>, numbers: &[i32]) -> Vec<Stray> {
-    let Some((&past_page, mismatched)) = numbers.split_last() else { return Vec::new() };
+    let Some((&past_page, mismatched)) = numbers.split_last() else {
+        return Vec::new();
+    };
     let stray = |number| {
         lprof_folders(number).into_iter().find_map(|folder| {
-            let csv =
-                reader.read(&folder, Neighbour::CATEGORIES, |csv| Ok(csv.to_owned()))?.ok()?;
-            Some(Stray { number, folder, csv, is_told: number < past_page })
+            let csv = reader
+                .read(&folder, Neighbour::CATEGORIES, |csv| Ok(csv.to_owned()))?
+                .ok()?;
+            Some(Stray {
+                number,
+                folder,
+                csv,
+                is_told: number < past_page,
+            })
         })
     };
-    mismatched.iter().copied().filter_map(stray).chain((past_page..).map_while(stray)).collect()
+    mismatched
+        .iter()
+        .copied()
+        .filter_map(stray)
+        .chain((past_page..).map_while(stray))
+        .collect()
 }
 
 fn longest_life(run: &Run) -> Option<f64> {
-    run.threads().filter_map(|(.., thread)| thread.elapsed_s()).reduce(f64::max)
+    run.threads()
+        .filter_map(|(.., thread)| thread.elapsed_s())
+        .reduce(f64::max)
 }
 
 /// Of figures that are right, but do not mean what they seem to.
 fn misleading(run: &Run, options: &ReadOptions) -> Vec<Warning> {
     let (facts, mut warnings) = (&run.facts, Vec::new());
     if program::is_of_launcher(facts) {
-        let name = facts.executable.as_deref().map_or(&facts.app[..], program::file_name);
+        let name = facts
+            .executable
+            .as_deref()
+            .map_or(&facts.app[..], program::file_name);
         let message = format!(
             "the launcher {name} was profiled in place of the program, so its ranks pass for \
              threads; give it to MAQAO as --mpi-command"

@@ -33,29 +33,43 @@ pub(super) fn read(
     for (run, doubtful) in page.runs.iter_mut().zip(&page.doubtful) {
         let number = run.facts.run_index as usize;
         let own_summary = |runs: &Vec<Summary>| {
-            runs.get(number).ok_or("it describes fewer runs than the page has")?.clone().check(run)
+            runs.get(number)
+                .ok_or("it describes fewer runs than the page has")?
+                .clone()
+                .check(run)
         };
         let index = has_page.then(|| index_page.take(reader, index::read, own_summary));
         let index = index.flatten().unwrap_or_default();
-        let mut shared =
-            if has_shared { shared::read(reader, run, &index) } else { Shared::default() };
+        let mut shared = if has_shared {
+            shared::read(reader, run, &index)
+        } else {
+            Shared::default()
+        };
         others.extend(shared.may_be_of_rerun.then_some(run.facts.run_index));
 
         if has_page && shared.categories.is_none() {
-            shared.categories = application_page
-                .take(reader, application::read, |runs| application::categorize(runs, run));
+            shared.categories = application_page.take(reader, application::read, |runs| {
+                application::categorize(runs, run)
+            });
         }
         if has_page && run.facts.cpus_used.is_none() {
-            run.facts.cpus_used =
-                cpus_page.take(reader, cpus::read, |runs| cpus::used(runs, run)).flatten();
+            run.facts.cpus_used = cpus_page
+                .take(reader, cpus::read, |runs| cpus::used(runs, run))
+                .flatten();
         }
         if has_page && !options.variables.is_empty() {
             let parse = |page: &str| environment::read(page, &options.variables);
             run.facts.tags = variables_page
-                .take(reader, parse, |runs| Ok(runs.get(number).and_then(sets::to_cell)))
+                .take(reader, parse, |runs| {
+                    Ok(runs.get(number).and_then(sets::to_cell))
+                })
                 .flatten();
         }
-        if shared.categories.as_ref().is_some_and(|categories| !categories.has_team) {
+        if shared
+            .categories
+            .as_ref()
+            .is_some_and(|categories| !categories.has_team)
+        {
             doubtful.expose(run);
         }
         let is_kept = functions.read(run, &shared, doubtful.needs_functions(run));
@@ -68,18 +82,32 @@ pub(super) fn read(
             run.profile = Default::default();
         }
     }
-    others.extend(page.runs.last().filter(|_| has_shared).map(|run| run.facts.run_index + 1));
+    others.extend(
+        page.runs
+            .last()
+            .filter(|_| has_shared)
+            .map(|run| run.facts.run_index + 1),
+    );
     others
 }
 
 fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
-    let Shared { local, global, failed_checks, .. } = shared;
+    let Shared {
+        local,
+        global,
+        failed_checks,
+        ..
+    } = shared;
     // Beside a page, index.html has all of these but one.
     let extras = local.extras.iter().chain(&global.extras);
     let variables = extras.filter(|(name, _)| !has_page || *name == "threads_per_core");
-    index.extras.extend(variables.map(|(name, value)| (name.clone(), value.clone())));
+    index
+        .extras
+        .extend(variables.map(|(name, value)| (name.clone(), value.clone())));
     let local_time = index.timestamp.clone().or(local.timestamp.clone());
-    index.extras.extend(local_time.map(|time| (sets::LOCAL_TIME.name.to_owned(), time)));
+    index
+        .extras
+        .extend(local_time.map(|time| (sets::LOCAL_TIME.name.to_owned(), time)));
     run.facts.failed_checks = failed_checks;
     let facts = &mut run.facts;
     facts.hidden_threads = index.hidden_threads;

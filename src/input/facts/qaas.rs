@@ -13,14 +13,22 @@ use crate::schema::{Date, MICROS_A_DAY, RunFacts};
 const ANCHOR: &str = "/oneview_runs/";
 
 pub(super) fn app(directory: &str) -> Option<&str> {
-    directory.split_once(ANCHOR)?.0.strip_suffix("/run")?.rsplit('/').next()
+    directory
+        .split_once(ANCHOR)?
+        .0
+        .strip_suffix("/run")?
+        .rsplit('/')
+        .next()
 }
 
 /// `phase/build`, or the build alone in a delivered campaign.
 fn variant(directory: &str) -> Option<String> {
     let mut folders = directory.split_once(ANCHOR)?.1.split('/');
     let is_name = |folder: &&str| !folder.is_empty() && !folder.starts_with("oneview_run_");
-    match (folders.next().filter(is_name)?, folders.next().filter(is_name)?) {
+    match (
+        folders.next().filter(is_name)?,
+        folders.next().filter(is_name)?,
+    ) {
         (build, experiment) if experiment.starts_with("oneview_results_") => Some(build.to_owned()),
         (phase, build) => Some(format!("{phase}/{build}")),
     }
@@ -52,14 +60,33 @@ impl Campaign {
 /// Fills what the neighbours have left open.
 pub(super) fn fill(facts: &mut RunFacts, campaign: Option<&Campaign>) {
     // With a slash before it, since a relative path or a member's can begin with the anchor.
-    let folder = format!("/{}", facts.source.rsplit_once('/').map_or("", |(folder, _)| folder));
-    let (as_run, as_filed) =
-        (facts.run_directory.as_deref().and_then(variant), variant(&folder.replace('!', "/")));
-    facts.variant = if campaign.is_some() { as_filed.or(as_run) } else { as_run.or(as_filed) };
-    let build = facts.variant.as_deref().and_then(|variant| variant.rsplit('/').next());
+    let folder = format!(
+        "/{}",
+        facts
+            .source
+            .rsplit_once('/')
+            .map_or("", |(folder, _)| folder)
+    );
+    let (as_run, as_filed) = (
+        facts.run_directory.as_deref().and_then(variant),
+        variant(&folder.replace('!', "/")),
+    );
+    facts.variant = if campaign.is_some() {
+        as_filed.or(as_run)
+    } else {
+        as_run.or(as_filed)
+    };
+    let build = facts
+        .variant
+        .as_deref()
+        .and_then(|variant| variant.rsplit('/').next());
     facts.compiler = build.and_then(compiler::of_build).map(str::to_owned);
-    facts.dataset = campaign.and_then(|campaign| campaign.dataset.clone()).or(facts.dataset.take());
+    facts.dataset = campaign
+        .and_then(|campaign| campaign.dataset.clone())
+        .or(facts.dataset.take());
     facts.started_at = facts.started_at.or_else(|| directory_epoch(facts));
-    let start_date = facts.started_at.map(|start| Date(start.0.div_euclid(MICROS_A_DAY) as i32));
+    let start_date = facts
+        .started_at
+        .map(|start| Date(start.0.div_euclid(MICROS_A_DAY) as i32));
     facts.run_date = facts.run_date.or(start_date);
 }

@@ -21,7 +21,10 @@ pub(super) struct LazyPage<T> {
 
 impl<T> LazyPage<T> {
     pub fn new(neighbour: Neighbour) -> Self {
-        Self { neighbour, read: OnceCell::new() }
+        Self {
+            neighbour,
+            read: OnceCell::new(),
+        }
     }
 
     /// What `of_run` takes from the page for one run.
@@ -31,24 +34,36 @@ impl<T> LazyPage<T> {
         parse: impl FnOnce(&str) -> Result<T, Unusable>,
         of_run: impl FnOnce(&T) -> Result<R, Unusable>,
     ) -> Option<R> {
-        let page = self.read.get_or_init(|| reader.accepted("", self.neighbour, parse)).as_ref()?;
+        let page = self
+            .read
+            .get_or_init(|| reader.accepted("", self.neighbour, parse))
+            .as_ref()?;
         reader.accept(self.neighbour, of_run(page))
     }
 }
 
 /// Where lprof's files of the run with this number are, in the versions from newest to oldest.
 pub(super) fn lprof_folders(number: i32) -> Vec<String> {
-    let mut names = vec![format!("lprof_npsu_run_{number}"), format!("lprof_run_{number}")];
+    let mut names = vec![
+        format!("lprof_npsu_run_{number}"),
+        format!("lprof_run_{number}"),
+    ];
     if number == 0 {
         names.extend(["lprof_npsu".to_owned(), "lprof".to_owned()]);
     }
     names.push(format!("run_{number}"));
-    names.iter().map(|name| format!("{SHARED}{name}/")).collect()
+    names
+        .iter()
+        .map(|name| format!("{SHARED}{name}/"))
+        .collect()
 }
 
 impl<'a> Reader<'a> {
     pub fn new(folder: &'a dyn Folder) -> Self {
-        Self { folder, warnings: RefCell::default() }
+        Self {
+            folder,
+            warnings: RefCell::default(),
+        }
     }
 
     /// `None` if the file does not exist.

@@ -34,21 +34,36 @@ pub(super) fn pageless_run(
     lprof: &str,
 ) -> Result<Option<Page>, Unusable> {
     let own = own_folder(number);
-    let facts = reader.accepted(&own, Neighbour::CONFIG, config::read).unwrap_or_default();
-    let labels = reader.accepted(lprof, Neighbour::RANKS, pageless::labels).unwrap_or_default();
+    let facts = reader
+        .accepted(&own, Neighbour::CONFIG, config::read)
+        .unwrap_or_default();
+    let labels = reader
+        .accepted(lprof, Neighbour::RANKS, pageless::labels)
+        .unwrap_or_default();
     let global = reader.read(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics);
     let stated_threads = global.and_then(|global| global.ok()?.threads);
-    pageless::read(csv, &labels, RunFacts { run_index: number, ..facts }, stated_threads)
+    pageless::read(
+        csv,
+        &labels,
+        RunFacts {
+            run_index: number,
+            ..facts
+        },
+        stated_threads,
+    )
 }
 
 /// Also gives `run` its categories and `cpus_used`.
 pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Shared {
     let folders = lprof_folders(run.facts.run_index);
-    let mut shared = Shared { lprof_folders: folders.clone(), ..Default::default() };
+    let mut shared = Shared {
+        lprof_folders: folders.clone(),
+        ..Default::default()
+    };
     for folder in &folders {
-        if let Some(outcome) =
-            reader.read(folder, Neighbour::CATEGORIES, |csv| lprof::categorize(csv, run))
-        {
+        if let Some(outcome) = reader.read(folder, Neighbour::CATEGORIES, |csv| {
+            lprof::categorize(csv, run)
+        }) {
             shared.lprof_folders = vec![folder.clone()];
             shared.categories = reader.accept(Neighbour::CATEGORIES, outcome);
             shared.may_be_of_rerun = shared.categories.is_none();
@@ -69,14 +84,19 @@ pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Share
             false => local.check(run),
         };
         // global_metrics.csv names no run, so it stands or falls with the file beside it.
-        let Some(local) = reader.accept(Neighbour::LOCAL_VARS, checked) else { return shared };
+        let Some(local) = reader.accept(Neighbour::LOCAL_VARS, checked) else {
+            return shared;
+        };
         shared.local = local;
     }
     shared.global = reader
         .accepted(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics)
         .unwrap_or_default();
     shared.failed_checks = failed_checks(reader, &own);
-    Shared { folder: Some(own), ..shared }
+    Shared {
+        folder: Some(own),
+        ..shared
+    }
 }
 
 /// `None` if either file is unusable, since the list would then look whole.

@@ -17,7 +17,10 @@ pub(super) fn tar(archive: &Visit<'_>, reader: &mut dyn Read) -> Result<()> {
     let mut members = Members::new(archive);
     let outcome = members.gather_tar(reader);
     // A stream has one checksum, so when that fails no member can be trusted.
-    if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidData) {
+    if outcome
+        .as_ref()
+        .is_err_and(|error| error.kind() == ErrorKind::InvalidData)
+    {
         return outcome.map_err(unreadable);
     }
     members.read();
@@ -58,8 +61,11 @@ impl Members<'_> {
         let mut members_end = 0;
         for entry in tar.entries()? {
             let mut entry = entry.map_err(cut)?;
-            let (path, kind, size) =
-                (entry.path()?.into_owned(), entry.header().entry_type(), entry.size());
+            let (path, kind, size) = (
+                entry.path()?.into_owned(),
+                entry.header().entry_type(),
+                entry.size(),
+            );
             members_end = entry.raw_file_position()
                 + entry.header().entry_size()?.next_multiple_of(TAR_BLOCK);
             if is_pax_sparse(&mut entry)? {
@@ -73,7 +79,10 @@ impl Members<'_> {
             }
         }
         if u64::MAX - tar.into_inner().limit() <= members_end {
-            return Err(io::Error::new(ErrorKind::UnexpectedEof, "its end marker is missing"));
+            return Err(io::Error::new(
+                ErrorKind::UnexpectedEof,
+                "its end marker is missing",
+            ));
         }
         Ok(())
     }
@@ -92,8 +101,10 @@ impl Members<'_> {
         let cause = match zip::ZipArchive::new(&mut reader) {
             Ok(mut zip) => {
                 for index in 0..zip.len() {
-                    let name =
-                        zip.by_index_raw(index).map(|member| zip_path(&member)).unwrap_or_default();
+                    let name = zip
+                        .by_index_raw(index)
+                        .map(|member| zip_path(&member))
+                        .unwrap_or_default();
                     let member = zip.by_index(index).map_err(io::Error::other);
                     let outcome = member.and_then(|member| self.gather_zipped(member));
                     match outcome {
@@ -134,6 +145,9 @@ fn is_pax_sparse(entry: &mut tar::Entry<'_, impl Read>) -> io::Result<bool> {
 /// The name's own bytes: in an old code page, two names can be alike once made into text.
 fn zip_path(member: &ZipFile<'_, impl Read>) -> PathBuf {
     // Some Windows programs write backslashes.
-    let bytes = member.name_raw().iter().map(|&byte| if byte == b'\\' { b'/' } else { byte });
+    let bytes = member
+        .name_raw()
+        .iter()
+        .map(|&byte| if byte == b'\\' { b'/' } else { byte });
     OsString::from_vec(bytes.collect()).into()
 }

@@ -38,13 +38,21 @@ fn address(path: &Path) -> Option<Address> {
     let (_, rest) = path.to_str()?.split_once("://")?;
     let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
     let below_root = normal(&Path::new("root").join(key));
-    Some((bucket.to_owned(), below_root.strip_prefix("root").ok()?.to_str()?.to_owned()))
+    Some((
+        bucket.to_owned(),
+        below_root.strip_prefix("root").ok()?.to_str()?.to_owned(),
+    ))
 }
 
 fn about(kind: EntryKind, size: u64, content: impl Hash) -> About {
     let mut hasher = DefaultHasher::new();
     content.hash(&mut hasher);
-    About { kind, size, version: hasher.finish(), may_change_unseen: false }
+    About {
+        kind,
+        size,
+        version: hasher.finish(),
+        may_change_unseen: false,
+    }
 }
 
 impl Buckets {
@@ -61,7 +69,9 @@ impl Buckets {
             Ok(clients[bucket].clone())
         };
         let outcome = client().and_then(|client| request(&client));
-        outcome.map_err(|error| *locked(&self.failure) = Some(error)).ok()
+        outcome
+            .map_err(|error| *locked(&self.failure) = Some(error))
+            .ok()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -72,30 +82,45 @@ impl Buckets {
         if let Some(known) = locked(&self.listings).by_folder.get(folder) {
             return known.clone();
         }
-        let objects =
-            Arc::from(self.ask(&folder.0, |client| client.objects(&folder.1)).unwrap_or_default());
+        let objects = Arc::from(
+            self.ask(&folder.0, |client| client.objects(&folder.1))
+                .unwrap_or_default(),
+        );
         let mut listings = locked(&self.listings);
         if listings.names > MOST_NAMES {
             *listings = Listings::default();
         }
         listings.names += 1 + <[Object]>::len(&objects);
-        listings.by_folder.insert(folder.clone(), Arc::clone(&objects));
+        listings
+            .by_folder
+            .insert(folder.clone(), Arc::clone(&objects));
         objects
     }
 
     pub fn entries(&self, folder: &Path) -> Vec<(PathBuf, EntryKind)> {
-        let objects = address(folder).map(|folder| self.listing(&folder)).unwrap_or_default();
+        let objects = address(folder)
+            .map(|folder| self.listing(&folder))
+            .unwrap_or_default();
         let kind = |object: &Object| {
-            if object.size.is_some() { EntryKind::File } else { EntryKind::Folder }
+            if object.size.is_some() {
+                EntryKind::File
+            } else {
+                EntryKind::Folder
+            }
         };
-        objects.iter().map(|object| (folder.join(&object.name), kind(object))).collect()
+        objects
+            .iter()
+            .map(|object| (folder.join(&object.name), kind(object)))
+            .collect()
     }
 
     fn about_file(&self, (bucket, key): &Address) -> Option<About> {
         let (folder, name) = key.rsplit_once('/').unwrap_or(("", key));
         let objects = self.listing(&(bucket.clone(), folder.to_owned()));
         let first = objects.partition_point(|object| *object.name < *name);
-        let mut named = objects[first..].iter().take_while(|object| object.name == name);
+        let mut named = objects[first..]
+            .iter()
+            .take_while(|object| object.name == name);
         named.find_map(|object| Some(about(EntryKind::File, object.size?, object)))
     }
 
@@ -111,7 +136,15 @@ impl Buckets {
     pub fn open(&self, path: &Path) -> Option<(impl Read + '_, About)> {
         let address = address(path)?;
         let about = self.about_file(&address)?;
-        Some((Download { buckets: self, address, rest: 0..about.size, piece: Bytes::new() }, about))
+        Some((
+            Download {
+                buckets: self,
+                address,
+                rest: 0..about.size,
+                piece: Bytes::new(),
+            },
+            about,
+        ))
     }
 }
 
@@ -127,10 +160,14 @@ impl Read for Download<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.piece.is_empty() && !self.rest.is_empty() {
             let ((bucket, key), start) = (&self.address, self.rest.start);
-            self.rest.start =
-                self.rest.end.min(start + if start == 0 { SNIFF_BYTES } else { PIECE_BYTES });
+            self.rest.start = self
+                .rest
+                .end
+                .min(start + if start == 0 { SNIFF_BYTES } else { PIECE_BYTES });
             let range = start..self.rest.start;
-            let pieces = self.buckets.ask(bucket, |client| client.read_ranges(key, &[range]));
+            let pieces = self
+                .buckets
+                .ask(bucket, |client| client.read_ranges(key, &[range]));
             let piece = pieces.flatten().and_then(|mut pieces| pieces.pop());
             self.piece = piece.ok_or(io::ErrorKind::NotFound)?;
         }
@@ -145,7 +182,13 @@ mod tests {
     #[test]
     fn a_path_stays_in_its_bucket() {
         let key = |path| address(Path::new(path)).map(|(bucket, key)| format!("{bucket}:{key}"));
-        assert_eq!(key("s3://b/x/RESULTS/a/../../shared/").as_deref(), Some("b:x/shared"));
-        assert_eq!((key("s3://b").as_deref(), key("s3://b/a/../../c")), (Some("b:"), None));
+        assert_eq!(
+            key("s3://b/x/RESULTS/a/../../shared/").as_deref(),
+            Some("b:x/shared")
+        );
+        assert_eq!(
+            (key("s3://b").as_deref(), key("s3://b/a/../../c")),
+            (Some("b:"), None)
+        );
     }
 }

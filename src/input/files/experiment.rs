@@ -14,18 +14,27 @@ pub(crate) fn no_run(source: &str, reason: &str) -> Warning {
 }
 
 fn entries(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
-    tree.entries(folder).unwrap_or_default().into_iter().map(|(path, _)| path).collect()
+    tree.entries(folder)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(path, _)| path)
+        .collect()
 }
 
 /// The file of this name in `folder`, packed by `gzip -r` or not. A broken link counts.
 fn file_in(tree: &Tree, folder: &Path, name: &str) -> Option<PathBuf> {
     let paths = [folder.join(name), folder.join(format!("{name}.gz"))];
-    paths.into_iter().find(|path| tree.about(path).is_some() || path.is_symlink())
+    paths
+        .into_iter()
+        .find(|path| tree.about(path).is_some() || path.is_symlink())
 }
 
 fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
-    file_in(tree, folder, "topology.html")
-        .or_else(|| entries(tree, folder).into_iter().find(|path| names::has_neighbours(path)))
+    file_in(tree, folder, "topology.html").or_else(|| {
+        entries(tree, folder)
+            .into_iter()
+            .find(|path| names::has_neighbours(path))
+    })
 }
 
 /// What stands for the runs of an experiment.
@@ -45,11 +54,16 @@ pub(super) fn runs_of(tree: &Tree, experiment: &Path) -> Runs {
         return Runs::OnPages;
     }
     let folders = entries(tree, &experiment.join("shared"));
-    let files =
-        folders.iter().filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
-    let files: Vec<_> = files.filter(|file| names::categorised_run(file).is_some()).collect();
+    let files = folders
+        .iter()
+        .filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
+    let files: Vec<_> = files
+        .filter(|file| names::categorised_run(file).is_some())
+        .collect();
     if files.is_empty() {
-        let has_index = reports.iter().any(|own| file_in(tree, own, "index.html").is_some());
+        let has_index = reports
+            .iter()
+            .any(|own| file_in(tree, own, "index.html").is_some());
         return Runs::None { has_index };
     }
     Runs::Categorised(files)
@@ -60,7 +74,9 @@ pub(super) fn of_report(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
     if let Some(page) = page_in(tree, folder) {
         return vec![page];
     }
-    let is_in_results = folder.parent().is_some_and(|results| results.ends_with("RESULTS"));
+    let is_in_results = folder
+        .parent()
+        .is_some_and(|results| results.ends_with("RESULTS"));
     let experiment = match folder.ancestors().nth(2).filter(|_| is_in_results) {
         Some(above) if above == "" => "./".into(),
         above => above.map_or(folder.join("../.."), Path::to_owned),
@@ -77,8 +93,11 @@ pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
         return Vec::new();
     }
     let depth = 1 + usize::from(names::is_in_html_bulk(page));
-    let folder =
-        page.ancestors().nth(depth).filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = page
+        .ancestors()
+        .nth(depth)
+        .filter(|folder| *folder != "")
+        .unwrap_or(Path::new("."));
     let is_other_page = || names::is_private(page) || !super::is_report_or_archive(page);
     if file_in(tree, folder, "index.html").is_some() && is_other_page() {
         of_report(tree, folder)
@@ -89,8 +108,16 @@ pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
 
 /// Why the report with this index.html gives no run; `None` if the page is not ONE View's.
 pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
-    let title = index.split_once("<title>")?.1.split_once("</title>")?.0.trim().to_lowercase();
-    let is_one_view = ["ov -", "ov-", "oneview"].iter().any(|start| title.starts_with(start));
+    let title = index
+        .split_once("<title>")?
+        .1
+        .split_once("</title>")?
+        .0
+        .trim()
+        .to_lowercase();
+    let is_one_view = ["ov -", "ov-", "oneview"]
+        .iter()
+        .any(|start| title.starts_with(start));
     is_one_view.then_some(match title {
         _ if title.contains("compare") => "it only compares other experiments; ingest those",
         _ if title.contains("stability") => "the runs of a stability report are in the experiment's folder shared/, which is missing",
@@ -100,12 +127,19 @@ pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
 
 /// Whether `path` names a file that belongs to a report, though it is none itself.
 pub(crate) fn is_of_report(path: &Path) -> bool {
-    let Ok(path) = std::fs::canonicalize(path) else { return false };
-    let (tree, Some(folder)) = (&Tree::default(), path.parent()) else { return false };
+    let Ok(path) = std::fs::canonicalize(path) else {
+        return false;
+    };
+    let (tree, Some(folder)) = (&Tree::default(), path.parent()) else {
+        return false;
+    };
     match names::neighbour(&path) {
         Some(Neighbour::THREAD_PAGE) => true,
         Some(_) if names::is_html(&path) => page_in(tree, folder).is_some(),
-        Some(_) => folder.ancestors().take(2).any(|above| above.ends_with("shared")),
+        Some(_) => folder
+            .ancestors()
+            .take(2)
+            .any(|above| above.ends_with("shared")),
         None => names::is_campaign_input(&path) && folder.join("oneview_runs").is_dir(),
     }
 }

@@ -43,18 +43,31 @@ pub(crate) trait Folder: Sync {
         }
         let relative = [folder, &neighbour.name(thread)].concat();
         let plain = self.bytes(&relative)?;
-        if plain.is_some() || self.page().extension().is_none_or(|extension| extension != "gz") {
+        if plain.is_some()
+            || self
+                .page()
+                .extension()
+                .is_none_or(|extension| extension != "gz")
+        {
             return Ok(plain);
         }
         // `gzip -r` packs every file of an experiment by itself.
-        self.bytes(&format!("{relative}.gz"))?.map(unpack).transpose()
+        self.bytes(&format!("{relative}.gz"))?
+            .map(unpack)
+            .transpose()
     }
 }
 
 fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
-    let Some(Packing::Stream(codec)) = Packing::of(&packed) else { return Ok(packed) };
+    let Some(Packing::Stream(codec)) = Packing::of(&packed) else {
+        return Ok(packed);
+    };
     let (limiter, mut bytes) = (GrowthLimiter::default(), Vec::new());
-    limiter.read_rest(&mut codec.decoder(limiter.packed(&packed[..]))?, &mut bytes, None)?;
+    limiter.read_rest(
+        &mut codec.decoder(limiter.packed(&packed[..]))?,
+        &mut bytes,
+        None,
+    )?;
     Ok(bytes)
 }
 
@@ -96,9 +109,15 @@ impl InTree<'_> {
             return Ok(found.map(|(object, about)| (Box::new(object) as _, about)));
         }
         // A pipe in a neighbour's place must not block.
-        let opened =
-            File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path);
-        let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidFilename];
+        let opened = File::options()
+            .read(true)
+            .custom_flags(OFlags::NONBLOCK.bits() as i32)
+            .open(path);
+        let absent = [
+            ErrorKind::NotFound,
+            ErrorKind::NotADirectory,
+            ErrorKind::InvalidFilename,
+        ];
         let file = match opened {
             Err(error) if absent.contains(&error.kind()) => return Ok(None),
             file => file?,
@@ -151,7 +170,11 @@ impl Folder for InTree<'_> {
         if !self.may_have_folder(&format!("{folder}{LISTED}")) {
             return false;
         }
-        let Ok(entries) = self.tree.entries(&self.page.with_file_name(folder)) else { return true };
-        entries.iter().any(|(path, _)| names::neighbour(path) == Some(neighbour))
+        let Ok(entries) = self.tree.entries(&self.page.with_file_name(folder)) else {
+            return true;
+        };
+        entries
+            .iter()
+            .any(|(path, _)| names::neighbour(path) == Some(neighbour))
     }
 }

@@ -40,7 +40,8 @@ impl GrowthLimiter {
                 }
                 _ => io::Error::new(ErrorKind::InvalidData, error),
             })?;
-            self.check(self.unpacked.fetch_add(len as u64, Relaxed), ARCHIVE_GROWTH).map(|()| len)
+            self.check(self.unpacked.fetch_add(len as u64, Relaxed), ARCHIVE_GROWTH)
+                .map(|()| len)
         })
     }
 
@@ -49,7 +50,9 @@ impl GrowthLimiter {
             return Ok(());
         }
         let free = free_bytes / MIB;
-        Err(too_large(format!("it unpacks past the limit of {free} MiB or {ratio} times its size")))
+        Err(too_large(format!(
+            "it unpacks past the limit of {free} MiB or {ratio} times its size"
+        )))
     }
 
     /// Appends the rest of one file to `bytes`. `size` is that of a plain file on a disk.
@@ -78,7 +81,10 @@ impl GrowthLimiter {
 
 pub(super) fn within_limit(len: u64) -> io::Result<()> {
     if len > FILE_BYTES {
-        return Err(too_large(format!("it is larger than the limit of {} MiB", FILE_BYTES / MIB)));
+        return Err(too_large(format!(
+            "it is larger than the limit of {} MiB",
+            FILE_BYTES / MIB
+        )));
     }
     Ok(())
 }

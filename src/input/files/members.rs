@@ -72,7 +72,11 @@ impl<'a> Members<'a> {
         if neighbour == Some(Neighbour::THREAD_PAGE) {
             drop_environment(&mut bytes);
         }
-        let blob = self.archive.receiver.spool().put(&self.compressor.compress(&bytes)?);
+        let blob = self
+            .archive
+            .receiver
+            .spool()
+            .put(&self.compressor.compress(&bytes)?);
         self.keep(path, blob.map_err(io::Error::other)?);
         Ok(())
     }
@@ -100,20 +104,33 @@ impl<'a> Members<'a> {
     }
 
     pub fn refuse(&self, member: &Path, error: Error) {
-        self.archive.receiver.refuse(error.in_file(self.source(member)));
+        self.archive
+            .receiver
+            .refuse(error.in_file(self.source(member)));
     }
 
     /// The members that stand for the experiments without a page: their categorisations, or else
     /// the index.html that tells why they have no run.
     fn in_place_of_pages(&self) -> Vec<&(PathBuf, Blob)> {
         // Both `RESULTS/x/page` and `shared/x/file` are this deep.
-        let experiment =
-            |path: &Path| normal(path).ancestors().nth(3).map(Path::to_owned).unwrap_or_default();
-        let pages =
-            self.candidates.iter().map(|(path, _)| path).filter(|path| names::has_neighbours(path));
+        let experiment = |path: &Path| {
+            normal(path)
+                .ancestors()
+                .nth(3)
+                .map(Path::to_owned)
+                .unwrap_or_default()
+        };
+        let pages = self
+            .candidates
+            .iter()
+            .map(|(path, _)| path)
+            .filter(|path| names::has_neighbours(path));
         let mut settled: HashSet<_> = pages.map(|path| experiment(path)).collect();
         let mut chosen = Vec::new();
-        for is_next in [|path: &Path| names::categorised_run(path).is_some(), names::is_index] {
+        for is_next in [
+            |path: &Path| names::categorised_run(path).is_some(),
+            names::is_index,
+        ] {
             let is_needed = |path| is_next(path) && !settled.contains(&experiment(path));
             chosen.extend(self.stand_ins.iter().filter(|(path, _)| is_needed(path)));
             settled.extend(chosen.iter().map(|(path, _)| experiment(path)));
@@ -123,7 +140,9 @@ impl<'a> Members<'a> {
                 && (self.archive.claimed || self.archive.receiver.claims(&normal(path)))
             {
                 let source = self.source(&experiment(path));
-                self.archive.receiver.warn(&source, no_run(&source, ABORTED));
+                self.archive
+                    .receiver
+                    .warn(&source, no_run(&source, ABORTED));
             }
         }
         chosen
@@ -138,7 +157,10 @@ impl<'a> Members<'a> {
             }
         }
         claimed.into_par_iter().for_each(|(path, source, blob)| {
-            let folder = InArchive { page: path, members };
+            let folder = InArchive {
+                page: path,
+                members,
+            };
             let visit = Visit {
                 source: &source,
                 path,

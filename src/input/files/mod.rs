@@ -89,7 +89,11 @@ pub(crate) fn read(
 ) -> Option<Stamps> {
     let source = found.path.to_string_lossy();
     let limiter = GrowthLimiter::default();
-    let folder = folder::InTree { tree, page: &found.path, stamper: stamp.then(Default::default) };
+    let folder = folder::InTree {
+        tree,
+        page: &found.path,
+        stamper: stamp.then(Default::default),
+    };
     let visit = Visit {
         source: &source,
         path: &found.path,
@@ -115,7 +119,10 @@ pub(crate) fn read(
         let about = tree::About::from(file.metadata().map_err(unreadable)?);
         folder.note("", Some(about));
         let is_plain = about.kind == tree::EntryKind::File;
-        visit.stream(&mut limiter.packed(&file), is_plain.then_some((&file, about.size)))
+        visit.stream(
+            &mut limiter.packed(&file),
+            is_plain.then_some((&file, about.size)),
+        )
     };
     visit.settle(read_file());
     folder.stamper?.into_inner().ok()?.finish()
@@ -180,7 +187,11 @@ impl Visit<'_> {
             let message = format!("archives are nested past the limit of {ARCHIVE_DEPTH}");
             return Err(Error::input(message).with_hint("unpack the outer ones"));
         }
-        let inner = Visit { depth, is_compressed: matches!(packing, Packing::Stream(_)), ..*self };
+        let inner = Visit {
+            depth,
+            is_compressed: matches!(packing, Packing::Stream(_)),
+            ..*self
+        };
         match packing {
             Packing::Tar => archive::tar(&inner, reader),
             Packing::Zip => archive::zip(&inner, reader, file),
@@ -206,8 +217,9 @@ impl Visit<'_> {
         {
             return Ok(());
         }
-        let folder =
-            self.folder.filter(|_| names::has_neighbours(self.path) || categorised_run.is_some());
+        let folder = self
+            .folder
+            .filter(|_| names::has_neighbours(self.path) || categorised_run.is_some());
         let hand_over = |text: &str| {
             self.receiver.document(&Document {
                 source: self.source,
@@ -227,7 +239,9 @@ impl Visit<'_> {
             let keeps_links = folder.is_some_and(|folder| folder.may_have_folder("topo/"));
             bytes = html::slim::read(&mut bytes.chain(reader), keeps_links).map_err(unreadable)?;
         } else {
-            self.limiter.read_rest(reader, &mut bytes, size).map_err(unreadable)?;
+            self.limiter
+                .read_rest(reader, &mut bytes, size)
+                .map_err(unreadable)?;
         }
         hand_over(&parse::decode(&bytes))
     }
@@ -235,7 +249,9 @@ impl Visit<'_> {
     /// An index.html comes here only if nothing beside it has runs. Says so, if it is ONE View's.
     fn is_index_without_runs(&self, start: &str) -> bool {
         let is_index = names::is_index(self.path) && !resembles_report(start);
-        let reason = is_index.then(|| experiment::reason_of_index(start)).flatten();
+        let reason = is_index
+            .then(|| experiment::reason_of_index(start))
+            .flatten();
         reason
             .inspect(|reason| self.receiver.warn(self.source, no_run(self.source, reason)))
             .is_some()
@@ -280,7 +296,11 @@ fn read_start(file: &File) -> io::Result<Vec<u8>> {
 /// Reads on until `bytes` has `len` bytes, or the input ends.
 fn fill_to(len: u64, bytes: &mut Vec<u8>, reader: &mut dyn Read) -> Result<()> {
     let lacking = len.saturating_sub(bytes.len() as u64);
-    reader.take(lacking).read_to_end(bytes).map(drop).map_err(unreadable)
+    reader
+        .take(lacking)
+        .read_to_end(bytes)
+        .map(drop)
+        .map_err(unreadable)
 }
 
 fn resembles_report(start: &str) -> bool {
@@ -298,9 +318,10 @@ fn unreadable(cause: io::Error) -> Error {
             return Error::input(cause.to_string())
                 .with_hint("if it is real, unpack it or split it");
         }
-        io::ErrorKind::UnexpectedEof => {
-            ("the archive is cut short", "fetch it again, and ingest it again")
-        }
+        io::ErrorKind::UnexpectedEof => (
+            "the archive is cut short",
+            "fetch it again, and ingest it again",
+        ),
         io::ErrorKind::InvalidData => ("the archive is damaged", "fetch or pack it again"),
         _ => return Error::input("cannot be read").because(cause),
     };

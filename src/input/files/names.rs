@@ -5,14 +5,25 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 /// Below the HTML folder: a page for each function, loop and thread, and the assets.
-const HTML_BULK: [&str; 10] =
-    ["functions", "modals", "topo", "loops", "js", "css", "images", "fonts", "help", "asm"];
+const HTML_BULK: [&str; 10] = [
+    "functions",
+    "modals",
+    "topo",
+    "loops",
+    "js",
+    "css",
+    "images",
+    "fonts",
+    "help",
+    "asm",
+];
 
 /// Beside `RESULTS`. `shared` holds neighbours, which are opened by name.
 const EXPERIMENT_BULK: [&str; 5] = ["shared", "tools", "static_data", "logs", "binaries"];
 
-const ARCHIVES: [&str; 13] =
-    ["zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst", "bz2", "tbz", "tbz2", "7z", "rar"];
+const ARCHIVES: [&str; 13] = [
+    "zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst", "bz2", "tbz", "tbz2", "7z", "rar",
+];
 
 /// The file's name without `.gz`.
 fn name(path: &Path) -> &[u8] {
@@ -31,14 +42,20 @@ pub(super) fn is_page(path: &Path) -> bool {
 
 /// A page under another name has usually been taken away from its experiment.
 pub(super) fn has_neighbours(path: &Path) -> bool {
-    name(path).get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"topology"))
+    name(path)
+        .get(..8)
+        .is_some_and(|start| start.eq_ignore_ascii_case(b"topology"))
 }
 
 /// The number of the run, if `path` is the categorisation in one of its folders under `shared`.
 pub(super) fn categorised_run(path: &Path) -> Option<i32> {
-    let folder = path.parent().filter(|_| neighbour(path) == Some(Neighbour::CATEGORIES))?;
+    let folder = path
+        .parent()
+        .filter(|_| neighbour(path) == Some(Neighbour::CATEGORIES))?;
     let folder = str::from_utf8(name(folder)).ok()?;
-    let bare = folder.strip_prefix("lprof_npsu_").or(folder.strip_prefix("lprof_"));
+    let bare = folder
+        .strip_prefix("lprof_npsu_")
+        .or(folder.strip_prefix("lprof_"));
     match bare.unwrap_or(folder).strip_prefix("run_") {
         Some(number) => number.parse().ok().filter(|number| *number >= 0),
         None => ["lprof", "lprof_npsu"].contains(&folder).then_some(0),
@@ -55,7 +72,9 @@ pub(super) fn is_html(path: &Path) -> bool {
 
 pub(super) fn is_spreadsheet(path: &Path) -> bool {
     path.extension().is_some_and(|found| {
-        ["xlsx", "xlsm", "ods"].iter().any(|known| found.eq_ignore_ascii_case(known))
+        ["xlsx", "xlsm", "ods"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
     })
 }
 
@@ -71,18 +90,26 @@ pub(super) fn is_private(path: &Path) -> bool {
 
 /// Many documents are zip files too; only these are opened unasked.
 pub(super) fn has_archive_name(path: &Path) -> bool {
-    let is_archive =
-        |extension: &OsStr| ARCHIVES.iter().any(|known| extension.eq_ignore_ascii_case(known));
-    let is_packed_tar = path
-        .file_stem()
-        .is_some_and(|stem| Path::new(stem).extension().is_some_and(|inner| inner == "tar"));
+    let is_archive = |extension: &OsStr| {
+        ARCHIVES
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let is_packed_tar = path.file_stem().is_some_and(|stem| {
+        Path::new(stem)
+            .extension()
+            .is_some_and(|inner| inner == "tar")
+    });
     path.extension().is_some_and(is_archive) || is_packed_tar && !is_about_archive(path)
 }
 
 /// As `campaign.tar.md5`.
 fn is_about_archive(path: &Path) -> bool {
-    let extensions = ["md5", "sha1", "sha256", "sha512", "sig", "asc", "txt", "log", "lst", "idx"];
-    path.extension().is_some_and(|found| extensions.iter().any(|known| found == *known))
+    let extensions = [
+        "md5", "sha1", "sha256", "sha512", "sig", "asc", "txt", "log", "lst", "idx",
+    ];
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|known| found == *known))
 }
 
 fn is_named_html(folder: &Path) -> bool {
@@ -123,7 +150,11 @@ pub(super) enum FolderKind {
 
 impl FolderKind {
     pub fn of<'a>(folder: &Path, entries: impl Iterator<Item = &'a Path> + Clone) -> Self {
-        let has = |wanted: &str| entries.clone().any(|entry| name(entry) == wanted.as_bytes());
+        let has = |wanted: &str| {
+            entries
+                .clone()
+                .any(|entry| name(entry) == wanted.as_bytes())
+        };
         let (page, index) = (has("topology.html"), has("index.html"));
         let assets = is_named_html(folder) || has("js") && has("css");
         if page && index
@@ -149,7 +180,10 @@ impl FolderKind {
     pub fn passes_over_file(self, file: &Path) -> bool {
         let is_other_page = || {
             name(file).ends_with(b".html")
-                && !name(file).to_ascii_lowercase().windows(8).any(|word| word == b"topology")
+                && !name(file)
+                    .to_ascii_lowercase()
+                    .windows(8)
+                    .any(|word| word == b"topology")
         };
         is_private(file) || matches!(self, Self::Html) && is_other_page()
     }

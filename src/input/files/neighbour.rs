@@ -63,15 +63,28 @@ impl Neighbour {
     pub const CAMPAIGN: Self = Self::of_run("input.txt");
 
     const fn of_loops(name: &'static str) -> Self {
-        Self { need: Need::Functions, ..Self::of_run(name) }
+        Self {
+            need: Need::Functions,
+            ..Self::of_run(name)
+        }
     }
 
     const fn of_run(name: &'static str) -> Self {
-        Self { prefix: name, suffix: None, folder: None, need: Need::Threads }
+        Self {
+            prefix: name,
+            suffix: None,
+            folder: None,
+            need: Need::Threads,
+        }
     }
 
     const fn of_thread(prefix: &'static str, suffix: &'static str) -> Self {
-        Self { prefix, suffix: Some(suffix), folder: None, need: Need::Functions }
+        Self {
+            prefix,
+            suffix: Some(suffix),
+            folder: None,
+            need: Need::Functions,
+        }
     }
 
     /// The file's name. `thread` is empty for a file about the whole run.
@@ -82,11 +95,16 @@ impl Neighbour {
     /// The neighbour that a file of this `name` in a `folder` is.
     pub(super) fn called(folder: &[u8], name: &[u8]) -> Option<Self> {
         Self::ALL.iter().copied().find(|neighbour| {
-            let Some(rest) = name.strip_prefix(neighbour.prefix.as_bytes()) else { return false };
+            let Some(rest) = name.strip_prefix(neighbour.prefix.as_bytes()) else {
+                return false;
+            };
             let has_name = neighbour
                 .suffix
                 .map_or(rest.is_empty(), |suffix| rest.ends_with(suffix.as_bytes()));
-            has_name && neighbour.folder.is_none_or(|wanted| wanted.as_bytes() == folder)
+            has_name
+                && neighbour
+                    .folder
+                    .is_none_or(|wanted| wanted.as_bytes() == folder)
         })
     }
 }

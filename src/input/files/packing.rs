@@ -39,12 +39,16 @@ impl Packing {
 
 /// By its checksum, since the oldest form of tar has no magic word.
 fn is_tar_header(start: &[u8]) -> bool {
-    let Some(block) = start.get(..512) else { return false };
+    let Some(block) = start.get(..512) else {
+        return false;
+    };
     if block[257..].starts_with(b"ustar\0") || block[257..].starts_with(b"ustar ") {
         return true;
     }
     let mut header = tar::Header::from_byte_slice(block).clone();
-    let Ok(stated) = header.cksum() else { return false };
+    let Ok(stated) = header.cksum() else {
+        return false;
+    };
     header.set_cksum();
     header.cksum().is_ok_and(|sum| sum == stated)
 }
@@ -52,7 +56,10 @@ fn is_tar_header(start: &[u8]) -> bool {
 impl Codec {
     pub fn decoder<'a>(self, packed: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
         let packed = BufReader::with_capacity(1 << 16, packed);
-        Ok(Box::new(Frames { codec: self, open: Some(Frame::new(self, packed)?) }))
+        Ok(Box::new(Frames {
+            codec: self,
+            open: Some(Frame::new(self, packed)?),
+        }))
     }
 }
 

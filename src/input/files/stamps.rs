@@ -27,9 +27,16 @@ pub(super) struct Stamper {
 impl Stamper {
     /// `about` is `None` if nothing is at `relative`.
     pub fn note(&mut self, relative: &str, about: Option<About>) {
-        let alike = self.last.bytes().zip(relative.bytes()).take_while(|(a, b)| a == b).count();
+        let alike = self
+            .last
+            .bytes()
+            .zip(relative.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
         let shared = relative.floor_char_boundary(alike.min(u16::MAX.into()));
-        self.stamps.paths.push((shared as u16, relative[shared..].to_owned()));
+        self.stamps
+            .paths
+            .push((shared as u16, relative[shared..].to_owned()));
         relative.clone_into(&mut self.last);
         self.stamps.hash = extended(self.stamps.hash, relative, about);
         self.is_unsure |=
@@ -52,7 +59,11 @@ impl Stamps {
         for (shared, rest) in &self.paths {
             relative.truncate(relative.floor_char_boundary(usize::from(*shared)));
             relative.push_str(rest);
-            let path = if relative.is_empty() { file } else { &file.with_file_name(&relative) };
+            let path = if relative.is_empty() {
+                file
+            } else {
+                &file.with_file_name(&relative)
+            };
             hash = extended(hash, &relative, tree.about(path));
         }
         hash == self.hash
@@ -68,7 +79,12 @@ fn has_contents(relative: &str, about: About) -> bool {
 }
 
 fn extended(hash: u64, relative: &str, about: Option<About>) -> u64 {
-    let version =
-        about.map_or(0, |about| if has_contents(relative, about) { about.version } else { 1 });
+    let version = about.map_or(0, |about| {
+        if has_contents(relative, about) {
+            about.version
+        } else {
+            1
+        }
+    });
     xxh3_64_with_seed(&version.to_le_bytes(), hash)
 }

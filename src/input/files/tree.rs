@@ -40,8 +40,14 @@ impl From<Metadata> for About {
     fn from(file: Metadata) -> Self {
         let kind = kind_of(file.file_type());
         let (size, inode) = (file.size() as i64, file.ino() as i64);
-        let numbers =
-            [size, inode, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        let numbers = [
+            size,
+            inode,
+            file.mtime(),
+            file.mtime_nsec(),
+            file.ctime(),
+            file.ctime_nsec(),
+        ];
         // A pipe has no times, and a file can change again within one tick of its clock.
         let tick = Duration::from_millis(if file.ctime_nsec() == 0 { 2000 } else { 20 });
         let changed =
@@ -77,7 +83,9 @@ impl Tree {
         let entry = |entry: io::Result<fs::DirEntry>| {
             entry.and_then(|entry| Ok((entry.path(), kind_of(entry.file_type()?))))
         };
-        let mut entries = fs::read_dir(folder)?.map(entry).collect::<io::Result<Vec<_>>>()?;
+        let mut entries = fs::read_dir(folder)?
+            .map(entry)
+            .collect::<io::Result<Vec<_>>>()?;
         entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
         Ok(entries)
     }
@@ -100,7 +108,10 @@ impl Tree {
         #[cfg(feature = "s3")]
         return is_remote(path).then(|| self.buckets.open(path)).flatten();
         #[cfg(not(feature = "s3"))]
-        return self.about(path).filter(|_| is_remote(path)).map(|about| (io::empty(), about));
+        return self
+            .about(path)
+            .filter(|_| is_remote(path))
+            .map(|about| (io::empty(), about));
     }
 
     /// Fails if a request has. What it asked for has seemed missing meanwhile.
@@ -118,7 +129,11 @@ pub(crate) fn side_by_side<'a, T: Send>(
 ) -> T {
     const REQUESTS: usize = 16;
     let is_wider = rayon::current_num_threads() < REQUESTS && paths.any(|path| is_remote(path));
-    match is_wider.then(|| rayon::ThreadPoolBuilder::new().num_threads(REQUESTS).build()) {
+    match is_wider.then(|| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(REQUESTS)
+            .build()
+    }) {
         Some(Ok(pool)) => pool.install(work),
         _ => work(),
     }

@@ -43,22 +43,40 @@ pub(crate) trait Visitor: Sync {
 
 pub(crate) fn walk(tree: &Tree, input: &Path, visitor: &dyn Visitor) {
     let is_folder = input != "-" && tree.is(&input.join(""), EntryKind::Folder);
-    let real =
-        || if is_remote(input) { Some(input.to_owned()) } else { fs::canonicalize(input).ok() };
+    let real = || {
+        if is_remote(input) {
+            Some(input.to_owned())
+        } else {
+            fs::canonicalize(input).ok()
+        }
+    };
     let Some(real) = is_folder.then(real).flatten() else {
         let mut paths = experiment::behind_page(tree, input);
         if paths.is_empty() {
             paths.push(input.to_owned());
         }
-        return visitor
-            .files(&Vec::from_iter(paths.into_iter().map(|path| Found { path, below: None })));
+        return visitor.files(&Vec::from_iter(
+            paths.into_iter().map(|path| Found { path, below: None }),
+        ));
     };
     // Each tree is walked once, so that loops end. Links come last, so that a folder goes by its
     // own name.
-    let mut walk = Walk { tree, input, roots: HashSet::new(), visitor };
-    let mut links = VecDeque::from([Place { path: input.to_owned(), real }]);
+    let mut walk = Walk {
+        tree,
+        input,
+        roots: HashSet::new(),
+        visitor,
+    };
+    let mut links = VecDeque::from([Place {
+        path: input.to_owned(),
+        real,
+    }]);
     while let Some(root) = links.pop_front() {
-        if root.real.ancestors().any(|folder| walk.roots.contains(folder)) {
+        if root
+            .real
+            .ancestors()
+            .any(|folder| walk.roots.contains(folder))
+        {
             continue;
         }
         walk.roots.insert(root.real.clone());
@@ -81,11 +99,17 @@ impl Walk<'_> {
         if self.visitor.is_called_off() {
             return Vec::new();
         }
-        let Listing { files, mut folders, mut links, broken_links, is_aborted } =
-            list(self.tree, folder).unwrap_or_else(|cause| {
-                self.visitor.refuse(unreadable(cause).in_file(folder.path.display()));
-                Listing::default()
-            });
+        let Listing {
+            files,
+            mut folders,
+            mut links,
+            broken_links,
+            is_aborted,
+        } = list(self.tree, folder).unwrap_or_else(|cause| {
+            self.visitor
+                .refuse(unreadable(cause).in_file(folder.path.display()));
+            Listing::default()
+        });
         if is_aborted {
             let warning = experiment::no_run(&folder.path.to_string_lossy(), experiment::ABORTED);
             self.visitor.pass_over(&folder.path, warning);
@@ -99,11 +123,18 @@ impl Walk<'_> {
         }
         let found = |path: PathBuf| {
             let below = path.strip_prefix(self.input).unwrap_or(&path).to_owned();
-            Found { path, below: Some(below) }
+            Found {
+                path,
+                below: Some(below),
+            }
         };
-        self.visitor.files(&Vec::from_iter(files.into_iter().map(found)));
-        let below: Vec<_> =
-            folders.par_iter().with_max_len(8).map(|folder| self.descend(folder)).collect();
+        self.visitor
+            .files(&Vec::from_iter(files.into_iter().map(found)));
+        let below: Vec<_> = folders
+            .par_iter()
+            .with_max_len(8)
+            .map(|folder| self.descend(folder))
+            .collect();
         links.extend(below.into_iter().flatten());
         links
     }
@@ -141,9 +172,10 @@ fn list(tree: &Tree, folder: &Place) -> io::Result<Listing> {
             listing.folders.push(Place { real, path });
         } else {
             match fs::metadata(&path) {
-                Ok(about) if about.is_dir() => {
-                    listing.links.push(Place { real: fs::canonicalize(&path)?, path })
-                }
+                Ok(about) if about.is_dir() => listing.links.push(Place {
+                    real: fs::canonicalize(&path)?,
+                    path,
+                }),
                 Ok(about) if about.is_file() => listing.files.push(path),
                 // Opening it reports the cause.
                 Err(_) if names::is_page(&path) => listing.files.push(path),

@@ -43,7 +43,10 @@ impl Assembler {
     pub fn new(header: Header) -> Self {
         let warn = |&at: &usize| {
             let title = quoted(&header.titles[at]);
-            Warning::new(&title, format!("the column {title} is unknown and was not stored"))
+            Warning::new(
+                &title,
+                format!("the column {title} is unknown and was not stored"),
+            )
         };
         let warnings = header.unknown.iter().take(20).map(warn).collect();
         Self {
@@ -71,10 +74,11 @@ impl Assembler {
             (self.header.titles.len()..cells.len()).find(|&at| !cells.get(at).is_empty())
         {
             let extra = quoted(cells.get(extra));
-            return Err(Error::input(format!("the cell {extra} is beyond the last column"))
-                .with_hint(
+            return Err(
+                Error::input(format!("the cell {extra} is beyond the last column")).with_hint(
                     "if numbers have decimal commas, save the table with semicolons or tabs",
-                ));
+                ),
+            );
         }
         match label::parse(cells.raw(self.header.label)) {
             Label::Thread { tid, index, omp } => self.thread(cells, tid, index, omp)?,
@@ -84,15 +88,31 @@ impl Assembler {
                     return Err(damaged("a process row has no Node row above it"));
                 }
                 let claim = self.claim(cells, line)?;
-                let facts = ProcessFacts { pid, mpi_rank: rank, ..Default::default() };
+                let facts = ProcessFacts {
+                    pid,
+                    mpi_rank: rank,
+                    ..Default::default()
+                };
                 self.process = Some((facts, claim));
             }
             Label::Node(host) => {
                 self.close_node()?;
                 let processes = self.count(cells, self.header.processes)?;
-                let claim = Claim { processes, ..self.claim(cells, line)? };
-                let facts = NodeFacts { node: host.to_owned(), ..Default::default() };
-                self.node = Some((Node { facts, processes: Vec::new() }, claim));
+                let claim = Claim {
+                    processes,
+                    ..self.claim(cells, line)?
+                };
+                let facts = NodeFacts {
+                    node: host.to_owned(),
+                    ..Default::default()
+                };
+                self.node = Some((
+                    Node {
+                        facts,
+                        processes: Vec::new(),
+                    },
+                    claim,
+                ));
             }
             Label::Average => {}
             Label::Unknown(kind) => self.unknown(cells, kind),
@@ -107,7 +127,12 @@ impl Assembler {
 
     fn thread(&mut self, cells: &RowCells, tid: i32, index: Option<i32>, omp: bool) -> Result<()> {
         let time_s = self.time(cells)?;
-        let mut thread = ThreadFacts { tid, thread_index: index, time_s, ..Default::default() };
+        let mut thread = ThreadFacts {
+            tid,
+            thread_index: index,
+            time_s,
+            ..Default::default()
+        };
         for &(at, slot) in &self.header.optional {
             *slot(&mut thread) = match number::plain(cells.bytes(at)) {
                 None => self.unusual_figure(cells, at, slot)?,
@@ -144,7 +169,9 @@ impl Assembler {
     /// Whether the thread row before this one has a figure in `slot`. Editors drop empty cells
     /// from the end of a line, so a short row is a cut one only among full rows.
     fn has_figures(&self, slot: Slot) -> bool {
-        self.previous.clone().is_some_and(|mut thread| slot(&mut thread).is_some())
+        self.previous
+            .clone()
+            .is_some_and(|mut thread| slot(&mut thread).is_some())
     }
 
     fn unknown(&mut self, cells: &RowCells, kind: &str) {
@@ -164,7 +191,12 @@ impl Assembler {
 
     fn claim(&self, cells: &RowCells, line: usize) -> Result<Claim> {
         let threads = self.count(cells, self.header.threads)?;
-        Ok(Claim { line, threads, time: self.time(cells)?, ..Default::default() })
+        Ok(Claim {
+            line,
+            threads,
+            time: self.time(cells)?,
+            ..Default::default()
+        })
     }
 
     fn count(&self, cells: &RowCells, at: usize) -> Result<usize> {
@@ -178,7 +210,13 @@ impl Assembler {
             return Ok(time);
         }
         number::decimal(cells.get(at))
-            .and_then(|time| if time < 0.0 { Err(BadNumber::Malformed) } else { Ok(time) })
+            .and_then(|time| {
+                if time < 0.0 {
+                    Err(BadNumber::Malformed)
+                } else {
+                    Ok(time)
+                }
+            })
             .map_err(|fault| self.bad_number(cells, at, fault))
     }
 
@@ -194,10 +232,10 @@ impl Assembler {
                 Error::input(format!("{cell} under {title} is not a valid number"))
                     .with_hint("correct it from the original page, or give ovq topology.html")
             }
-            BadNumber::Ambiguous => {
-                Error::input(format!("{cell} under {title} is ambiguous: thousands or decimals?"))
-                    .with_hint("save the table with two decimals and no thousands separator")
-            }
+            BadNumber::Ambiguous => Error::input(format!(
+                "{cell} under {title} is ambiguous: thousands or decimals?"
+            ))
+            .with_hint("save the table with two decimals and no thousands separator"),
         }
     }
 
@@ -213,18 +251,25 @@ impl Assembler {
         self.tids.clear();
         facts.process_threads = threads as i32;
         let end = self.threads.rows();
-        node.processes.push(Process { facts, rows: end - threads..end });
+        node.processes.push(Process {
+            facts,
+            rows: end - threads..end,
+        });
         Ok(())
     }
 
     fn close_node(&mut self) -> Result<()> {
         self.close_process()?;
         self.previous = None;
-        let Some((mut node, claim)) = self.node.take() else { return Ok(()) };
+        let Some((mut node, claim)) = self.node.take() else {
+            return Ok(());
+        };
         let name = || format!("node {}", quoted(&node.facts.node));
         let processes = || node.processes.iter().map(|process| &process.facts);
         let threads: i32 = processes().map(|process| process.process_threads).sum();
-        let time = processes().map(|process| process.process_time_s).fold(0.0, f64::max);
+        let time = processes()
+            .map(|process| process.process_time_s)
+            .fold(0.0, f64::max);
         claim.check_count(name, "process", claim.processes, node.processes.len())?;
         claim.check_count(name, "thread", claim.threads, threads as usize)?;
         claim.check_time(name, time)?;
@@ -240,10 +285,20 @@ impl Assembler {
         if self.nodes.is_empty() {
             return Err(damaged("the thread table has no rows").at_line(line));
         }
-        let whole = Claim { line, ..Default::default() };
+        let whole = Claim {
+            line,
+            ..Default::default()
+        };
         whole.check_distinct("node", self.nodes.iter().map(|node| &node.facts.node))?;
         let (nodes, thread_arrays) = (self.nodes, self.threads.finish());
-        Ok((Run { nodes, thread_arrays, ..Default::default() }, self.warnings))
+        Ok((
+            Run {
+                nodes,
+                thread_arrays,
+                ..Default::default()
+            },
+            self.warnings,
+        ))
     }
 }
 
@@ -267,8 +322,10 @@ impl Claim {
             return Ok(());
         }
         let (name, stated) = (name(), self.time);
-        Err(damaged(format!("{name} states {stated} s, but its longest row has {longest} s"))
-            .at_line(self.line))
+        Err(damaged(format!(
+            "{name} states {stated} s, but its longest row has {longest} s"
+        ))
+        .at_line(self.line))
     }
 
     fn check_distinct<T: Ord + std::fmt::Display>(
@@ -282,8 +339,10 @@ impl Claim {
         let mut ids: Vec<T> = ids.collect();
         ids.sort_unstable();
         match ids.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(damaged(format!("{noun} {} appears twice below this row", pair[0]))
-                .at_line(self.line)),
+            Some(pair) => Err(
+                damaged(format!("{noun} {} appears twice below this row", pair[0]))
+                    .at_line(self.line),
+            ),
             None => Ok(()),
         }
     }

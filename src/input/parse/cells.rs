@@ -64,13 +64,17 @@ impl<'a> RowCells<'a> {
     /// A cell as it is written; empty past the end of the row.
     #[inline(always)]
     pub fn raw(&self, index: usize) -> &str {
-        self.place(index).and_then(|(text, range)| text.get(range)).unwrap_or("")
+        self.place(index)
+            .and_then(|(text, range)| text.get(range))
+            .unwrap_or("")
     }
 
     /// The same, without the test that it begins and ends with whole characters.
     #[inline(always)]
     pub fn bytes(&self, index: usize) -> &[u8] {
-        self.place(index).and_then(|(text, range)| text.as_bytes().get(range)).unwrap_or(&[])
+        self.place(index)
+            .and_then(|(text, range)| text.as_bytes().get(range))
+            .unwrap_or(&[])
     }
 
     /// A cell without the space around it; empty past the end of the row.

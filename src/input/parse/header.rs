@@ -39,7 +39,10 @@ pub(super) fn role(title: &str) -> Option<Role> {
         "processes" | "observedprocesses" => Some(Role::Processes),
         "threads" | "observedthreads" => Some(Role::Threads),
         "times" => Some(Role::Time),
-        title => OPTIONAL.iter().position(|(name, _)| *name == title).map(Role::Optional),
+        title => OPTIONAL
+            .iter()
+            .position(|(name, _)| *name == title)
+            .map(Role::Optional),
     }
 }
 
@@ -77,6 +80,14 @@ impl Header {
         }
         let mut titles: Vec<_> = cells.iter().map(str::to_owned).collect();
         while titles.pop_if(|title| title.is_empty()).is_some() {}
-        Ok(Some(Self { label, processes, threads, time, optional, unknown, titles }))
+        Ok(Some(Self {
+            label,
+            processes,
+            threads,
+            time,
+            optional,
+            unknown,
+            titles,
+        }))
     }
 }

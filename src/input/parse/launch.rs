@@ -8,7 +8,11 @@ pub(super) type Parameters = BTreeMap<String, String>;
 const PROCESSES: [&str; 2] = ["Number processes", "NB processes"];
 const NODES: [&str; 2] = ["Number nodes", "NB nodes"];
 const PER_NODE: [&str; 2] = ["Number processes per node", "NB tasks per node"];
-const TEAM: [&str; 3] = ["OMP_NUM_THREADS", "Number threads per process", "NB threads"];
+const TEAM: [&str; 3] = [
+    "OMP_NUM_THREADS",
+    "Number threads per process",
+    "NB threads",
+];
 const RUN_COMMAND: &str = "Run Command";
 const MPI_COMMAND: &str = "MPI Command";
 const DATASET: &str = "Dataset";
@@ -16,7 +20,9 @@ pub(super) const RUN_DIRECTORY: &str = "Run Directory";
 
 /// The keys that are MAQAO's own; the others are environment variables.
 pub(super) fn own_keys() -> impl Iterator<Item = &'static str> {
-    let counts = [PROCESSES, NODES, PER_NODE, [TEAM[1], TEAM[2]]].into_iter().flatten();
+    let counts = [PROCESSES, NODES, PER_NODE, [TEAM[1], TEAM[2]]]
+        .into_iter()
+        .flatten();
     counts.chain([RUN_COMMAND, MPI_COMMAND, DATASET, RUN_DIRECTORY])
 }
 
@@ -43,5 +49,6 @@ pub(super) fn facts(parameters: &Parameters) -> RunFacts {
 /// `4,2` asks for nested teams, so for 8 threads.
 fn product(list: &str) -> Option<i32> {
     let factor = |text: &str| text.trim().parse().ok().filter(|&factor: &i32| factor > 0);
-    list.split(',').try_fold(1, |all: i32, text| all.checked_mul(factor(text)?))
+    list.split(',')
+        .try_fold(1, |all: i32, text| all.checked_mul(factor(text)?))
 }

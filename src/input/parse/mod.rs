@@ -63,7 +63,11 @@ pub(crate) fn report(text: &str) -> Result<Page> {
     if text.trim_start().is_empty() {
         return Err(Error::input("the file is empty").with_hint("save or copy the report again"));
     }
-    let page = if html::is_html(text) { html::read(text) } else { text::read(&uncoloured(text)) }?;
+    let page = if html::is_html(text) {
+        html::read(text)
+    } else {
+        text::read(&uncoloured(text))
+    }?;
     if !page.runs.is_empty() {
         return Ok(page);
     }
@@ -77,7 +81,8 @@ pub(crate) fn report(text: &str) -> Result<Page> {
 
 /// Whether `text` starts as ovq's own CSV or JSON of a table does.
 pub(crate) fn is_own_output(text: &str) -> bool {
-    text.trim_start_matches(['[', '{', '"', '\n', '\r', ' ']).starts_with("run_id")
+    text.trim_start_matches(['[', '{', '"', '\n', '\r', ' '])
+        .starts_with("run_id")
 }
 
 pub(crate) fn no_report(text: &str) -> Error {

@@ -32,12 +32,16 @@ fn digits(text: &[u8]) -> Option<i64> {
     if !(1..=MOST_DIGITS).contains(&text.len()) {
         return None;
     }
-    text.iter()
-        .try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
+    text.iter().try_fold(0, |sum, byte| {
+        byte.is_ascii_digit()
+            .then(|| sum * 10 + i64::from(byte - b'0'))
+    })
 }
 
 fn rewritten(text: &str) -> Result<f64, BadNumber> {
-    let (sign, text) = text.strip_prefix(['-', '−']).map_or((1.0, text), |rest| (-1.0, rest));
+    let (sign, text) = text
+        .strip_prefix(['-', '−'])
+        .map_or((1.0, text), |rest| (-1.0, rest));
     let value = match text.rfind(['.', ',']) {
         Some(mark) => {
             let (whole, fraction) = (&text[..mark], &text[mark + 1..]);
@@ -48,7 +52,10 @@ fn rewritten(text: &str) -> Result<f64, BadNumber> {
             if whole.contains(&text[mark..=mark]) {
                 return Err(BadNumber::Malformed);
             }
-            format!("{}.{fraction}", ungrouped(whole).as_deref().unwrap_or(whole))
+            format!(
+                "{}.{fraction}",
+                ungrouped(whole).as_deref().unwrap_or(whole)
+            )
         }
         None => ungrouped(text).unwrap_or_else(|| text.to_owned()),
     };
@@ -62,7 +69,9 @@ fn rewritten(text: &str) -> Result<f64, BadNumber> {
 /// The digits of `12,345,678`, with any of the usual marks between the thousands.
 fn ungrouped(text: &str) -> Option<String> {
     let mut groups = text.split(|c: char| matches!(c, ',' | '.' | '\'' | '’') || c.is_whitespace());
-    let first = groups.next().filter(|first| first.len() <= 3 && !first.starts_with('0'))?;
+    let first = groups
+        .next()
+        .filter(|first| first.len() <= 3 && !first.starts_with('0'))?;
     digits(first.as_bytes())?;
     let mut all = first.to_owned();
     for group in groups {
@@ -74,7 +83,9 @@ fn ungrouped(text: &str) -> Option<String> {
 
 /// A count of rows, which a spreadsheet may have turned into `1,024` or `112.0`.
 pub(super) fn count(text: &str) -> Option<usize> {
-    let value = decimal(text).ok().or_else(|| ungrouped(text)?.parse().ok())?;
+    let value = decimal(text)
+        .ok()
+        .or_else(|| ungrouped(text)?.parse().ok())?;
     (value >= 0.0 && value.fract() == 0.0).then_some(value as usize)
 }
 
@@ -92,13 +103,18 @@ pub(super) fn leading_id(text: &str) -> Option<(i32, &str)> {
         value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
         len += 1;
     }
-    let id = value.try_into().ok().filter(|_| (1..=MOST_DIGITS).contains(&len))?;
+    let id = value
+        .try_into()
+        .ok()
+        .filter(|_| (1..=MOST_DIGITS).contains(&len))?;
     Some((id, &text[len..]))
 }
 
 /// What programs print for a figure they do not have.
 pub(super) fn is_missing(text: &str) -> bool {
-    let words = ["", "-", "na", "n/a", "nan", "-nan", "inf", "-inf", "nil", "null"];
+    let words = [
+        "", "-", "na", "n/a", "nan", "-nan", "inf", "-inf", "nil", "null",
+    ];
     words.iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
@@ -116,13 +132,22 @@ mod tests {
 
     #[test]
     fn spreadsheet_numbers_are_read_or_called_ambiguous() {
-        for text in ["1660,4", "1,660.40", "1.660,40", "1 660,40", "1'660.40", "1.6604E+03"] {
+        for text in [
+            "1660,4",
+            "1,660.40",
+            "1.660,40",
+            "1 660,40",
+            "1'660.40",
+            "1.6604E+03",
+        ] {
             assert_eq!(decimal(text), Ok(1660.4), "{text}");
         }
         assert_eq!(decimal("0.125"), Ok(0.125));
         assert_eq!(decimal("1,660"), Err(BadNumber::Ambiguous));
         assert_eq!(decimal("1.660"), Err(BadNumber::Ambiguous));
-        for text in ["19.7x", "1.2.3", "12,34.5", "inf", "nan", "--1", "1e99", "1 2", "."] {
+        for text in [
+            "19.7x", "1.2.3", "12,34.5", "inf", "nan", "--1", "1e99", "1 2", ".",
+        ] {
             assert_eq!(decimal(text), Err(BadNumber::Malformed), "{text}");
         }
     }

@@ -30,16 +30,22 @@ pub(super) struct PageBuilder {
 
 /// The name in `OV - <name> - Topology`, which may be empty.
 pub(super) fn title_name(title: &str) -> Option<&str> {
-    let rest = after(title, "oneview").or_else(|| after(title, "ov"))?.strip_prefix('-')?;
+    let rest = after(title, "oneview")
+        .or_else(|| after(title, "ov"))?
+        .strip_prefix('-')?;
     let (name, last) = rest.rsplit_once('-')?;
-    last.trim().eq_ignore_ascii_case("topology").then(|| name.trim())
+    last.trim()
+        .eq_ignore_ascii_case("topology")
+        .then(|| name.trim())
 }
 
 /// The name in `Scalability - <name>`.
 pub(super) fn heading_name(heading: &str) -> Option<&str> {
     after(bare(heading), "scalability")?;
     let (before, name) = heading.split_once('-')?;
-    bare(before).eq_ignore_ascii_case("scalability").then(|| name.trim())
+    bare(before)
+        .eq_ignore_ascii_case("scalability")
+        .then(|| name.trim())
 }
 
 impl PageBuilder {
@@ -72,7 +78,8 @@ impl PageBuilder {
     }
 
     pub fn parameter(&mut self, key: &str, value: &str) {
-        self.parameters.insert(key.trim().to_owned(), value.trim().to_owned());
+        self.parameters
+            .insert(key.trim().to_owned(), value.trim().to_owned());
     }
 
     /// Whether parameters are waiting for their table.
@@ -96,11 +103,15 @@ impl PageBuilder {
     }
 
     pub fn row(&mut self, cells: &RowCells, line: usize) -> Result<()> {
-        self.table.as_mut().map_or(Ok(()), |(table, _)| table.row(cells, line))
+        self.table
+            .as_mut()
+            .map_or(Ok(()), |(table, _)| table.row(cells, line))
     }
 
     pub fn close_table(&mut self, dialect: &str) -> Result<()> {
-        let Some((table, line)) = self.table.take() else { return Ok(()) };
+        let Some((table, line)) = self.table.take() else {
+            return Ok(());
+        };
         let (mut run, warnings) = table.finish(line)?;
         run.facts = launch::facts(&std::mem::take(&mut self.parameters));
         run.facts.run_index = self.position;

@@ -37,7 +37,10 @@ struct Branch<K, T> {
 
 impl<K, T> Default for Branch<K, T> {
     fn default() -> Self {
-        Self { total: None, members: BTreeMap::new() }
+        Self {
+            total: None,
+            members: BTreeMap::new(),
+        }
     }
 }
 
@@ -58,7 +61,11 @@ struct Label {
 pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
     let (mut cells, mut labels) = (RowCells::default(), Labels::default());
     let mut rest = cells.read_record(csv, b';');
-    if !cells.iter().take(4).eq(["key", "label", "is_mpi", "is_omp"]) {
+    if !cells
+        .iter()
+        .take(4)
+        .eq(["key", "label", "is_mpi", "is_omp"])
+    {
         return Err("it has other columns than MAQAO's four".into());
     }
     while !rest.trim().is_empty() {
@@ -100,13 +107,23 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
     ];
     let mut run = RunRows::default();
     while rows.next_row()? {
-        let [samples, elapsed_s, start_s, start_us, stop_s, stop_us, same_cpu_s, openmp] =
-            optional.map(|at| at.map(|at| rows.amount(at)).transpose());
+        let [
+            samples,
+            elapsed_s,
+            start_s,
+            start_us,
+            stop_s,
+            stop_us,
+            same_cpu_s,
+            openmp,
+        ] = optional.map(|at| at.map(|at| rows.amount(at)).transpose());
         let moment = |seconds: Option<f64>, micros: Option<f64>| Some(seconds? + micros? / 1e6);
         let figures = Figures {
             time_s: rows.amount(time)?,
             samples: samples?,
-            life: moment(start_s?, start_us?).zip(moment(stop_s?, stop_us?)).map(Into::into),
+            life: moment(start_s?, start_us?)
+                .zip(moment(stop_s?, stop_us?))
+                .map(Into::into),
             elapsed_s: elapsed_s?,
             same_cpu_s: same_cpu_s?,
             is_in_team: openmp?.is_some_and(|time| time > 0.0),
@@ -157,9 +174,9 @@ fn check<'a>(
         return Err("it is cut short: a total or its rows are missing".into());
     };
     let most = longest.samples.unwrap_or(0.0).max(1.0);
-    let missing = total
-        .samples
-        .map_or(0.0, |samples| samples - threads.filter_map(|thread| thread.samples).sum::<f64>());
+    let missing = total.samples.map_or(0.0, |samples| {
+        samples - threads.filter_map(|thread| thread.samples).sum::<f64>()
+    });
     if (total.time_s - longest.time_s).abs() > 0.005
         || !(-1.0 - ROUNDING_SHARE * most..=1.0 + surplus * most).contains(&missing)
     {
@@ -199,7 +216,10 @@ fn process_of(
     };
     let mut facts = ProcessFacts {
         pid,
-        mpi_rank: labels.0.get(&format!("{host}_{pid}")).and_then(|label| label.rank),
+        mpi_rank: labels
+            .0
+            .get(&format!("{host}_{pid}"))
+            .and_then(|label| label.rank),
         process_threads: rows.members.len() as i32,
         process_time_s: 0.0,
     };
@@ -208,7 +228,10 @@ fn process_of(
         facts.process_time_s = facts.process_time_s.max(own.time_s);
         threads.push(&own);
     }
-    Ok(Process { facts, rows: first..threads.rows() })
+    Ok(Process {
+        facts,
+        rows: first..threads.rows(),
+    })
 }
 
 fn node_of(
@@ -217,14 +240,22 @@ fn node_of(
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Node, Unusable> {
-    let of_threads = rows.members.values().flat_map(|process| process.members.values());
+    let of_threads = rows
+        .members
+        .values()
+        .flat_map(|process| process.members.values());
     check(rows.total, of_threads, f64::INFINITY)?;
-    let processes =
-        rows.members.iter().map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
+    let processes = rows
+        .members
+        .iter()
+        .map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
     let processes = processes.collect::<Result<Vec<_>, _>>()?;
     let facts = NodeFacts {
         node: host.to_owned(),
-        node_threads: processes.iter().map(|process| process.facts.process_threads).sum(),
+        node_threads: processes
+            .iter()
+            .map(|process| process.facts.process_threads)
+            .sum(),
         node_time_s: processes
             .iter()
             .map(|process| process.facts.process_time_s)
@@ -258,15 +289,25 @@ pub(crate) fn read(
     };
     check(rows.total, threads, surplus)?;
     let mut threads = ThreadsBuilder::default();
-    let nodes = rows.members.iter().map(|(host, rows)| node_of(host, rows, labels, &mut threads));
+    let nodes = rows
+        .members
+        .iter()
+        .map(|(host, rows)| node_of(host, rows, labels, &mut threads));
     let nodes = nodes.collect::<Result<_, _>>()?;
     let mut run = Run {
-        facts: RunFacts { dialect: identity::PAGELESS.to_owned(), ..facts },
+        facts: RunFacts {
+            dialect: identity::PAGELESS.to_owned(),
+            ..facts
+        },
         nodes,
         thread_arrays: threads.finish(),
         ..Default::default()
     };
     let doubtful = vec![helpers::settle(&mut run)];
     run.count_shape();
-    Ok(Some(Page { runs: vec![run], doubtful, warnings: Vec::new() }))
+    Ok(Some(Page {
+        runs: vec![run],
+        doubtful,
+        warnings: Vec::new(),
+    }))
 }

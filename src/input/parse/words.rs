@@ -17,12 +17,16 @@ pub(super) fn find_any<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> Option<
     let (words, tail) = bytes.as_chunks();
     for (number, &word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(word);
-        let found = wanted.iter().fold(0, |found, &byte| found | matches(word, byte));
+        let found = wanted
+            .iter()
+            .fold(0, |found, &byte| found | matches(word, byte));
         if found != 0 {
             return Some(8 * number + found.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|byte| wanted.contains(byte)).map(|at| 8 * words.len() + at)
+    tail.iter()
+        .position(|byte| wanted.contains(byte))
+        .map(|at| 8 * words.len() + at)
 }
 
 /// Calls `take` with each place of `wanted`.
@@ -44,7 +48,9 @@ fn places(block: &[u8], wanted: u8) -> u64 {
     const GATHER: u64 = 0x0002_0408_1020_4081;
     let of_word = |word| matches(u64::from_le_bytes(word), wanted).wrapping_mul(GATHER) >> 56;
     let Some(&last) = block.last_chunk() else {
-        return block.iter().rfold(0, |found, &byte| found << 1 | u64::from(byte == wanted));
+        return block
+            .iter()
+            .rfold(0, |found, &byte| found << 1 | u64::from(byte == wanted));
     };
     let mut found = of_word(last) << (block.len() - 8);
     for (number, &word) in block.as_chunks().0.iter().enumerate() {
@@ -60,12 +66,19 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let alphabet = [0, 1, b';', b':', b'<', b';' | 0x80, 0x7f, 0x80, 0xff];
         for _ in 0..5000 {
-            let bytes: Vec<u8> =
-                (0..rng.usize(..150)).filter_map(|_| rng.choice(alphabet)).collect();
-            assert_eq!(super::find_any(&bytes, [0, b'<']), memchr::memchr2(0, b'<', &bytes));
+            let bytes: Vec<u8> = (0..rng.usize(..150))
+                .filter_map(|_| rng.choice(alphabet))
+                .collect();
+            assert_eq!(
+                super::find_any(&bytes, [0, b'<']),
+                memchr::memchr2(0, b'<', &bytes)
+            );
             let mut places = Vec::new();
             super::find_each(&bytes, b';', |at| places.push(at));
-            assert_eq!(places, memchr::memchr_iter(b';', &bytes).collect::<Vec<_>>());
+            assert_eq!(
+                places,
+                memchr::memchr_iter(b';', &bytes).collect::<Vec<_>>()
+            );
         }
     }
 }

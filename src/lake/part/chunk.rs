@@ -56,7 +56,10 @@ impl Encoder {
             (None, _) => (array.clone(), vec![1; array.len()]),
         };
         let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
-        let spans: Vec<_> = (0..values.len()).map(|at| cells.get(at)).zip(rows).collect();
+        let spans: Vec<_> = (0..values.len())
+            .map(|at| cells.get(at))
+            .zip(rows)
+            .collect();
         self.repeated(spec, &spans)
     }
 
@@ -67,8 +70,9 @@ impl Encoder {
             return self.with_dictionary(spec, Indexed::of_spans(spec.ty, spans));
         }
         let stretches = spans.iter().map(|&(value, rows)| (!value.is_null(), rows));
-        let known =
-            spans.iter().filter_map(|&(value, rows)| Some(repeat_n(value.to_bits()?, rows)));
+        let known = spans
+            .iter()
+            .filter_map(|&(value, rows)| Some(repeat_n(value.to_bits()?, rows)));
         self.row_by_row(spec, stretches, known)
     }
 
@@ -83,8 +87,10 @@ impl Encoder {
         let mut stretches = vec![(true, array.len())];
         if let Some(validity) = array.nulls() {
             let has_value: Vec<_> = validity.iter().collect();
-            stretches =
-                has_value.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect();
+            stretches = has_value
+                .chunk_by(|a, b| a == b)
+                .map(|same| (same[0], same.len()))
+                .collect();
             bits = validity.valid_indices().map(|row| bits[row]).collect();
         }
         if spec.ty != Type::Bool && self.properties.dictionary_enabled(&spec.name.into()) {
@@ -110,8 +116,11 @@ impl Encoder {
         let mut levels = Vec::new();
         stretches.for_each(|(has_value, rows)| levels.extend(repeat_n(i16::from(has_value), rows)));
         let pages = Pages::new();
-        let mut writer =
-            get_column_writer(self.column(spec)?, self.properties.clone(), Box::new(pages.clone()));
+        let mut writer = get_column_writer(
+            self.column(spec)?,
+            self.properties.clone(),
+            Box::new(pages.clone()),
+        );
         let written = match &mut writer {
             ColumnWriter::BoolColumnWriter(to) => write(to, &levels, values, |bits| bits != 0),
             ColumnWriter::Int32ColumnWriter(to) => write(to, &levels, values, |bits| bits as i32),
@@ -123,7 +132,11 @@ impl Encoder {
     }
 
     fn column(&self, spec: &Spec) -> Result<ColumnDescPtr> {
-        let column = self.schema.columns().iter().find(|column| column.name() == spec.name);
+        let column = self
+            .schema
+            .columns()
+            .iter()
+            .find(|column| column.name() == spec.name);
         let missing = || ParquetError::General(format!("no column {}", spec.name));
         column.cloned().ok_or_else(missing).doing(ENCODE)
     }
@@ -151,7 +164,10 @@ impl Pages {
 
     fn into_chunk(self, close: ColumnCloseResult) -> Result<Chunk> {
         let written = std::mem::replace(&mut *locked(&self.0), TrackedWrite::new(Vec::new()));
-        Ok(Chunk { bytes: written.into_inner().doing(ENCODE)?.into(), close })
+        Ok(Chunk {
+            bytes: written.into_inner().doing(ENCODE)?.into(),
+            close,
+        })
     }
 }
 

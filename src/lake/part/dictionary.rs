@@ -39,19 +39,26 @@ impl<'a> Dictionary<'a> {
             return None;
         }
         let first = *all.first()?;
-        let (low, high) =
-            all.iter().fold((first, first), |(low, high), &own| (low.min(own), high.max(own)));
+        let (low, high) = all.iter().fold((first, first), |(low, high), &own| {
+            (low.min(own), high.max(own))
+        });
         let place = |hundredths: i32| hundredths.abs_diff(low) as usize;
         if place(high) > MOST_PLACES_A_VALUE * all.len() {
             return None;
         }
         let mut table = vec![0; place(high) + 1];
-        all.iter().for_each(|&hundredths| table[place(hundredths)] = 1);
+        all.iter()
+            .for_each(|&hundredths| table[place(hundredths)] = 1);
         let mut dictionary = Self::new(Type::Float);
         for (hundredths, index) in (low..=high).zip(&mut table).filter(|(_, seen)| **seen == 1) {
             *index = dictionary.add(float_bits(hundredths));
         }
-        Some((dictionary, all.into_iter().map(|hundredths| table[place(hundredths)]).collect()))
+        Some((
+            dictionary,
+            all.into_iter()
+                .map(|hundredths| table[place(hundredths)])
+                .collect(),
+        ))
     }
 
     /// `None` for null.
@@ -94,8 +101,10 @@ impl<'a> Dictionary<'a> {
                 let Some((least, most)) = range(self.texts.keys().copied()) else {
                     return Statistics::byte_array(None, None, None, nulls, false);
                 };
-                let (low, high) =
-                    (&least[..least.floor_char_boundary(LONGEST_BOUND)], upper_bound(most));
+                let (low, high) = (
+                    &least[..least.floor_char_boundary(LONGEST_BOUND)],
+                    upper_bound(most),
+                );
                 let bounds = ValueStatistics::new(
                     Some(ByteArray::from(low)),
                     Some(ByteArray::from(high.as_str())),
@@ -104,7 +113,9 @@ impl<'a> Dictionary<'a> {
                     false,
                 );
                 Statistics::ByteArray(
-                    bounds.with_min_is_exact(low == least).with_max_is_exact(high == most),
+                    bounds
+                        .with_min_is_exact(low == least)
+                        .with_max_is_exact(high == most),
                 )
             }
             Type::Float => {
@@ -134,9 +145,17 @@ fn upper_bound(text: &str) -> String {
     }
     let start = &text[..text.floor_char_boundary(LONGEST_BOUND)];
     let raised = |(at, character): (usize, char)| {
-        Some(format!("{}{}", &start[..at], char::from_u32(character as u32 + 1)?))
+        Some(format!(
+            "{}{}",
+            &start[..at],
+            char::from_u32(character as u32 + 1)?
+        ))
     };
-    start.char_indices().rev().find_map(raised).unwrap_or_else(|| text.to_owned())
+    start
+        .char_indices()
+        .rev()
+        .find_map(raised)
+        .unwrap_or_else(|| text.to_owned())
 }
 
 fn in_hundredths(float: u64) -> i32 {
@@ -170,7 +189,11 @@ mod tests {
 
     #[test]
     fn the_bound_of_a_long_text_is_short_and_no_less() {
-        for text in ["a".repeat(65), "é".repeat(40), format!("b{}", "\u{10ffff}".repeat(20))] {
+        for text in [
+            "a".repeat(65),
+            "é".repeat(40),
+            format!("b{}", "\u{10ffff}".repeat(20)),
+        ] {
             let bound = upper_bound(&text);
             assert!(bound.len() <= LONGEST_BOUND && bound > text, "{bound}");
         }

@@ -16,14 +16,25 @@ use std::io::Write;
 pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String], purges: bool) -> Result<Files> {
     let function_rows = runs.iter().map(|run| run.function_rows).sum();
     let has_profiles = runs.iter().any(SpooledRun::has_profile);
-    let footer =
-        Footer { function_rows, has_profiles, purges, ..Footer::replacing(replaces.to_vec()) };
+    let footer = Footer {
+        function_rows,
+        has_profiles,
+        purges,
+        ..Footer::replacing(replaces.to_vec())
+    };
     let with_columns = |table| Ok((table, write_columns(table, runs, Vec::new(), &footer)?));
     let tables = [LakeTable::Threads, LakeTable::Runs].into_par_iter();
     let mut files = tables.map(with_columns).collect::<Result<Vec<_>>>()?;
-    let outs = LakeTable::of_profile().map(|table| (table, Vec::new())).collect();
+    let outs = LakeTable::of_profile()
+        .map(|table| (table, Vec::new()))
+        .collect();
     files.extend(LakeTable::of_profile().zip(write_rows(runs, outs, &footer)?));
-    Ok(Files(files.into_iter().map(|(table, bytes)| (table, bytes.into())).collect()))
+    Ok(Files(
+        files
+            .into_iter()
+            .map(|(table, bytes)| (table, bytes.into()))
+            .collect(),
+    ))
 }
 
 /// Encodes only a part's `runs` file.
@@ -46,9 +57,20 @@ pub(crate) fn write_table(
 
 /// The files of a part that has no rows and counts for nothing.
 pub(crate) fn encode_void() -> Result<Files> {
-    let footer = Footer { is_void: true, ..Footer::replacing(Vec::new()) };
-    let file = |table| Ok((table, writer(table, Vec::new())?.finish(Some(&footer))?.into()));
-    LakeTable::stored().map(file).collect::<Result<_>>().map(Files)
+    let footer = Footer {
+        is_void: true,
+        ..Footer::replacing(Vec::new())
+    };
+    let file = |table| {
+        Ok((
+            table,
+            writer(table, Vec::new())?.finish(Some(&footer))?.into(),
+        ))
+    };
+    LakeTable::stored()
+        .map(file)
+        .collect::<Result<_>>()
+        .map(Files)
 }
 
 fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
@@ -74,7 +96,10 @@ fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
 /// How many row groups are in memory at once. One keeps about three threads busy, but not all the
 /// time.
 fn groups_at_once() -> usize {
-    rayon::current_num_threads().div_ceil(3).max(2).min(rayon::current_num_threads())
+    rayon::current_num_threads()
+        .div_ceil(3)
+        .max(2)
+        .min(rayon::current_num_threads())
 }
 
 /// Writes `threads` or `runs`.
@@ -90,10 +115,16 @@ fn write_columns<W: Write + Send>(
     let encode_group = |runs: &&[SpooledRun]| {
         let group = RunGroup::load(runs, table)?;
         let columns = table.columns().into_par_iter().with_max_len(1);
-        columns.map(|spec| encoder.encode(spec, &group.column(table, spec)?)).collect()
+        columns
+            .map(|spec| encoder.encode(spec, &group.column(table, spec)?))
+            .collect()
     };
     for window in groups(runs, table).chunks(groups_at_once()) {
-        for chunks in window.par_iter().map(encode_group).collect::<Result<Vec<_>>>()? {
+        for chunks in window
+            .par_iter()
+            .map(encode_group)
+            .collect::<Result<Vec<_>>>()?
+        {
             file.append_encoded(chunks)?;
         }
     }
@@ -114,7 +145,9 @@ fn write_rows<W: Write + Send>(
     for window in groups(runs, LakeTable::ThreadFunctions).chunks(groups_at_once()) {
         let mut open = Vec::new();
         for _ in window {
-            let groups = files.iter().map(|(table, file, _)| Ok((*table, file.new_group()?)));
+            let groups = files
+                .iter()
+                .map(|(table, file, _)| Ok((*table, file.new_group()?)));
             open.push(groups.collect::<Result<Vec<_>>>()?);
         }
         let encoded = window.par_iter().zip(open).map(|(runs, tables)| {
@@ -127,7 +160,10 @@ fn write_rows<W: Write + Send>(
                 }
                 (group.rows > 0).then(|| group.close()).transpose()
             };
-            tables.into_par_iter().map(encode).collect::<Result<Vec<_>>>()
+            tables
+                .into_par_iter()
+                .map(encode)
+                .collect::<Result<Vec<_>>>()
         });
         for (runs, tables) in window.iter().zip(encoded.collect::<Result<Vec<_>>>()?) {
             for ((_, file, footer), chunks) in files.iter_mut().zip(tables) {
@@ -139,5 +175,8 @@ fn write_rows<W: Write + Send>(
             first_run += runs.len();
         }
     }
-    files.into_iter().map(|(_, file, footer)| file.finish(Some(&footer))).collect()
+    files
+        .into_iter()
+        .map(|(_, file, footer)| file.finish(Some(&footer)))
+        .collect()
 }

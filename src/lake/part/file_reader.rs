@@ -87,7 +87,12 @@ impl FileReader {
     }
 
     fn check_codecs(&self) -> Result<()> {
-        let chunks = self.metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let chunks = self
+            .metadata
+            .metadata()
+            .row_groups()
+            .iter()
+            .flat_map(|group| group.columns());
         for codec in chunks.map(|chunk| chunk.compression()) {
             let name = match codec {
                 Compression::UNCOMPRESSED | Compression::SNAPPY | Compression::ZSTD(_) => continue,
@@ -113,8 +118,10 @@ impl FileReader {
         if stated > end.len() {
             end = store.read_end(path, stated as u64)?.ok_or_else(missing)?.0;
         }
-        let start =
-            end.len().checked_sub(stated).ok_or_else(|| corrupt("its footer is too long"))?;
+        let start = end
+            .len()
+            .checked_sub(stated)
+            .ok_or_else(|| corrupt("its footer is too long"))?;
         let tail = end.slice(start..);
         let is_sound = seal::is_footer_sound(&tail);
         let options = ParquetMetaDataOptions::new()
@@ -123,10 +130,17 @@ impl FileReader {
         let decoded = guarded(|| {
             ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options))
         });
-        let metadata = decoded
-            .map_err(|error| if is_sound == Some(false) { bad_checksum() } else { error })?;
+        let metadata = decoded.map_err(|error| {
+            if is_sound == Some(false) {
+                bad_checksum()
+            } else {
+                error
+            }
+        })?;
         let mut seal = value_of(&metadata, seal::KEY).and_then(Seal::parse);
-        let is_whole = seal.as_ref().is_some_and(|seal| seal.len + stated as u64 == size);
+        let is_whole = seal
+            .as_ref()
+            .is_some_and(|seal| seal.len + stated as u64 == size);
         // pyarrow and others carry the entries over when they write a file again. Its data then
         // has another length, and its footer names another writer.
         let writer = metadata.file_metadata().created_by().unwrap_or("");
@@ -175,7 +189,10 @@ impl FileReader {
     /// The number of rows in each row group.
     pub fn group_sizes(&self) -> Vec<usize> {
         let groups = self.metadata.metadata().row_groups();
-        groups.iter().map(|group| group.num_rows() as usize).collect()
+        groups
+            .iter()
+            .map(|group| group.num_rows() as usize)
+            .collect()
     }
 
     /// Checks every byte, if the file has checksums.
@@ -195,7 +212,10 @@ impl FileReader {
         if let Some(path) = self.store.on_disk(&self.path) {
             return self.check().map(|()| path);
         }
-        let bytes = self.store.read(&self.path)?.ok_or_else(|| self.blame(missing()))?;
+        let bytes = self
+            .store
+            .read(&self.path)?
+            .ok_or_else(|| self.blame(missing()))?;
         std::fs::write(&spare, bytes).doing("write a temporary file (TMPDIR says where)")?;
         let copy = Self::at(&spare).and_then(|copy| copy.check());
         copy.map(|()| spare).map_err(|_| self.blame(bad_checksum()))
@@ -210,7 +230,10 @@ impl FileReader {
             {
                 return Err(corrupt("a column lies outside the file"));
             }
-            let range = self.seal.as_ref().map_or(range.clone(), |seal| seal.widened(&range));
+            let range = self
+                .seal
+                .as_ref()
+                .map_or(range.clone(), |seal| seal.widened(&range));
             match joined.last_mut() {
                 Some(last) if (last.start..=last.end).contains(&range.start) => {
                     last.end = last.end.max(range.end)
@@ -220,17 +243,28 @@ impl FileReader {
         }
         let in_memory = |range: &Range<u64>| range.start as usize..range.end as usize;
         let pieces = match &self.whole {
-            Some(whole) => joined.iter().map(|range| whole.slice(in_memory(range))).collect(),
-            None => self.store.read_ranges(&self.path, &joined)?.ok_or_else(missing)?,
+            Some(whole) => joined
+                .iter()
+                .map(|range| whole.slice(in_memory(range)))
+                .collect(),
+            None => self
+                .store
+                .read_ranges(&self.path, &joined)?
+                .ok_or_else(missing)?,
         };
         let pieces: Vec<(u64, Bytes)> =
             joined.iter().map(|range| range.start).zip(pieces).collect();
         if let Some(seal) = &self.seal
-            && !pieces.iter().all(|(start, bytes)| seal.vouches_for(*start, bytes))
+            && !pieces
+                .iter()
+                .all(|(start, bytes)| seal.vouches_for(*start, bytes))
         {
             return Err(bad_checksum());
         }
-        Ok(Pieces { pieces, size: self.size })
+        Ok(Pieces {
+            pieces,
+            size: self.size,
+        })
     }
 
     /// The places of `columns`, or of all, and their bytes in one row group.
@@ -250,8 +284,9 @@ impl FileReader {
             start..start.saturating_add(len)
         };
         let ranges = guarded(|| Ok::<_, Cause>(leaves.iter().map(range).collect()));
-        let pieces =
-            ranges.and_then(|ranges| self.fetch(ranges)).map_err(|error| self.blame(error))?;
+        let pieces = ranges
+            .and_then(|ranges| self.fetch(ranges))
+            .map_err(|error| self.blame(error))?;
         Ok((leaves, pieces))
     }
 
@@ -274,7 +309,10 @@ impl FileReader {
             builder = builder.with_row_selection(selection);
         }
         let reader = guarded(|| builder.build()).map_err(|error| self.blame(error))?;
-        Ok(GroupReader { reader, file: self.store.describe(&self.path) })
+        Ok(GroupReader {
+            reader,
+            file: self.store.describe(&self.path),
+        })
     }
 
     /// The batches of one row group: all its columns, or those of `columns` that it has.
@@ -290,7 +328,11 @@ impl FileReader {
         stretches: Vec<(bool, usize)>,
     ) -> Box<dyn Iterator<Item = Result<RecordBatch>>> {
         let selector = |&(is_wanted, rows): &(bool, usize)| {
-            if is_wanted { RowSelector::select(rows) } else { RowSelector::skip(rows) }
+            if is_wanted {
+                RowSelector::select(rows)
+            } else {
+                RowSelector::skip(rows)
+            }
         };
         let skips_some = stretches.iter().any(|(is_wanted, _)| !is_wanted);
         let selection = skips_some.then(|| stretches.iter().map(selector).collect());
@@ -327,12 +369,14 @@ impl FileReader {
         groups: Vec<usize>,
         columns: Option<&'a [&'a str]>,
     ) -> impl Iterator<Item = Result<RecordBatch>> + 'a {
-        groups.into_iter().flat_map(move |group| -> Box<dyn Iterator<Item = _>> {
-            match self.read(group, columns) {
-                Ok(batches) => Box::new(batches),
-                Err(error) => Box::new(std::iter::once(Err(error))),
-            }
-        })
+        groups
+            .into_iter()
+            .flat_map(move |group| -> Box<dyn Iterator<Item = _>> {
+                match self.read(group, columns) {
+                    Ok(batches) => Box::new(batches),
+                    Err(error) => Box::new(std::iter::once(Err(error))),
+                }
+            })
     }
 
     pub fn all_groups(&self) -> Vec<usize> {
@@ -408,6 +452,10 @@ impl ChunkReader for Pieces {
             return Ok(Bytes::new());
         }
         let bytes = self.from(start)?;
-        if length > bytes.len() { Err(outside()) } else { Ok(bytes.slice(..length)) }
+        if length > bytes.len() {
+            Err(outside())
+        } else {
+            Ok(bytes.slice(..length))
+        }
     }
 }

@@ -78,7 +78,9 @@ impl Group {
             leaves.extend(compute_leaves(field, array).doing(WRITE)?);
         }
         let columns = self.columns.par_iter_mut().zip(leaves);
-        columns.try_for_each(|(column, leaf)| column.write(&leaf)).doing(WRITE)
+        columns
+            .try_for_each(|(column, leaf)| column.write(&leaf))
+            .doing(WRITE)
     }
 
     pub fn close(self) -> Result<Vec<ArrowColumnChunk>> {
@@ -90,16 +92,26 @@ impl Group {
 impl<W: Write + Send> FileWriter<W> {
     pub fn new(out: W, headings: &[Heading], properties: WriterPropertiesBuilder) -> Result<Self> {
         let schema = arrow_schema(headings);
-        let root = ArrowSchemaConverter::new().convert(&schema).doing(WRITE)?.root_schema_ptr();
+        let root = ArrowSchemaConverter::new()
+            .convert(&schema)
+            .doing(WRITE)?
+            .root_schema_ptr();
         let writer =
             SerializedFileWriter::new(Sealer::new(out), root, Arc::new(properties.build()))
                 .doing(WRITE)?;
         let factory = ArrowRowGroupWriterFactory::try_new(&writer, schema.clone()).doing(WRITE)?;
-        Ok(Self { writer, factory, schema })
+        Ok(Self {
+            writer,
+            factory,
+            schema,
+        })
     }
 
     pub(super) fn layout(&self) -> (SchemaDescriptor, WriterPropertiesPtr) {
-        (self.writer.schema_descr().clone(), self.writer.properties().clone())
+        (
+            self.writer.schema_descr().clone(),
+            self.writer.properties().clone(),
+        )
     }
 
     pub fn new_group(&self) -> Result<Group> {
@@ -122,12 +134,16 @@ impl<W: Write + Send> FileWriter<W> {
     /// Appends a row group whose columns ovq has encoded itself, in any order.
     pub(super) fn append_encoded(&mut self, mut chunks: Vec<Chunk>) -> Result<()> {
         chunks.sort_by_cached_key(|chunk| {
-            self.schema.index_of(chunk.close.metadata.column_descr().name()).ok()
+            self.schema
+                .index_of(chunk.close.metadata.column_descr().name())
+                .ok()
         });
         let mut group = self.writer.next_row_group().doing(WRITE)?;
         for mut chunk in chunks {
             amend_bounds(&mut chunk.close).doing(WRITE)?;
-            group.append_column(&chunk.bytes, chunk.close).doing(WRITE)?;
+            group
+                .append_column(&chunk.bytes, chunk.close)
+                .doing(WRITE)?;
         }
         group.close().map(drop).doing(WRITE)
     }
@@ -141,14 +157,18 @@ impl<W: Write + Send> FileWriter<W> {
         self.writer.append_key_value_metadata(checksums);
         let columns = self.writer.schema_descr().num_columns();
         let sealer = self.writer.into_inner().doing(WRITE)?;
-        sealer.finish(|footer| declare_type_order(footer, columns)).doing(WRITE)
+        sealer
+            .finish(|footer| declare_type_order(footer, columns))
+            .doing(WRITE)
     }
 }
 
 /// Makes the bounds of floats right under the order of their type, in which NaN has no place and
 /// a zero stands for both zeros.
 fn amend_bounds(close: &mut ColumnCloseResult) -> ParquetResult<()> {
-    let Some(Statistics::Double(found)) = close.metadata.statistics() else { return Ok(()) };
+    let Some(Statistics::Double(found)) = close.metadata.statistics() else {
+        return Ok(());
+    };
     let mut bounds = found.min_opt().copied().zip(found.max_opt().copied());
     if found.nan_count_opt().unwrap_or(0) > 0
         || bounds.is_some_and(|(min, max)| min.is_nan() || max.is_nan())
@@ -158,7 +178,12 @@ fn amend_bounds(close: &mut ColumnCloseResult) -> ParquetResult<()> {
     let min = bounds.map(|(min, _)| if min == 0.0 { -0.0 } else { min });
     let max = bounds.map(|(_, max)| if max == 0.0 { 0.0 } else { max });
     let amended = Statistics::double(min, max, None, found.null_count_opt(), false);
-    close.metadata = close.metadata.clone().into_builder().set_statistics(amended).build()?;
+    close.metadata = close
+        .metadata
+        .clone()
+        .into_builder()
+        .set_statistics(amended)
+        .build()?;
     Ok(())
 }
 
@@ -169,7 +194,10 @@ fn declare_type_order(footer: &mut [u8], columns: usize) -> io::Result<()> {
     const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];
     const TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
     let unexpected = || io::Error::other("the footer does not end with the columns' orders");
-    let start = footer.len().checked_sub(9 + 3 * columns).ok_or_else(unexpected)?;
+    let start = footer
+        .len()
+        .checked_sub(9 + 3 * columns)
+        .ok_or_else(unexpected)?;
     for order in footer[start..start + 3 * columns].as_chunks_mut().0 {
         if ![TYPE_ORDER, TOTAL_ORDER].contains(order) {
             return Err(unexpected());

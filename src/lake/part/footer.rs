@@ -53,7 +53,9 @@ impl Footer {
 
     /// `None` if ovq did not write the file.
     pub(super) fn read(metadata: &ParquetMetaData) -> Result<Option<Self>> {
-        let Some(text) = value_of(metadata, KEY) else { return Ok(None) };
+        let Some(text) = value_of(metadata, KEY) else {
+            return Ok(None);
+        };
         let footer: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
         match footer["format"].as_u64() {
             Some(format) if format > FORMAT => Err(newer_format(format)),
@@ -64,10 +66,16 @@ impl Footer {
 
 pub(super) fn value_of<'a>(metadata: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
     let entries = metadata.file_metadata().key_value_metadata()?;
-    entries.iter().find(|entry| entry.key == key)?.value.as_deref()
+    entries
+        .iter()
+        .find(|entry| entry.key == key)?
+        .value
+        .as_deref()
 }
 
 pub(crate) fn newer_format(format: u64) -> Error {
-    Error::lake(format!("this is lake format {format}, and this ovq reads up to format {FORMAT}"))
-        .with_hint("upgrade ovq; nothing was changed")
+    Error::lake(format!(
+        "this is lake format {format}, and this ovq reads up to format {FORMAT}"
+    ))
+    .with_hint("upgrade ovq; nothing was changed")
 }

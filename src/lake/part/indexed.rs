@@ -39,24 +39,40 @@ impl<'a> Indexed<'a> {
             stretches.push((index.is_some(), rows));
             indices.extend(index.map(|index| (index, rows)));
         }
-        Self { dictionary, stretches, indices: Indices::ForSpans(indices) }
+        Self {
+            dictionary,
+            stretches,
+            indices: Indices::ForSpans(indices),
+        }
     }
 
     /// `bits` are those of the rows that have a value.
     pub fn of_rows(ty: Type, stretches: Vec<(bool, usize)>, bits: &[u64]) -> Self {
         let by_hash = || {
             let mut dictionary = Dictionary::new(ty);
-            let indices = bits.iter().map(|&bits| dictionary.index_of_bits(bits)).collect();
+            let indices = bits
+                .iter()
+                .map(|&bits| dictionary.index_of_bits(bits))
+                .collect();
             (dictionary, indices)
         };
-        let by_table = (ty == Type::Float).then(|| Dictionary::of_hundredths(bits)).flatten();
+        let by_table = (ty == Type::Float)
+            .then(|| Dictionary::of_hundredths(bits))
+            .flatten();
         let (dictionary, indices) = by_table.unwrap_or_else(by_hash);
-        Self { dictionary, stretches, indices: Indices::ForRows(indices) }
+        Self {
+            dictionary,
+            stretches,
+            indices: Indices::ForRows(indices),
+        }
     }
 
     fn data_page(&self) -> Vec<u8> {
         let mut levels = Vec::new();
-        let stretches = self.stretches.iter().map(|&(has_value, rows)| (has_value.into(), rows));
+        let stretches = self
+            .stretches
+            .iter()
+            .map(|&(has_value, rows)| (has_value.into(), rows));
         hybrid::run_lengths(stretches, 1, &mut levels);
         let mut page = [&(levels.len() as u32).to_le_bytes()[..], &levels].concat();
         if let Some(last) = self.dictionary.len.checked_sub(1) {
@@ -77,7 +93,11 @@ impl<'a> Indexed<'a> {
         column: ColumnDescPtr,
         pages: &mut dyn PageWriter,
     ) -> Result<ColumnCloseResult> {
-        let Self { dictionary, stretches, .. } = self;
+        let Self {
+            dictionary,
+            stretches,
+            ..
+        } = self;
         let nulls = rows_that(false, stretches);
         let rows = rows_that(true, stretches) + nulls;
 
@@ -131,7 +151,11 @@ impl<'a> Indexed<'a> {
 }
 
 fn rows_that(have_values: bool, stretches: &[(bool, usize)]) -> usize {
-    stretches.iter().filter(|(own, _)| *own == have_values).map(|(_, rows)| rows).sum()
+    stretches
+        .iter()
+        .filter(|(own, _)| *own == have_values)
+        .map(|(_, rows)| rows)
+        .sum()
 }
 
 fn compress(page: &[u8]) -> Result<bytes::Bytes> {

@@ -66,7 +66,12 @@ pub(crate) fn divide(
 
 /// Divides `runs` into parts.
 pub(crate) fn plan(runs: &[SpooledRun]) -> Vec<&[SpooledRun]> {
-    divide(runs, |run| weight(run.threads, run.function_rows), PART_ROWS, usize::MAX)
+    divide(
+        runs,
+        |run| weight(run.threads, run.function_rows),
+        PART_ROWS,
+        usize::MAX,
+    )
 }
 
 /// Divides `runs` into the row groups of a table.
@@ -74,9 +79,17 @@ pub(crate) fn groups(runs: &[SpooledRun], table: LakeTable) -> Vec<&[SpooledRun]
     /// Bounds a row group's dictionaries when runs have one thread each.
     const GROUP_RUNS: usize = 4096;
     let rows_of = |run: &SpooledRun| {
-        if table.is_of_profile() { run.threads.max(run.function_rows) } else { run.threads }
+        if table.is_of_profile() {
+            run.threads.max(run.function_rows)
+        } else {
+            run.threads
+        }
     };
     // Each row group costs every reader of `runs` more than some hundred rows do.
-    let most_rows = if table == LakeTable::Runs { PART_ROWS } else { GROUP_ROWS };
+    let most_rows = if table == LakeTable::Runs {
+        PART_ROWS
+    } else {
+        GROUP_ROWS
+    };
     divide(runs, rows_of, most_rows, GROUP_RUNS)
 }

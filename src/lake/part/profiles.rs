@@ -37,7 +37,9 @@ impl<'a, T: Record> Cursor<'a, T> {
     /// Whether there is a row left.
     fn has_row(&mut self) -> Result<bool> {
         while self.rows.is_empty() {
-            let Some(batch) = self.batches.next().transpose()? else { return Ok(false) };
+            let Some(batch) = self.batches.next().transpose()? else {
+                return Ok(false);
+            };
             let ids = cells_in(&batch, "run_id").map_err(corrupt)?;
             self.batch = Some((ids, Reader::of(&batch).map_err(corrupt)?));
             self.rows = 0..batch.num_rows();
@@ -79,7 +81,9 @@ fn finish<T: Record>(mut cursor: Option<Cursor<'_, T>>, skip: Skip<'_>) -> Resul
     if let Some(cursor) = &mut cursor
         && cursor.has_row()?
     {
-        return Err(cursor.file.blame(corrupt("it has rows of a run that its threads part lacks")));
+        return Err(cursor
+            .file
+            .blame(corrupt("it has rows of a run that its threads part lacks")));
     }
     Ok(())
 }
@@ -109,10 +113,22 @@ impl<'a> Profiles<'a> {
         let id = &run.facts.run_id;
         each_row(&mut self.functions, id, self.skip, |reader, row| {
             let row = reader.record(row).ok()?;
-            let FunctionRow { module, function: name, location, sum_s, max_s, wait_s, .. } = row;
+            let FunctionRow {
+                module,
+                function: name,
+                location,
+                sum_s,
+                max_s,
+                wait_s,
+                ..
+            } = row;
             profile.origin = row.origin.as_deref().and_then(Origin::named);
             if profile.origin == Some(Origin::Run) {
-                profile.functions.push(Function { module, name, location });
+                profile.functions.push(Function {
+                    module,
+                    name,
+                    location,
+                });
                 profile.totals.push(FunctionTotal {
                     threads: row.function_threads,
                     sum_s,
@@ -144,7 +160,11 @@ impl<'a> Profiles<'a> {
                 places.insert(key.clone(), profile.functions.len() as u32);
                 let (module, name) = (module.to_owned(), name.to_owned());
                 let location = locations.remove(&(module.clone(), name.clone())).flatten();
-                profile.functions.push(Function { module, name, location });
+                profile.functions.push(Function {
+                    module,
+                    name,
+                    location,
+                });
             }
             profile.times.push(FunctionTime {
                 thread,

@@ -12,7 +12,10 @@ use arrow_array::RecordBatch;
 use rayon::prelude::*;
 
 pub(crate) fn run_id(value: Value<'_>) -> Result<RunId> {
-    value.as_str().and_then(RunId::parse).ok_or_else(|| corrupt("a run_id is malformed"))
+    value
+        .as_str()
+        .and_then(RunId::parse)
+        .ok_or_else(|| corrupt("a run_id is malformed"))
 }
 
 /// The id and the number of threads of each run in a `runs` file.
@@ -23,7 +26,10 @@ pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
         let ids = cells_in(&batch, "run_id").map_err(corrupt)?;
         let threads = cells_in(&batch, "threads").map_err(corrupt)?;
         for row in 0..batch.num_rows() {
-            sizes.push((run_id(ids.get(row))?, threads.get(row).as_f64().unwrap_or(0.0) as usize));
+            sizes.push((
+                run_id(ids.get(row))?,
+                threads.get(row).as_f64().unwrap_or(0.0) as usize,
+            ));
         }
     }
     Ok(sizes)
@@ -37,11 +43,14 @@ fn records<T: Record + Send + Sync>(file: &FileReader, complete: fn(&mut T)) -> 
         let batch = batch?;
         let (reader, start) = (Reader::of(&batch).map_err(corrupt)?, records.len());
         records.resize_with(start + batch.num_rows(), T::default);
-        records[start..].par_iter_mut().enumerate().try_for_each(|(row, record)| {
-            *record = reader.record(row).map_err(corrupt)?;
-            complete(record);
-            Ok::<_, Error>(())
-        })?;
+        records[start..]
+            .par_iter_mut()
+            .enumerate()
+            .try_for_each(|(row, record)| {
+                *record = reader.record(row).map_err(corrupt)?;
+                complete(record);
+                Ok::<_, Error>(())
+            })?;
     }
     Ok(records)
 }
@@ -51,7 +60,10 @@ pub(crate) fn run_facts(file: &FileReader) -> Result<Vec<RunFacts>> {
 }
 
 pub(crate) fn run_rows(file: &FileReader) -> Result<Vec<(RunFacts, Metrics)>> {
-    Ok(run_facts(file)?.into_iter().zip(records(file, |_| {})?).collect())
+    Ok(run_facts(file)?
+        .into_iter()
+        .zip(records(file, |_| {})?)
+        .collect())
 }
 
 /// Rebuilds the runs in batches of `threads`, one at a time, and checks that each is whole.
@@ -60,10 +72,15 @@ pub(crate) fn for_each_run(
     mut take: impl FnMut(RunId, Run) -> Result<()>,
 ) -> Result<()> {
     let mut finish = |ended: Option<OpenRun>| {
-        let Some((mut run, threads)) = ended else { return Ok(()) };
+        let Some((mut run, threads)) = ended else {
+            return Ok(());
+        };
         run.thread_arrays = threads.finish();
         derived::fill(&mut run.facts);
-        let (id, rows) = (run_id(Value::Text(&run.facts.run_id))?, run.threads().count());
+        let (id, rows) = (
+            run_id(Value::Text(&run.facts.run_id))?,
+            run.threads().count(),
+        );
         let node_is_whole = |node: &Node| {
             let counts = node.processes.iter();
             let counts = counts.map(|own| (own.rows.len(), own.facts.process_threads as usize));
@@ -74,7 +91,9 @@ pub(crate) fn for_each_run(
             return Err(corrupt(format!("run {id} is not whole")));
         }
         if RunId::of(&run).kin() != id.kin() {
-            return Err(corrupt(format!("the threads of run {id} do not give its id")));
+            return Err(corrupt(format!(
+                "the threads of run {id} do not give its id"
+            )));
         }
         take(id, run)
     };
@@ -92,11 +111,21 @@ pub(crate) fn for_each_run(
 /// A run whose threads are still being read.
 type OpenRun = (Run, ThreadsBuilder);
 
-struct Readers(Reader<RunFacts>, Reader<NodeFacts>, Reader<ProcessFacts>, Reader<ThreadFacts>);
+struct Readers(
+    Reader<RunFacts>,
+    Reader<NodeFacts>,
+    Reader<ProcessFacts>,
+    Reader<ThreadFacts>,
+);
 
 impl Readers {
     fn of(batch: &RecordBatch) -> Result<Self, String> {
-        Ok(Self(Reader::of(batch)?, Reader::of(batch)?, Reader::of(batch)?, Reader::of(batch)?))
+        Ok(Self(
+            Reader::of(batch)?,
+            Reader::of(batch)?,
+            Reader::of(batch)?,
+            Reader::of(batch)?,
+        ))
     }
 
     /// Adds a row to the open run, and returns the run that this row ends.
@@ -106,19 +135,28 @@ impl Readers {
         let (run, builder) = match open {
             Some(open) => open,
             None => open.insert((
-                Run { facts: runs.record(row)?, ..Default::default() },
+                Run {
+                    facts: runs.record(row)?,
+                    ..Default::default()
+                },
                 ThreadsBuilder::default(),
             )),
         };
         let node = match run.nodes.pop_if(|node| nodes.has_key_of(row, &node.facts)) {
             Some(node) => node,
-            None => Node { facts: nodes.record(row)?, processes: Vec::new() },
+            None => Node {
+                facts: nodes.record(row)?,
+                processes: Vec::new(),
+            },
         };
         let node = run.nodes.push_mut(node);
         let is_open = |process: &mut Process| processes.has_key_of(row, &process.facts);
         let process = match node.processes.pop_if(is_open) {
             Some(process) => process,
-            None => Process { facts: processes.record(row)?, rows: builder.rows()..builder.rows() },
+            None => Process {
+                facts: processes.record(row)?,
+                rows: builder.rows()..builder.rows(),
+            },
         };
         node.processes.push_mut(process).rows.end += 1;
         builder.push(&threads.record(row)?);

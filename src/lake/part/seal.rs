@@ -27,7 +27,13 @@ pub(super) struct Sealer<W> {
 
 impl<W: Write> Sealer<W> {
     pub fn new(out: W) -> Self {
-        Self { out, len: 0, block: Vec::new(), sums: String::new(), footer: None }
+        Self {
+            out,
+            len: 0,
+            block: Vec::new(),
+            sums: String::new(),
+            footer: None,
+        }
     }
 
     fn end_block(&mut self) {
@@ -41,7 +47,10 @@ impl<W: Write> Sealer<W> {
             self.end_block();
         }
         self.footer = Some(Vec::new());
-        KeyValue::new(KEY.to_owned(), format!("{}:{}{MARK}{:016x}", self.len, self.sums, 0))
+        KeyValue::new(
+            KEY.to_owned(),
+            format!("{}:{}{MARK}{:016x}", self.len, self.sums, 0),
+        )
     }
 
     /// Writes the footer, after `amend`.
@@ -108,7 +117,11 @@ impl Seal {
         let sum = |digits: &[u8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
         Some(Self {
             len: len.parse().ok()?,
-            sums: digits.as_bytes().chunks(8).map(sum).collect::<Option<_>>()?,
+            sums: digits
+                .as_bytes()
+                .chunks(8)
+                .map(sum)
+                .collect::<Option<_>>()?,
         })
     }
 

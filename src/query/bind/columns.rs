@@ -49,7 +49,10 @@ impl Columns {
             };
             columns.push(Column {
                 heading: Heading::new(scope.title(&item), typed.ty, typed.meaning),
-                better: typed.meaning.better.filter(|_| matches!(item.node.form, Form::Name(_))),
+                better: typed
+                    .meaning
+                    .better
+                    .filter(|_| matches!(item.node.form, Form::Name(_))),
                 typed,
             });
         }
@@ -57,6 +60,9 @@ impl Columns {
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0.iter().map(|column| column.heading.name.clone()).collect()
+        self.0
+            .iter()
+            .map(|column| column.heading.name.clone())
+            .collect()
     }
 }

@@ -62,7 +62,10 @@ impl Scope<'_> {
         others: &[Node],
         place: Place,
     ) -> Result<Expr> {
-        let subject = Subject { node: left, typed: self.bind(left, place)? };
+        let subject = Subject {
+            node: left,
+            typed: self.bind(left, place)?,
+        };
         match operator {
             Operator::Compare(comparison) => self.compare(&subject, *comparison, &others[0], place),
             Operator::Between => {
@@ -79,8 +82,11 @@ impl Scope<'_> {
     /// is a name in double quotes that no column has.
     fn beside(&mut self, subject: &Typed, node: &Node, place: Place) -> Result<Typed> {
         if subject.ty.is_time() {
-            let reading =
-                if let Form::Word(_, reading) = &node.form { reading.first() } else { Some(node) };
+            let reading = if let Form::Word(_, reading) = &node.form {
+                reading.first()
+            } else {
+                Some(node)
+            };
             let shifted = reading.and_then(|reading| self.with_leading_date(reading));
             if let Some(shifted) = shifted.filter(|_| !self.written(node).contains(':')) {
                 return self.bind(&shifted, place);
@@ -126,15 +132,22 @@ impl Scope<'_> {
         let text = text.map(|text| in_own_case(&subject.typed, text));
         let texts = subject.typed.expr.clone().str();
         if *operator == Operator::Contains {
-            return text.map(|text| texts.contains_literal(lit(text))).ok_or_else(|| {
-                self.mistake(node, "`contains` needs a text")
-                    .with_hint("write it as in contains mpi")
-            });
+            return text
+                .map(|text| texts.contains_literal(lit(text)))
+                .ok_or_else(|| {
+                    self.mistake(node, "`contains` needs a text")
+                        .with_hint("write it as in contains mpi")
+                });
         }
-        let regex = text.map(|text| like(&text)).filter(|regex| regex::Regex::new(regex).is_ok());
-        regex.map(|regex| texts.contains(lit(regex), true)).ok_or_else(|| {
-            self.mistake(node, "`like` needs a pattern").with_hint("write it as in like 'lu%'")
-        })
+        let regex = text
+            .map(|text| like(&text))
+            .filter(|regex| regex::Regex::new(regex).is_ok());
+        regex
+            .map(|regex| texts.contains(lit(regex), true))
+            .ok_or_else(|| {
+                self.mistake(node, "`like` needs a pattern")
+                    .with_hint("write it as in like 'lu%'")
+            })
     }
 
     fn compare(
@@ -144,22 +157,38 @@ impl Scope<'_> {
         node: &Node,
         place: Place,
     ) -> Result<Expr> {
-        let (mut a, b) = (subject.typed.clone(), self.beside(&subject.typed, node, place)?);
+        let (mut a, b) = (
+            subject.typed.clone(),
+            self.beside(&subject.typed, node, place)?,
+        );
         if let Some(text) = a.literal_text() {
             a = Typed::text(&in_own_case(&b, text));
         }
         let is_order = !matches!(comparison, Comparison::Equal | Comparison::Unequal);
-        let both_ways = [(&a, comparison, &b, node), (&b, comparison.mirrored(), &a, subject.node)];
+        let both_ways = [
+            (&a, comparison, &b, node),
+            (&b, comparison.mirrored(), &a, subject.node),
+        ];
         for (column, comparison, value, node) in both_ways {
             if is_order && value.ty.is_number() {
-                self.note_order(column, self.spelled_number(node).map(|limit| (comparison, limit)));
+                self.note_order(
+                    column,
+                    self.spelled_number(node).map(|limit| (comparison, limit)),
+                );
             } else if !is_order && let Some(is_it) = self.identity(column, value, node)? {
-                return Ok(if comparison == Comparison::Equal { is_it } else { is_it.not() });
+                return Ok(if comparison == Comparison::Equal {
+                    is_it
+                } else {
+                    is_it.not()
+                });
             }
         }
         if a.ty.is_time() || b.ty.is_time() {
             let is_period = matches!(subject.node.form, Form::Apply(Operator::Period(_), _));
-            let (a, b) = (self.moment(subject.node, &a, false)?, self.moment(node, &b, is_period)?);
+            let (a, b) = (
+                self.moment(subject.node, &a, false)?,
+                self.moment(node, &b, is_period)?,
+            );
             return Ok(compared(a, comparison, b));
         }
         if a.ty == b.ty {
@@ -179,10 +208,16 @@ impl Scope<'_> {
             && let Some(id) = value.literal_text()
         {
             return Ok(Some(
-                column.expr.clone().str().starts_with(lit(self.checked_id(id, node)?)),
+                column
+                    .expr
+                    .clone()
+                    .str()
+                    .starts_with(lit(self.checked_id(id, node)?)),
             ));
         }
-        let number = self.spelled_number(node).filter(|_| column.member.is_some());
+        let number = self
+            .spelled_number(node)
+            .filter(|_| column.member.is_some());
         Ok(number.map(|number| {
             kernels::canonical(column.expr.clone()).eq(lit(&*sets::canonical(&number)))
         }))
@@ -199,7 +234,9 @@ impl Scope<'_> {
         };
         Err(self
             .mistake(node, format!("{} {problem}", quoted(id)))
-            .with_hint(format!("give {SHORT_ID} to 32 of its hex digits, as tables show them")))
+            .with_hint(format!(
+                "give {SHORT_ID} to 32 of its hex digits, as tables show them"
+            )))
     }
 
     /// A date or a time in microseconds. Beside a period, a year or a month stands for its first day.
@@ -208,12 +245,21 @@ impl Scope<'_> {
             return Ok(typed.cast(Type::Timestamp).cast(data_type(Type::Long)));
         }
         let text = typed.literal_text().unwrap_or("");
-        let endings: &[&str] =
-            if may_be_period && text.len() >= 4 { &["", "-01", "-01-01"] } else { &[""] };
-        match endings.iter().find_map(|ending| Timestamp::parse(&format!("{text}{ending}"))) {
+        let endings: &[&str] = if may_be_period && text.len() >= 4 {
+            &["", "-01", "-01-01"]
+        } else {
+            &[""]
+        };
+        match endings
+            .iter()
+            .find_map(|ending| Timestamp::parse(&format!("{text}{ending}")))
+        {
             Some(Timestamp(micros)) => Ok(Typed::long(micros).expr),
             None => Err(self
-                .mistake(node, format!("{} is not a date", quoted(self.written(node))))
+                .mistake(
+                    node,
+                    format!("{} is not a date", quoted(self.written(node))),
+                )
                 .with_hint("write it as 2026-03-21, or with a time in UTC as 2026-03-21T14:30")),
         }
     }
@@ -226,12 +272,14 @@ impl Scope<'_> {
         for option in options {
             let value = self.beside(column, option, place)?;
             let is_short_id = |id: &&str| column.meaning.role == Role::RunId && id.len() != 32;
-            let text =
-                value.literal_text().filter(|id| column.ty == Type::Text && !is_short_id(id));
+            let text = value
+                .literal_text()
+                .filter(|id| column.ty == Type::Text && !is_short_id(id));
             if let Some(text) = text {
                 texts.push(text.to_owned());
-            } else if let Some(number) =
-                self.spelled_number(option).filter(|_| column.member.is_some())
+            } else if let Some(number) = self
+                .spelled_number(option)
+                .filter(|_| column.member.is_some())
             {
                 spellings.push(sets::canonical(&number).into_owned());
             } else if let Some(number) = value.literal_number().filter(|_| column.ty.is_number()) {
@@ -242,7 +290,10 @@ impl Scope<'_> {
         }
         let lists = [
             (column.expr.clone(), Series::new("".into(), texts)),
-            (kernels::canonical(column.expr.clone()), Series::new("".into(), spellings)),
+            (
+                kernels::canonical(column.expr.clone()),
+                Series::new("".into(), spellings),
+            ),
             (column.cast(Type::Float), Series::new("".into(), numbers)),
         ];
         let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());

@@ -12,14 +12,20 @@ impl Scope<'_> {
     pub fn described_condition(&mut self, node: &Node) -> Result<Condition> {
         if let Some(aggregate) = node.find(Form::is_aggregate) {
             return Err(self
-                .mistake(aggregate, "`where` tests single rows, so it cannot use an aggregate")
+                .mistake(
+                    aggregate,
+                    "`where` tests single rows, so it cannot use an aggregate",
+                )
                 .with_hint("test groups with `having`"));
         }
         let noted = self.ordered_members.len();
         let test = self.condition(node, Place::Rows)?;
         let ordered_members = self.ordered_members.split_off(noted);
         let subject = node.find(Form::is_column).and_then(|column| {
-            Some((column.default_name(self.text), self.bind(column, Place::Rows).ok()?))
+            Some((
+                column.default_name(self.text),
+                self.bind(column, Place::Rows).ok()?,
+            ))
         });
         let is_text = |form: &Form| match form {
             Form::Word(word, _) => word.parse::<f64>().is_err(),
@@ -57,7 +63,10 @@ impl Choice {
         let mut scope = Scope::new(text, LakeTable::Runs);
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;
-        let conditions = whole.conjuncts().into_iter().map(|node| scope.described_condition(node));
+        let conditions = whole
+            .conjuncts()
+            .into_iter()
+            .map(|node| scope.described_condition(node));
         let conditions = conditions.collect::<Result<_>>()?;
         let mut opposites = Vec::new();
         gather_opposites(&whole, false, &mut opposites);
@@ -83,25 +92,31 @@ impl Choice {
     }
 
     fn of(condition: Condition) -> Self {
-        Self { conditions: vec![condition], opposites: Vec::new() }
+        Self {
+            conditions: vec![condition],
+            opposites: Vec::new(),
+        }
     }
 }
 
 /// `app = x` for `app != x` and for `not app = x`, and `tag.x is not null` for `tag.x is null`.
 fn gather_opposites(node: &Node, is_negated: bool, found: &mut Vec<Node>) {
-    let Form::Apply(operator, operands) = &node.form else { return };
+    let Form::Apply(operator, operands) = &node.form else {
+        return;
+    };
     let as_if = |operator, operands| Node {
         form: Form::Apply(operator, operands),
         span: node.span.clone(),
     };
     match (operator, is_negated) {
         (Operator::Not, _) => gather_opposites(&operands[0], !is_negated, found),
-        (Operator::And | Operator::Or, _) => {
-            operands.iter().for_each(|operand| gather_opposites(operand, is_negated, found))
-        }
-        (Operator::Compare(Comparison::Unequal), false) => {
-            found.push(as_if(Operator::Compare(Comparison::Equal), operands.clone()))
-        }
+        (Operator::And | Operator::Or, _) => operands
+            .iter()
+            .for_each(|operand| gather_opposites(operand, is_negated, found)),
+        (Operator::Compare(Comparison::Unequal), false) => found.push(as_if(
+            Operator::Compare(Comparison::Equal),
+            operands.clone(),
+        )),
         (Operator::Compare(Comparison::Equal) | Operator::Like | Operator::Contains, true) => {
             found.push(node.clone())
         }

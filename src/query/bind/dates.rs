@@ -9,7 +9,10 @@ use crate::schema::{MICROS_A_DAY, Timestamp, Type};
 use polars::prelude::{Scalar, lit};
 
 fn date_at(Timestamp(micros): Timestamp) -> Typed {
-    Typed::new(lit(Scalar::new_date(micros.div_euclid(MICROS_A_DAY) as i32)), Type::Date)
+    Typed::new(
+        lit(Scalar::new_date(micros.div_euclid(MICROS_A_DAY) as i32)),
+        Type::Date,
+    )
 }
 
 /// In UTC.
@@ -24,7 +27,9 @@ pub(super) fn is_today(form: &Form) -> bool {
 /// `typed` as a date, if it is one or spells one.
 pub(super) fn as_date(typed: &Typed) -> Option<Typed> {
     match typed.literal_text() {
-        Some(text) => Timestamp::parse(text).filter(|time| time.0 % MICROS_A_DAY == 0).map(date_at),
+        Some(text) => Timestamp::parse(text)
+            .filter(|time| time.0 % MICROS_A_DAY == 0)
+            .map(date_at),
         None => (typed.ty == Type::Date).then(|| typed.clone()),
     }
 }
@@ -53,15 +58,28 @@ impl Scope<'_> {
 
     /// Beside a date, `2026-01-05 + 7` begins with a date and not with two subtractions.
     pub(super) fn with_leading_date(&self, node: &Node) -> Option<Node> {
-        let Form::Apply(Operator::Calculate(operators), operands) = &node.form else { return None };
-        let [year, _, day, _, ..] = &operands[..] else { return None };
+        let Form::Apply(Operator::Calculate(operators), operands) = &node.form else {
+            return None;
+        };
+        let [year, _, day, _, ..] = &operands[..] else {
+            return None;
+        };
         let span = year.span.start..day.span.end;
-        let text = self.text.get(span.clone()).filter(|text| Timestamp::parse(text).is_some())?;
-        let operands = [Node { form: Form::Text(text.to_owned()), span }]
-            .into_iter()
-            .chain(operands[3..].iter().cloned());
+        let text = self
+            .text
+            .get(span.clone())
+            .filter(|text| Timestamp::parse(text).is_some())?;
+        let operands = [Node {
+            form: Form::Text(text.to_owned()),
+            span,
+        }]
+        .into_iter()
+        .chain(operands[3..].iter().cloned());
         Some(Node {
-            form: Form::Apply(Operator::Calculate(operators[2..].to_vec()), operands.collect()),
+            form: Form::Apply(
+                Operator::Calculate(operators[2..].to_vec()),
+                operands.collect(),
+            ),
             span: node.span.clone(),
         })
     }

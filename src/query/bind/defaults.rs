@@ -102,15 +102,15 @@ pub(in crate::query) fn brief(table: LakeTable) -> &'static [&'static str] {
             "time_s",
             "useful_s",
         ],
-        LakeTable::Functions => {
-            &["run_id", "app", "module", "function", "sum_s", "wait_s", "work_s", "excess_s"]
-        }
-        LakeTable::ThreadFunctions => {
-            &["run_id", "app", "node", "tid", "module", "function", "time_s", "wait_s"]
-        }
-        LakeTable::Loops => {
-            &["run_id", "app", "function", "loop_id", "location", "level", "sum_s", "max_s"]
-        }
+        LakeTable::Functions => &[
+            "run_id", "app", "module", "function", "sum_s", "wait_s", "work_s", "excess_s",
+        ],
+        LakeTable::ThreadFunctions => &[
+            "run_id", "app", "node", "tid", "module", "function", "time_s", "wait_s",
+        ],
+        LakeTable::Loops => &[
+            "run_id", "app", "function", "loop_id", "location", "level", "sum_s", "max_s",
+        ],
     }
 }
 

@@ -23,7 +23,10 @@ use scope::{Place, Scope};
 
 pub(super) fn query(text: &str, clauses: Clauses) -> Result<Query> {
     let table = clauses.table.unwrap_or(LakeTable::Runs);
-    let plan = Plan { top: clauses.top, ..Plan::of(table) };
+    let plan = Plan {
+        top: clauses.top,
+        ..Plan::of(table)
+    };
     let query = Query {
         plan,
         brief: Vec::new(),
@@ -32,15 +35,22 @@ pub(super) fn query(text: &str, clauses: Clauses) -> Result<Query> {
         ordered_members: Vec::new(),
         note: None,
     };
-    Binder { scope: Scope::new(text, table), query, clauses }.bind()
+    Binder {
+        scope: Scope::new(text, table),
+        query,
+        clauses,
+    }
+    .bind()
 }
 
 /// The place of `item` in `list`, to which it is added if it is new.
 fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
+    list.iter()
+        .position(|known| *known == item)
+        .unwrap_or_else(|| {
+            list.push(item);
+            list.len() - 1
+        })
 }
 
 struct Binder<'a> {
@@ -60,21 +70,27 @@ impl Binder<'_> {
         };
         let shown = clauses.show.iter().map(|item| &item.node);
         let has_aggregate = shown.chain(after_grouping()).any(Node::has_aggregate);
-        let mentioned: Vec<_> =
-            after_grouping().chain(&clauses.filter).flat_map(Node::names).collect();
+        let mentioned: Vec<_> = after_grouping()
+            .chain(&clauses.filter)
+            .flat_map(Node::names)
+            .collect();
         self.scope.items = [&clauses.keys[..], &clauses.show].concat();
         if clauses.show.is_empty() {
             let is_asked_for = |name: &&str| {
                 mentioned.iter().any(|known| known == name)
                     || clauses.keys.iter().any(|key| key.name == *name)
             };
-            let spare = defaults::SPARE.into_iter().filter(|name| !is_asked_for(name));
+            let spare = defaults::SPARE
+                .into_iter()
+                .filter(|name| !is_asked_for(name));
             self.query.spare = spare.map(str::to_owned).collect();
         }
 
         let ranks_rows = !has_aggregate
             && !clauses.is_distinct
-            && ranked_by.clone().any(|by| self.scope.bind(by, Place::Rows).is_ok());
+            && ranked_by
+                .clone()
+                .any(|by| self.scope.bind(by, Place::Rows).is_ok());
         let is_grouped = has_aggregate || !clauses.keys.is_empty() && !ranks_rows;
         let keys = self.keys()?;
         if is_grouped {
@@ -83,7 +99,10 @@ impl Binder<'_> {
             self.list(&keys, &mentioned)?;
         }
         for node in clauses.filter.iter().flat_map(Node::conjuncts) {
-            self.query.plan.conditions.push(self.scope.described_condition(node)?);
+            self.query
+                .plan
+                .conditions
+                .push(self.scope.described_condition(node)?);
         }
         self.finish(is_grouped)
     }
@@ -92,11 +111,18 @@ impl Binder<'_> {
         let clauses = &mut self.clauses;
         let unwritten = |form| Node { form, span: 0..0 };
         if clauses.counts {
-            let count = unwritten(Form::Apply(Operator::Aggregate(Reduction::Count), Vec::new()));
+            let count = unwritten(Form::Apply(
+                Operator::Aggregate(Reduction::Count),
+                Vec::new(),
+            ));
             if clauses.sort.is_empty() && clauses.ranking.is_none() {
                 clauses.sort.push((count.clone(), true));
             }
-            clauses.show.push(Item { node: count, name: "count".to_owned(), is_renamed: true });
+            clauses.show.push(Item {
+                node: count,
+                name: "count".to_owned(),
+                is_renamed: true,
+            });
         }
         if let Some(pivot) = clauses.pivot.clone() {
             clauses.keys.retain(|key| key.node != pivot.node);
@@ -104,9 +130,10 @@ impl Binder<'_> {
                 item.node != pivot.node && clauses.keys.iter().all(|key| key.node != item.node)
             });
             if !matches!(&clauses.show[..], [only] if only.node.has_aggregate()) {
-                let error = self
-                    .scope
-                    .mistake(&pivot.node, "`pivot` needs exactly one aggregate for its cells");
+                let error = self.scope.mistake(
+                    &pivot.node,
+                    "`pivot` needs exactly one aggregate for its cells",
+                );
                 return Err(error.with_hint(
                     "write it as in groupby app pivot compiler show median(wall_time_s)",
                 ));
@@ -119,7 +146,9 @@ impl Binder<'_> {
                 return Err(Error::usage(message).with_hint("keep one"));
             }
             by.get_or_insert_with(|| {
-                unwritten(Form::Name(defaults::ranking(self.query.plan.table).to_owned()))
+                unwritten(Form::Name(
+                    defaults::ranking(self.query.plan.table).to_owned(),
+                ))
             });
         }
         Ok(())
@@ -130,7 +159,9 @@ impl Binder<'_> {
         let mut keys = Vec::new();
         for key in self.clauses.keys.clone() {
             if let Form::Int(_) | Form::Float(_) | Form::Text(_) | Form::Bool(_) = key.node.form {
-                let error = self.scope.mistake(&key.node, "this is a value, not a column");
+                let error = self
+                    .scope
+                    .mistake(&key.node, "this is a value, not a column");
                 return Err(error.with_hint("name the column, without single quotes"));
             }
             // `groupby b show tag.branch as b`.
@@ -141,8 +172,10 @@ impl Binder<'_> {
                     && !item.node.has_aggregate()
             };
             let alias = self.clauses.show.iter().find(is_alias);
-            let key =
-                alias.filter(|_| self.scope.column(&key.name).is_none()).cloned().unwrap_or(key);
+            let key = alias
+                .filter(|_| self.scope.column(&key.name).is_none())
+                .cloned()
+                .unwrap_or(key);
             let typed = self.scope.item(&key, Place::Rows)?;
             keys.push((key, typed));
         }
@@ -169,8 +202,13 @@ impl Binder<'_> {
         if !self.clauses.show.is_empty() {
             return Ok(());
         }
-        let mut brief: Vec<_> =
-            self.query.plan.output.iter().map(|(name, _)| name.clone()).collect();
+        let mut brief: Vec<_> = self
+            .query
+            .plan
+            .output
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect();
         let own = table.columns();
         // A profile table shows its own columns, and of its run's those that people need.
         let is_shown = |name: &str| {
@@ -178,7 +216,11 @@ impl Binder<'_> {
                 || name == "app"
                 || mentioned.iter().any(|known| known == name)
         };
-        for spec in table.query_columns().into_iter().filter(|spec| is_shown(spec.name)) {
+        for spec in table
+            .query_columns()
+            .into_iter()
+            .filter(|spec| is_shown(spec.name))
+        {
             if let Some(typed) = self.scope.column(spec.name)
                 && !brief.iter().any(|taken| taken == spec.name)
             {
@@ -207,7 +249,10 @@ impl Binder<'_> {
         }
         let mut defaults = syntax::query(defaults::grouped(self.query.plan.table))?;
         defaults.show.retain(|item| {
-            self.clauses.keys.iter().all(|key| !key.name.eq_ignore_ascii_case(&item.name))
+            self.clauses
+                .keys
+                .iter()
+                .all(|key| !key.name.eq_ignore_ascii_case(&item.name))
         });
         self.scope.defaults.clone_from(&defaults.show);
         let takes_defaults = self.clauses.show.is_empty() && !self.clauses.is_distinct;
@@ -230,7 +275,13 @@ impl Binder<'_> {
     /// Adds a column to the output. SQL's habit of repeating the keys adds nothing.
     fn output(&mut self, item: &Item, typed: &Typed) -> Result<()> {
         let name = self.scope.title(item);
-        match self.query.plan.output.iter().find(|(taken, _)| *taken == name) {
+        match self
+            .query
+            .plan
+            .output
+            .iter()
+            .find(|(taken, _)| *taken == name)
+        {
             None => self.query.plan.output.push((name, typed.clone())),
             Some((_, known)) if known == typed => {}
             Some(_) => {
@@ -243,7 +294,11 @@ impl Binder<'_> {
     }
 
     fn finish(mut self, is_grouped: bool) -> Result<Query> {
-        let place = if is_grouped { Place::Groups } else { Place::Results };
+        let place = if is_grouped {
+            Place::Groups
+        } else {
+            Place::Results
+        };
         let clauses = self.clauses.clone();
         if let Some(node) = &clauses.having {
             let test = self.scope.condition(node, place)?;
@@ -256,10 +311,16 @@ impl Binder<'_> {
         if let Some((end, Some(by))) = &clauses.ranking {
             order.extend(self.ranking(*end, by, place)?);
         }
-        let ties = if is_grouped { self.group_keys() } else { self.row_keys() };
+        let ties = if is_grouped {
+            self.group_keys()
+        } else {
+            self.row_keys()
+        };
         order.extend(ties.iter().flat_map(|key| SortKey::by(key, false)));
 
-        let Self { scope, mut query, .. } = self;
+        let Self {
+            scope, mut query, ..
+        } = self;
         query.plan.sort.extend(order);
         query.plan.grouping = is_grouped.then_some(scope.grouping);
         query.ordered_members = scope.ordered_members;
@@ -268,10 +329,17 @@ impl Binder<'_> {
 
     fn group_keys(&self) -> Vec<Typed> {
         let grouping: &Grouping = &self.scope.grouping;
-        (0..grouping.keys.len()).map(|at| grouping.key(at)).collect()
+        (0..grouping.keys.len())
+            .map(|at| grouping.key(at))
+            .collect()
     }
 
     fn row_keys(&self) -> Vec<Typed> {
-        self.scope.table.key().iter().filter_map(|name| self.scope.column(name)).collect()
+        self.scope
+            .table
+            .key()
+            .iter()
+            .filter_map(|name| self.scope.column(name))
+            .collect()
     }
 }

@@ -33,14 +33,22 @@ fn calculate(operator: Arithmetic, left: &Typed, right: &Typed) -> Typed {
         return Typed::new(result, Type::Long);
     }
     let [left, right] = [left, right].map(|side| side.cast(Type::Float));
-    Typed::new(kernels::float_arithmetic(operator, left, right), Type::Float)
+    Typed::new(
+        kernels::float_arithmetic(operator, left, right),
+        Type::Float,
+    )
 }
 
 impl Scope<'_> {
     pub fn apply(&mut self, operator: &Operator, operands: &[Node], place: Place) -> Result<Typed> {
         let mut conditions = |join| {
-            let tests = operands.iter().map(|operand| self.condition(operand, place));
-            Ok(Typed::test(joined(&tests.collect::<Result<Vec<_>>>()?, join)))
+            let tests = operands
+                .iter()
+                .map(|operand| self.condition(operand, place));
+            Ok(Typed::test(joined(
+                &tests.collect::<Result<Vec<_>>>()?,
+                join,
+            )))
         };
         match operator {
             Operator::Or => conditions(Expr::or),
@@ -55,7 +63,9 @@ impl Scope<'_> {
             }
             Operator::Abs | Operator::Round => self.rounding(operator, operands, place),
             Operator::Period(period) => self.first_day(*period, &operands[0], place),
-            _ => self.test(operator, &operands[0], &operands[1..], place).map(Typed::test),
+            _ => self
+                .test(operator, &operands[0], &operands[1..], place)
+                .map(Typed::test),
         }
     }
 
@@ -72,12 +82,17 @@ impl Scope<'_> {
     /// As int64 or float64, which leaves room for sums and products.
     pub fn number(&mut self, node: &Node, place: Place) -> Result<Typed> {
         let typed = self.bind(node, place)?;
-        typed.as_number().ok_or_else(|| self.misfit(node, typed.ty, "a number"))
+        typed
+            .as_number()
+            .ok_or_else(|| self.misfit(node, typed.ty, "a number"))
     }
 
     pub fn misfit(&self, node: &Node, ty: Type, wanted: &str) -> Error {
         let (written, noun) = (quoted(self.written(node)), noun(ty));
-        self.mistake(node, format!("{written} is {noun}, but {wanted} is needed here"))
+        self.mistake(
+            node,
+            format!("{written} is {noun}, but {wanted} is needed here"),
+        )
     }
 
     fn calculation(
@@ -96,8 +111,9 @@ impl Scope<'_> {
                 self.shifted(date, operator, days, place)
             });
         }
-        let first =
-            first.as_number().ok_or_else(|| self.misfit(&terms[0], first.ty, "a number"))?;
+        let first = first
+            .as_number()
+            .ok_or_else(|| self.misfit(&terms[0], first.ty, "a number"))?;
         steps.try_fold(first, |left, (operator, right)| {
             Ok(calculate(operator, &left, &self.number(right, place)?))
         })
@@ -109,9 +125,13 @@ impl Scope<'_> {
             (Operator::Abs, _) if ty == Type::Long => kernels::integer_abs(expr),
             (Operator::Abs, _) => expr.abs(),
             (_, None) => expr.round(0, RoundMode::HalfAwayFromZero),
-            (_, Some(Node { form: Form::Int(decimals @ 0..=15), .. })) => {
-                expr.round(*decimals as u32, RoundMode::HalfAwayFromZero)
-            }
+            (
+                _,
+                Some(Node {
+                    form: Form::Int(decimals @ 0..=15),
+                    ..
+                }),
+            ) => expr.round(*decimals as u32, RoundMode::HalfAwayFromZero),
             (_, Some(decimals)) => {
                 return Err(self.mistake(decimals, "`round` takes 0 to 15 decimals"));
             }
@@ -131,7 +151,10 @@ impl Scope<'_> {
             Period::Week => "1w",
             Period::Day => "1d",
         };
-        Ok(Typed::new(time.cast(Type::Date).dt().truncate(lit(length)), Type::Date))
+        Ok(Typed::new(
+            time.cast(Type::Date).dt().truncate(lit(length)),
+            Type::Date,
+        ))
     }
 
     fn share(&mut self, operands: &[Node]) -> Result<Typed> {
@@ -139,7 +162,10 @@ impl Scope<'_> {
         let of_all = Typed::new(own.cast(Type::Float).sum(), Type::Float);
         let share = calculate(Arithmetic::Divide, &own, &of_all);
         let percent = calculate(Arithmetic::Multiply, &Typed::float(100.0), &share);
-        Ok(Typed { meaning: Meaning::PERCENT.unit_only(), ..percent })
+        Ok(Typed {
+            meaning: Meaning::PERCENT.unit_only(),
+            ..percent
+        })
     }
 
     fn aggregate(&mut self, reduction: Reduction, nodes: &[Node]) -> Result<Typed> {
@@ -150,7 +176,10 @@ impl Scope<'_> {
                 Sum => self.number(node, Place::Rows)?,
                 Mean | Stddev | Quantile(_) => {
                     let number = self.number(node, Place::Rows)?;
-                    Typed { ty: Type::Float, ..number.with(number.cast(Type::Float)) }
+                    Typed {
+                        ty: Type::Float,
+                        ..number.with(number.cast(Type::Float))
+                    }
                 }
                 _ => self.bind(node, Place::Rows)?,
             });
@@ -170,7 +199,10 @@ impl Scope<'_> {
         Ok(match (reduction, first) {
             (Count | CountDistinct, _) | (_, None) => result,
             (Sum | Stddev, Some(Typed { meaning, .. })) => {
-                let meaning = Meaning { decimals: meaning.decimals, ..meaning.unit_only() };
+                let meaning = Meaning {
+                    decimals: meaning.decimals,
+                    ..meaning.unit_only()
+                };
                 Typed { meaning, ..result }
             }
             (_, Some(first)) => first.with(result.expr),
@@ -179,7 +211,9 @@ impl Scope<'_> {
 
     /// The first or last of some tags in the order of `sort`: by their numbers, if any is one.
     fn end_of_members(&mut self, texts: &Typed, numbers: Typed, ends: [Reduction; 2]) -> Typed {
-        let by_number = self.grouping.aggregate(ends[0], vec![texts.clone(), numbers]);
+        let by_number = self
+            .grouping
+            .aggregate(ends[0], vec![texts.clone(), numbers]);
         let by_text = self.grouping.aggregate(ends[1], vec![texts.clone()]);
         texts.with(by_number.expr.fill_null(by_text.expr))
     }

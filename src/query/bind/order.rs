@@ -9,7 +9,10 @@ use crate::schema::{Better, LakeTable};
 
 impl Binder<'_> {
     pub fn sort_by(&mut self, node: &Node, descends: bool, place: Place) -> Result<Vec<SortKey>> {
-        if node.find(|form| form.is_column() || form.is_aggregate()).is_none() {
+        if node
+            .find(|form| form.is_column() || form.is_aggregate())
+            .is_none()
+        {
             let error = self.scope.mistake(node, "this is a value, not a column");
             return Err(error.with_hint("sort by a column's name"));
         }
@@ -36,22 +39,35 @@ impl Binder<'_> {
             End::Best => better == Some(Better::Higher),
             End::Worst => better != Some(Better::Higher),
         };
-        let (which, name) =
-            (if takes_highest { "highest" } else { "lowest" }, by.default_name(self.scope.text));
+        let (which, name) = (
+            if takes_highest { "highest" } else { "lowest" },
+            by.default_name(self.scope.text),
+        );
         if let Some(leaders) = &self.query.plan.leaders {
-            let keys: Vec<_> = self.clauses.keys.iter().map(|key| self.scope.title(key)).collect();
-            let rows = if self.query.plan.table == LakeTable::Runs { "run" } else { "row" };
+            let keys: Vec<_> = self
+                .clauses
+                .keys
+                .iter()
+                .map(|key| self.scope.title(key))
+                .collect();
+            let rows = if self.query.plan.table == LakeTable::Runs {
+                "run"
+            } else {
+                "row"
+            };
             let quality = match better {
                 Some(better) if takes_highest == (better == Better::Higher) => ", the best",
                 Some(_) => ", the worst",
                 None => "",
             };
             let (keys, rows) = (keys.join(" and "), counted(leaders.count, rows));
-            self.query.note =
-                Some(format!("of each {keys}: the {rows} with the {which} {name}{quality}"));
+            self.query.note = Some(format!(
+                "of each {keys}: the {rows} with the {which} {name}{quality}"
+            ));
         } else if matches!(end, End::Best | End::Worst) {
-            self.query.note =
-                Some(format!("ranked by the {which} {name}; `by COLUMN` ranks by another"));
+            self.query.note = Some(format!(
+                "ranked by the {which} {name}; `by COLUMN` ranks by another"
+            ));
         }
         self.sort_by(by, takes_highest, place)
     }

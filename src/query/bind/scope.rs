@@ -50,7 +50,11 @@ fn find<'n, T>(named: impl Iterator<Item = (&'n String, T)> + Clone, name: &str)
     let lower = name.to_lowercase();
     let exact = named.clone().find(|(known, _)| *known == name);
     exact
-        .or_else(|| named.into_iter().find(|(known, _)| known.to_lowercase() == lower))
+        .or_else(|| {
+            named
+                .into_iter()
+                .find(|(known, _)| known.to_lowercase() == lower)
+        })
         .map(|(_, found)| found)
 }
 
@@ -86,14 +90,20 @@ impl<'a> Scope<'a> {
     }
 
     pub fn column(&self, name: &str) -> Option<Typed> {
-        let spec = self.columns.iter().find(|spec| spec.name.eq_ignore_ascii_case(name))?;
+        let spec = self
+            .columns
+            .iter()
+            .find(|spec| spec.name.eq_ignore_ascii_case(name))?;
         Some(Typed::column(spec))
     }
 
     /// Notes that `typed` is put in order, perhaps against a number as it was written.
     pub fn note_order(&mut self, typed: &Typed, limit: Option<(Comparison, String)>) {
         if let Some(name) = &typed.member {
-            self.ordered_members.push(OrderedMember { name: name.clone(), limit });
+            self.ordered_members.push(OrderedMember {
+                name: name.clone(),
+                limit,
+            });
         }
     }
 
@@ -108,7 +118,10 @@ impl<'a> Scope<'a> {
 
     /// What an item's column is called: a column of the table goes by its own spelling.
     pub fn title(&self, item: &Item) -> String {
-        let own = self.columns.iter().find(|spec| spec.name.eq_ignore_ascii_case(&item.name));
+        let own = self
+            .columns
+            .iter()
+            .find(|spec| spec.name.eq_ignore_ascii_case(&item.name));
         match own {
             Some(spec) if !item.is_renamed && matches!(item.node.form, Form::Name(_)) => {
                 spec.name.to_owned()
@@ -123,36 +136,37 @@ impl<'a> Scope<'a> {
         {
             return Ok(key);
         }
-        let typed = match &node.form {
-            Form::Int(number) => Typed::long(*number),
-            Form::Float(number) => Typed::float(*number),
-            Form::Text(text) => Typed::text(text),
-            Form::Bool(truth) => Typed::test(polars::prelude::lit(*truth)),
-            Form::Name(name) => self.name(node, name, place)?,
-            Form::Member(..) if place == Place::Groups => {
-                return Err(self.ungrouped(node, Type::Text));
-            }
-            Form::Member(set, key) => Typed::member(&set.member_name(key)),
-            Form::Word(word, reading) => match reading.first() {
-                Some(reading) => self.bind(reading, place)?,
-                None if word.eq_ignore_ascii_case("null") => {
-                    return Err(self
-                        .mistake(node, "nothing equals null")
-                        .with_hint("test for it with `is null` or `is not null`"));
+        let typed =
+            match &node.form {
+                Form::Int(number) => Typed::long(*number),
+                Form::Float(number) => Typed::float(*number),
+                Form::Text(text) => Typed::text(text),
+                Form::Bool(truth) => Typed::test(polars::prelude::lit(*truth)),
+                Form::Name(name) => self.name(node, name, place)?,
+                Form::Member(..) if place == Place::Groups => {
+                    return Err(self.ungrouped(node, Type::Text));
                 }
-                None => {
-                    let message =
-                        format!("expected a column or a value, but found {}", quoted(word));
-                    return Err(self.mistake(node, message));
-                }
-            },
-            form if form.is_aggregate() && place != Place::Groups => {
-                return Err(self.mistake(node, "an aggregate cannot stand here").with_hint(
+                Form::Member(set, key) => Typed::member(&set.member_name(key)),
+                Form::Word(word, reading) => match reading.first() {
+                    Some(reading) => self.bind(reading, place)?,
+                    None if word.eq_ignore_ascii_case("null") => {
+                        return Err(self
+                            .mistake(node, "nothing equals null")
+                            .with_hint("test for it with `is null` or `is not null`"));
+                    }
+                    None => {
+                        let message =
+                            format!("expected a column or a value, but found {}", quoted(word));
+                        return Err(self.mistake(node, message));
+                    }
+                },
+                form if form.is_aggregate() && place != Place::Groups => {
+                    return Err(self.mistake(node, "an aggregate cannot stand here").with_hint(
                     "use aggregates in `show`, `having` and `sort`, and not one inside another",
                 ));
-            }
-            Form::Apply(operator, operands) => self.apply(operator, operands, place)?,
-        };
+                }
+                Form::Apply(operator, operands) => self.apply(operator, operands, place)?,
+            };
         self.check_size(node, &typed).map(|()| typed)
     }
 
@@ -207,8 +221,11 @@ impl<'a> Scope<'a> {
         let bound = self.bind(&item.node, place);
         self.open_items.pop();
         let typed = bound?;
-        let names =
-            if place == Place::Groups { &mut self.group_names } else { &mut self.row_names };
+        let names = if place == Place::Groups {
+            &mut self.group_names
+        } else {
+            &mut self.row_names
+        };
         names.push((item.name.clone(), typed.clone()));
         Ok(typed)
     }
@@ -222,7 +239,11 @@ impl<'a> Scope<'a> {
         let defaults = self.defaults.iter().filter(|_| place == Place::Groups);
         let usable = self.items.iter().chain(defaults).filter(is_usable);
         let found = find(usable.map(|item| (&item.name, item)), name).cloned();
-        let place = if place == Place::Results { Place::Rows } else { place };
+        let place = if place == Place::Results {
+            Place::Rows
+        } else {
+            place
+        };
         found.map(|item| self.item(&item, place)).transpose()
     }
 
@@ -245,9 +266,14 @@ impl<'a> Scope<'a> {
     }
 
     fn ungrouped(&self, node: &Node, ty: Type) -> Error {
-        let (name, function) = (self.written(node), if ty.is_number() { "median" } else { "min" });
+        let (name, function) = (
+            self.written(node),
+            if ty.is_number() { "median" } else { "min" },
+        );
         self.mistake(node, format!("{} has many values in a group", quoted(name)))
-            .with_hint(format!("add it to `groupby`, or aggregate it, as in {function}({name})"))
+            .with_hint(format!(
+                "add it to `groupby`, or aggregate it, as in {function}({name})"
+            ))
     }
 
     fn unknown(&self, node: &Node, name: &str) -> Error {
@@ -256,32 +282,44 @@ impl<'a> Scope<'a> {
                 .to_owned(),
             false => hint,
         };
-        if let Some(home) = LakeTable::ALL.into_iter().find(|table| table.column(name).is_some()) {
-            let error =
-                self.mistake(node, format!("`{name}` is not a column of {}", self.table.name()));
-            return error.with_hint(needs_table(format!("`{name}` needs `from {}`", home.name())));
+        if let Some(home) = LakeTable::ALL
+            .into_iter()
+            .find(|table| table.column(name).is_some())
+        {
+            let error = self.mistake(
+                node,
+                format!("`{name}` is not a column of {}", self.table.name()),
+            );
+            return error.with_hint(needs_table(format!(
+                "`{name}` needs `from {}`",
+                home.name()
+            )));
         }
         let written = quoted(self.written(node).trim_matches('"'));
         let error = self.mistake(node, format!("there is no column {written}"));
         let given = || self.items.iter().chain(&self.defaults);
         if given().any(|item| item.name == name && item.node.has_aggregate()) {
-            return error
-                .with_hint(format!("`{name}` exists only after grouping: test it with `having`"));
+            return error.with_hint(format!(
+                "`{name}` exists only after grouping: test it with `having`"
+            ));
         }
         let is_own_name = |item: &&Item| item.is_renamed || item.node.has_aggregate();
         let of_items = given().filter(is_own_name).map(|item| item.name.as_str());
         let own = self.columns.iter().map(|spec| spec.name).chain(of_items);
         let elsewhere = LakeTable::ALL.into_iter().find_map(|table| {
-            Some((table.name(), nearest(name, table.columns().iter().map(|spec| spec.name))?))
+            Some((
+                table.name(),
+                nearest(name, table.columns().iter().map(|spec| spec.name))?,
+            ))
         });
         error.with_hint(match (nearest(name, own), elsewhere) {
             _ if self.written(node).starts_with('"') => {
                 "\"double quotes\" make a name; text goes in 'single quotes'".to_owned()
             }
             (Some(near), _) => format!("did you mean `{near}`?"),
-            (None, Some((table, near))) => {
-                needs_table(format!("did you mean `{near}`, which needs `from {table}`?"))
-            }
+            (None, Some((table, near))) => needs_table(format!(
+                "did you mean `{near}`, which needs `from {table}`?"
+            )),
             (None, None) => "`ovq columns` lists them; a tag is tag.NAME".to_owned(),
         })
     }

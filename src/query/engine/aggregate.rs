@@ -22,7 +22,11 @@ pub(super) struct Reducer<'a> {
 }
 
 fn divided(numerator: Expr, denominator: Expr) -> Expr {
-    kernels::float_arithmetic(Arithmetic::Divide, numerator, denominator.cast(DataType::Float64))
+    kernels::float_arithmetic(
+        Arithmetic::Divide,
+        numerator,
+        denominator.cast(DataType::Float64),
+    )
 }
 
 /// Measured from the least, equal values have no variance from rounding.
@@ -32,7 +36,10 @@ fn above_least(values: Expr) -> Expr {
 
 impl<'a> Reducer<'a> {
     pub fn new((at, aggregate): (usize, &'a Aggregate)) -> Self {
-        Self { name: aggregate_name(at), aggregate }
+        Self {
+            name: aggregate_name(at),
+            aggregate,
+        }
     }
 
     /// A column of its own, between the rows and the result.
@@ -41,7 +48,12 @@ impl<'a> Reducer<'a> {
     }
 
     fn argument(&self, at: usize) -> Expr {
-        match self.aggregate.arguments.get(at).map(|argument| &argument.expr) {
+        match self
+            .aggregate
+            .arguments
+            .get(at)
+            .map(|argument| &argument.expr)
+        {
             Some(plain @ Expr::Column(_)) => plain.clone(),
             _ => col(self.part(at)),
         }
@@ -55,7 +67,8 @@ impl<'a> Reducer<'a> {
     }
 
     pub fn whole(&self) -> Expr {
-        self.reduced(self.argument(0), self.argument(1)).alias(self.name.clone())
+        self.reduced(self.argument(0), self.argument(1))
+            .alias(self.name.clone())
     }
 
     fn reduced(&self, values: Expr, by: Expr) -> Expr {
@@ -66,7 +79,11 @@ impl<'a> Reducer<'a> {
             Reduction::Sum => {
                 let has_values = values.clone().count().gt(lit(0));
                 let is_whole = self.aggregate.ty() == Type::Long;
-                let sum = if is_whole { kernels::integer_sum(values) } else { values.sum() };
+                let sum = if is_whole {
+                    kernels::integer_sum(values)
+                } else {
+                    values.sum()
+                };
                 only_if(has_values, sum)
             }
             Reduction::Mean => values.mean(),
@@ -74,16 +91,21 @@ impl<'a> Reducer<'a> {
             Reduction::Max => values.max(),
             Reduction::Stddev => above_least(values).std(1),
             Reduction::Quantile(share) => values.quantile(lit(share), QuantileMethod::Linear),
-            Reduction::ArgMin | Reduction::ArgMax => {
-                values.clone().filter(by.clone().eq(self.extreme(values, by))).min()
-            }
+            Reduction::ArgMin | Reduction::ArgMax => values
+                .clone()
+                .filter(by.clone().eq(self.extreme(values, by)))
+                .min(),
         }
     }
 
     /// The least or greatest `by` of the rows that have a value.
     fn extreme(&self, values: Expr, by: Expr) -> Expr {
         let by = by.filter(values.is_not_null());
-        if self.aggregate.reduction == Reduction::ArgMin { by.min() } else { by.max() }
+        if self.aggregate.reduction == Reduction::ArgMin {
+            by.min()
+        } else {
+            by.max()
+        }
     }
 
     /// What is kept of a group's `rows` in one chunk.
@@ -101,7 +123,10 @@ impl<'a> Reducer<'a> {
             Reduction::CountDistinct => vec![("list", values.unique().implode(true))],
             Reduction::Mean => vec![("sum", values.sum()), ("count", count)],
             Reduction::Stddev => vec![
-                ("mean", values.clone().min() + above_least(values.clone()).mean()),
+                (
+                    "mean",
+                    values.clone().min() + above_least(values.clone()).mean(),
+                ),
                 ("squares", above_least(values).var(0) * count.clone()),
                 ("count", count),
             ],
@@ -110,10 +135,21 @@ impl<'a> Reducer<'a> {
                 let mut columns = rows.columns().iter();
                 let has_nulls =
                     columns.any(|own| col(own.name().clone()) == values && own.has_nulls());
-                vec![("list", if has_nulls { values.drop_nulls() } else { values }.implode(true))]
+                vec![(
+                    "list",
+                    if has_nulls {
+                        values.drop_nulls()
+                    } else {
+                        values
+                    }
+                    .implode(true),
+                )]
             }
         };
-        parts.into_iter().map(|(part, expr)| expr.alias(self.part(part))).collect()
+        parts
+            .into_iter()
+            .map(|(part, expr)| expr.alias(self.part(part)))
+            .collect()
     }
 
     /// Over what [`Reducer::partial`] has kept of a group.
@@ -122,7 +158,10 @@ impl<'a> Reducer<'a> {
         let merged = match self.aggregate.reduction {
             Reduction::Count => part("value").sum(),
             Reduction::CountDistinct => {
-                let options = ExplodeOptions { empty_as_null: false, keep_nulls: false };
+                let options = ExplodeOptions {
+                    empty_as_null: false,
+                    keep_nulls: false,
+                };
                 self.reduced(part("list").explode(options), part("by"))
             }
             Reduction::Mean => divided(part("sum").sum(), part("count").sum()),
@@ -131,7 +170,10 @@ impl<'a> Reducer<'a> {
                 let (count, means) = (part("count").sum(), above_least(part("mean")));
                 let apart = means.clone() - (part("count") * means).sum() / count.clone();
                 let squares = part("squares").sum() + (part("count") * apart.clone() * apart).sum();
-                only_if(count.clone().gt(lit(1.0)), divided(squares, count - lit(1.0)).sqrt())
+                only_if(
+                    count.clone().gt(lit(1.0)),
+                    divided(squares, count - lit(1.0)).sqrt(),
+                )
             }
             Reduction::Quantile(_) => col(PARTIAL_ROW).implode(true),
             _ => self.reduced(part("value"), part("by")),
@@ -142,7 +184,9 @@ impl<'a> Reducer<'a> {
     /// The step after the merge, if there is one. It takes its lists out of `partial`, since the
     /// merge would copy them all.
     pub fn last_step(&self, partial: &mut DataFrame) -> Result<Option<Expr>> {
-        let Reduction::Quantile(share) = self.aggregate.reduction else { return Ok(None) };
+        let Reduction::Quantile(share) = self.aggregate.reduction else {
+            return Ok(None);
+        };
         let pieces = partial.drop_in_place(&self.part("list")).or_bug()?;
         Ok(Some(col(self.name.clone()).apply(
             move |groups| quantile::of_groups(&pieces, &groups, share),

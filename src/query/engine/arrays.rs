@@ -1,6 +1,9 @@
 //! Between Arrow's arrays and polars' columns, with no copy. So a text that many rows repeat is
 //! held once, from the file's dictionary until the result is written.
-#![expect(unsafe_code, reason = "the two libraries meet only in Arrow's C data interface")]
+#![expect(
+    unsafe_code,
+    reason = "the two libraries meet only in Arrow's C data interface"
+)]
 
 use super::{OrBug, bug};
 use crate::base::error::Result;
@@ -25,7 +28,10 @@ pub(super) fn column_in(batch: &RecordBatch, spec: &Spec) -> Result<Column> {
         None => return Err(corrupt(format!("the column {name} is missing"))),
     };
     if *series.dtype() != ty {
-        return Err(corrupt(format!("the column {name} has the type {}", series.dtype())));
+        return Err(corrupt(format!(
+            "the column {name} has the type {}",
+            series.dtype()
+        )));
     }
     Ok(series.into_column())
 }
@@ -35,7 +41,10 @@ fn from_arrow(name: &str, array: &ArrayRef) -> Result<Series> {
     // SAFETY: both sides declare the interface's C structs, and these two were just exported.
     let array = unsafe {
         let field = import_field_from_c(&transmute::<FFI_ArrowSchema, ArrowSchema>(schema));
-        import_array_from_c(transmute::<FFI_ArrowArray, ArrowArray>(array), field.or_bug()?.dtype)
+        import_array_from_c(
+            transmute::<FFI_ArrowArray, ArrowArray>(array),
+            field.or_bug()?.dtype,
+        )
     };
     Series::from_arrow(name.into(), array.or_bug()?).or_bug()
 }
@@ -69,7 +78,10 @@ mod tests {
             ("is_main", Value::Bool(true)),
             ("tid", Value::Int(7)),
             ("time_s", Value::Float(1.5)),
-            ("hosts", Value::Text("a text that is too long to lie in its view")),
+            (
+                "hosts",
+                Value::Text("a text that is too long to lie in its view"),
+            ),
             ("run_date", Value::Date(20_000)),
             ("started_at", Value::Timestamp(1_700_000_000_000_000)),
         ];

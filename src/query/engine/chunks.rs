@@ -24,7 +24,9 @@ impl Chunks<'_> {
     ) -> Result<()> {
         let at_once = 8 * pool::threads();
         for start in (0..self.len).step_by(at_once) {
-            let window = (start..self.len.min(start + at_once)).into_par_iter().with_max_len(1);
+            let window = (start..self.len.min(start + at_once))
+                .into_par_iter()
+                .with_max_len(1);
             let outcomes: Vec<_> =
                 pool::in_parallel(|| window.map(|at| work((self.read)(at)?)).collect());
             for outcome in outcomes {

@@ -21,13 +21,25 @@ type Key<'a> = (usize, &'a Typed);
 /// A row for each group, with its keys and aggregates.
 pub(super) fn groups(rows: &Rows<'_>, grouping: &Grouping) -> Result<LazyFrame> {
     let keys: Vec<Key<'_>> = grouping.keys.iter().enumerate().collect();
-    let reducers: Vec<_> = grouping.aggregates.iter().enumerate().map(Reducer::new).collect();
-    let arguments = grouping.aggregates.iter().flat_map(|aggregate| &aggregate.arguments);
+    let reducers: Vec<_> = grouping
+        .aggregates
+        .iter()
+        .enumerate()
+        .map(Reducer::new)
+        .collect();
+    let arguments = grouping
+        .aggregates
+        .iter()
+        .flat_map(|aggregate| &aggregate.arguments);
     let arguments: Vec<_> = arguments.map(|argument| &argument.expr).collect();
     if rows.table == LakeTable::Runs {
         let runs = rows.runs(exprs(&keys).chain(arguments))?.lazy();
         let aggregates = reducers.iter().map(Reducer::whole).collect();
-        return Ok(aggregated(with_inputs(runs, &keys, &reducers), &keys, aggregates));
+        return Ok(aggregated(
+            with_inputs(runs, &keys, &reducers),
+            &keys,
+            aggregates,
+        ));
     }
 
     let mut partial = partial_groups(rows, &keys, &reducers, arguments)?;
@@ -46,7 +58,9 @@ fn exprs<'a>(keys: &[Key<'a>]) -> impl Iterator<Item = &'a Expr> {
 
 /// `rows` with a column for each key, and for each computed argument.
 fn with_inputs(rows: LazyFrame, keys: &[Key<'_>], reducers: &[Reducer<'_>]) -> LazyFrame {
-    let keys = keys.iter().map(|&(at, key)| key.expr.clone().alias(key_name(at)));
+    let keys = keys
+        .iter()
+        .map(|&(at, key)| key.expr.clone().alias(key_name(at)));
     rows.with_columns(Vec::from_iter(
         keys.chain(reducers.iter().flat_map(Reducer::computed_arguments)),
     ))
@@ -87,7 +101,10 @@ fn partial_groups<'a>(
 
     let sum_up = |chunk| {
         let chunk = collect(with_inputs(chunk, early_keys, reducers))?;
-        let sums = reducers.iter().flat_map(|reducer| reducer.partial(&chunk)).collect();
+        let sums = reducers
+            .iter()
+            .flat_map(|reducer| reducer.partial(&chunk))
+            .collect();
         match goes_by_run {
             true => by_run(chunk, &flags, sums),
             false => collect(aggregated(chunk.lazy(), keys, sums)),
@@ -102,9 +119,15 @@ fn partial_groups<'a>(
 
     // The run's own keys join its sums, and not its rows.
     let runs = collect(with_inputs(rows.runs(exprs(&of_run))?.lazy(), &of_run, &[]))?;
-    let numbers = partial.column(RUN).and_then(|numbers| numbers.idx().cloned()).or_bug()?;
+    let numbers = partial
+        .column(RUN)
+        .and_then(|numbers| numbers.idx().cloned())
+        .or_bug()?;
     for (at, _) in of_run {
-        let key = runs.column(&key_name(at)).and_then(|key| key.take(&numbers)).or_bug()?;
+        let key = runs
+            .column(&key_name(at))
+            .and_then(|key| key.take(&numbers))
+            .or_bug()?;
         partial.with_column(key).or_bug()?;
     }
     Ok(partial)
@@ -120,7 +143,10 @@ fn by_run(chunk: DataFrame, flags: &[Key<'_>], mut sums: Vec<Expr>) -> Result<Da
     }
     let mut partial = DataFrame::empty();
     for piece in pieces {
-        append(&mut partial, collect(piece.lazy().group_by_stable([col(RUN)]).agg(&sums))?)?;
+        append(
+            &mut partial,
+            collect(piece.lazy().group_by_stable([col(RUN)]).agg(&sums))?,
+        )?;
     }
     Ok(partial)
 }

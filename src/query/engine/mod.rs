@@ -28,8 +28,10 @@ pub(crate) struct Session<'a> {
 
 impl Session<'_> {
     pub(super) fn table(self, plan: &Plan) -> Result<Table> {
-        let headings =
-            plan.output.iter().map(|(name, typed)| Heading::new(name, typed.ty, typed.meaning));
+        let headings = plan
+            .output
+            .iter()
+            .map(|(name, typed)| Heading::new(name, typed.ty, typed.meaning));
         let batch = pool::run(|| {
             let rows = self.choose(plan)?;
             let result = match &plan.grouping {

@@ -9,7 +9,11 @@ use std::sync::OnceLock;
 /// polars starts its threads once, and panics if it cannot. A forked child has none of them.
 fn has_polars_threads() -> bool {
     static OWNER: OnceLock<Option<u32>> = OnceLock::new();
-    let start = || catch_unwind(|| in_parallel(threads)).ok().map(|_| std::process::id());
+    let start = || {
+        catch_unwind(|| in_parallel(threads))
+            .ok()
+            .map(|_| std::process::id())
+    };
     *OWNER.get_or_init(start) == Some(std::process::id())
 }
 
@@ -24,7 +28,9 @@ pub(super) fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T>
             work()
         };
         std::thread::scope(|scope| {
-            std::thread::Builder::new().spawn_scoped(scope, alone).map(|thread| thread.join())
+            std::thread::Builder::new()
+                .spawn_scoped(scope, alone)
+                .map(|thread| thread.join())
         })
         .doing("start a thread")?
     };

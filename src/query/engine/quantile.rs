@@ -12,7 +12,10 @@ use rayon::prelude::*;
 
 /// `pieces` has lists of numbers, none of them null. `groups` has lists of its rows.
 pub(super) fn of_groups(pieces: &Column, groups: &Column, share: f64) -> PolarsResult<Column> {
-    let (pieces, groups) = (slices::<f64>(pieces.list()?)?, slices::<u32>(groups.list()?)?);
+    let (pieces, groups) = (
+        slices::<f64>(pieces.list()?)?,
+        slices::<u32>(groups.list()?)?,
+    );
     let of_group = |rows: &&[u32]| {
         let own: Vec<_> = rows.iter().map(|&row| pieces[row as usize]).collect();
         let numbers = Float64Chunked::from_vec(PlSmallStr::EMPTY, own.concat());
@@ -20,7 +23,10 @@ pub(super) fn of_groups(pieces: &Column, groups: &Column, share: f64) -> PolarsR
     };
     let quantiles: PolarsResult<Vec<_>> =
         pool::in_parallel(|| groups.par_iter().map(of_group).collect());
-    Ok(quantiles?.into_iter().collect::<Float64Chunked>().into_column())
+    Ok(quantiles?
+        .into_iter()
+        .collect::<Float64Chunked>()
+        .into_column())
 }
 
 /// The items of each list, where they lie.
@@ -49,11 +55,16 @@ mod tests {
     fn a_group_has_the_numbers_of_its_pieces_in_any_batch() {
         let piece = |numbers: &[f64]| Series::new(PlSmallStr::EMPTY, numbers);
         let mut pieces = lists([piece(&[99.0]), piece(&[4.0, 1.0]), piece(&[7.0])]).slice(1, 2);
-        pieces.append(&lists([piece(&[2.0, 3.0]), piece(&[])])).unwrap();
+        pieces
+            .append(&lists([piece(&[2.0, 3.0]), piece(&[])]))
+            .unwrap();
         let groups =
             lists([&[0_u32, 2][..], &[1], &[3]].map(|rows| Series::new(PlSmallStr::EMPTY, rows)));
 
         let medians = of_groups(&pieces, &groups, 0.5).unwrap();
-        assert_eq!(medians.f64().unwrap().to_vec(), [Some(2.5), Some(7.0), None]);
+        assert_eq!(
+            medians.f64().unwrap().to_vec(),
+            [Some(2.5), Some(7.0), None]
+        );
     }
 }

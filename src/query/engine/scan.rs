@@ -42,7 +42,11 @@ fn columns_read<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> BTreeSet<&'e s
 }
 
 fn specs(table: LakeTable, names: &BTreeSet<&str>) -> Vec<&'static Spec> {
-    table.columns().into_iter().filter(|spec| names.contains(spec.name)).collect()
+    table
+        .columns()
+        .into_iter()
+        .filter(|spec| names.contains(spec.name))
+        .collect()
 }
 
 fn names_of(specs: &[&'static Spec]) -> Vec<&'static str> {
@@ -57,8 +61,16 @@ impl<'a> Session<'a> {
     pub(super) fn choose(self, plan: &Plan) -> Result<Rows<'a>> {
         self.watcher.check()?;
         let is_chosen = vec![true; self.source.run_count()];
-        let mut rows = Rows { session: self, table: plan.table, is_chosen, tests: Vec::new() };
-        let tests = plan.conditions.iter().map(|condition| condition.test.clone());
+        let mut rows = Rows {
+            session: self,
+            table: plan.table,
+            is_chosen,
+            tests: Vec::new(),
+        };
+        let tests = plan
+            .conditions
+            .iter()
+            .map(|condition| condition.test.clone());
         let (of_runs, others): (Vec<_>, Vec<_>) = tests.partition(|test| rows.is_of_run(test));
         if !of_runs.is_empty() {
             let chosen = collect(passing(rows.runs(&of_runs)?, &of_runs).select([col(RUN)]))?;
@@ -67,40 +79,59 @@ impl<'a> Session<'a> {
                 rows.is_chosen[run as usize] = true;
             }
         }
-        Ok(Rows { tests: others, ..rows })
+        Ok(Rows {
+            tests: others,
+            ..rows
+        })
     }
 }
 
 impl Rows<'_> {
     /// Whether `expr` has one value for a whole run.
     pub fn is_of_run(&self, expr: &Expr) -> bool {
-        columns_read([expr]).iter().all(|name| self.table.takes_from_runs(name))
+        columns_read([expr])
+            .iter()
+            .all(|name| self.table.takes_from_runs(name))
     }
 
     /// A row for each chosen run, with the columns of a run that `exprs` read.
     pub fn runs<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<DataFrame> {
         let mut names = columns_read(exprs);
         names.retain(|name| self.table.takes_from_runs(name));
-        let members: Vec<_> =
-            names.iter().filter_map(|&name| Some((name, Set::of_member(name)?))).collect();
+        let members: Vec<_> = names
+            .iter()
+            .filter_map(|&name| Some((name, Set::of_member(name)?)))
+            .collect();
         let mut stored = names.clone();
         stored.extend(members.iter().map(|(_, (set, _))| set.column));
 
         let stored = specs(LakeTable::Runs, &stored);
         let mut columns = pool::in_parallel(|| {
-            let batches = self.session.source.run_columns(&names_of(&stored), &self.is_chosen)?;
-            stored.par_iter().map(|spec| whole_column(&batches, spec)).collect::<Result<Vec<_>>>()
+            let batches = self
+                .session
+                .source
+                .run_columns(&names_of(&stored), &self.is_chosen)?;
+            stored
+                .par_iter()
+                .map(|spec| whole_column(&batches, spec))
+                .collect::<Result<Vec<_>>>()
         })?;
         for (name, (set, key)) in members {
             let objects = columns.iter().find(|column| column.name() == set.column);
-            let objects =
-                objects.and_then(Column::try_str).into_iter().flat_map(StringChunked::iter);
+            let objects = objects
+                .and_then(Column::try_str)
+                .into_iter()
+                .flat_map(StringChunked::iter);
             let values: StringChunked = objects.map(|object| sets::member(object?, key)).collect();
             columns.push(values.with_name(name.into()).into_column());
         }
         columns.retain(|column| names.contains(column.name().as_str()));
 
-        let count = self.is_chosen.iter().filter(|is_chosen| **is_chosen).count();
+        let count = self
+            .is_chosen
+            .iter()
+            .filter(|is_chosen| **is_chosen)
+            .count();
         columns.push(IdxCa::from_vec(RUN.into(), (0..count as u32).collect()).into_column());
         DataFrame::new(count, columns).or_bug()
     }
@@ -110,11 +141,18 @@ impl Rows<'_> {
         let exprs: Vec<_> = exprs.into_iter().chain(&self.tests).collect();
         let runs = self.runs(exprs.iter().copied())?;
         if self.table == LakeTable::Runs {
-            return Ok(Chunks { len: 1, read: Box::new(move |_| Ok(runs.clone().lazy())) });
+            return Ok(Chunks {
+                len: 1,
+                read: Box::new(move |_| Ok(runs.clone().lazy())),
+            });
         }
         let mut own = specs(self.table, &columns_read(exprs));
         own.retain(|spec| !self.table.takes_from_runs(spec.name));
-        let stored = if self.table.is_of_profile() { self.table } else { LakeTable::Threads };
+        let stored = if self.table.is_of_profile() {
+            self.table
+        } else {
+            LakeTable::Threads
+        };
         let groups = pool::in_parallel(|| self.session.source.row_groups(stored, &self.is_chosen))?;
         let len = groups.len().max(1);
         let read = move |at: usize| {
@@ -126,7 +164,10 @@ impl Rows<'_> {
             };
             Ok(passing(rows, &self.tests))
         };
-        Ok(Chunks { len, read: Box::new(read) })
+        Ok(Chunks {
+            len,
+            read: Box::new(read),
+        })
     }
 }
 
@@ -139,7 +180,9 @@ fn whole_column(batches: &[RecordBatch], spec: &Spec) -> Result<Column> {
 }
 
 fn no_rows(own: &[&Spec], runs: &DataFrame) -> Result<DataFrame> {
-    let own = own.iter().map(|spec| Column::new_empty(spec.name.into(), &data_type(spec.ty)));
+    let own = own
+        .iter()
+        .map(|spec| Column::new_empty(spec.name.into(), &data_type(spec.ty)));
     DataFrame::new(0, own.chain(runs.clear().into_columns()).collect()).or_bug()
 }
 
@@ -150,7 +193,11 @@ fn read_group(
     own: &[&'static Spec],
     runs: &DataFrame,
 ) -> Result<DataFrame> {
-    let columns_in = |batch| own.iter().map(|spec| column_in(&batch, spec)).collect::<Result<_>>();
+    let columns_in = |batch| {
+        own.iter()
+            .map(|spec| column_in(&batch, spec))
+            .collect::<Result<_>>()
+    };
     let (columns, rows_of_runs) = match table {
         LakeTable::Threads => {
             let sizes = group.runs.iter().map(|run| run.threads).collect();

@@ -34,8 +34,11 @@ pub(super) fn read(
     } else {
         ("process_threads", "process_time_s")
     };
-    let is_computed =
-        |name: &str| ViewMetrics::specs().chain(ViewSums::specs()).any(|spec| spec.name == name);
+    let is_computed = |name: &str| {
+        ViewMetrics::specs()
+            .chain(ViewSums::specs())
+            .any(|spec| spec.name == name)
+    };
     let mut names = vec![size];
     for spec in wanted {
         match spec.name {
@@ -49,10 +52,17 @@ pub(super) fn read(
     let batch = group.read(&names)?;
     let (spans, rows_of_runs) = spans(&batch, size, group)?;
     let firsts: Vec<_> = spans.iter().map(|rows| rows.start as u32).collect();
-    let units = Units { batch: &batch, spans, time };
+    let units = Units {
+        batch: &batch,
+        spans,
+        time,
+    };
 
     let column = |spec: &&Spec| match is_computed(spec.name) {
-        true => Ok(Column::new(spec.name.into(), units.figures(spec.name, &rows_of_runs)?)),
+        true => Ok(Column::new(
+            spec.name.into(),
+            units.figures(spec.name, &rows_of_runs)?,
+        )),
         false => column_in(&batch, spec)?.take_slice(&firsts).or_bug(),
     };
     let columns = wanted.iter().map(column).collect::<Result<_>>()?;
@@ -69,7 +79,9 @@ fn spans(
     size: &str,
     group: &RowGroup<'_>,
 ) -> Result<(Vec<Range<usize>>, Vec<usize>)> {
-    let sizes = batch.column_by_name(size).and_then(|own| own.as_primitive_opt::<Int32Type>());
+    let sizes = batch
+        .column_by_name(size)
+        .and_then(|own| own.as_primitive_opt::<Int32Type>());
     let sizes = sizes.ok_or_else(|| missing(size))?;
     let (mut spans, mut rows_of_runs, mut start) = (Vec::new(), Vec::new(), 0);
     for run in &group.runs {
@@ -90,35 +102,53 @@ fn spans(
 impl Units<'_> {
     fn floats(&self, name: &str) -> Result<&Float64Array> {
         let array = self.batch.column_by_name(name);
-        array.and_then(|own| own.as_primitive_opt::<Float64Type>()).ok_or_else(|| missing(name))
+        array
+            .and_then(|own| own.as_primitive_opt::<Float64Type>())
+            .ok_or_else(|| missing(name))
     }
 
     /// For each: the sum of a column over its workers, and how many have a value.
     fn sums(&self, name: &str) -> Result<Vec<(f64, f64)>> {
         let values = self.floats(name)?;
-        let helpers = self.batch.column_by_name("is_helper").and_then(|own| own.as_boolean_opt());
+        let helpers = self
+            .batch
+            .column_by_name("is_helper")
+            .and_then(|own| own.as_boolean_opt());
         let helpers = helpers.ok_or_else(|| missing("is_helper"))?;
         let counts_all = values.null_count() == 0 && helpers.true_count() == 0;
         let sum = |rows: &Range<usize>| {
             if counts_all {
-                return (values.values()[rows.clone()].iter().sum(), rows.len() as f64);
+                return (
+                    values.values()[rows.clone()].iter().sum(),
+                    rows.len() as f64,
+                );
             }
-            let counted = rows.clone().filter(|&row| values.is_valid(row) && !helpers.value(row));
-            counted.fold((0.0, 0.0), |(sum, count), row| (sum + values.value(row), count + 1.0))
+            let counted = rows
+                .clone()
+                .filter(|&row| values.is_valid(row) && !helpers.value(row));
+            counted.fold((0.0, 0.0), |(sum, count), row| {
+                (sum + values.value(row), count + 1.0)
+            })
         };
         Ok(self.spans.iter().map(sum).collect())
     }
 
     fn times(&self) -> Result<Vec<f64>> {
         let times = self.floats(self.time)?;
-        Ok(self.spans.iter().map(|rows| times.value(rows.start)).collect())
+        Ok(self
+            .spans
+            .iter()
+            .map(|rows| times.value(rows.start))
+            .collect())
     }
 
     fn figures(&self, name: &str, rows_of_runs: &[usize]) -> Result<Vec<Option<f64>>> {
         Ok(match name {
-            "mean_time_s" => {
-                self.sums("time_s")?.into_iter().map(|(sum, workers)| ratio(sum, workers)).collect()
-            }
+            "mean_time_s" => self
+                .sums("time_s")?
+                .into_iter()
+                .map(|(sum, workers)| ratio(sum, workers))
+                .collect(),
             "balance" => {
                 let sums = self.sums("time_s")?.into_iter().zip(self.times()?);
                 sums.map(|((sum, workers), longest)| balance(sum / workers, longest, workers))

@@ -37,17 +37,31 @@ fn program() -> PathBuf {
     }
     let first_arguments = std::env::args_os().take(2).map(PathBuf::from);
     let commands = first_arguments.filter(|path| path.is_absolute() && path.is_file());
-    let commands = commands.flat_map(|path| [fs::canonicalize(&path).ok(), Some(path)]).flatten();
-    let mut beside =
-        commands.chain(std::env::current_exe()).map(|path| path.with_file_name("duckdb"));
-    beside.find(|path| path.is_file()).unwrap_or("duckdb".into())
+    let commands = commands
+        .flat_map(|path| [fs::canonicalize(&path).ok(), Some(path)])
+        .flatten();
+    let mut beside = commands
+        .chain(std::env::current_exe())
+        .map(|path| path.with_file_name("duckdb"));
+    beside
+        .find(|path| path.is_file())
+        .unwrap_or("duckdb".into())
 }
 
 impl<'a> DuckDb<'a> {
     pub fn find(watcher: &'a Watcher) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("ovq-sql-").tempdir().doing(SCRATCH)?.keep();
+        let folder = tempfile::Builder::new()
+            .prefix("ovq-sql-")
+            .tempdir()
+            .doing(SCRATCH)?
+            .keep();
         let _leftover = Leftover::Folder(folder.clone()).guard();
-        Ok(Self { program: program(), folder, _leftover, watcher })
+        Ok(Self {
+            program: program(),
+            folder,
+            _leftover,
+            watcher,
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -77,8 +91,14 @@ impl<'a> DuckDb<'a> {
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let (output, errors) = (read(output).doing(SCRATCH)?, read(errors).doing(SCRATCH)?);
         if status.success() {
-            let rows = output.lines().filter(|line| !line.is_empty()).map(serde_json::from_str);
-            return rows.collect::<Result<_, _>>().map(Ok).doing("read DuckDB's answer");
+            let rows = output
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(serde_json::from_str);
+            return rows
+                .collect::<Result<_, _>>()
+                .map(Ok)
+                .doing("read DuckDB's answer");
         }
         Failure::told_in(&errors).map(Err).ok_or_else(|| {
             Error::new(
@@ -93,8 +113,10 @@ impl<'a> DuckDb<'a> {
     /// The program may be a script that starts another, so it gets a group that can be ended whole.
     fn wait_for(&self, mut command: Command) -> Result<ExitStatus> {
         let mut child = command.process_group(0).spawn().map_err(|cause| {
-            let action =
-                format!("SQL needs DuckDB, but `{}` cannot be run", self.program.display());
+            let action = format!(
+                "SQL needs DuckDB, but `{}` cannot be run",
+                self.program.display()
+            );
             Error::io(action, cause).with_hint(INSTALL)
         })?;
         let group = Leftover::Processes(Pid::from_child(&child)).guard();
@@ -122,8 +144,12 @@ pub(super) struct Failure {
 impl Failure {
     /// Of an error as JSON, or of the syntax tree that stands for one.
     pub fn of(error: &Json) -> Self {
-        let text =
-            |names: [&str; 2]| names.iter().find_map(|name| error[name].as_str()).unwrap_or("");
+        let text = |names: [&str; 2]| {
+            names
+                .iter()
+                .find_map(|name| error[name].as_str())
+                .unwrap_or("")
+        };
         let range = serde_json::from_str(text(["location"; 2])).ok();
         Self {
             kind: text(["exception_type", "error_type"]).to_owned(),
@@ -134,15 +160,19 @@ impl Failure {
 
     /// The program tells of its parser's errors in plain text.
     fn told_in(errors: &str) -> Option<Self> {
-        errors.lines().find_map(|line| match line.strip_prefix("Parser Error: ") {
-            Some(message) => {
-                Some(Self { kind: "Parser".into(), message: message.into(), place: None })
-            }
-            None => serde_json::from_str(line)
-                .ok()
-                .filter(Json::is_object)
-                .map(|error| Self::of(&error)),
-        })
+        errors
+            .lines()
+            .find_map(|line| match line.strip_prefix("Parser Error: ") {
+                Some(message) => Some(Self {
+                    kind: "Parser".into(),
+                    message: message.into(),
+                    place: None,
+                }),
+                None => serde_json::from_str(line)
+                    .ok()
+                    .filter(Json::is_object)
+                    .map(|error| Self::of(&error)),
+            })
     }
 
     pub fn is_ambiguity(&self) -> bool {
@@ -159,7 +189,10 @@ impl Failure {
         let mut lines = self.message.lines().filter(|line| !line.trim().is_empty());
         let error = Error::new(kind, lines.next().unwrap_or("DuckDB has failed"))
             .with_details(lines.take(20).map(str::to_owned).collect());
-        match self.place.and_then(|(start, len)| Some((start.checked_sub(before)?, len))) {
+        match self
+            .place
+            .and_then(|(start, len)| Some((start.checked_sub(before)?, len)))
+        {
             Some((start, len)) if start <= text.len() => {
                 error.pointing_at(text, start..start + len)
             }
@@ -177,7 +210,10 @@ mod tests {
         let told =
             r#"{"exception_type":"Binder","exception_message":"no b\nTry a","location":"[14,1]"}"#;
         let error = Failure::told_in(told).unwrap().in_statement("SELECT b", 7);
-        assert_eq!((error.kind(), error.message()), (ErrorKind::Usage, "no b".into()));
+        assert_eq!(
+            (error.kind(), error.message()),
+            (ErrorKind::Usage, "no b".into())
+        );
         assert_eq!(
             (error.excerpt(), error.details()),
             (Some("SELECT b\n       ^"), &["Try a".into()][..])

@@ -38,7 +38,9 @@ fn has_word(text: &str, word: &str) -> bool {
 fn before_semicolon(text: &str) -> &str {
     static END: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r";(\s|;|--.*|/\*[^*]*\*/)*$").ok());
-    END.as_ref().and_then(|end| end.find(text)).map_or(text, |end| &text[..end.start()])
+    END.as_ref()
+        .and_then(|end| end.find(text))
+        .map_or(text, |end| &text[..end.start()])
 }
 
 /// `threads` is a column as well as a table, which is why DuckDB is asked for the syntax tree.
@@ -67,8 +69,12 @@ impl Statement {
         }
         let text = text.trim_start_matches('\u{feff}');
         let readings = [before_semicolon(text), text];
-        let ask =
-            |text| format!("SELECT json_serialize_sql({})::VARCHAR AS tree;\n", literal(text));
+        let ask = |text| {
+            format!(
+                "SELECT json_serialize_sql({})::VARCHAR AS tree;\n",
+                literal(text)
+            )
+        };
         let answers = DuckDb::find(watcher)?.run(&readings.map(ask).concat())?;
         let answers = answers.map_err(|failure| failure.in_statement("", 0))?;
         let mut mistake = not_one_query();
@@ -86,13 +92,18 @@ impl Statement {
                 }
                 None => mentions.extend(text.split('\'').map(str::to_owned)),
             }
-            return Ok(Self { text: text.to_owned(), mentions });
+            return Ok(Self {
+                text: text.to_owned(),
+                mentions,
+            });
         }
         Err(mistake)
     }
 
     fn names(&self, table: LakeTable) -> bool {
-        self.mentions.iter().any(|mention| has_word(mention, table.name()))
+        self.mentions
+            .iter()
+            .any(|mention| has_word(mention, table.name()))
     }
 
     /// Whether the answer comes from the function files.
@@ -111,7 +122,10 @@ impl Statement {
             let matches =
                 DuckDb::find(watcher)?.run(&format!("FROM glob({});\n", literal(pattern)))?;
             files.extend(
-                matches.iter().flatten().filter_map(|row| row["file"].as_str().map(Into::into)),
+                matches
+                    .iter()
+                    .flatten()
+                    .filter_map(|row| row["file"].as_str().map(Into::into)),
             );
         }
         Ok(files)
@@ -121,7 +135,9 @@ impl Statement {
     fn columns_of_runs(&self) -> Vec<&'static Spec> {
         let may_mean = self.needs_functions() && !has_word(&self.text, "natural");
         let columns = LakeTable::Runs.columns().into_iter().skip(1);
-        columns.filter(|spec| may_mean && has_word(&self.text, spec.name)).collect()
+        columns
+            .filter(|spec| may_mean && has_word(&self.text, spec.name))
+            .collect()
     }
 
     fn reads(&self, stored: LakeTable) -> bool {
@@ -160,9 +176,16 @@ impl Statement {
         })?;
 
         let file = duckdb.folder().join("result.parquet");
-        let copy = format!("COPY (SELECT {} FROM (\n", result::exact_columns(&described));
-        ask(&views, &copy, &format!(") TO {}", literal(&file.to_string_lossy())))?
-            .map_err(|failure| failure.in_statement(&self.text, copy.len()))?;
+        let copy = format!(
+            "COPY (SELECT {} FROM (\n",
+            result::exact_columns(&described)
+        );
+        ask(
+            &views,
+            &copy,
+            &format!(") TO {}", literal(&file.to_string_lossy())),
+        )?
+        .map_err(|failure| failure.in_statement(&self.text, copy.len()))?;
         result::read(&file)
     }
 }
@@ -173,7 +196,10 @@ mod tests {
 
     #[test]
     fn a_last_semicolon_goes_with_the_comments_after_it() {
-        assert_eq!(before_semicolon("SELECT ';' ;; -- it's done\n/* so */ "), "SELECT ';' ");
+        assert_eq!(
+            before_semicolon("SELECT ';' ;; -- it's done\n/* so */ "),
+            "SELECT ';' "
+        );
         assert_eq!(before_semicolon("SELECT 1; SELECT 2"), "SELECT 1; SELECT 2");
     }
 
@@ -183,10 +209,15 @@ mod tests {
             "select_list": [{"column_names": ["threads"], "alias": "nodes"}],
             "from_table": {"table_name": "Runs"},
         });
-        let mut statement = Statement { text: String::new(), mentions: BTreeSet::new() };
+        let mut statement = Statement {
+            text: String::new(),
+            mentions: BTreeSet::new(),
+        };
         gather_mentions(&tree, &mut statement.mentions);
-        let named: Vec<_> =
-            LakeTable::ALL.into_iter().filter(|&table| statement.names(table)).collect();
+        let named: Vec<_> = LakeTable::ALL
+            .into_iter()
+            .filter(|&table| statement.names(table))
+            .collect();
         assert_eq!(named, [LakeTable::Runs]);
     }
 }

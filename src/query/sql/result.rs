@@ -40,7 +40,9 @@ fn exact_type(ty: &str) -> String {
         "TIMESTAMP" | "TIMESTAMP_S" | "TIMESTAMP_MS" | "TIMESTAMP WITH TIME ZONE" => {
             "TIMESTAMPTZ".into()
         }
-        _ => INEXACT.as_ref().map_or(ty.into(), |types| types.replace_all(ty, replacement).into()),
+        _ => INEXACT
+            .as_ref()
+            .map_or(ty.into(), |types| types.replace_all(ty, replacement).into()),
     }
 }
 
@@ -50,10 +52,19 @@ pub(super) fn exact_columns(described: &[Json]) -> String {
         let [name, ty] =
             ["column_name", "column_type"].map(|key| column[key].as_str().unwrap_or(""));
         let (exact, name) = (exact_type(ty), name.replace('"', "\"\""));
-        let cast = if exact == ty { String::new() } else { format!("::{exact}") };
+        let cast = if exact == ty {
+            String::new()
+        } else {
+            format!("::{exact}")
+        };
         format!("#{place}{cast} AS \"{name}\"")
     };
-    described.iter().zip(1..).map(item).collect::<Vec<_>>().join(", ")
+    described
+        .iter()
+        .zip(1..)
+        .map(item)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// int64 or float64, if that holds each of the decimals.
@@ -63,9 +74,13 @@ fn plain_type(decimals: &[ArrayRef], scale: i8) -> Option<DataType> {
         ..=22 => (DataType::Float64, 10_u128.pow(15)),
         _ => return None,
     };
-    let mut digits =
-        decimals.iter().flat_map(|array| array.as_primitive::<Decimal128Type>()).flatten();
-    digits.all(|digits| digits.unsigned_abs() <= most).then_some(ty)
+    let mut digits = decimals
+        .iter()
+        .flat_map(|array| array.as_primitive::<Decimal128Type>())
+        .flatten();
+    digits
+        .all(|digits| digits.unsigned_abs() <= most)
+        .then_some(ty)
 }
 
 /// A column that is named and typed as one of the lake's is rounded and coloured as that is.
@@ -76,17 +91,24 @@ fn heading(name: &str, data_type: &DataType) -> Heading {
             ..Heading::new(name, Type::Text, Meaning::PLAIN)
         };
     };
-    let spec = LakeTable::ALL.into_iter().find_map(|table| table.column(name));
+    let spec = LakeTable::ALL
+        .into_iter()
+        .find_map(|table| table.column(name));
     let spec = spec.filter(|spec| spec.ty == ty);
     Heading::new(name, ty, spec.map_or(Meaning::PLAIN, |spec| spec.meaning))
 }
 
 pub(super) fn read(path: &Path) -> Result<Table> {
     let file = FileReader::at(path)?;
-    let batches: Vec<_> = file.batches(file.all_groups(), None).collect::<Result<_>>()?;
+    let batches: Vec<_> = file
+        .batches(file.all_groups(), None)
+        .collect::<Result<_>>()?;
     let (mut headings, mut columns) = (Vec::new(), Vec::new());
     for (at, field) in file.schema().fields().iter().enumerate() {
-        let mut arrays: Vec<_> = batches.iter().map(|batch| batch.column(at).clone()).collect();
+        let mut arrays: Vec<_> = batches
+            .iter()
+            .map(|batch| batch.column(at).clone())
+            .collect();
         let mut ty = field.data_type().clone();
         if let DataType::Decimal128(_, scale) = ty
             && let Some(plain) = plain_type(&arrays, scale)
@@ -98,9 +120,19 @@ pub(super) fn read(path: &Path) -> Result<Table> {
         columns.push((field.name(), arrays));
     }
     let batch = |at: usize| {
-        RecordBatch::try_from_iter(columns.iter().map(|(name, arrays)| (name, arrays[at].clone())))
+        RecordBatch::try_from_iter(
+            columns
+                .iter()
+                .map(|(name, arrays)| (name, arrays[at].clone())),
+        )
     };
-    Ok(Table::new(headings, (0..batches.len()).map(batch).collect::<Result<_, _>>().doing(READ)?))
+    Ok(Table::new(
+        headings,
+        (0..batches.len())
+            .map(batch)
+            .collect::<Result<_, _>>()
+            .doing(READ)?,
+    ))
 }
 
 #[cfg(test)]

@@ -9,10 +9,18 @@ pub(super) fn of_files(files: &[(LakeTable, Vec<PathBuf>)], of_runs: &[&Spec]) -
     let stored = |table| match files.iter().find(|(own, _)| *own == table) {
         Some((_, paths)) if paths.is_empty() => no_rows(table, "false"),
         Some((_, paths)) => {
-            let paths = paths.iter().map(|path| literal(&no_pattern(&path.to_string_lossy())));
-            format!("FROM {}", parquet(&format!("[{}]", Vec::from_iter(paths).join(", ")), ""))
+            let paths = paths
+                .iter()
+                .map(|path| literal(&no_pattern(&path.to_string_lossy())));
+            format!(
+                "FROM {}",
+                parquet(&format!("[{}]", Vec::from_iter(paths).join(", ")), "")
+            )
         }
-        None => no_rows(table, &format!("error('name the table {} outright')", table.name())),
+        None => no_rows(
+            table,
+            &format!("error('name the table {} outright')", table.name()),
+        ),
     };
     let of_runs: Vec<_> = of_runs.iter().map(|spec| spec.name).collect();
     let runs = format!("(SELECT run_id, {} FROM runs)", of_runs.join(", "));
@@ -34,7 +42,11 @@ pub(crate) fn of_lake(location: &str, format: Option<u64>) -> String {
         format!(
             "SELECT * EXCLUDE (filename) FROM {} WHERE parse_filename(filename) IN (FROM ovq_parts({}))",
             parquet(&pattern(table), ", filename = true"),
-            pattern(if table == LakeTable::Runs { table } else { LakeTable::Threads })
+            pattern(if table == LakeTable::Runs {
+                table
+            } else {
+                LakeTable::Threads
+            })
         )
     };
     let parts = "CREATE OR REPLACE MACRO ovq_parts(files) AS TABLE \
@@ -70,7 +82,9 @@ fn parquet(files: &str, options: &str) -> String {
 
 /// `path` as a pattern that matches only itself.
 fn no_pattern(path: &str) -> String {
-    path.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]")
+    path.replace('[', "[[]")
+        .replace('*', "[*]")
+        .replace('?', "[?]")
 }
 
 fn no_rows(table: LakeTable, condition: &str) -> String {
@@ -96,14 +110,18 @@ fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
     let of_workers =
         |function: &str, column: &str| format!("{function}({column}) FILTER (NOT is_helper)");
     let is_fact = |name| {
-        let mut specs = RunFacts::specs().chain(NodeFacts::specs()).chain(ProcessFacts::specs());
+        let mut specs = RunFacts::specs()
+            .chain(NodeFacts::specs())
+            .chain(ProcessFacts::specs());
         specs.any(|spec| spec.name == name)
     };
     let mean = of_workers("avg", "time_s");
     let longest = format!("nullif(max({time}), 0)");
     let mut items = Vec::new();
-    for spec in
-        table.columns().into_iter().filter(|spec| spec.since <= format || !is_fact(spec.name))
+    for spec in table
+        .columns()
+        .into_iter()
+        .filter(|spec| spec.since <= format || !is_fact(spec.name))
     {
         let value = match spec.name {
             name if table.key().contains(&name) => name.to_owned(),
@@ -120,7 +138,11 @@ fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
         };
         items.push(format!("{value} AS {}", spec.name));
     }
-    format!("SELECT {} FROM threads GROUP BY {}", items.join(", "), table.key().join(", "))
+    format!(
+        "SELECT {} FROM threads GROUP BY {}",
+        items.join(", "),
+        table.key().join(", ")
+    )
 }
 
 #[cfg(test)]

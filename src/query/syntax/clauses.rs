@@ -52,7 +52,10 @@ const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [
 /// Whether `word` begins a clause wherever it stands.
 pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.iter().any(|(keyword, _)| {
-        keyword.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(word))
+        keyword
+            .split(' ')
+            .next()
+            .is_some_and(|first| first.eq_ignore_ascii_case(word))
     })
 }
 
@@ -65,7 +68,12 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
         let start = parser.cursor.at;
         let (keyword, clause) = next_clause(&mut parser, &seen)?;
         if seen.contains(&clause) {
-            return Err(twice(text, start..parser.cursor.end.max(start), keyword, clause));
+            return Err(twice(
+                text,
+                start..parser.cursor.end.max(start),
+                keyword,
+                clause,
+            ));
         }
         seen.push(clause);
         match (clause, keyword) {
@@ -87,7 +95,10 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
         }
     }
     // `groupby app, sum(core_h)`.
-    let aggregates: Vec<_> = clauses.keys.extract_if(.., |key| key.node.has_aggregate()).collect();
+    let aggregates: Vec<_> = clauses
+        .keys
+        .extract_if(.., |key| key.node.has_aggregate())
+        .collect();
     clauses.show.splice(..0, aggregates);
     Ok(clauses)
 }
@@ -100,7 +111,10 @@ fn is_at_distinct(cursor: &Cursor<'_>) -> bool {
 
 /// Takes the keyword of the next clause, which some clauses can do without.
 fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<(&'static str, Clause)> {
-    if let Some(&found) = KEYWORDS.iter().find(|(keyword, _)| parser.cursor.eat_words(keyword)) {
+    if let Some(&found) = KEYWORDS
+        .iter()
+        .find(|(keyword, _)| parser.cursor.eat_words(keyword))
+    {
         return Ok(found);
     }
     let may_be_first = seen.iter().all(|clause| *clause == Clause::From);
@@ -113,13 +127,18 @@ fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<(&'static str
     if parser.is_at_call() && expression.as_ref().is_none_or(Node::has_aggregate) {
         return Ok(("show", Clause::Show));
     }
-    if let Some(&found) = SHORTHANDS.iter().find(|(keyword, _)| parser.cursor.eat_words(keyword)) {
+    if let Some(&found) = SHORTHANDS
+        .iter()
+        .find(|(keyword, _)| parser.cursor.eat_words(keyword))
+    {
         return Ok(found);
     }
     // A table's name comes first, or after `count` or `top 5`.
     let may_name_table = matches!(seen, [] | [Clause::Top])
         || seen == [Clause::Show]
-            && parser.cursor.text[..parser.cursor.end].trim().eq_ignore_ascii_case("count");
+            && parser.cursor.text[..parser.cursor.end]
+                .trim()
+                .eq_ignore_ascii_case("count");
     if may_name_table && LakeTable::named(parser.cursor.peek_word()).is_ok() {
         return Ok(("from", Clause::From));
     }
@@ -134,7 +153,10 @@ fn is_test(node: &Node) -> bool {
     !node.has_aggregate()
         && matches!(
             node.form,
-            Form::Apply(Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull, _)
+            Form::Apply(
+                Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull,
+                _
+            )
         )
 }
 
@@ -164,11 +186,18 @@ fn whole<T>(text: &str, next: &str, parse: impl FnOnce(&mut Parser<'_>) -> Resul
     check_length(text)?;
     let mut parser = Parser::new(text);
     let parsed = parse(&mut parser)?;
-    if parser.cursor.rest().is_empty() { Ok(parsed) } else { Err(parser.cursor.expected(next)) }
+    if parser.cursor.rest().is_empty() {
+        Ok(parsed)
+    } else {
+        Err(parser.cursor.expected(next))
+    }
 }
 
 fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
-    let keywords = KEYWORDS.iter().map(|(keyword, _)| *keyword).chain(["and", "desc"]);
+    let keywords = KEYWORDS
+        .iter()
+        .map(|(keyword, _)| *keyword)
+        .chain(["and", "desc"]);
     let hint = did_you_mean(cursor.peek_word(), keywords).unwrap_or_else(|| {
         match after {
             Some(Clause::GroupBy | Clause::Show | Clause::Sort) => "put commas between columns",
@@ -179,7 +208,9 @@ fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
         }
         .to_owned()
     });
-    cursor.expected("a clause such as `where` or `groupby`").with_hint(hint)
+    cursor
+        .expected("a clause such as `where` or `groupby`")
+        .with_hint(hint)
 }
 
 fn table(cursor: &mut Cursor<'_>) -> Result<LakeTable> {
@@ -188,26 +219,41 @@ fn table(cursor: &mut Cursor<'_>) -> Result<LakeTable> {
             cursor.take(table.name().len());
             Ok(table)
         }
-        Err(unknown) => Err(cursor.expected("a table").with_hint(unknown.hint().unwrap_or(""))),
+        Err(unknown) => Err(cursor
+            .expected("a table")
+            .with_hint(unknown.hint().unwrap_or(""))),
     }
 }
 
 fn item(parser: &mut Parser<'_>) -> Result<Item> {
     let node = parser.expression()?;
     let is_renamed = parser.cursor.eat_words("as");
-    let name = if is_renamed { parser.name()? } else { node.default_name(parser.cursor.text) };
-    Ok(Item { node, name, is_renamed })
+    let name = if is_renamed {
+        parser.name()?
+    } else {
+        node.default_name(parser.cursor.text)
+    };
+    Ok(Item {
+        node,
+        name,
+        is_renamed,
+    })
 }
 
 fn order(parser: &mut Parser<'_>) -> Result<(Node, bool)> {
     let node = parser.expression()?;
-    Ok((node, !parser.cursor.eat_words("asc") && parser.cursor.eat_words("desc")))
+    Ok((
+        node,
+        !parser.cursor.eat_words("asc") && parser.cursor.eat_words("desc"),
+    ))
 }
 
 /// `top 5`, `top 5 by x`, `worst 5 nodes by x`.
 fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<()> {
     let digits = parser.cursor.peek_bare();
-    let count: u64 = digits.parse().map_err(|_| parser.cursor.expected("a number of rows"))?;
+    let count: u64 = digits
+        .parse()
+        .map_err(|_| parser.cursor.expected("a number of rows"))?;
     parser.cursor.take(digits.len());
     clauses.top = Some(count.min(i32::MAX as u64) as usize);
     if clauses.table.is_none() && LakeTable::named(parser.cursor.peek_word()).is_ok() {

@@ -20,7 +20,11 @@ pub(in crate::query) fn mistake(text: &str, span: Span, message: impl Into<Strin
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut cursor = Self { text, at: 0, end: 0 };
+        let mut cursor = Self {
+            text,
+            at: 0,
+            end: 0,
+        };
         cursor.take(0);
         cursor
     }
@@ -73,7 +77,9 @@ impl<'a> Cursor<'a> {
 
     /// Takes text between two of `quote`, in which a doubled one stands for itself.
     pub fn eat_quoted(&mut self, quote: char) -> Result<Option<String>> {
-        let Some(mut rest) = self.rest().strip_prefix(quote) else { return Ok(None) };
+        let Some(mut rest) = self.rest().strip_prefix(quote) else {
+            return Ok(None);
+        };
         let mut text = String::new();
         while let Some((piece, after)) = rest.split_once(quote) {
             text.push_str(piece);
@@ -84,15 +90,22 @@ impl<'a> Cursor<'a> {
             text.push(quote);
             rest = more;
         }
-        Err(mistake(self.text, self.at..self.text.len(), "this quote is never closed")
-            .with_hint(format!("end it with {quote}")))
+        Err(mistake(
+            self.text,
+            self.at..self.text.len(),
+            "this quote is never closed",
+        )
+        .with_hint(format!("end it with {quote}")))
     }
 
     /// The mistake of finding anything but `wanted` here.
     pub fn expected(&self, wanted: &str) -> Error {
         let word = self.peek_word();
-        let found =
-            if word.is_empty() { &self.rest()[..self.rest().ceil_char_boundary(1)] } else { word };
+        let found = if word.is_empty() {
+            &self.rest()[..self.rest().ceil_char_boundary(1)]
+        } else {
+            word
+        };
         let instead = if found.is_empty() {
             "the query ends".to_owned()
         } else {

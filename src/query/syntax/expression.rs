@@ -55,7 +55,11 @@ fn function_called(name: &str) -> Option<(Operator, usize, usize)> {
         && !digits.starts_with('0')
         && let Ok(percent @ 1..=99) = digits.parse::<u8>()
     {
-        return Some((Operator::Aggregate(Reduction::Quantile(f64::from(percent) / 100.0)), 1, 1));
+        return Some((
+            Operator::Aggregate(Reduction::Quantile(f64::from(percent) / 100.0)),
+            1,
+            1,
+        ));
     }
     let found = FUNCTIONS.into_iter().find(|(known, ..)| *known == name);
     found.map(|(_, operator, fewest, most)| (operator, fewest, most))
@@ -71,7 +75,11 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { cursor: Cursor::new(text), depth: 0, doubt: None }
+        Self {
+            cursor: Cursor::new(text),
+            depth: 0,
+            doubt: None,
+        }
     }
 
     pub fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -101,14 +109,19 @@ impl<'a> Parser<'a> {
 
     /// The node that began at `start` and has just ended.
     fn node(&self, start: usize, form: Form) -> Node {
-        Node { form, span: start..self.cursor.end }
+        Node {
+            form,
+            span: start..self.cursor.end,
+        }
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == DEEPEST {
             let message = format!("the expression is nested past the limit of {DEEPEST} levels");
-            return Err(mistake(self.cursor.text, self.cursor.at..self.cursor.at, message)
-                .with_hint("a row of `or` or `+` needs no brackets"));
+            return Err(
+                mistake(self.cursor.text, self.cursor.at..self.cursor.at, message)
+                    .with_hint("a row of `or` or `+` needs no brackets"),
+            );
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -141,8 +154,9 @@ impl<'a> Parser<'a> {
     ) -> Result<Node> {
         let start = self.cursor.at;
         let (mut operands, mut operators) = (vec![operand(self)?], Vec::new());
-        while let Some(&(_, operator)) =
-            symbols.iter().find(|(symbol, _)| self.cursor.eat_symbol(symbol))
+        while let Some(&(_, operator)) = symbols
+            .iter()
+            .find(|(symbol, _)| self.cursor.eat_symbol(symbol))
         {
             operators.push(operator);
             operands.push(operand(self)?);
@@ -166,22 +180,30 @@ impl<'a> Parser<'a> {
     fn test(&mut self) -> Result<Node> {
         let start = self.cursor.at;
         let left = self.sum()?;
-        if let Some(&(_, comparison)) =
-            COMPARISONS.iter().find(|(symbol, _)| self.cursor.eat_symbol(symbol))
+        if let Some(&(_, comparison)) = COMPARISONS
+            .iter()
+            .find(|(symbol, _)| self.cursor.eat_symbol(symbol))
         {
             let right = self.word_or_value()?;
-            return Ok(
-                self.node(start, Form::Apply(Operator::Compare(comparison), vec![left, right]))
-            );
+            return Ok(self.node(
+                start,
+                Form::Apply(Operator::Compare(comparison), vec![left, right]),
+            ));
         }
         let is = self.cursor.eat_words("is");
         let is_negated = self.cursor.eat_words("not");
         let (operator, others) = if is && self.cursor.eat_words("null") {
             (Operator::IsNull, Vec::new())
         } else if is {
-            return Err(self.cursor.expected("`null`").with_hint("compare values with = or !="));
+            return Err(self
+                .cursor
+                .expected("`null`")
+                .with_hint("compare values with = or !="));
         } else if self.cursor.eat_words("in") {
-            (Operator::In, self.bracketed(|parser| parser.list(Self::word_or_value))?)
+            (
+                Operator::In,
+                self.bracketed(|parser| parser.list(Self::word_or_value))?,
+            )
         } else if self.cursor.eat_words("like") {
             (Operator::Like, vec![self.word_or_value()?])
         } else if self.cursor.eat_words("contains") {
@@ -189,13 +211,21 @@ impl<'a> Parser<'a> {
         } else if self.cursor.eat_words("between") {
             (Operator::Between, self.bounds()?)
         } else if is_negated {
-            return Err(self.cursor.expected("`in`, `like`, `contains` or `between`"));
+            return Err(self
+                .cursor
+                .expected("`in`, `like`, `contains` or `between`"));
         } else {
             return Ok(left);
         };
-        let test =
-            self.node(start, Form::Apply(operator, [left].into_iter().chain(others).collect()));
-        Ok(if is_negated { self.node(start, Form::Apply(Operator::Not, vec![test])) } else { test })
+        let test = self.node(
+            start,
+            Form::Apply(operator, [left].into_iter().chain(others).collect()),
+        );
+        Ok(if is_negated {
+            self.node(start, Form::Apply(Operator::Not, vec![test]))
+        } else {
+            test
+        })
     }
 
     fn bounds(&mut self) -> Result<Vec<Node>> {
@@ -233,10 +263,16 @@ impl<'a> Parser<'a> {
     }
 
     fn sum(&mut self) -> Result<Node> {
-        self.calculation(&[("+", Arithmetic::Add), ("-", Arithmetic::Subtract)], |parser| {
-            use Arithmetic::{Divide, Multiply, Remainder};
-            parser.calculation(&[("*", Multiply), ("/", Divide), ("%", Remainder)], Self::value)
-        })
+        self.calculation(
+            &[("+", Arithmetic::Add), ("-", Arithmetic::Subtract)],
+            |parser| {
+                use Arithmetic::{Divide, Multiply, Remainder};
+                parser.calculation(
+                    &[("*", Multiply), ("/", Divide), ("%", Remainder)],
+                    Self::value,
+                )
+            },
+        )
     }
 
     fn bracketed<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -244,19 +280,31 @@ impl<'a> Parser<'a> {
             return Err(self.cursor.expected("`(`"));
         }
         let inner = self.nested(inner)?;
-        if self.cursor.eat_symbol(")") { Ok(inner) } else { Err(self.cursor.expected("`)`")) }
+        if self.cursor.eat_symbol(")") {
+            Ok(inner)
+        } else {
+            Err(self.cursor.expected("`)`"))
+        }
     }
 
     fn value(&mut self) -> Result<Node> {
         let (start, word) = (self.cursor.at, self.cursor.peek_word());
         let after_word = &self.cursor.rest()[word.len()..];
         let set = SETS.into_iter().find(|set| {
-            [set.prefix, set.column].iter().any(|name| name.eq_ignore_ascii_case(word))
+            [set.prefix, set.column]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(word))
         });
         let form = if self.cursor.eat_symbol("-") {
             match self.nested(Self::value)? {
-                Node { form: Form::Int(number), .. } => Form::Int(-number),
-                Node { form: Form::Float(number), .. } => Form::Float(-number),
+                Node {
+                    form: Form::Int(number),
+                    ..
+                } => Form::Int(-number),
+                Node {
+                    form: Form::Float(number),
+                    ..
+                } => Form::Float(-number),
                 operand => Form::Apply(Operator::Negate, vec![operand]),
             }
         } else if self.cursor.rest().starts_with('(') {
@@ -267,11 +315,13 @@ impl<'a> Parser<'a> {
             Form::Name(name)
         } else if let Some(len) = number_len(self.cursor.rest()) {
             let digits = self.cursor.take(len);
-            digits
-                .parse()
-                .map_or_else(|_| Form::Float(digits.parse().unwrap_or(f64::NAN)), Form::Int)
-        } else if let Some(truth) =
-            [true, false].into_iter().find(|truth| self.cursor.eat_words(&truth.to_string()))
+            digits.parse().map_or_else(
+                |_| Form::Float(digits.parse().unwrap_or(f64::NAN)),
+                Form::Int,
+            )
+        } else if let Some(truth) = [true, false]
+            .into_iter()
+            .find(|truth| self.cursor.eat_words(&truth.to_string()))
         {
             Form::Bool(truth)
         } else if word.eq_ignore_ascii_case("null") {
@@ -295,9 +345,9 @@ impl<'a> Parser<'a> {
     fn key(&mut self) -> Result<String> {
         match (self.cursor.eat_quoted('"')?, self.cursor.peek_word()) {
             (Some(key), _) => Ok(key),
-            (None, "") => {
-                Err(self.cursor.expected("a key, as in tag.branch or param.\"Run Command\""))
-            }
+            (None, "") => Err(self
+                .cursor
+                .expected("a key, as in tag.branch or param.\"Run Command\"")),
             (None, word) => Ok(self.cursor.take(word.len()).to_owned()),
         }
     }
@@ -306,7 +356,9 @@ impl<'a> Parser<'a> {
     pub fn is_at_call(&self) -> bool {
         let word = self.cursor.peek_word();
         function_called(&word.to_lowercase()).is_some()
-            && self.cursor.rest()[word.len()..].trim_start().starts_with('(')
+            && self.cursor.rest()[word.len()..]
+                .trim_start()
+                .starts_with('(')
     }
 
     fn call(&mut self, word: &str) -> Result<Form> {
@@ -364,5 +416,8 @@ fn number_len(text: &str) -> Option<usize> {
     if text[..len].ends_with(['e', 'E']) && text[len..].starts_with(['+', '-']) {
         len = end_of(len + 1);
     }
-    text[..len].parse::<f64>().is_ok_and(f64::is_finite).then_some(len)
+    text[..len]
+        .parse::<f64>()
+        .is_ok_and(f64::is_finite)
+        .then_some(len)
 }

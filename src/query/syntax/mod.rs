@@ -87,7 +87,10 @@ pub(super) struct Clauses {
 
 impl Form {
     pub fn is_aggregate(&self) -> bool {
-        matches!(self, Self::Apply(Operator::Aggregate(_) | Operator::Share, _))
+        matches!(
+            self,
+            Self::Apply(Operator::Aggregate(_) | Operator::Share, _)
+        )
     }
 
     pub fn is_column(&self) -> bool {
@@ -141,7 +144,10 @@ impl Node {
                 operator @ (Operator::Aggregate(_) | Operator::Share | Operator::Period(_)),
                 arguments,
             ) => {
-                let word = written.split('(').map(str::trim).find(|word| !word.is_empty());
+                let word = written
+                    .split('(')
+                    .map(str::trim)
+                    .find(|word| !word.is_empty());
                 let function = match operator {
                     Operator::Aggregate(Reduction::CountDistinct) => "count_distinct".to_owned(),
                     _ => word.unwrap_or("").to_lowercase(),

@@ -21,24 +21,33 @@ pub(in crate::query) fn with_unit_hint(text: &str, error: Error) -> Error {
 
 fn hint(text: &str) -> Option<String> {
     let pattern = r"(?i)(?:^|[\s(,])(\w+)\)?\s*(?:[<>=!]=?|between)\s*((\d+\.?\d*)\s*([a-z]+\b|%(?:\s*$|\s+[a-z]{2,7}\s|\s*\))))";
-    Regex::new(pattern).ok()?.captures_iter(text).find_map(|found| {
-        let (_, [column, _, digits, unit]) = found.extract();
-        let column = column.to_lowercase();
-        let unit = if unit.starts_with('%') { "%".to_owned() } else { unit.to_lowercase() };
-        let known = SECONDS.iter().find(|(names, _)| names.contains(&unit.as_str()));
-        let seconds = known.map(|(_, seconds)| *seconds);
-        let (own_unit, factor) = match column.rsplit('_').next()? {
-            "s" => ("in seconds", seconds?),
-            "h" => ("in hours", seconds? / 3600.0),
-            "pct" if unit == "%" => ("a percentage already", 1.0),
-            "balance" | "efficiency" if unit == "%" => ("a share from 0 to 1", 0.01),
-            _ => return None,
-        };
-        let plain = (digits.parse::<f64>().ok()? * factor * 1e6).round() / 1e6;
-        Some(format!(
-            "numbers have no unit, and {column} is {own_unit}: write {plain} for {digits}{unit}"
-        ))
-    })
+    Regex::new(pattern)
+        .ok()?
+        .captures_iter(text)
+        .find_map(|found| {
+            let (_, [column, _, digits, unit]) = found.extract();
+            let column = column.to_lowercase();
+            let unit = if unit.starts_with('%') {
+                "%".to_owned()
+            } else {
+                unit.to_lowercase()
+            };
+            let known = SECONDS
+                .iter()
+                .find(|(names, _)| names.contains(&unit.as_str()));
+            let seconds = known.map(|(_, seconds)| *seconds);
+            let (own_unit, factor) = match column.rsplit('_').next()? {
+                "s" => ("in seconds", seconds?),
+                "h" => ("in hours", seconds? / 3600.0),
+                "pct" if unit == "%" => ("a percentage already", 1.0),
+                "balance" | "efficiency" if unit == "%" => ("a share from 0 to 1", 0.01),
+                _ => return None,
+            };
+            let plain = (digits.parse::<f64>().ok()? * factor * 1e6).round() / 1e6;
+            Some(format!(
+                "numbers have no unit, and {column} is {own_unit}: write {plain} for {digits}{unit}"
+            ))
+        })
 }
 
 #[cfg(test)]
@@ -60,7 +69,12 @@ mod tests {
             ["600", "1.5", "0.9", "5"].map(|number| Some(number.to_owned()))
         );
         assert_eq!(
-            ["wall_time_s > 10 sort app", "tag.limit_s = 10min", "wait_pct > 5 % 2"].map(plain),
+            [
+                "wall_time_s > 10 sort app",
+                "tag.limit_s = 10min",
+                "wait_pct > 5 % 2"
+            ]
+            .map(plain),
             [None, None, None]
         );
     }

@@ -15,14 +15,19 @@ struct Bar {
 
 pub(in crate::render) fn name(process: &Process) -> String {
     let facts = &process.facts;
-    facts.mpi_rank.map_or(format!("pid {}", facts.pid), |rank| format!("rank {rank}"))
+    facts
+        .mpi_rank
+        .map_or(format!("pid {}", facts.pid), |rank| format!("rank {rank}"))
 }
 
 /// The mean worker's time in `process`, and the useful part of it.
 pub(in crate::render) fn means(run: &Run, process: &Process) -> (f64, Option<f64>) {
     let count = run.workers_of(process).count() as f64;
     let time_s: f64 = run.workers_of(process).map(|thread| thread.time_s()).sum();
-    let useful_s: Option<f64> = run.workers_of(process).map(|thread| thread.useful_s()).sum();
+    let useful_s: Option<f64> = run
+        .workers_of(process)
+        .map(|thread| thread.useful_s())
+        .sum();
     (time_s / count, useful_s.map(|sum| sum / count))
 }
 
@@ -31,9 +36,16 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
     let bar = |(node, process): (&Node, &Process)| {
         let host = (run.nodes.len() > 1)
             .then(|| format!("{} ", shortened(&printable(&node.facts.node), 12)));
-        let (name, (mean, useful)) =
-            (host.unwrap_or_default() + &name(process), means(run, process));
-        Bar { name, useful, mean, max: process.facts.process_time_s }
+        let (name, (mean, useful)) = (
+            host.unwrap_or_default() + &name(process),
+            means(run, process),
+        );
+        Bar {
+            name,
+            useful,
+            mean,
+            max: process.facts.process_time_s,
+        }
     };
     let mut bars: Vec<_> = run.processes().map(bar).collect();
     let longest = bars.iter().map(|bar| bar.max).fold(0.0, f64::max);
@@ -41,7 +53,9 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
     let widths = bars.iter().map(|bar| measure_text_width(&bar.name));
     let name_width = widths.fold("process".len().max(all.len()), usize::max);
     let figure_width = format!("{longest:.2}").len().max("mean_s".len());
-    let length = width.saturating_sub(name_width + 2 * figure_width + 6).clamp(5, 60);
+    let length = width
+        .saturating_sub(name_width + 2 * figure_width + 6)
+        .clamp(5, 60);
     let line = |name: &str, middle: &str, mean: &str, max: &str| {
         let name = pad_str(name, name_width, Alignment::Left, None);
         let middle = pad_str(middle, length, Alignment::Left, Some(""));
@@ -57,7 +71,12 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
             ("─", max.saturating_sub(mean), Style::new().dim()),
         ];
         let drawn = pieces.map(|(glyph, count, style)| screen.paint(style, &glyph.repeat(count)));
-        line(&bar.name, &drawn.concat(), &format!("{:.2}", bar.mean), &format!("{:.2}", bar.max))
+        line(
+            &bar.name,
+            &drawn.concat(),
+            &format!("{:.2}", bar.mean),
+            &format!("{:.2}", bar.max),
+        )
     };
 
     let legend = if bars[0].useful.is_some() {
@@ -65,8 +84,10 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
     } else {
         "█ mean thread  ─ slowest thread"
     };
-    let mut lines =
-        vec![screen.paint(Style::new().bold(), &line("process", legend, "mean_s", "max_s"))];
+    let mut lines = vec![screen.paint(
+        Style::new().bold(),
+        &line("process", legend, "mean_s", "max_s"),
+    )];
     if bars.len() <= room {
         lines.extend(bars.iter().map(draw));
         return lines;
@@ -76,9 +97,19 @@ pub(super) fn of(run: &Run, screen: &Screen, width: usize, room: usize) -> Vec<S
     let (most, least) = ((room - 2).div_ceil(2), (room - 2) / 2);
     lines.extend(bars[..most].iter().map(draw));
     let others = format!("{} more processes", bars.len() - most - least);
-    lines.push(line("…", &screen.paint(Style::new().dim(), &others), "", ""));
+    lines.push(line(
+        "…",
+        &screen.paint(Style::new().dim(), &others),
+        "",
+        "",
+    ));
     lines.extend(bars[bars.len() - least..].iter().map(draw));
-    lines.push(line(&all, &screen.paint(Style::new().cyan(), &outline), "", ""));
+    lines.push(line(
+        &all,
+        &screen.paint(Style::new().cyan(), &outline),
+        "",
+        "",
+    ));
     lines
 }
 
@@ -96,5 +127,7 @@ fn outline(bars: &[Bar], length: usize) -> String {
     let glyph = |bars| {
         ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(highest(bars) / top * 7.0).round() as usize]
     };
-    bars.chunks(bars.len().div_ceil(length)).map(glyph).collect()
+    bars.chunks(bars.len().div_ceil(length))
+        .map(glyph)
+        .collect()
 }

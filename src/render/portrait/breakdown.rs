@@ -51,7 +51,11 @@ fn account(portrait: &Portrait, screen: &Screen, width: usize) -> Vec<String> {
     let mut lines = vec![screen.paint(Style::new().bold(), &format!("{TITLE}  {whole} s"))];
     for (at, (name, seconds)) in parts(portrait).into_iter().enumerate() {
         let share = breakdown.share(seconds);
-        let style = if at == 0 { Style::new().cyan() } else { Style::new().yellow() };
+        let style = if at == 0 {
+            Style::new().cyan()
+        } else {
+            Style::new().yellow()
+        };
         let bar = screen.paint(style, &"█".repeat((share * length as f64).round() as usize));
         let (seconds, percent) = (fixed(seconds, 2), fixed(100.0 * share, 0));
         let line = format!("{name:names$}  {seconds:>figures$} s  {percent:>3}%  {bar}");
@@ -66,8 +70,11 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
     // The busiest thread does less than the others in some functions, so the rest can be negative.
     let rest_s =
         portrait.breakdown.imbalance_s - shown.iter().map(|culprit| culprit.excess_s).sum::<f64>();
-    let lines: Vec<_> =
-        shown.iter().map(Some).chain((rest_s.abs() >= 0.005).then_some(None)).collect();
+    let lines: Vec<_> = shown
+        .iter()
+        .map(Some)
+        .chain((rest_s.abs() >= 0.005).then_some(None))
+        .collect();
     let text = |cell: fn(&Culprit) -> Option<String>| {
         move |line: &Option<&Culprit>| line.map_or(Some(String::new()), cell)
     };
@@ -82,16 +89,27 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
             line.map_or(rest_s, |culprit| culprit.excess_s)
         });
     if shown.iter().any(|culprit| culprit.is_serial) {
-        let runs = |culprit: &Culprit| if culprit.is_serial { "serial" } else { "parallel" };
+        let runs = |culprit: &Culprit| {
+            if culprit.is_serial {
+                "serial"
+            } else {
+                "parallel"
+            }
+        };
         table = table.column("runs", |line| line.map_or("", runs));
     }
     table = table.column("module", text(|culprit| Some(culprit.module.clone())));
     if shown.iter().any(|culprit| culprit.location.is_some()) {
         table = table.column("source", text(|culprit| culprit.location.clone()));
     }
-    if shown.iter().any(|culprit| hottest_loop(portrait, culprit).is_some()) {
+    if shown
+        .iter()
+        .any(|culprit| hottest_loop(portrait, culprit).is_some())
+    {
         table = table.column("hottest loop", |line| {
-            line.map_or(Some(String::new()), |culprit| hottest_loop(portrait, culprit))
+            line.map_or(Some(String::new()), |culprit| {
+                hottest_loop(portrait, culprit)
+            })
         });
     }
     table.finish().fitted(&[], &["runs"])

@@ -29,15 +29,26 @@ struct Line {
 
 fn line_of(page: &Page<'_, '_>, app: &App<'_>, values: &str) -> Line {
     let anchor = Some(anchor("app", app.name)).filter(|anchor| page.links.has(anchor));
-    Line { name: label(app.name, 15), values: format!("{}: {values}", app.name), anchor }
+    Line {
+        name: label(app.name, 15),
+        values: format!("{}: {values}", app.name),
+        anchor,
+    }
 }
 
 pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
     let hours = |app: &App<'_>| {
-        Some([app.cost.wasted_core_h.filter(|hours| *hours > 0.0)?, app.cost.core_h?])
+        Some([
+            app.cost.wasted_core_h.filter(|hours| *hours > 0.0)?,
+            app.cost.core_h?,
+        ])
     };
-    let wasting: Vec<_> =
-        page.overview.apps.iter().filter_map(|app| Some((app, hours(app)?))).collect();
+    let wasting: Vec<_> = page
+        .overview
+        .apps
+        .iter()
+        .filter_map(|app| Some((app, hours(app)?)))
+        .collect();
     let shown = &wasting[..wasting.len().min(MOST_APPS)];
     let line = |(app, hours): &(&App<'_>, [f64; 2])| {
         let [wasted, spent] = hours.map(core_hours);
@@ -47,20 +58,35 @@ pub(super) fn waste(page: &Page<'_, '_>) -> Result<Markup> {
     let range = exponents().fold(f64::MAX, f64::min).floor()
         ..exponents().fold(f64::MIN, f64::max).floor() + 1.0;
     let ticks = (range.end - range.start).min(4.0) as usize + 1;
-    let axis = Axis { title: "core hours (logarithmic)", ticks, range, label: power_of_ten };
-    let chart = rows(&shown.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
-        let [wasted, spent] = shown[at].1.map(|hours| (hours.log10(), y));
-        chart.draw(&PathElement::new([wasted, spent], GREY.stroke_width(2)))?;
-        chart.draw(&Circle::new(spent, 6, WHITE.filled()))?;
-        chart.draw(&Circle::new(spent, 6, BLUE.stroke_width(2)))?;
-        chart.draw(&Circle::new(wasted, 4, VERMILION.filled()))
-    })?;
+    let axis = Axis {
+        title: "core hours (logarithmic)",
+        ticks,
+        range,
+        label: power_of_ten,
+    };
+    let chart = rows(
+        &shown.iter().map(line).collect::<Vec<_>>(),
+        axis,
+        |chart, at, y| {
+            let [wasted, spent] = shown[at].1.map(|hours| (hours.log10(), y));
+            chart.draw(&PathElement::new([wasted, spent], GREY.stroke_width(2)))?;
+            chart.draw(&Circle::new(spent, 6, WHITE.filled()))?;
+            chart.draw(&Circle::new(spent, 6, BLUE.stroke_width(2)))?;
+            chart.draw(&Circle::new(wasted, 4, VERMILION.filled()))
+        },
+    )?;
     let legend = [("●", VERMILION, "wasted"), ("○", BLUE, "spent")];
     let explanation = format!(
         "The closer the two marks, the larger the share wasted. Where waiting is unknown, the waste is a lower bound.{}",
         cap_remark(shown.len(), wasting.len(), "that waste most")
     );
-    Ok(charts("Waste", &explanation, &legend, chart, "No run wasted any."))
+    Ok(charts(
+        "Waste",
+        &explanation,
+        &legend,
+        chart,
+        "No run wasted any.",
+    ))
 }
 
 fn power_of_ten(exponent: &f64) -> String {
@@ -73,37 +99,62 @@ fn power_of_ten(exponent: &f64) -> String {
 
 /// The applications that have parallel runs, those with the lowest balance first.
 fn by_balance<'o, 'a>(apps: &'o [App<'a>]) -> (Vec<(&'o App<'a>, &'o Sample)>, String) {
-    let mut parallel: Vec<_> =
-        apps.iter().filter_map(|app| Some((app, app.balance.as_ref()?))).collect();
+    let mut parallel: Vec<_> = apps
+        .iter()
+        .filter_map(|app| Some((app, app.balance.as_ref()?)))
+        .collect();
     parallel.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
-    let remark =
-        cap_remark(parallel.len().min(MOST_APPS), parallel.len(), "with the lowest balance");
+    let remark = cap_remark(
+        parallel.len().min(MOST_APPS),
+        parallel.len(),
+        "with the lowest balance",
+    );
     parallel.truncate(MOST_APPS);
     (parallel, remark)
 }
 
 pub(super) fn spread(page: &Page<'_, '_>) -> Result<Markup> {
     let (apps, remark) = by_balance(&page.overview.apps);
-    let lowest = apps.iter().map(|(_, balance)| balance.min()).fold(0.9, f64::min);
+    let lowest = apps
+        .iter()
+        .map(|(_, balance)| balance.min())
+        .fold(0.9, f64::min);
     let line = |(app, balance): &(&App<'_>, &Sample)| {
         let runs = counted(balance.count() as usize, "run");
         let [median, min, max] = [balance.median(), balance.min(), balance.max()];
-        line_of(page, app, &format!("median {median:.3}, from {min:.3} to {max:.3} in {runs}"))
+        line_of(
+            page,
+            app,
+            &format!("median {median:.3}, from {min:.3} to {max:.3} in {runs}"),
+        )
     };
-    let axis = Axis::plain("balance (1 is perfect)", (lowest * 10.0).floor() / 10.0..1.005);
-    let chart = rows(&apps.iter().map(line).collect::<Vec<_>>(), axis, |chart, at, y| {
-        let (_, balance) = apps[at];
-        let [min, low, median, high, max] =
-            [0.0, 0.25, 0.5, 0.75, 1.0].map(|quantile| balance.quantile(quantile));
-        chart.draw(&PathElement::new([(min, y), (max, y)], SKY.stroke_width(2)))?;
-        chart.draw(&Rectangle::new([(low, y - 0.26), (high, y + 0.26)], SKY.filled()))?;
-        if balance.numbers().len() <= MOST_DOTS {
-            for &balance in balance.numbers() {
-                chart.draw(&Circle::new((balance, y), 3, BLUE.mix(0.8).filled()))?;
+    let axis = Axis::plain(
+        "balance (1 is perfect)",
+        (lowest * 10.0).floor() / 10.0..1.005,
+    );
+    let chart = rows(
+        &apps.iter().map(line).collect::<Vec<_>>(),
+        axis,
+        |chart, at, y| {
+            let (_, balance) = apps[at];
+            let [min, low, median, high, max] =
+                [0.0, 0.25, 0.5, 0.75, 1.0].map(|quantile| balance.quantile(quantile));
+            chart.draw(&PathElement::new([(min, y), (max, y)], SKY.stroke_width(2)))?;
+            chart.draw(&Rectangle::new(
+                [(low, y - 0.26), (high, y + 0.26)],
+                SKY.filled(),
+            ))?;
+            if balance.numbers().len() <= MOST_DOTS {
+                for &balance in balance.numbers() {
+                    chart.draw(&Circle::new((balance, y), 3, BLUE.mix(0.8).filled()))?;
+                }
             }
-        }
-        chart.draw(&PathElement::new([(median, y - 0.36), (median, y + 0.36)], INK.stroke_width(2)))
-    })?;
+            chart.draw(&PathElement::new(
+                [(median, y - 0.36), (median, y + 0.36)],
+                INK.stroke_width(2),
+            ))
+        },
+    )?;
     let legend = [
         ("●", BLUE, "a run"),
         ("■", SKY, "middle half"),
@@ -111,7 +162,13 @@ pub(super) fn spread(page: &Page<'_, '_>) -> Result<Markup> {
         ("|", INK, "median"),
     ];
     let explanation = format!("The parallel runs of each application.{remark}");
-    Ok(charts("Spread of balance", &explanation, &legend, chart, NO_PARALLEL_RUN))
+    Ok(charts(
+        "Spread of balance",
+        &explanation,
+        &legend,
+        chart,
+        NO_PARALLEL_RUN,
+    ))
 }
 
 pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
@@ -129,21 +186,42 @@ pub(super) fn losses(page: &Page<'_, '_>) -> Result<Markup> {
     let explanation = format!(
         "The mean share of a run's core time that imbalance costs, by level, in the order of the legend.{remark}"
     );
-    Ok(charts("Where time is lost", &explanation, &legend, chart, NO_PARALLEL_RUN))
+    Ok(charts(
+        "Where time is lost",
+        &explanation,
+        &legend,
+        chart,
+        NO_PARALLEL_RUN,
+    ))
 }
 
 fn named(pieces: &[f64], legend: &[Key<'_>], unit: &str) -> String {
-    let pieces = pieces.iter().zip(legend).filter(|(piece, _)| **piece >= 0.005);
-    let named: Vec<_> =
-        pieces.map(|(piece, (.., name))| format!("{piece:.2}{unit} {name}")).collect();
-    if named.is_empty() { format!("0{unit}") } else { named.join(", ") }
+    let pieces = pieces
+        .iter()
+        .zip(legend)
+        .filter(|(piece, _)| **piece >= 0.005);
+    let named: Vec<_> = pieces
+        .map(|(piece, (.., name))| format!("{piece:.2}{unit} {name}"))
+        .collect();
+    if named.is_empty() {
+        format!("0{unit}")
+    } else {
+        named.join(", ")
+    }
 }
 
 /// A named bar of seconds for each row, with a piece for each entry of the legend.
 pub(super) fn stacked(bars: &[(String, Vec<f64>)], legend: &[Key<'_>]) -> Result<Option<Chart>> {
     let bar = |(name, pieces): &(String, Vec<f64>)| {
         let values = named(pieces, legend, " s");
-        (Line { name: label(name, 16), values, anchor: None }, pieces.clone())
+        (
+            Line {
+                name: label(name, 16),
+                values,
+                anchor: None,
+            },
+            pieces.clone(),
+        )
     };
     bar_chart(bars.iter().map(bar).unzip(), "seconds", legend)
 }
@@ -153,7 +231,10 @@ fn bar_chart(
     title: &str,
     legend: &[Key<'_>],
 ) -> Result<Option<Chart>> {
-    let longest = bars.iter().map(|pieces| pieces.iter().sum()).fold(0.0, f64::max);
+    let longest = bars
+        .iter()
+        .map(|pieces| pieces.iter().sum())
+        .fold(0.0, f64::max);
     let axis = Axis::plain(title, 0.0..if longest > 0.0 { longest * 1.05 } else { 1.0 });
     rows(&lines, axis, |chart, at, y| {
         let mut start = 0.0;
@@ -175,7 +256,12 @@ struct Axis<'a> {
 
 impl<'a> Axis<'a> {
     fn plain(title: &'a str, range: Range<f64>) -> Self {
-        Self { title, range, ticks: 4, label: |number| format!("{}", *number as f32) }
+        Self {
+            title,
+            range,
+            ticks: 4,
+            label: |number| format!("{}", *number as f32),
+        }
     }
 }
 
@@ -207,7 +293,10 @@ fn rows(
             let font = chart::font().pos(Pos::new(HPos::Right, VPos::Center));
             canvas.draw_text(&line.name, &font, (NAMES as i32 - 8, middle))?;
             draw(chart.plotting_area(), at, y)?;
-            let corners = [(0, middle - HEIGHT / 2), (chart::WIDTH as i32, middle + HEIGHT / 2)];
+            let corners = [
+                (0, middle - HEIGHT / 2),
+                (chart::WIDTH as i32, middle + HEIGHT / 2),
+            ];
             marks.0.push(Mark {
                 corners,
                 fill: None,
@@ -217,5 +306,10 @@ fn rows(
         }
         Ok(())
     };
-    chart::draw(56 + HEIGHT as u32 * lines.len() as u32, axis.title, draw_all).map(Some)
+    chart::draw(
+        56 + HEIGHT as u32 * lines.len() as u32,
+        axis.title,
+        draw_all,
+    )
+    .map(Some)
 }

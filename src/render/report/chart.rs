@@ -84,7 +84,11 @@ pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> Str
     const CHARACTERS: usize = 48;
     let (mut y, mut pieces) = (MARGIN, Vec::new());
     let write = |pieces: &mut Vec<Markup>, y: &mut u32, text: &str, weight: &str| {
-        let room = if weight == "bold" { CHARACTERS - 6 } else { CHARACTERS };
+        let room = if weight == "bold" {
+            CHARACTERS - 6
+        } else {
+            CHARACTERS
+        };
         for line in wrapped(&label(text, 300), room) {
             *y += LINE;
             pieces.push(html! { text x=(MARGIN) y=(y) font-weight=(weight) { (line) } });
@@ -100,7 +104,10 @@ pub(super) fn document(title: &str, legend: &[Key<'_>], panels: &[Panel]) -> Str
     for panel in panels {
         y += LINE / 2;
         write(&mut pieces, &mut y, &panel.title, "bold");
-        panel.lines.iter().for_each(|line| write(&mut pieces, &mut y, line, "normal"));
+        panel
+            .lines
+            .iter()
+            .for_each(|line| write(&mut pieces, &mut y, line, "normal"));
         pieces.push(html! { g transform=(format!("translate({MARGIN} {})", y + 6)) { (PreEscaped(&panel.chart.svg)) } });
         y += panel.chart.height + 6;
     }
@@ -130,7 +137,12 @@ pub(super) struct Mark {
 }
 impl Marks {
     pub fn area(&mut self, corners: [(i32, i32); 2], fill: Option<RGBColor>, text: String) {
-        self.0.push(Mark { corners, fill, text, anchor: None });
+        self.0.push(Mark {
+            corners,
+            fill,
+            text,
+            anchor: None,
+        });
     }
 
     pub fn point(&mut self, (x, y): (i32, i32), text: String) {
@@ -159,11 +171,17 @@ pub(super) fn draw(
     let (mut svg, mut marks) = (String::new(), Marks::default());
     {
         let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
-        draw(&canvas, &mut marks).and_then(|()| canvas.present()).doing("draw a chart")?;
+        draw(&canvas, &mut marks)
+            .and_then(|()| canvas.present())
+            .doing("draw a chart")?;
     }
     let marks = html! { g fill="none" pointer-events="all" { @for mark in &marks.0 { (mark) } } };
     svg.insert_str(svg.rfind("</svg>").unwrap_or(svg.len()), &marks.0);
-    Ok(Chart { svg, height, description: description.to_owned() })
+    Ok(Chart {
+        svg,
+        height,
+        description: description.to_owned(),
+    })
 }
 
 /// Room for the axes, with `left` pixels for the labels of the upright one.
@@ -172,7 +190,11 @@ pub(super) fn frame<'a, 'b>(
     left: u32,
 ) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
     let mut builder = ChartBuilder::on(canvas);
-    builder.margin_top(10).margin_right(18).x_label_area_size(44).y_label_area_size(left);
+    builder
+        .margin_top(10)
+        .margin_right(18)
+        .x_label_area_size(44)
+        .y_label_area_size(left);
     builder
 }
 
@@ -222,7 +244,11 @@ impl Ranged for Ticked {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        if hint.weight().allow_light_points() { Vec::new() } else { self.ticks.clone() }
+        if hint.weight().allow_light_points() {
+            Vec::new()
+        } else {
+            self.ticks.clone()
+        }
     }
 
     fn range(&self) -> Range<f64> {

@@ -11,12 +11,18 @@ pub(super) struct Links(Option<HashSet<String>>);
 
 /// A name that is not plain keeps its plain characters, and gains a hash to tell it from others.
 pub(super) fn anchor(kind: &str, name: &str) -> String {
-    let plain: String =
-        name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(40).collect();
+    let plain: String = name
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c))
+        .take(40)
+        .collect();
     if plain == name {
         return format!("{kind}-{name}");
     }
-    let hash: String = Sha256::digest(name)[..5].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash: String = Sha256::digest(name)[..5]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     format!("{kind}-{plain}-{hash}")
 }
 
@@ -59,6 +65,11 @@ mod tests {
         assert_eq!(anchor("app", "lu-mz_2"), "app-lu-mz_2");
         let anchors = ["a<b>", "a\"b", "ab", "é", "è"].map(|name| anchor("app", name));
         assert_eq!(anchors.iter().collect::<HashSet<_>>().len(), anchors.len());
-        assert!(anchors.concat().chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
+        assert!(
+            anchors
+                .concat()
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '-')
+        );
     }
 }

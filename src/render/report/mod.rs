@@ -46,10 +46,21 @@ pub(crate) struct Source {
 
 pub(crate) fn page(overview: &Overview<'_>, source: &Source) -> Result<String> {
     // A first draft, in which every name is a link, shows which views there is room for.
-    let draft = details(&Page { overview, links: Links::to_all(), source }, [usize::MAX; 3])?;
+    let draft = details(
+        &Page {
+            overview,
+            links: Links::to_all(),
+            source,
+        },
+        [usize::MAX; 3],
+    )?;
     let counts = draft.each_ref().map(Vec::len);
     let links = Links::to(draft.into_iter().flatten().map(|view| view.anchor));
-    let page = Page { overview, links, source };
+    let page = Page {
+        overview,
+        links,
+        source,
+    };
     let details = details(&page, counts)?;
     let markup = html! {
         (DOCTYPE)
@@ -78,22 +89,37 @@ pub(crate) fn page(overview: &Overview<'_>, source: &Source) -> Result<String> {
 /// The views of groups, apps and runs: at most so many of each, and as many as there is room for.
 fn details(page: &Page<'_, '_>, most: [usize; 3]) -> Result<[Vec<View>; 3]> {
     let overview = page.overview;
-    let groups =
-        overview.groups.iter().flat_map(|all| all.groups.iter().map(move |own| (all, own)));
+    let groups = overview
+        .groups
+        .iter()
+        .flat_map(|all| all.groups.iter().map(move |own| (all, own)));
     let groups = groups.map(|(all, group)| Ok(views::group(page, all, group)));
     let apps = overview.apps.iter().map(|app| views::app(page, app));
-    let runs = overview.portraits.iter().map(|portrait| views::run(page, portrait));
+    let runs = overview
+        .portraits
+        .iter()
+        .map(|portrait| views::run(page, portrait));
     let groups = within(ROOM_FOR_GROUPS, groups.take(most[0]))?;
     let apps = within(ROOM_FOR_APPS, apps.take(most[1]))?;
-    let taken: usize = groups.iter().chain(&apps).map(|view| view.content.0.len()).sum();
-    Ok([groups, apps, within(ROOM_FOR_ALL - taken, runs.take(most[2]))?])
+    let taken: usize = groups
+        .iter()
+        .chain(&apps)
+        .map(|view| view.content.0.len())
+        .sum();
+    Ok([
+        groups,
+        apps,
+        within(ROOM_FOR_ALL - taken, runs.take(most[2]))?,
+    ])
 }
 
 fn within(mut room: usize, views: impl Iterator<Item = Result<View>>) -> Result<Vec<View>> {
     let mut kept = Vec::new();
     for view in views {
         let view = view?;
-        let Some(left) = room.checked_sub(view.content.0.len()) else { break };
+        let Some(left) = room.checked_sub(view.content.0.len()) else {
+            break;
+        };
         room = left;
         kept.push(view);
     }
@@ -132,5 +158,9 @@ fn charts(
 
 /// Says how many of `all` are shown, if some are not.
 fn cap_remark(shown: usize, all: usize, which: &str) -> String {
-    if shown < all { format!(" Of {all}, the {shown} {which} are shown.") } else { String::new() }
+    if shown < all {
+        format!(" Of {all}, the {shown} {which} are shown.")
+    } else {
+        String::new()
+    }
 }

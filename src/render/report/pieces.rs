@@ -17,8 +17,13 @@ pub(super) fn tile(name: &str, figure: &str) -> Markup {
 pub(super) fn cost_tiles(cost: &Cost) -> Markup {
     let hours = |hours: Option<f64>| hours.map_or("unknown".to_owned(), advice::core_hours);
     let [has_wall_times, has_categories] = cost.is_exact;
-    let bounded =
-        |name: &str, is_exact| if is_exact { name.to_owned() } else { format!("{name}, at least") };
+    let bounded = |name: &str, is_exact| {
+        if is_exact {
+            name.to_owned()
+        } else {
+            format!("{name}, at least")
+        }
+    };
     html! {
         (tile("runs", &cost.runs.to_string()))
         (tile(&bounded("core hours spent", has_wall_times), &hours(cost.core_h)))
@@ -38,31 +43,52 @@ pub(super) fn equals(column: &str, value: Value<'_>) -> String {
 
 /// A word for the shell, in double quotes where that reads better.
 fn quoted(text: &str) -> String {
-    if text.contains(['"', '$', '`', '\\', '!']) { for_shell(text) } else { format!("\"{text}\"") }
+    if text.contains(['"', '$', '`', '\\', '!']) {
+        for_shell(text)
+    } else {
+        format!("\"{text}\"")
+    }
 }
 
 impl Page<'_, '_> {
     /// The report's own condition and `test`.
     fn condition(&self, test: Option<&str>) -> Option<String> {
-        let tests: Vec<_> = self.overview.condition.as_deref().into_iter().chain(test).collect();
+        let tests: Vec<_> = self
+            .overview
+            .condition
+            .as_deref()
+            .into_iter()
+            .chain(test)
+            .collect();
         (!tests.is_empty()).then(|| tests.join(" and "))
     }
 
     pub(super) fn command(&self, words: &str, test: Option<&str>) -> Markup {
-        let condition =
-            self.condition(test).map(|condition| format!(" --where {}", quoted(&condition)));
-        command_line(&format!("ovq {words}{}{}", condition.unwrap_or_default(), self.source.runs))
+        let condition = self
+            .condition(test)
+            .map(|condition| format!(" --where {}", quoted(&condition)));
+        command_line(&format!(
+            "ovq {words}{}{}",
+            condition.unwrap_or_default(),
+            self.source.runs
+        ))
     }
 
     pub(super) fn query(&self, query: &str, test: Option<&str>) -> Markup {
-        let condition = self.condition(test).map(|condition| format!(" where {condition}"));
+        let condition = self
+            .condition(test)
+            .map(|condition| format!(" where {condition}"));
         let query = quoted(&(query.to_owned() + &condition.unwrap_or_default()));
         command_line(&format!("ovq {query}{}", self.source.runs))
     }
 
     /// The flags of `advise` and `show` that give what the page has.
     pub(super) fn reading(&self) -> &'static str {
-        if self.source.without_functions { " --no-functions" } else { "" }
+        if self.source.without_functions {
+            " --no-functions"
+        } else {
+            ""
+        }
     }
 
     /// The sections on what is left to mend and what went away, for the runs that are `wanted`.
@@ -82,8 +108,11 @@ impl Page<'_, '_> {
                 @else { (label(&group_name(run, &found.keys), 120)) " (" (self.links.app(run.app)) ")" }
             }
         };
-        let open: Vec<&Advice<'_>> =
-            found.advice.iter().filter(|own| wanted(own.worst_run)).collect();
+        let open: Vec<&Advice<'_>> = found
+            .advice
+            .iter()
+            .filter(|own| wanted(own.worst_run))
+            .collect();
         let to_mend = html! {
             ol.advice { @for own in open.iter().take(most) { li {
                 b { (owner(own.worst_run)) ": " (label(&advice::title(own.finding), 200)) "." }
@@ -106,11 +135,23 @@ impl Page<'_, '_> {
             p { (advice::SHARED_GAIN) (super::cap_remark(gone.len().min(most), gone.len(), "newest")) }
             (command(" --mended"))
         };
-        let is_barely_analysed = found.gaps.barely_analysed_runs.iter().any(|run| wanted(run));
-        let nothing =
-            if is_barely_analysed { advice::nothing(found) } else { advice::NOTHING.to_owned() };
+        let is_barely_analysed = found
+            .gaps
+            .barely_analysed_runs
+            .iter()
+            .any(|run| wanted(run));
+        let nothing = if is_barely_analysed {
+            advice::nothing(found)
+        } else {
+            advice::NOTHING.to_owned()
+        };
         [
-            section("What to mend first", "", (!open.is_empty()).then_some(to_mend), &nothing),
+            section(
+                "What to mend first",
+                "",
+                (!open.is_empty()).then_some(to_mend),
+                &nothing,
+            ),
             html! { @if !gone.is_empty() { (section("What was mended", "", Some(mended), "")) } },
         ]
     }

@@ -18,8 +18,12 @@ const LEGEND: [Key<'_>; 4] = [
 
 pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     let (run, whole) = (&portrait.run, &portrait.breakdown);
-    let place_of =
-        |name: &str| LEGEND.iter().position(|(.., known)| name.starts_with(known)).unwrap_or(0);
+    let place_of = |name: &str| {
+        LEGEND
+            .iter()
+            .position(|(.., known)| name.starts_with(known))
+            .unwrap_or(0)
+    };
     let piece = |at: usize, seconds: f64| [vec![0.0; at], vec![seconds]].concat();
     let parts = breakdown::parts(portrait)
         .into_iter()
@@ -31,9 +35,15 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     let of_process = |process: &Process| {
         let (time, useful) = bars::means(run, process);
         let useful = useful.unwrap_or(time);
-        (bars::name(process), vec![useful, 0.0, time - useful, whole.whole_s - time])
+        (
+            bars::name(process),
+            vec![useful, 0.0, time - useful, whole.whole_s - time],
+        )
     };
-    let mut processes: Vec<_> = run.processes().map(|(_, process)| of_process(process)).collect();
+    let mut processes: Vec<_> = run
+        .processes()
+        .map(|(_, process)| of_process(process))
+        .collect();
     let mut about_processes = "The mean thread of each process".to_owned();
     if processes.len() > MOST_BARS {
         about_processes += &format!(": the busiest and the idlest of {}", processes.len());
@@ -49,7 +59,11 @@ pub(crate) fn file(portrait: &Portrait) -> Result<String> {
     ];
     for (title, bars) in charts {
         let chart = stacked(&bars, &LEGEND)?;
-        panels.extend(chart.map(|chart| Panel { title, lines: Vec::new(), chart }));
+        panels.extend(chart.map(|chart| Panel {
+            title,
+            lines: Vec::new(),
+            chart,
+        }));
     }
     let title = format!("{}, run {}", run.facts.app, short_id(&run.facts.run_id));
     Ok(chart::document(&title, &LEGEND, &panels))

@@ -19,8 +19,10 @@ const CELLS: f64 = 50.0;
 const MOST_LISTED: usize = 12;
 
 pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
-    let mut points: Vec<_> =
-        parallel.iter().filter_map(|run| Some((run, run.balance?, run.useful_balance?))).collect();
+    let mut points: Vec<_> = parallel
+        .iter()
+        .filter_map(|run| Some((run, run.balance?, run.useful_balance?)))
+        .collect();
     let mut cells = BTreeMap::<_, f64>::new();
     for (_, balance, useful) in &points {
         let [x, y] = [balance, useful].map(|figure| (figure * CELLS).round() as i32);
@@ -32,13 +34,20 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
             .x_labels(6)
             .y_labels(6)
             .draw()?;
-        chart.draw_series(DashedLineSeries::new([(0.0, 0.0), (1.0, 1.0)], 6, 4, GREY.into()))?;
+        chart.draw_series(DashedLineSeries::new(
+            [(0.0, 0.0), (1.0, 1.0)],
+            6,
+            4,
+            GREY.into(),
+        ))?;
         for (&(hides, x, y), &runs) in &cells {
             let (x, y) = (f64::from(x) / CELLS, f64::from(y) / CELLS);
             let style = if hides { VERMILION } else { BLUE }.mix(0.6).filled();
             chart.draw_series([Circle::new((x, y), 4 + runs.log(4.0).round() as i32, style)])?;
-            let text =
-                format!("{} near balance {x}, useful balance {y}", counted(runs as usize, "run"));
+            let text = format!(
+                "{} near balance {x}, useful balance {y}",
+                counted(runs as usize, "run")
+            );
             marks.point(chart.backend_coord(&(x, y)), text);
         }
         Ok(())
@@ -71,5 +80,10 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
     );
     let otherwise = "No parallel run has its useful time, which application.html gives. Spinning may hide imbalance.";
     let content = (known > 0).then_some(content);
-    Ok(super::section("Balance against useful balance", &explanation, content, otherwise))
+    Ok(super::section(
+        "Balance against useful balance",
+        &explanation,
+        content,
+        otherwise,
+    ))
 }

@@ -58,12 +58,20 @@ pub(super) fn with_cells(
 fn text_of(column: &Rounded<'_>, row: usize) -> String {
     let text = column.text(row);
     let is_lost = column.name.ends_with("core_h") && text.parse() == Ok(0.0);
-    column.value(row).as_f64().filter(|&hours| is_lost && hours > 0.0).map_or(text, core_hours)
+    column
+        .value(row)
+        .as_f64()
+        .filter(|&hours| is_lost && hours > 0.0)
+        .map_or(text, core_hours)
 }
 
 pub(super) fn of_runs(all: &Table, runs: &[Run<'_>], with_app: bool) -> Table {
-    let shown = RUN_COLUMNS.split(", ").filter(|name| with_app || *name != "app");
-    Tabulator::of(runs).keys(all, &Vec::from_iter(shown.map(str::to_owned)), |&run| run).finish()
+    let shown = RUN_COLUMNS
+        .split(", ")
+        .filter(|name| with_app || *name != "app");
+    Tabulator::of(runs)
+        .keys(all, &Vec::from_iter(shown.map(str::to_owned)), |&run| run)
+        .finish()
 }
 
 pub(super) fn of_costs(name: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
@@ -71,8 +79,12 @@ pub(super) fn of_costs(name: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
         .column(name, |(name, _)| name.as_ref())
         .column("runs", |(_, cost)| cost.runs as i32)
         .figure("core_h", Meaning::CORE_HOURS, |(_, cost)| cost.core_h)
-        .figure("wasted_core_h", Meaning::CORE_HOURS, |(_, cost)| cost.wasted_core_h)
-        .figure("wasted_pct", Meaning::rounded(1), |(_, cost)| cost.wasted_pct())
+        .figure("wasted_core_h", Meaning::CORE_HOURS, |(_, cost)| {
+            cost.wasted_core_h
+        })
+        .figure("wasted_pct", Meaning::rounded(1), |(_, cost)| {
+            cost.wasted_pct()
+        })
         .finish()
 }
 
@@ -93,5 +105,12 @@ fn heading(name: &str) -> String {
     let name = if name == "run_id" { "run" } else { name };
     let units = [("_pct", " (%)"), ("_s", " (s)"), ("_h", " hours")];
     let with_unit = |(suffix, unit)| Some(format!("{}{unit}", name.strip_suffix(suffix)?));
-    label(&units.into_iter().find_map(with_unit).unwrap_or(name.to_owned()).replace('_', " "), 80)
+    label(
+        &units
+            .into_iter()
+            .find_map(with_unit)
+            .unwrap_or(name.to_owned())
+            .replace('_', " "),
+        80,
+    )
 }

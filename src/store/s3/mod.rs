@@ -64,7 +64,9 @@ impl S3 {
     pub fn at(address: &str) -> Result<Self> {
         let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
         if bucket.is_empty()
-            || !bucket.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+            || !bucket
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         {
             return Err(Error::usage("the S3 location has no valid bucket name").with_hint(
                 "write s3://bucket/prefix; keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
@@ -76,7 +78,11 @@ impl S3 {
         let client = builder.with_bucket_name(bucket).build();
         let client = client.map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder.worker_threads(2).enable_all().build().doing("set up S3")?;
+        let runtime = builder
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .doing("set up S3")?;
         Ok(Self {
             client,
             handle: runtime.handle().clone(),
@@ -100,13 +106,22 @@ impl S3 {
         let listing = self.request("list", folder, |client, object| async move {
             client.list_with_delimiter(Some(&object)).await
         })?;
-        let files =
-            listing.objects.into_iter().map(|file| (file.location, Some(file.size), file.e_tag));
-        let folders = listing.common_prefixes.into_iter().map(|path| (path, None, None));
+        let files = listing
+            .objects
+            .into_iter()
+            .map(|file| (file.location, Some(file.size), file.e_tag));
+        let folders = listing
+            .common_prefixes
+            .into_iter()
+            .map(|path| (path, None, None));
         // Consoles make an empty object to stand for a folder.
         let own = self.object(folder);
         let object = |(path, size, e_tag): (ObjectPath, _, _)| {
-            Some(Object { name: path.filename().filter(|_| path != own)?.to_owned(), size, e_tag })
+            Some(Object {
+                name: path.filename().filter(|_| path != own)?.to_owned(),
+                size,
+                e_tag,
+            })
         };
         let mut objects: Vec<_> = files.chain(folders).filter_map(object).collect();
         objects.sort_unstable();
@@ -119,7 +134,10 @@ impl S3 {
         if let Some(&known) = self.heeds_conditions.get() {
             return Ok(known);
         }
-        let probe = format!("{PRIVATE}/probe-{:016x}", getrandom::u64().doing("lock the lake")?);
+        let probe = format!(
+            "{PRIVATE}/probe-{:016x}",
+            getrandom::u64().doing("lock the lake")?
+        );
         let put = || self.put_if(&PutMode::Create, &probe, &Bytes::new());
         let heeds = put()? != Creation::Unsupported && put()? == Creation::Exists;
         self.delete(&probe, None)?;
@@ -135,14 +153,17 @@ impl S3 {
         request: impl Fn(AmazonS3, ObjectPath) -> F,
     ) -> Result<T> {
         if self.owner != std::process::id() {
-            return Err(Error::usage("this lake on S3 was opened before the process forked")
-                .with_hint("open it again, or start processes by `spawn`"));
+            return Err(
+                Error::usage("this lake on S3 was opened before the process forked")
+                    .with_hint("open it again, or start processes by `spawn`"),
+            );
         }
         let mut attempts = 0;
         loop {
             let (sender, receiver) = std::sync::mpsc::channel();
             let sent = request(self.client.clone(), self.object(path));
-            self.handle.spawn(async move { drop(sender.send(sent.await)) });
+            self.handle
+                .spawn(async move { drop(sender.send(sent.await)) });
             let cause = match receiver.recv().doing(action)? {
                 Ok(answer) => return Ok(answer),
                 Err(cause) => cause,
@@ -207,7 +228,12 @@ impl S3 {
         }
         self.request("upload", "", |client, object| {
             let (id, pieces) = (id.to_owned(), pieces.clone());
-            async move { client.complete_multipart(&object, &id, pieces).await.map(drop) }
+            async move {
+                client
+                    .complete_multipart(&object, &id, pieces)
+                    .await
+                    .map(drop)
+            }
         })
     }
 
@@ -238,7 +264,8 @@ const READ_BACK: &str = "read a temporary file";
 
 fn piece(file: &File, range: Range<u64>) -> Result<Bytes> {
     let mut bytes = vec![0; (range.end - range.start) as usize];
-    file.read_exact_at(&mut bytes, range.start).doing(READ_BACK)?;
+    file.read_exact_at(&mut bytes, range.start)
+        .doing(READ_BACK)?;
     Ok(bytes.into())
 }
 
@@ -252,7 +279,11 @@ impl Store for S3 {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self.objects(folder)?.into_iter().map(|object| object.name).collect())
+        Ok(self
+            .objects(folder)?
+            .into_iter()
+            .map(|object| object.name)
+            .collect())
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
@@ -267,7 +298,9 @@ impl Store for S3 {
         self.request("download", path, |client, object| {
             let ranges = ranges.to_vec();
             async move {
-                let pieces = ranges.into_iter().map(|range| client.get_range(&object, range));
+                let pieces = ranges
+                    .into_iter()
+                    .map(|range| client.get_range(&object, range));
                 match futures::future::try_join_all(pieces).await {
                     Err(S3Error::NotFound { .. }) => Ok(None),
                     pieces => pieces.map(Some),
@@ -315,10 +348,15 @@ impl Store for S3 {
                 Err(S3Error::NotFound { .. }) => return Ok(None),
                 found => found?,
             };
-            let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: None };
+            let version = UpdateVersion {
+                e_tag: found.meta.e_tag.clone(),
+                version: None,
+            };
             Ok(Some((version, found.bytes().await?)))
         })?;
-        let Some((version, _)) = found.filter(|(_, now)| now == old) else { return Ok(false) };
+        let Some((version, _)) = found.filter(|(_, now)| now == old) else {
+            return Ok(false);
+        };
         match self.put_if(&PutMode::Update(version), path, &new)? {
             // The fence still keeps the lake whole if two writers get here at once.
             Creation::Unsupported => self.put(path, new).map(|()| true),

@@ -13,8 +13,12 @@ const NO_KEYS: &str =
     "this machine has no role to take keys from: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
 /// What S3 says in the body of a reply, whatever its status, when a request should be sent again.
 /// An upload that is answered without an ETag has not been stored either.
-const PASSING: [&str; 4] =
-    ["<Code>RequestTimeout<", "InternalError", "<Code>SlowDown<", "ETag Header missing"];
+const PASSING: [&str; 4] = [
+    "<Code>RequestTimeout<",
+    "InternalError",
+    "<Code>SlowDown<",
+    "ETag Header missing",
+];
 const NO_PROFILES: &str = "AWS_PROFILE is not read: `aws configure export-credentials --format env` \
     gives a profile's keys as variables";
 
@@ -33,28 +37,45 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         retry_timeout: Duration::ZERO,
     };
     // Some servers lack `POST ?delete`.
-    let mut builder = AmazonS3Builder::from_env().with_retry(retry).with_disable_bulk_delete(true);
+    let mut builder = AmazonS3Builder::from_env()
+        .with_retry(retry)
+        .with_disable_bulk_delete(true);
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let keys = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token];
-    let secrets: Vec<_> = keys.iter().filter_map(|key| builder.get_config_value(key)).collect();
+    let secrets: Vec<_> = keys
+        .iter()
+        .filter_map(|key| builder.get_config_value(key))
+        .collect();
     let endpoint = variable("AWS_ENDPOINT_URL_S3").or(builder.get_config_value(&Key::Endpoint));
 
     // The client panics on what cannot go into a header or a URL.
     let region = builder.get_config_value(&Key::Region);
-    let mut values = secrets.iter().cloned().chain(endpoint.clone()).chain(region);
+    let mut values = secrets
+        .iter()
+        .cloned()
+        .chain(endpoint.clone())
+        .chain(region);
     if values.any(|value| !value.chars().all(|c| c.is_ascii_graphic())) {
         let message = "an AWS variable holds a space, a line break or a non-ASCII character";
         return Err(Error::usage(message).with_hint(CHECK_SETTINGS));
     }
     if let Some(endpoint) = &endpoint {
-        let host = endpoint.strip_prefix("https://").or(endpoint.strip_prefix("http://"));
+        let host = endpoint
+            .strip_prefix("https://")
+            .or(endpoint.strip_prefix("http://"));
         if host.is_none_or(|host| {
             host.is_empty()
-                || !host.chars().all(|c| c.is_ascii_alphanumeric() || "-._:/[]".contains(c))
+                || !host
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-._:/[]".contains(c))
         }) {
-            return Err(Error::usage("AWS_ENDPOINT_URL is not of the form https://host:port"));
+            return Err(Error::usage(
+                "AWS_ENDPOINT_URL is not of the form https://host:port",
+            ));
         }
-        builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
+        builder = builder
+            .with_endpoint(endpoint)
+            .with_allow_http(endpoint.starts_with("http://"));
     }
     let no_metadata = variable("AWS_EC2_METADATA_DISABLED")
         .is_some_and(|value| value.eq_ignore_ascii_case("true"));
@@ -78,19 +99,26 @@ fn asks_metadata_service(variable: impl Fn(&str) -> Option<String>) -> bool {
         &["AWS_SECRET_ACCESS_KEY"],
         &["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"],
         &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
-        &["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"],
+        &[
+            "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+            "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+        ],
     ];
     let is_true =
         |value: String| ["1", "true", "on", "yes", "y"].contains(&value.to_lowercase().as_str());
     !variable("AWS_SKIP_SIGNATURE").is_some_and(is_true)
-        && !sources.iter().any(|names| names.iter().all(|name| variable(name).is_some()))
+        && !sources
+            .iter()
+            .any(|names| names.iter().all(|name| variable(name).is_some()))
 }
 
 pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[String]) -> Error {
     let text = cause.to_string();
     let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
-    let root =
-        std::iter::successors(Some(cause as &dyn std::error::Error), |error| error.source()).last();
+    let root = std::iter::successors(Some(cause as &dyn std::error::Error), |error| {
+        error.source()
+    })
+    .last();
     let reason = match (element("Code"), element("Message")) {
         (Some(code), Some(message)) => format!("{code}: {message}"),
         _ => root.map_or(text.clone(), ToString::to_string),
@@ -118,14 +146,23 @@ pub(super) enum Fault {
 impl Fault {
     pub fn of(error: &object_store::Error) -> Self {
         use object_store::client::{HttpError, HttpErrorKind};
-        let mut causes =
-            std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-        match causes.find_map(|cause| cause.downcast_ref::<HttpError>()).map(HttpError::kind) {
+        let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+            error.source()
+        });
+        match causes
+            .find_map(|cause| cause.downcast_ref::<HttpError>())
+            .map(HttpError::kind)
+        {
             Some(HttpErrorKind::Timeout) => Self::TimedOut,
             Some(HttpErrorKind::Connect) => Self::Unreachable,
             Some(_) => Self::Busy,
             None if matches!(status(error), Some(408 | 409 | 429 | 500 | 502..=504)) => Self::Busy,
-            None if PASSING.iter().any(|words| error.to_string().contains(words)) => Self::Busy,
+            None if PASSING
+                .iter()
+                .any(|words| error.to_string().contains(words)) =>
+            {
+                Self::Busy
+            }
             None => Self::Final,
         }
     }
@@ -142,7 +179,13 @@ impl Fault {
 
 /// The HTTP status, which the client gives only in its message.
 pub(super) fn status(error: &object_store::Error) -> Option<u16> {
-    error.to_string().split_once("status code: ")?.1.get(..3)?.parse().ok()
+    error
+        .to_string()
+        .split_once("status code: ")?
+        .1
+        .get(..3)?
+        .parse()
+        .ok()
 }
 
 #[cfg(test)]
@@ -152,8 +195,10 @@ mod tests {
         let asks = |set: &[&str]| {
             super::asks_metadata_service(|name| set.contains(&name).then(|| "false".to_owned()))
         };
-        let container =
-            ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"];
+        let container = [
+            "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+            "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+        ];
         for half in [
             container[0],
             container[1],

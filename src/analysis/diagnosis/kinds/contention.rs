@@ -19,7 +19,13 @@ pub(in crate::analysis::diagnosis) fn studies<'a>(
 ) -> Vec<Vec<Run<'a>>> {
     let mut studies = groups::gather(runs.iter().copied(), |&run| {
         let build = (run.executable, figures[run.index].compiler_flags);
-        (run.app, build, run.machine_kind, run.command.as_deref(), run.dataset)
+        (
+            run.app,
+            build,
+            run.machine_kind,
+            run.command.as_deref(),
+            run.dataset,
+        )
     });
     studies.retain(|runs| runs.iter().any(|run| run.workers != runs[0].workers));
     studies
@@ -45,7 +51,10 @@ pub(in crate::analysis::diagnosis) fn findings(
         for run in others {
             // Without functions, the run is one family without a name.
             let families = functions.get(&run.index).map_or(vec![("", &None)], |all| {
-                all.families.iter().map(|own| (own.name.as_str(), &own.location)).collect()
+                all.families
+                    .iter()
+                    .map(|own| (own.name.as_str(), &own.location))
+                    .collect()
             });
             let finding = |(family, location)| {
                 let of_fewest = || groups::median(&base, |run| summed_s(run, family));
@@ -53,7 +62,10 @@ pub(in crate::analysis::diagnosis) fn findings(
                 let own_s = summed_s(run, family)?;
                 Some(grown(family, (fewest, base_s), (run.workers, own_s))?.at(location))
             };
-            found.insert(run.index, families.into_iter().filter_map(finding).collect());
+            found.insert(
+                run.index,
+                families.into_iter().filter_map(finding).collect(),
+            );
         }
     }
     found

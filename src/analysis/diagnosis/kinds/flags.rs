@@ -5,7 +5,9 @@ use crate::analysis::diagnosis::Figures;
 
 /// gcc records all its flags or none, and optimises only if told to.
 pub(super) fn is_unoptimised(figures: &Figures<'_>) -> bool {
-    let is_gcc = figures.compiler_flags.is_some_and(|producer| producer.starts_with("GNU "));
+    let is_gcc = figures
+        .compiler_flags
+        .is_some_and(|producer| producer.starts_with("GNU "));
     figures.opt_level == Some("O0")
         || is_gcc && figures.has_flag(&["-"]) && !figures.has_flag(&["-O"])
 }
@@ -14,8 +16,14 @@ pub(super) fn is_unoptimised(figures: &Figures<'_>) -> bool {
 pub(super) fn is_for_processor(figures: &Figures<'_>) -> bool {
     let mut flags = figures.compiler_flags.unwrap_or("").split_whitespace();
     let is_generic = flags.any(|flag| ["-march=x86-64", "-march=armv8-a"].contains(&flag));
-    figures.has_flag(&["-march=native", "-mcpu=", "-xHost", "-xCORE", "-axCORE", "-mavx"])
-        || figures.has_flag(&["-march="]) && !is_generic
+    figures.has_flag(&[
+        "-march=native",
+        "-mcpu=",
+        "-xHost",
+        "-xCORE",
+        "-axCORE",
+        "-mavx",
+    ]) || figures.has_flag(&["-march="]) && !is_generic
 }
 
 pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
@@ -23,12 +31,20 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     // Without recorded flags MAQAO fails its checks by default, which proves nothing.
     let has_failed = |check: &str| {
         figures.has_flag(&["-"])
-            && figures.failed_checks.unwrap_or("").split(',').any(|own| own == check)
+            && figures
+                .failed_checks
+                .unwrap_or("")
+                .split(',')
+                .any(|own| own == check)
     };
-    let for_profiler =
-        ["-g", "-fno-omit-frame-pointer"].into_iter().filter(|flag| !figures.has_flag(&[flag]));
+    let for_profiler = ["-g", "-fno-omit-frame-pointer"]
+        .into_iter()
+        .filter(|flag| !figures.has_flag(&[flag]));
     let for_profiler = Vec::from_iter(for_profiler).join(" and ");
-    let level = figures.opt_level.map(|level| format!(" (-{level})")).unwrap_or_default();
+    let level = figures
+        .opt_level
+        .map(|level| format!(" (-{level})"))
+        .unwrap_or_default();
     let checks = [
         (
             "optimization_level",
@@ -47,23 +63,38 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
             format!("The build lacks what a profiler needs: compile with {for_profiler}."),
         ),
     ];
-    let open = checks.into_iter().filter(|(check, is_open, _)| *is_open && has_failed(check));
+    let open = checks
+        .into_iter()
+        .filter(|(check, is_open, _)| *is_open && has_failed(check));
     let failed = open.map(|(check, _, advice)| Finding::new(Fault::Flags, check, None, advice));
-    is_unoptimised(figures).then(|| unoptimised(case)).into_iter().chain(failed).collect()
+    is_unoptimised(figures)
+        .then(|| unoptimised(case))
+        .into_iter()
+        .chain(failed)
+        .collect()
 }
 
 /// Optimising can save at most the time in the program's own code.
 fn unoptimised(case: &Case<'_, '_>) -> Finding {
     let (figures, mean_s) = (case.figures, case.run.mean_time_s);
-    let in_libraries = [figures.io_pct, figures.memory_pct, figures.math_pct, figures.system_pct]
-        .into_iter()
-        .flatten();
+    let in_libraries = [
+        figures.io_pct,
+        figures.memory_pct,
+        figures.math_pct,
+        figures.system_pct,
+    ]
+    .into_iter()
+    .flatten();
     let by_categories = case.breakdown.work_s - mean_s * in_libraries.sum::<f64>() / 100.0;
     let by_functions = case.functions.as_ref().map(|all| all.own_code_s);
     let own_code_s = by_functions
         .or(figures.user_time.map(|percent| mean_s * percent / 100.0))
         .unwrap_or(by_categories);
-    let level = if figures.opt_level.is_some() { "-O0" } else { "no -O flag" };
+    let level = if figures.opt_level.is_some() {
+        "-O0"
+    } else {
+        "no -O flag"
+    };
     let advice = format!(
         "The build is not optimised ({level}), and the mean worker spent {} in its code: compile with -O2 or -O3.",
         case.part(own_code_s)
@@ -96,8 +127,10 @@ mod tests {
         let case = sound(|_, figures| {
             figures.failed_checks =
                 Some("architecture_options,optimization_level,utilitary_options");
-            (figures.compiler_flags, figures.opt_level) =
-                (Some("GNU C17 13.2.0 -Ofast -march=znver4 -g"), Some("Ofast"));
+            (figures.compiler_flags, figures.opt_level) = (
+                Some("GNU C17 13.2.0 -Ofast -march=znver4 -g"),
+                Some("Ofast"),
+            );
         });
         let advice = Vec::from_iter(find(&case).into_iter().map(|finding| finding.advice));
         assert_eq!(

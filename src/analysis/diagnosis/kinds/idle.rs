@@ -10,12 +10,19 @@ const MUCH_IO_PCT: f64 = 5.0;
 
 pub(super) fn gain_s(case: &Case<'_, '_>) -> Option<f64> {
     case.run.wall_time_s?;
-    Some(case.breakdown.off_cpu_s?.min(case.seconds_of(case.figures.idle_core_h)))
+    Some(
+        case.breakdown
+            .off_cpu_s?
+            .min(case.seconds_of(case.figures.idle_core_h)),
+    )
 }
 
 pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let finding = || {
-        let away_s = case.breakdown.off_cpu_s.filter(|_| binding::shared_cpus(case).is_none())?;
+        let away_s = case
+            .breakdown
+            .off_cpu_s
+            .filter(|_| binding::shared_cpus(case).is_none())?;
         let (part, cause) = (case.part(away_s), cause(case, away_s));
         let advice = format!("The busiest worker was off the CPU for {part}. {cause}");
         Some(Finding::new(Fault::Idle, "", gain_s(case)?, advice))
@@ -32,9 +39,14 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
             "{workers} workers had {cpus} between them: use no more workers than CPUs."
         );
     }
-    let outside_s = critical.elapsed_s.map(|life_s| case.breakdown.whole_s - life_s);
+    let outside_s = critical
+        .elapsed_s
+        .map(|life_s| case.breakdown.whole_s - life_s);
     if let Some(outside_s) = outside_s.filter(|&outside_s| outside_s >= away_s / 2.0) {
-        return match critical.start_delay_s.filter(|&late_s| late_s >= outside_s / 2.0) {
+        return match critical
+            .start_delay_s
+            .filter(|&late_s| late_s >= outside_s / 2.0)
+        {
             Some(late_s) if case.has_ranks_as_threads() => format!(
                 "It started after {late_s:.2} s, which is probably the launcher's start-up: a longer run would dwarf that."
             ),
@@ -58,19 +70,31 @@ fn cause(case: &Case<'_, '_>, away_s: f64) -> String {
     }
     let open = [
         (critical.elapsed_s.is_none(), "a slow start or end"),
-        (figures.io_pct.is_none_or(|percent| percent >= SOME_IO_PCT), "I/O"),
-        (has_team && policy.as_deref() != Some("active"), "sleeping at barriers"),
+        (
+            figures.io_pct.is_none_or(|percent| percent >= SOME_IO_PCT),
+            "I/O",
+        ),
+        (
+            has_team && policy.as_deref() != Some("active"),
+            "sleeping at barriers",
+        ),
         (run.processes > 1, "sleeping in MPI"),
         (run.workers > 1 && run.cpus_used.is_none(), "too few CPUs"),
     ];
-    let open: Vec<_> = open.into_iter().filter_map(|(is, cause)| is.then_some(cause)).collect();
+    let open: Vec<_> = open
+        .into_iter()
+        .filter_map(|(is, cause)| is.then_some(cause))
+        .collect();
     match &open[..] {
         [] => {
             "It slept or was blocked while it ran, and the report cannot tell on what.".to_owned()
         }
         [only] => format!("The report cannot tell why, but does not rule out {only}."),
         [first @ .., last] => {
-            format!("The report cannot tell whether that was {}, or {last}.", first.join(", "))
+            format!(
+                "The report cannot tell whether that was {}, or {last}.",
+                first.join(", ")
+            )
         }
     }
 }
@@ -85,8 +109,10 @@ mod tests {
         let advice = |elapsed_s, start_delay_s| {
             let mut case =
                 sound(|run, figures| (run.wall_time_s, figures.io_pct) = (Some(150.0), Some(0.0)));
-            (case.team.critical.elapsed_s, case.team.critical.start_delay_s) =
-                (elapsed_s, start_delay_s);
+            (
+                case.team.critical.elapsed_s,
+                case.team.critical.start_delay_s,
+            ) = (elapsed_s, start_delay_s);
             assert_eq!(find(&case)[0].gain_s, Some(50.0));
             find(&case).remove(0).advice
         };

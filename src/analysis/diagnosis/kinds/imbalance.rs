@@ -24,24 +24,39 @@ pub(crate) fn weakest_level(factors: [Option<f64>; 3]) -> Option<(&'static str, 
         (factors[1]?, ("process", "between processes")),
         (factors[2]?, ("thread", "between the threads of a process")),
     ];
-    levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
+    levels
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, level)| level)
 }
 
 /// `None` unless each thread's functions are known, and are those of one program.
 pub(super) fn blamed_families<'c>(case: &'c Case<'_, '_>) -> Option<Vec<Blame<'c>>> {
-    let functions = case.functions.as_ref().filter(|all| all.busiest_program.is_none());
+    let functions = case
+        .functions
+        .as_ref()
+        .filter(|all| all.busiest_program.is_none());
     let functions = functions.filter(|all| all.are_by_thread())?;
     let imbalance_s = case.imbalance_s();
     // Nobody can share out the work of the kernel or the loader.
     let is_mendable =
         |own: &&Culprit| !modules::is_kernel(&own.module) && !own.module.starts_with("ld-");
     let blame = |own: Vec<&'c Culprit>| {
-        let busiest_s: f64 = own.iter().map(|culprit| culprit.work_s + culprit.excess_s).sum();
+        let busiest_s: f64 = own
+            .iter()
+            .map(|culprit| culprit.work_s + culprit.excess_s)
+            .sum();
         let gain_s =
             (busiest_s - case.among_awake(own.iter().map(|culprit| culprit.work_s).sum())).max(0.0);
         // If the others had work of their own meanwhile, the workers only have different tasks.
         let is_serial = own[0].is_serial && imbalance_s >= gain_s / 2.0;
-        Blame { family: &own[0].family, location: &own[0].location, gain_s, busiest_s, is_serial }
+        Blame {
+            family: &own[0].family,
+            location: &own[0].location,
+            gain_s,
+            busiest_s,
+            is_serial,
+        }
     };
     let families = groups::gather(functions.culprits.iter().filter(is_mendable), |own| {
         (&own.family, own.is_serial)
@@ -50,26 +65,42 @@ pub(super) fn blamed_families<'c>(case: &'c Case<'_, '_>) -> Option<Vec<Blame<'c
     // The busiest worker has less of other functions, so the excesses can exceed the imbalance.
     let all_s: f64 = blames.iter().map(|own| own.gain_s).sum();
     if all_s > imbalance_s {
-        blames.iter_mut().for_each(|own| own.gain_s *= imbalance_s / all_s);
+        blames
+            .iter_mut()
+            .for_each(|own| own.gain_s *= imbalance_s / all_s);
     }
     Some(blames)
 }
 
 pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
-    if let Some(program) = case.functions.as_ref().and_then(|all| all.busiest_program.as_ref()) {
+    if let Some(program) = case
+        .functions
+        .as_ref()
+        .and_then(|all| all.busiest_program.as_ref())
+    {
         let advice = format!(
             "Of the job's programs this one has most to do, and the others waited {} for it: give it a larger share of the ranks.",
             case.part(case.imbalance_s())
         );
-        return vec![Finding::new(Fault::Imbalance, program, case.imbalance_s(), advice)];
+        return vec![Finding::new(
+            Fault::Imbalance,
+            program,
+            case.imbalance_s(),
+            advice,
+        )];
     }
     let Some(blames) = blamed_families(case) else {
         return Vec::from_iter(by_pattern(case, serial::of_main_threads_s(case)));
     };
-    let mut findings: Vec<_> =
-        blames.iter().filter(|own| !own.is_serial).map(|own| in_function(case, own)).collect();
+    let mut findings: Vec<_> = blames
+        .iter()
+        .filter(|own| !own.is_serial)
+        .map(|own| in_function(case, own))
+        .collect();
     let gains = blames.iter().map(|own| own.gain_s);
-    let listed_s: f64 = gains.filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE).sum();
+    let listed_s: f64 = gains
+        .filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE)
+        .sum();
     if listed_s < case.imbalance_s() / 2.0 {
         findings.extend(by_pattern(case, listed_s));
     }
@@ -108,7 +139,9 @@ fn by_pattern(case: &Case<'_, '_>, explained_s: f64) -> Option<Finding> {
         return Some(Finding::new(Fault::Imbalance, level, rest_s, advice));
     };
     // Among the workers below the main threads, a lead counts by itself.
-    let gain_s = team.lead_of_mains_s.map_or(rest_s, |_| pattern.lead_s.min(case.imbalance_s()));
+    let gain_s = team
+        .lead_of_mains_s
+        .map_or(rest_s, |_| pattern.lead_s.min(case.imbalance_s()));
     let (level, who, step) = described(&pattern.shape, team.lead_of_mains_s.is_some());
     let advice = format!("{who}, which cost {}: {step}.", case.part(gain_s));
     Some(Finding::new(Fault::Imbalance, level, gain_s, advice))
@@ -116,7 +149,11 @@ fn by_pattern(case: &Case<'_, '_>, explained_s: f64) -> Option<Finding> {
 
 /// The level of a shape, what it is, and the step that fits it.
 fn described(shape: &Shape, is_below_mains: bool) -> (&'static str, String, &'static str) {
-    let apart = if is_below_mains { ", main threads apart" } else { "" };
+    let apart = if is_below_mains {
+        ", main threads apart"
+    } else {
+        ""
+    };
     match shape {
         Shape::SameThread(number, [_, 1]) => (
             "thread",
@@ -124,7 +161,11 @@ fn described(shape: &Shape, is_below_mains: bool) -> (&'static str, String, &'st
             "share out what only it does",
         ),
         Shape::SameThread(number, [some, all]) => {
-            let ranks = if some == all { format!("all {all}") } else { format!("{some} of {all}") };
+            let ranks = if some == all {
+                format!("all {all}")
+            } else {
+                format!("{some} of {all}")
+            };
             let who = format!("Thread {number} is the busiest worker of {ranks} ranks{apart}");
             (
                 "thread",
@@ -160,8 +201,11 @@ mod tests {
     fn uneven(excess_s: f64) -> Case<'static, 'static> {
         let mut case = sound(|run, figures| {
             run.mean_time_s = 90.0;
-            (figures.node_balance, figures.process_balance, figures.thread_balance) =
-                (Some(1.0), Some(1.0), Some(0.9));
+            (
+                figures.node_balance,
+                figures.process_balance,
+                figures.thread_balance,
+            ) = (Some(1.0), Some(1.0), Some(0.9));
         });
         let culprit = Culprit {
             family: "f".into(),
@@ -170,7 +214,10 @@ mod tests {
             is_serial: true,
             ..Culprit::default()
         };
-        case.functions = Some(Functions { culprits: vec![culprit], ..Functions::default() });
+        case.functions = Some(Functions {
+            culprits: vec![culprit],
+            ..Functions::default()
+        });
         case
     }
 
@@ -178,7 +225,10 @@ mod tests {
     fn a_task_of_one_worker_is_no_serial_code_and_costs_no_more_than_the_imbalance() {
         let (case, with_task) = (uneven(10.0), uneven(60.0));
         assert_eq!((serial::find(&case).len(), find(&case).len()), (1, 0));
-        assert_eq!((serial::find(&with_task).len(), find(&with_task)[0].gain_s), (0, Some(10.0)));
+        assert_eq!(
+            (serial::find(&with_task).len(), find(&with_task)[0].gain_s),
+            (0, Some(10.0))
+        );
     }
 
     #[test]

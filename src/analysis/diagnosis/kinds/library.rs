@@ -28,22 +28,48 @@ use Activity::*;
 /// Words in a function's name; the first that fits counts.
 const OF_LIBRARIES: [(Activity, &[&str]); 8] = [
     (VectorMath, &["_zgv", "svml", "_vrd", "_vrs"]),
-    (TunedMath, &["gemm", "gemv", "axpy", "trsm", "getrf", "fftw", "mkl_"]),
+    (
+        TunedMath,
+        &["gemm", "gemv", "axpy", "trsm", "getrf", "fftw", "mkl_"],
+    ),
     (Setting, &["memset", "bzero"]),
     (Copying, &["memcpy", "memmove"]),
-    (Allocating, &["alloc", "free", "operator new", "operator delete", "memalign"]),
+    (
+        Allocating,
+        &[
+            "alloc",
+            "free",
+            "operator new",
+            "operator delete",
+            "memalign",
+        ],
+    ),
     (Polling, &["poll", "select"]),
-    (Writing, &["write", "printf", "puts", "putc", "flush", "xsputn"]),
+    (
+        Writing,
+        &["write", "printf", "puts", "putc", "flush", "xsputn"],
+    ),
     (Reading, &["read", "scanf", "getc", "gets", "getline"]),
 ];
 const OF_KERNEL: [(Activity, &[&str]); 2] = [
-    (PageFaults, &["fault", "page", "folio", "mmap", "munmap", "mem_cgroup"]),
+    (
+        PageFaults,
+        &["fault", "page", "folio", "mmap", "munmap", "mem_cgroup"],
+    ),
     (Sleeping, &["futex", "sched", "yield"]),
 ];
-const TUNED: [&str; 7] =
-    ["libmkl", "libblas", "libopenblas", "libblis", "liblapack", "libfftw", "libarmpl"];
-const SCALAR: [&str; 12] =
-    ["exp", "log", "pow", "sin", "cos", "tan", "sincos", "sqrt", "cbrt", "erf", "atan2", "tanh"];
+const TUNED: [&str; 7] = [
+    "libmkl",
+    "libblas",
+    "libopenblas",
+    "libblis",
+    "liblapack",
+    "libfftw",
+    "libarmpl",
+];
+const SCALAR: [&str; 12] = [
+    "exp", "log", "pow", "sin", "cos", "tan", "sincos", "sqrt", "cbrt", "erf", "atan2", "tanh",
+];
 
 impl Activity {
     pub fn of(module: &str, function: &str) -> Option<Self> {
@@ -55,7 +81,9 @@ impl Activity {
         let name = function.to_ascii_lowercase().replace("thread", "");
         let by_words = |table: &[(Self, &[&str])]| {
             let fits = |words: &[&str]| words.iter().any(|word| name.contains(word));
-            table.iter().find_map(|&(activity, words)| fits(words).then_some(activity))
+            table
+                .iter()
+                .find_map(|&(activity, words)| fits(words).then_some(activity))
         };
         let is_from = |starts: &[&str]| starts.iter().any(|start| module.starts_with(start));
         match () {
@@ -65,22 +93,27 @@ impl Activity {
             _ if is_from(&["libm.", "libm-", "libimf", "libalm", "libamath"]) => {
                 by_words(&OF_LIBRARIES[..1]).or(Some(ScalarMath))
             }
-            _ => by_words(&OF_LIBRARIES)
-                .or(SCALAR.contains(&name.trim_end_matches('f')).then_some(ScalarMath)),
+            _ => by_words(&OF_LIBRARIES).or(SCALAR
+                .contains(&name.trim_end_matches('f'))
+                .then_some(ScalarMath)),
         }
     }
 
     /// Its category, and the step that fits it.
     fn advice(self, has_fast_math: bool) -> (&'static str, &'static str) {
         match self {
-            Polling => {
-                ("io", "that is waiting for an event, and no output, so find what it waits for")
-            }
+            Polling => (
+                "io",
+                "that is waiting for an event, and no output, so find what it waits for",
+            ),
             Reading => ("io", "read less, or in larger pieces"),
             Writing => ("io", "write less, in larger pieces, or in binary"),
             Allocating => ("memory", "reuse buffers, or try another allocator"),
             Setting => ("memory", "clear memory less often, or only what is used"),
-            Copying => ("memory", "copy less, as by swapping pointers or passing references"),
+            Copying => (
+                "memory",
+                "copy less, as by swapping pointers or passing references",
+            ),
             ScalarMath if has_fast_math => (
                 "math",
                 "call it less often, as by keeping results or multiplying out small powers",
@@ -89,19 +122,22 @@ impl Activity {
                 "math",
                 "call it less often, or let the compiler use its vector form, as by -ffast-math",
             ),
-            VectorMath => {
-                ("math", "it is a vector routine already, so only fewer calls would help")
-            }
-            TunedMath => {
-                ("math", "it is a tuned library already, so only fewer or larger calls would help")
-            }
+            VectorMath => (
+                "math",
+                "it is a vector routine already, so only fewer calls would help",
+            ),
+            TunedMath => (
+                "math",
+                "it is a tuned library already, so only fewer or larger calls would help",
+            ),
             PageFaults => (
                 "system",
                 "those are probably page faults, so keep memory and reuse it, or use huge pages",
             ),
-            Sleeping => {
-                ("system", "threads probably sleep and wake often, so have them meet less often")
-            }
+            Sleeping => (
+                "system",
+                "threads probably sleep and wake often, so have them meet less often",
+            ),
             OtherSystem => ("system", ""),
         }
     }
@@ -111,7 +147,11 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let figures = case.figures;
     let categories = [
         ("io", figures.io_pct, "input and output"),
-        ("memory", figures.memory_pct, "allocating, setting or copying memory"),
+        (
+            "memory",
+            figures.memory_pct,
+            "allocating, setting or copying memory",
+        ),
         ("math", figures.math_pct, "math libraries"),
         ("system", figures.system_pct, "the operating system"),
     ];
@@ -122,14 +162,19 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
         let advice =
             format!("{percent:.0}% of the time, {gain_s:.2} s a worker, went to {place}{hottest}.");
         let finding = Finding::new(Fault::Library, subject, gain_s, advice);
-        Some(Finding { is_slight: percent < LEAST_PCT, ..finding })
+        Some(Finding {
+            is_slight: percent < LEAST_PCT,
+            ..finding
+        })
     };
     categories.into_iter().filter_map(finding).collect()
 }
 
 /// The end of the sentence: the category's hottest function and its step, if one stands out.
 fn hottest(case: &Case<'_, '_>, category: &str, mean_s: f64) -> String {
-    let has_fast_math = case.figures.has_flag(&["-ffast-math", "-Ofast", "-fveclib"]);
+    let has_fast_math = case
+        .figures
+        .has_flag(&["-ffast-math", "-Ofast", "-fveclib"]);
     let activities = case.functions.iter().flat_map(|all| &all.activities);
     let own = activities
         .map(|(activity, hottest)| (activity.advice(has_fast_math), hottest))

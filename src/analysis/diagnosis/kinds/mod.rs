@@ -43,7 +43,10 @@ impl Fault {
 
     /// Whether it is time that the run wasted, as against work that could be done faster.
     fn is_waste(self) -> bool {
-        matches!(self, Self::Serial | Self::Imbalance | Self::Runtime | Self::Binding | Self::Idle)
+        matches!(
+            self,
+            Self::Serial | Self::Imbalance | Self::Runtime | Self::Binding | Self::Idle
+        )
     }
 
     /// Whether a run with the `other` sight would name such a fault as one with `sight` has.
@@ -77,11 +80,21 @@ pub(crate) struct Finding {
 impl Finding {
     fn new(kind: Fault, subject: &str, gain_s: impl Into<Option<f64>>, advice: String) -> Self {
         let subject = (!subject.is_empty()).then(|| subject.to_owned());
-        Self { kind, subject, location: None, gain_s: gain_s.into(), advice, is_slight: false }
+        Self {
+            kind,
+            subject,
+            location: None,
+            gain_s: gain_s.into(),
+            advice,
+            is_slight: false,
+        }
     }
 
     fn at(self, location: &Option<String>) -> Self {
-        Self { location: location.clone(), ..self }
+        Self {
+            location: location.clone(),
+            ..self
+        }
     }
 }
 
@@ -105,10 +118,13 @@ pub(super) fn judge(case: &Case<'_, '_>, mut all: Vec<Finding>) -> (Vec<Finding>
         finding.gain_s = finding.gain_s.map(|gain_s| gain_s.min(most_s));
     }
     let reaches = |finding: &Finding, share| {
-        finding.gain_s.is_none_or(|gain_s| case.breakdown.share(gain_s) >= share)
+        finding
+            .gain_s
+            .is_none_or(|gain_s| case.breakdown.share(gain_s) >= share)
     };
     let least_s = FEWEST_SAMPLES * case.figures.period_s();
     all.retain(|own| reaches(own, LEAST_TRACE) && own.gain_s.is_none_or(|gain| gain >= least_s));
     all.sort_by(|a, b| b.gain_s.unwrap_or(0.0).total_cmp(&a.gain_s.unwrap_or(0.0)));
-    all.into_iter().partition(|finding| !finding.is_slight && reaches(finding, LEAST_SHARE))
+    all.into_iter()
+        .partition(|finding| !finding.is_slight && reaches(finding, LEAST_SHARE))
 }

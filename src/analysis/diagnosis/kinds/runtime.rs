@@ -9,7 +9,10 @@ const STEPS: [(&[&str], &str); 5] = [
         &["mpi_init", "mpi_finalize", "fi_getinfo", "pmix"],
         "that is MPI's start or end, which a longer run would dwarf",
     ),
-    (&["barrier"], "remove the barriers that nothing needs, and even out the work between them"),
+    (
+        &["barrier"],
+        "remove the barriers that nothing needs, and even out the work between them",
+    ),
     (
         &["bcast", "reduce", "gather", "scatter", "alltoall"],
         "call this collective less often, send less in it, or overlap it with work",
@@ -39,7 +42,9 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     // Without categories, the kind of parallelism or the hottest function tells where it waited.
     let seconds = |hottest: Option<&Hottest>| hottest.map_or(0.0, |own| own.seconds);
     let is_mostly_mpi = has_ranks && (!has_threads || seconds(in_mpi) > seconds(in_threading));
-    let in_mpi_s = breakdown.in_mpi_s.unwrap_or(if is_mostly_mpi { waiting_s } else { 0.0 });
+    let in_mpi_s = breakdown
+        .in_mpi_s
+        .unwrap_or(if is_mostly_mpi { waiting_s } else { 0.0 });
 
     let finding = |subject, place: &str, gain_s, hottest: Option<&Hottest>, step: &str| {
         let most = hottest.map(|own| format!(", where most waiting is in {}", own.named()));
@@ -50,16 +55,27 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     let step = in_mpi.and_then(step_for).unwrap_or(IN_MPI);
     let of_ranks = has_ranks.then(|| finding("MPI", "MPI", in_mpi_s, in_mpi, step));
     // Threads meet at a barrier at the end of every region, so that name tells nothing.
-    let step = in_threading.and_then(step_for).filter(|step| step.contains("lock"));
+    let step = in_threading
+        .and_then(step_for)
+        .filter(|step| step.contains("lock"));
     let (step, rest_s) = (step.unwrap_or(IN_THREADING), waiting_s - in_mpi_s);
-    let of_threads = has_threads
-        .then(|| finding("threading", "the threading runtime", rest_s, in_threading, step));
+    let of_threads = has_threads.then(|| {
+        finding(
+            "threading",
+            "the threading runtime",
+            rest_s,
+            in_threading,
+            step,
+        )
+    });
     of_ranks.into_iter().chain(of_threads).collect()
 }
 fn step_for(hottest: &Hottest) -> Option<&'static str> {
     let name = hottest.function.to_lowercase();
     let fits = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    STEPS.into_iter().find_map(|(words, step)| fits(words).then_some(step))
+    STEPS
+        .into_iter()
+        .find_map(|(words, step)| fits(words).then_some(step))
 }
 
 #[cfg(test)]
@@ -83,13 +99,23 @@ mod tests {
     #[test]
     fn the_step_fits_the_hottest_function() {
         let mut case = waiting_in_mpi(4);
-        let hottest =
-            Hottest { function: "PMPI_Bcast".into(), module: "libmpi.so".into(), seconds: 90.0 };
-        case.functions = Some(Functions { in_mpi: Some(hottest), ..Functions::default() });
-        let [found] = &find(&case)[..] else { panic!("one finding") };
+        let hottest = Hottest {
+            function: "PMPI_Bcast".into(),
+            module: "libmpi.so".into(),
+            seconds: 90.0,
+        };
+        case.functions = Some(Functions {
+            in_mpi: Some(hottest),
+            ..Functions::default()
+        });
+        let [found] = &find(&case)[..] else {
+            panic!("one finding")
+        };
         assert_eq!(found.gain_s, Some(25.0));
         assert!(
-            found.advice.contains("PMPI_Bcast (libmpi.so): call this collective less"),
+            found
+                .advice
+                .contains("PMPI_Bcast (libmpi.so): call this collective less"),
             "{}",
             found.advice
         );

@@ -5,9 +5,11 @@ use super::{Case, Fault, Finding};
 
 pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     match imbalance::blamed_families(case) {
-        Some(families) => {
-            families.iter().filter(|own| own.is_serial).map(|own| in_function(case, own)).collect()
-        }
+        Some(families) => families
+            .iter()
+            .filter(|own| own.is_serial)
+            .map(|own| in_function(case, own))
+            .collect(),
         None => Vec::from_iter(in_main_threads(case)),
     }
 }
@@ -23,14 +25,21 @@ fn in_function(case: &Case<'_, '_>, blame: &Blame<'_>) -> Finding {
 
 /// The gain of [`in_main_threads`], or 0.
 pub(super) fn of_main_threads_s(case: &Case<'_, '_>) -> f64 {
-    let is_coupled = case.functions.as_ref().is_some_and(|all| all.busiest_program.is_some());
+    let is_coupled = case
+        .functions
+        .as_ref()
+        .is_some_and(|all| all.busiest_program.is_some());
     let lead_s = case.team.lead_of_mains_s.filter(|_| !is_coupled);
     lead_s.map_or(0.0, |lead_s| lead_s.min(case.imbalance_s()))
 }
 
 fn in_main_threads(case: &Case<'_, '_>) -> Option<Finding> {
     let gain_s = Some(of_main_threads_s(case)).filter(|gain_s| *gain_s > 0.0)?;
-    let who = if case.run.processes > 1 { "Every main thread" } else { "The main thread" };
+    let who = if case.run.processes > 1 {
+        "Every main thread"
+    } else {
+        "The main thread"
+    };
     let cause = match case.team.late_start_s {
         late_s if late_s >= gain_s / 2.0 => format!(
             "The others started {late_s:.2} s later, so it is probably the set-up: run that in parallel."

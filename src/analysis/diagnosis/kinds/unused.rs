@@ -84,8 +84,11 @@ mod tests {
     fn threads_are_unused_only_in_a_program_with_openmp() {
         let count = |flags| {
             find(&sound(|run, figures| {
-                (run.threads_per_process, run.omp_num_threads, figures.compiler_flags) =
-                    (1, Some(8), Some(flags))
+                (
+                    run.threads_per_process,
+                    run.omp_num_threads,
+                    figures.compiler_flags,
+                ) = (1, Some(8), Some(flags))
             }))
             .len()
         };

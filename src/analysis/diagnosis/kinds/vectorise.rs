@@ -6,14 +6,42 @@ use crate::analysis::diagnosis::loops::SlowLoops;
 /// Each cause with what it is and its step, the most likely to matter first. They are static hints.
 const CAUSES: [(&str, &str, &str); 9] = [
     ("call", "calls", "inline them, or move them out of the loop"),
-    ("indirect", "indirect accesses", "order the data so that it is read in sequence"),
-    ("stride", "strided accesses", "swap the loops, or lay the data out as arrays of one field"),
-    ("division", "divisions or square roots", "multiply by a reciprocal that is computed once"),
-    ("outer", "a loop inside it", "unroll that if it is short, or move this one inside"),
-    ("branches", "branches", "move them out of the loop, or turn them into selections"),
-    ("tail", "too few iterations for whole vectors", "pad or merge the loops"),
+    (
+        "indirect",
+        "indirect accesses",
+        "order the data so that it is read in sequence",
+    ),
+    (
+        "stride",
+        "strided accesses",
+        "swap the loops, or lay the data out as arrays of one field",
+    ),
+    (
+        "division",
+        "divisions or square roots",
+        "multiply by a reciprocal that is computed once",
+    ),
+    (
+        "outer",
+        "a loop inside it",
+        "unroll that if it is short, or move this one inside",
+    ),
+    (
+        "branches",
+        "branches",
+        "move them out of the loop, or turn them into selections",
+    ),
+    (
+        "tail",
+        "too few iterations for whole vectors",
+        "pad or merge the loops",
+    ),
     ("spill", "more values than registers", "split the loop"),
-    ("scalar_integer", "scalar integer work", "simplify the indices"),
+    (
+        "scalar_integer",
+        "scalar integer work",
+        "simplify the indices",
+    ),
 ];
 /// From this percentage of vector instructions a loop is vectorised, and up to that percentage of
 /// their width its vectors are narrow.
@@ -30,51 +58,90 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
 }
 
 fn of_run(case: &Case<'_, '_>) -> Option<Finding> {
-    let speedup = case.figures.speedup_if_fully_vectorised.filter(|speedup| *speedup > 1.0)?;
+    let speedup = case
+        .figures
+        .speedup_if_fully_vectorised
+        .filter(|speedup| *speedup > 1.0)?;
     let advice = format!(
         "MAQAO estimates that the run could be up to {speedup:.1} times as fast with whole vectors; loops_index.html would name the loops."
     );
-    let finding =
-        Finding::new(Fault::Vectorise, "", case.run.mean_time_s * (1.0 - 1.0 / speedup), advice);
-    Some(Finding { is_slight: speedup < LEAST_SPEEDUP_OF_RUN, ..finding })
+    let finding = Finding::new(
+        Fault::Vectorise,
+        "",
+        case.run.mean_time_s * (1.0 - 1.0 / speedup),
+        advice,
+    );
+    Some(Finding {
+        is_slight: speedup < LEAST_SPEEDUP_OF_RUN,
+        ..finding
+    })
 }
 
 fn of_loops(case: &Case<'_, '_>, loops: &SlowLoops) -> Finding {
-    let (took, speedup) = (case.part(loops.time_s), loops.time_s / (loops.time_s - loops.gain_s));
+    let (took, speedup) = (
+        case.part(loops.time_s),
+        loops.time_s / (loops.time_s - loops.gain_s),
+    );
     let step = narrowness(case, loops).unwrap_or_else(|| hindrances(case, loops));
     let advice =
         format!("The loop took {took}, and could be up to {speedup:.1} times as fast. {step}");
-    Finding::new(Fault::Vectorise, loops.family.as_deref().unwrap_or(""), loops.gain_s, advice)
-        .at(&loops.location)
+    Finding::new(
+        Fault::Vectorise,
+        loops.family.as_deref().unwrap_or(""),
+        loops.gain_s,
+        advice,
+    )
+    .at(&loops.location)
 }
 
 fn narrowness(case: &Case<'_, '_>, loops: &SlowLoops) -> Option<String> {
     let is_vectorised = loops.vectorised_pct >= Some(VECTORISED_PCT);
-    let width = loops.vector_use_pct.filter(|&width| is_vectorised && width <= NARROW_PCT)?;
+    let width = loops
+        .vector_use_pct
+        .filter(|&width| is_vectorised && width <= NARROW_PCT)?;
     let step = match () {
         _ if !flags::is_for_processor(case.figures) => {
             "compile for this processor, as by -march=native"
         }
-        _ if case.figures.has_flag(&["-mprefer-vector-width=512", "-qopt-zmm-usage=high"]) => {
+        _ if case
+            .figures
+            .has_flag(&["-mprefer-vector-width=512", "-qopt-zmm-usage=high"]) =>
+        {
             return None;
         }
         _ => "ask the compiler for wider vectors, as by -mprefer-vector-width",
     };
-    Some(format!("It is vectorised, but uses {width:.0}% of the vectors' width: {step}."))
+    Some(format!(
+        "It is vectorised, but uses {width:.0}% of the vectors' width: {step}."
+    ))
 }
 
 fn hindrances(case: &Case<'_, '_>, loops: &SlowLoops) -> String {
     const MOST_CAUSES: usize = 2;
-    let state = loops.vectorised_pct.map(|percent| format!("It is {percent:.0}% vectorised. "));
+    let state = loops
+        .vectorised_pct
+        .map(|percent| format!("It is {percent:.0}% vectorised. "));
     let state = state.unwrap_or_default();
     let has = |cause: &str| {
-        loops.causes.iter().flat_map(|causes| causes.split(',')).any(|own| own == cause)
+        loops
+            .causes
+            .iter()
+            .flat_map(|causes| causes.split(','))
+            .any(|own| own == cause)
     };
-    let found = CAUSES.iter().filter(|(cause, ..)| has(cause)).take(MOST_CAUSES);
-    let found: Vec<_> = found.map(|(_, what, step)| format!("{what}: {step}")).collect();
+    let found = CAUSES
+        .iter()
+        .filter(|(cause, ..)| has(cause))
+        .take(MOST_CAUSES);
+    let found: Vec<_> = found
+        .map(|(_, what, step)| format!("{what}: {step}"))
+        .collect();
     match case.figures.opt_level {
         _ if !found.is_empty() => {
-            format!("{state}It is probably held back by {}.", found.join("; and by "))
+            format!(
+                "{state}It is probably held back by {}.",
+                found.join("; and by ")
+            )
         }
         Some(level @ ("O1" | "Os" | "Og")) => {
             format!("{state}Compilers do not vectorise at -{level}: try -O3.")
@@ -90,7 +157,11 @@ mod tests {
 
     fn advice(flags: &'static str, loops: SlowLoops) -> Option<String> {
         let mut case = sound(|_, figures| figures.compiler_flags = Some(flags));
-        case.loops = Some(vec![SlowLoops { time_s: 40.0, gain_s: 20.0, ..loops }]);
+        case.loops = Some(vec![SlowLoops {
+            time_s: 40.0,
+            gain_s: 20.0,
+            ..loops
+        }]);
         find(&case).pop().map(|finding| finding.advice)
     }
 
@@ -113,7 +184,10 @@ mod tests {
 
     #[test]
     fn a_cause_gets_its_step_unless_the_build_is_unoptimised() {
-        let strided = || SlowLoops { causes: Some("spill,stride".into()), ..SlowLoops::default() };
+        let strided = || SlowLoops {
+            causes: Some("spill,stride".into()),
+            ..SlowLoops::default()
+        };
         assert!(
             advice("clang -O3", strided())
                 .is_some_and(|text| text.contains("by strided accesses: swap the loops"))

@@ -85,9 +85,16 @@ impl Reader {
     pub fn new(category_names: Option<&str>) -> Self {
         let category =
             |title: &str| Shares::field_of(title.trim().trim_matches('"').trim_end_matches(" (%)"));
-        let categories =
-            category_names.unwrap_or(DEFAULT_CATEGORIES).split(';').map(category).collect();
-        Self { categories, functions: None, loops: None }
+        let categories = category_names
+            .unwrap_or(DEFAULT_CATEGORIES)
+            .split(';')
+            .map(category)
+            .collect();
+        Self {
+            categories,
+            functions: None,
+            loops: None,
+        }
     }
 
     pub fn functions(
@@ -99,8 +106,10 @@ impl Reader {
         let (categories, mut rounded_rows) = (&self.categories, 0);
         each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
             rounded_rows += u32::from(matches!(layout.time, Time::Rounded { .. }));
-            let shares =
-                layout.categories.map(|at| cell(cells, at)).filter(|text| !text.is_empty());
+            let shares = layout
+                .categories
+                .map(|at| cell(cells, at))
+                .filter(|text| !text.is_empty());
             profile.add(&Entry {
                 module: cell(cells, layout.module),
                 name: cell(cells, layout.function),
@@ -144,12 +153,17 @@ fn each_row(
     mut take: impl FnMut(&Layout, &RowCells) -> Result<(), Unusable>,
 ) -> Result<(), Unusable> {
     let mut start = 0;
-    let mut lines = memchr::memchr_iter(b'\n', csv.as_bytes()).chain([csv.len()]).map(|end| {
-        let line = &csv[start..end];
-        start = end + 1;
-        line.strip_suffix('\r').unwrap_or(line)
-    });
-    let header = lines.next().filter(|line| !line.is_empty()).ok_or("a file is empty")?;
+    let mut lines = memchr::memchr_iter(b'\n', csv.as_bytes())
+        .chain([csv.len()])
+        .map(|end| {
+            let line = &csv[start..end];
+            start = end + 1;
+            line.strip_suffix('\r').unwrap_or(line)
+        });
+    let header = lines
+        .next()
+        .filter(|line| !line.is_empty())
+        .ok_or("a file is empty")?;
     let layout = match known {
         Some(layout) if layout.header == header => layout,
         _ => known.insert(Layout::of(header, exact)?),

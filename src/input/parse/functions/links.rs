@@ -26,7 +26,13 @@ pub(crate) fn page_name(link: &str) -> Result<&str, Unusable> {
     if link.contains("?origin=") {
         return Err("similar threads share one page, which would hide imbalance; keep shared/, or give MAQAO --reduce-threads-files=off".into());
     }
-    let name = link.strip_prefix("topo/").and_then(|name| name.strip_suffix(".html"));
-    let is_plain = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_-.+".contains(c));
-    name.filter(is_plain).ok_or_else(|| "a thread's link is not to a plain name under topo/".into())
+    let name = link
+        .strip_prefix("topo/")
+        .and_then(|name| name.strip_suffix(".html"));
+    let is_plain = |name: &&str| {
+        name.chars()
+            .all(|c| c.is_alphanumeric() || "_-.+".contains(c))
+    };
+    name.filter(is_plain)
+        .ok_or_else(|| "a thread's link is not to a plain name under topo/".into())
 }

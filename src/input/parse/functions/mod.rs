@@ -31,7 +31,10 @@ pub(crate) struct Shares {
 impl Shares {
     /// For a file without categories.
     pub fn by_module(module: &str) -> Self {
-        Self { runtimes: u8::from(modules::is_runtime(module)).into(), pthread: 0.0 }
+        Self {
+            runtimes: u8::from(modules::is_runtime(module)).into(),
+            pthread: 0.0,
+        }
     }
 
     /// The field that a category counts in, if it is one of waiting.
@@ -102,7 +105,10 @@ pub(crate) struct ProfileBuilder {
 impl ProfileBuilder {
     pub fn new(origin: Origin) -> Self {
         Self {
-            profile: Profile { origin: Some(origin), ..Default::default() },
+            profile: Profile {
+                origin: Some(origin),
+                ..Default::default()
+            },
             ..Default::default()
         }
     }
@@ -114,10 +120,13 @@ impl ProfileBuilder {
     }
 
     pub fn add(&mut self, entry: &Entry<'_>) {
-        let function =
-            self.place_of(entry.module, entry.name).unwrap_or_else(|| self.introduce(entry));
+        let function = self
+            .place_of(entry.module, entry.name)
+            .unwrap_or_else(|| self.introduce(entry));
         let last = &mut self.last_times[function as usize];
-        let shares = entry.shares.unwrap_or_else(|| Shares::by_module(entry.module));
+        let shares = entry
+            .shares
+            .unwrap_or_else(|| Shares::by_module(entry.module));
         let (waiting, miscounted) = shares.waiting_in(entry.module);
         self.has_categories |= entry.shares.is_some();
 
@@ -126,7 +135,12 @@ impl ProfileBuilder {
         let is_open = |own: &FunctionTime| own.thread == self.thread && own.function == function;
         if !times.get(*last).is_some_and(is_open) {
             *last = times.len();
-            times.push(FunctionTime { thread: self.thread, function, time_s: 0.0, wait_s: 0.0 });
+            times.push(FunctionTime {
+                thread: self.thread,
+                function,
+                time_s: 0.0,
+                wait_s: 0.0,
+            });
         }
         times[*last].time_s += entry.time_s;
         times[*last].wait_s += entry.time_s * waiting;
@@ -156,17 +170,20 @@ impl ProfileBuilder {
             .place_of(entry.module, entry.function)
             .ok_or("a loop is of a function that the thread did not run")?;
         let loops = &mut self.profile.loops;
-        let place = *self.loop_places.entry((function, entry.id)).or_insert_with(|| {
-            loops.push(LoopRow {
-                module: entry.module.to_owned(),
-                function: entry.function.to_owned(),
-                loop_id: entry.id,
-                location: stated(entry.location),
-                level: stated(entry.level),
-                ..Default::default()
+        let place = *self
+            .loop_places
+            .entry((function, entry.id))
+            .or_insert_with(|| {
+                loops.push(LoopRow {
+                    module: entry.module.to_owned(),
+                    function: entry.function.to_owned(),
+                    loop_id: entry.id,
+                    location: stated(entry.location),
+                    level: stated(entry.level),
+                    ..Default::default()
+                });
+                loops.len() - 1
             });
-            loops.len() - 1
-        });
         let row = &mut loops[place];
         if self.last_threads.insert(place, self.thread) == Some(self.thread) {
             return Err("a thread's file lists a loop twice".into());
@@ -206,10 +223,14 @@ impl ProfileBuilder {
         let times = &self.profile.times[self.thread_start..];
         let surplus = times.iter().map(|time| time.time_s).sum::<f64>() - thread.time_s();
         let allowed = tolerance(thread) + std::mem::take(&mut self.rounding_s);
-        let miscounted_s = *self.miscounted.push_mut(std::mem::take(&mut self.miscounted_s));
+        let miscounted_s = *self
+            .miscounted
+            .push_mut(std::mem::take(&mut self.miscounted_s));
         if surplus > allowed || !may_fall_short && -surplus > allowed {
             let tid = thread.tid();
-            return Err(format!("the functions of thread {tid} do not add up to its time"));
+            return Err(format!(
+                "the functions of thread {tid} do not add up to its time"
+            ));
         }
         if self.has_categories
             && let Some(useful) = thread.useful_s()

@@ -12,7 +12,9 @@ const NO_TABLE: &str = "a page has no whole table of functions";
 /// Takes the environment out of a page that is to be set aside.
 pub(crate) fn drop_environment(page: &mut Vec<u8>) {
     if let Some(start) = find(page, b"<pre") {
-        let end = rfind(page, b"</pre>").filter(|&end| end > start).unwrap_or(page.len());
+        let end = rfind(page, b"</pre>")
+            .filter(|&end| end > start)
+            .unwrap_or(page.len());
         page.splice(start..end, *b"<pre>");
     }
 }
@@ -27,12 +29,20 @@ pub(crate) fn read(
     let mut rest = table;
     while let Some((row, after)) = rest.split_once("</tr>") {
         rest = after;
-        let Some(cells) = function_cells(row) else { continue };
+        let Some(cells) = function_cells(row) else {
+            continue;
+        };
         let [name, module, coverage, time] = &cells[..] else {
             return Err("a page's table has other columns than MAQAO's four".into());
         };
         let time_s = time_of(coverage, time, thread)?;
-        profile.add(&Entry { module, name, location: "", time_s, shares: None });
+        profile.add(&Entry {
+            module,
+            name,
+            location: "",
+            time_s,
+            shares: None,
+        });
         rows += 1;
     }
     if rows == 0 && thread.time_s() > 0.0 && !table.contains("<th") {
@@ -45,7 +55,11 @@ pub(crate) fn read(
 /// The coverage refines the time, unless it is a share of something else than the thread's.
 fn time_of(coverage: &str, time: &str, thread: Thread<'_>) -> Result<f64, Unusable> {
     let (finer, stated) = (finer_time(coverage, time, thread)?, amount(time)?);
-    Ok(if (finer - stated).abs() <= 0.02 + 0.005 * stated { finer } else { stated })
+    Ok(if (finer - stated).abs() <= 0.02 + 0.005 * stated {
+        finer
+    } else {
+        stated
+    })
 }
 
 /// The last tree table, if it comes after the environment and the page is whole.
@@ -68,5 +82,7 @@ fn function_cells(row: &str) -> Option<Vec<String>> {
     if id.matches('_').count() != 1 {
         return None;
     }
-    cells.map(|cell| Some(text_of(cell.split_once('>')?.1.rsplit_once("</td>")?.0))).collect()
+    cells
+        .map(|cell| Some(text_of(cell.split_once('>')?.1.rsplit_once("</td>")?.0)))
+        .collect()
 }

@@ -31,7 +31,10 @@ pub(super) fn check(text: &str) -> Result<()> {
             memmem::find(rest, b"-->")
         } else if rest.starts_with(b"script") {
             Some(tag_len(rest)?.max(memmem::find(rest, b"</script").unwrap_or(rest.len())))
-        } else if rest.first().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'/') {
+        } else if rest
+            .first()
+            .is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'/')
+        {
             Some(tag_len(rest)?)
         } else {
             Some(0)

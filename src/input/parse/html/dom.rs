@@ -16,7 +16,9 @@ pub(crate) fn parse(text: &str) -> Result<Page> {
     // The tree keeps no positions, but a row can be found again by its id, or else by its label.
     locate(result, text, |position| {
         let row: ElementRef<'_> = rows[position];
-        let by_id = row.attr("id").and_then(|id| text.find(&format!("\"{id}\"")));
+        let by_id = row
+            .attr("id")
+            .and_then(|id| text.find(&format!("\"{id}\"")));
         let label = || row.text().find(|text| text.contains(char::is_alphabetic));
         by_id.or_else(|| text.find(label()?)).unwrap_or(0)
     })
@@ -39,7 +41,9 @@ fn tree(mut text: &str) -> Result<Html> {
             return Err(bounds::too_many_nodes());
         }
         if nodes.len() > most_nodes
-            || nodes.next_back().is_some_and(|node| node.ancestors().count() > HTML_DEPTH)
+            || nodes
+                .next_back()
+                .is_some_and(|node| node.ancestors().count() > HTML_DEPTH)
         {
             return Err(bounds::past_limit(format!(
                 "the HTML is nested past the limit of {HTML_DEPTH} levels"
@@ -57,9 +61,11 @@ fn read<'a>(root: ElementRef<'a>, rows: &mut Vec<ElementRef<'a>>) -> Result<Page
             "title" => on_title(&mut page, &text()),
             "h3" => on_heading(&mut page, &text()),
             "span" => {
-                let first = element
-                    .children()
-                    .find(|node| node.value().as_text().is_none_or(|text| !text.trim().is_empty()));
+                let first = element.children().find(|node| {
+                    node.value()
+                        .as_text()
+                        .is_none_or(|text| !text.trim().is_empty())
+                });
                 let bold = first.and_then(ElementRef::wrap);
                 if let Some(bold) =
                     bold.filter(|bold| matches!(bold.value().name(), "b" | "strong"))
@@ -83,7 +89,9 @@ fn table<'a>(
     rows: &mut Vec<ElementRef<'a>>,
 ) -> Result<()> {
     let is = |element: &ElementRef<'_>, name| element.value().name() == name;
-    let own_rows = table.child_elements().flat_map(|section| section.child_elements());
+    let own_rows = table
+        .child_elements()
+        .flat_map(|section| section.child_elements());
     let mut cells = RowCells::default();
     for (index, row) in own_rows.filter(|row| is(row, "tr")).enumerate() {
         cells.clear();

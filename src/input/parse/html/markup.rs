@@ -22,7 +22,9 @@ pub(in crate::input::parse) fn tag(text: &str) -> Option<Tag<'_>> {
     };
     let closing = text.strip_prefix('<')?.starts_with('/');
     let start = 1 + usize::from(closing);
-    let mut at = skip(start, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let mut at = skip(start, |byte| {
+        byte.is_ascii_lowercase() || byte.is_ascii_digit()
+    });
     let name =
         Some(&text[start..at]).filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase()))?;
     let mut class = None;
@@ -53,7 +55,12 @@ pub(in crate::input::parse) fn tag(text: &str) -> Option<Tag<'_>> {
                 continue;
             }
         }
-        return Some(Tag { name, closing, class: class.unwrap_or(""), len: at });
+        return Some(Tag {
+            name,
+            closing,
+            class: class.unwrap_or(""),
+            len: at,
+        });
     }
 }
 
@@ -138,7 +145,9 @@ pub(in crate::input::parse) fn entity(text: &str) -> Option<(char, usize)> {
         "apos" => '\'',
         "nbsp" => '\u{a0}',
         _ => {
-            let number = name.strip_prefix('#').filter(|number| !number.contains('+'))?;
+            let number = name
+                .strip_prefix('#')
+                .filter(|number| !number.contains('+'))?;
             let code = match number.strip_prefix('x') {
                 Some(hex) => u32::from_str_radix(hex, 16),
                 None => number.parse(),

@@ -30,8 +30,10 @@ pub(super) fn resembles_report(text: &str) -> bool {
 
 pub(super) fn read(text: &str) -> Result<Page> {
     if is_cut(text) {
-        return Err(damaged("the page is cut short: it ends before its closing tags")
-            .at_line(line_at(text, text.len())));
+        return Err(
+            damaged("the page is cut short: it ends before its closing tags")
+                .at_line(line_at(text, text.len())),
+        );
     }
     scanner::scan(text).unwrap_or_else(|| dom::parse(text))
 }
@@ -45,9 +47,11 @@ fn is_cut(text: &str) -> bool {
             .is_some_and(|found| found.eq_ignore_ascii_case(tag.as_bytes()))
     };
     let is_document = || {
-        memchr_iter(b'<', bytes)
-            .take(50)
-            .any(|at| ["<html", "<!doctype", "<body"].iter().any(|tag| is(at, tag)))
+        memchr_iter(b'<', bytes).take(50).any(|at| {
+            ["<html", "<!doctype", "<body"]
+                .iter()
+                .any(|tag| is(at, tag))
+        })
     };
     for at in memrchr_iter(b'<', bytes) {
         if is(at, "</html>") || is(at, "</body>") {
@@ -75,7 +79,9 @@ fn locate(result: Result<Page>, text: &str, offset: impl Fn(usize) -> usize) -> 
 }
 
 fn has_tree_class(classes: &str) -> bool {
-    classes.split_ascii_whitespace().any(|class| class == "_tree_table" || class == "_treed_table")
+    classes
+        .split_ascii_whitespace()
+        .any(|class| class == "_tree_table" || class == "_treed_table")
 }
 
 fn on_title(page: &mut PageBuilder, text: &str) {

@@ -47,7 +47,11 @@ pub(super) fn titles<'a>(text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a 
 
 impl Rows {
     pub fn read<'a>(&mut self, text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a str> {
-        match self.shapes.iter().position(|shape| shape.fits(text.as_bytes())) {
+        match self
+            .shapes
+            .iter()
+            .position(|shape| shape.fits(text.as_bytes()))
+        {
             Some(0) => {}
             Some(at) => self.shapes[..=at].rotate_right(1),
             None => {
@@ -71,15 +75,24 @@ impl Shape {
             rest = after.strip_prefix(close)?;
         }
         let row = &text.as_bytes()[..place(rest, text) + ROW_END.len()];
-        let slack: Vec<_> = row.iter().map(|byte| 9 * u8::from(byte.is_ascii_digit())).collect();
+        let slack: Vec<_> = row
+            .iter()
+            .map(|byte| 9 * u8::from(byte.is_ascii_digit()))
+            .collect();
         let zeroed = |&byte: &u8| if byte.is_ascii_digit() { b'0' } else { byte };
-        Some(Self { pattern: row.iter().map(zeroed).collect(), slack, cells })
+        Some(Self {
+            pattern: row.iter().map(zeroed).collect(),
+            slack,
+            cells,
+        })
     }
 
     /// Whether `text` starts with a row of this shape. With no branches in the loop, the compiler
     /// turns it into vector instructions.
     fn fits(&self, text: &[u8]) -> bool {
-        let row = text.get(..self.pattern.len()).filter(|row| row.ends_with(ROW_END.as_bytes()));
+        let row = text
+            .get(..self.pattern.len())
+            .filter(|row| row.ends_with(ROW_END.as_bytes()));
         let Some(row) = row else { return false };
         let mut excess = 0;
         for ((byte, own), &slack) in row.iter().zip(&self.pattern).zip(&self.slack) {

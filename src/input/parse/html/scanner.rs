@@ -12,7 +12,12 @@ use memchr::{memchr, memchr_iter};
 
 /// `None` hands the page over to the full parser.
 pub(crate) fn scan(text: &str) -> Option<Result<Page>> {
-    let mut scanner = Scanner { text, at: 0, page: PageBuilder::default(), fault: None };
+    let mut scanner = Scanner {
+        text,
+        at: 0,
+        page: PageBuilder::default(),
+        fault: None,
+    };
     scanner.document()?;
     let result = scanner.fault.map_or_else(|| scanner.page.finish(), Err);
     Some(locate(result, text, |offset| offset))

@@ -12,7 +12,9 @@ pub(crate) fn read(reader: &mut dyn Read, keeps_links: bool) -> io::Result<Vec<u
     let (mut slim, mut piece) = (Vec::new(), Vec::new());
     while reader.take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
         // The last tag may be incomplete.
-        let end = memrchr(b'<', &piece).filter(|&at| at > 0).unwrap_or(piece.len());
+        let end = memrchr(b'<', &piece)
+            .filter(|&at| at > 0)
+            .unwrap_or(piece.len());
         slim.try_reserve(end)?;
         match str::from_utf8(&piece[..end]) {
             Ok(text) => append(text, keeps_links, &mut slim),
@@ -50,6 +52,9 @@ mod tests {
             .unwrap();
         let slim = String::from_utf8(super::read(&mut page.as_bytes(), false).unwrap()).unwrap();
         assert!(slim.len() < page.len() / 2);
-        assert_eq!(super::super::read(&slim).unwrap(), super::super::read(&page).unwrap());
+        assert_eq!(
+            super::super::read(&slim).unwrap(),
+            super::super::read(&page).unwrap()
+        );
     }
 }

@@ -5,17 +5,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 fn pages_below(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
     paths
-        .flat_map(
-            |path| if path.ends_with("topology.html") { vec![path] } else { pages_below(&path) },
-        )
+        .flat_map(|path| {
+            if path.ends_with("topology.html") {
+                vec![path]
+            } else {
+                pages_below(&path)
+            }
+        })
         .collect()
 }
 
 /// Whether the scanner took the page.
 fn agree(text: &str) -> bool {
-    let Some(scanned) = scanner::scan(text) else { return false };
+    let Some(scanned) = scanner::scan(text) else {
+        return false;
+    };
     assert_eq!(
         scanned.map_err(|error| error.message()),
         dom::parse(text).map_err(|error| error.message()),
@@ -31,7 +40,10 @@ fn the_scanner_takes_every_real_page_and_agrees() {
     let pages = pages_below(&Path::new(&shared).join("corpus/reports"));
     assert!(pages.len() >= 50);
     for page in pages {
-        assert!(agree(&fs::read_to_string(&page).unwrap()), "{page:?} went to the slow parser");
+        assert!(
+            agree(&fs::read_to_string(&page).unwrap()),
+            "{page:?} went to the slow parser"
+        );
     }
 }
 
@@ -44,7 +56,10 @@ fn the_scanner_agrees_or_hands_over_on_generated_and_mutated_pages() {
     assert!(agree(&whole));
     let page = format!(
         "{}</div></body></html>",
-        whole.split_inclusive("</table>").take(2).collect::<String>()
+        whole
+            .split_inclusive("</table>")
+            .take(2)
+            .collect::<String>()
     );
     let pieces = [
         "",
@@ -101,7 +116,9 @@ fn a_row_that_differs_in_one_byte_is_not_taken_for_the_one_above() {
     assert!(scanner::scan(&page(&row(3))).unwrap().is_ok());
     let mut taken = 0;
     for at in 0..row(3).len() {
-        for byte in ["0", "5", "9", ":", "/", "<", ">", "\"", "'", "=", "&", " ", "x"] {
+        for byte in [
+            "0", "5", "9", ":", "/", "<", ">", "\"", "'", "=", "&", " ", "x",
+        ] {
             let mut changed = row(3);
             changed.replace_range(at..=at, byte);
             taken += usize::from(agree(&page(&changed)));

@@ -4,12 +4,20 @@ pub(crate) const SECTION: &str = "[QAAS]";
 
 /// A value in its section `[QAAS]`. Other sections hold what is not INI, such as a compiler's banner.
 pub(crate) fn value(text: &str, key: &str) -> Option<String> {
-    let lines = text.lines().map(str::trim).skip_while(|line| *line != SECTION).skip(1);
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .skip_while(|line| *line != SECTION)
+        .skip(1);
     let mut pairs = lines
         .take_while(|line| !line.starts_with('['))
         .filter_map(|line| line.split_once(['=', ':']));
     super::text(
-        pairs.find(|(own, _)| own.trim().eq_ignore_ascii_case(key))?.1.trim().trim_matches('"'),
+        pairs
+            .find(|(own, _)| own.trim().eq_ignore_ascii_case(key))?
+            .1
+            .trim()
+            .trim_matches('"'),
     )
 }
 

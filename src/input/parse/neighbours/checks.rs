@@ -23,17 +23,24 @@ pub(crate) struct Check {
 pub(crate) fn read(text: &str) -> Result<Vec<Check>, Unusable> {
     let check = |Entry { name, status }| {
         let bare = name.strip_prefix("lvl").and_then(|rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix('_')
+            rest.trim_start_matches(|c: char| c.is_ascii_digit())
+                .strip_prefix('_')
         });
-        Check { name: bare.unwrap_or(&name).replace(',', " "), has_failed: status == "bad" }
+        Check {
+            name: bare.unwrap_or(&name).replace(',', " "),
+            has_failed: status == "bad",
+        }
     };
     Ok(json::<File>(text)?.report.into_iter().map(check).collect())
 }
 
 /// The column `failed_checks`.
 pub(crate) fn failed(checks: &[Check]) -> Option<String> {
-    let mut names: Vec<_> =
-        checks.iter().filter(|check| check.has_failed).map(|check| check.name.as_str()).collect();
+    let mut names: Vec<_> = checks
+        .iter()
+        .filter(|check| check.has_failed)
+        .map(|check| check.name.as_str())
+        .collect();
     names.sort_unstable();
     names.dedup();
     (!checks.is_empty()).then(|| names.join(","))
@@ -49,7 +56,11 @@ mod tests {
             failed(&read(&format!(r#"{{"report": [{entries}]}}"#)).expect("checks"))
         };
         let entry = |name, status| format!(r#"{{"name": "{name}", "status": "{status}"}}"#);
-        let three = [entry("lvl0_z", "bad"), entry("lvl1_b", "warning"), entry("lvl12_a", "bad")];
+        let three = [
+            entry("lvl0_z", "bad"),
+            entry("lvl1_b", "warning"),
+            entry("lvl12_a", "bad"),
+        ];
         assert_eq!(of(&three.join(",")).as_deref(), Some("a,z"));
         assert_eq!((of(&three[1]).as_deref(), of("")), (Some(""), None));
     }

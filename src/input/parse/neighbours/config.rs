@@ -35,8 +35,11 @@ pub(crate) fn read(text: &str) -> Result<RunFacts, Unusable> {
         .iter()
         .filter_map(|(key, name)| Some(((*name).to_owned(), stated(key)?)))
         .collect();
-    for variable in
-        config.get("environment_variables").and_then(Value::as_array).into_iter().flatten()
+    for variable in config
+        .get("environment_variables")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
     {
         parameters.extend(spelled(&variable["name"]).zip(spelled(&variable["value"])));
     }

@@ -9,8 +9,10 @@ pub(super) const MARKS: [&str; 3] = ["Vectorised", "Perfect", "(%)"];
 
 /// Takes the value of the row `title`, if that is one of the list.
 pub(super) fn note(summary: &mut Summary, title: &str, value: &str) {
-    if let Some(fact) =
-        SYSTEM_FACTS.iter().chain(&FIGURES).find(|fact| fact.titles.contains(&title))
+    if let Some(fact) = SYSTEM_FACTS
+        .iter()
+        .chain(&FIGURES)
+        .find(|fact| fact.titles.contains(&title))
         && let Some(value) = text(value)
         && value != "Not Available"
     {
@@ -20,10 +22,13 @@ pub(super) fn note(summary: &mut Summary, title: &str, value: &str) {
 
 /// The same for a variable. A figure gets the two decimals that index.html would give it.
 pub(super) fn note_variable(summary: &mut Summary, variable: &str, value: &str) {
-    if let Some(fact) =
-        SYSTEM_FACTS.iter().find(|fact| fact.variable == variable && !variable.is_empty())
+    if let Some(fact) = SYSTEM_FACTS
+        .iter()
+        .find(|fact| fact.variable == variable && !variable.is_empty())
     {
-        summary.extras.extend(text(value).map(|value| (fact.name.to_owned(), value)));
+        summary
+            .extras
+            .extend(text(value).map(|value| (fact.name.to_owned(), value)));
     } else if let Some(fact) = FIGURES.iter().find(|fact| fact.variable == variable) {
         summary.extras.extend(
             super::seconds(value).map(|figure| (fact.name.to_owned(), format!("{figure:.2}"))),

@@ -32,9 +32,12 @@ pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
         }
     }
 
-    let times = between(html, ">Total Time (s)<", "</tr>").map(cells).unwrap_or_default();
-    let banner =
-        between(html, " - MAQAO ", "</h3>").filter(|version| version.len() < 40).and_then(text);
+    let times = between(html, ">Total Time (s)<", "</tr>")
+        .map(cells)
+        .unwrap_or_default();
+    let banner = between(html, " - MAQAO ", "</h3>")
+        .filter(|version| version.len() < 40)
+        .and_then(text);
     for (run, summary) in summaries.iter_mut().enumerate() {
         summary.wall_time_s = times.get(run).and_then(|time| seconds(time));
         summary.version = summary.version.take().or_else(|| banner.clone());
@@ -46,15 +49,24 @@ pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
 
 fn metrics(html: &str, summaries: &mut [Summary]) {
     let table = between(html, "_tab_global_metrics\"", "</table>").unwrap_or("");
-    let row_ends: Vec<_> = find_iter(table.as_bytes(), "</tr>").chain([table.len()]).collect();
-    let mentions = extras::MARKS.into_iter().flat_map(|mark| find_iter(table.as_bytes(), mark));
-    let wanted: BTreeSet<_> =
-        mentions.map(|at| row_ends.partition_point(|&end| end < at)).collect();
+    let row_ends: Vec<_> = find_iter(table.as_bytes(), "</tr>")
+        .chain([table.len()])
+        .collect();
+    let mentions = extras::MARKS
+        .into_iter()
+        .flat_map(|mark| find_iter(table.as_bytes(), mark));
+    let wanted: BTreeSet<_> = mentions
+        .map(|at| row_ends.partition_point(|&end| end < at))
+        .collect();
     for number in wanted {
         let start = if number == 0 { 0 } else { row_ends[number - 1] };
         let row = cells(&table[start..row_ends[number]]);
-        let Some((title, values)) = row.split_first() else { continue };
-        let values = values.iter().skip_while(|value| *value == "Potential Speedup");
+        let Some((title, values)) = row.split_first() else {
+            continue;
+        };
+        let values = values
+            .iter()
+            .skip_while(|value| *value == "Potential Speedup");
         for (summary, value) in summaries.iter_mut().zip(values) {
             extras::note(summary, title, value);
         }
@@ -64,7 +76,9 @@ fn metrics(html: &str, summaries: &mut [Summary]) {
 /// `<li>1 threads covering less than 1% of profiled time … were discarded`. With several runs,
 /// only the statement that there is none can be told to hold for each.
 fn filter(html: &str, summaries: &mut [Summary]) {
-    let Some(items) = between(html, "Filter Information", "</div>") else { return };
+    let Some(items) = between(html, "Filter Information", "</div>") else {
+        return;
+    };
     let mut hidden = None;
     for item in items.split("<li>") {
         if item.starts_with("There is no filter information") {
@@ -113,9 +127,16 @@ fn reference(cell: &str) -> Option<usize> {
 /// which shows where a cell refers to its own column.
 fn reference_base(rows: &[Vec<String>], first_title: usize) -> usize {
     let refers_to_itself = |row: &Vec<String>| {
-        row.iter().skip(1).enumerate().any(|(run, cell)| reference(cell) == Some(run))
+        row.iter()
+            .skip(1)
+            .enumerate()
+            .any(|(run, cell)| reference(cell) == Some(run))
     };
-    if first_title == 0 && rows.iter().any(refers_to_itself) { 1 } else { first_title }
+    if first_title == 0 && rows.iter().any(refers_to_itself) {
+        1
+    } else {
+        first_title
+    }
 }
 
 /// The value of `run`, following `same as r<k>` to the left.

@@ -25,19 +25,34 @@ impl<'a> Rows<'a> {
     pub fn new(csv: &'a str, key: [&str; 3]) -> Result<Self, Unusable> {
         let mut titles = RowCells::default();
         let rest = titles.read_record(csv, b';');
-        let mut rows = Self { titles, cells: RowCells::default(), rest, key: [0; 3], metric: None };
+        let mut rows = Self {
+            titles,
+            cells: RowCells::default(),
+            rest,
+            key: [0; 3],
+            metric: None,
+        };
         rows.metric = rows.column("Metric").ok().map(|at| (at, None));
-        rows.key = [rows.column(key[0])?, rows.column(key[1])?, rows.column(key[2])?];
+        rows.key = [
+            rows.column(key[0])?,
+            rows.column(key[1])?,
+            rows.column(key[2])?,
+        ];
         Ok(rows)
     }
 
     pub fn column(&self, title: &str) -> Result<usize, Unusable> {
-        let found = self.titles.iter().position(|found| found.eq_ignore_ascii_case(title));
+        let found = self
+            .titles
+            .iter()
+            .position(|found| found.eq_ignore_ascii_case(title));
         found.ok_or_else(|| format!("it has no column `{title}`"))
     }
 
     pub fn samples_column(&self) -> Option<usize> {
-        self.column("Nb Cycle Events").or_else(|_| self.column("#event_count")).ok()
+        self.column("Nb Cycle Events")
+            .or_else(|_| self.column("#event_count"))
+            .ok()
     }
 
     /// Moves to the next thread's row, past the totals, and returns its pid and tid.
@@ -46,7 +61,10 @@ impl<'a> Rows<'a> {
             if let [_, pid, tid] = self.key()
                 && tid != ALL
             {
-                return number::id(pid).zip(number::id(tid)).map(Some).ok_or(OTHER_THREADS.into());
+                return number::id(pid)
+                    .zip(number::id(tid))
+                    .map(Some)
+                    .ok_or(OTHER_THREADS.into());
             }
         }
         Ok(None)
@@ -70,7 +88,9 @@ impl<'a> Rows<'a> {
             if self.cells.len() > self.titles.len() {
                 return Err(super::TOO_MANY_CELLS.into());
             }
-            let Some((at, first)) = &mut self.metric else { return Ok(true) };
+            let Some((at, first)) = &mut self.metric else {
+                return Ok(true);
+            };
             if *first.get_or_insert_with(|| self.cells.get(*at).to_owned()) == self.cells.get(*at) {
                 return Ok(true);
             }
@@ -85,8 +105,12 @@ impl<'a> Rows<'a> {
     pub fn amount(&self, at: usize) -> Result<f64, Unusable> {
         let is_amount = |value: &f64| value.is_finite() && *value >= 0.0;
         let amount = self.cells.get(at).parse().ok().filter(is_amount);
-        amount
-            .ok_or_else(|| format!("a value under `{}` is not a valid number", self.titles.get(at)))
+        amount.ok_or_else(|| {
+            format!(
+                "a value under `{}` is not a valid number",
+                self.titles.get(at)
+            )
+        })
     }
 }
 
@@ -95,8 +119,12 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
     let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
     // Amounts out of `#total` since 2025.1, percentages before.
     let total = rows.column("#total").ok();
-    let category =
-        |name: &str| rows.column(&format!("{name}{}", if total.is_some() { "" } else { " (%)" }));
+    let category = |name: &str| {
+        rows.column(&format!(
+            "{name}{}",
+            if total.is_some() { "" } else { " (%)" }
+        ))
+    };
     category("MPI").and(category("OMP"))?;
     let columns = Shares::CATEGORIES.map(|name| category(name).ok());
     let (time, samples) = (rows.column("Time (s)").ok(), rows.samples_column());
@@ -108,8 +136,10 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
         for (own, at) in amounts.iter_mut().zip(columns) {
             *own = amount(at)?;
         }
-        let (time_s, shares) =
-            (amount(time)?, Shares::of(amounts, amount(total)?.unwrap_or(100.0))?);
+        let (time_s, shares) = (
+            amount(time)?,
+            Shares::of(amounts, amount(total)?.unwrap_or(100.0))?,
+        );
         gatherer.add(rows.node(), ids, time_s, shares)?;
         all_s += time_s.unwrap_or(0.0);
         all_samples += amount(samples)?.unwrap_or(0.0);
@@ -159,9 +189,14 @@ fn check_samples(threads: &Threads<'_>, samples: &[Option<f64>]) -> Result<(), U
     for &(_, place, time) in threads.keys.iter().filter(|(.., time)| *time > 0.0) {
         timed.push((samples[place].ok_or("it lacks threads of the page")?, time));
     }
-    let rate =
-        timed.iter().map(|(samples, time)| samples / (time + ROUNDING_S)).fold(0.0, f64::max);
-    if timed.iter().any(|(samples, time)| *samples < LEAST_SHARE * rate * (time - ROUNDING_S)) {
+    let rate = timed
+        .iter()
+        .map(|(samples, time)| samples / (time + ROUNDING_S))
+        .fold(0.0, f64::max);
+    if timed
+        .iter()
+        .any(|(samples, time)| *samples < LEAST_SHARE * rate * (time - ROUNDING_S))
+    {
         return Err("it lacks rows: a thread has too few samples for its time".into());
     }
     Ok(())

@@ -54,7 +54,11 @@ impl Summary {
         let first_label = |host: &str| host.split('.').next().unwrap_or(host).to_lowercase();
         let same_host = self.hosts.as_ref().map(|hosts| {
             let mut hosts = hosts.split([',', ';', ' ']).map(first_label);
-            hosts.any(|host| run.nodes.iter().any(|node| first_label(&node.facts.node) == host))
+            hosts.any(|host| {
+                run.nodes
+                    .iter()
+                    .any(|node| first_label(&node.facts.node) == host)
+            })
         });
         // MAQAO can hide idle threads from the page, and a launcher can start a run elsewhere.
         let fits = |stated: Option<i32>, seen| {
@@ -83,10 +87,17 @@ pub(super) fn seconds(value: &str) -> Option<f64> {
 
 fn json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Unusable> {
     if text.len() as u64 > JSON_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", JSON_BYTES / MIB));
+        return Err(format!(
+            "it is larger than the limit of {} MiB",
+            JSON_BYTES / MIB
+        ));
     }
-    serde_json::from_str(text)
-        .map_err(|cause| format!("it is not JSON as MAQAO writes it, from line {}", cause.line()))
+    serde_json::from_str(text).map_err(|cause| {
+        format!(
+            "it is not JSON as MAQAO writes it, from line {}",
+            cause.line()
+        )
+    })
 }
 
 /// Lines of `<module>: <producer string>`.

@@ -45,7 +45,10 @@ pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
     let row = |line| {
         cells.split(line, b';');
         let unquoted = |cell: &str| Some(cell.strip_prefix('"')?.strip_suffix('"')?.to_owned());
-        cells.iter().map(|cell| unquoted(cell).unwrap_or(cell.to_owned())).collect()
+        cells
+            .iter()
+            .map(|cell| unquoted(cell).unwrap_or(cell.to_owned()))
+            .collect()
     };
     loops_of(csv.lines().filter(|line| !line.trim().is_empty()).map(row))
 }
@@ -59,12 +62,20 @@ pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
     let (table, _) = page[start..].split_once("</table>").ok_or(NO_TABLE)?;
     // MAQAO does not escape names, so only its own tags end a cell.
     let row = |row: &str| {
-        let (open, close) =
-            if row.contains("</th>") { ("<th ", "</th>") } else { ("<td ", "</td>") };
+        let (open, close) = if row.contains("</th>") {
+            ("<th ", "</th>")
+        } else {
+            ("<td ", "</td>")
+        };
         let cell = |piece: &str| Some(text_of(piece.split_once(open)?.1.split_once('>')?.1));
         row.split(close).filter_map(cell).collect::<Vec<_>>()
     };
-    loops_of(table.split("</tr>").map(row).filter(|cells| !cells.is_empty()))
+    loops_of(
+        table
+            .split("</tr>")
+            .map(row)
+            .filter(|cells| !cells.is_empty()),
+    )
 }
 
 /// The first row has the titles.
@@ -72,13 +83,17 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
     let titles = rows.next().ok_or("it is empty")?;
     let find = |names: &[&str]| {
         let is_named = |title: &str| names.iter().any(|name| name.eq_ignore_ascii_case(title));
-        titles.iter().position(|title| is_named(title.trim_start_matches("CQA ")))
+        titles
+            .iter()
+            .position(|title| is_named(title.trim_start_matches("CQA ")))
     };
     let require =
         |names: &[&str]| find(names).ok_or_else(|| format!("it has no column `{}`", names[0]));
     let (id, module) = (require(&["ID"])?, require(&["Module"])?);
-    let (function, coverage) =
-        (require(&["Source Function", "Function"])?, require(&["Coverage (% app. time)"])?);
+    let (function, coverage) = (
+        require(&["Source Function", "Function"])?,
+        require(&["Coverage (% app. time)"])?,
+    );
     let (location, level) = (find(&["Source Location", "Source"]), find(&["Level"]));
     let longest = find(&["Max Time Over Threads (s)"]);
     let figures = FIGURES.map(find);
@@ -87,7 +102,12 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
     for cells in rows {
         if cells.len() != titles.len() {
             let is_long = cells.len() > titles.len();
-            return Err(if is_long { TOO_MANY_CELLS } else { "a row is cut short" }.into());
+            return Err(if is_long {
+                TOO_MANY_CELLS
+            } else {
+                "a row is cut short"
+            }
+            .into());
         }
         let figure = |at: usize| figure(&cells[at], &titles[at]);
         let row = LoopRow {
@@ -100,19 +120,28 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
             ..of_figures(figures, figure)?
         };
         let coverage_pct = figure(coverage)?.ok_or("a loop has no coverage")?;
-        loops.push(Analysed { row, strided: None, coverage_pct });
+        loops.push(Analysed {
+            row,
+            strided: None,
+            coverage_pct,
+        });
     }
     check(&loops).map(|()| loops)
 }
 
 /// `Loop 37`, or `37`.
 pub(in crate::input::parse) fn loop_id(cell: &str) -> Result<i32, Unusable> {
-    cell.trim_start_matches("Loop").trim().parse().map_err(|_| "a loop has no valid id".into())
+    cell.trim_start_matches("Loop")
+        .trim()
+        .parse()
+        .map_err(|_| "a loop has no valid id".into())
 }
 
 pub(in crate::input::parse) fn check(loops: &[Analysed]) -> Result<(), Unusable> {
-    let keys: foldhash::HashSet<_> =
-        loops.iter().map(|own| (&own.row.module, own.row.loop_id)).collect();
+    let keys: foldhash::HashSet<_> = loops
+        .iter()
+        .map(|own| (&own.row.module, own.row.loop_id))
+        .collect();
     if keys.len() < loops.len() {
         return Err("it lists a loop twice".into());
     }
@@ -144,14 +173,20 @@ mod tests {
     #[test]
     fn the_first_path_counts_and_na_is_null() {
         let row = &from_csv(CSV).expect("a loop")[0].row;
-        assert_eq!((row.loop_id, row.vector_speedup, row.vectorised_pct), (7, Some(3.29), None));
+        assert_eq!(
+            (row.loop_id, row.vector_speedup, row.vectorised_pct),
+            (7, Some(3.29), None)
+        );
     }
 
     #[test]
     fn damage_is_refused() {
-        for more in
-            ["Loop 7;app;f;1;1;1", "Loop 8;app;f;60;1;1", "Loop 8;app;f;1", "Loop 8;app;f;1;1,5;1"]
-        {
+        for more in [
+            "Loop 7;app;f;1;1;1",
+            "Loop 8;app;f;60;1;1",
+            "Loop 8;app;f;1",
+            "Loop 8;app;f;1;1,5;1",
+        ] {
             assert!(from_csv(&format!("{CSV}{more}\n")).is_err(), "{more}");
         }
     }

@@ -19,7 +19,11 @@ pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
     })?;
     let found =
         summary.timestamp.is_some() || summary.epoch.is_some() || summary.cpu_model.is_some();
-    if found { Ok(summary) } else { Err("it has no timestamp and no machine".into()) }
+    if found {
+        Ok(summary)
+    } else {
+        Err("it has no timestamp and no machine".into())
+    }
 }
 
 pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
@@ -29,8 +33,11 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
         "nb_threads" => summary.threads = value.parse().ok(),
         "compilation_flags" => {
             let value = value.replace("\\n", "\n");
-            summary.modules =
-                modules(value.lines().map(|line| line.trim_start_matches(['+', ' '])));
+            summary.modules = modules(
+                value
+                    .lines()
+                    .map(|line| line.trim_start_matches(['+', ' '])),
+            );
         }
         _ => extras::note_variable(&mut summary, name, value),
     })?;

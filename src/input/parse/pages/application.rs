@@ -35,7 +35,12 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
             continue;
         }
         let Listed(nodes) = runs.last_mut().ok_or(OTHER_RUN)?;
-        match label::parse(&row.cells().next().map(|cell| cell.text()).unwrap_or_default()) {
+        match label::parse(
+            &row.cells()
+                .next()
+                .map(|cell| cell.text())
+                .unwrap_or_default(),
+        ) {
             Label::Node(host) => nodes.push((host.to_owned(), Vec::new())),
             Label::Process { pid: own, .. } => pid = own,
             Label::Thread { tid, .. } => {
@@ -43,13 +48,20 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
                 let mut percents = [None; 8];
                 for (percent, at) in percents.iter_mut().zip(columns) {
                     // 2019 leaves a cell empty for 0.
-                    *percent =
-                        at.map(|at| cells[at].figure()).transpose()?.map(|own| own.unwrap_or(0.0));
+                    *percent = at
+                        .map(|at| cells[at].figure())
+                        .transpose()?
+                        .map(|own| own.unwrap_or(0.0));
                 }
                 let time_s = cells[1].figure()?.ok_or("a thread has no time")?;
                 let (_, threads) = nodes.last_mut().ok_or(OTHER_RUN)?;
                 let shares = Shares::of(percents, 100.0)?;
-                threads.push(ListedThread { pid, tid, time_s, shares });
+                threads.push(ListedThread {
+                    pid,
+                    tid,
+                    time_s,
+                    shares,
+                });
             }
             _ => {}
         }
@@ -63,7 +75,12 @@ pub(crate) fn categorize(runs: &[Listed], run: &mut Run) -> Result<Categories, U
     let mut gatherer = Gatherer::of(run);
     for (host, threads) in nodes {
         for thread in threads {
-            gatherer.add(host, (thread.pid, thread.tid), Some(thread.time_s), thread.shares)?;
+            gatherer.add(
+                host,
+                (thread.pid, thread.tid),
+                Some(thread.time_s),
+                thread.shares,
+            )?;
         }
     }
     Ok(Categories::fill(gatherer.finish()?, run))

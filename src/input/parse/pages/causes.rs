@@ -43,16 +43,24 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Explained>>, Unusable> {
 }
 
 fn loops_in(table: &Table<'_>) -> Result<Vec<Explained>, Unusable> {
-    let analysis = table.column(&["Analysis"]).ok_or("it has no column `Analysis`")?;
+    let analysis = table
+        .column(&["Analysis"])
+        .ok_or("it has no column `Analysis`")?;
     let (mut loops, mut cells) = (Vec::<Explained>::new(), Vec::new());
     for row in table.rows() {
         table.read(&row, &mut cells)?;
         if row.depth() == 1 {
             let name = cells[0].text();
             let (id, module) = name.split_once(" - ").unwrap_or((&name, ""));
-            let module = table.column(&["Module"]).map_or(module.to_owned(), |at| cells[at].text());
+            let module = table
+                .column(&["Module"])
+                .map_or(module.to_owned(), |at| cells[at].text());
             let loop_id = quality::loop_id(id)?;
-            loops.push(Explained { module, loop_id, causes: BTreeSet::new() });
+            loops.push(Explained {
+                module,
+                loop_id,
+                causes: BTreeSet::new(),
+            });
         } else if let Some(explained) = loops.last_mut() {
             explained.causes.extend(causes_in(&cells[analysis].text()));
         }
@@ -62,9 +70,13 @@ fn loops_in(table: &Table<'_>) -> Result<Vec<Explained>, Unusable> {
 
 /// What follows an issue's first ` - ` is advice, which names other issues too.
 fn causes_in(row: &str) -> impl Iterator<Item = &'static str> {
-    let issue = row.strip_prefix("[SA]").and_then(|rest| rest.split(" - ").next()).unwrap_or("");
-    let found =
-        CAUSES.into_iter().filter(move |(_, words)| words.iter().any(|own| issue.contains(own)));
+    let issue = row
+        .strip_prefix("[SA]")
+        .and_then(|rest| rest.split(" - ").next())
+        .unwrap_or("");
+    let found = CAUSES
+        .into_iter()
+        .filter(move |(_, words)| words.iter().any(|own| issue.contains(own)));
     found.map(|(cause, _)| cause)
 }
 
@@ -74,15 +86,24 @@ mod tests {
 
     #[test]
     fn only_the_issue_itself_gives_a_cause() {
-        let rows =
-            ["[SA] Presence of calls - Avoid the stack", "[DA] Several paths", "Several paths"];
-        assert_eq!(Vec::from_iter(rows.into_iter().flat_map(causes_in)), ["call"]);
+        let rows = [
+            "[SA] Presence of calls - Avoid the stack",
+            "[DA] Several paths",
+            "Several paths",
+        ];
+        assert_eq!(
+            Vec::from_iter(rows.into_iter().flat_map(causes_in)),
+            ["call"]
+        );
     }
 
     #[test]
     fn a_stride_stands_unless_none_is_counted() {
-        let explained =
-            Explained { module: String::new(), loop_id: 1, causes: ["stride", "call"].into() };
+        let explained = Explained {
+            module: String::new(),
+            loop_id: 1,
+            causes: ["stride", "call"].into(),
+        };
         let causes = [None, Some(0.5), Some(0.0)].map(|strided| explained.causes(strided));
         assert_eq!(causes, ["call,stride", "call,stride", "call"]);
     }

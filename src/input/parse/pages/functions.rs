@@ -26,12 +26,21 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Listed>>, Unusable> {
     let mut cells = Vec::new();
     for row in table.rows().filter(|row| row.depth() == 1) {
         table.read(&row, &mut cells)?;
-        let function = Function { module: cells[1].text(), name: cells[0].text(), location: None };
+        let function = Function {
+            module: cells[1].text(),
+            name: cells[0].text(),
+            location: None,
+        };
         for (run, listed) in runs.iter_mut().enumerate() {
             if let Some(share) = columns.read(&cells, run)? {
-                let categories =
-                    of_categories.get(run).and_then(|&at| categories(&cells[at].text()));
-                listed.push(Listed { function: function.clone(), share, categories });
+                let categories = of_categories
+                    .get(run)
+                    .and_then(|&at| categories(&cells[at].text()));
+                listed.push(Listed {
+                    function: function.clone(),
+                    share,
+                    categories,
+                });
             }
         }
     }
@@ -44,7 +53,9 @@ fn categories(text: &str) -> Option<Shares> {
     let (mut name, mut shares) = (pieces.next()?, None::<Shares>);
     for piece in pieces.map(str::trim) {
         let (percent, next) = piece.split_once(' ').unwrap_or((piece, ""));
-        shares.get_or_insert_default().add(name.trim(), seconds(percent)?.min(100.0) / 100.0);
+        shares
+            .get_or_insert_default()
+            .add(name.trim(), seconds(percent)?.min(100.0) / 100.0);
         name = next;
     }
     shares
@@ -54,17 +65,30 @@ fn categories(text: &str) -> Option<Shares> {
 pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, f64), Unusable> {
     let listed = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
     check(listed.iter().map(|row| row.share), run)?;
-    let mut profile = Profile { origin: listed.first().map(|_| Origin::Run), ..Profile::default() };
+    let mut profile = Profile {
+        origin: listed.first().map(|_| Origin::Run),
+        ..Profile::default()
+    };
     let (whole_s, mut places) = (summed_time_s(run), HashMap::default());
     let (mut pthread_s, mut miscounted_s) = (0.0, 0.0);
-    for Listed { function, share, categories } in listed {
+    for Listed {
+        function,
+        share,
+        categories,
+    } in listed
+    {
         // Two functions can share a name, above all one that is cut short.
-        let place = *places.entry((&function.module, &function.name)).or_insert_with(|| {
-            profile.functions.push(function.clone());
-            profile.totals.push(FunctionTotal::default());
-            profile.totals.len() - 1
-        });
-        let (total, sum_s) = (&mut profile.totals[place], share.coverage_pct / 100.0 * whole_s);
+        let place = *places
+            .entry((&function.module, &function.name))
+            .or_insert_with(|| {
+                profile.functions.push(function.clone());
+                profile.totals.push(FunctionTotal::default());
+                profile.totals.len() - 1
+            });
+        let (total, sum_s) = (
+            &mut profile.totals[place],
+            share.coverage_pct / 100.0 * whole_s,
+        );
         let shares = categories.unwrap_or(Shares::by_module(&function.module));
         let (waiting, miscounted) = shares.waiting_in(&function.module);
         let max_s = share.max_s.or((share.threads == Some(1)).then_some(sum_s));

@@ -10,7 +10,9 @@ use crate::schema::LoopRow;
 
 /// The loops of each run. A report without loops has no table.
 pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
-    let Some(table) = tables(page, &["Loop id"])?.into_iter().next() else { return Ok(Vec::new()) };
+    let Some(table) = tables(page, &["Loop id"])?.into_iter().next() else {
+        return Ok(Vec::new());
+    };
     let (shares, columns) = (ShareColumns::of(&table, "Exclusive")?, Columns::of(&table)?);
     let mut runs = Vec::from_iter((0..shares.runs()).map(|_| Vec::new()));
     let mut cells = Vec::new();
@@ -18,13 +20,28 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
         table.read(&row, &mut cells)?;
         let (row, strided) = columns.read(&cells)?;
         for (run, loops) in runs.iter_mut().enumerate() {
-            if let Some(Share { coverage_pct, max_s, threads }) = shares.read(&cells, run)? {
-                let row = LoopRow { max_s, loop_threads: threads, ..row.clone() };
-                loops.push(Analysed { row, coverage_pct, strided });
+            if let Some(Share {
+                coverage_pct,
+                max_s,
+                threads,
+            }) = shares.read(&cells, run)?
+            {
+                let row = LoopRow {
+                    max_s,
+                    loop_threads: threads,
+                    ..row.clone()
+                };
+                loops.push(Analysed {
+                    row,
+                    coverage_pct,
+                    strided,
+                });
             }
         }
     }
-    runs.iter().try_for_each(|loops| quality::check(loops)).map(|()| runs)
+    runs.iter()
+        .try_for_each(|loops| quality::check(loops))
+        .map(|()| runs)
 }
 
 pub(crate) fn of_run(runs: &[Vec<Analysed>], run: &Run) -> Result<Vec<Analysed>, Unusable> {
@@ -54,7 +71,9 @@ struct Columns {
 impl Columns {
     fn of(table: &Table<'_>) -> Result<Self, Unusable> {
         let require = |titles: &[&str]| {
-            table.column(titles).ok_or(format!("it has no column `{}`", titles[0]))
+            table
+                .column(titles)
+                .ok_or(format!("it has no column `{}`", titles[0]))
         };
 
         Ok(Self {
@@ -69,8 +88,10 @@ impl Columns {
 
     /// The loop without its times, and its accesses with a stride.
     fn read(&self, cells: &[Cell<'_>]) -> Result<(LoopRow, Option<f64>), Unusable> {
-        let (module, location) =
-            place_of(&cells[self.place].text(), self.lines.map(|at| cells[at].text()));
+        let (module, location) = place_of(
+            &cells[self.place].text(),
+            self.lines.map(|at| cells[at].text()),
+        );
 
         let row = LoopRow {
             module,

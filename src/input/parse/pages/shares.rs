@@ -27,7 +27,10 @@ impl ShareColumns {
         if coverage.is_empty() {
             return Err("it has no column `Coverage`".into());
         }
-        let max = [&format!("Max {kind} Time Over Threads "), "Max Time Over Threads "];
+        let max = [
+            &format!("Max {kind} Time Over Threads "),
+            "Max Time Over Threads ",
+        ];
         Ok(Self {
             coverage,
             max: table.columns_of_runs(&max),
@@ -43,8 +46,10 @@ impl ShareColumns {
     pub fn read(&self, cells: &[Cell<'_>], run: usize) -> Result<Option<Share>, Unusable> {
         let figure =
             |columns: &[usize]| columns.get(run).map_or(Ok(None), |&at| cells[at].figure());
-        let (coverage_pct, threads) =
-            (figure(&self.coverage)?.unwrap_or(0.0), figure(&self.threads)?);
+        let (coverage_pct, threads) = (
+            figure(&self.coverage)?.unwrap_or(0.0),
+            figure(&self.threads)?,
+        );
         let has_run =
             coverage_pct > 0.0 || threads.map_or(self.threads.is_empty(), |count| count > 0.0);
         let share = Share {
@@ -69,12 +74,28 @@ pub(super) fn check(
     /// Coverage counts the threads that MAQAO hides.
     const SLACK: f64 = 1.25;
     const ROUNDING_S: f64 = 0.02;
-    if shares.clone().map(|share| share.coverage_pct - 0.005).sum::<f64>() > 101.0 {
+    if shares
+        .clone()
+        .map(|share| share.coverage_pct - 0.005)
+        .sum::<f64>()
+        > 101.0
+    {
         return Err("its rows take longer than the run".into());
     }
     let hottest = shares.max_by(|a, b| a.coverage_pct.total_cmp(&b.coverage_pct));
-    let Some(Share { coverage_pct, max_s: Some(max_s), threads }) = hottest else { return Ok(()) };
-    let longest_s = run.nodes.iter().map(|node| node.facts.node_time_s).fold(0.0, f64::max);
+    let Some(Share {
+        coverage_pct,
+        max_s: Some(max_s),
+        threads,
+    }) = hottest
+    else {
+        return Ok(());
+    };
+    let longest_s = run
+        .nodes
+        .iter()
+        .map(|node| node.facts.node_time_s)
+        .fold(0.0, f64::max);
     let [least_s, most_s] =
         [-0.01, 0.01].map(|rounding| (coverage_pct + rounding) / 100.0 * summed_time_s(run));
     let threads = f64::from(threads.unwrap_or(run.facts.threads));

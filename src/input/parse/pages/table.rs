@@ -38,15 +38,27 @@ pub(super) fn tables<'a>(page: &'a str, first: &[&str]) -> Result<Vec<Table<'a>>
     if memmem::rfind(page.as_bytes(), b"</html>").is_none() {
         return Err(CUT.into());
     }
-    let starts: Vec<_> = memmem::find_iter(page.as_bytes(), "<table").chain([page.len()]).collect();
+    let starts: Vec<_> = memmem::find_iter(page.as_bytes(), "<table")
+        .chain([page.len()])
+        .collect();
     let mut found = Vec::new();
     for table in starts.windows(2).map(|bounds| &page[bounds[0]..bounds[1]]) {
-        let Some((markup, body)) = table.split_once("</tr>") else { continue };
+        let Some((markup, body)) = table.split_once("</tr>") else {
+            continue;
+        };
         let header = Row { markup };
-        if header.cells().map(Cell::text).take(first.len()).eq(first.iter().copied()) {
+        if header
+            .cells()
+            .map(Cell::text)
+            .take(first.len())
+            .eq(first.iter().copied())
+        {
             let end = memmem::rfind(body.as_bytes(), b"</table>").ok_or(CUT)?;
             let titles = header.cells().map(Cell::text).collect();
-            found.push(Table { titles, body: &body[..end] });
+            found.push(Table {
+                titles,
+                body: &body[..end],
+            });
         }
     }
     Ok(found)
@@ -55,7 +67,10 @@ pub(super) fn tables<'a>(page: &'a str, first: &[&str]) -> Result<Vec<Table<'a>>
 /// Where the last tree table of a `page` is.
 pub(in crate::input::parse) fn last_tree(page: &str) -> Option<usize> {
     let classes = ["class=\"_treed_table", "class=\"_tree_table"];
-    classes.into_iter().filter_map(|class| memmem::rfind(page.as_bytes(), class.as_bytes())).max()
+    classes
+        .into_iter()
+        .filter_map(|class| memmem::rfind(page.as_bytes(), class.as_bytes()))
+        .max()
 }
 
 /// The first such table.
@@ -82,27 +97,37 @@ impl<'a> Table<'a> {
     }
 
     pub fn column(&self, titles: &[&str]) -> Option<usize> {
-        self.titles.iter().position(|title| titles.contains(&title.as_str()))
+        self.titles
+            .iter()
+            .position(|title| titles.contains(&title.as_str()))
     }
 
     /// The column that each run has, under the first of these `starts` that a title begins with.
     pub fn columns_of_runs(&self, starts: &[&str]) -> Vec<usize> {
         let under = |start: &&str| {
             let begins = |title: &String| {
-                title.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+                title
+                    .get(..start.len())
+                    .is_some_and(|own| own.eq_ignore_ascii_case(start))
                     && !title.starts_with("Coverage Excluding Loops")
             };
             Vec::from_iter((0..self.titles.len()).filter(|&at| begins(&self.titles[at])))
         };
-        starts.iter().map(under).find(|columns| !columns.is_empty()).unwrap_or_default()
+        starts
+            .iter()
+            .map(under)
+            .find(|columns| !columns.is_empty())
+            .unwrap_or_default()
     }
 }
 
 impl<'a> Row<'a> {
     /// 1 for a row at the top of its tree, whose id is as `_tr_7_12`.
     pub fn depth(&self) -> usize {
-        let id =
-            self.markup.split_once("id=\"_tr_").and_then(|(_, rest)| rest.split(['"', '-']).next());
+        let id = self
+            .markup
+            .split_once("id=\"_tr_")
+            .and_then(|(_, rest)| rest.split(['"', '-']).next());
         id.map_or(1, |id| id.matches('_').count())
     }
 
@@ -114,7 +139,11 @@ impl<'a> Row<'a> {
 
 impl Cell<'_> {
     pub fn text(self) -> String {
-        let start = self.0.find("<td").or_else(|| self.0.find("<th")).unwrap_or(self.0.len());
+        let start = self
+            .0
+            .find("<td")
+            .or_else(|| self.0.find("<th"))
+            .unwrap_or(self.0.len());
         text_of(after_tag(&self.0[start..]))
     }
 
@@ -183,14 +212,21 @@ mod tests {
     fn a_cell_loses_its_buttons_and_its_tooltip() {
         let cell = r#"<span x="1">&#x25BA;</span><span title="/home/a<br>b">f&lt;int&gt;</span><span>+</span>"#;
         assert_eq!(text_of(cell), "f<int>");
-        assert_eq!(text_of("std::span<int>& operator+<br/>x"), "std::span<int>& operator+ x");
+        assert_eq!(
+            text_of("std::span<int>& operator+<br/>x"),
+            "std::span<int>& operator+ x"
+        );
     }
 
     #[test]
     fn a_table_is_found_by_its_first_titles_and_must_be_whole() {
         let page = "<table><tr><th>A</th></tr></table><table><tr><th t=\"a>b\">ID</th><th>T</th></tr>\
             <tr id=\"_tr_1_2_3\"><td>x</td><td>1.66 E3</td></tr></table></html>";
-        let row = table(page, &["ID", "T"]).expect("a table").rows().next().expect("a row");
+        let row = table(page, &["ID", "T"])
+            .expect("a table")
+            .rows()
+            .next()
+            .expect("a row");
         assert_eq!(
             (row.depth(), row.cells().last().map(Cell::figure)),
             (2, Some(Ok(Some(1660.0))))

@@ -44,11 +44,25 @@ pub(super) fn split_titles(line: &str, cells: &mut RowCells) -> bool {
 
 pub(super) fn split_row(line: &str, header: &Header, cells: &mut RowCells) -> Result<()> {
     let words: Vec<&str> = label::bare(line).split_whitespace().collect();
-    let is_figure = |word: &&str| word.chars().all(|c| c.is_ascii_digit() || ".,-−%".contains(c));
+    let is_figure = |word: &&str| {
+        word.chars()
+            .all(|c| c.is_ascii_digit() || ".,-−%".contains(c))
+    };
     let label_len = match words.iter().position(|word| word.ends_with([')', '+'])) {
         Some(last) => last + 1,
-        None if words.first().is_some_and(|word| word.eq_ignore_ascii_case("average")) => 1,
-        None => 2 + words.iter().skip(2).take_while(|word| !is_figure(word)).count(),
+        None if words
+            .first()
+            .is_some_and(|word| word.eq_ignore_ascii_case("average")) =>
+        {
+            1
+        }
+        None => {
+            2 + words
+                .iter()
+                .skip(2)
+                .take_while(|word| !is_figure(word))
+                .count()
+        }
     };
     let (label, figures) = words.split_at(label_len.min(words.len()));
     let label = label.join(" ");
@@ -68,9 +82,14 @@ pub(super) fn place(
         Label::Node(_) => vec![header.processes, header.threads, header.time],
         Label::Process { .. } => vec![header.threads, header.time],
         Label::Thread { .. } => {
-            let all: Vec<_> = (0..header.titles.len()).filter(|at| !counts.contains(at)).collect();
-            let known: Vec<_> =
-                all.iter().copied().filter(|at| !header.unknown.contains(at)).collect();
+            let all: Vec<_> = (0..header.titles.len())
+                .filter(|at| !counts.contains(at))
+                .collect();
+            let known: Vec<_> = all
+                .iter()
+                .copied()
+                .filter(|at| !header.unknown.contains(at))
+                .collect();
             // Unknown columns may be blank, or several under what looks like one title.
             let known_first =
                 all.starts_with(&known) && all.len() > known.len() && figures.len() >= known.len();
@@ -87,9 +106,15 @@ pub(super) fn place(
     };
     cells.clear();
     for at in 0..header.titles.len() {
-        let figure =
-            columns.iter().position(|column| *column == at).and_then(|nth| figures.get(nth));
-        cells.push(if at == header.label { label } else { figure.unwrap_or(&"") });
+        let figure = columns
+            .iter()
+            .position(|column| *column == at)
+            .and_then(|nth| figures.get(nth));
+        cells.push(if at == header.label {
+            label
+        } else {
+            figure.unwrap_or(&"")
+        });
     }
     Ok(())
 }

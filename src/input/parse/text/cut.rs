@@ -10,7 +10,9 @@ const ROWS_THAT_SET_A_FORM: usize = 8;
 
 /// Fails where the form of the other rows shows a cut, and warns where nothing can show it.
 pub(super) fn check(text: &str, rows: &[Line<'_>], dialect: Dialect) -> Result<Option<Warning>> {
-    let Some((&(number, last), others)) = rows.split_last() else { return Ok(None) };
+    let Some((&(number, last), others)) = rows.split_last() else {
+        return Ok(None);
+    };
     if !last.ends_with(|c: char| c.is_ascii_digit() || c == '.') {
         return Ok(None);
     }

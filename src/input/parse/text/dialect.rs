@@ -35,14 +35,20 @@ impl Dialect {
             return None;
         }
         let letters = squeeze(line);
-        if !["id", "processes", "threads", "times"].iter().all(|title| letters.contains(title)) {
+        if !["id", "processes", "threads", "times"]
+            .iter()
+            .all(|title| letters.contains(title))
+        {
             return None;
         }
         let is_header =
             |cells: &RowCells| cells.len() > 1 && !matches!(Header::parse(cells), Ok(None));
-        for dialect in
-            [Self::Markdown, Self::Delimited(b'\t'), Self::Delimited(b';'), Self::Delimited(b',')]
-        {
+        for dialect in [
+            Self::Markdown,
+            Self::Delimited(b'\t'),
+            Self::Delimited(b';'),
+            Self::Delimited(b','),
+        ] {
             dialect.split(line, cells);
             if is_header(cells) {
                 return Some(dialect);
@@ -85,14 +91,18 @@ impl Dialect {
             Self::Delimited(delimiter) => {
                 let mut cells = RowCells::default();
                 cells.read_record(line, delimiter);
-                cells.iter().skip(1).any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+                cells
+                    .iter()
+                    .skip(1)
+                    .any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
             }
             Self::Markdown => line.matches('|').count() >= 3,
             Self::Aligned | Self::Glued => false,
         };
         let starts = |word| label::after(text, word).is_some();
-        let is_ours =
-            ["thread", "process", "node", "mpi", "omp", "average"].into_iter().any(starts);
+        let is_ours = ["thread", "process", "node", "mpi", "omp", "average"]
+            .into_iter()
+            .any(starts);
         has_figures && (is_tree_row || is_ours || has_cells)
     }
 
@@ -123,7 +133,10 @@ impl Dialect {
 
 fn starts_as_thread(label: &str) -> bool {
     let starts = |word: &[u8]| {
-        label.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+        label
+            .as_bytes()
+            .get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
     };
     starts(b"mpi # ") || starts(b"thread ") || starts(b"omp # ")
 }
@@ -131,9 +144,15 @@ fn starts_as_thread(label: &str) -> bool {
 /// Whether `line` is a row of a thread table, in any dialect.
 pub(super) fn is_row(line: &str) -> bool {
     let text = label::bare(line);
-    let end = text.find(['\t', '|', ';', ',', '+', '.', '"']).unwrap_or(text.len());
+    let end = text
+        .find(['\t', '|', ';', ',', '+', '.', '"'])
+        .unwrap_or(text.len());
     let first = text[..end].split("  ").next().unwrap_or("");
     let has_figures = text[first.len()..].contains(|c: char| c.is_ascii_digit());
-    has_figures && matches!(label::parse(first), Label::Process { .. } | Label::Thread { .. })
+    has_figures
+        && matches!(
+            label::parse(first),
+            Label::Process { .. } | Label::Thread { .. }
+        )
         || ["(TID ", "(PID "].iter().any(|id| text.contains(id)) && text.contains('#')
 }

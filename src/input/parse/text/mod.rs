@@ -42,7 +42,10 @@ impl<'a> Iterator for Lines<'a> {
 }
 
 fn lines(text: &str) -> Lines<'_> {
-    Lines { rest: text, number: 0 }
+    Lines {
+        rest: text,
+        number: 0,
+    }
 }
 
 pub(super) fn resembles_report(text: &str) -> bool {
@@ -100,7 +103,10 @@ fn read_tables(text: &str) -> Result<Page> {
     let mut page = page.finish()?;
     // Rows vouch for each other only within a node, so a copy that stops between nodes looks whole.
     for facts in page.runs.iter().map(|run| &run.facts) {
-        if let Some(declared) = facts.declared_nodes.filter(|&declared| declared > facts.nodes) {
+        if let Some(declared) = facts
+            .declared_nodes
+            .filter(|&declared| declared > facts.nodes)
+        {
             let found = facts.nodes;
             let message = format!(
                 "{declared} nodes are declared but the text has {found}: is the copy whole?"
@@ -113,8 +119,12 @@ fn read_tables(text: &str) -> Result<Page> {
 
 /// Nothing but space, separators or a rule.
 fn is_blank(line: &str) -> bool {
-    let is_mark =
-        |c| matches!(c, '|' | '-' | ':' | ';' | ',' | '"' | '=' | '+' | '─' | '━' | '═' | '┼');
+    let is_mark = |c| {
+        matches!(
+            c,
+            '|' | '-' | ':' | ';' | ',' | '"' | '=' | '+' | '─' | '━' | '═' | '┼'
+        )
+    };
     // From the end, where a row has a digit and no glyph to decode.
     line.chars().rev().all(|c| c.is_whitespace() || is_mark(c))
 }

@@ -53,7 +53,9 @@ pub(super) fn split(line: &str, mut in_environment: bool) -> (&str, Vec<(String,
     for (colon, _) in line.match_indices(':') {
         let (before, rest) = (&line[value_start..colon], &line[colon + 1..]);
         let ends_key = rest.is_empty() || rest.starts_with(' ') || starts_with_key(rest);
-        let Some(key) = key_ending(before, in_environment).filter(|_| ends_key) else { continue };
+        let Some(key) = key_ending(before, in_environment).filter(|_| ends_key) else {
+            continue;
+        };
         let value = before[..before.len() - key.len()].trim();
         *pairs.last_mut().map_or(&mut lead, |(_, value)| value) = value;
         in_environment |= key == RUN_DIRECTORY;
@@ -66,8 +68,10 @@ pub(super) fn split(line: &str, mut in_environment: bool) -> (&str, Vec<(String,
 /// The key that `text` ends with, in its usual letter case.
 fn key_ending(text: &str, in_environment: bool) -> Option<String> {
     let ends_with = |key: &&str| {
-        let start =
-            text.len().checked_sub(key.len()).and_then(|start| text.split_at_checked(start));
+        let start = text
+            .len()
+            .checked_sub(key.len())
+            .and_then(|start| text.split_at_checked(start));
         start.is_some_and(|(before, end)| {
             end.eq_ignore_ascii_case(key) && !(key.contains('_') && before.ends_with('_'))
         })
@@ -75,8 +79,9 @@ fn key_ending(text: &str, in_environment: bool) -> Option<String> {
     if let Some(key) = own_keys().chain(STANDARD).find(ends_with) {
         return Some(key.to_owned());
     }
-    let word =
-        &text[text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').len()..];
+    let word = &text[text
+        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        .len()..];
     // A name can end in lower case, as `OMPI_MCA_btl` does, or all of the text can.
     let name = if text.contains(|c: char| c.is_ascii_uppercase()) {
         word.to_owned()
@@ -93,7 +98,9 @@ fn key_ending(text: &str, in_environment: bool) -> Option<String> {
     if let Some((_, at)) = families.max_by_key(|&(end, at)| (end, std::cmp::Reverse(at))) {
         return Some(name[at..].to_owned());
     }
-    let capitals = &word[word.trim_end_matches(|c: char| !c.is_ascii_lowercase()).len()..];
+    let capitals = &word[word
+        .trim_end_matches(|c: char| !c.is_ascii_lowercase())
+        .len()..];
     let mut name = capitals.trim_start_matches(|c: char| !c.is_ascii_uppercase());
     if name.len() < text.len() && name == text.trim_start() {
         let value = WORDS.iter().find_map(|value| name.strip_prefix(value));
@@ -105,7 +112,11 @@ fn key_ending(text: &str, in_environment: bool) -> Option<String> {
 #[cfg(test)]
 mod tests {
     fn split(line: &str) -> Vec<String> {
-        super::split(line, false).1.iter().map(|(key, value)| format!("{key}={value}")).collect()
+        super::split(line, false)
+            .1
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect()
     }
 
     #[test]

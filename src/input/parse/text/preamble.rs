@@ -61,15 +61,22 @@ fn restore(line: &str, dialect: Dialect) -> String {
         _ if dialect == Dialect::Markdown || line.starts_with("**") => unescape_markdown(line),
         _ => line.into(),
     };
-    if line.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'[') {
+    if line
+        .bytes()
+        .all(|byte| matches!(byte, b' '..=b'~') && byte != b'[')
+    {
         return line.into_owned();
     }
-    line.replace(char::is_whitespace, " ").replace("[Download table as CSV]", "")
+    line.replace(char::is_whitespace, " ")
+        .replace("[Download table as CSV]", "")
 }
 
 pub(super) fn read(lines: &[Line<'_>], dialect: Dialect, page: &mut PageBuilder) -> Result<()> {
     let mut block = Block::default();
-    let mut lines = lines.iter().map(|&(number, line)| (number, restore(line, dialect))).peekable();
+    let mut lines = lines
+        .iter()
+        .map(|&(number, line)| (number, restore(line, dialect)))
+        .peekable();
     while let Some((number, mut line)) = lines.next() {
         let mut last = line.clone();
         while let Some((_, next)) = lines.next_if(|(_, next)| wrapping::splits_key(&last, next)) {
@@ -83,8 +90,10 @@ pub(super) fn read(lines: &[Line<'_>], dialect: Dialect, page: &mut PageBuilder)
         if title.is_some() || is_page_heading(bare) {
             block.end(page);
             if page.has_parameters() {
-                return Err(damaged("the report above this line has its parameters but no table")
-                    .at_line(number));
+                return Err(
+                    damaged("the report above this line has its parameters but no table")
+                        .at_line(number),
+                );
             }
             if title.is_some() || page.has_tables() {
                 page.title(title);
@@ -132,7 +141,11 @@ impl Block {
         }
         self.since_last = Some(String::new());
         self.in_environment |= pairs.iter().any(|(key, _)| key == RUN_DIRECTORY);
-        self.pairs.extend(pairs.into_iter().map(|(key, value)| (key, value.to_owned())));
+        self.pairs.extend(
+            pairs
+                .into_iter()
+                .map(|(key, value)| (key, value.to_owned())),
+        );
         true
     }
 

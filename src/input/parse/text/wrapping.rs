@@ -21,7 +21,9 @@ pub(super) fn rejoin_header(
     let (mut whole, mut ahead) = (first.trim_end().to_owned(), lines.clone());
     let is_titles = |line: &str| !is_blank(line) && !line.contains(|c: char| c.is_ascii_digit());
     for _ in 0..MOST_HEADER_LINES {
-        let Some((_, line)) = ahead.next_if(|(_, line)| is_titles(line)) else { break };
+        let Some((_, line)) = ahead.next_if(|(_, line)| is_titles(line)) else {
+            break;
+        };
         whole = format!("{whole} {}", line.trim());
     }
     if whole.len() == first.trim_end().len() {
@@ -43,7 +45,8 @@ pub(super) fn splits_key(line: &str, next: &str) -> bool {
     let (line, next) = (line.trim_end(), next.trim_start());
     own_keys().any(|key| {
         key.match_indices(' ').any(|(at, _)| {
-            next.strip_prefix(&key[at + 1..]).is_some_and(|rest| rest.starts_with(':'))
+            next.strip_prefix(&key[at + 1..])
+                .is_some_and(|rest| rest.starts_with(':'))
                 && line.ends_with(&key[..at])
         })
     })
@@ -56,8 +59,9 @@ pub(super) fn of_cells(lines: Lines<'_>) -> Option<Error> {
         let first = line.split_whitespace().next();
         let is_lone_id =
             first.is_some_and(|word| word.trim_end_matches('+').parse::<u32>().is_ok());
-        let starts_label =
-            ["Process  ", "Thread  "].iter().any(|word| bare(before).starts_with(word));
+        let starts_label = ["Process  ", "Thread  "]
+            .iter()
+            .any(|word| bare(before).starts_with(word));
         if is_lone_id && starts_label {
             let error = Error::input("the table's cells are wrapped over several lines");
             return Some(error.at_line(number).with_hint("convert the page with a larger width, as by `w3m -dump -cols 300`, or give ovq topology.html"));

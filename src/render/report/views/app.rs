@@ -20,8 +20,11 @@ const MOST_RUNS: usize = 40;
 pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Result<View> {
     let (overview, test) = (page.overview, pieces::equals("app", Value::Text(app.name)));
     let test = Some(test.as_str());
-    let [advice, mended] =
-        page.advice((&overview.advice, &|run| run.app == app.name), FINDINGS_OF_APP, ("", test));
+    let [advice, mended] = page.advice(
+        (&overview.advice, &|run| run.app == app.name),
+        FINDINGS_OF_APP,
+        ("", test),
+    );
     let body = html! {
         dl.tiles { (pieces::cost_tiles(&app.cost)) }
         (advice) (mended)
@@ -35,10 +38,17 @@ pub(in crate::render::report) fn app(page: &Page<'_, '_>, app: &App<'_>) -> Resu
 }
 
 fn categories(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
-    let means = CATEGORIES.map(|(column, _)| format!("mean({column})")).join(", ");
+    let means = CATEGORIES
+        .map(|(column, _)| format!("mean({column})"))
+        .join(", ");
     let content = app.categories.as_ref().map(|shares| html! { (tables::shares("category", shares)) (page.query(&format!("show {means}"), test)) });
     let otherwise = "No run has its application.html.";
-    section("Time by category", "The mean over its runs.", content, otherwise)
+    section(
+        "Time by category",
+        "The mean over its runs.",
+        content,
+        otherwise,
+    )
 }
 
 fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
@@ -53,12 +63,17 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
 
 fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let found = &page.overview.builds;
-    let own: Vec<_> =
-        found.contests.chunks(1).filter(|contest| contest[0][0].run.app == app.name).collect();
+    let own: Vec<_> = found
+        .contests
+        .chunks(1)
+        .filter(|contest| contest[0][0].run.app == app.name)
+        .collect();
     let series_keys: Vec<_> = found.keys.iter().filter(|key| *key != "app").collect();
     let own_series = format!("app {},", app.name);
-    let notes =
-        found.notes.iter().filter(|note| !note.contains("app ") || note.contains(&own_series));
+    let notes = found
+        .notes
+        .iter()
+        .filter(|note| !note.contains("app ") || note.contains(&own_series));
     let content = html! {
         @for contest in own.iter().take(MOST_CONTESTS) {
             @let table = rank::for_people(found, contest);
@@ -74,16 +89,26 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
         cap_remark(own.len().min(MOST_CONTESTS), own.len(), "first series")
     );
     let otherwise = "No two builds ran the same problem on the same machine.";
-    section("Builds ranked", &explanation, (!own.is_empty()).then_some(content), otherwise)
+    section(
+        "Builds ranked",
+        &explanation,
+        (!own.is_empty()).then_some(content),
+        otherwise,
+    )
 }
 
 fn runs(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let shown = &app.runs[..app.runs.len().min(MOST_RUNS)];
     let table = tables::of_runs(page.overview.runs, shown, false);
-    let query =
-        format!("show {} sort wasted_core_h desc", table.columns().collect::<Vec<_>>().join(", "));
-    let explanation =
-        format!("{}{}", tables::MARKS, cap_remark(shown.len(), app.runs.len(), "that waste most"));
+    let query = format!(
+        "show {} sort wasted_core_h desc",
+        table.columns().collect::<Vec<_>>().join(", ")
+    );
+    let explanation = format!(
+        "{}{}",
+        tables::MARKS,
+        cap_remark(shown.len(), app.runs.len(), "that waste most")
+    );
     let content = html! { (tables::whole(&table, &page.links)) (page.query(&query, test)) };
     section("Runs", &explanation, Some(content), "")
 }

@@ -19,16 +19,28 @@ fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
 
 /// What tells a group's runs from all others, which its name need not.
 fn test(all: &Groups<'_>, group: &Group<'_>) -> String {
-    let tests = all.advice.keys.iter().map(|key| pieces::equals(key, group.first.value(key)));
+    let tests = all
+        .advice
+        .keys
+        .iter()
+        .map(|key| pieces::equals(key, group.first.value(key)));
     itertools::join(tests, " and ")
 }
 
 pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
     let keys = all.advice.keys.join(", ");
-    let costs: Vec<_> =
-        all.groups.iter().take(MOST_GROUPS).map(|group| (name(all, group), group.cost)).collect();
-    let link =
-        |row: usize| page.links.link(&anchor("group", &test(all, &all.groups[row])), &costs[row].0);
+    let costs: Vec<_> = all
+        .groups
+        .iter()
+        .take(MOST_GROUPS)
+        .map(|group| (name(all, group), group.cost))
+        .collect();
+    let link = |row: usize| {
+        page.links.link(
+            &anchor("group", &test(all, &all.groups[row])),
+            &costs[row].0,
+        )
+    };
     let table = tables::of_costs("group", &costs);
     let content = html! {
         #groups { (tables::with_cells(&table, 0..costs.len(), |column, row| (column.name == "group").then(|| link(row)))) }
@@ -47,8 +59,11 @@ pub(in crate::render::report) fn group(
     let own = key(group.first, keys);
     let flags = format!(" --by {}", for_shell(&keys.join(",")));
     let is_own = |run: crate::analysis::run::Run<'_>| key(run, keys) == own;
-    let [advice, mended] =
-        page.advice((&all.advice, &is_own), FINDINGS_OF_GROUP, (&flags, Some(&test)));
+    let [advice, mended] = page.advice(
+        (&all.advice, &is_own),
+        FINDINGS_OF_GROUP,
+        (&flags, Some(&test)),
+    );
     let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
     let explanation = format!(
         "The figures are those of this group's runs. An application's own view has all its runs.{}",

@@ -16,7 +16,11 @@ const NAME_WIDTH: usize = 80;
 
 pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -> Result<View> {
     let (facts, links) = (&portrait.run.facts, &page.links);
-    let lines = [portrait.fact_lines(), portrait.balance_lines(&Screen::default())].concat();
+    let lines = [
+        portrait.fact_lines(),
+        portrait.balance_lines(&Screen::default()),
+    ]
+    .concat();
     let hotspots = profile::table(portrait, NAME_WIDTH, 24)
         .map(|table| html! { .ordered { (tables::whole(&table, links)) } });
     let body = html! {
@@ -40,7 +44,12 @@ pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -
         (section("Profile", "", hotspots, "The run has no function or loop files."))
     };
     let title = format!("Run {} of {}", short_id(&facts.run_id), facts.app);
-    Ok(View::new(anchor("run", &facts.run_id), &title, Some(links.app(&facts.app)), &body))
+    Ok(View::new(
+        anchor("run", &facts.run_id),
+        &title,
+        Some(links.app(&facts.app)),
+        &body,
+    ))
 }
 
 fn findings(portrait: &Portrait) -> Markup {
@@ -53,7 +62,12 @@ fn findings(portrait: &Portrait) -> Markup {
     let otherwise = portrait
         .barely_analysed_pct
         .map_or(advice::NOTHING, |_| "MAQAO analysed too little to tell.");
-    section("What to mend first", "", (!portrait.findings.is_empty()).then_some(content), otherwise)
+    section(
+        "What to mend first",
+        "",
+        (!portrait.findings.is_empty()).then_some(content),
+        otherwise,
+    )
 }
 
 fn account(portrait: &Portrait, page: &Page<'_, '_>) -> Markup {

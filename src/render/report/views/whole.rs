@@ -20,10 +20,17 @@ const APP_COLUMNS: &str = "app runs core_h wasted_core_h wall_time_s balance use
 pub(in crate::render::report) fn whole(page: &Page<'_, '_>, views: [usize; 3]) -> Result<Markup> {
     let overview = page.overview;
     let period = overview.period.as_ref().map(|[first, last]| {
-        if first == last { format!("on {first}") } else { format!("from {first} to {last}") }
+        if first == last {
+            format!("on {first}")
+        } else {
+            format!("from {first} to {last}")
+        }
     });
-    let [advice, mended] =
-        page.advice((&overview.advice, &|_| true), MOST_FINDINGS, (" --top 5", None));
+    let [advice, mended] = page.advice(
+        (&overview.advice, &|_| true),
+        MOST_FINDINGS,
+        (" --top 5", None),
+    );
     Ok(html! {
         article.view #top tabindex="-1" {
             h1 { "Where the core hours go" }
@@ -53,7 +60,11 @@ fn slower(page: &Page<'_, '_>) -> Markup {
     let found = &page.overview.histories;
     let mut slower = regressions(found);
     slower.retain(|(.., loss)| loss.percent > SLOWER_PCT);
-    let judged = found.histories.iter().filter(|history| !history.is_short()).count();
+    let judged = found
+        .histories
+        .iter()
+        .filter(|history| !history.is_short())
+        .count();
     let content = html! {
         ul { @for (sentence, history, _) in slower.iter().take(MOST_SERIES) {
             @let app = history.runs[0].app;
@@ -69,11 +80,19 @@ fn slower(page: &Page<'_, '_>) -> Markup {
         0 => "No application ran alike often enough, with dates, to tell.".to_owned(),
         _ => format!("None, of the {judged} series long enough to judge."),
     };
-    section("What got slower", "", (!slower.is_empty()).then_some(content), &otherwise)
+    section(
+        "What got slower",
+        "",
+        (!slower.is_empty()).then_some(content),
+        &otherwise,
+    )
 }
 
 fn gaps(page: &Page<'_, '_>) -> Markup {
-    let (gaps, all) = (&page.overview.advice.gaps.missing, page.overview.advice.gaps.runs);
+    let (gaps, all) = (
+        &page.overview.advice.gaps.missing,
+        page.overview.advice.gaps.runs,
+    );
     let content = html! {
         ul { @for gap in gaps { li {
             b { (counted(gap.runs, "run")) " (" (fixed(100.0 * gap.runs as f64 / all as f64, 0)) "%)" } ": " (gap.what) ". "
@@ -81,11 +100,19 @@ fn gaps(page: &Page<'_, '_>) -> Markup {
         } } }
     };
     let otherwise = "Nothing: every run has all its files.";
-    section("What could not be judged", "", (!gaps.is_empty()).then_some(content), otherwise)
+    section(
+        "What could not be judged",
+        "",
+        (!gaps.is_empty()).then_some(content),
+        otherwise,
+    )
 }
 
 fn applications(page: &Page<'_, '_>) -> Markup {
-    let summary = page.overview.summary.projected(&names(&Vec::from_iter(APP_COLUMNS.split(' '))));
+    let summary = page
+        .overview
+        .summary
+        .projected(&names(&Vec::from_iter(APP_COLUMNS.split(' '))));
     let shown = summary.len().min(MOST_APPS);
     let explanation = format!(
         "Core hours are sums, and the other figures medians. Balance is the mean thread's time over the longest, so 1 is perfect. {}{}",
@@ -100,14 +127,21 @@ fn least_balanced(page: &Page<'_, '_>) -> Markup {
     let runs = tables::of_runs(page.overview.runs, &page.overview.least_balanced, true);
     let content = (!runs.is_empty()).then(|| tables::whole(&runs, &page.links));
     let explanation = "By balance, or by useful balance where that is lower.";
-    section("The least balanced runs", explanation, content, "No run has more than one worker.")
+    section(
+        "The least balanced runs",
+        explanation,
+        content,
+        "No run has more than one worker.",
+    )
 }
 
 fn left_out(page: &Page<'_, '_>, views: [usize; 3]) -> Markup {
     let overview = page.overview;
     let groups = overview.groups.as_ref().map_or(0, |all| all.groups.len());
     let all = [groups, overview.apps.len(), overview.runs.len()];
-    let kinds = ["group", "application", "run"].into_iter().zip(views.into_iter().zip(all));
+    let kinds = ["group", "application", "run"]
+        .into_iter()
+        .zip(views.into_iter().zip(all));
     let cut: Vec<_> = kinds
         .filter(|(_, (shown, all))| shown < all)
         .map(|(kind, (shown, all))| format!("{} of {}", all - shown, counted(all, kind)))

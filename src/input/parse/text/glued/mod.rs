@@ -41,9 +41,13 @@ enum Kind {
 
 fn cut<'a>(&(line, text): &Line<'a>) -> (Kind, Row<'a>) {
     let text = label::bare(text);
-    let word = [("node", Kind::Node), ("process", Kind::Process), ("thread", Kind::Thread)]
-        .into_iter()
-        .find_map(|(word, kind)| Some((kind, after(text, word)?)));
+    let word = [
+        ("node", Kind::Node),
+        ("process", Kind::Process),
+        ("thread", Kind::Thread),
+    ]
+    .into_iter()
+    .find_map(|(word, kind)| Some((kind, after(text, word)?)));
     if let Some(end) = text.rfind(['+', ')']) {
         let (label, rest) = text.split_at(end + 1);
         let kind = match label::parse(label) {
@@ -52,24 +56,50 @@ fn cut<'a>(&(line, text): &Line<'a>) -> (Kind, Row<'a>) {
             Label::Thread { .. } => Kind::Thread,
             _ => Kind::Other,
         };
-        return (kind, Row { line, label, whole_label: true, rest });
+        return (
+            kind,
+            Row {
+                line,
+                label,
+                whole_label: true,
+                rest,
+            },
+        );
     }
     match word {
-        Some((kind, rest)) => {
-            (kind, Row { line, label: &text[..text.len() - rest.len()], whole_label: false, rest })
-        }
+        Some((kind, rest)) => (
+            kind,
+            Row {
+                line,
+                label: &text[..text.len() - rest.len()],
+                whole_label: false,
+                rest,
+            },
+        ),
         None => {
             let label = text.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-            (Kind::Other, Row { line, label, whole_label: true, rest: "" })
+            (
+                Kind::Other,
+                Row {
+                    line,
+                    label,
+                    whole_label: true,
+                    rest: "",
+                },
+            )
         }
     }
 }
 
 pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
-    let (rows, others): (Vec<_>, Vec<_>) =
-        lines.iter().map(cut).partition(|(kind, _)| *kind != Kind::Other);
-    let mut splitter =
-        Splitter { wide: page.header().is_some_and(|h| h.titles.len() > 4), guessed: false };
+    let (rows, others): (Vec<_>, Vec<_>) = lines
+        .iter()
+        .map(cut)
+        .partition(|(kind, _)| *kind != Kind::Other);
+    let mut splitter = Splitter {
+        wide: page.header().is_some_and(|h| h.titles.len() > 4),
+        guessed: false,
+    };
     let mut split = Vec::new();
     for node in rows.chunk_by(|_, (kind, _)| *kind != Kind::Node) {
         splitter.node(node, &mut split)?;
@@ -113,14 +143,27 @@ impl Splitter {
             times.push(self.process(process, &mut below)?);
         }
         let (processes, threads) = (times.len(), rows.len() - times.len());
-        let time = times.into_iter().max_by(|a, b| seconds(a).total_cmp(&seconds(b))).unwrap_or("");
-        let host = node.rest.strip_suffix(&format!("{processes}{threads}{time}"));
+        let time = times
+            .into_iter()
+            .max_by(|a, b| seconds(a).total_cmp(&seconds(b)))
+            .unwrap_or("");
+        let host = node
+            .rest
+            .strip_suffix(&format!("{processes}{threads}{time}"));
         let Some(host) = host.filter(|host| host.is_empty() == node.whole_label) else {
             let found = format!("{processes} processes, {threads} threads and {time} s");
             return Err(mismatch(node, &found));
         };
-        let figures = vec![processes.to_string().into(), threads.to_string().into(), time.into()];
-        out.push(Split { line: node.line, label: format!("{}{host}", node.label), figures });
+        let figures = vec![
+            processes.to_string().into(),
+            threads.to_string().into(),
+            time.into(),
+        ];
+        out.push(Split {
+            line: node.line,
+            label: format!("{}{host}", node.label),
+            figures,
+        });
         out.append(&mut below);
         Ok(())
     }
@@ -140,7 +183,9 @@ impl Splitter {
         let mut found = Vec::new();
         let mut open = false;
         for pid_len in if process.whole_label { 0..=0 } else { 1..=7 } {
-            let Some((pid, rest)) = process.rest.split_at_checked(pid_len) else { break };
+            let Some((pid, rest)) = process.rest.split_at_checked(pid_len) else {
+                break;
+            };
             let label = format!("{}{pid}", process.label);
             let time = rest.strip_prefix(&count).filter(|time| tids::is_time(time));
             if let (Some(time), Label::Process { pid, .. }) = (time, label::parse(&label)) {
@@ -160,12 +205,23 @@ impl Splitter {
             .at_line(process.line));
         }
         let Some((label, time, picks, guessed)) = found.pop() else {
-            return Err(mismatch(process, &format!("{count} threads and their times")));
+            return Err(mismatch(
+                process,
+                &format!("{count} threads and their times"),
+            ));
         };
         self.guessed |= guessed;
-        out.push(Split { line: process.line, label, figures: vec![count.into(), time.into()] });
+        out.push(Split {
+            line: process.line,
+            label,
+            figures: vec![count.into(), time.into()],
+        });
         for (((_, thread), pick), extras) in threads.iter().zip(picks).zip(extras) {
-            let figures = [pick.time_text].into_iter().chain(extras).map(Into::into).collect();
+            let figures = [pick.time_text]
+                .into_iter()
+                .chain(extras)
+                .map(Into::into)
+                .collect();
             out.push(Split {
                 line: thread.line,
                 label: format!("{}{}", thread.label, pick.tid_text),
@@ -179,21 +235,30 @@ impl Splitter {
     fn thread<'a>(&self, row: &Row<'a>) -> Result<(Vec<Choice<'a>>, Vec<&'a str>)> {
         let mut figures = Vec::new();
         let mut rest = row.rest;
-        while let Some((figure, after)) =
-            rest.find('.').filter(|_| self.wide).and_then(|dot| rest.split_at_checked(dot + 3))
+        while let Some((figure, after)) = rest
+            .find('.')
+            .filter(|_| self.wide)
+            .and_then(|dot| rest.split_at_checked(dot + 3))
         {
             figures.push(figure);
             rest = after;
         }
         figures.extend(Some(rest).filter(|rest| !rest.is_empty()));
-        let first = if figures.is_empty() { "" } else { figures.remove(0) };
+        let first = if figures.is_empty() {
+            ""
+        } else {
+            figures.remove(0)
+        };
         let known_tid = match label::parse(row.label) {
             Label::Thread { tid, .. } => Some(tid),
             _ => None,
         };
         let choices = tids::choices(first, known_tid);
         if choices.is_empty() || self.wide && !rest.is_empty() {
-            let message = format!("{} does not split into a thread's figures", quoted(row.rest));
+            let message = format!(
+                "{} does not split into a thread's figures",
+                quoted(row.rest)
+            );
             return Err(damaged(message).at_line(row.line));
         }
         Ok((choices, figures))
@@ -208,22 +273,28 @@ fn parent<'r, 'a>(
     kind: Kind,
     name: &str,
 ) -> Result<(&'r Row<'a>, Rows<'r, 'a>)> {
-    let ((found, row), below) =
-        rows.split_first().ok_or_else(|| damaged("the table has no rows"))?;
+    let ((found, row), below) = rows
+        .split_first()
+        .ok_or_else(|| damaged("the table has no rows"))?;
     if *found != kind {
         return Err(damaged(format!("this row has no {name} row above it")).at_line(row.line));
     }
     if below.is_empty() {
-        return Err(Error::input(format!("this {name} row has no rows below it"))
-            .with_hint(EXPAND)
-            .at_line(row.line));
+        return Err(
+            Error::input(format!("this {name} row has no rows below it"))
+                .with_hint(EXPAND)
+                .at_line(row.line),
+        );
     }
     Ok((row, below))
 }
 
 fn mismatch(row: &Row<'_>, found: &str) -> Error {
     let text = quoted(&format!("{}{}", row.label, row.rest));
-    damaged(format!("{text} does not fit the rows below it, which give {found}")).at_line(row.line)
+    damaged(format!(
+        "{text} does not fit the rows below it, which give {found}"
+    ))
+    .at_line(row.line)
 }
 
 fn seconds(time: &str) -> f64 {

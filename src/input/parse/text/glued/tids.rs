@@ -15,7 +15,10 @@ pub(super) struct Choice<'a> {
 
 pub(super) enum Readings<'a> {
     None,
-    One { picks: Vec<Choice<'a>>, guessed: bool },
+    One {
+        picks: Vec<Choice<'a>>,
+        guessed: bool,
+    },
     Several,
 }
 
@@ -31,8 +34,9 @@ pub(super) fn is_time(text: &str) -> bool {
 
 pub(super) fn choices(text: &str, known_tid: Option<i32>) -> Vec<Choice<'_>> {
     let choice = |tid_len| {
-        let (tid_text, time_text) =
-            text.split_at_checked(tid_len).filter(|(_, time)| is_time(time))?;
+        let (tid_text, time_text) = text
+            .split_at_checked(tid_len)
+            .filter(|(_, time)| is_time(time))?;
         let written = || {
             let tid = tid_text.parse().ok();
             tid.filter(|tid| (1..=LARGEST_TID).contains(tid) && !tid_text.starts_with('0'))
@@ -44,7 +48,9 @@ pub(super) fn choices(text: &str, known_tid: Option<i32>) -> Vec<Choice<'_>> {
             time_text,
         })
     };
-    if known_tid.is_some() { 0..=0 } else { 1..=7 }.filter_map(choice).collect()
+    if known_tid.is_some() { 0..=0 } else { 1..=7 }
+        .filter_map(choice)
+        .collect()
 }
 
 pub(super) fn solve<'a>(rows: &[Vec<Choice<'a>>], pid: i32, longest: f64) -> Readings<'a> {
@@ -56,7 +62,10 @@ pub(super) fn solve<'a>(rows: &[Vec<Choice<'a>>], pid: i32, longest: f64) -> Rea
     // small pid both readings are near, and the question stays open.
     let near = pid..=pid.saturating_add(pid.max(1000));
     match search(rows, longest, |tid| near.contains(&tid)) {
-        Readings::One { picks, .. } => Readings::One { picks, guessed: true },
+        Readings::One { picks, .. } => Readings::One {
+            picks,
+            guessed: true,
+        },
         _ => Readings::Several,
     }
 }
@@ -76,14 +85,31 @@ fn search<'a>(
     longest: f64,
     allowed: impl Fn(i32) -> bool,
 ) -> Readings<'a> {
-    let origin = Choice { tid: -1, time: 0.0, tid_text: "", time_text: "" };
-    let mut paths = vec![Path { choice: origin, reached: false, count: 1, previous: 0 }];
+    let origin = Choice {
+        tid: -1,
+        time: 0.0,
+        tid_text: "",
+        time_text: "",
+    };
+    let mut paths = vec![Path {
+        choice: origin,
+        reached: false,
+        count: 1,
+        previous: 0,
+    }];
     let mut layer = 0..1;
     for choices in rows {
-        for &choice in choices.iter().filter(|choice| choice.time <= longest && allowed(choice.tid))
+        for &choice in choices
+            .iter()
+            .filter(|choice| choice.time <= longest && allowed(choice.tid))
         {
             for reached in [false, true] {
-                let mut path = Path { choice, reached, count: 0, previous: 0 };
+                let mut path = Path {
+                    choice,
+                    reached,
+                    count: 0,
+                    previous: 0,
+                };
                 for previous in layer.clone() {
                     let before = paths[previous];
                     // A tid that its label spells out needs no order to be certain.
@@ -105,7 +131,10 @@ fn search<'a>(
             let back = std::iter::successors(Some(end), |&at| Some(paths[at].previous));
             let mut picks: Vec<_> = back.take(rows.len()).map(|at| paths[at].choice).collect();
             picks.reverse();
-            Readings::One { picks, guessed: false }
+            Readings::One {
+                picks,
+                guessed: false,
+            }
         }
         _ => Readings::Several,
     }
