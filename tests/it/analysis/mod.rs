@@ -1,0 +1,12 @@
+//! Advice, comparisons, rankings, histories and scaling.
+
+mod advice;
+mod bounds;
+mod compare;
+mod gates;
+mod histories;
+mod rates;
+mod scaling;
+mod show;
+mod trend;
+mod waste;

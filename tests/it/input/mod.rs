@@ -1,0 +1,13 @@
+//! Finding, reading and checking reports.
+
+mod archives;
+mod corpus;
+mod damage;
+mod experiments;
+mod forms;
+mod functions;
+mod ingest;
+mod ledger;
+mod mirrors;
+mod neighbours;
+mod properties;

@@ -1,0 +1,5 @@
+//! Results as text, as Arrow and as a page.
+
+mod arrow;
+mod formats;
+mod report;

@@ -1,0 +1,5 @@
+//! The manual, the generated files and the layers of the code.
+
+mod generated;
+mod layers;
+mod manual;

@@ -1,0 +1,5 @@
+//! The query language and SQL.
+
+mod queries;
+mod shorthands;
+mod sql;

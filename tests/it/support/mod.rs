@@ -1,0 +1,7 @@
+//! What the tests share: a folder in which the real binary runs, and made-up reports.
+
+mod command;
+pub mod profiled;
+pub mod synthetic;
+
+pub use command::*;
