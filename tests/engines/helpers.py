@@ -65,7 +65,7 @@ def timed_report(host, pid, wall):
 def stopped_writes(folder, every=1):
     """Yields a lake of heat3d's runs while a `label` of them stands still, at each of its steps in turn."""
     lake, faults = folder / "lake", folder / "faults.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", faults, PROJECT / "tests/it/faults.c", "-ldl"], check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", faults, PROJECT / "tests/it/support/faults.c", "-ldl"], check=True)
     ovq("ingest", HEAT, "--lake", lake)
     for step in itertools.count(1, every):
         env = {**os.environ, "LD_PRELOAD": str(faults), "FAULT": "stop", "FAULT_STEP": str(step)}
