@@ -35,10 +35,17 @@ BY_APP = """SELECT app, count(*), count_if(workers > 1), median(balance) AS b, m
     FROM 'ovq-lake/runs/*.parquet' GROUP BY app ORDER BY b"""
 
 
+def ingests(bench: Bench, kind: str, count: int) -> Contenders:
+    return {
+        f"`ingest` by {name}": partial(version.ingest, version.campaign(kind, count))
+        for name, version in bench.versions().items()
+    }
+
+
 def pages(bench: Bench) -> None:
     campaign, texts = bench.campaign("pages", 3000), bench.campaign("texts", 3000)
     contenders: Contenders = {
-        "`ovq ingest`": partial(bench.ingest, campaign),
+        **ingests(bench, "pages", 3000),
         "`ovq ingest` again": partial(bench.ingest_again, campaign),
         "`ovq ingest --jobs 1`": partial(bench.ingest, campaign, "--jobs", "1"),
         "`ovq ingest` of the same runs as text": partial(bench.ingest, texts),
@@ -54,7 +61,7 @@ def experiments(bench: Bench) -> None:
     for kind, count, noun in [("experiments", 2000, "experiments"), ("serial", 10000, "one-thread experiments")]:
         campaign = bench.campaign(kind, count)
         contenders: Contenders = {
-            "`ovq ingest`": partial(bench.ingest, campaign),
+            **ingests(bench, kind, count),
             "`cat` on all cores": partial(cat, campaign),
             "lexbor and csv script": partial(bench.peer, "experiment", campaign),
         }
@@ -65,7 +72,7 @@ def experiments(bench: Bench) -> None:
 def mirrors(bench: Bench) -> None:
     campaign = bench.campaign("mirrors", 1000)
     contenders: Contenders = {
-        "`ovq ingest`": partial(bench.ingest, campaign),
+        **ingests(bench, "mirrors", 1000),
         "`cat` on all cores": partial(cat, campaign),
     }
     table(campaign.title("1,000 mirrors"), in_turns(9, contenders))
@@ -77,7 +84,7 @@ def functions(bench: Bench) -> None:
         campaign = bench.lake("profiles", count)
         rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
         contenders: Contenders = {
-            "`ovq ingest`": partial(bench.ingest, campaign),
+            **ingests(bench, "profiles", count),
             "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
             "`cat` on all cores": partial(cat, campaign),
             "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
@@ -142,14 +149,29 @@ def nightly(bench: Bench) -> None:
 
 
 def advice(bench: Bench) -> None:
-    lakes = {f"{count:,} runs": bench.lake("loops", count).lake for count in (2000, 20_000)}
-    contenders: Contenders = {name: partial(bench.run, lake, "advise", "-f", "csv") for name, lake in lakes.items()}
-    table("`ovq advise`, with functions and loops", in_turns(5, contenders))
+    contenders: Contenders = {
+        name: partial(version.run, version.lake("loops", 20_000).lake, "advise", "-q", "-f", "csv")
+        for name, version in bench.versions().items()
+    }
+    table("`advise` on 20,000 runs with functions and loops", in_turns(5, contenders))
+
+
+def analyses(bench: Bench) -> None:
+    """The commands that look at every run of a centre's year."""
+    for runs in (10_000, 100_000):
+        for command in (["trend"], ["rank", "variant"], ["scaling"], ["advise"], ["report", "-o", "-"]):
+            contenders: Contenders = {
+                name: partial(version.run, version.year(runs), *command, "-q")
+                for name, version in bench.versions().items()
+            }
+            table(f"`{command[0]}` on {runs:,} runs", in_turns(3, contenders))
+    page = bench.run(bench.year(100_000), "report", "-q", "-o", "-").output
+    print(f"\nThe report takes {len(page.encode()) / 1e6:.1f} MB.")
 
 
 def year(bench: Bench) -> None:
     """A centre's year of 100,000 runs, against smaller lakes."""
-    lakes = {runs: bench.year(runs) for runs in (1000, 10_000, 100_000)}
+    lakes = {runs: bench.year(runs) for runs in (1000, 100_000)}
     title = f"{bench.count(lakes[100_000], 'threads'):,} rows"
     by_app(bench, title, lakes[100_000])
     race(bench, title, lakes[100_000], *next(iter(QUESTIONS.items())), 3)
@@ -168,10 +190,6 @@ def year(bench: Bench) -> None:
         small[f"`show` among {runs:,}"] = partial(bench.run, lakes[runs], "show", first)
         small[f"`label` among {runs:,}"] = partial(on_a_copy, lakes[runs], "label", first, "--tag", "a=b", "-q")
     table("one run", in_turns(3, small))
-    for command in (["trend"], ["rank", "variant"], ["scaling"], ["advise"], ["report", "-o", "-"]):
-        sizes: Contenders = {f"{runs:,} runs": partial(bench.run, lakes[runs], *command) for runs in (10_000, 100_000)}
-        table(f"`{command[0]}`", in_turns(3, sizes))
-    print(f"\nThe report takes {len(bench.run(lakes[100_000], 'report', '-o', '-').output.encode()) / 1e6:.1f} MB.")
 
 
 def main(ovq: str, folder: str, *chosen: str) -> None:
@@ -179,7 +197,7 @@ def main(ovq: str, folder: str, *chosen: str) -> None:
     bench.folder.mkdir(parents=True, exist_ok=True)
     suites = {
         suite.__name__: suite
-        for suite in (pages, experiments, mirrors, functions, growth, queries, nightly, advice, year)
+        for suite in (pages, experiments, mirrors, functions, growth, queries, nightly, advice, analyses, year)
     }
     if unknown := set(chosen) - set(suites):
         sys.exit(f"there is no suite {unknown.pop()}; the suites are {', '.join(suites)}")

@@ -16,10 +16,7 @@ HERE = Path(__file__).parent
 class Campaign:
     folder: Path
     threads: int
-
-    @property
-    def lake(self) -> Path:
-        return self.folder.with_suffix(".lake")
+    lake: Path
 
     def title(self, what: str) -> str:
         size = sum(os.path.getsize(f"{parent}/{name}") for parent, _, names in os.walk(self.folder) for name in names)
@@ -51,6 +48,14 @@ def duck(sql: str, lake: Path, rows: int) -> Result:
 class Bench:
     ovq: str
     folder: Path
+    lake_suffix: str = ".lake"
+
+    def versions(self) -> dict[str, "Bench"]:
+        """This build, and the older one that $OVQ_RELEASE names. Each has its own lakes, since formats differ."""
+        versions = {"ovq": self}
+        if release := os.environ.get("OVQ_RELEASE"):
+            versions["the release"] = Bench(release, self.folder, ".release-lake")
+        return versions
 
     def campaign(self, kind: str, count: int) -> Campaign:
         folder = self.folder / f"{kind}-{count}"
@@ -58,11 +63,13 @@ class Bench:
         if not threads.exists():
             threads.write_text(script("campaign.py", kind, count, folder).output)
             os.sync()
-        return Campaign(folder, int(threads.read_text()))
+        return Campaign(folder, int(threads.read_text()), folder.with_suffix(self.lake_suffix))
 
     def year(self, runs: int) -> Path:
         """A lake of a centre's runs. It grows a piece at a time, so that its reports never fill the disk."""
-        lake, reports, piece = self.folder / f"year-{runs}.lake", self.folder / "piece", min(runs, 5000)
+        lake = self.folder / f"year-{runs}{self.lake_suffix}"
+        reports = self.folder / "piece"
+        piece = min(runs, 5000)
         if not lake.exists():
             threads, growing = 0, lake.with_suffix(".growing")
             shutil.rmtree(growing, ignore_errors=True)
