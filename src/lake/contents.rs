@@ -9,7 +9,7 @@ use crate::model::helpers::Doubtful;
 use crate::model::identity::PAGELESS;
 use crate::model::knowledge::{Details, Knowledge};
 use crate::model::profile::Origin;
-use crate::model::{Run, RunId, SpooledRun, cores, metrics};
+use crate::model::{Run, RunId, SpooledRun, cores, metrics, profile};
 use crate::schema::{FORMAT, LakeTable, Metrics, RunFacts, Value};
 use crate::table::cells::Cells;
 use crate::table::cells::cells_in;
@@ -233,6 +233,7 @@ impl Part {
             run.profile = profiles.of(&run)?;
             if self.is_outdated() {
                 Doubtful::of_stored(&run).resolve(&mut run);
+                profile::price_loops(&mut run);
             }
             if !with_profiles {
                 run.profile = Default::default();
@@ -349,10 +350,11 @@ impl Part {
             };
             let columns = ["origin", "function_threads"];
             self.note_details(LakeTable::Functions, columns, &mut all, note)?;
-            let note = |own: &mut Details, [threads, gain, causes]: [Value<'_>; 3]| {
+            let note = |own: &mut Details, [threads, gain, causes, atomic]: [Value<'_>; 4]| {
                 own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
+                own.inspected_loops += u32::from(!atomic.is_null());
             };
-            let columns = ["loop_threads", "vector_speedup", "causes"];
+            let columns = ["loop_threads", "vector_speedup", "causes", "is_atomic"];
             self.note_details(LakeTable::Loops, columns, &mut all, note)?;
         }
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {

@@ -82,23 +82,28 @@ enum Rows<'a> {
     InFile {
         file: Arc<FileReader>,
         group: usize,
+        table: LakeTable,
+        part: &'a Part,
     },
     InSpool {
         table: LakeTable,
         runs: &'a [SpooledRun],
     },
     /// Of an older format, with threads that are helpers today.
-    Corrected {
-        table: LakeTable,
-        part: &'a Part,
-    },
+    Corrected { table: LakeTable, part: &'a Part },
 }
 
 impl RowGroup<'_> {
     /// All its rows, with at least those of the columns `names` that its format has.
     pub fn read(&self, names: &[&str]) -> Result<RecordBatch> {
         match &self.rows {
-            Rows::InFile { file, group } => file.read_whole(*group, names),
+            // Older formats did not store `time_pct`, which follows from the run's threads.
+            Rows::InFile { table, part, .. }
+                if part.is_outdated() && names.contains(&"time_pct") =>
+            {
+                self.computed_anew(*table, part)
+            }
+            Rows::InFile { file, group, .. } => file.read_whole(*group, names),
             Rows::InSpool { table, runs } if table.is_of_profile() => {
                 let runs = runs
                     .iter()
@@ -109,15 +114,18 @@ impl RowGroup<'_> {
                     &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?,
                 )
             }
-            Rows::Corrected { table, part } => {
-                let ids = self.runs.iter().map(|run| run.id).collect();
-                let batches = export::computed_anew(*table, part, &ids)?;
-                joined(*table, &batches.collect::<Result<Vec<_>>>()?)
-            }
+            Rows::Corrected { table, part } => self.computed_anew(*table, part),
             Rows::InSpool { table, runs } => {
                 batch_of(&RunGroup::load(runs, *table)?, *table, names)
             }
         }
+    }
+
+    /// Its rows as an upgrade would write them.
+    fn computed_anew(&self, table: LakeTable, part: &Part) -> Result<RecordBatch> {
+        let ids = self.runs.iter().map(|run| run.id).collect();
+        let batches = export::computed_anew(table, part, &ids)?;
+        joined(table, &batches.collect::<Result<Vec<_>>>()?)
     }
 
     /// How many rows of `batch`, which has `run_id`, each of its runs has. They are in their order.
@@ -351,6 +359,8 @@ fn groups_of<'a>(
             false => Rows::InFile {
                 file: file.clone(),
                 group,
+                table,
+                part,
             },
         };
         Ok(RowGroup {

@@ -36,6 +36,8 @@ pub(crate) struct Details {
     pub loop_listings: u32,
     pub analysed_loops: u32,
     pub explained_loops: u32,
+    /// The loops whose own pages were read.
+    pub inspected_loops: u32,
 }
 
 /// These say how a copy was filed or saved, and nothing of the run.
@@ -98,6 +100,7 @@ impl Details {
         for row in &run.profile.loops {
             let threads = row.loop_threads.map_or(0, i32::unsigned_abs);
             details.note_loop(threads, row.vector_speedup.is_some(), row.causes.is_some());
+            details.inspected_loops += u32::from(row.is_atomic.is_some());
         }
         details
     }
@@ -146,7 +149,7 @@ impl Knowledge {
         }
     }
 
-    fn counts(&self) -> [u32; 10] {
+    fn counts(&self) -> [u32; 11] {
         let details = self.details;
         [
             self.has_page.into(),
@@ -159,6 +162,7 @@ impl Knowledge {
             details.loop_listings,
             details.analysed_loops,
             details.explained_loops,
+            details.inspected_loops,
         ]
     }
 

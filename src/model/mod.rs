@@ -87,6 +87,11 @@ impl Run {
             .filter(|thread| !thread.is_helper())
     }
 
+    /// The time of all its threads, helpers included. MAQAO's shares are shares of this.
+    pub fn summed_time_s(&self) -> f64 {
+        self.threads().map(|(.., thread)| thread.time_s()).sum()
+    }
+
     /// Fills the columns that count its nodes, processes and threads.
     pub fn count_shape(&mut self) {
         let teams: Vec<i32> = self

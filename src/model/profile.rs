@@ -1,6 +1,7 @@
 //! Where a run's threads spent their time, and what each function adds to the imbalance.
 
 use super::{Run, family};
+use crate::base::ratio;
 use crate::schema::{FunctionRow, LoopRow};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -132,10 +133,15 @@ impl LoopPlaces {
     }
 }
 
-/// Fills `vector_gain_s`.
+/// Fills `vector_gain_s` and `time_pct`.
 pub(crate) fn price_loops(run: &mut Run) {
+    if run.profile.loops.is_empty() {
+        return;
+    }
     let workers = f64::from(run.facts.workers);
+    let summed_time_s = run.summed_time_s();
     for row in &mut run.profile.loops {
+        row.time_pct = ratio(100.0 * row.sum_s, summed_time_s);
         row.vector_gain_s = row
             .vector_speedup
             .map(|speedup| row.sum_s / workers * (1.0 - 1.0 / speedup));
@@ -180,6 +186,10 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
         // Where it waits, nothing says how much of the longest time was useful.
         let longest = total.max_s.filter(|_| total.wait_s == 0.0);
         row.spread_s = longest.map(|longest| (longest - row.work_s).max(0.0));
+    }
+    let summed_time_s = run.summed_time_s();
+    for row in &mut rows {
+        row.time_pct = ratio(100.0 * row.sum_s, summed_time_s);
     }
     rows
 }

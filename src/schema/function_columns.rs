@@ -50,6 +50,8 @@ record! {
         excess_s: Option<f64> as SECONDS = "its useful time on the worker with most useful time - work_s",
         /// How uneven the function is by itself. Unlike excess_s, it does not add up.
         spread_s: Option<f64> as SECONDS = "max(time_s - wait_s) - work_s",
+        /// The function's share of the time of all the run's threads.
+        time_pct: Option<f64> as PERCENT => 5 = "sum_s / the run's sum(time_s) * 100",
     }
 }
 
@@ -87,5 +89,13 @@ record! {
         /// indirect, outer, scalar_integer, spill, stride or tail. Empty for none; null if it did
         /// not look.
         causes: Option<String> => 4,
+        /// The loop's share of the time of all the run's threads.
+        time_pct: Option<f64> as PERCENT => 5 = "sum_s / the run's sum(time_s) * 100",
+        /// About how much faster the loop would be without its divisions and square roots. Known
+        /// only for a loop with 5% of its run or more.
+        divider_speedup: Option<f64> as POTENTIAL => 5 = "the divider's cycles / those of the next limit; at least 1",
+        /// Whether the loop has an atomic instruction. Known only for a loop with 5% of its run or
+        /// more.
+        is_atomic: Option<bool> => 5,
     }
 }

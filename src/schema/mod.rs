@@ -26,7 +26,7 @@ pub(crate) use value::{Date, Field, MICROS_A_DAY, Timestamp, Type};
 use std::sync::LazyLock;
 
 /// The lake format that this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u64 = 4;
+pub(crate) const FORMAT: u64 = 5;
 
 /// What users know of a column.
 #[derive(Debug)]

@@ -63,9 +63,9 @@ record! {
         declared_processes_per_node: Option<i32>,
         /// OMP_NUM_THREADS or the declared threads per process; of a list, its product.
         omp_num_threads: Option<i32>,
-        /// OMP_PLACES.
+        /// The value of OMP_PLACES, from the topology page or env.html.
         omp_places: Option<String>,
-        /// OMP_PROC_BIND.
+        /// The value of OMP_PROC_BIND, from the topology page or env.html.
         omp_proc_bind: Option<String>,
         /// OMP_WAIT_POLICY.
         omp_wait_policy: Option<String>,
@@ -99,5 +99,17 @@ record! {
         failed_checks: Option<String> => 3,
         /// The time between two samples of a thread, from lprof_categorization.csv.
         sample_period_s: Option<f64> => 4,
+        /// The physical cores that the workers ran on. Cores that together held less than a tenth
+        /// of one worker do not count.
+        cores_used: Option<i32> => 5,
+        /// The physical cores that the job was given, over all nodes.
+        cores_available: Option<i32> => 5,
+        /// The share of the workers' time that must have run beside another worker on the same
+        /// physical core. W is the larger of wall_time_s and max_time_s.
+        doubled_pct: Option<f64> as PERCENT => 5 = "sum over cores of max(0, the workers' time on the core - W) / sum(time_s) * 100",
+        /// The value of GOMP_CPU_AFFINITY, from the topology page or env.html.
+        gomp_cpu_affinity: Option<String> => 5,
+        /// The value of KMP_AFFINITY, from the topology page or env.html.
+        kmp_affinity: Option<String> => 5,
     }
 }

@@ -40,6 +40,8 @@ pub(super) fn facts(parameters: &Parameters) -> RunFacts {
         omp_num_threads: count(&TEAM),
         omp_places: get("OMP_PLACES").cloned(),
         omp_proc_bind: get("OMP_PROC_BIND").cloned(),
+        gomp_cpu_affinity: get("GOMP_CPU_AFFINITY").cloned(),
+        kmp_affinity: get("KMP_AFFINITY").cloned(),
         omp_wait_policy: get("OMP_WAIT_POLICY").cloned(),
         params: crate::schema::sets::to_cell(parameters),
         ..Default::default()

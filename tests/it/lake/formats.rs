@@ -41,7 +41,7 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
 
     sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
     assert!(answers() == before);
-    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 4}"#);
+    assert_eq!(sandbox.read("ovq-lake/ovq.json").trim(), r#"{"format": 5}"#);
     sandbox
         .ovq(["upgrade"])
         .succeeds()
@@ -147,13 +147,30 @@ fn a_lake_of_format_4_opens_whole() {
         1
     );
     assert_eq!(sandbox.count("from functions where origin = run"), 4);
-    sandbox
-        .ovq(["upgrade"])
-        .succeeds()
-        .says("Nothing to rewrite");
     let before = sandbox.contents(&[]);
+    sandbox.ovq(["upgrade"]).succeeds().says("Upgraded 2 parts");
+    assert!(sandbox.contents(&[]) == before);
     sandbox.ovq(["compact"]).succeeds();
     assert!(sandbox.contents(&[]) == before);
+}
+
+#[test]
+fn old_lakes_give_the_share_of_each_function_and_loop() {
+    for format in 2..=4 {
+        let sandbox = fixture(format);
+        let sums = sandbox.rows(["from threads groupby run_id show sum(time_s) as summed_s"]);
+        for table in ["functions", "loops"] {
+            let rows =
+                sandbox.rows([format!("from {table} show run_id, sum_s, time_pct").as_str()]);
+            assert!(!rows.is_empty());
+            for row in rows {
+                let run = sums.iter().find(|run| run["run_id"] == row["run_id"]);
+                let summed_s = run.unwrap()["summed_s"].as_f64().unwrap();
+                let expected = 100.0 * row["sum_s"].as_f64().unwrap() / summed_s;
+                assert!((row["time_pct"].as_f64().unwrap() - expected).abs() < 1e-9);
+            }
+        }
+    }
 }
 
 #[test]

@@ -183,14 +183,14 @@ fn what_ovq_did_not_write_is_left_alone() {
 #[test]
 fn a_newer_format_is_refused_by_name_and_left_untouched() {
     let sandbox = Sandbox::new();
-    sandbox.write("ovq-lake/ovq.json", r#"{"format": 5}"#);
+    sandbox.write("ovq-lake/ovq.json", r#"{"format": 6}"#);
     for arguments in [
         &["ingest", "examples/reports"][..],
         &["groupby app"],
         &["compact"],
         &["verify", "--repair"],
     ] {
-        sandbox.ovq(arguments).exits(1).says("lake format 5");
+        sandbox.ovq(arguments).exits(1).says("lake format 6");
     }
     assert_eq!(entries(sandbox.path("ovq-lake")).len(), 1);
 }

@@ -11,7 +11,7 @@ fn the_schemas_are_current() {
         columns
             .iter_mut()
             .for_each(|column| drop(column.as_object_mut().unwrap().remove("tables")));
-        let schema = json!({"table": table, "format": 4, "columns": columns});
+        let schema = json!({"table": table, "format": 5, "columns": columns});
         assert_current(
             &project(&format!("schemas/{table}.json")),
             &format!("{schema:#}\n"),
