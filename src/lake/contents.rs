@@ -350,11 +350,18 @@ impl Part {
             };
             let columns = ["origin", "function_threads"];
             self.note_details(LakeTable::Functions, columns, &mut all, note)?;
-            let note = |own: &mut Details, [threads, gain, causes, atomic]: [Value<'_>; 4]| {
-                own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
-                own.inspected_loops += u32::from(!atomic.is_null());
-            };
-            let columns = ["loop_threads", "vector_speedup", "causes", "is_atomic"];
+            let note =
+                |own: &mut Details, [threads, gain, causes, atomic, divider]: [Value<'_>; 5]| {
+                    own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
+                    own.inspected_loops += u32::from(!atomic.is_null() || !divider.is_null());
+                };
+            let columns = [
+                "loop_threads",
+                "vector_speedup",
+                "causes",
+                "is_atomic",
+                "divider_speedup",
+            ];
             self.note_details(LakeTable::Loops, columns, &mut all, note)?;
         }
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {

@@ -8,6 +8,9 @@ use crate::schema::{Metrics, RunFacts, Thread};
 /// counts there too.
 const TEAM_SHARE: f64 = 0.01;
 
+/// With a smaller `doubled_pct`, the workers on one core hardly ran at the same time.
+const LEAST_DOUBLED_PCT: f64 = 10.0;
+
 pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
     let facts = &run.facts;
     let busy_cpus = crate::base::ratio(
@@ -48,6 +51,27 @@ pub(crate) fn fewest(facts: &RunFacts, metrics: &Metrics) -> i32 {
 /// How long the run took, at least.
 pub(crate) fn whole_s(facts: &RunFacts, metrics: &Metrics) -> f64 {
     facts.wall_time_s.unwrap_or(0.0).max(metrics.max_time_s)
+}
+
+/// Workers that shared physical cores while other cores were free.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct DoubledUp {
+    pub workers: i32,
+    pub cores_used: i32,
+    pub cores_available: i32,
+    pub doubled_pct: f64,
+}
+
+/// `None` if the workers were spread out, if they only took turns on a CPU, or if it is unknown.
+pub(crate) fn doubled_up(facts: &RunFacts) -> Option<DoubledUp> {
+    let cores = DoubledUp {
+        workers: facts.workers,
+        cores_used: facts.cores_used?,
+        cores_available: facts.cores_available?,
+        doubled_pct: facts.doubled_pct?,
+    };
+    let has_free_cores = cores.cores_used < cores.workers.min(cores.cores_available);
+    (has_free_cores && cores.doubled_pct >= LEAST_DOUBLED_PCT).then_some(cores)
 }
 
 /// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.

@@ -100,7 +100,8 @@ impl Details {
         for row in &run.profile.loops {
             let threads = row.loop_threads.map_or(0, i32::unsigned_abs);
             details.note_loop(threads, row.vector_speedup.is_some(), row.causes.is_some());
-            details.inspected_loops += u32::from(row.is_atomic.is_some());
+            details.inspected_loops +=
+                u32::from(row.is_atomic.is_some() || row.divider_speedup.is_some());
         }
         details
     }
