@@ -189,8 +189,11 @@ impl Target<'_> {
         self.text(&chart)
     }
 
-    /// Writes the table, and its notes to standard error.
+    /// Writes the table or its chart, and its notes to standard error.
     pub fn table(&self, table: &Table) -> Result<()> {
+        if self.is_chart {
+            return self.table_or_chart(table, Some(table.to_svg()?));
+        }
         self.write(|out| match self.format {
             Format::Table => table.print(&self.screen(), out),
             other => table.write(other, out),

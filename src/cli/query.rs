@@ -21,6 +21,7 @@ Examples:
   ovq "groupby app"
   ovq "where app = amg and workers >= 16 groupby compiler, tag.branch"
   ovq "where balance < 0.9 show run_id, app, wasted_core_h top 10 by wasted_core_h"
+  ovq "groupby app show sum(core_h)" -o cost.svg
   ovq "from threads groupby app, is_main show mean(time_s)" reports/ --format csv"#)]
 pub(super) struct Args {
     /// The question, in quotes
@@ -46,7 +47,7 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let (query, target) = (
             Query::parse(&self.query.to_string_lossy())?,
-            self.output.target()?,
+            self.output.target_or_chart()?,
         );
         let query = if target.is_for_people() {
             query.brief()

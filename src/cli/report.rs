@@ -37,7 +37,7 @@ impl Args {
                 "the report is HTML, but {} names another format",
                 name.display()
             );
-            return Err(Error::usage(message).with_hint("end the name in .html; `ovq show`, `scaling` and `trend` write charts to -o FILE.svg"));
+            return Err(Error::usage(message).with_hint("end the name in .html. For a chart, give -o FILE.svg to a query, or to show, compare, rank, scaling or trend"));
         }
         let output = Output {
             format: Some(Format::Table),

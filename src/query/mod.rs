@@ -20,7 +20,7 @@ pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
 use crate::schema::{LakeTable, Value};
-use crate::table::Table;
+use crate::table::{Plot, Table};
 use plan::{OrderedMember, Plan};
 use typed::Typed;
 
@@ -129,7 +129,19 @@ impl Query {
                 .notes
                 .extend(explain::emptiness(plan, session, table.is_empty())?);
         }
-        Ok(table)
+        Ok(table.with_plot(self.plot()))
+    }
+
+    fn plot(&self) -> Plot {
+        let keys = match (&self.plan.grouping, &self.plan.leaders) {
+            (Some(grouping), _) => grouping.keys.len() - usize::from(self.is_pivot),
+            (None, Some(leaders)) => leaders.keys.len(),
+            (None, None) => return Plot::Rows,
+        };
+        Plot::Groups {
+            keys,
+            is_pivot: self.is_pivot,
+        }
     }
 }
 

@@ -15,6 +15,29 @@ pub(crate) struct Presentation {
     pub conclusions: Vec<(usize, String)>,
     /// Lines below the table.
     pub footnotes: Vec<String>,
+    pub plot: Plot,
+}
+
+/// What kind of result a table is, which decides how it is drawn as a chart.
+#[derive(Clone, Default)]
+pub(crate) enum Plot {
+    #[default]
+    None,
+    /// The answer to a query that does not group.
+    Rows,
+    /// The answer to a query that groups by its first `keys` columns.
+    Groups { keys: usize, is_pivot: bool },
+    /// The pairs of `compare`, which these columns tell apart.
+    Pairs { keys: Vec<String> },
+    /// The functions or loops of `compare`.
+    Changes,
+    /// The series of `rank`.
+    Ranking {
+        candidates: Vec<String>,
+        metric: String,
+    },
+    /// The result of `rank --overall`.
+    Standings { candidates: Vec<String> },
 }
 
 /// How the columns give way on a narrow terminal.
@@ -42,6 +65,11 @@ pub(crate) struct List {
 impl Table {
     pub(crate) fn with_stand_in(mut self, terse: Table) -> Self {
         self.presentation.stand_in = Some(Box::new(terse));
+        self
+    }
+
+    pub(crate) fn with_plot(mut self, plot: Plot) -> Self {
+        self.presentation.plot = plot;
         self
     }
 

@@ -47,8 +47,8 @@ def test_the_first_screen_has_the_figures_of_the_commands(page, tmp_path, lake):
     findings = view(page).locator(".advice li")
     for finding, advice in zip(findings.all_inner_texts(), rows("advise", "--top", 5, "--lake", lake), strict=True):
         assert finding.startswith(advice["app"]) and advice["advice"] in finding
-    last = findings.last.bounding_box()
-    assert last["y"] + last["height"] < 768
+    picture, first = page.locator("#core-hours").bounding_box(), findings.first.bounding_box()
+    assert picture["y"] < first["y"] and first["y"] + first["height"] < 768
 
 
 def test_links_lead_down_to_a_run_and_the_back_button_up_again(page, tmp_path, lake):
@@ -58,7 +58,7 @@ def test_links_lead_down_to_a_run_and_the_back_button_up_again(page, tmp_path, l
     view(page).locator("table").last.get_by_role("link").first.focus()
     page.keyboard.press("Enter")
     expect(view(page).locator("h1")).to_have_text(re.compile("Run .* of heat3d"))
-    assert view(page).locator("svg title").first.text_content().startswith("process 0, thread 0: ")
+    assert view(page).locator("svg title").first.text_content().split(", ")[0].endswith(" (main)")
     for title in ("heat3d", "main", "Where the core hours go"):
         page.go_back()
         expect(view(page).locator("h1")).to_have_text(title)
@@ -76,6 +76,8 @@ def test_a_table_sorts_with_unknowns_last_and_filters(page, tmp_path, lake):
         assert cells == known + ["-"]
     table.get_by_role("searchbox").fill("KRIP")
     assert table.locator("td:first-child:visible").all_inner_texts() == ["kripke"]
+    table.get_by_role("searchbox").fill("no such app")
+    expect(table.get_by_role("status")).to_have_text("No row matches “no such app”.")
 
 
 @pytest.mark.parametrize("width", [375, 900, 1280])
@@ -86,6 +88,33 @@ def test_nothing_is_clipped_or_wider_than_the_window(page, tmp_path, lake, width
         page.evaluate("anchor => { location.hash = anchor }", anchor)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, anchor
         assert view(page).locator(".table").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
+
+
+# The words of a view that lie on more than one line.
+BROKEN_WORDS = """view => {
+    const walker = document.createTreeWalker(view, NodeFilter.SHOW_TEXT), broken = [];
+    while (walker.nextNode()) {
+        for (const word of walker.currentNode.data.matchAll(/\\S+/g)) {
+            const range = new Range();
+            range.setStart(walker.currentNode, word.index);
+            range.setEnd(walker.currentNode, word.index + word[0].length);
+            if (new Set([...range.getClientRects()].map(box => box.top)).size > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+}"""
+
+
+@pytest.mark.parametrize("width", [375, 900])
+def test_no_name_breaks_inside_a_word(page, tmp_path, width):
+    for name, reports in {"lattice-boltzmann-3d": "heat3d", "shallowwatersolver": "wave"}.items():
+        ovq("ingest", PROJECT / "examples" / reports, "--app", name, "--lake", tmp_path / "lake")
+    page.set_viewport_size({"width": width, "height": 800})
+    visit(page, tmp_path, "--lake", tmp_path / "lake")
+    for anchor in page.eval_on_selector_all("article", "views => views.map(view => view.id)")[:5]:
+        page.evaluate("anchor => { location.hash = anchor }", anchor)
+        expect(view(page)).to_have_attribute("data-has-whole-words", "yes")
+        assert view(page).evaluate(BROKEN_WORDS) == [], anchor
 
 
 def test_without_scripts_every_view_can_be_read(page, tmp_path):

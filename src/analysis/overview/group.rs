@@ -13,6 +13,39 @@ pub(crate) struct Cost {
     pub wasted_core_h: Option<f64>,
     /// Whether every run has its wall time, and its categories. Else the sums are lower bounds.
     pub is_exact: [bool; 2],
+    pub split: Split,
+}
+
+/// What the core hours went into. The parts add up to the cost.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Split {
+    pub work: f64,
+    /// The busy time of runs whose waiting is unknown.
+    pub work_or_waiting: f64,
+    pub waiting: f64,
+    pub idle: f64,
+}
+
+impl Split {
+    /// The columns that the runs must have.
+    pub(super) const COLUMNS: &str = "idle_core_h, wait_core_h";
+
+    fn sum(runs: &[Run<'_>]) -> Self {
+        let mut split = Self::default();
+        for run in runs {
+            let wasted = run.wasted_core_h.unwrap_or(0.0);
+            let busy = run.core_h.unwrap_or(0.0) - wasted;
+            let idle = run.value("idle_core_h").as_f64().unwrap_or(0.0);
+            split.idle += idle;
+            split.waiting += wasted - idle;
+            if run.value("wait_core_h").is_null() {
+                split.work_or_waiting += busy;
+            } else {
+                split.work += busy;
+            }
+        }
+        split
+    }
 }
 
 impl Cost {
@@ -28,6 +61,7 @@ impl Cost {
                 runs.iter().all(|run| run.wall_time_s.is_some()),
                 runs.iter().all(|run| run.wait_pct.is_some()),
             ],
+            split: Split::sum(runs),
         }
     }
 

@@ -35,6 +35,9 @@ pub(crate) const BUILD: [&str; 3] = ["compiler", "opt_level", "variant"];
 /// What a list of runs shows.
 pub(crate) const RUN_COLUMNS: &str = "run_id, app, run_date, compiler, workers, wall_time_s, balance, useful_balance, wait_pct, core_h, wasted_core_h";
 pub(crate) const APPS_QUERY: &str = "groupby app sort wasted_core_h desc, balance";
+/// The query that gives the figures of each app's [`Cost::split`].
+pub(crate) const CORE_HOURS_QUERY: &str =
+    "groupby app show sum(core_h), sum(wait_core_h), sum(idle_core_h) sort sum_core_h desc";
 
 pub(crate) struct Overview<'a> {
     pub runs: &'a Table,
@@ -70,7 +73,8 @@ pub(crate) fn overview<T>(
     present: impl FnOnce(Overview<'_>) -> Result<T>,
 ) -> Result<T> {
     let by = by.map(Columns::parse).transpose()?;
-    let shown = Columns::parse(&format!("{RUN_COLUMNS}, {}", BUILD.join(", ")))?;
+    let shown = [RUN_COLUMNS, group::Split::COLUMNS, &BUILD.join(", ")];
+    let shown = Columns::parse(&shown.join(", "))?;
     let (of_groups, of_scaling) = (by.clone().unwrap_or_default(), Study::default().keys()?);
     let table = run::table(
         chosen,

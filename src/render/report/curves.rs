@@ -1,22 +1,26 @@
 //! Scaling curves beside the ideal.
 
-use super::cap_remark;
-use super::chart::{self, BLUE, GREY, Key, ORANGE, Panel};
+use super::chart::{self, Axis, BLUE, Chart, Document, GREY, Key, ORANGE, Panel, Size};
+use super::{cap_remark, empty_section};
 use crate::analysis::scaling::{Findings, Layout, Series};
 use crate::base::error::Result;
+use crate::base::text::listed;
 use crate::render::keys::titles;
 use crate::render::scaling::{baseline, conclusion};
-use maud::Markup;
+use itertools::Itertools;
+use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
 const SERIES_IN_A_FILE: usize = 12;
 const SERIES_IN_A_VIEW: usize = 3;
 const MOST_POINTS: usize = 200;
+/// The room around the points, in powers of two.
+const MARGIN: f64 = 0.25;
 const LEGEND: [Key<'_>; 3] = [
-    ("●", BLUE, "best layout"),
-    ("○", ORANGE, "other layouts"),
-    ("╌", GREY, "ideal"),
+    Key::new("●", BLUE, "best layout"),
+    Key::new("○", ORANGE, "other layouts"),
+    Key::new("╌", GREY, "ideal"),
 ];
 
 /// The panels of the series with the most layouts, and a remark if there are more.
@@ -31,7 +35,7 @@ fn panels(
         .filter(|series| is_wanted(series))
         .collect();
     all.sort_by_key(|series| Reverse(series.layouts.len()));
-    let remark = cap_remark(all.len().min(most), all.len(), "with the most layouts");
+    let remark = cap_remark(most, all.len(), "series with the most layouts");
     let titles = titles(
         &all.iter().map(|series| series.first()).collect::<Vec<_>>(),
         &found.keys,
@@ -53,108 +57,166 @@ pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Resu
     let explanation = format!(
         "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{remark}"
     );
-    let otherwise = "No build ran the same problem with different numbers of workers.";
-    let charts = chart::grid(&panels, command);
-    Ok(super::charts(
-        "Strong scaling",
-        &explanation,
-        &LEGEND,
-        charts,
-        otherwise,
-    ))
+    if panels.is_empty() {
+        let reason = "No build ran the same problem with different numbers of workers.";
+        return Ok(empty_section("Strong scaling", reason));
+    }
+    let content = html! { (chart::grid(&LEGEND, &panels)) (command) };
+    Ok(super::section("Strong scaling", &explanation, &content))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
     let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
     let kind = if found.is_weak { "Weak" } else { "Strong" };
-    Ok(chart::document(
-        &format!("{kind} scaling.{remark}"),
-        &LEGEND,
-        &panels,
-    ))
+    let document = Document {
+        title: format!("{kind} scaling.{remark}"),
+        legend: &LEGEND,
+        panels,
+        footnotes: Vec::new(),
+    };
+    Ok(document.to_svg())
 }
 
 fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {
-    let layouts = series
-        .layouts
-        .iter()
-        .step_by(series.layouts.len().div_ceil(MOST_POINTS));
-    let point = |layout: &Layout<'_>| {
-        let speedup = layout.speedup.filter(|&speedup| speedup > 0.0)?;
-        Some((layout.is_best, (layout.workers.log2(), speedup.log2())))
-    };
-    let points: Vec<_> = layouts.filter_map(point).collect();
-    let left = series.base_workers.log2();
-    let right = points.iter().map(|(_, (x, _))| *x).fold(left, f64::max);
-    let ideal = if is_weak { 0.0 } else { right - left };
-    let (bottom, top) = points
-        .iter()
-        .fold((0.0, ideal), |(low, high), (_, (_, y))| {
-            (y.min(low), y.max(high))
-        });
-    let chart = chart::draw(290, "speed-up against workers", |canvas, marks| {
-        let mut chart = chart::frame(canvas, 58)
-            .build_cartesian_2d(powers(left, right), powers(bottom, top))?;
-        chart::axes(&mut chart, "workers", "speed-up (×)")
-            .x_label_formatter(&power)
-            .y_label_formatter(&power)
-            .draw()?;
-        let ends = [(left, 0.0), (right, ideal)];
-        chart.draw_series(DashedLineSeries::new(ends, 6, 4, GREY.stroke_width(2)))?;
-        let best = points
-            .iter()
-            .filter(|(is_best, _)| *is_best)
-            .map(|(_, point)| *point);
-        chart.draw_series(LineSeries::new(best, BLUE.stroke_width(2)))?;
-        let dot = |&(is_best, point): &(bool, _)| {
-            Circle::new(
-                point,
-                4,
-                if is_best {
-                    BLUE.filled()
-                } else {
-                    ORANGE.stroke_width(2)
-                },
-            )
-        };
-        for (_, point) in &points {
-            let text = format!(
-                "{:.0} workers: speed-up {:.2}",
-                point.0.exp2(),
-                point.1.exp2()
-            );
-            marks.point(chart.backend_coord(point), text);
-        }
-        chart.draw_series(points.iter().rev().map(dot)).map(drop)
-    })?;
-    let mut lines = vec![baseline(series), conclusion(series, is_weak)];
-    lines.extend(
-        series
-            .crowding()
-            .map(|crowding| format!("Warning: {crowding}.")),
-    );
+    let mut lines = vec![
+        machine(series),
+        baseline(series),
+        conclusion(series, is_weak),
+    ];
+    if let Some(crowding) = series.crowding() {
+        lines.push(format!("Warning: {crowding}."));
+    }
     Ok(Panel {
         title,
         lines,
-        chart,
+        chart: draw(series, is_weak)?,
     })
 }
 
-/// An axis of exponents, with a few ticks at whole ones.
-fn powers(low: f64, high: f64) -> chart::Ticked {
-    let step = ((high - low) / 6.0).ceil().max(1.0);
-    let ticks = (((low - 0.2) / step).ceil() as i32..=((high + 0.2) / step).floor() as i32)
-        .map(|tick| f64::from(tick) * step);
-    chart::Ticked {
-        range: low - 0.25..high + 0.25,
-        ticks: ticks.collect(),
+/// Names the processor and the hosts, as in `Machine: AMD EPYC 9654 (n01, n02)`.
+fn machine(series: &Series<'_>) -> String {
+    const MOST_NAMES: usize = 3;
+    let runs = || series.layouts.iter().flat_map(|layout| &layout.runs);
+    let hosts = runs().flat_map(|run| run.hosts.split(',')).unique();
+    let hosts = listed(hosts, MOST_NAMES);
+    let processors = listed(runs().filter_map(|run| run.cpu_model).unique(), MOST_NAMES);
+    if processors.is_empty() {
+        format!("Machine: {hosts}")
+    } else {
+        format!("Machine: {processors} ({hosts})")
     }
 }
 
-fn power(exponent: &f64) -> String {
-    if *exponent < 0.0 {
-        format!("1/{}", (-exponent).exp2())
-    } else {
-        exponent.exp2().to_string()
+/// A layout that has a speed-up.
+struct Point {
+    workers: f64,
+    speedup: f64,
+    is_best: bool,
+}
+
+impl Point {
+    fn new(layout: &Layout<'_>) -> Option<Self> {
+        Some(Self {
+            workers: layout.workers,
+            speedup: layout.speedup.filter(|&speedup| speedup > 0.0)?,
+            is_best: layout.is_best,
+        })
     }
+
+    /// Both axes are logarithmic.
+    fn position(&self) -> (f64, f64) {
+        (self.workers.log2(), self.speedup.log2())
+    }
+}
+
+fn draw(series: &Series<'_>, is_weak: bool) -> Result<Chart> {
+    let stride = series.layouts.len().div_ceil(MOST_POINTS);
+    let points: Vec<_> = series
+        .layouts
+        .iter()
+        .step_by(stride)
+        .filter_map(Point::new)
+        .collect();
+    let mut workers: Vec<_> = points.iter().map(|point| point.workers).collect();
+    workers.push(series.base_workers);
+    workers.sort_by(f64::total_cmp);
+    let ideal = [workers[0], workers[workers.len() - 1]].map(|count| {
+        let speedup = if is_weak {
+            1.0
+        } else {
+            count / series.base_workers
+        };
+        (count.log2(), speedup.log2())
+    });
+    let heights = points
+        .iter()
+        .map(Point::position)
+        .chain(ideal)
+        .map(|(_, y)| y);
+    let y = speedup_axis(&heights.collect::<Vec<_>>());
+
+    chart::draw(
+        Size::narrow(290),
+        "speed-up against workers",
+        |canvas, tooltips| {
+            let mut frame = chart::frame(canvas, workers_axis(&workers), y)?;
+            frame.draw_series(DashedLineSeries::new(ideal, 6, 4, GREY.stroke_width(2)))?;
+            let best = points
+                .iter()
+                .filter(|point| point.is_best)
+                .map(Point::position);
+            frame.draw_series(LineSeries::new(best, BLUE.stroke_width(2)))?;
+            // The best layout of each size is drawn last, so that it lies on top.
+            for point in points.iter().rev() {
+                let style = if point.is_best {
+                    BLUE.filled()
+                } else {
+                    ORANGE.stroke_width(2)
+                };
+                frame.draw_series([Circle::new(point.position(), 4, style)])?;
+                let text = format!("{} workers: speed-up {:.2}", point.workers, point.speedup);
+                tooltips.add_point(frame.backend_coord(&point.position()), &text);
+            }
+            Ok(())
+        },
+    )
+}
+
+/// The axis has its ticks at the numbers of `workers` that were measured, which are in order.
+fn workers_axis(workers: &[f64]) -> Axis {
+    /// Labels that are closer than this share of the axis could touch.
+    const LEAST_GAP: f64 = 0.13;
+    let start = workers[0].log2() - MARGIN;
+    let end = workers[workers.len() - 1].log2() + MARGIN;
+    let mut ticks = Vec::new();
+    let mut free_below = end;
+    for count in workers.iter().rev() {
+        if count.log2() <= free_below {
+            ticks.push((count.log2(), count.to_string()));
+            free_below = count.log2() - LEAST_GAP * (end - start);
+        }
+    }
+    Axis::labelled("workers", start..end, ticks)
+}
+
+/// The axis has its ticks at powers of two. The `exponents` are those of the speed-ups.
+fn speedup_axis(exponents: &[f64]) -> Axis {
+    const MOST_STEPS: f64 = 6.0;
+    let low = exponents.iter().copied().fold(0.0, f64::min);
+    let high = exponents.iter().copied().fold(0.0, f64::max);
+    // With a single tick, the reader could not tell the scale.
+    let low = low.min(high.floor() - 1.0);
+    let step = ((high - low) / MOST_STEPS).ceil();
+    let first = ((low - MARGIN) / step).ceil() as i32;
+    let last = ((high + MARGIN) / step).floor() as i32;
+    let ticks = (first..=last).map(|count| {
+        let exponent = f64::from(count) * step;
+        let text = if exponent < 0.0 {
+            format!("1/{}", (-exponent).exp2())
+        } else {
+            exponent.exp2().to_string()
+        };
+        (exponent, text)
+    });
+    Axis::labelled("speed-up (×)", low - MARGIN..high + MARGIN, ticks)
 }

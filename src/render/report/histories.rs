@@ -1,14 +1,13 @@
 //! Each series' runs in order, with its levels.
 
-use super::chart::{self, BLUE, Key, Panel, Ticked, VERMILION};
-use super::{cap_remark, label};
+use super::chart::{self, Axis, BLUE, Chart, Document, Key, Panel, Size, VERMILION};
+use super::{cap_remark, empty_section, label};
 use crate::analysis::likeness::machines;
-use crate::analysis::trend::{Change, Findings, History};
+use crate::analysis::trend::{Findings, History};
 use crate::base::error::Result;
 use crate::render::keys::titles;
 use crate::render::trend::{events, place};
-use crate::stats::Sample;
-use maud::Markup;
+use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
@@ -17,8 +16,8 @@ const SERIES_IN_A_VIEW: usize = 3;
 const MOST_POINTS: usize = 120;
 const MOST_EVENTS: usize = 4;
 const LEGEND: [Key<'_>; 2] = [
-    ("●", BLUE, "a run"),
-    ("—", VERMILION, "level: the median between changes"),
+    Key::new("●", BLUE, "a run"),
+    Key::new("—", VERMILION, "level: the median between changes"),
 ];
 
 /// The panels of the series that lost or changed most, and a remark if there are more.
@@ -39,7 +38,7 @@ fn panels(
             history.runs.len(),
         ))
     });
-    let remark = cap_remark(all.len().min(most), all.len(), "with the most changes");
+    let remark = cap_remark(most, all.len(), "series with the most changes");
     let firsts: Vec<_> = all.iter().map(|history| history.newest()).collect();
     let titles = titles(
         &firsts,
@@ -59,93 +58,102 @@ pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Resu
     })?;
 
     let explanation =
-        format!("The wall time of like runs by date, and when its level changed.{remark}");
-    let otherwise = "It did not run alike often enough, with dates, to have a history.";
-    Ok(super::charts(
-        "History",
-        &explanation,
-        &LEGEND,
-        chart::grid(&panels, command),
-        otherwise,
-    ))
+        format!("The wall time of matching runs by date, and when its level changed.{remark}");
+    if panels.is_empty() {
+        let reason = "It has too few matching runs with dates.";
+        return Ok(empty_section("History", reason));
+    }
+    let content = html! { (chart::grid(&LEGEND, &panels)) (command) };
+    Ok(super::section("History", &explanation, &content))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
     let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
-    Ok(chart::document(
-        &format!("History of {}.{remark}", found.metric.name),
-        &LEGEND,
-        &panels,
-    ))
+    let document = Document {
+        title: format!("History of {}.{remark}", found.metric.name),
+        legend: &LEGEND,
+        panels,
+        footnotes: Vec::new(),
+    };
+    Ok(document.to_svg())
 }
 
 fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Result<Panel> {
-    let (values, metric) = (&history.values, label(&found.metric.name, 24));
-    let (low, high) =
-        Sample::of(values.iter().copied()).map_or((0.0, 1.0), |all| (all.min(), all.max()));
-    let margin = ((high - low) * 0.08).max(high.abs() * 0.02).max(1e-9);
-    let last = (values.len() - 1) as f64;
-    let chart = chart::draw(220, &format!("{metric} of each run"), |canvas, marks| {
-        let along = Ticked {
-            range: -0.5..last + 0.5,
-            ticks: vec![0.0, (last / 2.0).round(), last],
-        };
-        let mut chart = chart::frame(canvas, 66)
-            .margin_right(42)
-            .x_label_area_size(26)
-            .build_cartesian_2d(along, low - margin..high + margin)?;
-        chart::axes(&mut chart, "", &metric)
-            .x_label_formatter(&|at| label(&place(found, history, *at as usize), 11))
-            .y_labels(5)
-            .y_label_formatter(&|value| format!("{}", *value as f32))
-            .draw()?;
-        let points = values
-            .iter()
-            .enumerate()
-            .rev()
-            .step_by(values.len().div_ceil(MOST_POINTS));
-        for (at, &value) in points.clone() {
-            let (place, run) = (place(found, history, at), history.runs[at].short_id());
-            let text = format!("{place}, run {run}: {}", value as f32);
-            marks.point(chart.backend_coord(&(at as f64, value)), text);
-        }
-        let dot = |(at, &value)| Circle::new((at as f64, value), 2, BLUE.mix(0.7).filled());
-        chart.draw_series(points.map(dot))?;
-        let line = |ends: [(usize, f64); 2]| {
-            let points = ends.map(|(at, level)| (at as f64 - 0.5, level));
-            PathElement::new(points, VERMILION.stroke_width(2))
-        };
-        let drift = |own: &Change| Some([(own.at, own.levels[0]), (own.until?, own.levels[1])]);
-        let levels = history
-            .levels
-            .iter()
-            .map(|(runs, at)| [(runs.start, *at), (runs.end, *at)]);
-        chart
-            .draw_series(
-                history
-                    .changes
-                    .iter()
-                    .filter_map(drift)
-                    .chain(levels)
-                    .map(line),
-            )
-            .map(drop)
-    })?;
     let mut lines = events(found, history);
-    lines.drain(..lines.len().saturating_sub(MOST_EVENTS));
+    if lines.len() > MOST_EVENTS {
+        let remark = cap_remark(MOST_EVENTS, lines.len(), "newest events");
+        lines.drain(..lines.len() - MOST_EVENTS);
+        lines.push(remark.trim().to_owned());
+    }
     if lines.is_empty() {
-        lines.push(
-            if history.is_short() {
-                "too short to judge"
-            } else {
-                "no change"
-            }
-            .to_owned(),
-        );
+        let verdict = if history.is_short() {
+            "too short to judge"
+        } else {
+            "no change"
+        };
+        lines.push(verdict.to_owned());
     }
     Ok(Panel {
         title,
         lines,
-        chart,
+        chart: draw(found, history)?,
     })
+}
+
+fn draw<'a>(found: &Findings<'a>, history: &History<'a>) -> Result<Chart> {
+    let values = &history.values;
+    let description = format!("{} of each run", label(&found.metric.name, 40));
+    chart::draw(Size::narrow(240), &description, |canvas, tooltips| {
+        let y = Axis::around(&found.metric.name, values);
+        let mut frame = chart::frame(canvas, order_axis(found, history), y)?;
+        // Counting from the end keeps the newest run in a history that is thinned out.
+        let stride = values.len().div_ceil(MOST_POINTS);
+        for (index, &value) in values.iter().enumerate().rev().step_by(stride) {
+            let point = (index as f64, value);
+            frame.draw_series([Circle::new(point, 2, BLUE.mix(0.7).filled())])?;
+            let run = history.runs[index].short_id();
+            let text = format!(
+                "{}, run {run}: {}",
+                place(found, history, index),
+                value as f32
+            );
+            tooltips.add_point(frame.backend_coord(&point), &text);
+        }
+        for (runs, level) in &history.levels {
+            frame.draw_series([level_line([(runs.start, *level), (runs.end, *level)])])?;
+        }
+        for change in &history.changes {
+            if let Some(until) = change.until {
+                let [before, after] = change.levels;
+                frame.draw_series([level_line([(change.at, before), (until, after)])])?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// A line between two levels. Each end lies just before the run with that index.
+fn level_line(ends: [(usize, f64); 2]) -> PathElement<(f64, f64)> {
+    let points = ends.map(|(index, level)| (index as f64 - 0.5, level));
+    PathElement::new(points, VERMILION.stroke_width(2))
+}
+
+/// The runs are evenly spaced. The first, the middle and the last one are labelled.
+fn order_axis<'a>(found: &Findings<'a>, history: &History<'a>) -> Axis {
+    const LABEL_WIDTH: usize = 11;
+    /// In a shorter history the middle run is so far off centre that its label touches another.
+    const RUNS_FOR_THREE_LABELS: usize = 9;
+    let last = history.values.len() - 1;
+    let mut indices = vec![0, last];
+    if history.values.len() >= RUNS_FOR_THREE_LABELS {
+        indices.push(last / 2);
+    }
+    let ticks = indices.into_iter().map(|index| {
+        (
+            index as f64,
+            label(&place(found, history, index), LABEL_WIDTH),
+        )
+    });
+    let title = found.order.along.as_deref().unwrap_or("date");
+    Axis::labelled(title, -0.5..last as f64 + 0.5, ticks)
 }

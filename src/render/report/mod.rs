@@ -3,14 +3,18 @@
 //! The page has a view for the whole, and one for each group, app and run that there is room for.
 //! Every list in a view is capped, so the page stays small however many runs there are.
 
+mod answers;
 mod apps;
 mod chart;
+mod core_hours;
 pub(crate) mod curves;
+mod decisions;
 mod heat;
 pub(crate) mod histories;
 mod links;
 #[cfg(feature = "python")]
 pub(crate) mod notebook;
+mod notes;
 mod pieces;
 pub(crate) mod run;
 mod scatter;
@@ -18,8 +22,9 @@ mod tables;
 mod views;
 
 use crate::analysis::overview::Overview;
-use crate::base::error::{Result, counted};
+use crate::base::error::{Error, Result, counted};
 use crate::base::text::{printable, shortened};
+use crate::table::{Plot, Table};
 use links::Links;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use views::View;
@@ -126,40 +131,62 @@ fn within(mut room: usize, views: impl Iterator<Item = Result<View>>) -> Result<
     Ok(kept)
 }
 
-/// Text from a report, cut to `width`. maud and plotters escape it.
-fn label(text: &str, width: usize) -> String {
-    shortened(&printable(text), width).into_owned()
-}
-
-/// A titled section that explains its `content`, or says `otherwise` why there is none.
-fn section(title: &str, explanation: &str, content: Option<Markup>, otherwise: &str) -> Markup {
-    html! {
-        section {
-            h2 { (title) }
-            @match content {
-                Some(content) => { @if !explanation.is_empty() { p { (explanation) } } (content) }
-                None => p.none { (otherwise) }
-            }
+impl Table {
+    /// Draws the table as an SVG file. That works for the results of `compare` and `rank`, and for
+    /// the answer to a query that has one key and columns of numbers.
+    pub fn to_svg(&self) -> Result<String> {
+        match &self.presentation.plot {
+            Plot::None => Err(Error::usage("this result has no chart")),
+            Plot::Rows => answers::file(self, None, false),
+            Plot::Groups { keys, is_pivot } => answers::file(self, Some(*keys), *is_pivot),
+            Plot::Pairs { keys } => decisions::pairs(self, keys),
+            Plot::Changes => decisions::changes(self),
+            Plot::Ranking { candidates, metric } => decisions::ranking(self, candidates, metric),
+            Plot::Standings { candidates } => decisions::standings(self, candidates),
         }
     }
 }
 
-/// The same for charts below their legend.
-fn charts(
-    title: &str,
-    explanation: &str,
-    legend: &[chart::Key<'_>],
-    charts: Option<impl maud::Render>,
-    otherwise: &str,
-) -> Markup {
-    let content = charts.map(|charts| html! { (chart::legend(legend)) (charts) });
-    section(title, explanation, content, otherwise)
+/// Text from a report, cut to `width`. maud and plotters escape it.
+fn label(text: &str, width: usize) -> String {
+    // XML has no way to write these two characters.
+    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    shortened(&text, width).into_owned()
 }
 
-/// Says how many of `all` are shown, if some are not.
-fn cap_remark(shown: usize, all: usize, which: &str) -> String {
-    if shown < all {
-        format!(" Of {all}, the {shown} {which} are shown.")
+/// A titled section. The `explanation` above its content may be empty.
+fn section(title: &str, explanation: &str, content: &Markup) -> Markup {
+    html! {
+        section {
+            h2 { (title) }
+            @if !explanation.is_empty() { p { (explanation.trim_start()) } }
+            (content)
+        }
+    }
+}
+
+/// A section without data takes one line, which gives the `reason`.
+fn empty_section(title: &str, reason: &str) -> Markup {
+    html! { section.empty { h2 { (title) } " " p { (reason) } } }
+}
+
+/// A section that explains its `content`, or gives the `reason` why there is none.
+fn optional_section(
+    title: &str,
+    explanation: &str,
+    content: Option<Markup>,
+    reason: &str,
+) -> Markup {
+    match content {
+        Some(content) => section(title, explanation, &content),
+        None => empty_section(title, reason),
+    }
+}
+
+/// A sentence, after a space, if a list that has room for `most` items is cut short.
+fn cap_remark(most: usize, total: usize, which: &str) -> String {
+    if most < total {
+        format!(" Only the {most} {which} are shown, of {total}.")
     } else {
         String::new()
     }

@@ -1,9 +1,9 @@
-//! A table as a piece of HTML, for a notebook.
+//! A table as a piece of HTML for a notebook, with its chart if it has one.
 
 use crate::base::text::printable;
 use crate::render::cells::Rounded;
 use crate::table::Table;
-use maud::html;
+use maud::{PreEscaped, html};
 
 pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
     let table = whole.for_people();
@@ -24,6 +24,7 @@ pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
         }
         @if rows < table.len() { p { (rows) " of " (table.len()) " rows shown." } }
         @for line in presentation.footnotes.iter().chain(&whole.notes) { p { (printable(line)) } }
+        @if let Ok(chart) = whole.to_svg() { (PreEscaped(chart)) }
     };
     piece.into_string()
 }

@@ -4,6 +4,8 @@ document.documentElement.classList.add("live");
 
 const UNKNOWN = "-";
 const WIDE_COLUMNS = 4;
+// A longer word would not fit on a phone.
+const LONGEST_WHOLE_WORD = 28;
 
 function sortBy(heading) {
   const table = heading.closest("table");
@@ -33,14 +35,43 @@ function addSorting(heading) {
 function addFilter(table) {
   const box = document.createElement("input");
   Object.assign(box, { type: "search", placeholder: "Filter", ariaLabel: "Filter the table" });
+  const status = document.createElement("small");
+  status.setAttribute("role", "status");
   box.addEventListener("input", () => {
     const words = box.value.toLowerCase().split(/\s+/);
-    for (const row of table.tBodies[0].rows) {
+    const rows = [...table.tBodies[0].rows];
+    for (const row of rows) {
       const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
       row.hidden = !words.every((word) => text.includes(word));
     }
+    const matches = rows.filter((row) => !row.hidden).length;
+    if (matches === 0) status.textContent = `No row matches “${box.value.trim()}”.`;
+    else status.textContent = matches < rows.length ? `Showing ${matches} of ${rows.length} rows.` : "";
   });
-  table.before(box);
+  table.before(box, " ", status);
+}
+
+// A browser breaks a line after any hyphen, as in lu-mz or --where, but nowhere in a long path.
+// This keeps short words whole, and lets long ones break only after a separator.
+function wordToNodes(word) {
+  if (word.length <= LONGEST_WHOLE_WORD) {
+    if (!word.includes("-")) return [word];
+    return [Object.assign(document.createElement("span"), { className: "word", textContent: word })];
+  }
+  const parts = word.split(/(?<=::|[/_,(<=.])/);
+  return parts.flatMap((part) => [part, document.createElement("wbr")]);
+}
+
+function keepWordsWhole(view) {
+  if (view.dataset.hasWholeWords) return;
+  view.dataset.hasWholeWords = "yes";
+  const walker = document.createTreeWalker(view, NodeFilter.SHOW_TEXT);
+  const texts = [];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  for (const text of texts.filter((text) => !text.parentElement.closest("svg"))) {
+    const nodes = text.data.split(/(\s+)/).flatMap(wordToNodes);
+    if (nodes.some((node) => node instanceof Element)) text.replaceWith(...nodes);
+  }
 }
 
 // On a narrow screen a row of a wide table is a card, in which each cell names its column.
@@ -70,6 +101,7 @@ function follow() {
   const matches = views.filter((view) => (name.startsWith("run-") ? view.id.startsWith(name) : view.id === name));
   const view = matches.length === 1 ? matches[0] : null;
   if (view && view.id !== name) return location.replace(`#${view.id}`);
+  keepWordsWhole(view ?? document.getElementById("top"));
   document.getElementById("missing").hidden = !name || Boolean(document.getElementById(name));
   document.title = view && name !== "top" ? `${view.querySelector("h1").textContent} – ${TITLE}` : TITLE;
 }

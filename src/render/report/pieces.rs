@@ -1,6 +1,6 @@
 //! What several views have: tiles of figures, lists of advice, and the commands behind them.
 
-use super::{Page, label, section};
+use super::{Page, label, optional_section};
 use crate::analysis::advice::{Advice, Findings, Mended};
 use crate::analysis::overview::Cost;
 use crate::analysis::run::Run;
@@ -132,7 +132,7 @@ impl Page<'_, '_> {
                 " Gone since " (advice::mended_at(own).to_value()) ", in run " (self.links.run(own.run.run_id))
                 ". Predicted: " (percent(own.predicted_pct)) ". Realised: " (percent(own.realised_pct)) "."
             } } }
-            p { (advice::SHARED_GAIN) (super::cap_remark(gone.len().min(most), gone.len(), "newest")) }
+            p { (advice::SHARED_GAIN) (super::cap_remark(gone.len().min(most), gone.len(), "newest fixes")) }
             (command(" --mended"))
         };
         let is_barely_analysed = found
@@ -146,13 +146,13 @@ impl Page<'_, '_> {
             advice::NOTHING.to_owned()
         };
         [
-            section(
-                "What to mend first",
+            optional_section(
+                "What to fix first",
                 "",
                 (!open.is_empty()).then_some(to_mend),
                 &nothing,
             ),
-            html! { @if !gone.is_empty() { (section("What was mended", "", Some(mended), "")) } },
+            html! { @if !gone.is_empty() { (optional_section("What was fixed", "", Some(mended), "")) } },
         ]
     }
 }

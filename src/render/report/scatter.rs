@@ -1,89 +1,128 @@
 //! Balance against useful balance: how much imbalance spinning hides.
 
-use super::chart::{self, BLUE, GREY, VERMILION};
+use super::chart::{self, Axis, BLUE, Chart, GREY, Key, Size, VERMILION};
 use super::links::Links;
-use super::tables;
+use super::{cap_remark, empty_section, tables};
 use crate::analysis::overview::HIDDEN;
 use crate::analysis::run::Run;
-use crate::base::error::Result;
-use crate::base::error::counted;
+use crate::base::error::{Result, counted};
 use crate::schema::Meaning;
 use crate::table::Tabulator;
 use maud::{Markup, html};
 use plotters::prelude::*;
 use std::collections::BTreeMap;
 
-/// Runs are binned on a grid of this many cells a side.
-const CELLS: f64 = 50.0;
-
+const TITLE: &str = "Balance against useful balance";
+/// Runs are counted on a grid with this many steps a side, so that the chart stays small.
+const GRID_STEPS: f64 = 50.0;
 const MOST_LISTED: usize = 12;
+const LEGEND: [Key<'_>; 3] = [
+    Key::new("●", BLUE, "runs (a larger dot is more runs)"),
+    Key::new("●", VERMILION, "runs that hide over 0.1"),
+    Key::new("╌", GREY, "nothing hidden"),
+];
+
+struct Point<'a> {
+    run: Run<'a>,
+    balance: f64,
+    useful_balance: f64,
+}
+
+impl Point<'_> {
+    fn hidden(&self) -> f64 {
+        self.balance - self.useful_balance
+    }
+}
+
+/// Where runs are drawn as one dot. The dots that hide imbalance sort last, and so lie on top.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Dot {
+    hides_imbalance: bool,
+    column: i32,
+    row: i32,
+}
 
 pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
-    let mut points: Vec<_> = parallel
-        .iter()
-        .filter_map(|run| Some((run, run.balance?, run.useful_balance?)))
-        .collect();
-    let mut cells = BTreeMap::<_, f64>::new();
-    for (_, balance, useful) in &points {
-        let [x, y] = [balance, useful].map(|figure| (figure * CELLS).round() as i32);
-        *cells.entry((balance - useful > HIDDEN, x, y)).or_default() += 1.0;
-    }
-    let chart = chart::draw(330, "balance against useful balance", |canvas, marks| {
-        let mut chart = chart::frame(canvas, 56).build_cartesian_2d(0.0..1.02, 0.0..1.02)?;
-        chart::axes(&mut chart, "balance", "useful balance (POP load balance)")
-            .x_labels(6)
-            .y_labels(6)
-            .draw()?;
-        chart.draw_series(DashedLineSeries::new(
-            [(0.0, 0.0), (1.0, 1.0)],
-            6,
-            4,
-            GREY.into(),
-        ))?;
-        for (&(hides, x, y), &runs) in &cells {
-            let (x, y) = (f64::from(x) / CELLS, f64::from(y) / CELLS);
-            let style = if hides { VERMILION } else { BLUE }.mix(0.6).filled();
-            chart.draw_series([Circle::new((x, y), 4 + runs.log(4.0).round() as i32, style)])?;
-            let text = format!(
-                "{} near balance {x}, useful balance {y}",
-                counted(runs as usize, "run")
-            );
-            marks.point(chart.backend_coord(&(x, y)), text);
+    let mut points = Vec::new();
+    for &run in parallel {
+        if let (Some(balance), Some(useful_balance)) = (run.balance, run.useful_balance) {
+            points.push(Point {
+                run,
+                balance,
+                useful_balance,
+            });
         }
-        Ok(())
-    })?;
-    let known = points.len();
-    points.retain(|(_, balance, useful)| balance - useful > HIDDEN);
-    points.sort_by(|a, b| (b.1 - b.2).total_cmp(&(a.1 - a.2)));
-    let legend = [
-        ("●", BLUE, "runs (larger: more)"),
-        ("●", VERMILION, "hiding over 0.1"),
-        ("╌", GREY, "nothing hidden"),
-    ];
-    let hiding = Tabulator::of(&points[..points.len().min(MOST_LISTED)])
-        .figure("run_id", Meaning::RUN_ID, |(run, ..)| run.run_id)
-        .column("app", |(run, ..)| run.app)
-        .figure("balance", Meaning::RATIO, |(_, balance, _)| *balance)
-        .figure("useful_balance", Meaning::RATIO, |(.., useful)| *useful)
-        .finish();
+    }
+    if points.is_empty() {
+        let reason = "No parallel run has its useful time, so spinning may hide imbalance.";
+        return Ok(empty_section(TITLE, reason));
+    }
+    let explanation = format!(
+        "A thread that spins in MPI or OpenMP counts as busy, so a run far below the diagonal \
+         only looks balanced. Useful time is known for {} of {}.",
+        points.len(),
+        counted(parallel.len(), "parallel run")
+    );
+    let chart = draw(&points)?;
     let content = html! {
         .grid {
-            div { (chart::legend(&legend)) (chart) }
-            @if !hiding.is_empty() { div { h3 { "The runs that hide most" } (tables::whole(&hiding, links)) } }
+            div { (chart::legend(&LEGEND)) (chart) }
+            (runs_that_hide_most(points, links))
         }
     };
-    let explanation = format!(
-        "A thread that spins in MPI or OpenMP counts as busy, so a run far below the \
-         diagonal only looks balanced. Useful time is known for {known} of {} parallel \
-         runs.",
-        parallel.len()
-    );
-    let otherwise = "No parallel run has its useful time, which application.html gives. Spinning may hide imbalance.";
-    let content = (known > 0).then_some(content);
-    Ok(super::section(
-        "Balance against useful balance",
-        &explanation,
-        content,
-        otherwise,
-    ))
+    Ok(super::section(TITLE, &explanation, &content))
+}
+
+fn draw(points: &[Point<'_>]) -> Result<Chart> {
+    let mut dots = BTreeMap::<Dot, usize>::new();
+    for point in points {
+        let dot = Dot {
+            hides_imbalance: point.hidden() > HIDDEN,
+            column: (point.balance * GRID_STEPS).round() as i32,
+            row: (point.useful_balance * GRID_STEPS).round() as i32,
+        };
+        *dots.entry(dot).or_default() += 1;
+    }
+    chart::draw(Size::narrow(330), TITLE, |canvas, tooltips| {
+        let x = Axis::linear("balance", 0.0..1.0);
+        let y = Axis::linear("useful balance (POP load balance)", 0.0..1.0);
+        let mut frame = chart::frame(canvas, x, y)?;
+        let diagonal = [(0.0, 0.0), (1.0, 1.0)];
+        frame.draw_series(DashedLineSeries::new(diagonal, 6, 4, GREY.into()))?;
+        for (dot, &runs) in &dots {
+            let x = f64::from(dot.column) / GRID_STEPS;
+            let y = f64::from(dot.row) / GRID_STEPS;
+            let color = if dot.hides_imbalance { VERMILION } else { BLUE };
+            let radius = 4 + (runs as f64).log(4.0).round() as i32;
+            frame.draw_series([Circle::new((x, y), radius, color.mix(0.6).filled())])?;
+            let text = format!(
+                "{} near balance {x}, useful balance {y}",
+                counted(runs, "run")
+            );
+            tooltips.add_point(frame.backend_coord(&(x, y)), &text);
+        }
+        Ok(())
+    })
+}
+
+fn runs_that_hide_most(mut points: Vec<Point<'_>>, links: &Links) -> Markup {
+    points.retain(|point| point.hidden() > HIDDEN);
+    points.sort_by(|a, b| b.hidden().total_cmp(&a.hidden()));
+    let remark = cap_remark(MOST_LISTED, points.len(), "runs that hide most");
+    points.truncate(MOST_LISTED);
+    let table = Tabulator::of(&points)
+        .figure("run_id", Meaning::RUN_ID, |point| point.run.run_id)
+        .column("app", |point| point.run.app)
+        .figure("balance", Meaning::RATIO, |point| point.balance)
+        .figure("useful_balance", Meaning::RATIO, |point| {
+            point.useful_balance
+        })
+        .finish();
+    html! {
+        @if !table.is_empty() { div {
+            h3 { "The runs that hide most" }
+            (tables::whole(&table, links))
+            @if !remark.is_empty() { p { (remark) } }
+        } }
+    }
 }

@@ -1,5 +1,6 @@
 //! Results as text, as Arrow and as a page.
 
 mod arrow;
+mod charts;
 mod formats;
 mod report;

@@ -158,3 +158,117 @@ fn the_page_stays_small_for_100_000_runs() {
     assert!(page.len() < 5_000_000, "{} bytes", page.len());
     assert_links_hold(&page);
 }
+
+fn select<'a>(page: &'a Html, selector: &str) -> Vec<scraper::ElementRef<'a>> {
+    page.select(&Selector::parse(selector).unwrap()).collect()
+}
+
+fn text(element: scraper::ElementRef<'_>) -> String {
+    element.text().collect()
+}
+
+/// A cell of a heat map.
+struct Cell {
+    tooltip: String,
+    /// The sum of its red, green and blue. A slower thread is darker.
+    brightness: u32,
+}
+
+/// The cells of the page's only heat map, the darkest first.
+fn heat_map(page: &Html) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    for cell in select(page, ".cells rect") {
+        let color = u32::from_str_radix(&cell.attr("fill").unwrap()[1..], 16).unwrap();
+        cells.push(Cell {
+            tooltip: text(cell),
+            brightness: color.to_be_bytes().map(u32::from).iter().sum(),
+        });
+    }
+    cells.sort_by_key(|cell| cell.brightness);
+    cells
+}
+
+fn report_on(sandbox: &Sandbox, input: &str) -> Html {
+    Html::parse_document(&sandbox.ovq(["report", input, "-o", "-"]).succeeds().out)
+}
+
+#[test]
+fn main_threads_stand_out_in_the_heat_map_under_their_names_in_the_table() {
+    let sandbox = Sandbox::new();
+    for (sample, threads, slowest) in [
+        ("amg-glued.txt", 112, "14.38 s"),
+        ("haccmk-tabs.txt", 96, "19.99 s"),
+    ] {
+        let page = report_on(&sandbox, &format!("examples/reports/{sample}"));
+        let cells = heat_map(&page);
+        assert_eq!(cells.len(), threads);
+        assert!(cells[0].tooltip.ends_with(slowest));
+        let median = &cells[threads / 2];
+        for main in cells.iter().filter(|cell| cell.tooltip.contains("(main)")) {
+            assert!(
+                main.brightness + 100 < median.brightness,
+                "{}",
+                main.tooltip
+            );
+        }
+        let (name, _) = cells[0].tooltip.split_once(',').unwrap();
+        assert!(name.ends_with("(main)"));
+        assert!(
+            select(&page, "td")
+                .into_iter()
+                .any(|cell| text(cell) == name)
+        );
+    }
+}
+
+#[test]
+fn one_slow_thread_among_thousands_keeps_the_darkest_colour() {
+    let sandbox = Sandbox::new();
+    for (processes, threads) in [(100, 100), (3000, 1), (1, 3000)] {
+        let mut run = Run::of("a", 10_000, &vec![&vec![1000; threads][..]; processes]);
+        let (tid, time) = &mut run.nodes[0].1[processes * 2 / 3][threads * 2 / 3];
+        *time = 1010;
+        let name = tid.to_string();
+        sandbox.write("run.txt", run.text());
+        let cells = heat_map(&report_on(&sandbox, "run.txt"));
+        assert!(cells.len() <= 1024);
+        assert!(cells[0].tooltip.starts_with(&name), "{}", cells[0].tooltip);
+        assert!(cells[0].tooltip.contains("10.10 s, the slowest of"));
+        assert!(cells[0].brightness < 200 && cells[1].brightness > 600);
+    }
+}
+
+#[test]
+fn the_opening_bars_split_each_applications_core_hours() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ovq(["ingest", "examples/wave"]).succeeds();
+    let page = Html::parse_document(&sandbox.ovq(["report", "-o", "-"]).out);
+    let command = text(select(&page, "#core-hours .command")[0]);
+    let apps = sandbox.shell(&format!("{command} --format json")).json();
+    let apps = apps.as_array().unwrap();
+    let longest = apps[0]["sum_core_h"].as_f64().unwrap();
+    let bars = select(&page, "#core-hours svg");
+    assert_eq!(bars.len(), apps.len());
+    for (bar, app) in bars.into_iter().zip(apps) {
+        assert!(text(bar).starts_with(app["app"].as_str().unwrap()));
+        let hours = |column: &str| app[column].as_f64().unwrap_or(0.0);
+        let (waiting, idle) = (hours("sum_wait_core_h"), hours("sum_idle_core_h"));
+        let mut expected = vec![hours("sum_core_h") - waiting - idle, waiting, idle];
+        expected.retain(|hours| *hours > 0.0);
+        let pieces = Vec::from_iter(bar.child_elements().filter_map(|piece| piece.attr("width")));
+        assert_eq!(pieces.len(), expected.len(), "{app}");
+        for (width, hours) in pieces.into_iter().zip(expected) {
+            let percent: f64 = width.trim_end_matches('%').parse().unwrap();
+            assert!((percent - 100.0 * hours / longest).abs() < 0.01, "{app}");
+        }
+    }
+}
+
+#[test]
+fn a_scaling_chart_names_its_machine() {
+    let sandbox = Sandbox::new();
+    let model = &sandbox.rows(["distinct cpu_model", "examples/heat3d"])[0]["cpu_model"];
+    let page = report_on(&sandbox, "examples/heat3d");
+    let caption = text(select(&page, "#app-heat3d figcaption")[0]);
+    assert!(caption.contains(model.as_str().unwrap()) && caption.contains("cn01"));
+}

@@ -6,7 +6,9 @@ use crate::analysis::overview::{App, BUILD, FINDINGS_OF_APP};
 use crate::analysis::portrait::CATEGORIES;
 use crate::base::error::Result;
 use crate::render::report::links::anchor;
-use crate::render::report::{Page, cap_remark, curves, histories, label, pieces, section, tables};
+use crate::render::report::{
+    Page, cap_remark, curves, histories, label, optional_section, pieces, tables,
+};
 use crate::render::{rank, symbols};
 use crate::schema::Value;
 use crate::table::WARNING;
@@ -43,7 +45,7 @@ fn categories(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup 
         .join(", ");
     let content = app.categories.as_ref().map(|shares| html! { (tables::shares("category", shares)) (page.query(&format!("show {means}"), test)) });
     let otherwise = "No run has its application.html.";
-    section(
+    optional_section(
         "Time by category",
         "The mean over its runs.",
         content,
@@ -58,7 +60,7 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let content = html! { (tables::shares("function", &shares)) (page.query(query, test)) };
     let explanation = "The functions with the most time, over all its runs.";
     let content = (!shares.is_empty()).then_some(content);
-    section("Profile", explanation, content, "No run has its functions.")
+    optional_section("Profile", explanation, content, "No run has its functions.")
 }
 
 fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
@@ -79,17 +81,21 @@ fn builds(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
             @let table = rank::for_people(found, contest);
             h3 { (label(&described(contest[0][0].run, &series_keys), 200)) }
             (tables::table(&table, 0..table.len().min(MOST_BUILDS), &page.links))
-            @if table.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, table.len(), "fastest")) } }
+            @if table.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, table.len(), "fastest builds")) } }
         }
         @for note in notes.take(MOST_NOTES) { p { "Note: " (label(note.trim_start_matches(WARNING), 400)) "." } }
         (page.command(&format!("rank {}", BUILD.join(",")), test))
     };
     let explanation = format!(
         "Median wall time in seconds, among runs that differ only in their build. A build that is tied cannot be told from the best.{}",
-        cap_remark(own.len().min(MOST_CONTESTS), own.len(), "first series")
+        cap_remark(
+            own.len().min(MOST_CONTESTS),
+            own.len(),
+            "series that come first"
+        )
     );
     let otherwise = "No two builds ran the same problem on the same machine.";
-    section(
+    optional_section(
         "Builds ranked",
         &explanation,
         (!own.is_empty()).then_some(content),
@@ -107,8 +113,8 @@ fn runs(page: &Page<'_, '_>, app: &App<'_>, test: Option<&str>) -> Markup {
     let explanation = format!(
         "{}{}",
         tables::MARKS,
-        cap_remark(shown.len(), app.runs.len(), "that waste most")
+        cap_remark(shown.len(), app.runs.len(), "runs that waste most")
     );
     let content = html! { (tables::whole(&table, &page.links)) (page.query(&query, test)) };
-    section("Runs", &explanation, Some(content), "")
+    optional_section("Runs", &explanation, Some(content), "")
 }

@@ -6,7 +6,7 @@ use crate::analysis::overview::{FINDINGS_OF_GROUP, Group, Groups};
 use crate::base::text::for_shell;
 use crate::render::keys::group_name;
 use crate::render::report::links::anchor;
-use crate::render::report::{Page, cap_remark, pieces, section, tables};
+use crate::render::report::{Page, cap_remark, optional_section, pieces, tables};
 use maud::{Markup, html};
 
 const MOST_GROUPS: usize = 500;
@@ -46,8 +46,8 @@ pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
         #groups { (tables::with_cells(&table, 0..costs.len(), |column, row| (column.name == "group").then(|| link(row)))) }
         (page.query(&format!("groupby {keys} {SUMS}"), None))
     };
-    let remark = cap_remark(costs.len(), all.groups.len(), "that waste most");
-    section(&format!("By {keys}"), remark.trim(), Some(content), "")
+    let remark = cap_remark(costs.len(), all.groups.len(), "groups that waste most");
+    optional_section(&format!("By {keys}"), remark.trim(), Some(content), "")
 }
 
 pub(in crate::render::report) fn group(
@@ -67,13 +67,13 @@ pub(in crate::render::report) fn group(
     let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
     let explanation = format!(
         "The figures are those of this group's runs. An application's own view has all its runs.{}",
-        cap_remark(apps.len(), group.apps.len(), "that waste most")
+        cap_remark(apps.len(), group.apps.len(), "applications that waste most")
     );
     let listed = html! { (tables::whole(&apps, &page.links)) (page.query(&format!("groupby app {SUMS}"), Some(&test))) };
     let body = html! {
         dl.tiles { (pieces::cost_tiles(&group.cost)) }
         (advice) (mended)
-        (section("Applications", &explanation, Some(listed), ""))
+        (optional_section("Applications", &explanation, Some(listed), ""))
     };
     View::new(anchor("group", &test), &name(all, group), None, &body)
 }

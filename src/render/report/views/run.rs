@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::model::short_id;
 use crate::render::portrait::{breakdown, profile};
 use crate::render::report::links::anchor;
-use crate::render::report::{Page, heat, label, pieces, section, tables};
+use crate::render::report::{Page, heat, label, optional_section, pieces, tables};
 use crate::render::{Screen, advice};
 use crate::schema::Meaning;
 use crate::table::Tabulator;
@@ -30,18 +30,18 @@ pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -
         (findings(portrait))
         .grid {
             div {
-                (section("Where the time goes", if facts.wall_time_s.is_some() { "" } else { "The time off the CPU is unknown, for want of a wall time." }, Some(account(portrait, page)), ""))
+                (optional_section("Where the time goes", if facts.wall_time_s.is_some() { "" } else { "The time off the CPU is unknown, for want of a wall time." }, Some(account(portrait, page)), ""))
                 @if facts.workers > 1 {
-                    (section("The slowest threads", "", Some(tables::whole(&portrait.slowest(facts.workers.min(5) as usize), links)), ""))
+                    (optional_section("The slowest threads", "", Some(tables::whole(&portrait.slowest(facts.workers.min(5) as usize), links)), ""))
                 }
             }
-            @if facts.workers > 1 { (heat::section(portrait)?) }
+            @if facts.workers > 1 { (heat::section(portrait)) }
         }
         @if !portrait.culprits.is_empty() {
-            (section("Imbalance by function", "How much longer the busiest thread spent in each than the mean thread.",
+            (optional_section("Imbalance by function", "How much longer the busiest thread spent in each than the mean thread.",
                 Some(tables::whole(&breakdown::culprits(portrait, NAME_WIDTH), links)), ""))
         }
-        (section("Profile", "", hotspots, "The run has no function or loop files."))
+        (optional_section("Profile", "", hotspots, "The run has no function or loop files."))
     };
     let title = format!("Run {} of {}", short_id(&facts.run_id), facts.app);
     Ok(View::new(
@@ -62,8 +62,8 @@ fn findings(portrait: &Portrait) -> Markup {
     let otherwise = portrait
         .barely_analysed_pct
         .map_or(advice::NOTHING, |_| "MAQAO analysed too little to tell.");
-    section(
-        "What to mend first",
+    optional_section(
+        "What to fix first",
         "",
         (!portrait.findings.is_empty()).then_some(content),
         otherwise,

@@ -3,7 +3,9 @@
 use crate::analysis::overview::APPS_QUERY;
 use crate::base::error::{Result, counted};
 use crate::base::text::fixed;
-use crate::render::report::{Page, apps, cap_remark, label, pieces, scatter, section, tables};
+use crate::render::report::{
+    Page, apps, cap_remark, core_hours, label, optional_section, pieces, scatter, tables,
+};
 use crate::render::trend::regressions;
 use crate::table::names;
 use maud::{Markup, html};
@@ -42,13 +44,14 @@ pub(in crate::render::report) fn whole(page: &Page<'_, '_>, views: [usize; 3]) -
             }
             @if let Some(warning) = &overview.warning { p.warning { "Warning: " (label(warning, 300)) } }
             dl.tiles { (pieces::cost_tiles(&overview.cost)) }
+            (core_hours::picture(page))
             .verdict {
                 (advice)
                 div { (slower(page)) (mended) (gaps(page)) }
             }
             @if let Some(groups) = &overview.groups { (super::group::list(page, groups)) }
             (applications(page))
-            .grid { (apps::waste(page)?) (apps::spread(page)?) (apps::losses(page)?) }
+            (apps::sections(page)?)
             (scatter::section(&overview.parallel, &page.links)?)
             (least_balanced(page))
             (left_out(page, views))
@@ -73,14 +76,14 @@ fn slower(page: &Page<'_, '_>) -> Markup {
                 @if let Some(newest) = history.runs.last() { ", newest run " (page.links.run(newest.run_id)) }
             }
         } }
-        p { (slower.len()) " of " (judged) " series got slower." (cap_remark(slower.len().min(MOST_SERIES), slower.len(), "that lost most")) }
+        p { (slower.len()) " of " (judged) " series got slower." (cap_remark(slower.len().min(MOST_SERIES), slower.len(), "series that lost most")) }
         (page.command("trend --fail-slower 3", None))
     };
     let otherwise = match judged {
         0 => "No application ran alike often enough, with dates, to tell.".to_owned(),
         _ => format!("None, of the {judged} series long enough to judge."),
     };
-    section(
+    optional_section(
         "What got slower",
         "",
         (!slower.is_empty()).then_some(content),
@@ -100,7 +103,7 @@ fn gaps(page: &Page<'_, '_>) -> Markup {
         } } }
     };
     let otherwise = "Nothing: every run has all its files.";
-    section(
+    optional_section(
         "What could not be judged",
         "",
         (!gaps.is_empty()).then_some(content),
@@ -117,17 +120,17 @@ fn applications(page: &Page<'_, '_>) -> Markup {
     let explanation = format!(
         "Core hours are sums, and the other figures medians. Balance is the mean thread's time over the longest, so 1 is perfect. {}{}",
         tables::MARKS,
-        cap_remark(shown, summary.len(), "that waste most")
+        cap_remark(shown, summary.len(), "applications that waste most")
     );
     let content = html! { #apps { (tables::table(&summary, 0..shown, &page.links)) } (page.query(APPS_QUERY, None)) };
-    section("Applications", &explanation, Some(content), "")
+    optional_section("Applications", &explanation, Some(content), "")
 }
 
 fn least_balanced(page: &Page<'_, '_>) -> Markup {
     let runs = tables::of_runs(page.overview.runs, &page.overview.least_balanced, true);
     let content = (!runs.is_empty()).then(|| tables::whole(&runs, &page.links));
     let explanation = "By balance, or by useful balance where that is lower.";
-    section(
+    optional_section(
         "The least balanced runs",
         explanation,
         content,
