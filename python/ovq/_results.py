@@ -83,6 +83,10 @@ class Table:
 
         return polars.DataFrame(self)
 
+    def to_svg(self) -> str:
+        """The chart that the command writes to `-o FILE.svg`. Raises `ovq.Error` if the result has none."""
+        return self._chart or self._rows.svg()
+
     def __repr__(self) -> str:
         return self._rows.text().rstrip()
 

@@ -102,4 +102,8 @@ impl Rows {
         let table = detached(py, |_| self.preview())?;
         Ok(crate::render::report::notebook::table(&table, SHOWN))
     }
+
+    fn svg(&self, py: Python<'_>) -> PyResult<String> {
+        detached(py, |_| self.preview()?.to_svg())
+    }
 }
