@@ -134,13 +134,17 @@ impl Query {
 
     fn plot(&self) -> Plot {
         let keys = match (&self.plan.grouping, &self.plan.leaders) {
-            (Some(grouping), _) => grouping.keys.len() - usize::from(self.is_pivot),
+            (Some(grouping), _) => grouping.keys.len(),
             (None, Some(leaders)) => leaders.keys.len(),
             (None, None) => return Plot::Rows,
         };
-        Plot::Groups {
-            keys,
-            is_pivot: self.is_pivot,
+        match &self.plan.output[..] {
+            [.., (pivoted, _), (aggregate, _)] if self.is_pivot => Plot::Pivot {
+                keys: keys - 1,
+                pivoted: pivoted.clone(),
+                aggregate: aggregate.clone(),
+            },
+            _ => Plot::Groups { keys },
         }
     }
 }

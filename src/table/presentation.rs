@@ -26,7 +26,13 @@ pub(crate) enum Plot {
     /// The answer to a query that does not group.
     Rows,
     /// The answer to a query that groups by its first `keys` columns.
-    Groups { keys: usize, is_pivot: bool },
+    Groups { keys: usize },
+    /// The same with `pivot`. Its other columns hold the `aggregate` for each value of `pivoted`.
+    Pivot {
+        keys: usize,
+        pivoted: String,
+        aggregate: String,
+    },
     /// The pairs of `compare`, which these columns tell apart.
     Pairs { keys: Vec<String> },
     /// The functions or loops of `compare`.

@@ -55,6 +55,7 @@ def test_each_method_gives_what_its_command_does(own, tmp_path):
     assert len(records(own.label("app = amg", tags={"v": 2}, untag="size"))) == 2
     assert own.remove("tag.v = 2") == 2
     assert "<td>kripke</td>" in own.query("groupby app")._repr_html_()
+    assert own.query("count by app").to_svg() in own.query("count by app")._repr_html_()
     assert "main thread dominates" in repr(own.show("c4f4"))
 
 

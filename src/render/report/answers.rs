@@ -24,82 +24,143 @@ const MOST_POINTS: usize = 2000;
 
 const EXAMPLE: &str = "ovq \"groupby app show sum(core_h)\" -o cost.svg";
 
-/// `keys` counts the columns that the query groups by, if it groups. They are its first columns.
-pub(super) fn file(answer: &Table, keys: Option<usize>, is_pivot: bool) -> Result<String> {
-    check_keys(answer, keys)?;
-    if answer.is_empty() {
-        return Err(
-            Error::not_found("the result has no rows, so there is nothing to draw")
-                .with_details(answer.notes.clone()),
-        );
-    }
-    // Dates lie along an axis. So do numbers, when there are too many for a bar each.
-    let key_type = answer.headings[0].ty;
-    let is_curve = key_type.is_time() || key_type.is_number() && answer.len() > MOST_BARS;
-    let table = answer.first(if is_curve { MOST_POINTS } else { MOST_BARS });
-    let mut columns = Rounded::columns(&table);
-    let key = columns.remove(0);
-    columns.retain(|column| has_number(column, table.len()));
-    if columns.is_empty() {
-        let message = format!("the result has no numbers to draw for each {}", key.name);
-        return Err(Error::usage(message).with_hint(format!("show a number, as in {EXAMPLE}")));
-    }
-
-    let mut footnotes = Vec::new();
-    if table.len() < answer.len() {
-        footnotes.push(format!(
-            "Only the first {} of {} rows are drawn.",
-            table.len(),
-            answer.len()
-        ));
-    }
-    drop_unasked(&mut columns, &table.presentation.fitting.spare);
-    let room = if is_pivot { COLORS.len() } else { MOST_PANELS };
-    if columns.len() > room {
-        let left_out = columns.split_off(room);
-        let names = listed(left_out.iter().map(|column| column.title), 5);
-        footnotes.push(format!("These columns are not drawn: {names}."));
-    }
-    if is_curve && (0..table.len()).any(|row| position(key.value(row)).is_none()) {
-        footnotes.push(format!("Rows without a {} are not drawn.", key.title));
-    }
-    footnotes.extend(super::notes::sentences(answer));
-
+/// Draws a chart for each column of numbers. `keys` counts the columns that the query groups by, if
+/// it groups. They are its first columns.
+pub(super) fn columns(answer: &Table, keys: Option<usize>) -> Result<String> {
+    let rows = first_rows(answer, keys)?;
+    let mut drawing = Drawing::new(answer, &rows)?;
+    drawing.drop_unasked(&answer.presentation.fitting.spare);
+    drawing.keep_first(MOST_PANELS);
+    let has_several = drawing.columns.len() > 1;
     let mut panels = Vec::new();
-    for columns in columns.chunks(if is_pivot { room } else { 1 }) {
-        let series = Series {
-            key: &key,
-            columns,
-            rows: table.len(),
-            title: axis_title(&table, columns, is_pivot),
-        };
+    for column in &drawing.columns {
         panels.push(Panel {
-            title: String::new(),
+            title: if has_several { column.title } else { "" }.to_owned(),
             lines: Vec::new(),
-            chart: if is_curve {
-                series.curves()?
-            } else {
-                series.bars()?
-            },
+            chart: drawing.draw(std::slice::from_ref(column), column.title)?,
         });
     }
-    let names = columns.iter().map(|column| column.title);
-    let legend = names
-        .clone()
-        .zip(COLORS)
-        .map(|(name, color)| Key::bar(color, name));
-    let legend = if is_pivot {
-        legend.collect()
-    } else {
-        Vec::new()
-    };
+    let names = drawing.columns.iter().map(|column| column.title);
     let document = Document {
-        title: format!("{} by {}", listed(names, MOST_PANELS), key.title),
-        legend: &legend,
+        title: format!("{} by {}", listed(names, MOST_PANELS), drawing.key.title),
+        legend: &[],
         panels,
-        footnotes,
+        footnotes: drawing.footnotes,
     };
     Ok(document.to_svg())
+}
+
+/// Draws the columns of a pivot in one chart, since they all hold the same `aggregate`.
+pub(super) fn pivot(answer: &Table, keys: usize, pivoted: &str, aggregate: &str) -> Result<String> {
+    let rows = first_rows(answer, Some(keys))?;
+    let mut drawing = Drawing::new(answer, &rows)?;
+    drawing.keep_first(COLORS.len());
+    let panel = Panel {
+        title: String::new(),
+        lines: Vec::new(),
+        chart: drawing.draw(&drawing.columns, aggregate)?,
+    };
+    let colored = drawing.columns.iter().zip(COLORS);
+    let legend: Vec<_> = colored
+        .map(|(column, color)| Key::bar(color, column.title))
+        .collect();
+    let document = Document {
+        title: format!("{aggregate} by {} and {pivoted}", drawing.key.title),
+        legend: &legend,
+        panels: vec![panel],
+        footnotes: drawing.footnotes,
+    };
+    Ok(document.to_svg())
+}
+
+/// Dates lie along an axis. So do numbers, when there are too many for a bar each.
+fn needs_curves(answer: &Table) -> bool {
+    let key_type = answer.headings[0].ty;
+    key_type.is_time() || key_type.is_number() && answer.len() > MOST_BARS
+}
+
+/// The rows that a chart has room for. Fails if the answer has no rows, or not exactly one key.
+fn first_rows(answer: &Table, keys: Option<usize>) -> Result<Table> {
+    check_keys(answer, keys)?;
+    super::check_has_rows(answer)?;
+    Ok(answer.first(if needs_curves(answer) {
+        MOST_POINTS
+    } else {
+        MOST_BARS
+    }))
+}
+
+/// What is drawn of an answer, and what is said about the rest.
+struct Drawing<'t> {
+    key: Rounded<'t>,
+    columns: Vec<Rounded<'t>>,
+    rows: usize,
+    has_curves: bool,
+    footnotes: Vec<String>,
+}
+
+impl<'t> Drawing<'t> {
+    /// Fails unless some column of `first_rows` has a number.
+    fn new(answer: &Table, first_rows: &'t Table) -> Result<Self> {
+        let rows = first_rows.len();
+        let mut columns = Rounded::columns(first_rows);
+        let key = columns.remove(0);
+        columns.retain(|column| has_number(column, rows));
+        if columns.is_empty() {
+            let message = format!("the result has no numbers to draw for each {}", key.name);
+            return Err(Error::usage(message).with_hint(format!("show a number, as in {EXAMPLE}")));
+        }
+        let has_curves = needs_curves(answer);
+        let mut footnotes = Vec::from_iter(super::notes::sentences(answer));
+        if rows < answer.len() {
+            footnotes.push(format!(
+                "Only the first {rows} of {} rows are drawn.",
+                answer.len()
+            ));
+        }
+        if has_curves && (0..rows).any(|row| position(key.value(row)).is_none()) {
+            footnotes.push(format!("Rows without a {} are not drawn.", key.title));
+        }
+        Ok(Self {
+            key,
+            columns,
+            rows,
+            has_curves,
+            footnotes,
+        })
+    }
+
+    /// Leaves out `spare` columns, the first of them first, until few enough are left.
+    fn drop_unasked(&mut self, spare: &[String]) {
+        for name in spare {
+            if self.columns.len() > MOST_UNASKED_PANELS {
+                self.columns.retain(|column| column.name != name.as_str());
+            }
+        }
+    }
+
+    fn keep_first(&mut self, count: usize) {
+        if self.columns.len() > count {
+            let left_out = self.columns.split_off(count);
+            let names = listed(left_out.iter().map(|column| column.title), 5);
+            self.footnotes
+                .push(format!("These columns are not drawn: {names}."));
+        }
+    }
+
+    fn draw(&self, columns: &[Rounded<'t>], axis_title: &str) -> Result<Chart> {
+        let series = Series {
+            key: &self.key,
+            columns,
+            rows: self.rows,
+            title: axis_title,
+        };
+        if self.has_curves {
+            series.curves()
+        } else {
+            series.bars()
+        }
+    }
 }
 
 /// Fails unless the first column, and only that, names the rows.
@@ -149,32 +210,12 @@ fn position(key: Value<'_>) -> Option<f64> {
     }
 }
 
-/// Leaves out `spare` columns, the first of them first, until few enough are left.
-fn drop_unasked(columns: &mut Vec<Rounded<'_>>, spare: &[String]) {
-    for name in spare {
-        if columns.len() > MOST_UNASKED_PANELS {
-            columns.retain(|column| column.name != name.as_str());
-        }
-    }
-}
-
-fn axis_title(table: &Table, columns: &[Rounded<'_>], is_pivot: bool) -> String {
-    let column = &columns[0];
-    if !is_pivot {
-        return column.title.to_owned();
-    }
-    let unit = table
-        .heading(column.name)
-        .and_then(|heading| heading.meaning.unit);
-    unit.unwrap_or_default().to_owned()
-}
-
 /// The columns that share one chart.
 struct Series<'s, 't> {
     key: &'s Rounded<'t>,
     columns: &'s [Rounded<'t>],
     rows: usize,
-    title: String,
+    title: &'s str,
 }
 
 impl Series<'_, '_> {
@@ -208,7 +249,7 @@ impl Series<'_, '_> {
             let bars = columns.map(|(column, color)| Bar::plain(column.value(row).as_f64(), color));
             chart.push(texts, bars.collect());
         }
-        chart.draw(&self.title, WIDE)
+        chart.draw(self.title, WIDE)
     }
 
     fn curves(&self) -> Result<Chart> {
@@ -236,8 +277,8 @@ impl Series<'_, '_> {
             width: WIDE,
             height: 260,
         };
-        chart::draw(size, &self.title, |canvas, tooltips| {
-            let y = Axis::around(&self.title, &values);
+        chart::draw(size, self.title, |canvas, tooltips| {
+            let y = Axis::around(self.title, &values);
             let mut frame = chart::frame(canvas, self.key_axis(&places), y)?;
             for (column, color) in self.columns.iter().zip(COLORS) {
                 let mut points = Vec::new();

@@ -118,7 +118,9 @@ fn losses(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Re
         );
     }
     let chart = bars.draw("core time lost (%)", NARROW)?;
-    let explanation = format!("The mean share of a run's core time that imbalance costs.{remark}");
+    let explanation = format!(
+        "The mean share of a run's core time that imbalance costs, by useful time where that is known.{remark}"
+    );
     let content = html! { (chart::legend(&LEGEND)) (chart) };
     Ok(section("Where time is lost", &explanation, &content))
 }

@@ -6,7 +6,7 @@ use super::chart::bars::{Bar, Bars};
 use super::chart::rows::Row;
 use super::chart::{BLUE, Document, GREEN, GREY, INK, Key, ORANGE, Panel, SKY, WIDE};
 use super::{cap_remark, notes};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::{NONE, shortened};
 use crate::render::cells::Rounded;
 use crate::render::symbols;
@@ -176,16 +176,11 @@ fn add_side(chart: &mut Bars, cells: &Cells<'_>, row: usize, side: Key<'_>) {
 
 /// The functions or loops of each pair, for `compare --functions` and `--loops`.
 pub(super) fn changes(result: &Table) -> Result<String> {
+    super::check_has_rows(result)?;
     let table = result.for_people();
     let cells = Cells::new(table);
     let names = ["family", "location"].map(str::to_owned);
     let sections = sections(table);
-    if sections.is_empty() {
-        return Err(
-            Error::not_found("the result has no rows, so there is nothing to draw")
-                .with_details(result.notes.clone()),
-        );
-    }
     let mut panels = Vec::new();
     for section in sections.iter().take(MOST_SECTIONS) {
         let mut chart = Bars::default();

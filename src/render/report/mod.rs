@@ -137,14 +137,27 @@ impl Table {
     pub fn to_svg(&self) -> Result<String> {
         match &self.presentation.plot {
             Plot::None => Err(Error::usage("this result has no chart")),
-            Plot::Rows => answers::file(self, None, false),
-            Plot::Groups { keys, is_pivot } => answers::file(self, Some(*keys), *is_pivot),
+            Plot::Rows => answers::columns(self, None),
+            Plot::Groups { keys } => answers::columns(self, Some(*keys)),
+            Plot::Pivot {
+                keys,
+                pivoted,
+                aggregate,
+            } => answers::pivot(self, *keys, pivoted, aggregate),
             Plot::Pairs { keys } => decisions::pairs(self, keys),
             Plot::Changes => decisions::changes(self),
             Plot::Ranking { candidates, metric } => decisions::ranking(self, candidates, metric),
             Plot::Standings { candidates } => decisions::standings(self, candidates),
         }
     }
+}
+
+fn check_has_rows(result: &Table) -> Result<()> {
+    if result.is_empty() {
+        let error = Error::not_found("the result has no rows, so there is nothing to draw");
+        return Err(error.with_details(result.notes.clone()));
+    }
+    Ok(())
 }
 
 /// Text from a report, cut to `width`. maud and plotters escape it.

@@ -70,10 +70,6 @@ impl Bars {
         self.bars.push(bars);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
     pub fn draw(&self, axis_title: &str, width: u32) -> Result<Chart> {
         let mut ends = Vec::new();
         for bar in self.bars.iter().flatten() {
