@@ -6,6 +6,7 @@ pub(crate) mod limits;
 pub(crate) mod spool;
 pub(crate) mod suggest;
 pub(crate) mod text;
+pub(crate) mod waiting;
 pub(crate) mod watcher;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

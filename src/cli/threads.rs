@@ -1,5 +1,6 @@
 //! The threads that a command works on.
 
+use crate::base::waiting;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustix::process::{Resource, getrlimit};
 use std::num::NonZeroUsize;
@@ -47,6 +48,7 @@ pub(crate) fn pool(jobs: Option<usize>) -> Result<ThreadPool, rayon::ThreadPoolB
 
 /// Clearing a huge page takes longer than a short question does, so only long work gets them.
 pub(super) fn use_huge_pages(is_long_work: bool) {
+    waiting::before_new_pool(|| use_huge_pages(false));
     let are_wanted = is_long_work && rayon::current_num_threads() <= MOST_THREADS_WITH_HUGE_PAGES;
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(!are_wanted);

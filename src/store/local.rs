@@ -3,12 +3,12 @@
 
 use super::{Creation, Flock, PRIVATE, Publish, Store, Turn, folders};
 use crate::base::error::{Error, Result};
-
+use crate::base::waiting::Latency;
 use bytes::Bytes;
 use chrono::Utc;
 use rustix::fs::{Access, access};
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -39,6 +39,7 @@ const TRASH: Area = Area {
 
 pub(super) struct Local {
     root: PathBuf,
+    latency: Latency,
 }
 
 /// A file in staging, locked for as long as its writer lives.
@@ -68,6 +69,7 @@ impl Local {
             } else {
                 root.to_owned()
             },
+            latency: Latency::default(),
         }
     }
 
@@ -121,8 +123,12 @@ impl Local {
         kept
     }
 
+    fn open(&self, path: &str) -> io::Result<File> {
+        self.latency.time(|| File::open(self.root.join(path)))
+    }
+
     fn open_wherever(&self, path: &str) -> io::Result<File> {
-        let error = match File::open(self.root.join(path)) {
+        let error = match self.open(path) {
             Err(error) if is_gone(&error) => error,
             opened => return opened,
         };
@@ -240,11 +246,14 @@ impl Store for Local {
             .filter(|path| path.to_str().is_some())
     }
 
+    fn is_slow(&self) -> bool {
+        self.latency.is_high()
+    }
+
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         let list = || {
-            let entries = unless_missing(fs::read_dir(self.root.join(folder)))?
-                .into_iter()
-                .flatten();
+            let opened = self.latency.time(|| fs::read_dir(self.root.join(folder)));
+            let entries = unless_missing(opened)?.into_iter().flatten();
             entries
                 .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
                 .collect::<io::Result<Vec<_>>>()
@@ -255,8 +264,12 @@ impl Store for Local {
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        unless_missing(fs::read(self.root.join(path)).map(Bytes::from))
-            .map_err(self.failure("read the file", path))
+        let read = |mut file: File| {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            Ok(Bytes::from(bytes))
+        };
+        unless_missing(self.open(path).and_then(read)).map_err(self.failure("read the file", path))
     }
 
     fn read_end(&self, path: &str, len: u64) -> Result<Option<(Bytes, u64)>> {

@@ -14,8 +14,9 @@ pub(crate) use memory::Memory;
 pub(crate) use s3::{Object, S3};
 
 use crate::base::error::{Error, Result};
-
+use crate::base::waiting;
 use bytes::Bytes;
+use rayon::prelude::*;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -59,6 +60,11 @@ pub(crate) trait Store: Send + Sync {
     /// Where other programs of this machine find `path`, if they can.
     fn on_disk(&self, _path: &str) -> Option<PathBuf> {
         None
+    }
+
+    /// Whether each request waits for a server, as on S3 or a network file system.
+    fn is_slow(&self) -> bool {
+        false
     }
 
     /// The sorted names in a folder; none if it does not exist.
@@ -124,6 +130,22 @@ pub(crate) trait Store: Send + Sync {
     fn empty_trash(&self) -> Result<u64> {
         Ok(0)
     }
+}
+
+/// Calls `request` for each of `items`, and returns the answers in their order. If `store` is slow,
+/// many requests wait at once, on threads that `--jobs` does not limit.
+///
+/// So `request` should only fetch, and leave the decoding to the caller. The caller also bounds the
+/// bytes, by passing no more items than it can hold the answers of.
+pub(crate) fn at_once<T: Sync, R: Send>(
+    store: &dyn Store,
+    items: &[T],
+    request: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    if store.is_slow() {
+        return waiting::at_once(items, request);
+    }
+    items.par_iter().map(&request).collect()
 }
 
 /// What follows `s3://`; `None` if `location` is a plain path.

@@ -278,6 +278,10 @@ impl Store for S3 {
         self.describe("")
     }
 
+    fn is_slow(&self) -> bool {
+        true
+    }
+
     fn list(&self, folder: &str) -> Result<Vec<String>> {
         Ok(self
             .objects(folder)?
