@@ -87,15 +87,16 @@ class Lake:
         functions: bool = True,
         replace: bool = False,
         force: bool = False,
+        restore: bool = False,
         dry_run: bool = False,
         compact: bool = False,
     ) -> Ingested:
-        """Stores the runs that the lake lacks, and enriches the others."""
-        labels, flags = _labels(app, tags, path_pattern, env), (functions, replace, force, dry_run, compact)
-        (added, replaced, duplicates, enriched, threads), refused = self._lake.ingest(
-            _listed(paths), labels, where, flags
-        )
-        return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused))
+        """Stores the runs that the lake lacks, and enriches the others. Removed runs need `restore`."""
+        labels = _labels(app, tags, path_pattern, env)
+        flags = (functions, replace, force, dry_run, compact, restore)
+        counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
+        added, replaced, duplicates, enriched, threads, removed = counts
+        return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused), removed)
 
     def query(self, query: str) -> Table:
         """Answers a query such as `groupby app`."""

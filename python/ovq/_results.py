@@ -42,6 +42,8 @@ class Ingested:
     enriched: int
     threads: int
     refused: list[Refusal]
+    removed: int = 0
+    """The runs that were skipped because they had been removed from the lake."""
 
 
 class Table:

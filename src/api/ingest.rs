@@ -3,11 +3,11 @@
 use super::Reports;
 use crate::base::error::{Error, Result, counted};
 use crate::input::{Warnings, label_conflict};
-use crate::lake::add::{self, Mode};
+use crate::lake::add::{self, KnownCopy, Mode};
 use crate::lake::rewrite::MANY_PARTS;
 use crate::lake::{Snapshot, Storage, StoredRun};
 use crate::model::SpooledRun;
-use crate::model::copies::{RunCopy, Sighting};
+use crate::model::copies::Sighting;
 use crate::model::labels::Given;
 use crate::schema::RunFacts;
 use foldhash::HashSet;
@@ -28,6 +28,12 @@ impl IngestOptions {
     #[must_use]
     pub fn force(self, force: bool) -> Self {
         Self(Mode { force, ..self.0 })
+    }
+
+    /// Whether to store runs again that were removed from the lake. By default they are skipped.
+    #[must_use]
+    pub fn restore(self, restore: bool) -> Self {
+        Self(Mode { restore, ..self.0 })
     }
 
     /// Whether to only find out what would be added.
@@ -55,6 +61,8 @@ pub struct Ingested {
     pub duplicates: usize,
     /// How many of those gave their stored run something that it lacked.
     pub enriched: usize,
+    /// Runs passed over, since they were removed from the lake. See [`IngestOptions::restore`].
+    pub removed: usize,
     /// Threads stored.
     pub threads: usize,
     /// What the lake adds to [`Reports::warnings`].
@@ -104,11 +112,16 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
     let is_lake = storage.format()?.is_some();
     let will_be_lake = !mode.dry_run && (is_lake || !reports.copies.is_empty());
     let ledger = reports.ledger_file.as_ref().filter(|_| will_be_lake);
-    let (added, staged_ledger) = rayon::join(
+    let (added, mut staged_ledger) = rayon::join(
         || add::add(storage, &reports.copies, mode),
         || ledger.map(|ledger| ledger.stage(storage)),
     );
     let added = added?;
+    if let Some(ledger) = ledger.filter(|_| !added.removed.is_empty()) {
+        // No file of the lake may hold the path of a removed run.
+        let removed = added.removed.iter().map(|id| id.kin()).collect();
+        staged_ledger = Some(ledger.without(&removed).stage(storage));
+    }
     if let Some(Ok(publish)) = staged_ledger {
         // Without it, the next ingest only takes longer.
         let _ = publish(None);
@@ -127,7 +140,10 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
     Ok(Ingested {
         added: added.stored.len(),
         replaced: added.replaced,
-        duplicates: reports.duplicates() + reports.runs() - added.stored.len(),
+        duplicates: reports.duplicates() + reports.runs()
+            - added.stored.len()
+            - added.removed.len(),
+        removed: added.removed.len(),
         enriched: added.enriched,
         threads: added.stored.iter().map(|run| run.threads).sum(),
         warnings,
@@ -139,7 +155,7 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
 fn about_labels(
     storage: &Storage,
     reports: &Reports,
-    known: &[(&RunCopy, StoredRun)],
+    known: &[KnownCopy<'_>],
 ) -> Result<Vec<String>> {
     let (mut conflicts, mut unlabelled) = (Warnings::default(), HashSet::default());
     let mut note = |copy: &Sighting, stored: &StoredRun| {
@@ -157,7 +173,7 @@ fn about_labels(
     };
     known
         .iter()
-        .for_each(|(copy, stored)| note(&copy.sighting, stored));
+        .for_each(|known| note(&known.copy.sighting, &known.stored));
     if !reports.labels.is_empty() && !reports.skipped.is_empty() {
         // Of the copies that the ledger vouched for, the one that was stored stands for all.
         let kin = reports.skipped.iter().map(|copy| copy.id.kin()).collect();

@@ -9,7 +9,7 @@ use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
 use crate::lake::{Snapshot, Storage, Unstored, Writer, export, part, repair};
 use crate::model::{RunId, SpooledRun};
-use crate::schema::LakeTable;
+use crate::schema::{FORMAT, LakeTable};
 use crate::table::Batches;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -34,7 +34,7 @@ pub struct Lake {
 impl Lake {
     /// Opens the lake at a path or at `s3://bucket/prefix`.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
-        Self::open_or_new(location)?.existing()
+        Self::open_as_it_is(location.as_ref())?.existing()
     }
 
     /// Opens a lake, or a missing or empty folder that the first write will turn into one.
@@ -114,7 +114,7 @@ impl Lake {
         for input in inputs.iter().filter(|input| is_lake(input)) {
             ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
         }
-        if options.0.replace || options.0.dry_run {
+        if options.0.replace || options.0.restore || options.0.dry_run {
             Reports::read(inputs, read)
         } else {
             ledger::read_new(self.storage()?, inputs, read)
@@ -152,7 +152,8 @@ impl Lake {
     }
 
     /// Deletes the runs with these whole ids, and returns how many there were. No file of the lake
-    /// holds them afterwards, so this also empties the trash.
+    /// holds them afterwards, so this also empties the trash. Later ingests skip them, unless they
+    /// are told to [`restore`](IngestOptions::restore) them.
     pub fn remove<'a>(&self, run_ids: impl IntoIterator<Item = &'a str>) -> Result<usize> {
         let parse = |id| {
             RunId::parse(id)
@@ -162,6 +163,20 @@ impl Lake {
         let mut writer = self.writer()?;
         ledger::forget(&self.storage, &doomed.iter().map(|id| id.kin()).collect())?;
         writer.remove(&doomed)
+    }
+
+    /// Finishes a write that was interrupted, and says whether there was one. After its last
+    /// commit, a removal has no run left to find, but old files may still hold them.
+    pub(crate) fn finish_interrupted_write(&self) -> Result<bool> {
+        let storage = self.storage()?;
+        let snapshot = Snapshot::take(storage)?;
+        // A file that is being deleted passes through its writer's turn.
+        let has_open_turn = storage.format()? == Some(FORMAT) && !storage.store.turns()?.is_empty();
+        if !has_open_turn && !snapshot.has_unfinished_write(storage)? {
+            return Ok(false);
+        }
+        Writer::begin(storage, &snapshot)?;
+        Ok(true)
     }
 
     /// Merges small parts into large ones, and drops second copies of runs.

@@ -28,6 +28,17 @@ pub(super) struct LedgerFile {
 }
 
 impl LedgerFile {
+    /// The same ledger without the files that have such runs.
+    pub fn without(&self, kin: &HashSet<Kin>) -> Self {
+        let mut ledger = Ledger::from_bytes(&self.ledger.to_bytes());
+        ledger.forget(kin);
+        Self {
+            path: self.path.clone(),
+            purpose: self.purpose,
+            ledger,
+        }
+    }
+
     pub fn stage<'a>(&self, storage: &'a Storage) -> Result<Publish<'a>> {
         storage.store.stage(
             &self.path,

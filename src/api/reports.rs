@@ -233,7 +233,7 @@ fn copies_in_lake(
         }
         let mut copies = Vec::new();
         let is_ours = |id: &crate::model::RunId| options.in_shard(Path::new(&id.to_string()));
-        snapshot.for_each_run(is_ours, options.need > Need::Threads, |id, run| {
+        snapshot.for_each_run(is_ours, options.need > Need::Waiting, |id, run| {
             collector
                 .copy_of_stored(id, run)
                 .map(|copy| copies.push(copy))

@@ -41,7 +41,7 @@ impl LakeArg {
     }
 
     pub fn open(&self) -> Result<Lake> {
-        self.open_or_new()?.existing()
+        Ok(Lake::open(self.path())?.watched(&messages::watcher()))
     }
 
     pub fn open_or_new(&self) -> Result<Lake> {

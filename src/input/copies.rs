@@ -3,18 +3,18 @@
 use super::Warnings;
 use crate::base::error::{Result, Warning};
 use crate::base::spool::Spool;
-use crate::model::copies::{RunCopy, absorb};
+use crate::model::copies::RunCopy;
 use crate::model::labels::Given;
+use crate::model::merge::merged;
 use crate::model::{RunId, short_id};
+use itertools::Itertools;
 use rayon::prelude::*;
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
-fn place(copy: &RunCopy) -> (&str, i32, RunId) {
-    (
-        &copy.sighting.occasion.source,
-        copy.sighting.occasion.index,
-        copy.run.id,
-    )
+/// Orders copies by where they were found.
+fn by_source(first: &RunCopy, second: &RunCopy) -> Ordering {
+    let [a, b] = [first, second].map(|copy| &copy.sighting.occasion);
+    (&a.source, a.index, first.run.id).cmp(&(&b.source, b.index, second.run.id))
 }
 
 /// The richest copy of each run with what the others add, in the order of their sources.
@@ -23,82 +23,78 @@ pub(super) fn merge(
     spool: &Spool,
     warnings: &mut Warnings,
 ) -> Result<Vec<RunCopy>> {
-    // The earliest of twins comes first, and so keeps its id. Undated copies come last.
-    let time = |copy: &RunCopy| {
-        let occasion = &copy.sighting.occasion;
-        (
-            copy.run.id.kin(),
-            occasion.started_at.is_none(),
-            occasion.started_at,
-            occasion.index,
-        )
-    };
-    copies.par_sort_unstable_by(|a, b| (time(a), place(a)).cmp(&(time(b), place(b))));
-    let (mut merged, mut copies) = (Vec::new(), copies.into_iter().peekable());
-    while let Some(first) = copies.next() {
-        let (kin, mut runs) = (first.run.id.kin(), vec![vec![first]]);
-        while let Some(copy) = copies.next_if(|copy| copy.run.id.kin() == kin) {
-            sort_in(copy, &mut runs);
+    // The earliest of twins comes first, and so keeps its id.
+    let time = |copy: &RunCopy| (copy.run.id.kin(), copy.sighting.occasion.order_in_time());
+    copies.par_sort_unstable_by(|a, b| time(a).cmp(&time(b)).then_with(|| by_source(a, b)));
+    let mut runs = Vec::new();
+    for (_, with_same_threads) in &copies.into_iter().chunk_by(|copy| copy.run.id.kin()) {
+        let mut twins = Vec::new();
+        for copy in with_same_threads {
+            add_to_nearest(copy, &mut twins);
         }
-        let mut taken = Vec::new();
-        for of_run in runs {
-            merged.push(unite(of_run, spool, warnings)?.among_twins(&mut taken, spool)?);
+        let mut taken_ids = Vec::new();
+        for copies_of_run in twins {
+            let run = unite(copies_of_run, spool, warnings)?;
+            runs.push(run.among_twins(&mut taken_ids, spool)?);
         }
     }
-    merged.par_sort_unstable_by(|a, b| place(a).cmp(&place(b)));
-    Ok(merged)
+    runs.par_sort_unstable_by(by_source);
+    Ok(runs)
 }
 
-/// Adds `copy` to the copies of the nearest run that it can be of, or begins another.
-fn sort_in(copy: RunCopy, runs: &mut Vec<Vec<RunCopy>>) {
-    let own = &copy.sighting.occasion;
-    let possible = runs.iter_mut().filter(|run| {
-        !run.iter()
-            .any(|other| own.is_other_than(&other.sighting.occasion))
-    });
-    match possible.min_by_key(|run| own.distance(&run[0].sighting.occasion)) {
-        Some(run) => run.push(copy),
-        None => runs.push(vec![copy]),
+/// Adds `copy` to the copies of the nearest twin that it can be of, or begins another twin.
+fn add_to_nearest(copy: RunCopy, twins: &mut Vec<Vec<RunCopy>>) {
+    let occasion = &copy.sighting.occasion;
+    let is_other = |other: &RunCopy| occasion.is_other_than(&other.sighting.occasion);
+    let distance = |other: &RunCopy| occasion.distance(&other.sighting.occasion);
+    let nearest = twins
+        .iter_mut()
+        .filter(|copies| !copies.iter().any(is_other))
+        .min_by_key(|copies| copies.iter().map(distance).min());
+    match nearest {
+        Some(copies) => copies.push(copy),
+        None => twins.push(vec![copy]),
     }
+}
+
+/// A key that puts the copy which knows most first.
+fn richest_first(copy: &RunCopy) -> impl Ord + use<> {
+    let mut rank = copy.sighting.knowledge.rank();
+    rank.columns += copy.names;
+    Reverse(rank)
 }
 
 /// The richest of the `copies` of one run, with what the others know besides and their labels.
 fn unite(mut copies: Vec<RunCopy>, spool: &Spool, warnings: &mut Warnings) -> Result<RunCopy> {
-    let richness = |copy: &RunCopy| {
-        let (details, columns) = copy.sighting.knowledge.rank();
-        Reverse((details, columns as usize + copy.names))
-    };
-    copies.sort_by(|a, b| (richness(a), place(a)).cmp(&(richness(b), place(b))));
-    let mut best = copies.remove(0);
-    for RunCopy {
-        run: other,
-        sighting,
-        ..
-    } in copies
-    {
-        let own = &best.sighting;
-        warnings.add(
-            &sighting.occasion.source,
-            label_conflict(own.id, &own.labels, &sighting.labels),
-        );
-        if sighting.knowledge.adds_to(&own.knowledge) || sighting.labels.adds_to(&own.labels) {
-            let (mut run, mut labels) = (best.run.load()?, own.labels.clone());
-            absorb(&mut run, other.load()?);
-            sighting.labels.add_to(&mut run.facts);
-            labels.unite(&sighting.labels);
-            best = RunCopy::new(own.id, run, labels, spool)?;
+    copies.sort_by(|a, b| {
+        let by_richness = richest_first(a).cmp(&richest_first(b));
+        by_richness.then_with(|| by_source(a, b))
+    });
+    let mut united = copies.remove(0);
+    for copy in copies {
+        let known = &united.sighting;
+        let new = &copy.sighting;
+        let conflict = label_conflict(known.id, &known.labels, &new.labels);
+        warnings.add(&new.occasion.source, conflict);
+        if new.knowledge.adds_to(&known.knowledge) || new.labels.adds_to(&known.labels) {
+            let mut run = merged(united.run.load()?, copy.run.load()?);
+            new.labels.add_to(&mut run.facts);
+            let mut labels = known.labels.clone();
+            labels.unite(&new.labels);
+            united = RunCopy::new(known.id, run, labels, spool)?;
         }
     }
-    Ok(best)
+    Ok(united)
 }
 
 /// The warning that two copies of a run are labelled differently.
 pub(crate) fn label_conflict(id: RunId, kept: &Given, other: &Given) -> Option<Warning> {
-    let names = Some(kept.conflicts(other))
-        .filter(|names| !names.is_empty())?
-        .join(", ");
+    let names = kept.conflicts(other).join(", ");
+    if names.is_empty() {
+        return None;
+    }
     let message = format!(
-        "run {} keeps its own {names}, of which this copy has another; `ovq label` changes it",
+        "run {} keeps its own {names}, although this copy has another value; `ovq label` changes it",
         short_id(&id.to_string())
     );
     Some(Warning::new(format!("labels {names}"), message))

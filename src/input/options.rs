@@ -78,12 +78,12 @@ impl ReadOptions {
     /// Reads what the answers from this table need, and no more.
     #[must_use]
     pub(crate) fn for_table(self, table: LakeTable) -> Self {
-        match table {
-            LakeTable::Runs => Self {
-                need: Need::Waiting,
-                ..self
-            },
-            _ => self.functions(table.is_of_profile()),
+        if table.is_of_profile() {
+            return self.functions(true);
+        }
+        Self {
+            need: Need::Waiting,
+            ..self
         }
     }
 

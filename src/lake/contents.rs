@@ -1,23 +1,24 @@
-//! One part of a snapshot, and the ways to read it whatever its format.
+//! One part of a snapshot: its files, and its runs whatever its format.
 
-use super::part::{self, FileReader, Footer, PART_ROWS, Profiles, corrupt};
+use super::outdated::Corrections;
+use super::part::{self, FileReader, Footer, PART_ROWS, Profiles, TableGroups, corrupt};
 use super::{Storage, path};
-use crate::base::error::{Error, Result};
-use crate::base::spool::Spool;
-use crate::lake::run_group::RunGroup;
-use crate::model::helpers::Doubtful;
-use crate::model::identity::PAGELESS;
-use crate::model::knowledge::{Details, Knowledge};
-use crate::model::profile::Origin;
-use crate::model::{Run, RunId, SpooledRun, cores, metrics, profile};
-use crate::schema::{FORMAT, LakeTable, Metrics, RunFacts, Value};
-use crate::table::cells::Cells;
-use crate::table::cells::cells_in;
+use crate::base::error::Result;
+use crate::base::locked;
+use crate::model::{Run, RunId, derived, helpers};
+use crate::schema::{FORMAT, LakeTable};
 use arrow_array::RecordBatch;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A run as a part's `runs` file lists it.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedRun {
+    pub id: RunId,
+    pub threads: usize,
+}
 
 pub(crate) struct Part {
     storage: Storage,
@@ -26,91 +27,30 @@ pub(crate) struct Part {
     /// Its `runs` file, as stored or else derived.
     pub runs_file: Arc<FileReader>,
     pub(super) has_runs_file: bool,
-    /// Each run's id and number of threads, in the order of the rows.
-    pub runs: Vec<(RunId, usize)>,
-    corrections: OnceLock<Corrections>,
-}
-
-/// What an upgrade would change in a part of an older format.
-struct Corrections {
-    /// Its rows of `runs`.
-    rows: Vec<RecordBatch>,
-    /// The runs that would have more helpers.
-    with_helpers: HashSet<RunId>,
-}
-
-/// What the lake has of a run, short of its rows.
-#[derive(Clone)]
-pub(crate) struct StoredRun {
-    pub id: RunId,
-    pub facts: RunFacts,
-    pub knowledge: Knowledge,
-}
-
-impl Storage {
-    /// Opens a part's file, with its footer.
-    pub(super) fn open_file(&self, table: LakeTable, name: &str) -> Result<(FileReader, Footer)> {
-        let file = FileReader::open(&self.store, &path(table, name))?;
-        match file.footer.clone() {
-            Some(footer) => Ok((file, footer)),
-            None => Err(file.blame(
-                Error::lake("this Parquet file was not written by ovq")
-                    .with_hint("move it out of the lake"),
-            )),
-        }
-    }
-
-    /// A part's runs, with what its tables other than the `lost` ones have of them.
-    pub(super) fn salvage(&self, name: &str, lost: &[LakeTable]) -> Result<Vec<SpooledRun>> {
-        let (threads, footer) = self.open_file(LakeTable::Threads, name)?;
-        let mut files = Vec::new();
-        for table in
-            LakeTable::of_profile().filter(|table| footer.has_profiles() && !lost.contains(table))
-        {
-            files.push((table, self.open_file(table, name)?.0));
-        }
-        let files = files
-            .iter()
-            .map(|(table, file)| (*table, file, file.all_groups()));
-        let mut profiles = Profiles::new(files.collect(), &|_| false);
-        let (spool, mut runs) = (Spool::new(), Vec::new());
-        let outcome = part::for_each_run(
-            threads.batches(threads.all_groups(), None),
-            |id, mut run| {
-                run.profile = profiles.of(&run)?;
-                SpooledRun::new(id, &mut run, &spool).map(|spooled| runs.push(spooled))
-            },
-        );
-        outcome.map(|()| runs).map_err(|error| threads.blame(error))
-    }
-
-    /// Encodes a part's `runs` file anew from its other files.
-    pub(super) fn derive_runs_file(&self, name: &str) -> Result<bytes::Bytes> {
-        let (_, footer) = self.open_file(LakeTable::Threads, name)?;
-        part::encode_runs_file(
-            &self.salvage(name, &[])?,
-            &Footer {
-                format: FORMAT,
-                ..footer
-            },
-        )
-    }
+    /// In the order of the rows.
+    pub runs: Vec<ListedRun>,
+    /// A file of at most this size is fetched whole.
+    whole_bytes: u64,
+    /// Its other files, where opening them again would mean waiting for a server.
+    open_files: Mutex<HashMap<LakeTable, Arc<FileReader>>>,
+    pub(super) corrections: OnceLock<Corrections>,
 }
 
 impl Part {
-    pub(super) fn load(storage: &Storage, name: &str, has_runs_file: bool) -> Result<Self> {
-        let (runs_file, footer) = if has_runs_file {
+    /// Opens the part's `runs` file. Files of up to `whole_bytes` are fetched whole, and kept.
+    pub(super) fn load(
+        storage: &Storage,
+        name: &str,
+        has_runs_file: bool,
+        whole_bytes: u64,
+    ) -> Result<Self> {
+        let (mut runs_file, footer) = if has_runs_file {
             storage.open_file(LakeTable::Runs, name)?
         } else {
-            let memory = Storage::in_memory()?;
-            memory.store.put(
-                &path(LakeTable::Runs, name),
-                storage.derive_runs_file(name)?,
-            )?;
-            let (runs, _) = memory.open_file(LakeTable::Runs, name)?;
-            (runs, storage.open_file(LakeTable::Threads, name)?.1)
+            open_derived_runs_file(storage, name)?
         };
-        let runs = part::run_sizes(&runs_file).map_err(|error| runs_file.blame(error))?;
+        runs_file.keep_whole(whole_bytes)?;
+        let runs = part::listed_runs(&runs_file).map_err(|error| runs_file.blame(error))?;
         Ok(Self {
             storage: storage.clone(),
             name: name.to_owned(),
@@ -118,6 +58,8 @@ impl Part {
             runs_file: Arc::new(runs_file),
             has_runs_file,
             runs,
+            whole_bytes,
+            open_files: Mutex::default(),
             corrections: OnceLock::new(),
         })
     }
@@ -126,19 +68,42 @@ impl Part {
         self.footer.format < FORMAT
     }
 
-    pub(super) fn weight(&self) -> usize {
-        part::weight(
-            self.runs.iter().map(|(_, threads)| threads).sum(),
-            self.footer.function_rows,
-        )
+    pub fn has_profiles(&self) -> bool {
+        self.footer.has_profiles()
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = RunId> {
+        self.runs.iter().map(|run| run.id)
+    }
+
+    pub(super) fn holds(&self, wanted: impl Fn(&RunId) -> bool) -> bool {
+        self.ids().any(|id| wanted(&id))
+    }
+
+    /// How much of a full part it fills, in rows.
+    pub(super) fn weight(&self) -> usize {
+        let threads = self.runs.iter().map(|run| run.threads).sum();
+        part::weight(threads, self.footer.function_rows)
+    }
+
+    /// Whether it has enough room left to be worth a merge.
     pub(super) fn is_small(&self) -> bool {
         self.weight() < PART_ROWS / 4 * 3
     }
 
-    pub(super) fn holds(&self, wanted: impl Fn(&RunId) -> bool) -> bool {
-        self.runs.iter().any(|(id, _)| wanted(id))
+    pub(super) fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    fn has_table(&self, table: LakeTable) -> bool {
+        LakeTable::stored_in(self.footer.format).any(|stored| stored == table)
+    }
+
+    /// Whether [`Part::open`] would have to ask the store.
+    pub(super) fn is_unopened(&self, table: LakeTable) -> bool {
+        table != LakeTable::Runs
+            && self.has_table(table)
+            && !locked(&self.open_files).contains_key(&table)
     }
 
     /// Its file of a stored table; `None` if its format has no such table.
@@ -146,238 +111,141 @@ impl Part {
         if table == LakeTable::Runs {
             return Ok(Some(self.runs_file.clone()));
         }
-        if !LakeTable::stored_in(self.footer.format).any(|stored| stored == table) {
-            return Ok(None);
+        if !self.is_unopened(table) {
+            return Ok(locked(&self.open_files).get(&table).cloned());
         }
-        Ok(Some(Arc::new(self.storage.open_file(table, &self.name)?.0)))
+        let (mut file, _) = self.storage.open_file(table, &self.name)?;
+        file.keep_whole(self.whole_bytes)?;
+        let file = Arc::new(file);
+        if self.storage.store.is_slow() {
+            locked(&self.open_files).insert(table, file.clone());
+        }
+        Ok(Some(file))
     }
 
-    /// Which of its runs each row group of `file` is about. No run lies in two.
+    /// For each row group of `file`, the places of the runs that it is about. No run lies in two.
     pub fn group_runs(&self, table: LakeTable, file: &FileReader) -> Result<Vec<Range<usize>>> {
-        let disagrees = || file.blame(corrupt("its row groups are not those of its runs file"));
-        let sizes = file.group_sizes();
-        if table.is_of_profile() {
-            let groups = file
-                .footer
-                .as_ref()
-                .map(|footer| footer.groups.clone())
-                .unwrap_or_default();
-            let fits = groups.len() == sizes.len()
-                && groups.iter().all(|runs| runs.end <= self.runs.len());
-            return if fits { Ok(groups) } else { Err(disagrees()) };
-        }
-        let (mut groups, mut end) = (Vec::new(), 0);
-        for size in sizes {
-            let (start, mut rows) = (end, 0);
-            while rows < size {
-                let (_, threads) = self.runs.get(end).ok_or_else(disagrees)?;
-                rows += if table == LakeTable::Runs {
-                    1
-                } else {
-                    *threads
-                };
-                end += 1;
-            }
-            if rows != size {
-                return Err(disagrees());
-            }
-            groups.push(start..end);
-        }
-        if end == self.runs.len() {
-            Ok(groups)
+        let groups = if table.is_of_profile() {
+            self.stated_groups(file)
         } else {
-            Err(disagrees())
-        }
+            self.counted_groups(table, file)
+        };
+        groups.ok_or_else(|| file.blame(corrupt("its row groups are not those of its runs file")))
     }
 
-    /// Calls `take` on each run that is `wanted`, whole and in order.
+    /// A run has any number of rows in a profile table, so the file's footer states the groups.
+    fn stated_groups(&self, file: &FileReader) -> Option<Vec<Range<usize>>> {
+        let groups = &file.footer.as_ref()?.groups;
+        let fits = groups.len() == file.group_sizes().len()
+            && groups.iter().all(|places| places.end <= self.runs.len());
+        fits.then(|| groups.clone())
+    }
+
+    /// In `runs` and `threads`, the groups follow from their numbers of rows.
+    fn counted_groups(&self, table: LakeTable, file: &FileReader) -> Option<Vec<Range<usize>>> {
+        let mut groups = Vec::new();
+        let mut next_run = 0;
+        for group_rows in file.group_sizes() {
+            let first_run = next_run;
+            let mut rows = 0;
+            while rows < group_rows {
+                let run = self.runs.get(next_run)?;
+                rows += match table {
+                    LakeTable::Runs => 1,
+                    _ => run.threads,
+                };
+                next_run += 1;
+            }
+            if rows != group_rows {
+                return None;
+            }
+            groups.push(first_run..next_run);
+        }
+        (next_run == self.runs.len()).then_some(groups)
+    }
+
+    /// The row groups of `table` that have a `wanted` run; `None` if its format lacks the table.
+    fn groups_with(
+        &self,
+        table: LakeTable,
+        wanted: &dyn Fn(RunId) -> bool,
+    ) -> Result<Option<TableGroups>> {
+        let Some(file) = self.open(table)? else {
+            return Ok(None);
+        };
+        let mut groups = Vec::new();
+        for (group, places) in self.group_runs(table, &file)?.into_iter().enumerate() {
+            if self.runs[places].iter().any(|run| wanted(run.id)) {
+                groups.push(group);
+            }
+        }
+        Ok(Some(TableGroups {
+            table,
+            file,
+            groups,
+        }))
+    }
+
+    /// Calls `take` on each run that is `wanted`, whole and in order. A run of an older format
+    /// comes as an upgrade would write it.
     pub fn for_each_run(
         &self,
         wanted: &dyn Fn(RunId) -> bool,
         with_profiles: bool,
         mut take: impl FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
-        let mut files = Vec::new();
-        let needs_profiles = with_profiles || self.is_outdated();
-        let profile_tables = LakeTable::of_profile().filter(|_| needs_profiles);
-        for table in [LakeTable::Threads].into_iter().chain(profile_tables) {
-            if let Some(file) = self.open(table)? {
-                let mut groups = file.all_groups();
-                let runs = self.group_runs(table, &file)?;
-                groups.retain(|&group| {
-                    self.runs[runs[group].clone()]
-                        .iter()
-                        .any(|(id, _)| wanted(*id))
-                });
-                files.push((table, file, groups));
-            }
-        }
-        let Some(((_, threads, groups), profile_files)) = files.split_first() else {
+        let Some(threads) = self.groups_with(LakeTable::Threads, wanted)? else {
             return Ok(());
         };
-        let skip = |id| !wanted(id);
-        let profile_files = profile_files
-            .iter()
-            .map(|(table, file, groups)| (*table, &**file, groups.clone()));
-        let mut profiles = Profiles::new(profile_files.collect(), &skip);
-        let runs_of_groups = self.group_runs(LakeTable::Threads, threads)?;
-        let batches = groups.iter().flat_map(|&group| {
-            let runs = self.runs[runs_of_groups[group].clone()]
-                .iter()
-                .map(|&(id, rows)| (wanted(id), rows));
-            threads.some_rows(group, runs.collect())
+        let mut profile_tables = Vec::new();
+        if with_profiles || self.is_outdated() {
+            for table in LakeTable::of_profile() {
+                profile_tables.extend(self.groups_with(table, wanted)?);
+            }
+        }
+        let is_unwanted = |id| !wanted(id);
+        let mut profiles = Profiles::new(&profile_tables, &is_unwanted);
+
+        let group_runs = self.group_runs(LakeTable::Threads, &threads.file)?;
+        let batches = threads.groups.iter().flat_map(|&group| {
+            let runs = self.runs[group_runs[group].clone()].iter();
+            let stretches = runs.map(|run| (wanted(run.id), run.threads));
+            threads.file.some_rows(group, stretches.collect())
         });
         let outcome = part::for_each_run(batches, |id, mut run| {
             self.storage.watcher.check()?;
-
-            run.profile = profiles.of(&run)?;
+            run.profile = profiles.next_of(&run)?;
             if self.is_outdated() {
-                Doubtful::of_stored(&run).resolve(&mut run);
-                profile::price_loops(&mut run);
+                helpers::find_in_old_run(&mut run, self.footer.format);
+                derived::complete(&mut run);
             }
             if !with_profiles {
                 run.profile = Default::default();
             }
             take(id, run)
         });
-        outcome.map_err(|error| threads.blame(error))?;
+        outcome.map_err(|error| threads.file.blame(error))?;
         profiles.finish()
     }
 
     /// Its rows of `runs`, with at least these columns.
     pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
         if self.is_outdated() {
-            return Ok(self.corrections()?.rows.clone());
+            return self.corrected_rows();
         }
         let groups = self.runs_file.all_groups().into_par_iter();
         groups
             .map(|group| self.runs_file.read_whole(group, names))
             .collect()
     }
+}
 
-    /// Whether an upgrade would change the threads of a run at these `places`.
-    pub(super) fn has_corrected_threads(&self, places: Range<usize>) -> Result<bool> {
-        if !self.is_outdated() {
-            return Ok(false);
-        }
-        let corrected = &self.corrections()?.with_helpers;
-        Ok(self.runs[places]
-            .iter()
-            .any(|(id, _)| corrected.contains(id)))
-    }
-
-    /// Only those runs are read whole whose rows show that they may change.
-    fn corrections(&self) -> Result<&Corrections> {
-        if let Some(known) = self.corrections.get() {
-            return Ok(known);
-        }
-        let mut rows =
-            part::run_rows(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
-        let may_change = |(facts, metrics): &(RunFacts, Metrics)| {
-            metrics
-                .billed_cores
-                .is_none_or(|cores| cores < cores::fewest(facts, metrics))
-                || metrics.core_h.is_none()
-                || metrics.wait_pct.is_none() && self.has_profiles()
-                || Doubtful::may_be_in(facts, metrics)
-        };
-        let ids = self.runs.iter().map(|(id, _)| *id);
-        let places: HashMap<_, _> = ids
-            .zip(0..)
-            .filter(|&(_, at)| may_change(&rows[at]))
-            .collect();
-        let mut with_helpers = HashSet::default();
-        self.for_each_run(&|id| places.contains_key(&id), true, |id, run| {
-            let row = &mut rows[places[&id]];
-            with_helpers.extend((row.0.workers != run.facts.workers).then_some(id));
-            *row = (run.facts.clone(), metrics::of(&run));
-            Ok(())
-        })?;
-        let rows = RunGroup::of_rows(rows)
-            .batches(LakeTable::Runs)?
-            .collect::<Result<_>>()?;
-        Ok(self
-            .corrections
-            .get_or_init(|| Corrections { rows, with_helpers }))
-    }
-
-    pub fn has_profiles(&self) -> bool {
-        self.footer.has_profiles()
-    }
-
-    /// Calls `note` with the details of a run, and some cells of each of its rows in `table`.
-    fn note_details<const N: usize>(
-        &self,
-        table: LakeTable,
-        columns: [&str; N],
-        all: &mut HashMap<RunId, Details>,
-        note: impl Fn(&mut Details, [Value<'_>; N]),
-    ) -> Result<()> {
-        let Some(file) = self.open(table)? else {
-            return Ok(());
-        };
-        for batch in file.batches(
-            file.all_groups(),
-            Some(&[&["run_id"], &columns[..]].concat()),
-        ) {
-            let batch = batch?;
-            let ids = cells_in(&batch, "run_id").map_err(|reason| file.blame(corrupt(reason)))?;
-            let columns = columns.map(|name| cells_in(&batch, name).unwrap_or(Cells::Nulls));
-            for row in 0..batch.num_rows() {
-                let details = all.entry(part::run_id(ids.get(row))?).or_default();
-                note(details, columns.each_ref().map(|cells| cells.get(row)));
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn stored_runs(&self) -> Result<Vec<StoredRun>> {
-        let rows = part::run_facts(&self.runs_file).map_err(|error| self.runs_file.blame(error))?;
-        let mut all = HashMap::default();
-        self.note_details(
-            LakeTable::Runs,
-            ["wait_pct", "io_pct"],
-            &mut all,
-            |details, shares| {
-                [details.has_useful, details.has_categories] = shares.map(|share| !share.is_null());
-            },
-        )?;
-        let count = |cell: Value<'_>| cell.as_f64().unwrap_or(0.0) as u32;
-        if self.has_profiles() {
-            let note = |own: &mut Details, [origin, threads]: [Value<'_>; 2]| {
-                own.origin = origin.as_str().and_then(Origin::named);
-                own.function_listings = own.function_listings.saturating_add(count(threads));
-            };
-            let columns = ["origin", "function_threads"];
-            self.note_details(LakeTable::Functions, columns, &mut all, note)?;
-            let note =
-                |own: &mut Details, [threads, gain, causes, atomic, divider]: [Value<'_>; 5]| {
-                    own.note_loop(count(threads), !gain.is_null(), !causes.is_null());
-                    own.inspected_loops += u32::from(!atomic.is_null() || !divider.is_null());
-                };
-            let columns = [
-                "loop_threads",
-                "vector_speedup",
-                "causes",
-                "is_atomic",
-                "divider_speedup",
-            ];
-            self.note_details(LakeTable::Loops, columns, &mut all, note)?;
-        }
-        if rows.iter().any(|facts| facts.dialect == PAGELESS) {
-            let columns = ["mpi_rank", "thread_index"];
-            self.note_details(LakeTable::Threads, columns, &mut all, |details, labels| {
-                details.note_labels(labels.map(|label| !label.is_null()));
-            })?;
-        }
-        let stored = |(&(id, _), facts): (&(RunId, usize), RunFacts)| {
-            let details = all.get(&id).copied().unwrap_or_default();
-            StoredRun {
-                id,
-                knowledge: Knowledge::new(&facts, details),
-                facts,
-            }
-        };
-        Ok(self.runs.par_iter().zip(rows).map(stored).collect())
-    }
+/// Stands in for a `runs` file that is not there, with the footer of the part's `threads` file.
+fn open_derived_runs_file(storage: &Storage, name: &str) -> Result<(FileReader, Footer)> {
+    let memory = Storage::in_memory()?;
+    let bytes = storage.derive_runs_file(name)?;
+    memory.store.put(&path(LakeTable::Runs, name), bytes)?;
+    let (runs_file, _) = memory.open_file(LakeTable::Runs, name)?;
+    let (_, footer) = storage.open_file(LakeTable::Threads, name)?;
+    Ok((runs_file, footer))
 }

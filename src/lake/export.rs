@@ -1,6 +1,7 @@
 //! The stored tables as Arrow batches, of a lake or of runs that have just been read.
 
 use super::part::{self, corrupt};
+use super::snapshot::open_together;
 use super::{Part, Snapshot, Storage};
 use crate::base::error::{Error, Result};
 use crate::lake::records;
@@ -50,6 +51,7 @@ fn of_spooled(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
 
 /// A stored table of a lake.
 pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
+    open_together(snapshot.parts.iter().map(|part| &**part), &[table]);
     let parts = snapshot.parts.into_iter().zip(snapshot.shadowed);
     let batches =
         parts.flat_map(move |(part, shadowed)| or_failure(of_part(table, part, shadowed)));
@@ -123,7 +125,7 @@ fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Resul
                     .map(|batches| as_stored(table, batches)),
             );
         }
-        let ids = part.runs[places].iter().map(|(id, _)| *id);
+        let ids = part.runs[places].iter().map(|run| run.id);
         or_failure(computed_anew(
             table,
             &part,

@@ -8,27 +8,33 @@ mod fence;
 pub(crate) mod import;
 mod lock;
 mod marker;
+mod outdated;
 pub(crate) mod part;
+mod read_ahead;
 mod records;
+mod removals;
 pub(crate) mod repair;
 pub(crate) mod rewrite;
 mod run_group;
+mod salvage;
 mod snapshot;
 mod source;
+mod stored_run;
 pub(crate) mod verify;
 mod writer;
 
-pub(crate) use contents::{Part, StoredRun};
+pub(crate) use contents::Part;
 pub(crate) use marker::MARKER;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use source::{RowGroup, Source, Unstored};
+pub(crate) use stored_run::StoredRun;
 pub(crate) use writer::Writer;
 
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::schema::LakeTable;
-
 use crate::store::{self, Memory, Store};
+use part::{FileReader, Footer};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -68,6 +74,18 @@ impl Storage {
             .into_iter()
             .filter(|name| is_part(name))
             .collect())
+    }
+
+    /// Opens a part's file, with its footer.
+    fn open_file(&self, table: LakeTable, name: &str) -> Result<(FileReader, Footer)> {
+        let file = FileReader::open(&self.store, &path(table, name))?;
+        match file.footer.clone() {
+            Some(footer) => Ok((file, footer)),
+            None => Err(file.blame(
+                Error::lake("this Parquet file was not written by ovq")
+                    .with_hint("move it out of the lake"),
+            )),
+        }
     }
 
     /// Names a part's file in `error`.

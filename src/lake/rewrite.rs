@@ -6,6 +6,7 @@ use super::{Part, Snapshot, Writer, verify};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
 use crate::model::labels::Labels;
+use crate::model::removal::Removal;
 use crate::model::{Run, RunId, SpooledRun};
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -85,12 +86,26 @@ impl Snapshot {
 }
 
 impl Writer<'_> {
-    /// Deletes these runs from every file of the lake's tables and trash, and returns how many
-    /// there were.
-    pub fn remove(&mut self, doomed: &HashSet<RunId>) -> Result<usize> {
-        let keep = |run: SpooledRun, _: &Spool| Ok((!doomed.contains(&run.id)).then_some(run));
-        self.purging(|own| own.rewrite_each(|part| part.holds(|id| doomed.contains(id)), keep))?;
-        Ok(self.snapshot.ids().intersection(doomed).count())
+    /// Deletes these runs from every file of the lake's tables and trash, and lists them as removed.
+    /// Returns how many there were.
+    pub fn remove(&mut self, ids: &HashSet<RunId>) -> Result<usize> {
+        let is_chosen = |id: &RunId| ids.contains(id);
+        let mut traces = Vec::new();
+        self.snapshot.stored_runs(is_chosen, |run| {
+            traces.push(Removal::of(&run.as_twin()));
+            Ok(())
+        })?;
+        let count = traces.len();
+        if count > 0 {
+            self.edit_removals(|removals| traces.into_iter().for_each(|run| removals.add(run)))?;
+        }
+        self.purging(|writer| {
+            writer.rewrite_each(
+                |part| part.holds(is_chosen),
+                |run, _| Ok(Some(run).filter(|run| !is_chosen(&run.id))),
+            )
+        })?;
+        Ok(count)
     }
 
     pub fn relabel(&mut self, chosen: &HashSet<RunId>, labels: &Labels) -> Result<()> {

@@ -1,16 +1,23 @@
 //! What a lake holds at one moment. Readers take no lock: they ignore replaced parts, derive a
 //! missing `runs` file, count a run once, and look again if a part leaves while they read.
 
+use super::verify::Listing;
 use super::{Part, Storage, StoredRun};
 use crate::base::error::{Error, Result, counted};
+use crate::base::limits::MIB;
+use crate::base::waiting;
 use crate::model::{Kin, Run, RunId};
-use crate::schema::LakeTable;
+use crate::schema::{FORMAT, LakeTable};
+use crate::store;
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// How often a reader starts over before it gives up on a lake that keeps changing.
 const ATTEMPTS: usize = 50;
+/// A server sends a file of this size in about the time that it takes to answer at all.
+const SMALL_FILE_BYTES: u64 = MIB;
+/// The most that a snapshot keeps of files that it has fetched whole because they are small.
+const KEPT_BYTES: u64 = 128 * MIB;
 
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
@@ -75,20 +82,27 @@ impl Snapshot {
     }
 
     fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
-        let whole = self.parts.iter().filter(|part| part.has_runs_file);
-        let known: HashMap<_, _> = whole.map(|part| (&part.name, part)).collect();
-        let load = |name: &String| match known.get(name) {
-            Some(&part) => Ok(part.clone()),
+        let with_runs_file = self.parts.iter().filter(|part| part.has_runs_file);
+        let known: HashMap<_, _> = with_runs_file.map(|part| (&part.name, part)).collect();
+        let whole_bytes = whole_file_bytes(storage, names.len());
+        let unknown: Vec<_> = names
+            .iter()
+            .filter(|name| !known.contains_key(name))
+            .collect();
+        let loaded = store::at_once(&*storage.store, &unknown, |name| {
             // A `runs` file comes just after its part, so it may be there though it was not listed.
-            None if !has(runs_files, name) => Part::load(
-                storage,
-                name,
-                has(&storage.part_names(LakeTable::Runs)?, name),
-            )
-            .map(Arc::new),
-            None => Part::load(storage, name, true).map(Arc::new),
-        };
-        let parts: Vec<_> = names.par_iter().map(load).collect();
+            let has_runs_file =
+                has(runs_files, name) || has(&storage.part_names(LakeTable::Runs)?, name);
+            Part::load(storage, name, has_runs_file, whole_bytes).map(Arc::new)
+        });
+        let mut loaded = loaded.into_iter();
+        let parts: Vec<Result<Arc<Part>>> = names
+            .iter()
+            .filter_map(|name| match known.get(name) {
+                Some(&part) => Some(Ok(part.clone())),
+                None => loaded.next(),
+            })
+            .collect();
         let replaced: HashSet<_> = parts
             .iter()
             .flatten()
@@ -116,18 +130,21 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    pub fn ids(&self) -> HashSet<RunId> {
-        self.parts
-            .iter()
-            .flat_map(|part| part.runs.iter().map(|(id, _)| *id))
-            .collect()
+    pub fn kin(&self) -> HashSet<Kin> {
+        let ids = self.parts.iter().flat_map(|part| part.ids());
+        ids.map(RunId::kin).collect()
     }
 
-    pub fn kin(&self) -> HashSet<Kin> {
-        self.parts
-            .iter()
-            .flat_map(|part| part.runs.iter().map(|(id, _)| id.kin()))
-            .collect()
+    /// Whether an interrupted write has left work for the next writer. A lake of an older format
+    /// has none, since a command that changes nothing must not upgrade it.
+    pub fn has_unfinished_write(&self, storage: &Storage) -> Result<bool> {
+        if storage.format()? != Some(FORMAT) {
+            return Ok(false);
+        }
+        let mut parts = self.parts.iter();
+        Ok(parts.any(|part| !part.has_runs_file || part.is_outdated())
+            || !self.replaced.is_empty()
+            || !Listing::take(storage)?.uncommitted().is_empty())
     }
 
     /// The stored runs of each kin that is `wanted`.
@@ -150,7 +167,7 @@ impl Snapshot {
         let verb = if self.lost.len() == 1 { "is" } else { "are" };
         let gone = format!("{} {verb} gone", counted(self.lost.len(), "threads part"));
         Some(format!(
-            "runs are missing from this answer: {gone}, such as threads/{first}; `ovq verify` says how to mend it"
+            "runs are missing from this answer: {gone}, such as threads/{first}; `ovq verify` says how to repair the lake"
         ))
     }
 
@@ -160,6 +177,9 @@ impl Snapshot {
         wanted: impl Fn(&RunId) -> bool,
         mut take: impl FnMut(StoredRun) -> Result<()>,
     ) -> Result<()> {
+        let parts = self.parts.iter().map(|part| &**part);
+        let profiled = parts.filter(|part| part.has_profiles() && part.holds(&wanted));
+        open_together(profiled, &[LakeTable::Functions, LakeTable::Loops]);
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             if part.holds(&wanted) {
                 let runs = part.stored_runs()?.into_iter();
@@ -177,6 +197,12 @@ impl Snapshot {
         with_profiles: bool,
         mut take: impl FnMut(RunId, Run) -> Result<()>,
     ) -> Result<()> {
+        let mut tables = vec![LakeTable::Threads];
+        if with_profiles {
+            tables.extend(LakeTable::of_profile());
+        }
+        let parts = self.parts.iter().map(|part| &**part);
+        open_together(parts.filter(|part| part.holds(&wanted)), &tables);
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             if part.holds(&wanted) {
                 let is_wanted = |id| wanted(&id) && !shadowed.contains(&id);
@@ -185,6 +211,30 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// The size up to which a file is fetched whole, in a lake of so many `parts`. On a quick disk
+/// that would only cost memory.
+fn whole_file_bytes(storage: &Storage, parts: usize) -> u64 {
+    if !storage.store.is_slow() {
+        return 0;
+    }
+    let files = (parts * LakeTable::stored().count()).max(1) as u64;
+    (KEPT_BYTES / files).min(SMALL_FILE_BYTES)
+}
+
+/// Opens these `tables` of many `parts` at once, if their store is slow. The parts keep the files.
+/// A failure is left for the file's reader to meet and report.
+pub(super) fn open_together<'a>(parts: impl IntoIterator<Item = &'a Part>, tables: &[LakeTable]) {
+    let mut files = Vec::new();
+    for part in parts {
+        if !part.storage().store.is_slow() {
+            return;
+        }
+        let unopened = tables.iter().filter(|&&table| part.is_unopened(table));
+        files.extend(unopened.map(|&table| (part, table)));
+    }
+    waiting::at_once(&files, |(part, table)| part.open(*table).is_ok());
 }
 
 /// Whether sorted `names` have `name`.
@@ -222,7 +272,15 @@ fn shadowed(parts: &[Arc<Part>]) -> Vec<HashSet<RunId>> {
     }
     let mut seen = HashSet::default();
     seen.reserve(parts.iter().map(|part| part.runs.len()).sum());
-    let ids = parts.iter().map(|part| part.runs.iter().map(|(id, _)| *id));
-    ids.map(|ids| ids.filter(|id| !seen.insert(*id)).collect())
-        .collect()
+    let mut shadowed = Vec::new();
+    for part in parts {
+        let mut doubles = HashSet::default();
+        for id in part.ids() {
+            if !seen.insert(id) {
+                doubles.insert(id);
+            }
+        }
+        shadowed.push(doubles);
+    }
+    shadowed
 }

@@ -1,11 +1,13 @@
 //! Where a question finds its runs: in a lake's snapshot, or in reports that have just been read.
 
 use super::part::{self, FileReader, corrupt};
+use super::read_ahead::ReadAhead;
+use super::snapshot::open_together;
 use super::{Part, Snapshot, export};
 use crate::base::error::{Doing, Error, Result};
 use crate::lake::records;
 use crate::lake::run_group::{RunGroup, spread_out};
-use crate::model::{Run, RunId, SpooledRun};
+use crate::model::{Run, RunId, SpooledRun, derived};
 use crate::schema::{LakeTable, Spec};
 use crate::store::destination::write_file;
 use crate::table::cells::cells_in;
@@ -79,45 +81,44 @@ pub(crate) struct RowGroup<'a> {
 }
 
 enum Rows<'a> {
-    InFile {
-        file: Arc<FileReader>,
-        group: usize,
+    InPart {
         table: LakeTable,
         part: &'a Part,
+        scan: Arc<ReadAhead>,
+        /// Its place in the scan.
+        place: usize,
+        /// Whether it is of an older format, and has threads that are helpers today.
+        is_corrected: bool,
     },
     InSpool {
         table: LakeTable,
         runs: &'a [SpooledRun],
     },
-    /// Of an older format, with threads that are helpers today.
-    Corrected { table: LakeTable, part: &'a Part },
 }
 
 impl RowGroup<'_> {
     /// All its rows, with at least those of the columns `names` that its format has.
     pub fn read(&self, names: &[&str]) -> Result<RecordBatch> {
-        match &self.rows {
-            // Older formats did not store `time_pct`, which follows from the run's threads.
-            Rows::InFile { table, part, .. }
-                if part.is_outdated() && names.contains(&"time_pct") =>
-            {
-                self.computed_anew(*table, part)
+        match self.rows {
+            Rows::InPart {
+                table,
+                part,
+                ref scan,
+                place,
+                is_corrected,
+            } => {
+                let is_derived = |name: &&str| derived::PROFILE_COLUMNS.contains(name);
+                if is_corrected || part.is_outdated() && names.iter().any(is_derived) {
+                    return self.computed_anew(table, part);
+                }
+                scan.read(place, names)
             }
-            Rows::InFile { file, group, .. } => file.read_whole(*group, names),
             Rows::InSpool { table, runs } if table.is_of_profile() => {
-                let runs = runs
-                    .iter()
-                    .filter(|run| run.has_profile())
-                    .map(SpooledRun::load);
-                joined(
-                    *table,
-                    &records::of_profiles(*table, &runs.collect::<Result<Vec<_>>>()?)?,
-                )
+                let profiled = runs.iter().filter(|run| run.has_profile());
+                let runs: Vec<_> = profiled.map(SpooledRun::load).collect::<Result<_>>()?;
+                joined(table, &records::of_profiles(table, &runs)?)
             }
-            Rows::Corrected { table, part } => self.computed_anew(*table, part),
-            Rows::InSpool { table, runs } => {
-                batch_of(&RunGroup::load(runs, *table)?, *table, names)
-            }
+            Rows::InSpool { table, runs } => batch_of(&RunGroup::load(runs, table)?, table, names),
         }
     }
 
@@ -147,14 +148,14 @@ impl RowGroup<'_> {
     /// Names its file in an error.
     pub fn blame(&self, error: Error) -> Error {
         match &self.rows {
-            Rows::InFile { file, .. } => file.blame(error),
-            Rows::InSpool { .. } | Rows::Corrected { .. } => error,
+            Rows::InPart { scan, place, .. } => scan.file(*place).blame(error),
+            Rows::InSpool { .. } => error,
         }
     }
+}
 
-    fn is_wanted(&self) -> bool {
-        self.runs.iter().any(|run| run.number.is_some())
-    }
+fn has_chosen_run(runs: &[GroupRun]) -> bool {
+    runs.iter().any(|run| run.number.is_some())
 }
 
 fn joined(table: LakeTable, batches: &[RecordBatch]) -> Result<RecordBatch> {
@@ -225,7 +226,7 @@ impl Source for Unstored {
                 rows: Rows::InSpool { table, runs },
             });
         }
-        groups.retain(RowGroup::is_wanted);
+        groups.retain(|group| has_chosen_run(&group.runs));
         Ok(groups)
     }
 
@@ -263,31 +264,34 @@ impl Source for Snapshot {
     }
 
     fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
-        let of_part = |(part, numbers): &(&Part, Vec<Option<u32>>)| {
-            keeping(
-                part.run_columns(names)?,
-                &Vec::from_iter(numbers.iter().map(Option::is_some)),
-            )
-        };
-        let batches = self
-            .chosen_parts(is_chosen)
-            .par_iter()
-            .map(of_part)
-            .collect::<Result<Vec<_>>>();
-        Ok(batches?.concat())
+        let parts = self.chosen_parts(is_chosen);
+        let batches = parts.par_iter().map(|chosen| chosen.run_columns(names));
+        Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn row_groups(&self, table: LakeTable, is_chosen: &[bool]) -> Result<Vec<RowGroup<'_>>> {
         let parts = self.chosen_parts(is_chosen);
-        let groups = parts
-            .par_iter()
-            .map(|(part, numbers)| groups_of(part, table, numbers));
-        let groups = groups.collect::<Result<Vec<_>>>()?;
-        Ok(groups
-            .into_iter()
-            .flatten()
-            .filter(RowGroup::is_wanted)
-            .collect())
+        open_together(parts.iter().map(|chosen| chosen.part), &[table]);
+        let groups = parts.par_iter().map(|chosen| chosen.groups(table));
+        let groups: Vec<Vec<ChosenGroup<'_>>> = groups.collect::<Result<_>>()?;
+
+        let mut scan = ReadAhead::default();
+        for group in groups.iter().flatten() {
+            scan.push(group.file.clone(), group.number);
+        }
+        let scan = Arc::new(scan);
+        let groups = groups.into_iter().flatten().enumerate();
+        let row_groups = groups.map(|(place, group)| RowGroup {
+            runs: group.runs,
+            rows: Rows::InPart {
+                table,
+                part: group.part,
+                scan: scan.clone(),
+                place,
+                is_corrected: group.is_corrected,
+            },
+        });
+        Ok(row_groups.collect())
     }
 
     fn whole_runs(
@@ -299,6 +303,7 @@ impl Source for Snapshot {
     }
 
     fn files(&self, table: LakeTable, folder: &Path) -> Result<Vec<PathBuf>> {
+        open_together(self.parts.iter().map(|part| &**part), &[table]);
         let parts = self.parts.par_iter().zip(&self.shadowed);
         parts
             .filter_map(|part| export::file_of_part(table, part, folder).transpose())
@@ -307,10 +312,7 @@ impl Source for Snapshot {
 
     fn profiled_runs(&self) -> HashSet<RunId> {
         let profiled = self.parts.iter().filter(|part| part.has_profiles());
-        profiled
-            .flat_map(|part| &part.runs)
-            .map(|(id, _)| *id)
-            .collect()
+        profiled.flat_map(|part| part.ids()).collect()
     }
 
     fn warning(&self) -> Option<String> {
@@ -318,55 +320,71 @@ impl Source for Snapshot {
     }
 }
 
+/// A part that has a chosen run.
+struct ChosenPart<'a> {
+    part: &'a Part,
+    /// For each of its runs, its number among the chosen ones.
+    numbers: Vec<Option<u32>>,
+}
+
+/// A row group of a part that has a chosen run.
+struct ChosenGroup<'a> {
+    part: &'a Part,
+    file: Arc<FileReader>,
+    /// Its number in the file.
+    number: usize,
+    runs: Vec<GroupRun>,
+    is_corrected: bool,
+}
+
 impl Snapshot {
-    /// The parts that have a chosen run, each with the [`numbers`] of its runs.
-    fn chosen_parts(&self, is_chosen: &[bool]) -> Vec<(&Part, Vec<Option<u32>>)> {
-        let (mut numbers, mut parts) = (numbers(is_chosen), Vec::new());
+    fn chosen_parts(&self, is_chosen: &[bool]) -> Vec<ChosenPart<'_>> {
+        let mut all_numbers = numbers(is_chosen);
+        let mut parts = Vec::new();
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
-            let number = |(id, _): &(RunId, usize)| {
-                if shadowed.contains(id) {
-                    None
-                } else {
-                    numbers.next()?
+            let mut numbers = vec![None; part.runs.len()];
+            for (number, id) in numbers.iter_mut().zip(part.ids()) {
+                if !shadowed.contains(&id) {
+                    *number = all_numbers.next().flatten();
                 }
-            };
-            let own: Vec<_> = part.runs.iter().map(number).collect();
-            if own.iter().any(Option::is_some) {
-                parts.push((&**part, own));
+            }
+            if numbers.iter().any(Option::is_some) {
+                parts.push(ChosenPart { part, numbers });
             }
         }
         parts
     }
 }
 
-fn groups_of<'a>(
-    part: &'a Part,
-    table: LakeTable,
-    numbers: &[Option<u32>],
-) -> Result<Vec<RowGroup<'a>>> {
-    let Some(file) = part.open(table)? else {
-        return Ok(Vec::new());
-    };
-    let run_at = |at: usize| GroupRun {
-        id: part.runs[at].0,
-        threads: part.runs[at].1,
-        number: numbers[at],
-    };
-    let groups = part.group_runs(table, &file)?.into_iter().enumerate();
-    let row_group = |(group, places): (usize, std::ops::Range<usize>)| {
-        let rows = match part.has_corrected_threads(places.clone())? {
-            true => Rows::Corrected { table, part },
-            false => Rows::InFile {
-                file: file.clone(),
-                group,
-                table,
-                part,
-            },
+impl<'a> ChosenPart<'a> {
+    fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
+        let is_chosen: Vec<_> = self.numbers.iter().map(Option::is_some).collect();
+        keeping(self.part.run_columns(names)?, &is_chosen)
+    }
+
+    fn groups(&self, table: LakeTable) -> Result<Vec<ChosenGroup<'a>>> {
+        let part = self.part;
+        let Some(file) = part.open(table)? else {
+            return Ok(Vec::new());
         };
-        Ok(RowGroup {
-            runs: places.map(run_at).collect(),
-            rows,
-        })
-    };
-    groups.map(row_group).collect()
+        let mut groups = Vec::new();
+        for (number, places) in part.group_runs(table, &file)?.into_iter().enumerate() {
+            let runs = places.clone().map(|place| GroupRun {
+                id: part.runs[place].id,
+                threads: part.runs[place].threads,
+                number: self.numbers[place],
+            });
+            let runs: Vec<_> = runs.collect();
+            if has_chosen_run(&runs) {
+                groups.push(ChosenGroup {
+                    part,
+                    file: file.clone(),
+                    number,
+                    runs,
+                    is_corrected: part.has_corrected_threads(places)?,
+                });
+            }
+        }
+        Ok(groups)
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads a whole lake and checks it against itself.
 
-use super::part::{self, FileReader, Footer, Profiles};
+use super::part::{self, FileReader, Footer, Profiles, TableGroups};
+use super::removals::Removals;
 use super::snapshot::{has, missed_nothing};
 use super::{Part, Storage, is_litter, is_part, lock};
 use crate::base::error::{Error, Result, counted};
@@ -218,6 +219,7 @@ fn judge(
         let message = "this file has no threads part: a write was interrupted";
         report.problems.push(problem(table, &name, message, REPAIR));
     }
+    report.problems.extend(Removals::read(storage).err());
     (report.runs, report.threads) = (homes.len(), homes.values().sum());
     Ok(report)
 }
@@ -266,19 +268,22 @@ pub(super) fn check(storage: &Storage, name: &String, listing: &Listing) -> Resu
     let mut runs_file = None;
     if let Some((_, file, own)) = files.iter().find(|(table, ..)| *table == LakeTable::Runs) {
         match part::run_rows(file) {
-            Ok(rows) => runs_file = Some((rows, own)),
+            Ok(rows) => runs_file = Some((rows, own.clone())),
             Err(error) => flag(LakeTable::Runs, true, file.blame(error).with_hint(REPAIR)),
         }
     }
-    let of_profile = files.iter().filter(|(table, ..)| table.is_of_profile());
-    let profile_files = of_profile.map(|(table, file, _)| (*table, file, file.all_groups()));
-    let mut profiles = Profiles::new(profile_files.collect(), &|_| false);
+    let profile_tables: Vec<_> = files
+        .into_iter()
+        .filter(|(table, ..)| table.is_of_profile())
+        .map(|(table, file, _)| TableGroups::all(table, file))
+        .collect();
+    let mut profiles = Profiles::new(&profile_tables, &|_| false);
     let (mut runs, mut agrees) = (Vec::new(), true);
     let outcome = part::for_each_run(
         threads.batches(threads.all_groups(), None),
         |id, mut run| {
             storage.watcher.check()?;
-            run.profile = profiles.of(&run)?;
+            run.profile = profiles.next_of(&run)?;
             if let Some((rows, own)) = &runs_file {
                 agrees &= rows.get(runs.len()).is_some_and(|(facts, stored)| {
                     *facts == run.facts && nearly_equal(stored, &metrics::of(&run), own.format)

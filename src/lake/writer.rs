@@ -55,7 +55,7 @@ impl<'a> Staged<'a> {
 /// The lake, locked, in the current format, and with no write left unfinished.
 pub(crate) struct Writer<'a> {
     pub(super) storage: &'a Storage,
-    lock: Lock<'a>,
+    pub(super) lock: Lock<'a>,
     /// As of the beginning: commits do not change it.
     pub snapshot: Snapshot,
     /// The parts that were brought to the current format on the way.
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
             super::verify::require_sound(self.storage, part)?;
         }
         self.storage.write_marker(FORMAT)?;
-        // Older formats did not mask secrets.
+        // A ledger of an older format can hold secrets that were not masked then.
         for ledger in self.storage.store.list(LEDGERS)? {
             self.storage
                 .store

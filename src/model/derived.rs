@@ -1,15 +1,37 @@
-//! The facts of a run that follow from its others. They are derived whenever a run is stored or
-//! read, so that a lake of an older format has them too. That is also where secrets are masked.
+//! All that follows from a run's other facts. It is derived here whenever a run is read, merged or
+//! stored, so that every way into a lake, and every older format, gives the same rows. That is also
+//! where secrets are masked.
 
-use super::{compiler, program, secrets};
-use crate::schema::RunFacts;
+use super::{Run, compiler, helpers, labels, metrics, profile, program, secrets};
+use crate::schema::{Metrics, Record, RunFacts};
 use std::collections::BTreeSet;
 
-/// The columns that [`fill`] sets.
+/// The columns of a run that [`fill`] sets.
 pub(super) const COLUMNS: [&str; 3] = ["machine_kind", "opt_level", "compiler_version"];
 
+/// The columns of functions and loops that a part of an older format can derive.
+pub(crate) const PROFILE_COLUMNS: [&str; 1] = ["time_pct"];
+
+/// Derives everything but the metrics, which follow from the result. It can be repeated.
+pub(crate) fn complete(run: &mut Run) {
+    fill(&mut run.facts);
+    helpers::find_more(run);
+    profile::price_loops(run);
+    profile::note_waiting(run);
+}
+
+/// Whether a row of `runs` in an older `format` is what its whole run would give today. Reading
+/// the threads of every run would make each question on a large lake take minutes.
+pub(crate) fn is_up_to_date(facts: &RunFacts, stored: &Metrics, format: u64) -> bool {
+    !Metrics::specs().any(|spec| metrics::is_outdated(spec, format))
+        && !helpers::may_have_more(facts, stored)
+        && !profile::lacks_note_of_waiting(facts, stored)
+}
+
+/// Derives what needs no threads.
 pub(crate) fn fill(facts: &mut RunFacts) {
     secrets::mask(facts);
+    labels::drop_references(facts);
     program::see_past_launcher(facts);
     if let Some(family) = facts
         .compiler_flags

@@ -1,13 +1,16 @@
 //! Tells helpers, such as MPI's progress threads, from workers. Counted as workers, they would
 //! turn a perfect balance of 1.0 into 0.5.
 
+use super::identity::PAGELESS;
 use super::{Process, Run, modules, program};
-use crate::schema::{Metrics, RunFacts};
+use crate::schema::{Metrics, RunFacts, Thread};
 
 /// A thread with more of its process's time is a worker, whatever it runs.
 const SMALL_SHARE: f64 = 0.05;
 /// So much of a small thread's time in MPI or in a GPU's driver makes it a helper.
 const MOSTLY: f64 = 0.9;
+/// The first lake format whose runs were read with that rule.
+const SMALL_THREADS_SINCE: u64 = 4;
 
 /// The rows of the workers that later facts can show to be helpers.
 #[derive(Debug, Default, PartialEq)]
@@ -22,26 +25,37 @@ fn is_small(run: &Run, process: &Process, row: usize) -> bool {
     run.thread_arrays.time_s.get(row) < SMALL_SHARE * process.facts.process_time_s
 }
 
+/// Whether the thread has under 1% of its process's time, in the hundredths that a page prints.
+fn is_idle(process: &Process, thread: Thread<'_>) -> bool {
+    let hundredths = |seconds: f64| (seconds * 100.0).round();
+    hundredths(thread.time_s()) * 100.0 < hundredths(process.facts.process_time_s)
+}
+
+fn is_mpi(run: &Run) -> bool {
+    run.processes().nth(1).is_some() || run.facts.mpi_command.is_some()
+}
+
 /// Narrows the candidates (not main, no `OMP #` label) to those that their times show as helpers.
 pub(crate) fn settle(run: &mut Run) -> Doubtful {
     let mut doubtful = Doubtful::default();
     if !run.threads().any(|(.., thread)| thread.is_helper()) {
         return doubtful;
     }
-    let is_mpi = run.processes().count() > 1 || run.facts.mpi_command.is_some();
+    let is_mpi = is_mpi(run);
     let team = run.facts.omp_num_threads.unwrap_or(1).max(1) as usize;
     let mut is_helper = Vec::new();
     for (_, process) in run.processes() {
-        let whole = (process.facts.process_time_s * 100.0).round();
-        is_helper.extend(run.threads_of(process).map(|thread| {
-            thread.is_helper() && is_mpi && (thread.time_s() * 100.0).round() * 100.0 < whole
-        }));
+        for thread in run.threads_of(process) {
+            is_helper.push(thread.is_helper() && is_mpi && is_idle(process, thread));
+        }
         if is_helper[process.rows.clone()].contains(&true) {
             // An idle member of the declared OpenMP team is real imbalance.
-            let members = busiest(run, process, team);
-            doubtful
-                .shielded
-                .extend(members.filter(|&row| std::mem::take(&mut is_helper[row])));
+            for row in busiest(run, process, team) {
+                if is_helper[row] {
+                    is_helper[row] = false;
+                    doubtful.shielded.push(row);
+                }
+            }
         }
         let candidates = run.threads_of(process).filter(|thread| thread.is_helper());
         let rows = candidates.map(|thread| thread.row);
@@ -80,25 +94,55 @@ fn make_helpers(run: &mut Run, rows: &[usize]) {
     super::profile::price_loops(run);
 }
 
-impl Doubtful {
-    /// A stored run has lost its labels, but a thread that ran no OpenMP had no `OMP #`.
-    pub fn of_stored(run: &Run) -> Self {
-        let small = run.workers().filter(|(_, process, thread)| {
-            let is_unlabelled = thread.thread_index().is_none() || thread.omp_s() == Some(0.0);
-            !thread.is_main() && is_unlabelled && is_small(run, process, thread.row)
-        });
-        Self {
-            small: small.map(|(.., thread)| thread.row).collect(),
-            shielded: Vec::new(),
+/// Applies the rules again to a run whose labels are gone, and which may know more than when it
+/// was read. It only ever turns workers into helpers.
+pub(super) fn find_more(run: &mut Run) {
+    // A run without a page has no thread numbers either if it lacks the file of labels.
+    let has_page = run.facts.dialect != PAGELESS;
+    find_among(run, |thread| {
+        thread.thread_index().is_none() && (has_page || thread.omp_s() == Some(0.0))
+    });
+}
+
+/// The same for a run that was stored before the rule about small threads existed. Its label may
+/// have been `MPI # 0.1`, but a thread that ran no OpenMP had no `OMP #`.
+pub(crate) fn find_in_old_run(run: &mut Run, format: u64) {
+    if format < SMALL_THREADS_SINCE {
+        find_among(run, |thread| thread.omp_s() == Some(0.0));
+    }
+}
+
+fn find_among(run: &mut Run, is_unlabelled: impl Fn(Thread<'_>) -> bool) {
+    let mut doubtful = Doubtful::default();
+    for (_, process, thread) in run.threads() {
+        if is_small(run, process, thread.row)
+            && !thread.is_helper()
+            && !thread.is_main()
+            && is_unlabelled(thread)
+        {
+            doubtful.small.push(thread.row);
+            if is_idle(process, thread) && thread.thread_index().is_none() && is_mpi(run) {
+                doubtful.shielded.push(thread.row);
+            }
         }
     }
-
-    /// Whether [`Doubtful::resolve`] could change a stored run, by its row of `runs`.
-    pub fn may_be_in(facts: &RunFacts, metrics: &Metrics) -> bool {
-        facts.workers > facts.processes && metrics.min_time_s < SMALL_SHARE * metrics.max_time_s
-            || program::is_of_launcher(facts)
+    let has_no_team = || {
+        run.threads()
+            .all(|(.., thread)| thread.omp_s() == Some(0.0))
+    };
+    if !doubtful.shielded.is_empty() && has_no_team() {
+        doubtful.expose(run);
     }
+    doubtful.resolve(run);
+}
 
+/// Whether [`find_more`] could change a stored run, by its row of `runs`.
+pub(super) fn may_have_more(facts: &RunFacts, metrics: &Metrics) -> bool {
+    facts.workers > facts.processes && metrics.min_time_s < SMALL_SHARE * metrics.max_time_s
+        || program::is_of_launcher(facts)
+}
+
+impl Doubtful {
     /// For a run that turns out to have used no OpenMP, whatever it declared.
     pub fn expose(&self, run: &mut Run) {
         make_helpers(run, &self.shielded);
@@ -120,8 +164,8 @@ impl Doubtful {
                 run.processes().min_by_key(|(_, process)| process.facts.pid)
             && run.workers_of(launcher).count() > 1
         {
-            let own = run.workers_of(launcher).find(|thread| thread.is_main());
-            rows.extend(own.map(|thread| thread.row));
+            let main = run.workers_of(launcher).find(|thread| thread.is_main());
+            rows.extend(main.map(|thread| thread.row));
         }
         make_helpers(run, &rows);
     }

@@ -13,9 +13,8 @@ pub(crate) const PAGELESS: &str = "lprof";
 pub(crate) struct Occasion {
     pub source: String,
     pub index: i32,
-    /// Its Universal Timestamp.
-    epoch: Option<Timestamp>,
     pub started_at: Option<Timestamp>,
+    pub(super) times: Times,
     form: Form,
 }
 
@@ -25,6 +24,39 @@ enum Form {
     Html,
     /// With the name of its run, which tells a second run from a table that was pasted twice.
     Text(Option<String>),
+}
+
+/// The start of a run by three clocks. A time can be compared only with one of the same clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Times {
+    /// The report's Universal Timestamp.
+    pub universal: Option<i64>,
+    /// The digits of its Timestamp, which has no zone.
+    pub local: Option<i64>,
+    /// When QaaS made the run's directory, some time before the experiment began.
+    pub directory: Option<i64>,
+}
+
+impl Times {
+    /// Whether two runs began at the same time. `None` if no clock has a time for both.
+    pub fn agree(self, other: Self) -> Option<bool> {
+        let clocks = [
+            self.universal.zip(other.universal),
+            self.local.zip(other.local),
+            self.directory.zip(other.directory),
+        ];
+        let (first, second) = clocks.into_iter().flatten().next()?;
+        Some(first == second)
+    }
+
+    pub fn is_unknown(self) -> bool {
+        self == Self::default()
+    }
+
+    /// Whether they agree, or both are unknown.
+    pub fn are_same(self, other: Self) -> bool {
+        self.agree(other) == Some(true) || self.is_unknown() && other.is_unknown()
+    }
 }
 
 /// The epoch in a QaaS run directory, `…/oneview_run_<epoch>`.
@@ -40,6 +72,18 @@ pub(crate) fn stated_epoch(facts: &RunFacts) -> Option<Timestamp> {
         .filter(|&start| Some(start) != directory_epoch(facts))
 }
 
+/// `summary.local_time` as one number, such as 20260226121936. Every ingest asks this of every
+/// stored run that it meets again, so the rest of the summary is not parsed.
+pub(super) fn local_time(facts: &RunFacts) -> Option<i64> {
+    let (_, rest) = facts.summary.as_ref()?.split_once(r#""local_time":""#)?;
+    let (text, _) = rest.split_once('"')?;
+    let digits: String = text.chars().filter(char::is_ascii_digit).collect();
+    if digits.len() != "YYYYmmddHHMMSS".len() {
+        return None;
+    }
+    digits.parse().ok()
+}
+
 impl Occasion {
     pub fn of(facts: &RunFacts) -> Self {
         let form = match facts.dialect.as_str() {
@@ -47,26 +91,36 @@ impl Occasion {
             "html" => Form::Html,
             _ => Form::Text(facts.run_name.clone()),
         };
-        let (source, index) = (facts.source.clone(), facts.run_index);
         Self {
-            source,
-            index,
-            epoch: stated_epoch(facts),
+            source: facts.source.clone(),
+            index: facts.run_index,
             started_at: facts.started_at,
+            times: Times {
+                universal: stated_epoch(facts).map(|time| time.0),
+                local: local_time(facts),
+                directory: directory_epoch(facts).map(|time| time.0),
+            },
             form,
         }
     }
 
+    pub(super) fn has_page(&self) -> bool {
+        self.form != Form::Pageless
+    }
+
+    /// A key that puts the earliest run first, and a copy without a time last.
+    pub fn order_in_time(&self) -> impl Ord + use<> {
+        let start = self.started_at.map_or(i64::MAX, |start| start.0);
+        (start, self.times.local.unwrap_or(i64::MAX), self.index)
+    }
+
     /// Whether copies with the same threads and times are nevertheless of two runs.
     pub fn is_other_than(&self, other: &Self) -> bool {
-        // A directory is made some time before its experiment begins.
-        let are_comparable = self.epoch.is_some() == other.epoch.is_some();
-        let starts = self
-            .started_at
-            .zip(other.started_at)
-            .filter(|_| are_comparable);
-        starts.is_some_and(|(own, theirs)| own != theirs)
-            || self.index != other.index && self.is_numbered_like(other)
+        self.began_apart_from(other) || self.index != other.index && self.is_numbered_like(other)
+    }
+
+    fn began_apart_from(&self, other: &Self) -> bool {
+        self.times.agree(other.times) == Some(false)
     }
 
     /// A comparison numbers the runs that it gathers anew, so an index alone proves nothing.
@@ -74,7 +128,7 @@ impl Occasion {
         match (&self.form, &other.form) {
             (Form::Pageless, Form::Pageless) => true,
             (Form::Pageless, _) | (_, Form::Pageless) => self.experiment() == other.experiment(),
-            (Form::Text(own), Form::Text(theirs)) if own == theirs => false,
+            (Form::Text(name), Form::Text(other_name)) if name == other_name => false,
             _ => self.source == other.source,
         }
     }
@@ -85,32 +139,68 @@ impl Occasion {
     }
 
     /// Of several runs that it may be a copy of, a copy belongs to the nearest.
-    pub fn distance(&self, other: &Self) -> impl Ord + use<> {
-        let is_other_start = self.started_at.is_none() || self.started_at != other.started_at;
-        (is_other_start, self.index != other.index)
+    pub fn distance(&self, other: &Self) -> Distance {
+        Distance {
+            is_time_unproven: self.times.agree(other.times) != Some(true),
+            is_other_source: self.source != other.source,
+            is_other_experiment: self.experiment() != other.experiment(),
+            is_other_index: self.index != other.index,
+        }
     }
 }
 
-/// For each of some distinct `arrivals` with the same threads, the place of the `stored` run that
-/// it is a copy of. An arrival that states no time belongs to the first of them.
-pub(crate) fn pair_up(
-    arrivals: &[(RunId, Occasion)],
-    stored: &[(RunId, Occasion)],
-) -> Vec<Option<usize>> {
+/// How little two copies have in common. The first field weighs most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Distance {
+    is_time_unproven: bool,
+    is_other_source: bool,
+    is_other_experiment: bool,
+    is_other_index: bool,
+}
+
+/// A run that has arrived or is stored, among others with the same threads and times.
+#[derive(Clone)]
+pub(crate) struct Twin {
+    pub id: RunId,
+    pub occasion: Occasion,
+}
+
+impl Twin {
+    /// Whether an arrival can be a copy of a `stored` run.
+    pub(super) fn may_be_copy_of(&self, stored: &Self) -> bool {
+        // A comparison that is written to one path each night gives its runs other numbers. Twins
+        // on one page would have got different ids.
+        if self.id == stored.id && self.occasion.has_page() && stored.occasion.has_page() {
+            return !self.occasion.began_apart_from(&stored.occasion);
+        }
+        !self.occasion.is_other_than(&stored.occasion)
+    }
+}
+
+/// For each of some distinct `arrivals`, the place of the `stored` run that it is a copy of. A
+/// stored run that states no time takes the earliest arrival.
+pub(crate) fn pair_up(arrivals: &[&Twin], stored: &[Twin]) -> Vec<Option<usize>> {
     let mut pairs = Vec::new();
-    for (arrival, (id, occasion)) in arrivals.iter().enumerate() {
-        for (run, (stored_id, of_run)) in stored.iter().enumerate() {
-            if !occasion.is_other_than(of_run) {
-                let distance = occasion.distance(of_run);
-                pairs.push((distance, id != stored_id, occasion.started_at, arrival, run));
+    for (arrival_place, arrival) in arrivals.iter().enumerate() {
+        for (stored_place, run) in stored.iter().enumerate() {
+            if arrival.may_be_copy_of(run) {
+                let distance = arrival.occasion.distance(&run.occasion);
+                let priority = (
+                    distance,
+                    arrival.id != run.id,
+                    arrival.occasion.order_in_time(),
+                );
+                pairs.push((priority, arrival_place, stored_place));
             }
         }
     }
     pairs.sort();
-    let (mut partners, mut is_taken) = (vec![None; arrivals.len()], vec![false; stored.len()]);
-    for (.., arrival, run) in pairs {
-        if partners[arrival].is_none() && !is_taken[run] {
-            (partners[arrival], is_taken[run]) = (Some(run), true);
+    let mut partners = vec![None; arrivals.len()];
+    let mut is_taken = vec![false; stored.len()];
+    for (_, arrival_place, stored_place) in pairs {
+        if partners[arrival_place].is_none() && !is_taken[stored_place] {
+            partners[arrival_place] = Some(stored_place);
+            is_taken[stored_place] = true;
         }
     }
     partners
@@ -121,12 +211,11 @@ mod tests {
     use super::*;
 
     fn occasion(source: &str, dialect: &str, run_index: i32, epoch: Option<i64>) -> Occasion {
-        let (source, dialect, started_at) = (source.into(), dialect.into(), epoch.map(Timestamp));
         Occasion::of(&RunFacts {
-            source,
-            dialect,
+            source: source.into(),
+            dialect: dialect.into(),
             run_index,
-            started_at,
+            started_at: epoch.map(Timestamp),
             ..Default::default()
         })
     }
@@ -140,33 +229,22 @@ mod tests {
     #[test]
     fn an_index_counts_only_within_an_experiment() {
         let page = occasion("x/RESULTS/a/topology.html", "html", 0, Some(1));
-        let others = [
-            (
-                occasion("x/RESULTS/a/topology.html", "html", 1, Some(1)),
-                true,
-            ),
-            (
-                occasion("x/shared/lprof_run_1/c.csv", PAGELESS, 1, Some(1)),
-                true,
-            ),
-            (
-                occasion("cmp/RESULTS/a/topology.html", "html", 1, Some(1)),
-                false,
-            ),
-        ];
-        for (other, is_other) in others {
+        for (source, dialect, is_other) in [
+            ("x/RESULTS/a/topology.html", "html", true),
+            ("x/shared/lprof_run_1/c.csv", PAGELESS, true),
+            ("cmp/RESULTS/a/topology.html", "html", false),
+        ] {
+            let other = occasion(source, dialect, 1, Some(1));
             assert_eq!(page.is_other_than(&other), is_other, "{other:?}");
         }
     }
 
     #[test]
     fn an_undated_run_takes_only_the_earliest_of_its_twins() {
-        let id = RunId::parse(&"0".repeat(32)).expect("an id");
-        let [late, early, undated] =
-            [Some(2), Some(1), None].map(|at| occasion("p", "html", 0, at));
-        assert_eq!(
-            pair_up(&[(id, late), (id, early)], &[(id, undated)]),
-            [None, Some(0)]
-        );
+        let [late, early, undated] = [Some(2), Some(1), None].map(|epoch| Twin {
+            id: RunId::parse(&"0".repeat(32)).expect("an id"),
+            occasion: occasion("p", "html", 0, epoch),
+        });
+        assert_eq!(pair_up(&[&late, &early], &[undated]), [None, Some(0)]);
     }
 }

@@ -17,11 +17,14 @@ pub(crate) struct Knowledge {
     has_epoch: bool,
     /// A page has the wall time in hundredths, and global_metrics.csv in full.
     has_exact_wall_time: bool,
+    /// Whether it knows the time spent waiting, by categories or by functions.
+    has_waiting: bool,
     cpus_used: u32,
+    helpers: u32,
     pub details: Details,
 }
 
-/// What a copy knows besides the columns of its run. Each grows with what it knows.
+/// What a copy knows besides the columns of its run. Each number grows with what it knows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Details {
     pub has_useful: bool,
@@ -40,8 +43,27 @@ pub(crate) struct Details {
     pub inspected_loops: u32,
 }
 
-/// These say how a copy was filed or saved, and nothing of the run.
-const NO_KNOWLEDGE: [&str; 2] = ["tags", "run_name"];
+/// What a copy knows of one loop.
+pub(crate) struct LoopDetails {
+    pub threads: u32,
+    pub is_analysed: bool,
+    pub is_explained: bool,
+    pub is_inspected: bool,
+}
+
+/// The copy with the higher rank speaks for the run. The first field weighs most. Functions do not
+/// count, so that `threads` comes out the same with and without them.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rank {
+    has_page: bool,
+    has_useful: bool,
+    /// How many of its run's columns are not null.
+    pub columns: usize,
+}
+
+/// The first two say how a copy was filed or saved, and nothing of the run. The members of
+/// `summary` are counted one by one.
+const UNCOUNTED: [&str; 3] = ["tags", "run_name", "summary"];
 
 /// The columns that a run with a page takes from `shared/`. A copy without a page has others too,
 /// but a page and its index.html have the last word on those, even where they say nothing.
@@ -60,10 +82,10 @@ pub(super) const OF_SHARED: [&str; 12] = [
     "sample_period_s",
 ];
 
+/// Whether the wall time has more digits than the hundredths of a page.
 pub(super) fn has_exact_wall_time(facts: &RunFacts) -> bool {
-    facts
-        .wall_time_s
-        .is_some_and(|wall| ((wall * 100.0).round() - wall * 100.0).abs() > 1e-6)
+    let hundredths = facts.wall_time_s.unwrap_or(0.0) * 100.0;
+    (hundredths.round() - hundredths).abs() > 1e-6
 }
 
 pub(super) fn failed_checks(facts: &RunFacts) -> impl Iterator<Item = &str> {
@@ -73,49 +95,52 @@ pub(super) fn failed_checks(facts: &RunFacts) -> impl Iterator<Item = &str> {
         .flat_map(|names| names.split_terminator(','))
 }
 
+/// A bit for each of `flags`, from the lowest up.
 fn bits(flags: impl Iterator<Item = bool>) -> u64 {
     flags
         .enumerate()
-        .map(|(at, is_set)| u64::from(is_set) << at)
+        .map(|(place, is_set)| u64::from(is_set) << place)
         .sum()
+}
+
+/// Whether a worker that ran at all has this `part` of its time.
+fn has_time(run: &Run, part: fn(Thread<'_>) -> Option<f64>) -> bool {
+    run.workers()
+        .any(|(.., thread)| part(thread).is_some() && thread.time_s() > 0.0)
 }
 
 impl Details {
     pub fn of(run: &Run) -> Self {
-        let has = |part: fn(Thread<'_>) -> Option<f64>| {
-            run.workers()
-                .any(|(.., thread)| part(thread).is_some() && thread.time_s() > 0.0)
-        };
         let mut details = Self {
-            has_useful: has(|thread| thread.useful_s()),
-            has_categories: has(|thread| thread.io_s()),
+            has_useful: has_time(run, |thread| thread.useful_s()),
+            has_categories: has_time(run, |thread| thread.io_s()),
             origin: run.profile.origin,
             function_listings: run.profile.function_listings(),
             ..Self::default()
         };
-        for (_, process, thread) in run.threads().take_while(|_| run.facts.dialect == PAGELESS) {
-            details
-                .note_labels([process.facts.mpi_rank, thread.thread_index()].map(|n| n.is_some()));
+        if run.facts.dialect == PAGELESS {
+            for (_, process, thread) in run.threads() {
+                details.labels += u32::from(process.facts.mpi_rank.is_some());
+                details.labels += u32::from(thread.thread_index().is_some());
+            }
         }
         for row in &run.profile.loops {
-            let threads = row.loop_threads.map_or(0, i32::unsigned_abs);
-            details.note_loop(threads, row.vector_speedup.is_some(), row.causes.is_some());
-            details.inspected_loops +=
-                u32::from(row.is_atomic.is_some() || row.divider_speedup.is_some());
+            details.add_loop(&LoopDetails {
+                threads: row.loop_threads.map_or(0, i32::unsigned_abs),
+                is_analysed: row.vector_speedup.is_some(),
+                is_explained: row.causes.is_some(),
+                is_inspected: row.is_atomic.is_some() || row.divider_speedup.is_some(),
+            });
         }
         details
     }
 
-    /// Takes whether a thread has a rank, and a number.
-    pub fn note_labels(&mut self, has: [bool; 2]) {
-        self.labels += has.map(u32::from).iter().sum::<u32>();
-    }
-
-    pub fn note_loop(&mut self, threads: u32, is_analysed: bool, is_explained: bool) {
+    pub fn add_loop(&mut self, known: &LoopDetails) {
         self.loops += 1;
-        self.loop_listings = self.loop_listings.saturating_add(threads);
-        self.analysed_loops += u32::from(is_analysed);
-        self.explained_loops += u32::from(is_explained);
+        self.loop_listings = self.loop_listings.saturating_add(known.threads);
+        self.analysed_loops += u32::from(known.is_analysed);
+        self.explained_loops += u32::from(known.is_explained);
+        self.inspected_loops += u32::from(known.is_inspected);
     }
 
     /// Which functions are worth more: those from better files, and else more of them.
@@ -134,7 +159,7 @@ impl Knowledge {
         let columns = RunFacts::COLUMNS.iter().map(|column| {
             let name = &column.spec.name;
             !(column.get)(facts).is_null()
-                && !NO_KNOWLEDGE.contains(name)
+                && !UNCOUNTED.contains(name)
                 && !derived::COLUMNS.contains(name)
         });
         let summary = cores::summary_of(facts);
@@ -145,17 +170,21 @@ impl Knowledge {
             has_page: facts.dialect != PAGELESS,
             has_epoch: stated_epoch(facts).is_some(),
             has_exact_wall_time: has_exact_wall_time(facts),
+            has_waiting: details.has_useful || summary.contains_key(sets::FUNCTION_WAIT),
             cpus_used: facts.cpus_used.map_or(0, i32::unsigned_abs),
+            helpers: facts.threads.abs_diff(facts.workers),
             details,
         }
     }
 
-    fn counts(&self) -> [u32; 11] {
+    /// The numbers of which the larger always means more knowledge.
+    fn counts(&self) -> [u32; 12] {
         let details = self.details;
         [
             self.has_page.into(),
             self.has_epoch.into(),
             self.has_exact_wall_time.into(),
+            self.has_waiting.into(),
             self.cpus_used,
             details.has_useful.into(),
             details.has_categories.into(),
@@ -169,32 +198,32 @@ impl Knowledge {
 
     /// Whether this knows something that `other` does not.
     pub fn adds_to(&self, other: &Self) -> bool {
-        let (mut columns, mut summary) = (self.columns, self.summary);
-        if other.has_page && !self.has_page {
-            columns &= bits(RunFacts::specs().map(|spec| OF_SHARED.contains(&spec.name)));
-            summary = 0;
-        }
-        columns & !other.columns != 0
-            || summary & !other.summary != 0
-            || self
-                .failed_checks
-                .iter()
-                .any(|check| !other.failed_checks.contains(check))
-            || self
-                .counts()
-                .into_iter()
-                .zip(other.counts())
-                .any(|(own, theirs)| own > theirs)
+        let mut counts = self.counts().into_iter().zip(other.counts());
+        let mut checks = self.failed_checks.iter();
+        // Only a page with categories has seen both the labels and what the threads did.
+        let knows_helpers = self.has_page && self.details.has_useful;
+        self.has_more_columns(other)
+            || counts.any(|(count, other_count)| count > other_count)
+            || checks.any(|check| !other.failed_checks.contains(check))
             || self.details.functions() > other.details.functions()
             || !other.has_page && self.details.labels > other.details.labels
+            || knows_helpers && self.helpers > other.helpers
     }
 
-    /// The copy with the higher rank speaks for the run. Functions do not count, so that `threads`
-    /// comes out the same with and without them.
-    pub fn rank(&self) -> ([bool; 2], u32) {
-        (
-            [self.has_page, self.details.has_useful],
-            self.columns.count_ones(),
-        )
+    fn has_more_columns(&self, other: &Self) -> bool {
+        let new_columns = self.columns & !other.columns;
+        if other.has_page && !self.has_page {
+            let of_shared = bits(RunFacts::specs().map(|spec| OF_SHARED.contains(&spec.name)));
+            return new_columns & of_shared != 0;
+        }
+        new_columns != 0 || self.summary & !other.summary != 0
+    }
+
+    pub fn rank(&self) -> Rank {
+        Rank {
+            has_page: self.has_page,
+            has_useful: self.details.has_useful,
+            columns: self.columns.count_ones() as usize,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What users say of a run, as against what its report says: its app and its tags.
 
+use super::secrets;
 use crate::base::error::{Error, Result};
 use crate::schema::RunFacts;
 use crate::schema::sets::{self, Members};
@@ -84,7 +85,10 @@ impl Labels {
 
         let mut tags = tags_of(facts);
         tags.retain(|key, _| !self.untags.contains(key));
-        tags.extend(given);
+        for (key, value) in given {
+            let masked = secrets::in_tag(&key, &value).into_owned();
+            tags.insert(key, masked);
+        }
         facts.tags = sets::to_cell(&tags);
 
         if let Some(app) = self.app.as_ref().or(from_path.as_ref())
@@ -182,6 +186,31 @@ impl Given {
 
 pub(crate) fn tags_of(facts: &RunFacts) -> Members {
     facts.tags.as_deref().map(sets::parse).unwrap_or_default()
+}
+
+/// Drops the tags in which releases before 0.5 stored env.html's `same as r0` in place of a value.
+/// The next ingest with `--env` then adds the right ones.
+pub(super) fn drop_references(facts: &mut RunFacts) {
+    if facts
+        .tags
+        .as_ref()
+        .is_some_and(|tags| tags.contains("same as "))
+    {
+        let mut tags = tags_of(facts);
+        tags.retain(|key, value| !is_reference(key, value));
+        facts.tags = sets::to_cell(&tags);
+    }
+}
+
+/// Without its markup the text could be a user's own, unless the tag is named like a variable.
+fn is_reference(key: &str, value: &str) -> bool {
+    let plain = ["<i>", "</i>", "<b>", "</b>"]
+        .iter()
+        .fold(value.to_owned(), |text, markup| text.replace(markup, ""));
+    let names_run = plain
+        .strip_prefix("same as r")
+        .is_some_and(|number| number.parse::<u32>().is_ok());
+    names_run && (plain != value || !key.contains(char::is_lowercase))
 }
 
 /// The app, if the user has named it; a guess is no label.

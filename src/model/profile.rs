@@ -1,8 +1,8 @@
 //! Where a run's threads spent their time, and what each function adds to the imbalance.
 
-use super::{Run, family};
+use super::{Run, cores, family};
 use crate::base::ratio;
-use crate::schema::{FunctionRow, LoopRow};
+use crate::schema::{FunctionRow, LoopRow, Metrics, RunFacts, sets};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -90,19 +90,48 @@ impl Profile {
     }
 }
 
-/// The workers' time inside MPI and the threading runtimes, by their functions.
+/// The workers' time inside MPI and the threading runtimes, by their functions. A run that has
+/// lost those, as in a converted file, has it in its summary.
 pub(crate) fn waiting_s(run: &Run) -> Option<f64> {
     let profile = &run.profile;
-    let is_of_worker =
-        |time: &&FunctionTime| !run.thread_arrays.is_helper.get(time.thread as usize);
-    let of_threads = profile
+    let of_workers = profile
         .times
         .iter()
-        .filter(is_of_worker)
+        .filter(|time| !run.thread_arrays.is_helper.get(time.thread as usize))
         .map(|time| time.wait_s);
-    of_threads
-        .chain(profile.totals.iter().map(|total| total.wait_s))
-        .reduce(|all, own| all + own)
+    let of_totals = profile.totals.iter().map(|total| total.wait_s);
+    let by_functions = of_workers.chain(of_totals).reduce(|sum, wait| sum + wait);
+    by_functions.or_else(|| noted_waiting_s(&run.facts))
+}
+
+pub(super) fn noted_waiting_s(facts: &RunFacts) -> Option<f64> {
+    let text = sets::member(facts.summary.as_deref()?, sets::FUNCTION_WAIT)?;
+    text.parse()
+        .ok()
+        .filter(|seconds: &f64| seconds.is_finite())
+}
+
+/// Notes [`waiting_s`] in the summary of a run whose threads do not state their own waiting. So
+/// the table `threads` alone gives every metric.
+pub(super) fn note_waiting(run: &mut Run) {
+    let has_categories = run
+        .workers()
+        .all(|(.., thread)| thread.useful_s().is_some());
+    let waiting_s = if has_categories { None } else { waiting_s(run) };
+    if waiting_s == noted_waiting_s(&run.facts) {
+        return;
+    }
+    let mut summary = cores::summary_of(&run.facts);
+    match waiting_s {
+        Some(seconds) => summary.insert(sets::FUNCTION_WAIT.to_owned(), seconds.to_string()),
+        None => summary.remove(sets::FUNCTION_WAIT),
+    };
+    run.facts.summary = sets::to_cell(&summary);
+}
+
+/// Whether [`note_waiting`] would change a stored run, by its row of `runs`.
+pub(super) fn lacks_note_of_waiting(facts: &RunFacts, metrics: &Metrics) -> bool {
+    metrics.wait_pct.is_none() && metrics.wait_core_h.is_some() && noted_waiting_s(facts).is_none()
 }
 
 /// Finds a loop among those of another source.

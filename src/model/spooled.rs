@@ -1,7 +1,7 @@
 //! A run that waits in a spool.
 
 use super::buffers::{self, ALIGNMENT};
-use super::{Node, Run, RunId, derived, metrics, profile};
+use super::{Node, Run, RunId, derived, metrics};
 use crate::base::error::{Doing, Result};
 use crate::base::spool::{Blob, Spool};
 use crate::schema::{Metrics, RunFacts, ThreadArrays};
@@ -33,8 +33,7 @@ pub(crate) struct Topology {
 impl SpooledRun {
     /// Derives what follows from the run's facts first.
     pub fn new(id: RunId, run: &mut Run, spool: &Spool) -> Result<Self> {
-        derived::fill(&mut run.facts);
-        profile::price_loops(run);
+        derived::complete(run);
         let threads = run.facts.threads as usize;
         let mut bytes = Vec::with_capacity(96 * threads + 4096);
         let layouts = buffers::write(&run.thread_arrays.to_arrow(), &mut bytes);

@@ -18,8 +18,8 @@ use std::path::PathBuf;
 #[pyclass(frozen, module = "ovq._native")]
 pub(super) struct Lake(crate::Lake);
 
-/// Added, replaced, duplicates, enriched and threads.
-type Counts = [usize; 5];
+/// Added, replaced, duplicates, enriched, threads and removed.
+type Counts = [usize; 6];
 
 /// The metric, and which way it is better.
 type Metric = (Option<String>, Option<String>);
@@ -73,16 +73,16 @@ impl Lake {
         detached(py, |_| crate::Lake::open_or_new(location).map(Self))
     }
 
-    /// `flags` are functions, replace, force, dry_run and compact.
+    /// `flags` are functions, replace, force, dry_run, compact and restore.
     fn ingest(
         &self,
         py: Python<'_>,
         inputs: Inputs,
         labels: LabelArguments,
         condition: Option<&str>,
-        flags: [bool; 5],
+        flags: [bool; 6],
     ) -> PyResult<(Counts, Vec<Refusal>)> {
-        let [functions, replace, force, dry_run, compact] = flags;
+        let [functions, replace, force, dry_run, compact, restore] = flags;
         detached(py, |watcher| {
             let (lake, read) = (
                 self.0.watched(watcher),
@@ -91,6 +91,7 @@ impl Lake {
             let options = IngestOptions(crate::lake::add::Mode {
                 replace,
                 force,
+                restore,
                 dry_run,
                 compact,
             });
@@ -104,12 +105,19 @@ impl Lake {
             let done = lake.ingest(&reports, &options)?;
             tell_all(watcher, reports.warnings());
             tell_all(watcher, &done.warnings);
+            if done.removed > 0 {
+                let runs = crate::base::error::counted(done.removed, "removed run");
+                watcher.tell(&format!(
+                    "skipped {runs}; restore=True stores such runs again"
+                ));
+            }
             let counts = [
                 done.added,
                 done.replaced,
                 done.duplicates,
                 done.enriched,
                 done.threads,
+                done.removed,
             ];
             Ok((counts, refusals(&reports)))
         })
@@ -320,6 +328,7 @@ impl Lake {
 
     fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
         self.with(py, |lake| {
+            lake.finish_interrupted_write()?;
             let runs = lake.select(condition)?.force(force).runs_to_change()?;
             if runs.is_empty() {
                 Ok(0)

@@ -66,9 +66,13 @@ pub(crate) static SUMMARY: LazyLock<Vec<Spec>> = LazyLock::new(|| {
         .iter()
         .map(|fact| spec(fact.name, format!("The text of the column {}.", fact.name)));
     let local_time = "When the experiment began, by the clock of its machine.".to_owned();
+    let function_wait =
+        "The workers' summed waiting time by their functions, in a run without useful_s."
+            .to_owned();
     of_system
         .chain(figures)
         .chain([spec(sets::LOCAL_TIME.name, local_time)])
+        .chain([spec(sets::FUNCTION_WAIT, function_wait)])
         .collect()
 });
 

@@ -159,7 +159,10 @@ pub(crate) const FIGURES: [Fact; 10] = [
 
 pub(crate) const LOCAL_TIME: Fact = fact("local_time", &["Timestamp"], "timestamp");
 
-/// Every member that `summary` can have.
+/// The member of `summary` that ovq derives, for a run whose threads do not state their waiting.
+pub(crate) const FUNCTION_WAIT: &str = "function_wait_s";
+
+/// Every member of `summary` that MAQAO states.
 pub(crate) fn summary_facts() -> impl Iterator<Item = &'static Fact> {
     SYSTEM_FACTS.iter().chain(&FIGURES).chain([&LOCAL_TIME])
 }

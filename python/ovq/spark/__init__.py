@@ -60,11 +60,11 @@ def ingest(
 def _total(results: Iterable[TaskResult]) -> Ingested:
     from .._messages import warn
 
-    counts, refused = [0] * 5, []
+    counts, refused = [0] * 6, []
     for own_counts, own_refused, own_warnings in results:
         counts = [total + count for total, count in zip(counts, own_counts)]
         refused += own_refused
         for message in own_warnings:
             warn(message)
-    added, replaced, duplicates, enriched, threads = counts
-    return Ingested(added, replaced, duplicates, enriched, threads, refusals(sorted(refused, key=str)))
+    added, replaced, duplicates, enriched, threads, removed = counts
+    return Ingested(added, replaced, duplicates, enriched, threads, refusals(sorted(refused, key=str)), removed)

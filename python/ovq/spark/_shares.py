@@ -49,5 +49,6 @@ def shares_of(files: Share, surveyed: Sequence[list[str] | None], count: int) ->
 def ingest_share(lake: str, labels: _native._Labels, functions: bool, share: Share) -> TaskResult:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        counts, refused = _native.Lake(lake).ingest(share, labels, None, (functions, False, False, False, False))
+        flags = (functions, False, False, False, False, False)
+        counts, refused = _native.Lake(lake).ingest(share, labels, None, flags)
     return counts, refused, [str(warning.message) for warning in caught]

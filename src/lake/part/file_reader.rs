@@ -174,6 +174,24 @@ impl FileReader {
         })
     }
 
+    /// Fetches all of a file that has at most `most_bytes`, so that no later read waits.
+    pub fn keep_whole(&mut self, most_bytes: u64) -> Result<()> {
+        if self.whole.is_none() && self.size <= most_bytes {
+            let found = self.store.read_end(&self.path, self.size)?;
+            let (bytes, size) = found.ok_or_else(|| self.blame(missing()))?;
+            if size != self.size {
+                return Err(self.blame(bad_checksum()));
+            }
+            self.whole = Some(bytes);
+        }
+        Ok(())
+    }
+
+    /// Whether each read of it waits for a server.
+    pub fn is_slow(&self) -> bool {
+        self.whole.is_none() && self.store.is_slow()
+    }
+
     /// Names this file in an error about its content. A failure of I/O names its own place.
     pub fn blame(&self, error: Error) -> Error {
         match error.kind() {
@@ -212,10 +230,10 @@ impl FileReader {
         if let Some(path) = self.store.on_disk(&self.path) {
             return self.check().map(|()| path);
         }
-        let bytes = self
-            .store
-            .read(&self.path)?
-            .ok_or_else(|| self.blame(missing()))?;
+        let bytes = match &self.whole {
+            Some(whole) => whole.clone(),
+            None => (self.store.read(&self.path)?).ok_or_else(|| self.blame(missing()))?,
+        };
         std::fs::write(&spare, bytes).doing("write a temporary file (TMPDIR says where)")?;
         let copy = Self::at(&spare).and_then(|copy| copy.check());
         copy.map(|()| spare).map_err(|_| self.blame(bad_checksum()))
@@ -267,42 +285,60 @@ impl FileReader {
         })
     }
 
-    /// The places of `columns`, or of all, and their bytes in one row group.
-    fn fetch_columns(
-        &self,
-        group: usize,
-        columns: Option<&[&str]>,
-    ) -> Result<(Vec<usize>, Pieces)> {
+    /// The places of `columns` in the file, or of all its columns.
+    fn leaves(&self, columns: Option<&[&str]>) -> Vec<usize> {
         let layout = self.metadata.parquet_schema();
-        let is_wanted = |&at: &usize| {
-            columns.is_none_or(|names| names.contains(&layout.get_column_root(at).name()))
-        };
-        let leaves: Vec<_> = (0..layout.num_columns()).filter(is_wanted).collect();
+        let mut leaves: Vec<_> = (0..layout.num_columns()).collect();
+        if let Some(names) = columns {
+            leaves.retain(|&leaf| names.contains(&layout.get_column_root(leaf).name()));
+        }
+        leaves
+    }
+
+    /// The size of `columns` in one row group.
+    pub fn column_bytes(&self, group: usize, columns: &[&str]) -> u64 {
         let chunks = self.metadata.metadata().row_group(group);
-        let range = |&at: &usize| {
-            let (start, len) = chunks.column(at).byte_range();
+        let sizes = self.leaves(Some(columns)).into_iter();
+        sizes
+            .map(|leaf| chunks.column(leaf).compressed_size().unsigned_abs())
+            .fold(0, u64::saturating_add)
+    }
+
+    /// The checked bytes of `columns`, or of all, in one row group.
+    pub fn fetch_columns(&self, group: usize, columns: Option<&[&str]>) -> Result<FetchedColumns> {
+        let leaves = self.leaves(columns);
+        let chunks = self.metadata.metadata().row_group(group);
+        let range = |&leaf: &usize| {
+            let (start, len) = chunks.column(leaf).byte_range();
             start..start.saturating_add(len)
         };
         let ranges = guarded(|| Ok::<_, Cause>(leaves.iter().map(range).collect()));
         let pieces = ranges
             .and_then(|ranges| self.fetch(ranges))
             .map_err(|error| self.blame(error))?;
-        Ok((leaves, pieces))
+        Ok(FetchedColumns {
+            group,
+            leaves,
+            pieces,
+        })
+    }
+
+    /// Whether `fetched` holds these `columns` and no others.
+    pub fn has_just(&self, fetched: &FetchedColumns, columns: &[&str]) -> bool {
+        fetched.leaves == self.leaves(Some(columns))
     }
 
     fn decode(
         &self,
-        group: usize,
-        leaves: &[usize],
-        pieces: Pieces,
+        fetched: FetchedColumns,
         batch_rows: usize,
         selection: Option<RowSelection>,
     ) -> Result<GroupReader> {
-        let projection =
-            ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied());
+        let projection = ProjectionMask::leaves(self.metadata.parquet_schema(), fetched.leaves);
+        let metadata = self.metadata.clone();
         let mut builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(pieces, self.metadata.clone())
-                .with_row_groups(vec![group])
+            ParquetRecordBatchReaderBuilder::new_with_metadata(fetched.pieces, metadata)
+                .with_row_groups(vec![fetched.group])
                 .with_projection(projection)
                 .with_batch_size(batch_rows);
         if let Some(selection) = selection {
@@ -317,8 +353,7 @@ impl FileReader {
 
     /// The batches of one row group: all its columns, or those of `columns` that it has.
     pub fn read(&self, group: usize, columns: Option<&[&str]>) -> Result<GroupReader> {
-        let (leaves, pieces) = self.fetch_columns(group, columns)?;
-        self.decode(group, &leaves, pieces, BATCH_ROWS, None)
+        self.decode(self.fetch_columns(group, columns)?, BATCH_ROWS, None)
     }
 
     /// Of a row group, the `stretches` of rows that are wanted.
@@ -336,23 +371,31 @@ impl FileReader {
         };
         let skips_some = stretches.iter().any(|(is_wanted, _)| !is_wanted);
         let selection = skips_some.then(|| stretches.iter().map(selector).collect());
-        let decode = |(leaves, pieces): (Vec<_>, _)| {
-            self.decode(group, &leaves, pieces, BATCH_ROWS, selection)
-        };
-        match self.fetch_columns(group, None).and_then(decode) {
+        let fetched = self.fetch_columns(group, None);
+        match fetched.and_then(|fetched| self.decode(fetched, BATCH_ROWS, selection)) {
             Ok(batches) => Box::new(batches),
             Err(error) => Box::new(std::iter::once(Err(error))),
         }
     }
 
-    /// One row group as one batch. Each column takes a decompressor of its own, which is larger than
-    /// most columns of `runs`: so they are decoded one after the other.
+    /// One row group as one batch.
     pub fn read_whole(&self, group: usize, columns: &[&str]) -> Result<RecordBatch> {
-        let rows = self.metadata.metadata().row_group(group).num_rows() as usize;
-        let (leaves, pieces) = self.fetch_columns(group, Some(columns))?;
-        let (mut fields, mut arrays) = (Vec::new(), Vec::new());
-        for leaf in leaves {
-            let mut batches = self.decode(group, &[leaf], pieces.clone(), rows.max(1), None)?;
+        self.decode_whole(self.fetch_columns(group, Some(columns))?)
+    }
+
+    /// Each column takes a decompressor of its own, which is larger than most columns of `runs`.
+    /// So they are decoded one after the other.
+    pub fn decode_whole(&self, fetched: FetchedColumns) -> Result<RecordBatch> {
+        let rows = self.metadata.metadata().row_group(fetched.group).num_rows() as usize;
+        let mut fields = Vec::new();
+        let mut arrays = Vec::new();
+        for leaf in fetched.leaves {
+            let column = FetchedColumns {
+                group: fetched.group,
+                leaves: vec![leaf],
+                pieces: fetched.pieces.clone(),
+            };
+            let mut batches = self.decode(column, rows.max(1), None)?;
             if let Some(batch) = batches.next().transpose()? {
                 fields.extend(batch.schema().fields().iter().cloned());
                 arrays.extend_from_slice(batch.columns());
@@ -411,6 +454,13 @@ impl Iterator for GroupReader {
             .map_err(|error| error.in_file(&self.file))
             .transpose()
     }
+}
+
+/// Some columns of a row group, fetched and checked but not yet decoded.
+pub(crate) struct FetchedColumns {
+    group: usize,
+    leaves: Vec<usize>,
+    pieces: Pieces,
 }
 
 /// The parts of a file that were fetched, each with its offset.

@@ -13,11 +13,11 @@ mod runs;
 mod seal;
 
 pub(crate) use encode::{encode, encode_runs_file, encode_void, write_table};
-pub(crate) use file_reader::{FileReader, corrupt};
+pub(crate) use file_reader::{FetchedColumns, FileReader, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties, write_batches};
 pub(crate) use footer::{Footer, newer_format};
-pub(crate) use profiles::Profiles;
-pub(crate) use runs::{for_each_run, run_facts, run_id, run_rows, run_sizes};
+pub(crate) use profiles::{Profiles, TableGroups};
+pub(crate) use runs::{for_each_run, listed_runs, run_facts, run_id, run_rows};
 
 use crate::model::SpooledRun;
 use crate::schema::LakeTable;

@@ -10,9 +10,27 @@ use crate::table::cells::Cells;
 use crate::table::cells::cells_in;
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
+use std::sync::Arc;
 
 /// Whether a run's rows are to be passed over.
 type Skip<'a> = &'a dyn Fn(RunId) -> bool;
+
+/// Some row groups of one of a part's files.
+pub(crate) struct TableGroups {
+    pub table: LakeTable,
+    pub file: Arc<FileReader>,
+    pub groups: Vec<usize>,
+}
+
+impl TableGroups {
+    pub fn all(table: LakeTable, file: FileReader) -> Self {
+        Self {
+            table,
+            groups: file.all_groups(),
+            file: Arc::new(file),
+        }
+    }
+}
 
 /// Walks one table of a part, whose runs are in the order of the part's.
 struct Cursor<'a, T> {
@@ -24,8 +42,8 @@ struct Cursor<'a, T> {
 }
 
 impl<'a, T: Record> Cursor<'a, T> {
-    fn of(files: &[(LakeTable, &'a FileReader, Vec<usize>)], table: LakeTable) -> Option<Self> {
-        let (_, file, groups) = files.iter().find(|(own, ..)| *own == table)?;
+    fn of(tables: &'a [TableGroups], table: LakeTable) -> Option<Self> {
+        let TableGroups { file, groups, .. } = tables.iter().find(|read| read.table == table)?;
         Some(Self {
             file,
             batches: Box::new(file.batches(groups.clone(), None)),
@@ -96,18 +114,18 @@ pub(crate) struct Profiles<'a> {
 }
 
 impl<'a> Profiles<'a> {
-    /// Each file comes with the row groups to read. A table that is left out gives no rows.
-    pub fn new(files: Vec<(LakeTable, &'a FileReader, Vec<usize>)>, skip: Skip<'a>) -> Self {
+    /// A table that is left out gives no rows.
+    pub fn new(tables: &'a [TableGroups], skip: Skip<'a>) -> Self {
         Self {
-            functions: Cursor::of(&files, LakeTable::Functions),
-            times: Cursor::of(&files, LakeTable::ThreadFunctions),
-            loops: Cursor::of(&files, LakeTable::Loops),
+            functions: Cursor::of(tables, LakeTable::Functions),
+            times: Cursor::of(tables, LakeTable::ThreadFunctions),
+            loops: Cursor::of(tables, LakeTable::Loops),
             skip,
         }
     }
 
     /// The profile of the part's next run.
-    pub fn of(&mut self, run: &Run) -> Result<Profile> {
+    pub fn next_of(&mut self, run: &Run) -> Result<Profile> {
         let mut profile = Profile::default();
         let mut locations = HashMap::default();
         let id = &run.facts.run_id;

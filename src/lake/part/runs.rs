@@ -2,6 +2,7 @@
 
 use super::{FileReader, corrupt};
 use crate::base::error::{Error, Result};
+use crate::lake::contents::ListedRun;
 use crate::lake::records::Reader;
 use crate::model::{Node, Process, Run, RunId, derived};
 use crate::schema::{
@@ -18,21 +19,21 @@ pub(crate) fn run_id(value: Value<'_>) -> Result<RunId> {
         .ok_or_else(|| corrupt("a run_id is malformed"))
 }
 
-/// The id and the number of threads of each run in a `runs` file.
-pub(crate) fn run_sizes(file: &FileReader) -> Result<Vec<(RunId, usize)>> {
-    let mut sizes = Vec::new();
+/// The runs of a `runs` file.
+pub(crate) fn listed_runs(file: &FileReader) -> Result<Vec<ListedRun>> {
+    let mut runs = Vec::new();
     for batch in file.batches(file.all_groups(), Some(&["run_id", "threads"])) {
         let batch = batch?;
         let ids = cells_in(&batch, "run_id").map_err(corrupt)?;
         let threads = cells_in(&batch, "threads").map_err(corrupt)?;
         for row in 0..batch.num_rows() {
-            sizes.push((
-                run_id(ids.get(row))?,
-                threads.get(row).as_f64().unwrap_or(0.0) as usize,
-            ));
+            runs.push(ListedRun {
+                id: run_id(ids.get(row))?,
+                threads: threads.get(row).as_f64().unwrap_or(0.0) as usize,
+            });
         }
     }
-    Ok(sizes)
+    Ok(runs)
 }
 
 /// The columns of `T` in every row of a `runs` file. What its format lacks is null.
