@@ -3,7 +3,6 @@ use super::inputs::{FunctionFiles, Inputs, LakeArg, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
-use crate::lake::add::Mode;
 use crate::{Error, ErrorKind, Format, IngestOptions, Ingested, Reports, Result};
 use serde_json::json;
 
@@ -38,6 +37,9 @@ pub(super) struct Args {
     /// Replace a run even by a copy that knows less of it
     #[arg(long, requires = "replace")]
     force: bool,
+    /// Store runs again that `ovq remove` has deleted; without this, they are skipped
+    #[arg(long)]
+    restore: bool,
     /// Show what would be added, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -59,19 +61,12 @@ impl Args {
             .options()?
             .functions(self.function_files.are_wanted());
         let has_pattern = read_options.labels.pattern().is_some();
-        let Self {
-            replace,
-            force,
-            dry_run,
-            compact,
-            ..
-        } = self;
-        let options = IngestOptions(Mode {
-            replace,
-            force,
-            dry_run,
-            compact,
-        });
+        let options = IngestOptions::default()
+            .replace(self.replace)
+            .force(self.force)
+            .restore(self.restore)
+            .dry_run(self.dry_run)
+            .compact(self.compact);
         // A condition is tested on the runs themselves, so no file can be passed over.
         let read = |read: &_| match self.condition {
             Some(_) => Reports::read(&paths, read),
@@ -104,7 +99,7 @@ impl Args {
         }
         if !self.dry_run && !is_asked_for && ingested.added + ingested.enriched > 0 {
             let lake = self.lake.option();
-            messages::done(&format!("Next, see what to mend first: ovq advise{lake}"));
+            messages::done(&format!("Next, see what to fix first: ovq advise{lake}"));
         }
         let status = status_of(&reports);
         // The process ends here, which frees them much faster.
@@ -126,6 +121,7 @@ impl Args {
             (ingested.replaced, "stored run", "replaced"),
             (ingested.duplicates, "duplicate", "skipped"),
             (ingested.enriched, "stored run", "enriched"),
+            (ingested.removed, "removed run", "skipped (see --restore)"),
             (reports.refused().len(), "file", "refused"),
         ] {
             if number > 0 {
@@ -149,7 +145,8 @@ fn as_json(done: &Ingested, errors: &[Error]) -> String {
         "refused": errors.len(),
         "threads": done.threads,
         "enriched": done.enriched,
-    "errors": errors,
+        "removed": done.removed,
+        "errors": errors,
     });
     format!("{outcome}\n")
 }

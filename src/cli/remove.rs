@@ -2,10 +2,10 @@ use super::Status;
 use super::inputs::LakeArg;
 use super::messages::{self, count};
 use super::output::Output;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use std::io::{self, IsTerminal, Write};
 
-/// Delete runs from the lake, after showing them
+/// Delete runs from the lake, after showing them. Later ingests skip them
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq remove "app = kripke"
@@ -19,7 +19,7 @@ pub(super) struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
-    /// Go on even if the condition looks like a slip, as when a negated test names what no run has
+    /// Go on even if the condition has a likely typo, such as `app != x` where no run has the app x
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -28,14 +28,28 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, lake) = (self.output.target()?, self.lake.open()?);
-        let runs = lake
-            .select(&self.condition)?
-            .force(self.force)
-            .runs_to_change()?;
+        let target = self.output.target()?;
+        let lake = self.lake.open()?;
+        let was_interrupted = lake.finish_interrupted_write()?;
+        if was_interrupted {
+            messages::done("Finished a write that had been interrupted.");
+        }
+        let selection = match lake.select(&self.condition) {
+            // The run with this id may be the one whose removal was interrupted.
+            Err(error) if was_interrupted && error.kind() == ErrorKind::NotFound => {
+                messages::say("No other run has this id.");
+                return Ok(Status::Done);
+            }
+            selection => selection?,
+        };
+        let runs = selection.force(self.force).runs_to_change()?;
         if runs.is_empty() {
             messages::notes(&runs);
-            messages::say("Removed nothing.");
+            messages::say(if was_interrupted {
+                "No run is left to remove."
+            } else {
+                "Removed nothing."
+            });
             return Ok(Status::Done);
         }
         if !self.yes || self.output.is_wanted() {

@@ -53,7 +53,7 @@ fn every_run_and_thread_is_as_expected() {
         .json();
     assert_eq!(
         counts,
-        json!({"added": 150, "duplicates": 2, "refused": 0, "threads": 1619, "errors": [], "enriched": 0})
+        json!({"added": 150, "duplicates": 2, "refused": 0, "threads": 1619, "errors": [], "enriched": 0, "removed": 0})
     );
     // There is a record for each copy of a run, and the copy with useful times wins.
     let mut runs = expected("runs.csv");

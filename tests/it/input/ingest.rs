@@ -34,7 +34,7 @@ fn ingesting_again_adds_nothing() {
         .json();
     assert_eq!(
         counts,
-        json!({"added": 0, "duplicates": 5, "refused": 0, "threads": 0, "errors": [], "enriched": 0})
+        json!({"added": 0, "duplicates": 5, "refused": 0, "threads": 0, "errors": [], "enriched": 0, "removed": 0})
     );
     assert_eq!(sandbox.parts("threads"), parts);
 }

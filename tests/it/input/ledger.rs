@@ -40,7 +40,7 @@ fn a_ledger_hides_no_change_and_losing_it_costs_nothing() {
     sandbox
         .ovq(["remove", &Run::random(5).id(), "--yes"])
         .succeeds();
-    assert_eq!(ingest().json()["added"], 1);
+    assert_eq!(ingest().json()["removed"], 1);
     sandbox.copy("examples/heat3d/shared", "in/xp/shared");
     assert_eq!(ingest().json()["enriched"], 6);
 }

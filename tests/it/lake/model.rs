@@ -4,122 +4,131 @@ use crate::support::synthetic::Run;
 use crate::support::*;
 use fastrand::Rng;
 use ovq::{IngestOptions, Labels, Lake, Query, ReadOptions, Reports};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const RUNS: u32 = 12;
 
-/// By the run's number: its tag, and whether it has a wall time.
-type Model = BTreeMap<u32, (String, bool)>;
+/// What is known of a run.
+#[derive(Clone, Debug, PartialEq)]
+struct Known {
+    tag: String,
+    has_wall_time: bool,
+}
 
-fn run(number: u32, is_rich: bool) -> Run {
+/// What a lake should hold, by the runs' numbers.
+#[derive(Clone, Default)]
+struct Model {
+    runs: BTreeMap<u32, Known>,
+    removed: BTreeSet<u32>,
+}
+
+impl Model {
+    fn arrive(&mut self, number: u32, copy: Known, replaces: bool) {
+        if self.removed.contains(&number) {
+            return;
+        }
+        let known = self.runs.entry(number).or_insert(copy.clone());
+        known.has_wall_time |= copy.has_wall_time;
+        if replaces {
+            *known = copy;
+        }
+    }
+}
+
+fn run(number: u32, has_wall_time: bool) -> Run {
     Run {
-        wall: is_rich.then_some(900),
+        wall: has_wall_time.then_some(900),
         ..Run::of(&format!("r{number}"), 100 + number, &[&[500, 400]])
     }
 }
 
-fn stored(lake: &Lake) -> Model {
+fn stored(lake: &Lake) -> BTreeMap<u32, Known> {
     let query = Query::parse("from threads where is_main show app, tag.t, elapsed_s").unwrap();
-    let entry = |row: ovq::Row<'_>| {
+    let mut runs = BTreeMap::new();
+    for row in lake.query(&query).unwrap().rows() {
         let [app, tag, wall] =
             ["app", "tag.t", "elapsed_s"].map(|name| row.get(name).unwrap().to_string());
-        (app[1..].parse().unwrap(), (tag, !wall.is_empty()))
-    };
-    lake.query(&query).unwrap().rows().map(entry).collect()
-}
-
-fn arrive(model: &mut Model, number: u32, copy: (String, bool), replaces: bool) {
-    let known = model.entry(number).or_insert(copy.clone());
-    known.1 |= copy.1;
-    if replaces {
-        *known = copy;
+        let has_wall_time = !wall.is_empty();
+        runs.insert(app[1..].parse().unwrap(), Known { tag, has_wall_time });
     }
+    runs
 }
 
 #[test]
 fn any_sequence_of_writes_leaves_what_a_map_would() {
     for seed in 0..6 {
-        let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(seed));
+        let sandbox = Sandbox::new();
+        let mut rng = Rng::with_seed(seed);
         let lakes = ["a", "b"].map(|name| Lake::open_or_new(sandbox.path(name)).unwrap());
-        let mut models = [Model::new(), Model::new()];
+        let mut models = [Model::default(), Model::default()];
         for step in 0..50 {
-            let (own, action) = if step < 2 {
-                (step, 0)
-            } else {
-                (rng.usize(..2), rng.u8(..8))
-            };
-            let (lake, other) = (&lakes[own], models[1 - own].clone());
-            let (model, tag) = (&mut models[own], step.to_string());
-            let chosen: Vec<_> = (0..3).map(|_| rng.u32(..RUNS)).collect();
-            let selection = lake.select(&format!(
-                "app in (r{}, r{}, r{})",
-                chosen[0], chosen[1], chosen[2]
-            ));
+            // The first two steps create the lakes.
+            let side = if step < 2 { step } else { rng.usize(..2) };
+            let action = if step < 2 { 0 } else { rng.u8(..8) };
+            let lake = &lakes[side];
+            let other = models[1 - side].clone();
+            let model = &mut models[side];
+            let tag = step.to_string();
+            let chosen = [(); 3].map(|()| rng.u32(..RUNS));
             match action {
                 0..=3 => {
-                    let (is_rich, replaces) = (rng.bool(), action == 3);
-                    sandbox.write(
-                        "in",
-                        chosen
-                            .iter()
-                            .map(|&number| run(number, is_rich).text())
-                            .collect::<String>(),
-                    );
-                    let reports =
-                        Reports::read([sandbox.path("in")], &ReadOptions::default().tag("t", &tag))
-                            .unwrap();
-                    lake.ingest(
-                        &reports,
-                        &IngestOptions::default()
-                            .replace(replaces)
-                            .force(true)
-                            .compact(rng.bool()),
-                    )
-                    .unwrap();
-                    for &number in &chosen {
-                        arrive(model, number, (tag.clone(), is_rich), replaces);
+                    let has_wall_time = rng.bool();
+                    let replaces = action == 3;
+                    let restores = rng.bool();
+                    let texts = chosen.map(|number| run(number, has_wall_time).text());
+                    sandbox.write("in", texts.concat());
+                    let tagged = ReadOptions::default().tag("t", &tag);
+                    let reports = Reports::read([sandbox.path("in")], &tagged).unwrap();
+                    let options = IngestOptions::default()
+                        .replace(replaces)
+                        .force(true)
+                        .restore(restores)
+                        .compact(rng.bool());
+                    lake.ingest(&reports, &options).unwrap();
+                    let copy = Known { tag, has_wall_time };
+                    for number in chosen {
+                        if restores {
+                            model.removed.remove(&number);
+                        }
+                        model.arrive(number, copy.clone(), replaces);
                     }
                 }
                 4 => {
-                    selection
-                        .unwrap()
-                        .label(&Labels::default().tag("t", &tag), false)
-                        .unwrap();
-                    for (_, known) in model
-                        .iter_mut()
-                        .filter(|(number, _)| chosen.contains(number))
-                    {
-                        known.0.clone_from(&tag);
+                    let [a, b, c] = chosen;
+                    let selection = lake.select(&format!("app in (r{a}, r{b}, r{c})")).unwrap();
+                    let labels = Labels::default().tag("t", &tag);
+                    selection.label(&labels, false).unwrap();
+                    for number in chosen {
+                        if let Some(known) = model.runs.get_mut(&number) {
+                            known.tag.clone_from(&tag);
+                        }
                     }
                 }
                 5 => {
-                    let ids: Vec<_> = chosen
-                        .iter()
-                        .map(|&number| run(number, false).id())
-                        .collect();
+                    let ids = chosen.map(|number| run(number, false).id());
                     lake.remove(ids.iter().map(String::as_str)).unwrap();
-                    model.retain(|number, _| !chosen.contains(number));
+                    for number in chosen {
+                        if model.runs.remove(&number).is_some() {
+                            model.removed.insert(number);
+                        }
+                    }
                 }
                 6 => drop(lake.compact().unwrap()),
                 _ => {
-                    let reports =
-                        Reports::read([sandbox.path(["b", "a"][own])], &Default::default())
-                            .unwrap();
+                    let other_lake = sandbox.path(["b", "a"][side]);
+                    let reports = Reports::read([other_lake], &Default::default()).unwrap();
                     lake.ingest(&reports, &Default::default()).unwrap();
-                    for (number, copy) in other {
-                        arrive(model, number, copy, false);
+                    for (number, copy) in other.runs {
+                        model.arrive(number, copy, false);
                     }
                 }
             }
-            assert_eq!(
-                stored(lake),
-                *model,
-                "seed {seed}, step {step}, action {action}"
-            );
+            let place = format!("seed {seed}, step {step}, action {action}");
+            assert_eq!(stored(lake), model.runs, "{place}");
             let verified = lake.verify().unwrap();
             assert!(
-                verified.problems.is_empty() && verified.runs == model.len(),
-                "{verified:?}"
+                verified.problems.is_empty() && verified.runs == model.runs.len(),
+                "{place}: {verified:?}"
             );
         }
     }
