@@ -152,7 +152,7 @@ fn a_removal_survives() {
 
 #[test]
 fn an_upgrade_survives() {
-    for format in [1, 2] {
+    for format in 1..=4 {
         let sandbox = Sandbox::new();
         sandbox.copy(
             project(&format!("tests/fixtures/lake-format-{format}")),

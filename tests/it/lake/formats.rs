@@ -29,7 +29,7 @@ fn a_lake_of_format_1_answers_as_it_is_and_the_same_after_its_upgrade() {
         (
             sandbox.contents(&[]),
             sandbox.rows(["from processes"]),
-            sandbox.ovq(["report", "-o", "-"]).out,
+            sandbox.ovq(["report", "-o", "-"]).succeeds().out,
         )
     };
     let before = answers();

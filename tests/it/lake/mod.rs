@@ -4,11 +4,14 @@ mod checksums;
 mod copies;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod derived;
 mod formats;
 mod labels;
 mod leaks;
 mod merging;
 mod model;
+mod removals;
+mod secrets;
 #[cfg(target_os = "linux")]
 mod sharing;
 #[cfg(target_os = "linux")]

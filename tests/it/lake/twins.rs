@@ -1,6 +1,7 @@
 //! Two runs are never one, and a copy is never two, even where hosts, pids and times repeat.
 
 use crate::support::profiled::Experiment;
+use crate::support::synthetic::{Run, page};
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -103,4 +104,67 @@ fn repeats_of_one_experiment_are_runs_of_their_own() {
         .ovq(["ingest", "copy"])
         .succeeds()
         .says("Added 0 runs");
+}
+
+/// Writes the pages of a run whose report has no Universal Timestamp.
+fn write_local(sandbox: &Sandbox, folder: &str, runs: &[Run], time: &str) {
+    let pages = format!("{folder}/RESULTS/a_one_html");
+    sandbox.write(format!("{pages}/topology.html"), page(runs));
+    let index = format!(
+        "<html><body><table id=\"_OV_exp_summary\"><tr><td><strong>Application</strong></td><td>./a</td></tr>\
+         <tr><td><strong>Timestamp</strong></td><td>{time}</td></tr></table></body></html>"
+    );
+    sandbox.write(format!("{pages}/index.html"), index);
+}
+
+#[test]
+fn local_timestamps_tell_twins_apart() {
+    let sandbox = Sandbox::new();
+    let run = [Run::of("a", 7, &[&[42]])];
+    write_local(&sandbox, "in/first", &run, "2026-03-01 02:00:00");
+    write_local(&sandbox, "in/second", &run, "2026-03-01 03:00:00");
+    assert_eq!(sandbox.rows(["from runs", "in"]).len(), 2);
+    for input in ["in/second", "in/first", "in"] {
+        sandbox.ovq(["ingest", input]).succeeds();
+    }
+    assert_eq!(sandbox.count("from runs"), 2);
+}
+
+#[test]
+fn a_comparison_at_one_path_may_number_its_runs_anew_each_night() {
+    let sandbox = Sandbox::new();
+    let runs = [1, 2, 3].map(Run::random);
+    for night in runs.windows(2) {
+        sandbox.write("cmp/topology.html", page(night));
+        sandbox.ovq(["ingest", "cmp"]).succeeds();
+    }
+    assert_eq!(sandbox.count("from runs"), 3);
+}
+
+#[test]
+fn twins_on_one_page_stay_apart_when_they_come_one_by_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("xp/topology.html", page(&[1, 1].map(Run::random)));
+    for condition in ["run_index = 0", "run_index = 1", "run_index < 2"] {
+        sandbox
+            .ovq(["ingest", "xp", "--where", condition])
+            .succeeds();
+    }
+    assert_eq!(sandbox.count("from runs"), 2);
+}
+
+#[test]
+fn a_copy_joins_the_undated_run_of_its_own_source() {
+    let sandbox = Sandbox::new();
+    let run = [Run::of("a", 7, &[&[42]])];
+    let ingest = ["ingest", "in", "--path-pattern", "in/(?<night>[a-z]+)/"];
+    sandbox.write("in/second/RESULTS/a_one_html/topology.html", page(&run));
+    sandbox.ovq(ingest).succeeds();
+    write_local(&sandbox, "in/first", &run, "2026-03-01 02:00:00");
+    write_local(&sandbox, "in/second", &run, "2026-03-02 02:00:00");
+    sandbox.ovq(ingest).succeeds();
+    assert_eq!(
+        column(&sandbox.rows(["show tag.night sort run_date"]), "tag.night"),
+        json!(["first", "second"])
+    );
 }
