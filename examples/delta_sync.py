@@ -1,7 +1,7 @@
 """Keeps a Delta table in step with a table of a lake: python delta_sync.py LAKE DELTA_TABLE [TABLE]
 
-New runs are added, changed ones replaced and removed ones deleted, all in one commit. Needs the
-packages deltalake and pyarrow.
+New runs are added, changed ones replaced and removed ones deleted, all in one commit. When a new
+release of ovq adds a column, the Delta table gains it too. Needs pyarrow, and deltalake 1.7 or later.
 """
 
 import hashlib
@@ -53,7 +53,7 @@ def sync(lake: ovq.Lake, location: str, table: str = "threads") -> int:
 
     stream = pa.RecordBatchReader.from_batches(rows.schema.append(pa.field(DIGEST, pa.string())), batches())
     predicate = f"run_id IN ({', '.join(map(repr, stale))})" if stored else None
-    write_deltalake(location, stream, mode="overwrite", predicate=predicate)
+    write_deltalake(location, stream, mode="overwrite", predicate=predicate, schema_mode="merge")
     return len(stale)
 
 
