@@ -56,6 +56,13 @@ def schema(table):
     }
 
 
+def recipe_for_files(engine):
+    """The code with which docs/lake.md has this engine read `files`."""
+    lines = (PROJECT / "docs/lake.md").read_text().splitlines()
+    [row] = [line for line in lines if line.startswith(f"| {engine} | `")]
+    return row.split("`")[1]
+
+
 def timed_report(host, pid, wall):
     """The text of a run of one thread."""
     titles = "ID\tObserved Processes\tObserved Threads\tTime(s)\tElapsed Time (s)"

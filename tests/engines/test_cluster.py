@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -9,7 +10,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import HEAT, PROJECT, STORED, assert_same, ovq, rows, schema, stopped_writes, synthetic, timed_report
+from helpers import (
+    HEAT,
+    PROJECT,
+    STORED,
+    assert_same,
+    ovq,
+    recipe_for_files,
+    rows,
+    schema,
+    stopped_writes,
+    synthetic,
+    timed_report,
+)
 from pyspark.sql import SparkSession
 
 from ovq import Lake
@@ -120,6 +133,25 @@ def test_tasks_that_are_submitted_again_keep_their_shares(tmp_path):
         subprocess.run(command, env={**slurm, "SLURM_ARRAY_TASK_ID": str(task)}, check=True)
         ovq("ingest", reports, "--shard", f"{task}/16", "--lake", tmp_path / "first")
     assert rows("from runs", tmp_path / "again") == rows("from runs", tmp_path / "first")
+
+
+@pytest.mark.parametrize("tasks", [range(1, 9), range(0, 8, 2), range(5, 6)])
+def test_any_range_of_tasks_reads_every_report(tmp_path, tasks):
+    reports = synthetic("texts", 32, tmp_path / "reports")
+    command = ["bash", PROJECT / "examples/ingest.sbatch", reports, tmp_path / "lake"]
+    for task in tasks:
+        array = {"ID": task, "COUNT": len(tasks), "MIN": tasks[0], "MAX": tasks[-1], "STEP": tasks.step}
+        slurm = {f"SLURM_ARRAY_TASK_{name}": str(value) for name, value in array.items()}
+        subprocess.run(command, env={**os.environ, **slurm, "SLURM_CPUS_PER_TASK": "1"}, check=True)
+    assert rows("show count()", tmp_path / "lake") == [{"count": 32}]
+
+
+@pytest.mark.parametrize("folder", ["app=x", "a[1]"])
+def test_the_spark_recipe_of_the_manual_holds_in_any_folder(spark, tmp_path, folder):
+    lake = Lake(tmp_path / folder / "lake")
+    lake.ingest(HEAT)
+    frame = eval(recipe_for_files("Spark"), {"re": re, "spark": spark, "files": lake.files("runs")})
+    assert [row.app for row in frame.collect()] == ["heat3d"] * 6
 
 
 def test_spark_sees_one_moment_of_a_lake_that_is_being_written(spark, tmp_path):

@@ -1,5 +1,6 @@
 """Other engines read one moment of a live lake, and a Delta table follows it."""
 
+import glob
 import runpy
 import shutil
 
@@ -8,8 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from deltalake import DeltaTable
-from helpers import HEAT, PROJECT, SAMPLES, stopped_writes
+from deltalake import DeltaTable, write_deltalake
+from helpers import HEAT, PROJECT, SAMPLES, recipe_for_files, stopped_writes
 from helpers import ovq as command
 
 import ovq
@@ -68,3 +69,28 @@ def test_a_delta_table_follows_the_lake(tmp_path, table):
         version = DeltaTable(delta).version()
         lake.compact()
         assert (sync(lake, delta, table), DeltaTable(delta).version()) == (0, version)
+
+
+def test_a_delta_table_gains_the_new_columns_of_the_lake(tmp_path):
+    sync = runpy.run_path(str(PROJECT / "examples/delta_sync.py"))["sync"]
+    lake, delta = ovq.Lake(tmp_path / "lake"), str(tmp_path / "delta")
+    lake.ingest(HEAT)
+    runs = lake.table("runs").to_arrow()
+    older = runs.drop_columns("cores_used").append_column("run_digest", [["old"] * len(runs)])
+    write_deltalake(delta, older)
+    assert sync(lake, delta, "runs") == len(runs)
+    copied = pa.table(DeltaTable(delta).scan()).select(runs.column_names)
+    assert sorted(copied.to_pylist(), key=str) == sorted(runs.to_pylist(), key=str)
+
+
+@pytest.mark.parametrize("folder", ["app=x", "a[1]", "a*"])
+@pytest.mark.parametrize("engine", ["pyarrow", "polars", "DuckDB"])
+def test_the_recipes_of_the_manual_hold_in_any_folder(tmp_path, folder, engine):
+    for decoy in ["a1", "ab"]:
+        ovq.Lake(tmp_path / decoy / "lake").ingest(SAMPLES)
+    lake = ovq.Lake(tmp_path / folder / "lake")
+    lake.ingest(HEAT)
+    names = {"duckdb": duckdb, "glob": glob, "polars": pl, "pyarrow": pa, "files": lake.files("runs")}
+    rows = eval(recipe_for_files(engine), names)
+    table = pa.table(rows.collect() if engine == "polars" else rows)
+    assert table["app"].to_pylist() == ["heat3d"] * 6
