@@ -111,7 +111,11 @@ impl Lake {
             .into_iter()
             .map(|path| path.as_ref().to_owned())
             .collect();
-        for input in inputs.iter().filter(|input| is_lake(input)) {
+        // This is told before a long reading. With many inputs it would take a request for each,
+        // so it is then left to `ingest`.
+        if let [input] = &inputs[..]
+            && is_lake(input)
+        {
             ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
         }
         if options.0.replace || options.0.restore || options.0.dry_run {

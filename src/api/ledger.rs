@@ -3,6 +3,7 @@
 
 use super::Reports;
 use crate::base::error::Result;
+use crate::base::limits::MIB;
 use crate::input::{Ledger, ReadOptions, Shortcut};
 use crate::lake::{LEDGERS, Snapshot, Storage, StoredRun};
 use crate::model::Kin;
@@ -14,8 +15,8 @@ use foldhash::{HashMap, HashSet};
 use std::path::PathBuf;
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// Fewer files are read again in no time.
-const FEWEST_FILES: usize = 32;
+/// Less than this is read again sooner than a ledger is written and synced.
+const FEWEST_BYTES: u64 = MIB;
 /// Ledgers go by a hash in this range, so a lake that is given new inputs every night does not
 /// collect them for ever. Two lists that share one only cost each other time.
 const MOST_LEDGERS: u64 = 256;
@@ -100,7 +101,7 @@ pub(super) fn read_new(
     let new = reports
         .new_ledger
         .take()
-        .filter(|ledger| ledger.files() >= FEWEST_FILES);
+        .filter(|ledger| ledger.spared_bytes() >= FEWEST_BYTES);
     reports.ledger_file = new.map(|ledger| LedgerFile {
         path,
         purpose,

@@ -2,7 +2,10 @@
 
 use super::is_lake;
 use crate::base::error::{Error, Result};
-use crate::input::files::{is_of_report, is_remote, is_report_or_archive};
+use crate::base::waiting;
+use crate::input::files::{Exclusions, Tree, is_of_report, is_remote, is_report_or_archive};
+use crate::lake::MARKER;
+use crate::store;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -25,13 +28,11 @@ fn is_in_lake(output: &Path) -> bool {
             .ancestors()
             .skip(1)
             .filter(|prefix| prefix.iter().count() >= 2);
-        return prefixes
-            .filter_map(|prefix| crate::store::open(prefix).ok())
-            .any(|store| {
-                store
-                    .read(crate::lake::MARKER)
-                    .is_ok_and(|marker| marker.is_some())
-            });
+        let has_marker = |prefix: &&Path| {
+            let marker = store::open(prefix).and_then(|store| store.read(MARKER));
+            matches!(marker, Ok(Some(_)))
+        };
+        return waiting::at_once(&Vec::from_iter(prefixes), has_marker).contains(&true);
     }
     let absolute = std::path::absolute(output).unwrap_or_default();
     let real = absolute
@@ -43,13 +44,17 @@ fn is_in_lake(output: &Path) -> bool {
 
 /// Fails if writing `output` could only be a slip. Reports are often the only copy.
 pub(crate) fn check_output(output: &Path, read: &[PathBuf]) -> Result<()> {
+    let tree = Tree::new([output], &Exclusions::default());
     let fault = match output {
-        _ if is_report_or_archive(output) || is_of_report(output) => "would replace a report",
+        _ if is_report_or_archive(&tree, output) || is_of_report(&tree, output) => {
+            "would replace a report"
+        }
         _ if read.iter().any(|input| is_same_file(output, input)) => {
             "would replace a file that this command reads"
         }
         _ if is_in_lake(output) => "would lie in a lake, whose files are ovq's alone",
-        _ => return Ok(()),
+        // A store that has failed could not say whether a report is there.
+        _ => return tree.check(),
     };
     Err(Error::usage(format!("the output {fault}"))
         .in_file(output.display())

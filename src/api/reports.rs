@@ -1,7 +1,7 @@
 //! Reports, lakes and ovq's own files, read into runs.
 
 use crate::base::error::{Error, Result};
-use crate::input::files::{Found, Need, Visitor, is_remote};
+use crate::input::files::{Found, Need, Tree, Visitor, is_excluded_input, is_remote};
 use crate::input::{Collector, Ledger, ReadOptions, Shortcut};
 use crate::lake::{MARKER, Snapshot, Storage, import, part};
 use crate::model::SpooledRun;
@@ -11,7 +11,7 @@ use crate::render::{Format, data};
 use crate::schema::LakeTable;
 use crate::store;
 use crate::table::Batches;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 /// The runs read from some inputs, each once, and what could not be read.
@@ -32,13 +32,53 @@ pub struct Reports {
     warnings: Vec<String>,
 }
 
-/// Whether a named input is a lake. One that cannot be asked is tried as one, which tells why.
+/// Whether a named input is a lake. If the whole store fails, it is tried as one, which tells why.
 pub(crate) fn is_lake(input: &Path) -> bool {
     if !is_remote(input) {
         return input.join(MARKER).is_file();
     }
-    let marker = || store::open(input)?.read(MARKER);
-    !is_remote_table(input) && !matches!(marker(), Ok(None))
+    if is_remote_table(input) {
+        return false;
+    }
+    match store::open(input).and_then(|store| store.read(MARKER)) {
+        Ok(marker) => marker.is_some(),
+        // Without the right to list a bucket, S3 calls a missing object forbidden.
+        Err(error) => !is_forbidden(&error),
+    }
+}
+
+fn is_forbidden(error: &Error) -> bool {
+    error.io_kind() == Some(io::ErrorKind::PermissionDenied)
+}
+
+/// A file or a lake that is forbidden must not stop the other inputs, as a full disk does.
+fn blame_input(error: Error) -> Error {
+    match error.file().map(str::to_owned) {
+        Some(file) if is_forbidden(&error) => error.of_one_input().in_file(file),
+        _ => error,
+    }
+}
+
+/// The way in which an input is read.
+enum InputKind {
+    Excluded,
+    Lake,
+    RemoteTable,
+    Reports,
+}
+
+impl InputKind {
+    fn find(input: &Path, tree: &Tree, collector: &Collector<'_>) -> Self {
+        if is_excluded_input(tree, input, collector) {
+            Self::Excluded
+        } else if tree.request(|| is_lake(input)) {
+            Self::Lake
+        } else if is_remote_table(input) {
+            Self::RemoteTable
+        } else {
+            Self::Reports
+        }
+    }
 }
 
 fn is_remote_table(input: &Path) -> bool {
@@ -71,7 +111,8 @@ impl Reports {
         options: &ReadOptions,
         shortcut: Option<&Shortcut<'_>>,
     ) -> Result<Self> {
-        let (reports, found_any) = Self::gather(inputs, Vec::new(), options, shortcut)?;
+        let tree = Tree::new(inputs.iter().map(PathBuf::as_path), &options.exclusions);
+        let (reports, found_any) = Self::gather(&tree, inputs, Vec::new(), options, shortcut)?;
         if found_any {
             return Ok(reports);
         }
@@ -80,32 +121,40 @@ impl Reports {
             _ => String::new(),
         };
         let error = Error::not_found(format!("no topology report found{place}"));
-        let hint = "ovq reads ONE View's experiment folders, their topology.html, or that page saved as text";
+        let hint = match options.exclusions.patterns() {
+            [] => "ovq reads ONE View's experiment folders, their topology.html, or that page saved as text".to_owned(),
+            patterns => format!("check the patterns that are excluded: {}", patterns.join(" ")),
+        };
         Err(error.with_details(reports.warnings).with_hint(hint))
     }
 
     /// Reads named `inputs`, and `files` that were found in folders. Also returns whether there was
     /// anything to read.
     pub(super) fn gather(
+        tree: &Tree,
         inputs: &[PathBuf],
         files: Vec<Found>,
         options: &ReadOptions,
         shortcut: Option<&Shortcut<'_>>,
     ) -> Result<(Self, bool)> {
-        let (mut plain, mut lakes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
-        for input in inputs {
-            if is_lake(input) {
-                lakes.push(Storage {
+        let collector = Collector::new(tree, options, shortcut);
+        let kinds = tree.map(inputs, |input| InputKind::find(input, tree, &collector));
+        let mut plain = Vec::new();
+        let mut lakes = Vec::new();
+        let mut tables = Vec::new();
+        for (input, kind) in inputs.iter().zip(kinds) {
+            match kind {
+                InputKind::Excluded => {}
+                InputKind::Lake => lakes.push(Storage {
                     watcher: options.watcher.clone(),
                     ..Storage::at(input)?
-                });
-            } else if is_remote_table(input) {
-                tables.push(input.clone());
-            } else if input != "-" || !plain.contains(input) {
-                plain.push(input.clone());
+                }),
+                InputKind::RemoteTable => tables.push(input.clone()),
+                // Standard input can be read only once.
+                InputKind::Reports if input == "-" && plain.contains(input) => {}
+                InputKind::Reports => plain.push(input.clone()),
             }
         }
-        let collector = Collector::new(options, shortcut);
         collector.read(&plain, &files);
         tables.extend(collector.take_table_files());
         let has_own_output = !tables.is_empty() || !lakes.is_empty();
@@ -116,7 +165,7 @@ impl Reports {
         for outcome in of_files.chain(of_lakes) {
             match outcome {
                 Ok(copies) => collector.add(copies),
-                Err(error) => collector.refuse(error),
+                Err(error) => collector.refuse(blame_input(error)),
             }
         }
 

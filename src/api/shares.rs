@@ -7,7 +7,6 @@ use crate::base::locked;
 use crate::input::ReadOptions;
 use crate::input::files::{self, Found, Tree, Visitor};
 use foldhash::HashMap;
-use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -52,56 +51,70 @@ impl Visitor for Lister<'_> {
 
 /// The files below `inputs` that may be reports.
 pub(crate) fn list(inputs: &[PathBuf], options: &ReadOptions) -> Result<Vec<File>> {
-    let (lister, tree) = (
-        Lister {
-            files: Mutex::default(),
-            options,
-        },
-        Tree::default(),
-    );
-    for input in inputs {
-        if is_lake(input) {
+    let tree = Tree::new(inputs.iter().map(PathBuf::as_path), &options.exclusions);
+    let lister = Lister {
+        files: Mutex::default(),
+        options,
+    };
+    tree.map(inputs, |input| {
+        if files::is_excluded_input(&tree, input, &lister) {
+            return;
+        }
+        if tree.request(|| is_lake(input)) {
             locked(&lister.files).push((input.clone(), true));
         } else {
-            files::side_by_side([input].into_iter(), || files::walk(&tree, input, &lister));
+            files::walk(&tree, input, &lister);
         }
-    }
+    });
     let mut files = std::mem::take(&mut *locked(&lister.files));
     files.sort();
     tree.check().map(|()| files)
 }
 
 pub(crate) fn read(share: &[File], options: &ReadOptions) -> Result<Reports> {
-    let (named, found): (Vec<_>, Vec<_>) =
-        share.iter().cloned().partition(|(_, is_named)| *is_named);
-    let named: Vec<_> = named.into_iter().map(|(path, _)| path).collect();
-    let found = found
-        .into_iter()
-        .map(|(path, _)| Found {
-            below: Some(path.clone()),
-            path,
-        })
-        .collect();
-    Ok(Reports::gather(&named, found, options, None)?.0)
+    read_in(&tree_for(share, options), share, options)
+}
+
+fn tree_for(files: &[File], options: &ReadOptions) -> Tree {
+    Tree::new(
+        files.iter().map(|(path, _)| path.as_path()),
+        &options.exclusions,
+    )
+}
+
+fn read_in(tree: &Tree, files: &[File], options: &ReadOptions) -> Result<Reports> {
+    let mut named = Vec::new();
+    let mut found = Vec::new();
+    for (path, is_named) in files.iter().cloned() {
+        if is_named {
+            named.push(path);
+        } else {
+            found.push(Found::elsewhere(path));
+        }
+    }
+    let (reports, _) = Reports::gather(tree, &named, found, options, None)?;
+    Ok(reports)
 }
 
 /// What each file's runs share with their copies and twins; `None` for one that is no report and earns no message.
 pub(crate) fn survey(files: &[File], options: &ReadOptions) -> Result<Vec<Option<Vec<String>>>> {
-    let ids = |file: &File| {
-        let reports = read(std::slice::from_ref(file), options)?;
-        let ids: Vec<_> = reports
-            .copies
-            .iter()
-            .map(|copy| copy.run.id.kin().0.to_string())
-            .collect();
-        Ok(
-            (!ids.is_empty() || !reports.refused().is_empty() || !reports.warnings().is_empty())
-                .then_some(ids),
-        )
-    };
-    files::side_by_side(files.iter().map(|(path, _)| path), || {
-        files.par_iter().map(ids).collect()
-    })
+    let tree = tree_for(files, options);
+    let surveys = tree.map(files, |file| {
+        tree.wait(|| survey_file(&tree, file, options))
+    });
+    surveys.into_iter().collect()
+}
+
+fn survey_file(tree: &Tree, file: &File, options: &ReadOptions) -> Result<Option<Vec<String>>> {
+    let reports = read_in(tree, std::slice::from_ref(file), options)?;
+    if reports.copies.is_empty() && reports.refused().is_empty() && reports.warnings().is_empty() {
+        return Ok(None);
+    }
+    let kin = reports
+        .copies
+        .iter()
+        .map(|copy| copy.run.id.kin().0.to_string());
+    Ok(Some(kin.collect()))
 }
 
 /// At most `count` shares of about as many runs each, as places among the surveyed files.

@@ -86,6 +86,13 @@ impl Error {
         self
     }
 
+    /// Makes a failure of the machine or the store the fault of one input, which the caller names.
+    pub(crate) fn of_one_input(mut self) -> Self {
+        self.0.kind = ErrorKind::Input;
+        self.0.file = None;
+        self
+    }
+
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.0.line = Some(line);
         self
@@ -136,6 +143,12 @@ impl Error {
     /// What kind of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// The kind of the cause, if the operating system or the object store gave one.
+    pub(crate) fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        let cause = self.0.cause.as_ref()?.downcast_ref::<std::io::Error>()?;
+        Some(cause.kind())
     }
 
     /// The message and its cause, without the place.

@@ -57,6 +57,9 @@ pub(super) struct Inputs {
     /// Read more inputs from FILE, one on each line; - is standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
+    /// Do not open the files and folders that match GLOB, such as '*.bak' or '**/scratch/**'; can be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
 }
 
 impl Inputs {
@@ -86,6 +89,10 @@ impl Inputs {
         options: ReadOptions,
         read: impl FnOnce(&ReadOptions) -> Result<Reports>,
     ) -> Result<Reports> {
+        let options = self
+            .exclude
+            .iter()
+            .try_fold(options, |options, pattern| options.exclude(pattern))?;
         super::threads::use_huge_pages(true);
         let is_shown = !messages::is_quiet() && console::Term::stderr().is_term();
         let bar = if is_shown {
@@ -247,7 +254,11 @@ impl Source {
     pub fn for_commands(&mut self) -> Result<report::Source> {
         const MOST_INPUTS: usize = 4;
         let lake = self.lake()?;
-        let Inputs { inputs, files_from } = &self.inputs;
+        let Inputs {
+            inputs,
+            files_from,
+            exclude,
+        } = &self.inputs;
         if self.lake_option().is_some() {
             return Ok(lake.as_source());
         }
@@ -262,7 +273,7 @@ impl Source {
         let list = files_from
             .iter()
             .map(|list| format!(" --files-from {}", word(list)));
-        let runs = match inputs.len() {
+        let mut runs = match inputs.len() {
             ..=MOST_INPUTS => inputs
                 .iter()
                 .map(|input| format!(" {}", word(input)))
@@ -270,6 +281,9 @@ impl Source {
                 .collect(),
             _ => " INPUT...".to_owned(),
         };
+        for pattern in exclude {
+            runs += &format!(" --exclude {}", for_shell(pattern));
+        }
         Ok(report::Source {
             runs,
             without_functions: self.without_functions,

@@ -63,6 +63,11 @@ impl Ledger {
     pub fn files(&self) -> usize {
         self.0.len()
     }
+
+    /// The work that it can spare, as a number of bytes to read from a local disk.
+    pub fn spared_bytes(&self) -> u64 {
+        self.0.values().map(|entry| entry.stamps.cost).sum()
+    }
 }
 
 /// A ledger, and a test of whether the lake has all that a copy would bring.
@@ -75,8 +80,8 @@ impl Shortcut<'_> {
     /// The entry that stands for reading `found`.
     pub(super) fn entry(&self, tree: &Tree, found: &Found) -> Option<(&Vec<u8>, &Entry)> {
         let (key, entry) = self.ledger.0.get_key_value(key(found))?;
-        let holds = entry.sightings.iter().all(self.is_stored)
-            && entry.stamps.still_hold(tree, &found.path);
+        let holds =
+            entry.sightings.iter().all(self.is_stored) && entry.stamps.still_hold(tree, found);
         holds.then_some((key, entry))
     }
 }

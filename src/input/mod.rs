@@ -23,7 +23,6 @@ use crate::model::labels::Given;
 use crate::model::{Run, RunId};
 use files::{Found, Tree, Visitor};
 use intake::Intake;
-use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -51,7 +50,7 @@ pub(crate) struct Collected {
 pub(crate) struct Collector<'a> {
     options: &'a ReadOptions,
     shortcut: Option<&'a Shortcut<'a>>,
-    tree: Tree,
+    tree: &'a Tree,
     spool: Spool,
     collected: Mutex<Collected>,
     /// The entries of the old ledger that still hold.
@@ -61,11 +60,15 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(options: &'a ReadOptions, shortcut: Option<&'a Shortcut<'a>>) -> Self {
+    pub fn new(
+        tree: &'a Tree,
+        options: &'a ReadOptions,
+        shortcut: Option<&'a Shortcut<'a>>,
+    ) -> Self {
         Self {
             options,
             shortcut,
-            tree: Tree::default(),
+            tree,
             spool: Spool::new(),
             collected: Mutex::default(),
             kept: Mutex::default(),
@@ -76,15 +79,9 @@ impl<'a> Collector<'a> {
 
     /// Reads the reports in named `inputs`, and in files that have been `found` below some.
     pub fn read(&self, inputs: &[PathBuf], found: &[Found]) {
-        files::side_by_side(
-            inputs.iter().chain(found.iter().map(|found| &found.path)),
-            || {
-                inputs
-                    .par_iter()
-                    .for_each(|input| files::walk(&self.tree, input, self));
-                self.files(found);
-            },
-        );
+        self.tree
+            .map(inputs, |input| files::walk(self.tree, input, self));
+        self.files(found);
     }
 
     /// The inputs so far that turned out to be Parquet or Arrow.
@@ -145,7 +142,7 @@ impl<'a> Collector<'a> {
             locked(&self.collected).is_shared_out = true;
         } else if let Some((key, entry)) = self
             .shortcut
-            .and_then(|shortcut| shortcut.entry(&self.tree, found))
+            .and_then(|shortcut| shortcut.entry(self.tree, found))
         {
             locked(&self.kept).push((key, entry));
             let mut all = locked(&self.collected);
@@ -162,7 +159,7 @@ impl<'a> Collector<'a> {
             spool: &self.spool,
             gathered: Mutex::default(),
         };
-        let stamps = files::read(&self.tree, found, &intake, self.shortcut.is_some());
+        let stamps = files::read(self.tree, found, &intake, self.shortcut.is_some());
         let mut got = std::mem::take(&mut *locked(&intake.gathered));
         let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
         let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
@@ -201,7 +198,7 @@ impl Collected {
 impl Visitor for Collector<'_> {
     fn files(&self, files: &[Found]) {
         self.found.fetch_add(files.len(), Relaxed);
-        files.par_iter().with_max_len(4).for_each(|found| {
+        self.tree.map(files, |found| {
             if !self.is_called_off() {
                 self.file(found);
                 self.options.report_progress(

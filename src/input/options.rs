@@ -1,6 +1,6 @@
 //! What the caller adds to the reports: labels, a shard, a progress callback.
 
-use super::files::Need;
+use super::files::{Exclusions, Need};
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::model::labels::Labels;
@@ -16,6 +16,7 @@ pub struct ReadOptions {
     pub(crate) need: Need,
     pub(super) variables: Vec<String>,
     shard: Option<(u64, u64)>,
+    pub(crate) exclusions: Exclusions,
     progress: Option<Progress>,
     pub(crate) watcher: Watcher,
 }
@@ -28,6 +29,7 @@ impl Default for ReadOptions {
             need: Need::Functions,
             variables,
             shard: None,
+            exclusions: Exclusions::default(),
             progress: None,
             watcher,
         }
@@ -94,6 +96,13 @@ impl ReadOptions {
         self
     }
 
+    /// Passes over the files and folders that match a glob, such as `*.bak` or `**/scratch/**`,
+    /// without opening them. The pattern can match at any depth of a folder, archive or bucket.
+    pub fn exclude(mut self, pattern: &str) -> Result<Self> {
+        self.exclusions.add(pattern)?;
+        Ok(self)
+    }
+
     /// Reads only shard `index` of `count`, counted from 0. A hash of each file's path below its
     /// input decides, so every machine divides the files alike.
     pub fn shard(mut self, index: u64, count: u64) -> Result<Self> {
@@ -124,6 +133,7 @@ impl ReadOptions {
             self.need as u8,
             &self.variables,
             self.shard,
+            self.exclusions.patterns(),
         );
         format!("{} {reading:?}", env!("CARGO_PKG_VERSION"))
     }

@@ -26,7 +26,7 @@ pub(crate) fn write_file(
         Some(address) => {
             let s3 = super::s3::S3::at(address)?;
             let file = tempfile::tempfile().doing("write a temporary file")?;
-            fill(&file).and_then(|()| s3.upload(&file))
+            fill(&file).and_then(|()| s3.upload("", &file))
         }
         _ => write_local(location, fill).map_err(|error: Error| error.in_file(location.display())),
     }

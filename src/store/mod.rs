@@ -11,7 +11,7 @@ pub(crate) use folders::sync_warning;
 pub(crate) use local::host;
 pub(crate) use memory::Memory;
 #[cfg(feature = "s3")]
-pub(crate) use s3::{Object, S3};
+pub(crate) use s3::{Object, Piece, Position, S3, bad_key};
 
 use crate::base::error::{Error, Result};
 use crate::base::waiting;

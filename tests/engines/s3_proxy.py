@@ -6,6 +6,11 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+class Server(ThreadingHTTPServer):
+    # ovq opens many connections at once, and the system would turn most of them away.
+    request_queue_size = 256
+
+
 @contextmanager
 def proxy(port, fault):
     """`fault(method, path)` gives a status, a status and a body, or None to pass the request on. Yields the port."""
@@ -32,7 +37,7 @@ def proxy(port, fault):
 
         do_GET = do_PUT = do_POST = do_DELETE = do_HEAD = relay
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+    with Server(("127.0.0.1", 0), Relay) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server.server_port
         server.shutdown()

@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import json
 import os
+import random
 import re
 import select
 import shutil
@@ -13,11 +15,13 @@ import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
 
 import boto3
 import pyarrow.parquet as pq
 import pytest
-from helpers import HEAT, PROJECT, SAMPLES, STORED, ovq, rows, synthetic
+from helpers import HEAT, PROJECT, SAMPLES, STORED, ovq, rows, synthetic, timed_report
+from s3_mock import mock_bucket
 from s3_proxy import proxy
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
@@ -358,3 +362,125 @@ def test_a_prefix_of_over_1000_keys_is_read_like_a_folder(port, prefix, tmp_path
     with proxy(port, lambda _, path: fetched.update(re.findall(r"page-\d+", path.split("?")[0]))) as near:
         assert rows("ingest", url, *lake, env=environment(near))["added"] == 1
     assert fetched == {"page-7"}
+
+
+PAGE = "RESULTS/heat3d_one_html/topology.html"
+
+
+def files_of(folder):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def put_all(port, prefix, objects):
+    s3 = client(port)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda key: s3.put_object(Bucket="bucket", Key=f"{prefix}/{key}", Body=objects[key]), objects))
+    return f"s3://bucket/{prefix}"
+
+
+def denial(code="AccessDenied"):
+    return 403, f"<Error><Code>{code}</Code><Message>no</Message></Error>".encode()
+
+
+def test_an_output_never_replaces_a_report(port, prefix):
+    env, url = environment(port), put_all(port, prefix, files_of(HEAT))
+    for name in (PAGE, PAGE.replace("topology", "index"), "shared/run_0/local_vars.csv"):
+        command = "report" if name.endswith(".html") else "convert"
+        assert "would replace a report" in ovq(command, url, "-o", f"{url}/{name}", env=env, code=2).stderr
+        assert (
+            client(port).get_object(Bucket="bucket", Key=f"{prefix}/{name}")["Body"].read()
+            == (HEAT / name).read_bytes()
+        )
+    for _ in range(2):
+        ovq("report", url, "-o", f"{url}/index.html", env=env)
+
+
+@pytest.mark.parametrize(("code", "hint"), [("InvalidObjectState", "restore it"), ("AccessDenied", "policies")])
+def test_an_object_that_cannot_be_read_stops_no_other(port, prefix, tmp_path, code, hint):
+    url = put_all(port, prefix, files_of(SAMPLES) | {"dump.bin": b"x", "xp/topology.html": (HEAT / PAGE).read_bytes()})
+
+    def ingest(unreadable, exit_code):
+        with proxy(port, lambda _, path: denial(code) if path.endswith(unreadable) else None) as near:
+            return ovq("ingest", url, "--lake", tmp_path, "-f", "json", env=environment(near), code=exit_code)
+
+    done = ingest("topology.html", 1)
+    assert json.loads(done.stdout)["added"] == 5
+    assert f"error: {url}/xp/topology.html: " in done.stderr
+    assert hint in done.stderr and "AWS_ACCESS_KEY_ID" not in done.stderr
+    client(port).put_object(Bucket="bucket", Key=f"{prefix}/dump.bin", Body=b"changed")
+    done = ingest("dump.bin", 0)
+    assert json.loads(done.stdout)["added"] == 6
+    assert f"warning: {url}/dump.bin: " in done.stderr
+
+
+def test_wrong_keys_end_the_command(port, prefix, tmp_path):
+    url = put_all(port, prefix, files_of(SAMPLES))
+    with proxy(port, lambda _, path: denial("ExpiredToken") if path.endswith("glued.txt") else None) as near:
+        assert "ExpiredToken" in ovq("ingest", url, "--lake", tmp_path / "lake", env=environment(near), code=1).stderr
+    assert not (tmp_path / "lake").exists()
+
+
+def test_rights_on_the_input_alone_are_enough(port, prefix):
+    url = put_all(port, prefix, files_of(HEAT))
+    html = PAGE.removesuffix("/topology.html")
+
+    def only(allowed):
+        return lambda _, path: None if allowed in unquote(path) and "ovq.json" not in path else denial()
+
+    query = "show run_id, wall_time_s"
+    with proxy(port, only(f"{prefix}/{html}/")) as near:
+        assert rows(query, f"{url}/{html}", env=environment(near)) == rows(query, HEAT)
+    with proxy(port, only(f"/bucket/{prefix}/{PAGE}")) as near:
+        done = ovq("show run_id", f"{url}/{PAGE}", "-f", "json", env=environment(near))
+        assert (json.loads(done.stdout), done.stderr) == (rows("show run_id", HEAT), "")
+        assert "AccessDenied" in ovq(query, url, env=environment(near), code=1).stderr
+
+
+@pytest.mark.parametrize(("key", "shown"), [("in/b//c.txt", "in/b//c.txt"), ("in/b/Icon\r", "in/b/Icon\\r")])
+def test_a_key_that_the_client_refuses_is_named_and_the_others_are_read(key, shown):
+    names = ["a.txt", "b/A.txt", "b/z.txt", "c/a.txt"]
+    objects = {f"in/{name}": timed_report("host", pid, 1).encode() for pid, name in enumerate(names, 1)}
+    with mock_bucket(objects | {key: b"x"}) as (port, _):
+        done = ovq("count", "s3://bucket/in", "-f", "json", env=environment(port), code=1)
+    assert json.loads(done.stdout) == [{"count": 4}]
+    assert f"error: s3://bucket/{shown}: " in done.stderr
+    assert "AWS_ACCESS_KEY_ID" not in done.stderr
+
+
+def test_one_listing_serves_all_folders_and_delays_change_nothing(port, prefix, tmp_path):
+    for name in ("heat3d", "mirror", "qaas"):
+        shutil.copytree(PROJECT / "examples" / name, tmp_path / "in" / name)
+    url, paths = put_all(port, f"{prefix}/in", files_of(tmp_path / "in")), []
+    delays = random.Random(1)
+
+    def fault(_, path):
+        paths.append(path)
+        time.sleep(delays.random() / 20)
+
+    with proxy(port, fault) as near:
+        ingest = ["ingest", url, "--exclude", "mirror", "--lake", tmp_path / "lake"]
+        ovq(*ingest, env=environment(near))
+        assert sum("list-type" in path for path in paths) == 1
+        assert not any("mirror" in path for path in paths)
+        paths.clear()
+        ovq(*ingest, env=environment(near))
+        assert [path for path in paths if "list-type" not in path and "ovq.json" not in path] == []
+        for table in STORED:
+            convert = ["convert", "--table", table, "-f", "csv", "-o", "-"]
+            slow = ovq(*convert, url, env=environment(near)).stdout
+            assert slow.replace(url, str(tmp_path / "in")) == ovq(*convert, tmp_path / "in").stdout
+
+
+def test_folders_of_any_size_are_read_whole():
+    objects = {f"in/flat/{number:05}.png": b"x" for number in range(25_000)}
+    objects |= {f"in/many/{number // 20}/{number}.png": b"x" for number in range(12_000)}
+    objects |= {f"in/xp/{name}": body for name, body in files_of(HEAT).items()}
+    objects |= {f"in/xp/RESULTS/heat3d_one_html/functions/{number}.html": b"x" for number in range(5000)}
+    objects |= {"in/": b"", "in/many/": b"", "in/many/7/": b""}
+    reports = [f"in/flat/{number:05}.txt" for number in range(0, 25_000, 1000)]
+    reports += [f"in/many/{number}/run.txt" for number in range(0, 600, 7)]
+    objects |= {key: timed_report("host", pid, 1).encode() for pid, key in enumerate(reports, 1)}
+    with mock_bucket(objects) as (port, requests):
+        assert rows("count", "s3://bucket/in", env=environment(port)) == [{"count": len(reports) + 6}]
+        assert sum("list-type" in path for path in requests) < 150
+        assert rows("from functions", "s3://bucket/in/xp", env=environment(port)) == rows("from functions", HEAT)

@@ -1,6 +1,7 @@
 //! An experiment as a whole: which of its files stand for its runs, and why some give none.
 
-use super::tree::{EntryKind, Tree};
+use super::listing::EntryKind;
+use super::tree::{Tree, is_remote};
 use super::{Neighbour, names};
 use crate::base::error::Warning;
 use std::path::{Path, PathBuf};
@@ -8,17 +9,10 @@ use std::path::{Path, PathBuf};
 pub(super) const ABORTED: &str =
     "it has neither a topology page nor an lprof_categorization.csv, as when it was aborted";
 
-/// The line for an experiment, or a part of one, that gives no run. Each gets its own.
-pub(crate) fn no_run(source: &str, reason: &str) -> Warning {
-    Warning::new(format!("~{source}"), format!("this gives no run: {reason}"))
-}
-
-fn entries(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
-    tree.entries(folder)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|(path, _)| path)
-        .collect()
+/// The warning for an experiment, or a part of one, that gives no run. Those with the same reason
+/// share a line. The `~` sorts them after all other warnings.
+pub(crate) fn no_run(reason: &str) -> Warning {
+    Warning::new(format!("~{reason}"), format!("this gives no run: {reason}"))
 }
 
 /// The file of this name in `folder`, packed by `gzip -r` or not. A broken link counts.
@@ -30,11 +24,14 @@ fn file_in(tree: &Tree, folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
-    file_in(tree, folder, "topology.html").or_else(|| {
-        entries(tree, folder)
-            .into_iter()
-            .find(|path| names::has_neighbours(path))
-    })
+    let mut pages = tree.paths_in(folder);
+    pages.retain(|path| names::has_neighbours(path));
+    if pages.is_empty() && is_remote(folder) && tree.known_listing(folder).is_none() {
+        // The user may not list the folder, but may be allowed to read the page.
+        return file_in(tree, folder, "topology.html");
+    }
+    let usual_page = pages.iter().find(|page| names::is_page(page));
+    usual_page.or(pages.first()).cloned()
 }
 
 /// What stands for the runs of an experiment.
@@ -49,11 +46,11 @@ pub(super) enum Runs {
 }
 
 pub(super) fn runs_of(tree: &Tree, experiment: &Path) -> Runs {
-    let reports = entries(tree, &experiment.join("RESULTS"));
+    let reports = tree.paths_in(&experiment.join("RESULTS"));
     if reports.iter().any(|report| page_in(tree, report).is_some()) {
         return Runs::OnPages;
     }
-    let folders = entries(tree, &experiment.join("shared"));
+    let folders = tree.paths_in(&experiment.join("shared"));
     let files = folders
         .iter()
         .filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
@@ -98,7 +95,7 @@ pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
         .nth(depth)
         .filter(|folder| *folder != "")
         .unwrap_or(Path::new("."));
-    let is_other_page = || names::is_private(page) || !super::is_report_or_archive(page);
+    let is_other_page = || names::is_private(page) || !super::is_report_or_archive(tree, page);
     if file_in(tree, folder, "index.html").is_some() && is_other_page() {
         of_report(tree, folder)
     } else {
@@ -126,20 +123,26 @@ pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
 }
 
 /// Whether `path` names a file that belongs to a report, though it is none itself.
-pub(crate) fn is_of_report(path: &Path) -> bool {
-    let Ok(path) = std::fs::canonicalize(path) else {
+pub(crate) fn is_of_report(tree: &Tree, path: &Path) -> bool {
+    let path = match is_remote(path) {
+        true => Some(path.to_owned()),
+        false => std::fs::canonicalize(path).ok(),
+    };
+    let Some(path) = &path else { return false };
+    let Some(folder) = path.parent() else {
         return false;
     };
-    let (tree, Some(folder)) = (&Tree::default(), path.parent()) else {
+    let neighbour = names::neighbour(path);
+    if neighbour.is_none() && !names::is_campaign_input(path) || !tree.is(path, EntryKind::File) {
         return false;
-    };
-    match names::neighbour(&path) {
+    }
+    match neighbour {
         Some(Neighbour::THREAD_PAGE) => true,
-        Some(_) if names::is_html(&path) => page_in(tree, folder).is_some(),
+        Some(_) if names::is_html(path) => page_in(tree, folder).is_some(),
         Some(_) => folder
             .ancestors()
             .take(2)
             .any(|above| above.ends_with("shared")),
-        None => names::is_campaign_input(&path) && folder.join("oneview_runs").is_dir(),
+        None => tree.is(&folder.join("oneview_runs/"), EntryKind::Folder),
     }
 }

@@ -1,15 +1,16 @@
 //! The files around a page, on a disk, in a bucket or in an archive.
 
 use super::limiter::GrowthLimiter;
+use super::listing::{About, Entry};
 use super::packing::Packing;
-use super::stamps::{LISTED, Stamper};
-use super::tree::{About, EntryKind, Tree, is_remote};
-use super::{Neighbour, names};
+use super::read_ahead::{Fetched, ReadAhead};
+use super::readers::off_core;
+use super::stamps::{Stamper, Stamps};
+use super::surroundings::{Contents, LISTED, Presence, Surroundings};
+use super::tree::is_absence;
+use super::{Neighbour, Receiver, names};
 use crate::base::locked;
-use rustix::fs::OFlags;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -42,22 +43,21 @@ pub(crate) trait Folder: Sync {
             return Ok(None);
         }
         let relative = [folder, &neighbour.name(thread)].concat();
-        let plain = self.bytes(&relative)?;
-        if plain.is_some()
-            || self
+        let mut bytes = self.bytes(&relative)?;
+        // `gzip -r` packs every file of an experiment by itself.
+        if bytes.is_none()
+            && self
                 .page()
                 .extension()
-                .is_none_or(|extension| extension != "gz")
+                .is_some_and(|extension| extension == "gz")
         {
-            return Ok(plain);
+            bytes = self.bytes(&format!("{relative}.gz"))?;
         }
-        // `gzip -r` packs every file of an experiment by itself.
-        self.bytes(&format!("{relative}.gz"))?
-            .map(unpack)
-            .transpose()
+        bytes.map(unpack).transpose()
     }
 }
 
+/// A file that was downloaded from a web server can be compressed whatever its name says.
 fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
     let Some(Packing::Stream(codec)) = Packing::of(&packed) else {
         return Ok(packed);
@@ -71,110 +71,106 @@ fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The files around a page on a disk or in a bucket.
 pub(super) struct InTree<'a> {
-    pub tree: &'a Tree,
-    pub page: &'a Path,
-    /// Only where a ledger is kept.
-    pub stamper: Option<Mutex<Stamper>>,
+    surroundings: &'a Surroundings<'a>,
+    receiver: &'a dyn Receiver,
+    read_ahead: Mutex<ReadAhead>,
+    /// There is one only where a ledger is kept.
+    stamper: Option<Mutex<Stamper>>,
 }
 
-impl InTree<'_> {
-    pub fn note(&self, relative: &str, about: Option<About>) {
+impl<'a> InTree<'a> {
+    pub fn new(
+        surroundings: &'a Surroundings<'a>,
+        receiver: &'a dyn Receiver,
+        stamp: bool,
+    ) -> Self {
+        Self {
+            surroundings,
+            receiver,
+            read_ahead: Mutex::default(),
+            stamper: stamp.then(Mutex::default),
+        }
+    }
+
+    pub fn stamp(&self, change: impl FnOnce(&mut Stamper)) {
         if let Some(stamper) = &self.stamper {
-            locked(stamper).note(relative, about);
+            change(&mut locked(stamper));
         }
     }
 
-    /// Whether one stamp of the page's folder can stand for all that is missing from it. It can if
-    /// no other reports arrive there.
-    fn is_stamped_whole(&self) -> bool {
-        self.stamper.is_some() && names::is_page(self.page)
+    pub fn into_stamps(self) -> Option<Stamps> {
+        self.stamper?.into_inner().ok()?.finish()
     }
 
-    pub fn note_own_folder(&self) {
-        if self.is_stamped_whole() {
-            self.note(LISTED, self.tree.about(&self.page.with_file_name(LISTED)));
-        }
-    }
-
-    fn note_missing(&self, relative: &str) {
-        if !self.is_stamped_whole() || relative.trim_end_matches('/').contains('/') {
-            self.note(relative, None);
-        }
-    }
-
-    fn open(&self, path: &Path) -> io::Result<Option<(Box<dyn Read + '_>, About)>> {
-        if is_remote(path) {
-            let found = self.tree.object(path);
-            return Ok(found.map(|(object, about)| (Box::new(object) as _, about)));
-        }
-        // A pipe in a neighbour's place must not block.
-        let opened = File::options()
-            .read(true)
-            .custom_flags(OFlags::NONBLOCK.bits() as i32)
-            .open(path);
-        let absent = [
-            ErrorKind::NotFound,
-            ErrorKind::NotADirectory,
-            ErrorKind::InvalidFilename,
-        ];
-        let file = match opened {
-            Err(error) if absent.contains(&error.kind()) => return Ok(None),
-            file => file?,
+    fn load(&self, relative: &str) -> io::Result<Option<Fetched>> {
+        let outcome = match self.surroundings.file(relative) {
+            Presence::Missing => return Ok(None),
+            Presence::Possible(listed) => {
+                let fetched =
+                    locked(&self.read_ahead).take(relative, self.surroundings, self.receiver);
+                fetched.unwrap_or_else(|| self.fetch(relative, listed))
+            }
+            Presence::Hidden => match self.fetch(relative, None) {
+                Err(cause) if cause.kind() == ErrorKind::PermissionDenied => return Ok(None),
+                outcome => outcome,
+            },
         };
-        let about = file.metadata()?.into();
-        Ok(Some((Box::new(file), about)))
+        match outcome {
+            Err(cause) if is_absence(&cause) => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
-    fn load(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
-        let Some((mut file, about)) = self.open(&self.page.with_file_name(relative))? else {
-            self.note_missing(relative);
-            return Ok(None);
-        };
-        if about.kind != EntryKind::File {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        self.note(relative, Some(about));
-        let mut bytes = Vec::new();
-        GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.size))?;
-        Ok(Some(bytes))
+    fn fetch(&self, relative: &str, listed: Option<About>) -> io::Result<Fetched> {
+        let path = self.surroundings.path(relative);
+        off_core(|| {
+            let (mut file, about) = self.surroundings.tree.open_plain(&path, listed)?;
+            let mut bytes = Vec::new();
+            GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.size))?;
+            Ok(Fetched { bytes, about })
+        })
     }
 }
 
 impl Folder for InTree<'_> {
     fn page(&self) -> &Path {
-        self.page
+        &self.surroundings.found.path
     }
 
     fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
-        let outcome = self.load(relative);
-        if outcome.is_err()
-            && let Some(stamper) = &self.stamper
-        {
-            locked(stamper).give_up();
-        }
-        outcome
+        let fetched = self
+            .load(relative)
+            .inspect_err(|_| self.stamp(Stamper::give_up))?;
+        let about = fetched.as_ref().map(|fetched| fetched.about);
+        self.stamp(|stamper| stamper.note(relative, about));
+        Ok(fetched.map(|fetched| fetched.bytes))
     }
 
     fn may_have_folder(&self, relative: &str) -> bool {
-        let about = self.tree.about(&self.page.with_file_name(relative));
-        match about {
-            Some(_) => self.note(relative, about),
-            None => self.note_missing(relative),
-        }
-        about.is_some_and(|about| about.kind == EntryKind::Folder)
+        let exists = self.surroundings.has_folder(relative);
+        self.stamp(|stamper| stamper.note(relative, exists.then_some(About::FOLDER)));
+        exists
     }
 
     fn may_have_any(&self, folder: &str, neighbour: Neighbour) -> bool {
-        // Noted first, so that a file which arrives during the listing changes the stamp.
-        if !self.may_have_folder(&format!("{folder}{LISTED}")) {
-            return false;
+        let note = |about| self.stamp(|stamper| stamper.note(&format!("{folder}{LISTED}"), about));
+        match self.surroundings.list(folder) {
+            Contents::Listed(listing) => {
+                note(Some(listing.about()));
+                let is_wanted =
+                    |entry: &Entry| names::neighbour(Path::new(&entry.name)) == Some(neighbour);
+                listing.is_partial || listing.entries.iter().any(is_wanted)
+            }
+            Contents::Missing | Contents::Hidden => {
+                note(None);
+                false
+            }
+            Contents::Unknown => {
+                self.stamp(Stamper::give_up);
+                true
+            }
         }
-        let Ok(entries) = self.tree.entries(&self.page.with_file_name(folder)) else {
-            return true;
-        };
-        entries
-            .iter()
-            .any(|(path, _)| names::neighbour(path) == Some(neighbour))
     }
 }

@@ -38,6 +38,8 @@ impl GrowthLimiter {
                 ErrorKind::UnexpectedEof | ErrorKind::Interrupted | ErrorKind::FileTooLarge => {
                     error
                 }
+                // The server has failed to give the data.
+                ErrorKind::PermissionDenied | ErrorKind::ResourceBusy => error,
                 _ => io::Error::new(ErrorKind::InvalidData, error),
             })?;
             self.check(self.unpacked.fetch_add(len as u64, Relaxed), ARCHIVE_GROWTH)

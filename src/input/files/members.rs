@@ -12,7 +12,6 @@ use crate::input::parse::decode;
 use crate::input::parse::functions::page::drop_environment;
 use crate::input::parse::neighbours::campaign;
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -23,6 +22,8 @@ pub(super) struct Members<'a> {
     candidates: Vec<(PathBuf, Blob)>,
     /// The neighbours that stand for an experiment if it has no page.
     stand_ins: Vec<(PathBuf, Blob)>,
+    /// The pages that the user has excluded. Nothing stands in for them.
+    excluded_pages: Vec<PathBuf>,
     compressor: zstd::bulk::Compressor<'static>,
 }
 
@@ -33,6 +34,7 @@ impl<'a> Members<'a> {
             by_path: HashMap::default(),
             candidates: Vec::new(),
             stand_ins: Vec::new(),
+            excluded_pages: Vec::new(),
             compressor: Default::default(),
         }
     }
@@ -42,23 +44,45 @@ impl<'a> Members<'a> {
         names::is_page(path) || names::neighbour(path).is_some() || names::has_archive_name(path)
     }
 
+    /// Where the member would be if the archive were a folder.
+    fn unpacked_path(&self, member: &Path) -> PathBuf {
+        self.archive.unpacked_path.join(normal(member))
+    }
+
+    fn is_excluded(&self, member: &Path) -> bool {
+        let exclusions = &self.archive.tree.exclusions;
+        !exclusions.is_empty()
+            && exclusions.matches(&self.unpacked_path(member), self.archive.outer_folders)
+    }
+
     pub fn gather(&mut self, path: PathBuf, reader: &mut dyn Read, size: u64) -> io::Result<()> {
         self.archive.receiver.go_on().map_err(io::Error::other)?;
+        if self.is_excluded(&path) {
+            if names::has_neighbours(&path) {
+                self.excluded_pages.push(path);
+            }
+            return Ok(());
+        }
         let neighbour = names::neighbour(&path);
         let is_unwanted = match neighbour {
             Some(neighbour) => !self.archive.receiver.wants(neighbour),
-            None => names::is_private(&path) || names::is_in_html_bulk(&path),
+            None => {
+                names::is_private(&path)
+                    || names::cannot_be_report(&path)
+                    || names::is_in_html_bulk(&path)
+            }
         };
         if is_unwanted {
             return Ok(());
         }
         let mut bytes = Vec::new();
         reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
-        let is_tar = matches!(Packing::of(&bytes), Some(Packing::Tar));
+        let is_packed =
+            Packing::of(&bytes).is_some_and(|packing| names::is_worth_unpacking(&path, &packing));
         let is_of_campaign =
             names::is_campaign_input(&path) && decode(&bytes).contains(campaign::SECTION);
         if !(self.may_matter(&path)
-            || is_tar
+            || is_packed
             || is_of_campaign
             || resembles_report(&decode(&bytes)))
         {
@@ -82,7 +106,9 @@ impl<'a> Members<'a> {
     }
 
     pub fn link(&mut self, path: PathBuf, target: &Path) {
-        if let Some(blob) = self.by_path.get(&normal(target)).cloned() {
+        if let Some(blob) = self.by_path.get(&normal(target)).cloned()
+            && !self.is_excluded(&path)
+        {
             self.keep(path, blob);
         }
     }
@@ -104,6 +130,9 @@ impl<'a> Members<'a> {
     }
 
     pub fn refuse(&self, member: &Path, error: Error) {
+        if self.is_excluded(member) {
+            return;
+        }
         self.archive
             .receiver
             .refuse(error.in_file(self.source(member)));
@@ -124,7 +153,8 @@ impl<'a> Members<'a> {
             .candidates
             .iter()
             .map(|(path, _)| path)
-            .filter(|path| names::has_neighbours(path));
+            .filter(|path| names::has_neighbours(path))
+            .chain(&self.excluded_pages);
         let mut settled: HashSet<_> = pages.map(|path| experiment(path)).collect();
         let mut chosen = Vec::new();
         for is_next in [
@@ -140,9 +170,7 @@ impl<'a> Members<'a> {
                 && (self.archive.claimed || self.archive.receiver.claims(&normal(path)))
             {
                 let source = self.source(&experiment(path));
-                self.archive
-                    .receiver
-                    .warn(&source, no_run(&source, ABORTED));
+                self.archive.receiver.warn(&source, no_run(ABORTED));
             }
         }
         chosen
@@ -156,14 +184,15 @@ impl<'a> Members<'a> {
                 claimed.push((path, self.source(path), blob));
             }
         }
-        claimed.into_par_iter().for_each(|(path, source, blob)| {
+        archive.tree.map(&claimed, |(path, source, blob)| {
             let folder = InArchive {
                 page: path,
                 members,
             };
             let visit = Visit {
-                source: &source,
+                source,
                 path,
+                unpacked_path: &self.unpacked_path(path),
                 named: false,
                 claimed: true,
                 folder: Some(&folder),

@@ -3,38 +3,54 @@
 mod archive;
 #[cfg(feature = "s3")]
 mod bucket;
+mod exclusions;
 mod experiment;
 mod folder;
 mod limiter;
+mod listing;
 mod members;
 mod names;
 mod neighbour;
 mod packing;
+mod read_ahead;
+mod readers;
 mod stamps;
+mod surroundings;
 mod tree;
 mod walk;
 
+pub(crate) use exclusions::Exclusions;
 pub(crate) use experiment::{is_of_report, no_run};
 pub(crate) use folder::Folder;
 pub(crate) use neighbour::{Need, Neighbour};
 pub(crate) use stamps::Stamps;
-pub(crate) use tree::{Tree, is_remote, side_by_side};
-pub(crate) use walk::{Found, Visitor, walk};
+pub(crate) use tree::{Tree, is_remote};
+pub(crate) use walk::{Found, Visitor, is_excluded_input, walk};
 
 use super::parse::{self, html};
 use crate::base::error::{Error, Result, Warning};
 use crate::base::limits::{ARCHIVE_DEPTH, MIB, SNIFF_BYTES};
 use crate::base::spool::Spool;
 use limiter::GrowthLimiter;
+use listing::{About, EntryKind};
 use packing::Packing;
 use rustix::buffer::spare_capacity;
 use rustix::io::retry_on_intr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use surroundings::Surroundings;
+use tree::Opened;
 
 /// A page of this size loses its styling as it is read, so that a tenth of it is in memory.
 const SLIM_FROM_BYTES: u64 = 64 * MIB;
+
+/// A compressed file is expected to take this many times its size while it is read.
+const USUAL_GROWTH: u64 = 32;
+/// An archive is read piece by piece, so it takes no more than about this.
+const ARCHIVE_MEMORY_BYTES: u64 = 8 * MIB;
+/// For the ledger, unpacking a file or fetching it from a bucket costs as much as these bytes.
+const SLOW_FILE_COST: u64 = MIB;
 
 /// A file that is meant as a report.
 pub(crate) struct Document<'a> {
@@ -76,6 +92,11 @@ struct Visit<'a> {
     /// The archives around it. A tar and its compression are one.
     depth: usize,
     is_compressed: bool,
+    /// Where the file would be if each archive around it were a folder.
+    unpacked_path: &'a Path,
+    /// How many names at the start of that path lie above the input.
+    outer_folders: usize,
+    tree: &'a Tree,
     limiter: &'a GrowthLimiter,
     receiver: &'a dyn Receiver,
 }
@@ -89,11 +110,8 @@ pub(crate) fn read(
 ) -> Option<Stamps> {
     let source = found.path.to_string_lossy();
     let limiter = GrowthLimiter::default();
-    let folder = folder::InTree {
-        tree,
-        page: &found.path,
-        stamper: stamp.then(Default::default),
-    };
+    let surroundings = Surroundings::new(tree, found);
+    let folder = folder::InTree::new(&surroundings, receiver, stamp);
     let visit = Visit {
         source: &source,
         path: &found.path,
@@ -102,6 +120,9 @@ pub(crate) fn read(
         folder: Some(&folder),
         depth: 0,
         is_compressed: false,
+        unpacked_path: &found.path,
+        outer_folders: found.outer_folders,
+        tree,
         limiter: &limiter,
         receiver,
     };
@@ -109,26 +130,67 @@ pub(crate) fn read(
         visit.settle(visit.stream(&mut limiter.packed(io::stdin().lock()), None));
         return None;
     }
-    let read_file = || {
-        folder.note_own_folder();
-        if let Some((object, about)) = tree.object(&found.path) {
-            folder.note("", Some(about));
-            return visit.stream(&mut limiter.packed(object), None);
+    match tree.open(&found.path, surroundings.listed_about()) {
+        Ok((opened, about)) => {
+            folder.stamp(|stamper| {
+                stamper.note("", Some(about));
+                if surroundings.is_remote() || names::has_archive_name(&found.path) {
+                    stamper.add_cost(SLOW_FILE_COST);
+                }
+            });
+            let memory = expected_memory(&found.path, about.size);
+            let outcome = tree
+                .readers
+                .with_memory(memory, || visit.opened(opened, about));
+            visit.settle(outcome);
         }
-        let file = File::open(&found.path).map_err(unreadable)?;
-        let about = tree::About::from(file.metadata().map_err(unreadable)?);
-        folder.note("", Some(about));
-        let is_plain = about.kind == tree::EntryKind::File;
-        visit.stream(
-            &mut limiter.packed(&file),
-            is_plain.then_some((&file, about.size)),
-        )
-    };
-    visit.settle(read_file());
-    folder.stamper?.into_inner().ok()?.finish()
+        Err(cause) => visit.cannot_open(cause),
+    }
+    folder.into_stamps()
+}
+
+/// About the memory that reading a file of this `size` takes.
+fn expected_memory(path: &Path, size: u64) -> u64 {
+    match names::has_archive_name(path) {
+        true => size.saturating_mul(USUAL_GROWTH).min(ARCHIVE_MEMORY_BYTES),
+        false => size,
+    }
 }
 
 impl Visit<'_> {
+    fn opened(&self, opened: Opened, about: About) -> Result<()> {
+        match opened {
+            Opened::File(file) => {
+                let plain_file = (about.kind == EntryKind::File).then_some((&file, about.size));
+                self.stream(
+                    &mut self.limiter.packed(tree::DiskReader(&file)),
+                    plain_file,
+                )
+            }
+            #[cfg(feature = "s3")]
+            Opened::Object(object) => self.stream(&mut self.limiter.packed(object), None),
+        }
+    }
+
+    /// Folders hold all kinds of files that are forbidden or short-lived. Such a file is refused
+    /// only if its name says that it holds reports.
+    fn cannot_open(&self, cause: io::Error) {
+        let is_ordinary = matches!(
+            cause.kind(),
+            io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound
+        );
+        let error = unreadable(cause);
+        if self.named || !is_ordinary || names::promises_reports(self.path) {
+            return self.settle(Err(error));
+        }
+        let message = format!(
+            "this file was passed over, and may be a report ({})",
+            error.message()
+        );
+        self.receiver
+            .warn(self.source, Warning::new("unreadable", message));
+    }
+
     fn settle(&self, outcome: Result<()>) {
         if let Err(error) = outcome {
             self.receiver.refuse(error.in_file(self.source));
@@ -141,7 +203,7 @@ impl Visit<'_> {
         let size = file.map(|(_, size)| size);
         let mut start = Vec::new();
         if let Some((file, _)) = file {
-            start = read_start(file).map_err(unreadable)?;
+            start = readers::off_core(|| read_start(file)).map_err(unreadable)?;
             self.limiter.count_packed(start.len() as u64);
         }
         fill_to(512, &mut start, reader)?;
@@ -173,13 +235,11 @@ impl Visit<'_> {
     ) -> Result<()> {
         if self.named && names::is_spreadsheet(self.path) {
             let reason = "ovq reads no spreadsheet; give it the experiment's folder, or the topology table saved as CSV";
-            self.receiver.warn(self.source, no_run(self.source, reason));
+            self.receiver.warn(self.source, no_run(reason));
             return Ok(());
         }
         let is_tar = matches!(packing, Packing::Tar);
-        let is_unnamed_stream =
-            matches!(packing, Packing::Stream(_)) && self.path.extension().is_none();
-        if !(self.named || is_tar || is_unnamed_stream || names::has_archive_name(self.path)) {
+        if !self.named && !names::is_worth_unpacking(self.path, &packing) {
             return Ok(());
         }
         let depth = self.depth + usize::from(!(is_tar && self.is_compressed));
@@ -253,7 +313,7 @@ impl Visit<'_> {
             .then(|| experiment::reason_of_index(start))
             .flatten();
         reason
-            .inspect(|reason| self.receiver.warn(self.source, no_run(self.source, reason)))
+            .inspect(|reason| self.receiver.warn(self.source, no_run(reason)))
             .is_some()
     }
 
@@ -310,7 +370,7 @@ fn resembles_report(start: &str) -> bool {
 fn unreadable(cause: io::Error) -> Error {
     // A full TMPDIR is not the input's fault.
     let cause = match cause.downcast::<Error>() {
-        Ok(own) => return own,
+        Ok(error) => return error,
         Err(cause) => cause,
     };
     let (message, hint) = match cause.kind() {
@@ -328,13 +388,22 @@ fn unreadable(cause: io::Error) -> Error {
     Error::input(message).because(cause).with_hint(hint)
 }
 
-/// Whether the plain file at `path` is one that ovq would read reports from.
-pub(crate) fn is_report_or_archive(path: &Path) -> bool {
+/// Whether the plain file or the object at `path` is one that ovq would read reports from.
+pub(crate) fn is_report_or_archive(tree: &Tree, path: &Path) -> bool {
+    if !is_remote(path) && !path.is_file() {
+        return false;
+    }
+    let mut file = match tree.open_plain(path, None) {
+        Ok((file, _)) => file,
+        // An archived report cannot be read, but it can be overwritten.
+        Err(_) => return names::is_page(path) && tree.is(path, EntryKind::File),
+    };
     let mut start = Vec::new();
-    let is_read = path.is_file()
-        && File::open(path)
-            .is_ok_and(|mut file| fill_to(SNIFF_BYTES, &mut start, &mut file).is_ok());
-    is_read
-        && (resembles_report(&parse::decode(&start))
-            || Packing::of(&start).is_some() && names::has_archive_name(path))
+    if fill_to(SNIFF_BYTES, &mut start, &mut file).is_err() {
+        return false;
+    }
+    match Packing::of(&start) {
+        Some(_) => names::has_archive_name(path) || names::has_neighbours(path),
+        None => resembles_report(&parse::decode(&start)),
+    }
 }

@@ -1,6 +1,7 @@
 //! What the names in an experiment say, so that its thousands of other files stay unopened.
 
 use super::Neighbour;
+use super::packing::Packing;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
@@ -25,6 +26,19 @@ const ARCHIVES: [&str; 13] = [
     "zip", "tar", "gz", "tgz", "xz", "txz", "zst", "tzst", "bz2", "tbz", "tbz2", "7z", "rar",
 ];
 
+/// These folders hold no report, wherever they are.
+const FOREIGN_FOLDERS: [&str; 2] = [".git", "lost+found"];
+
+/// Nobody saves a report as an image, a font, a program, its source or a binary table.
+const FOREIGN_EXTENSIONS: [&str; 34] = [
+    "png", "jpg", "jpeg", "gif", "svg", "ico", "pdf", "woff", "woff2", "ttf", "eot", "js", "css",
+    "o", "a", "so", "exe", "pyc", "c", "h", "cc", "cpp", "hpp", "cu", "f", "f90", "lua", "py",
+    "sh", "xlsx", "parquet", "h5", "nc", "vtk",
+];
+
+/// A report that was saved under such a name may still be compressed, as a web server sent it.
+const TEXT_EXTENSIONS: [&str; 5] = ["html", "htm", "txt", "md", "csv"];
+
 /// The file's name without `.gz`.
 fn name(path: &Path) -> &[u8] {
     let name = path.file_name().map_or(&[][..], OsStr::as_encoded_bytes);
@@ -33,6 +47,39 @@ fn name(path: &Path) -> &[u8] {
 
 fn is_among(path: &Path, names: &[&str]) -> bool {
     names.iter().any(|known| known.as_bytes() == name(path))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let is_known = |found: &OsStr| {
+        extensions
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    };
+    path.extension().is_some_and(is_known)
+}
+
+/// Whether the name alone says that the file is no report, and holds none.
+pub(super) fn cannot_be_report(path: &Path) -> bool {
+    let is_of_lprof = || {
+        name(path).starts_with(b"lprof_")
+            && neighbour(path).is_some_and(|found| found != Neighbour::CATEGORIES)
+    };
+    !has_neighbours(path) && (has_extension(path, &FOREIGN_EXTENSIONS) || is_of_lprof())
+}
+
+/// Whether the name says that the file is a report, or holds some.
+pub(super) fn promises_reports(path: &Path) -> bool {
+    has_neighbours(path) || categorised_run(path).is_some() || has_archive_name(path)
+}
+
+/// Many kinds of document are compressed or are zip files, so their names decide.
+pub(super) fn is_worth_unpacking(path: &Path, packing: &Packing) -> bool {
+    let may_be_text = || path.extension().is_none() || has_extension(path, &TEXT_EXTENSIONS);
+    match packing {
+        Packing::Tar => true,
+        Packing::Zip => promises_reports(path),
+        Packing::Stream(_) => promises_reports(path) || may_be_text(),
+    }
 }
 
 /// A file of this name is a report, or a damaged one.
@@ -71,11 +118,7 @@ pub(super) fn is_html(path: &Path) -> bool {
 }
 
 pub(super) fn is_spreadsheet(path: &Path) -> bool {
-    path.extension().is_some_and(|found| {
-        ["xlsx", "xlsm", "ods"]
-            .iter()
-            .any(|known| found.eq_ignore_ascii_case(known))
-    })
+    has_extension(path, &["xlsx", "xlsm", "ods"])
 }
 
 pub(super) fn neighbour(path: &Path) -> Option<Neighbour> {
@@ -90,17 +133,12 @@ pub(super) fn is_private(path: &Path) -> bool {
 
 /// Many documents are zip files too; only these are opened unasked.
 pub(super) fn has_archive_name(path: &Path) -> bool {
-    let is_archive = |extension: &OsStr| {
-        ARCHIVES
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
     let is_packed_tar = path.file_stem().is_some_and(|stem| {
         Path::new(stem)
             .extension()
             .is_some_and(|inner| inner == "tar")
     });
-    path.extension().is_some_and(is_archive) || is_packed_tar && !is_about_archive(path)
+    has_extension(path, &ARCHIVES) || is_packed_tar && !is_about_archive(path)
 }
 
 /// As `campaign.tar.md5`.
@@ -108,8 +146,7 @@ fn is_about_archive(path: &Path) -> bool {
     let extensions = [
         "md5", "sha1", "sha256", "sha512", "sig", "asc", "txt", "log", "lst", "idx",
     ];
-    path.extension()
-        .is_some_and(|found| extensions.iter().any(|known| found == *known))
+    has_extension(path, &extensions)
 }
 
 fn is_named_html(folder: &Path) -> bool {
@@ -141,10 +178,12 @@ pub(super) fn is_campaign_input(path: &Path) -> bool {
 }
 
 /// What a folder is, by what it holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum FolderKind {
     Html,
     Experiment,
+    /// An experiment that has lost its folder `shared`, or was aborted before it had one.
+    PartialExperiment,
     Other,
 }
 
@@ -163,6 +202,8 @@ impl FolderKind {
             Self::Html
         } else if has("shared") && (has("RESULTS") || has("static_data")) {
             Self::Experiment
+        } else if has("static_data") && ["RESULTS", "tools", "logs"].into_iter().any(has) {
+            Self::PartialExperiment
         } else {
             Self::Other
         }
@@ -171,10 +212,10 @@ impl FolderKind {
     pub fn passes_over_folder(self, folder: &Path) -> bool {
         let bulk: &[&str] = match self {
             Self::Html => &HTML_BULK,
-            Self::Experiment => &EXPERIMENT_BULK,
+            Self::Experiment | Self::PartialExperiment => &EXPERIMENT_BULK,
             Self::Other => &[],
         };
-        is_among(folder, bulk) || is_among(folder, &[".git"])
+        is_among(folder, bulk) || is_among(folder, &FOREIGN_FOLDERS)
     }
 
     pub fn passes_over_file(self, file: &Path) -> bool {
@@ -185,6 +226,6 @@ impl FolderKind {
                     .windows(8)
                     .any(|word| word == b"topology")
         };
-        is_private(file) || matches!(self, Self::Html) && is_other_page()
+        is_private(file) || cannot_be_report(file) || matches!(self, Self::Html) && is_other_page()
     }
 }

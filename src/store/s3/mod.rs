@@ -1,62 +1,45 @@
 //! A store under `s3://bucket/prefix`. An upload is atomic, so there is no staging, and no trash.
 
+mod connection;
+mod listing;
 mod settings;
+
+pub(crate) use listing::{Object, Position};
+pub(crate) use settings::bad_key;
 
 use super::{Creation, PRIVATE, Publish, Store, Turn};
 use crate::base::error::{Doing, Error, Result};
 use bytes::Bytes;
+use connection::Connection;
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use object_store::aws::AmazonS3;
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as ObjectPath;
 use object_store::{
     Error as S3Error, GetOptions, GetRange, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion,
 };
-use settings::Fault;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::sync::OnceLock;
-use std::time::Duration;
-use tokio::runtime::{Handle, Runtime};
+use std::sync::{Arc, OnceLock};
 
 /// Larger outputs are uploaded in pieces.
 const PIECE_BYTES: u64 = 32 << 20;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
-/// A name in a listing.
-#[derive(Hash, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Object {
-    pub name: String,
-    /// `None` for a prefix that stands for a folder.
-    pub size: Option<u64>,
-    e_tag: Option<String>,
+/// Some bytes of an object, and what tells this version of it from others.
+#[derive(Default)]
+pub(crate) struct Piece {
+    pub bytes: Bytes,
+    /// The size of the whole object.
+    pub size: u64,
+    pub e_tag: Option<String>,
 }
 
 pub(crate) struct S3 {
-    client: AmazonS3,
-    /// Only to be shut down: dropping it would panic inside another runtime.
-    runtime: Option<Runtime>,
-    handle: Handle,
+    connection: Arc<Connection>,
     bucket: String,
     prefix: ObjectPath,
-    /// Servers echo parts of a request in their errors.
-    secrets: Vec<String>,
-    /// The process that has the runtime's threads.
-    owner: u32,
     heeds_conditions: OnceLock<bool>,
-}
-
-impl Drop for S3 {
-    fn drop(&mut self) {
-        if let Some(runtime) = self.runtime.take() {
-            if self.owner == std::process::id() {
-                runtime.shutdown_background()
-            } else {
-                std::mem::forget(runtime)
-            }
-        }
-    }
 }
 
 impl S3 {
@@ -74,23 +57,10 @@ impl S3 {
         }
         let prefix = ObjectPath::parse(prefix)
             .map_err(|cause| Error::usage("the S3 prefix is not valid").because(cause))?;
-        let (builder, secrets) = settings::from_environment()?;
-        let client = builder.with_bucket_name(bucket).build();
-        let client = client.map_err(|cause| settings::failure("set up S3", &cause, &secrets))?;
-        let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder
-            .worker_threads(2)
-            .enable_all()
-            .build()
-            .doing("set up S3")?;
         Ok(Self {
-            client,
-            handle: runtime.handle().clone(),
-            runtime: Some(runtime),
+            connection: Connection::to_bucket(bucket)?,
             bucket: bucket.to_owned(),
             prefix,
-            secrets,
-            owner: std::process::id(),
             heeds_conditions: OnceLock::new(),
         })
     }
@@ -99,33 +69,6 @@ impl S3 {
         // `join` would escape what a listing gives as it is.
         ObjectPath::parse(format!("{}/{path}", self.prefix).trim_end_matches('/'))
             .unwrap_or_else(|_| self.prefix.clone().join(path))
-    }
-
-    /// What is in a folder, sorted.
-    pub fn objects(&self, folder: &str) -> Result<Vec<Object>> {
-        let listing = self.request("list", folder, |client, object| async move {
-            client.list_with_delimiter(Some(&object)).await
-        })?;
-        let files = listing
-            .objects
-            .into_iter()
-            .map(|file| (file.location, Some(file.size), file.e_tag));
-        let folders = listing
-            .common_prefixes
-            .into_iter()
-            .map(|path| (path, None, None));
-        // Consoles make an empty object to stand for a folder.
-        let own = self.object(folder);
-        let object = |(path, size, e_tag): (ObjectPath, _, _)| {
-            Some(Object {
-                name: path.filename().filter(|_| path != own)?.to_owned(),
-                size,
-                e_tag,
-            })
-        };
-        let mut objects: Vec<_> = files.chain(folders).filter_map(object).collect();
-        objects.sort_unstable();
-        Ok(objects)
     }
 
     /// Some servers ignore the condition of a put, which shows when it is sent twice. The key is
@@ -144,42 +87,20 @@ impl S3 {
         Ok(*self.heeds_conditions.get_or_init(|| heeds))
     }
 
-    /// Sends a request until it succeeds or is hopeless. Every request of ovq's may be repeated.
-    /// It runs on ovq's own runtime, so the caller may be inside another.
+    /// Sends a request about the object at `path`, until it succeeds or is hopeless.
     fn request<T: Send + 'static, F: Future<Output = object_store::Result<T>> + Send + 'static>(
         &self,
         action: &str,
         path: &str,
         request: impl Fn(AmazonS3, ObjectPath) -> F,
     ) -> Result<T> {
-        if self.owner != std::process::id() {
-            return Err(
-                Error::usage("this lake on S3 was opened before the process forked")
-                    .with_hint("open it again, or start processes by `spawn`"),
-            );
-        }
-        let mut attempts = 0;
-        loop {
-            let (sender, receiver) = std::sync::mpsc::channel();
-            let sent = request(self.client.clone(), self.object(path));
-            self.handle
-                .spawn(async move { drop(sender.send(sent.await)) });
-            let cause = match receiver.recv().doing(action)? {
-                Ok(answer) => return Ok(answer),
-                Err(cause) => cause,
-            };
-            attempts += 1;
-            if attempts >= Fault::of(&cause).attempts() {
-                return Err(
-                    settings::failure(action, &cause, &self.secrets).in_file(self.describe(path))
-                );
-            }
-            std::thread::sleep(LONGEST_PAUSE.min(FIRST_PAUSE * (1 << (attempts - 1))));
-        }
+        self.connection
+            .send(action, 1, |client| request(client, self.object(path)))
+            .map_err(|error| error.in_file(self.describe(path)))
     }
 
-    /// The bytes in `range` or all, and the object's size.
-    fn get(&self, path: &str, range: Option<GetRange>) -> Result<Option<(Bytes, u64)>> {
+    /// The bytes in `range`, or all. `None` if there is no such object.
+    fn get(&self, path: &str, range: Option<GetRange>) -> Result<Option<Piece>> {
         self.request("download", path, |client, object| {
             let options = GetOptions::new().with_range(range.clone());
             async move {
@@ -187,29 +108,53 @@ impl S3 {
                     Err(S3Error::NotFound { .. }) => return Ok(None),
                     // An empty object has no range.
                     Err(error) if settings::status(&error) == Some(416) => {
-                        return Ok(Some((Bytes::new(), 0)));
+                        return Ok(Some(Piece::default()));
                     }
                     found => found?,
                 };
-                let size = found.meta.size;
-                Ok(Some((found.bytes().await?, size)))
+                Ok(Some(Piece {
+                    size: found.meta.size,
+                    e_tag: found.meta.e_tag.clone(),
+                    bytes: found.bytes().await?,
+                }))
             }
         })
     }
 
-    /// Uploads a file of any size to the prefix itself.
-    pub fn upload(&self, file: &File) -> Result<()> {
+    /// The bytes in `range`, which may reach past the end of the object.
+    pub fn read_piece(&self, path: &str, range: Range<u64>) -> Result<Option<Piece>> {
+        self.get(path, Some(range.into()))
+    }
+
+    /// An object without its bytes. `None` if there is none, or if the server does not say.
+    pub fn head(&self, path: &str) -> Result<Option<Piece>> {
+        self.request("look for", path, |client, object| async move {
+            match client.head(&object).await {
+                Ok(found) => Ok(Some(Piece {
+                    bytes: Bytes::new(),
+                    size: found.size,
+                    e_tag: found.e_tag,
+                })),
+                // The answer has no body that could say why.
+                Err(error) if matches!(settings::status(&error), Some(400..=404)) => Ok(None),
+                Err(error) => Err(error),
+            }
+        })
+    }
+
+    /// Uploads a file of any size. An empty `path` stands for the prefix itself.
+    pub fn upload(&self, path: &str, file: &File) -> Result<()> {
         let size = file.metadata().doing(READ_BACK)?.len();
         if size <= PIECE_BYTES {
-            return self.put("", piece(file, 0..size)?);
+            return self.put(path, read_back(file, 0..size)?);
         }
-        let id = self.request("upload", "", |client, object| async move {
+        let id = self.request("upload", path, |client, object| async move {
             client.create_multipart(&object).await
         })?;
-        let outcome = self.upload_pieces(file, size, &id);
+        let outcome = self.upload_pieces(path, file, size, &id);
         if outcome.is_err() {
             // Pieces that are left behind cost money, unseen.
-            let _ = self.request("abort the upload", "", |client, object| {
+            let _ = self.request("abort the upload", path, |client, object| {
                 let id = id.clone();
                 async move { client.abort_multipart(&object, &id).await }
             });
@@ -217,17 +162,19 @@ impl S3 {
         outcome
     }
 
-    fn upload_pieces(&self, file: &File, size: u64, id: &str) -> Result<()> {
+    fn upload_pieces(&self, path: &str, file: &File, size: u64, id: &str) -> Result<()> {
         let mut pieces = Vec::new();
         for (number, start) in (0..size).step_by(PIECE_BYTES as usize).enumerate() {
-            let bytes = piece(file, start..size.min(start + PIECE_BYTES))?;
-            pieces.push(self.request("upload", "", |client, object| {
-                let (id, bytes) = (id.to_owned(), bytes.clone());
+            let bytes = read_back(file, start..size.min(start + PIECE_BYTES))?;
+            pieces.push(self.request("upload", path, |client, object| {
+                let id = id.to_owned();
+                let bytes = bytes.clone();
                 async move { client.put_part(&object, &id, number, bytes.into()).await }
             })?);
         }
-        self.request("upload", "", |client, object| {
-            let (id, pieces) = (id.to_owned(), pieces.clone());
+        self.request("upload", path, |client, object| {
+            let id = id.to_owned();
+            let pieces = pieces.clone();
             async move {
                 client
                     .complete_multipart(&object, &id, pieces)
@@ -262,7 +209,7 @@ impl S3 {
 
 const READ_BACK: &str = "read a temporary file";
 
-fn piece(file: &File, range: Range<u64>) -> Result<Bytes> {
+fn read_back(file: &File, range: Range<u64>) -> Result<Bytes> {
     let mut bytes = vec![0; (range.end - range.start) as usize];
     file.read_exact_at(&mut bytes, range.start)
         .doing(READ_BACK)?;
@@ -283,34 +230,34 @@ impl Store for S3 {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self
-            .objects(folder)?
-            .into_iter()
-            .map(|object| object.name)
-            .collect())
+        self.names(folder)
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
-        Ok(self.get(path, None)?.map(|(bytes, _)| bytes))
+        Ok(self.get(path, None)?.map(|piece| piece.bytes))
     }
 
     fn read_end(&self, path: &str, len: u64) -> Result<Option<(Bytes, u64)>> {
-        self.get(path, Some(GetRange::Suffix(len)))
+        let end = self.get(path, Some(GetRange::Suffix(len)))?;
+        Ok(end.map(|piece| (piece.bytes, piece.size)))
     }
 
     fn read_ranges(&self, path: &str, ranges: &[Range<u64>]) -> Result<Option<Vec<Bytes>>> {
-        self.request("download", path, |client, object| {
-            let ranges = ranges.to_vec();
-            async move {
-                let pieces = ranges
-                    .into_iter()
-                    .map(|range| client.get_range(&object, range));
-                match futures::future::try_join_all(pieces).await {
-                    Err(S3Error::NotFound { .. }) => Ok(None),
-                    pieces => pieces.map(Some),
-                }
+        let sockets = ranges.len().clamp(1, self.connection.most_sockets());
+        let outcome = self.connection.send("download", sockets, |client| {
+            let mut requests = Vec::new();
+            for range in ranges.iter().cloned() {
+                let client = client.clone();
+                let object = self.object(path);
+                requests.push(async move { client.get_range(&object, range).await }.boxed());
             }
-        })
+            let pieces = futures::stream::iter(requests).buffered(sockets);
+            pieces.try_collect().map(|pieces| match pieces {
+                Err(S3Error::NotFound { .. }) => Ok(None),
+                pieces => pieces.map(Some),
+            })
+        });
+        outcome.map_err(|error| error.in_file(self.describe(path)))
     }
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {

@@ -3,6 +3,7 @@
 use crate::base::error::{Error, ErrorKind, Result};
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::{BackoffConfig, ClientConfigKey, RetryConfig};
+use std::io;
 use std::time::Duration;
 
 const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and \
@@ -19,6 +20,25 @@ const PASSING: [&str; 4] = [
     "<Code>SlowDown<",
     "ETag Header missing",
 ];
+/// The codes with which S3 refuses a request whatever object it is about.
+const WHOLE_STORE: [&str; 14] = [
+    "AccountProblem",
+    "AllAccessDisabled",
+    "AuthorizationHeaderMalformed",
+    "ExpiredToken",
+    "InvalidAccessKeyId",
+    "InvalidBucketName",
+    "InvalidClientTokenId",
+    "InvalidSecurity",
+    "InvalidToken",
+    "InvalidTokenId",
+    "NoSuchBucket",
+    "RequestTimeTooSkewed",
+    "SignatureDoesNotMatch",
+    "TokenRefreshRequired",
+];
+const ARCHIVED: &str = "the object is in an archive class such as Glacier: restore it first";
+const NO_RIGHTS: &str = "check that the policies of your keys and of the bucket allow this";
 const NO_PROFILES: &str = "AWS_PROFILE is not read: `aws configure export-credentials --format env` \
     gives a profile's keys as variables";
 
@@ -30,7 +50,7 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         reason = "ring lacks post-quantum key exchange, but builds for old systems"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    // The client does not retry every request that timed out, so `S3::request` retries them all.
+    // The client does not retry every request that timed out, so `Connection::send` retries them all.
     let retry = RetryConfig {
         max_retries: 0,
         backoff: BackoffConfig::default(),
@@ -112,6 +132,8 @@ fn asks_metadata_service(variable: impl Fn(&str) -> Option<String>) -> bool {
             .any(|names| names.iter().all(|name| variable(name).is_some()))
 }
 
+/// The error's [`Error::io_kind`] is `PermissionDenied` if the server refused only this object or
+/// prefix, and `ResourceBusy` if it stayed busy.
 pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[String]) -> Error {
     let text = cause.to_string();
     let element = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
@@ -125,13 +147,35 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
     };
     let real = secrets.iter().filter(|secret| secret.len() > 3);
     let hidden = real.fold(reason, |text, secret| text.replace(secret, "[hidden]"));
-    let hint = match Fault::of(cause) {
-        _ if secrets.is_empty() && text.contains("/latest/") => NO_KEYS,
-        Fault::Busy | Fault::TimedOut => TRY_LATER,
-        Fault::Unreachable => "check AWS_ENDPOINT_URL and the network",
-        Fault::Final => CHECK_SETTINGS,
+    let code = element("Code").unwrap_or_default();
+    let is_about_object = matches!(status(cause), Some(400 | 403));
+    let (kind, hint) = match Fault::of(cause) {
+        _ if secrets.is_empty() && text.contains("/latest/") => (io::ErrorKind::Other, NO_KEYS),
+        Fault::Busy | Fault::TimedOut => (io::ErrorKind::ResourceBusy, TRY_LATER),
+        Fault::Unreachable => (
+            io::ErrorKind::Other,
+            "check AWS_ENDPOINT_URL and the network",
+        ),
+        Fault::Final if code == "InvalidObjectState" => (io::ErrorKind::PermissionDenied, ARCHIVED),
+        Fault::Final if is_about_object && !WHOLE_STORE.contains(&code) => {
+            (io::ErrorKind::PermissionDenied, NO_RIGHTS)
+        }
+        Fault::Final => (io::ErrorKind::Other, CHECK_SETTINGS),
     };
-    Error::io(format!("cannot {action}"), hidden).with_hint(hint)
+    Error::io(format!("cannot {action}"), io::Error::new(kind, hidden)).with_hint(hint)
+}
+
+/// The error for a key that the client refuses. `url` is the key with its bucket.
+pub(crate) fn bad_key(url: &str) -> Error {
+    let escape = |c: char| match c.is_control() {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    Error::input(
+        "ovq cannot read a key that holds `//`, a control character, or `.` or `..` as a name",
+    )
+    .in_file(url.chars().map(escape).collect::<String>())
+    .with_hint("rename or delete that object")
 }
 
 /// Why a request failed, as far as trying again goes.

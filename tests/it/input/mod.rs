@@ -4,6 +4,7 @@ mod archives;
 mod corpus;
 mod damage;
 mod experiments;
+mod finding;
 mod forms;
 mod functions;
 mod ingest;
