@@ -12,7 +12,8 @@ from experiments import write, write_experiment, write_functions
 from mirror import write_mirror
 from synthetic import Run, make_process, make_run
 
-KINDS = """KIND is pages, texts, experiments, profiles (experiments with function files),
+KINDS = """KIND is pages, topologies (each page alone in a folder), texts,
+experiments, profiles (experiments with function files),
 loops (the same with 4 threads), serial (one-thread experiments), mirrors (the pages of a report alone),
 large (one page of COUNT threads) or example"""
 
@@ -22,6 +23,8 @@ def write_report(kind: str, folder: Path, seed: int) -> int:
     batch = folder / f"{seed // 1000:03}"
     if kind == "pages":
         write(batch / f"page-{seed}.html", pages.html([run]))
+    elif kind == "topologies":
+        write(batch / f"xp-{seed}" / "topology.html", pages.html([run]))
     elif kind == "texts":
         write(batch / f"page-{seed}.txt", pages.text(run))
     elif kind == "mirrors":
@@ -66,7 +69,7 @@ def main(kind: str, count: int, folder: Path) -> int:
         return write_example(folder)
     if kind == "large":
         return write_large_page(folder, count)
-    if kind not in ("pages", "texts", "experiments", "profiles", "loops", "serial", "mirrors"):
+    if kind not in ("pages", "topologies", "texts", "experiments", "profiles", "loops", "serial", "mirrors"):
         sys.exit(KINDS)
     with Pool() as pool:
         return sum(pool.imap_unordered(partial(write_report, kind, folder), range(count), 50))
