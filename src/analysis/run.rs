@@ -1,5 +1,6 @@
 //! What every analysis knows of a run.
 
+use super::matching::Runs;
 use crate::base::error::Result;
 use crate::model::short_id;
 use crate::query::{Chosen, Columns};
@@ -7,9 +8,11 @@ use crate::schema::{Date, MICROS_A_DAY, Timestamp, Value};
 use crate::table::Table;
 use crate::table::typed::typed_row;
 use foldhash::HashMap;
-use rayon::prelude::*;
+use std::sync::Arc;
 
 const PROGRAM: &str = "<executable>";
+/// What results show as the `hosts` of pooled runs.
+const POOLED_HOSTS: &str = "(several)";
 
 typed_row! {
     #[derive(Clone)]
@@ -25,6 +28,7 @@ typed_row! {
             run_command: Option<&'a str>,
             mpi_command: Option<&'a str>,
             dataset: Option<&'a str>,
+            run_directory: Option<&'a str>,
             nodes: i32,
             processes: i32,
             threads: i32,
@@ -51,12 +55,18 @@ typed_row! {
             baseline_tag: Option<&'a str> = "tag.baseline",
         }
         besides {
-            /// Its place among the chosen runs.
+            /// Its row in the table of the chosen runs.
             index: usize,
+            /// Its rank in the order of its [`Runs`].
+            position: u32,
             /// `run_command` as it is matched.
-            command: Option<String>,
-            /// By the clock of its own place, if it has no `started_at`.
+            command: Option<Arc<str>>,
+            /// When it began by the clock of its machine. It is read only if there is no `started_at`.
             local_time: Option<Timestamp>,
+            /// The run directory that stands for its problem, if directories tell problems apart.
+            problem_directory: Option<&'a str>,
+            /// Whether it is matched on the kind of its machine, and not on its hosts.
+            is_pooled: bool,
         }
     }
 }
@@ -71,70 +81,83 @@ typed_row! {
 /// A run, as analyses pass it around.
 pub(crate) type Run<'a> = &'a RunRow<'a>;
 
+/// Orders runs by time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Chronology {
+    /// In microseconds.
+    pub time: Option<i64>,
+    /// The runs of one experiment state one time, so their numbers order them.
+    run_index: i32,
+}
+
 /// The chosen runs, with these columns besides those of a [`RunRow`].
 pub(crate) fn table(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
     chosen.some_runs(&[besides, &[&Columns::of::<RunRow<'_>>()?]].concat())
 }
 
 /// The runs in such a [`table`].
-pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Vec<RunRow<'t>>> {
+pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Runs<'t>> {
     let mut runs: Vec<RunRow<'t>> = table.read()?;
-    let only_dated = runs
+    let only_dated: Vec<_> = runs
         .iter()
-        .filter(|run| run.started_at.is_none() && run.run_date.is_some());
-    let only_dated: Vec<_> = only_dated.map(|run| run.run_id).collect();
-    let times = chosen.rows_of::<LocalTime<'_>>("from runs", &only_dated)?;
-    let times: HashMap<_, _> = times
+        .filter(|run| run.started_at.is_none() && run.run_date.is_some())
+        .map(|run| run.run_id)
+        .collect();
+    let local_times = chosen.rows_of::<LocalTime<'_>>("from runs", &only_dated)?;
+    let local_times: HashMap<_, _> = local_times
         .read()?
         .iter()
-        .map(|own: &LocalTime<'_>| (own.run_id, own.local_time))
+        .map(|row: &LocalTime<'_>| (row.run_id, row.local_time))
         .collect();
-    runs.par_iter_mut().enumerate().for_each(|(index, run)| {
+
+    // Most runs share their command with many others.
+    let mut commands = HashMap::<_, Arc<str>>::default();
+    for (index, run) in runs.iter_mut().enumerate() {
         run.index = index;
-        run.command = run
-            .run_command
-            .map(|command| matched_command(command, run.executable));
-        run.local_time = times
+        run.local_time = local_times
             .get(run.run_id)
             .and_then(|time| Timestamp::parse(time));
-    });
-    Ok(runs)
+        if let Some(command) = run.run_command {
+            let matched = commands
+                .entry((command, run.executable))
+                .or_insert_with(|| matched_command(command, run.executable).into());
+            run.command = Some(Arc::clone(matched));
+        }
+    }
+    Ok(Runs::new(table, runs))
 }
 
-/// Of a command only the arguments count: one study writes the program both as a placeholder and
-/// as a path.
+/// Only the arguments of a command count, since one study writes the program both as a placeholder
+/// and as a path.
 fn matched_command(command: &str, executable: Option<&str>) -> String {
     let mut words: Vec<_> = command.split_whitespace().collect();
-    let is_placeholder = |word: &&str| word.ends_with(PROGRAM) || word.ends_with("<binary>");
-    let name = executable
-        .and_then(|path| path.rsplit('/').next())
-        .filter(|name| !name.is_empty());
-    let named = || {
-        words
-            .iter()
-            .position(|word| word.rsplit('/').next() == name)
-    };
-    let first = words
-        .first()
-        .filter(|word| !word.starts_with('-'))
-        .map(|_| 0);
-    match words
-        .iter()
-        .position(is_placeholder)
-        .or_else(named)
-        .or(first)
-    {
+    match find_program(&words, executable) {
         Some(program) => words[program] = PROGRAM,
         None => words.insert(0, PROGRAM),
     }
     words.join(" ")
 }
 
+/// The index of the word that names the program.
+fn find_program(words: &[&str], executable: Option<&str>) -> Option<usize> {
+    let file_name = executable
+        .and_then(|path| path.rsplit('/').next())
+        .filter(|name| !name.is_empty());
+    let is_placeholder = |word: &&str| word.ends_with(PROGRAM) || word.ends_with("<binary>");
+    let is_executable = |word: &&str| word.rsplit('/').next() == file_name;
+    let begins_with_program = words.first().is_some_and(|word| !word.starts_with('-'));
+    words
+        .iter()
+        .position(is_placeholder)
+        .or_else(|| words.iter().position(is_executable))
+        .or(begins_with_program.then_some(0))
+}
+
 impl RunRow<'_> {
-    /// Its cell in a column that the user has named, as it is matched.
+    /// Its cell in a column that the user has named, as it is matched and shown.
     pub fn value(&self, column: &str) -> Value<'_> {
         let text = match column {
-            "hosts" => Some(self.hosts),
+            "hosts" if self.is_pooled => Some(POOLED_HOSTS),
             "machine_kind" => self.machine_kind,
             "run_command" => self.command.as_deref(),
             _ => return self.row.get(column).unwrap_or(Value::Null),
@@ -164,39 +187,44 @@ impl RunRow<'_> {
 
     /// When it began, in microseconds: `started_at`, else the start of `run_date`.
     pub fn moment(&self) -> Option<i64> {
-        let of_date = self
+        let midnight = self
             .run_date
             .map(|Date(days)| i64::from(days) * MICROS_A_DAY);
-        self.started_at.map(|Timestamp(micros)| micros).or(of_date)
+        self.started_at.map(|Timestamp(micros)| micros).or(midnight)
     }
 
     pub fn day(&self) -> Option<i64> {
-        let of_start = self
+        let day_of_start = self
             .started_at
             .map(|Timestamp(micros)| micros.div_euclid(MICROS_A_DAY));
-        self.run_date.map(|Date(days)| days.into()).or(of_start)
+        self.run_date.map(|Date(days)| days.into()).or(day_of_start)
     }
 
-    /// Orders runs by time. The repeats of one experiment state one time, and have their numbers.
-    pub fn chronology(&self) -> (Option<i64>, i32) {
+    pub fn chronology(&self) -> Chronology {
         match self.started_at.or(self.local_time) {
-            Some(Timestamp(micros)) => (Some(micros), self.run_index),
-            None => (self.moment(), 0),
+            Some(Timestamp(micros)) => Chronology {
+                time: Some(micros),
+                run_index: self.run_index,
+            },
+            None => Chronology {
+                time: self.moment(),
+                run_index: 0,
+            },
         }
     }
 
-    /// A run that has only its date began at some time on that day.
-    pub fn is_before(&self, other: &Self) -> bool {
+    /// Whether it certainly began first. A run that has only a date began at any time on that day.
+    pub fn is_before(&self, other: &RunRow<'_>) -> bool {
         let times = self
             .started_at
             .zip(other.started_at)
             .or(self.local_time.zip(other.local_time));
         match times {
-            Some((own, theirs)) => own.0 < theirs.0,
+            Some((time, other_time)) => time.0 < other_time.0,
             None => self
                 .day()
                 .zip(other.day())
-                .is_some_and(|(own, theirs)| own < theirs),
+                .is_some_and(|(day, other_day)| day < other_day),
         }
     }
 }

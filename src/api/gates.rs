@@ -1,7 +1,7 @@
 //! What `compare` and `trend` found, and what a gate needs of it.
 
-use crate::analysis::blindness::Blindness;
 use crate::analysis::metric::exceeds;
+use crate::analysis::obstacle::Obstacle;
 use crate::analysis::{compare, trend};
 use crate::base::error::Result;
 use crate::render;
@@ -14,26 +14,19 @@ pub struct Comparison {
     unjudged: usize,
     unmatched: usize,
     losses: Vec<f64>,
-    pub(crate) blind_spots: Vec<Blindness>,
+    pub(crate) obstacles: Vec<Obstacle>,
 }
 
 impl Comparison {
     pub(super) fn new(found: compare::Findings<'_>, table: Table) -> Self {
-        let compare::Findings {
-            pairs,
-            unjudged,
-            unmatched,
-            losses,
-            blind_spots,
-            ..
-        } = found;
+        let losses = found.pairs.iter().filter_map(|pair| pair.certain_loss_pct);
         Self {
             table,
-            pairs: pairs.len(),
-            unjudged,
-            unmatched,
-            losses,
-            blind_spots,
+            pairs: found.pairs.len(),
+            unjudged: found.unjudged(),
+            unmatched: found.unmatched,
+            losses: losses.collect(),
+            obstacles: found.obstacles,
         }
     }
 
@@ -69,14 +62,12 @@ impl Comparison {
 
     /// Fails if a gate could not look: no pair was judged, or the newest runs are suspect.
     pub fn check_sight(&self) -> Result<()> {
-        check_sight(&self.blind_spots)
+        check_sight(&self.obstacles)
     }
 }
 
-fn check_sight(blind_spots: &[Blindness]) -> Result<()> {
-    blind_spots
-        .first()
-        .map_or(Ok(()), |spot| Err(spot.error("")))
+fn check_sight(obstacles: &[Obstacle]) -> Result<()> {
+    obstacles.first().map_or(Ok(()), |spot| Err(spot.error("")))
 }
 
 /// A series that is worse than it was at its best.
@@ -97,7 +88,7 @@ pub struct Trend {
     pub(crate) older: usize,
     /// Runs that lack the metric or a place.
     pub(crate) left_out: usize,
-    pub(crate) blind_spots: Vec<Blindness>,
+    pub(crate) obstacles: Vec<Obstacle>,
 }
 
 impl Trend {
@@ -122,7 +113,7 @@ impl Trend {
             unjudged,
             older: found.histories.len() - judged - unjudged,
             left_out: found.left_out,
-            blind_spots: found.blind_spots.clone(),
+            obstacles: found.obstacles.clone(),
         }
     }
 
@@ -156,6 +147,6 @@ impl Trend {
 
     /// Fails if a gate could not look at the newest runs. docs/decisions.md says when that is.
     pub fn check_sight(&self) -> Result<()> {
-        check_sight(&self.blind_spots)
+        check_sight(&self.obstacles)
     }
 }

@@ -2,8 +2,7 @@ use super::Status;
 use super::inputs::{FunctionFiles, Source};
 use super::messages::{self, count};
 use super::output::Output;
-use crate::analysis::metric::MetricChoice;
-use crate::query::Columns;
+use crate::analysis::criteria::Criteria;
 use crate::{Better, CompareOptions, ErrorKind, Result};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -59,8 +58,9 @@ pub(super) struct MetricArgs {
 }
 
 impl MetricArgs {
-    pub fn choice(&self) -> Result<MetricChoice> {
-        MetricChoice::of(self.metric.as_deref(), self.better)
+    /// `keys` is the value of `--match` or `--by`.
+    pub fn criteria(&self, keys: Option<&str>) -> Result<Criteria> {
+        Criteria::parse(keys, self.metric.as_deref(), self.better)
     }
 }
 
@@ -100,8 +100,8 @@ impl Args {
             status = Status::GateTripped;
         }
         if is_gate {
-            if self.fail_slower.is_some() && !comparison.blind_spots.is_empty() {
-                messages::blind_spots(&comparison.blind_spots, self.source.lake_option());
+            if self.fail_slower.is_some() && !comparison.obstacles.is_empty() {
+                messages::obstacles(&comparison.obstacles, self.source.lake_option());
                 status = status.max(Status::Failed);
             }
             let (judged, unjudged) = (count(comparison.judged(), "pair"), comparison.unjudged());
@@ -114,8 +114,7 @@ impl Args {
 
     fn options(&self) -> Result<CompareOptions> {
         Ok(CompareOptions {
-            keys: Columns::parse_if_given(self.match_on.as_deref())?,
-            metric: self.metric.choice()?,
+            criteria: self.metric.criteria(self.match_on.as_deref())?,
             last: self.last.map(NonZeroUsize::get),
             tolerance: self.fail_slower,
             by_function: self.functions,

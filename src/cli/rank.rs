@@ -2,7 +2,6 @@ use super::Status;
 use super::compare::MetricArgs;
 use super::inputs::SomeRuns;
 use super::output::Output;
-use crate::query::Columns;
 use crate::{RankOptions, Result};
 
 /// Say which of many builds or settings wins, and whether the difference is real
@@ -31,11 +30,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, metric) = (self.output.target()?, self.metric.choice()?);
-        let keys = Columns::parse_if_given(self.match_on.as_deref())?;
+        let target = self.output.target()?;
         let options = RankOptions {
-            keys,
-            metric,
+            criteria: self.metric.criteria(self.match_on.as_deref())?,
             overall: self.overall,
         };
         target.table(&self.runs.select()?.rank(&self.candidates, &options)?)?;

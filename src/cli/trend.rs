@@ -3,6 +3,7 @@ use super::compare::{MetricArgs, percent};
 use super::inputs::SomeRuns;
 use super::messages;
 use super::output::Output;
+use crate::analysis::matching::Along;
 use crate::render::report::histories;
 use crate::{Result, Trend, TrendOptions};
 
@@ -39,8 +40,11 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
-        let columns = [&self.by, &self.along, &self.since].map(Option::as_deref);
-        let options = TrendOptions::of(columns, self.metric.choice()?)?;
+        let options = TrendOptions {
+            criteria: self.metric.criteria(self.by.as_deref())?,
+            along: self.along.as_deref().map(Along::parse).transpose()?,
+            since: self.since.clone(),
+        };
         let runs = self.runs.select()?;
         let (trend, chart) = runs.trend_and(&options, |found| {
             target.is_chart.then(|| histories::file(found)).transpose()
@@ -74,7 +78,7 @@ impl Args {
             }
             trips = true;
         }
-        messages::blind_spots(&trend.blind_spots, self.runs.source.lake_option());
+        messages::obstacles(&trend.obstacles, self.runs.source.lake_option());
         let mut tally = format!("The gate judged {judged} series, and could not judge {unjudged}");
         if trend.older > 0 {
             tally += &format!("; --since left out {}", trend.older);
@@ -86,7 +90,7 @@ impl Args {
             );
         }
         messages::say(&(tally + "."));
-        match (trips, &trend.blind_spots[..]) {
+        match (trips, &trend.obstacles[..]) {
             (true, _) => Status::GateTripped,
             (false, []) => Status::Done,
             (false, _) => Status::Failed,

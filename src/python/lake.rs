@@ -2,7 +2,8 @@
 
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
-use crate::analysis::metric::MetricChoice;
+use crate::analysis::criteria::Criteria;
+use crate::analysis::matching::Along;
 use crate::analysis::scaling::Study;
 use crate::base::error::Doing;
 use crate::query::Columns;
@@ -24,8 +25,9 @@ type Counts = [usize; 6];
 /// The metric, and which way it is better.
 type Metric = (Option<String>, Option<String>);
 
-fn choice_of((column, better): &Metric) -> Result<MetricChoice> {
-    MetricChoice::of(
+fn criteria(keys: Option<&str>, (column, better): &Metric) -> Result<Criteria> {
+    Criteria::parse(
+        keys,
         column.as_deref(),
         better.as_deref().map(str::parse).transpose()?,
     )
@@ -158,11 +160,9 @@ impl Lake {
         percent: Option<f64>,
     ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
-            let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
             let (last, [by_function, by_loop]) = (last.map(|runs| runs.max(1)), detail);
             let options = CompareOptions {
-                keys,
-                metric,
+                criteria: criteria(keys, &metric)?,
                 last,
                 tolerance: percent,
                 by_function,
@@ -216,10 +216,8 @@ impl Lake {
         overall: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let (keys, metric) = (Columns::parse_if_given(keys)?, choice_of(&metric)?);
             let options = RankOptions {
-                keys,
-                metric,
+                criteria: criteria(keys, &metric)?,
                 overall,
             };
             lake.matching(condition)?.rank(candidates, &options)
@@ -278,8 +276,12 @@ impl Lake {
         percent: Option<f64>,
     ) -> PyResult<(Rows, ([usize; 4], String))> {
         self.answer(py, |lake| {
-            let columns = [keys, order.0.as_deref(), order.1.as_deref()];
-            let options = TrendOptions::of(columns, choice_of(&metric)?)?;
+            let (along, since) = order;
+            let options = TrendOptions {
+                criteria: criteria(keys, &metric)?,
+                along: along.as_deref().map(Along::parse).transpose()?,
+                since,
+            };
             let (found, chart) = lake
                 .matching(condition)?
                 .trend_and(&options, histories::file)?;

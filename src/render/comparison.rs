@@ -2,12 +2,12 @@
 
 use super::keys::{range, varying_and_shared};
 use super::symbols;
-use crate::analysis::compare::functions::{Change, Changes};
+use crate::analysis::compare::functions::{Change, Changes, Worker};
 use crate::analysis::compare::{CONTEXT, Findings, Pair};
 use crate::analysis::differences::Differences;
 use crate::analysis::groups::{described, gather};
 use crate::analysis::metric::Verdict;
-use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::base::error::counted;
 use crate::base::text::{NONE, fixed, signed};
 use crate::schema::Meaning;
@@ -25,7 +25,9 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
     let meaning = found.metric.meaning;
     let mut table = Tabulator::of(&found.pairs)
         .keys(found.runs, &found.keys, Pair::first)
-        .column("metric", |_| found.metric.name.clone());
+        .column("metric", |pair| {
+            found.metric.name_for(pair.first()).to_owned()
+        });
     for (side, name) in SIDES {
         table = table
             .column(&format!("{name}_runs"), |pair| {
@@ -64,6 +66,7 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .column("p_value", |pair| pair.shift.map(|shift| shift.p_value))
         .column("app", |pair| pair.first().app)
         .column("machine_kind", |pair| pair.first().machine_kind)
+        .directory(Pair::first)
         .finish()
         .with_stand_in(pairs_for_people(found))
 }
@@ -86,7 +89,7 @@ fn places(found: &Findings<'_>) -> (Vec<String>, String) {
 }
 
 /// `, with workers 8`; nothing if the run has none of the `columns`.
-pub(super) fn with_values(run: Run<'_>, columns: &[String]) -> String {
+pub(super) fn with_values(run: &RunRow<'_>, columns: &[String]) -> String {
     let values = described(run, columns);
     if values.is_empty() {
         values
@@ -245,7 +248,7 @@ pub(super) fn tally(found: &Findings<'_>) -> String {
         .mean_speedup()
         .map_or(NONE.to_owned(), |mean| fixed(mean, 3));
     format!(
-        "{}: {better} better, {worse} worse, {open} open{suspect}; geometric mean speedup {mean}.",
+        "{}: {better} better, {worse} worse, {open} inconclusive{suspect}; geometric mean speedup {mean}.",
         counted(found.pairs.len(), "pair")
     )
 }
@@ -268,6 +271,7 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
     let table = Tabulator::of(&all).keys(found.runs, &found.keys, |(pair, _)| pair.first());
     let table = with_times(table)
         .column("app", |(pair, _)| pair.first().app)
+        .directory(|(pair, _)| pair.first())
         .finish();
     let shown = lines(MOST_FAMILIES);
     let only = |change: &Change| match change.times {
@@ -278,12 +282,17 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
     let mut terse = with_times(Tabulator::of(&shown))
         .column("in B", |(_, change)| only(change))
         .finish();
+    let telling_keys = found.telling_keys();
     let mut first_row = 0;
     for changes in &found.changes {
         let runs = found.pairs[changes.pair].sides().map(|side| side.runs[0]);
-        let (_, shared) = varying_and_shared(&runs, &found.all_keys());
+        let (_, shared) = varying_and_shared(&runs, &telling_keys);
         let place = with_values(runs[0], &shared);
-        let caption = format!("Mean time of the critical thread in A and B{place}");
+        let worker = match changes.worker {
+            Worker::Busiest => "busiest",
+            Worker::Mean => "mean",
+        };
+        let caption = format!("Time of the {worker} worker in A and B{place}");
         terse.presentation.captions.push((first_row, caption));
         first_row += changes.families.len().min(MOST_FAMILIES);
         let seconds: Vec<_> = changes.families.iter().map(Change::seconds).collect();

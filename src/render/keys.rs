@@ -1,9 +1,8 @@
 //! The columns that tell one group of runs from another, in tables and in titles.
 
-use crate::analysis::differences::own_words;
+use crate::analysis::differences::extra_words;
 use crate::analysis::groups::{self, key, text};
-use crate::analysis::likeness::machines::SEVERAL;
-use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::base::text::{fixed, shortened};
 use crate::model::derived;
 use crate::schema::RunFacts;
@@ -16,18 +15,26 @@ impl<'a, T> Tabulator<'a, T> {
         self,
         runs: &Table,
         columns: &[String],
-        run_of: impl Fn(&'a T) -> Run<'r>,
+        run_of: impl Fn(&'a T) -> &'r RunRow<'r>,
     ) -> Self {
         let headings = columns.iter().filter_map(|name| runs.heading(name));
         headings.fold(self, |table, key| {
             table.values(key, |item| run_of(item).value(&key.name))
         })
     }
+
+    /// Adds `run_directory`, which is null unless it tells one problem from another.
+    pub(super) fn directory<'r>(self, run_of: impl Fn(&'a T) -> &'r RunRow<'r>) -> Self {
+        self.column("run_directory", |item| {
+            let run = run_of(item);
+            run.problem_directory.and(run.run_directory)
+        })
+    }
 }
 
 /// The `columns` in which `runs` differ, and those in which they agree.
 pub(super) fn varying_and_shared(
-    runs: &[Run<'_>],
+    runs: &[&RunRow<'_>],
     columns: &[String],
 ) -> (Vec<String>, Vec<String>) {
     columns.iter().cloned().partition(|column| {
@@ -38,7 +45,7 @@ pub(super) fn varying_and_shared(
 
 /// The app of `run`, and what tells its series from the `others` of that app. Of a long value,
 /// such as a compiler's flags, that is only the words that some other lacks.
-pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> String {
+pub(super) fn title(run: &RunRow<'_>, others: &[&RunRow<'_>], columns: &[String]) -> String {
     const LONG: usize = 44;
     /// Enough to find what tells a series apart, and keeps the work linear.
     const MOST_OTHERS: usize = 50;
@@ -58,7 +65,7 @@ pub(super) fn title(run: Run<'_>, others: &[Run<'_>], columns: &[String]) -> Str
         }
         parts.push(match own {
             None => format!("no {column}"),
-            Some(own) if column == "hosts" && own == SEVERAL => "several hosts".to_owned(),
+            Some(_) if column == "hosts" && run.is_pooled => "several hosts".to_owned(),
             // Names explain themselves; numbers and tags do not.
             Some(own) if column.contains('.') || own.parse::<f64>().is_ok() => {
                 format!("{column} {}", shortened(&own, LONG))
@@ -99,7 +106,7 @@ fn build_name(producer: &str, rivals: &[String]) -> String {
 }
 
 fn telling_words(own: &str, rivals: &[String]) -> String {
-    let lacked: Vec<_> = rivals.iter().map(|rival| own_words(own, rival)).collect();
+    let lacked: Vec<_> = rivals.iter().map(|rival| extra_words(own, rival)).collect();
     let is_telling = |word: &&str| {
         lacked
             .iter()
@@ -109,7 +116,7 @@ fn telling_words(own: &str, rivals: &[String]) -> String {
     if words.is_empty() {
         return format!(
             "without {}",
-            first_words(own_words(&rivals[0], own).split(' ').collect())
+            first_words(extra_words(&rivals[0], own).split(' ').collect())
         );
     }
     first_words(words)
@@ -141,7 +148,7 @@ pub(super) fn range(sample: &Sample, decimals: usize) -> Option<String> {
 }
 
 /// The title of each series, from the runs that stand for them.
-pub(super) fn titles(firsts: &[Run<'_>], columns: &[String]) -> Vec<String> {
+pub(super) fn titles(firsts: &[&RunRow<'_>], columns: &[String]) -> Vec<String> {
     let by_app = groups::gather(firsts.iter().copied(), |run| run.app);
     let by_app: foldhash::HashMap<_, _> = by_app.iter().map(|runs| (runs[0].app, runs)).collect();
     let mut titles: Vec<_> = firsts
@@ -160,7 +167,7 @@ pub(super) fn titles(firsts: &[Run<'_>], columns: &[String]) -> Vec<String> {
 }
 
 /// The values of `columns` in `run`, as the name of its group: `ocean, no tag.site`.
-pub(super) fn group_name(run: Run<'_>, columns: &[String]) -> String {
+pub(super) fn group_name(run: &RunRow<'_>, columns: &[String]) -> String {
     let value = |column: &String| text(run, column).unwrap_or_else(|| format!("no {column}"));
     columns.iter().map(value).collect::<Vec<_>>().join(", ")
 }

@@ -2,8 +2,7 @@
 
 use super::keys::{range, varying_and_shared};
 use crate::analysis::groups::described;
-use crate::analysis::likeness::machines;
-use crate::analysis::rank::{Entry, Findings};
+use crate::analysis::rank::{Entry, Findings, SUSPECT};
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator};
 
@@ -29,6 +28,9 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
         .column("note", |(_, entry)| {
             entry.is_far_but_unproven().then_some(TOO_FEW)
         })
+        .column("metric", |(_, entry)| {
+            found.metric.name_for(entry.run).to_owned()
+        })
         .finish()
         .with_stand_in(for_people(found, &found.contests))
 }
@@ -53,10 +55,7 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
         .finish();
 
     let firsts: Vec<_> = contests.iter().map(|entries| entries[0].run).collect();
-    let (mut keys, mut shared) = varying_and_shared(
-        &firsts,
-        &machines::telling_keys(&firsts, found.keys.to_vec()),
-    );
+    let (mut keys, mut shared) = varying_and_shared(&firsts, &found.telling_keys());
     keys.splice(
         ..0,
         shared.extract_if(.., |key| key == "app" || key == "hosts"),
@@ -95,19 +94,28 @@ pub(crate) fn overall(found: &Findings<'_>) -> Table {
         .column("series", |standing| standing.series as i32)
         .column("wins", |standing| standing.wins as i32)
         .figure("relative", Meaning::RATIO, |standing| standing.relative)
+        .figure("verdict", Meaning::VERDICT, |standing| {
+            standing.is_suspect.then_some(SUSPECT)
+        })
         .finish();
-    let full = found
+    let mut shown: Vec<_> = table.columns().map(str::to_owned).collect();
+    if !standings.iter().any(|standing| standing.is_suspect) {
+        shown.retain(|column| column != "verdict");
+    }
+    let for_people = table.projected(&shown);
+
+    let complete = found
         .contests
         .iter()
         .filter(|entries| entries.len() == standings.len())
         .count();
     let remark = format!(
-        "relative is the geometric mean over the {full} of {} series that have every candidate",
+        "relative is the geometric mean over the {complete} of {} series that have every candidate",
         found.contests.len()
     );
-    if full == 0 {
-        table.noting([remark])
+    if complete == 0 {
+        table.with_stand_in(for_people).noting([remark])
     } else {
-        table.with_footnotes([format!("Here {remark}.")])
+        table.with_stand_in(for_people.with_footnotes([format!("Here {remark}.")]))
     }
 }

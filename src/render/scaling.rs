@@ -1,7 +1,7 @@
 //! Series as a table: every figure for programs, and a section for each series for people.
 
 use super::keys::{range, titles};
-use crate::analysis::scaling::{Findings, LAYOUT, Layout, PAYING, Series, shape};
+use crate::analysis::scaling::{Findings, GOOD_EFFICIENCY, LAYOUT, Layout, Series, shape};
 use crate::base::error::counted;
 use crate::base::text::fixed;
 use crate::schema::Meaning;
@@ -17,7 +17,8 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         lines.extend(series.layouts.iter().map(|layout| (series, layout)));
     }
     let keys = [found.keys.clone(), names(&LAYOUT)].concat();
-    let table = timed(Tabulator::of(&lines).keys(found.runs, &keys, |(_, layout)| layout.runs[0]))
+    let table = Tabulator::of(&lines).keys(found.runs, &keys, |(_, layout)| layout.runs[0]);
+    let table = timed(table, "wall_time_s")
         .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| {
             layout.time.min()
         })
@@ -30,6 +31,9 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     with_growth(rated(table).column("best", |(_, layout)| layout.is_best))
         .figure("verdict", Meaning::VERDICT, |(_, layout)| {
             layout.is_suspect.then_some("suspect")
+        })
+        .column("metric", |(series, _)| {
+            found.metric.name_for(series.first()).to_owned()
         })
         .finish()
         .with_stand_in(for_people(found, &lines))
@@ -44,7 +48,8 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
     let table = Tabulator::of(lines)
         .column("workers", |(_, layout)| layout.workers as i32)
         .column("layout", |(_, layout)| shape(layout.runs[0]) + mark(layout));
-    let table = timed(table).column("range", |(_, layout)| range(&layout.time, 2));
+    let table =
+        timed(table, &found.metric.name).column("range", |(_, layout)| range(&layout.time, 2));
     let spare = [
         "busy_cpus",
         "range",
@@ -86,42 +91,54 @@ fn series_titles(found: &Findings<'_>) -> Vec<String> {
 
 pub(super) fn baseline(series: &Series<'_>) -> String {
     let workers = counted(series.base_workers as usize, "worker");
-    format!("baseline {} s on {workers}", fixed(series.base_time, 2))
+    let label = if series.is_base_suspect {
+        " (suspect)"
+    } else {
+        ""
+    };
+    format!(
+        "baseline {} s on {workers}{label}",
+        fixed(series.base_time, 2)
+    )
 }
 
-/// Where the series stops paying.
+/// How far the series scales well, and where it is fastest.
 pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
-    let named = |layout: &Layout<'_>| {
-        format!(
-            "{} ({})",
-            counted(layout.workers as usize, "worker"),
-            shape(layout.runs[0])
-        )
-    };
-    let percent = PAYING * 100.0;
+    let percent = GOOD_EFFICIENCY * 100.0;
     let faster = if is_weak { "" } else { "that is faster and " };
-    let paying = match series.last_paying(is_weak).map(named) {
-        Some(last) => {
-            format!("Pays up to {last}, the last {faster}at {percent:.0}% efficiency or more")
+    let verdict = match series.largest_that_scales_well(is_weak) {
+        _ if series.is_base_suspect => {
+            "The baseline may have crashed, so do not trust these speedups".to_owned()
         }
+        Some(layout) => format!(
+            "Scales well up to {}, the last {faster}at {percent:.0}% efficiency or more",
+            layout_name(layout)
+        ),
         None => format!("No layout reaches {percent:.0}% efficiency"),
     };
     if is_weak {
-        return paying + ".";
+        return verdict + ".";
     }
     let fastest = series.fastest();
     format!(
-        "{paying}; fastest on {}, in {} s.",
-        named(fastest),
+        "{verdict}; fastest on {}, in {} s.",
+        layout_name(fastest),
         fixed(fastest.time.median(), 2)
     )
 }
 
-fn timed<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
+/// As in `8 workers (1×4×2)`.
+fn layout_name(layout: &Layout<'_>) -> String {
+    let workers = counted(layout.workers as usize, "worker");
+    format!("{workers} ({})", shape(layout.runs[0]))
+}
+
+fn timed<'l, 's, 'a>(
+    table: Tabulator<'l, Line<'s, 'a>>,
+    name: &str,
+) -> Tabulator<'l, Line<'s, 'a>> {
     let table = table.column("runs", |(_, layout)| layout.time.count());
-    table.figure("wall_time_s", Meaning::SECONDS, |(_, layout)| {
-        layout.time.median()
-    })
+    table.figure(name, Meaning::SECONDS, |(_, layout)| layout.time.median())
 }
 
 fn with_growth<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {

@@ -2,11 +2,14 @@
 
 use super::comparison::{MOST_DIFFERENCES, with_values};
 use super::keys::{titles, varying_and_shared};
-use crate::analysis::groups::described;
+use crate::analysis::groups::{self, described};
+use crate::analysis::metric::change_pct;
 use crate::analysis::trend::{Change, Findings, History, Loss};
+use crate::base::error::counted;
 use crate::base::text::{fixed, signed};
 use crate::schema::{Meaning, Value};
 use crate::stats::Sample;
+use crate::stats::history::Tail;
 use crate::table::{Heading, Table, Tabulator};
 
 const SPARK_WIDTH: usize = 30;
@@ -24,11 +27,11 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     let (order, meaning) = (found.order, found.metric.meaning);
     let until = Heading {
         name: "until".to_owned(),
-        ..order.at.clone()
+        ..order.heading.clone()
     };
     Tabulator::of(&lines)
         .keys(found.runs, &found.keys, |&(.., run)| run)
-        .values(&order.at, |&(.., run)| order.place_of(run))
+        .values(&order.heading, |&(.., run)| order.place(run))
         .figure("run_id", Meaning::RUN_ID, |(.., run)| run.run_id)
         .column("runs_before", |(_, change, _)| change.runs[0])
         .column("runs_after", |(_, change, _)| change.runs[1])
@@ -52,9 +55,11 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         .values(&until, |(history, change, _)| {
             change
                 .until
-                .map_or(Value::Null, |until| order.place_of(history.runs[until]))
+                .map_or(Value::Null, |until| order.place(history.runs[until]))
         })
         .column("machine_kind", |(history, ..)| history.runs[0].machine_kind)
+        .directory(|&(.., run)| run)
+        .column("metric", |(.., run)| found.metric.name_for(run).to_owned())
         .finish()
         .with_stand_in(for_people(found))
 }
@@ -76,7 +81,7 @@ fn for_people(found: &Findings<'_>) -> Table {
             history.levels.last().map(|(_, level)| *level)
         })
         .figure("newest", metric.meaning, |history| {
-            history.values.last().copied()
+            metric.value(history.newest())
         })
         .column("changes", |history| {
             (!history.is_short()).then_some(history.changes.len() as i32)
@@ -102,7 +107,7 @@ fn for_people(found: &Findings<'_>) -> Table {
 }
 /// A run's place in its series. A day is enough for people.
 pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) -> String {
-    match found.order.place_of(history.runs[at]) {
+    match found.order.place(history.runs[at]) {
         Value::Timestamp(micros) => {
             Value::Date(micros.div_euclid(crate::schema::MICROS_A_DAY) as i32).to_string()
         }
@@ -143,26 +148,41 @@ pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<Str
         )
     };
     let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
-    if let [first, ..] = history.suspects[..] {
-        let runs = crate::base::error::counted(history.suspects.len(), "run");
-        let id = first.short_id();
-        events.push(format!(
-            "suspect, and left out: {runs} that may have died, such as {id}"
-        ));
-    }
+    events.extend(suspects_sentence(found, history, decimals));
     for Loss { percent, worsening } in &history.losses {
         let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
         match worsening.tail {
-            Some((1, _)) => events.push(format!(
+            Some(Tail { runs: 1, .. }) => events.push(format!(
                 "the newest run, {start}, is {percent}% worse than its level: a step, or an outlier"
             )),
-            Some((runs, _)) => events.push(format!(
+            Some(Tail { runs, .. }) => events.push(format!(
                 "the newest {runs} runs, beginning {start}, are {percent}% worse than their level"
             )),
             None => {}
         }
     }
     events
+}
+
+/// Suspect runs are in no level, so this gives their figures.
+fn suspects_sentence(
+    found: &Findings<'_>,
+    history: &History<'_>,
+    decimals: usize,
+) -> Option<String> {
+    let median = groups::median(&history.suspects, |run| found.metric.value(run))?;
+    let (_, level) = history.levels.last()?;
+    let change = match change_pct(*level, median) {
+        Some(percent) => format!(", {}%", signed(percent, 1)),
+        None => String::new(),
+    };
+    Some(format!(
+        "suspect, and left out: {} that may have crashed, such as {}; {} → {}{change}",
+        counted(history.suspects.len(), "run"),
+        history.suspects[0].short_id(),
+        fixed(*level, decimals),
+        fixed(median, decimals)
+    ))
 }
 
 /// `amg, n01: 12.0% worse than at its best, 10.00 → 11.20`, for each gated series with a loss.

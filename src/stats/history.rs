@@ -44,8 +44,16 @@ pub(crate) struct Worsening {
     pub levels: [f64; 2],
     /// A run that shows the present value.
     pub shown_by: usize,
-    /// For the newest runs: their number, and their chance under the level before them.
-    pub tail: Option<(usize, f64)>,
+    /// It is set if the runs are too few to be a level of their own.
+    pub tail: Option<Tail>,
+}
+
+/// The newest runs of a series.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tail {
+    pub runs: usize,
+    /// Their chance under the level before them.
+    pub p_value: f64,
 }
 
 fn median(values: &[f64]) -> f64 {
@@ -278,7 +286,7 @@ impl Series {
         (is_worse && stands_out).then(|| Worsening {
             levels: [self.value(before), self.value(tail)],
             shown_by: start,
-            tail: Some((runs, p_value)),
+            tail: Some(Tail { runs, p_value }),
         })
     }
 }

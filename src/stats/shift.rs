@@ -30,6 +30,13 @@ pub(crate) struct Shift {
     pub ratio: Option<(f64, f64)>,
 }
 
+impl Shift {
+    /// Whether the test shows a change in the direction in which the medians changed.
+    pub fn confirms(self, before: f64, after: f64) -> bool {
+        self.p_value < ALPHA && self.rises == (after > before)
+    }
+}
+
 /// One test's p-value, estimate of the difference, and interval.
 struct Outcome {
     p_value: f64,

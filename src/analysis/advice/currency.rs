@@ -2,7 +2,7 @@
 
 use crate::analysis::diagnosis::Figures;
 use crate::analysis::groups;
-use crate::analysis::likeness::suspects;
+use crate::analysis::matching::suspects;
 use crate::analysis::run::Run;
 
 /// A run that took over this many times as long as like ones is behind them.
@@ -54,7 +54,7 @@ pub(super) fn histories<'a>(runs: &[Run<'a>], figures: &[Figures<'a>]) -> Vec<Hi
 impl<'a> History<'a> {
     fn of(mut runs: Vec<Run<'a>>, figures: &[Figures<'a>]) -> Self {
         runs.sort_by_cached_key(|run| (run.day(), run.chronology()));
-        let [dated, _] = suspects::in_history(&runs);
+        let dated = suspects::in_history(&runs).valid;
         let fastest = |runs: &[Run<'a>]| {
             let builds = groups::gather(runs.iter().copied(), |run| build(run, figures));
             let medians = builds

@@ -28,7 +28,7 @@ pub(super) fn in_history<'a>(
     let last = instances.iter().rfind(|own| !own.is_trace)?;
     let by_run: HashMap<_, _> = instances.iter().map(|own| (own.run.index, own)).collect();
     let shows = |run: &Run<'_>| by_run.get(&run.index).is_some_and(|own| !own.is_trace);
-    let share = |run: Run<'_>| match by_run.get(&run.index) {
+    let share = |run: &crate::analysis::run::RunRow<'_>| match by_run.get(&run.index) {
         Some(own) => Some(basis.of(run).breakdown.share(own.finding.gain_s?)),
         None => Some(0.0),
     };

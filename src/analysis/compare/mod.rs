@@ -1,39 +1,36 @@
-//! A against B, on matched runs only: pooled over unlike machines, a ratio says more about the mix of
-//! machines than about the change.
+//! A against B, on matching runs only. Pooled over different machines, a ratio would say more about
+//! the mix of machines than about the change.
 
 pub(crate) mod functions;
+mod gate;
 pub(crate) mod loops;
-mod matching;
 mod pair;
+mod pairing;
 
-pub(crate) use pair::{CONTEXT, Pair, differ_as_single_runs};
+pub(crate) use pair::{CONTEXT, Pair};
 
-use super::blindness::Blindness;
-use super::likeness::{self, machines, suspects};
-use super::metric::{Metric, MetricChoice, Verdict, exceeds};
+use super::criteria::{Criteria, criteria_setters};
+use super::matching::{self, machines, suspects};
+use super::metric::{Metric, Verdict};
+use super::obstacle::Obstacle;
 use super::run::{self, RunRow};
 use super::{differences, groups, mismatch};
-use crate::analysis::run::Run;
 use crate::base::error::{Error, Result, counted};
-use crate::base::text::fixed;
-use crate::query::{Chosen, Columns};
-use crate::schema::Better;
-use crate::stats::{geometric_mean, shift};
+use crate::query::Chosen;
+use crate::stats::geometric_mean;
 use crate::table::Table;
+use foldhash::HashSet;
 use functions::Changes;
-use matching::Matching;
-use std::collections::BTreeSet;
+use pairing::{Pairing, Sides};
 
-/// Without `--functions`, so many pairs that are better or worse get their largest changes.
+/// Without `--functions`, this many pairs that are better or worse get their largest changes.
 const MOST_EXPLAINED: usize = 10;
-/// The groups of unmatched runs that a side lists one by one.
-const MOST_UNMATCHED: usize = 3;
+const SIDE_NAMES: [&str; 2] = ["A", "B"];
 
 /// Options of [`Selection::compare`](crate::Selection::compare).
 #[derive(Clone, Default)]
 pub struct CompareOptions {
-    pub(crate) keys: Option<Columns>,
-    pub(crate) metric: MetricChoice,
+    pub(crate) criteria: Criteria,
     pub(crate) last: Option<usize>,
     pub(crate) tolerance: Option<f64>,
     pub(crate) by_function: bool,
@@ -41,25 +38,10 @@ pub struct CompareOptions {
 }
 
 impl CompareOptions {
-    /// Pairs runs on these comma-separated columns or tags, and not on `hosts, processes, workers,
-    /// run_command, dataset`.
-    pub fn match_on(self, columns: &str) -> Result<Self> {
-        Ok(Self {
-            keys: Some(Columns::parse(columns)?),
-            ..self
-        })
-    }
-
-    /// Compares this number and not `wall_time_s`.
-    pub fn metric(mut self, column: &str) -> Result<Self> {
-        self.metric.set(column).map(|()| self)
-    }
-
-    /// Says which way the metric is better. Only a column that declares its way can do without.
-    #[must_use]
-    pub fn better(mut self, better: Better) -> Self {
-        self.metric.better = Some(better);
-        self
+    criteria_setters! {
+        /// Pairs runs on these comma-separated columns or tags, and not on `hosts, processes,
+        /// workers, run_command, dataset`.
+        match_on
     }
 
     /// Keeps only the newest `runs` of each side of a pair, and at least one.
@@ -97,169 +79,120 @@ impl CompareOptions {
     }
 }
 
-/// What a comparison found: at least one pair.
+/// What a comparison found. It has at least one pair.
 pub(crate) struct Findings<'a> {
     pub runs: &'a Table,
     pub keys: Vec<String>,
-    /// The keys besides, by which machines were told apart.
-    machine_keys: Vec<String>,
-    /// The pairs that are suspect, or worse by more than the tolerance but perhaps by chance.
-    pub unjudged: usize,
-    pub blind_spots: Vec<Blindness>,
-    pub metric: Metric,
+    pub metric: &'a Metric,
     pub pairs: Vec<Pair<'a>>,
     pub changes: Vec<Changes>,
     pub loops: Vec<loops::LoopChange>,
-    /// Runs of either side that are in no pair.
+    /// The number of runs of either side that are in no pair.
     pub unmatched: usize,
-    /// By how many percent B is worse, in each pair where chance is ruled out among so many.
-    pub losses: Vec<f64>,
+    /// What keeps a gate from passing.
+    pub obstacles: Vec<Obstacle>,
     pub notes: Vec<String>,
 }
 
-/// Calls `present` with the findings.
+/// Calls `present` with the findings. Fails if no runs can be paired.
 pub(crate) fn compare<T>(
-    sides: [Chosen<'_>; 2],
+    chosen: [Chosen<'_>; 2],
     options: &CompareOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let keys = options
-        .keys
-        .clone()
-        .map_or_else(|| Columns::parse(likeness::KEYS), Ok)?;
-    let metric = options.metric.resolve()?;
-    let runs_of = |name, side: Chosen<'_>| {
-        run::table(side, &[&keys, &metric.columns]).map_err(|error| error.in_file(name))
-    };
-    let tables = [runs_of("side A", sides[0])?, runs_of("side B", sides[1])?];
-    let mut runs = [
-        run::read(sides[0], &tables[0])?,
-        run::read(sides[1], &tables[1])?,
-    ];
-    let mut machine_keys = Vec::new();
-    if options.keys.is_none() && !are_single(&runs) {
-        machine_keys = machines::with_keys(&[]);
-        matching::pool_like_machines(&mut runs, &machines::with_keys(&keys.names()), &metric);
+    if options.by_function && options.by_loop {
+        return Err(
+            Error::usage("a comparison is either by function or by loop")
+                .with_hint("ask for one of them"),
+        );
     }
-    let mut found = Findings {
-        runs: &tables[0],
-        keys: keys.names(),
-        machine_keys,
-        unjudged: 0,
-        blind_spots: Vec::new(),
-        metric,
-        pairs: Vec::new(),
-        changes: Vec::new(),
-        loops: Vec::new(),
-        unmatched: 0,
-        losses: Vec::new(),
-        notes: Vec::new(),
+    let metric = options.criteria.metric()?;
+    let read_table = |side: usize| {
+        let table = options.criteria.table(chosen[side], None);
+        table.map_err(|error| error.in_file(&format!("side {}", SIDE_NAMES[side])))
     };
-    found.pair_up(&runs, options)?;
-    let pairs: Vec<_> = found
-        .pairs
-        .iter()
-        .map(|pair| pair.sides().map(|side| &side.runs[..]))
-        .collect();
-    let all = differences::within(sides, &pairs)?;
-    found
-        .pairs
-        .iter_mut()
-        .zip(all)
-        .for_each(|(pair, own)| pair.differences = own);
+    let tables = [read_table(0)?, read_table(1)?];
+    let sides = Sides::new(
+        run::read(chosen[0], &tables[0])?,
+        run::read(chosen[1], &tables[1])?,
+        options.criteria.matcher(),
+        metric,
+    );
+
+    let mut found = Findings::new(&sides, options)?;
+    found.find_differences(chosen)?;
     found.judge(options.tolerance);
-    match (options.by_loop, options.by_function) {
-        (true, true) => {
-            return Err(Error::usage(
-                "a comparison is either by function or by loop",
-            ));
-        }
-        (true, false) => found.explain_by_loop(sides)?,
-        (false, by_function) => found.explain(sides, by_function)?,
+    if options.by_loop {
+        found.explain_by_loop(chosen)?;
+    } else if options.by_function {
+        found.explain_by_function(chosen)?;
+    } else {
+        found.explain_clear_pairs(chosen)?;
     }
     Ok(present(found))
 }
 
-/// Two single runs are what the user means to compare, however they differ.
-fn are_single(sides: &[Vec<RunRow<'_>>; 2]) -> bool {
-    sides.iter().all(|runs| runs.len() == 1)
-}
-
 impl<'a> Findings<'a> {
-    fn pair_up(&mut self, sides: &'a [Vec<RunRow<'a>>; 2], options: &CompareOptions) -> Result<()> {
-        let mut keys = [&self.keys[..], &self.machine_keys].concat();
-        keys.retain(|_| !are_single(sides));
-        let mut measured =
-            |side: usize, of| self.metric.measured(&sides[side], of, &mut self.notes);
-        let measured = [measured(0, " of A"), measured(1, " of B")];
-        let Matching { pairs, lone } =
-            Matching::of(measured.clone(), &keys, options.keys.is_none());
+    fn new(sides: &'a Sides<'a>, options: &CompareOptions) -> Result<Self> {
+        let metric = &sides.metric;
+        let Pairing { pairs, lone } = Pairing::new(sides);
+        let paired = || pairs.iter().flatten().flatten().copied();
+        let mut found = Self {
+            runs: sides.runs.table,
+            keys: sides.columns(),
+            metric,
+            pairs: Vec::new(),
+            changes: Vec::new(),
+            loops: Vec::new(),
+            unmatched: sides.runs.len() + sides.unmeasured.len() - paired().count(),
+            obstacles: Vec::new(),
+            notes: Vec::from_iter(metric.stand_in_note(paired())),
+        };
+        for (name, runs) in SIDE_NAMES.iter().zip(sides.split(&sides.unmeasured)) {
+            let note = metric.lacking_note(&runs, &format!(" of {name}"));
+            found.notes.extend(note);
+        }
+        found.notes.extend(machines::notes(paired(), "no partner"));
+        found.notes.extend(mismatch::warning(paired()));
+        found.notes.extend(undated_note(&pairs, options.last));
+        for (name, runs) in SIDE_NAMES.iter().zip(lone) {
+            let note = found.unmatched_note(name, runs);
+            found.notes.extend(note);
+        }
 
-        let paired: Vec<_> = pairs.iter().flatten().flatten().copied().collect();
-        self.unmatched = sides[0].len() + sides[1].len() - paired.len();
-        self.notes
-            .extend(machines::notes(paired.iter().copied(), "no partner"));
-        self.notes.extend(mismatch::warning(paired.into_iter()));
-        self.note_order(&pairs, options.last);
         for pair in pairs {
             let [a, b] = pair.map(|runs| newest(runs, options.last));
-            self.pairs
-                .extend(Pair::new(a, b, &self.metric, options.tolerance));
+            found
+                .pairs
+                .extend(Pair::new(a, b, metric, options.tolerance));
         }
-        for (side, runs) in ["A", "B"].into_iter().zip(lone) {
-            let with_app = [&keys[..], &["app".to_owned()]].concat();
-            self.note_unmatched(side, &groups::group(runs, &with_app));
+        if found.pairs.is_empty() {
+            let error = Error::not_found("no run of A can be paired with a run of B");
+            return Err(error.with_details(found.notes).with_hint(sides.hint()));
         }
-        if !self.pairs.is_empty() {
-            return Ok(());
-        }
-        let hint = match groups::splitting_key(&measured.concat(), &keys) {
-            _ if measured.iter().any(Vec::is_empty) => {
-                "ingest the reports with their index.html, or choose another --metric".to_owned()
-            }
-            key => format!(
-                "runs are paired on their app and on {}, and these differ in {}; --match names other columns",
-                self.keys.join(", "),
-                key.unwrap_or("app")
-            ),
-        };
-        Err(
-            Error::not_found("no run of A can be paired with a run of B")
-                .with_details(self.notes.clone())
-                .with_hint(hint),
-        )
+        let suspects = found.pairs.iter().flat_map(|pair| &pair.suspects);
+        let suspects = Vec::from_iter(suspects.copied());
+        found.notes.extend(suspects::note(&suspects));
+        found.notes.extend(shared_runs_note(&found.pairs));
+        Ok(found)
     }
 
-    fn note_order(&mut self, pairs: &[[Vec<Run<'_>>; 2]], last: Option<usize>) {
-        let cut = pairs
+    /// The note names one run of each of the first few configurations.
+    fn unmatched_note(&self, side: &str, runs: Vec<&RunRow<'_>>) -> Option<String> {
+        let count = runs.len();
+        let configurations = groups::group(runs, &self.all_keys());
+        let examples: Vec<_> = configurations
             .iter()
-            .flatten()
-            .filter(|runs| last.is_some_and(|last| runs.len() > last));
-        if let undated @ 1.. = cut.flatten().filter(|run| run.moment().is_none()).count() {
-            let runs = counted(undated, "run");
-            self.notes.push(format!("--last took {runs} without a date as the oldest, in the order of their source paths"));
-        }
+            .take(groups::MOST_LISTED)
+            .map(|runs| format!("{} ({})", runs[0].short_id(), self.describe(runs[0])))
+            .collect();
+        let more = match count - examples.len() {
+            0 => String::new(),
+            more => format!(" and {}", counted(more, "more run")),
+        };
+        (count > 0).then(|| format!("unmatched in {side}: {}{more}", examples.join(", ")))
     }
 
-    /// The keys that tell the pairs apart: those of the machine only where hosts do not.
-    pub fn telling_keys(&self) -> Vec<String> {
-        let firsts: Vec<_> = self.pairs.iter().map(Pair::first).collect();
-        machines::telling_keys(&firsts, self.all_keys())
-    }
-
-    fn note_unmatched(&mut self, side: &str, groups: &[Vec<Run<'_>>]) {
-        for runs in groups.iter().take(MOST_UNMATCHED) {
-            let (ids, place) = (groups::ids(runs), self.place_of(runs[0]));
-            self.notes
-                .push(format!("unmatched in {side}: {ids} ({place})"));
-        }
-        let more = groups.iter().skip(MOST_UNMATCHED).map(Vec::len).sum();
-        self.notes.extend(groups::tally(
-            &format!("unmatched in {side}"),
-            more,
-            "more run",
-        ));
-    }
     /// The keys, and the app.
     pub fn all_keys(&self) -> Vec<String> {
         let mut keys = self.keys.clone();
@@ -269,118 +202,69 @@ impl<'a> Findings<'a> {
         keys
     }
 
-    fn place_of(&self, run: Run<'_>) -> String {
-        groups::described(run, &self.all_keys())
+    /// The columns that tell the pairs apart.
+    pub fn telling_keys(&self) -> Vec<String> {
+        let firsts: Vec<_> = self.pairs.iter().map(Pair::first).collect();
+        matching::telling_keys(&firsts, self.all_keys())
     }
 
-    /// Finds the losses that a gate may count, and notes the pairs that it cannot settle.
-    fn judge(&mut self, tolerance: Option<f64>) {
-        let p_values: Vec<_> = self
+    /// The configuration of a run in words.
+    fn describe(&self, run: &RunRow<'_>) -> String {
+        groups::described(run, &matching::telling_keys(&[run], self.all_keys()))
+    }
+
+    fn find_differences(&mut self, chosen: [Chosen<'_>; 2]) -> Result<()> {
+        let runs: Vec<_> = self
             .pairs
             .iter()
-            .filter_map(|pair| Some(pair.shift?.least_p_value))
+            .map(|pair| pair.sides().map(|side| &side.runs[..]))
             .collect();
-        let mut beyond_chance = shift::beyond_chance(&p_values).into_iter();
-        let (mut doubts, mut cautions) = (Vec::new(), Vec::new());
-        for pair in &self.pairs {
-            let is_certain = pair.shift.is_none()
-                || beyond_chance.next() == Some(true) && pair.verdict == Verdict::Worse;
-            let is_past = |loss: &f64| tolerance.is_some_and(|percent| exceeds(*loss, percent));
-            let certain_loss = pair.loss_pct.filter(|_| is_certain).or(pair.least_loss_pct);
-            self.losses.extend(certain_loss);
-            if let Some(loss) = pair
-                .loss_pct
-                .filter(is_past)
-                .filter(|_| certain_loss.filter(is_past).is_none())
-            {
-                doubts.push(self.doubt(pair, loss, p_values.len()));
-            }
-            if let newest @ [_, ..] = &pair.newest_suspects()[..] {
-                self.blind_spots
-                    .push(Blindness::of_suspects(newest, &self.place_of(pair.first())));
-            }
-            let of_a: BTreeSet<_> = pair.a.runs.iter().map(|run| run.run_id).collect();
-            let both: Vec<_> = pair
-                .b
-                .runs
-                .iter()
-                .copied()
-                .filter(|run| of_a.contains(run.run_id))
-                .collect();
-            cautions.extend(groups::roll(
-                "on both sides, so compared with itself",
-                &both,
-            ));
+        let differences = differences::within(chosen, &runs)?;
+        for (pair, differences) in self.pairs.iter_mut().zip(differences) {
+            pair.differences = differences;
         }
-        self.unjudged = doubts.len() + self.count(Verdict::Suspect);
-        if self.unjudged == self.pairs.len() && self.blind_spots.is_empty() {
-            let remedy = "run each side as often as the notes say, and compare again";
-            self.blind_spots.push(Blindness::new(
-                "no pair has runs enough to rule out chance",
-                remedy,
-            ));
-        }
-        let all_suspects = self.pairs.iter().flat_map(|pair| &pair.suspects).copied();
-        self.notes
-            .extend(suspects::note(&Vec::from_iter(all_suspects)));
-        self.notes
-            .extend(groups::folded([doubts, cautions].concat()));
-    }
-
-    fn doubt(&self, pair: &Pair<'_>, loss_pct: f64, tested: usize) -> String {
-        let (loss, place) = (fixed(loss_pct, 1), self.place_of(pair.first()));
-        let runs = shift::runs_to_settle(&pair.a.sample, &pair.b.sample);
-        let reason = match pair.verdict {
-            Verdict::Worse => format!("among {tested} pairs that can be chance"),
-            _ => "that is inconclusive".to_owned(),
-        };
-        format!(
-            "B's median is {loss}% worse ({place}), but {reason}; about {runs} runs a side would settle it"
-        )
-    }
-
-    fn explain(&mut self, sides: [Chosen<'_>; 2], by_function: bool) -> Result<()> {
-        let mut pairs: Vec<_> = self.pairs.iter().enumerate().collect();
-        if !by_function {
-            pairs.retain(|(_, pair)| matches!(pair.verdict, Verdict::Better | Verdict::Worse));
-            pairs.sort_by_key(|(_, pair)| pair.verdict != Verdict::Worse);
-            pairs.truncate(MOST_EXPLAINED);
-            pairs.sort_by_key(|(at, _)| *at);
-        }
-        self.changes = functions::changes(sides, &pairs)?;
-        if !by_function {
-            return Ok(());
-        }
-        if self.changes.is_empty() {
-            return Err(
-                Error::not_found("no pair has each thread's functions on both sides")
-                    .with_hint("ingest the whole experiments, with their shared/ or topo/ folders"),
-            );
-        }
-        let pairs = self.pairs.len() - self.changes.len();
-        let runs = self
-            .changes
-            .iter()
-            .map(|changes| changes.runs_without)
-            .sum();
-        let of_pairs = groups::tally("left out for having no functions on a side", pairs, "pair");
-        let of_runs = groups::tally("left out of the means for having no functions", runs, "run");
-        self.notes.extend(of_pairs.into_iter().chain(of_runs));
         Ok(())
     }
-    fn explain_by_loop(&mut self, sides: [Chosen<'_>; 2]) -> Result<()> {
-        self.loops = loops::changes(sides, &self.pairs)?;
+
+    /// Finds the functions that changed most in a few pairs, first in those that are worse.
+    fn explain_clear_pairs(&mut self, chosen: [Chosen<'_>; 2]) -> Result<()> {
+        let mut pairs: Vec<_> = self.pairs.iter().enumerate().collect();
+        pairs.retain(|(_, pair)| matches!(pair.verdict, Verdict::Better | Verdict::Worse));
+        pairs.sort_by_key(|(_, pair)| pair.verdict != Verdict::Worse);
+        pairs.truncate(MOST_EXPLAINED);
+        pairs.sort_by_key(|(index, _)| *index);
+        self.changes = functions::changes(chosen, &pairs)?;
+        Ok(())
+    }
+
+    fn explain_by_function(&mut self, chosen: [Chosen<'_>; 2]) -> Result<()> {
+        let pairs: Vec<_> = self.pairs.iter().enumerate().collect();
+        self.changes = functions::changes(chosen, &pairs)?;
+        if self.changes.is_empty() {
+            let hint = "a topology page alone has no functions, and --no-functions skips them; \
+                        compare without --functions to see the times";
+            return Err(Error::not_found("no pair has functions on both sides").with_hint(hint));
+        }
+        let pairs = self.pairs.len() - self.changes.len();
+        let runs = self.changes.iter().map(|pair| pair.runs_without).sum();
+        let what = "left out for having no functions on a side";
+        self.notes.extend(groups::tally(what, pairs, "pair"));
+        let what = "left out of the means for having no functions";
+        self.notes.extend(groups::tally(what, runs, "run"));
+        Ok(())
+    }
+
+    fn explain_by_loop(&mut self, chosen: [Chosen<'_>; 2]) -> Result<()> {
+        self.loops = loops::changes(chosen, &self.pairs)?;
         let explained = self.loops.chunk_by(|a, b| a.pair == b.pair).count();
         if explained == 0 {
-            return Err(Error::not_found("no pair has loops on both sides")
-                .with_hint("ingest the whole experiments, with shared/ or loops_index.html"));
+            let hint = "a topology page alone has no loops, and MAQAO lists none for some runs; \
+                        try --functions";
+            return Err(Error::not_found("no pair has loops on both sides").with_hint(hint));
         }
+        let what = "left out for having no loops on a side";
         let pairs = self.pairs.len() - explained;
-        self.notes.extend(groups::tally(
-            "left out for having no loops on a side",
-            pairs,
-            "pair",
-        ));
+        self.notes.extend(groups::tally(what, pairs, "pair"));
         Ok(())
     }
 
@@ -391,22 +275,47 @@ impl<'a> Findings<'a> {
             .count()
     }
 
-    /// The geometric mean of the speedups.
+    /// The geometric mean of the speedups. Suspect pairs count only if there are no others.
     pub fn mean_speedup(&self) -> Option<f64> {
-        geometric_mean(
-            self.pairs
-                .iter()
-                .filter_map(|pair| pair.speedup)
-                .filter(|own| *own > 0.0),
-        )
+        let are_all_suspect = self.count(Verdict::Suspect) == self.pairs.len();
+        let speedups = self
+            .pairs
+            .iter()
+            .filter(|pair| are_all_suspect || pair.verdict != Verdict::Suspect)
+            .filter_map(|pair| pair.speedup);
+        geometric_mean(speedups.filter(|speedup| *speedup > 0.0))
     }
 }
 
 /// Runs without a date count as the oldest, in the order of their sources.
-fn newest(mut runs: Vec<Run<'_>>, count: Option<usize>) -> Vec<Run<'_>> {
+fn newest<'a>(mut runs: Vec<&'a RunRow<'a>>, count: Option<usize>) -> Vec<&'a RunRow<'a>> {
     if let Some(count) = count {
-        runs.sort_by_key(|run| run.chronology());
+        runs.sort_by_key(|run| run.position);
         runs.drain(..runs.len().saturating_sub(count));
     }
     runs
+}
+
+/// The note on runs without a date among which `--last` had to choose.
+fn undated_note(pairs: &[[Vec<&RunRow<'_>>; 2]], last: Option<usize>) -> Option<String> {
+    let last = last?;
+    let cut_sides = pairs.iter().flatten().filter(|runs| runs.len() > last);
+    let undated = cut_sides.flatten().filter(|run| run.moment().is_none());
+    match undated.count() {
+        0 => None,
+        count => Some(format!(
+            "--last took {} without a date as the oldest, in the order of their source paths",
+            counted(count, "run")
+        )),
+    }
+}
+
+fn shared_runs_note(pairs: &[Pair<'_>]) -> Option<String> {
+    let mut shared = Vec::new();
+    for pair in pairs {
+        let ids_in_a: HashSet<_> = pair.a.runs.iter().map(|run| run.run_id).collect();
+        let runs = pair.b.runs.iter().copied();
+        shared.extend(runs.filter(|run| ids_in_a.contains(run.run_id)));
+    }
+    groups::roll("on both sides, so compared with itself", &shared)
 }

@@ -91,8 +91,9 @@ pub(crate) fn overview<T>(
         advice::Grouped::of(&runs, &figures, keys, counts_all)
             .findings(&table, &figures, &diagnoses)
     };
-    let placed = trend::Placed::of(runs.clone(), &TrendOptions::default())?;
-    let field = rank::Field::of(&table, runs.clone(), names(&BUILD), &RankOptions::default())?;
+    let placed = trend::Placed::new(runs.clone(), &TrendOptions::default())?;
+    let field = rank::Field::new(runs.clone(), names(&BUILD), &RankOptions::default())?;
+    let study = scaling::Prepared::new(runs.clone(), &Study::default())?;
     let parallel: Vec<_> = runs.iter().filter(|run| run.balance.is_some()).collect();
     let mut overview = Overview {
         runs: &table,
@@ -106,9 +107,9 @@ pub(crate) fn overview<T>(
         apps: app::all(chosen, &runs, &figures)?,
         groups: by.map(|by| Groups::of(&runs, advice_by(by.names()))),
         advice: advice_by(names(&["app"])),
-        builds: rank::Findings::of(&field),
-        scaling: scaling::Findings::of(&table, &runs, &Study::default(), None)?,
-        histories: trend::Findings::of(chosen, &table, &placed, &TrendOptions::default())?,
+        builds: rank::Findings::new(&field),
+        scaling: scaling::Findings::new(&study, None),
+        histories: trend::Findings::new(chosen, &placed, &TrendOptions::default())?,
         portraits: Vec::new(),
         warning: chosen.warning(),
     };

@@ -1,104 +1,154 @@
-//! What keeps the gate of `trend` from looking at the newest runs.
+//! What keeps the gate of `trend` from judging the newest runs.
 
-use super::history::FEWEST_RUNS;
-use super::{Findings, Placed};
-use crate::analysis::blindness::Blindness;
+use super::history::{FEWEST_RUNS, History};
+use super::nights::Nights;
+use super::since::Since;
+use super::{Findings, Placed, replaced};
 use crate::analysis::groups;
-use crate::analysis::run::Run;
+use crate::analysis::matching::suspects::{self, Expected, RECENT_RUNS};
+use crate::analysis::obstacle::Obstacle;
+use crate::analysis::run::RunRow;
 use crate::base::text::for_shell;
-use foldhash::HashSet;
 
-/// `is_recent` tells the runs that `--since` leaves.
-pub(super) fn blind_spots(
-    found: &Findings<'_>,
-    placed: &Placed<'_>,
-    is_recent: impl Fn(Run<'_>) -> bool,
-) -> Vec<Blindness> {
-    let mut spots = Vec::new();
+pub(super) fn find_obstacles<'a>(
+    found: &Findings<'a>,
+    placed: &'a Placed<'a>,
+    since: &Since<'_>,
+) -> Vec<Obstacle> {
+    let mut obstacles = Vec::new();
     for runs in placed.unjudged_ends() {
-        let newest = runs[runs.len() - 1];
-        if is_recent(newest) {
-            spots.push(lacking(found, &runs, newest));
+        if since.includes(runs[runs.len() - 1]) {
+            obstacles.push(lacking_figure_or_place(found, &runs));
         }
     }
-    for history in found.gated() {
-        if let newest @ [first, ..] = history.newest_suspects() {
-            spots.push(Blindness::of_suspects(
-                newest,
-                &groups::described(first, &found.keys),
-            ));
+    for (index, history) in found.histories.iter().enumerate() {
+        if let suspects @ [first, ..] = history.newest_suspects()
+            && history.is_gated
+        {
+            let series = groups::described(first, &found.keys);
+            obstacles.push(Obstacle::suspects(suspects, &series).about(index));
         }
     }
-    if spots.is_empty() && found.gated().next().is_none() {
-        spots.push(Blindness::new(
-            "no run is as late as --since",
-            "ingest the newest runs, or give an earlier --since; ovq \"show max(run_date)\"{lake} tells the last",
-        ));
+    if placed.matcher.is_default() {
+        obstacles.extend(crashed_on_fewer_workers(found));
     }
-    spots.extend(scattered_apps(found));
-    spots
+    if obstacles.is_empty() && found.gated().next().is_none() {
+        let remedy = "ingest the newest runs, or give an earlier --since; to see the last date:";
+        obstacles.push(
+            Obstacle::new("no run is as late as --since", remedy)
+                .with_command("ovq \"show max(run_date)\"".to_owned()),
+        );
+    }
+
+    let Some(newest) = found.firsts().into_iter().max_by_key(|run| run.position) else {
+        return obstacles;
+    };
+    let app = |&index: &usize| found.histories[index].oldest().app;
+    for indices in groups::gather(0..found.histories.len(), app) {
+        obstacles.extend(new_series_every_night(found, &indices, newest));
+        // With `--by`, the user has said which runs are a new series.
+        if placed.matcher.is_default() {
+            obstacles.extend(replaced::find(found, placed, &indices));
+        }
+    }
+    obstacles
 }
 
-fn lacking(found: &Findings<'_>, runs: &[Run<'_>], newest: Run<'_>) -> Blindness {
-    let lacked = match &found.order.along {
-        Some(along) if found.order.place_of(newest).is_null() => along,
-        _ => &found.metric.name,
+/// `runs` end a series, and were left out of it.
+fn lacking_figure_or_place(found: &Findings<'_>, runs: &[&RunRow<'_>]) -> Obstacle {
+    let newest = runs[runs.len() - 1];
+    let column = match &found.order.along {
+        Some(along) if !found.order.has_place(newest) => along.as_str(),
+        _ => found.metric.wanted_name(),
     };
+    let reason = format!(
+        "the newest runs of {} have no {column}: {}",
+        newest.app,
+        groups::ids(runs)
+    );
     let id = newest.short_id();
-    let remedy = match lacked
-        .strip_prefix("tag.")
-        .map(|key| for_shell(&format!("{key}=VALUE")))
-    {
-        Some(tag) => format!("give each its value, as in ovq label {id} --tag {tag}{{lake}}"),
-        None => format!(
-            "ingest their whole experiments, or take them out, as in ovq remove {id}{{lake}}"
-        ),
-    };
-    let (app, ids) = (newest.app, groups::ids(runs));
-    Blindness::new(
-        format!("the newest runs of {app} have no {lacked}: {ids}"),
-        remedy,
-    )
+    match column.strip_prefix("tag.") {
+        Some(key) => {
+            let tag = for_shell(&format!("{key}=VALUE"));
+            Obstacle::new(reason, "give each its value, as in")
+                .with_command(format!("ovq label {id} --tag {tag}"))
+        }
+        None => Obstacle::new(reason, "choose another --metric, or remove them, as in")
+            .with_command(format!("ovq remove {id}")),
+    }
 }
 
-/// The apps of the newest night that have run on many nights, each time as another series.
-fn scattered_apps(found: &Findings<'_>) -> Vec<Blindness> {
-    let night = |run: Run<'_>| found.order.night_of(run);
-    let lasts = found.histories.iter().map(|history| history.newest());
-    let Some(newest) = lasts
-        .max_by(|a, b| found.order.compare_runs(a, b))
-        .map(night)
-    else {
-        return Vec::new();
-    };
-    let mut spots = Vec::new();
-    for histories in groups::gather(&found.histories, |history| history.runs[0].app) {
-        let nights: HashSet<_> = histories
-            .iter()
-            .map(|history| night(history.runs[0]))
-            .collect();
-        let spans_two = histories
-            .iter()
-            .any(|history| night(history.runs[0]) != night(history.newest()));
-        if spans_two || nights.len() < FEWEST_RUNS || !nights.contains(&newest) {
+/// A program that crashes before it starts its threads has another layout, and so is in another
+/// series. This sets the newest series of each problem against the one that ran before it.
+fn crashed_on_fewer_workers(found: &Findings<'_>) -> Vec<Obstacle> {
+    let newest = |&index: &usize| found.histories[index].newest();
+    let problems = groups::gather(0..found.histories.len(), |index| {
+        (newest(index).problem(), newest(index).machine_kind)
+    });
+    let mut obstacles = Vec::new();
+    for mut indices in problems {
+        indices.sort_by_key(|index| newest(index).position);
+        let [.., earlier_index, index] = indices[..] else {
+            continue;
+        };
+        let earlier = &found.histories[earlier_index];
+        let history = &found.histories[index];
+        let has_fewer_workers = history.newest().workers < earlier.newest().workers;
+        if !history.is_gated || !has_fewer_workers || !history.newest_suspects().is_empty() {
             continue;
         }
-        let firsts: Vec<_> = histories.iter().map(|history| history.runs[0]).collect();
-        let key = groups::splitting_key(&firsts, &found.keys).unwrap_or("machine_kind");
-        let others = groups::without(&found.keys, key);
-        let others = if others.is_empty() {
-            "app".to_owned()
-        } else {
-            others.join(",")
-        };
-        let (app, nights) = (firsts[0].app, nights.len());
-        spots.push(Blindness::new(
-            format!("{app} has run on {nights} nights, each time with another {key}"),
-            format!(
-                "to judge them as one series, give --by {}",
-                for_shell(&others)
-            ),
-        ));
+        let recent = &earlier.runs[earlier.runs.len().saturating_sub(RECENT_RUNS)..];
+        let mut screened = suspects::screen(history.runs.clone(), Expected::from_runs(recent));
+        if !screened.valid.is_empty() {
+            continue;
+        }
+        screened
+            .suspect
+            .retain(|run| found.order.has_earlier_place(earlier.newest(), run));
+        if let Some(first) = screened.suspect.first() {
+            let series = groups::described(first, &found.keys);
+            obstacles.push(Obstacle::suspects(&screened.suspect, &series).about(index));
+        }
     }
-    spots
+    obstacles
+}
+
+/// An app that ran on many nights up to the `newest`, each time as another series, is never judged.
+/// `indices` are those of its histories.
+fn new_series_every_night(
+    found: &Findings<'_>,
+    indices: &[usize],
+    newest: &RunRow<'_>,
+) -> Option<Obstacle> {
+    if indices.len() < FEWEST_RUNS {
+        return None;
+    }
+    let histories = || indices.iter().map(|&index| &found.histories[index]);
+    let mut ends: Vec<_> = histories()
+        .flat_map(|history| [history.oldest(), history.newest()])
+        .collect();
+    ends.push(newest);
+    let nights = Nights::new(ends, found.order);
+    if histories().any(|series| nights.number(series.oldest()) != nights.number(series.newest())) {
+        return None;
+    }
+    let firsts: Vec<_> = histories().map(History::oldest).collect();
+    let numbers = nights.numbers(firsts.iter().copied());
+    if numbers.len() < FEWEST_RUNS || !numbers.contains(&nights.number(newest)) {
+        return None;
+    }
+
+    let key = groups::splitting_key(&firsts, &found.keys).unwrap_or("machine_kind");
+    let other_keys = match groups::without(&found.keys, key).join(",") {
+        keys if keys.is_empty() => "app".to_owned(),
+        keys => for_shell(&keys),
+    };
+    Some(Obstacle::new(
+        format!(
+            "{} has run on {} nights, each time with another {key}",
+            firsts[0].app,
+            numbers.len()
+        ),
+        format!("to judge them as one series, give --by {other_keys}"),
+    ))
 }

@@ -1,30 +1,30 @@
 //! One series: its changes, and what a gate makes of it.
 
 use crate::analysis::differences::{self, Differences};
-use crate::analysis::groups;
-use crate::analysis::likeness::suspects;
+use crate::analysis::matching::Matcher;
+use crate::analysis::matching::suspects::{self, Screened};
 use crate::analysis::metric::{Metric, Verdict, change_pct};
-use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::base::error::Result;
 use crate::query::Chosen;
-use crate::schema::Better;
 use crate::stats::Sample;
 use crate::stats::history::{Series, Worsening};
 use itertools::Itertools;
 use std::ops::Range;
 
 /// A shorter series has too few runs to tell its noise.
-pub(super) const FEWEST_RUNS: usize = 5;
+pub(crate) const FEWEST_RUNS: usize = 5;
 /// A step is placed within so many runs of where it was.
 const LEEWAY: usize = 2;
 
 pub(crate) struct Change {
-    /// The place in the series of the first run after the old level.
+    /// The index in the series of the first run after the old level.
     pub at: usize,
-    /// For a drift: the place of the first run at the new level.
+    /// For a drift, the index of the first run at the new level.
     pub until: Option<usize>,
+    /// The numbers of runs before and after.
     pub runs: [usize; 2],
-    /// Before and after.
+    /// The values before and after.
     pub levels: [f64; 2],
     pub change_pct: Option<f64>,
     pub p_value: f64,
@@ -32,79 +32,74 @@ pub(crate) struct Change {
     pub differences: Differences,
 }
 
-/// That a series now is worse than it was at its best, beyond noise.
+/// A series is now worse than it was at its best, beyond noise.
 pub(crate) struct Loss {
     pub percent: f64,
     pub worsening: Worsening,
 }
 
 pub(crate) struct History<'a> {
-    /// In order, and without the suspect ones.
-    pub runs: Vec<Run<'a>>,
-    pub suspects: Vec<Run<'a>>,
-    /// How many of those no sound run follows.
-    suspects_at_end: usize,
+    /// The valid runs in their order. There is at least one.
+    pub runs: Vec<&'a RunRow<'a>>,
+    pub suspects: Vec<&'a RunRow<'a>>,
+    /// The metric of each of `runs`.
     pub values: Vec<f64>,
-    /// Each stretch with its value. A drift lies between two that do not touch.
+    /// Each stretch of runs with its value. A drift lies between two that do not touch.
     pub levels: Vec<(Range<usize>, f64)>,
     pub changes: Vec<Change>,
-    /// Of its present level, and of its newest runs.
+    /// The loss of its present level, and that of its newest runs.
     pub losses: Vec<Loss>,
     /// Whether it has a run at or after `--since`.
     pub is_gated: bool,
 }
 
 impl<'a> History<'a> {
-    /// If `all` differ in `keys`, one series continues another. The newest is then judged by itself
+    /// If not all `runs` match, then one series continues another. The newest is then judged alone
     /// too, so that the runs before it cannot weaken the gate.
-    pub(super) fn of(all: Vec<Run<'a>>, keys: &[String], metric: &Metric) -> Self {
-        let [runs, suspects] = suspects::in_history(&all);
-        let is_last_sound =
-            |run: &&Run<'_>| runs.last().is_some_and(|last| last.index == run.index);
-        let suspects_at_end = all
-            .iter()
-            .rev()
-            .take_while(|run| !is_last_sound(run))
-            .count();
-        let values: Vec<_> = runs.iter().filter_map(|run| metric.of(run)).collect();
+    pub(super) fn new(runs: Vec<&'a RunRow<'a>>, matcher: &Matcher, metric: &Metric) -> Self {
+        let Screened {
+            valid: runs,
+            suspect: suspects,
+        } = suspects::in_history(&runs);
+        let values: Vec<_> = runs.iter().filter_map(|run| metric.value(run)).collect();
         let mut series = Series::of(&values, metric.resolution());
-        let mut losses = losses_of(&series, &runs, 0, metric);
-        let newest = groups::key(runs[runs.len() - 1], keys);
+        let mut losses = find_losses(&series, &runs, 0, metric);
+
         // Each series that is continued has ended before the next begins.
-        let first = runs.partition_point(|run| groups::key(run, keys) != newest);
-        if first > 0 {
-            losses.extend(losses_of(&series.look_closer(first), &runs, first, metric));
-            // Both may tell of the same loss.
+        let newest_key = matcher.key(runs[runs.len() - 1]);
+        let start = runs.partition_point(|run| matcher.key(run) != newest_key);
+        if start > 0 {
+            let newest_part = series.look_closer(start);
+            losses.extend(find_losses(&newest_part, &runs, start, metric));
+            // The whole and the part may tell of the same loss.
             losses.sort_by(|a, b| b.percent.total_cmp(&a.percent));
             losses = losses
                 .into_iter()
                 .unique_by(|loss| loss.worsening.tail.is_some())
                 .collect();
         }
+
         let levels: Vec<_> = series
             .levels
             .iter()
             .map(|level| (level.runs.clone(), series.value(level)))
             .collect();
-        let change = |at: usize| {
-            let ((before, old), (after, new)) = (&levels[at], &levels[at + 1]);
-            Change {
+        let mut changes = Vec::new();
+        for (index, [(before, old), (after, new)]) in levels.array_windows().enumerate() {
+            changes.push(Change {
                 at: before.end,
                 until: (before.end < after.start).then_some(after.start),
                 runs: [before.len(), after.len()],
                 levels: [*old, *new],
                 change_pct: change_pct(*old, *new),
-                p_value: series.p_value(at),
+                p_value: series.p_value(index),
                 verdict: metric.verdict(*old, *new),
                 differences: Differences::default(),
-            }
-        };
-        let changes = (0..levels.len() - 1).map(change).collect();
-
+            });
+        }
         Self {
             runs,
             suspects,
-            suspects_at_end,
             values,
             levels,
             changes,
@@ -113,24 +108,45 @@ impl<'a> History<'a> {
         }
     }
 
-    /// The suspect runs that end it.
-    pub fn newest_suspects(&self) -> &[Run<'a>] {
-        &self.suspects[self.suspects.len() - self.suspects_at_end..]
+    /// The valid runs and then the suspect ones.
+    pub fn all_runs(&self) -> impl Iterator<Item = &'a RunRow<'a>> {
+        self.runs.iter().chain(&self.suspects).copied()
     }
 
-    pub fn newest(&self) -> Run<'a> {
-        self.newest_suspects()
-            .last()
-            .unwrap_or(&self.runs[self.runs.len() - 1])
+    /// The suspect runs that no valid run follows.
+    pub fn newest_suspects(&self) -> &[&'a RunRow<'a>] {
+        let last_valid = self.runs[self.runs.len() - 1].position;
+        let start = self
+            .suspects
+            .partition_point(|run| run.position < last_valid);
+        &self.suspects[start..]
+    }
+
+    /// Its first run, which may be suspect.
+    pub fn oldest(&self) -> &'a RunRow<'a> {
+        match self.suspects.first() {
+            Some(suspect) if suspect.position < self.runs[0].position => suspect,
+            _ => self.runs[0],
+        }
+    }
+
+    /// Its last run, which may be suspect.
+    pub fn newest(&self) -> &'a RunRow<'a> {
+        match self.newest_suspects().last() {
+            Some(suspect) => suspect,
+            None => self.runs[self.runs.len() - 1],
+        }
     }
 
     /// The medians of its values, in at most so many stretches.
     pub fn outline(&self, most: usize) -> Vec<f64> {
-        let (values, count) = (&self.values, self.values.len().min(most));
-        let stretch =
-            |at: usize| &values[at * values.len() / count..(at + 1) * values.len() / count];
-        let samples = (0..count).filter_map(|at| Sample::of(stretch(at).iter().copied()));
-        samples.map(|sample| sample.median()).collect()
+        let count = self.values.len().min(most);
+        let start = |stretch: usize| stretch * self.values.len() / count;
+        (0..count)
+            .map(|stretch| &self.values[start(stretch)..start(stretch + 1)])
+            .filter_map(|values| Sample::of(values.iter().copied()))
+            .map(|sample| sample.median())
+            .collect()
     }
 
     pub fn is_short(&self) -> bool {
@@ -142,29 +158,30 @@ impl<'a> History<'a> {
             .iter()
             .max_by(|a, b| a.percent.total_cmp(&b.percent))
     }
+
+    /// The chance of its newest runs under the level before them, or 1 if they do not stand out.
+    pub(super) fn tail_p_value(&self) -> f64 {
+        let tail = self.losses.iter().find_map(|loss| loss.worsening.tail);
+        tail.map_or(1.0, |tail| tail.p_value)
+    }
 }
 
-/// The losses of a `series` of the `runs` from `first` on.
-fn losses_of(series: &Series, runs: &[Run<'_>], first: usize, metric: &Metric) -> Vec<Loss> {
-    if runs.len() - first < FEWEST_RUNS {
+/// The losses of a `series` that was made of the `runs` from `start` on.
+fn find_losses(series: &Series, runs: &[&RunRow<'_>], start: usize, metric: &Metric) -> Vec<Loss> {
+    let runs = &runs[start..];
+    if runs.len() < FEWEST_RUNS {
         return Vec::new();
     }
-    let worse = if metric.better == Better::Lower {
-        1.0
-    } else {
-        -1.0
-    };
-    let accepted = runs[first..].iter().rposition(|run| run.is_baseline());
-    let loss = |mut worsening: Worsening| {
-        worsening.shown_by += first;
-        let percent = metric.loss_pct(worsening.levels[0], worsening.levels[1])?;
-        Some(Loss { percent, worsening })
-    };
-    series
-        .worsenings(accepted, worse)
-        .into_iter()
-        .filter_map(loss)
-        .collect()
+    let accepted = runs.iter().rposition(|run| run.is_baseline());
+    let mut losses = Vec::new();
+    for mut worsening in series.worsenings(accepted, metric.worse_sign()) {
+        worsening.shown_by += start;
+        let [before, now] = worsening.levels;
+        if let Some(percent) = metric.loss_pct(before, now) {
+            losses.push(Loss { percent, worsening });
+        }
+    }
+    losses
 }
 
 /// Notes what differs between the two runs at each change, and what else changed within its leeway.
@@ -172,23 +189,21 @@ pub(super) fn explain_changes(chosen: Chosen<'_>, histories: &mut [History<'_>])
     let mut pairs = Vec::new();
     for History { runs, levels, .. } in histories.iter() {
         for [(before, _), (after, _)] in levels.array_windows() {
-            pairs.extend([0, LEEWAY].map(|reach| {
+            for reach in [0, LEEWAY] {
                 let old = (before.end - 1).saturating_sub(reach).max(before.start);
                 let new = (after.start + reach).min(after.end - 1);
-                [&runs[old..=old], &runs[new..=new]]
-            }));
+                pairs.push([&runs[old..=old], &runs[new..=new]]);
+            }
         }
     }
-    let found = differences::within([chosen; 2], &pairs)?;
+    let differences = differences::within([chosen; 2], &pairs)?;
     let changes = histories
         .iter_mut()
         .flat_map(|history| &mut history.changes);
-    for (change, [at, around]) in changes.zip(found.as_chunks().0) {
-        let others = around
-            .0
-            .iter()
-            .filter(|(name, _)| at.0.iter().all(|(told, _)| told != name));
-        change.differences = Differences(at.0.iter().chain(others).cloned().collect());
+    for (change, [adjacent, nearby]) in changes.zip(differences.as_chunks().0) {
+        let fields = adjacent.0.iter().chain(&nearby.0);
+        let fields = fields.unique_by(|difference| &difference.field);
+        change.differences = Differences(fields.cloned().collect());
     }
     Ok(())
 }

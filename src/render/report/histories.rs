@@ -2,7 +2,7 @@
 
 use super::chart::{self, Axis, BLUE, Chart, Document, Key, Panel, Size, VERMILION};
 use super::{cap_remark, empty_section, label};
-use crate::analysis::likeness::machines;
+use crate::analysis::matching;
 use crate::analysis::trend::{Findings, History};
 use crate::base::error::Result;
 use crate::render::keys::titles;
@@ -42,7 +42,7 @@ fn panels(
     let firsts: Vec<_> = all.iter().map(|history| history.newest()).collect();
     let titles = titles(
         &firsts,
-        &machines::telling_keys(&firsts, found.keys.clone()),
+        &matching::telling_keys(&firsts, found.keys.clone()),
     );
     let panels = all
         .into_iter()

@@ -179,7 +179,7 @@ fn one_slow_baseline_run_hides_no_slowdown_and_last_keeps_the_newest() {
     );
     gate(&sandbox, "5")
         .exits(3)
-        .prints("0 better, 1 worse, 0 open");
+        .prints("0 better, 1 worse, 0 inconclusive");
     let pair = &sandbox.rows(SIDES.into_iter().chain(["--last", "3"]))[0];
     assert_eq!([&pair["a_runs"], &pair["b_runs"]], [3, 3]);
 }

@@ -203,7 +203,7 @@ fn scaling_concludes_only_what_its_table_shows() {
     let outcome = sandbox
         .ovq(["scaling", "in"])
         .succeeds()
-        .prints("Pays up to 12 workers");
+        .prints("Scales well up to 12 workers");
     outcome
         .says("the baseline or the series is suspect")
         .says("declared 4 processes but ran 1");

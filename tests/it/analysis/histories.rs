@@ -243,7 +243,7 @@ fn a_layout_that_died_does_not_pay() {
     let sandbox = lake_of(&nights);
     sandbox
         .ovq(["scaling"])
-        .prints("Pays up to 2 workers")
+        .prints("Scales well up to 2 workers")
         .prints("fastest on 2 workers");
     assert_eq!(
         column(&sandbox.rows(["scaling"]), "verdict"),
