@@ -9,23 +9,27 @@ use crate::schema::Meaning;
 use crate::table::{Table, Tabulator};
 
 const MOST_LOOPS: usize = 15;
+const MOVED: &str = "Where the lines of a function have moved, its loops cannot be matched. They \
+                     are compared as one row, which has no location.";
 
 pub(crate) fn table(found: &Findings<'_>) -> Table {
     let all: Vec<_> = found.loops.iter().collect();
     let first = |change: &LoopChange| found.pairs[change.pair].first();
     let table = Tabulator::of(&all).keys(found.runs, &found.keys, |change| first(change));
     let table = with_figures(table).column("app", |change| first(change).app);
+    let table = table.directory(|change| first(change));
     table.finish().with_stand_in(for_people(found))
 }
 
 fn for_people(found: &Findings<'_>) -> Table {
     let (mut shown, mut captions, mut conclusions) = (Vec::new(), Vec::new(), Vec::new());
+    let telling_keys = found.telling_keys();
     for changes in found.loops.chunk_by(|a, b| a.pair == b.pair) {
         let Some((rest, loops)) = changes.split_last() else {
             continue;
         };
         let runs = found.pairs[rest.pair].sides().map(|side| side.runs[0]);
-        let (_, shared) = varying_and_shared(&runs, &found.all_keys());
+        let (_, shared) = varying_and_shared(&runs, &telling_keys);
         let place = described(runs[0], &shared);
         captions.push((
             shown.len(),
@@ -41,6 +45,9 @@ fn for_people(found: &Findings<'_>) -> Table {
     }
     let mut table = with_figures(Tabulator::of(&shown)).finish();
     (table.presentation.captions, table.presentation.conclusions) = (captions, conclusions);
+    if shown.iter().any(|change| change.has_moved) {
+        table = table.with_footnotes([MOVED.to_owned()]);
+    }
     table.with_footnotes([tally(found)])
 }
 
