@@ -69,7 +69,7 @@ fn on_own_threads(
 impl Rows {
     fn stream_capsule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
         let batches = match &self.0 {
-            Source::Table(table) => table.batches(),
+            Source::Table(table) => detached(py, |_| on_own_threads(table.batches()))?,
             Source::Stream(_, batches) => detached(py, |_| on_own_threads(batches()?))?,
         };
         let stream = FFI_ArrowArrayStream::new(Box::new(batches));

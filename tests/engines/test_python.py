@@ -131,18 +131,24 @@ FORKED = """
 import multiprocessing, pickle, sys
 import ovq
 
+TABLES = ["runs", "nodes", "processes", "threads", "functions", "thread_functions", "loops"]
+
 def work(lake):
-    return ovq.read(sys.argv[1]).to_arrow().num_rows, lake.table("runs").to_arrow().num_rows, len(lake.advise())
+    results = [lake.advise(), lake.sql("SELECT count(*) AS n FROM threads")]
+    for table in TABLES:
+        results += [ovq.read(sys.argv[1], table), lake.table(table)]
+        results += [lake.query(f"from {table} groupby app"), lake.query(f"from {table} top 3")]
+    return [(len(result), repr(result), result.to_arrow().to_pylist()) for result in results]
 
 if __name__ == "__main__":
     lake = pickle.loads(pickle.dumps(ovq.Lake(sys.argv[2])))
     before = work(lake)
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        assert pool.map(work, [lake] * 3) == [before] * 3
+        assert pool.map_async(work, [lake] * 3).get(timeout=100) == [before] * 3
 """
 
 
-def test_a_forked_child_reads_as_its_parent_and_a_lake_can_be_pickled(own, tmp_path):
+def test_a_forked_child_reads_every_table_as_its_parent_does_and_a_lake_can_be_pickled(own, tmp_path):
     (tmp_path / "forked.py").write_text(FORKED)
     subprocess.run([sys.executable, tmp_path / "forked.py", HEAT, tmp_path / "lake"], check=True, timeout=120)
 
