@@ -6,10 +6,12 @@ use crate::lake::part;
 use crate::schema::Value;
 use crate::table::cells::{Cells, type_of};
 use crate::table::{Batches, arrow_schema};
-use arrow_array::RecordBatch;
+use arrow_array::{Array, RecordBatch};
 use arrow_json::writer::{EncoderOptions, make_encoder};
+use arrow_schema::{DataType, Field, FieldRef};
 use rayon::prelude::*;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 /// The rows that one thread turns into text at once.
 const TEXT_ROWS: usize = 1024;
@@ -147,14 +149,14 @@ fn json(
         .collect::<Result<Vec<_>, _>>()?;
     // SQL's lists, structs and long decimals are no text in JSON.
     let options = EncoderOptions::default().with_explicit_nulls(true);
+    let mut columns = Vec::new();
+    for array in piece.batch.columns() {
+        let field = with_text_keys(&Field::new("", array.data_type().clone(), true));
+        let array = arrow_cast::cast(array, field.data_type()).map_err(io::Error::other)?;
+        columns.push((field, array));
+    }
     let mut foreign = Vec::new();
-    for (field, array) in piece
-        .batch
-        .schema_ref()
-        .fields()
-        .iter()
-        .zip(piece.batch.columns())
-    {
+    for (field, array) in &columns {
         let encoder = type_of(field.data_type())
             .is_none()
             .then(|| make_encoder(field, array, &options));
@@ -182,4 +184,25 @@ fn json(
         write!(out, "}}{after}")?;
     }
     Ok(out)
+}
+
+/// `field`, with text as the type of the keys of every map in it. JSON has no other keys.
+fn with_text_keys(field: &Field) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::List(item) => DataType::List(with_text_keys(item)),
+        DataType::Struct(members) => DataType::Struct(
+            members
+                .iter()
+                .map(|member| with_text_keys(member))
+                .collect(),
+        ),
+        DataType::Map(entries, is_sorted) if let DataType::Struct(pair) = entries.data_type() => {
+            let key = Arc::new(Field::new(pair[0].name(), DataType::Utf8, false));
+            let pair = vec![key, with_text_keys(&pair[1])];
+            let entries = Field::new_struct(entries.name(), pair, false);
+            DataType::Map(Arc::new(entries), *is_sorted)
+        }
+        other => other.clone(),
+    };
+    Arc::new(field.clone().with_data_type(data_type))
 }
