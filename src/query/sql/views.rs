@@ -4,78 +4,112 @@ use super::duckdb::literal;
 use crate::schema::{FORMAT, LakeTable, NodeFacts, ProcessFacts, Record, RunFacts, Spec, Type};
 use std::path::PathBuf;
 
-/// Over the `files` of one snapshot. `functions` and the like also get the columns `of_runs`.
-pub(super) fn of_files(files: &[(LakeTable, Vec<PathBuf>)], of_runs: &[&Spec]) -> String {
-    let stored = |table| match files.iter().find(|(own, _)| *own == table) {
-        Some((_, paths)) if paths.is_empty() => no_rows(table, "false"),
-        Some((_, paths)) => {
-            let paths = paths
-                .iter()
-                .map(|path| literal(&no_pattern(&path.to_string_lossy())));
-            format!(
-                "FROM {}",
-                parquet(&format!("[{}]", Vec::from_iter(paths).join(", ")), "")
-            )
-        }
-        None => no_rows(
-            table,
-            &format!("error('name the table {} outright')", table.name()),
-        ),
-    };
-    let of_runs: Vec<_> = of_runs.iter().map(|spec| spec.name).collect();
-    let runs = format!("(SELECT run_id, {} FROM runs)", of_runs.join(", "));
-    script(FORMAT, (!of_runs.is_empty()).then_some(&runs), stored)
+const PRELUDE: &str = "SET TimeZone = 'UTC';\n\
+    CREATE OR REPLACE MACRO json_get(object, key) AS \
+    nullif(object ->> ('/' || replace(replace(key, '~', '~0'), '/', '~1')), '');\n";
+
+/// Lists the names of some files, without those that the footer of another says it replaces.
+const CURRENT_PARTS: &str = "CREATE OR REPLACE MACRO ovq_parts(files) AS TABLE \
+    WITH footers AS (FROM parquet_kv_metadata(files) WHERE key = 'ovq') \
+    SELECT parse_filename(file_name) FROM footers \
+    EXCEPT SELECT unnest(decode(value) ->> '$.replaces[*]') FROM footers;\n";
+
+const UNFINISHED_WRITE: &str = "a write to the lake is unfinished, so its runs table is \
+    incomplete; try again, or run `ovq verify --repair` if the writer was killed";
+
+/// The views of the `files` of one snapshot. `functions`, `thread_functions` and `loops` also get
+/// the `run_columns`.
+pub(super) fn of_files(files: &[(LakeTable, Vec<PathBuf>)], run_columns: &[&Spec]) -> String {
+    let names = itertools::join(run_columns.iter().map(|spec| spec.name), ", ");
+    let runs = format!("(SELECT run_id, {names} FROM runs)");
+    let runs = (!run_columns.is_empty()).then_some(runs.as_str());
+    script(FORMAT, runs, |table| rows_in_files(table, files))
 }
 
-/// Over whatever the lake at `location` holds when they are used. Its parts have this `format`, if
-/// it has any.
-///
-/// A part counts if it is committed and no other replaces it, which that one's footer says. A
-/// `runs` file comes a moment after its commit, so those files go by their own footers.
+fn rows_in_files(table: LakeTable, files: &[(LakeTable, Vec<PathBuf>)]) -> String {
+    let Some((_, paths)) = files.iter().find(|(given, _)| *given == table) else {
+        let message = format!(
+            "write the name of the table {} in the statement, and do not compute it",
+            table.name()
+        );
+        return no_rows(table, &format!("error({})", literal(&message)));
+    };
+    if paths.is_empty() {
+        return no_rows(table, "false");
+    }
+    let paths = paths
+        .iter()
+        .map(|path| literal(&no_pattern(&path.to_string_lossy())));
+    let list = format!("[{}]", itertools::join(paths, ", "));
+    format!("FROM {}", parquet(&list, ""))
+}
+
+/// The views of whatever the lake at `location` holds when they are used. Its parts have this
+/// `format`, if it has any.
 pub(crate) fn of_lake(location: &str, format: Option<u64>) -> String {
     let folder = no_pattern(location.trim_end_matches('/'));
-    let pattern = |table: LakeTable| literal(&format!("{folder}/{}/part-*.parquet", table.name()));
-    let stored = |table| {
-        if !format.is_some_and(|format| LakeTable::stored_in(format).any(|own| own == table)) {
-            return no_rows(table, "false");
-        }
-        format!(
-            "SELECT * EXCLUDE (filename) FROM {} WHERE parse_filename(filename) IN (FROM ovq_parts({}))",
-            parquet(&pattern(table), ", filename = true"),
-            pattern(if table == LakeTable::Runs {
-                table
-            } else {
-                LakeTable::Threads
-            })
-        )
-    };
-    let parts = "CREATE OR REPLACE MACRO ovq_parts(files) AS TABLE \
-        WITH footers AS (FROM parquet_kv_metadata(files) WHERE key = 'ovq') \
-        SELECT parse_filename(file_name) FROM footers \
-        EXCEPT SELECT unnest(decode(value) ->> '$.replaces[*]') FROM footers;\n";
-    parts.to_owned() + &script(format.unwrap_or(FORMAT), Some("runs"), stored)
+    let stored_tables = Vec::from_iter(format.into_iter().flat_map(LakeTable::stored_in));
+    let views = script(
+        format.unwrap_or(FORMAT),
+        Some("runs"),
+        |table| match table {
+            _ if !stored_tables.contains(&table) => no_rows(table, "false"),
+            LakeTable::Runs => runs_in_lake(&folder),
+            _ => rows_in_lake(&folder, table, LakeTable::Threads),
+        },
+    );
+    format!("{CURRENT_PARTS}{views}")
 }
 
-/// `runs` is what the profile tables are joined with.
-fn script(format: u64, runs: Option<&str>, stored: impl Fn(LakeTable) -> String) -> String {
-    let mut script = "SET TimeZone = 'UTC';\n".to_owned();
-    script += "CREATE OR REPLACE MACRO json_get(object, key) AS \
-        nullif(object ->> ('/' || replace(replace(key, '~', '~0'), '/', '~1')), '');\n";
+fn part_pattern(folder: &str, table: LakeTable) -> String {
+    literal(&format!("{folder}/{}/part-*.parquet", table.name()))
+}
+
+/// The rows of `table` in the parts that are current by the footers of the table `committed_by`.
+fn rows_in_lake(folder: &str, table: LakeTable, committed_by: LakeTable) -> String {
+    let files = parquet(&part_pattern(folder, table), ", filename = true");
+    let footers = part_pattern(folder, committed_by);
+    format!(
+        "SELECT * EXCLUDE (filename) FROM {files} \
+        WHERE parse_filename(filename) IN (FROM ovq_parts({footers}))"
+    )
+}
+
+/// A `runs` file comes a moment after its commit, so the files that it will replace serve until
+/// then. If they do not account for every committed thread, runs are missing and the view fails.
+fn runs_in_lake(folder: &str) -> String {
+    let runs = rows_in_lake(folder, LakeTable::Runs, LakeTable::Runs);
+    let thread_files = part_pattern(folder, LakeTable::Threads);
+    let committed_threads = format!(
+        "SELECT coalesce(sum(num_rows), 0) FROM parquet_file_metadata({thread_files}) \
+        WHERE parse_filename(file_name) IN (FROM ovq_parts({thread_files}))"
+    );
+    let message = literal(UNFINISHED_WRITE);
+    format!(
+        "{runs} AND (SELECT CASE WHEN coalesce(sum(threads), 0) = ({committed_threads}) \
+        THEN true ELSE error({message}) END FROM ({runs}))"
+    )
+}
+
+/// `stored_rows` gives the query for a stored table. The tables of functions and loops are joined
+/// with `runs`, if that is given.
+fn script(format: u64, runs: Option<&str>, stored_rows: impl Fn(LakeTable) -> String) -> String {
+    let mut script = PRELUDE.to_owned();
     for table in LakeTable::stored().chain([LakeTable::Nodes, LakeTable::Processes]) {
         let rows = match (table, runs) {
             (LakeTable::Nodes, _) => summed_up(table, "node_time_s", format),
             (LakeTable::Processes, _) => summed_up(table, "process_time_s", format),
             (_, Some(runs)) if table.is_of_profile() => {
-                format!("FROM ({}) JOIN {runs} USING (run_id)", stored(table))
+                format!("FROM ({}) JOIN {runs} USING (run_id)", stored_rows(table))
             }
-            _ => stored(table),
+            _ => stored_rows(table),
         };
         script += &format!("CREATE OR REPLACE VIEW {} AS {rows};\n", table.name());
     }
     script
 }
 
-/// A folder such as `app=x` above the lake is no column.
+/// Without `hive_partitioning = false`, a folder such as `app=x` above the lake would be a column.
 fn parquet(files: &str, options: &str) -> String {
     format!("read_parquet({files}, hive_partitioning = false{options})")
 }
@@ -105,36 +139,37 @@ fn type_name(ty: Type) -> &'static str {
     }
 }
 
-/// `nodes` or `processes`, from `threads`.
+/// Whether a column of `nodes` or `processes` is one that each of their threads repeats.
+fn is_repeated(name: &str) -> bool {
+    RunFacts::specs()
+        .chain(NodeFacts::specs())
+        .chain(ProcessFacts::specs())
+        .any(|spec| spec.name == name)
+}
+
+fn over_workers(aggregate: &str, column: &str) -> String {
+    format!("{aggregate}({column}) FILTER (NOT is_helper)")
+}
+
+/// The query for `nodes` or `processes`. The column `time` has the time of their busiest thread.
 fn summed_up(table: LakeTable, time: &str, format: u64) -> String {
-    let of_workers =
-        |function: &str, column: &str| format!("{function}({column}) FILTER (NOT is_helper)");
-    let is_fact = |name| {
-        let mut specs = RunFacts::specs()
-            .chain(NodeFacts::specs())
-            .chain(ProcessFacts::specs());
-        specs.any(|spec| spec.name == name)
-    };
-    let mean = of_workers("avg", "time_s");
-    let longest = format!("nullif(max({time}), 0)");
+    let mean = over_workers("avg", "time_s");
+    let workers = over_workers("count", "*");
+    let longest = format!("max({time})");
     let mut items = Vec::new();
-    for spec in table
-        .columns()
-        .into_iter()
-        .filter(|spec| spec.since <= format || !is_fact(spec.name))
-    {
+    for spec in table.columns() {
         let value = match spec.name {
             name if table.key().contains(&name) => name.to_owned(),
-            name if is_fact(name) => format!("any_value({name})"),
+            name if is_repeated(name) && spec.since > format => continue,
+            name if is_repeated(name) => format!("any_value({name})"),
             "mean_time_s" => mean.clone(),
             "balance" => format!(
-                "CASE WHEN {} > 1 THEN least({mean}, max({time})) / {longest} END",
-                of_workers("count", "*")
+                "CASE WHEN {workers} > 1 THEN least({mean}, {longest}) / nullif({longest}, 0) END"
             ),
             "relative_time" => {
-                format!("max({time}) / nullif(avg(max({time})) OVER (PARTITION BY run_id), 0)")
+                format!("{longest} / nullif(avg({longest}) OVER (PARTITION BY run_id), 0)")
             }
-            name => of_workers("sum", name),
+            name => over_workers("sum", name),
         };
         items.push(format!("{value} AS {}", spec.name));
     }
