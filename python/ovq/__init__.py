@@ -103,7 +103,7 @@ class Lake:
         return Table(self._lake.query(query))
 
     def sql(self, statement: str) -> Table:
-        """Has DuckDB answer a SELECT. `pip install 'ovq[sql]'` brings it."""
+        """Has DuckDB answer a SELECT. `pip install duckdb-cli` installs DuckDB."""
         return Table(self._lake.sql(statement))
 
     def table(self, name: str = "threads") -> Table:

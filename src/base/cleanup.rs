@@ -2,7 +2,6 @@
 //! process.
 
 use super::locked;
-use rustix::process::{Pid, Signal, kill_process_group};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -12,8 +11,6 @@ static LEFTOVERS: Mutex<Vec<Leftover>> = Mutex::new(Vec::new());
 pub(crate) enum Leftover {
     File(PathBuf),
     Folder(PathBuf),
-    /// A process group.
-    Processes(Pid),
 }
 
 /// Clears its leftover away when it is dropped.
@@ -30,7 +27,6 @@ impl Leftover {
         let _ = match self {
             Self::File(path) => std::fs::remove_file(path),
             Self::Folder(path) => std::fs::remove_dir_all(path),
-            Self::Processes(group) => kill_process_group(*group, Signal::KILL).map_err(Into::into),
         };
     }
 }

@@ -1,109 +1,109 @@
-//! SQL is DuckDB's. ovq finds the tables that a statement names, hands over their checked files,
+//! DuckDB answers SQL. ovq finds the tables that a statement names, hands over their checked files,
 //! and reads the result back as Parquet.
 
 mod duckdb;
+mod failure;
+mod mentions;
 mod result;
+mod tokens;
 mod views;
+mod workspace;
 
 pub(crate) use views::of_lake as views;
 
 use super::Session;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result, quoted};
 use crate::base::watcher::Watcher;
 use crate::schema::{LakeTable, Spec};
 use crate::table::Table;
-use duckdb::{DuckDb, Failure, literal};
-use regex::Regex;
+use duckdb::{Answer, DuckDb, literal, path_literal};
+use failure::Failure;
+use mentions::{Mentions, has_word};
 use serde_json::Value as Json;
-use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::os::unix::fs::FileTypeExt;
+
+/// Some functions, such as `enable_logging`, change a setting and so make DuckDB write files.
+const LOCK_SETTINGS: &str = "SET lock_configuration = true;\n";
+
+const DESCRIBE: &str = "DESCRIBE FROM (\n";
 
 /// One statement that DuckDB can parse.
 pub(crate) struct Statement {
-    /// Without a semicolon at its end.
+    /// The statement, without a semicolon at its end.
     text: String,
-    /// The names and the texts in it, but for those of columns.
-    mentions: BTreeSet<String>,
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_')
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    words(text).any(|own| own.eq_ignore_ascii_case(word))
-}
-
-/// What comes before the last semicolon, if that seems to be followed only by comments.
-fn before_semicolon(text: &str) -> &str {
-    static END: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r";(\s|;|--.*|/\*[^*]*\*/)*$").ok());
-    END.as_ref()
-        .and_then(|end| end.find(text))
-        .map_or(text, |end| &text[..end.start()])
-}
-
-/// `threads` is a column as well as a table, which is why DuckDB is asked for the syntax tree.
-fn gather_mentions(tree: &Json, found: &mut BTreeSet<String>) {
-    match tree {
-        Json::String(text) => drop(found.insert(text.clone())),
-        Json::Array(items) => items.iter().for_each(|item| gather_mentions(item, found)),
-        Json::Object(fields) => {
-            let is_of_column = |name: &str| matches!(name, "column_names" | "alias");
-            let others = fields.iter().filter(|(name, _)| !is_of_column(name));
-            others.for_each(|(_, field)| gather_mentions(field, found));
-        }
-        _ => {}
-    }
+    mentions: Mentions,
 }
 
 fn not_one_query() -> Error {
-    Error::usage("give one statement, which only reads")
+    Error::usage("ovq runs only one statement, and one that only reads")
         .with_hint("write a SELECT; -o writes its result to a file, and `ovq remove` deletes runs")
+}
+
+/// DuckDB's syntax tree of `text`. It is null if it is deeper than serde_json reads.
+fn syntax_tree(text: &str, watcher: &Watcher) -> Result<Json> {
+    let script = format!(
+        "SELECT json_serialize_sql({})::VARCHAR AS tree;\n",
+        literal(text)
+    );
+    let answer = DuckDb::find(watcher)?.run(&script)?;
+    let rows = answer.map_err(Failure::into_error)?;
+    match rows.first().and_then(|row| row["tree"].as_str()) {
+        Some(tree) => Ok(serde_json::from_str(tree).unwrap_or_default()),
+        None => {
+            Err(Error::new(ErrorKind::Io, "DuckDB gave no answer").with_hint(failure::VERSION_HINT))
+        }
+    }
+}
+
+/// Fails for a pipe or a descriptor. DuckDB does not inherit those, and it reads each file twice:
+/// once for the types of the result, and once for its rows.
+fn refuse_pipe(path: &str) -> Result<()> {
+    let is_descriptor = ["/dev/stdin", "/dev/fd/", "/proc/self/fd/"]
+        .iter()
+        .any(|prefix| path.starts_with(prefix));
+    let is_stream = std::fs::metadata(path).is_ok_and(|file| {
+        let kind = file.file_type();
+        kind.is_fifo() || kind.is_char_device() || kind.is_socket()
+    });
+    if !is_descriptor && !is_stream {
+        return Ok(());
+    }
+    let message = format!(
+        "SQL cannot read {}, since it cannot read standard input or a pipe",
+        quoted(path)
+    );
+    Err(Error::usage(message).with_hint("save the data in a file, and use that file"))
 }
 
 impl Statement {
     pub fn parse(text: &str, watcher: &Watcher) -> Result<Self> {
         if text.contains('\0') {
-            return Err(Error::usage("the statement has NUL bytes").with_hint("save it as UTF-8"));
+            return Err(
+                Error::usage("the statement contains NUL bytes").with_hint("save it as UTF-8")
+            );
         }
-        let text = text.trim_start_matches('\u{feff}');
-        let readings = [before_semicolon(text), text];
-        let ask = |text| {
-            format!(
-                "SELECT json_serialize_sql({})::VARCHAR AS tree;\n",
-                literal(text)
-            )
+        let text = tokens::without_ending(text.trim_start_matches('\u{feff}'));
+        let tree = syntax_tree(text, watcher)?;
+        if tree["error_type"] == "parser" {
+            return Err(Failure::from_json(&tree).in_statement(text, 0));
+        }
+        let mentions = match tree["statements"].as_array().map(Vec::as_slice) {
+            Some([statement]) => Mentions::in_tree(statement),
+            Some(_) => return Err(not_one_query()),
+            // DuckDB gives no tree of a PIVOT.
+            None => Mentions::in_text(text),
         };
-        let answers = DuckDb::find(watcher)?.run(&readings.map(ask).concat())?;
-        let answers = answers.map_err(|failure| failure.in_statement("", 0))?;
-        let mut mistake = not_one_query();
-        for (text, answer) in readings.into_iter().zip(answers) {
-            // A tree can be deeper than serde_json goes, and DuckDB gives none of a PIVOT.
-            let tree: Json =
-                serde_json::from_str(answer["tree"].as_str().unwrap_or("")).unwrap_or_default();
-            let mut mentions = BTreeSet::new();
-            match tree["statements"].as_array().map(Vec::as_slice) {
-                Some([only]) => gather_mentions(only, &mut mentions),
-                Some(_) => return Err(not_one_query()),
-                None if tree["error_type"] == "parser" => {
-                    mistake = Failure::of(&tree).in_statement(text, 0);
-                    continue;
-                }
-                None => mentions.extend(text.split('\'').map(str::to_owned)),
-            }
-            return Ok(Self {
-                text: text.to_owned(),
-                mentions,
-            });
+        for path in &mentions.paths {
+            refuse_pipe(path)?;
         }
-        Err(mistake)
+        Ok(Self {
+            text: text.to_owned(),
+            mentions,
+        })
     }
 
     fn names(&self, table: LakeTable) -> bool {
-        self.mentions
-            .iter()
-            .any(|mention| has_word(mention, table.name()))
+        self.mentions.has_word(table.name())
     }
 
     /// Whether the answer comes from the function files.
@@ -111,44 +111,44 @@ impl Statement {
         LakeTable::of_profile().any(|table| self.names(table))
     }
 
-    /// The files that it may read: its texts, and what those match as patterns.
+    /// The user's files that it may read, also through a pattern.
     #[cfg(feature = "cli")]
     pub fn files(&self, watcher: &Watcher) -> Result<Vec<std::path::PathBuf>> {
-        let mut files: Vec<_> = self.mentions.iter().map(Into::into).collect();
-        let is_pattern =
-            |text: &&String| text.contains(['*', '?', '[', '~']) && !text.contains("://");
-        let patterns = self.mentions.iter().filter(is_pattern);
-        for pattern in patterns {
-            let matches =
-                DuckDb::find(watcher)?.run(&format!("FROM glob({});\n", literal(pattern)))?;
-            files.extend(
-                matches
-                    .iter()
-                    .flatten()
-                    .filter_map(|row| row["file"].as_str().map(Into::into)),
-            );
+        let mut files = Vec::new();
+        for path in &self.mentions.paths {
+            files.push(path.into());
+            let is_local_pattern = path.contains(['*', '?', '[', '~']) && !path.contains("://");
+            if !is_local_pattern {
+                continue;
+            }
+            let script = format!("FROM glob({});\n", literal(path));
+            // A pattern that DuckDB refuses here also fails the statement, before any output.
+            let matches = DuckDb::find(watcher)?.run(&script)?.unwrap_or_default();
+            let names = matches.iter().filter_map(|row| row["file"].as_str());
+            files.extend(names.map(Into::into));
         }
         Ok(files)
     }
 
-    /// The columns of `runs` that it may mean in `functions` and the like.
-    fn columns_of_runs(&self) -> Vec<&'static Spec> {
-        let may_mean = self.needs_functions() && !has_word(&self.text, "natural");
-        let columns = LakeTable::Runs.columns().into_iter().skip(1);
+    /// The columns of `runs` that it may mean in `functions`, `thread_functions` and `loops`.
+    fn borrowed_run_columns(&self) -> Vec<&'static Spec> {
+        // A natural join would join on the borrowed columns too.
+        if !self.needs_functions() || has_word(&self.text, "natural") {
+            return Vec::new();
+        }
+        let mut columns = LakeTable::Runs.columns();
+        columns.retain(|spec| spec.name != "run_id" && has_word(&self.text, spec.name));
         columns
-            .filter(|spec| may_mean && has_word(&self.text, spec.name))
-            .collect()
     }
 
-    fn reads(&self, stored: LakeTable) -> bool {
-        self.names(stored)
-            || match stored {
-                LakeTable::Runs => !self.columns_of_runs().is_empty(),
-                LakeTable::Threads => {
-                    self.names(LakeTable::Nodes) || self.names(LakeTable::Processes)
-                }
-                _ => false,
-            }
+    /// Whether it needs the files of a stored table.
+    fn reads(&self, table: LakeTable) -> bool {
+        match table {
+            _ if self.names(table) => true,
+            LakeTable::Runs => !self.borrowed_run_columns().is_empty(),
+            LakeTable::Threads => self.names(LakeTable::Nodes) || self.names(LakeTable::Processes),
+            _ => false,
+        }
     }
 
     pub fn run(&self, session: Session<'_>) -> Result<Table> {
@@ -157,67 +157,44 @@ impl Statement {
         for table in LakeTable::stored().filter(|&table| self.reads(table)) {
             files.push((table, session.source.files(table, duckdb.folder())?));
         }
-        // As a subquery, nothing but one query can stand.
-        let ask = |views: &str, before: &str, after: &str| {
-            duckdb.run(&format!("{views}{before}{}\n){after};\n", self.text))
-        };
 
-        const DESCRIBE: &str = "DESCRIBE FROM (\n";
-        let mut views = views::of_files(&files, &self.columns_of_runs());
-        let mut described = ask(&views, DESCRIBE, "")?;
-        if described.as_ref().is_err_and(Failure::is_ambiguity) {
-            // It joins `runs` itself.
+        let mut views = views::of_files(&files, &self.borrowed_run_columns());
+        let mut description = self.run_as_subquery(&duckdb, &views, DESCRIBE, ")")?;
+        if description.as_ref().is_err_and(Failure::is_ambiguity) {
+            // The statement joins `runs` itself, so the other tables must not borrow its columns.
             views = views::of_files(&files, &[]);
-            described = ask(&views, DESCRIBE, "")?;
+            description = self.run_as_subquery(&duckdb, &views, DESCRIBE, ")")?;
         }
-        let described = described.map_err(|failure| match failure.kind.as_str() {
-            "Parser" => not_one_query(),
-            _ => failure.in_statement(&self.text, DESCRIBE.len()),
-        })?;
+        let description = description.map_err(|failure| self.error(failure, DESCRIBE))?;
 
-        let file = duckdb.folder().join("result.parquet");
-        let copy = format!(
-            "COPY (SELECT {} FROM (\n",
-            result::exact_columns(&described)
-        );
-        ask(
-            &views,
-            &copy,
-            &format!(") TO {}", literal(&file.to_string_lossy())),
-        )?
-        .map_err(|failure| failure.in_statement(&self.text, copy.len()))?;
-        result::read(&file)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_last_semicolon_goes_with_the_comments_after_it() {
-        assert_eq!(
-            before_semicolon("SELECT ';' ;; -- it's done\n/* so */ "),
-            "SELECT ';' "
-        );
-        assert_eq!(before_semicolon("SELECT 1; SELECT 2"), "SELECT 1; SELECT 2");
+        let result_file = duckdb.folder().join("result.parquet");
+        let columns = result::exact_columns(&description);
+        let before = format!("COPY (SELECT {columns} FROM (\n");
+        let after = format!(")) TO {}", path_literal(&result_file));
+        self.run_as_subquery(&duckdb, &views, &before, &after)?
+            .map_err(|failure| self.error(failure, &before))?;
+        result::read(&duckdb, &result_file)
     }
 
-    #[test]
-    fn a_column_does_not_name_a_table() {
-        let tree = serde_json::json!({
-            "select_list": [{"column_names": ["threads"], "alias": "nodes"}],
-            "from_table": {"table_name": "Runs"},
-        });
-        let mut statement = Statement {
-            text: String::new(),
-            mentions: BTreeSet::new(),
-        };
-        gather_mentions(&tree, &mut statement.mentions);
-        let named: Vec<_> = LakeTable::ALL
-            .into_iter()
-            .filter(|&table| statement.names(table))
-            .collect();
-        assert_eq!(named, [LakeTable::Runs]);
+    /// Runs the statement between `before` and `after`. Only a single query is valid there.
+    fn run_as_subquery(
+        &self,
+        duckdb: &DuckDb<'_>,
+        views: &str,
+        before: &str,
+        after: &str,
+    ) -> Result<Answer> {
+        let statement = &self.text;
+        duckdb.run(&format!(
+            "{views}{LOCK_SETTINGS}{before}{statement}\n{after};\n"
+        ))
+    }
+
+    /// The error for a failure of the statement as a subquery, with the text `before` it.
+    fn error(&self, failure: Failure, before: &str) -> Error {
+        if failure.is_syntax_error() || failure.is_locked_setting() {
+            return not_one_query();
+        }
+        failure.in_statement(&self.text, before.len())
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use std::os::unix::fs::PermissionsExt;
 
 /// The golden reports in three parts, beside the user's files.
 fn golden() -> Sandbox {
@@ -107,6 +106,11 @@ fn only_one_statement_runs_and_it_only_reads() {
         ("SELECT 1; COPY runs TO 'out.csv'", 2, "one statement"),
         ("SELECT 1) TO 'out.csv'; FROM (SELECT 1", 2, "syntax error"),
         ("SELECT 1;\n.shell touch out.csv", 2, "syntax error"),
+        (
+            "FROM enable_logging(storage = 'file', storage_path = 'out.csv')",
+            2,
+            "only reads",
+        ),
         ("SELECT of_my_own()", 2, "does not exist"),
         ("SELECT ap FROM runs", 2, "^^"),
         ("FROM 'none.csv'", 1, "none.csv"),
@@ -207,24 +211,95 @@ fn the_views_leave_out_a_part_that_another_replaces() {
 }
 
 #[test]
-fn without_duckdb_the_error_says_how_to_install_it() {
-    let outcome = Sandbox::with_samples().shell("OVQ_DUCKDB=./none ovq sql 'SELECT 1'");
-    outcome.exits(1).says("pip install 'ovq[sql]'");
+#[ignore = "needs DuckDB"]
+fn the_views_fail_while_a_committed_part_lacks_its_runs_file() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ovq(["ingest", "examples/heat3d"]).succeeds();
+    sandbox
+        .ovq(["sql", "--views", "-o", "views.sql"])
+        .succeeds();
+    std::fs::remove_file(&sandbox.parts("runs")[1]).unwrap();
+    let count = |rows: &str| {
+        sandbox.shell(&format!(
+            "${{OVQ_DUCKDB:-duckdb}} -csv -noheader -c \"$(cat views.sql) SELECT count(*) FROM {rows}\""
+        ))
+    };
+    for rows in ["runs", "runs WHERE app = 'heat3d'", "functions"] {
+        count(rows).exits(1).says("ovq verify --repair");
+    }
+    count("threads").succeeds().prints("677");
+    sandbox.ovq(["verify", "--repair"]).succeeds();
+    count("runs").succeeds().prints("11");
+    count("functions").succeeds().prints("34");
 }
 
 #[test]
-fn an_interruption_ends_both_programs_and_leaves_no_files() {
+fn without_duckdb_the_error_says_how_to_install_it() {
+    let outcome = Sandbox::with_samples().shell("OVQ_DUCKDB=./none ovq sql 'SELECT 1'");
+    let outcome = outcome.exits(1).says("pip install duckdb-cli");
+    assert!(!outcome.err.contains("ovq[sql]"));
+}
+
+/// Runs a statement with a shell `script` in DuckDB's place, and then prints ovq's exit code.
+/// The script's descriptor 3 is the test's pipe, so this returns only when all its processes have ended.
+fn with_script_as_duckdb(sandbox: &Sandbox, script: &str) -> Outcome {
+    std::fs::create_dir_all(sandbox.path("tmp")).unwrap();
+    sandbox.write("script", script);
+    // A shell makes the executable. Had this process written it, a fork might still hold it open.
+    sandbox.shell(
+        "{ echo '#!/bin/sh'; cat script; } > duckdb && chmod +x duckdb
+        TMPDIR=tmp OVQ_DUCKDB=./duckdb ovq sql 'SELECT 1' 3>&1; echo $?",
+    )
+}
+
+#[test]
+fn any_signal_ends_both_programs_and_leaves_no_files() {
     let sandbox = Sandbox::with_samples();
-    std::fs::create_dir(sandbox.path("tmp")).unwrap();
-    // It interrupts ovq, and holds a pipe open for as long as it or its child lives.
-    sandbox.write(
-        "slow",
-        "#!/bin/sh\nsleep 1000 >&3 &\nkill -TERM $PPID\nwait\n",
-    );
-    std::fs::set_permissions(sandbox.path("slow"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    let outcome = sandbox.shell("TMPDIR=tmp OVQ_DUCKDB=./slow ovq sql 'SELECT 1' 3>&1; echo $?");
-    assert_eq!(outcome.out, "143\n");
-    assert!(entries(sandbox.path("tmp")).is_empty());
+    for (signal, code) in [("TERM", 143), ("HUP", 129), ("USR1", 138), ("KILL", 137)] {
+        // As in the package on PyPI, the real work is done by a child of the program.
+        let script = format!("(sleep 20; echo survived) >&3 &\nkill -s {signal} $PPID\nwait\n");
+        let outcome = with_script_as_duckdb(&sandbox, &script);
+        assert_eq!(outcome.out, format!("{code}\n"), "SIG{signal}");
+        assert!(entries(sandbox.path("tmp")).is_empty(), "SIG{signal}");
+    }
+}
+
+#[test]
+fn duckdbs_folder_is_private() {
+    with_script_as_duckdb(&Sandbox::with_samples(), "ls -ld tmp/ovq-sql-* >&3\n")
+        .prints("drwx------");
+}
+
+#[test]
+fn a_program_that_fails_is_reported_with_its_own_cause() {
+    let sandbox = Sandbox::with_samples();
+    let full_disk = r#"{"exception_type":"IO","exception_message":"Could not write file \"x\": No space left on device"}"#;
+    for (script, cause, hint) in [
+        (
+            "echo 'Unrecognized option' >&2; exit 1".to_owned(),
+            "Unrecognized option",
+            "DuckDB 1.5 or later",
+        ),
+        (
+            "echo 'GLIBC_2.25 not found' >&2; exit 1".to_owned(),
+            "GLIBC_2.25",
+            "newer glibc",
+        ),
+        (
+            format!("printf '%s' '{full_disk}' >&2; exit 1"),
+            "No space left",
+            "set TMPDIR",
+        ),
+        ("kill -s KILL $$".to_owned(), "SIGKILL", "memory"),
+        ("exit 0".to_owned(), "no answer", "OVQ_DUCKDB"),
+    ] {
+        let outcome = with_script_as_duckdb(&sandbox, &script);
+        assert_eq!(outcome.says(cause).says(hint).out, "1\n");
+    }
+    sandbox
+        .shell("TMPDIR=missing ovq sql 'SELECT 1'")
+        .exits(1)
+        .says("set TMPDIR");
 }
 
 #[test]
@@ -232,8 +307,85 @@ fn an_interruption_ends_both_programs_and_leaves_no_files() {
 fn an_output_replaces_no_file_that_the_statement_reads() {
     let sandbox = Sandbox::with_samples();
     sandbox.write("owners.csv", "app\namg\n");
-    sandbox
-        .ovq(["sql", "FROM read_csv('owners.csv')", "-o", "owners.csv"])
-        .exits(2);
+    for statement in [
+        "FROM read_csv('owners.csv')",
+        "FROM read_csv(['own*.csv'], header = true)",
+        "FROM read_csv(\"owners.csv\")",
+        "FROM runs WHERE app IN (FROM '*.csv')",
+        "FROM owners.csv",
+        "PIVOT 'owners.csv' ON app USING count(*)",
+    ] {
+        sandbox
+            .ovq(["sql", statement, "-o", "owners.csv"])
+            .exits(2)
+            .says("would replace");
+    }
     assert_eq!(sandbox.read("owners.csv"), "app\namg\n");
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn a_star_that_is_no_file_pattern_lets_an_output_be_written_again() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.write("owners.csv", "app\namg\n");
+    sandbox.write("out.csv", "old\n");
+    for statement in [
+        "SELECT 100 * balance AS p FROM runs",
+        "SELECT count(*) AS n FROM runs WHERE app GLOB '*' AND source != 'out.csv'",
+        "FROM read_csv('owners.csv', nullstr = '*'), range(2 * 3)",
+        "PIVOT runs ON compiler USING max(100 * balance) GROUP BY app",
+    ] {
+        sandbox.ovq(["sql", statement, "-o", "out.csv"]).succeeds();
+    }
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn a_pipe_is_refused_and_never_read_as_empty() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.write("owners.csv", "app\namg\n");
+    for line in [
+        r#"cat owners.csv | ovq sql "SELECT count(*) FROM read_csv('/dev/stdin')""#,
+        r#"ovq sql "FROM read_csv('/dev/fd/4')" 4< owners.csv"#,
+        r#"mkfifo pipe.csv && ovq sql "FROM 'pipe.csv'""#,
+    ] {
+        sandbox.shell(line).exits(2).says("use that file");
+    }
+    let text_only = "SELECT count(*) AS n FROM runs WHERE source = '/dev/stdin'";
+    assert_eq!(sandbox.rows(["sql", text_only]), [json!({"n": 0})]);
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn a_slurm_limit_of_zero_is_no_limit() {
+    let sandbox = Sandbox::with_samples();
+    for variable in ["SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"] {
+        sandbox
+            .shell(&format!("{variable}=0 ovq sql 'SELECT 41 + 1 AS n'"))
+            .succeeds()
+            .prints("42");
+    }
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
+fn last_comments_maps_and_endless_dates_give_duckdbs_answers() {
+    let sandbox = Sandbox::with_samples();
+    for (statement, value) in [
+        ("SELECT 1 AS x; /* a * b */", json!(1)),
+        ("SELECT '; --' AS x;", json!("; --")),
+        (
+            "SELECT histogram(n) AS x FROM (VALUES (1), (1), (4)) t(n)",
+            json!({"1": 2, "4": 1}),
+        ),
+        (
+            "SELECT [{'m': MAP {true: MAP {1.5: 'a'}}}] AS x",
+            json!([{"m": {"true": {"1.5": "a"}}}]),
+        ),
+        ("SELECT 'infinity'::DATE AS x", json!("infinity")),
+        ("SELECT '-infinity'::TIMESTAMP AS x", json!("-infinity")),
+        ("SELECT ['infinity'::DATE] AS x", json!("[infinity]")),
+    ] {
+        assert_eq!(sandbox.rows(["sql", statement]), [json!({"x": value})]);
+    }
 }
