@@ -71,6 +71,21 @@ impl<'a> Rounded<'a> {
         };
         table.headings.iter().enumerate().map(column).collect()
     }
+
+    /// The columns, without the empty ones that nobody asked for.
+    pub fn useful_columns(table: &'a Table) -> Vec<Self> {
+        let unasked = &table.presentation.fitting.unasked;
+        let mut columns = Self::columns(table);
+        columns
+            .retain(|column| !unasked.iter().any(|name| name == column.name) || !column.is_empty());
+        columns
+    }
+
+    /// Whether it has rows, and all of them are null.
+    pub fn is_empty(&self) -> bool {
+        !self.table.is_empty() && (0..self.table.len()).all(|row| self.value(row).is_null())
+    }
+
     pub fn value(&self, row: usize) -> Value<'a> {
         self.table.cell(row, self.at)
     }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
     let table = whole.for_people();
-    let columns = Rounded::columns(table);
+    let columns = Rounded::useful_columns(table);
     let line = |out: &mut dyn Write, cell: &dyn Fn(&Rounded<'_>) -> String| {
         writeln!(
             out,

@@ -85,7 +85,7 @@ pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::
         .filter(|_| !prose)
         .map_or(usize::MAX, |lines| lines.max(60));
     let rows = table.len().min(most_rows);
-    let columns = Rounded::columns(table);
+    let columns = Rounded::useful_columns(table);
     let (slots, mut remarks) = choose(table, &columns, rows, screen);
     let layout = Layout {
         columns: &columns,
@@ -180,11 +180,8 @@ fn choose(
         return (slots.collect(), Vec::new());
     };
 
-    let is_empty = |slot: &Slot| {
-        rows > 0 && (0..table.len()).all(|row| columns[slot.column].value(row).is_null())
-    };
-    let (mut empty, filled): (Vec<_>, Vec<_>) =
-        slots.partition(|slot| slot.spare.is_some() && is_empty(slot));
+    let (empty, filled): (Vec<_>, Vec<_>) =
+        slots.partition(|slot| slot.spare.is_some() && columns[slot.column].is_empty());
     let most_columns = if fitting.are_spares_unasked {
         FEW_COLUMNS
     } else {
@@ -193,7 +190,6 @@ fn choose(
     let (shown, mut wide) = (fit(filled.clone(), room, most_columns), filled);
     wide.retain(|slot| shown.iter().all(|kept| kept.column != slot.column));
     if fitting.are_spares_unasked {
-        empty.clear();
         wide.retain(|slot| slot.spare.is_none());
     }
     let list = |slots: Vec<Slot>, reason: &str| {

@@ -9,6 +9,8 @@ pub(crate) struct Presentation {
     /// What a terminal shows in place of the rows.
     pub list: Option<List>,
     pub fitting: Fitting,
+    /// The columns that a query groups by, which are the first ones.
+    pub keys: Vec<String>,
     /// Headings, each with the row that its section begins at.
     pub captions: Vec<(usize, String)>,
     /// Lines that end a section, each with its last row.
@@ -53,6 +55,8 @@ pub(crate) struct Fitting {
     pub spare: Vec<String>,
     /// Whether nobody asked for those, so that it takes only a few, and says nothing of the others.
     pub are_spares_unasked: bool,
+    /// Default columns that nobody named. People are not shown those of them that are empty.
+    pub unasked: Vec<String>,
     /// Columns of text that must not be cut.
     pub whole: Vec<String>,
     /// Whether the last column is prose, to be wrapped and not cut.
