@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, Union
+from typing import Literal, Union, overload
 
 from . import _native
 from ._messages import Error, Warning
@@ -98,9 +98,19 @@ class Lake:
         added, replaced, duplicates, enriched, threads, removed = counts
         return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused), removed)
 
-    def query(self, query: str) -> Table:
-        """Answers a query such as `groupby app`."""
-        return Table(self._lake.query(query))
+    @overload
+    def query(self, query: str, *, fail_if_any: Literal[True]) -> Verdicts: ...
+
+    @overload
+    def query(self, query: str, *, fail_if_any: bool = False) -> Table: ...
+
+    def query(self, query: str, *, fail_if_any: bool = False) -> Table:
+        """Answers a query such as `groupby app`.
+
+        With `fail_if_any` it is a gate: `worse` counts the rows, and it raises if there is no run to ask about.
+        """
+        rows = self._lake.query(query, fail_if_any)
+        return Verdicts(rows, worse=rows.count()) if fail_if_any else Table(rows)
 
     def sql(self, statement: str) -> Table:
         """Has DuckDB answer a SELECT. `pip install duckdb-cli` installs DuckDB."""

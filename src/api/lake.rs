@@ -313,6 +313,8 @@ impl Lake {
         if !prefix.is_empty() && prefix.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Selection::of_id(self, &prefix);
         }
-        Ok(Selection::new(self, Choice::parse(text)?))
+        let choice =
+            Choice::parse(text).or_else(|_| Choice::parse_knowing(text, &self.member_names()))?;
+        Ok(Selection::new(self, choice))
     }
 }

@@ -7,6 +7,8 @@ mod lake;
 mod ledger;
 #[cfg(feature = "cli")]
 pub(crate) mod outputs;
+#[cfg(feature = "query")]
+mod questions;
 mod reports;
 #[cfg(feature = "query")]
 mod selection;

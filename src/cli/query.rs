@@ -1,7 +1,8 @@
 use super::Status;
 use super::inputs::Source;
+use super::messages;
 use super::output::Output;
-use crate::{Query, Result};
+use crate::{Error, Query, Result};
 use std::ffi::OsString;
 
 /// Ask a question of the lake or, given inputs, of those reports (the word `query` is optional)
@@ -22,10 +23,14 @@ Examples:
   ovq "where app = amg and workers >= 16 groupby compiler, tag.branch"
   ovq "where balance < 0.9 show run_id, app, wasted_core_h top 10 by wasted_core_h"
   ovq "groupby app show sum(core_h)" -o cost.svg
-  ovq "from threads groupby app, is_main show mean(time_s)" reports/ --format csv"#)]
+  ovq "from threads groupby app, is_main show mean(time_s)" reports/ --format csv
+  ovq "where balance < 0.8" --fail-if-any"#)]
 pub(super) struct Args {
     /// The question, in quotes
     pub query: OsString,
+    /// Exit with 3 if the result has a row, and with 1 if there is no run to ask about
+    #[arg(long)]
+    fail_if_any: bool,
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
@@ -35,6 +40,11 @@ pub(super) struct Args {
 impl Args {
     /// For `ovq PATH`, which explains a single run, and asks about several.
     pub fn run_or_show(mut self) -> Result<Status> {
+        if self.fail_if_any {
+            return Err(Error::usage("--fail-if-any needs a query").with_hint(
+                "put one first, as in ovq \"where balance < 0.8\" reports/ --fail-if-any",
+            ));
+        }
         self.source.needs_functions(true);
         let (runs, portrait) = self.source.lake()?.all().runs_or_portrait()?;
         match portrait {
@@ -45,17 +55,38 @@ impl Args {
     }
 
     pub fn run(mut self) -> Result<Status> {
-        let (query, target) = (
-            Query::parse(&self.query.to_string_lossy())?,
-            self.output.target_or_chart()?,
-        );
-        let query = if target.is_for_people() {
-            query.brief()
-        } else {
-            query
-        };
+        let mut query = self.parse_query()?;
+        let target = self.output.target_or_chart()?;
+        if target.is_for_people() {
+            query = query.brief();
+        }
         self.source.needs_functions(query.needs_functions());
-        target.table(&self.source.lake()?.query(&query)?)?;
+        let lake = self.source.lake()?;
+        let table = if self.fail_if_any {
+            lake.violations(&query)?
+        } else {
+            lake.query(&query)?
+        };
+        target.table(&table)?;
+        if self.fail_if_any && !table.is_empty() {
+            let rows = messages::count(table.len(), "row");
+            messages::say(&format!("The gate failed: the query found {rows}."));
+            return Ok(Status::GateTripped);
+        }
         Ok(self.source.status())
+    }
+
+    /// The hint for a mistake can offer a lake's tags. Reports are not read just for a hint.
+    fn parse_query(&mut self) -> Result<Query> {
+        let text = self.query.to_string_lossy();
+        let mistake = match Query::parse(&text) {
+            Ok(query) => return Ok(query),
+            Err(mistake) => mistake,
+        };
+        let reads_a_lake = self.source.lake_option().is_some();
+        if reads_a_lake && let Ok(lake) = self.source.lake() {
+            return Query::parse_knowing(&text, &lake.member_names());
+        }
+        Err(mistake)
     }
 }

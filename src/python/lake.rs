@@ -125,8 +125,16 @@ impl Lake {
         })
     }
 
-    fn query(&self, py: Python<'_>, text: &str) -> PyResult<Rows> {
-        self.rows(py, |lake| lake.query(&Query::parse(text)?))
+    fn query(&self, py: Python<'_>, text: &str, fail_if_any: bool) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            let query =
+                Query::parse(text).or_else(|_| Query::parse_knowing(text, &lake.member_names()))?;
+            if fail_if_any {
+                lake.violations(&query)
+            } else {
+                lake.query(&query)
+            }
+        })
     }
 
     fn sql(&self, py: Python<'_>, statement: &str) -> PyResult<Rows> {

@@ -4,11 +4,12 @@ use super::engine::Session;
 use super::plan::{Condition, Grouping, Plan, SortKey};
 use super::syntax::Reduction;
 use super::typed::Typed;
-use crate::base::error::{Result, quoted};
+use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::nearest;
 use crate::base::text::{fixed, listed, shortened};
-use crate::schema::sets::{self, Set};
+use crate::schema::sets::{self, SETS, Set};
 use crate::schema::{LakeTable, Type, Value};
+use crate::table::Table;
 use polars::prelude::{col, lit};
 use std::collections::BTreeSet;
 
@@ -112,20 +113,95 @@ impl Probe<'_> {
         let Some((set, key)) = typed.member.as_deref().and_then(Set::of_member) else {
             return Ok(Some(format!("{name} is always null")));
         };
+        self.describe_unset(set, key).map(Some)
+    }
+
+    /// The keys that some row has in `set`.
+    fn keys(self, set: Set) -> Result<Vec<String>> {
         let objects = self.values(&Typed::new(col(set.column), Type::Text))?;
         let keys: BTreeSet<_> = objects
             .iter()
             .flat_map(|object| sets::parse(object).into_keys())
             .collect();
+        Ok(Vec::from_iter(keys))
+    }
+
+    /// Says that no row has this `key`, and which keys there are.
+    fn describe_unset(self, set: Set, key: &str) -> Result<String> {
+        let name = set.member_name(key);
+        let keys = self.keys(set)?;
         if keys.is_empty() {
-            return Ok(Some(format!("there are no {}", set.column)));
+            return Ok(format!(
+                "{name} is never set, and there are no {}",
+                set.column
+            ));
         }
-        let keys = with_near_miss(&Vec::from_iter(keys), Some(key));
-        Ok(Some(format!(
+        let keys = with_near_miss(&keys, Some(key));
+        Ok(format!(
             "{name} is never set, and the {} are {keys}",
             set.column
-        )))
+        ))
     }
+}
+
+impl<'a> Session<'a> {
+    fn all_rows(self, table: LakeTable) -> Probe<'a> {
+        Probe {
+            session: self,
+            table,
+            conditions: &[],
+        }
+    }
+
+    /// The names such as `tag.branch` and `param.OMP_PLACES` that some run has.
+    pub fn member_names(self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for set in SETS {
+            let keys = self.all_rows(LakeTable::Runs).keys(set)?;
+            names.extend(keys.iter().map(|key| set.member_name(key)));
+        }
+        Ok(names)
+    }
+}
+
+/// A note for each column of the `result` that is a tag which no run has. That is likely a typo.
+pub(super) fn unset_members(
+    plan: &Plan,
+    result: &Table,
+    session: Session<'_>,
+) -> Result<Vec<String>> {
+    let runs = session.all_rows(LakeTable::Runs);
+    let mut notes = Vec::new();
+    for (name, typed) in &plan.output {
+        let Some((set, key)) = typed.member.as_deref().and_then(Set::of_member) else {
+            continue;
+        };
+        let mut cells = result.rows().filter_map(|row| row.get(name));
+        let is_all_null = !result.is_empty() && cells.all(Value::is_null);
+        if is_all_null && !runs.keys(set)?.iter().any(|known| known == key) {
+            notes.push(runs.describe_unset(set, key)?);
+        }
+    }
+    Ok(notes)
+}
+
+/// Fails if `table` has no rows at all.
+pub(super) fn check_has_rows(table: LakeTable, session: Session<'_>) -> Result<()> {
+    if session.all_rows(table).has_rows()? {
+        return Ok(());
+    }
+    let error = Error::not_found("the gate had nothing to check");
+    Err(error.with_hint(why_table_is_empty(table, session)))
+}
+
+fn why_table_is_empty(table: LakeTable, session: Session<'_>) -> String {
+    if session.source.run_count() == 0 {
+        return "there are no runs to ask about; add some with `ovq ingest REPORTS...`".to_owned();
+    }
+    format!(
+        "no run has {}; ingest whole experiments, with their shared/ or topo/ folders",
+        table.name()
+    )
 }
 
 pub(super) fn emptiness(
@@ -140,12 +216,7 @@ pub(super) fn emptiness(
         conditions,
     };
     if !meeting(&[]).has_rows()? {
-        return Ok(Some(match session.source.run_count() {
-            0 => "there are no runs to ask about; `ovq ingest REPORTS...` adds some".to_owned(),
-            _ => format!(
-                "no run has {noun}: they come from MAQAO's files for each thread, under shared/ or topo/"
-            ),
-        }));
+        return Ok(Some(why_table_is_empty(plan.table, session)));
     }
     for (at, condition) in all.iter().enumerate().take(MOST_CONDITIONS) {
         if meeting(&all[..=at]).has_rows()? {

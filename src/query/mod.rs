@@ -46,6 +46,12 @@ pub struct Query {
     brief: Vec<String>,
     /// Columns that the query did not ask for by name, the least important first.
     spare: Vec<String>,
+    /// The columns that it gives by default, and does not name anywhere.
+    unasked: Vec<String>,
+    /// The columns of `groupby`, and last that of `pivot`.
+    keys: Vec<String>,
+    /// Whether it says in which order it wants its rows.
+    asks_for_order: bool,
     /// Whether the last key's values become columns. `top` then counts the rows that makes.
     is_pivot: bool,
     /// Besides those of its conditions.
@@ -57,8 +63,14 @@ pub struct Query {
 impl Query {
     /// Fails with an [`Error::excerpt`](crate::Error::excerpt) that points at the mistake.
     pub fn parse(text: &str) -> Result<Self> {
-        let query = syntax::query(text).and_then(|clauses| bind::query(text, clauses));
-        query.map_err(|error| syntax::with_unit_hint(text, error))
+        Self::parse_knowing(text, &[])
+    }
+
+    /// As [`Query::parse`], with hints that can offer the `known_members`, such as `tag.branch`.
+    pub(crate) fn parse_knowing(text: &str, known_members: &[String]) -> Result<Self> {
+        syntax::query(text)
+            .and_then(|clauses| bind::query(text, clauses, known_members))
+            .map_err(|error| syntax::with_unit_hint(text, error))
     }
 
     /// Where the query would give every column of its table, gives those worth a person's glance.
@@ -82,7 +94,20 @@ impl Query {
         self.plan.table.is_of_profile()
     }
 
+    /// Answers a user's query. A note names each tag in the result that no run has.
     pub(crate) fn run(&self, session: Session<'_>) -> Result<Table> {
+        let table = self.rows(session)?;
+        let notes = explain::unset_members(&self.plan, &table, session)?;
+        Ok(table.noting(notes))
+    }
+
+    /// As [`Query::run`], but a gate must not pass because there was nothing to look at.
+    pub(crate) fn run_as_gate(&self, session: Session<'_>) -> Result<Table> {
+        explain::check_has_rows(self.plan.table, session)?;
+        self.run(session)
+    }
+
+    fn rows(&self, session: Session<'_>) -> Result<Table> {
         let plan = &self.plan;
         versions::check_order(
             session,
@@ -103,6 +128,7 @@ impl Query {
         } else {
             session.table(plan)?
         };
+        table.presentation.fitting.unasked = self.unasked.clone();
         table.presentation.fitting.spare.clone_from(&self.spare);
         // The balances are then of fewer runs than the other figures.
         if table.heading("parallel_runs").is_some()

@@ -78,7 +78,7 @@ impl<'a> Chosen<'a> {
             .plan
             .conditions
             .extend(self.choice.conditions.iter().cloned());
-        query.run(self.session)
+        query.rows(self.session)
     }
 
     /// These columns of the runs, in the order of their sources. No run is an error.
@@ -121,8 +121,9 @@ impl<'a> Chosen<'a> {
     /// The columns of `T`, for the runs with these ids. `clauses` are a query without `show`. Rows
     /// that it does not sort come as they are stored, each run's together.
     pub fn rows_of<'t, T: TypedRow<'t>>(self, clauses: &str, ids: &[&str]) -> Result<Table> {
-        let mut plan = Query::parse(&format!("{clauses} show {}", T::ITEMS.join(", ")))?.plan;
-        if !clauses.contains(" sort ") {
+        let query = Query::parse(&format!("{clauses} show {}", T::ITEMS.join(", ")))?;
+        let mut plan = query.plan;
+        if !query.asks_for_order {
             plan.sort.clear();
         }
         if ids.len() < self.session.source.run_count() {

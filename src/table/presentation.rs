@@ -9,8 +9,6 @@ pub(crate) struct Presentation {
     /// What a terminal shows in place of the rows.
     pub list: Option<List>,
     pub fitting: Fitting,
-    /// The columns that a query groups by, which are the first ones.
-    pub keys: Vec<String>,
     /// Headings, each with the row that its section begins at.
     pub captions: Vec<(usize, String)>,
     /// Lines that end a section, each with its last row.

@@ -76,6 +76,17 @@ def test_refusals_warnings_and_errors_reach_the_caller_and_nothing_prints(own, t
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_query_can_be_a_gate_and_its_hints_know_the_tags(own):
+    assert own.query("where balance < 0.9", fail_if_any=True).worse == 2
+    with pytest.warns(ovq.Warning, match="no runs match"):
+        assert own.query("where balance < 0.1", fail_if_any=True).worse == 0
+    with pytest.raises(ovq.Error, match="tag.size"):
+        own.query("count by size")
+    own.remove("true")
+    with pytest.raises(ovq.Error, match="nothing to check"):
+        own.query("where balance < 0.9", fail_if_any=True)
+
+
 def hold_lock(lake):
     holder = '{"host":"elsewhere","pid":1,"has_flock":false,"renewed":4000000000,"token":1}'
     (lake / ".ovq/writer.lock").write_text(holder)

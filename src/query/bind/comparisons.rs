@@ -9,6 +9,7 @@ use crate::query::syntax::{Comparison, Form, Node, Operator};
 use crate::query::typed::{Typed, data_type};
 use crate::schema::{Role, Timestamp, Type, sets};
 use polars::prelude::{Expr, NamedFrom, Scalar, Series, lit};
+use std::ops::Range;
 
 /// The left side of a test.
 struct Subject<'n> {
@@ -29,6 +30,20 @@ fn compared(left: Expr, comparison: Comparison, right: Expr) -> Expr {
         Comparison::AtMost => left.lt_eq(right),
         Comparison::Greater => left.gt(right),
         Comparison::AtLeast => left.gt_eq(right),
+    }
+}
+
+/// Compares a `time` with a whole year or month: `= 2026` is within it, and `> 2026` after its end.
+fn compared_with_span(time: Expr, comparison: Comparison, span: Range<i64>) -> Expr {
+    let start = Typed::long(span.start).expr;
+    let end = Typed::long(span.end).expr;
+    match comparison {
+        Comparison::Equal => time.clone().gt_eq(start).and(time.lt(end)),
+        Comparison::Unequal => time.clone().lt(start).or(time.gt_eq(end)),
+        Comparison::Less => time.lt(start),
+        Comparison::AtMost => time.lt(end),
+        Comparison::Greater => time.gt_eq(end),
+        Comparison::AtLeast => time.gt_eq(start),
     }
 }
 
@@ -184,11 +199,15 @@ impl Scope<'_> {
             }
         }
         if a.ty.is_time() || b.ty.is_time() {
-            let is_period = matches!(subject.node.form, Form::Apply(Operator::Period(_), _));
-            let (a, b) = (
-                self.moment(subject.node, &a, false)?,
-                self.moment(node, &b, is_period)?,
-            );
+            if let Some(span) = self.year_or_month(node, &b) {
+                let time = self.moment(subject.node, &a)?;
+                return Ok(compared_with_span(time, comparison, span));
+            }
+            if let Some(span) = self.year_or_month(subject.node, &a) {
+                let time = self.moment(node, &b)?;
+                return Ok(compared_with_span(time, comparison.mirrored(), span));
+            }
+            let (a, b) = (self.moment(subject.node, &a)?, self.moment(node, &b)?);
             return Ok(compared(a, comparison, b));
         }
         if a.ty == b.ty {
@@ -239,29 +258,23 @@ impl Scope<'_> {
             )))
     }
 
-    /// A date or a time in microseconds. Beside a period, a year or a month stands for its first day.
-    fn moment(&self, node: &Node, typed: &Typed, may_be_period: bool) -> Result<Expr> {
+    /// The microseconds of the year or the month that `node` spells, if it does.
+    fn year_or_month(&self, node: &Node, typed: &Typed) -> Option<Range<i64>> {
+        super::dates::year_or_month(typed.literal_text().unwrap_or(self.written(node)))
+    }
+
+    /// A date or a time in microseconds.
+    fn moment(&self, node: &Node, typed: &Typed) -> Result<Expr> {
         if typed.ty.is_time() {
             return Ok(typed.cast(Type::Timestamp).cast(data_type(Type::Long)));
         }
-        let text = typed.literal_text().unwrap_or("");
-        let endings: &[&str] = if may_be_period && text.len() >= 4 {
-            &["", "-01", "-01-01"]
-        } else {
-            &[""]
-        };
-        match endings
-            .iter()
-            .find_map(|ending| Timestamp::parse(&format!("{text}{ending}")))
-        {
-            Some(Timestamp(micros)) => Ok(Typed::long(micros).expr),
-            None => Err(self
-                .mistake(
-                    node,
-                    format!("{} is not a date", quoted(self.written(node))),
-                )
-                .with_hint("write it as 2026-03-21, or with a time in UTC as 2026-03-21T14:30")),
+        if let Some(Timestamp(micros)) = typed.literal_text().and_then(Timestamp::parse) {
+            return Ok(Typed::long(micros).expr);
         }
+        let message = format!("{} is not a date", quoted(self.written(node)));
+        Err(self.mistake(node, message).with_hint(
+            "write a date as 2026, 2026-03, 2026-03-21, 2026-03-21T14:30 (in UTC) or today - 7",
+        ))
     }
 
     /// Plain values are looked up in a list, so that there can be thousands.

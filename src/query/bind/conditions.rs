@@ -56,11 +56,17 @@ pub(crate) struct Choice {
 impl Choice {
     /// The runs that meet a condition such as `compiler = gcc`.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::bind(text).map_err(|error| syntax::with_unit_hint(text, error))
+        Self::parse_knowing(text, &[])
     }
 
-    fn bind(text: &str) -> Result<Self> {
+    /// As [`Choice::parse`], with hints that can offer the `known_members`, such as `tag.branch`.
+    pub fn parse_knowing(text: &str, known_members: &[String]) -> Result<Self> {
+        Self::bind(text, known_members).map_err(|error| syntax::with_unit_hint(text, error))
+    }
+
+    fn bind(text: &str, known_members: &[String]) -> Result<Self> {
         let mut scope = Scope::new(text, LakeTable::Runs);
+        scope.known_members = known_members;
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;
         let conditions = whole

@@ -6,7 +6,9 @@ use crate::query::kernels;
 use crate::query::syntax::{Arithmetic, Form, Node, Operator};
 use crate::query::typed::Typed;
 use crate::schema::{MICROS_A_DAY, Timestamp, Type};
+use chrono::{Months, NaiveDate};
 use polars::prelude::{Scalar, lit};
+use std::ops::Range;
 
 fn date_at(Timestamp(micros): Timestamp) -> Typed {
     Typed::new(
@@ -22,6 +24,21 @@ pub(super) fn today() -> Typed {
 
 pub(super) fn is_today(form: &Form) -> bool {
     matches!(form, Form::Name(name) if name.eq_ignore_ascii_case("today"))
+}
+
+/// The microseconds of a year such as `2026`, or of a month such as `2026-03`.
+pub(super) fn year_or_month(text: &str) -> Option<Range<i64>> {
+    let (year, month, months) = match text.split_once('-') {
+        Some((year, month)) => (year, month.parse().ok()?, 1),
+        None => (text, 1, 12),
+    };
+    if year.len() != 4 || !year.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let start = NaiveDate::from_ymd_opt(year.parse().ok()?, month, 1)?;
+    let end = start.checked_add_months(Months::new(months))?;
+    let [start, end] = [start, end].map(|day| i64::from(day.to_epoch_days()) * MICROS_A_DAY);
+    Some(start..end)
 }
 
 /// `typed` as a date, if it is one or spells one.

@@ -27,7 +27,7 @@ pub(super) fn grouped(table: LakeTable) -> &'static str {
         LakeTable::Functions => {
             "show count_distinct(run_id) as runs, sum(sum_s) as sum_s, sum(wait_s) as wait_s,
                 sum(work_s) as work_s, sum(excess_s) as excess_s, max(spread_s) as spread_s
-            sort excess_s desc"
+            sort excess_s desc, sum_s desc"
         }
         LakeTable::ThreadFunctions => {
             "show count(), sum(time_s), mean(time_s), max(time_s), sum(wait_s) sort sum_time_s desc"
@@ -49,6 +49,12 @@ pub(super) fn ranking(table: LakeTable) -> &'static str {
         LakeTable::Functions => "excess_s",
         LakeTable::Loops => "sum_s",
     }
+}
+
+/// What ranks the rows that have no value for [`ranking`]. A report without each thread's
+/// functions gives no `excess_s`.
+pub(super) fn second_ranking(table: LakeTable) -> Option<&'static str> {
+    (table == LakeTable::Functions).then_some("sum_s")
 }
 
 /// The columns of rows that are worth a person's glance.

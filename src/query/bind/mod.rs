@@ -8,6 +8,8 @@ pub(super) mod defaults;
 mod operators;
 mod order;
 mod scope;
+mod suggestions;
+mod unknown;
 
 pub(crate) use columns::{Column, Columns};
 pub(crate) use conditions::Choice;
@@ -21,7 +23,7 @@ use crate::schema::LakeTable;
 use crate::table::names;
 use scope::{Place, Scope};
 
-pub(super) fn query(text: &str, clauses: Clauses) -> Result<Query> {
+pub(super) fn query(text: &str, clauses: Clauses, known_members: &[String]) -> Result<Query> {
     let table = clauses.table.unwrap_or(LakeTable::Runs);
     let plan = Plan {
         top: clauses.top,
@@ -31,12 +33,17 @@ pub(super) fn query(text: &str, clauses: Clauses) -> Result<Query> {
         plan,
         brief: Vec::new(),
         spare: Vec::new(),
+        unasked: Vec::new(),
+        keys: Vec::new(),
+        asks_for_order: !clauses.sort.is_empty() || clauses.ranking.is_some(),
         is_pivot: clauses.pivot.is_some(),
         ordered_members: Vec::new(),
         note: None,
     };
+    let mut scope = Scope::new(text, table);
+    scope.known_members = known_members;
     Binder {
-        scope: Scope::new(text, table),
+        scope,
         query,
         clauses,
     }
@@ -75,16 +82,6 @@ impl Binder<'_> {
             .flat_map(Node::names)
             .collect();
         self.scope.items = [&clauses.keys[..], &clauses.show].concat();
-        if clauses.show.is_empty() {
-            let is_asked_for = |name: &&str| {
-                mentioned.iter().any(|known| known == name)
-                    || clauses.keys.iter().any(|key| key.name == *name)
-            };
-            let spare = defaults::SPARE
-                .into_iter()
-                .filter(|name| !is_asked_for(name));
-            self.query.spare = spare.map(str::to_owned).collect();
-        }
 
         let ranks_rows = !has_aggregate
             && !clauses.is_distinct
@@ -93,10 +90,16 @@ impl Binder<'_> {
                 .any(|by| self.scope.bind(by, Place::Rows).is_ok());
         let is_grouped = has_aggregate || !clauses.keys.is_empty() && !ranks_rows;
         let keys = self.keys()?;
+        for (key, _) in &keys {
+            place_in(&mut self.query.keys, self.scope.title(key));
+        }
         if is_grouped {
             self.group(keys)?;
         } else {
             self.list(&keys, &mentioned)?;
+        }
+        if clauses.show.is_empty() {
+            self.mark_unasked_columns(&mentioned);
         }
         for node in clauses.filter.iter().flat_map(Node::conjuncts) {
             self.query
@@ -105,6 +108,18 @@ impl Binder<'_> {
                 .push(self.scope.described_condition(node)?);
         }
         self.finish(is_grouped)
+    }
+
+    /// Notes which default columns are no keys, and are not `mentioned` in any clause.
+    fn mark_unasked_columns(&mut self, mentioned: &[String]) {
+        let query = &mut self.query;
+        for (name, _) in &query.plan.output {
+            if !mentioned.contains(name) && !query.keys.contains(name) {
+                query.unasked.push(name.clone());
+            }
+        }
+        query.spare = names(&defaults::SPARE);
+        query.spare.retain(|name| query.unasked.contains(name));
     }
 
     fn expand_shorthands(&mut self) -> Result<()> {

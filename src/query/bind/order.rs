@@ -1,7 +1,7 @@
 //! The order that `sort`, `top N by`, `best` and `worst` ask for.
 
-use super::Binder;
 use super::scope::Place;
+use super::{Binder, defaults};
 use crate::base::error::{Result, counted};
 use crate::query::plan::SortKey;
 use crate::query::syntax::{End, Form, Node, Operator};
@@ -69,6 +69,21 @@ impl Binder<'_> {
                 "ranked by the {which} {name}; `by COLUMN` ranks by another"
             ));
         }
-        self.sort_by(by, takes_highest, place)
+        let mut order = self.sort_by(by, takes_highest, place)?;
+        let table = self.query.plan.table;
+        if name == defaults::ranking(table)
+            && let Some(second) = defaults::second_ranking(table)
+        {
+            let second = Node {
+                form: Form::Name(second.to_owned()),
+                span: by.span.clone(),
+            };
+            // A grouped query with its own `show` may lack that column.
+            order.extend(
+                self.sort_by(&second, takes_highest, place)
+                    .unwrap_or_default(),
+            );
+        }
+        Ok(order)
     }
 }

@@ -1,9 +1,8 @@
 //! What the names in an expression mean.
 
 use crate::base::error::{Error, Result, quoted};
-use crate::base::suggest::nearest;
 use crate::query::plan::{Grouping, OrderedMember};
-use crate::query::syntax::{Comparison, Form, Item, Node, mistake};
+use crate::query::syntax::{Comparison, Form, Item, Node, Operator, Period, Reduction, mistake};
 use crate::query::typed::Typed;
 use crate::schema::{LakeTable, Spec, Type};
 
@@ -32,6 +31,8 @@ pub(super) struct Scope<'a> {
     columns: Vec<&'static Spec>,
     /// Whether the text chooses whole runs, and so can have no `from`.
     pub is_about_runs: bool,
+    /// The tags and parameters that the lake has, such as `tag.branch`. They serve only for hints.
+    pub known_members: &'a [String],
     /// The query's items, whose names any clause can use.
     pub items: Vec<Item>,
     /// The default columns of `groupby`, whose names stay usable beside a `show`.
@@ -69,6 +70,7 @@ impl<'a> Scope<'a> {
             table,
             columns: table.query_columns(),
             is_about_runs: false,
+            known_members: &[],
             items: Vec::new(),
             defaults: Vec::new(),
             open_items: Vec::new(),
@@ -256,12 +258,32 @@ impl<'a> Scope<'a> {
                 (named, _) => named,
             },
         };
-        match found {
+        if let Some(typed) = found {
+            return Ok(typed);
+        }
+        match self.later_item(name, place)? {
             Some(typed) => Ok(typed),
-            None => self
-                .later_item(name, place)?
-                .or_else(|| super::dates::is_today(&node.form).then(super::dates::today))
-                .ok_or_else(|| self.unknown(node, &name.to_lowercase())),
+            None => self.built_in_name(node, &name.to_lowercase(), place),
+        }
+    }
+
+    /// The words that mean something unless the query gives the name to something else.
+    fn built_in_name(&mut self, node: &Node, name: &str, place: Place) -> Result<Typed> {
+        let in_its_place = |form| Node {
+            form,
+            span: node.span.clone(),
+        };
+        if name == "today" {
+            Ok(super::dates::today())
+        } else if name == "count" && place == Place::Groups {
+            let count = Form::Apply(Operator::Aggregate(Reduction::Count), Vec::new());
+            self.bind(&in_its_place(count), place)
+        } else if let Some(period) = Period::named(name) {
+            let date = in_its_place(Form::Name("run_date".to_owned()));
+            let first_day = Form::Apply(Operator::Period(period), vec![date]);
+            self.bind(&in_its_place(first_day), place)
+        } else {
+            Err(self.unknown(node, name))
         }
     }
 
@@ -274,53 +296,5 @@ impl<'a> Scope<'a> {
             .with_hint(format!(
                 "add it to `groupby`, or aggregate it, as in {function}({name})"
             ))
-    }
-
-    fn unknown(&self, node: &Node, name: &str) -> Error {
-        let needs_table = |hint: String| match self.is_about_runs {
-            true => "this chooses whole runs: `ovq columns \"from runs\"` lists their columns"
-                .to_owned(),
-            false => hint,
-        };
-        if let Some(home) = LakeTable::ALL
-            .into_iter()
-            .find(|table| table.column(name).is_some())
-        {
-            let error = self.mistake(
-                node,
-                format!("`{name}` is not a column of {}", self.table.name()),
-            );
-            return error.with_hint(needs_table(format!(
-                "`{name}` needs `from {}`",
-                home.name()
-            )));
-        }
-        let written = quoted(self.written(node).trim_matches('"'));
-        let error = self.mistake(node, format!("there is no column {written}"));
-        let given = || self.items.iter().chain(&self.defaults);
-        if given().any(|item| item.name == name && item.node.has_aggregate()) {
-            return error.with_hint(format!(
-                "`{name}` exists only after grouping: test it with `having`"
-            ));
-        }
-        let is_own_name = |item: &&Item| item.is_renamed || item.node.has_aggregate();
-        let of_items = given().filter(is_own_name).map(|item| item.name.as_str());
-        let own = self.columns.iter().map(|spec| spec.name).chain(of_items);
-        let elsewhere = LakeTable::ALL.into_iter().find_map(|table| {
-            Some((
-                table.name(),
-                nearest(name, table.columns().iter().map(|spec| spec.name))?,
-            ))
-        });
-        error.with_hint(match (nearest(name, own), elsewhere) {
-            _ if self.written(node).starts_with('"') => {
-                "\"double quotes\" make a name; text goes in 'single quotes'".to_owned()
-            }
-            (Some(near), _) => format!("did you mean `{near}`?"),
-            (None, Some((table, near))) => needs_table(format!(
-                "did you mean `{near}`, which needs `from {table}`?"
-            )),
-            (None, None) => "`ovq columns` lists them; a tag is tag.NAME".to_owned(),
-        })
     }
 }

@@ -47,7 +47,16 @@ const SHORTHANDS: [(&str, Clause); 7] = [
 ];
 
 const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [show \
-    EXPR, ...] [having EXPR] [sort COL] [top N]";
+    EXPR, ...] [having EXPR] [sort COL] [top N], as in `groupby app show mean(balance)`";
+
+/// Words with which people begin a question, and a query that asks it.
+const EVERYDAY_QUESTIONS: [(&[&str], &str); 5] = [
+    (&["slowest", "longest"], "top 5 by wall_time_s"),
+    (&["fastest", "shortest"], "best 5 by wall_time_s"),
+    (&["latest", "last", "newest", "recent"], "top 5 by run_date"),
+    (&["oldest", "earliest"], "sort run_date top 5"),
+    (&["bottom", "lowest", "least"], "top 5 by balance asc"),
+];
 
 /// Whether `word` begins a clause wherever it stands.
 pub(super) fn is_keyword(word: &str) -> bool {
@@ -193,24 +202,33 @@ fn whole<T>(text: &str, next: &str, parse: impl FnOnce(&mut Parser<'_>) -> Resul
     }
 }
 
+/// The mistake of a word that begins no clause. `after` is the clause before it.
 fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
-    let keywords = KEYWORDS
-        .iter()
-        .map(|(keyword, _)| *keyword)
-        .chain(["and", "desc"]);
-    let hint = did_you_mean(cursor.peek_word(), keywords).unwrap_or_else(|| {
-        match after {
-            Some(Clause::GroupBy | Clause::Show | Clause::Sort) => "put commas between columns",
-            Some(Clause::Where | Clause::Having) => {
-                "join conditions with `and` or `or`, and put text with spaces in 'single quotes'"
-            }
-            _ => GRAMMAR,
-        }
-        .to_owned()
-    });
     cursor
         .expected("a clause such as `where` or `groupby`")
-        .with_hint(hint)
+        .with_hint(hint_for_stray(&cursor.peek_word().to_lowercase(), after))
+}
+
+fn hint_for_stray(word: &str, after: Option<Clause>) -> String {
+    let mut questions = EVERYDAY_QUESTIONS.iter();
+    if let Some((_, query)) = questions.find(|(words, _)| words.contains(&word)) {
+        return format!("write it as in `{query}`");
+    }
+    let keywords = KEYWORDS.iter().map(|(keyword, _)| *keyword);
+    if let Some(hint) = did_you_mean(word, keywords.chain(["and", "desc"])) {
+        return hint;
+    }
+    let hint = match after {
+        Some(Clause::GroupBy | Clause::Show | Clause::Sort) => "put commas between columns",
+        Some(Clause::Where | Clause::Having) => {
+            "join conditions with `and` or `or`, and put text with spaces in 'single quotes'"
+        }
+        Some(Clause::Top) => {
+            "rank runs as in `top 5 by core_h`, and groups as in `groupby app top 5 by sum(core_h)`"
+        }
+        _ => GRAMMAR,
+    };
+    hint.to_owned()
 }
 
 fn table(cursor: &mut Cursor<'_>) -> Result<LakeTable> {

@@ -78,6 +78,19 @@ pub(crate) enum Period {
     Day,
 }
 
+impl Period {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "year" => Some(Self::Year),
+            "quarter" => Some(Self::Quarter),
+            "month" => Some(Self::Month),
+            "week" => Some(Self::Week),
+            "day" => Some(Self::Day),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reduction {
     /// Without an argument, of rows.
