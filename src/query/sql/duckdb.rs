@@ -87,8 +87,12 @@ impl<'a> DuckDb<'a> {
                 None => Err(failure::of_program(&self.program, output.status, &errors)),
             };
         }
-        let rows = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-        let rows: Result<Vec<Json>, _> = rows.collect();
+        // DuckDB writes its warnings between the rows.
+        let rows: Result<Vec<Json>, _> = String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .filter(|line| line.starts_with('{'))
+            .map(serde_json::from_str)
+            .collect();
         rows.doing("read DuckDB's answer").map(Ok)
     }
 
