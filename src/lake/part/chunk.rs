@@ -4,7 +4,8 @@ use super::indexed::Indexed;
 use crate::base::error::{Doing, Result};
 use crate::base::locked;
 use crate::lake::run_group::repeats;
-use crate::schema::{Spec, Type, Value};
+use crate::schema::{Type, Value};
+use crate::table::Heading;
 use crate::table::cells::Cells;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int32Type};
@@ -24,34 +25,34 @@ use std::sync::{Arc, Mutex};
 
 const ENCODE: &str = "encode a column";
 
-pub(super) struct Chunk {
+pub(crate) struct Chunk {
     pub bytes: Bytes,
     pub close: ColumnCloseResult,
 }
 
-pub(super) struct Encoder {
+pub(crate) struct Encoder {
     pub schema: SchemaDescriptor,
     pub properties: WriterPropertiesPtr,
 }
 
 impl Encoder {
-    /// Encodes a column of a [`RunGroup`](crate::lake::run_group::RunGroup).
-    pub fn encode(&self, spec: &Spec, array: &ArrayRef) -> Result<Chunk> {
-        let (values, rows) = match (repeats(array), spec.ty) {
+    /// Encodes a plain array, or a run-end array of a [`RunGroup`](crate::lake::run_group::RunGroup).
+    pub fn encode(&self, heading: &Heading, array: &ArrayRef) -> Result<Chunk> {
+        let (values, rows) = match (repeats(array), heading.ty) {
             (Some(repeats), _) => repeats,
             (None, Type::Float) => {
                 let floats = array.as_primitive::<Float64Type>();
                 let bits = floats.values().iter().map(|number| number.to_bits());
-                return self.numbers(spec, array, bits);
+                return self.numbers(heading, array, bits);
             }
             (None, Type::Int) => {
                 let integers = array.as_primitive::<Int32Type>();
                 let bits = integers.values().iter().map(|&number| number as u64);
-                return self.numbers(spec, array, bits);
+                return self.numbers(heading, array, bits);
             }
             (None, Type::Bool) => {
                 let bits = array.as_boolean().values().iter().map(u64::from);
-                return self.numbers(spec, array, bits);
+                return self.numbers(heading, array, bits);
             }
             (None, _) => (array.clone(), vec![1; array.len()]),
         };
@@ -60,26 +61,26 @@ impl Encoder {
             .map(|at| cells.get(at))
             .zip(rows)
             .collect();
-        self.repeated(spec, &spans)
+        self.repeated(heading, &spans)
     }
 
     /// Encodes values that each stand for a number of rows.
-    fn repeated(&self, spec: &Spec, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
+    pub fn repeated(&self, heading: &Heading, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
         let rows: usize = spans.iter().map(|(_, rows)| rows).sum();
-        if spec.ty == Type::Text || spec.ty != Type::Bool && rows >= 8 * spans.len() {
-            return self.with_dictionary(spec, Indexed::of_spans(spec.ty, spans));
+        if heading.ty == Type::Text || heading.ty != Type::Bool && rows >= 8 * spans.len() {
+            return self.with_dictionary(heading, Indexed::of_spans(heading.ty, spans));
         }
         let stretches = spans.iter().map(|&(value, rows)| (!value.is_null(), rows));
         let known = spans
             .iter()
             .filter_map(|&(value, rows)| Some(repeat_n(value.to_bits()?, rows)));
-        self.row_by_row(spec, stretches, known)
+        self.row_by_row(heading, stretches, known)
     }
 
     /// Encodes a column with a value for each row. `bits` has one for the null rows too.
     fn numbers(
         &self,
-        spec: &Spec,
+        heading: &Heading,
         array: &ArrayRef,
         bits: impl Iterator<Item = u64>,
     ) -> Result<Chunk> {
@@ -93,15 +94,25 @@ impl Encoder {
                 .collect();
             bits = validity.valid_indices().map(|row| bits[row]).collect();
         }
-        if spec.ty != Type::Bool && self.properties.dictionary_enabled(&spec.name.into()) {
-            return self.with_dictionary(spec, Indexed::of_rows(spec.ty, stretches, &bits));
+        if heading.ty != Type::Bool
+            && self
+                .properties
+                .dictionary_enabled(&heading.name.as_str().into())
+        {
+            return self.with_dictionary(heading, Indexed::of_rows(heading.ty, stretches, &bits));
         }
-        self.row_by_row(spec, stretches.into_iter(), [bits.into_iter()].into_iter())
+        self.row_by_row(
+            heading,
+            stretches.into_iter(),
+            [bits.into_iter()].into_iter(),
+        )
     }
 
-    fn with_dictionary(&self, spec: &Spec, column: Indexed) -> Result<Chunk> {
+    fn with_dictionary(&self, heading: &Heading, column: Indexed) -> Result<Chunk> {
         let mut pages = Pages::new();
-        let close = column.write(self.column(spec)?, &mut pages).doing(ENCODE)?;
+        let close = column
+            .write(self.column(heading)?, &mut pages)
+            .doing(ENCODE)?;
         pages.into_chunk(close)
     }
 
@@ -109,7 +120,7 @@ impl Encoder {
     /// and `values` has the bits of those.
     fn row_by_row(
         &self,
-        spec: &Spec,
+        heading: &Heading,
         stretches: impl Iterator<Item = (bool, usize)>,
         values: impl Iterator<Item = impl Iterator<Item = u64>>,
     ) -> Result<Chunk> {
@@ -117,7 +128,7 @@ impl Encoder {
         stretches.for_each(|(has_value, rows)| levels.extend(repeat_n(i16::from(has_value), rows)));
         let pages = Pages::new();
         let mut writer = get_column_writer(
-            self.column(spec)?,
+            self.column(heading)?,
             self.properties.clone(),
             Box::new(pages.clone()),
         );
@@ -131,13 +142,13 @@ impl Encoder {
         pages.into_chunk(written.and_then(|()| writer.close()).doing(ENCODE)?)
     }
 
-    fn column(&self, spec: &Spec) -> Result<ColumnDescPtr> {
+    fn column(&self, heading: &Heading) -> Result<ColumnDescPtr> {
         let column = self
             .schema
             .columns()
             .iter()
-            .find(|column| column.name() == spec.name);
-        let missing = || ParquetError::General(format!("no column {}", spec.name));
+            .find(|column| column.name() == heading.name);
+        let missing = || ParquetError::General(format!("no column {}", heading.name));
         column.cloned().ok_or_else(missing).doing(ENCODE)
     }
 }

@@ -1,6 +1,5 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
-use super::chunk::Encoder;
 use super::{FileWriter, Files, Footer, groups, properties};
 use crate::base::error::Result;
 use crate::lake::records;
@@ -9,6 +8,7 @@ use crate::model::SpooledRun;
 use crate::schema::{LakeTable, Type};
 use crate::table::Heading;
 use parquet::basic::Encoding;
+use parquet::file::properties::WriterPropertiesBuilder;
 use rayon::prelude::*;
 use std::io::Write;
 
@@ -74,6 +74,11 @@ pub(crate) fn encode_void() -> Result<Files> {
 }
 
 fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
+    FileWriter::new(out, &Heading::all_of(table), properties_of(table))
+}
+
+/// The encodings that suit the columns of `table`.
+pub(crate) fn properties_of(table: LakeTable) -> WriterPropertiesBuilder {
     let mut properties = properties();
     for spec in table.columns() {
         // With encodings that older readers know, a lake of pages is 29% larger.
@@ -90,12 +95,12 @@ fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
         properties =
             properties.set_column_dictionary_enabled(spec.name.into(), !ascends && !is_computed);
     }
-    FileWriter::new(out, &Heading::all_of(table), properties)
+    properties
 }
 
 /// How many row groups are in memory at once. One keeps about three threads busy, but not all the
 /// time.
-fn groups_at_once() -> usize {
+pub(crate) fn groups_at_once() -> usize {
     rayon::current_num_threads()
         .div_ceil(3)
         .max(2)
@@ -110,13 +115,12 @@ fn write_columns<W: Write + Send>(
     footer: &Footer,
 ) -> Result<W> {
     let mut file = writer(table, out)?;
-    let (schema, properties) = file.layout();
-    let encoder = Encoder { schema, properties };
+    let encoder = file.encoder();
     let encode_group = |runs: &&[SpooledRun]| {
         let group = RunGroup::load(runs, table)?;
         let columns = table.columns().into_par_iter().with_max_len(1);
         columns
-            .map(|spec| encoder.encode(spec, &group.column(table, spec)?))
+            .map(|spec| encoder.encode(&spec.into(), &group.column(table, spec)?))
             .collect()
     };
     for window in groups(runs, table).chunks(groups_at_once()) {

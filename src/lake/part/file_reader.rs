@@ -81,9 +81,18 @@ impl FileReader {
                 .in_file(location.display())
         })?;
         let store = store::open(location.parent().unwrap_or(Path::new("")))?;
-        let file =
-            Self::load(&store, name, false).map_err(|error| error.in_file(store.describe(name)))?;
+        let file = Self::outside_lake(&store, name)?;
         file.check_codecs().map(|()| file)
+    }
+
+    /// Opens a file that any program may have written.
+    pub fn outside_lake(store: &Arc<dyn Store>, path: &str) -> Result<Self> {
+        Self::load(store, path, false).map_err(|error| error.in_file(store.describe(path)))
+    }
+
+    /// An entry of the footer, if ovq wrote the file as it is now.
+    pub fn note(&self, key: &str) -> Option<&str> {
+        value_of(self.metadata.metadata(), key).filter(|_| self.seal.is_some())
     }
 
     fn check_codecs(&self) -> Result<()> {

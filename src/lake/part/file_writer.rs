@@ -1,7 +1,7 @@
 //! Writes every Parquet file of ovq's: with checksums, and so that old readers take it too.
 
 use super::Footer;
-use super::chunk::Chunk;
+use super::chunk::{Chunk, Encoder};
 use super::seal::Sealer;
 use crate::base::error::{Doing, Result};
 
@@ -15,12 +15,10 @@ use parquet::arrow::arrow_writer::{
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result as ParquetResult;
-use parquet::file::properties::{
-    EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterPropertiesPtr,
-};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::SchemaDescriptor;
 use rayon::prelude::*;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -107,11 +105,18 @@ impl<W: Write + Send> FileWriter<W> {
         })
     }
 
-    pub(super) fn layout(&self) -> (SchemaDescriptor, WriterPropertiesPtr) {
-        (
-            self.writer.schema_descr().clone(),
-            self.writer.properties().clone(),
-        )
+    /// What encodes the columns for [`FileWriter::append_encoded`].
+    pub fn encoder(&self) -> Encoder {
+        Encoder {
+            schema: self.writer.schema_descr().clone(),
+            properties: self.writer.properties().clone(),
+        }
+    }
+
+    /// Adds an entry to the footer.
+    pub fn add_note(&mut self, key: &str, value: &str) {
+        let entry = KeyValue::new(key.to_owned(), value.to_owned());
+        self.writer.append_key_value_metadata(entry);
     }
 
     pub fn new_group(&self) -> Result<Group> {
@@ -132,7 +137,7 @@ impl<W: Write + Send> FileWriter<W> {
     }
 
     /// Appends a row group whose columns ovq has encoded itself, in any order.
-    pub(super) fn append_encoded(&mut self, mut chunks: Vec<Chunk>) -> Result<()> {
+    pub fn append_encoded(&mut self, mut chunks: Vec<Chunk>) -> Result<()> {
         chunks.sort_by_cached_key(|chunk| {
             self.schema
                 .index_of(chunk.close.metadata.column_descr().name())

@@ -12,7 +12,10 @@ mod profiles;
 mod runs;
 mod seal;
 
-pub(crate) use encode::{encode, encode_runs_file, encode_void, write_table};
+pub(crate) use chunk::{Chunk, Encoder};
+pub(crate) use encode::{
+    encode, encode_runs_file, encode_void, groups_at_once, properties_of, write_table,
+};
 pub(crate) use file_reader::{FetchedColumns, FileReader, corrupt};
 pub(crate) use file_writer::{FileWriter, GROUP_ROWS, Group, properties, write_batches};
 pub(crate) use footer::{Footer, newer_format};
@@ -25,6 +28,8 @@ use bytes::Bytes;
 
 /// Few and large, since every file costs a footer on disk and a read in each query.
 pub(crate) const PART_ROWS: usize = 2_000_000;
+/// Bounds a row group's dictionaries when runs have one thread each.
+pub(crate) const GROUP_RUNS: usize = 4096;
 
 /// A part's files.
 #[derive(Clone, Default)]
@@ -76,8 +81,6 @@ pub(crate) fn plan(runs: &[SpooledRun]) -> Vec<&[SpooledRun]> {
 
 /// Divides `runs` into the row groups of a table.
 pub(crate) fn groups(runs: &[SpooledRun], table: LakeTable) -> Vec<&[SpooledRun]> {
-    /// Bounds a row group's dictionaries when runs have one thread each.
-    const GROUP_RUNS: usize = 4096;
     let rows_of = |run: &SpooledRun| {
         if table.is_of_profile() {
             run.threads.max(run.function_rows)
