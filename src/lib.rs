@@ -95,6 +95,7 @@ pub use {
     analysis::rank::RankOptions,
     analysis::trend::TrendOptions,
     api::{Comparison, ScalingOptions, Selection, Trend},
+    lake::dataset::{Dataset, DatasetOptions},
     model::labels::Labels,
     query::Query,
     schema::Better,

@@ -8,9 +8,21 @@ from typing import Literal, Union, overload
 
 from . import _native
 from ._messages import Error, Warning
-from ._results import Ingested, Portrait, Refusal, Table, Verdicts, refusals
+from ._results import Converted, Ingested, Portrait, Refusal, Table, Verdicts, refusals
 
-__all__ = ["Error", "Ingested", "Lake", "Portrait", "Refusal", "Table", "Verdicts", "Warning", "read"]
+__all__ = [
+    "Converted",
+    "Error",
+    "Ingested",
+    "Lake",
+    "Portrait",
+    "Refusal",
+    "Table",
+    "Verdicts",
+    "Warning",
+    "convert",
+    "read",
+]
 __version__ = _native.VERSION
 
 _Path = Union[str, "os.PathLike[str]"]
@@ -49,6 +61,41 @@ def read(
     """A table of reports, folders, archives or lakes, streamed in batches."""
     rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env), where)
     return Table(rows, refusals(refused))
+
+
+def convert(
+    paths: _Paths,
+    output: _Path,
+    table: str = "threads",
+    *,
+    where: str | None = None,
+    format: Literal["parquet", "arrow", "csv", "json", "jsonl"] | None = None,
+    partition_by: _Columns = None,
+    with_: _Columns = None,
+    max_file_size: int | str | None = None,
+    overwrite: bool = False,
+    app: str | None = None,
+    tags: Mapping[str, object] | None = None,
+    path_pattern: str | None = None,
+    env: str | Iterable[str] = (),
+) -> Converted:
+    """Writes a table of reports or lakes as one file, or as a dataset if `output` ends in `/`.
+
+    `with_` is the flag `--with`, whose name Python reserves.
+    """
+    conversion: _native._Conversion = {
+        "inputs": _listed(paths),
+        "output": os.fspath(output),
+        "table": table,
+        "condition": where,
+        "format": format,
+        "partition_by": _joined(partition_by) or None,
+        "added_columns": _joined(with_) or None,
+        "max_file_size": None if max_file_size is None else str(max_file_size),
+        "overwrite": overwrite,
+    }
+    runs, files, refused = _native.convert(conversion, _labels(app, tags, path_pattern, env))
+    return Converted(runs, files, refusals(refused))
 
 
 class Lake:

@@ -1,15 +1,27 @@
 from collections.abc import Sequence
-from typing import final
+from typing import TypedDict, final, type_check_only
 
 from typing_extensions import TypeAlias
 
-__all__ = ["VERSION", "Lake", "Rows", "divide", "empty", "list_files", "main", "read", "survey"]
+__all__ = ["VERSION", "Lake", "Rows", "convert", "divide", "empty", "list_files", "main", "read", "survey"]
 
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
 _Labels: TypeAlias = tuple[str | None, dict[str, str], str | None, list[str]]
 _File: TypeAlias = tuple[str, bool]
 _Inputs: TypeAlias = Sequence[str] | Sequence[_File]
 _Metric: TypeAlias = tuple[str | None, str | None]
+
+@type_check_only
+class _Conversion(TypedDict):
+    inputs: list[str]
+    output: str
+    table: str
+    condition: str | None
+    format: str | None
+    partition_by: str | None
+    added_columns: str | None
+    max_file_size: str | None
+    overwrite: bool
 
 VERSION: str
 
@@ -63,6 +75,7 @@ class Lake:
     def compact(self) -> None: ...
 
 def read(inputs: _Inputs, table: str, labels: _Labels, condition: str | None) -> tuple[Rows, list[_Refusal]]: ...
+def convert(conversion: _Conversion, labels: _Labels) -> tuple[int, int, list[_Refusal]]: ...
 def empty(table: str) -> Rows: ...
 def list_files(inputs: Sequence[str]) -> list[_File]: ...
 def survey(files: Sequence[_File]) -> list[list[str] | None]: ...

@@ -46,6 +46,15 @@ class Ingested:
     """The runs that were skipped because they had been removed from the lake."""
 
 
+@dataclass(frozen=True)
+class Converted:
+    """What `convert` wrote. If every input was refused, it wrote no file."""
+
+    runs: int
+    files: int
+    refused: list[Refusal]
+
+
 class Table:
     """Rows that pyarrow, polars and DuckDB take as they are. They can be read more than once."""
 

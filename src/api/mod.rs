@@ -1,11 +1,13 @@
 //! The library's front. Each call takes one snapshot of the lake, and joins the layers below.
 
 #[cfg(feature = "query")]
+pub(crate) mod convert;
+#[cfg(feature = "query")]
 mod gates;
 mod ingest;
 mod lake;
 mod ledger;
-#[cfg(feature = "cli")]
+#[cfg(feature = "query")]
 pub(crate) mod outputs;
 #[cfg(feature = "query")]
 mod questions;

@@ -206,6 +206,12 @@ impl Reports {
         &self.refused
     }
 
+    /// Whether files were refused and no run is left. An older output is then worth more than an
+    /// empty one.
+    pub(crate) fn are_all_refused(&self) -> bool {
+        self.copies.is_empty() && !self.refused.is_empty()
+    }
+
     /// What was read but may mislead, one line for each kind.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -95,7 +95,7 @@ impl Selection {
         Ok(selection)
     }
 
-    fn ask<T>(&self, ask: impl Fn(Chosen<'_>) -> Result<T>) -> Result<T> {
+    pub(super) fn ask<T>(&self, ask: impl Fn(Chosen<'_>) -> Result<T>) -> Result<T> {
         self.lake.ask(|session| {
             ask(Chosen {
                 session,

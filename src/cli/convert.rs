@@ -2,17 +2,24 @@ use super::Status;
 use super::inputs::{Inputs, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
-use super::output::Output;
+use super::output::{self, Output};
+use crate::api::convert::{names_dataset, open_dataset};
+use crate::api::is_lake;
 use crate::schema::LakeTable;
-use crate::{Error, Reports, Result};
+use crate::{Dataset, DatasetOptions, Error, Format, Lake, Reports, Result};
+use std::path::{Path, PathBuf};
 
-/// Write the threads of reports, or another of their tables, as one Parquet, Arrow, CSV or JSON Lines file
+/// Convert reports or a lake to one file, or to a folder of Parquet files for a data lake
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq convert reports/ -o threads.parquet
   ovq convert topology.html -o - --format csv
   ovq convert reports/ --table functions --where "app = amg" -o functions.parquet
-  ovq convert campaign.zip -o s3://bucket/threads.parquet"#)]
+  ovq convert campaign.zip -o s3://bucket/threads.parquet
+  ovq convert ovq-lake -o export/ --partition-by app,run_date --with tag.branch --overwrite"#)]
+#[command(mut_arg("output", |output| output.help(
+    "Write to FILE or s3://bucket/key; - is standard output. A name that ends in / is a dataset"
+)))]
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
@@ -22,47 +29,170 @@ pub(super) struct Args {
     /// Take only the runs that meet this condition
     #[arg(long = "where", value_name = "EXPR")]
     condition: Option<String>,
+    /// Add these tags or parameters as columns; tag.branch is called branch
+    #[arg(long = "with", value_name = "tag.NAME,...")]
+    added_columns: Vec<String>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    dataset: DatasetFlags,
     #[command(flatten)]
     labels: Labels,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Datasets (-o DIR/)")]
+struct DatasetFlags {
+    /// Make folders such as app=amg/, by these columns of the run or tags
+    #[arg(long, value_name = "KEY,...")]
+    partition_by: Vec<String>,
+    /// Start a new file before one grows past this size [default: 256MB]
+    #[arg(long, value_name = "SIZE")]
+    max_file_size: Option<String>,
+    /// Replace ovq's earlier files in the partitions that are written
+    #[arg(long)]
+    overwrite: bool,
+}
+
+impl DatasetFlags {
+    fn first_given(&self) -> Option<&'static str> {
+        if !self.partition_by.is_empty() {
+            Some("--partition-by")
+        } else if self.max_file_size.is_some() {
+            Some("--max-file-size")
+        } else {
+            self.overwrite.then_some("--overwrite")
+        }
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, table, paths) = (
-            self.output.target()?,
-            LakeTable::named(&self.table)?,
-            self.inputs.paths()?,
-        );
-        if target.is_for_people() {
-            return Err(
-                Error::usage("convert writes parquet, arrow, csv, jsonl or json")
-                    .with_hint("give -o threads.parquet, or -o - with --format csv"),
-            );
+        let options = self.options()?;
+        match self.output.output.as_deref() {
+            Some(folder) if names_dataset(folder) => self.write_dataset(folder, &options),
+            _ => self.write_file(&options),
         }
+    }
+
+    fn options(&self) -> Result<DatasetOptions> {
+        let mut options = DatasetOptions::default()
+            .table(&self.table)?
+            .overwrite(self.dataset.overwrite);
+        for keys in &self.dataset.partition_by {
+            options = options.partition_by(keys);
+        }
+        for columns in &self.added_columns {
+            options = options.with(columns);
+        }
+        if let Some(size) = &self.dataset.max_file_size {
+            options = options.max_file_size(DatasetOptions::parse_size(size)?);
+        }
+        options.shard = self.labels.options()?.shard_name();
+        options.check_columns()?;
+        Ok(options)
+    }
+
+    fn read(&self, paths: &[PathBuf], table: LakeTable) -> Result<Reports> {
         let options = self.labels.options()?.for_table(table);
         let mut reports = self
             .inputs
-            .read(options, |options| Reports::read(&paths, options))?;
+            .read(options, |options| Reports::read(paths, options))?;
         self.inputs
             .narrow(&mut reports, self.condition.as_deref())?;
-        // An older file is worth more than an empty one.
-        if reports.runs() == 0 && !reports.refused().is_empty() {
-            return Ok(Status::Failed);
+        if reports.are_all_refused() {
+            return Err(messages::already_told());
         }
-        target.write(|out| reports.write_table(table, target.format, out))?;
-        let skipped = (reports.duplicates() > 0)
-            .then(|| format!("; {} skipped", count(reports.duplicates(), "duplicate")));
-        let rows = match table {
+        Ok(reports)
+    }
+
+    fn write_file(&self, options: &DatasetOptions) -> Result<Status> {
+        if let Some(flag) = self.dataset.first_given() {
+            return Err(Error::usage(format!(
+                "{flag} is for a dataset, and the output is one file"
+            ))
+            .with_hint("end the output's name in /, as in -o threads/"));
+        }
+        let target = self.output.target()?;
+        let paths = self.inputs.paths()?;
+        if target.is_for_people() {
+            return Err(
+                Error::usage("convert writes parquet, arrow, csv, jsonl or json").with_hint(
+                    "give -o threads.parquet, or -o threads/ for a dataset, or -o - with --format csv",
+                ),
+            );
+        }
+        let reports = self.read(&paths, options.table)?;
+        target.write(|out| {
+            let warnings = reports.write_file(options, target.format, out)?;
+            self.inputs.warn(&warnings);
+            Ok(())
+        })?;
+        let rows = match options.table {
             LakeTable::Threads => count(reports.threads(), "thread"),
-            _ => format!("the table {}", table.name()),
+            table => format!("the table {}", table.name()),
         };
         let runs = count(reports.runs(), "run");
-        messages::done(&format!(
-            "Wrote {rows} of {runs}{}.",
-            skipped.unwrap_or_default()
-        ));
+        let skipped = skipped(reports.duplicates());
+        messages::done(&format!("Wrote {rows} of {runs}{skipped}."));
         Ok(status_of(&reports))
+    }
+
+    fn write_dataset(&self, folder: &Path, options: &DatasetOptions) -> Result<Status> {
+        if !matches!(self.output.format, None | Some(Format::Parquet)) {
+            return Err(Error::usage("a dataset is always written as Parquet")
+                .with_hint("leave --format out, or give -o the name of one file"));
+        }
+        let paths = self.inputs.paths()?;
+        output::clean_up_on_signals();
+        let writer = open_dataset(folder, options)?;
+
+        if let [only] = &paths[..]
+            && self.labels.options()?.takes_runs_as_they_are()
+            && is_lake(only)
+        {
+            super::threads::use_huge_pages(true);
+            let lake = Lake::open(only)?.watched(&messages::watcher());
+            let dataset = lake
+                .matching(self.condition.as_deref())?
+                .fill_dataset(writer)?;
+            self.tell(&dataset, options, 0);
+            return Ok(match dataset.is_complete {
+                true => Status::Done,
+                false => Status::Failed,
+            });
+        }
+        let reports = self.read(&paths, options.table)?;
+        let dataset = Lake::from_reports(&reports)?.all().fill_dataset(writer)?;
+        self.tell(&dataset, options, reports.duplicates());
+        Ok(status_of(&reports))
+    }
+
+    fn tell(&self, dataset: &Dataset, options: &DatasetOptions, duplicates: usize) {
+        self.inputs.warn(&dataset.warnings);
+        if let Some(warning) = crate::store::sync_warning() {
+            messages::note(warning);
+        }
+        let runs = count(dataset.runs, "run");
+        let mut text = match options.table {
+            LakeTable::Runs => format!("Wrote {runs}"),
+            LakeTable::Threads => format!("Wrote {} of {runs}", count(dataset.rows, "thread")),
+            _ => format!("Wrote {} of {runs}", count(dataset.rows, "row")),
+        };
+        text += &format!(" as {}", count(dataset.files, "file"));
+        if !options.keys.is_empty() {
+            text += &format!(" in {}", count(dataset.partitions, "partition"));
+        }
+        if dataset.replaced_files > 0 {
+            text += &format!("; {} replaced", count(dataset.replaced_files, "older file"));
+        }
+        messages::done(&format!("{text}{}.", skipped(duplicates)));
+    }
+}
+
+fn skipped(duplicates: usize) -> String {
+    match duplicates {
+        0 => String::new(),
+        _ => format!("; {} skipped", count(duplicates, "duplicate")),
     }
 }

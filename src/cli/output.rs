@@ -1,6 +1,7 @@
 //! The options that say where a result goes, and in which format.
 
 use super::{Status, messages};
+use crate::api::convert::names_dataset;
 use crate::api::outputs::check_output;
 use crate::base::text::printable;
 use crate::base::{cleanup, locked};
@@ -112,6 +113,11 @@ impl Output {
 
     pub fn target(&self) -> Result<Target<'_>> {
         let file = self.output.as_deref().filter(|path| *path != "-");
+        if let Some(folder) = file.filter(|path| names_dataset(path)) {
+            let message = format!("{} is the name of a folder", folder.display());
+            return Err(Error::usage(message)
+                .with_hint("name one file; only `ovq convert` writes a folder of files"));
+        }
         let format = match (self.format, file) {
             (Some(format), _) => format,
             (None, None) => Format::Table,

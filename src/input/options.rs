@@ -126,6 +126,16 @@ impl ReadOptions {
         self
     }
 
+    /// The shard, as in `0/4`.
+    pub(crate) fn shard_name(&self) -> Option<String> {
+        self.shard.map(|(index, count)| format!("{index}/{count}"))
+    }
+
+    /// Whether reading a lake with these options would give all its runs, unchanged.
+    pub(crate) fn takes_runs_as_they_are(&self) -> bool {
+        self.labels.is_empty() && self.shard.is_none()
+    }
+
     /// All that decides what is read from a file, and what is said of it.
     pub(crate) fn fingerprint(&self) -> String {
         let reading = (

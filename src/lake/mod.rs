@@ -3,6 +3,8 @@
 
 pub(crate) mod add;
 mod contents;
+#[cfg(feature = "query")]
+pub(crate) mod dataset;
 pub(crate) mod export;
 mod fence;
 pub(crate) mod import;

@@ -1,6 +1,7 @@
 //! `ovq._native`, under the thin package in python/ovq. Every call runs without the GIL, stops at
 //! Ctrl-C, and hands what it has to say to `warnings`.
 
+mod convert;
 mod lake;
 mod rows;
 
@@ -217,7 +218,9 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{divide, empty, lake::Lake, list_files, main, read, rows::Rows, survey};
+    use super::{
+        convert::convert, divide, empty, lake::Lake, list_files, main, read, rows::Rows, survey,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

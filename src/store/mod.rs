@@ -4,6 +4,8 @@ pub(crate) mod destination;
 mod folders;
 mod local;
 mod memory;
+#[cfg(feature = "query")]
+pub(crate) mod output_folder;
 #[cfg(feature = "s3")]
 mod s3;
 

@@ -2,5 +2,6 @@
 
 mod arrow;
 mod charts;
+mod datasets;
 mod formats;
 mod report;
