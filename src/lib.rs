@@ -91,6 +91,7 @@ pub use table::{Batches, Row, Table};
 pub use {
     analysis::advice::AdviseOptions,
     analysis::compare::CompareOptions,
+    analysis::info::{AppInfo, Info, TagInfo},
     analysis::portrait::Portrait,
     analysis::rank::RankOptions,
     analysis::trend::TrendOptions,

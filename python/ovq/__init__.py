@@ -7,17 +7,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, Union, overload
 
 from . import _native
+from ._info import AppInfo, Info, TagInfo, parse_info
 from ._messages import Error, Warning
 from ._results import Converted, Ingested, Portrait, Refusal, Table, Verdicts, refusals
 
 __all__ = [
+    "AppInfo",
     "Converted",
     "Error",
+    "Info",
     "Ingested",
     "Lake",
     "Portrait",
     "Refusal",
     "Table",
+    "TagInfo",
     "Verdicts",
     "Warning",
     "convert",
@@ -144,6 +148,10 @@ class Lake:
         counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
         added, replaced, duplicates, enriched, threads, removed = counts
         return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused), removed)
+
+    def info(self) -> Info:
+        """What the lake holds: its runs, apps and tags, and its size."""
+        return parse_info(*self._lake.info())
 
     @overload
     def query(self, query: str, *, fail_if_any: Literal[True]) -> Verdicts: ...

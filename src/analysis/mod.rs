@@ -8,6 +8,7 @@ pub(crate) mod criteria;
 pub(crate) mod diagnosis;
 pub(crate) mod differences;
 pub(crate) mod groups;
+pub(crate) mod info;
 pub(crate) mod matching;
 pub(crate) mod metric;
 mod mismatch;

@@ -239,6 +239,11 @@ impl Lake {
         }
     }
 
+    /// Where its files are; `None` for reports that are in no lake.
+    pub(super) fn storage_if_written(&self) -> Option<&Storage> {
+        locked(&self.unwritten).is_none().then_some(&self.storage)
+    }
+
     /// What names it to a command in any folder.
     #[cfg(feature = "report")]
     pub(crate) fn as_source(&self) -> crate::render::report::Source {

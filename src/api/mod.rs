@@ -4,6 +4,8 @@
 pub(crate) mod convert;
 #[cfg(feature = "query")]
 mod gates;
+#[cfg(feature = "query")]
+mod info;
 mod ingest;
 mod lake;
 mod ledger;

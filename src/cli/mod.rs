@@ -7,6 +7,7 @@ mod compare;
 mod completions;
 mod convert;
 mod dispatch;
+mod info;
 mod ingest;
 mod inputs;
 mod label;
@@ -60,6 +61,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Ingest(ingest::Args),
+    Info(info::Args),
     Advise(advise::Args),
     Show(show::Args),
     Query(query::Args),
@@ -117,6 +119,7 @@ fn execute(command: Command) -> Result<Status> {
         Command::Label(args) => args.run(),
         Command::Upgrade(args) => args.run(),
         Command::Ingest(args) => args.run(),
+        Command::Info(args) => args.run(),
         Command::Convert(args) => args.run(),
         Command::Query(args) => args.run(),
         Command::Sql(args) => args.run(),

@@ -125,6 +125,15 @@ impl Lake {
         })
     }
 
+    /// As JSON, and as text.
+    fn info(&self, py: Python<'_>) -> PyResult<(String, String)> {
+        let info = self.with(py, crate::Lake::info)?;
+        for note in &info.notes {
+            super::warn(py, note)?;
+        }
+        Ok((info.to_json(), info.to_string()))
+    }
+
     fn query(&self, py: Python<'_>, text: &str, fail_if_any: bool) -> PyResult<Rows> {
         self.rows(py, |lake| {
             let query =

@@ -52,7 +52,7 @@ pub(super) fn write(whole: &Table, out: &mut dyn Write) -> io::Result<()> {
         .try_for_each(|note| writeln!(out, "- {}", escaped(note)))
 }
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let text = printable(text);
     let mut out = String::new();
     for (at, character) in text.char_indices() {

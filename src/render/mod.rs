@@ -9,6 +9,8 @@ pub(crate) mod comparison;
 pub(crate) mod data;
 mod fit;
 #[cfg(feature = "query")]
+mod info;
+#[cfg(feature = "query")]
 mod keys;
 #[cfg(feature = "query")]
 pub(crate) mod loops;

@@ -72,6 +72,16 @@ pub(crate) trait Store: Send + Sync {
     /// The sorted names in a folder; none if it does not exist.
     fn list(&self, folder: &str) -> Result<Vec<String>>;
 
+    /// The total size of the files in a folder that has no subfolders.
+    fn folder_bytes(&self, folder: &str) -> Result<u64> {
+        let mut bytes = 0;
+        for name in self.list(folder)? {
+            let end = self.read_end(&format!("{folder}/{name}"), 1)?;
+            bytes += end.map_or(0, |(_, size)| size);
+        }
+        Ok(bytes)
+    }
+
     fn read(&self, path: &str) -> Result<Option<Bytes>>;
 
     /// The last `len` bytes of a file, and its size. As [`Store::read_ranges`], this finds a file

@@ -4,4 +4,5 @@ mod arrow;
 mod charts;
 mod datasets;
 mod formats;
+mod info;
 mod report;

@@ -77,7 +77,7 @@ fn every_help_ends_with_examples_that_are_understood() {
         .filter_map(|line| line[2..].split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert_eq!(commands.len(), 19);
+    assert_eq!(commands.len(), 20);
     let man = sandbox.ovq(["man"]).succeeds().out;
     for command in commands.into_iter().chain([""]) {
         let help = sandbox
