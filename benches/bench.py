@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from contenders import HERE, Bench, cat, duck
+from datasets import datasets, info
 from latency import latency
 from measure import Contenders, Result, in_turns, table
 from synthetic import APPS
@@ -198,7 +199,21 @@ def main(ovq: str, folder: str, *chosen: str) -> None:
     bench.folder.mkdir(parents=True, exist_ok=True)
     suites = {
         suite.__name__: suite
-        for suite in (pages, experiments, mirrors, functions, growth, queries, nightly, advice, analyses, year, latency)
+        for suite in (
+            pages,
+            experiments,
+            mirrors,
+            functions,
+            growth,
+            queries,
+            nightly,
+            advice,
+            analyses,
+            year,
+            latency,
+            datasets,
+            info,
+        )
     }
     if unknown := set(chosen) - set(suites):
         sys.exit(f"there is no suite {unknown.pop()}; the suites are {', '.join(suites)}")
