@@ -77,7 +77,7 @@ impl OutputFolder {
     }
 
     /// Makes the staging folder, and clears away those of writers that were killed. Fails if
-    /// another writer is at work.
+    /// another writer is at work on the same disk.
     pub fn begin_staging(&self) -> Result<Staging> {
         let (identity, beside) = match &self.place {
             Place::Disk(root) => (root.display().to_string(), folder_beside(root)),
@@ -91,7 +91,9 @@ impl OutputFolder {
             _ => Staging::create(&std::env::temp_dir(), &prefix, false)
                 .doing("write a temporary file (TMPDIR says where)")?,
         };
-        if staging.clear_siblings(&prefix) {
+        let is_alone = staging.clear_siblings(&prefix);
+        // The same address on S3 may be that of another server.
+        if is_alone || !matches!(self.place, Place::Disk(_)) {
             return Ok(staging);
         }
         Err(Error::input("another export is writing to this folder")
