@@ -5,7 +5,7 @@ use crate::analysis::info::{self, Info};
 use crate::base::error::Result;
 use crate::lake::Storage;
 use crate::schema::LakeTable;
-use rayon::prelude::*;
+use crate::store::at_once;
 
 impl Lake {
     /// What the lake holds: its runs, apps and tags, and its size. This reads no thread.
@@ -26,9 +26,9 @@ impl Lake {
 }
 
 fn format_and_size(storage: &Storage) -> Result<(Option<u64>, u64)> {
-    let size = Vec::from_iter(LakeTable::stored())
-        .into_par_iter()
-        .map(|table| storage.store.folder_bytes(table.name()))
-        .sum::<Result<u64>>()?;
+    let store = &*storage.store;
+    let tables = Vec::from_iter(LakeTable::stored());
+    let sizes = at_once(store, &tables, |table| store.folder_bytes(table.name()));
+    let size = sizes.into_iter().sum::<Result<u64>>()?;
     Ok((storage.format()?, size))
 }

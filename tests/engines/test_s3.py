@@ -21,6 +21,7 @@ import boto3
 import pyarrow.parquet as pq
 import pytest
 from helpers import HEAT, PROJECT, SAMPLES, STORED, ovq, rows, synthetic, timed_report
+from pyarrow.fs import S3FileSystem
 from s3_mock import mock_bucket
 from s3_proxy import proxy
 
@@ -484,3 +485,30 @@ def test_folders_of_any_size_are_read_whole():
         assert rows("count", "s3://bucket/in", env=environment(port)) == [{"count": len(reports) + 6}]
         assert sum("list-type" in path for path in requests) < 150
         assert rows("from functions", "s3://bucket/in/xp", env=environment(port)) == rows("from functions", HEAT)
+
+
+def test_a_dataset_is_written_replaced_and_read(port, prefix):
+    env, lake = environment(port), f"s3://bucket/{prefix}/lake"
+    ovq("ingest", SAMPLES, "--lake", lake, "--tag", "branch=fix/größe 100%", env=env)
+    export = ["convert", lake, "-o", f"s3://bucket/{prefix}/out/", "--partition-by", "app,tag.branch"]
+    ovq(*export, "--max-file-size", "1", env=env)
+    assert "not empty" in ovq(*export, env=env, code=2).stderr
+    assert "other columns" in ovq(*export, "--overwrite", "--table", "runs", env=env, code=2).stderr
+    assert "other partition keys" in ovq(*export[:4], "--overwrite", env=env, code=2).stderr
+    assert "in a lake" in ovq("convert", SAMPLES, "-o", f"{lake}/out/", env=env, code=2).stderr
+
+    partition = f"{prefix}/out/app=amg/branch=fix%2Fgröße 100%25"
+    client(port).put_object(Bucket="bucket", Key=f"{partition}/_SUCCESS", Body=b"")
+    assert "2 older files replaced" in ovq(*export, "--overwrite", "--where", "app = amg", env=env).stderr
+    listing = client(port).list_objects_v2(Bucket="bucket", Prefix=partition)["Contents"]
+    assert [found["Key"] for found in listing] == [f"{partition}/_SUCCESS", f"{partition}/ovq-00000.parquet"]
+
+    bucket = S3FileSystem(
+        access_key=KEY, secret_key=SECRET, region="us-east-1", endpoint_override=env["AWS_ENDPOINT_URL"]
+    )
+    threads = pq.read_table(f"bucket/{prefix}/out", filesystem=bucket, columns=["branch"])
+    assert threads["branch"].to_pylist() == ["fix/größe 100%"] * 608
+
+    parts = client(port).list_objects_v2(Bucket="bucket", Prefix=f"{prefix}/lake/")["Contents"]
+    size = sum(part["Size"] for part in parts if part["Key"].endswith(".parquet"))
+    assert rows("info", "--lake", lake, env=env)["size_bytes"] == size

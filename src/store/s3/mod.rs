@@ -233,6 +233,11 @@ impl Store for S3 {
         self.names(folder)
     }
 
+    fn folder_bytes(&self, folder: &str) -> Result<u64> {
+        let objects = self.objects_below(folder)?;
+        Ok(objects.iter().filter_map(|object| object.size).sum())
+    }
+
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
         Ok(self.get(path, None)?.map(|piece| piece.bytes))
     }
