@@ -13,6 +13,7 @@ mod number;
 mod page;
 pub(crate) mod pageless;
 pub(crate) mod pages;
+mod tables;
 mod text;
 mod words;
 

@@ -1,18 +1,15 @@
 //! The links from the rows of topology.html to the threads' pages.
 
 use crate::input::parse::label::{self, Label};
-use crate::input::parse::neighbours::{Unusable, index};
+use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::tables::rows_with;
 
 /// Each thread row that has a link, with its tid, in the page's order.
 pub(crate) fn of_threads(page: &str) -> Vec<(i32, &str)> {
     let mut links = Vec::new();
-    for row in page.split("<tr").skip(1) {
-        if let Some((tag, _)) = row.split_once('>')
-            && let Some((_, action)) = tag.split_once("ondblclick=")
-            && let Some(link) = action.split('\'').nth(1)
-            && let Some(first) =
-                index::cells(row.split_inclusive("</td>").next().unwrap_or("")).first()
-            && let Label::Thread { tid, .. } = label::parse(first)
+    for row in rows_with(page, "ondblclick=") {
+        if let Some(link) = row.action().and_then(|script| script.split('\'').nth(1))
+            && let Label::Thread { tid, .. } = label::parse(&row.label())
         {
             links.push((tid, link));
         }

@@ -3,7 +3,7 @@
 
 use super::{Entry, ProfileBuilder, amount, finer_time};
 use crate::input::parse::neighbours::Unusable;
-use crate::input::parse::pages::{last_tree, text_of};
+use crate::input::parse::tables::{self, Table, TitledTable};
 use crate::schema::Thread;
 use memchr::memmem::{find, rfind};
 
@@ -24,31 +24,27 @@ pub(crate) fn read(
     thread: Thread<'_>,
     profile: &mut ProfileBuilder,
 ) -> Result<(), Unusable> {
-    let table = table_of(page).ok_or(NO_TABLE)?;
-    let mut rows = 0;
-    let mut rest = table;
-    while let Some((row, after)) = rest.split_once("</tr>") {
-        rest = after;
-        let Some(cells) = function_cells(row) else {
-            continue;
-        };
+    let table = find_table(page).ok_or(NO_TABLE)?;
+    if table.titles.is_empty() {
+        return Err(NO_TABLE.into());
+    }
+    let mut functions = 0;
+    // Deeper rows are loops, whose figures do not add up.
+    for row in table.rows().filter(|row| row.depth() == 1) {
+        let cells: Vec<_> = row.cells().map(|cell| cell.text()).collect();
         let [name, module, coverage, time] = &cells[..] else {
             return Err("a page's table has other columns than MAQAO's four".into());
         };
-        let time_s = time_of(coverage, time, thread)?;
         profile.add(&Entry {
             module,
             name,
             location: "",
-            time_s,
+            time_s: time_of(coverage, time, thread)?,
             shares: None,
         });
-        rows += 1;
+        functions += 1;
     }
-    if rows == 0 && thread.time_s() > 0.0 && !table.contains("<th") {
-        return Err(NO_TABLE.into());
-    }
-    profile.allow_rounding(rows, 0.005);
+    profile.allow_rounding(functions, 0.005);
     Ok(())
 }
 
@@ -63,26 +59,13 @@ fn time_of(coverage: &str, time: &str, thread: Thread<'_>) -> Result<f64, Unusab
 }
 
 /// The last tree table, if it comes after the environment and the page is whole.
-fn table_of(page: &str) -> Option<&str> {
+fn find_table(page: &str) -> Option<TitledTable<'_>> {
     let bytes = page.as_bytes();
     let start = match find(bytes, b"<pre") {
         Some(_) => rfind(bytes, b"</pre>")?,
         None => 0,
     };
     let body = &page[start..];
-    let (table, after) = body[last_tree(body)?..].split_once("</table>")?;
-    rfind(after.as_bytes(), b"</html>").map(|_| table)
-}
-
-/// The texts of a row `_tr_N_i`. Deeper rows are loops, whose figures do not add up.
-fn function_cells(row: &str) -> Option<Vec<String>> {
-    const CELL: &str = "<td id=\"_tr_";
-    let mut cells = row.split(CELL).skip(1).peekable();
-    let (id, _) = cells.peek()?.split_once('-')?;
-    if id.matches('_').count() != 1 {
-        return None;
-    }
-    cells
-        .map(|cell| Some(text_of(cell.split_once('>')?.1.rsplit_once("</td>")?.0)))
-        .collect()
+    tables::check_whole(body).ok()?;
+    Table::last_tree(body).ok()?.map(TitledTable::new)
 }

@@ -3,7 +3,7 @@
 use crate::input::parse::words;
 use memchr::{memchr, memchr2};
 
-pub(in crate::input::parse) struct Tag<'a> {
+pub(super) struct Tag<'a> {
     pub name: &'a str,
     pub closing: bool,
     pub class: &'a str,
@@ -12,7 +12,7 @@ pub(in crate::input::parse) struct Tag<'a> {
 }
 
 /// The tag that `text` starts with.
-pub(in crate::input::parse) fn tag(text: &str) -> Option<Tag<'_>> {
+pub(super) fn tag(text: &str) -> Option<Tag<'_>> {
     let bytes = text.as_bytes();
     let skip = |mut at: usize, wanted: fn(u8) -> bool| {
         while bytes.get(at).is_some_and(|&byte| wanted(byte)) {
@@ -72,6 +72,25 @@ pub(super) fn after_opening<'a>(text: &'a str, start: &str) -> Option<&'a str> {
         return None;
     }
     text.get(plain_tag_len(text.as_bytes()).or_else(|| Some(tag(text)?.len))?..)
+}
+
+/// The length of the tag that `text` starts with, in any HTML. A `>` inside a quoted value does not
+/// end it. A tag that never ends takes all of `text`.
+pub(in crate::input::parse) fn tag_len(text: &str) -> usize {
+    if let Some(len) = plain_tag_len(text.as_bytes()) {
+        return len;
+    }
+    let mut rest = text;
+    while let Some(offset) = memchr2(b'>', b'=', rest.as_bytes()) {
+        if rest.as_bytes()[offset] == b'>' {
+            return text.len() - rest.len() + offset + 1;
+        }
+        rest = rest[offset + 1..].trim_ascii_start();
+        if let Some(quote @ ('"' | '\'')) = rest.chars().next() {
+            rest = rest[1..].split_once(quote).map_or("", |(_, after)| after);
+        }
+    }
+    text.len()
 }
 
 /// The length of the tag that `text` starts with, found without reading its attributes.

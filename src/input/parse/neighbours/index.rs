@@ -2,80 +2,104 @@
 //! is skipped by substring search.
 
 use super::{Summary, Unusable, extras, modules, seconds, text};
-use crate::input::parse::html::markup;
+use crate::input::parse::tables::{self, References, Row, Table};
 use crate::schema::Timestamp;
-use memchr::memmem::{find, find_iter};
-use std::collections::BTreeSet;
+use memchr::memmem::find;
+use std::borrow::Cow;
+
+/// A longer text after ` - MAQAO ` is not the version in the page's banner.
+const LONGEST_VERSION: usize = 40;
 
 /// One summary for each run that the index describes.
 pub(crate) fn read(html: &str) -> Result<Vec<Summary>, Unusable> {
-    let table = between(html, "id=\"_OV_exp_summary\"", "</table>")
-        .ok_or("it has no whole summary table")?;
-    let rows: Vec<Vec<String>> = table.split("</tr>").map(cells).collect();
-    let run_number = |title: &String| title.strip_prefix('r')?.parse::<usize>().ok();
-    let first_run = rows.first().and_then(|titles| run_number(titles.get(1)?));
-
-    let mut summaries = vec![Summary::default(); first_run.map_or(1, |_| rows[0].len() - 1)];
-    match first_run {
-        Some(first) => {
-            let base = reference_base(&rows, first);
-            for (key, values) in rows.iter().filter_map(|row| row.split_first()) {
-                for (run, summary) in summaries.iter_mut().enumerate() {
-                    set(summary, key, resolve(values, run, base).unwrap_or(""));
-                }
-            }
-        }
-        None => {
-            for [key, value] in rows.iter().flat_map(|row| row.as_chunks().0) {
-                set(&mut summaries[0], key, value);
-            }
-        }
-    }
-
-    let times = between(html, ">Total Time (s)<", "</tr>")
-        .map(cells)
-        .unwrap_or_default();
-    let banner = between(html, " - MAQAO ", "</h3>")
-        .filter(|version| version.len() < 40)
-        .and_then(text);
-    for (run, summary) in summaries.iter_mut().enumerate() {
-        summary.wall_time_s = times.get(run).and_then(|time| seconds(time));
-        summary.version = summary.version.take().or_else(|| banner.clone());
-    }
-    metrics(html, &mut summaries);
-    filter(html, &mut summaries);
+    let table = Table::with_id(html, "_OV_exp_summary").ok().flatten();
+    let table = table.ok_or("it has no whole summary table")?;
+    let rows: Vec<_> = table.rows().map(texts).collect();
+    let mut summaries = match first_run_number(&rows) {
+        Some(first_title) => summaries_by_column(&rows, first_title),
+        None => vec![single_summary(&rows)],
+    };
+    read_wall_times(html, &mut summaries);
+    read_version(html, &mut summaries);
+    read_metrics(html, &mut summaries);
+    read_filter(html, &mut summaries);
     Ok(summaries)
 }
 
-fn metrics(html: &str, summaries: &mut [Summary]) {
-    let table = between(html, "_tab_global_metrics\"", "</table>").unwrap_or("");
-    let row_ends: Vec<_> = find_iter(table.as_bytes(), "</tr>")
-        .chain([table.len()])
-        .collect();
-    let mentions = extras::MARKS
-        .into_iter()
-        .flat_map(|mark| find_iter(table.as_bytes(), mark));
-    let wanted: BTreeSet<_> = mentions
-        .map(|at| row_ends.partition_point(|&end| end < at))
-        .collect();
-    for number in wanted {
-        let start = if number == 0 { 0 } else { row_ends[number - 1] };
-        let row = cells(&table[start..row_ends[number]]);
-        let Some((title, values)) = row.split_first() else {
-            continue;
-        };
-        let values = values
-            .iter()
-            .skip_while(|value| *value == "Potential Speedup");
-        for (summary, value) in summaries.iter_mut().zip(values) {
-            extras::note(summary, title, value);
+type Texts<'a> = Vec<Cow<'a, str>>;
+
+fn texts(row: Row<'_>) -> Texts<'_> {
+    row.cells().map(|cell| cell.lines()).collect()
+}
+
+/// With several runs, the columns have titles such as `r0`.
+fn first_run_number(rows: &[Texts<'_>]) -> Option<usize> {
+    rows.first()?.get(1)?.strip_prefix('r')?.parse().ok()
+}
+
+/// Each row has a key, and then a value for each run.
+fn summaries_by_column(rows: &[Texts<'_>], first_title: usize) -> Vec<Summary> {
+    let mut summaries = vec![Summary::default(); rows[0].len() - 1];
+    let references = References::new(rows.iter().filter_map(|row| row.get(1..)), first_title);
+    for (key, values) in rows.iter().filter_map(|row| row.split_first()) {
+        for (run, summary) in summaries.iter_mut().enumerate() {
+            set(summary, key, references.resolve(values, run).unwrap_or(""));
+        }
+    }
+    summaries
+}
+
+/// Each row has one or two pairs of a key and a value.
+fn single_summary(rows: &[Texts<'_>]) -> Summary {
+    let mut summary = Summary::default();
+    for [key, value] in rows.iter().flat_map(|row| row.as_chunks().0) {
+        set(&mut summary, key, value);
+    }
+    summary
+}
+
+fn read_wall_times(html: &str, summaries: &mut [Summary]) {
+    if let Some(row) = tables::rows_with(html, ">Total Time (s)<").next() {
+        for (summary, cell) in summaries.iter_mut().zip(row.cells().skip(1)) {
+            summary.wall_time_s = seconds(&cell.text());
         }
     }
 }
 
-/// `<li>1 threads covering less than 1% of profiled time … were discarded`. With several runs,
-/// only the statement that there is none can be told to hold for each.
-fn filter(html: &str, summaries: &mut [Summary]) {
+/// Older summaries lack the version, but the banner has it.
+fn read_version(html: &str, summaries: &mut [Summary]) {
+    let version = between(html, " - MAQAO ", "</h3>")
+        .filter(|version| version.len() < LONGEST_VERSION)
+        .and_then(text);
+    for summary in summaries {
+        if summary.version.is_none() {
+            summary.version.clone_from(&version);
+        }
+    }
+}
+
+fn read_metrics(html: &str, summaries: &mut [Summary]) {
+    let Ok(Some(table)) = Table::with_id(html, "_tab_global_metrics") else {
+        return;
+    };
+    for mark in extras::MARKS {
+        for row in tables::rows_with(table.markup(), mark).map(texts) {
+            let Some((title, values)) = row.split_first() else {
+                continue;
+            };
+            let values = values
+                .iter()
+                .skip_while(|value| *value == "Potential Speedup");
+            for (summary, value) in summaries.iter_mut().zip(values) {
+                extras::note(summary, title, value);
+            }
+        }
+    }
+}
+
+/// The filter reads `<li>1 threads covering less than 1% of profiled time … were discarded`. With
+/// several runs, only the statement that there is no filter holds for each of them.
+fn read_filter(html: &str, summaries: &mut [Summary]) {
     let Some(items) = between(html, "Filter Information", "</div>") else {
         return;
     };
@@ -119,65 +143,7 @@ fn set(summary: &mut Summary, key: &str, value: &str) {
     }
 }
 
-fn reference(cell: &str) -> Option<usize> {
-    cell.strip_prefix("same as r")?.parse().ok()
-}
-
-/// The number by which references call the first run. Some pages title it `r0` but count from 1,
-/// which shows where a cell refers to its own column.
-fn reference_base(rows: &[Vec<String>], first_title: usize) -> usize {
-    let refers_to_itself = |row: &Vec<String>| {
-        row.iter()
-            .skip(1)
-            .enumerate()
-            .any(|(run, cell)| reference(cell) == Some(run))
-    };
-    if first_title == 0 && rows.iter().any(refers_to_itself) {
-        1
-    } else {
-        first_title
-    }
-}
-
-/// The value of `run`, following `same as r<k>` to the left.
-fn resolve(values: &[String], mut run: usize, base: usize) -> Option<&str> {
-    while let Some(target) = reference(values.get(run)?) {
-        run = target.checked_sub(base).filter(|target| *target < run)?;
-    }
-    Some(&values[run])
-}
-
 fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     let rest = &text[find(text.as_bytes(), start.as_bytes())? + start.len()..];
     Some(&rest[..find(rest.as_bytes(), end.as_bytes())?])
-}
-
-/// The text of the cells that open in `row`, with a line break for `<br>` and `<hr>`.
-pub(in crate::input::parse) fn cells(mut row: &str) -> Vec<String> {
-    let mut cells = Vec::new();
-    let mut cell: Option<String> = None;
-    while let Some(at) = memchr::memchr2(b'<', b'&', row.as_bytes()) {
-        let (before, rest) = row.split_at(at);
-        let (character, len) = match markup::tag(rest) {
-            Some(tag) => (matches!(tag.name, "br" | "hr").then_some('\n'), tag.len),
-            None => {
-                markup::entity(rest).map_or((rest.chars().next(), 1), |(c, len)| (Some(c), len))
-            }
-        };
-        if let Some(cell) = &mut cell {
-            cell.push_str(before);
-            cell.extend(character);
-        }
-        if rest.starts_with("<td") || rest.starts_with("<th") {
-            cell = Some(String::new());
-            if len == 1 {
-                row = rest.split_once('>').map_or("", |(_, rest)| rest);
-                continue;
-            }
-        } else if rest.starts_with("</td") || rest.starts_with("</th") {
-            cells.extend(cell.take().map(|text| text.trim().to_owned()));
-        }
-        row = &rest[len..];
-    }
-    cells
 }

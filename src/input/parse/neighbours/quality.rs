@@ -3,7 +3,7 @@
 use super::{TOO_MANY_CELLS, Unusable, text};
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
-use crate::input::parse::pages::{last_tree, text_of};
+use crate::input::parse::tables::{self, Table};
 use crate::schema::LoopRow;
 
 /// A loop without its times, and its percentage of the run's summed time.
@@ -54,28 +54,16 @@ pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
 }
 
 pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
-    const NO_TABLE: &str = "it has no whole table of loops";
-    let Some(start) = last_tree(page) else {
-        let is_without_loops = page.contains("</html>") && !page.contains("id=\"_tr_");
-        return is_without_loops.then(Vec::new).ok_or(NO_TABLE.into());
-    };
-    let (table, _) = page[start..].split_once("</table>").ok_or(NO_TABLE)?;
-    // MAQAO does not escape names, so only its own tags end a cell.
-    let row = |row: &str| {
-        let (open, close) = if row.contains("</th>") {
-            ("<th ", "</th>")
-        } else {
-            ("<td ", "</td>")
+    let Some(table) = Table::last_tree(page)? else {
+        // A report without loops has no table, and so no rows of one.
+        tables::check_whole(page)?;
+        return match tables::rows_with(page, "id=\"_tr_").next() {
+            Some(_) => Err("it has no whole table of loops".into()),
+            None => Ok(Vec::new()),
         };
-        let cell = |piece: &str| Some(text_of(piece.split_once(open)?.1.split_once('>')?.1));
-        row.split(close).filter_map(cell).collect::<Vec<_>>()
     };
-    loops_of(
-        table
-            .split("</tr>")
-            .map(row)
-            .filter(|cells| !cells.is_empty()),
-    )
+    let rows = table.rows();
+    loops_of(rows.map(|row| row.cells().map(|cell| cell.text().into()).collect()))
 }
 
 /// The first row has the titles.

@@ -1,10 +1,10 @@
 //! application.html: each thread's time by category.
 
 use super::OTHER_RUN;
-use super::table::table;
 use crate::input::parse::label::{self, Label};
 use crate::input::parse::neighbours::Unusable;
 use crate::input::parse::neighbours::categories::{Categories, Gatherer, Shares};
+use crate::input::parse::tables::TitledTable;
 use crate::model::Run;
 
 /// The threads of one run, node by node.
@@ -19,7 +19,7 @@ struct ListedThread {
 }
 
 pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
-    let table = table(page, &["ID", "Time(s)"])?;
+    let table = TitledTable::find(page, &["ID", "Time(s)"])?;
     let column = |name: &str| table.column(&[&format!("{name}(%)"), &format!("{name} (%)")]);
     let columns = Shares::CATEGORIES.map(column);
     if columns[..2].contains(&None) {
@@ -35,16 +35,11 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
             continue;
         }
         let Listed(nodes) = runs.last_mut().ok_or(OTHER_RUN)?;
-        match label::parse(
-            &row.cells()
-                .next()
-                .map(|cell| cell.text())
-                .unwrap_or_default(),
-        ) {
+        match label::parse(&row.label()) {
             Label::Node(host) => nodes.push((host.to_owned(), Vec::new())),
             Label::Process { pid: own, .. } => pid = own,
             Label::Thread { tid, .. } => {
-                table.read(&row, &mut cells)?;
+                table.read(row, &mut cells)?;
                 let mut percents = [None; 8];
                 for (percent, at) in percents.iter_mut().zip(columns) {
                     // 2019 leaves a cell empty for 0.

@@ -1,7 +1,7 @@
 //! summary.html: what MAQAO's Optimizer finds in the way of the hottest loops.
 
-use super::table::{Table, tables};
 use crate::input::parse::neighbours::{Unusable, quality};
+use crate::input::parse::tables::TitledTable;
 use std::collections::BTreeSet;
 
 /// Each cause, and words of the issues that give it. The page has no codes.
@@ -39,22 +39,23 @@ impl Explained {
 
 /// The loops of each run that has a table: none before 2.18, and until 2026 only the first.
 pub(crate) fn read(page: &str) -> Result<Vec<Vec<Explained>>, Unusable> {
-    tables(page, &["Loop ID"])?.iter().map(loops_in).collect()
+    let tables = TitledTable::find_all(page, &["Loop ID"])?;
+    tables.iter().map(loops_in).collect()
 }
 
-fn loops_in(table: &Table<'_>) -> Result<Vec<Explained>, Unusable> {
+fn loops_in(table: &TitledTable<'_>) -> Result<Vec<Explained>, Unusable> {
     let analysis = table
         .column(&["Analysis"])
         .ok_or("it has no column `Analysis`")?;
     let (mut loops, mut cells) = (Vec::<Explained>::new(), Vec::new());
     for row in table.rows() {
-        table.read(&row, &mut cells)?;
+        table.read(row, &mut cells)?;
         if row.depth() == 1 {
             let name = cells[0].text();
             let (id, module) = name.split_once(" - ").unwrap_or((&name, ""));
             let module = table
                 .column(&["Module"])
-                .map_or(module.to_owned(), |at| cells[at].text());
+                .map_or(module.to_owned(), |column| cells[column].text().into());
             let loop_id = quality::loop_id(id)?;
             loops.push(Explained {
                 module,

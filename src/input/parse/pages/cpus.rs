@@ -1,9 +1,9 @@
 //! lstopo_threads.html: the logical CPUs that each thread ran on.
 
 use super::OTHER_RUN;
-use super::table::{Table, tables};
 use crate::input::parse::neighbours::Unusable;
 use crate::input::parse::number;
+use crate::input::parse::tables::TitledTable;
 use crate::model::Run;
 use foldhash::HashSet;
 
@@ -14,21 +14,17 @@ pub(crate) struct Placement {
 }
 
 pub(crate) fn read(page: &str) -> Result<Vec<Placement>, Unusable> {
-    Ok(tables(page, &["ID", "%(Time)"])?
+    Ok(TitledTable::find_all(page, &["ID", "%(Time)"])?
         .iter()
         .map(placement)
         .collect())
 }
 
 /// Its rows are node, `PID 7`, `TID 8` or `MPI #0.0 (TID 8)`, and `Core L#2 - P#2`.
-fn placement(table: &Table<'_>) -> Placement {
+fn placement(table: &TitledTable<'_>) -> Placement {
     let (mut node, mut tids, mut cpus) = (0, HashSet::default(), HashSet::default());
     for row in table.rows() {
-        let label = row
-            .cells()
-            .next()
-            .map(|cell| cell.text())
-            .unwrap_or_default();
+        let label = row.label();
         node += usize::from(row.depth() == 1);
         tids.extend(
             label

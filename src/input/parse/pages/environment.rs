@@ -1,30 +1,43 @@
 //! env.html: the environment of each run. It can hold secrets, so only the variables that are
-//! asked for are looked at, and no reason for refusing it quotes any.
+//! asked for are kept, and no reason for refusing it quotes any.
 
-use super::table::tables;
 use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::tables::{self, References, Row, Table, TitledTable};
 use crate::model::secrets;
 use crate::schema::sets::Members;
+use std::borrow::Cow;
 
-/// The variables `names` of each run.
+const TABLE_ID: &str = "envvars_table";
+
+/// The variables `names` of each run, with their secrets masked.
 pub(crate) fn read(page: &str, names: &[String]) -> Result<Vec<Members>, Unusable> {
-    let table = tables(page, &[""])?
-        .pop()
-        .ok_or("it has no table of variables")?;
-    let mut runs = vec![Members::new(); table.titles.len() - 1];
-    let mut cells = Vec::new();
+    tables::check_whole(page)?;
+    let whole_table = Table::with_id(page, TABLE_ID)?.ok_or("it has no table of variables")?;
+    let table = TitledTable::new(whole_table);
+    let rows_with_references = tables::rows_with(whole_table.markup(), "same as");
+    let references = References::new(rows_with_references.map(values_of), 0);
+
+    let mut runs = vec![Members::new(); table.titles.len().saturating_sub(1)];
     for row in table.rows() {
-        let name = row.cells().next().map(|cell| cell.text());
-        let Some(name) = name.filter(|name| names.contains(name)) else {
+        let name = row.label();
+        if !names.iter().any(|wanted| *wanted == name) {
             continue;
-        };
-        table.read(&row, &mut cells)?;
-        for (variables, cell) in runs.iter_mut().zip(&cells[1..]) {
-            let value = secrets::in_variable(&name, &cell.text()).into_owned();
+        }
+        let values = values_of(row);
+        if values.len() != runs.len() {
+            return Err("a row has other cells than the header".into());
+        }
+        for (run, variables) in runs.iter_mut().enumerate() {
+            let value = references.resolve(&values, run).unwrap_or("");
             if !value.is_empty() {
-                variables.insert(name.clone(), value);
+                let value = secrets::in_variable(&name, value).into_owned();
+                variables.insert(name.to_string(), value);
             }
         }
     }
     Ok(runs)
+}
+
+fn values_of(row: Row<'_>) -> Vec<Cow<'_, str>> {
+    row.cells().skip(1).map(|cell| cell.text()).collect()
 }

@@ -1,11 +1,11 @@
 //! fcts_and_loops.html: each function's time over all threads of a run.
 
 use super::OTHER_RUN;
-use super::shares::{Share, ShareColumns, check, summed_time_s};
-use super::table::table;
+use super::shares::{Share, ShareColumns, check};
 use crate::base::ratio;
 use crate::input::parse::functions::Shares;
 use crate::input::parse::neighbours::{Unusable, seconds};
+use crate::input::parse::tables::TitledTable;
 use crate::model::profile::{Function, FunctionTotal, Origin};
 use crate::model::{Profile, Run};
 use foldhash::HashMap;
@@ -19,16 +19,16 @@ pub(crate) struct Listed {
 
 /// The functions of each run. The rows below a function are its loops.
 pub(crate) fn read(page: &str) -> Result<Vec<Vec<Listed>>, Unusable> {
-    let table = table(page, &["Name", "Module"])?;
+    let table = TitledTable::find(page, &["Name", "Module"])?;
     let columns = ShareColumns::of(&table, "Inclusive")?;
     let of_categories = table.columns_of_runs(&["Categories"]);
     let mut runs = Vec::from_iter((0..columns.runs()).map(|_| Vec::new()));
     let mut cells = Vec::new();
     for row in table.rows().filter(|row| row.depth() == 1) {
-        table.read(&row, &mut cells)?;
+        table.read(row, &mut cells)?;
         let function = Function {
-            module: cells[1].text(),
-            name: cells[0].text(),
+            module: cells[1].text().into(),
+            name: cells[0].text().into(),
             location: None,
         };
         for (run, listed) in runs.iter_mut().enumerate() {
@@ -69,7 +69,7 @@ pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, f64),
         origin: listed.first().map(|_| Origin::Run),
         ..Profile::default()
     };
-    let (whole_s, mut places) = (summed_time_s(run), HashMap::default());
+    let (whole_s, mut places) = (run.summed_time_s(), HashMap::default());
     let (mut pthread_s, mut miscounted_s) = (0.0, 0.0);
     for Listed {
         function,

@@ -2,22 +2,25 @@
 
 use super::OTHER_RUN;
 use super::shares::{Share, ShareColumns, check};
-use super::table::{Cell, Table, tables};
 use crate::input::parse::neighbours::quality::{self, Analysed};
 use crate::input::parse::neighbours::{Unusable, text};
+use crate::input::parse::tables::{Cell, TitledTable};
 use crate::model::Run;
 use crate::schema::LoopRow;
 
 /// The loops of each run. A report without loops has no table.
 pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
-    let Some(table) = tables(page, &["Loop id"])?.into_iter().next() else {
+    let Some(table) = TitledTable::find_all(page, &["Loop id"])?
+        .into_iter()
+        .next()
+    else {
         return Ok(Vec::new());
     };
     let (shares, columns) = (ShareColumns::of(&table, "Exclusive")?, Columns::of(&table)?);
     let mut runs = Vec::from_iter((0..shares.runs()).map(|_| Vec::new()));
     let mut cells = Vec::new();
     for row in table.rows() {
-        table.read(&row, &mut cells)?;
+        table.read(row, &mut cells)?;
         let (row, strided) = columns.read(&cells)?;
         for (run, loops) in runs.iter_mut().enumerate() {
             if let Some(Share {
@@ -69,7 +72,7 @@ struct Columns {
 }
 
 impl Columns {
-    fn of(table: &Table<'_>) -> Result<Self, Unusable> {
+    fn of(table: &TitledTable<'_>) -> Result<Self, Unusable> {
         let require = |titles: &[&str]| {
             table
                 .column(titles)
@@ -90,12 +93,12 @@ impl Columns {
     fn read(&self, cells: &[Cell<'_>]) -> Result<(LoopRow, Option<f64>), Unusable> {
         let (module, location) = place_of(
             &cells[self.place].text(),
-            self.lines.map(|at| cells[at].text()),
+            self.lines.map(|at| cells[at].text().into()),
         );
 
         let row = LoopRow {
             module,
-            function: cells[self.function].text(),
+            function: cells[self.function].text().into(),
             loop_id: quality::loop_id(&cells[0].text())?,
             location,
             level: self.level.and_then(|at| text(&cells[at].text())),

@@ -8,8 +8,5 @@ pub(crate) mod environment;
 pub(crate) mod functions;
 pub(crate) mod loops;
 mod shares;
-mod table;
-
-pub(super) use table::{last_tree, text_of};
 
 const OTHER_RUN: &str = "it is of another run than the topology page";

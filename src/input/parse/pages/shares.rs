@@ -1,8 +1,8 @@
 //! The columns that the tables of functions and of loops repeat for each run.
 
 use super::OTHER_RUN;
-use super::table::{Cell, Table};
 use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::tables::{Cell, TitledTable};
 use crate::model::Run;
 
 /// What one run spent in a function or a loop.
@@ -22,7 +22,7 @@ pub(super) struct ShareColumns {
 
 impl ShareColumns {
     /// `kind` is `Inclusive` or `Exclusive`, which later versions tell apart.
-    pub fn of(table: &Table<'_>, kind: &str) -> Result<Self, Unusable> {
+    pub fn of(table: &TitledTable<'_>, kind: &str) -> Result<Self, Unusable> {
         let coverage = table.columns_of_runs(&[&format!("{kind} Coverage "), "Coverage "]);
         if coverage.is_empty() {
             return Err("it has no column `Coverage`".into());
@@ -61,10 +61,6 @@ impl ShareColumns {
     }
 }
 
-pub(super) fn summed_time_s(run: &Run) -> f64 {
-    run.threads().map(|(.., thread)| thread.time_s()).sum()
-}
-
 /// These pages name no thread. But the hottest row's share of the run's time must lie between its
 /// longest thread's time and that of all its threads, and the shares cannot exceed the whole.
 pub(super) fn check(
@@ -97,7 +93,7 @@ pub(super) fn check(
         .map(|node| node.facts.node_time_s)
         .fold(0.0, f64::max);
     let [least_s, most_s] =
-        [-0.01, 0.01].map(|rounding| (coverage_pct + rounding) / 100.0 * summed_time_s(run));
+        [-0.01, 0.01].map(|rounding| (coverage_pct + rounding) / 100.0 * run.summed_time_s());
     let threads = f64::from(threads.unwrap_or(run.facts.threads));
     let fits = max_s <= 1.01 * longest_s + ROUNDING_S
         && max_s <= SLACK * most_s + ROUNDING_S
