@@ -103,8 +103,8 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
         either("#Stop Time S", "#stop_time_s"),
         either("#Stop Time US", "#stop_time_us"),
         rows.column("#max_time_on_cpu_s").ok(),
-        either("OMP (%)", "OMP"),
     ];
+    let openmp = either("OMP (%)", "OMP");
     let mut run = RunRows::default();
     while rows.next_row()? {
         let [
@@ -115,7 +115,6 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
             stop_s,
             stop_us,
             same_cpu_s,
-            openmp,
         ] = optional.map(|at| at.map(|at| rows.amount(at)).transpose());
         let moment = |seconds: Option<f64>, micros: Option<f64>| Some(seconds? + micros? / 1e6);
         let figures = Figures {
@@ -126,7 +125,7 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
                 .map(Into::into),
             elapsed_s: elapsed_s?,
             same_cpu_s: same_cpu_s?,
-            is_in_team: openmp?.is_some_and(|time| time > 0.0),
+            is_in_team: openmp.map_or(Ok(0.0), |column| rows.share(column))? > 0.0,
         };
         if figures.time_s.max(figures.elapsed_s.unwrap_or(0.0)) >= MOST_SECONDS {
             return Err("a time is past the limit".into());
@@ -135,10 +134,25 @@ fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
             return Err("it has a row twice".into());
         }
     }
+    run.drop_unsampled();
     Ok(run)
 }
 
+impl<K, T> Branch<K, T> {
+    /// Whether MAQAO took no sample here. It then writes the totals, and no rows below them.
+    fn is_unsampled(&self) -> bool {
+        self.members.is_empty() && self.total.is_some_and(|total| total.time_s == 0.0)
+    }
+}
+
 impl RunRows {
+    fn drop_unsampled(&mut self) {
+        for node in self.members.values_mut() {
+            node.members.retain(|_, process| !process.is_unsampled());
+        }
+        self.members.retain(|_, node| !node.is_unsampled());
+    }
+
     /// Returns the row that had this key before.
     fn add(
         &mut self,
@@ -276,10 +290,8 @@ pub(crate) fn read(
     let processes = rows.members.values().flat_map(|node| node.members.values());
     let threads = processes.flat_map(|process| process.members.values());
     let count = threads.clone().count();
-    if count == 0
-        && rows.total.is_none_or(|total| total.time_s == 0.0)
-        && stated_threads.unwrap_or(0) == 0
-    {
+    let has_only_titles = count == 0 && rows.total.is_none() && stated_threads.unwrap_or(0) == 0;
+    if has_only_titles || rows.is_unsampled() {
         return Ok(None);
     }
     let surplus = match stated_threads {

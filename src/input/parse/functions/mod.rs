@@ -268,6 +268,10 @@ fn amount(cell: &str) -> Result<f64, Unusable> {
 
 /// Old files round to hundredths, so for a thread under 100 s the percentage is the finer figure.
 fn finer_time(percent: &str, seconds: &str, thread: Thread<'_>) -> Result<f64, Unusable> {
+    // A thread without time has `nan` for its percentages.
+    if thread.time_s() == 0.0 {
+        return Ok(0.0);
+    }
     if thread.time_s() < 100.0 {
         return Ok(amount(percent)? / 100.0 * thread.time_s());
     }

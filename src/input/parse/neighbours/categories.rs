@@ -151,6 +151,8 @@ pub(crate) struct Categories {
     pub has_team: bool,
     /// Each thread's share of Pthread time.
     pub pthread: Vec<f64>,
+    /// Whether TBB is among the categories, as it is from 2025 on.
+    pub has_tbb_column: bool,
 }
 
 impl Categories {
@@ -176,6 +178,7 @@ impl Categories {
         Self {
             has_team,
             pthread: shares.iter().map(|own| own.pthread).collect(),
+            has_tbb_column: false,
         }
     }
 }

@@ -102,6 +102,16 @@ impl<'a> Rows<'a> {
         self.cells.get(self.key[0])
     }
 
+    /// The part of a row's time in a category. MAQAO writes `nan` for a row without time.
+    pub fn share(&self, column: usize) -> Result<f64, Unusable> {
+        let is_nan = |cell: &str| cell.parse().is_ok_and(f64::is_nan);
+        let has_no_time = || self.column("Time (s)").and_then(|time| self.amount(time)) == Ok(0.0);
+        match self.amount(column) {
+            Err(_) if is_nan(self.cells.get(column)) && has_no_time() => Ok(0.0),
+            amount => amount,
+        }
+    }
+
     pub fn amount(&self, at: usize) -> Result<f64, Unusable> {
         let is_amount = |value: &f64| value.is_finite() && *value >= 0.0;
         let amount = self.cells.get(at).parse().ok().filter(is_amount);
@@ -127,14 +137,15 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
     };
     category("MPI").and(category("OMP"))?;
     let columns = Shares::CATEGORIES.map(|name| category(name).ok());
+    let has_tbb_column = category("TBB").is_ok();
     let (time, samples) = (rows.column("Time (s)").ok(), rows.samples_column());
 
     let (mut gatherer, mut all_s, mut all_samples) = (Gatherer::of(run), 0.0, 0.0);
     while let Some(ids) = rows.advance()? {
         let amount = |at: Option<usize>| at.map(|at| rows.amount(at)).transpose();
         let mut amounts = [None; 8];
-        for (own, at) in amounts.iter_mut().zip(columns) {
-            *own = amount(at)?;
+        for (amount, column) in amounts.iter_mut().zip(columns) {
+            *amount = column.map(|column| rows.share(column)).transpose()?;
         }
         let (time_s, shares) = (
             amount(time)?,
@@ -144,7 +155,8 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
         all_s += time_s.unwrap_or(0.0);
         all_samples += amount(samples)?.unwrap_or(0.0);
     }
-    let categories = Categories::fill(gatherer.finish()?, run);
+    let mut categories = Categories::fill(gatherer.finish()?, run);
+    categories.has_tbb_column = has_tbb_column;
     // Times are rounded, and periods are not.
     let period_s = ratio(all_s, all_samples).filter(|period_s| *period_s > 0.0);
     run.facts.sample_period_s =
