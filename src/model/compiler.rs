@@ -89,6 +89,8 @@ pub(crate) fn of_producer(producer: &str) -> Option<&'static str> {
         {
             Some("icc")
         }
+        // The oneAPI compilers pass this to their base, and some builds record only the flags.
+        None if producer.split_whitespace().any(|flag| flag == "--intel") => Some("icx"),
         family => family,
     }
 }
@@ -117,6 +119,8 @@ mod tests {
                 "Intel(R) C Intel(R) 64 Compiler Classic Version 2021.8 -O3",
                 "icc",
             ),
+            ("--intel -O3 -g -I/opt/gcc", "icx"),
+            ("--driver-mode=g++ --intel -O2", "icx"),
             ("nvc++ 23.11-0", "nvhpc"),
             ("Cray clang version 17.0.1", "cray"),
             (
