@@ -84,6 +84,16 @@ def write_published_report(folder: Path) -> None:
     write_mirror(folder, Run("halo", "run_0", "gcc", FIRST_DAY, wall, {"cn01": ranks}), functions.EXAMPLE, False)
 
 
+def pack_as_qaas(shared: Path) -> None:
+    """QaaS delivers only the files that it reads itself, and moves the categorisation."""
+    own, lprof = shared / "run_0", shared / "lprof_npsu_run_0"
+    (lprof / "lprof_categorization.csv").rename(own / "lprof_categorization.csv")
+    for name in ("config.json", "summary_0.json", "summary_1.json"):
+        (own / name).unlink()
+    for name in ("lprof_CPUs.csv", "lprof_functions_cats_headers.csv"):
+        (lprof / name).unlink()
+
+
 def write_campaign(folder: Path) -> None:
     """As QaaS delivers one: an experiment without pages for each build."""
     rng = random.Random(9)
@@ -91,7 +101,10 @@ def write_campaign(folder: Path) -> None:
     builds = {"orig_default": STEPS["builds"][0], "gcc_3": TUNED, "icx_7": STEPS["builds"][2]}
     for hour, (name, build) in enumerate(builds.items()):
         run = replace(run_of(rng, build, FIRST_DAY + 3600 * hour), app="exec")
-        write_shared(folder / "oneview_runs" / name / f"oneview_results_{run.epoch}", [run], full_size=False)
+        experiment = folder / "oneview_runs" / name / f"oneview_results_{run.epoch}"
+        write_shared(experiment, [run], full_size=False)
+        write_functions(experiment, [run], functions.EXAMPLE)
+        pack_as_qaas(experiment / "shared")
 
 
 if __name__ == "__main__":

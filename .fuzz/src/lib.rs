@@ -151,7 +151,7 @@ pub fn functions(bytes: &[u8]) {
         ProfileBuilder::new(Origin::Csv),
         ProfileBuilder::new(Origin::Page),
     );
-    let mut reader = csv::Reader::new(None);
+    let mut reader = csv::Reader::new(csv::CATEGORIES);
     if reader
         .functions(function_file, thread, &mut from_csv)
         .is_ok()

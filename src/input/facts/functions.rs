@@ -89,7 +89,7 @@ impl<'a> FunctionSources<'a> {
         if !are_wanted && doubtful.is_none() && !may_show_helpers {
             return false;
         }
-        let mut fault = match self.csv_files(run, &shared.lprof_folders) {
+        let mut fault = match self.csv_files(run, shared) {
             Ok(Some(FromCsv {
                 profile,
                 miscounted,
@@ -156,25 +156,39 @@ impl<'a> FunctionSources<'a> {
         bytes.map_err(|cause| format!("a file cannot be read: {cause}"))
     }
 
-    fn csv_files(&self, run: &Run, lprof_folders: &[String]) -> Outcome<FromCsv> {
-        for folder in lprof_folders {
-            if let Some(read) = self.csv_files_in(run, folder, NAMING)? {
+    fn csv_files(&self, run: &Run, shared: &Shared) -> Outcome<FromCsv> {
+        for folder in &shared.lprof_folders {
+            if let Some(read) = self.csv_files_in(run, shared, folder, NAMING)? {
                 return Ok(Some(read));
             }
         }
-        // Only 2019's experiments have several folders to try, for want of categories.
-        if lprof_folders.len() > 1 && run.facts.run_index == 0 {
-            return self.csv_files_in(run, SHARED, NAMING_2019);
+        let may_be_of_2019 = !shared.lprof_folders.is_empty() && !shared.has_categorisation;
+        if may_be_of_2019 && run.facts.run_index == 0 {
+            return self.csv_files_in(run, shared, SHARED, NAMING_2019);
         }
         Ok(None)
     }
 
-    fn csv_files_in(&self, run: &Run, folder: &str, naming: Naming) -> Outcome<FromCsv> {
+    fn csv_files_in(
+        &self,
+        run: &Run,
+        shared: &Shared,
+        folder: &str,
+        naming: Naming,
+    ) -> Outcome<FromCsv> {
         if !self.reader.folder.may_have_any(folder, naming.functions) {
             return Ok(None);
         }
         let category_names = self.bytes(folder, Neighbour::CATEGORY_NAMES, "")?;
-        let mut reader = csv::Reader::new(category_names.as_deref().map(decode_table).as_deref());
+        let has_tbb = shared
+            .categories
+            .as_ref()
+            .is_some_and(|categories| categories.has_tbb_column);
+        let mut reader = match category_names {
+            Some(names) => csv::Reader::new(&decode_table(&names)),
+            None if has_tbb => csv::Reader::new(csv::CATEGORIES_WITH_TBB),
+            None => csv::Reader::new(csv::CATEGORIES),
+        };
         let mut profile = ProfileBuilder::new(Origin::Csv);
         let (mut functions, mut loops) = (Presence::default(), Presence::default());
         let mut why_no_loops = None;

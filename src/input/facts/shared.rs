@@ -14,6 +14,8 @@ pub(super) struct Shared {
     pub global: Summary,
     /// The folders that the function files may be in.
     pub lprof_folders: Vec<String>,
+    /// Whether there is an lprof_categorization.csv, usable or not.
+    pub has_categorisation: bool,
     pub categories: Option<Categories>,
     pub failed_checks: Option<String>,
     /// The run's own folder, unless that is of another run.
@@ -64,7 +66,11 @@ pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Share
         if let Some(outcome) = reader.read(folder, Neighbour::CATEGORIES, |csv| {
             lprof::categorize(csv, run)
         }) {
-            shared.lprof_folders = vec![folder.clone()];
+            shared.has_categorisation = true;
+            // QaaS moves the categorisation to the run's folder, and leaves the function files.
+            if *folder != own_folder(run.facts.run_index) {
+                shared.lprof_folders = vec![folder.clone()];
+            }
             shared.categories = reader.accept(Neighbour::CATEGORIES, outcome);
             shared.may_be_of_rerun = shared.categories.is_none();
             break;

@@ -6,8 +6,11 @@ use crate::input::parse::cells::RowCells;
 use crate::input::parse::neighbours::{TOO_MANY_CELLS, Unusable};
 use crate::schema::Thread;
 
-/// The categories before lprof_functions_cats_headers.csv came to name them.
-const DEFAULT_CATEGORIES: &str = "Exe;MPI;OMP;Math;System;Pthread";
+/// The order of the categories where no lprof_functions_cats_headers.csv names them. It is missing
+/// before 2.18, and from what QaaS delivers.
+pub(crate) const CATEGORIES: &str = "Exe;MPI;OMP;Math;System;Pthread";
+/// The same from 2025 on.
+pub(crate) const CATEGORIES_WITH_TBB: &str = "Exe;MPI;OMP;TBB;Math;System;Pthread";
 
 /// The field of [`Shares`] that a category counts in.
 type Category = Option<fn(&mut Shares) -> &mut f64>;
@@ -82,14 +85,10 @@ pub(crate) struct Reader {
 
 impl Reader {
     /// `category_names` is the text of lprof_functions_cats_headers.csv.
-    pub fn new(category_names: Option<&str>) -> Self {
+    pub fn new(category_names: &str) -> Self {
         let category =
             |title: &str| Shares::field_of(title.trim().trim_matches('"').trim_end_matches(" (%)"));
-        let categories = category_names
-            .unwrap_or(DEFAULT_CATEGORIES)
-            .split(';')
-            .map(category)
-            .collect();
+        let categories = category_names.split(';').map(category).collect();
         Self {
             categories,
             functions: None,
