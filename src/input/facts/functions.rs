@@ -18,6 +18,10 @@ const TOPO: &str = "topo/";
 /// or not functions are wanted. Less is not worth two opens a thread.
 const DOUBTFUL_PTHREAD: f64 = 0.02;
 
+/// A thread's useful time may be uncertain by this share of the longest thread's time. No advice
+/// turns on less.
+const TOLERATED_DOUBT: f64 = 0.05;
+
 /// The names of a thread's CSV files.
 #[derive(Clone, Copy)]
 struct Naming {
@@ -127,24 +131,26 @@ impl<'a> FunctionSources<'a> {
             };
             self.reader.warn(kind, format!("{outcome}: {reason}"));
         }
-        are_wanted
+        // Where the useful times have become unknown, the functions still tell the waiting.
+        let lacks_useful = run
+            .threads()
+            .any(|(.., thread)| thread.useful_s().is_none());
+        are_wanted || lacks_useful && self.need >= Need::Waiting
     }
 
-    /// That page cannot say whose `pthread` time was work, so the same share of each thread's is.
+    /// Reads the page that sums up the functions of all threads. `pthread` has each thread's share
+    /// of Pthread time, if that is to be checked.
     fn sums(&self, run: &mut Run, pthread: Option<&Vec<f64>>) {
         let read = || {
             self.run_page.take(self.reader, of_runs::read, |runs| {
                 of_runs::profile(runs, run)
             })
         };
-        let Some((profile, share_of_work)) = self.text.and_then(|_| read()) else {
+        let Some((profile, pthread_time)) = self.text.and_then(|_| read()) else {
             return;
         };
-        if let Some(pthread) = pthread {
-            let seconds = run
-                .threads()
-                .map(|(.., thread)| thread.time_s() * pthread[thread.row] * share_of_work);
-            count_as_useful(run, &Vec::from_iter(seconds));
+        if let Some(shares) = pthread {
+            correct_by_sums(run, shares, pthread_time);
         }
         if run.profile.is_empty() {
             run.profile = profile;
@@ -290,6 +296,22 @@ impl Presence {
         match self.first_without {
             Some(tid) if self.has_any => Err(format!("thread {tid} has no {kind}")),
             _ => Ok(file),
+        }
+    }
+}
+
+/// Leaves the useful times unknown if the sums cannot tell which thread waited.
+fn correct_by_sums(run: &mut Run, pthread_shares: &[f64], pthread_time: of_runs::PthreadTime) {
+    let times = || run.threads().map(|(.., thread)| thread.time_s());
+    let pthread_s = times()
+        .zip(pthread_shares)
+        .map(|(time_s, share)| time_s * share);
+    let tolerance_s = TOLERATED_DOUBT * times().fold(0.0, f64::max);
+    match pthread_time.work_of_threads(&Vec::from_iter(pthread_s), tolerance_s) {
+        Some(work_s) => count_as_useful(run, &work_s),
+        None => {
+            run.thread_arrays.omp_s = Default::default();
+            run.thread_arrays.useful_s = Default::default();
         }
     }
 }

@@ -61,8 +61,51 @@ fn categories(text: &str) -> Option<Shares> {
     shares
 }
 
-/// The functions of `run`, and the share of its Pthread time that was work.
-pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, f64), Unusable> {
+/// Time that MAQAO counts as Pthread. It does so for all that a thread's start routine runs, so
+/// some of it is work.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PthreadTime {
+    work: Part,
+    waiting: Part,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Part {
+    /// Over all threads.
+    sum_s: f64,
+    /// No single thread can have had more.
+    most_s: f64,
+}
+
+impl Part {
+    /// Adds the `seconds` of a function, in which no thread spent more than `max_s`.
+    fn add(&mut self, seconds: f64, max_s: Option<f64>) {
+        self.sum_s += seconds;
+        self.most_s += max_s.map_or(seconds, |max_s| max_s.min(seconds));
+    }
+}
+
+impl PthreadTime {
+    /// How much of each thread's `pthread_s` was work. The page has only sums, so this is the same
+    /// share of each. `None` if that could be wrong by more than `tolerance_s` for some thread.
+    pub fn work_of_threads(self, pthread_s: &[f64], tolerance_s: f64) -> Option<Vec<f64>> {
+        let Self { work, waiting } = self;
+        let Some(share_of_work) = ratio(work.sum_s, work.sum_s + waiting.sum_s) else {
+            return Some(vec![0.0; pthread_s.len()]);
+        };
+        let all_threads_s: f64 = pthread_s.iter().sum();
+        let is_known = |&seconds: &f64| {
+            let other_threads_s = all_threads_s - seconds;
+            let least_work_s = (seconds - waiting.most_s).max(work.sum_s - other_threads_s);
+            seconds.min(work.most_s) - least_work_s.max(0.0) <= tolerance_s
+        };
+        let work_s = pthread_s.iter().map(|seconds| seconds * share_of_work);
+        pthread_s.iter().all(is_known).then(|| work_s.collect())
+    }
+}
+
+/// The functions of `run`, and what they say of its Pthread time.
+pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, PthreadTime), Unusable> {
     let listed = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
     check(listed.iter().map(|row| row.share), run)?;
     let mut profile = Profile {
@@ -70,7 +113,7 @@ pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, f64),
         ..Profile::default()
     };
     let (whole_s, mut places) = (run.summed_time_s(), HashMap::default());
-    let (mut pthread_s, mut miscounted_s) = (0.0, 0.0);
+    let mut pthread = PthreadTime::default();
     for Listed {
         function,
         share,
@@ -96,15 +139,37 @@ pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, f64),
         total.max_s = max_s.map(|max_s| max_s.max(total.max_s.unwrap_or(0.0)));
         total.sum_s += sum_s;
         total.wait_s += sum_s * waiting;
-        pthread_s += sum_s * shares.pthread;
-        miscounted_s += sum_s * miscounted;
+        pthread.work.add(sum_s * miscounted, max_s);
+        pthread
+            .waiting
+            .add(sum_s * (shares.pthread - miscounted), max_s);
     }
-    Ok((profile, ratio(miscounted_s, pthread_s).unwrap_or(0.0)))
+    Ok((profile, pthread))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn pthread_time(work_s: f64, waiting_s: f64) -> PthreadTime {
+        let mut pthread = PthreadTime::default();
+        pthread.work.add(work_s, Some(100.0));
+        pthread.waiting.add(waiting_s, Some(100.0));
+        pthread
+    }
+
+    #[test]
+    fn sums_tell_a_threads_work_only_where_they_leave_no_choice() {
+        let work = |pthread: PthreadTime, threads: &[f64]| pthread.work_of_threads(threads, 1.0);
+        let both = [100.0, 100.0];
+        assert_eq!(work(pthread_time(200.0, 0.0), &both), Some(both.into()));
+        assert_eq!(work(pthread_time(0.0, 200.0), &both), Some(vec![0.0; 2]));
+        assert_eq!(work(pthread_time(100.0, 100.0), &both), None);
+        assert_eq!(
+            work(pthread_time(25.0, 75.0), &[0.0, 100.0]),
+            Some(vec![0.0, 25.0])
+        );
+    }
 
     #[test]
     fn categories_are_read_by_name() {
