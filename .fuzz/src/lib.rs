@@ -22,8 +22,9 @@ use model::profile::Origin;
 use parse::functions::{ProfileBuilder, csv, links, page};
 use parse::html::{dom, scanner};
 use parse::neighbours::{campaign, checks, config, index, lprof, quality, variables};
+use parse::output::{Figure, Output};
 use parse::pageless;
-use parse::pages::{self, application, causes, cpus, environment, loops};
+use parse::pages::{self, application, causes, environment, loop_limits, loops, placement};
 
 /// Whatever is accepted is consistent.
 pub fn text(bytes: &[u8]) {
@@ -106,12 +107,12 @@ pub fn neighbours(bytes: &[u8]) {
 pub fn pages(bytes: &[u8]) {
     let text = parse::decode(bytes);
     let mut run = two_threads();
-    drop((
-        causes::read(&text),
-        environment::read(&text, &["PATH".to_owned()]),
-    ));
+    drop(causes::read(&text));
+    drop(environment::essentials(&text, &["PATH"]));
+    check_placement(&text, &run);
+    check_loop_limits(&text);
+    check_figure(&text);
     drop(campaign::value(&text, "app_name"));
-    drop(cpus::read(&text).and_then(|runs| cpus::used(&runs, &run)));
     drop(loops::read(&text).and_then(|runs| loops::of_run(&runs, &run)));
     let listed = pages::functions::read(&text);
     if let Ok((profile, _)) = listed.and_then(|runs| pages::functions::profile(&runs, &run)) {
@@ -124,6 +125,38 @@ pub fn pages(bytes: &[u8]) {
     }
     drop(application::read(&text).and_then(|runs| application::categorize(&runs, &mut run)));
     check_useful_times(&run);
+}
+
+fn check_placement(text: &str, run: &model::Run) {
+    let placements = placement::read_threads(text).unwrap_or_default();
+    if let Ok(Some(placement)) = placement::Placement::of_run(&placements, run) {
+        assert_ne!(placement.cpus_used(), Some(0));
+        let uses = placement.uses_of_cores(run).unwrap_or_default();
+        assert!(uses.iter().all(|used| used.time_s >= 0.0));
+    }
+    let allocations = placement::read_cores(text).unwrap_or_default();
+    assert_ne!(
+        placement::Allocation::cores_of_run(&allocations, run),
+        Ok(Some(0))
+    );
+}
+
+fn check_loop_limits(text: &str) {
+    drop(loop_limits::essentials(text));
+    if let Ok(limits) = loop_limits::read(text) {
+        assert!(limits.divider_speedup.is_none_or(|speedup| speedup >= 1.0));
+    }
+}
+
+/// Nothing but a number leaves the program's output.
+fn check_figure(text: &str) {
+    static FIGURE: std::sync::LazyLock<Figure> =
+        std::sync::LazyLock::new(|| Figure::new("x", r"=(\S+)").expect("a valid pattern"));
+    if let Ok(Some(output)) = Output::of_page(text, 0)
+        && let Ok(number) = FIGURE.find_in(&output)
+    {
+        assert!(number.parse().is_ok_and(f64::is_finite));
+    }
 }
 
 fn check_useful_times(run: &model::Run) {

@@ -47,9 +47,13 @@ def _names(names: str | Iterable[str]) -> list[str]:
 
 
 def _labels(
-    app: str | None, tags: Mapping[str, object] | None, path_pattern: str | None, env: str | Iterable[str] = ()
+    app: str | None,
+    tags: Mapping[str, object] | None,
+    path_pattern: str | None,
+    env: str | Iterable[str] = (),
+    figure: Mapping[str, str] | None = None,
 ) -> _native._Labels:
-    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern, _names(env)
+    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern, _names(env), dict(figure or {})
 
 
 def read(
@@ -61,9 +65,10 @@ def read(
     tags: Mapping[str, object] | None = None,
     path_pattern: str | None = None,
     env: str | Iterable[str] = (),
+    figure: Mapping[str, str] | None = None,
 ) -> Table:
     """A table of reports, folders, archives or lakes, streamed in batches."""
-    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env), where)
+    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env, figure), where)
     return Table(rows, refusals(refused))
 
 
@@ -135,6 +140,7 @@ class Lake:
         tags: Mapping[str, object] | None = None,
         path_pattern: str | None = None,
         env: str | Iterable[str] = (),
+        figure: Mapping[str, str] | None = None,
         functions: bool = True,
         replace: bool = False,
         force: bool = False,
@@ -143,7 +149,7 @@ class Lake:
         compact: bool = False,
     ) -> Ingested:
         """Stores the runs that the lake lacks, and enriches the others. Removed runs need `restore`."""
-        labels = _labels(app, tags, path_pattern, env)
+        labels = _labels(app, tags, path_pattern, env, figure)
         flags = (functions, replace, force, dry_run, compact, restore)
         counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
         added, replaced, duplicates, enriched, threads, removed = counts

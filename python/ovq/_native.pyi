@@ -6,7 +6,7 @@ from typing_extensions import TypeAlias
 __all__ = ["VERSION", "Lake", "Rows", "convert", "divide", "empty", "list_files", "main", "read", "survey"]
 
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
-_Labels: TypeAlias = tuple[str | None, dict[str, str], str | None, list[str]]
+_Labels: TypeAlias = tuple[str | None, dict[str, str], str | None, list[str], dict[str, str]]
 _File: TypeAlias = tuple[str, bool]
 _Inputs: TypeAlias = Sequence[str] | Sequence[_File]
 _Metric: TypeAlias = tuple[str | None, str | None]

@@ -46,5 +46,8 @@ pub const ARCHIVE_GROWTH: Growth = Growth {
 /// config.json, and a file of checks. Real ones have a few kB.
 pub const JSON_BYTES: u64 = 16 * MIB;
 
+/// The program's output, in lprof.log or outputs.html. Most logs have a few kB.
+pub const LOG_BYTES: u64 = 64 * MIB;
+
 /// Any time. It is over 30,000 years, and far from where sums overflow.
 pub const MOST_SECONDS: f64 = 1e12;

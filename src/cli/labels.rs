@@ -11,6 +11,9 @@ pub(super) struct Labels {
     /// Tag each run with these variables from its env.html, such as SLURM_JOB_ACCOUNT
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = name)]
     env: Vec<String>,
+    /// Tag each run with the number that the group in REGEX last captures from the program's output (repeatable)
+    #[arg(long, value_name = "NAME=REGEX", value_parser = figure)]
+    figure: Vec<(String, String)>,
     /// Name the application instead of guessing it
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
@@ -28,6 +31,9 @@ impl Labels {
             .env
             .iter()
             .fold(ReadOptions::default(), |options, name| options.env(name));
+        for (name, pattern) in &self.figure {
+            options = options.figure(name, pattern)?;
+        }
         options.labels = labels(self.app.as_deref(), &self.tag, self.path_pattern.as_deref())?;
         match self.shard {
             Some((index, count)) => options.shard(index, count),
@@ -66,6 +72,10 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
 pub(super) fn tag(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((name(key)?, value.to_owned()))
+}
+
+fn figure(text: &str) -> Result<(String, String), &'static str> {
+    tag(text).map_err(|_| r"write it as NAME=REGEX, such as 'time=Time in seconds =\s*([\d.]+)'")
 }
 
 fn shard(text: &str) -> Result<(u64, u64), &'static str> {

@@ -82,7 +82,11 @@ impl Receiver for Intake<'_> {
 
     fn wants(&self, neighbour: Neighbour) -> bool {
         neighbour.need <= self.options.need
-            || neighbour.need == Need::Variables && !self.options.variables.is_empty()
+            || neighbour.need == Need::Figures && !self.options.figures.is_empty()
+    }
+
+    fn trim(&self, neighbour: Neighbour, bytes: &mut Vec<u8>) {
+        facts::trim(neighbour, bytes, self.options);
     }
 
     fn go_on(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What the caller adds to the reports: labels, a shard, a progress callback.
 
 use super::files::{Exclusions, Need};
+use super::parse::output::Figure;
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::model::labels::Labels;
@@ -15,6 +16,7 @@ pub struct ReadOptions {
     pub(crate) labels: Labels,
     pub(crate) need: Need,
     pub(super) variables: Vec<String>,
+    pub(super) figures: Vec<Figure>,
     shard: Option<(u64, u64)>,
     pub(crate) exclusions: Exclusions,
     progress: Option<Progress>,
@@ -28,6 +30,7 @@ impl Default for ReadOptions {
             labels,
             need: Need::Functions,
             variables,
+            figures: Vec::new(),
             shard: None,
             exclusions: Exclusions::default(),
             progress: None,
@@ -89,7 +92,7 @@ impl ReadOptions {
         }
     }
 
-    /// Tags each run with this variable from its env.html, which is otherwise never opened.
+    /// Tags each run with this variable from its env.html.
     #[must_use]
     pub fn env(mut self, name: &str) -> Self {
         self.variables.push(name.trim().to_owned());
@@ -100,6 +103,16 @@ impl ReadOptions {
     /// without opening them. The pattern can match at any depth of a folder, archive or bucket.
     pub fn exclude(mut self, pattern: &str) -> Result<Self> {
         self.exclusions.add(pattern)?;
+        Ok(self)
+    }
+
+    /// Tags each run with a number from the program's output: the one that the first group of the
+    /// regular expression `pattern` captures in its last match. No other text of the output is
+    /// kept. A second figure with the same `name` replaces the first.
+    pub fn figure(mut self, name: &str, pattern: &str) -> Result<Self> {
+        let figure = Figure::new(name, pattern)?;
+        self.figures.retain(|earlier| earlier.name != figure.name);
+        self.figures.push(figure);
         Ok(self)
     }
 
@@ -138,10 +151,16 @@ impl ReadOptions {
 
     /// All that decides what is read from a file, and what is said of it.
     pub(crate) fn fingerprint(&self) -> String {
+        let figures: Vec<_> = self
+            .figures
+            .iter()
+            .map(|figure| (&figure.name, figure.pattern()))
+            .collect();
         let reading = (
             self.labels.pattern(),
             self.need as u8,
             &self.variables,
+            figures,
             self.shard,
             self.exclusions.patterns(),
         );

@@ -109,20 +109,24 @@ struct LabelArguments(
     BTreeMap<String, String>,
     Option<String>,
     Vec<String>,
+    BTreeMap<String, String>,
 );
 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
-        let Self(app, tags, pattern, _) = self;
+        let Self(app, tags, pattern, ..) = self;
         let tags = Vec::from_iter(tags.clone());
         crate::cli::labels::labels(app.as_deref(), &tags, pattern.as_deref())
     }
 
     fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
-        let mut options = self
-            .3
+        let Self(.., variables, figures) = self;
+        let mut options = variables
             .iter()
             .fold(watched_options(watcher), |options, name| options.env(name));
+        for (name, pattern) in figures {
+            options = options.figure(name, pattern)?;
+        }
         options.labels = self.labels()?;
         Ok(options)
     }

@@ -37,6 +37,7 @@ def ingest(
     tags: Mapping[str, object] | None = None,
     path_pattern: str | None = None,
     env: str | Iterable[str] = (),
+    figure: Mapping[str, str] | None = None,
     functions: bool = True,
 ) -> Ingested:
     """Fills a lake, in a folder or on S3, from the executors.
@@ -53,7 +54,7 @@ def ingest(
     _native.Lake(location)
     files = files_of(_listed(inputs))
     shares: list[Share] = shares_of(files, context.parallelize(files, tasks).mapPartitions(survey).collect(), tasks)
-    task = partial(ingest_share, location, _labels(app, tags, path_pattern, env), functions)
+    task = partial(ingest_share, location, _labels(app, tags, path_pattern, env, figure), functions)
     return _total(context.parallelize(shares, len(shares)).map(task).collect())
 
 

@@ -1,18 +1,25 @@
 //! A document's runs, with what its neighbours say of them and what can be inferred.
 
 mod app;
+mod cores;
+mod essentials;
+mod figures;
 mod functions;
+mod limits;
 mod loops;
 mod neighbours;
 mod qaas;
 mod reader;
 mod shared;
+mod variables;
+
+pub(super) use essentials::trim;
 
 use super::ReadOptions;
 use super::files::{Document, Neighbour, no_run};
 use super::parse::{self, Page};
 use crate::base::error::{Error, Result, Warning};
-use crate::model::{Run, metrics, program};
+use crate::model::{Run, labels, metrics, program};
 use reader::{Reader, lprof_folders};
 
 /// A categorisation in the experiment of a page, which may be of a run that the page lacks.
@@ -61,6 +68,8 @@ pub(super) fn read(
         app::guess(&mut run.facts, title.as_deref(), of_campaign);
         if document.folder.is_none() {
             doubtful.resolve(run);
+            page.warnings
+                .extend(figures::tag(&mut run.facts, &options.figures, None));
         }
         page.warnings.extend(misleading(run, options));
     }
@@ -131,7 +140,8 @@ fn misleading(run: &Run, options: &ReadOptions) -> Vec<Warning> {
             format!("{crowding}, so time_s is far below the wall time; check the CPU binding");
         warnings.push(Warning::new("cores", message));
     }
-    if !options.variables.is_empty() && facts.tags.is_none() {
+    let has_variable = |name: &String| labels::tags_of(facts).contains_key(name);
+    if !options.variables.is_empty() && !options.variables.iter().any(has_variable) {
         let message = "--env gave no tags: there is no env.html, or it has none of those variables";
         warnings.push(Warning::new("env", message));
     }

@@ -1,14 +1,20 @@
 //! Fills the columns that come from the files around a page, each from the best file that has it.
 
+use super::cores::CoreSources;
+use super::figures::{self, OutputSources};
 use super::functions::FunctionSources;
+use super::limits::LimitSources;
 use super::loops::LoopSources;
 use super::reader::{LazyPage, Reader, SHARED};
 use super::shared::{self, Shared};
+use super::variables::VariableSources;
 use crate::input::ReadOptions;
 use crate::input::files::{Document, Need, Neighbour};
 use crate::input::parse::Page;
+use crate::input::parse::neighbours::categories::Categories;
 use crate::input::parse::neighbours::{Summary, index};
-use crate::input::parse::pages::{application, cpus, environment};
+use crate::input::parse::pages::application;
+use crate::model::helpers::Doubtful;
 use crate::model::{Run, program};
 use crate::schema::sets;
 
@@ -20,75 +26,143 @@ pub(super) fn read(
     reader: &Reader<'_>,
     options: &ReadOptions,
 ) -> Vec<i32> {
-    let has_page = document.categorised_run.is_none();
-    let index_page = LazyPage::new(Neighbour::INDEX);
-    let application_page = LazyPage::new(Neighbour::CATEGORIES_PAGE);
-    let cpus_page = LazyPage::new(Neighbour::CPUS_PAGE);
-    let variables_page = LazyPage::new(Neighbour::VARIABLES_PAGE);
-    let mut functions =
-        FunctionSources::new(reader, has_page.then_some(document.text), options.need);
-    let loops = LoopSources::new(reader, has_page);
-    let has_shared = reader.folder.may_have_folder(SHARED);
-    let mut others = Vec::new();
+    let mut sources = Sources::new(document, reader, options);
     for (run, doubtful) in page.runs.iter_mut().zip(&page.doubtful) {
-        let number = run.facts.run_index as usize;
-        let own_summary = |runs: &Vec<Summary>| {
-            runs.get(number)
-                .ok_or("it describes fewer runs than the page has")?
-                .clone()
-                .check(run)
-        };
-        let index = has_page.then(|| index_page.take(reader, index::read, own_summary));
-        let index = index.flatten().unwrap_or_default();
-        let mut shared = if has_shared {
-            shared::read(reader, run, &index)
-        } else {
-            Shared::default()
-        };
-        others.extend(shared.may_be_of_rerun.then_some(run.facts.run_index));
+        sources.complete(run, doubtful);
+    }
+    let mut other_runs = sources.mismatched_runs;
+    if sources.has_shared
+        && let Some(last) = page.runs.last()
+    {
+        other_runs.push(last.facts.run_index + 1);
+    }
+    other_runs
+}
 
-        if has_page && shared.categories.is_none() {
-            shared.categories = application_page.take(reader, application::read, |runs| {
-                application::categorize(runs, run)
-            });
+/// The files around one document. A page that describes several runs is read only once.
+struct Sources<'a> {
+    reader: &'a Reader<'a>,
+    options: &'a ReadOptions,
+    /// Whether the document is a topology page, and not a categorisation.
+    has_page: bool,
+    has_shared: bool,
+    index_page: LazyPage<Vec<Summary>>,
+    application_page: LazyPage<Vec<application::Listed>>,
+    functions: FunctionSources<'a>,
+    loops: LoopSources<'a>,
+    limits: LimitSources<'a>,
+    cores: CoreSources<'a>,
+    variables: VariableSources<'a>,
+    outputs: OutputSources<'a>,
+    /// The runs so far whose files in `shared/` may be those of a later run.
+    mismatched_runs: Vec<i32>,
+}
+
+impl<'a> Sources<'a> {
+    fn new(document: &Document<'a>, reader: &'a Reader<'a>, options: &'a ReadOptions) -> Self {
+        let has_page = document.categorised_run.is_none();
+        let topology_page = has_page.then_some(document.text);
+        Self {
+            reader,
+            options,
+            has_page,
+            has_shared: reader.folder.may_have_folder(SHARED),
+            index_page: LazyPage::new(Neighbour::INDEX),
+            application_page: LazyPage::new(Neighbour::CATEGORIES_PAGE),
+            functions: FunctionSources::new(reader, topology_page, options.need),
+            loops: LoopSources::new(reader, has_page),
+            limits: LimitSources::new(reader),
+            cores: CoreSources::new(reader),
+            variables: VariableSources::new(reader, options),
+            outputs: OutputSources::new(reader),
+            mismatched_runs: Vec::new(),
         }
-        if has_page && run.facts.cpus_used.is_none() {
-            run.facts.cpus_used = cpus_page
-                .take(reader, cpus::read, |runs| cpus::used(runs, run))
-                .flatten();
-        }
-        if has_page && !options.variables.is_empty() {
-            let parse = |page: &str| environment::read(page, &options.variables);
-            run.facts.tags = variables_page
-                .take(reader, parse, |runs| {
-                    Ok(runs.get(number).and_then(sets::to_cell))
-                })
-                .flatten();
-        }
-        if shared
-            .categories
-            .as_ref()
-            .is_some_and(|categories| !categories.has_team)
+    }
+
+    fn complete(&mut self, run: &mut Run, doubtful: &Doubtful) {
+        let index = self.read_index(run).unwrap_or_default();
+        let page_wall_time_s = index.wall_time_s;
+        let shared = self.read_shared(run, &index);
+        if let Some(Categories {
+            has_team: false, ..
+        }) = shared.categories
         {
             doubtful.expose(run);
         }
-        let is_kept = functions.read(run, &shared, doubtful.needs_functions(run));
-        if options.need >= Need::Functions {
-            loops.read(run, shared.folder.as_deref());
+        let keeps_profile = self
+            .functions
+            .read(run, &shared, doubtful.needs_functions(run));
+        if self.options.need >= Need::Functions {
+            self.loops.read(run, shared.folder.as_deref());
+            if self.has_page {
+                self.limits.read(run);
+            }
         }
-        fill(run, index, shared, has_page);
+        if self.has_page {
+            self.variables.read(&mut run.facts);
+        }
+        self.read_figures(run, &shared);
+        fill(run, index, shared, self.has_page);
         doubtful.resolve(run);
-        if !is_kept {
+        if self.has_page {
+            let wall_time_s = page_wall_time_s
+                .or(run.facts.wall_time_s)
+                .or_else(|| super::longest_life(run));
+            self.cores.read(run, wall_time_s);
+        }
+        if !keeps_profile {
             run.profile = Default::default();
         }
     }
-    others.extend(
-        page.runs
-            .last()
-            .filter(|_| has_shared)
-            .map(|run| run.facts.run_index + 1),
-    );
-    others
+
+    fn read_index(&self, run: &Run) -> Option<Summary> {
+        if !self.has_page {
+            return None;
+        }
+        self.index_page.take(self.reader, index::read, |summaries| {
+            let summary = summaries.get(run.facts.run_index as usize);
+            let summary = summary.ok_or("it describes fewer runs than the page has")?;
+            summary.clone().check(run)
+        })
+    }
+
+    /// Takes the categories from application.html if `shared/` has none.
+    fn read_shared(&mut self, run: &mut Run, index: &Summary) -> Shared {
+        let mut shared = if self.has_shared {
+            shared::read(self.reader, run, index)
+        } else {
+            Shared::default()
+        };
+        if shared.may_be_of_rerun {
+            self.mismatched_runs.push(run.facts.run_index);
+        }
+        if self.has_page && shared.categories.is_none() {
+            shared.categories =
+                self.application_page
+                    .take(self.reader, application::read, |runs| {
+                        application::categorize(runs, run)
+                    });
+        }
+        shared
+    }
+
+    fn read_figures(&self, run: &mut Run, shared: &Shared) {
+        if self.options.figures.is_empty() {
+            return;
+        }
+        let run_index = run.facts.run_index;
+        let mut output = None;
+        // Running an experiment again overwrites its logs, but can leave the old pages.
+        if shared.fits_page() || !self.has_page {
+            output = self.outputs.read_log(run_index);
+        }
+        if output.is_none() && self.has_page {
+            output = self.outputs.read_page(run_index);
+        }
+        for warning in figures::tag(&mut run.facts, &self.options.figures, output.as_ref()) {
+            self.reader.warn(&warning.kind, warning.message);
+        }
+    }
 }
 
 fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {

@@ -2,6 +2,7 @@
 //! nothing and a warning.
 
 use crate::base::error::Warning;
+use crate::base::limits::MIB;
 use crate::input::files::{Folder, Neighbour};
 use crate::input::parse::{self, neighbours::Unusable};
 use std::cell::{OnceCell, RefCell};
@@ -28,11 +29,11 @@ impl<T> LazyPage<T> {
     }
 
     /// What `of_run` takes from the page for one run.
-    pub fn take<R>(
-        &self,
+    pub fn take<'page, R>(
+        &'page self,
         reader: &Reader<'_>,
         parse: impl FnOnce(&str) -> Result<T, Unusable>,
-        of_run: impl FnOnce(&T) -> Result<R, Unusable>,
+        of_run: impl FnOnce(&'page T) -> Result<R, Unusable>,
     ) -> Option<R> {
         let page = self
             .read
@@ -73,10 +74,27 @@ impl<'a> Reader<'a> {
         neighbour: Neighbour,
         parse: impl FnOnce(&str) -> Result<T, Unusable>,
     ) -> Option<Result<T, Unusable>> {
-        Some(match self.folder.read(folder, neighbour, "").transpose()? {
-            Ok(bytes) => parse(&parse::decode_table(&bytes)),
-            Err(cause) => Err(cause.to_string()),
-        })
+        self.read_named(folder, neighbour, "", parse)
+    }
+
+    /// The same for a file of which there is one for each thread or loop, with this `name`.
+    pub fn read_named<T>(
+        &self,
+        folder: &str,
+        neighbour: Neighbour,
+        name: &str,
+        parse: impl FnOnce(&str) -> Result<T, Unusable>,
+    ) -> Option<Result<T, Unusable>> {
+        Some(
+            match self.folder.read(folder, neighbour, name).transpose()? {
+                Ok(bytes) if bytes.len() as u64 > neighbour.most_bytes => Err(format!(
+                    "it is larger than the limit of {} MiB",
+                    neighbour.most_bytes / MIB
+                )),
+                Ok(bytes) => parse(&parse::decode_table(&bytes)),
+                Err(cause) => Err(cause.to_string()),
+            },
+        )
     }
 
     /// What was read, or nothing with a warning if the file is unusable.

@@ -22,6 +22,15 @@ pub(super) struct Shared {
     pub folder: Option<String>,
     /// Whether the experiment was run again, which overwrites `shared/` but can leave the old page.
     pub may_be_of_rerun: bool,
+    /// Whether local_vars.csv describes another run than the page.
+    is_of_other_run: bool,
+}
+
+impl Shared {
+    /// Whether the files beside `RESULTS` can be taken to be of the page's run.
+    pub fn fits_page(&self) -> bool {
+        !self.may_be_of_rerun && !self.is_of_other_run
+    }
 }
 
 fn own_folder(number: i32) -> String {
@@ -91,6 +100,7 @@ pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Share
         };
         // global_metrics.csv names no run, so it stands or falls with the file beside it.
         let Some(local) = reader.accept(Neighbour::LOCAL_VARS, checked) else {
+            shared.is_of_other_run = true;
             return shared;
         };
         shared.local = local;

@@ -9,7 +9,6 @@ use crate::base::error::{Doing, Error, Result};
 use crate::base::limits::SNIFF_BYTES;
 use crate::base::spool::Blob;
 use crate::input::parse::decode;
-use crate::input::parse::functions::page::drop_environment;
 use crate::input::parse::neighbours::campaign;
 use foldhash::{HashMap, HashSet};
 use std::io::{self, ErrorKind, Read};
@@ -65,6 +64,7 @@ impl<'a> Members<'a> {
         }
         let neighbour = names::neighbour(&path);
         let is_unwanted = match neighbour {
+            Some(_) if may_be_saved_report(&path) => false,
             Some(neighbour) => !self.archive.receiver.wants(neighbour),
             None => {
                 names::is_private(&path)
@@ -93,8 +93,10 @@ impl<'a> Members<'a> {
             let reason = format!("it ends inside {}", path.display());
             return Err(io::Error::new(ErrorKind::UnexpectedEof, reason));
         }
-        if neighbour == Some(Neighbour::THREAD_PAGE) {
-            drop_environment(&mut bytes);
+        if let Some(neighbour) = neighbour
+            && Packing::of(&bytes).is_none()
+        {
+            self.archive.receiver.trim(neighbour, &mut bytes);
         }
         let blob = self
             .archive
@@ -115,7 +117,7 @@ impl<'a> Members<'a> {
 
     fn keep(&mut self, path: PathBuf, blob: Blob) {
         self.by_path.insert(normal(&path), blob.clone());
-        if names::neighbour(&path).is_none() {
+        if names::neighbour(&path).is_none() || may_be_saved_report(&path) {
             self.candidates.push((path, blob));
         } else if names::categorised_run(&path).is_some()
             || names::is_index(&path)
@@ -202,6 +204,11 @@ impl<'a> Members<'a> {
             visit.settle(take_up(blob).and_then(|bytes| visit.stream(&mut &bytes[..], None)));
         });
     }
+}
+
+/// A user's own folder can be called `loops` too, and hold reports named like the pages of loops.
+fn may_be_saved_report(path: &Path) -> bool {
+    names::neighbour(path) == Some(Neighbour::LOOP_PAGE) && !names::is_in_html_bulk(path)
 }
 
 fn take_up(blob: &Blob) -> Result<Vec<u8>> {

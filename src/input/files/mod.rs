@@ -69,6 +69,8 @@ pub(crate) trait Receiver: Sync {
     /// Whether the file at this path below its input is ours to read.
     fn claims(&self, below: &Path) -> bool;
     fn wants(&self, neighbour: Neighbour) -> bool;
+    /// Cuts a neighbour down to what will be read of it, before it is set aside.
+    fn trim(&self, neighbour: Neighbour, bytes: &mut Vec<u8>);
     /// Fails once the work is called off.
     fn go_on(&self) -> Result<()>;
     fn document(&self, document: &Document<'_>) -> Result<()>;

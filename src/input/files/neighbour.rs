@@ -1,7 +1,9 @@
 //! The files around a page, each declared once. Only these can be read from a folder, and only
 //! these are kept from an archive.
 
-/// A file's name: `prefix`, then the thread that it is about if there is a `suffix`.
+use crate::base::limits::{FILE_BYTES, LOG_BYTES};
+
+/// A file's name: `prefix`, then the thread or loop that it is about if there is a `suffix`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Neighbour {
     prefix: &'static str,
@@ -9,6 +11,8 @@ pub(crate) struct Neighbour {
     /// The folder that it must be in, where its name says too little.
     folder: Option<&'static str>,
     pub need: Need,
+    /// A larger file is not used.
+    pub most_bytes: u64,
 }
 
 /// What a file may be needed for.
@@ -19,8 +23,8 @@ pub(crate) enum Need {
     Waiting,
     /// The tables of functions and loops.
     Functions,
-    /// Only on request.
-    Variables,
+    /// Only with `--figure`.
+    Figures,
 }
 
 macro_rules! neighbours {
@@ -48,7 +52,10 @@ neighbours! {
     CAUSES_PAGE = Self::of_loops("summary.html");
     CATEGORIES_PAGE = Self::of_run("application.html");
     CPUS_PAGE = Self::of_run("lstopo_threads.html");
-    VARIABLES_PAGE = Self { need: Need::Variables, ..Self::of_run("env.html") };
+    CORES_PAGE = Self::of_run("lstopo_PU.html");
+    VARIABLES_PAGE = Self::of_run("env.html");
+    LOG = Self::of_output("lprof.log");
+    OUTPUT_PAGE = Self::of_output("outputs.html");
     CATEGORY_NAMES = Self::of_run("lprof_functions_cats_headers.csv");
     // These can correct a thread's useful time.
     FUNCTIONS_PAGE = Self::of_run("fcts_and_loops.html");
@@ -57,6 +64,7 @@ neighbours! {
     FUNCTIONS_2019 = Self::of_thread("lprof_fct_npsu.csv_lprof_functions_xp_lprof_npsu_", ".csv");
     LOOPS_2019 = Self::of_thread("lprof_npsu.csv_lprof_loops_xp_lprof_npsu_", ".csv");
     THREAD_PAGE = Self { folder: Some("topo"), need: Need::Waiting, ..Self::of_thread("", ".html") };
+    LOOP_PAGE = Self { folder: Some("loops"), ..Self::of_thread("", ".html") };
 }
 
 impl Neighbour {
@@ -69,21 +77,29 @@ impl Neighbour {
         }
     }
 
+    const fn of_output(name: &'static str) -> Self {
+        Self {
+            need: Need::Figures,
+            most_bytes: LOG_BYTES,
+            ..Self::of_run(name)
+        }
+    }
+
     const fn of_run(name: &'static str) -> Self {
         Self {
             prefix: name,
             suffix: None,
             folder: None,
             need: Need::Threads,
+            most_bytes: FILE_BYTES,
         }
     }
 
     const fn of_thread(prefix: &'static str, suffix: &'static str) -> Self {
         Self {
-            prefix,
             suffix: Some(suffix),
-            folder: None,
             need: Need::Functions,
+            ..Self::of_run(prefix)
         }
     }
 
@@ -102,9 +118,16 @@ impl Neighbour {
                 .suffix
                 .map_or(rest.is_empty(), |suffix| rest.ends_with(suffix.as_bytes()));
             has_name
+                && (*neighbour != Self::LOOP_PAGE || has_loop_id(name))
                 && neighbour
                     .folder
                     .is_none_or(|wanted| wanted.as_bytes() == folder)
         })
     }
+}
+
+/// The page of a loop has a name such as `app_12.html`.
+fn has_loop_id(name: &[u8]) -> bool {
+    let stem = name.strip_suffix(b".html").unwrap_or(name);
+    stem.contains(&b'_') && stem.last().is_some_and(u8::is_ascii_digit)
 }

@@ -10,6 +10,7 @@ mod label;
 mod launch;
 pub(crate) mod neighbours;
 mod number;
+pub(crate) mod output;
 mod page;
 pub(crate) mod pageless;
 pub(crate) mod pages;

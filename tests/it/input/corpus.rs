@@ -4,9 +4,9 @@ use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
-type Record = HashMap<String, String>;
+pub type Record = HashMap<String, String>;
 
-fn expected(name: &str) -> Vec<Record> {
+pub fn expected(name: &str) -> Vec<Record> {
     let mut file = csv::Reader::from_path(shared(&format!("expected/{name}"))).unwrap();
     file.deserialize().map(Result::unwrap).collect()
 }

@@ -3,8 +3,10 @@
 mod archives;
 mod corpus;
 mod damage;
+mod details;
 mod experiments;
 mod finding;
+mod figures;
 mod forms;
 mod functions;
 mod ingest;

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 const TABLE_ID: &str = "envvars_table";
 
 /// The variables `names` of each run, with their secrets masked.
-pub(crate) fn read(page: &str, names: &[String]) -> Result<Vec<Members>, Unusable> {
+pub(crate) fn read(page: &str, names: &[&str]) -> Result<Vec<Members>, Unusable> {
     tables::check_whole(page)?;
     let whole_table = Table::with_id(page, TABLE_ID)?.ok_or("it has no table of variables")?;
     let table = TitledTable::new(whole_table);
@@ -20,7 +20,7 @@ pub(crate) fn read(page: &str, names: &[String]) -> Result<Vec<Members>, Unusabl
     let mut runs = vec![Members::new(); table.titles.len().saturating_sub(1)];
     for row in table.rows() {
         let name = row.label();
-        if !names.iter().any(|wanted| *wanted == name) {
+        if !names.contains(&&*name) {
             continue;
         }
         let values = values_of(row);
@@ -36,6 +36,32 @@ pub(crate) fn read(page: &str, names: &[String]) -> Result<Vec<Members>, Unusabl
         }
     }
     Ok(runs)
+}
+
+/// A page of which [`read`] gives the same, and that has no other variable. Nothing is kept of the
+/// table of a page that cannot be used.
+pub(crate) fn essentials(page: &str, names: &[&str]) -> String {
+    if tables::check_whole(page).is_err() {
+        return String::new();
+    }
+    let Ok(runs) = read(page, names) else {
+        return "<html></html>".to_owned();
+    };
+    let titles = "<th></th>".repeat(1 + runs.len());
+    let mut kept = format!("<html><table id=\"{TABLE_ID}\"><tr>{titles}</tr>");
+    for name in names {
+        kept += &format!("<tr><th>{}</th>", escape(name));
+        for variables in &runs {
+            let value = variables.get(*name).map_or("", String::as_str);
+            kept += &format!("<td>{}</td>", escape(value));
+        }
+        kept += "</tr>";
+    }
+    kept + "</table></html>"
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
 }
 
 fn values_of(row: Row<'_>) -> Vec<Cow<'_, str>> {

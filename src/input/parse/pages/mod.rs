@@ -3,10 +3,11 @@
 
 pub(crate) mod application;
 pub(crate) mod causes;
-pub(crate) mod cpus;
 pub(crate) mod environment;
 pub(crate) mod functions;
+pub(crate) mod loop_limits;
 pub(crate) mod loops;
+pub(crate) mod placement;
 mod shares;
 
 const OTHER_RUN: &str = "it is of another run than the topology page";

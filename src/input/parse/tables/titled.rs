@@ -1,13 +1,14 @@
 //! Tables whose first row has the titles of their columns.
 
-use super::{CUT_SHORT, Cell, ROW_END, Row, Table, check_whole, rows_in};
+use super::{CUT_SHORT, Cell, ROW_END, Row, Table, check_whole, rfind, rows_in};
 use crate::input::parse::neighbours::Unusable;
+use crate::input::parse::number;
 use memchr::memmem;
 
 pub(in crate::input::parse) struct TitledTable<'a> {
     pub titles: Vec<String>,
     /// The page between the previous table with such titles and this one.
-    pub preceding: &'a str,
+    preceding: &'a str,
     /// The rows below the titles.
     body: &'a str,
 }
@@ -52,6 +53,13 @@ impl<'a> TitledTable<'a> {
         let table = Self::find_all(page, first_titles)?.into_iter().next();
         let titles = first_titles.join("`, `");
         table.ok_or_else(|| format!("it has no table that begins with `{titles}`"))
+    }
+
+    /// The index of the table's run, on pages that show one run at a time.
+    pub fn run_index(&self) -> Option<i32> {
+        const MARK: &str = "id=\"run_row_";
+        let start = rfind(self.preceding, MARK)? + MARK.len();
+        number::leading_id(&self.preceding[start..]).map(|(index, _)| index)
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
