@@ -1,45 +1,64 @@
-//! Warnings, told once for each kind however many reports earn them.
+//! Warnings, each told once with a count, however many inputs cause it.
 
 use crate::base::error::{Warning, counted};
-
 use std::collections::BTreeMap;
 
+/// More lines would push the result off the screen.
 const MOST_LINES: usize = 20;
 
-/// For each kind: the first source and its message, and how many sources there are.
 #[derive(Default)]
-pub(crate) struct Warnings(BTreeMap<String, (String, String, usize)>);
+pub(crate) struct Warnings {
+    by_kind: BTreeMap<String, Repeated>,
+}
+
+/// One kind of warning. The source that sorts first speaks for all, so that the order in which
+/// threads finish does not change the text.
+struct Repeated {
+    source: String,
+    message: String,
+    /// How many sources caused it.
+    count: usize,
+}
 
 impl Warnings {
     pub fn add(&mut self, source: &str, warnings: impl IntoIterator<Item = Warning>) {
-        // Of one file's warnings of a kind the last stands, which in a scaling study is the largest
-        // run's.
-        let last: BTreeMap<_, _> = warnings
+        // Of one file's warnings of a kind, the last one counts. In a scaling study that is the
+        // largest run's.
+        let last_of_each_kind: BTreeMap<_, _> = warnings
             .into_iter()
             .map(|warning| (warning.kind, warning.message))
             .collect();
-        for (kind, message) in last {
-            let (first, told, count) = self.0.entry(kind).or_default();
-            if *count == 0 || (source, &message) < (first, told) {
-                (*first, *told) = (source.to_owned(), message);
+        for (kind, message) in last_of_each_kind {
+            let repeated = self.by_kind.entry(kind).or_insert_with(|| Repeated {
+                source: source.to_owned(),
+                message: message.clone(),
+                count: 0,
+            });
+            repeated.count += 1;
+            if (source, &message) < (repeated.source.as_str(), &repeated.message) {
+                repeated.source = source.to_owned();
+                repeated.message = message;
             }
-            *count += 1;
         }
     }
 
     pub fn lines(self) -> Vec<String> {
-        let line = |(source, message, count): (String, String, usize)| match count {
-            1 => format!("{source}: {message}"),
-            _ => format!(
-                "{source}: {message} (likewise in {})",
-                counted(count - 1, "more report")
-            ),
-        };
-        let untold = self.0.len().saturating_sub(MOST_LINES);
-        let mut lines: Vec<_> = self.0.into_values().take(MOST_LINES).map(line).collect();
-        if untold > 0 {
-            lines.push(format!("and {}", counted(untold, "more warning")));
+        let kinds = self.by_kind.values();
+        let mut lines: Vec<_> = kinds.take(MOST_LINES).map(Repeated::line).collect();
+        let left_out = self.by_kind.len() - lines.len();
+        if left_out > 0 {
+            lines.push(format!("and {}", counted(left_out, "more warning")));
         }
         lines
+    }
+}
+
+impl Repeated {
+    fn line(&self) -> String {
+        let mut line = format!("{}: {}", self.source, self.message);
+        if self.count > 1 {
+            line += &format!(" (the same for {})", counted(self.count - 1, "more input"));
+        }
+        line
     }
 }

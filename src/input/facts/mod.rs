@@ -81,9 +81,10 @@ fn pageless(reader: &Reader<'_>, file: &Document<'_>, number: i32, lprof: &str) 
         Error::input(format!("this categorisation is damaged: {reason}"))
             .with_hint("copy the experiment again, whole")
     })?;
-    let aborted = || no_run("it has no thread, as when the experiment was aborted");
     Ok(page.unwrap_or_else(|| Page {
-        warnings: vec![aborted()],
+        warnings: vec![no_run(
+            "it has no thread, as when the experiment was aborted",
+        )],
         ..Page::default()
     }))
 }
