@@ -14,3 +14,4 @@ mod ledger;
 mod mirrors;
 mod neighbours;
 mod properties;
+mod quirks;
