@@ -8,12 +8,12 @@ from pathlib import Path
 
 import functions
 import pages
-from experiments import write, write_experiment, write_functions
+from experiments import write, write_experiment, write_functions, write_loop_pages
 from mirror import write_mirror
 from synthetic import Run, make_process, make_run
 
 KINDS = """KIND is pages, topologies (each page alone in a folder), texts,
-experiments, profiles (experiments with function files),
+experiments, profiles (experiments with function files and loop pages),
 loops (the same with 4 threads), serial (one-thread experiments), mirrors (the pages of a report alone),
 large (one page of COUNT threads) or example"""
 
@@ -33,6 +33,8 @@ def write_report(kind: str, folder: Path, seed: int) -> int:
         write_experiment(batch / f"xp-{seed}", [run], full_size=kind != "loops")
     if kind in ("profiles", "loops"):
         write_functions(batch / f"xp-{seed}", [run], functions.FULL)
+    if kind == "profiles":
+        write_loop_pages(batch / f"xp-{seed}", run, functions.FULL)
     return run.thread_count()
 
 

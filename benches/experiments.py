@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+import details
 import functions
 import pages
 from synthetic import Run, Thread, seconds
@@ -84,6 +85,10 @@ def cpus(run: Run) -> Iterable[str]:
 def write_results(folder: Path, runs: list[Run], full_size: bool) -> None:
     write(folder / "topology.html", pages.html(runs) if full_size else pages.html(runs, "</head><body>"))
     write(folder / "index.html", index(runs, INDEX_BULK if full_size else ""))
+    if full_size:
+        write(folder / "lstopo_threads.html", details.tree_page(map(details.rows_by_thread, runs)))
+        write(folder / "lstopo_PU.html", details.tree_page(map(details.rows_by_core, runs)))
+        write(folder / "env.html", details.environment(runs))
 
 
 def write_experiment(folder: Path, runs: list[Run], full_size: bool = True) -> None:
@@ -113,3 +118,12 @@ def write_functions(folder: Path, runs: list[Run], shares: dict[str, float]) -> 
         write(folder / "shared" / f"run_{number}" / "expert_loops.csv", functions.loop_quality(run, shares))
         for name, lines in functions.files(run, shares):
             write(folder / "shared" / f"lprof_npsu_run_{number}" / name, lines)
+
+
+def write_loop_pages(folder: Path, run: Run, shares: dict[str, float]) -> None:
+    """MAQAO writes them for the loops that it analysed. Of these ten, about seven are hot."""
+    _, process, thread = next(run.threads())
+    for function in functions.functions_of(run, process, thread, shares)[:10]:
+        if function.first_line:
+            name = f"{run.app}_{function.first_line // 4}.html"
+            write(folder / "RESULTS" / f"{run.app}_one_html" / "loops" / name, [details.LOOP_PAGE])
