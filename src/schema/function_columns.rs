@@ -14,10 +14,10 @@ record! {
         module: String,
         /// The function's name. In a stripped library it is only the nearest exported symbol.
         function: String as SYMBOL,
-        /// The thread's time in the function itself, without what that calls.
+        /// The thread's time in the function itself, without the functions that it calls.
         time_s: f64 as SECONDS,
-        /// The part of that time inside MPI and the threading runtimes: by MAQAO's categories,
-        /// else by module.
+        /// The part of time_s inside MPI and the threading runtimes. It comes from MAQAO's
+        /// categories, or else from the module's name.
         wait_s: f64 as SECONDS,
     }
 }
@@ -28,27 +28,28 @@ record! {
         module: String,
         /// The function's name. In a stripped library it is only the nearest exported symbol.
         function: String as SYMBOL,
-        /// The name without its arguments and without what compilers add to clones and OpenMP
-        /// regions, so that it matches across builds.
+        /// The function's name without its arguments, and without what compilers add to clones and
+        /// OpenMP regions. It stays the same across builds.
         family: String as SYMBOL,
         /// The source lines, where MAQAO knows them.
         location: Option<String>,
-        /// Where the times come from: csv; page for the pages under topo/; or run for
-        /// fcts_and_loops.html, which has no thread's own times.
+        /// Where the times come from: csv for MAQAO's CSV files, page for the pages under topo/, or
+        /// run for fcts_and_loops.html. That last page has no times for single threads.
         origin: Option<String>,
-        /// Threads that list the function.
+        /// The number of threads that ran the function.
         function_threads: i32,
-        /// The time in it, over all threads.
+        /// The time in the function, summed over all threads.
         sum_s: f64 as SECONDS,
-        /// The longest time of one thread in it.
+        /// The longest time that one thread spent in the function.
         max_s: Option<f64> as SECONDS,
         /// The part of sum_s inside MPI and the threading runtimes.
         wait_s: f64 as SECONDS,
         /// The mean worker's useful time in the function.
         work_s: f64 as SECONDS = "mean(time_s - wait_s), with 0 for a worker that lacks it",
-        /// What the function adds to the imbalance; can be negative. Null if origin is run.
+        /// What the function adds to the run's imbalance. It can be negative. It is null if origin
+        /// is run.
         excess_s: Option<f64> as SECONDS = "its useful time on the worker with most useful time - work_s",
-        /// How uneven the function is by itself. Unlike excess_s, it does not add up.
+        /// How uneven the function is by itself. Unlike excess_s, do not add it up over functions.
         spread_s: Option<f64> as SECONDS = "max(time_s - wait_s) - work_s",
         /// The function's share of the time of all the run's threads.
         time_pct: Option<f64> as PERCENT => 5 = "sum_s / the run's sum(time_s) * 100",
@@ -61,33 +62,34 @@ record! {
         module: String,
         /// The function's name. In a stripped library it is only the nearest exported symbol.
         function: String as SYMBOL,
-        /// MAQAO's number for the loop in its module, which holds for one build.
+        /// MAQAO's number for the loop in its module. It can change from one build to the next.
         loop_id: i32,
         /// The source lines, where MAQAO knows them.
         location: Option<String>,
-        /// Single, Innermost, InBetween or Outermost.
+        /// The loop's place in its nest: Single, Innermost, InBetween or Outermost.
         level: Option<String>,
-        /// Threads that list the loop, where MAQAO counts them.
+        /// The number of threads that ran the loop, where MAQAO counts them.
         loop_threads: Option<i32>,
-        /// The time in it, over all threads.
+        /// The time in the loop, summed over all threads.
         sum_s: f64 as SECONDS,
-        /// The longest time of one thread in it.
+        /// The longest time that one thread spent in the loop.
         max_s: Option<f64> as SECONDS,
-        /// The share of its instructions that are vector ones.
+        /// The share of the loop's instructions that are vector instructions.
         vectorised_pct: Option<f64> as GOOD_PERCENT => 3,
-        /// The share of the vector width that its instructions use.
+        /// The share of the vector width that the loop's instructions use.
         vector_use_pct: Option<f64> as GOOD_PERCENT => 3,
-        /// MAQAO's estimate of its speed-up if it were fully vectorised.
+        /// MAQAO's estimate of the loop's speed-up if it were fully vectorised.
         vector_speedup: Option<f64> as POTENTIAL => 3,
-        /// The same if only its floating-point arithmetic were.
+        /// MAQAO's estimate of the loop's speed-up if only its floating-point arithmetic were
+        /// vectorised.
         fp_vector_speedup: Option<f64> as POTENTIAL => 3,
-        /// The same if it had no scalar integer instructions.
+        /// MAQAO's estimate of the loop's speed-up if it had no scalar integer instructions.
         no_scalar_speedup: Option<f64> as POTENTIAL => 3,
-        /// The most that vectorising it could save the mean worker.
+        /// The most time that vectorising the loop could save the mean worker.
         vector_gain_s: Option<f64> as SECONDS => 3 = "sum_s / workers * (1 - 1 / vector_speedup)",
-        /// What MAQAO finds in its way, sorted and joined by commas: branches, call, division,
-        /// indirect, outer, scalar_integer, spill, stride or tail. Empty for none; null if it did
-        /// not look.
+        /// What MAQAO finds that slows the loop, sorted and joined by commas: branches, call,
+        /// division, indirect, outer, scalar_integer, spill, stride or tail. It is empty if MAQAO
+        /// found nothing, and null if it did not look.
         causes: Option<String> => 4,
         /// The loop's share of the time of all the run's threads.
         time_pct: Option<f64> as PERCENT => 5 = "sum_s / the run's sum(time_s) * 100",

@@ -4,19 +4,20 @@ use super::{Date, Timestamp, record};
 
 record! {
     struct RunFacts {
-        /// The run's identity: a hash of its threads and their times, so every copy has the same. A
-        /// second run with the same ones hashes its timestamp and index into the first 16 digits.
+        /// The run's identity. It is a hash of the run's threads and their times, so every copy of
+        /// a run has the same id. If two runs have the same threads and times, the second also
+        /// hashes its timestamp and index into the first 16 digits.
         run_id: String as RUN_ID = "first 32 hex digits of the SHA-256 of the bytewise sorted lines \
             node<TAB>pid<TAB>tid<TAB>hundredths<LF>",
-        /// The position of the run's table on its page, from 0.
+        /// The position of the run among the runs of its experiment, counted from 0.
         run_index: i32,
-        /// The name in the table's heading, on a page with several runs.
+        /// The run's name, on a page that has several runs.
         run_name: Option<String>,
-        /// The application, in lower case: a guess that --app corrects.
+        /// The name of the application, in lower case. It is a guess, which --app corrects.
         app: String as LOWER_CASE,
         /// Where app came from: option, qaas, executable, title, directory or unknown.
         app_source: String,
-        /// The experiment's name in index.html, else the name in the page's title.
+        /// The experiment's name in index.html, or else the name in the page's title.
         experiment_name: Option<String>,
         /// The profiled program, as index.html writes it.
         executable: Option<String>,
@@ -24,85 +25,89 @@ record! {
         variant: Option<String>,
         /// The compiler's family: aocc, arm, clang, cray, fujitsu, gcc, ibm, icc, icx, nvhpc or rocm.
         compiler: Option<String>,
-        /// The compiler's producer string: its version and flags.
+        /// The compiler's name, version and flags, as the compiler recorded them in the executable.
         compiler_flags: Option<String>,
-        /// When the experiment began, in UTC; only ever from an epoch.
+        /// When the experiment began, in UTC. It is null if the report has only a local time.
         started_at: Option<Timestamp>,
-        /// The report's local date, else the date of started_at.
+        /// The report's local date, or else the date of started_at.
         run_date: Option<Date>,
-        /// Wall-clock time: application_time, else Total Time in index.html, else the longest
-        /// elapsed_s.
+        /// The time from the run's start to its end. It comes from global_metrics.csv, or else from
+        /// index.html, or else it is the longest elapsed_s.
         wall_time_s: Option<f64> as SECONDS,
-        /// Nodes observed.
+        /// The number of nodes that MAQAO observed.
         nodes: i32,
-        /// Processes observed.
+        /// The number of processes that MAQAO observed.
         processes: i32,
-        /// Threads observed.
+        /// The number of threads that MAQAO observed.
         threads: i32,
-        /// Threads that are no helpers.
+        /// The number of threads that do the program's work, which is all threads but the helpers.
         workers: i32,
-        /// The most workers in one process.
+        /// The largest number of workers in one process.
         threads_per_process: i32,
-        /// Distinct logical CPUs on which a thread was sampled, over all nodes.
+        /// The number of logical CPUs on which any thread was seen, over all nodes.
         cpus_used: Option<i32>,
-        /// The sorted node names, joined by commas.
+        /// The names of the nodes, sorted and joined by commas.
         hosts: String,
-        /// The declared command, in which MAQAO may leave placeholders.
+        /// The command in MAQAO's configuration. It can hold MAQAO's placeholders.
         run_command: Option<String>,
-        /// The declared MPI launcher and its options.
+        /// The MPI launcher and its options, from MAQAO's configuration.
         mpi_command: Option<String>,
-        /// The declared working directory.
+        /// The working directory, from MAQAO's configuration.
         run_directory: Option<String>,
-        /// The declared dataset.
+        /// The dataset, from MAQAO's configuration or from a QaaS campaign.
         dataset: Option<String>,
-        /// Nodes in the configuration, which can differ from those observed.
+        /// The number of nodes in MAQAO's configuration. It can differ from the number observed.
         declared_nodes: Option<i32>,
-        /// Processes in the configuration.
+        /// The number of processes in MAQAO's configuration.
         declared_processes: Option<i32>,
-        /// Processes per node in the configuration.
+        /// The number of processes per node in MAQAO's configuration.
         declared_processes_per_node: Option<i32>,
-        /// OMP_NUM_THREADS or the declared threads per process; of a list, its product.
+        /// The value of OMP_NUM_THREADS, or else the configured threads per process. A list such as
+        /// 4,2 gives its product.
         omp_num_threads: Option<i32>,
         /// The value of OMP_PLACES, from the topology page or env.html.
         omp_places: Option<String>,
         /// The value of OMP_PROC_BIND, from the topology page or env.html.
         omp_proc_bind: Option<String>,
-        /// OMP_WAIT_POLICY.
+        /// The value of OMP_WAIT_POLICY, from the topology page.
         omp_wait_policy: Option<String>,
         /// The processor's model name.
         cpu_model: Option<String>,
         /// The instruction set, such as x86_64.
         architecture: Option<String>,
-        /// MAQAO's name for the core, such as ZEN_V4.
+        /// MAQAO's name for the kind of core, such as ZEN_V4.
         microarchitecture: Option<String>,
-        /// The page's whole parameter block as a JSON object; param.NAME reads it.
+        /// All parameters on the topology page, as a JSON object. A query reads one as param.NAME.
         params: Option<String>,
-        /// Labels from --tag, --env and --path-pattern as a JSON object; tag.NAME reads it.
+        /// The tags from --tag, --env, --figure and --path-pattern, as a JSON object. A query reads
+        /// one as tag.NAME.
         tags: Option<String>,
-        /// The report's path as given; archive!member inside an archive.
+        /// The report's path, as it was given. Inside an archive it reads archive!member.
         source: String,
-        /// The form of the report: html, tabs, markdown, glued, aligned or csv; lprof for a run without a page.
+        /// The form of the report: html, tabs, markdown, glued, aligned or csv. It is lprof for a
+        /// run without a topology page.
         dialect: String,
         /// The version of MAQAO that wrote the report.
         maqao_version: Option<String>,
-        /// Threads that MAQAO says it discarded for running under 1% of the time.
+        /// The number of threads that MAQAO left out, because they ran for under 1% of the time.
         hidden_threads: Option<i32> => 2,
-        /// Further facts from index.html as a JSON object; summary.NAME reads it.
+        /// More facts from index.html, as a JSON object. A query reads one as summary.NAME.
         summary: Option<String> => 2,
-        /// cpu_model; without it, the host names with their digits left out.
+        /// The kind of machine. It is cpu_model, or else the host names without their digits.
         machine_kind: Option<String> => 3,
         /// The last -O flag of compiler_flags, such as O2 or Ofast.
         opt_level: Option<String> => 3,
-        /// The compiler's version; for AOCC and icx their own, and not clang's.
+        /// The compiler's version. For AOCC and icx it is their own version, and not that of clang.
         compiler_version: Option<String> => 3,
-        /// MAQAO's checks that the run failed, sorted and joined by commas; empty if it passed all.
+        /// The names of MAQAO's checks that the run failed, sorted and joined by commas. It is
+        /// empty if the run passed them all.
         failed_checks: Option<String> => 3,
         /// The time between two samples of a thread, from lprof_categorization.csv.
         sample_period_s: Option<f64> => 4,
-        /// The physical cores that the workers ran on. Cores that together held less than a tenth
-        /// of one worker do not count.
+        /// The number of physical cores that the workers ran on. The least used cores do not count,
+        /// as long as together they held less than a tenth of one worker.
         cores_used: Option<i32> => 5,
-        /// The physical cores that the job was given, over all nodes.
+        /// The number of physical cores that the job was given, over all nodes.
         cores_available: Option<i32> => 5,
         /// The share of the workers' time that must have run beside another worker on the same
         /// physical core. W is the larger of wall_time_s and max_time_s.

@@ -21,6 +21,8 @@ pub(crate) enum LakeTable {
 
 struct Declaration {
     name: &'static str,
+    /// What one row stands for.
+    row_noun: &'static str,
     /// The columns that identify a row.
     key: &'static [&'static str],
     /// The lake format from which it is stored; `None` for a view of `threads`.
@@ -44,12 +46,14 @@ impl LakeTable {
         match self {
             Self::Runs => Declaration {
                 name: "runs",
+                row_noun: "run",
                 key: &["run_id"],
                 stored_since: Some(1),
                 own: || Metrics::specs().collect(),
             },
             Self::Nodes => Declaration {
                 name: "nodes",
+                row_noun: "node of a run",
                 key: &["run_id", "node"],
                 stored_since: None,
                 own: || {
@@ -61,6 +65,7 @@ impl LakeTable {
             },
             Self::Processes => Declaration {
                 name: "processes",
+                row_noun: "process of a run",
                 key: &["run_id", "node", "pid"],
                 stored_since: None,
                 own: || {
@@ -73,6 +78,7 @@ impl LakeTable {
             },
             Self::Threads => Declaration {
                 name: "threads",
+                row_noun: "thread of a run",
                 key: &["run_id", "node", "pid", "tid"],
                 stored_since: Some(1),
                 own: || {
@@ -84,18 +90,21 @@ impl LakeTable {
             },
             Self::Functions => Declaration {
                 name: "functions",
+                row_noun: "function of a run",
                 key: &["run_id", "module", "function"],
                 stored_since: Some(2),
                 own: || FunctionRow::specs().collect(),
             },
             Self::ThreadFunctions => Declaration {
                 name: "thread_functions",
+                row_noun: "function of a thread",
                 key: &["run_id", "node", "pid", "tid", "module", "function"],
                 stored_since: Some(2),
                 own: || ThreadFunctionRow::specs().collect(),
             },
             Self::Loops => Declaration {
                 name: "loops",
+                row_noun: "loop of a run",
                 key: &["run_id", "module", "loop_id"],
                 stored_since: Some(2),
                 own: || LoopRow::specs().collect(),
@@ -117,6 +126,10 @@ impl LakeTable {
 
     pub fn name(self) -> &'static str {
         self.declaration().name
+    }
+
+    pub fn row_noun(self) -> &'static str {
+        self.declaration().row_noun
     }
 
     pub fn key(self) -> &'static [&'static str] {
