@@ -169,9 +169,9 @@ fn check_useful_times(run: &model::Run) {
 /// before a form feed is the function file, and that after it the loop file.
 pub fn functions(bytes: &[u8]) {
     let text = parse::decode(bytes);
-    for (_, link) in links::of_threads(&text) {
+    for link in links::of_threads(&text) {
         assert!(
-            links::page_name(link)
+            link.page_name()
                 .ok()
                 .is_none_or(|name| !name.contains(['/', '\\']))
         );

@@ -19,19 +19,22 @@ fn project_folder(directory: &str) -> Option<&str> {
         .filter(|folder| !matches!(*folder, "." | ".." | "~"))
 }
 
-pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>, of_campaign: Option<&str>) {
+/// Fills `app` and `app_source` from the first source that has a name. A generic name counts only if
+/// no source has another.
+pub(super) fn guess(facts: &mut RunFacts, title: Option<&str>, campaign_app: Option<&str>) {
     let directory = facts.run_directory.as_deref();
     let candidates = [
-        ("qaas", of_campaign.or(directory.and_then(qaas::app))),
+        ("qaas", campaign_app.or(directory.and_then(qaas::app))),
         ("executable", facts.executable.as_deref().map(file_name)),
         ("title", title),
         ("directory", directory.and_then(project_folder)),
     ];
-    let names = candidates
+    let best = candidates
         .into_iter()
         .filter_map(|(source, name)| Some((source, name?.trim().to_lowercase())))
-        .filter(|(_, name)| !name.is_empty());
-    let best = names.min_by_key(|(_, name)| is_generic(name));
+        .filter(|(_, name)| !name.is_empty())
+        .min_by_key(|(_, name)| is_generic(name));
     let (source, name) = best.unwrap_or(("unknown", "unknown".into()));
-    (facts.app_source, facts.app) = (source.to_owned(), name);
+    facts.app_source = source.to_owned();
+    facts.app = name;
 }

@@ -32,7 +32,7 @@ impl<'a> OutputSources<'a> {
         if outcome.is_none() && run_index == 0 {
             outcome = read_in(LOGS);
         }
-        self.reader.accept(Neighbour::LOG, outcome?)
+        self.reader.ok_or_warn(Neighbour::LOG, outcome?)
     }
 
     pub fn read_page(&self, run_index: i32) -> Option<Output> {

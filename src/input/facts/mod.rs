@@ -20,6 +20,7 @@ use super::files::{Document, Neighbour, no_run};
 use super::parse::{self, Page};
 use crate::base::error::{Error, Result, Warning};
 use crate::model::{Run, labels, metrics, program};
+use neighbours::OtherRuns;
 use reader::{Reader, lprof_folders};
 
 /// A categorisation in the experiment of a page, which may be of a run that the page lacks.
@@ -41,7 +42,7 @@ pub(super) fn read(
 ) -> Result<(Page, Vec<Stray>)> {
     let reader = document.folder.map(Reader::new);
     let mut page = match document.categorised_run.zip(reader.as_ref()) {
-        Some((number, reader)) => pageless(reader, document, number, lprof)?,
+        Some((run_index, reader)) => read_pageless(reader, document.text, run_index, lprof)?,
         None => parse::report(document.text)?,
     };
     let titles: Vec<_> = page
@@ -49,11 +50,12 @@ pub(super) fn read(
         .iter()
         .map(|run| run.facts.experiment_name.clone())
         .collect();
-    let (mut strays, mut campaign) = (Vec::new(), None);
+    let mut strays = Vec::new();
+    let mut campaign = None;
     if let Some(reader) = reader {
-        let others = neighbours::read(&mut page, document, &reader, options);
+        let other_runs = neighbours::read(&mut page, document, &reader, options);
         if document.categorised_run.is_none() && !document.is_named {
-            strays = strays_from(&reader, &others);
+            strays = find_strays(&reader, &other_runs);
         }
         campaign = qaas::Campaign::around(&reader);
         page.warnings.extend(reader.into_warnings());
@@ -64,55 +66,58 @@ pub(super) fn read(
         }
         document.source.clone_into(&mut run.facts.source);
         qaas::fill(&mut run.facts, campaign.as_ref());
-        let of_campaign = campaign.as_ref().and_then(|own| own.app.as_deref());
-        app::guess(&mut run.facts, title.as_deref(), of_campaign);
+        let campaign_app = campaign
+            .as_ref()
+            .and_then(|campaign| campaign.app.as_deref());
+        app::guess(&mut run.facts, title.as_deref(), campaign_app);
         if document.folder.is_none() {
             doubtful.resolve(run);
             page.warnings
                 .extend(figures::tag(&mut run.facts, &options.figures, None));
         }
-        page.warnings.extend(misleading(run, options));
+        page.warnings.extend(warn_of_misleading_facts(run, options));
     }
     Ok((page, strays))
 }
 
-fn pageless(reader: &Reader<'_>, file: &Document<'_>, number: i32, lprof: &str) -> Result<Page> {
-    let page = shared::pageless_run(reader, file.text, number, lprof).map_err(|reason| {
-        Error::input(format!("this categorisation is damaged: {reason}"))
-            .with_hint("copy the experiment again, whole")
-    })?;
-    Ok(page.unwrap_or_else(|| Page {
-        warnings: vec![no_run(
-            "it has no thread, as when the experiment was aborted",
-        )],
-        ..Page::default()
-    }))
+fn read_pageless(reader: &Reader<'_>, csv: &str, run_index: i32, lprof: &str) -> Result<Page> {
+    match shared::read_pageless_run(reader, csv, run_index, lprof) {
+        Ok(Some(page)) => Ok(page),
+        Ok(None) => Ok(Page {
+            warnings: vec![no_run(
+                "it has no thread, as when the experiment was aborted",
+            )],
+            ..Page::default()
+        }),
+        Err(reason) => Err(
+            Error::input(format!("this categorisation is damaged: {reason}"))
+                .with_hint("copy the experiment again, whole"),
+        ),
+    }
 }
 
-/// The categorisations with these `numbers`, and from the last on for as long as there are any.
-fn strays_from(reader: &Reader<'_>, numbers: &[i32]) -> Vec<Stray> {
-    let Some((&past_page, mismatched)) = numbers.split_last() else {
-        return Vec::new();
-    };
-    let stray = |number| {
-        lprof_folders(number).into_iter().find_map(|folder| {
-            let csv = reader
-                .read(&folder, Neighbour::CATEGORIES, |csv| Ok(csv.to_owned()))?
-                .ok()?;
-            Some(Stray {
-                number,
-                folder,
-                csv,
-                is_told: number < past_page,
-            })
+/// The categorisations that did not match, and those past the page for as long as there are any.
+fn find_strays(reader: &Reader<'_>, other_runs: &OtherRuns) -> Vec<Stray> {
+    let mut strays = Vec::new();
+    for &number in &other_runs.mismatched {
+        strays.extend(read_stray(reader, number, true));
+    }
+    if let Some(first) = other_runs.first_past_page {
+        strays.extend((first..).map_while(|number| read_stray(reader, number, false)));
+    }
+    strays
+}
+
+fn read_stray(reader: &Reader<'_>, number: i32, is_told: bool) -> Option<Stray> {
+    lprof_folders(number).into_iter().find_map(|folder| {
+        let outcome = reader.read(&folder, Neighbour::CATEGORIES, |csv| Ok(csv.to_owned()))?;
+        Some(Stray {
+            number,
+            folder,
+            csv: outcome.ok()?,
+            is_told,
         })
-    };
-    mismatched
-        .iter()
-        .copied()
-        .filter_map(stray)
-        .chain((past_page..).map_while(stray))
-        .collect()
+    })
 }
 
 fn longest_life(run: &Run) -> Option<f64> {
@@ -121,20 +126,22 @@ fn longest_life(run: &Run) -> Option<f64> {
         .reduce(f64::max)
 }
 
-/// Of figures that are right, but do not mean what they seem to.
-fn misleading(run: &Run, options: &ReadOptions) -> Vec<Warning> {
-    let (facts, mut warnings) = (&run.facts, Vec::new());
+/// Warnings about facts that are right, but do not mean what they seem to.
+fn warn_of_misleading_facts(run: &Run, options: &ReadOptions) -> Vec<Warning> {
+    let facts = &run.facts;
+    let mut warnings = Vec::new();
     if program::is_of_launcher(facts) {
         let name = facts
             .executable
             .as_deref()
             .map_or(&facts.app[..], program::file_name);
         let message = format!(
-            "the launcher {name} was profiled in place of the program, so its ranks pass for \
-             threads; give it to MAQAO as --mpi-command"
+            "the launcher {name} was profiled in place of the program, so its ranks look like \
+             threads; give the launcher to MAQAO with --mpi-command"
         );
         warnings.push(Warning::new("launcher", message));
     }
+    // Computing the metrics is costly, so it is done only for a run that looks crowded without them.
     let crowding = |cores| metrics::crowding(facts.workers, facts.cpus_used, cores);
     if let Some(crowding) = crowding(None).and_then(|_| crowding(metrics::of(run).billed_cores)) {
         let message =

@@ -16,27 +16,31 @@ use crate::input::parse::neighbours::{Summary, index};
 use crate::input::parse::pages::application;
 use crate::model::helpers::Doubtful;
 use crate::model::{Run, program};
-use crate::schema::sets;
+use crate::schema::sets::{self, Members};
 
-/// Returns the numbers of the runs for which `shared/` may hold another run than the page's: those
-/// that do not match, and the first one past the page.
+/// The runs for which `shared/` may hold a categorisation of another run than the page's.
+pub(super) struct OtherRuns {
+    /// The indices of the page's runs that did not match their categorisation.
+    pub mismatched: Vec<i32>,
+    /// The index that follows the page's last run. `None` without `shared/`.
+    pub first_past_page: Option<i32>,
+}
+
 pub(super) fn read(
     page: &mut Page,
     document: &Document<'_>,
     reader: &Reader<'_>,
     options: &ReadOptions,
-) -> Vec<i32> {
+) -> OtherRuns {
     let mut sources = Sources::new(document, reader, options);
     for (run, doubtful) in page.runs.iter_mut().zip(&page.doubtful) {
         sources.complete(run, doubtful);
     }
-    let mut other_runs = sources.mismatched_runs;
-    if sources.has_shared
-        && let Some(last) = page.runs.last()
-    {
-        other_runs.push(last.facts.run_index + 1);
+    let last_run = page.runs.last().filter(|_| sources.has_shared);
+    OtherRuns {
+        mismatched: sources.mismatched_runs,
+        first_past_page: last_run.map(|run| run.facts.run_index + 1),
     }
-    other_runs
 }
 
 /// The files around one document. A page that describes several runs is read only once.
@@ -165,27 +169,18 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
+/// Takes each column from index.html or from `shared/`, whichever is more exact.
+fn fill(run: &mut Run, index: Summary, shared: Shared, has_page: bool) {
     let Shared {
         local,
         global,
         failed_checks,
         ..
     } = shared;
-    // Beside a page, index.html has all of these but one.
-    let extras = local.extras.iter().chain(&global.extras);
-    let variables = extras.filter(|(name, _)| !has_page || *name == "threads_per_core");
-    index
-        .extras
-        .extend(variables.map(|(name, value)| (name.clone(), value.clone())));
-    let local_time = index.timestamp.clone().or(local.timestamp.clone());
-    index
-        .extras
-        .extend(local_time.map(|time| (sets::LOCAL_TIME.name.to_owned(), time)));
-    run.facts.failed_checks = failed_checks;
     let facts = &mut run.facts;
+    facts.summary = sets::to_cell(&summary_members(&index, &local, &global, has_page));
+    facts.failed_checks = failed_checks;
     facts.hidden_threads = index.hidden_threads;
-    facts.summary = sets::to_cell(&index.extras);
     facts.run_date = index.date().or(local.date());
     facts.started_at = index.epoch.or(local.epoch);
     facts.wall_time_s = global.wall_time_s.or(index.wall_time_s);
@@ -196,10 +191,24 @@ fn fill(run: &mut Run, mut index: Summary, shared: Shared, has_page: bool) {
     facts.experiment_name = index.experiment_name.or(facts.experiment_name.take());
     facts.executable = index.executable.or(facts.executable.take());
 
-    // Libraries are listed too; the program's own line is the one to describe it.
+    // Libraries are listed too, but the program's line describes the build best.
     let program = facts.executable.as_deref().map(program::file_name);
     let modules = index.modules.into_iter().chain(global.modules);
     facts.compiler_flags = modules
-        .min_by_key(|(name, _)| Some(name.as_str()) != program)
-        .map(|(_, producer)| producer);
+        .min_by_key(|module| Some(module.name.as_str()) != program)
+        .map(|module| module.producer);
+}
+
+fn summary_members(index: &Summary, local: &Summary, global: &Summary, has_page: bool) -> Members {
+    let mut members = index.extras.clone();
+    for (name, value) in local.extras.iter().chain(&global.extras) {
+        // A run with a page takes these from index.html, which lacks only the threads per core.
+        if !has_page || name == "threads_per_core" {
+            members.insert(name.clone(), value.clone());
+        }
+    }
+    if let Some(time) = index.timestamp.as_ref().or(local.timestamp.as_ref()) {
+        members.insert(sets::LOCAL_TIME.name.to_owned(), time.clone());
+    }
+    members
 }

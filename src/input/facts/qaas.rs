@@ -13,25 +13,29 @@ use crate::schema::{Date, MICROS_A_DAY, RunFacts};
 const ANCHOR: &str = "/oneview_runs/";
 
 pub(super) fn app(directory: &str) -> Option<&str> {
-    directory
-        .split_once(ANCHOR)?
-        .0
-        .strip_suffix("/run")?
-        .rsplit('/')
-        .next()
+    let (above, _) = directory.split_once(ANCHOR)?;
+    above.strip_suffix("/run")?.rsplit('/').next()
 }
 
 /// `phase/build`, or the build alone in a delivered campaign.
-fn variant(directory: &str) -> Option<String> {
-    let mut folders = directory.split_once(ANCHOR)?.1.split('/');
-    let is_name = |folder: &&str| !folder.is_empty() && !folder.starts_with("oneview_run_");
-    match (
-        folders.next().filter(is_name)?,
-        folders.next().filter(is_name)?,
-    ) {
-        (build, experiment) if experiment.starts_with("oneview_results_") => Some(build.to_owned()),
-        (phase, build) => Some(format!("{phase}/{build}")),
+fn variant_in(directory: &str) -> Option<String> {
+    let (_, below) = directory.split_once(ANCHOR)?;
+    let mut names = below
+        .split('/')
+        .take_while(|folder| !folder.is_empty() && !folder.starts_with("oneview_run_"));
+    let first = names.next()?;
+    let second = names.next()?;
+    if second.starts_with("oneview_results_") {
+        return Some(first.to_owned());
     }
+    Some(format!("{first}/{second}"))
+}
+
+/// The variant that the report's own path shows.
+fn variant_in_source(source: &str) -> Option<String> {
+    let (folder, _) = source.rsplit_once('/')?;
+    // A relative path, or a member's path after the `!`, can begin with the anchor's name.
+    variant_in(&format!("/{}", folder.replace('!', "/")))
 }
 
 /// What a delivered campaign says of all its runs.
@@ -47,43 +51,31 @@ impl Campaign {
         let mut folders = reader.folder.page().iter().rev();
         let depth =
             folders.position(|name| name == "oneview_runs" || name == "oneview_runs_html")?;
-        let read = |text: &str| {
+        reader.read_or_warn(&"../".repeat(depth), Neighbour::CAMPAIGN, |text| {
             Ok(Self {
                 app: campaign::value(text, "app_name"),
                 dataset: campaign::value(text, "dataset_name"),
             })
-        };
-        reader.accepted(&"../".repeat(depth), Neighbour::CAMPAIGN, read)
+        })
     }
 }
 
 /// Fills what the neighbours have left open.
 pub(super) fn fill(facts: &mut RunFacts, campaign: Option<&Campaign>) {
-    // With a slash before it, since a relative path or a member's can begin with the anchor.
-    let folder = format!(
-        "/{}",
-        facts
-            .source
-            .rsplit_once('/')
-            .map_or("", |(folder, _)| folder)
-    );
-    let (as_run, as_filed) = (
-        facts.run_directory.as_deref().and_then(variant),
-        variant(&folder.replace('!', "/")),
-    );
-    facts.variant = if campaign.is_some() {
-        as_filed.or(as_run)
-    } else {
-        as_run.or(as_filed)
+    let as_run = facts.run_directory.as_deref().and_then(variant_in);
+    let as_filed = variant_in_source(&facts.source);
+    facts.variant = match campaign {
+        Some(_) => as_filed.or(as_run),
+        None => as_run.or(as_filed),
     };
     let build = facts
         .variant
         .as_deref()
         .and_then(|variant| variant.rsplit('/').next());
     facts.compiler = build.and_then(compiler::of_build).map(str::to_owned);
-    facts.dataset = campaign
-        .and_then(|campaign| campaign.dataset.clone())
-        .or(facts.dataset.take());
+    if let Some(dataset) = campaign.and_then(|campaign| campaign.dataset.as_ref()) {
+        facts.dataset = Some(dataset.clone());
+    }
     facts.started_at = facts.started_at.or_else(|| directory_epoch(facts));
     let start_date = facts
         .started_at

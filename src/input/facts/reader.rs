@@ -17,18 +17,19 @@ pub(super) struct Reader<'a> {
 /// A page beside the topology page, which is read for all its runs when the first needs it.
 pub(super) struct LazyPage<T> {
     neighbour: Neighbour,
-    read: OnceCell<Option<T>>,
+    parsed: OnceCell<Option<T>>,
 }
 
 impl<T> LazyPage<T> {
     pub fn new(neighbour: Neighbour) -> Self {
         Self {
             neighbour,
-            read: OnceCell::new(),
+            parsed: OnceCell::new(),
         }
     }
 
-    /// What `of_run` takes from the page for one run.
+    /// Parses the page if that has not been tried yet, and returns what `of_run` takes from it for
+    /// one run. `None` if the page is missing, and with a warning if either step fails.
     pub fn take<'page, R>(
         &'page self,
         reader: &Reader<'_>,
@@ -36,10 +37,10 @@ impl<T> LazyPage<T> {
         of_run: impl FnOnce(&'page T) -> Result<R, Unusable>,
     ) -> Option<R> {
         let page = self
-            .read
-            .get_or_init(|| reader.accepted("", self.neighbour, parse))
+            .parsed
+            .get_or_init(|| reader.read_or_warn("", self.neighbour, parse))
             .as_ref()?;
-        reader.accept(self.neighbour, of_run(page))
+        reader.ok_or_warn(self.neighbour, of_run(page))
     }
 }
 
@@ -97,23 +98,23 @@ impl<'a> Reader<'a> {
         )
     }
 
-    /// What was read, or nothing with a warning if the file is unusable.
-    pub fn accept<T>(&self, neighbour: Neighbour, outcome: Result<T, Unusable>) -> Option<T> {
-        let warn = |reason| {
+    /// Turns the reason why a file is unusable into a warning.
+    pub fn ok_or_warn<T>(&self, neighbour: Neighbour, outcome: Result<T, Unusable>) -> Option<T> {
+        if let Err(reason) = &outcome {
             let name = neighbour.name("");
             self.warn(&name, format!("{name} was not used: {reason}"));
-        };
-        outcome.map_err(warn).ok()
+        }
+        outcome.ok()
     }
 
-    /// Both in one.
-    pub fn accepted<T>(
+    /// `None` if the file does not exist, and with a warning if it is unusable.
+    pub fn read_or_warn<T>(
         &self,
         folder: &str,
         neighbour: Neighbour,
         parse: impl FnOnce(&str) -> Result<T, Unusable>,
     ) -> Option<T> {
-        self.accept(neighbour, self.read(folder, neighbour, parse)?)
+        self.ok_or_warn(neighbour, self.read(folder, neighbour, parse)?)
     }
 
     pub fn warn(&self, kind: &str, message: String) {

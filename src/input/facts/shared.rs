@@ -10,7 +10,9 @@ use crate::schema::RunFacts;
 
 #[derive(Default)]
 pub(super) struct Shared {
+    /// From local_vars.csv.
     pub local: Summary,
+    /// From global_metrics.csv.
     pub global: Summary,
     /// The folders that the function files may be in.
     pub lprof_folders: Vec<String>,
@@ -18,7 +20,7 @@ pub(super) struct Shared {
     pub has_categorisation: bool,
     pub categories: Option<Categories>,
     pub failed_checks: Option<String>,
-    /// The run's own folder, unless that is of another run.
+    /// The run's folder, unless that describes another run.
     pub folder: Option<String>,
     /// Whether the experiment was run again, which overwrites `shared/` but can leave the old page.
     pub may_be_of_rerun: bool,
@@ -26,102 +28,119 @@ pub(super) struct Shared {
     is_of_other_run: bool,
 }
 
+fn run_folder(run_index: i32) -> String {
+    format!("{SHARED}run_{run_index}/")
+}
+
+/// The run with this index, from the text of its categorisation in `lprof_folder`.
+pub(super) fn read_pageless_run(
+    reader: &Reader<'_>,
+    csv: &str,
+    run_index: i32,
+    lprof_folder: &str,
+) -> Result<Option<Page>, Unusable> {
+    let folder = run_folder(run_index);
+    let configured = reader.read_or_warn(&folder, Neighbour::CONFIG, config::read);
+    let facts = RunFacts {
+        run_index,
+        ..configured.unwrap_or_default()
+    };
+    let labels = reader.read_or_warn(lprof_folder, Neighbour::RANKS, pageless::labels);
+    // If this file is unusable, `read` warns of it later.
+    let global = reader.read(
+        &folder,
+        Neighbour::GLOBAL_METRICS,
+        variables::global_metrics,
+    );
+    let stated_threads = global.and_then(|global| global.ok()?.threads);
+    pageless::read(csv, &labels.unwrap_or_default(), facts, stated_threads)
+}
+
+/// Also gives `run` its categories and `cpus_used`. `index` is what index.html says of the run.
+pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Shared {
+    let mut shared = Shared::default();
+    shared.read_categorisation(reader, run);
+    run.facts.cpus_used = read_cpus_used(reader, run);
+
+    let folder = run_folder(run.facts.run_index);
+    shared.read_local_vars(reader, &folder, run, index);
+    // The other files in that folder name no run, so they are trusted only with local_vars.csv.
+    if !shared.is_of_other_run {
+        let global = reader.read_or_warn(
+            &folder,
+            Neighbour::GLOBAL_METRICS,
+            variables::global_metrics,
+        );
+        shared.global = global.unwrap_or_default();
+        shared.failed_checks = read_failed_checks(reader, &folder);
+        shared.folder = Some(folder);
+    }
+    shared
+}
+
 impl Shared {
     /// Whether the files beside `RESULTS` can be taken to be of the page's run.
     pub fn fits_page(&self) -> bool {
         !self.may_be_of_rerun && !self.is_of_other_run
     }
-}
 
-fn own_folder(number: i32) -> String {
-    format!("{SHARED}run_{number}/")
-}
-
-/// The run with this `number`, from the text of its categorisation in the folder `lprof`.
-pub(super) fn pageless_run(
-    reader: &Reader<'_>,
-    csv: &str,
-    number: i32,
-    lprof: &str,
-) -> Result<Option<Page>, Unusable> {
-    let own = own_folder(number);
-    let facts = reader
-        .accepted(&own, Neighbour::CONFIG, config::read)
-        .unwrap_or_default();
-    let labels = reader
-        .accepted(lprof, Neighbour::RANKS, pageless::labels)
-        .unwrap_or_default();
-    let global = reader.read(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics);
-    let stated_threads = global.and_then(|global| global.ok()?.threads);
-    pageless::read(
-        csv,
-        &labels,
-        RunFacts {
-            run_index: number,
-            ..facts
-        },
-        stated_threads,
-    )
-}
-
-/// Also gives `run` its categories and `cpus_used`.
-pub(super) fn read(reader: &Reader<'_>, run: &mut Run, index: &Summary) -> Shared {
-    let folders = lprof_folders(run.facts.run_index);
-    let mut shared = Shared {
-        lprof_folders: folders.clone(),
-        ..Default::default()
-    };
-    for folder in &folders {
-        if let Some(outcome) = reader.read(folder, Neighbour::CATEGORIES, |csv| {
-            lprof::categorize(csv, run)
-        }) {
-            shared.has_categorisation = true;
-            // QaaS moves the categorisation to the run's folder, and leaves the function files.
-            if *folder != own_folder(run.facts.run_index) {
-                shared.lprof_folders = vec![folder.clone()];
-            }
-            shared.categories = reader.accept(Neighbour::CATEGORIES, outcome);
-            shared.may_be_of_rerun = shared.categories.is_none();
-            break;
+    fn read_categorisation(&mut self, reader: &Reader<'_>, run: &mut Run) {
+        self.lprof_folders = lprof_folders(run.facts.run_index);
+        let found = self.lprof_folders.iter().find_map(|folder| {
+            let outcome = reader.read(folder, Neighbour::CATEGORIES, |csv| {
+                lprof::categorize(csv, run)
+            })?;
+            Some((folder.clone(), outcome))
+        });
+        let Some((folder, outcome)) = found else {
+            return;
+        };
+        self.has_categorisation = true;
+        self.categories = reader.ok_or_warn(Neighbour::CATEGORIES, outcome);
+        self.may_be_of_rerun = self.categories.is_none();
+        // QaaS moves the categorisation to the run's folder, and leaves the function files.
+        if folder != run_folder(run.facts.run_index) {
+            self.lprof_folders = vec![folder];
         }
     }
-    let cpus = folders
-        .iter()
-        .find_map(|folder| reader.read(folder, Neighbour::CPUS, |csv| lprof::cpus_used(csv, run)));
-    run.facts.cpus_used = cpus.and_then(|cpus| reader.accept(Neighbour::CPUS, cpus)?);
 
-    let own = own_folder(run.facts.run_index);
-    if let Some(local) = reader.accepted(&own, Neighbour::LOCAL_VARS, variables::local_vars) {
-        let times = local.timestamp.as_ref().zip(index.timestamp.as_ref());
-        shared.may_be_of_rerun &= times.is_none_or(|(own, page)| own != page);
-        let checked = match shared.may_be_of_rerun && times.is_some() {
-            true => Err("it is from another time than the page".into()),
-            false => local.check(run),
+    fn read_local_vars(&mut self, reader: &Reader<'_>, folder: &str, run: &Run, index: &Summary) {
+        let Some(local) = reader.read_or_warn(folder, Neighbour::LOCAL_VARS, variables::local_vars)
+        else {
+            return;
         };
-        // global_metrics.csv names no run, so it stands or falls with the file beside it.
-        let Some(local) = reader.accept(Neighbour::LOCAL_VARS, checked) else {
-            shared.is_of_other_run = true;
-            return shared;
+        let has_both_times = local.timestamp.is_some() && index.timestamp.is_some();
+        if has_both_times && local.timestamp == index.timestamp {
+            self.may_be_of_rerun = false;
+        }
+        let checked = if self.may_be_of_rerun && has_both_times {
+            Err("it is from another time than the page".into())
+        } else {
+            local.check(run)
         };
-        shared.local = local;
+        match reader.ok_or_warn(Neighbour::LOCAL_VARS, checked) {
+            Some(local) => self.local = local,
+            None => self.is_of_other_run = true,
+        }
     }
-    shared.global = reader
-        .accepted(&own, Neighbour::GLOBAL_METRICS, variables::global_metrics)
-        .unwrap_or_default();
-    shared.failed_checks = failed_checks(reader, &own);
-    Shared {
-        folder: Some(own),
-        ..shared
-    }
+}
+
+fn read_cpus_used(reader: &Reader<'_>, run: &Run) -> Option<i32> {
+    let outcome = lprof_folders(run.facts.run_index)
+        .iter()
+        .find_map(|folder| {
+            reader.read(folder, Neighbour::CPUS, |csv| lprof::cpus_used(csv, run))
+        })?;
+    reader.ok_or_warn(Neighbour::CPUS, outcome)?
 }
 
 /// `None` if either file is unusable, since the list would then look whole.
-fn failed_checks(reader: &Reader<'_>, folder: &str) -> Option<String> {
-    let mut all = Vec::new();
+fn read_failed_checks(reader: &Reader<'_>, folder: &str) -> Option<String> {
+    let mut entries = Vec::new();
     for file in [Neighbour::BUILD_CHECKS, Neighbour::RUN_CHECKS] {
         if let Some(outcome) = reader.read(folder, file, checks::read) {
-            all.extend(reader.accept(file, outcome)?);
+            entries.extend(reader.ok_or_warn(file, outcome)?);
         }
     }
-    checks::failed(&all)
+    checks::failed(&entries)
 }

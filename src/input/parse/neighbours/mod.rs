@@ -31,14 +31,21 @@ pub(crate) struct Summary {
     pub microarchitecture: Option<String>,
     pub version: Option<String>,
     pub wall_time_s: Option<f64>,
-    /// Each module's name and producer string.
-    pub modules: Vec<(String, String)>,
+    pub modules: Vec<Module>,
     pub hosts: Option<String>,
     pub processes: Option<i32>,
     pub threads: Option<i32>,
     pub hidden_threads: Option<i32>,
     /// The members of the column `summary`.
     pub extras: crate::schema::sets::Members,
+}
+
+/// The executable or a library, and how it was built.
+#[derive(Clone, Debug)]
+pub(crate) struct Module {
+    pub name: String,
+    /// The compiler's name, version and flags.
+    pub producer: String,
 }
 
 impl Summary {
@@ -51,15 +58,7 @@ impl Summary {
     /// Fails if this describes another run than `run`.
     pub fn check(self, run: &Run) -> Result<Self, Unusable> {
         let facts = &run.facts;
-        let first_label = |host: &str| host.split('.').next().unwrap_or(host).to_lowercase();
-        let same_host = self.hosts.as_ref().map(|hosts| {
-            let mut hosts = hosts.split([',', ';', ' ']).map(first_label);
-            hosts.any(|host| {
-                run.nodes
-                    .iter()
-                    .any(|node| first_label(&node.facts.node) == host)
-            })
-        });
+        let same_host = self.hosts.as_deref().map(|hosts| names_a_node(hosts, run));
         // MAQAO can hide idle threads from the page, and a launcher can start a run elsewhere.
         let fits = |stated: Option<i32>, seen| {
             stated.is_none_or(|n| n == seen || n > seen && same_host == Some(true))
@@ -74,6 +73,17 @@ impl Summary {
     }
 }
 
+/// Whether any of the `hosts` is a node of `run`. One file may have a host's domain and another not.
+fn names_a_node(hosts: &str, run: &Run) -> bool {
+    let short_name = |host: &str| host.split('.').next().unwrap_or(host).to_lowercase();
+    hosts.split([',', ';', ' ']).map(short_name).any(|host| {
+        run.nodes
+            .iter()
+            .any(|node| short_name(&node.facts.node) == host)
+    })
+}
+
+/// `None` for an empty value, and for a word such as `NA`.
 pub(super) fn text(value: &str) -> Option<String> {
     let value = value.trim();
     (!super::number::is_missing(value)).then(|| value.to_owned())
@@ -101,12 +111,16 @@ fn json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Unusable> {
 }
 
 /// Lines of `<module>: <producer string>`.
-fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
-    let module = |line: &str| {
-        let (name, producer) = line.split_once(':')?;
-        Some((name.trim().to_owned(), text(producer)?))
-    };
-    lines.filter_map(module).collect()
+fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Module> {
+    lines
+        .filter_map(|line| {
+            let (name, producer) = line.split_once(':')?;
+            Some(Module {
+                name: name.trim().to_owned(),
+                producer: text(producer)?,
+            })
+        })
+        .collect()
 }
 
 pub(super) const TOO_MANY_CELLS: &str = "a row has more cells than the header";
