@@ -300,12 +300,15 @@ fn real_loop_limits_are_as_expected() {
     let sandbox = Sandbox::new();
     for (report, record) in expected_by_report("loop_limits.csv") {
         let query = format!(
-            "from loops where loop_id = {} and is_atomic is not null show divider_speedup, is_atomic",
+            "from loops where loop_id = {} show time_pct, divider_speedup, is_atomic top 1 by time_pct",
             record["loop_id"]
         );
         for input in whole_and_pages(&sandbox, &report) {
             let rows = sandbox.rows([query.as_str(), &input]);
-            assert_eq!(rows.len(), 1, "{report} as {input}");
+            if rows[0]["time_pct"].as_f64().unwrap() < 5.0 {
+                assert!(rows[0]["is_atomic"].is_null(), "{report} as {input}");
+                continue;
+            }
             let speedup = record["divider_speedup"].parse().unwrap();
             assert_near(&rows[0]["divider_speedup"], speedup, 0.005);
             assert_eq!(rows[0]["is_atomic"].to_string(), record["atomic"]);

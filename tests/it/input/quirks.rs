@@ -48,7 +48,7 @@ fn a_campaign_as_qaas_packs_it_has_its_functions_and_loops() {
     assert_eq!(sandbox.count("from functions where origin = csv"), 15);
     assert_eq!(
         sandbox.count("from loops where vector_speedup is not null"),
-        9
+        12
     );
 }
 

@@ -10,8 +10,8 @@ use std::borrow::Cow;
 /// The glyphs that fold and unfold a tree's rows. Each stands alone in a span.
 const BUTTONS: [char; 5] = ['►', '▼', '○', '+', '–'];
 const LINE_BREAKS: [&str; 2] = ["br", "hr"];
-/// The other elements that have no closing tag.
-const VOID_ELEMENTS: [&str; 2] = ["img", "input"];
+/// An icon has no closing tag, so it is known by how MAQAO begins it.
+const ICON: &str = "<img style=\"";
 
 #[derive(Clone, Copy)]
 pub(in crate::input::parse) struct Cell<'a> {
@@ -83,7 +83,7 @@ fn decode<'a>(content: &'a str, line_break: &'static str) -> Cow<'a, str> {
             }
             Some(name)
                 if name.starts_with('/')
-                    || VOID_ELEMENTS.contains(&name)
+                    || rest.starts_with(ICON)
                     || closed_elements
                         .get_or_insert_with(|| find_closed_elements(content))
                         .contains(name) =>

@@ -78,7 +78,7 @@ fn random_content(rng: &mut Rng, depth: u32) -> String {
         "<br>",
         "<br />",
         "<hr>",
-        "<img src=\"a>b\">",
+        "<img style=\"\" src=\"a>b\">",
         "<span>&#x25BA;</span>",
         "<span id=\"a\">+</span>",
     ];
