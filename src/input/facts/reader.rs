@@ -2,7 +2,6 @@
 //! nothing and a warning.
 
 use crate::base::error::Warning;
-use crate::base::limits::MIB;
 use crate::input::files::{Folder, Neighbour};
 use crate::input::parse::{self, neighbours::Unusable};
 use std::cell::{OnceCell, RefCell};
@@ -88,10 +87,6 @@ impl<'a> Reader<'a> {
     ) -> Option<Result<T, Unusable>> {
         Some(
             match self.folder.read(folder, neighbour, name).transpose()? {
-                Ok(bytes) if bytes.len() as u64 > neighbour.most_bytes => Err(format!(
-                    "it is larger than the limit of {} MiB",
-                    neighbour.most_bytes / MIB
-                )),
                 Ok(bytes) => parse(&parse::decode_table(&bytes)),
                 Err(cause) => Err(cause.to_string()),
             },

@@ -53,7 +53,11 @@ pub(crate) trait Folder: Sync {
         {
             bytes = self.bytes(&format!("{relative}.gz"))?;
         }
-        bytes.map(unpack).transpose()
+        let Some(bytes) = bytes.map(unpack).transpose()? else {
+            return Ok(None);
+        };
+        neighbour.check_size(bytes.len() as u64)?;
+        Ok(Some(bytes))
     }
 }
 
@@ -127,6 +131,9 @@ impl<'a> InTree<'a> {
         let path = self.surroundings.path(relative);
         off_core(|| {
             let (mut file, about) = self.surroundings.tree.open_plain(&path, listed)?;
+            if let Some(neighbour) = names::neighbour(&path) {
+                neighbour.check_size(about.size)?;
+            }
             let mut bytes = Vec::new();
             GrowthLimiter::default().read_rest(&mut file, &mut bytes, Some(about.size))?;
             Ok(Fetched { bytes, about })

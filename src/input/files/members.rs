@@ -75,8 +75,11 @@ impl<'a> Members<'a> {
         if is_unwanted {
             return Ok(());
         }
+        // One byte past its limit is enough to refuse a neighbour, should it be read.
+        let most_bytes = neighbour.map_or(u64::MAX, |neighbour| neighbour.most_bytes + 1);
+        let reader = &mut reader.take(most_bytes);
         let mut bytes = Vec::new();
-        reader.take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         let is_packed =
             Packing::of(&bytes).is_some_and(|packing| names::is_worth_unpacking(&path, &packing));
         let is_of_campaign =
@@ -89,7 +92,7 @@ impl<'a> Members<'a> {
             return Ok(());
         }
         self.archive.limiter.read_rest(reader, &mut bytes, None)?;
-        if size != bytes.len() as u64 {
+        if size.min(most_bytes) != bytes.len() as u64 {
             let reason = format!("it ends inside {}", path.display());
             return Err(io::Error::new(ErrorKind::UnexpectedEof, reason));
         }

@@ -1,7 +1,8 @@
 //! The files around a page, each declared once. Only these can be read from a folder, and only
 //! these are kept from an archive.
 
-use crate::base::limits::{FILE_BYTES, LOG_BYTES};
+use crate::base::limits::{FILE_BYTES, LOG_BYTES, MIB};
+use std::io;
 
 /// A file's name: `prefix`, then the thread or loop that it is about if there is a `suffix`.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,7 +13,7 @@ pub(crate) struct Neighbour {
     folder: Option<&'static str>,
     pub need: Need,
     /// A larger file is not used.
-    pub most_bytes: u64,
+    pub(super) most_bytes: u64,
 }
 
 /// What a file may be needed for.
@@ -106,6 +107,17 @@ impl Neighbour {
     /// The file's name. `thread` is empty for a file about the whole run.
     pub fn name(self, thread: &str) -> String {
         [self.prefix, thread, self.suffix.unwrap_or("")].concat()
+    }
+
+    pub(super) fn check_size(self, bytes: u64) -> io::Result<()> {
+        if bytes > self.most_bytes {
+            let message = format!(
+                "it is larger than the limit of {} MiB",
+                self.most_bytes / MIB
+            );
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        Ok(())
     }
 
     /// The neighbour that a file of this `name` in a `folder` is.

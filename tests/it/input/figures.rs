@@ -108,11 +108,14 @@ fn a_log_past_the_limit_is_not_used_and_none_is_opened_without_a_figure() {
     let log = std::fs::File::options().write(true).open(sandbox.path(LOG));
     log.unwrap().set_len((64 << 20) + 1).unwrap();
     assert!(!sandbox.ovq(["ingest", "xp"]).err.contains("warning"));
-    sandbox
-        .ovq(["ingest", "xp", "--figure", TIME])
-        .succeeds()
-        .says("lprof.log was not used: it is larger than the limit of 64 MiB");
-    assert_eq!(sandbox.rows(["show tags"])[0]["tags"], tags("7"));
+    sandbox.shell("tar cf xp.tar xp").succeeds();
+    for input in ["xp", "xp.tar"] {
+        sandbox
+            .ovq(["ingest", input, "--figure", TIME])
+            .succeeds()
+            .says("lprof.log was not used: it is larger than the limit of 64 MiB");
+        assert_eq!(sandbox.rows(["show tags"])[0]["tags"], tags("7"));
+    }
 }
 
 #[test]
