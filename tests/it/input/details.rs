@@ -305,6 +305,10 @@ fn real_loop_limits_are_as_expected() {
         );
         for input in whole_and_pages(&sandbox, &report) {
             let rows = sandbox.rows([query.as_str(), &input]);
+            // The corpus lacks the pages that list the loops of some reports.
+            if rows.is_empty() && input != report {
+                continue;
+            }
             if rows[0]["time_pct"].as_f64().unwrap() < 5.0 {
                 assert!(rows[0]["is_atomic"].is_null(), "{report} as {input}");
                 continue;
