@@ -29,11 +29,11 @@ const ARCHIVES: [&str; 13] = [
 /// These folders hold no report, wherever they are.
 const FOREIGN_FOLDERS: [&str; 2] = [".git", "lost+found"];
 
-/// Nobody saves a report as an image, a font, a program, its source or a binary table.
-const FOREIGN_EXTENSIONS: [&str; 34] = [
+/// Nobody saves a report as an image, a font, a page's asset or a binary file. Sources and programs
+/// are not among these, since a report may be named after one, as `mg.C` or `solver.exe`.
+const FOREIGN_EXTENSIONS: [&str; 19] = [
     "png", "jpg", "jpeg", "gif", "svg", "ico", "pdf", "woff", "woff2", "ttf", "eot", "js", "css",
-    "o", "a", "so", "exe", "pyc", "c", "h", "cc", "cpp", "hpp", "cu", "f", "f90", "lua", "py",
-    "sh", "xlsx", "parquet", "h5", "nc", "vtk",
+    "so", "pyc", "xlsx", "parquet", "h5", "vtk",
 ];
 
 /// A report that was saved under such a name may still be compressed, as a web server sent it.
@@ -60,11 +60,9 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Whether the name alone says that the file is no report, and holds none.
 pub(super) fn cannot_be_report(path: &Path) -> bool {
-    let is_of_lprof = || {
-        name(path).starts_with(b"lprof_")
-            && neighbour(path).is_some_and(|found| found != Neighbour::CATEGORIES)
-    };
-    !has_neighbours(path) && (has_extension(path, &FOREIGN_EXTENSIONS) || is_of_lprof())
+    let is_of_lprof = name(path).starts_with(b"lprof_")
+        && neighbour(path).is_some_and(|found| found != Neighbour::CATEGORIES);
+    is_of_lprof || has_extension(path, &FOREIGN_EXTENSIONS)
 }
 
 /// Whether the name says that the file is a report, or holds some.
@@ -74,11 +72,11 @@ pub(super) fn promises_reports(path: &Path) -> bool {
 
 /// Many kinds of document are compressed or are zip files, so their names decide.
 pub(super) fn is_worth_unpacking(path: &Path, packing: &Packing) -> bool {
-    let may_be_text = || path.extension().is_none() || has_extension(path, &TEXT_EXTENSIONS);
+    let may_be_text = path.extension().is_none() || has_extension(path, &TEXT_EXTENSIONS);
     match packing {
         Packing::Tar => true,
-        Packing::Zip => promises_reports(path),
-        Packing::Stream(_) => promises_reports(path) || may_be_text(),
+        Packing::Zip => has_archive_name(path) || is_page(path),
+        Packing::Stream(_) => has_archive_name(path) || may_be_text,
     }
 }
 

@@ -45,8 +45,9 @@ fn no_file_is_tried_that_a_listing_rules_out() {
     sandbox.copy("examples/heat3d/RESULTS", "in/xp/RESULTS");
     sandbox.write("in/xp/static_data/cqa/loop_1.txt", "no report");
     sandbox.write("in/plot.png", "no report");
+    sandbox.write("in/mg.C", Run::random(9).text());
     let added = watch(&sandbox, "ovq ingest in -f json").succeeds().json();
-    assert_eq!(added["added"], 11);
+    assert_eq!(added["added"], 12);
     let opens = opens(&sandbox);
     assert!(opens.contains(&"found in/month/day/3/topology.html".to_owned()));
     for word in ["missing", "static_data", "png"] {
