@@ -8,6 +8,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 const WRITE: &str = "write the file";
+/// `/dev/stdout` leads to a descriptor through two links, and a loop of links leads nowhere.
+const MOST_LINKS: usize = 8;
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// Calls `write` to fill the file at `location`, a path or `s3://bucket/key`. The file appears
 /// only if `write` succeeds; until then an older one stays as it is.
@@ -17,7 +20,7 @@ pub(crate) fn write_file(
 ) -> Result<()> {
     let location = location.as_ref();
     let fill = |file: &File| {
-        let mut out = BufWriter::with_capacity(1 << 18, file);
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, file);
         write(&mut out)?;
         out.flush().doing(WRITE)
     };
@@ -36,7 +39,7 @@ pub(crate) fn write_file(
 /// a file that the shell has opened, which must be added to and never replaced.
 fn is_descriptor(path: &Path) -> bool {
     let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    for _ in 0..8 {
+    for _ in 0..MOST_LINKS {
         let folder = path
             .parent()
             .and_then(|folder| fs::canonicalize(folder).ok())

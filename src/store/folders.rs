@@ -9,16 +9,18 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const FILE_BITS: u32 = 0o666;
-/// With setgid, but not the sticky bit, which would keep members from moving each other's parts.
+const GROUP_AND_OTHER_BITS: u32 = 0o077;
+/// These include setgid, but not the sticky bit, which would keep members from moving each other's parts.
 const FOLDER_BITS: u32 = 0o2777;
 
+/// Gives `file` the group of `root`, and those of its permissions that are among `bits`.
 /// Failing is no error: the file may be another user's, or on a file system without owners.
 fn conform(file: &File, root: &Metadata, bits: u32) {
-    let Ok(own) = file.metadata() else { return };
-    if own.gid() != root.gid() {
+    let Ok(current) = file.metadata() else { return };
+    if current.gid() != root.gid() {
         let _ = fchown(file, None, Some(root.gid()));
     }
-    if own.mode() & 0o7777 != root.mode() & bits {
+    if current.mode() & 0o7777 != root.mode() & bits {
         let _ = file.set_permissions(Permissions::from_mode(root.mode() & bits));
     }
 }
@@ -50,18 +52,20 @@ pub(super) fn ensure(root: &Path, folder: &Path) -> io::Result<()> {
         return sync(parent);
     }
     // An older release, or a writer that was killed, may have left it too narrow.
-    let (own, of_root) = (fs::metadata(folder)?, fs::metadata(root)?);
-    if of_root.mode() & 0o077 & !own.mode() != 0
+    let folder_mode = fs::metadata(folder)?.mode();
+    let root_metadata = fs::metadata(root)?;
+    let lacking_bits = root_metadata.mode() & GROUP_AND_OTHER_BITS & !folder_mode;
+    if lacking_bits != 0
         && let Ok(opened) = File::open(folder)
     {
-        conform(&opened, &of_root, FOLDER_BITS);
+        conform(&opened, &root_metadata, FOLDER_BITS);
     }
     Ok(())
 }
 
 static HAS_UNSYNCED_FILE: AtomicBool = AtomicBool::new(false);
 
-/// Says whether the file system could. Some network ones, such as SMB on macOS, cannot.
+/// Returns whether the file system can sync. Some network ones, such as SMB on macOS, cannot.
 fn try_sync(file: &File) -> io::Result<bool> {
     match file.sync_all() {
         Ok(()) => Ok(true),
@@ -84,13 +88,18 @@ pub(super) fn sync(folder: &Path) -> io::Result<()> {
 }
 
 pub(super) fn sync_file(file: &File) -> io::Result<()> {
-    HAS_UNSYNCED_FILE.fetch_or(!try_sync(file)?, Relaxed);
+    if !try_sync(file)? {
+        HAS_UNSYNCED_FILE.store(true, Relaxed);
+    }
     Ok(())
 }
 
-/// Comes once in a process, after a file could not be synced.
+/// The warning that a file could not be synced. It is returned only once in a process.
 pub(crate) fn sync_warning() -> Option<&'static str> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-    (HAS_UNSYNCED_FILE.load(Relaxed) && !HAS_WARNED.swap(true, Relaxed))
-        .then_some("warning: this file system cannot sync files, so a power cut could lose what was just written")
+    if !HAS_UNSYNCED_FILE.load(Relaxed) {
+        return None;
+    }
+    let has_warned = HAS_WARNED.swap(true, Relaxed);
+    (!has_warned).then_some("warning: this file system cannot sync files, so a power cut could lose what was just written")
 }

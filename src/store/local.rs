@@ -20,6 +20,8 @@ const GRACE_SECONDS: i64 = 24 * 3600;
 /// A claim to swap a file that is older than this was left by a writer that died.
 const CLAIM_TIME: Duration = Duration::from_secs(3);
 const TURN: &str = "turn-";
+/// How often to try to remove the folder of a turn, whose writer may move a file in meanwhile.
+const TURN_REMOVALS: usize = 3;
 
 /// A private folder, and how the names of ovq's files in it end.
 #[derive(Clone, Copy)]
@@ -61,6 +63,23 @@ struct Kept {
     rest: String,
 }
 
+impl Kept {
+    /// `None` if ovq has not named the file.
+    fn parse(path: PathBuf, area: Area) -> Option<Self> {
+        let name = path.file_name()?.to_str()?.strip_suffix(area.suffix)?;
+        let (time, rest) = name.split_once('_')?;
+        Some(Self {
+            time: time.parse().ok()?,
+            rest: rest.to_owned(),
+            path,
+        })
+    }
+}
+
+fn readable_entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
 impl Local {
     pub fn new(root: &Path) -> Self {
         Self {
@@ -97,27 +116,15 @@ impl Local {
 
     /// ovq's files in every user's folder of `area`.
     fn kept_in(&self, area: Area) -> Vec<Kept> {
-        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-        let is_area = |folder: &fs::DirEntry| {
-            folder
+        let mut kept = Vec::new();
+        for folder in readable_entries(&self.root.join(PRIVATE)) {
+            if folder
                 .file_name()
                 .to_string_lossy()
                 .starts_with(area.folder)
-        };
-        let mut kept = Vec::new();
-        let folders = entries(self.root.join(PRIVATE)).filter(is_area);
-        for entry in folders.flat_map(|folder| entries(folder.path())) {
-            if let Some(name) = entry.file_name().to_str()
-                && let Some((time, rest)) = name
-                    .strip_suffix(area.suffix)
-                    .and_then(|name| name.split_once('_'))
-                && let Ok(time) = time.parse()
             {
-                kept.push(Kept {
-                    path: entry.path(),
-                    time,
-                    rest: rest.to_owned(),
-                });
+                let files = readable_entries(&folder.path());
+                kept.extend(files.filter_map(|file| Kept::parse(file.path(), area)));
             }
         }
         kept
@@ -127,6 +134,7 @@ impl Local {
         self.latency.time(|| File::open(self.root.join(path)))
     }
 
+    /// Opens a file of the lake, or else its newest copy in the trash.
     fn open_wherever(&self, path: &str) -> io::Result<File> {
         let error = match self.open(path) {
             Err(error) if is_gone(&error) => error,
@@ -163,6 +171,68 @@ impl Local {
         folders::ensure(&self.root, folder)?;
         fs::rename(self.bring_into_turn(from, turn)?, to)?;
         folders::sync(folder)
+    }
+
+    /// Writes and syncs a new file in staging.
+    fn write_staged(&self, bytes: &[u8]) -> io::Result<Staged> {
+        let unique = getrandom::u64().map_err(io::Error::other)?;
+        let now = Utc::now().timestamp();
+        let name = format!("{now}_{}_{unique:016x}{}", host(), STAGING.suffix);
+        let path = self.writable(STAGING)?.join(name);
+        let mut staged = Staged {
+            file: File::create_new(&path)?,
+            path,
+        };
+        // Some file systems have no locks. The file then counts as abandoned only by its age.
+        let _ = staged.file.lock();
+        folders::conform_file(&staged.file, &self.root)?;
+        staged.file.write_all(bytes)?;
+        folders::sync_file(&staged.file)?;
+        Ok(staged)
+    }
+
+    fn create_new(&self, target: &Path, bytes: &[u8]) -> io::Result<Creation> {
+        folders::ensure(&self.root, target.parent().unwrap_or(&self.root))?;
+        let mut file = match File::create_new(target) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(Creation::Exists),
+            file => file?,
+        };
+        let filled = folders::conform_file(&file, &self.root).and_then(|()| file.write_all(bytes));
+        if filled.is_err() {
+            let _ = fs::remove_file(target);
+        }
+        filled.map(|()| Creation::Created)
+    }
+
+    /// Whether the file at `claim` is so old that its writer must have died.
+    fn is_stale_claim(&self, claim: &str) -> bool {
+        let Ok(made) = fs::metadata(self.root.join(claim)).and_then(|about| about.modified())
+        else {
+            return false;
+        };
+        // The clock of a server can be ahead of ours.
+        let age = made.elapsed().unwrap_or_else(|ahead| ahead.duration());
+        age > CLAIM_TIME
+    }
+
+    /// The caller holds the claim to `old`.
+    fn replace_if_unchanged(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
+        let publish = self.stage(path, new)?;
+        let is_unchanged = self.read(path)?.is_some_and(|current| current == old);
+        if is_unchanged {
+            publish(None)?;
+        }
+        Ok(is_unchanged)
+    }
+
+    fn names_in(&self, folder: &str) -> io::Result<Vec<String>> {
+        let opened = self.latency.time(|| fs::read_dir(self.root.join(folder)));
+        let mut names = Vec::new();
+        for entry in unless_missing(opened)?.into_iter().flatten() {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+        names.sort_unstable();
+        Ok(names)
     }
 
     fn open_lock(&self) -> io::Result<File> {
@@ -224,13 +294,10 @@ fn is_abandoned(staged: &Kept) -> bool {
 
 impl Store for Local {
     fn describe(&self, path: &str) -> String {
-        if path.is_empty() {
-            self.root.clone()
-        } else {
-            self.root.join(path)
+        match path {
+            "" => self.root.display().to_string(),
+            _ => self.root.join(path).display().to_string(),
         }
-        .display()
-        .to_string()
     }
 
     fn identity(&self) -> String {
@@ -251,16 +318,8 @@ impl Store for Local {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let list = || {
-            let opened = self.latency.time(|| fs::read_dir(self.root.join(folder)));
-            let entries = unless_missing(opened)?.into_iter().flatten();
-            entries
-                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-                .collect::<io::Result<Vec<_>>>()
-        };
-        let mut names = list().map_err(self.failure("list the folder", folder))?;
-        names.sort_unstable();
-        Ok(names)
+        self.names_in(folder)
+            .map_err(self.failure("list the folder", folder))
     }
 
     fn read(&self, path: &str) -> Result<Option<Bytes>> {
@@ -293,52 +352,20 @@ impl Store for Local {
     }
 
     fn stage(&self, path: &str, bytes: Bytes) -> Result<Publish<'_>> {
-        let stage = || {
-            let unique = getrandom::u64().map_err(io::Error::other)?;
-
-            let name = format!(
-                "{}_{}_{unique:016x}{}",
-                Utc::now().timestamp(),
-                host(),
-                STAGING.suffix
-            );
-            let path = self.writable(STAGING)?.join(name);
-            let mut staged = Staged {
-                file: File::create_new(&path)?,
-                path,
-            };
-            let _ = staged.file.lock();
-            folders::conform_file(&staged.file, &self.root)?;
-            staged.file.write_all(&bytes)?;
-            folders::sync_file(&staged.file)?;
-            Ok(staged)
-        };
-        let staged = stage().map_err(self.failure("write to the lake", ""))?;
-        let (target, failure) = (self.root.join(path), self.failure("commit the file", path));
+        let staged = self
+            .write_staged(&bytes)
+            .map_err(self.failure("write to the lake", ""))?;
+        let target = self.root.join(path);
+        let failure = self.failure("commit the file", path);
         Ok(Box::new(move |turn| {
+            // The closure must own the whole file, and not only its path, to keep it locked.
             let staged = staged;
             self.move_file(&staged.path, &target, turn).map_err(failure)
         }))
     }
 
     fn create(&self, path: &str, bytes: Bytes) -> Result<Creation> {
-        let target = self.root.join(path);
-        let create = || {
-            folders::ensure(&self.root, target.parent().unwrap_or(&self.root))?;
-            let mut file = match File::create_new(&target) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    return Ok(Creation::Exists);
-                }
-                file => file?,
-            };
-            let filled =
-                folders::conform_file(&file, &self.root).and_then(|()| file.write_all(&bytes));
-            if filled.is_err() {
-                let _ = fs::remove_file(&target);
-            }
-            filled.map(|()| Creation::Created)
-        };
-        match create() {
+        match self.create_new(&self.root.join(path), &bytes) {
             // What was there has just been deleted, so the caller looks again.
             Err(error) if error.kind() == ErrorKind::StaleNetworkFileHandle => Ok(Creation::Exists),
             outcome => outcome.map_err(self.failure("lock the lake", "")),
@@ -349,24 +376,12 @@ impl Store for Local {
     fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
         let claim = format!("{path}.{:016x}", xxhash_rust::xxh3::xxh3_64(old));
         if self.create(&claim, Bytes::new())? != Creation::Created {
-            let age = fs::metadata(self.root.join(&claim))
-                .and_then(|about| about.modified())
-                .map(|time| time.elapsed());
-            if age.is_ok_and(|age| age.unwrap_or_else(|ahead| ahead.duration()) > CLAIM_TIME) {
+            if self.is_stale_claim(&claim) {
                 self.delete(&claim, None)?;
             }
             return Ok(false);
         }
-        let swap = || {
-            let publish = self.stage(path, new)?;
-            let is_unchanged = self.read(path)?.is_some_and(|now| now == old);
-            if is_unchanged {
-                publish(None).map(|()| true)
-            } else {
-                Ok(false)
-            }
-        };
-        let outcome = swap();
+        let outcome = self.replace_if_unchanged(path, old, new);
         self.delete(&claim, None).and(outcome)
     }
 
@@ -398,10 +413,10 @@ impl Store for Local {
 
     fn end_turn(&self, token: u64) -> Result<()> {
         let folder = self.turn_folder(token);
-        // Its writer may move one more file in meanwhile.
-        let removed = (0..3).fold(fs::remove_dir(&folder), |so_far, _| {
-            so_far.or_else(|_| fs::remove_dir_all(&folder))
-        });
+        let mut removed = fs::remove_dir(&folder);
+        for _ in 0..TURN_REMOVALS {
+            removed = removed.or_else(|_| fs::remove_dir_all(&folder));
+        }
         unless_missing(removed)
             .map(drop)
             .map_err(self.failure("shut out an earlier writer", PRIVATE))

@@ -25,6 +25,8 @@ use std::sync::{Arc, OnceLock};
 
 /// Larger outputs are uploaded in pieces.
 const PIECE_BYTES: u64 = 32 << 20;
+/// The checksum of a footer lies within this many bytes of the end of its file.
+const CHECKSUM_BYTES: u64 = 4096;
 
 /// Some bytes of an object, and what tells this version of it from others.
 #[derive(Default)]
@@ -184,6 +186,12 @@ impl S3 {
         })
     }
 
+    /// Whether the file of a part at `path` has these `bytes`. Its end has the checksums of all.
+    fn holds(&self, path: &str, bytes: &Bytes) -> Result<bool> {
+        let end = self.read_end(path, CHECKSUM_BYTES)?;
+        Ok(end.is_some_and(|(end, size)| size == bytes.len() as u64 && bytes.ends_with(&end)))
+    }
+
     /// `Exists` means that the condition of `mode` does not hold.
     fn put_if(&self, mode: &PutMode, path: &str, bytes: &Bytes) -> Result<Creation> {
         self.request("upload", path, |client, object| {
@@ -282,19 +290,12 @@ impl Store for S3 {
             if turn.is_none() {
                 return self.put(&path, bytes);
             }
-            // A request that timed out may have been carried out. A file's end has its checksums.
-            let is_own = || {
-                Ok(self
-                    .read_end(&path, 4096)?
-                    .is_some_and(|(end, size)| size == bytes.len() as u64 && bytes.ends_with(&end)))
-            };
-            match self.put_if(&PutMode::Create, &path, &bytes)? == Creation::Created || is_own()? {
-                true => Ok(()),
-                false => {
-                    Err(Error::lake("another writer has taken this name")
-                        .in_file(self.describe(&path)))
-                }
+            // A request that timed out may have been carried out, and then its repeat is refused.
+            let creation = self.put_if(&PutMode::Create, &path, &bytes)?;
+            if creation == Creation::Created || self.holds(&path, &bytes)? {
+                return Ok(());
             }
+            Err(Error::lake("another writer has taken this name").in_file(self.describe(&path)))
         }))
     }
 
@@ -310,7 +311,7 @@ impl Store for S3 {
             };
             Ok(Some((version, found.bytes().await?)))
         })?;
-        let Some((version, _)) = found.filter(|(_, now)| now == old) else {
+        let Some((version, _)) = found.filter(|(_, current)| current == old) else {
             return Ok(false);
         };
         match self.put_if(&PutMode::Update(version), path, &new)? {

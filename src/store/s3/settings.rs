@@ -8,13 +8,13 @@ use std::time::Duration;
 
 const CHECK_SETTINGS: &str = "check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and \
     AWS_ENDPOINT_URL, and that the bucket exists";
-const TRY_LATER: &str = "the server is busy or slow: run it again later; AWS_TIMEOUT, such as 300s, \
-    allows a request more time";
+const TRY_LATER: &str = "the server is busy or slow. Run the command again later, or give each \
+    request more time with AWS_TIMEOUT=300s";
 const NO_KEYS: &str =
     "this machine has no role to take keys from: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
 /// What S3 says in the body of a reply, whatever its status, when a request should be sent again.
 /// An upload that is answered without an ETag has not been stored either.
-const PASSING: [&str; 4] = [
+const TEMPORARY_FAULTS: [&str; 4] = [
     "<Code>RequestTimeout<",
     "InternalError",
     "<Code>SlowDown<",
@@ -37,6 +37,8 @@ const WHOLE_STORE: [&str; 14] = [
     "SignatureDoesNotMatch",
     "TokenRefreshRequired",
 ];
+/// A shorter key is a dummy, and hiding it would garble the words of a message.
+const SHORTEST_SECRET: usize = 4;
 const ARCHIVED: &str = "the object is in an archive class such as Glacier: restore it first";
 const NO_RIGHTS: &str = "check that the policies of your keys and of the bucket allow this";
 const NO_PROFILES: &str = "AWS_PROFILE is not read: `aws configure export-credentials --format env` \
@@ -60,7 +62,6 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
     let mut builder = AmazonS3Builder::from_env()
         .with_retry(retry)
         .with_disable_bulk_delete(true);
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let keys = [Key::AccessKeyId, Key::SecretAccessKey, Key::Token];
     let secrets: Vec<_> = keys
         .iter()
@@ -80,18 +81,12 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         return Err(Error::usage(message).with_hint(CHECK_SETTINGS));
     }
     if let Some(endpoint) = &endpoint {
-        let host = endpoint
-            .strip_prefix("https://")
-            .or(endpoint.strip_prefix("http://"));
-        if host.is_none_or(|host| {
-            host.is_empty()
-                || !host
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-._:/[]".contains(c))
-        }) {
-            return Err(Error::usage(
-                "AWS_ENDPOINT_URL is not of the form https://host:port",
-            ));
+        if !is_plain_url(endpoint) {
+            return Err(
+                Error::usage("AWS_ENDPOINT_URL is not of the form https://host:port").with_hint(
+                    "set it to an address such as http://127.0.0.1:9000, or unset it to use AWS",
+                ),
+            );
         }
         builder = builder
             .with_endpoint(endpoint)
@@ -110,6 +105,17 @@ pub(super) fn from_environment() -> Result<(AmazonS3Builder, Vec<String>)> {
         builder = builder.with_config(Key::Client(ClientConfigKey::Timeout), "120s");
     }
     Ok((builder, secrets))
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn is_plain_url(url: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-._:/[]".contains(c);
+    let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    host.is_some_and(|host| !host.is_empty() && host.chars().all(is_allowed))
 }
 
 /// The client asks the EC2 metadata service unless one of its other sources of keys is whole.
@@ -145,8 +151,13 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
         (Some(code), Some(message)) => format!("{code}: {message}"),
         _ => root.map_or(text.clone(), ToString::to_string),
     };
-    let real = secrets.iter().filter(|secret| secret.len() > 3);
-    let hidden = real.fold(reason, |text, secret| text.replace(secret, "[hidden]"));
+    let mut hidden = reason;
+    for secret in secrets
+        .iter()
+        .filter(|secret| secret.len() >= SHORTEST_SECRET)
+    {
+        hidden = hidden.replace(secret, "[hidden]");
+    }
     let code = element("Code").unwrap_or_default();
     let is_about_object = matches!(status(cause), Some(400 | 403));
     let (kind, hint) = match Fault::of(cause) {
@@ -201,7 +212,7 @@ impl Fault {
             Some(HttpErrorKind::Connect) => Self::Unreachable,
             Some(_) => Self::Busy,
             None if matches!(status(error), Some(408 | 409 | 429 | 500 | 502..=504)) => Self::Busy,
-            None if PASSING
+            None if TEMPORARY_FAULTS
                 .iter()
                 .any(|words| error.to_string().contains(words)) =>
             {
