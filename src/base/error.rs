@@ -3,6 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 
+/// An excerpt shows this much on each side of the start of a mistake.
+const EXCERPT_BYTES: usize = 70;
+/// A message quotes at most this much of an input.
+const QUOTED_CHARACTERS: usize = 60;
+
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -101,30 +106,7 @@ impl Error {
     /// Adds an [`Error::excerpt`]: `text`, with carets under the bytes in `span`.
     #[must_use]
     pub(crate) fn pointing_at(mut self, text: &str, span: Range<usize>) -> Self {
-        const CONTEXT: usize = 70;
-        let [start, end] =
-            [span.start, span.end.max(span.start)].map(|at| text.floor_char_boundary(at));
-        let (from, to) = (
-            text.ceil_char_boundary(start.saturating_sub(CONTEXT)),
-            text.floor_char_boundary(start + CONTEXT),
-        );
-        let flat = |piece: &str| piece.replace(char::is_control, " ");
-        let before = format!(
-            "{}{}",
-            if from > 0 { "…" } else { "" },
-            flat(&text[from..start])
-        );
-        let carets =
-            "^".repeat(console::measure_text_width(&flat(&text[start..end.min(to)])).max(1));
-        let (indent, more) = (
-            console::measure_text_width(&before),
-            if to < text.len() { "…" } else { "" },
-        );
-        self.0.excerpt = Some(format!(
-            "{before}{}{more}\n{:indent$}{carets}",
-            flat(&text[start..to]),
-            ""
-        ));
+        self.0.excerpt = Some(excerpt(text, span));
         self
     }
 
@@ -185,6 +167,24 @@ impl Error {
     }
 }
 
+/// The part of `text` around `span` on one line, and carets under `span` on a second.
+fn excerpt(text: &str, span: Range<usize>) -> String {
+    let start = text.floor_char_boundary(span.start);
+    let end = text.floor_char_boundary(span.end.max(span.start));
+    let shown_start = text.ceil_char_boundary(start.saturating_sub(EXCERPT_BYTES));
+    let shown_end = text.floor_char_boundary(start + EXCERPT_BYTES);
+    let on_one_line = |range: Range<usize>| text[range].replace(char::is_control, " ");
+
+    let opening = if shown_start > 0 { "…" } else { "" };
+    let closing = if shown_end < text.len() { "…" } else { "" };
+    let before = format!("{opening}{}", on_one_line(shown_start..start));
+    let after = on_one_line(start..shown_end);
+    let marked = on_one_line(start..end.min(shown_end));
+    let indent = " ".repeat(console::measure_text_width(&before));
+    let carets = "^".repeat(console::measure_text_width(&marked).max(1));
+    format!("{before}{after}{closing}\n{indent}{carets}")
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.file(), self.line()) {
@@ -232,7 +232,7 @@ impl Warning {
 
 /// Quotes a piece of input for a message, cut so that a huge cell cannot flood the screen.
 pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
+    match text.char_indices().nth(QUOTED_CHARACTERS) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),
     }

@@ -47,7 +47,8 @@ impl Spool {
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
-        if self.bytes_put.fetch_add(bytes.len(), Relaxed) + bytes.len() <= MEMORY_BYTES {
+        let bytes_before = self.bytes_put.fetch_add(bytes.len(), Relaxed);
+        if bytes_before + bytes.len() <= MEMORY_BYTES {
             return Ok(Blob::InMemory(Buffer::from(bytes)));
         }
         let worker = rayon::current_thread_index().unwrap_or(0);
@@ -68,23 +69,23 @@ impl Spool {
 }
 
 impl Blob {
-    /// The bytes before `at`, and the others.
-    pub fn split_at(self, at: usize) -> (Self, Self) {
+    /// The bytes before `middle`, and the others.
+    pub fn split_at(self, middle: usize) -> (Self, Self) {
         match self {
             Self::InMemory(bytes) => (
-                Self::InMemory(bytes.slice_with_length(0, at)),
-                Self::InMemory(bytes.slice(at)),
+                Self::InMemory(bytes.slice_with_length(0, middle)),
+                Self::InMemory(bytes.slice(middle)),
             ),
             Self::InFile { file, offset, len } => (
                 Self::InFile {
                     file: file.clone(),
                     offset,
-                    len: at,
+                    len: middle,
                 },
                 Self::InFile {
                     file,
-                    offset: offset + at as u64,
-                    len: len - at,
+                    offset: offset + middle as u64,
+                    len: len - middle,
                 },
             ),
         }

@@ -12,7 +12,8 @@ const BYTES_A_THREAD: u64 = 400 * crate::base::limits::MIB;
 /// A huge page for each size of allocation in each thread adds up.
 const MOST_THREADS_WITH_HUGE_PAGES: usize = 8;
 
-fn wanted(jobs: Option<usize>) -> usize {
+/// The threads that `--jobs` asks for, else one for each core, within the limits.
+fn thread_count(jobs: Option<usize>) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let from_environment = std::env::var("RAYON_NUM_THREADS")
         .ok()
@@ -32,12 +33,14 @@ fn wanted(jobs: Option<usize>) -> usize {
 )]
 pub(super) fn limit_polars(jobs: Option<usize>) {
     // SAFETY: no other thread exists that could read the environment.
-    unsafe { std::env::set_var("POLARS_MAX_THREADS", wanted(jobs).to_string()) };
+    unsafe { std::env::set_var("POLARS_MAX_THREADS", thread_count(jobs).to_string()) };
 }
 
 /// Where the threads cannot be started, the calling one does all the work.
 pub(crate) fn pool(jobs: Option<usize>) -> Result<ThreadPool, rayon::ThreadPoolBuildError> {
-    let pool = ThreadPoolBuilder::new().num_threads(wanted(jobs)).build();
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(thread_count(jobs))
+        .build();
     pool.or_else(|_| {
         ThreadPoolBuilder::new()
             .num_threads(1)
