@@ -1,7 +1,7 @@
 //! An experiment as a whole: which of its files stand for its runs, and why some give none.
 
 use super::listing::EntryKind;
-use super::tree::{Tree, is_remote};
+use super::tree::{Reach, Tree, is_remote};
 use super::{Neighbour, names};
 use crate::base::error::Warning;
 use std::path::{Path, PathBuf};
@@ -24,14 +24,15 @@ fn file_in(tree: &Tree, folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
-    let mut pages = tree.paths_in(folder);
-    pages.retain(|path| names::has_neighbours(path));
-    if pages.is_empty() && is_remote(folder) && tree.known_listing(folder).is_none() {
-        // The user may not list the folder, but may be allowed to read the page.
-        return file_in(tree, folder, "topology.html");
-    }
-    let usual_page = pages.iter().find(|page| names::is_page(page));
-    usual_page.or(pages.first()).cloned()
+    let listing = match tree.list(folder, Reach::OwnEntries) {
+        Ok(listing) if !listing.is_partial => listing,
+        // A user who may not list the folder may still be allowed to read the page.
+        _ => return file_in(tree, folder, "topology.html"),
+    };
+    let names = listing.entries.iter().map(|entry| Path::new(&entry.name));
+    let mut pages = names.filter(|name| names::has_neighbours(name));
+    let page = pages.clone().find(|name| names::is_page(name));
+    Some(folder.join(page.or_else(|| pages.next())?))
 }
 
 /// What stands for the runs of an experiment.
