@@ -51,21 +51,16 @@ pub(super) fn zip(
 
 impl Members<'_> {
     fn gather_tar(&mut self, reader: &mut dyn Read) -> io::Result<()> {
-        let cut = |error: io::Error| match error.kind() {
-            ErrorKind::Other => io::Error::new(ErrorKind::UnexpectedEof, error),
-            _ => error,
-        };
+        // The limit is never reached. It counts the bytes that have been read.
         let mut tar = tar::Archive::new(reader.take(u64::MAX));
         // `cat a.tgz b.tgz` leaves an end marker in the middle.
         tar.set_ignore_zeros(true);
         let mut members_end = 0;
         for entry in tar.entries()? {
-            let mut entry = entry.map_err(cut)?;
-            let (path, kind, size) = (
-                entry.path()?.into_owned(),
-                entry.header().entry_type(),
-                entry.size(),
-            );
+            let mut entry = entry.map_err(as_cut_short)?;
+            let path = entry.path()?.into_owned();
+            let kind = entry.header().entry_type();
+            let size = entry.size();
             members_end = entry.raw_file_position()
                 + entry.header().entry_size()?.next_multiple_of(TAR_BLOCK);
             if is_pax_sparse(&mut entry)? {
@@ -78,7 +73,8 @@ impl Members<'_> {
                 self.link(path, &target);
             }
         }
-        if u64::MAX - tar.into_inner().limit() <= members_end {
+        let bytes_read = u64::MAX - tar.into_inner().limit();
+        if bytes_read <= members_end {
             return Err(io::Error::new(
                 ErrorKind::UnexpectedEof,
                 "its end marker is missing",
@@ -99,38 +95,51 @@ impl Members<'_> {
 
     fn gather_zip(&mut self, mut reader: impl Read + Seek) -> io::Result<()> {
         let cause = match zip::ZipArchive::new(&mut reader) {
-            Ok(mut zip) => {
-                for index in 0..zip.len() {
-                    let name = zip
-                        .by_index_raw(index)
-                        .map(|member| zip_path(&member))
-                        .unwrap_or_default();
-                    let member = zip.by_index(index).map_err(io::Error::other);
-                    let outcome = member.and_then(|member| self.gather_zipped(member));
-                    match outcome {
-                        Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error),
-                        Err(error) => self.refuse(&name, unreadable(error)),
-                        Ok(()) => {}
-                    }
-                }
-                return Ok(());
-            }
+            Ok(mut zip) => return self.gather_listed(&mut zip),
             Err(cause) => cause,
         };
         // The directory is at the end. Without it, members can still be read from the front.
         reader.rewind()?;
-        while let Ok(Some(member)) = zip::read::read_zipfile_from_stream(&mut reader)
-            && self.gather_zipped(member).is_ok()
-        {}
+        while let Ok(Some(member)) = zip::read::read_zipfile_from_stream(&mut reader) {
+            if self.gather_zipped(member).is_err() {
+                break;
+            }
+        }
         Err(io::Error::new(ErrorKind::UnexpectedEof, cause))
     }
 
+    /// Each member of a zip has its own checksum, so a damaged one does not harm the others.
+    fn gather_listed(&mut self, zip: &mut zip::ZipArchive<impl Read + Seek>) -> io::Result<()> {
+        for index in 0..zip.len() {
+            let name = zip
+                .by_index_raw(index)
+                .map(|member| zip_path(&member))
+                .unwrap_or_default();
+            let member = zip.by_index(index).map_err(io::Error::other);
+            match member.and_then(|member| self.gather_zipped(member)) {
+                Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(error),
+                Err(error) => self.refuse(&name, unreadable(error)),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
     fn gather_zipped(&mut self, member: ZipFile<'_, impl Read>) -> io::Result<()> {
-        let (path, size) = (zip_path(&member), member.size());
+        let path = zip_path(&member);
+        let size = member.size();
         if !member.is_file() {
             return Ok(());
         }
         self.gather(path, &mut self.archive.limiter.unpacked(member), size)
+    }
+}
+
+/// The tar crate has no kind of error for an archive that ends inside a header.
+fn as_cut_short(error: io::Error) -> io::Error {
+    match error.kind() {
+        ErrorKind::Other => io::Error::new(ErrorKind::UnexpectedEof, error),
+        _ => error,
     }
 }
 

@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 
 pub(super) const ABORTED: &str =
     "it has neither a topology page nor an lprof_categorization.csv, as when it was aborted";
+const ONLY_COMPARES: &str = "it only compares other experiments; ingest those";
+const LACKS_SHARED: &str =
+    "the runs of a stability report are in the experiment's folder shared/, which is missing";
 
 /// The warning for an experiment, or a part of one, that gives no run. Those with the same reason
 /// share a line. The `~` sorts them after all other warnings.
@@ -37,51 +40,54 @@ fn page_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
 
 /// What stands for the runs of an experiment.
 pub(super) enum Runs {
-    /// Whole or damaged.
+    /// It has a topology page, whole or damaged.
     OnPages,
+    /// It has no page, but these categorisations.
     Categorised(Vec<PathBuf>),
-    /// With whether it has an index.html, which then tells the reason.
-    None {
-        has_index: bool,
-    },
+    /// It gives no run. An index.html, if it has one, tells the reason.
+    None { has_index: bool },
 }
 
-pub(super) fn runs_of(tree: &Tree, experiment: &Path) -> Runs {
+pub(super) fn find_runs(tree: &Tree, experiment: &Path) -> Runs {
     let reports = tree.paths_in(&experiment.join("RESULTS"));
     if reports.iter().any(|report| page_in(tree, report).is_some()) {
         return Runs::OnPages;
     }
-    let folders = tree.paths_in(&experiment.join("shared"));
-    let files = folders
-        .iter()
-        .filter_map(|folder| file_in(tree, folder, &Neighbour::CATEGORIES.name("")));
-    let files: Vec<_> = files
-        .filter(|file| names::categorised_run(file).is_some())
-        .collect();
+    let mut files = Vec::new();
+    for folder in tree.paths_in(&experiment.join("shared")) {
+        if let Some(file) = file_in(tree, &folder, &Neighbour::CATEGORIES.name(""))
+            && names::categorised_run(&file).is_some()
+        {
+            files.push(file);
+        }
+    }
     if files.is_empty() {
         let has_index = reports
             .iter()
-            .any(|own| file_in(tree, own, "index.html").is_some());
+            .any(|report| file_in(tree, report, "index.html").is_some());
         return Runs::None { has_index };
     }
     Runs::Categorised(files)
 }
 
 /// The files with the runs of the report in `folder`.
-pub(super) fn of_report(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
+pub(super) fn files_with_runs(tree: &Tree, folder: &Path) -> Vec<PathBuf> {
     if let Some(page) = page_in(tree, folder) {
         return vec![page];
     }
-    let is_in_results = folder
-        .parent()
-        .is_some_and(|results| results.ends_with("RESULTS"));
-    let experiment = match folder.ancestors().nth(2).filter(|_| is_in_results) {
-        Some(above) if above == "" => "./".into(),
-        above => above.map_or(folder.join("../.."), Path::to_owned),
-    };
-    match runs_of(tree, &experiment) {
+    match find_runs(tree, &experiment_around(folder)) {
         Runs::Categorised(files) => files,
         _ => Vec::new(),
+    }
+}
+
+/// The experiment that holds the report in `folder`.
+fn experiment_around(folder: &Path) -> PathBuf {
+    let results = folder.parent().filter(|parent| parent.ends_with("RESULTS"));
+    match results.and_then(Path::parent) {
+        Some(experiment) if experiment == "" => "./".into(),
+        Some(experiment) => experiment.to_owned(),
+        None => folder.join("../.."),
     }
 }
 
@@ -90,7 +96,7 @@ pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
     if !names::is_html(page) || names::has_neighbours(page) || !tree.is(page, EntryKind::File) {
         return Vec::new();
     }
-    let depth = 1 + usize::from(names::is_in_html_bulk(page));
+    let depth = if names::is_in_html_bulk(page) { 2 } else { 1 };
     let folder = page
         .ancestors()
         .nth(depth)
@@ -98,14 +104,14 @@ pub(super) fn behind_page(tree: &Tree, page: &Path) -> Vec<PathBuf> {
         .unwrap_or(Path::new("."));
     let is_other_page = || names::is_private(page) || !super::is_report_or_archive(tree, page);
     if file_in(tree, folder, "index.html").is_some() && is_other_page() {
-        of_report(tree, folder)
+        files_with_runs(tree, folder)
     } else {
         Vec::new()
     }
 }
 
 /// Why the report with this index.html gives no run; `None` if the page is not ONE View's.
-pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
+pub(super) fn why_no_run(index: &str) -> Option<&'static str> {
     let title = index
         .split_once("<title>")?
         .1
@@ -116,11 +122,15 @@ pub(super) fn reason_of_index(index: &str) -> Option<&'static str> {
     let is_one_view = ["ov -", "ov-", "oneview"]
         .iter()
         .any(|start| title.starts_with(start));
-    is_one_view.then_some(match title {
-        _ if title.contains("compare") => "it only compares other experiments; ingest those",
-        _ if title.contains("stability") => "the runs of a stability report are in the experiment's folder shared/, which is missing",
-        _ => ABORTED,
-    })
+    if !is_one_view {
+        None
+    } else if title.contains("compare") {
+        Some(ONLY_COMPARES)
+    } else if title.contains("stability") {
+        Some(LACKS_SHARED)
+    } else {
+        Some(ABORTED)
+    }
 }
 
 /// Whether `path` names a file that belongs to a report, though it is none itself.

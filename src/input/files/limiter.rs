@@ -11,11 +11,14 @@ pub(super) struct GrowthLimiter {
 }
 
 /// A reader whose every result passes through a check.
-struct Watched<R, F>(R, F);
+struct Watched<R, F> {
+    reader: R,
+    check: F,
+}
 
 impl<R: Read, F: FnMut(io::Result<usize>) -> io::Result<usize>> Read for Watched<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (self.1)(self.0.read(buffer))
+        (self.check)(self.reader.read(buffer))
     }
 }
 
@@ -26,25 +29,24 @@ impl GrowthLimiter {
 
     /// Counts the input's own bytes.
     pub fn packed(&self, reader: impl Read) -> impl Read {
-        Watched(reader, |read: io::Result<usize>| {
-            read.inspect(|&len| self.count_packed(len as u64))
-        })
+        Watched {
+            reader,
+            check: |read: io::Result<usize>| read.inspect(|&len| self.count_packed(len as u64)),
+        }
     }
 
-    /// Counts what a decoder yields. Any failure but an early end means that the data is damaged.
+    /// Counts what a decoder yields.
     pub fn unpacked(&self, decoder: impl Read) -> impl Read {
-        Watched(decoder, |read: io::Result<usize>| {
-            let len = read.map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof | ErrorKind::Interrupted | ErrorKind::FileTooLarge => {
-                    error
-                }
-                // The server has failed to give the data.
-                ErrorKind::PermissionDenied | ErrorKind::ResourceBusy => error,
-                _ => io::Error::new(ErrorKind::InvalidData, error),
-            })?;
-            self.check(self.unpacked.fetch_add(len as u64, Relaxed), ARCHIVE_GROWTH)
-                .map(|()| len)
-        })
+        Watched {
+            reader: decoder,
+            check: |read: io::Result<usize>| self.count_unpacked(read.map_err(as_damage)?),
+        }
+    }
+
+    fn count_unpacked(&self, len: usize) -> io::Result<usize> {
+        let bytes_before = self.unpacked.fetch_add(len as u64, Relaxed);
+        self.check(bytes_before, ARCHIVE_GROWTH)?;
+        Ok(len)
     }
 
     fn check(&self, bytes: u64, Growth { free_bytes, ratio }: Growth) -> io::Result<()> {
@@ -68,7 +70,8 @@ impl GrowthLimiter {
 
         if let Some(size) = size {
             within_limit(size)?;
-            let (read, size) = (bytes.len(), (size as usize).max(bytes.len()));
+            let read = bytes.len();
+            let size = (size as usize).max(read);
             bytes.try_reserve_exact(size - read)?;
             bytes.resize(size, 0);
             return reader.read_exact(&mut bytes[read..]);
@@ -78,6 +81,16 @@ impl GrowthLimiter {
             self.check(bytes.len() as u64, MEMBER_GROWTH)?;
         }
         Ok(())
+    }
+}
+
+/// Decoders report damaged data as errors of many kinds.
+fn as_damage(error: io::Error) -> io::Error {
+    match error.kind() {
+        ErrorKind::UnexpectedEof | ErrorKind::Interrupted | ErrorKind::FileTooLarge => error,
+        // The server has failed to give the data.
+        ErrorKind::PermissionDenied | ErrorKind::ResourceBusy => error,
+        _ => io::Error::new(ErrorKind::InvalidData, error),
     }
 }
 

@@ -311,9 +311,7 @@ impl Visit<'_> {
     /// An index.html comes here only if nothing beside it has runs. Says so, if it is ONE View's.
     fn is_index_without_runs(&self, start: &str) -> bool {
         let is_index = names::is_index(self.path) && !resembles_report(start);
-        let reason = is_index
-            .then(|| experiment::reason_of_index(start))
-            .flatten();
+        let reason = is_index.then(|| experiment::why_no_run(start)).flatten();
         reason
             .inspect(|reason| self.receiver.warn(self.source, no_run(reason)))
             .is_some()

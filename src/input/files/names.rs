@@ -5,7 +5,7 @@ use super::packing::Packing;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-/// Below the HTML folder: a page for each function, loop and thread, and the assets.
+/// These folders of a report hold a page for each function, loop and thread, and the assets.
 const HTML_BULK: [&str; 10] = [
     "functions",
     "modals",
@@ -19,7 +19,7 @@ const HTML_BULK: [&str; 10] = [
     "asm",
 ];
 
-/// Beside `RESULTS`. `shared` holds neighbours, which are opened by name.
+/// These folders lie beside `RESULTS`. `shared` holds neighbours, which are opened by name.
 const EXPERIMENT_BULK: [&str; 5] = ["shared", "tools", "static_data", "logs", "binaries"];
 
 const ARCHIVES: [&str; 13] = [
@@ -123,7 +123,7 @@ pub(super) fn neighbour(path: &Path) -> Option<Neighbour> {
     Neighbour::called(path.parent().map_or(&[][..], name), name(path))
 }
 
-/// Dumps of the user's environment, secrets included.
+/// Whether the file is a dump of the user's environment, with its secrets.
 pub(super) fn is_private(path: &Path) -> bool {
     let name = name(path);
     name == b"env.html" || name.starts_with(b"env_") && name.ends_with(b".txt")
@@ -139,7 +139,7 @@ pub(super) fn has_archive_name(path: &Path) -> bool {
     has_extension(path, &ARCHIVES) || is_packed_tar && !is_about_archive(path)
 }
 
-/// As `campaign.tar.md5`.
+/// Whether the file only describes an archive, as `campaign.tar.md5` does.
 fn is_about_archive(path: &Path) -> bool {
     let extensions = [
         "md5", "sha1", "sha256", "sha512", "sig", "asc", "txt", "log", "lst", "idx",
@@ -151,7 +151,7 @@ fn is_named_html(folder: &Path) -> bool {
     name(folder).ends_with(b"_html")
 }
 
-/// For archives, whose members come one by one with no listing.
+/// Whether the path leads through one of [`HTML_BULK`]. An archive has no listing that could tell.
 pub(super) fn is_in_html_bulk(member: &Path) -> bool {
     let mut folders = member.ancestors().skip(1);
     folders.any(|folder| is_among(folder, &HTML_BULK) && folder.parent().is_some_and(is_named_html))
@@ -186,17 +186,23 @@ pub(super) enum FolderKind {
 }
 
 impl FolderKind {
-    pub fn of<'a>(folder: &Path, entries: impl Iterator<Item = &'a Path> + Clone) -> Self {
+    pub fn detect<'a>(folder: &Path, entries: impl Iterator<Item = &'a Path> + Clone) -> Self {
         let has = |wanted: &str| {
             entries
                 .clone()
                 .any(|entry| name(entry) == wanted.as_bytes())
         };
-        let (page, index) = (has("topology.html"), has("index.html"));
-        let assets = is_named_html(folder) || has("js") && has("css");
-        if page && index
-            || assets && (page || index && has("config.html") || is_named_html(folder) && index)
-        {
+        let has_page = has("topology.html");
+        let has_index = has("index.html");
+        let has_assets = has("js") && has("css");
+        let is_html = if is_named_html(folder) {
+            has_page || has_index
+        } else if has_assets {
+            has_page || has_index && has("config.html")
+        } else {
+            has_page && has_index
+        };
+        if is_html {
             Self::Html
         } else if has("shared") && (has("RESULTS") || has("static_data")) {
             Self::Experiment
@@ -217,13 +223,11 @@ impl FolderKind {
     }
 
     pub fn passes_over_file(self, file: &Path) -> bool {
-        let is_other_page = || {
-            name(file).ends_with(b".html")
-                && !name(file)
-                    .to_ascii_lowercase()
-                    .windows(8)
-                    .any(|word| word == b"topology")
-        };
-        is_private(file) || cannot_be_report(file) || matches!(self, Self::Html) && is_other_page()
+        is_private(file) || cannot_be_report(file) || self == Self::Html && is_other_page(file)
     }
+}
+
+/// Whether this is one of a report's pages, and not its topology page or a copy of that.
+fn is_other_page(file: &Path) -> bool {
+    is_html(file) && memchr::memmem::find(&name(file).to_ascii_lowercase(), b"topology").is_none()
 }

@@ -205,7 +205,7 @@ impl Walk<'_> {
             .entries
             .iter()
             .map(|entry| Path::new(&entry.name));
-        let kind = FolderKind::of(folder, entry_names.clone());
+        let kind = FolderKind::detect(folder, entry_names.clone());
         outcome.has_page |= entry_names.clone().any(names::has_neighbours);
         let mut chosen = Chosen::default();
         for entry in &visited.listing.entries {
@@ -278,7 +278,7 @@ impl Walk<'_> {
         {
             return;
         }
-        match experiment::runs_of(self.tree, experiment) {
+        match experiment::find_runs(self.tree, experiment) {
             Runs::OnPages | Runs::None { has_index: true } => {}
             Runs::Categorised(mut files) => {
                 files.retain(|file| !self.is_excluded(file));
@@ -319,7 +319,9 @@ impl Walk<'_> {
         match entry.kind {
             // index.html is read only to say why there is no run.
             EntryKind::File if names::is_index(&path) && !has_page => {
-                if !self.is_excluded(&path) && experiment::of_report(self.tree, folder).is_empty() {
+                if !self.is_excluded(&path)
+                    && experiment::files_with_runs(self.tree, folder).is_empty()
+                {
                     chosen.files.push(path);
                 }
             }
