@@ -24,6 +24,7 @@ const MOST_LEDGERS: u64 = 256;
 /// A ledger that the lake should have once the reports are in it.
 pub(super) struct LedgerFile {
     path: String,
+    /// A hash of the inputs and options that the ledger was made for.
     purpose: [u8; 8],
     ledger: Ledger,
 }
@@ -31,7 +32,7 @@ pub(super) struct LedgerFile {
 impl LedgerFile {
     /// The same ledger without the files that have such runs.
     pub fn without(&self, kin: &HashSet<Kin>) -> Self {
-        let mut ledger = Ledger::from_bytes(&self.ledger.to_bytes());
+        let mut ledger = self.ledger.clone();
         ledger.forget(kin);
         Self {
             path: self.path.clone(),
@@ -41,25 +42,19 @@ impl LedgerFile {
     }
 
     pub fn stage<'a>(&self, storage: &'a Storage) -> Result<Publish<'a>> {
-        storage.store.stage(
-            &self.path,
-            [&self.purpose[..], &self.ledger.to_bytes()].concat().into(),
-        )
+        let bytes = [&self.purpose[..], &self.ledger.to_bytes()].concat();
+        storage.store.stage(&self.path, bytes.into())
     }
 }
 
-/// Where the ledger is, and what it must have been made for.
-fn place(inputs: &[PathBuf], options: &ReadOptions) -> (String, [u8; 8]) {
+fn hash_of_purpose(inputs: &[PathBuf], options: &ReadOptions) -> u64 {
     let mut hash = Xxh3Default::new();
     hash.update(options.fingerprint().as_bytes());
     for path in std::env::current_dir().iter().chain(inputs) {
         hash.update(path.as_os_str().as_encoded_bytes());
         hash.update(b"\0");
     }
-    (
-        format!("{LEDGERS}/{:02x}", hash.digest() % MOST_LEDGERS),
-        hash.digest().to_le_bytes(),
-    )
+    hash.digest()
 }
 
 /// Reads `inputs`, but for the unchanged files whose runs the lake has with all that they know.
@@ -68,46 +63,48 @@ pub(super) fn read_new(
     inputs: &[PathBuf],
     options: &ReadOptions,
 ) -> Result<Reports> {
-    let (path, purpose) = place(inputs, options);
+    let hash = hash_of_purpose(inputs, options);
+    let path = format!("{LEDGERS}/{:02x}", hash % MOST_LEDGERS);
+    let purpose = hash.to_le_bytes();
     let bytes = storage.store.read(&path).ok().flatten().unwrap_or_default();
     let ledger = bytes
         .strip_prefix(&purpose)
         .map(Ledger::from_bytes)
         .unwrap_or_default();
     let mut stored = HashMap::default();
-    if ledger.files() > 0 {
+    if ledger.file_count() > 0 {
         let kin = ledger.kin();
         stored = Snapshot::read(storage, |snapshot| snapshot.twins(&kin))?;
     }
     let is_stored = |copy: &Sighting| {
-        let has_all = |run: &StoredRun| {
-            !copy.knowledge.adds_to(&run.knowledge)
-                && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::of(&run.facts)))
-                && !copy.occasion.is_other_than(&Occasion::of(&run.facts))
-        };
-        stored
-            .get(&copy.id.kin())
-            .is_some_and(|twins| twins.iter().any(has_all))
+        let mut twins = stored.get(&copy.id.kin()).into_iter().flatten();
+        twins.any(|run| has_all_of(run, copy))
     };
-    let mut reports = Reports::read_paths(
-        inputs,
-        options,
-        Some(&Shortcut {
-            ledger,
-            is_stored: &is_stored,
-        }),
-    )?;
-    rayon::spawn(|| drop(stored));
-    let new = reports
-        .new_ledger
-        .take()
-        .filter(|ledger| ledger.spared_bytes() >= FEWEST_BYTES);
-    reports.ledger_file = new.map(|ledger| LedgerFile {
-        path,
-        purpose,
+    let shortcut = Shortcut {
         ledger,
-    });
+        is_stored: &is_stored,
+    };
+    let mut reports = Reports::read_paths(inputs, options, Some(&shortcut))?;
+    drop(shortcut);
+    // Freeing the runs of a large lake takes a while, and nothing need wait for it.
+    rayon::spawn(|| drop(stored));
+    if let Some(ledger) = reports.new_ledger.take()
+        && ledger.spared_bytes() >= FEWEST_BYTES
+    {
+        reports.ledger_file = Some(LedgerFile {
+            path,
+            purpose,
+            ledger,
+        });
+    }
     Ok(reports)
+}
+
+/// Whether `copy` is of this stored `run`, and would add nothing to it.
+fn has_all_of(run: &StoredRun, copy: &Sighting) -> bool {
+    !copy.knowledge.adds_to(&run.knowledge)
+        && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::of(&run.facts)))
+        && !copy.occasion.is_other_than(&Occasion::of(&run.facts))
 }
 
 /// Takes the files that have such runs, and so their paths, out of every ledger.
@@ -117,17 +114,18 @@ pub(super) fn forget(storage: &Storage, kin: &HashSet<Kin>) -> Result<()> {
         let bytes = storage.store.read(&path)?.unwrap_or_default();
         let (&purpose, rest) = bytes.split_first_chunk().unwrap_or((&[0; 8], &[]));
         let mut ledger = Ledger::from_bytes(rest);
-        let before = ledger.files();
+        let files_before = ledger.file_count();
         ledger.forget(kin);
-        match ledger.files() {
-            0 => storage.store.delete(&path, None)?,
-            left if left < before => LedgerFile {
+        if ledger.file_count() == 0 {
+            storage.store.delete(&path, None)?;
+        } else if ledger.file_count() < files_before {
+            let file = LedgerFile {
                 path,
                 purpose,
                 ledger,
-            }
-            .stage(storage)?(None)?,
-            _ => {}
+            };
+            let publish = file.stage(storage)?;
+            publish(None)?;
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! What one file yields: its reports parsed, completed, labelled and set aside.
 
-use super::files::{Document, Need, Neighbour, Receiver};
+use super::files::{Document, Need, Neighbour, Receiver, Stamps};
+use super::ledger::{Entry, SourceWarnings};
 use super::parse::Page;
 use super::{ReadOptions, facts};
 use crate::base::error::{Error, Result, Warning};
@@ -16,11 +17,28 @@ use std::sync::Mutex;
 pub(super) struct FileOutcome {
     pub copies: Vec<RunCopy>,
     pub refused: Vec<Error>,
-    /// By source.
-    pub warnings: Vec<(String, Vec<Warning>)>,
+    pub warnings: Vec<SourceWarnings>,
     pub table_files: Vec<PathBuf>,
     /// Whether something was left to other shards.
     pub is_shared_out: bool,
+}
+
+impl FileOutcome {
+    /// `None` if the file must be read again next time, since an entry cannot repeat all of this.
+    pub fn ledger_entry(&self, stamps: Stamps) -> Option<Entry> {
+        if !self.refused.is_empty() || !self.table_files.is_empty() || self.is_shared_out {
+            return None;
+        }
+        Some(Entry {
+            stamps,
+            sightings: self
+                .copies
+                .iter()
+                .map(|copy| copy.sighting.clone())
+                .collect(),
+            warnings: self.warnings.clone(),
+        })
+    }
 }
 
 pub(super) struct Intake<'a> {
@@ -55,7 +73,8 @@ impl Intake<'_> {
         }
         let mut copies = Vec::new();
         for mut run in page.runs {
-            let (id, labels) = (RunId::of(&run), Given::of(&run.facts));
+            let id = RunId::of(&run);
+            let labels = Given::of(&run.facts);
             if !known.contains(&id) {
                 self.options.labels.apply(&mut run.facts);
                 copies.push(RunCopy::new(id, run, labels, self.spool)?);
@@ -65,7 +84,10 @@ impl Intake<'_> {
         let mut gathered = locked(&self.gathered);
         gathered.copies.append(&mut copies);
         if !page.warnings.is_empty() {
-            gathered.warnings.push((source.to_owned(), page.warnings));
+            gathered.warnings.push(SourceWarnings {
+                source: source.to_owned(),
+                warnings: page.warnings,
+            });
         }
         Ok(ids)
     }
@@ -126,9 +148,10 @@ impl Receiver for Intake<'_> {
     }
 
     fn warn(&self, source: &str, warning: Warning) {
-        locked(&self.gathered)
-            .warnings
-            .push((source.to_owned(), vec![warning]));
+        locked(&self.gathered).warnings.push(SourceWarnings {
+            source: source.to_owned(),
+            warnings: vec![warning],
+        });
     }
 
     fn spool(&self) -> &Spool {

@@ -14,12 +14,18 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(super) struct Entry {
     pub stamps: Stamps,
     pub sightings: Vec<Sighting>,
-    /// By source, since an archive has several.
-    pub warnings: Vec<(String, Vec<Warning>)>,
+    pub warnings: Vec<SourceWarnings>,
 }
 
-/// By the bytes of each file's path.
-#[derive(Default)]
+/// The warnings about one report. An archive holds several.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct SourceWarnings {
+    pub source: String,
+    pub warnings: Vec<Warning>,
+}
+
+/// Its keys are the bytes of each file's path.
+#[derive(Clone, Default)]
 pub(crate) struct Ledger(pub(super) HashMap<Vec<u8>, Entry>);
 
 pub(super) fn key(found: &Found) -> &[u8] {
@@ -60,7 +66,7 @@ impl Ledger {
         });
     }
 
-    pub fn files(&self) -> usize {
+    pub fn file_count(&self) -> usize {
         self.0.len()
     }
 

@@ -15,7 +15,7 @@ pub(crate) use ledger::{Ledger, Shortcut};
 pub use options::ReadOptions;
 pub(crate) use warnings::Warnings;
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result, Warning};
 use crate::base::locked;
 use crate::base::spool::Spool;
 use crate::model::copies::{RunCopy, Sighting};
@@ -23,7 +23,8 @@ use crate::model::labels::Given;
 use crate::model::{Run, RunId};
 use files::{Found, Tree, Visitor};
 use intake::Intake;
-use std::path::PathBuf;
+use ledger::SourceWarnings;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -54,9 +55,9 @@ pub(crate) struct Collector<'a> {
     spool: Spool,
     collected: Mutex<Collected>,
     /// The entries of the old ledger that still hold.
-    kept: Mutex<Vec<(&'a Vec<u8>, &'a ledger::Entry)>>,
-    found: AtomicUsize,
-    done: AtomicUsize,
+    unchanged: Mutex<Vec<(&'a Vec<u8>, &'a ledger::Entry)>>,
+    files_found: AtomicUsize,
+    files_done: AtomicUsize,
 }
 
 impl<'a> Collector<'a> {
@@ -71,9 +72,9 @@ impl<'a> Collector<'a> {
             tree,
             spool: Spool::new(),
             collected: Mutex::default(),
-            kept: Mutex::default(),
-            found: 0.into(),
-            done: 0.into(),
+            unchanged: Mutex::default(),
+            files_found: 0.into(),
+            files_done: 0.into(),
         }
     }
 
@@ -110,44 +111,37 @@ impl<'a> Collector<'a> {
     pub fn finish(self) -> Result<Collected> {
         self.options.watcher.check()?;
         self.tree.check()?;
-        let mut all = std::mem::take(&mut *locked(&self.collected));
-        // The machine's failure is not the input's.
-        if let Some(at) = all
-            .refused
-            .iter()
-            .position(|error| error.kind() == ErrorKind::Io)
-        {
-            return Err(all.refused.swap_remove(at));
+        let mut collected = std::mem::take(&mut *locked(&self.collected));
+        // A failure of the machine, such as a full disk, is not the fault of one input.
+        let is_of_machine = |error: &Error| error.kind() == ErrorKind::Io;
+        if let Some(index) = collected.refused.iter().position(is_of_machine) {
+            return Err(collected.refused.swap_remove(index));
         }
-        all.refused.sort_by_cached_key(ToString::to_string);
-        if all.is_ledger_new {
-            let kept = locked(&self.kept);
-            all.ledger.0.extend(
-                kept.iter()
-                    .map(|&(key, entry)| (key.clone(), entry.clone())),
-            );
+        collected.refused.sort_by_cached_key(ToString::to_string);
+        if collected.is_ledger_new {
+            for &(key, entry) in locked(&self.unchanged).iter() {
+                collected.ledger.0.insert(key.clone(), entry.clone());
+            }
         }
-        let read = all.copies.len();
-        all.copies = copies::merge(all.copies, &self.spool, &mut all.warnings)?;
-        all.duplicates = read - all.copies.len();
-        Ok(all)
+        let copies_read = collected.copies.len();
+        collected.copies = copies::merge(collected.copies, &self.spool, &mut collected.warnings)?;
+        collected.duplicates = copies_read - collected.copies.len();
+        Ok(collected)
     }
 
-    fn file(&self, found: &Found) {
-        if found
-            .below
-            .as_ref()
-            .is_some_and(|below| !self.options.in_shard(below))
+    /// Reads `found`, unless it is another shard's or the ledger stands for it.
+    fn take_file(&self, found: &Found) {
+        if let Some(below) = &found.below
+            && !self.options.in_shard(below)
         {
             locked(&self.collected).is_shared_out = true;
-        } else if let Some((key, entry)) = self
-            .shortcut
-            .and_then(|shortcut| shortcut.entry(self.tree, found))
+        } else if let Some(shortcut) = self.shortcut
+            && let Some((key, entry)) = shortcut.entry(self.tree, found)
         {
-            locked(&self.kept).push((key, entry));
-            let mut all = locked(&self.collected);
-            all.skipped.extend(entry.sightings.iter().cloned());
-            all.note_warnings(&entry.warnings);
+            locked(&self.unchanged).push((key, entry));
+            let mut collected = locked(&self.collected);
+            collected.skipped.extend(entry.sightings.iter().cloned());
+            collected.note_warnings(&entry.warnings);
         } else {
             self.read_file(found);
         }
@@ -160,36 +154,28 @@ impl<'a> Collector<'a> {
             gathered: Mutex::default(),
         };
         let stamps = files::read(self.tree, found, &intake, self.shortcut.is_some());
-        let mut got = std::mem::take(&mut *locked(&intake.gathered));
-        let is_settled = got.refused.is_empty() && got.table_files.is_empty() && !got.is_shared_out;
-        let entry = stamps.filter(|_| is_settled).map(|stamps| ledger::Entry {
-            stamps,
-            sightings: got
-                .copies
-                .iter()
-                .map(|copy| copy.sighting.clone())
-                .collect(),
-            warnings: got.warnings.clone(),
-        });
-        let mut all = locked(&self.collected);
-        all.copies.append(&mut got.copies);
-        all.refused.append(&mut got.refused);
-        all.table_files.append(&mut got.table_files);
-        all.is_shared_out |= got.is_shared_out;
-        all.note_warnings(&got.warnings);
-        if let Some(entry) = entry {
-            let before = self
-                .shortcut
-                .and_then(|shortcut| shortcut.ledger.0.get(ledger::key(found)));
-            all.is_ledger_new |= before != Some(&entry);
-            all.ledger.0.insert(ledger::key(found).to_owned(), entry);
+        let mut outcome = std::mem::take(&mut *locked(&intake.gathered));
+        let entry = stamps.and_then(|stamps| outcome.ledger_entry(stamps));
+
+        let mut collected = locked(&self.collected);
+        collected.copies.append(&mut outcome.copies);
+        collected.refused.append(&mut outcome.refused);
+        collected.table_files.append(&mut outcome.table_files);
+        collected.is_shared_out |= outcome.is_shared_out;
+        collected.note_warnings(&outcome.warnings);
+        if let Some(entry) = entry
+            && let Some(shortcut) = self.shortcut
+        {
+            let key = ledger::key(found);
+            collected.is_ledger_new |= shortcut.ledger.0.get(key) != Some(&entry);
+            collected.ledger.0.insert(key.to_owned(), entry);
         }
     }
 }
 
 impl Collected {
-    fn note_warnings(&mut self, by_source: &[(String, Vec<crate::base::error::Warning>)]) {
-        for (source, warnings) in by_source {
+    fn note_warnings(&mut self, by_source: &[SourceWarnings]) {
+        for SourceWarnings { source, warnings } in by_source {
             self.warnings.add(source, warnings.iter().cloned());
         }
     }
@@ -197,14 +183,13 @@ impl Collected {
 
 impl Visitor for Collector<'_> {
     fn files(&self, files: &[Found]) {
-        self.found.fetch_add(files.len(), Relaxed);
+        self.files_found.fetch_add(files.len(), Relaxed);
         self.tree.map(files, |found| {
             if !self.is_called_off() {
-                self.file(found);
-                self.options.report_progress(
-                    self.done.fetch_add(1, Relaxed) + 1,
-                    self.found.load(Relaxed),
-                );
+                self.take_file(found);
+                let done = self.files_done.fetch_add(1, Relaxed) + 1;
+                self.options
+                    .report_progress(done, self.files_found.load(Relaxed));
             }
         });
     }
@@ -213,14 +198,13 @@ impl Visitor for Collector<'_> {
         locked(&self.collected).refused.push(error);
     }
 
-    fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
-        if self
-            .options
-            .in_shard(experiment.file_name().unwrap_or_default().as_ref())
-        {
+    fn pass_over(&self, path: &Path, warning: Warning) {
+        // Every shard comes across it, and one of them tells.
+        let name = path.file_name().unwrap_or_default();
+        if self.options.in_shard(name.as_ref()) {
             locked(&self.collected)
                 .warnings
-                .add(&experiment.to_string_lossy(), [warning]);
+                .add(&path.to_string_lossy(), [warning]);
         }
     }
 
