@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 
 /// Whether both lead to one plain file, by whatever links.
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity = |path| {
-        fs::metadata(path)
-            .ok()
-            .filter(fs::Metadata::is_file)
-            .map(|file| (file.dev(), file.ino()))
+    if is_remote(a) {
+        return a == b;
+    }
+    let (Ok(a), Ok(b)) = (fs::metadata(a), fs::metadata(b)) else {
+        return false;
     };
-    is_remote(a) && a == b || identity(a).is_some_and(|own| Some(own) == identity(b))
+    a.is_file() && a.dev() == b.dev() && a.ino() == b.ino()
 }
 
 fn is_in_lake(output: &Path) -> bool {
@@ -42,7 +42,7 @@ fn is_in_lake(output: &Path) -> bool {
     real.ancestors().any(is_lake)
 }
 
-/// Fails if writing `output` could only be a slip. Reports are often the only copy.
+/// Fails if writing `output` could only be a mistake. Reports are often the only copy.
 pub(crate) fn check_output(output: &Path, read: &[PathBuf]) -> Result<()> {
     let tree = Tree::new([output], &Exclusions::default());
     let fault = match output {

@@ -2,12 +2,12 @@
 //! its share as a single machine would, and together they give the same runs.
 
 use super::{Reports, is_lake};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, Warning};
 use crate::base::locked;
 use crate::input::ReadOptions;
 use crate::input::files::{self, Found, Tree, Visitor};
 use foldhash::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 /// A file, and whether the user named it.
@@ -32,15 +32,13 @@ impl Visitor for Lister<'_> {
         locked(&self.files).extend(error.file().map(|folder| (folder.into(), true)));
     }
 
-    /// Likewise. A broken link has nothing to read.
-    fn pass_over(&self, experiment: &std::path::Path, warning: crate::base::error::Warning) {
-        match experiment.is_symlink() {
-            true => {
-                self.options
-                    .watcher
-                    .tell(&format!("{}: {}", experiment.display(), warning.message))
-            }
-            false => locked(&self.files).push((experiment.to_owned(), true)),
+    /// An experiment without runs is named to a reader too. A broken link has nothing to read.
+    fn pass_over(&self, path: &Path, warning: Warning) {
+        if path.is_symlink() {
+            let notice = format!("{}: {}", path.display(), warning.message);
+            self.options.watcher.tell(&notice);
+        } else {
+            locked(&self.files).push((path.to_owned(), true));
         }
     }
 
@@ -96,7 +94,8 @@ fn read_in(tree: &Tree, files: &[File], options: &ReadOptions) -> Result<Reports
     Ok(reports)
 }
 
-/// What each file's runs share with their copies and twins; `None` for one that is no report and earns no message.
+/// For each file, the kin of its runs, which their copies and twins share. `None` stands for a
+/// file that is no report and causes no message.
 pub(crate) fn survey(files: &[File], options: &ReadOptions) -> Result<Vec<Option<Vec<String>>>> {
     let tree = tree_for(files, options);
     let surveys = tree.map(files, |file| {
@@ -117,44 +116,67 @@ fn survey_file(tree: &Tree, file: &File, options: &ReadOptions) -> Result<Option
     Ok(Some(kin.collect()))
 }
 
-/// At most `count` shares of about as many runs each, as places among the surveyed files.
+/// At most `count` shares of about as many runs each. A share holds indices of surveyed files.
 pub(crate) fn divide(survey: &[Option<Vec<String>>], count: usize) -> Vec<Vec<usize>> {
-    // Files that have a run in common go by the first of them.
-    let mut leaders: Vec<_> = (0..survey.len()).collect();
-    let leader_of = |leaders: &[usize], mut at: usize| {
-        while leaders[at] != at {
-            at = leaders[at];
-        }
-        at
-    };
-    let mut first_with = HashMap::default();
-    for (at, ids) in survey.iter().enumerate() {
-        for id in ids.iter().flatten() {
-            let (own, other) = (
-                leader_of(&leaders, at),
-                leader_of(&leaders, *first_with.entry(id).or_insert(at)),
-            );
-            leaders[own.max(other)] = own.min(other);
-        }
+    let groups = Groups::with_common_runs(survey);
+    let mut shares = vec![Share::default(); count.max(1)];
+    let mut share_of_group = HashMap::default();
+    for (file, kin) in survey.iter().enumerate() {
+        let Some(kin) = kin else { continue };
+        let group = groups.first_file(file);
+        let index = *share_of_group
+            .entry(group)
+            .or_insert_with(|| lightest(&shares));
+        shares[index].runs += kin.len().max(1);
+        shares[index].files.push(file);
     }
-    let mut shares = vec![(0, Vec::new()); count.max(1)];
-    let mut share_of = HashMap::default();
-    for (at, ids) in survey.iter().enumerate() {
-        let Some(ids) = ids else { continue };
-        let lightest = || {
-            (0..shares.len())
-                .min_by_key(|&share| shares[share].0)
-                .unwrap_or(0)
+    let files = shares.into_iter().map(|share| share.files);
+    files.filter(|files| !files.is_empty()).collect()
+}
+
+#[derive(Clone, Default)]
+struct Share {
+    runs: usize,
+    files: Vec<usize>,
+}
+
+fn lightest(shares: &[Share]) -> usize {
+    (0..shares.len())
+        .min_by_key(|&index| shares[index].runs)
+        .unwrap_or(0)
+}
+
+/// Files that must be read together. Each points to an earlier one of its group, or to itself.
+struct Groups {
+    earlier_files: Vec<usize>,
+}
+
+impl Groups {
+    fn with_common_runs(survey: &[Option<Vec<String>>]) -> Self {
+        let mut groups = Self {
+            earlier_files: (0..survey.len()).collect(),
         };
-        let share = *share_of
-            .entry(leader_of(&leaders, at))
-            .or_insert_with(lightest);
-        shares[share].0 += ids.len().max(1);
-        shares[share].1.push(at);
+        let mut first_file_with = HashMap::default();
+        for (file, kin) in survey.iter().enumerate() {
+            for kin in kin.iter().flatten() {
+                let other_file = *first_file_with.entry(kin).or_insert(file);
+                groups.join(file, other_file);
+            }
+        }
+        groups
     }
-    shares
-        .into_iter()
-        .map(|(_, files)| files)
-        .filter(|files| !files.is_empty())
-        .collect()
+
+    fn join(&mut self, a: usize, b: usize) {
+        let a = self.first_file(a);
+        let b = self.first_file(b);
+        self.earlier_files[a.max(b)] = a.min(b);
+    }
+
+    /// The file that stands for the group of `file`.
+    fn first_file(&self, mut file: usize) -> usize {
+        while self.earlier_files[file] != file {
+            file = self.earlier_files[file];
+        }
+        file
+    }
 }

@@ -238,7 +238,7 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
-/// `1 run`, `2 runs`, `2 processes`.
+/// A count with its noun, as in `1 run`, `2 runs` and `2 processes`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     match (count, noun.ends_with('s')) {
         (1, _) => format!("1 {noun}"),

@@ -36,27 +36,32 @@ pub(crate) fn shortened(text: &str, width: usize) -> Cow<'_, str> {
 /// The bytes of as many `characters` as fit in `width`.
 fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
     let mut used = 0;
-    let fits = |c: &char| {
-        used += measure_text_width(c.encode_utf8(&mut [0; 4]));
-        used <= width
-    };
-    characters.take_while(fits).map(char::len_utf8).sum()
+    let mut bytes = 0;
+    for character in characters {
+        used += measure_text_width(character.encode_utf8(&mut [0; 4]));
+        if used > width {
+            break;
+        }
+        bytes += character.len_utf8();
+    }
+    bytes
 }
 
 /// Breaks `text` between words. A word that is wider than a line is shortened.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let (mut lines, mut used) = (Vec::<String>::new(), 0);
+    let mut lines = Vec::<String>::new();
+    let mut used = 0;
     for word in text.split(' ').map(|word| shortened(word, width)) {
-        let own = measure_text_width(&word);
+        let word_width = measure_text_width(&word);
         match lines.last_mut() {
-            Some(line) if used + own < width => {
+            Some(line) if used + word_width < width => {
                 line.push(' ');
                 line.push_str(&word);
-                used += 1 + own;
+                used += 1 + word_width;
             }
             _ => {
                 lines.push(word.into_owned());
-                used = own;
+                used = word_width;
             }
         }
     }
@@ -75,7 +80,7 @@ pub(crate) fn fixed(number: f64, decimals: usize) -> String {
     format!("{:.decimals$}", (number * scale).round() / scale + 0.0)
 }
 
-/// `a, b and 3 more`.
+/// Lists the first `most` items and counts the others, as in `a, b and 3 more`.
 pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
     let shown: Vec<_> = items
@@ -89,7 +94,7 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: us
     }
 }
 
-/// `+1.50`, `-0.25`.
+/// A rounded number with its sign, as in `+1.50` and `-0.25`.
 pub(crate) fn signed(number: f64, decimals: usize) -> String {
     let text = fixed(number, decimals);
     if text.starts_with('-') {
