@@ -52,8 +52,16 @@ def _labels(
     path_pattern: str | None,
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> _native._Labels:
-    return app, {key: str(value) for key, value in (tags or {}).items()}, path_pattern, _names(env), dict(figure or {})
+    return {
+        "app": app,
+        "tags": {key: str(value) for key, value in (tags or {}).items()},
+        "path_pattern": path_pattern,
+        "env": _names(env),
+        "figure": dict(figure or {}),
+        "exclude": [exclude] if isinstance(exclude, str) else list(exclude),
+    }
 
 
 def read(
@@ -66,9 +74,10 @@ def read(
     path_pattern: str | None = None,
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Table:
     """A table of reports, folders, archives or lakes, streamed in batches."""
-    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env, figure), where)
+    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env, figure, exclude), where)
     return Table(rows, refusals(refused))
 
 
@@ -87,6 +96,8 @@ def convert(
     tags: Mapping[str, object] | None = None,
     path_pattern: str | None = None,
     env: str | Iterable[str] = (),
+    figure: Mapping[str, str] | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Converted:
     """Writes a table of reports or lakes as one file, or as a dataset if `output` ends in `/`.
 
@@ -103,7 +114,7 @@ def convert(
         "max_file_size": None if max_file_size is None else str(max_file_size),
         "overwrite": overwrite,
     }
-    runs, files, refused = _native.convert(conversion, _labels(app, tags, path_pattern, env))
+    runs, files, refused = _native.convert(conversion, _labels(app, tags, path_pattern, env, figure, exclude))
     return Converted(runs, files, refusals(refused))
 
 
@@ -141,6 +152,7 @@ class Lake:
         path_pattern: str | None = None,
         env: str | Iterable[str] = (),
         figure: Mapping[str, str] | None = None,
+        exclude: str | Iterable[str] = (),
         functions: bool = True,
         replace: bool = False,
         force: bool = False,
@@ -149,7 +161,7 @@ class Lake:
         compact: bool = False,
     ) -> Ingested:
         """Stores the runs that the lake lacks, and enriches the others. Removed runs need `restore`."""
-        labels = _labels(app, tags, path_pattern, env, figure)
+        labels = _labels(app, tags, path_pattern, env, figure, exclude)
         flags = (functions, replace, force, dry_run, compact, restore)
         counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
         added, replaced, duplicates, enriched, threads, removed = counts

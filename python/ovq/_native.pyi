@@ -6,12 +6,19 @@ from typing_extensions import TypeAlias
 __all__ = ["VERSION", "Lake", "Rows", "convert", "divide", "empty", "list_files", "main", "read", "survey"]
 
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
-_Labels: TypeAlias = tuple[str | None, dict[str, str], str | None, list[str], dict[str, str]]
 _File: TypeAlias = tuple[str, bool]
 _Inputs: TypeAlias = Sequence[str] | Sequence[_File]
 _Metric: TypeAlias = tuple[str | None, str | None]
 
 @type_check_only
+class _Labels(TypedDict):
+    app: str | None
+    tags: dict[str, str]
+    path_pattern: str | None
+    env: list[str]
+    figure: dict[str, str]
+    exclude: list[str]
+
 class _Conversion(TypedDict):
     inputs: list[str]
     output: str
@@ -78,7 +85,7 @@ class Lake:
 def read(inputs: _Inputs, table: str, labels: _Labels, condition: str | None) -> tuple[Rows, list[_Refusal]]: ...
 def convert(conversion: _Conversion, labels: _Labels) -> tuple[int, int, list[_Refusal]]: ...
 def empty(table: str) -> Rows: ...
-def list_files(inputs: Sequence[str]) -> list[_File]: ...
-def survey(files: Sequence[_File]) -> list[list[str] | None]: ...
+def list_files(inputs: Sequence[str], exclude: Sequence[str]) -> list[_File]: ...
+def survey(files: Sequence[_File], exclude: Sequence[str]) -> list[list[str] | None]: ...
 def divide(survey: Sequence[list[str] | None], count: int) -> list[list[int]]: ...
 def main(arguments: Sequence[str]) -> int: ...

@@ -102,29 +102,30 @@ fn detached<T: Send>(
     })
 }
 
-/// The labels that the package's functions take as keywords.
+/// The keywords of the package's functions that say how to read and label reports.
 #[derive(FromPyObject)]
-struct LabelArguments(
-    Option<String>,
-    BTreeMap<String, String>,
-    Option<String>,
-    Vec<String>,
-    BTreeMap<String, String>,
-);
+#[pyo3(from_item_all)]
+struct LabelArguments {
+    app: Option<String>,
+    tags: BTreeMap<String, String>,
+    path_pattern: Option<String>,
+    env: Vec<String>,
+    figure: BTreeMap<String, String>,
+    exclude: Vec<String>,
+}
 
 impl LabelArguments {
     fn labels(&self) -> crate::Result<Labels> {
-        let Self(app, tags, pattern, ..) = self;
-        let tags = Vec::from_iter(tags.clone());
-        crate::cli::labels::labels(app.as_deref(), &tags, pattern.as_deref())
+        let tags = Vec::from_iter(self.tags.clone());
+        crate::cli::labels::labels(self.app.as_deref(), &tags, self.path_pattern.as_deref())
     }
 
     fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
-        let Self(.., variables, figures) = self;
-        let mut options = variables
-            .iter()
-            .fold(watched_options(watcher), |options, name| options.env(name));
-        for (name, pattern) in figures {
+        let mut options = watched_options(watcher, &self.exclude)?;
+        for name in &self.env {
+            options = options.env(name);
+        }
+        for (name, pattern) in &self.figure {
             options = options.figure(name, pattern)?;
         }
         options.labels = self.labels()?;
@@ -132,10 +133,13 @@ impl LabelArguments {
     }
 }
 
-fn watched_options(watcher: &Watcher) -> ReadOptions {
+fn watched_options(watcher: &Watcher, exclude: &[String]) -> crate::Result<ReadOptions> {
     let mut options = ReadOptions::default().functions(false);
     options.watcher = watcher.clone();
-    options
+    for pattern in exclude {
+        options = options.exclude(pattern)?;
+    }
+    Ok(options)
 }
 
 /// Paths that the user named, or a share of the files below such paths.
@@ -192,9 +196,13 @@ fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
 }
 
 #[pyfunction]
-fn list_files(py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<Vec<(OsString, bool)>> {
+fn list_files(
+    py: Python<'_>,
+    inputs: Vec<PathBuf>,
+    exclude: Vec<String>,
+) -> PyResult<Vec<(OsString, bool)>> {
     let files = detached(py, |watcher| {
-        shares::list(&inputs, &watched_options(watcher))
+        shares::list(&inputs, &watched_options(watcher, &exclude)?)
     })?;
     Ok(files
         .into_iter()
@@ -203,9 +211,13 @@ fn list_files(py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<Vec<(OsString, b
 }
 
 #[pyfunction]
-fn survey(py: Python<'_>, files: Vec<File>) -> PyResult<Vec<Option<Vec<String>>>> {
+fn survey(
+    py: Python<'_>,
+    files: Vec<File>,
+    exclude: Vec<String>,
+) -> PyResult<Vec<Option<Vec<String>>>> {
     detached(py, |watcher| {
-        shares::survey(&files, &watched_options(watcher))
+        shares::survey(&files, &watched_options(watcher, &exclude)?)
     })
 }
 

@@ -22,7 +22,7 @@ __all__ = ["ingest", "register"]
 
 
 def register(spark: SparkSession) -> None:
-    """Adds `spark.read.format("maqao")`, with the option `table`. Needs Spark 4."""
+    """Adds `spark.read.format("maqao")`, with the options `table` and `exclude`. Needs Spark 4."""
     from ._source import MaqaoSource
 
     spark.dataSource.register(MaqaoSource)
@@ -38,6 +38,7 @@ def ingest(
     path_pattern: str | None = None,
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
+    exclude: str | Iterable[str] = (),
     functions: bool = True,
 ) -> Ingested:
     """Fills a lake, in a folder or on S3, from the executors.
@@ -52,9 +53,11 @@ def ingest(
     location = absolute(os.fspath(lake))
     # Fails here, and not in every task, if the place is no lake.
     _native.Lake(location)
-    files = files_of(_listed(inputs))
-    shares: list[Share] = shares_of(files, context.parallelize(files, tasks).mapPartitions(survey).collect(), tasks)
-    task = partial(ingest_share, location, _labels(app, tags, path_pattern, env, figure), functions)
+    labels = _labels(app, tags, path_pattern, env, figure, exclude)
+    files = files_of(_listed(inputs), labels["exclude"])
+    surveyed = context.parallelize(files, tasks).mapPartitions(partial(survey, exclude=labels["exclude"])).collect()
+    shares: list[Share] = shares_of(files, surveyed, tasks)
+    task = partial(ingest_share, location, labels, functions)
     return _total(context.parallelize(shares, len(shares)).map(task).collect())
 
 

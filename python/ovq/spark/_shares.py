@@ -24,7 +24,7 @@ def absolute(path: str) -> str:
     return path if "://" in path else os.path.abspath(path)
 
 
-def files_of(paths: Iterable[str]) -> Share:
+def files_of(paths: Iterable[str], exclude: Sequence[str]) -> Share:
     """The files below paths and glob patterns. One that names nothing is an error, as in Spark's own sources."""
     found = []
     for path in map(absolute, paths):
@@ -32,11 +32,11 @@ def files_of(paths: Iterable[str]) -> Share:
         if not matches:
             raise Error(f"{path}: no such file or folder", "notfound")
         found += matches
-    return _native.list_files(found)
+    return _native.list_files(found, exclude)
 
 
-def survey(files: Iterable[_native._File]) -> list[list[str] | None]:
-    return _native.survey(list(files))
+def survey(files: Iterable[_native._File], exclude: Sequence[str]) -> list[list[str] | None]:
+    return _native.survey(list(files), exclude)
 
 
 def shares_of(files: Share, surveyed: Sequence[list[str] | None], count: int) -> list[Share]:

@@ -36,19 +36,23 @@ class MaqaoSource(DataSource):
         paths = json.loads(self.options.get("paths", "[]")) + [path for path in [self.options.get("path")] if path]
         if not paths:
             raise Error("no input is given", "usage", "give load() a folder of reports")
-        return MaqaoReader([absolute(path) for path in paths], self._table(), schema.fieldNames())
+        exclude = [self.options["exclude"]] if "exclude" in self.options else []
+        return MaqaoReader([absolute(path) for path in paths], exclude, self._table(), schema.fieldNames())
 
 
 class MaqaoReader(DataSourceReader):
-    def __init__(self, paths: list[str], table: str, columns: list[str]) -> None:
-        self.paths, self.table, self.columns = paths, table, columns
+    def __init__(self, paths: list[str], exclude: list[str], table: str, columns: list[str]) -> None:
+        self.paths = paths
+        self.exclude = exclude
+        self.table = table
+        self.columns = columns
 
     def partitions(self) -> list[InputPartition]:
-        files = files_of(self.paths)
+        files = files_of(self.paths, self.exclude)
         count = max(FEWEST_TASKS, len(files) // FILES_A_TASK)
-        return [InputPartition(share) for share in shares_of(files, survey(files), count)]
+        return [InputPartition(share) for share in shares_of(files, survey(files, self.exclude), count)]
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
-        rows, refused = _native.read(partition.value, self.table, _labels(None, None, None), None)
+        rows, refused = _native.read(partition.value, self.table, _labels(None, None, None, exclude=self.exclude), None)
         for batch in pyarrow.RecordBatchReader.from_stream(Table(rows, refusals(refused))):
             yield batch.select(self.columns)
