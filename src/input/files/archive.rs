@@ -2,10 +2,10 @@
 //! members of interest aside, compressed, and a second reads them in parallel.
 
 use super::members::Members;
-use super::{Visit, unreadable};
+use super::unreadable;
+use super::visit::{DiskFile, Visit};
 use crate::base::error::{Doing, Error, Result};
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Seek};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use zip::read::ZipFile;
 
 const TAR_BLOCK: u64 = 512;
 
-pub(super) fn tar(archive: &Visit<'_>, reader: &mut dyn Read) -> Result<()> {
+pub(super) fn read_tar(archive: &Visit<'_>, reader: &mut dyn Read) -> Result<()> {
     let mut members = Members::new(archive);
     let outcome = members.gather_tar(reader);
     // A stream has one checksum, so when that fails no member can be trusted.
@@ -27,14 +27,14 @@ pub(super) fn tar(archive: &Visit<'_>, reader: &mut dyn Read) -> Result<()> {
     outcome.map_err(unreadable)
 }
 
-pub(super) fn zip(
+pub(super) fn read_zip(
     archive: &Visit<'_>,
     reader: &mut dyn Read,
-    file: Option<(&File, u64)>,
+    on_disk: Option<DiskFile<'_>>,
 ) -> Result<()> {
     let mut members = Members::new(archive);
-    let outcome = match file {
-        Some((file, size)) => {
+    let outcome = match on_disk {
+        Some(DiskFile { file, size }) => {
             archive.limiter.count_packed(size);
             members.gather_zip(BufReader::new(file))
         }

@@ -4,7 +4,8 @@ use super::experiment::{ABORTED, no_run};
 use super::folder::Folder;
 use super::names::{self, normal};
 use super::packing::Packing;
-use super::{Neighbour, Visit, resembles_report};
+use super::visit::Visit;
+use super::{Neighbour, resembles_report};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::limits::SNIFF_BYTES;
 use crate::base::spool::Blob;
@@ -172,7 +173,7 @@ impl<'a> Members<'a> {
         }
         for (path, _) in &self.stand_ins {
             if settled.insert(experiment(path))
-                && (self.archive.claimed || self.archive.receiver.claims(&normal(path)))
+                && (self.archive.is_claimed || self.archive.receiver.claims(&normal(path)))
             {
                 let source = self.source(&experiment(path));
                 self.archive.receiver.warn(&source, no_run(ABORTED));
@@ -185,7 +186,7 @@ impl<'a> Members<'a> {
         let (archive, members) = (self.archive, &self.by_path);
         let mut claimed = Vec::new();
         for (path, blob) in self.candidates.iter().chain(self.in_place_of_pages()) {
-            if archive.claimed || archive.receiver.claims(&normal(path)) {
+            if archive.is_claimed || archive.receiver.claims(&normal(path)) {
                 claimed.push((path, self.source(path), blob));
             }
         }
@@ -198,13 +199,16 @@ impl<'a> Members<'a> {
                 source,
                 path,
                 unpacked_path: &self.unpacked_path(path),
-                named: false,
-                claimed: true,
+                is_named: false,
+                is_claimed: true,
+                stored_size: None,
                 folder: Some(&folder),
                 is_compressed: false,
                 ..*archive
             };
-            visit.settle(take_up(blob).and_then(|bytes| visit.stream(&mut &bytes[..], None)));
+            let outcome =
+                decompress(blob).and_then(|bytes| visit.read_stream(&mut &bytes[..], None));
+            visit.refuse_if_failed(outcome);
         });
     }
 }
@@ -214,8 +218,8 @@ fn may_be_saved_report(path: &Path) -> bool {
     names::neighbour(path) == Some(Neighbour::LOOP_PAGE) && !names::is_in_html_bulk(path)
 }
 
-fn take_up(blob: &Blob) -> Result<Vec<u8>> {
-    zstd::decode_all(&blob.read()?[..]).doing("take up a member again")
+fn decompress(blob: &Blob) -> Result<Vec<u8>> {
+    zstd::decode_all(&blob.read()?[..]).doing("read a member back from a temporary file")
 }
 
 struct InArchive<'a> {
@@ -232,7 +236,7 @@ impl Folder for InArchive<'_> {
         let path = normal(&self.page.with_file_name(relative));
         match self.members.get(&path) {
             Some(blob) if path != Path::new("") => {
-                take_up(blob).map(Some).map_err(io::Error::other)
+                decompress(blob).map(Some).map_err(io::Error::other)
             }
             _ => Ok(None),
         }

@@ -81,11 +81,13 @@ impl Readers {
         }
     }
 
-    /// Runs `read` once there is room for `bytes` more of reports.
+    /// Runs `read` once there is room for `bytes` of reports. They replace those that this thread
+    /// has reserved before.
     pub fn with_memory<T>(&self, bytes: u64, read: impl FnOnce() -> T) -> T {
         if CORE.with_borrow(Option::is_none) {
             return read();
         }
+        drop(MEMORY.take());
         let permit = match self.report_bytes.try_acquire(bytes) {
             Some(permit) => permit,
             None => off_core(|| self.report_bytes.acquire(bytes)),
@@ -100,7 +102,7 @@ impl Readers {
         self.ahead_bytes.try_acquire(bytes)
     }
 
-    /// The threads that read ahead. `None` if that would not pay.
+    /// The threads that read ahead. `None` if the files come quickly.
     pub fn ahead_pool(&self) -> Option<&ThreadPool> {
         if !self.latency.is_high() {
             return None;
