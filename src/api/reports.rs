@@ -52,10 +52,15 @@ fn is_forbidden(error: &Error) -> bool {
 }
 
 /// A file or a lake that is forbidden must not stop the other inputs, as a full disk does.
-fn blame_input(error: Error) -> Error {
-    match error.file().map(str::to_owned) {
-        Some(file) if is_forbidden(&error) => error.of_one_input().in_file(file),
-        _ => error,
+fn add_or_refuse(collector: &Collector<'_>, copies: Result<Vec<RunCopy>>) {
+    match copies {
+        Ok(copies) => collector.add(copies),
+        Err(error) => match error.file().map(str::to_owned) {
+            Some(file) if is_forbidden(&error) => {
+                collector.refuse(error.of_one_input().in_file(file))
+            }
+            _ => collector.refuse(error),
+        },
     }
 }
 
@@ -158,30 +163,28 @@ impl Reports {
         collector.read(&plain, &files);
         tables.extend(collector.take_table_files());
         let has_own_output = !tables.is_empty() || !lakes.is_empty();
-        let of_files = tables.iter().map(|file| copies_in_file(file, &collector));
-        let of_lakes = lakes
-            .iter()
-            .map(|lake| copies_in_lake(lake, &collector, options));
-        for outcome in of_files.chain(of_lakes) {
-            match outcome {
-                Ok(copies) => collector.add(copies),
-                Err(error) => collector.refuse(blame_input(error)),
-            }
+        for file in &tables {
+            add_or_refuse(&collector, copies_in_file(file, &collector));
+        }
+        for lake in &lakes {
+            add_or_refuse(&collector, copies_in_lake(lake, &collector, options));
         }
 
-        let all = collector.finish()?;
-        let is_empty = all.copies.is_empty() && all.skipped.is_empty() && all.refused.is_empty();
-        let found_any = has_own_output || all.is_shared_out || !is_empty;
+        let collected = collector.finish()?;
+        let is_empty = collected.copies.is_empty()
+            && collected.skipped.is_empty()
+            && collected.refused.is_empty();
+        let found_any = has_own_output || collected.is_shared_out || !is_empty;
         let reports = Self {
-            copies: all.copies,
-            skipped: all.skipped,
-            duplicates: all.duplicates,
-            refused: all.refused,
+            copies: collected.copies,
+            skipped: collected.skipped,
+            duplicates: collected.duplicates,
+            refused: collected.refused,
             labels: options.labels.clone(),
             lakes: lakes.iter().map(|lake| lake.store.identity()).collect(),
-            new_ledger: all.is_ledger_new.then_some(all.ledger),
+            new_ledger: collected.is_ledger_new.then_some(collected.ledger),
             ledger_file: None,
-            warnings: all.warnings.lines(),
+            warnings: collected.warnings.lines(),
         };
         Ok((reports, found_any))
     }

@@ -15,13 +15,20 @@ use foldhash::{HashMap, HashSet};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+struct Member {
+    /// Its name as the archive gives it.
+    path: PathBuf,
+    /// Its bytes, compressed.
+    blob: Blob,
+}
+
 pub(super) struct Members<'a> {
     pub archive: &'a Visit<'a>,
     by_path: HashMap<PathBuf, Blob>,
-    /// Those that may be reports or archives, under the names that the archive gives them.
-    candidates: Vec<(PathBuf, Blob)>,
+    /// The members that may be reports or archives.
+    candidates: Vec<Member>,
     /// The neighbours that stand for an experiment if it has no page.
-    stand_ins: Vec<(PathBuf, Blob)>,
+    stand_ins: Vec<Member>,
     /// The pages that the user has excluded. Nothing stands in for them.
     excluded_pages: Vec<PathBuf>,
     compressor: zstd::bulk::Compressor<'static>,
@@ -44,15 +51,13 @@ impl<'a> Members<'a> {
         names::is_page(path) || names::neighbour(path).is_some() || names::has_archive_name(path)
     }
 
-    /// Where the member would be if the archive were a folder.
-    fn unpacked_path(&self, member: &Path) -> PathBuf {
-        self.archive.unpacked_path.join(normal(member))
-    }
-
     fn is_excluded(&self, member: &Path) -> bool {
         let exclusions = &self.archive.tree.exclusions;
         !exclusions.is_empty()
-            && exclusions.matches(&self.unpacked_path(member), self.archive.outer_folders)
+            && exclusions.matches(
+                &self.archive.path_of_member(member),
+                self.archive.outer_folders,
+            )
     }
 
     pub fn gather(&mut self, path: PathBuf, reader: &mut dyn Read, size: u64) -> io::Result<()> {
@@ -122,17 +127,13 @@ impl<'a> Members<'a> {
     fn keep(&mut self, path: PathBuf, blob: Blob) {
         self.by_path.insert(normal(&path), blob.clone());
         if names::neighbour(&path).is_none() || may_be_saved_report(&path) {
-            self.candidates.push((path, blob));
+            self.candidates.push(Member { path, blob });
         } else if names::categorised_run(&path).is_some()
             || names::is_index(&path)
             || names::neighbour(&path) == Some(Neighbour::LOCAL_VARS)
         {
-            self.stand_ins.push((path, blob));
+            self.stand_ins.push(Member { path, blob });
         }
-    }
-
-    fn source(&self, member: &Path) -> String {
-        format!("{}!{}", self.archive.source, member.display())
     }
 
     pub fn refuse(&self, member: &Path, error: Error) {
@@ -141,76 +142,93 @@ impl<'a> Members<'a> {
         }
         self.archive
             .receiver
-            .refuse(error.in_file(self.source(member)));
+            .refuse(error.in_file(self.archive.source_of_member(member)));
     }
 
     /// The members that stand for the experiments without a page: their categorisations, or else
-    /// the index.html that tells why they have no run.
-    fn in_place_of_pages(&self) -> Vec<&(PathBuf, Blob)> {
-        // Both `RESULTS/x/page` and `shared/x/file` are this deep.
-        let experiment = |path: &Path| {
-            normal(path)
-                .ancestors()
-                .nth(3)
-                .map(Path::to_owned)
-                .unwrap_or_default()
-        };
-        let pages = self
-            .candidates
-            .iter()
-            .map(|(path, _)| path)
-            .filter(|path| names::has_neighbours(path))
-            .chain(&self.excluded_pages);
-        let mut settled: HashSet<_> = pages.map(|path| experiment(path)).collect();
+    /// the index.html that tells why they have no run. Warns of the experiments that have neither.
+    fn in_place_of_pages(&self) -> Vec<&Member> {
+        let candidates = self.candidates.iter().map(|member| &member.path);
+        let pages = candidates.filter(|path| names::has_neighbours(path));
+        let mut settled: HashSet<_> = pages
+            .chain(&self.excluded_pages)
+            .map(|page| experiment_of(page))
+            .collect();
+        let is_categorisation = |path: &Path| names::categorised_run(path).is_some();
         let mut chosen = Vec::new();
-        for is_next in [
-            |path: &Path| names::categorised_run(path).is_some(),
-            names::is_index,
-        ] {
-            let is_needed = |path| is_next(path) && !settled.contains(&experiment(path));
-            chosen.extend(self.stand_ins.iter().filter(|(path, _)| is_needed(path)));
-            settled.extend(chosen.iter().map(|(path, _)| experiment(path)));
+        for is_stand_in in [is_categorisation, names::is_index] {
+            for member in &self.stand_ins {
+                if is_stand_in(&member.path) && !settled.contains(&experiment_of(&member.path)) {
+                    chosen.push(member);
+                }
+            }
+            settled.extend(chosen.iter().map(|member| experiment_of(&member.path)));
         }
-        for (path, _) in &self.stand_ins {
-            if settled.insert(experiment(path))
-                && (self.archive.is_claimed || self.archive.receiver.claims(&normal(path)))
-            {
-                let source = self.source(&experiment(path));
-                self.archive.receiver.warn(&source, no_run(ABORTED));
+        for member in &self.stand_ins {
+            let experiment = experiment_of(&member.path);
+            let is_first_of_experiment = settled.insert(experiment.clone());
+            if is_first_of_experiment && self.claims(member) {
+                self.archive
+                    .receiver
+                    .warn(&self.archive.source_of_member(&experiment), no_run(ABORTED));
             }
         }
         chosen
     }
 
+    fn claims(&self, member: &Member) -> bool {
+        self.archive.is_claimed || self.archive.receiver.claims(&normal(&member.path))
+    }
+
     pub fn read(&self) {
-        let (archive, members) = (self.archive, &self.by_path);
-        let mut claimed = Vec::new();
-        for (path, blob) in self.candidates.iter().chain(self.in_place_of_pages()) {
-            if archive.is_claimed || archive.receiver.claims(&normal(path)) {
-                claimed.push((path, self.source(path), blob));
-            }
-        }
-        archive.tree.map(&claimed, |(path, source, blob)| {
-            let folder = InArchive {
-                page: path,
-                members,
-            };
-            let visit = Visit {
-                source,
-                path,
-                unpacked_path: &self.unpacked_path(path),
-                is_named: false,
-                is_claimed: true,
-                stored_size: None,
-                folder: Some(&folder),
-                is_compressed: false,
-                ..*archive
-            };
-            let outcome =
-                decompress(blob).and_then(|bytes| visit.read_stream(&mut &bytes[..], None));
-            visit.refuse_if_failed(outcome);
+        let mut members = Vec::from_iter(&self.candidates);
+        members.extend(self.in_place_of_pages());
+        members.retain(|member| self.claims(member));
+        self.archive.tree.map(&members, |member| {
+            read_member(self.archive, member, &self.by_path)
         });
     }
+}
+
+fn read_member(archive: &Visit<'_>, member: &Member, members: &HashMap<PathBuf, Blob>) {
+    let folder = InArchive {
+        page: &member.path,
+        members,
+    };
+    let visit = Visit {
+        source: &archive.source_of_member(&member.path),
+        path: &member.path,
+        unpacked_path: &archive.path_of_member(&member.path),
+        is_named: false,
+        is_claimed: true,
+        stored_size: None,
+        folder: Some(&folder),
+        is_compressed: false,
+        ..*archive
+    };
+    let outcome =
+        decompress(&member.blob).and_then(|bytes| visit.read_stream(&mut &bytes[..], None));
+    visit.refuse_if_failed(outcome);
+}
+
+impl Visit<'_> {
+    fn source_of_member(&self, member: &Path) -> String {
+        format!("{}!{}", self.source, member.display())
+    }
+
+    /// Where the member would be if this archive were a folder.
+    fn path_of_member(&self, member: &Path) -> PathBuf {
+        self.unpacked_path.join(normal(member))
+    }
+}
+
+/// Both `RESULTS/x/page` and `shared/x/file` lie three levels below their experiment.
+fn experiment_of(member: &Path) -> PathBuf {
+    let path = normal(member);
+    path.ancestors()
+        .nth(3)
+        .map(Path::to_owned)
+        .unwrap_or_default()
 }
 
 /// A user's own folder can be called `loops` too, and hold reports named like the pages of loops.
