@@ -221,12 +221,13 @@ class Lake:
         *,
         where: str | None = None,
         by: _Columns = None,
+        along: str | None = None,
         top: int | None = None,
         all: bool = False,
         mended: bool = False,
     ) -> Table:
-        """What to mend first, by the core hours that it could save; or what has been mended."""
-        return Table(self._lake.advise(where, _joined(by), top, all, mended))
+        """What to fix first, by the core hours that it could save; or, with `mended`, what was fixed."""
+        return Table(self._lake.advise(where, (_joined(by), along), top, all, mended))
 
     def rank(
         self,

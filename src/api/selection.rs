@@ -164,11 +164,11 @@ impl Selection {
         })
     }
 
-    /// What to mend first: a row for each group of current runs and finding, by the core hours that it
-    /// could save. The table's notes say what could not be looked at.
+    /// What to fix first: a row for each group of runs and finding, by the core hours that it could
+    /// save. The table's notes say what is no longer seen, and what the reports lack.
     pub fn advise(&self, options: &AdviseOptions) -> Result<Table> {
-        let table = if options.lists_mended {
-            render::advice::of_mended
+        let table = if options.lists_fixes {
+            render::advice::table_of_fixes
         } else {
             render::advice::table
         };

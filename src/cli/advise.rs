@@ -1,16 +1,17 @@
 use super::Status;
 use super::inputs::{FunctionFiles, SomeRuns};
 use super::output::Output;
+use crate::analysis::matching::Along;
 use crate::query::Columns;
 use crate::{AdviseOptions, Result};
 
-/// Say what to mend first, ranked by the core hours that it could save
+/// Say what to fix first, ranked by the core hours that it could save
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq advise
   ovq advise experiment/
   ovq advise --by tag.team --top 20
-  ovq advise --mended
+  ovq advise --mended --along tag.build
   ovq advise --where "app = amg" --format csv"#)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -18,13 +19,16 @@ pub(super) struct Args {
     /// Sum over the runs that agree in these columns [default: app]
     #[arg(long, value_name = "COLS")]
     by: Option<String>,
+    /// Order the runs along this column or tag [default: their time]
+    #[arg(long, value_name = "COL")]
+    along: Option<String>,
     /// Give only the first N findings [default: 10 in a list for people, else all]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
-    /// Sum over every run, also those that are out of date
+    /// Sum every finding of every run, even those that newer runs no longer have
     #[arg(long)]
     all: bool,
-    /// List the findings that went away, with the gain that was predicted and realised
+    /// List the findings that were fixed, with the predicted and the realised gain
     #[arg(long, conflicts_with = "all")]
     mended: bool,
     #[command(flatten)]
@@ -36,12 +40,12 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target()?;
-        let keys = Columns::parse_if_given(self.by.as_deref())?;
         let options = AdviseOptions {
-            keys,
+            keys: Columns::parse_if_given(self.by.as_deref())?,
+            along: self.along.as_deref().map(Along::parse).transpose()?,
             top: self.top,
             counts_all: self.all,
-            lists_mended: self.mended,
+            lists_fixes: self.mended,
         };
 
         self.runs.source.takes_functions(&self.function_files);

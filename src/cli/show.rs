@@ -1,10 +1,11 @@
 use super::inputs::{FunctionFiles, Source};
 use super::output::{Output, Target};
 use super::{Status, messages};
-use crate::{Format, Portrait, Result, Table};
+use crate::{Error, Format, Portrait, Result, Table};
 use std::ffi::OsString;
+use std::path::Path;
 
-/// Explain one run: what ran where, where its time goes, and what to mend first
+/// Explain one run: what ran where, where its time goes, and what to fix first
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq show 714925a8
@@ -12,7 +13,7 @@ use std::ffi::OsString;
   ovq show "app = kripke" reports/
   ovq show 714925a8 -o run.svg"#)]
 pub(super) struct Args {
-    /// The start of a run's id, a report's path, or a condition; several runs are listed
+    /// The start of a run's id, a report's path, or a condition. If that is several runs, they are listed
     run: OsString,
     #[command(flatten)]
     source: Source,
@@ -27,31 +28,34 @@ impl Args {
         let target = self.output.target_or_chart()?;
         self.source.takes_functions(&self.function_files);
         let (runs, portrait) = self.source.runs(&self.run)?.runs_or_portrait()?;
-        let Some(portrait) = portrait else {
-            if target.is_chart {
-                let message = format!("{} runs are selected, and the chart is of one", runs.len());
-                return Err(crate::Error::usage(message).with_hint("name one by its id"));
-            }
-            target.table(&runs)?;
-            let is_path = std::path::Path::new(&self.run).exists();
-            let (count, input) = (
-                runs.len(),
-                if is_path {
-                    self.run.to_string_lossy()
-                } else {
-                    "[INPUT]".into()
-                },
-            );
-            messages::note(&format!(
-                "these are {count} runs; `ovq show RUN_ID {input}` explains one"
-            ));
-            return Ok(self.source.status());
+        match portrait {
+            Some(portrait) => write(&target, &runs, &portrait)?,
+            None => self.list(&target, &runs)?,
+        }
+        Ok(self.source.status())
+    }
+
+    /// Lists several runs, and says how to see one of them.
+    fn list(&self, target: &Target<'_>, runs: &Table) -> Result<()> {
+        let count = runs.len();
+        if target.is_chart {
+            let message = format!("{count} runs are selected, but the chart shows one");
+            return Err(Error::usage(message).with_hint("name one run by its id"));
+        }
+        target.table(runs)?;
+        let input = if Path::new(&self.run).exists() {
+            self.run.to_string_lossy()
+        } else {
+            "[INPUT]".into()
         };
-        write(&target, &runs, &portrait).map(|()| self.source.status())
+        messages::note(&format!(
+            "these are {count} runs. To explain one, type `ovq show RUN_ID {input}`"
+        ));
+        Ok(())
     }
 }
 
-/// `run` is the portrait's row, which programs get.
+/// People get the `portrait`, and programs get `run`, which is its row of `runs`.
 pub(super) fn write(target: &Target<'_>, run: &Table, portrait: &Portrait) -> Result<()> {
     if target.is_for_people() {
         messages::notes(run);

@@ -206,18 +206,20 @@ impl Lake {
         &self,
         py: Python<'_>,
         condition: Option<&str>,
-        keys: Option<&str>,
+        columns: (Option<String>, Option<String>),
         top: Option<usize>,
         all: bool,
         mended: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let keys = Columns::parse_if_given(keys)?;
+            let (keys, along) = columns;
+            let keys = Columns::parse_if_given(keys.as_deref())?;
             let options = AdviseOptions {
                 keys,
+                along: along.as_deref().map(Along::parse).transpose()?,
                 top,
                 counts_all: all,
-                lists_mended: mended,
+                lists_fixes: mended,
             };
             lake.matching(condition)?.advise(&options)
         })

@@ -39,6 +39,7 @@ plain_cells!(
     bool,
     i32,
     f64,
+    Option<bool>,
     Option<i32>,
     Option<f64>,
     Option<Date>,

@@ -1,102 +1,66 @@
-//! What to mend first: the findings of the current runs, summed over groups of runs and ranked.
+//! What to fix first: the findings of single runs, followed through time and summed over groups.
+//!
+//! The findings of a group's runs are gathered into [`faults`]. Each fault is followed through the
+//! [`series`] of matching runs, and its [`history`] there gives a [`verdict`]. What is left is
+//! summed up and ranked.
 
-mod currency;
 mod faults;
+mod fixes;
 mod gaps;
-mod mended;
+mod history;
+mod options;
+mod series;
+mod summary;
+mod verdict;
 
-pub(crate) use gaps::{Gaps, barely_analysed};
-pub(crate) use mended::Mended;
+pub(crate) use fixes::Fix;
+pub(crate) use gaps::{Gaps, UNRECORDED_THREADS, barely_analysed};
+pub use options::AdviseOptions;
+pub(crate) use summary::Advice;
 
-use super::diagnosis::{self, Diagnosis, Figures, Finding};
+use super::diagnosis::{self, Detail, Evidence, Figures, Finding, Kind};
 use super::groups;
-use super::run::{self, Run, RunRow};
-use crate::base::error::Result;
+use super::matching::{Order, Runs, suspects};
+use super::run::{self, RunRow};
+use crate::base::error::{Result, counted};
 use crate::query::{Chosen, Columns};
-use crate::stats::{largest_first, ratio};
+use crate::stats::largest_first;
 use crate::table::Table;
-use currency::History;
-use faults::Instance;
+use faults::Sighting;
 use foldhash::{HashMap, HashSet};
-
-/// Options of [`Selection::advise`](crate::Selection::advise).
-#[derive(Clone, Default)]
-pub struct AdviseOptions {
-    pub(crate) keys: Option<Columns>,
-    pub(crate) top: Option<usize>,
-    pub(crate) counts_all: bool,
-    pub(crate) lists_mended: bool,
-}
-
-impl AdviseOptions {
-    /// Sums over the runs that agree in these comma-separated columns or tags, and not in `app`.
-    pub fn by(self, columns: &str) -> Result<Self> {
-        Ok(Self {
-            keys: Some(Columns::parse(columns)?),
-            ..self
-        })
-    }
-
-    /// Keeps only the first `count` findings.
-    #[must_use]
-    pub fn top(self, count: usize) -> Self {
-        Self {
-            top: Some(count),
-            ..self
-        }
-    }
-
-    /// Whether to sum over every run, and not only over those that are current.
-    #[must_use]
-    pub fn all(self, counts_all: bool) -> Self {
-        Self { counts_all, ..self }
-    }
-
-    /// Whether the table has the findings that went away, in place of those that are left.
-    #[must_use]
-    pub fn mended(self, lists_mended: bool) -> Self {
-        Self {
-            lists_mended,
-            ..self
-        }
-    }
-}
-
-/// One fault, in all the runs of a group that have it.
-pub(crate) struct Advice<'a> {
-    /// As it is in `worst_run`.
-    pub finding: &'a Finding,
-    /// The run that would gain most.
-    pub worst_run: Run<'a>,
-    pub runs: usize,
-    pub gain_core_h: Option<f64>,
-    pub gain_pct: Option<f64>,
-}
+use series::SeriesOfGroup;
+use std::cmp::Reverse;
+use summary::{Fault, GroupCost};
+use verdict::{LastSeen, Verdict};
 
 pub(crate) struct Findings<'a> {
     pub runs: &'a Table,
+    /// The columns of the groups.
     pub keys: Vec<String>,
-    /// The largest gain first.
+    /// What to fix first comes first.
     pub advice: Vec<Advice<'a>>,
-    /// The newest first.
-    pub mended: Vec<Mended<'a>>,
-    pub out_of_date: usize,
-    pub gaps: Gaps<'a>,
+    /// The findings that are no longer seen, in the same order.
+    pub gone: Vec<Gone<'a>>,
+    /// The newest comes first. Their times need evidence that was read with [`Detail::ForFixes`].
+    pub fixes: Vec<Fix<'a>>,
+    pub gaps: Gaps,
+    pub notes: Vec<String>,
 }
 
-/// Runs in their groups, with the histories of each unless all runs count.
-pub(crate) struct Grouped<'a> {
-    keys: Vec<String>,
-    groups: Vec<(Vec<Run<'a>>, Vec<History<'a>>)>,
-    out_of_date: HashSet<usize>,
+/// A finding that the newest matching runs lack.
+pub(crate) struct Gone<'a> {
+    /// Its sum over the runs that had it.
+    pub advice: Advice<'a>,
+    pub last_seen: LastSeen<'a>,
 }
 
 /// What advice is drawn from.
-struct Basis<'a> {
-    figures: &'a [Figures<'a>],
-    /// By the place of each run, and at least of every current one.
-    diagnoses: &'a HashMap<usize, Diagnosis>,
-    out_of_date: HashSet<usize>,
+struct Basis<'a, 'e> {
+    evidence: &'e Evidence<'a>,
+    order: &'e Order,
+    /// What other layouts show of each run that could be compared with them, by `run.index`.
+    contention: HashMap<usize, Vec<Finding>>,
+    counts_all: bool,
 }
 
 /// Calls `present` with the findings.
@@ -105,184 +69,206 @@ pub(crate) fn advise<T>(
     options: &AdviseOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let keys = options
-        .keys
-        .clone()
-        .map_or_else(|| Columns::parse("app"), Ok)?;
-    let table = run::table(chosen, &[&keys, &Columns::of::<Figures<'_>>()?])?;
-    let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
-    let grouped = Grouped::of(
-        &runs,
-        &figures,
-        keys.names(),
-        options.counts_all && !options.lists_mended,
-    );
-    let is_needed =
-        |run: &Run<'_>| options.lists_mended || !grouped.out_of_date.contains(&run.index);
-    let diagnoses = diagnosis::diagnose(
-        chosen,
-        &Vec::from_iter(runs.iter().filter(is_needed)),
-        &figures,
-    )?;
-    Ok(present(grouped.findings(&table, &figures, &diagnoses)))
+    let keys = match &options.keys {
+        Some(keys) => keys.clone(),
+        None => Columns::parse("app")?,
+    };
+    let figures = Columns::of::<Figures<'_>>()?;
+    let mut columns = vec![&keys, &figures];
+    columns.extend(options.along.as_ref().map(|along| along.columns()));
+    let table = run::table(chosen, &columns)?;
+    let mut runs = run::read(chosen, &table)?;
+    runs.order_along(options.along.as_ref());
+    runs.infer_keys();
+
+    let detail = if options.lists_fixes {
+        Detail::ForFixes
+    } else {
+        Detail::ForFindings
+    };
+    let evidence = Evidence::read(chosen, &runs, detail)?;
+    let findings = Findings::new(&evidence, &runs, keys.names(), options.counts_all);
+    Ok(present(findings))
 }
 
-impl<'a> Grouped<'a> {
-    pub fn of(
-        runs: &'a [RunRow<'a>],
-        figures: &[Figures<'a>],
+impl<'a> Findings<'a> {
+    /// Advice on `runs`, which can be any selection of those that `evidence` was read for. They must
+    /// be in their order, with their keys inferred.
+    pub fn new(
+        evidence: &Evidence<'a>,
+        runs: &'a Runs<'a>,
         keys: Vec<String>,
         counts_all: bool,
     ) -> Self {
-        let with_histories = |runs: Vec<Run<'a>>| {
-            let histories = if counts_all {
-                Vec::new()
-            } else {
-                currency::histories(&runs, figures)
-            };
-            (runs, histories)
+        let basis = Basis {
+            evidence,
+            order: &runs.order,
+            contention: diagnosis::compare_layouts(evidence, runs),
+            counts_all,
         };
-        let groups: Vec<_> = groups::group(runs, &keys)
-            .into_iter()
-            .map(with_histories)
-            .collect();
-        let histories = groups.iter().flat_map(|(_, histories)| histories);
-        let out_of_date = histories
-            .flat_map(|history| &history.out_of_date)
-            .map(|run| run.index)
-            .collect();
-        Self {
+        let groups = groups::group(runs.iter(), &keys);
+        let mut findings = Self {
+            runs: runs.table,
             keys,
-            groups,
-            out_of_date,
+            advice: Vec::new(),
+            gone: Vec::new(),
+            fixes: Vec::new(),
+            gaps: Gaps::new(evidence, runs),
+            notes: Vec::new(),
+        };
+        let mut suspects = Vec::new();
+        for group in &groups {
+            let sightings = basis.sightings(group);
+            let has_unused = sightings
+                .iter()
+                .any(|sighting| sighting.finding.kind == Kind::Unused);
+            let series = SeriesOfGroup::new(group, basis.order, has_unused);
+            suspects.extend(series.suspects());
+            findings.add_group(&basis, group, &series, sightings);
+        }
+        findings.sort();
+        findings.add_notes(&basis, runs, &suspects);
+        findings
+    }
+
+    fn add_group(
+        &mut self,
+        basis: &Basis<'a, '_>,
+        runs: &[&'a RunRow<'a>],
+        series: &SeriesOfGroup<'a>,
+        sightings: Vec<Sighting<'a, '_>>,
+    ) {
+        let faults = faults::gather(sightings);
+        let verdicts: Vec<_> = faults
+            .iter()
+            .map(|sightings| Verdict::new(basis, series, sightings.clone()))
+            .collect();
+        let named = named_functions(&verdicts);
+
+        let mut open = Vec::new();
+        let mut gone = Vec::new();
+        let mut last_seen = Vec::new();
+        for (mut sightings, verdict) in faults.into_iter().zip(verdicts) {
+            // A hot spot adds nothing where other runs have a finding on the same function.
+            sightings
+                .retain(|sighting| sighting.is_listed() && !is_named_hotspot(sighting, &named));
+            if sightings.is_empty() {
+                continue;
+            }
+            self.fixes.extend(verdict.fix);
+            if basis.counts_all {
+                open.push(Fault::whole(sightings));
+            } else if !verdict.current.is_empty() {
+                open.push(Fault {
+                    counted: verdict.current,
+                    older: verdict.past,
+                });
+            } else if let Some(seen) = verdict.last_seen {
+                gone.push(Fault::whole(sightings));
+                last_seen.push(seen);
+            }
+        }
+
+        let cost = GroupCost::new(runs);
+        for numbers in summary::merge_by_remedy(basis, &open) {
+            let faults = numbers.iter().map(|&number| &open[number]).collect();
+            self.advice.extend(summary::sum(basis, faults, &cost));
+        }
+        for numbers in summary::merge_by_remedy(basis, &gone) {
+            let faults = numbers.iter().map(|&number| &gone[number]).collect();
+            let seen = numbers.iter().map(|&number| last_seen[number]);
+            if let Some(last_seen) = seen.max_by_key(|seen| seen.run.position)
+                && let Some(advice) = summary::sum(basis, faults, &cost)
+            {
+                self.gone.push(Gone { advice, last_seen });
+            }
         }
     }
 
-    pub fn findings(
-        self,
-        table: &'a Table,
-        figures: &'a [Figures<'a>],
-        diagnoses: &'a HashMap<usize, Diagnosis>,
-    ) -> Findings<'a> {
-        let basis = Basis {
-            figures,
-            diagnoses,
-            out_of_date: self.out_of_date,
-        };
-        let (mut advice, mut mended) = (Vec::new(), Vec::new());
-        for (runs, histories) in &self.groups {
-            let (own_advice, own_mended) = basis.of_group(runs, histories);
-            advice.extend(own_advice);
-            mended.extend(own_mended);
+    fn sort(&mut self) {
+        diagnosis::rank(&mut self.advice, |advice| {
+            (&advice.finding, advice.weight_core_h)
+        });
+        diagnosis::rank(&mut self.gone, |gone| {
+            (&gone.advice.finding, gone.advice.weight_core_h)
+        });
+        self.fixes
+            .sort_by(|a, b| largest_first(a.predicted_pct, b.predicted_pct));
+        self.fixes.sort_by_key(|fix| Reverse(fix.after_run.day()));
+    }
+
+    fn add_notes(&mut self, basis: &Basis<'a, '_>, runs: &Runs<'a>, suspects: &[&RunRow<'_>]) {
+        if !self.gone.is_empty() {
+            self.notes.push(format!(
+                "no longer seen: {}. --all lists them too, and --mended lists those that were fixed",
+                counted(self.gone.len(), "finding")
+            ));
         }
-        advice.sort_by(|a, b| largest_first(a.gain_core_h, b.gain_core_h));
-        mended.sort_by(|a, b| largest_first(a.predicted_pct, b.predicted_pct));
-        mended.sort_by_key(|own| std::cmp::Reverse(own.run.day()));
-        let current = self
-            .groups
-            .iter()
-            .flat_map(|(runs, _)| runs)
-            .filter(|run| basis.is_current(run));
-        let gaps = Gaps::of(&Vec::from_iter(current.map(|&run| (run, basis.of(run)))));
-        let out_of_date = basis.out_of_date.len();
-        Findings {
-            runs: table,
-            keys: self.keys,
-            advice,
-            mended,
-            out_of_date,
-            gaps,
+        if !basis.counts_all {
+            self.notes.extend(suspects::note(suspects));
+            self.notes.extend(unordered_note(runs));
         }
+        self.notes.extend(self.gaps.note());
+        self.notes.extend(self.gaps.barely_analysed.clone());
+        self.notes
+            .extend(gaps::unrecorded_threads_note(basis.evidence, runs));
     }
 }
 
-impl<'a> Basis<'a> {
-    fn of(&self, run: Run<'_>) -> &'a Diagnosis {
-        &self.diagnoses[&run.index]
-    }
+fn unordered_note(runs: &Runs<'_>) -> Option<String> {
+    let column = runs.order.along.as_ref()?;
+    let unordered: Vec<_> = runs
+        .iter()
+        .filter(|run| !runs.order.has_place(run))
+        .collect();
+    (!unordered.is_empty()).then(|| {
+        format!(
+            "{column} is missing in {} ({}), so their findings stay listed",
+            counted(unordered.len(), "run"),
+            groups::ids(&unordered)
+        )
+    })
+}
 
-    fn is_current(&self, run: Run<'_>) -> bool {
-        !self.out_of_date.contains(&run.index)
-    }
+/// The app and the family of each function that a current finding with a step is about.
+fn named_functions<'a, 'f>(verdicts: &[Verdict<'a, 'f>]) -> HashSet<(&'a str, &'f str)> {
+    verdicts
+        .iter()
+        .flat_map(|verdict| &verdict.current)
+        .filter(|sighting| sighting.finding.kind != Kind::Hotspot)
+        .filter_map(|&Sighting { run, finding }| Some((run.app, finding.family()?)))
+        .collect()
+}
 
-    fn instances(&self, run: Run<'a>) -> impl Iterator<Item = Instance<'a>> + use<'a> {
-        let diagnosis = self.diagnoses.get(&run.index).into_iter();
-        let kinds = diagnosis.flat_map(|own| [(&own.findings, false), (&own.traces, true)]);
-        kinds.flat_map(move |(findings, is_trace)| {
-            findings.iter().map(move |finding| Instance {
-                run,
-                finding,
-                is_trace,
-            })
-        })
-    }
+fn is_named_hotspot(sighting: &Sighting<'_, '_>, named: &HashSet<(&str, &str)>) -> bool {
+    let Sighting { run, finding } = sighting;
+    let is_named = |family| named.contains(&(run.app, family));
+    finding.kind == Kind::Hotspot && finding.family().is_some_and(is_named)
+}
 
-    /// Each fault is listed, if a series still has it, or else it is mended.
-    fn of_group(
-        &self,
-        runs: &[Run<'a>],
-        histories: &[History<'a>],
-    ) -> (Vec<Advice<'a>>, Vec<Mended<'a>>) {
-        let mut history_of = HashMap::default();
-        for (at, history) in histories.iter().enumerate() {
-            history_of.extend(history.dated.iter().map(|run| (run.index, at)));
-        }
-        let is_open = |own: &Instance<'_>| !own.is_trace && self.is_current(own.run);
-        let cost_h: f64 = runs
-            .iter()
-            .filter(|run| self.is_current(run))
-            .filter_map(|run| run.core_h)
-            .sum();
-        let costliest_first =
-            |a: &Mended<'_>, b: &Mended<'_>| largest_first(a.run.core_h, b.run.core_h);
-        let (mut advice, mut mended) = (Vec::new(), Vec::new());
-        for instances in faults::gather(runs.iter().flat_map(|run| self.instances(run)).collect()) {
-            let (mut open, mut gone) = (Vec::new(), Vec::new());
-            for of_series in groups::gather(instances, |own| history_of.get(&own.run.index)) {
-                let history = history_of
-                    .get(&of_series[0].run.index)
-                    .map(|&at| &histories[at]);
-                match history.and_then(|history| mended::in_history(self, history, &of_series)) {
-                    Some(own) => gone.push(own),
-                    None => open.extend(of_series.into_iter().filter(is_open)),
-                }
-            }
-            match self.summed(&open, cost_h) {
-                Some(own) => advice.push(own),
-                None => mended.extend(gone.into_iter().min_by(costliest_first)),
+impl<'a> Basis<'a, '_> {
+    /// The findings and traces of these runs.
+    fn sightings(&self, runs: &[&'a RunRow<'a>]) -> Vec<Sighting<'a, '_>> {
+        let mut sightings = Vec::new();
+        for &run in runs {
+            let by_itself = &self.evidence.diagnosis(run).findings;
+            let by_comparison = self.contention.get(&run.index).into_iter().flatten();
+            for finding in by_itself.iter().chain(by_comparison) {
+                sightings.push(Sighting { run, finding });
             }
         }
-        (advice, mended)
+        sightings
     }
 
-    fn summed(&self, instances: &[Instance<'a>], cost_h: f64) -> Option<Advice<'a>> {
-        let gain_h =
-            |own: &Instance<'_>| Some(own.finding.gain_s? * self.of(own.run).cores / 3600.0);
-        let weight = |own: &Instance<'_>| {
-            (
-                gain_h(own).is_some(),
-                gain_h(own).or(own.run.core_h).unwrap_or(0.0).to_bits(),
-            )
-        };
-        let &Instance {
-            finding,
-            run: worst_run,
-            ..
-        } = instances.iter().max_by_key(|own| weight(own))?;
-        let gain_core_h = instances
-            .iter()
-            .filter_map(gain_h)
-            .reduce(|all, own| all + own);
-        let gain_pct = gain_core_h.and_then(|gain| ratio(100.0 * gain.min(cost_h), cost_h));
-        let runs = instances
-            .chunk_by(|a, b| a.run.index == b.run.index)
-            .count();
-        Some(Advice {
-            finding,
-            worst_run,
-            runs,
-            gain_core_h,
-            gain_pct,
-        })
+    /// Whether `run` would have the finding of this `sighting` if its cause were still there.
+    fn could_show(&self, run: &RunRow<'_>, sighting: Sighting<'_, '_>) -> bool {
+        if sighting.finding.kind == Kind::Contention && !self.contention.contains_key(&run.index) {
+            return false;
+        }
+        let other = self.evidence.diagnosis(sighting.run).sight;
+        self.evidence
+            .diagnosis(run)
+            .sight
+            .could_show(sighting.finding, other)
     }
 }

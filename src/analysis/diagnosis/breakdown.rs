@@ -3,12 +3,12 @@
 use super::workers::Team;
 use crate::analysis::run::RunRow;
 
-/// Four times that add up to the run's.
+/// Work, imbalance, waiting and time off the CPU add up to the whole.
 #[derive(Clone, Copy)]
 pub(crate) struct Breakdown {
-    /// The wall time, or the longest thread's if that is longer or the only one known.
+    /// The wall time, or the longest thread's time if that is longer or the only one known.
     pub whole_s: f64,
-    /// The mean worker's useful time; with its waiting, if that is unknown.
+    /// The mean worker's useful time. It includes the waiting if that is unknown.
     pub work_s: f64,
     /// What the critical thread did beyond that.
     pub imbalance_s: f64,
@@ -21,25 +21,28 @@ pub(crate) struct Breakdown {
 }
 
 impl Breakdown {
-    pub(super) fn of(run: &RunRow<'_>, team: &Team) -> Self {
+    pub(super) fn new(run: &RunRow<'_>, team: &Team) -> Self {
         let critical = team.critical;
         let whole_s = run.time_s().max(run.max_time_s);
         let useful_s = critical
             .useful_s
             .unwrap_or(critical.time_s)
             .min(critical.time_s);
-        let (work_s, waiting_s) = (team.work_s.min(useful_s), critical.time_s - useful_s);
+        let work_s = team.work_s.min(useful_s);
+        let waiting_s = critical.time_s - useful_s;
+        let off_cpu_s = whole_s - critical.time_s;
+        let knows_off_cpu = run.wall_time_s.is_some() || off_cpu_s > 0.0;
         Self {
             whole_s,
             work_s,
             imbalance_s: useful_s - work_s,
             waiting_s: critical.useful_s.map(|_| waiting_s),
             in_mpi_s: critical.mpi_s.map(|seconds| seconds.min(waiting_s)),
-            off_cpu_s: Some(whole_s - critical.time_s)
-                .filter(|&away_s| run.wall_time_s.is_some() || away_s > 0.0),
+            off_cpu_s: knows_off_cpu.then_some(off_cpu_s),
         }
     }
 
+    /// These seconds as a share of the whole.
     pub fn share(&self, seconds: f64) -> f64 {
         crate::stats::ratio(seconds, self.whole_s).unwrap_or(0.0)
     }

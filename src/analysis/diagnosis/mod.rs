@@ -1,254 +1,138 @@
-//! What is to blame in each run. `advise`, `show` and `report` all go by this one analysis.
+//! What is to blame in each run. `advise`, `show` and `report` all use this one analysis.
 //!
-//! A run's threads, functions and loops are each boiled down as they are read. With its row of
-//! `runs` they make its *case*, by which each kind of finding is judged.
+//! Each run has a [`Case`]. Its functions, loops and threads are summed up as they are read, and
+//! added to it. Then each kind of finding judges the case.
 
 mod breakdown;
 mod case;
+mod finding;
 mod functions;
 mod kinds;
 mod loops;
 mod patterns;
+mod reading;
+mod sight;
 mod workers;
 
 pub(crate) use breakdown::Breakdown;
 pub(crate) use case::Figures;
-pub(crate) use functions::Culprit;
+pub(crate) use finding::{Finding, Kind, Remedy, Scope, rank};
+pub(crate) use functions::{Culprit, FamilyTime, is_atomic_function};
+pub(crate) use kinds::contention::compare_layouts;
 pub(crate) use kinds::imbalance::weakest_level;
-pub(crate) use kinds::{Fault, Finding};
+pub(crate) use loops::LoopTime;
+pub(crate) use sight::Sight;
 
-use super::run::{Run, RunRow};
+use super::matching::Runs;
+use super::run::RunRow;
 use crate::base::error::Result;
-use crate::model::RunId;
-use crate::model::profile::Origin;
 use crate::query::Chosen;
-use crate::schema::{LakeTable, Record, ThreadArrays, ThreadFacts};
-use crate::table::typed::TypedRow;
 use case::Case;
-use foldhash::HashMap;
-use functions::{FunctionFigures, Functions};
-use kinds::contention;
-use loops::{LoopFigures, SlowLoops};
 use rayon::prelude::*;
-use std::ops::Range;
-use workers::{ProcessRow, Team};
 
 /// An imbalance below this share of the run has no cause worth naming.
-const NEGLIGIBLE: f64 = 0.01;
+const NEGLIGIBLE_IMBALANCE: f64 = 0.01;
+/// With a smaller percentage of its time in analysed loops, a run without findings may still be
+/// slow, unless findings explain this share of its time.
+const BARELY_ANALYSED_PCT: f64 = 10.0;
+const EXPLAINED_SHARE: f64 = 0.5;
 
-/// What a run's files let ovq look at.
+/// How much of each run's profile is kept after its diagnosis.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Sight {
-    pub wall_time: bool,
-    pub waiting: bool,
-    pub categories: bool,
-    pub functions: bool,
-    pub functions_by_thread: bool,
-    pub loops: bool,
-    pub flags: bool,
-    pub checks: bool,
+pub(crate) enum Detail {
+    /// Only what the findings need.
+    ForFindings,
+    /// Also the times of its functions and loops, which show what a fix has gained.
+    ForFixes,
 }
 
-#[derive(Clone)]
+/// All that is known of some runs, each taken by itself. Both lists are indexed by `run.index`.
+pub(crate) struct Evidence<'a> {
+    pub figures: Vec<Figures<'a>>,
+    diagnoses: Vec<Diagnosis>,
+}
+
 pub(crate) struct Diagnosis {
     pub breakdown: Breakdown,
-    /// The largest first.
+    /// The functions that add to the imbalance, the largest first.
     pub culprits: Vec<Culprit>,
-    /// The largest gain first.
+    /// These include the traces, and are in no order.
     pub findings: Vec<Finding>,
-    /// Those that are too small to list, but show that a fault is not gone.
-    pub traces: Vec<Finding>,
+    /// The cores that the run is billed for.
     pub cores: f64,
     pub sight: Sight,
     /// The percentage of its time in the loops that MAQAO analysed, if that is little and no
     /// finding explains the rest.
     pub barely_analysed_pct: Option<f64>,
+    /// Whether more threads worked than MAQAO recorded.
+    pub has_unrecorded_threads: bool,
+    /// The one with the most work comes first. They are kept for [`Detail::ForFixes`], and for runs
+    /// that other layouts can be compared with.
+    pub family_times: Vec<FamilyTime>,
+    /// They are kept for [`Detail::ForFixes`].
+    pub loop_times: Vec<LoopTime>,
 }
 
-/// One for each of the `wanted` runs, by its place. `figures` has a row for every run.
-pub(crate) fn diagnose<'a>(
-    chosen: Chosen<'_>,
-    wanted: &[Run<'a>],
-    figures: &[Figures<'a>],
-) -> Result<HashMap<usize, Diagnosis>> {
-    let runs: HashMap<_, _> = wanted.iter().map(|&run| (run.index, run)).collect();
-    let ids = |is_needed: &dyn Fn(&RunId, Run<'_>) -> bool| {
-        let ids = wanted
+impl<'a> Evidence<'a> {
+    /// `runs` must be all the rows of a table that has the columns of [`Figures`].
+    pub fn read(chosen: Chosen<'_>, runs: &Runs<'a>, detail: Detail) -> Result<Self> {
+        let figures: Vec<Figures<'a>> = runs.table.read()?;
+        let mut cases: Vec<_> = runs
             .iter()
-            .filter_map(|&run| Some((RunId::parse(run.run_id)?, run)));
-        HashMap::from_iter(
-            ids.filter(|(id, run)| is_needed(id, run))
-                .map(|(id, run)| (id, run.index)),
-        )
-    };
-    let profiled = chosen.session.source.profiled_runs();
-    let with_profile = ids(&|id, _| profiled.contains(id));
-    let studies = contention::studies(wanted, figures);
-    let is_in_study: foldhash::HashSet<_> = studies.iter().flatten().map(|run| run.index).collect();
-
-    let asked = (LakeTable::Functions, FunctionFigures::NAMES);
-    let mut functions = chosen.digests(asked, &with_profile, |table, places| {
-        let rows = table.read()?;
-        let digest = |(at, own): &(usize, Range<usize>)| {
-            let (period_s, is_studied) = (figures[*at].period_s(), is_in_study.contains(at));
-            (
-                *at,
-                Functions::of(&rows[own.clone()], runs[at], period_s, is_studied),
-            )
-        };
-        Ok(places.iter().map(digest).collect())
-    })?;
-    let asked = (LakeTable::Loops, LoopFigures::NAMES);
-    let mut loops = chosen.digests(asked, &with_profile, |table, places| {
-        let rows = table.read()?;
-        let digest = |(at, own): &(usize, Range<usize>)| {
-            let least_s = kinds::LEAST_TRACE * runs[at].time_s();
-            Some((
-                *at,
-                loops::slow(&rows[own.clone()], runs[at].workers, least_s)?,
-            ))
-        };
-        Ok(places.iter().filter_map(digest).collect())
-    })?;
-    let by_modules = ids(&|_, run| {
-        run.wait_pct.is_none()
-            && functions
-                .get(&run.index)
-                .is_some_and(Functions::are_by_thread)
-    });
-    let mut teams = teams(
-        chosen,
-        &ids(&|_, run| needs_threads(run)),
-        &by_modules,
-        figures,
-    )?;
-
-    let mut growth = contention::findings(&studies, &functions);
-    let mut cases = Vec::new();
-    for &run in wanted {
-        let at = &run.index;
-        let case = case(
-            run,
-            &figures[*at],
-            teams.remove(at),
-            functions.remove(at),
-            loops.remove(at),
-        );
-        cases.push((case, growth.remove(at).unwrap_or_default()));
+            .map(|run| Case::new(run, &figures[run.index]))
+            .collect();
+        reading::add_functions(chosen, &mut cases, detail)?;
+        reading::add_loops(chosen, &mut cases, detail)?;
+        reading::add_threads(chosen, &mut cases)?;
+        let diagnoses = cases.into_par_iter().map(Diagnosis::new).collect();
+        Ok(Self { figures, diagnoses })
     }
-    let judged = cases
-        .into_par_iter()
-        .map(|(case, growth)| (case.run.index, Diagnosis::of(case, growth)));
-    Ok(judged.collect::<Vec<_>>().into_iter().collect())
-}
 
-/// Whether its threads can say more than its row.
-fn needs_threads(run: &RunRow<'_>) -> bool {
-    run.workers > 1 || run.time_s() - run.max_time_s >= kinds::LEAST_TRACE * run.time_s()
-}
-
-/// The runs `by_modules` have no categories, so their functions tell each thread's waiting.
-fn teams(
-    chosen: Chosen<'_>,
-    wanted: &HashMap<RunId, usize>,
-    by_modules: &HashMap<RunId, usize>,
-    figures: &[Figures<'_>],
-) -> Result<HashMap<usize, Team>> {
-    let mut waiting = HashMap::default();
-    chosen
-        .session
-        .source
-        .whole_runs(&|id| by_modules.contains_key(id), &mut |id, run| {
-            waiting.insert(by_modules[&id], workers::waiting_by_thread(&run));
-            Ok(())
-        })?;
-    let wanted = wanted
-        .iter()
-        .chain(by_modules)
-        .map(|(&id, &at)| (id, at))
-        .collect();
-    let names = [ProcessRow::NAMES, workers::COLUMNS].concat();
-    chosen.digests((LakeTable::Threads, &names), &wanted, |table, places| {
-        let own = Vec::from_iter(ThreadFacts::specs().map(|spec| table.array(spec.name)));
-        let (arrays, process_at) = (ThreadArrays::from_arrow(&own), table.reader()?);
-        let team = |(at, rows): &(usize, Range<usize>)| {
-            let processes = workers::processes(rows.clone(), &process_at);
-            let workers = workers::of(&processes, &arrays, waiting.get(at));
-            Some((*at, Team::of(&workers, &arrays, figures[*at].period_s())?))
-        };
-        Ok(places.iter().filter_map(team).collect())
-    })
-}
-
-fn case<'c, 'a>(
-    run: Run<'a>,
-    figures: &'c Figures<'a>,
-    team: Option<Team>,
-    functions: Option<Functions>,
-    loops: Option<Vec<SlowLoops>>,
-) -> Case<'c, 'a> {
-    let mut team = team.unwrap_or_else(|| Team::of_row(run, figures));
-    // The CSV files list every function, so their excesses add up to the imbalance.
-    if let Some(all) = functions
-        .as_ref()
-        .filter(|all| all.origin == Some(Origin::Csv))
-    {
-        (team.work_s, team.critical.useful_s) = (all.work_s, Some(all.work_s + all.excess_s));
-    }
-    Case {
-        run,
-        figures,
-        breakdown: Breakdown::of(run, &team),
-        team,
-        functions,
-        loops,
+    pub fn diagnosis(&self, run: &RunRow<'_>) -> &Diagnosis {
+        &self.diagnoses[run.index]
     }
 }
 
 impl Diagnosis {
-    /// `growth` is what other runs show of this one.
-    fn of(case: Case<'_, '_>, growth: Vec<Finding>) -> Self {
-        /// Below this percentage in analysed loops, a run without findings is not known to be sound.
-        const BARELY_PCT: f64 = 10.0;
-        let (findings, traces) = kinds::judge(&case, growth);
-        let Case {
-            run,
-            figures,
+    fn new(case: Case<'_>) -> Self {
+        let findings = kinds::judge(&case);
+        let breakdown = case.breakdown;
+        let listed = findings.iter().filter(|finding| !finding.is_trace);
+        let explained_s: f64 = listed.filter_map(|finding| finding.gain_s).sum();
+        let is_unexplained = breakdown.share(explained_s) < EXPLAINED_SHARE;
+        let is_uneven =
+            breakdown.share(breakdown.imbalance_s) >= NEGLIGIBLE_IMBALANCE && !case.is_crowded();
+        let mut diagnosis = Self {
             breakdown,
-            ..
-        } = case;
-        let explained_s: f64 = findings.iter().filter_map(|finding| finding.gain_s).sum();
-        let sight = Sight {
-            wall_time: run.wall_time_s.is_some(),
-            waiting: breakdown.waiting_s.is_some(),
-            categories: figures.io_pct.is_some(),
-            functions: case.functions.is_some(),
-            functions_by_thread: case
-                .functions
-                .as_ref()
-                .is_some_and(Functions::are_by_thread),
-            loops: case.loops.is_some(),
-            flags: figures.has_flag(&["-"]),
-            checks: figures.failed_checks.is_some(),
-        };
-        let is_uneven = breakdown.share(breakdown.imbalance_s) >= NEGLIGIBLE && !case.is_crowded();
-        let cores = case.cores();
-        let culprits = case
-            .functions
-            .filter(|_| is_uneven)
-            .map_or(Vec::new(), |all| all.culprits);
-        let is_unexplained = breakdown.share(explained_s) < 0.5;
-        let barely_analysed_pct = figures
-            .loops_time
-            .filter(|&pct| pct < BARELY_PCT && is_unexplained);
-        Self {
-            breakdown,
-            cores,
-            culprits,
             findings,
-            traces,
-            sight,
-            barely_analysed_pct,
+            cores: case.cores(),
+            sight: Sight::new(&case),
+            barely_analysed_pct: case
+                .figures
+                .loops_time
+                .filter(|&percent| percent < BARELY_ANALYSED_PCT && is_unexplained),
+            has_unrecorded_threads: kinds::unused::has_unrecorded_threads(&case),
+            culprits: Vec::new(),
+            family_times: Vec::new(),
+            loop_times: Vec::new(),
+        };
+        if let Some(functions) = case.functions {
+            diagnosis.family_times = functions.family_times;
+            if is_uneven {
+                diagnosis.culprits = functions.culprits;
+            }
         }
+        if let Some(loops) = case.loops {
+            diagnosis.loop_times = loops.times;
+        }
+        diagnosis
+    }
+
+    /// The findings as `show` lists them: ranked, and with one for each shared remedy.
+    pub fn ranked_findings(&self) -> Vec<Finding> {
+        let listed = self.findings.iter().filter(|finding| !finding.is_trace);
+        let mut findings = finding::merge_by_remedy(listed);
+        rank(&mut findings, |finding| (finding, finding.weight_s()));
+        findings
     }
 }

@@ -1,25 +1,31 @@
 //! The shapes that an imbalance can have, as far as the workers' times alone show them. Each is
-//! held against noise.
+//! tested against noise.
 
-use super::workers::Worker;
+use super::workers::ProcessName;
 use crate::base::text::shortened;
 use crate::stats::contrast::Moments;
 
 /// A pattern must account for this share of the scatter of the times.
-const MOSTLY: f64 = 0.4;
-/// The share of the processes in which one thread must be the busiest.
-const NEARLY_ALL: f64 = 0.9;
-const MANY: usize = 4;
+const LEAST_EXPLAINED: f64 = 0.4;
+/// One thread stands out only if it is the busiest in this share of the processes.
+const LEAST_SHARE_OF_WINS: f64 = 0.9;
+/// A thread that is the busiest in this many processes is a pattern, however much those differ.
+const RECURRING_WINS: usize = 4;
 
-type Workers<'w, 'a> = &'w [&'w Worker<'a>];
-
+/// Threads are numbered in each process. The main thread has the number 0.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Shape {
-    /// Its number, and in how many of all processes it is the busiest.
-    SameThread(usize, [usize; 2]),
-    /// The first and the last number, counted in each process.
-    BlockOfThreads([usize; 2]),
-    /// As people name them.
+    /// The thread with this `number` is the busiest in `wins` of the `processes`.
+    SameThread {
+        number: usize,
+        wins: usize,
+        processes: usize,
+    },
+    BlockOfThreads {
+        first: usize,
+        last: usize,
+    },
+    /// One process or a range of them, as a sentence names them.
     Processes(String),
     Node(String),
 }
@@ -30,128 +36,231 @@ pub(super) struct Pattern {
     pub lead_s: f64,
 }
 
-/// A group of workers that may stand out, and the number of such groups.
-struct Candidate {
-    shape: Shape,
-    group: Moments,
-    tries: f64,
+/// The times that a run's workers are judged by, summed by process and by thread number.
+#[derive(Default)]
+pub(super) struct Loads {
+    processes: Vec<Process>,
+    mains: Moments,
+    /// The first entry is of the threads with the number 1.
+    others_by_number: Vec<Moments>,
 }
 
-fn moments<'w, 'a: 'w>(workers: impl IntoIterator<Item = &'w &'w Worker<'a>>) -> Moments {
-    workers.into_iter().map(|worker| worker.load_s).collect()
+#[derive(Default)]
+struct Process {
+    /// The first row of its node in `threads`, and its own.
+    node_row: usize,
+    row: usize,
+    main_s: Option<f64>,
+    others: Moments,
+    /// The number and the time of the busiest thread besides the main one.
+    busiest_number: Option<usize>,
+    busiest_s: f64,
 }
 
-fn judged<'w, 'a>(
-    workers: Workers<'w, 'a>,
-    without_mains: bool,
-) -> impl Iterator<Item = &'w &'w Worker<'a>> + Clone {
-    workers
-        .iter()
-        .filter(move |worker| !(without_mains && worker.is_main))
-}
-
-/// What the main threads add to the imbalance, if each took longer than every other worker.
-pub(super) fn lead_of_mains_s(workers: Workers<'_, '_>, step_s: f64) -> Option<f64> {
-    let mains = || workers.iter().filter(|worker| worker.is_main);
-    let least_s = mains().map(|main| main.load_s).reduce(f64::min)?;
-    if judged(workers, true).any(|other| other.load_s >= least_s) {
-        return None;
-    }
-    let (all, of_mains) = (moments(workers), moments(mains()));
-    all.has_above(of_mains, 1.0, step_s)
-        .then(|| of_mains.mean() - all.mean())
-}
-
-pub(super) fn has_outlier(workers: Workers<'_, '_>, without_mains: bool) -> bool {
-    let workers = judged(workers, without_mains);
-    moments(workers.clone()).has_outlier(workers.map(|worker| worker.load_s).fold(0.0, f64::max))
-}
-
-/// The pattern that explains most of the workers' times, if one stands out.
-pub(super) fn find(workers: Workers<'_, '_>, without_mains: bool, step_s: f64) -> Option<Pattern> {
-    let all = moments(judged(workers, without_mains));
-    let of = |some: Workers<'_, '_>| moments(judged(some, without_mains));
-    let processes: Vec<_> = workers.chunk_by(|a, b| a.is_beside(b)).collect();
-    let nodes: Vec<_> = workers
-        .chunk_by(|a, b| a.is_beside(b) || a.process.node == b.process.node)
-        .collect();
-
-    // The times of the threads with each number, over all processes.
-    let (mut by_number, mut wins) = (Vec::<Moments>::new(), Vec::new());
-    for process in &processes {
-        let first = usize::from(!process[0].is_main);
-        by_number.resize(
-            by_number.len().max(first + process.len()),
-            Moments::default(),
-        );
-        wins.resize(by_number.len(), 0);
-        let numbered = || {
-            (first..)
-                .zip(*process)
-                .filter(|(_, worker)| !(without_mains && worker.is_main))
-        };
-        numbered()
-            .for_each(|(number, worker)| by_number[number] = by_number[number].with(worker.load_s));
-        if let Some((number, _)) = numbered().max_by(|a, b| a.1.load_s.total_cmp(&b.1.load_s)) {
-            wins[number] += 1;
+impl Process {
+    fn moments(&self, without_main: bool) -> Moments {
+        match self.main_s {
+            Some(main_s) if !without_main => self.others.with(main_s),
+            _ => self.others,
         }
     }
 
-    let of_nodes = heaviest(
-        &Vec::from_iter(nodes.iter().map(|node| of(node))),
-        |[first, last]| {
-            (first == last)
-                .then(|| Shape::Node(shortened(nodes[first][0].process.node, 40).into_owned()))
-        },
-    );
-    let of_processes = heaviest(
-        &Vec::from_iter(processes.iter().map(|process| of(process))),
-        |ends| Some(Shape::Processes(name_of(ends.map(|at| processes[at][0])))),
-    );
-    let of_threads = heaviest(&by_number, |[first, last]| match first == last {
-        true => (wins[first] as f64 >= NEARLY_ALL * processes.len() as f64)
-            .then_some(Shape::SameThread(first, [wins[first], processes.len()])),
-        false => Some(Shape::BlockOfThreads([first, last])),
-    });
-    let stands_out = |own: &Candidate| {
-        // What recurs in process after process is a pattern, however much those differ.
-        let recurs = matches!(own.shape, Shape::SameThread(_, [wins, _]) if wins >= MANY);
-        (recurs || all.explained_by(own.group) >= MOSTLY)
-            && all.has_above(own.group, own.tries, step_s)
-    };
-    // Of equals the last wins: a node is its processes too.
-    let candidates = [of_threads, of_processes, of_nodes]
-        .into_iter()
-        .flatten()
-        .filter(stands_out);
-    let best = candidates.max_by_key(|own| (all.explained_by(own.group) * 1e6).round() as i64)?;
-    Some(Pattern {
-        lead_s: best.group.mean() - all.mean(),
-        shape: best.shape,
-    })
+    fn winner(&self, without_main: bool) -> Option<usize> {
+        let main_wins = |main_s| self.busiest_number.is_none() || main_s > self.busiest_s;
+        if !without_main && self.main_s.is_some_and(main_wins) {
+            return Some(0);
+        }
+        self.busiest_number
+    }
 }
 
-/// The unbroken stretch of `units` around the heaviest that lies above the middle between that and
-/// the lightest, with the `shape` that its ends give it.
-fn heaviest(units: &[Moments], shape: impl Fn([usize; 2]) -> Option<Shape>) -> Option<Candidate> {
-    let staffed = || {
-        units
+#[derive(Clone, Copy)]
+enum Level {
+    Thread,
+    Process,
+    Node,
+}
+
+/// Neighbouring threads, processes or nodes that may stand out.
+struct Stretch {
+    level: Level,
+    first: usize,
+    last: usize,
+    group: Moments,
+    /// The number of such stretches, of which noise alone makes one the heaviest.
+    tries: f64,
+}
+
+impl Loads {
+    pub fn begin_process(&mut self, node_row: usize, row: usize) {
+        self.processes.push(Process {
+            node_row,
+            row,
+            ..Process::default()
+        });
+    }
+
+    pub fn add_main(&mut self, load_s: f64) {
+        self.mains = self.mains.with(load_s);
+        if let Some(process) = self.processes.last_mut() {
+            process.main_s = Some(load_s);
+        }
+    }
+
+    /// Adds the next worker of the current process that is not its main thread.
+    pub fn add_other(&mut self, load_s: f64) {
+        let Some(process) = self.processes.last_mut() else {
+            return;
+        };
+        let place = process.others.count;
+        process.others = process.others.with(load_s);
+        if load_s >= process.busiest_s {
+            process.busiest_number = Some(place + 1);
+            process.busiest_s = load_s;
+        }
+        match self.others_by_number.get_mut(place) {
+            Some(moments) => *moments = moments.with(load_s),
+            None => self.others_by_number.push(Moments::default().with(load_s)),
+        }
+    }
+
+    fn moments(&self, without_mains: bool) -> Moments {
+        sum(&self.processes, without_mains)
+    }
+
+    fn main_times(&self) -> impl Iterator<Item = f64> {
+        self.processes.iter().filter_map(|process| process.main_s)
+    }
+
+    fn longest_other_s(&self) -> f64 {
+        let times = self.processes.iter().map(|process| process.busiest_s);
+        times.fold(0.0, f64::max)
+    }
+
+    /// What the main threads add to the imbalance, if each took longer than every other worker.
+    pub fn lead_of_mains_s(&self, step_s: f64) -> Option<f64> {
+        let shortest_main_s = self.main_times().reduce(f64::min)?;
+        let workers = self.moments(false);
+        let mains_lead =
+            shortest_main_s > self.longest_other_s() && workers.has_above(self.mains, 1.0, step_s);
+        mains_lead.then(|| self.mains.mean() - workers.mean())
+    }
+
+    pub fn has_outlier(&self, without_mains: bool) -> bool {
+        let mut longest_s = self.longest_other_s();
+        if !without_mains {
+            longest_s = self.main_times().fold(longest_s, f64::max);
+        }
+        self.moments(without_mains).has_outlier(longest_s)
+    }
+
+    /// The pattern that explains most of the workers' times, if one stands out.
+    pub fn find_pattern<'a>(
+        &self,
+        without_mains: bool,
+        step_s: f64,
+        name_at: impl Fn(usize) -> ProcessName<'a>,
+    ) -> Option<Pattern> {
+        let workers = self.moments(without_mains);
+        let nodes: Vec<_> = self
+            .processes
+            .chunk_by(|a, b| a.node_row == b.node_row)
+            .collect();
+        let by_node: Vec<_> = nodes.iter().map(|node| sum(node, without_mains)).collect();
+        let by_process: Vec<_> = self
+            .processes
             .iter()
-            .enumerate()
-            .filter(|(_, unit)| unit.count > 0.0)
-    };
-    let means = || staffed().map(|(at, unit)| (at, unit.mean()));
-    let (top, most_s) = means().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let middle_s = f64::midpoint(
-        most_s,
-        means().map(|(_, mean_s)| mean_s).fold(most_s, f64::min),
-    );
+            .map(|process| process.moments(without_mains))
+            .collect();
+        let mut by_number = vec![Moments::default()];
+        if !without_mains {
+            by_number[0] = self.mains;
+        }
+        by_number.extend(&self.others_by_number);
+
+        let candidates = [
+            heaviest(Level::Thread, &by_number),
+            heaviest(Level::Process, &by_process),
+            heaviest(Level::Node, &by_node),
+        ];
+        // A node explains as much as its processes do. Of equal candidates the last one wins.
+        let best = candidates
+            .into_iter()
+            .flatten()
+            .filter(|stretch| self.explains_enough(stretch, workers, without_mains))
+            .filter(|stretch| workers.has_above(stretch.group, stretch.tries, step_s))
+            .max_by_key(|stretch| (workers.explained_by(stretch.group) * 1e6).round() as i64)?;
+
+        let Stretch { first, last, .. } = best;
+        let shape = match best.level {
+            Level::Thread if first == last => Shape::SameThread {
+                number: first,
+                wins: self.wins(first, without_mains),
+                processes: self.processes.len(),
+            },
+            Level::Thread => Shape::BlockOfThreads { first, last },
+            Level::Process => {
+                let ends = [first, last].map(|place| name_at(self.processes[place].row));
+                Shape::Processes(name_of_processes(&ends, first == last))
+            }
+            Level::Node => {
+                let name = name_at(nodes[first][0].row);
+                Shape::Node(shortened(name.node, 40).into_owned())
+            }
+        };
+        let lead_s = best.group.mean() - workers.mean();
+        Some(Pattern { shape, lead_s })
+    }
+
+    fn explains_enough(&self, stretch: &Stretch, workers: Moments, without_mains: bool) -> bool {
+        let explains_most = workers.explained_by(stretch.group) >= LEAST_EXPLAINED;
+        let is_single = stretch.first == stretch.last;
+        match stretch.level {
+            Level::Thread if is_single => {
+                let wins = self.wins(stretch.first, without_mains);
+                wins as f64 >= LEAST_SHARE_OF_WINS * self.processes.len() as f64
+                    && (explains_most || wins >= RECURRING_WINS)
+            }
+            Level::Thread | Level::Process => explains_most,
+            Level::Node => is_single && explains_most,
+        }
+    }
+
+    /// The number of processes in which the thread with this `number` is the busiest.
+    fn wins(&self, number: usize, without_mains: bool) -> usize {
+        self.processes
+            .iter()
+            .filter(|process| process.winner(without_mains) == Some(number))
+            .count()
+    }
+}
+
+fn sum(processes: &[Process], without_mains: bool) -> Moments {
+    processes
+        .iter()
+        .map(|process| process.moments(without_mains))
+        .fold(Moments::default(), Moments::joined)
+}
+
+/// The unbroken stretch of `units` around the heaviest one. It reaches as far as they lie above the
+/// middle between the heaviest and the lightest.
+fn heaviest(level: Level, units: &[Moments]) -> Option<Stretch> {
+    let means = units
+        .iter()
+        .enumerate()
+        .filter(|(_, unit)| unit.count > 0)
+        .map(|(place, unit)| (place, unit.mean()));
+    let (top, heaviest_s) = means.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let lightest_s = means.map(|(_, mean_s)| mean_s).fold(heaviest_s, f64::min);
+    let middle_s = f64::midpoint(heaviest_s, lightest_s);
     let is_heavy = |unit: &&Moments| unit.mean() > middle_s;
     let first = top - units[..top].iter().rev().take_while(is_heavy).count();
     let last = top + units[top + 1..].iter().take_while(is_heavy).count();
     let count = units.len() as f64;
-    Some(Candidate {
-        shape: shape([first, last])?,
+    Some(Stretch {
+        level,
+        first,
+        last,
         group: units[first..=last]
             .iter()
             .copied()
@@ -160,107 +269,98 @@ fn heaviest(units: &[Moments], shape: impl Fn([usize; 2]) -> Option<Shape>) -> O
     })
 }
 
-fn name_of([first, last]: [&Worker<'_>; 2]) -> String {
-    let (is_one, first, last) = (first.is_beside(last), first.process, last.process);
-    match (first.mpi_rank.zip(last.mpi_rank), is_one) {
-        (Some((rank, _)), true) => format!("Rank {rank}"),
-        (Some((from, to)), false) => format!("Ranks {from} to {to}"),
-        (None, true) => format!("Process {}", first.pid),
-        (None, false) => format!("Processes {} to {}", first.pid, last.pid),
+fn name_of_processes([first, last]: &[ProcessName<'_>; 2], is_single: bool) -> String {
+    match first.mpi_rank.zip(last.mpi_rank) {
+        Some((rank, _)) if is_single => format!("Rank {rank}"),
+        Some((from, to)) => format!("Ranks {from} to {to}"),
+        None if is_single => format!("Process {}", first.pid),
+        None => format!("Processes {} to {}", first.pid, last.pid),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::diagnosis::{case::blank, workers::ProcessRow};
+    use crate::analysis::diagnosis::case::blank;
 
-    /// Two nodes, with `time_s` by the number of a process and of a thread in it.
-    fn found(shape: [i32; 2], mut time_s: impl FnMut(i32, i32) -> f64) -> (bool, Option<Shape>) {
-        let node = |pid| if 2 * pid < shape[0] { "a" } else { "b" };
-        let processes = Vec::from_iter((0..shape[0]).map(|pid| ProcessRow {
-            node: node(pid),
-            pid,
-            ..blank()
-        }));
-        let mut threads = Vec::new();
-        for (process, number) in processes
-            .iter()
-            .flat_map(|own| (0..shape[1]).map(move |at| (own, at)))
-        {
-            let (is_main, load_s) = (number == 0, time_s(process.pid, number));
-            threads.push(Worker {
-                process,
-                is_main,
-                load_s,
-                row: 0,
-                knows_waiting: false,
-            });
+    /// Whether the main threads lead, and the pattern, of so many processes and threads on two
+    /// nodes. `time_s` gets the number of a process and of a thread in it.
+    fn found(
+        [processes, threads]: [usize; 2],
+        mut time_s: impl FnMut(usize, usize) -> f64,
+    ) -> (bool, Option<Shape>) {
+        let node_of = |process| usize::from(2 * process >= processes);
+        let mut loads = Loads::default();
+        for process in 0..processes {
+            loads.begin_process(node_of(process), process);
+            loads.add_main(time_s(process, 0));
+            for number in 1..threads {
+                loads.add_other(time_s(process, number));
+            }
         }
-        let workers = Vec::from_iter(&threads);
-        let has_lead = lead_of_mains_s(&workers, 0.01).is_some();
-        (
-            has_lead,
-            find(&workers, has_lead, 0.01).map(|pattern| pattern.shape),
-        )
+        let name_at = |process| ProcessName {
+            node: ["a", "b"][node_of(process)],
+            pid: process as i32,
+            ..blank()
+        };
+        let mains_lead = loads.lead_of_mains_s(0.01).is_some();
+        let pattern = loads.find_pattern(mains_lead, 0.01, name_at);
+        (mains_lead, pattern.map(|pattern| pattern.shape))
+    }
+
+    fn with_heavy(is_heavy: fn(usize, usize) -> bool) -> (bool, Option<Shape>) {
+        found([8, 8], |process, number| {
+            100.0 + 10.0 * f64::from(is_heavy(process, number))
+        })
+    }
+
+    fn same_thread(number: usize, processes: usize) -> Option<Shape> {
+        Some(Shape::SameThread {
+            number,
+            wins: processes,
+            processes,
+        })
     }
 
     #[test]
     fn each_planted_pattern_is_named() {
-        let heavy = |is_heavy: fn(i32, i32) -> bool| {
-            found(
-                [8, 8],
-                |pid, number| if is_heavy(pid, number) { 110.0 } else { 100.0 },
-            )
-        };
-        assert_eq!(heavy(|_, number| number == 0), (true, None));
+        assert_eq!(with_heavy(|_, number| number == 0), (true, None));
+        assert_eq!(with_heavy(|_, number| number == 3).1, same_thread(3, 8));
         assert_eq!(
-            heavy(|_, number| number == 3).1,
-            Some(Shape::SameThread(3, [8, 8]))
+            with_heavy(|_, number| number < 3),
+            (false, Some(Shape::BlockOfThreads { first: 0, last: 2 }))
         );
         assert_eq!(
-            heavy(|_, number| number < 3),
-            (false, Some(Shape::BlockOfThreads([0, 2])))
-        );
-        assert_eq!(
-            heavy(|pid, _| pid == 5).1,
+            with_heavy(|process, _| process == 5).1,
             Some(Shape::Processes("Process 5".into()))
         );
-        assert_eq!(heavy(|pid, _| pid >= 4).1, Some(Shape::Node("b".into())));
+        assert_eq!(
+            with_heavy(|process, _| process >= 4).1,
+            Some(Shape::Node("b".into()))
+        );
     }
 
     #[test]
     fn a_thread_that_leads_in_every_process_is_seen_among_unlike_processes() {
-        let time_s = |pid, number| f64::from(100 + 3 * (pid % 5) + 9 * i32::from(number == 1));
-        assert_eq!(
-            found([12, 8], time_s).1,
-            Some(Shape::SameThread(1, [12, 12]))
-        );
+        let time_s =
+            |process, number| (100 + 3 * (process % 5) + 9 * usize::from(number == 1)) as f64;
+        assert_eq!(found([12, 8], time_s).1, same_thread(1, 12));
     }
 
     #[test]
     fn noise_shows_a_pattern_in_at_most_one_run_of_a_hundred() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for shape in [
-            [1, 2],
-            [1, 4],
-            [1, 12],
-            [2, 2],
-            [4, 1],
-            [16, 1],
-            [2, 8],
-            [8, 8],
-        ] {
-            let mut noisy = |_, _| {
-                100.0
-                    + 3.0
-                        * (-2.0 * (1.0 - rng.f64()).ln()).sqrt()
-                        * (std::f64::consts::TAU * rng.f64()).cos()
-            };
+        let mut noisy_s = |_, _| {
+            let radius = (-2.0 * (1.0 - rng.f64()).ln()).sqrt();
+            100.0 + 3.0 * radius * (std::f64::consts::TAU * rng.f64()).cos()
+        };
+        let of_one_process = [[1, 2], [1, 4], [1, 12]];
+        let of_several = [[2, 2], [4, 1], [16, 1], [2, 8], [8, 8]];
+        for layout in of_one_process.into_iter().chain(of_several) {
             let alarms = (0..1000)
-                .filter(|_| found(shape, &mut noisy) != (false, None))
+                .filter(|_| found(layout, &mut noisy_s) != (false, None))
                 .count();
-            assert!(alarms <= 10, "{alarms} in {shape:?}");
+            assert!(alarms <= 10, "{alarms} in {layout:?}");
         }
     }
 }

@@ -6,7 +6,7 @@ mod group;
 pub(crate) use app::App;
 pub(crate) use group::{Cost, Group, Groups};
 
-use super::diagnosis::{self, Figures};
+use super::diagnosis::{Detail, Evidence, Figures};
 use super::portrait::Portrait;
 use super::rank::{self, RankOptions};
 use super::run::{self, RunRow};
@@ -85,12 +85,11 @@ pub(crate) fn overview<T>(
             &Columns::of::<Figures<'_>>()?,
         ],
     )?;
-    let (runs, figures) = (run::read(chosen, &table)?, table.read()?);
-    let diagnoses = diagnosis::diagnose(chosen, &Vec::from_iter(&runs), &figures)?;
-    let advice_by = |keys| {
-        advice::Grouped::of(&runs, &figures, keys, counts_all)
-            .findings(&table, &figures, &diagnoses)
-    };
+    let runs = run::read(chosen, &table)?;
+    let evidence = Evidence::read(chosen, &runs, Detail::ForFixes)?;
+    let mut followed = runs.clone();
+    followed.infer_keys();
+    let advice_by = |keys| advice::Findings::new(&evidence, &followed, keys, counts_all);
     let placed = trend::Placed::new(runs.clone(), &TrendOptions::default())?;
     let field = rank::Field::new(runs.clone(), names(&BUILD), &RankOptions::default())?;
     let study = scaling::Prepared::new(runs.clone(), &Study::default())?;
@@ -104,7 +103,7 @@ pub(crate) fn overview<T>(
         summary: chosen.query(APPS_QUERY)?,
         least_balanced: least_balanced(&parallel),
         parallel,
-        apps: app::all(chosen, &runs, &figures)?,
+        apps: app::all(chosen, &runs, &evidence.figures)?,
         groups: by.map(|by| Groups::of(&runs, advice_by(by.names()))),
         advice: advice_by(names(&["app"])),
         builds: rank::Findings::new(&field),
@@ -115,9 +114,9 @@ pub(crate) fn overview<T>(
     };
 
     let chief = overview.runs_that_matter();
-    let places: HashMap<_, _> = chief.iter().map(|run| (run.run_id, run.index)).collect();
+    let places: HashMap<_, _> = chief.iter().map(|run| (run.run_id, *run)).collect();
     for run in chosen.load(&chief.iter().map(|run| run.run_id).collect::<Vec<_>>())? {
-        let diagnosis = diagnoses[&places[run.facts.run_id.as_str()]].clone();
+        let diagnosis = evidence.diagnosis(places[run.facts.run_id.as_str()]);
         overview.portraits.push(Portrait::new(run, diagnosis));
     }
     present(overview)
@@ -155,7 +154,7 @@ fn named_by<'a>(found: &advice::Findings<'a>, most: usize) -> Vec<Run<'a>> {
     let advised = first_of_each(found.advice.iter().map(|advice| advice.worst_run).collect());
     advised
         .chain(first_of_each(
-            found.mended.iter().map(|mended| mended.run).collect(),
+            found.fixes.iter().map(|fix| fix.after_run).collect(),
         ))
         .collect()
 }

@@ -3,9 +3,9 @@
 mod hotspots;
 mod reading;
 
-pub(crate) use hotspots::Hotspot;
+pub(crate) use hotspots::{HotLoop, Hotspot};
 
-use super::diagnosis::{self, Breakdown, Culprit, Diagnosis, Figures, Finding};
+use super::diagnosis::{Breakdown, Culprit, Detail, Diagnosis, Evidence, Figures, Finding};
 use super::run;
 use crate::base::error::{Error, Result};
 use crate::model::{Run, metrics};
@@ -18,10 +18,12 @@ pub struct Portrait {
     pub(crate) run: Run,
     pub(crate) metrics: Metrics,
     pub(crate) breakdown: Breakdown,
-    /// The largest first.
+    /// The functions that add to the imbalance, the largest first.
     pub(crate) culprits: Vec<Culprit>,
+    /// What to fix first comes first.
     pub(crate) findings: Vec<Finding>,
     pub(crate) barely_analysed_pct: Option<f64>,
+    has_unrecorded_threads: bool,
     /// The functions with the most time, the largest first.
     pub(crate) hotspots: Vec<Hotspot>,
 }
@@ -29,45 +31,35 @@ pub struct Portrait {
 impl Portrait {
     /// Fails unless one run is chosen.
     pub(crate) fn of(chosen: Chosen<'_>) -> Result<Self> {
-        let found = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
-        if found.len() > 1 {
-            return Err(
-                Error::usage(format!("{} runs are selected, not one", found.len()))
-                    .with_hint("name one by its id"),
-            );
+        let table = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
+        if table.len() > 1 {
+            let message = format!("{} runs are selected, but show explains one", table.len());
+            return Err(Error::usage(message).with_hint("name one run by its id"));
         }
-        let runs = run::read(chosen, &found)?;
-        let diagnosis = diagnosis::diagnose(chosen, &[&runs[0]], &found.read()?)?.remove(&0);
-        let run = chosen.load(&[runs[0].run_id])?.pop();
-        let (run, diagnosis) = run
-            .zip(diagnosis)
-            .ok_or_else(|| Error::not_found("the run is gone"))?;
-        Ok(Self::new(run, diagnosis))
+        let runs = run::read(chosen, &table)?;
+        let evidence = Evidence::read(chosen, &runs, Detail::ForFindings)?;
+        let row = &runs[0];
+        let run = chosen.load(&[row.run_id])?.pop();
+        let run = run.ok_or_else(|| Error::not_found("the run was removed while ovq read it"))?;
+        Ok(Self::new(run, evidence.diagnosis(row)))
     }
 
-    pub(crate) fn new(run: Run, diagnosis: Diagnosis) -> Self {
-        let Diagnosis {
-            breakdown,
-            culprits,
-            findings,
-            barely_analysed_pct,
-            ..
-        } = diagnosis;
-        let (metrics, hotspots) = (metrics::of(&run), hotspots::of(&run));
+    pub(crate) fn new(run: Run, diagnosis: &Diagnosis) -> Self {
         Self {
+            metrics: metrics::of(&run),
+            breakdown: diagnosis.breakdown,
+            culprits: diagnosis.culprits.clone(),
+            findings: diagnosis.ranked_findings(),
+            barely_analysed_pct: diagnosis.barely_analysed_pct,
+            has_unrecorded_threads: diagnosis.has_unrecorded_threads,
+            hotspots: hotspots::find(&run),
             run,
-            metrics,
-            breakdown,
-            culprits,
-            findings,
-            barely_analysed_pct,
-            hotspots,
         }
     }
 
     /// What the figures say, in sentences.
     pub fn reading(&self) -> Vec<String> {
-        reading::of(self)
+        reading::sentences(self)
     }
 }
 
@@ -81,7 +73,8 @@ pub(crate) const CATEGORIES: [(&str, &str); 6] = [
     ("system_pct", "system"),
 ];
 
-/// The percentage of each of the [`CATEGORIES`], and first of all else; `None` unless all are known.
+/// The percentage of each of the [`CATEGORIES`], after that of everything else. It is `None` unless
+/// all are known.
 pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static str, f64)>> {
     let named = CATEGORIES
         .iter()
@@ -93,14 +86,14 @@ pub(crate) fn with_the_rest(percents: [Option<f64>; 6]) -> Option<Vec<(&'static 
     Some(shares)
 }
 
-pub(crate) fn categories(own: &Metrics) -> Option<Vec<(&'static str, f64)>> {
+pub(crate) fn categories(metrics: &Metrics) -> Option<Vec<(&'static str, f64)>> {
     let percents = [
-        own.mpi_pct,
-        own.omp_pct,
-        own.io_pct,
-        own.memory_pct,
-        own.math_pct,
-        own.system_pct,
+        metrics.mpi_pct,
+        metrics.omp_pct,
+        metrics.io_pct,
+        metrics.memory_pct,
+        metrics.math_pct,
+        metrics.system_pct,
     ];
     with_the_rest(percents)
 }

@@ -37,7 +37,7 @@ impl Portrait {
         let is_cramped = sections.iter().map(|lines| lines.len() + 1).sum::<usize>() > room + 2
             && screen.height.is_some_and(|height| height < 30);
         let advice = if is_cramped {
-            profile::advice_in_a_line(self, width)
+            Vec::from_iter(profile::advice_in_a_line(self, width))
         } else {
             advice
         };
@@ -95,9 +95,11 @@ impl Portrait {
             .into_iter()
             .map(|(key, value)| Some(format!("{key}={value}")));
         let date = facts.run_date.map(|date| date.to_value().to_string());
-        let cores = facts
+        let cpus = facts
             .cpus_used
             .map(|cpus| format!("on {}", counted(cpus as usize, "logical CPU")));
+        let cores = facts.cores_used.zip(facts.cores_available);
+        let cores = cores.map(|(used, all)| format!("{used} of {}", counted(all as usize, "core")));
         let wall = facts
             .wall_time_s
             .map(|wall| format!("wall time {wall:.2} s"));
@@ -126,7 +128,7 @@ impl Portrait {
                 vec![Some(facts.hosts.clone()), facts.cpu_model.clone(), date],
             ),
             ("tags", tags.collect()),
-            ("shape", vec![nodes, processes, workers, cores, wall]),
+            ("shape", vec![nodes, processes, workers, cpus, cores, wall]),
         ];
         let line = |(label, parts): (&'static str, Vec<Option<String>>)| {
             let separator = if label == "command" { " " } else { ", " };

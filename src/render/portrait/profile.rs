@@ -1,7 +1,7 @@
 //! A run's hottest functions and loops, and its advice.
 
 use crate::analysis::diagnosis::Finding;
-use crate::analysis::portrait::{Hotspot, Portrait};
+use crate::analysis::portrait::{HotLoop, Hotspot, Portrait};
 use crate::base::text::{fixed, printable, shortened};
 use crate::model::location;
 use crate::render::terminal::list_lines;
@@ -11,26 +11,47 @@ use crate::table::{Table, Tabulator};
 use console::Style;
 
 const MOST_FINDINGS: usize = 3;
+/// A smaller estimate for whole vectors is not worth showing.
+const LEAST_SPEEDUP: f64 = 1.05;
 
-/// A function, or one of its loops.
-type Line<'a> = (&'a Hotspot, Option<&'a LoopRow>, f64);
+/// A row of the profile: a function, or one of its loops.
+struct Line {
+    name: String,
+    share_pct: f64,
+    remark: String,
+}
 
-/// About `room` rows, with names cut to `width`; nothing without a profile.
-pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -> Option<Table> {
-    let mut lines: Vec<Line<'_>> = Vec::new();
-    for hotspot in &portrait.hotspots {
-        let loops = hotspot
-            .loops
-            .iter()
-            .take(room / 4)
-            .map(|(row, share)| (hotspot, Some(row), *share));
-        if lines.len() < room {
-            lines.extend(
-                [(hotspot, None, hotspot.share_pct)]
-                    .into_iter()
-                    .chain(loops),
-            );
+impl Line {
+    fn for_function(hotspot: &Hotspot, width: usize) -> Self {
+        Self {
+            name: symbols::shortened(&hotspot.function, width),
+            share_pct: hotspot.share_pct,
+            remark: hotspot.module.clone(),
         }
+    }
+
+    fn for_loop(HotLoop { row, share_pct }: &HotLoop) -> Self {
+        let place = match &row.location {
+            Some(ranges) => location::named(ranges),
+            None => row.loop_id.to_string(),
+        };
+        Self {
+            name: format!("  loop {place}"),
+            share_pct: *share_pct,
+            remark: vectorisation(row),
+        }
+    }
+}
+
+/// The profile in about `room` rows, with names cut to `width`. It is `None` if the run has none.
+pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -> Option<Table> {
+    let mut lines = Vec::new();
+    for hotspot in &portrait.hotspots {
+        if lines.len() >= room {
+            break;
+        }
+        lines.push(Line::for_function(hotspot, width));
+        lines.extend(hotspot.loops.iter().take(room / 4).map(Line::for_loop));
     }
     if lines.is_empty() {
         return None;
@@ -40,41 +61,34 @@ pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -
     } else {
         "profile"
     };
-    let name = |(hotspot, row, _): &Line<'_>| match row {
-        Some(row) => format!(
-            "  loop {}",
-            row.location
-                .as_deref()
-                .map_or(row.loop_id.to_string(), location::named)
-        ),
-        None => symbols::shortened(&hotspot.function, width),
-    };
     let table = Tabulator::of(&lines)
-        .figure(title, Meaning::SYMBOL, name)
-        .figure("time_pct", Meaning::rounded(1), |(.., share)| *share)
-        .column("module, or vectorisation", |(hotspot, row, _)| {
-            row.map_or(hotspot.module.clone(), vectorisation)
-        })
+        .figure(title, Meaning::SYMBOL, |line| line.name.as_str())
+        .figure("time_pct", Meaning::rounded(1), |line| line.share_pct)
+        .column("module, or vectorisation", |line| line.remark.as_str())
         .finish();
     Some(table.fitted(&[], &["time_pct"]))
 }
 
 fn vectorisation(row: &LoopRow) -> String {
-    let state = row
-        .vectorised_pct
-        .map(|percent| format!("{}% vectorised", fixed(percent, 0)));
-    let speedup = row.vector_speedup.filter(|speedup| *speedup >= 1.05);
-    let gain = speedup.map(|speedup| format!("up to {}× faster", fixed(speedup, 1)));
-    let causes = row
-        .causes
-        .as_ref()
-        .filter(|causes| gain.is_some() && !causes.is_empty());
-    let gain = gain.map(|gain| {
-        causes
-            .iter()
-            .fold(gain, |gain, causes| format!("{gain} ({causes})"))
-    });
-    state.into_iter().chain(gain).collect::<Vec<_>>().join(", ")
+    // MAQAO's estimate does not hold for such a loop.
+    if row.is_atomic == Some(true) {
+        return "atomic updates".to_owned();
+    }
+    let mut parts = Vec::new();
+    if let Some(percent) = row.vectorised_pct {
+        parts.push(format!("{}% vectorised", fixed(percent, 0)));
+    }
+    if let Some(speedup) = row
+        .vector_speedup
+        .filter(|&speedup| speedup >= LEAST_SPEEDUP)
+    {
+        let gain = format!("up to {}× faster", fixed(speedup, 1));
+        parts.push(match row.causes.as_deref() {
+            None | Some("") => gain,
+            Some(causes) => format!("{gain} ({causes})"),
+        });
+    }
+    parts.join(", ")
 }
 
 pub(in crate::render) fn headline(finding: &Finding) -> String {
@@ -84,29 +98,31 @@ pub(in crate::render) fn headline(finding: &Finding) -> String {
     advice::title(finding) + &gain.unwrap_or_default()
 }
 
+/// The section on what to fix. It is empty if there is no finding.
 pub(super) fn advice(portrait: &Portrait, screen: &Screen) -> Vec<String> {
-    let item = |finding: &Finding| vec![headline(finding), finding.advice.clone()];
+    if portrait.findings.is_empty() {
+        return Vec::new();
+    }
     let items: Vec<_> = portrait
         .findings
         .iter()
         .take(MOST_FINDINGS)
-        .map(item)
+        .map(|finding| vec![headline(finding), finding.advice.clone()])
         .collect();
-    let title =
-        (!items.is_empty()).then(|| screen.paint(Style::new().bold(), "what to mend first"));
-    title
-        .into_iter()
-        .chain(list_lines(&items, screen))
-        .collect()
+    let mut title = screen.paint(Style::new().bold(), "what to fix first");
+    if let count @ 1.. = portrait.findings.len() - items.len() {
+        let remark = format!(" (ovq advise lists {count} more)");
+        title += &screen.paint(Style::new().dim(), &remark);
+    }
+    [vec![title], list_lines(&items, screen)].concat()
 }
 
-pub(super) fn advice_in_a_line(portrait: &Portrait, width: usize) -> Vec<String> {
-    let line = |finding| {
-        shortened(
-            &printable(&format!("Mend first: {}", headline(finding))),
-            width,
-        )
-        .into_owned()
+/// What stands for that section on a small screen.
+pub(super) fn advice_in_a_line(portrait: &Portrait, width: usize) -> Option<String> {
+    let headline = headline(portrait.findings.first()?);
+    let line = match portrait.findings.len() {
+        1 => format!("Fix first: {headline}"),
+        count => format!("Fix first (of {count}): {headline}"),
     };
-    portrait.findings.iter().take(1).map(line).collect()
+    Some(shortened(&printable(&line), width).into_owned())
 }

@@ -1,13 +1,13 @@
 //! What several views have: tiles of figures, lists of advice, and the commands behind them.
 
 use super::{Page, label, optional_section};
-use crate::analysis::advice::{Advice, Findings, Mended};
+use crate::analysis::advice::{Advice, Findings, Fix};
 use crate::analysis::overview::Cost;
 use crate::analysis::run::Run;
 use crate::base::text::{fixed, for_shell};
 use crate::render::advice;
 use crate::render::keys::group_name;
-use crate::schema::{Field, Value};
+use crate::schema::Value;
 use maud::{Markup, html};
 
 pub(super) fn tile(name: &str, figure: &str) -> Markup {
@@ -115,36 +115,28 @@ impl Page<'_, '_> {
             .collect();
         let to_mend = html! {
             ol.advice { @for own in open.iter().take(most) { li {
-                b { (owner(own.worst_run)) ": " (label(&advice::title(own.finding), 200)) "." }
+                b { (owner(own.worst_run)) ": " (label(&advice::title(&own.finding), 200)) "." }
                 " " span.gain { (advice::gain(own)) }
                 p { "Run " (self.links.run(own.worst_run.run_id)) ": " (label(&own.finding.advice, 500)) }
             } } }
             p { (advice::CAVEAT) (super::cap_remark(open.len().min(most), open.len(), "findings that would save most")) }
-            @if let (Some(note), None) = (advice::out_of_date(found), test) { p { "This advice has " (note) "." } }
+            @if test.is_none() { @for line in advice::gone_lines(found) { p { (label(&line, 500)) } } }
             (command(if self.overview.counts_all { " --all" } else { "" }))
         };
-        let gone: Vec<&Mended<'_>> = found.mended.iter().filter(|own| wanted(own.run)).collect();
-        let percent =
-            |share: Option<f64>| share.map_or("unknown".to_owned(), |share| fixed(share, 1) + "%");
+        let gone: Vec<&Fix<'_>> = found
+            .fixes
+            .iter()
+            .filter(|fix| wanted(fix.after_run))
+            .collect();
         let mended = html! {
-            ul { @for own in gone.iter().take(most) { li {
-                b { (owner(own.run)) ": " (label(&advice::title(own.finding), 200)) "." }
-                " Gone since " (advice::mended_at(own).to_value()) ", in run " (self.links.run(own.run.run_id))
-                ". Predicted: " (percent(own.predicted_pct)) ". Realised: " (percent(own.realised_pct)) "."
+            ul { @for fix in gone.iter().take(most) { li {
+                b { (owner(fix.after_run)) ": " (label(&advice::title(&fix.finding), 200)) "." }
+                " " (advice::fix_line(fix)) " See run " (self.links.run(fix.after_run.run_id)) "."
             } } }
-            p { (advice::SHARED_GAIN) (super::cap_remark(gone.len().min(most), gone.len(), "newest fixes")) }
+            p { (advice::FIX_CAVEAT) (super::cap_remark(gone.len().min(most), gone.len(), "newest fixes")) }
             (command(" --mended"))
         };
-        let is_barely_analysed = found
-            .gaps
-            .barely_analysed_runs
-            .iter()
-            .any(|run| wanted(run));
-        let nothing = if is_barely_analysed {
-            advice::nothing(found)
-        } else {
-            advice::NOTHING.to_owned()
-        };
+        let nothing = advice::nothing(found);
         [
             optional_section(
                 "What to fix first",

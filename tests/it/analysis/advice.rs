@@ -4,9 +4,9 @@ use crate::support::profiled::{Call, Experiment, Loop};
 use crate::support::*;
 use serde_json::{Value, json};
 
-const WORK: Call = ("solve", "Exe", 900.0);
+pub const WORK: Call = ("solve", "Exe", 900.0);
 
-fn sound() -> Experiment {
+pub fn healthy() -> Experiment {
     let loops = vec![Loop {
         function: "solve",
         lines: "a.c:7-7,a.c:20-29",
@@ -21,8 +21,8 @@ fn sound() -> Experiment {
 
 /// The first thread makes this call too, while the others wait.
 fn with_extra(call: Call) -> Experiment {
-    let mut run = sound();
-    run.threads[0].retain(|own| own.0 != call.0);
+    let mut run = healthy();
+    run.threads[0].retain(|other| other.0 != call.0);
     let before = if call.0 == WORK.0 { WORK.2 } else { 0.0 };
     run.threads[0].push((call.0, call.1, before + call.2));
     run.threads[1..]
@@ -31,15 +31,15 @@ fn with_extra(call: Call) -> Experiment {
     run
 }
 
-fn with_everywhere(call: Call) -> Experiment {
+pub fn with_everywhere(call: Call) -> Experiment {
     Experiment {
         threads: vec![vec![WORK, call]; 4],
-        ..sound()
+        ..healthy()
     }
 }
 
-fn scalar() -> Experiment {
-    let mut run = sound();
+pub fn scalar() -> Experiment {
+    let mut run = healthy();
     run.loops[0].vector_speedup = 4.0;
     run
 }
@@ -53,7 +53,12 @@ fn advice_on(run: &Experiment) -> Vec<Value> {
         }
         .write(&sandbox, "xp", index);
     }
-    sandbox.rows(["advise", "xp"])
+    without_hotspots(sandbox.rows(["advise", "xp"]))
+}
+
+fn without_hotspots(mut advice: Vec<Value>) -> Vec<Value> {
+    advice.retain(|row| row["kind"] != "hotspot");
+    advice
 }
 
 #[test]
@@ -101,7 +106,7 @@ fn each_planted_fault_is_found_alone_and_priced() {
         (
             Experiment {
                 wall_s: Some(1000.0),
-                ..sound()
+                ..healthy()
             },
             "idle",
             Value::Null,
@@ -146,7 +151,7 @@ fn workers_on_one_cpu_are_a_fault_of_binding_worth_no_more_than_the_idle_hours()
     let advice = advice_on(&Experiment {
         cpus: 1,
         wall_s: Some(4000.0),
-        ..sound()
+        ..healthy()
     });
     assert_eq!(column(&advice, "kind"), json!(["binding"]));
     assert_near(&advice[0]["gain_core_h"], 3.0 * 400.0 / 3600.0, 1e-6);
@@ -162,9 +167,13 @@ fn work_that_grows_with_the_workers_is_contention_unless_it_grows_as_they_do() {
         let sandbox = Sandbox::new();
         for (index, (workers, seconds)) in [(1, 100.0), (4, each_s)].into_iter().enumerate() {
             let threads = vec![vec![("solve", "Exe", seconds)]; workers];
-            Experiment { threads, ..sound() }.write(&sandbox, "xp", index);
+            Experiment {
+                threads,
+                ..healthy()
+            }
+            .write(&sandbox, "xp", index);
         }
-        let advice = sandbox.rows(["advise", "xp"]);
+        let advice = without_hotspots(sandbox.rows(["advise", "xp"]));
         assert_eq!(column(&advice, "kind"), expected);
         advice
             .iter()
@@ -197,55 +206,6 @@ fn a_bare_page_shows_its_main_threads_and_the_processes_that_never_worked() {
 }
 
 #[test]
-fn a_finding_that_went_away_is_mended_and_no_longer_listed() {
-    let sandbox = Sandbox::new();
-    scalar().write(&sandbox, "in/before", 0);
-    let threads = vec![vec![("solve", "Exe", 450.0)]; 4];
-    Experiment {
-        threads,
-        day: 2,
-        ..sound()
-    }
-    .write(&sandbox, "in/after", 0);
-    sandbox
-        .ovq(["advise", "in"])
-        .succeeds()
-        .prints("Nothing found")
-        .says("1 of 2 runs");
-    assert_eq!(
-        column(&sandbox.rows(["advise", "in", "--all"]), "kind"),
-        json!(["vectorise"])
-    );
-    let [mended] = &sandbox.rows(["advise", "in", "--mended"])[..] else {
-        panic!("one finding")
-    };
-    assert_eq!(
-        (&mended["subject"], &mended["run_id"]),
-        (&json!("solve"), &sandbox.ids(["in/after"])[0])
-    );
-    assert_near(&mended["predicted_pct"], 60.0, 0.01);
-    assert_near(&mended["realised_pct"], 50.0, 0.01);
-}
-
-#[test]
-fn a_newer_run_that_could_not_show_a_finding_does_not_mend_it() {
-    let sandbox = Sandbox::new();
-    scalar().write(&sandbox, "in/before", 0);
-    Experiment {
-        day: 2,
-        first_tid: 200,
-        ..scalar()
-    }
-    .write(&sandbox, "in/after", 0);
-    std::fs::remove_file(sandbox.path("in/after/shared/run_0/expert_loops.csv")).unwrap();
-    assert_eq!(
-        column(&sandbox.rows(["advise", "in"]), "kind"),
-        json!(["vectorise"])
-    );
-    assert!(sandbox.rows(["advise", "in", "--mended"]).is_empty());
-}
-
-#[test]
 fn flags_come_last_and_only_where_options_were_recorded() {
     let flags = "GNU C17 13.2.0 -O3 -g".into();
     let failed = Experiment {
@@ -269,9 +229,15 @@ fn flags_come_last_and_only_where_options_were_recorded() {
 }
 
 #[test]
-fn a_sound_run_gets_nothing_and_missing_files_are_named() {
+fn a_healthy_run_with_a_flat_profile_gets_nothing_and_missing_files_are_named() {
     let sandbox = Sandbox::new();
-    sound().write(&sandbox, "xp", 0);
+    let calls = ["solve", "b", "c", "d", "e"].map(|function| (function, "Exe", 100.0));
+    let threads = vec![calls.to_vec(); 4];
+    Experiment {
+        threads,
+        ..healthy()
+    }
+    .write(&sandbox, "xp", 0);
     assert_eq!(
         sandbox
             .ovq(["advise", "xp"])
@@ -282,7 +248,7 @@ fn a_sound_run_gets_nothing_and_missing_files_are_named() {
     );
     sandbox
         .ovq(["advise", "examples/reports"])
-        .says("note: could not look at")
+        .says("note: ovq has no data on")
         .says("application.html, loops_index.html");
 }
 
@@ -304,14 +270,14 @@ fn findings_are_summed_by_any_column() {
             .map(|row| row["gain_core_h"].as_f64().unwrap())
             .sum::<f64>()
     };
-    let by_team = sandbox.rows(["advise", "--all", "--by", "tag.team"]);
+    let by_team = without_hotspots(sandbox.rows(["advise", "--all", "--by", "tag.team"]));
     assert_eq!(
         column(&by_team, "tag.team"),
         json!(["red", "blue", "red", "blue"])
     );
     assert_near(
         &gain(&by_team).into(),
-        gain(&sandbox.rows(["advise", "--all"])),
+        gain(&without_hotspots(sandbox.rows(["advise", "--all"]))),
         1e-9,
     );
     assert_eq!(sandbox.rows(["advise", "--top", "1"]).len(), 1);
@@ -329,7 +295,7 @@ fn a_serial_run_shows_its_profile_and_no_balance() {
         .ovq(["show", "xp"])
         .prints("loop a.c:20-29")
         .prints("0% vectorised, up to 4.0× faster")
-        .prints("what to mend first");
+        .prints("what to fix first");
     assert!(
         !shown.out.contains("balance") && !shown.out.contains("slowest"),
         "{}",
@@ -343,7 +309,7 @@ fn the_changes_of_loops_add_up_to_that_of_the_useful_time() {
     scalar().write(&sandbox, "a", 0);
     let mut faster = Experiment {
         threads: vec![vec![("solve", "Exe", 400.0)]; 4],
-        ..sound()
+        ..healthy()
     };
     faster.loops[0].lines = "a.c:22-33";
     faster.write(&sandbox, "b", 0);

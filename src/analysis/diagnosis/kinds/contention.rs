@@ -1,98 +1,187 @@
-//! `contention`: the same work takes longer in all as the workers grow in number. Only a scaling
-//! study shows it, since to one run all of that time looks useful.
+//! `contention`: the same work takes more CPU time as the workers grow in number. To one run all of
+//! that time looks useful, so only a scaling study shows it.
 
-use super::{Fault, Finding};
-use crate::analysis::diagnosis::Figures;
-use crate::analysis::diagnosis::functions::Functions;
+use super::{Finding, Kind, Remedy, binding};
+use crate::analysis::diagnosis::{Evidence, Figures};
 use crate::analysis::groups;
-use crate::analysis::run::Run;
-use foldhash::HashMap;
+use crate::analysis::run::RunRow;
+use crate::stats::{Sample, ratio};
+use foldhash::{HashMap, HashSet};
 
+/// Less growth is within what clock speeds and caches explain.
 const LEAST_GROWTH: f64 = 1.5;
 /// Work that grows by this share of the workers' growth is that of weak scaling.
-const WEAK: f64 = 0.8;
+const WEAK_SCALING_SHARE: f64 = 0.8;
+/// Only so many of a run's hottest families are compared.
+const MOST_FAMILIES: usize = 16;
 
-/// The runs of one build on one problem and processor, where their workers differ in number.
-pub(in crate::analysis::diagnosis) fn studies<'a>(
-    runs: &[Run<'a>],
-    figures: &[Figures<'a>],
-) -> Vec<Vec<Run<'a>>> {
-    let mut studies = groups::gather(runs.iter().copied(), |&run| {
-        let build = (run.executable, figures[run.index].compiler_flags);
-        (
-            run.app,
-            build,
-            run.machine_kind,
-            run.command.as_deref(),
-            run.dataset,
-        )
-    });
-    studies.retain(|runs| runs.iter().any(|run| run.workers != runs[0].workers));
-    studies
+/// The CPU time that some code took on so many workers.
+#[derive(Clone, Copy)]
+struct Work {
+    workers: i32,
+    cpu_s: f64,
 }
 
-/// By the place of each run that has any.
-pub(in crate::analysis::diagnosis) fn findings(
-    studies: &[Vec<Run<'_>>],
-    functions: &HashMap<usize, Functions>,
+fn has_several_layouts(runs: &[&RunRow<'_>]) -> bool {
+    runs.iter().any(|run| run.workers != runs[0].workers)
+}
+
+/// The indexes of the runs that can be part of a study, whichever of them are selected later.
+pub(in crate::analysis::diagnosis) fn comparable<'a>(
+    runs: impl Iterator<Item = &'a RunRow<'a>>,
+) -> HashSet<usize> {
+    groups::gather(runs, |&run| (run.app, run.build()))
+        .into_iter()
+        .filter(|runs| has_several_layouts(runs))
+        .flatten()
+        .map(|run| run.index)
+        .collect()
+}
+
+/// Compares each run with those of the same problem, build and processor that had the fewest
+/// workers. The result has the findings by `run.index`, for just the runs that could be compared.
+pub(crate) fn compare_layouts<'a>(
+    evidence: &Evidence<'_>,
+    runs: &'a [RunRow<'a>],
 ) -> HashMap<usize, Vec<Finding>> {
-    let summed_s = |run: Run<'_>, family: &str| match functions.get(&run.index) {
-        _ if family.is_empty() => run.wait_pct.map(|_| run.work_s()),
-        all => Some(
-            all?.families.iter().find(|own| own.name == family)?.work_s * f64::from(run.workers),
-        ),
-    };
-    let mut found = HashMap::default();
-    for runs in studies {
-        let fewest = runs.iter().map(|run| run.workers).min().unwrap_or(1);
-        let (base, others): (Vec<Run<'_>>, Vec<_>) =
-            runs.iter().copied().partition(|run| run.workers == fewest);
-        let mut of_base = HashMap::default();
-        for run in others {
-            // Without functions, the run is one family without a name.
-            let families = functions.get(&run.index).map_or(vec![("", &None)], |all| {
-                all.families
-                    .iter()
-                    .map(|own| (own.name.as_str(), &own.location))
-                    .collect()
-            });
-            let finding = |(family, location)| {
-                let of_fewest = || groups::median(&base, |run| summed_s(run, family));
-                let base_s = (*of_base.entry(family).or_insert_with(of_fewest))?;
-                let own_s = summed_s(run, family)?;
-                Some(grown(family, (fewest, base_s), (run.workers, own_s))?.at(location))
-            };
-            found.insert(
-                run.index,
-                families.into_iter().filter_map(finding).collect(),
-            );
+    let studies = groups::gather(runs, |&run| {
+        (run.problem(), run.build(), run.machine_kind().name)
+    });
+    let mut findings = HashMap::default();
+    for study in studies.iter().filter(|runs| has_several_layouts(runs)) {
+        let mut baseline = Baseline::new(study);
+        for run in study {
+            // Workers that share cores are slower for that reason, which `binding` reports.
+            let shares_cores = binding::doubled_up(run, &evidence.figures[run.index]).is_some();
+            if run.workers > baseline.workers && !shares_cores {
+                findings.insert(run.index, baseline.compare(evidence, run));
+            }
         }
     }
-    found
+    findings
 }
 
-/// From the workers and the family's summed useful time, in the smallest layout and in another.
-fn grown(
-    family: &str,
-    (fewest, base_s): (i32, f64),
-    (workers, summed_s): (i32, f64),
-) -> Option<Finding> {
-    let growth = crate::stats::ratio(summed_s, base_s)?;
-    (LEAST_GROWTH..WEAK * f64::from(workers) / f64::from(fewest)).contains(&growth).then(|| {
+/// The runs of a study that had the fewest workers.
+struct Baseline<'a> {
+    workers: i32,
+    runs: Vec<&'a RunRow<'a>>,
+    /// The median CPU time of each family that has been asked for.
+    medians: HashMap<&'a str, Option<f64>>,
+}
+
+/// The useful CPU time in a `family`. The empty name stands for the whole run.
+fn cpu_s(evidence: &Evidence<'_>, run: &RunRow<'_>, family: &str) -> Option<f64> {
+    if family.is_empty() {
+        return run.wait_pct.map(|_| run.work_s());
+    }
+    let mut times = evidence.diagnosis(run).family_times.iter();
+    Some(times.find(|time| time.name == family)?.work_s * f64::from(run.workers))
+}
+
+impl<'a> Baseline<'a> {
+    fn new(study: &[&'a RunRow<'a>]) -> Self {
+        let workers = study.iter().map(|run| run.workers).min().unwrap_or(1);
+        let smallest = study.iter().copied().filter(|run| run.workers == workers);
+        Self {
+            workers,
+            runs: smallest.collect(),
+            medians: HashMap::default(),
+        }
+    }
+
+    fn compare(&mut self, evidence: &'a Evidence<'_>, run: &RunRow<'_>) -> Vec<Finding> {
+        let diagnosis = evidence.diagnosis(run);
+        let mut findings = Vec::new();
+        if !diagnosis.sight.functions {
+            findings.extend(self.find_growth(evidence, run, ""));
+        }
+        for family in diagnosis.family_times.iter().take(MOST_FAMILIES) {
+            if let Some(finding) = self.find_growth(evidence, run, &family.name) {
+                findings.push(Finding {
+                    remedy: Some(Remedy::RelieveContention),
+                    ..finding.in_function(family.location.as_deref())
+                });
+            }
+        }
+        let period_s = evidence.figures[run.index].period_s();
+        super::sift(&mut findings, &diagnosis.breakdown, period_s);
+        findings
+    }
+
+    fn find_growth(
+        &mut self,
+        evidence: &Evidence<'_>,
+        run: &RunRow<'_>,
+        family: &'a str,
+    ) -> Option<Finding> {
+        let median_s = *self.medians.entry(family).or_insert_with(|| {
+            let times = self
+                .runs
+                .iter()
+                .filter_map(|run| cpu_s(evidence, run, family));
+            Sample::of(times).map(|times| times.median())
+        });
+        let before = Work {
+            workers: self.workers,
+            cpu_s: median_s?,
+        };
+        let after = Work {
+            workers: run.workers,
+            cpu_s: cpu_s(evidence, run, family)?,
+        };
+        let gain_s = gain_s(before, after)?;
         let advice = format!(
-            "It takes {summed_s:.2} CPU seconds on {workers} workers, and {base_s:.2} on {fewest}. That is probably \
-             memory bandwidth, shared cores, or work that each worker repeats: spread the workers over more \
-             sockets to tell which."
+            "It takes {:.2} CPU seconds on {} workers, but {:.2} on {}. {}",
+            after.cpu_s,
+            after.workers,
+            before.cpu_s,
+            before.workers,
+            causes(run, &evidence.figures[run.index])
         );
-        Finding::new(Fault::Contention, family, (summed_s - base_s) / f64::from(workers), advice)
-    })
+        Some(Finding::new(Kind::Contention, family, gain_s, advice))
+    }
+}
+
+/// What each worker would save if the work had not grown.
+fn gain_s(before: Work, after: Work) -> Option<f64> {
+    let growth = ratio(after.cpu_s, before.cpu_s)?;
+    let of_weak_scaling = WEAK_SCALING_SHARE * f64::from(after.workers) / f64::from(before.workers);
+    (LEAST_GROWTH..of_weak_scaling)
+        .contains(&growth)
+        .then(|| (after.cpu_s - before.cpu_s) / f64::from(after.workers))
+}
+
+fn causes(run: &RunRow<'_>, figures: &Figures<'_>) -> String {
+    let causes = match figures.cores_used {
+        Some(cores) if cores < run.workers => {
+            return format!(
+                "The workers shared {cores} physical cores, which probably slowed each of them. \
+                 Try one worker for each core."
+            );
+        }
+        Some(_) => "memory bandwidth, or work that each worker repeats",
+        None => "memory bandwidth, shared cores, or work that each worker repeats",
+    };
+    // Only a machine with a second socket, or a second node, has more bandwidth to try.
+    let step = if figures.sockets() > Some(1) && run.nodes == 1 {
+        "Spread the same workers over all sockets: if that helps, it is the hardware."
+    } else {
+        "Look for repeated work first, and then for ways to read less memory."
+    };
+    format!("The cause is probably {causes}. {step}")
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn growth_counts_unless_it_is_slight_or_that_of_weak_scaling() {
-        let gain_s = |summed_s| super::grown("f", (1, 12.0), (8, summed_s))?.gain_s;
-        assert_eq!([14.0, 44.0, 96.0].map(gain_s), [None, Some(4.0), None]);
+        let before = Work {
+            workers: 1,
+            cpu_s: 12.0,
+        };
+        let gains = [14.0, 44.0, 96.0].map(|cpu_s| gain_s(before, Work { workers: 8, cpu_s }));
+        assert_eq!(gains, [None, Some(4.0), None]);
     }
 }

@@ -1,104 +1,72 @@
-//! `imbalance`: the busiest worker has more to do than the others. It is laid on functions where
-//! each thread's are known, and else on the pattern of the workers' times.
+//! `imbalance`: the busiest worker has more to do than the others. Functions are blamed where each
+//! thread's are known. Elsewhere the finding describes the pattern of the workers' times.
 
-use super::{Case, Fault, Finding, LEAST_SHARE, serial};
+use super::{Case, Finding, Kind, LEAST_SHARE, Remedy, serial};
 use crate::analysis::diagnosis::Culprit;
 use crate::analysis::diagnosis::patterns::Shape;
 use crate::analysis::groups;
 use crate::model::modules;
 
+/// A function with this share of the imbalance is its cause, whatever the other functions do.
+const SOLE_CAUSE_SHARE: f64 = 0.75;
+/// A function's shares of the imbalance and of the work are alike if they differ by this part.
+const PROPORTION_TOLERANCE: f64 = 0.2;
+
 /// What one family of functions adds to the imbalance.
 pub(super) struct Blame<'c> {
     pub family: &'c str,
-    pub location: &'c Option<String>,
+    pub location: Option<&'c str>,
     pub gain_s: f64,
     /// The critical thread's time in it.
     pub busiest_s: f64,
     pub is_serial: bool,
 }
 
-/// The level whose factor of the balance is lowest, and where that is in words.
-pub(crate) fn weakest_level(factors: [Option<f64>; 3]) -> Option<(&'static str, &'static str)> {
-    let levels = [
-        (factors[0]?, ("node", "between nodes")),
-        (factors[1]?, ("process", "between processes")),
-        (factors[2]?, ("thread", "between the threads of a process")),
-    ];
-    levels
-        .into_iter()
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, level)| level)
+/// Nodes, processes or threads.
+#[derive(Clone, Copy)]
+pub(crate) struct Level {
+    /// The subject of a finding.
+    name: &'static str,
+    /// Where the work is uneven, in words.
+    pub place: &'static str,
 }
 
-/// `None` unless each thread's functions are known, and are those of one program.
-pub(super) fn blamed_families<'c>(case: &'c Case<'_, '_>) -> Option<Vec<Blame<'c>>> {
-    let functions = case
-        .functions
-        .as_ref()
-        .filter(|all| all.busiest_program.is_none());
-    let functions = functions.filter(|all| all.are_by_thread())?;
-    let imbalance_s = case.imbalance_s();
-    // Nobody can share out the work of the kernel or the loader.
-    let is_mendable =
-        |own: &&Culprit| !modules::is_kernel(&own.module) && !own.module.starts_with("ld-");
-    let blame = |own: Vec<&'c Culprit>| {
-        let busiest_s: f64 = own
-            .iter()
-            .map(|culprit| culprit.work_s + culprit.excess_s)
-            .sum();
-        let gain_s =
-            (busiest_s - case.among_awake(own.iter().map(|culprit| culprit.work_s).sum())).max(0.0);
-        // If the others had work of their own meanwhile, the workers only have different tasks.
-        let is_serial = own[0].is_serial && imbalance_s >= gain_s / 2.0;
-        Blame {
-            family: &own[0].family,
-            location: &own[0].location,
-            gain_s,
-            busiest_s,
-            is_serial,
-        }
-    };
-    let families = groups::gather(functions.culprits.iter().filter(is_mendable), |own| {
-        (&own.family, own.is_serial)
-    });
-    let mut blames: Vec<_> = families.into_iter().map(blame).collect();
-    // The busiest worker has less of other functions, so the excesses can exceed the imbalance.
-    let all_s: f64 = blames.iter().map(|own| own.gain_s).sum();
-    if all_s > imbalance_s {
-        blames
-            .iter_mut()
-            .for_each(|own| own.gain_s *= imbalance_s / all_s);
-    }
-    Some(blames)
+const NODE: Level = Level {
+    name: "node",
+    place: "between nodes",
+};
+const PROCESS: Level = Level {
+    name: "process",
+    place: "between processes",
+};
+const THREAD: Level = Level {
+    name: "thread",
+    place: "between the threads of a process",
+};
+
+/// The level whose factor of the balance is lowest.
+pub(crate) fn weakest_level([node, process, thread]: [Option<f64>; 3]) -> Option<Level> {
+    let levels = [(node?, NODE), (process?, PROCESS), (thread?, THREAD)];
+    let weakest = levels.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+    weakest.map(|(_, level)| level)
 }
 
-pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
-    if let Some(program) = case
-        .functions
-        .as_ref()
-        .and_then(|all| all.busiest_program.as_ref())
-    {
-        let advice = format!(
-            "Of the job's programs this one has most to do, and the others waited {} for it: give it a larger share of the ranks.",
-            case.part(case.imbalance_s())
-        );
-        return vec![Finding::new(
-            Fault::Imbalance,
-            program,
-            case.imbalance_s(),
-            advice,
-        )];
+pub(super) fn find(case: &Case<'_>) -> Vec<Finding> {
+    if let Some(program) = case.busiest_program() {
+        return vec![between_programs(case, program)];
     }
-    let Some(blames) = blamed_families(case) else {
-        return Vec::from_iter(by_pattern(case, serial::of_main_threads_s(case)));
+    let Some(blames) = blame_families(case) else {
+        let of_mains_s = serial::lead_of_mains_s(case).unwrap_or(0.0);
+        return Vec::from_iter(by_pattern(case, of_mains_s));
     };
     let mut findings: Vec<_> = blames
         .iter()
-        .filter(|own| !own.is_serial)
-        .map(|own| in_function(case, own))
+        .filter(|blame| !blame.is_serial)
+        .map(|blame| in_function(case, blame))
         .collect();
-    let gains = blames.iter().map(|own| own.gain_s);
-    let listed_s: f64 = gains
+    let listed_s: f64 = blames
+        .iter()
+        .map(|blame| blame.gain_s)
         .filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE)
         .sum();
     if listed_s < case.imbalance_s() / 2.0 {
@@ -107,105 +75,196 @@ pub(super) fn find(case: &Case<'_, '_>) -> Vec<Finding> {
     findings
 }
 
-fn in_function(case: &Case<'_, '_>, blame: &Blame<'_>) -> Finding {
+/// `None` unless each thread's functions are known, and are those of one program.
+pub(super) fn blame_families<'c>(case: &'c Case<'_>) -> Option<Vec<Blame<'c>>> {
+    if !case.has_functions_by_thread() || case.busiest_program().is_some() {
+        return None;
+    }
+    // Nobody can share out the work of the kernel or the loader.
+    let culprits = case.functions.as_ref()?.culprits.iter().filter(|culprit| {
+        !modules::is_kernel(&culprit.module) && !culprit.module.starts_with("ld-")
+    });
+    let families = groups::gather(culprits, |&culprit| (&culprit.family, culprit.is_serial));
+    let mut blames: Vec<_> = families.iter().map(|family| blame(case, family)).collect();
+
+    // The busiest worker has less of other functions, so the excesses can exceed the imbalance.
+    let blamed_s: f64 = blames.iter().map(|blame| blame.gain_s).sum();
+    if blamed_s > case.imbalance_s() {
+        for blame in &mut blames {
+            blame.gain_s *= case.imbalance_s() / blamed_s;
+        }
+    }
+    Some(blames)
+}
+
+fn blame<'c>(case: &Case<'_>, family: &[&'c Culprit]) -> Blame<'c> {
+    let work_s: f64 = family.iter().map(|culprit| culprit.work_s).sum();
+    let excess_s: f64 = family.iter().map(|culprit| culprit.excess_s).sum();
+    let busiest_s = work_s + excess_s;
+    let gain_s = (busiest_s - case.among_awake(work_s)).max(0.0);
+    let largest = family[0];
+    Blame {
+        family: &largest.family,
+        location: largest.location.as_deref(),
+        gain_s,
+        busiest_s,
+        // If the others had work of their own meanwhile, the workers only have different tasks.
+        is_serial: largest.is_serial && case.imbalance_s() >= gain_s / 2.0,
+    }
+}
+
+fn between_programs(case: &Case<'_>, program: &str) -> Finding {
+    let gain_s = case.imbalance_s();
+    let advice = format!(
+        "Of the job's programs, this one has the most to do. The others waited {} for it. Give it \
+         a larger share of the ranks.",
+        case.part(gain_s)
+    );
+    Finding::new(Kind::Imbalance, program, gain_s, advice)
+}
+
+fn in_function(case: &Case<'_>, blame: &Blame<'_>) -> Finding {
     let of_imbalance = blame.gain_s / case.imbalance_s();
-    let of_busiest = blame.busiest_s / (case.breakdown.work_s + case.breakdown.imbalance_s);
-    let place = weakest_level(case.figures.factors()).map_or("", |(_, place)| place);
-    let step = match of_imbalance < 0.75 && (of_imbalance - of_busiest).abs() <= of_busiest / 5.0 {
-        true => format!(
-            ". It has more of other functions in like measure, so it probably has more of the data: divide that more evenly {place}"
-        ),
-        false => format!(": spread its work more evenly {place}"),
+    let of_work = blame.busiest_s / (case.breakdown.work_s + case.breakdown.imbalance_s);
+    let is_in_proportion = of_imbalance < SOLE_CAUSE_SHARE
+        && (of_imbalance - of_work).abs() <= PROPORTION_TOLERANCE * of_work;
+    let level = weakest_level(case.figures.factors());
+    let place = level.map_or("between the workers", |level| level.place);
+    let step = if is_in_proportion {
+        format!(
+            "That worker has more of other functions too, so it probably has more of the data. \
+             Divide the data more evenly {place}."
+        )
+    } else {
+        format!("Spread its work more evenly {place}.")
     };
     let part = case.part(blame.gain_s);
-    let advice = format!("Waiting for the busiest worker to finish it took {part}{step}.");
-    Finding::new(Fault::Imbalance, blame.family, blame.gain_s, advice).at(blame.location)
+    let advice = format!("Waiting for the busiest worker to finish it took {part}. {step}");
+    let finding = Finding::new(Kind::Imbalance, blame.family, blame.gain_s, advice);
+    Finding {
+        remedy: is_in_proportion.then_some(Remedy::DivideData),
+        ..finding.in_function(blame.location)
+    }
 }
 
-/// The imbalance, of which other findings have `explained_s`.
-fn by_pattern(case: &Case<'_, '_>, explained_s: f64) -> Option<Finding> {
-    let (team, rest_s) = (&case.team, case.imbalance_s() - explained_s);
-    let Some(pattern) = &team.pattern else {
-        let (level, place) = weakest_level(case.figures.factors()).filter(|_| team.has_outlier)?;
-        let (late_s, part) = (team.late_start_s, case.part(rest_s));
-        let advice = match late_s >= rest_s / 2.0 && explained_s == 0.0 {
-            true => format!(
-                "The other workers started {late_s:.2} s after the busiest, which cost {part}: start them sooner."
-            ),
-            false => {
-                format!("Uneven work, mostly {place}, cost {part}: spread it more evenly there.")
-            }
-        };
-        return Some(Finding::new(Fault::Imbalance, level, rest_s, advice));
+/// The imbalance besides the `explained_s` that other findings have.
+fn by_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
+    let Some(pattern) = &case.team.pattern else {
+        return without_pattern(case, explained_s);
     };
-    // Among the workers below the main threads, a lead counts by itself.
-    let gain_s = team
-        .lead_of_mains_s
-        .map_or(rest_s, |_| pattern.lead_s.min(case.imbalance_s()));
-    let (level, who, step) = described(&pattern.shape, team.lead_of_mains_s.is_some());
-    let advice = format!("{who}, which cost {}: {step}.", case.part(gain_s));
-    Some(Finding::new(Fault::Imbalance, level, gain_s, advice))
-}
-
-/// The level of a shape, what it is, and the step that fits it.
-fn described(shape: &Shape, is_below_mains: bool) -> (&'static str, String, &'static str) {
-    let apart = if is_below_mains {
-        ", main threads apart"
+    let mains_lead = case.team.lead_of_mains_s.is_some();
+    let gain_s = if mains_lead {
+        // The pattern is then among the other workers, and its lead counts by itself.
+        pattern.lead_s.min(case.imbalance_s())
     } else {
-        ""
+        case.imbalance_s() - explained_s
     };
-    match shape {
-        Shape::SameThread(number, [_, 1]) => (
-            "thread",
-            format!("Thread {number} is the busiest worker{apart}"),
-            "share out what only it does",
-        ),
-        Shape::SameThread(number, [some, all]) => {
-            let ranks = if some == all {
-                format!("all {all}")
+    let advice = format!(
+        "{}{}, which cost {}. {}",
+        describe(&pattern.shape),
+        if mains_lead {
+            " after the main thread"
+        } else {
+            ""
+        },
+        case.part(gain_s),
+        step(&pattern.shape)
+    );
+    let level = match pattern.shape {
+        Shape::SameThread { .. } | Shape::BlockOfThreads { .. } => THREAD,
+        Shape::Processes(_) => PROCESS,
+        Shape::Node(_) => NODE,
+    };
+    Some(Finding::new(Kind::Imbalance, level.name, gain_s, advice))
+}
+
+fn without_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
+    let level = weakest_level(case.figures.factors()).filter(|_| case.team.has_outlier)?;
+    let gain_s = case.imbalance_s() - explained_s;
+    let part = case.part(gain_s);
+    let late_s = case.team.late_start_s;
+    let advice = if late_s >= gain_s / 2.0 && explained_s == 0.0 {
+        format!(
+            "The other workers started {late_s:.2} s after the busiest, which cost {part}. Start them sooner."
+        )
+    } else {
+        let place = level.place;
+        format!("Uneven work, mostly {place}, cost {part}. Spread it more evenly there.")
+    };
+    Some(Finding::new(Kind::Imbalance, level.name, gain_s, advice))
+}
+
+fn describe(shape: &Shape) -> String {
+    match *shape {
+        Shape::SameThread {
+            number,
+            wins,
+            processes,
+        } => {
+            let nth = ordinal(number + 1);
+            if processes == 1 {
+                format!("The {nth} thread is the busiest worker")
+            } else if wins == processes {
+                format!("With {processes} ranks, each rank's {nth} thread is its busiest worker")
             } else {
-                format!("{some} of {all}")
-            };
-            let who = format!("Thread {number} is the busiest worker of {ranks} ranks{apart}");
-            (
-                "thread",
-                who,
-                "it probably gets the same heavy share in each, so hand out the work in smaller pieces, as by a dynamic schedule",
-            )
+                format!("In {wins} of {processes} ranks, the {nth} thread is the busiest worker")
+            }
         }
-        Shape::BlockOfThreads([first, last]) => {
-            let who = format!("A block of threads, {first} to {last}, is heavier than the others");
-            let step = "they probably have more of the work or slower cores, so hand it out in \
-                        smaller pieces, as by a dynamic schedule";
-            ("thread", who, step)
+        Shape::BlockOfThreads { first, last } => format!(
+            "A block of threads, from the {} to the {}, is the busiest",
+            ordinal(first + 1),
+            ordinal(last + 1)
+        ),
+        Shape::Processes(ref name) => format!("{name} had the most to do"),
+        Shape::Node(ref name) => format!("The workers of node {name} took the longest"),
+    }
+}
+
+fn step(shape: &Shape) -> &'static str {
+    match shape {
+        Shape::SameThread { processes: 1, .. } => "Share out the work that only this thread does.",
+        Shape::SameThread { .. } => {
+            "It probably gets the same heavy share in each rank. Hand out the work in smaller \
+             pieces, for example with a dynamic schedule."
         }
-        Shape::Processes(name) => (
-            "process",
-            format!("{name} had more to do than the others"),
-            "divide the problem more evenly between the processes",
-        ),
-        Shape::Node(name) => (
-            "node",
-            format!("The workers of node {name} took longer than the others"),
-            "run again without it, to tell a slow node from a heavy share",
-        ),
+        Shape::BlockOfThreads { .. } => {
+            "They probably have more of the work, or slower cores. Hand out the work in smaller \
+             pieces, for example with a dynamic schedule."
+        }
+        Shape::Processes(_) => "Divide the problem more evenly between the processes.",
+        Shape::Node(_) => {
+            "Run again without this node, to see whether it is slow or has more work."
+        }
+    }
+}
+
+/// `second` for 2, and `21st` for 21.
+fn ordinal(number: usize) -> String {
+    const WORDS: [&str; 9] = [
+        "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth",
+    ];
+    match (number, number % 10, number % 100) {
+        (1..=9, ..) => WORDS[number - 1].to_owned(),
+        (_, 0 | 4.., _) | (.., 11..=13) => format!("{number}th"),
+        (_, 1, _) => format!("{number}st"),
+        (_, 2, _) => format!("{number}nd"),
+        _ => format!("{number}rd"),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::diagnosis::case::sound;
+    use crate::analysis::diagnosis::case::healthy;
     use crate::analysis::diagnosis::functions::Functions;
 
-    fn uneven(excess_s: f64) -> Case<'static, 'static> {
-        let mut case = sound(|run, figures| {
+    /// A run with an imbalance of 10 s, and a function that only its busiest worker ran.
+    fn with_lone_function(excess_s: f64) -> Case<'static> {
+        let mut case = healthy(|run, figures| {
             run.mean_time_s = 90.0;
-            (
-                figures.node_balance,
-                figures.process_balance,
-                figures.thread_balance,
-            ) = (Some(1.0), Some(1.0), Some(0.9));
+            figures.node_balance = Some(1.0);
+            figures.process_balance = Some(1.0);
+            figures.thread_balance = Some(0.9);
         });
         let culprit = Culprit {
             family: "f".into(),
@@ -214,27 +273,34 @@ mod tests {
             is_serial: true,
             ..Culprit::default()
         };
-        case.functions = Some(Functions {
+        case.functions = Some(Box::new(Functions {
             culprits: vec![culprit],
             ..Functions::default()
-        });
+        }));
         case
     }
 
     #[test]
     fn a_task_of_one_worker_is_no_serial_code_and_costs_no_more_than_the_imbalance() {
-        let (case, with_task) = (uneven(10.0), uneven(60.0));
-        assert_eq!((serial::find(&case).len(), find(&case).len()), (1, 0));
-        assert_eq!(
-            (serial::find(&with_task).len(), find(&with_task)[0].gain_s),
-            (0, Some(10.0))
-        );
+        let with_serial_code = with_lone_function(10.0);
+        assert_eq!(serial::find(&with_serial_code).len(), 1);
+        assert!(find(&with_serial_code).is_empty());
+
+        let with_task = with_lone_function(60.0);
+        assert!(serial::find(&with_task).is_empty());
+        assert_eq!(find(&with_task)[0].gain_s, Some(10.0));
     }
 
     #[test]
     fn a_main_thread_that_sleeps_is_no_imbalance() {
-        let mut case = sound(|run, _| run.mean_time_s = 75.0);
+        let mut case = healthy(|run, _| run.mean_time_s = 75.0);
         case.team.sleepers = 1;
         assert_eq!(case.imbalance_s(), 0.0);
+    }
+
+    #[test]
+    fn threads_are_counted_in_words() {
+        let words = [2, 10, 12, 21, 23, 112].map(ordinal);
+        assert_eq!(words, ["second", "10th", "12th", "21st", "23rd", "112th"]);
     }
 }

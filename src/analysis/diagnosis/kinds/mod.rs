@@ -1,130 +1,90 @@
-//! The kinds of finding, each in a file with its rule, its price and its sentence. A sentence rests
-//! on facts of its run, says "probably" of an inference, and offers no step that was taken.
+//! The kinds of finding. Each has a file with its rule, its price and its sentences.
+//!
+//! A sentence rests on facts of its run. It says "probably" of an inference, offers no step that the
+//! run shows was taken, and names no cause that the run rules out.
 
-mod binding;
+pub(super) mod activity;
+mod atomics;
+pub(super) mod binding;
 pub(super) mod contention;
-mod flags;
+mod divide;
+pub(super) mod flags;
+pub(super) mod hotspot;
 mod idle;
 pub(super) mod imbalance;
-pub(super) mod library;
+mod library;
 mod runtime;
 mod serial;
-mod unused;
+pub(super) mod unused;
 mod vectorise;
 
-use super::Sight;
+use super::Breakdown;
 use super::case::Case;
+use super::finding::{Finding, Kind, Remedy};
 
-/// A smaller share of the run's wall time is not listed.
+/// A finding with a smaller share of its run's wall time is only a trace.
 const LEAST_SHARE: f64 = 0.02;
-/// A smaller one is not even a trace.
+/// A finding with a smaller share is dropped.
 pub(super) const LEAST_TRACE: f64 = LEAST_SHARE / 2.0;
-/// Nor is a gain that sampling cannot tell from none.
+/// Sampling cannot tell a gain of fewer samples from none.
 const FEWEST_SAMPLES: f64 = 5.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Fault {
-    Serial,
-    Imbalance,
-    Runtime,
-    Binding,
-    Idle,
-    Unused,
-    Contention,
-    Library,
-    Vectorise,
-    Flags,
+/// The findings and traces that a run shows by itself.
+pub(super) fn judge(case: &Case<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(serial::find(case));
+    findings.extend(imbalance::find(case));
+    findings.extend(runtime::find(case));
+    findings.extend(binding::find(case));
+    findings.extend(idle::find(case));
+    findings.extend(unused::find(case));
+    findings.extend(library::find(case));
+    findings.extend(atomics::find(case));
+    findings.extend(divide::find(case));
+    findings.extend(vectorise::find(case));
+    findings.extend(flags::find(case));
+    limit_gains(&mut findings, case);
+    sift(&mut findings, &case.breakdown, case.figures.period_s());
+    let hotspots = hotspot::find(case, &findings);
+    findings.extend(hotspots);
+    findings.shrink_to_fit();
+    findings
 }
 
-impl Fault {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
-    /// Whether it is time that the run wasted, as against work that could be done faster.
-    fn is_waste(self) -> bool {
-        matches!(
-            self,
-            Self::Serial | Self::Imbalance | Self::Runtime | Self::Binding | Self::Idle
-        )
-    }
-
-    /// Whether a run with the `other` sight would name such a fault as one with `sight` has.
-    pub fn is_seen_alike(self, sight: Sight, other: Sight) -> bool {
-        let needs = |own: Sight| match self {
-            Self::Serial | Self::Imbalance => [own.functions_by_thread, own.waiting],
-            Self::Runtime => [own.waiting; 2],
-            Self::Binding | Self::Idle => [own.wall_time; 2],
-            Self::Unused => [true; 2],
-            Self::Contention => [own.functions, own.waiting],
-            Self::Library => [own.categories; 2],
-            Self::Vectorise => [own.loops; 2],
-            Self::Flags => [own.flags, own.checks],
-        };
-        needs(sight) == needs(other)
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Finding {
-    pub kind: Fault,
-    pub subject: Option<String>,
-    pub location: Option<String>,
-    /// The most wall time that mending it could save; `None` if that cannot be told.
-    pub gain_s: Option<f64>,
-    pub advice: String,
-    /// Whether it is too slight to list, whatever its gain.
-    is_slight: bool,
-}
-
-impl Finding {
-    fn new(kind: Fault, subject: &str, gain_s: impl Into<Option<f64>>, advice: String) -> Self {
-        let subject = (!subject.is_empty()).then(|| subject.to_owned());
-        Self {
-            kind,
-            subject,
-            location: None,
-            gain_s: gain_s.into(),
-            advice,
-            is_slight: false,
-        }
-    }
-
-    fn at(self, location: &Option<String>) -> Self {
-        Self {
-            location: location.clone(),
-            ..self
-        }
-    }
-}
-
-/// The findings of a run, the largest gain first, and its traces.
-pub(super) fn judge(case: &Case<'_, '_>, mut all: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>) {
-    let kinds = [
-        serial::find,
-        imbalance::find,
-        runtime::find,
-        binding::find,
-        idle::find,
-        unused::find,
-        library::find,
-        vectorise::find,
-        flags::find,
-    ];
-    all.extend(kinds.into_iter().flat_map(|find| find(case)));
-    for finding in &mut all {
+/// No fix saves more than the run took, and no waste is larger than the run's. Findings with the
+/// same remedy are listed as one, so the limit holds for their sum.
+fn limit_gains(findings: &mut [Finding], case: &Case<'_>) {
+    let totals: Vec<_> = findings
+        .iter()
+        .map(|finding| match finding.remedy {
+            Some(remedy) => Some(gain_of_remedy_s(findings, remedy)),
+            None => finding.gain_s,
+        })
+        .collect();
+    for (finding, total_s) in findings.iter_mut().zip(totals) {
         let waste_h = case.run.wasted_core_h.filter(|_| finding.kind.is_waste());
-        let most_s = case.seconds_of(waste_h).min(case.breakdown.whole_s);
-        finding.gain_s = finding.gain_s.map(|gain_s| gain_s.min(most_s));
+        let limit_s = case.limit_s(waste_h).min(case.breakdown.whole_s);
+        if let Some(total_s) = total_s.filter(|&total_s| total_s > limit_s) {
+            finding.gain_s = finding.gain_s.map(|gain_s| gain_s / total_s * limit_s);
+        }
     }
-    let reaches = |finding: &Finding, share| {
-        finding
-            .gain_s
-            .is_none_or(|gain_s| case.breakdown.share(gain_s) >= share)
-    };
-    let least_s = FEWEST_SAMPLES * case.figures.period_s();
-    all.retain(|own| reaches(own, LEAST_TRACE) && own.gain_s.is_none_or(|gain| gain >= least_s));
-    all.sort_by(|a, b| b.gain_s.unwrap_or(0.0).total_cmp(&a.gain_s.unwrap_or(0.0)));
-    all.into_iter()
-        .partition(|finding| !finding.is_slight && reaches(finding, LEAST_SHARE))
+}
+
+fn gain_of_remedy_s(findings: &[Finding], remedy: Remedy) -> f64 {
+    findings
+        .iter()
+        .filter(|finding| finding.remedy == Some(remedy))
+        .filter_map(|finding| finding.gain_s)
+        .sum()
+}
+
+/// Drops the findings that are too small to tell from none, and marks the other small ones as traces.
+fn sift(findings: &mut Vec<Finding>, breakdown: &Breakdown, period_s: f64) {
+    let least_s = (LEAST_TRACE * breakdown.whole_s).max(FEWEST_SAMPLES * period_s);
+    findings.retain(|finding| finding.gain_s.is_none_or(|gain_s| gain_s >= least_s));
+    for finding in findings {
+        if let Some(gain_s) = finding.gain_s {
+            finding.is_trace |= breakdown.share(gain_s) < LEAST_SHARE;
+        }
+    }
 }

@@ -99,7 +99,7 @@ fn gaps(page: &Page<'_, '_>) -> Markup {
     let content = html! {
         ul { @for gap in gaps { li {
             b { (counted(gap.runs, "run")) " (" (fixed(100.0 * gap.runs as f64 / all as f64, 0)) "%)" } ": " (gap.what) ". "
-            small { "Keep " (gap.file) "." }
+            @if let Some(file) = gap.file { small { "Keep " (file) "." } }
         } } }
     };
     let otherwise = "Nothing: every run has all its files.";
