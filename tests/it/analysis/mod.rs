@@ -3,6 +3,7 @@
 mod advice;
 mod bounds;
 mod compare;
+mod fixes;
 mod gates;
 mod histories;
 mod rates;
