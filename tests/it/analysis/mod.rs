@@ -2,6 +2,7 @@
 
 mod advice;
 mod bounds;
+mod causes;
 mod compare;
 mod fixes;
 mod gates;
