@@ -1,5 +1,6 @@
 //! `ovq compare` and its gate.
 
+use crate::support::profiled::{Experiment, Loop};
 use crate::support::synthetic::Run;
 use crate::support::*;
 use serde_json::json;
@@ -223,4 +224,55 @@ fn an_expression_needs_its_direction_and_a_lost_partner_can_fail_the_gate() {
     by(&["max_time_s", "--fail-unmatched"])
         .exits(3)
         .says("no partner for 1 run");
+}
+
+#[test]
+fn mirrors_are_compared_by_the_functions_of_their_mean_worker() {
+    let sandbox = Sandbox::new();
+    let rows = sandbox.rows([
+        "compare",
+        "examples/mirror",
+        "examples/mirror",
+        "--functions",
+    ]);
+    let run = &sandbox.rows(["show workers, wall_time_s", "examples/mirror"])[0];
+    let sums = sandbox.rows([
+        "from functions groupby family show sum(sum_s) as sum_s",
+        "examples/mirror",
+    ]);
+    let stencil = |rows: &[serde_json::Value]| {
+        let row = rows.iter().find(|row| row["family"] == "stencil");
+        row.unwrap().clone()
+    };
+    let mean_s = stencil(&sums)["sum_s"].as_f64().unwrap() / run["workers"].as_f64().unwrap();
+    assert_near(&stencil(&rows)["a_s"], mean_s, 1e-6);
+    let total_s: f64 = rows.iter().map(|row| row["b_s"].as_f64().unwrap()).sum();
+    assert_near(&run["wall_time_s"], total_s, 1e-6);
+}
+
+#[test]
+fn loops_whose_lines_have_moved_are_one_row() {
+    let sandbox = Sandbox::new();
+    let builds = [
+        ("a", 100, 10.0, ["a.c:10-12", "a.c:20-22"]),
+        ("b", 200, 8.0, ["a.c:40-42", "a.c:50-52"]),
+    ];
+    for (folder, first_tid, seconds, locations) in builds {
+        let loops = locations.map(|lines| Loop {
+            function: "solve",
+            lines,
+            share: 0.4,
+            vector_speedup: 1.0,
+        });
+        let experiment = Experiment {
+            first_tid,
+            loops: loops.into(),
+            ..Experiment::even("app", 2, &[("solve", "Exe", seconds)])
+        };
+        experiment.write(&sandbox, folder, 0);
+    }
+    let rows = sandbox.rows(["compare", "a/", "b/", "--loops"]);
+    assert_eq!(column(&rows, "family"), json!(["solve", "(the rest)"]));
+    assert_near(&rows[0]["a_s"], 8.0, 0.01);
+    assert_near(&rows[0]["b_s"], 6.4, 0.01);
 }

@@ -1,84 +1,10 @@
 //! What clusters do to a nightly history, and what the gates then make of it.
 
+use crate::support::nights::*;
 use crate::support::synthetic::Run;
 use crate::support::*;
 use fastrand::Rng;
 use serde_json::json;
-
-#[derive(Clone)]
-struct Night {
-    day: u32,
-    host: String,
-    /// Of the four that were asked for.
-    threads: usize,
-    wall_s: f64,
-    command: String,
-    /// The value of the tag `night`.
-    tag: Option<u32>,
-    app: &'static str,
-}
-
-/// Nights at these levels, each within 1% of its own.
-fn history(levels: &[(f64, u32)]) -> Vec<Night> {
-    let walls = levels
-        .iter()
-        .flat_map(|&(wall_s, count)| (0..count).map(move |_| wall_s));
-    let night = |(wall_s, day): (f64, u32)| Night {
-        day,
-        host: "cn01".into(),
-        threads: 4,
-        wall_s: wall_s * (1.0 + f64::from(day * 7 % 5) / 500.0),
-        command: "<executable>".into(),
-        tag: Some(day),
-        app: "app",
-    };
-    walls.zip(1..).map(night).collect()
-}
-
-fn lake_of(nights: &[Night]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    for (night, pid) in nights.iter().zip((100..).step_by(10)) {
-        let mut run = Run::timed(
-            &night.host,
-            pid,
-            night.threads,
-            (100.0 * night.wall_s) as u32,
-        );
-        (run.app, run.command) = (night.app.into(), night.command.clone());
-        let folder = format!(
-            "in/{pid}{}",
-            night.tag.map_or(String::new(), |tag| format!("-{tag}"))
-        );
-        let page = run
-            .text()
-            .replacen("Run Command", "OMP_NUM_THREADS: 4\nRun Command", 1);
-        sandbox.write(format!("{folder}/topology.txt"), page);
-        let epoch = 1_767_225_600 + 86_400 * night.day + pid;
-        let facts = format!(
-            "<tr><td>Model Name</td><td>EPYC</td><td>Universal Timestamp</td><td>{epoch}</td></tr>"
-        );
-        sandbox.write(
-            format!("{folder}/index.html"),
-            format!("<table id=\"_OV_exp_summary\">{facts}</table>"),
-        );
-    }
-    sandbox
-        .ovq(["ingest", "-q", "in", "--path-pattern", "-(?<night>[0-9]+)/"])
-        .succeeds();
-    sandbox
-}
-
-fn gate(nights: &[Night], more: &str) -> Outcome {
-    lake_of(nights).shell(&format!("ovq trend --quiet --fail-slower 5 {more}"))
-}
-
-fn changed(mut nights: Vec<Night>, from: u32, change: impl Fn(&mut Night)) -> Vec<Night> {
-    nights
-        .iter_mut()
-        .filter(|night| night.day >= from)
-        .for_each(change);
-    nights
-}
 
 /// New hosts, lost threads, dead nights, a missing tag or more repeats, from some night on.
 fn disturbed(mut nights: Vec<Night>, rng: &mut Rng) -> Vec<Night> {
@@ -179,7 +105,7 @@ fn hosts_that_run_side_by_side_stay_apart() {
 }
 
 #[test]
-fn a_gate_that_could_not_look_fails_and_says_what_would_let_it() {
+fn a_gate_that_has_nothing_to_compare_fails_and_says_what_would_let_it() {
     let step = || history(&[(100.0, 10), (200.0, 10)]);
     let dated = changed(step(), 1, |night| {
         night.command = format!("<executable> day{}.in", night.day)
@@ -236,7 +162,7 @@ fn runs_that_died_never_win_and_never_set_the_level() {
 }
 
 #[test]
-fn a_layout_that_died_does_not_pay() {
+fn a_layout_that_died_does_not_scale_well() {
     let nights = changed(history(&[(100.0, 1), (55.0, 1), (0.5, 1)]), 1, |night| {
         night.threads = 1 << (night.day - 1)
     });

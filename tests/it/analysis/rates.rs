@@ -88,14 +88,14 @@ fn lake_with(text: &str) -> Lake {
         .unwrap()
 }
 
-fn compare(lake: &Lake, runs: usize) -> ovq::Comparison {
+fn compare(lake: &Lake, runs: usize, options: &CompareOptions) -> ovq::Comparison {
     let [a, b] = ["<", ">="].map(|sign| lake.select(&format!("run_index {sign} {runs}")).unwrap());
-    a.compare(&b, &CompareOptions::default()).unwrap()
+    a.compare(&b, options).unwrap()
 }
 
 fn share_called_worse(runs: usize, slowdown: f64) -> f64 {
     let lake = lake_of(1000, &[vec![1.0; runs], vec![slowdown; runs]].concat());
-    let found = compare(&lake, runs);
+    let found = compare(&lake, runs, &CompareOptions::default());
     let worse = found
         .table()
         .rows()
@@ -123,12 +123,22 @@ fn equal_pairs_are_rarely_called_worse() {
 fn equal_suites_of_twenty_pairs_rarely_trip_the_gate() {
     for runs in [2, 3, 5, 10] {
         let pairs = noisy_series(20 * 200, &vec![1.0; 2 * runs], Noise::Usual);
-        let trips = |suite: &&[String]| {
-            compare(&lake_with(&suite.concat()), runs).worse_by_more_than(2.0) > 0
-        };
-        let share = pairs.chunks(20).filter(trips).count() as f64 / 200.0;
-        println!("{runs} runs a side: {share} of the suites trip");
-        assert!(share <= 0.05);
+        let options = CompareOptions::default().tolerance(2.0);
+        let mut failed = 0.0;
+        let mut not_judged = 0.0;
+        for suite in pairs.chunks(20) {
+            let found = compare(&lake_with(&suite.concat()), runs, &options);
+            if found.worse_by_more_than(2.0) > 0 {
+                failed += 1.0 / 200.0;
+            } else if found.check_sight().is_err() {
+                not_judged += 1.0 / 200.0;
+            }
+        }
+        println!(
+            "{runs} runs a side: {failed:.3} of the suites fail, {not_judged:.3} are not judged"
+        );
+        assert!(failed <= 0.05);
+        assert!(not_judged <= if runs == 2 { 0.1 } else { 0.02 });
     }
 }
 

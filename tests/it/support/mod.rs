@@ -2,6 +2,7 @@
 
 mod command;
 pub mod details;
+pub mod nights;
 pub mod profiled;
 pub mod synthetic;
 
