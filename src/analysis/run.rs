@@ -35,6 +35,7 @@ typed_row! {
             workers: i32,
             threads_per_process: i32,
             cpus_used: Option<i32>,
+            cores_used: Option<i32>,
             declared_processes: Option<i32>,
             omp_num_threads: Option<i32>,
             started_at: Option<Timestamp>,

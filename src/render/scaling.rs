@@ -35,6 +35,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         .column("metric", |(series, _)| {
             found.metric.name_for(series.first()).to_owned()
         })
+        .column("cores_used", |(_, layout)| layout.cores_used())
         .finish()
         .with_stand_in(for_people(found, &lines))
 }
@@ -45,9 +46,19 @@ fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
         (_, true) => " *",
         _ => "",
     };
-    let table = Tabulator::of(lines)
+    let mut table = Tabulator::of(lines)
         .column("workers", |(_, layout)| layout.workers as i32)
         .column("layout", |(_, layout)| shape(layout.runs[0]) + mark(layout));
+    let shares_cores = |layout: &Layout<'_>| {
+        layout
+            .cores_used()
+            .is_some_and(|cores| cores < layout.workers)
+    };
+    if lines.iter().any(|(_, layout)| shares_cores(layout)) {
+        table = table.column("cores_used", |(_, layout)| {
+            layout.cores_used().map(|cores| cores.round() as i32)
+        });
+    }
     let table =
         timed(table, &found.metric.name).column("range", |(_, layout)| range(&layout.time, 2));
     let spare = [

@@ -262,6 +262,10 @@ impl<'a> Layout<'a> {
         median(&self.runs, figure)
     }
 
+    pub fn cores_used(&self) -> Option<f64> {
+        self.median(|run| run.cores_used.map(f64::from))
+    }
+
     /// Its median time, except that a suspect layout counts as the slowest.
     fn ranked_time(&self) -> f64 {
         if self.is_suspect {

@@ -92,3 +92,15 @@ fn threads_on_one_core_show_as_a_slowdown() {
         [&json!(32), &json!(1.0)]
     );
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn cores_are_shown_where_the_workers_shared_them() {
+    let sandbox = Sandbox::new();
+    let shared_cores = corpus_report("40");
+    sandbox.ovq(["scaling", &shared_cores]).prints("cores_used");
+    let last = sandbox.rows(["scaling", &shared_cores]).pop().unwrap();
+    assert_eq!(last["cores_used"], 1.0);
+    let table = sandbox.ovq(["scaling", "examples/heat3d"]).out;
+    assert!(!table.contains("cores_used"), "{table}");
+}
