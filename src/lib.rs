@@ -91,6 +91,7 @@ pub use table::{Batches, Row, Table};
 pub use {
     analysis::advice::AdviseOptions,
     analysis::compare::CompareOptions,
+    analysis::gate::{Gate, GateOutcome},
     analysis::info::{AppInfo, Info, TagInfo},
     analysis::portrait::Portrait,
     analysis::rank::RankOptions,
@@ -127,6 +128,7 @@ opaque_debug!(
     RankOptions,
     CompareOptions,
     Comparison,
+    Gate,
     Portrait,
     Query,
     ScalingOptions,

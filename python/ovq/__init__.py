@@ -209,12 +209,12 @@ class Lake:
         functions: bool = False,
         loops: bool = False,
         fail_slower: float | None = None,
+        junit: _Path | None = None,
     ) -> Verdicts:
         """Compares the runs of two conditions or ids, pair by pair."""
-        rows, counts = self._lake.compare(
-            (a, b), _joined(match), (metric, better), last, (functions, loops), fail_slower
-        )
-        return Verdicts(rows, *counts)
+        gate = fail_slower, None if junit is None else os.fspath(junit)
+        rows, counts = self._lake.compare((a, b), _joined(match), (metric, better), last, (functions, loops), gate)
+        return Verdicts(rows, *counts, is_gate=fail_slower is not None)
 
     def advise(
         self,
@@ -265,11 +265,13 @@ class Lake:
         better: Literal["higher", "lower"] | None = None,
         fail_slower: float | None = None,
         since: object = None,
+        junit: _Path | None = None,
     ) -> Verdicts:
         """A row for each change in the history of a series."""
         order = along, None if since is None else str(since)
-        rows, (counts, chart) = self._lake.trend(where, _joined(by), order, (metric, better), fail_slower)
-        return Verdicts(rows, *counts)._with_chart(chart)
+        gate = fail_slower, None if junit is None else os.fspath(junit)
+        rows, (counts, chart) = self._lake.trend(where, _joined(by), order, (metric, better), gate)
+        return Verdicts(rows, *counts, is_gate=fail_slower is not None)._with_chart(chart)
 
     def show(self, run: str) -> Portrait:
         """Explains the one run of an id or a condition."""

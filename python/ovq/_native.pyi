@@ -8,6 +8,7 @@ __all__ = ["VERSION", "Lake", "Rows", "convert", "divide", "empty", "list_files"
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
 _File: TypeAlias = tuple[str, bool]
 _Inputs: TypeAlias = Sequence[str] | Sequence[_File]
+_Gate: TypeAlias = tuple[float | None, str | None]
 _Metric: TypeAlias = tuple[str | None, str | None]
 
 @type_check_only
@@ -59,7 +60,7 @@ class Lake:
         metric: _Metric,
         last: int | None,
         detail: Sequence[bool],
-        percent: float | None,
+        gate: _Gate,
     ) -> tuple[Rows, list[int]]: ...
     def advise(
         self, condition: str | None, columns: tuple[str | None, str | None], top: int | None, all: bool, mended: bool
@@ -77,7 +78,7 @@ class Lake:
         keys: str | None,
         order: tuple[str | None, str | None],
         metric: _Metric,
-        percent: float | None,
+        gate: _Gate,
     ) -> tuple[Rows, tuple[list[int], str]]: ...
     def show(self, run: str) -> tuple[Rows, tuple[str, list[str], str]]: ...
     def label(self, condition: str, labels: _Labels, untags: Sequence[str], dry_run: bool, force: bool) -> Rows: ...

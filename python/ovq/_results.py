@@ -110,10 +110,15 @@ class Verdicts(Table):
 
     `worse` counts the pairs or series past `fail_slower`, and `unmatched` the runs without a partner.
     `judged` and `unjudged` count the pairs or series that a gate could and could not judge.
+    `verdict` is "passed" or "failed", or None without `fail_slower`.
     """
 
-    def __init__(self, rows: _native.Rows, worse: int, unmatched: int = 0, judged: int = 0, unjudged: int = 0) -> None:
+    def __init__(
+        self, rows: _native.Rows, worse: int, unmatched: int = 0, judged: int = 0, unjudged: int = 0, *, is_gate: bool
+    ) -> None:
         super().__init__(rows)
+        verdict = "failed" if worse else "passed"
+        self.verdict = verdict if is_gate else None
         self.worse = worse
         self.unmatched = unmatched
         self.judged = judged

@@ -7,6 +7,7 @@ pub(crate) mod compare;
 pub(crate) mod criteria;
 pub(crate) mod diagnosis;
 pub(crate) mod differences;
+pub(crate) mod gate;
 pub(crate) mod groups;
 pub(crate) mod info;
 pub(crate) mod matching;

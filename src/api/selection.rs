@@ -204,10 +204,14 @@ impl Selection {
                     (_, true) => render::comparison::of_functions(&found),
                     _ => render::comparison::of_pairs(&found),
                 };
-                let table = table
+                let mut table = table
                     .noting(found.notes.clone())
                     .noting(sides[0].warning().or(sides[1].warning()));
-                Comparison::new(found, table)
+                let names = options.side_names.clone().unwrap_or_else(|| {
+                    sides.map(|side| side.condition().unwrap_or_else(|| "all".to_owned()))
+                });
+                table.presentation.opening.context = Some(render::comparison::sides(&found, names));
+                Comparison::new(found, table, options)
             })
         })
     }
@@ -252,7 +256,7 @@ impl Selection {
             trend::trend(chosen, options, |found| {
                 let table = render::trend::table(&found).noting(found.notes.clone());
                 Ok((
-                    Trend::new(&found, table.noting(chosen.warning())),
+                    Trend::new(&found, table.noting(chosen.warning()), options),
                     also(&found)?,
                 ))
             })

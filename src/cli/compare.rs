@@ -1,23 +1,23 @@
 use super::Status;
+use super::gate::{self, JunitArg, MetricArgs, percent};
 use super::inputs::{FunctionFiles, Source};
-use super::messages::{self, count};
 use super::output::Output;
-use crate::analysis::criteria::Criteria;
-use crate::{Better, CompareOptions, ErrorKind, Result};
+use crate::{CompareOptions, Comparison, ErrorKind, Gate, Result};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-/// Compare A with B, on matched runs; a speedup above 1 means that B is better
+/// Compare A with B, on matching runs; a speedup above 1 means that B is better
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq compare "compiler = gcc" "compiler = icx"
   ovq compare old/topology.html new/topology.html
   ovq compare "tag.branch = main" "tag.branch = fix" --fail-slower 5 --format markdown
   ovq compare old/ new/ --functions"#)]
+#[command(group = clap::ArgGroup::new("gate").args(["fail_slower", "fail_unmatched"]).multiple(true))]
 pub(super) struct Args {
-    /// The start of a run's id, a report's path, or a condition
+    /// The runs before the change: the start of a run's id, a report's path, or a condition
     a: OsString,
-    /// Likewise
+    /// The runs after the change, named in the same way
     b: OsString,
     #[command(flatten)]
     source: Source,
@@ -44,72 +44,47 @@ pub(super) struct Args {
     #[arg(long)]
     fail_unmatched: bool,
     #[command(flatten)]
+    junit: JunitArg,
+    #[command(flatten)]
     output: Output,
-}
-
-#[derive(clap::Args)]
-pub(super) struct MetricArgs {
-    /// The number to judge by: a column, a tag or an expression [default: wall_time_s]
-    #[arg(long, value_name = "COL")]
-    metric: Option<String>,
-    /// Which way the metric is better [default: as its column declares]
-    #[arg(long, value_name = "higher|lower")]
-    better: Option<Better>,
-}
-
-impl MetricArgs {
-    /// `keys` is the value of `--match` or `--by`.
-    pub fn criteria(&self, keys: Option<&str>) -> Result<Criteria> {
-        Criteria::parse(keys, self.metric.as_deref(), self.better)
-    }
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let (target, options) = (self.output.target()?, self.options()?);
+        self.output.target_or_chart()?;
+        self.junit.check(&self.output)?;
+        let options = self.options()?;
+        let outcome = self.compare(&options);
+        let target = self.output.target_or_chart()?;
+        let comparison = match (outcome, options.requirement()) {
+            (Err(error), Some(requirement)) if error.kind() != ErrorKind::Usage => {
+                let mut gate = Gate::without_result("compare", requirement, &error);
+                if self.fail_unmatched && is_for_want_of_partners(&error) {
+                    gate.refuse_unmatched("no run has a partner".to_owned());
+                }
+                return gate::conclude_without_result(&gate, &error, &target, &self.junit);
+            }
+            (outcome, _) => outcome?,
+        };
+
+        let lake = self.source.lake_option();
+        let lake = lake.as_deref();
+        target.table(
+            &comparison
+                .table()
+                .clone()
+                .with_verdict(comparison.gate(), lake),
+        )?;
+        let status = gate::conclude(comparison.gate(), &self.junit, lake)?;
+        Ok(status.max(self.source.status()))
+    }
+
+    fn compare(&mut self, options: &CompareOptions) -> Result<Comparison> {
         self.source
             .needs_functions(self.function_files.are_wanted());
-        let is_gate = self.fail_slower.is_some() || self.fail_unmatched;
-        let (a, b) = (self.source.runs(&self.a)?, self.source.runs(&self.b)?);
-        let comparison = match a.compare(&b, &options) {
-            Err(error) if is_gate && is_unmatched(&error) => {
-                messages::error(&error);
-                messages::warning("the gate judged 0 pairs, since no run has a partner");
-                return Ok(if self.fail_unmatched {
-                    Status::GateTripped
-                } else {
-                    Status::Failed
-                });
-            }
-            comparison => comparison?,
-        };
-        target.table(comparison.table())?;
-        let mut status = self.source.status();
-        if let Some(percent) = self.fail_slower
-            && let worse @ 1.. = comparison.worse_by_more_than(percent)
-        {
-            let pairs = count(comparison.pairs, "pair");
-            messages::say(&format!(
-                "B is worse by more than {percent}% in {worse} of {pairs}."
-            ));
-            status = Status::GateTripped;
-        }
-        let lone = count(comparison.unmatched(), "run");
-        if self.fail_unmatched && comparison.unmatched() > 0 {
-            messages::say(&format!("There is no partner for {lone}."));
-            status = Status::GateTripped;
-        }
-        if is_gate {
-            if self.fail_slower.is_some() && !comparison.obstacles.is_empty() {
-                messages::obstacles(&comparison.obstacles, self.source.lake_option());
-                status = status.max(Status::Failed);
-            }
-            let (judged, unjudged) = (count(comparison.judged(), "pair"), comparison.unjudged());
-            messages::say(&format!(
-                "The gate judged {judged}, and could not judge {unjudged}; no partner for {lone}."
-            ));
-        }
-        Ok(status)
+        let a = self.source.runs(&self.a)?;
+        let b = self.source.runs(&self.b)?;
+        a.compare(&b, options)
     }
 
     fn options(&self) -> Result<CompareOptions> {
@@ -117,20 +92,15 @@ impl Args {
             criteria: self.metric.criteria(self.match_on.as_deref())?,
             last: self.last.map(NonZeroUsize::get),
             tolerance: self.fail_slower,
+            fails_unmatched: self.fail_unmatched,
+            side_names: Some([&self.a, &self.b].map(|side| side.to_string_lossy().into_owned())),
             by_function: self.functions,
             by_loop: self.loops,
         })
     }
 }
 
-/// Its details list the runs, all of which lack a partner.
-fn is_unmatched(error: &crate::Error) -> bool {
+/// The details of such an error list the runs, none of which has a partner.
+fn is_for_want_of_partners(error: &crate::Error) -> bool {
     error.kind() == ErrorKind::NotFound && !error.details().is_empty()
-}
-
-pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim_end_matches('%').parse().ok();
-    number
-        .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
-        .ok_or("give a percentage of 0 or more, such as 5")
 }

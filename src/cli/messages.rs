@@ -1,8 +1,6 @@
 //! What goes to standard error. All of it may quote a report, so all of it is made printable.
 
 use crate::Error;
-use crate::analysis::groups::MOST_LISTED;
-use crate::analysis::obstacle::Obstacle;
 pub(super) use crate::base::error::counted as count;
 use crate::base::text::printable;
 use crate::base::watcher::Watcher;
@@ -77,13 +75,4 @@ pub(super) fn watcher() -> Watcher {
 
 pub(super) fn notes(table: &crate::Table) {
     table.notes().iter().for_each(|text| note(text));
-}
-
-/// Tells why a gate could not look, if so, with remedies that name the lake by this option.
-pub(super) fn obstacles(spots: &[Obstacle], lake_option: Option<String>) {
-    let lake_option = lake_option.unwrap_or_default();
-    spots
-        .iter()
-        .take(MOST_LISTED)
-        .for_each(|spot| error(&spot.error(&lake_option)));
 }

@@ -7,6 +7,7 @@ mod compare;
 mod completions;
 mod convert;
 mod dispatch;
+mod gate;
 mod info;
 mod ingest;
 mod inputs;

@@ -1,5 +1,5 @@
 use super::Status;
-use super::compare::MetricArgs;
+use super::gate::MetricArgs;
 use super::inputs::SomeRuns;
 use super::output::Output;
 use crate::{RankOptions, Result};
@@ -30,7 +30,7 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
-        let target = self.output.target()?;
+        let target = self.output.target_or_chart()?;
         let options = RankOptions {
             criteria: self.metric.criteria(self.match_on.as_deref())?,
             overall: self.overall,

@@ -1,18 +1,18 @@
 use super::Status;
-use super::compare::{MetricArgs, percent};
+use super::gate::{self, JunitArg, MetricArgs, percent};
 use super::inputs::SomeRuns;
-use super::messages;
 use super::output::Output;
 use crate::analysis::matching::Along;
 use crate::render::report::histories;
-use crate::{Result, Trend, TrendOptions};
+use crate::{ErrorKind, Gate, Result, TrendOptions};
 
-/// Find when each series of like runs got better or worse, and what differed then
+/// Find when each series of matching runs got better or worse, and what differed then
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq trend --where "app = amg"
   ovq trend --by app --along tag.build --fail-slower 5
   ovq trend --metric useful_balance -o history.svg"#)]
+#[command(group = clap::ArgGroup::new("gate").args(["fail_slower", "fail_unjudged"]).multiple(true))]
 pub(super) struct Args {
     #[command(flatten)]
     runs: SomeRuns,
@@ -34,66 +34,40 @@ pub(super) struct Args {
     #[arg(long)]
     fail_unjudged: bool,
     #[command(flatten)]
+    junit: JunitArg,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
+        self.junit.check(&self.output)?;
         let options = TrendOptions {
             criteria: self.metric.criteria(self.by.as_deref())?,
             along: self.along.as_deref().map(Along::parse).transpose()?,
             since: self.since.clone(),
+            tolerance: self.fail_slower,
+            fails_unjudged: self.fail_unjudged,
         };
-        let runs = self.runs.select()?;
-        let (trend, chart) = runs.trend_and(&options, |found| {
-            target.is_chart.then(|| histories::file(found)).transpose()
-        })?;
-        target.table_or_chart(trend.table(), chart)?;
-        let is_gate = self.fail_slower.is_some() || self.fail_unjudged;
-        Ok(self.runs.source.status().max(if is_gate {
-            self.gate(&trend)
-        } else {
-            Status::Done
-        }))
-    }
-
-    fn gate(&self, trend: &Trend) -> Status {
-        const MOST_LISTED: usize = 20;
-        let (judged, unjudged) = (trend.judged(), trend.unjudged());
-        let mut trips = self.fail_unjudged && unjudged > 0;
-        if let Some(percent) = self.fail_slower
-            && let worse @ 1.. = trend.worse_by_more_than(percent)
-        {
-            let all = judged + unjudged;
-            messages::say(&format!(
-                "{worse} of {all} series got worse by more than {percent}%."
-            ));
-            for found in trend.regressions(percent).take(MOST_LISTED) {
-                messages::say(&format!("  {}", found.description));
-                if let Some(lake) = self.runs.source.lake_option() {
-                    let command = format!("ovq label {} --tag baseline=yes{lake}", found.run);
-                    messages::say(&format!("    to accept it: {command}"));
-                }
+        let outcome = self.runs.select().and_then(|runs| {
+            runs.trend_and(&options, |found| {
+                target.is_chart.then(|| histories::file(found)).transpose()
+            })
+        });
+        let (trend, chart) = match (outcome, options.requirement()) {
+            (Err(error), Some(requirement)) if error.kind() != ErrorKind::Usage => {
+                let gate = Gate::without_result("trend", requirement, &error);
+                return gate::conclude_without_result(&gate, &error, &target, &self.junit);
             }
-            trips = true;
-        }
-        messages::obstacles(&trend.obstacles, self.runs.source.lake_option());
-        let mut tally = format!("The gate judged {judged} series, and could not judge {unjudged}");
-        if trend.older > 0 {
-            tally += &format!("; --since left out {}", trend.older);
-        }
-        if trend.left_out > 0 {
-            tally += &format!(
-                "; no figure or no place for {}",
-                messages::count(trend.left_out, "run")
-            );
-        }
-        messages::say(&(tally + "."));
-        match (trips, &trend.obstacles[..]) {
-            (true, _) => Status::GateTripped,
-            (false, []) => Status::Done,
-            (false, _) => Status::Failed,
-        }
+            (outcome, _) => outcome?,
+        };
+
+        let lake = self.runs.source.lake_option();
+        let lake = lake.as_deref();
+        let table = trend.table().clone().with_verdict(trend.gate(), lake);
+        target.table_or_chart(&table, chart)?;
+        let status = gate::conclude(trend.gate(), &self.junit, lake)?;
+        Ok(status.max(self.runs.source.status()))
     }
 }

@@ -1,5 +1,6 @@
 //! The calls of `ovq.Lake`.
 
+use super::gate::GateArguments;
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
 use crate::analysis::criteria::Criteria;
@@ -163,8 +164,8 @@ impl Lake {
         self.with(py, |lake| lake.files(table))
     }
 
-    /// Also the pairs that are worse by more than `percent`, the unmatched runs, and the pairs that
-    /// were judged and were not.
+    /// It also counts the pairs that fail the gate, the unmatched runs, and the pairs that were
+    /// judged and were not.
     #[expect(clippy::too_many_arguments, reason = "the package names them")]
     fn compare(
         &self,
@@ -174,31 +175,35 @@ impl Lake {
         metric: Metric,
         last: Option<usize>,
         detail: [bool; 2],
-        percent: Option<f64>,
+        gate: GateArguments,
     ) -> PyResult<(Rows, [usize; 4])> {
         self.answer(py, |lake| {
-            let (last, [by_function, by_loop]) = (last.map(|runs| runs.max(1)), detail);
+            let [by_function, by_loop] = detail;
             let options = CompareOptions {
                 criteria: criteria(keys, &metric)?,
-                last,
-                tolerance: percent,
+                last: last.map(|runs| runs.max(1)),
+                tolerance: gate.tolerance()?,
+                fails_unmatched: false,
+                side_names: Some(sides.clone()),
                 by_function,
                 by_loop,
             };
-            let found = lake
-                .select(&sides[0])?
-                .compare(&lake.select(&sides[1])?, &options)?;
-            let worse = percent.map(|percent| found.worse_by_more_than(percent));
-            if worse == Some(0) {
-                found.check_sight()?;
-            }
+            let compare = || {
+                lake.select(&sides[0])?
+                    .compare(&lake.select(&sides[1])?, &options)
+            };
+            let found = gate.reporting_errors("compare", options.requirement(), compare())?;
+            let table = gate.conclude(found.table(), found.gate(), lake)?;
+            let worse = options
+                .tolerance
+                .map(|percent| found.worse_by_more_than(percent));
             let counts = [
                 worse.unwrap_or(0),
                 found.unmatched(),
                 found.judged(),
                 found.unjudged(),
             ];
-            Ok((found.table().clone(), counts))
+            Ok((table, counts))
         })
     }
 
@@ -292,7 +297,7 @@ impl Lake {
         keys: Option<&str>,
         order: (Option<String>, Option<String>),
         metric: Metric,
-        percent: Option<f64>,
+        gate: GateArguments,
     ) -> PyResult<(Rows, ([usize; 4], String))> {
         self.answer(py, |lake| {
             let (along, since) = order;
@@ -300,16 +305,19 @@ impl Lake {
                 criteria: criteria(keys, &metric)?,
                 along: along.as_deref().map(Along::parse).transpose()?,
                 since,
+                tolerance: gate.tolerance()?,
+                fails_unjudged: false,
             };
-            let (found, chart) = lake
+            let outcome = lake
                 .matching(condition)?
-                .trend_and(&options, histories::file)?;
-            let worse = percent.map(|percent| found.worse_by_more_than(percent));
-            if worse == Some(0) {
-                found.check_sight()?;
-            }
+                .trend_and(&options, histories::file);
+            let (found, chart) = gate.reporting_errors("trend", options.requirement(), outcome)?;
+            let table = gate.conclude(found.table(), found.gate(), lake)?;
+            let worse = options
+                .tolerance
+                .map(|percent| found.worse_by_more_than(percent));
             let counts = [worse.unwrap_or(0), 0, found.judged(), found.unjudged()];
-            Ok((found.table().clone(), (counts, chart)))
+            Ok((table, (counts, chart)))
         })
     }
 

@@ -2,6 +2,7 @@
 //! Ctrl-C, and hands what it has to say to `warnings`.
 
 mod convert;
+mod gate;
 mod lake;
 mod rows;
 

@@ -5,13 +5,15 @@ use super::symbols;
 use crate::analysis::compare::functions::{Change, Changes, Worker};
 use crate::analysis::compare::{CONTEXT, Findings, Pair};
 use crate::analysis::differences::Differences;
-use crate::analysis::groups::{described, gather};
+use crate::analysis::groups::{MOST_LISTED, described, gather};
 use crate::analysis::metric::Verdict;
 use crate::analysis::run::RunRow;
 use crate::base::error::counted;
-use crate::base::text::{NONE, fixed, signed};
+use crate::base::text::{NONE, fixed, listed, signed};
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator};
+use crate::table::opening::{Line, Span};
+use crate::table::{Plot, Table, Tabulator};
+use itertools::Itertools;
 
 const NO_NOISE: &str = "no noise estimate";
 const SIDES: [(usize, &str); 2] = [(0, "a"), (1, "b")];
@@ -69,6 +71,42 @@ pub(crate) fn of_pairs(found: &Findings<'_>) -> Table {
         .directory(Pair::first)
         .finish()
         .with_stand_in(pairs_for_people(found))
+        .with_plot(Plot::Pairs {
+            keys: places(found).0,
+        })
+}
+
+/// A short name for each pair.
+pub(crate) fn titles(found: &Findings<'_>) -> Vec<String> {
+    let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
+    super::keys::titles(&firsts, &found.telling_keys())
+}
+
+/// As in `B is 12.0% worse than A, 10.00 → 11.20`.
+pub(crate) fn loss(found: &Findings<'_>, pair: &Pair<'_>) -> String {
+    let medians = pair.sides().map(|side| side.sample.median());
+    let decimals = found.metric.meaning.decimals_for(medians);
+    let [a, b] = medians.map(|median| fixed(median, decimals));
+    let percent = fixed(pair.loss_pct.unwrap_or_default(), 1);
+    format!("B is {percent}% worse than A, {a} → {b}")
+}
+
+/// Says which apps were compared, and what A and B are. `names` are as the user gave them.
+pub(crate) fn sides(found: &Findings<'_>, names: [String; 2]) -> Line {
+    let sides = found.pairs.iter().flat_map(Pair::sides);
+    let apps = listed(sides.map(|side| side.runs[0].app).unique(), MOST_LISTED);
+    let [a_runs, b_runs] = [0, 1].map(|side| {
+        let runs = found.pairs.iter().map(|pair| pair.sides()[side].runs.len());
+        counted(runs.sum(), "run")
+    });
+    let [a, b] = names;
+    vec![
+        Span::Text(format!("For {apps}, A is ")),
+        Span::Code(a),
+        Span::Text(format!(" ({a_runs}) and B is ")),
+        Span::Code(b),
+        Span::Text(format!(" ({b_runs}).")),
+    ]
 }
 
 fn has_single_run(pair: &Pair<'_>) -> bool {
@@ -307,7 +345,9 @@ pub(crate) fn of_functions(found: &Findings<'_>) -> Table {
         .iter()
         .any(|(_, change)| only(change).is_some())
         .then(|| caveat.to_owned());
-    table.with_stand_in(terse.with_footnotes(caveat).with_footnotes([tally(found)]))
+    table
+        .with_stand_in(terse.with_footnotes(caveat).with_footnotes([tally(found)]))
+        .with_plot(Plot::Changes)
 }
 
 /// The sum of `all` changes, and of those that are too small to be shown.

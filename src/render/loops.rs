@@ -6,7 +6,7 @@ use crate::analysis::compare::Findings;
 use crate::analysis::compare::loops::LoopChange;
 use crate::analysis::groups::described;
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator};
+use crate::table::{Plot, Table, Tabulator};
 
 const MOST_LOOPS: usize = 15;
 const MOVED: &str = "Where the lines of a function have moved, its loops cannot be matched. They \
@@ -18,7 +18,10 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
     let table = Tabulator::of(&all).keys(found.runs, &found.keys, |change| first(change));
     let table = with_figures(table).column("app", |change| first(change).app);
     let table = table.directory(|change| first(change));
-    table.finish().with_stand_in(for_people(found))
+    table
+        .finish()
+        .with_stand_in(for_people(found))
+        .with_plot(Plot::Changes)
 }
 
 fn for_people(found: &Findings<'_>) -> Table {

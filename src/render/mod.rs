@@ -9,12 +9,15 @@ pub(crate) mod comparison;
 pub(crate) mod data;
 mod fit;
 #[cfg(feature = "query")]
+pub(crate) mod gate;
+#[cfg(feature = "query")]
 mod info;
 #[cfg(feature = "query")]
 mod keys;
 #[cfg(feature = "query")]
 pub(crate) mod loops;
 mod markdown;
+mod opening;
 #[cfg(feature = "query")]
 pub(crate) mod portrait;
 #[cfg(feature = "query")]
@@ -105,13 +108,18 @@ impl Table {
     pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
         match format {
             Format::Table => self.print(&Screen::default(), out),
-            Format::Markdown => markdown::write(self, out).doing(WRITE),
+            Format::Markdown => {
+                self.presentation.opening.write_markdown(out).doing(WRITE)?;
+                markdown::write(self, out).doing(WRITE)
+            }
             _ => data::write(self.batches(), format, out),
         }
     }
 
     /// Writes aligned text that fits `screen`.
     pub fn print(&self, screen: &Screen, out: &mut dyn Write) -> Result<()> {
+        let opening = &self.presentation.opening;
+        opening.write_text(screen, out).doing(WRITE)?;
         terminal::write(self.for_people(), screen, out).doing(WRITE)
     }
 

@@ -4,7 +4,7 @@ use super::keys::{range, varying_and_shared};
 use crate::analysis::groups::described;
 use crate::analysis::rank::{Entry, Findings, SUSPECT};
 use crate::schema::Meaning;
-use crate::table::{Table, Tabulator};
+use crate::table::{Plot, Table, Tabulator};
 
 const TOO_FEW: &str = "too few runs to tell";
 
@@ -33,6 +33,10 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
         })
         .finish()
         .with_stand_in(for_people(found, &found.contests))
+        .with_plot(Plot::Ranking {
+            candidates: found.candidates.to_vec(),
+            metric: found.metric.name.clone(),
+        })
 }
 
 pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> Table {
@@ -97,7 +101,10 @@ pub(crate) fn overall(found: &Findings<'_>) -> Table {
         .figure("verdict", Meaning::VERDICT, |standing| {
             standing.is_suspect.then_some(SUSPECT)
         })
-        .finish();
+        .finish()
+        .with_plot(Plot::Standings {
+            candidates: found.candidates.to_vec(),
+        });
     let mut shown: Vec<_> = table.columns().map(str::to_owned).collect();
     if !standings.iter().any(|standing| standing.is_suspect) {
         shown.retain(|column| column != "verdict");

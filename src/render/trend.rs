@@ -185,26 +185,33 @@ fn suspects_sentence(
     ))
 }
 
-/// `amg, n01: 12.0% worse than at its best, 10.00 → 11.20`, for each gated series with a loss.
-pub(crate) fn regressions<'f, 'a>(
+/// A short name for each series.
+pub(crate) fn series_titles(found: &Findings<'_>) -> Vec<String> {
+    titles(&found.firsts(), &found.telling_keys())
+}
+
+/// As in `12.0% worse than at its best, 10.00 → 11.20`.
+pub(crate) fn loss(found: &Findings<'_>, loss: &Loss) -> String {
+    let decimals = found.metric.meaning.decimals_for(loss.worsening.levels);
+    let [best, now] = loss.worsening.levels.map(|level| fixed(level, decimals));
+    let percent = fixed(loss.percent, 1);
+    format!("{percent}% worse than at its best, {best} → {now}")
+}
+
+/// A sentence for each series that is worse than at its best. The largest loss comes first.
+#[cfg(feature = "report")]
+pub(super) fn regressions<'f, 'a>(
     found: &'f Findings<'a>,
 ) -> Vec<(String, &'f History<'a>, &'f Loss)> {
-    let mut all = Vec::new();
-    for (history, title) in found
-        .histories
-        .iter()
-        .zip(titles(&found.firsts(), &found.telling_keys()))
-    {
-        if let Some(loss) = history.largest_loss().filter(|_| history.is_gated) {
-            let decimals = found.metric.meaning.decimals_for(loss.worsening.levels);
-            let [best, now] = loss.worsening.levels.map(|level| fixed(level, decimals));
-            let percent = fixed(loss.percent, 1);
-            let sentence = format!("{title}: {percent}% worse than at its best, {best} → {now}");
-            all.push((sentence, history, loss));
+    let mut regressions = Vec::new();
+    for (history, title) in found.histories.iter().zip(series_titles(found)) {
+        if let Some(largest) = history.largest_loss() {
+            let sentence = format!("{title}: {}", loss(found, largest));
+            regressions.push((sentence, history, largest));
         }
     }
-    all.sort_by(|a, b| b.2.percent.total_cmp(&a.2.percent));
-    all
+    regressions.sort_by(|(.., a), (.., b)| b.percent.total_cmp(&a.percent));
+    regressions
 }
 
 fn sparkline(medians: &[f64]) -> String {

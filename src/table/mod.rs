@@ -2,6 +2,7 @@
 
 pub(crate) mod cells;
 mod heading;
+pub(crate) mod opening;
 mod presentation;
 mod stream;
 mod tabulator;

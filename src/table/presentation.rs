@@ -4,6 +4,7 @@ use super::Table;
 
 #[derive(Clone, Default)]
 pub(crate) struct Presentation {
+    pub opening: super::opening::Opening,
     /// A terser table to show in this one's place.
     pub stand_in: Option<Box<Table>>,
     /// What a terminal shows in place of the rows.

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from xml.etree import ElementTree
 
 import duckdb
 import nbclient
@@ -57,6 +58,20 @@ def test_each_method_gives_what_its_command_does(own, tmp_path):
     assert "<td>kripke</td>" in own.query("groupby app")._repr_html_()
     assert own.query("count by app").to_svg() in own.query("count by app")._repr_html_()
     assert "main thread dominates" in repr(own.show("c4f4"))
+
+
+def test_a_gate_says_its_verdict_and_writes_junit_even_if_it_raises(own, tmp_path):
+    fast, slow, junit = "run_name = 1x4x2", "run_name = 1x2x4", tmp_path / "junit.xml"
+    failed = own.compare(fast, slow, fail_slower=5, junit=junit)
+    assert failed.verdict == "failed" and repr(failed).startswith("Failed: ")
+    assert len(ElementTree.parse(junit).findall(".//testcase/failure")) == 1
+    assert own.compare(slow, fast, fail_slower=5).verdict == "passed"
+    assert own.compare(slow, fast).verdict is None
+    with pytest.raises(ovq.Error, match="nothing to compare"):
+        own.trend(where="app = heat3d", fail_slower=5, since="2099-01-01", junit=junit)
+    assert len(ElementTree.parse(junit).findall(".//testcase/error")) == 1
+    with pytest.raises(ovq.Error, match="needs a gate"):
+        own.trend(junit=junit)
 
 
 def test_refusals_warnings_and_errors_reach_the_caller_and_nothing_prints(own, tmp_path, capfd):

@@ -33,6 +33,9 @@ pub struct CompareOptions {
     pub(crate) criteria: Criteria,
     pub(crate) last: Option<usize>,
     pub(crate) tolerance: Option<f64>,
+    pub(crate) fails_unmatched: bool,
+    /// What the user typed for A and B, if that was not their conditions.
+    pub(crate) side_names: Option<[String; 2]>,
     pub(crate) by_function: bool,
     pub(crate) by_loop: bool,
 }
@@ -53,12 +56,21 @@ impl CompareOptions {
         }
     }
 
-    /// The percentage that a gate allows. Single runs that differ by more get a verdict, and the
-    /// notes say where more runs are needed for one.
+    /// Makes a gate that allows this percentage. Single runs that differ by more get a verdict, and
+    /// the notes say where more runs are needed for one.
     #[must_use]
     pub fn tolerance(self, percent: f64) -> Self {
         Self {
             tolerance: Some(percent),
+            ..self
+        }
+    }
+
+    /// Whether the gate fails if a run of either side has no partner.
+    #[must_use]
+    pub fn fail_unmatched(self, fails_unmatched: bool) -> Self {
+        Self {
+            fails_unmatched,
             ..self
         }
     }

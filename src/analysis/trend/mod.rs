@@ -29,6 +29,8 @@ pub struct TrendOptions {
     pub(crate) criteria: Criteria,
     pub(crate) along: Option<Along>,
     pub(crate) since: Option<String>,
+    pub(crate) tolerance: Option<f64>,
+    pub(crate) fails_unjudged: bool,
 }
 
 impl TrendOptions {
@@ -49,6 +51,20 @@ impl TrendOptions {
     #[must_use]
     pub fn since(mut self, value: &str) -> Self {
         self.since = Some(value.to_owned());
+        self
+    }
+
+    /// Makes a gate that fails if a series is worse than at its best by more than this percentage.
+    #[must_use]
+    pub fn tolerance(mut self, percent: f64) -> Self {
+        self.tolerance = Some(percent);
+        self
+    }
+
+    /// Whether the gate fails if a series is too short to judge.
+    #[must_use]
+    pub fn fail_unjudged(mut self, fails_unjudged: bool) -> Self {
+        self.fails_unjudged = fails_unjudged;
         self
     }
 }

@@ -10,6 +10,7 @@ pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
     let (columns, presentation) = (Rounded::columns(table), &table.presentation);
     let rows = table.len().min(most_rows);
     let piece = html! {
+        @if let Some(headline) = &whole.presentation.opening.headline { p { b { (printable(headline)) } } }
         table {
             thead { tr { @for column in &columns { th { (printable(column.title)) } } } }
             tbody { @for row in 0..rows {

@@ -7,6 +7,7 @@ mod compare;
 mod fixes;
 mod gates;
 mod histories;
+mod junit;
 mod matching;
 mod rates;
 mod scaling;
