@@ -36,16 +36,29 @@ impl<'a, 't> Directory<'a, 't> {
         &self.runs[self.runs.partition_point(is_not_later)..]
     }
 
-    /// Whether this directory, the `other`, this one and the other were used in that order. So an
-    /// old build that is run once more in its old directory does not count.
+    /// Whether this directory, the `other`, this one and the other were used in that order.
     fn takes_turns_with(&self, other: &Self, order: &Order) -> bool {
         let is_too_early = |run: &&RunRow<'_>| order.compare(run, self.first()).is_lt();
         let Some(second) = other.runs.get(other.runs.partition_point(is_too_early)) else {
             return false;
         };
-        self.runs_after(second, order)
-            .first()
-            .is_some_and(|third| order.compare(third, other.last()).is_le())
+        let later_runs = self.runs_after(second, order);
+        let Some(third) = later_runs.first() else {
+            return false;
+        };
+        // An old build that is run once more in its old directory is no second problem.
+        let is_one_rerun = occasions(later_runs, order).nth(1).is_none()
+            && occasions(&other.runs, order).nth(2).is_some();
+        order.compare(third, other.last()).is_le() && !is_one_rerun
+    }
+
+    /// The position before which a directory must have ended to be too long ago for a move to `run`.
+    fn long_before(&self, run: &RunRow<'_>, order: &Order) -> Option<u32> {
+        let earlier = self
+            .runs
+            .partition_point(|other| other.position < run.position);
+        let occasion = occasions(&self.runs[..earlier], order).nth_back(MOST_RUNS_DURING_A_MOVE)?;
+        Some(occasion[0].position)
     }
 
     fn give_name(&self, name: &'t str, names: &mut ByPosition<'t>) {
@@ -53,6 +66,14 @@ impl<'a, 't> Directory<'a, 't> {
             names.insert(run.position, name);
         }
     }
+}
+
+/// Divides `runs`, which are in their order, into those that ran at one time.
+fn occasions<'r, 'a, 't>(
+    runs: &'r [&'a RunRow<'t>],
+    order: &Order,
+) -> impl DoubleEndedIterator<Item = &'r [&'a RunRow<'t>]> {
+    runs.chunk_by(|a, b| order.compare(a, b).is_eq())
 }
 
 /// For each request that has several: the directories with several runs, by their first run.
@@ -129,42 +150,37 @@ fn find_neighbours(directories: &[Directory<'_, '_>], order: &Order) -> Vec<bool
     has_neighbour
 }
 
-/// The indices of the directories that each problem has been in. A problem has moved if one
-/// directory ends and one other begins right after it.
+/// The directories that each problem has been in, as indices. A problem has moved if one directory
+/// ends and one other begins right after it.
 fn follow_moves(directories: &[Directory<'_, '_>], order: &Order) -> Vec<Vec<usize>> {
+    let latest = |moves: &[usize]| &directories[moves[moves.len() - 1]];
     let mut finished = Vec::new();
     let mut current: Vec<Vec<usize>> = Vec::new();
     for (index, new) in directories.iter().enumerate() {
-        let end = |moves: &[usize]| directories[moves[moves.len() - 1]].last();
-        // What ended before this point is too long ago to have moved here.
         let horizon = current
             .iter()
-            .filter_map(|moves| {
-                let runs = &directories[moves[moves.len() - 1]].runs;
-                let earlier = runs.partition_point(|run| run.position < new.first().position);
-                let recent = runs[..earlier].chunk_by(|a, b| order.compare(a, b).is_eq());
-                Some(recent.rev().nth(MOST_RUNS_DURING_A_MOVE)?[0].position)
-            })
+            .filter_map(|moves| latest(moves).long_before(new.first(), order))
             .max();
-        finished.extend(current.extract_if(.., |moves| Some(end(moves).position) < horizon));
+        finished
+            .extend(current.extract_if(.., |moves| Some(latest(moves).last().position) < horizon));
 
-        let ended: Vec<_> = (0..current.len())
-            .filter(|&problem| order.compare(end(&current[problem]), new.first()).is_lt())
+        let mut ended: Vec<_> = current
+            .extract_if(.., |moves| {
+                order.compare(latest(moves).last(), new.first()).is_lt()
+            })
             .collect();
         let second_run = new.runs_after(new.first(), order)[0];
         let has_rival = directories
             .get(index + 1)
             .is_some_and(|next| next.first().position < second_run.position);
-        match ended[..] {
-            [problem] if !has_rival => current[problem].push(index),
-            _ => {
-                // It is not clear what moved where, so nothing that has ended goes on.
-                let has_ended =
-                    |moves: &mut Vec<usize>| order.compare(end(moves), new.first()).is_lt();
-                finished.extend(current.extract_if(.., has_ended));
-                current.push(vec![index]);
-            }
-        }
+        let mut moves = if ended.len() == 1 && !has_rival {
+            ended.remove(0)
+        } else {
+            Vec::new()
+        };
+        moves.push(index);
+        current.push(moves);
+        finished.extend(ended);
     }
     finished.extend(current);
     finished
