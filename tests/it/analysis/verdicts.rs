@@ -162,7 +162,7 @@ fn a_passing_pair_never_hides_a_plainly_slower_one() {
     sandbox
         .shell(COMPARE)
         .exits(1)
-        .says("every run of B is at least 15.");
+        .says("every run of B is at least 16.");
     sandbox.shell(&format!("{COMPARE}0")).succeeds();
 
     for seed in 0..20 {
