@@ -95,18 +95,23 @@ impl Part {
         &self.storage
     }
 
-    fn has_table(&self, table: LakeTable) -> bool {
-        LakeTable::stored_in(self.footer.format).any(|stored| stored == table)
+    /// Whether its file of a stored table can have rows. The footer tells, so an empty file need
+    /// not be opened. An older format that lacks the table has none.
+    fn may_have_rows(&self, table: LakeTable) -> bool {
+        match table {
+            LakeTable::ThreadFunctions => self.footer.function_rows > 0,
+            _ => !table.is_of_profile() || self.has_profiles(),
+        }
     }
 
     /// Whether [`Part::open`] would have to ask the store.
     pub(super) fn is_unopened(&self, table: LakeTable) -> bool {
         table != LakeTable::Runs
-            && self.has_table(table)
+            && self.may_have_rows(table)
             && !locked(&self.open_files).contains_key(&table)
     }
 
-    /// Its file of a stored table; `None` if its format has no such table.
+    /// Its file of a stored table; `None` if that has no rows.
     pub fn open(&self, table: LakeTable) -> Result<Option<Arc<FileReader>>> {
         if table == LakeTable::Runs {
             return Ok(Some(self.runs_file.clone()));
@@ -164,7 +169,7 @@ impl Part {
         (next_run == self.runs.len()).then_some(groups)
     }
 
-    /// The row groups of `table` that have a `wanted` run; `None` if its format lacks the table.
+    /// The row groups of `table` that have a `wanted` run; `None` if the table has no rows.
     fn groups_with(
         &self,
         table: LakeTable,

@@ -178,8 +178,8 @@ impl Snapshot {
         mut take: impl FnMut(StoredRun) -> Result<()>,
     ) -> Result<()> {
         let parts = self.parts.iter().map(|part| &**part);
-        let profiled = parts.filter(|part| part.has_profiles() && part.holds(&wanted));
-        open_together(profiled, &[LakeTable::Functions, LakeTable::Loops]);
+        let tables = [LakeTable::Functions, LakeTable::Loops];
+        open_together(parts.filter(|part| part.holds(&wanted)), &tables);
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             if part.holds(&wanted) {
                 let runs = part.stored_runs()?.into_iter();

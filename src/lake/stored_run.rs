@@ -120,10 +120,8 @@ impl Part {
             details: HashMap::default(),
         };
         survey.categories()?;
-        if self.has_profiles() {
-            survey.functions()?;
-            survey.loops()?;
-        }
+        survey.functions()?;
+        survey.loops()?;
         if rows.iter().any(|facts| facts.dialect == PAGELESS) {
             survey.labels()?;
         }
