@@ -9,7 +9,7 @@ use crate::lake::rewrite::Compaction;
 use crate::lake::verify::{self, Verification};
 use crate::lake::{Snapshot, Storage, Unstored, Writer, export, part, repair};
 use crate::model::{RunId, SpooledRun};
-use crate::schema::{FORMAT, LakeTable};
+use crate::schema::LakeTable;
 use crate::table::Batches;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -172,15 +172,7 @@ impl Lake {
     /// Finishes a write that was interrupted, and says whether there was one. After its last
     /// commit, a removal has no run left to find, but old files may still hold them.
     pub(crate) fn finish_interrupted_write(&self) -> Result<bool> {
-        let storage = self.storage()?;
-        let snapshot = Snapshot::take(storage)?;
-        // A file that is being deleted passes through its writer's turn.
-        let has_open_turn = storage.format()? == Some(FORMAT) && !storage.store.turns()?.is_empty();
-        if !has_open_turn && !snapshot.has_unfinished_write(storage)? {
-            return Ok(false);
-        }
-        Writer::begin(storage, &snapshot)?;
-        Ok(true)
+        Writer::finish_if_interrupted(self.storage()?)
     }
 
     /// Merges small parts into large ones, and drops second copies of runs.

@@ -2,7 +2,7 @@
 //! tables, publish `threads` (the commit itself), publish `runs`, and move the replaced parts to
 //! the trash.
 
-use super::lock::Lock;
+use super::lock::{self, Lock};
 use super::part::{self, Files};
 use super::verify::Listing;
 use super::{LEDGERS, Snapshot, Storage, fence, path};
@@ -71,6 +71,19 @@ impl<'a> Writer<'a> {
     pub fn begin(storage: &'a Storage, known: &Snapshot) -> Result<Self> {
         storage.create()?;
         Self::holding(storage, Lock::take(storage)?, known)
+    }
+
+    /// Takes the lock only if a write has left work to do, and says whether its writer had died.
+    pub fn finish_if_interrupted(storage: &'a Storage) -> Result<bool> {
+        let snapshot = Snapshot::take(storage)?;
+        // A file that is being deleted passes through its writer's turn.
+        let has_open_turn = !storage.store.turns()?.is_empty() && storage.format()? == Some(FORMAT);
+        if !has_open_turn && !snapshot.has_unfinished_write(storage)? {
+            return Ok(false);
+        }
+        let is_writer_alive = lock::is_held(storage)?;
+        Self::begin(storage, &snapshot)?;
+        Ok(!is_writer_alive)
     }
 
     pub(super) fn holding(storage: &'a Storage, lock: Lock<'a>, known: &Snapshot) -> Result<Self> {
