@@ -199,3 +199,30 @@ fn an_old_lake_reads_as_if_masked_and_its_upgrade_keeps_no_copy() {
         );
     }
 }
+
+#[test]
+fn a_lake_of_format_4_loses_its_secrets_and_its_references_to_other_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(project("tests/fixtures/secrets-format-4"), "ovq-lake");
+    let expected = [serde_json::json!({
+        "run_command": r#"a -H "Authorization: Bearer ***" --opt 'password=***' --per-token 4"#,
+        "mpi_command": "mpirun -x DB_PASS=***",
+        "tags": r#"{"OPENAI_KEY":"***","key":"base","note":"same as r0"}"#,
+    })];
+    let query = ["from threads show run_command, mpi_command, tags"];
+    assert_eq!(sandbox.rows(query), expected);
+    let old_files = sandbox.stored_files();
+    let contents = sandbox.contents(&[]);
+    assert!(!format!("{contents:?}").contains("hunter"));
+
+    sandbox.ovq(["upgrade"]).succeeds();
+    assert_eq!(sandbox.contents(&[]), contents);
+    for file in files_below(sandbox.path("ovq-lake")) {
+        let bytes = fs::read(&file).unwrap();
+        assert!(old_files.iter().all(|(_, old)| *old != bytes), "{file:?}");
+        assert!(
+            !String::from_utf8_lossy(&bytes).contains("hunter"),
+            "{file:?}"
+        );
+    }
+}
