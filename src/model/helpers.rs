@@ -9,6 +9,8 @@ use crate::schema::{Metrics, RunFacts, Thread};
 const SMALL_SHARE: f64 = 0.05;
 /// So much of a small thread's time in MPI or in a GPU's driver makes it a helper.
 const MOSTLY: f64 = 0.9;
+/// A run without threads of its own spends less than this share in the threading runtimes.
+const LOCKS_SHARE: f64 = 0.01;
 /// The first lake format whose runs were read with that rule.
 const SMALL_THREADS_SINCE: u64 = 4;
 
@@ -126,14 +128,19 @@ fn find_among(run: &mut Run, is_unlabelled: impl Fn(Thread<'_>) -> bool) {
             }
         }
     }
-    let has_no_team = || {
-        run.threads()
-            .all(|(.., thread)| thread.omp_s() == Some(0.0))
-    };
-    if !doubtful.shielded.is_empty() && has_no_team() {
+    let ran_no_openmp = |(.., thread): (_, _, Thread<'_>)| thread.omp_s() == Some(0.0);
+    if !doubtful.shielded.is_empty() && run.threads().all(ran_no_openmp) {
         doubtful.expose(run);
     }
     doubtful.resolve(run);
+}
+
+/// Whether each process has one worker, and those spent next to no time in the threading runtimes.
+/// Stored threads do not say which of that time was OpenMP's, and MPI itself takes some locks.
+pub(super) fn has_no_team(run: &Run) -> bool {
+    let in_runtimes_s: Option<f64> = run.threads().map(|(.., thread)| thread.omp_s()).sum();
+    run.facts.workers == run.facts.processes
+        && in_runtimes_s.is_some_and(|seconds| seconds < LOCKS_SHARE * run.summed_time_s())
 }
 
 /// Whether [`find_more`] could change a stored run, by its row of `runs`.

@@ -4,7 +4,7 @@
 use super::identity::{PAGELESS, local_time, stated_epoch};
 use super::knowledge::{Details, Knowledge, OF_SHARED, failed_checks, has_exact_wall_time};
 use super::profile::LoopPlaces;
-use super::{Profile, Run, ThreadKey, cores, labels};
+use super::{Profile, Run, ThreadKey, cores, helpers, labels};
 use crate::schema::{Record, RunFacts, ThreadFacts, sets};
 use foldhash::HashMap;
 use std::collections::BTreeSet;
@@ -73,6 +73,7 @@ struct Side {
     /// application.html rounds.
     has_exact_categories: bool,
     declared_team: Option<i32>,
+    has_no_team: bool,
 }
 
 impl Side {
@@ -82,6 +83,7 @@ impl Side {
             has_page: has_page(&run.facts),
             has_exact_categories: run.facts.sample_period_s.is_some(),
             declared_team: run.facts.omp_num_threads,
+            has_no_team: helpers::has_no_team(run),
         }
     }
 }
@@ -109,7 +111,7 @@ impl Merge {
     }
 
     /// Whether the other copy's word that a thread is a helper counts. It must have seen more than
-    /// the page, and have known the thread's label and the declared team.
+    /// the page, and have known the thread's label and the size of any OpenMP team.
     fn trusts_helper(&self, thread: &ThreadFacts) -> bool {
         let other = self.other;
         if other.has_page || !self.base.has_page {
@@ -117,7 +119,7 @@ impl Merge {
             return other.has_page && has_evidence || self.has_better_functions();
         }
         let knew_label = other.details.labels > 0 || thread.thread_index.is_none();
-        knew_label && other.declared_team == self.base.declared_team
+        knew_label && (other.declared_team == self.base.declared_team || other.has_no_team)
     }
 
     fn thread(&self, thread: &mut ThreadFacts, other: &ThreadFacts) {

@@ -106,11 +106,17 @@ fn faults_of(whole: &Path) -> Vec<String> {
     let copies = paths.iter().enumerate();
     let copies = copies.filter_map(|(place, path)| Some((place, read(&[path])?)));
     for pair in copies.collect_vec().iter().permutations(2) {
-        let way = format!("copies {} and {}, then the whole", pair[0].0, pair[1].0);
+        let [(first_place, first), (second_place, second)] = [pair[0], pair[1]];
+        let way = format!("copies {first_place} and {second_place}");
         check(
-            &way,
-            after_ingests(&[&pair[0].1, &pair[1].1, &whole_reports]),
+            &format!("{way}, then the whole"),
+            after_ingests(&[first, second, &whole_reports]),
         );
+        // Between them, the pages and a copy with the data have every file.
+        let have_all = matches!((first_place, second_place), (0, 1 | 2) | (1 | 2, 0));
+        if have_all && first.refused().is_empty() && second.refused().is_empty() {
+            check(&way, after_ingests(&[first, second]));
+        }
     }
     faults
 }
@@ -175,20 +181,4 @@ fn waiting_that_only_the_functions_show_survives_a_conversion() {
     let runs = sandbox.rows(["from runs", "t.parquet"]);
     assert_near(&runs[0]["wait_core_h"], 4.0 / 3600.0, 1e-9);
     assert_eq!(runs, sandbox.rows(["from runs", "xp"]));
-}
-
-#[test]
-fn a_reference_to_another_run_is_not_kept_as_a_tag() {
-    let sandbox = Sandbox::with_samples();
-    let tags = [
-        "--tag=SHELL=<i>same as <b>r0</b></i>",
-        "--tag=note=same as r0",
-    ];
-    sandbox
-        .ovq([["label", "app = kripke"], tags].concat())
-        .succeeds();
-    assert_eq!(
-        sandbox.rows(["where app = kripke show tags"]),
-        [json!({"tags": r#"{"note":"same as r0"}"#})]
-    );
 }

@@ -33,7 +33,7 @@ fn remove_shows_the_runs_and_needs_a_yes() {
         .succeeds()
         .says("there are no runs");
     sandbox
-        .ovq(["ingest", "examples/reports"])
+        .ovq(["ingest", "examples/reports", "--restore"])
         .succeeds()
         .says("Added 5 runs");
     sandbox.ovq(["verify"]).succeeds();
