@@ -81,7 +81,7 @@ pub use {arrow_array, arrow_schema};
 pub use api::{IngestOptions, Ingested, Lake, Reports};
 pub use base::error::{Error, ErrorKind, Result};
 pub use input::ReadOptions;
-pub use lake::rewrite::Compaction;
+pub use lake::compaction::Compaction;
 pub use lake::verify::Verification;
 pub use render::{Format, Screen};
 pub use schema::Value;

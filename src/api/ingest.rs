@@ -3,12 +3,12 @@
 use super::Reports;
 use crate::base::error::{Error, Result, counted};
 use crate::input::{Warnings, label_conflict};
-use crate::lake::add::{self, KnownCopy, Mode};
-use crate::lake::rewrite::MANY_PARTS;
+use crate::lake::add::{self, Added, KnownCopy, Mode};
+use crate::lake::compaction::MANY_PARTS;
 use crate::lake::{Snapshot, Storage, StoredRun};
-use crate::model::SpooledRun;
 use crate::model::copies::Sighting;
-use crate::model::labels::Given;
+use crate::model::labels::{Given, Labels};
+use crate::model::{RunId, SpooledRun};
 use crate::schema::RunFacts;
 use foldhash::HashSet;
 
@@ -17,8 +17,8 @@ use foldhash::HashSet;
 pub struct IngestOptions(pub(crate) Mode);
 
 impl IngestOptions {
-    /// Whether a run that is already stored gives way to its new copy. It keeps the labels that
-    /// the copy does not give anew.
+    /// Whether a new copy takes the place of its stored run. The run keeps its labels, unless the
+    /// copy has new values for them.
     #[must_use]
     pub fn replace(self, replace: bool) -> Self {
         Self(Mode { replace, ..self.0 })
@@ -79,9 +79,8 @@ impl Ingested {
 
     pub(crate) fn summary_of(&self, most_apps: usize) -> Result<crate::Table> {
         let added = super::Lake::of_runs(self.stored.clone())?;
-        let mut summary = added.query(&crate::Query::parse(
-            "groupby app sort wasted_core_h desc, balance",
-        )?)?;
+        let query = crate::Query::parse("groupby app sort wasted_core_h desc, balance")?;
+        let mut summary = added.query(&query)?;
         if summary.len() > most_apps {
             let left_out = counted(summary.len() - most_apps, "more app");
             summary = summary.first(most_apps);
@@ -89,9 +88,8 @@ impl Ingested {
                 "{left_out} wasted less; ovq \"groupby app\" lists all"
             ));
         }
-
         if summary.is_empty() {
-            // They would advise an ingest, as if the whole lake were empty.
+            // The notes would advise an ingest, as if the whole lake were empty.
             summary.notes.clear();
         }
         Ok(summary)
@@ -109,88 +107,111 @@ pub(super) fn refuse_own_lake(storage: &Storage, lakes: &[String]) -> Result<()>
 
 pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result<Ingested> {
     refuse_own_lake(storage, &reports.lakes)?;
-    let is_lake = storage.format()?.is_some();
-    let will_be_lake = !mode.dry_run && (is_lake || !reports.copies.is_empty());
-    let ledger = reports.ledger_file.as_ref().filter(|_| will_be_lake);
-    let (added, mut staged_ledger) = rayon::join(
-        || add::add(storage, &reports.copies, mode),
-        || ledger.map(|ledger| ledger.stage(storage)),
-    );
-    let added = added?;
-    if let Some(ledger) = ledger.filter(|_| !added.removed.is_empty()) {
-        // No file of the lake may hold the path of a removed run.
-        let removed = added.removed.iter().map(|id| id.kin()).collect();
-        staged_ledger = Some(ledger.without(&removed).stage(storage));
+    let added = add_with_ledger(storage, reports, mode)?;
+    let mut warnings = Vec::new();
+    if !mode.replace {
+        warnings = label_warnings(storage, reports, &added.known)?;
     }
-    if let Some(Ok(publish)) = staged_ledger {
-        // Without it, the next ingest only takes longer.
-        let _ = publish(None);
-    }
-    let mut warnings = if mode.replace {
-        Vec::new()
-    } else {
-        about_labels(storage, reports, &added.known)?
-    };
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
             "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",
             added.mergeable_parts
         ));
     }
+    let known_runs = reports.runs() - added.stored.len() - added.removed.len();
     Ok(Ingested {
         added: added.stored.len(),
         replaced: added.replaced,
-        duplicates: reports.duplicates() + reports.runs()
-            - added.stored.len()
-            - added.removed.len(),
-        removed: added.removed.len(),
+        duplicates: reports.duplicates() + known_runs,
         enriched: added.enriched,
+        removed: added.removed.len(),
         threads: added.stored.iter().map(|run| run.threads).sum(),
         warnings,
         stored: added.stored,
     })
 }
 
+/// Adds the runs, and then the ledger of their files. The ledger is synced while the runs are.
+fn add_with_ledger<'r>(storage: &Storage, reports: &'r Reports, mode: Mode) -> Result<Added<'r>> {
+    let is_lake = storage.format()?.is_some();
+    let will_be_lake = !mode.dry_run && (is_lake || !reports.copies.is_empty());
+    let Some(ledger) = reports.ledger_file.as_ref().filter(|_| will_be_lake) else {
+        return add::add(storage, &reports.copies, mode);
+    };
+    let (added, mut staged) = rayon::join(
+        || add::add(storage, &reports.copies, mode),
+        || ledger.stage(storage),
+    );
+    let added = added?;
+    if !added.removed.is_empty() {
+        // No file of the lake may hold the path of a removed run.
+        let removed = added.removed.iter().map(|id| id.kin()).collect();
+        staged = ledger.without(&removed).stage(storage);
+    }
+    // Without a ledger, the next ingest only takes longer.
+    let _ = staged.and_then(|publish| publish(None));
+    Ok(added)
+}
+
 /// Warns of the labels that were not applied, since the lake had their runs already.
-fn about_labels(
+fn label_warnings(
     storage: &Storage,
     reports: &Reports,
     known: &[KnownCopy<'_>],
 ) -> Result<Vec<String>> {
-    let (mut conflicts, mut unlabelled) = (Warnings::default(), HashSet::default());
-    let mut note = |copy: &Sighting, stored: &StoredRun| {
-        let (source, labels) = (&copy.occasion.source, Given::of(&stored.facts));
-        conflicts.add(source, label_conflict(stored.id, &labels, &copy.labels));
-        if !reports.labels.is_empty() {
-            let mut labelled = RunFacts {
-                source: source.clone(),
-                ..stored.facts.clone()
-            };
-            reports.labels.apply(&mut labelled);
-            let differs = labelled.app != stored.facts.app || labelled.tags != stored.facts.tags;
-            unlabelled.extend(differs.then_some(stored.id));
-        }
-    };
-    known
-        .iter()
-        .for_each(|known| note(&known.copy.sighting, &known.stored));
+    let mut unapplied = UnappliedLabels::default();
+    for KnownCopy { copy, stored } in known {
+        unapplied.note(&copy.sighting, stored, &reports.labels);
+    }
     if !reports.labels.is_empty() && !reports.skipped.is_empty() {
         // Of the copies that the ledger vouched for, the one that was stored stands for all.
         let kin = reports.skipped.iter().map(|copy| copy.id.kin()).collect();
         let twins = Snapshot::read(storage, |snapshot| snapshot.twins(&kin))?;
         for copy in &reports.skipped {
-            let stored = twins.get(&copy.id.kin()).into_iter().flatten();
-            stored
-                .filter(|run| run.facts.source == copy.occasion.source)
-                .for_each(|run| note(copy, run));
+            for stored in twins.get(&copy.id.kin()).into_iter().flatten() {
+                if stored.facts.source == copy.occasion.source {
+                    unapplied.note(copy, stored, &reports.labels);
+                }
+            }
         }
     }
-    let mut warnings = conflicts.lines();
-    if !unlabelled.is_empty() {
-        warnings.push(format!(
-            "--tag, --app and --path-pattern were not applied to {} that the lake had already; `ovq label` changes stored runs",
-            counted(unlabelled.len(), "run")
-        ));
+    Ok(unapplied.into_warnings())
+}
+
+#[derive(Default)]
+struct UnappliedLabels {
+    /// The labels that a copy came with, and that its stored run has with another value.
+    conflicts: Warnings,
+    /// The stored runs that the options would have labelled differently.
+    runs: HashSet<RunId>,
+}
+
+impl UnappliedLabels {
+    fn note(&mut self, copy: &Sighting, stored: &StoredRun, options: &Labels) {
+        let source = &copy.occasion.source;
+        let conflict = label_conflict(stored.id, &Given::of(&stored.facts), &copy.labels);
+        self.conflicts.add(source, conflict);
+        if options.is_empty() {
+            return;
+        }
+        let mut labelled = RunFacts {
+            source: source.clone(),
+            ..stored.facts.clone()
+        };
+        options.apply(&mut labelled);
+        if labelled.app != stored.facts.app || labelled.tags != stored.facts.tags {
+            self.runs.insert(stored.id);
+        }
     }
-    Ok(warnings)
+
+    fn into_warnings(self) -> Vec<String> {
+        let mut warnings = self.conflicts.lines();
+        if !self.runs.is_empty() {
+            warnings.push(format!(
+                "--tag, --app and --path-pattern were not applied to {} that the lake had already; `ovq label` changes stored runs",
+                counted(self.runs.len(), "run")
+            ));
+        }
+        warnings
+    }
 }

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result, quoted};
 use crate::base::locked;
 use crate::base::watcher::Watcher;
 use crate::input::ReadOptions;
-use crate::lake::rewrite::Compaction;
+use crate::lake::compaction::Compaction;
 use crate::lake::verify::{self, Verification};
 use crate::lake::{Snapshot, Storage, Unstored, Writer, export, part, repair};
 use crate::model::{RunId, SpooledRun};

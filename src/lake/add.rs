@@ -256,8 +256,8 @@ impl<'a, 'c> Addition<'a, 'c> {
             }
             if self.mode.compact && self.snapshot.light_merge().is_some() {
                 let mut writer = self.begin()?;
-                if let Some(parts) = writer.snapshot.light_merge() {
-                    writer.merge(&parts)?;
+                if let Some(merge) = writer.snapshot.light_merge() {
+                    writer.merge(&merge)?;
                 }
                 self.snapshot = self.snapshot.renewed(self.storage)?;
             }

@@ -20,7 +20,7 @@ const INTENTS: &str = ".ovq/intents";
 /// Intents and void parts are kept for so long, which is thus how long a writer may be suspended.
 const KEPT_DAYS: i64 = 30;
 
-/// What other writers could still change the lake by.
+/// The turns and intents through which other writers could still change the lake.
 pub(super) struct Others {
     turns: Vec<u64>,
     intents: Vec<String>,
@@ -38,7 +38,7 @@ impl Others {
         Ok(Self { turns, intents })
     }
 
-    /// It can be repeated, and must be once a part has left: its late files could follow it else.
+    /// This must be repeated once a part has left, or its late files could still arrive.
     pub fn shut_out(&self, storage: &Storage) -> Result<()> {
         self.turns
             .iter()
@@ -49,7 +49,8 @@ impl Others {
             .try_for_each(|name| settle(storage, name))
     }
 
-    pub fn intend(&self, name: &String) -> bool {
+    /// Whether one of them has announced a part of this name.
+    pub fn intend(&self, name: &str) -> bool {
         has(&self.intents, name)
     }
 }
@@ -64,7 +65,8 @@ pub(super) fn announce(storage: &Storage, name: &str) -> Result<()> {
     }
 }
 
-/// For when no file of the part can still be on its way. One that is left costs only time.
+/// Takes an intent back, once no file of its part can still be on its way. An intent that stays
+/// costs only time.
 pub(super) fn withdraw(storage: &Storage, name: &str) {
     if !storage.store.has_turns() {
         let _ = storage.store.delete(&format!("{INTENTS}/{name}"), None);
@@ -75,11 +77,14 @@ pub(super) fn withdraw(storage: &Storage, name: &str) {
 fn settle(storage: &Storage, name: &str) -> Result<()> {
     if !is_expired(name) {
         let void = part::encode_void()?;
-        let is_void = storage.store.create(
-            &path(LakeTable::Threads, name),
-            void.get(LakeTable::Threads),
-        )? == Creation::Created
-            || storage.open_file(LakeTable::Threads, name)?.1.is_void;
+        let threads = path(LakeTable::Threads, name);
+        let creation = storage
+            .store
+            .create(&threads, void.get(LakeTable::Threads))?;
+        let is_void = creation == Creation::Created || {
+            let (_, footer) = storage.open_file(LakeTable::Threads, name)?;
+            footer.is_void
+        };
         if !is_void {
             return Ok(());
         }
@@ -91,7 +96,7 @@ fn settle(storage: &Storage, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// By the date in a part's name.
+/// Whether the date in a part's name is over [`KEPT_DAYS`] ago.
 pub(super) fn is_expired(name: &str) -> bool {
     let date = name
         .get("part-".len()..)

@@ -1,13 +1,16 @@
 //! The lake: its layout, and how it is read and changed without ever losing or doubling a run.
-//! docs/lake.md describes the protocol.
+//! docs/architecture.md describes the protocol.
 
 pub(crate) mod add;
+mod check;
+pub(crate) mod compaction;
 mod contents;
 #[cfg(feature = "query")]
 pub(crate) mod dataset;
 pub(crate) mod export;
 mod fence;
 pub(crate) mod import;
+mod listing;
 mod lock;
 mod marker;
 mod outdated;
@@ -16,7 +19,7 @@ mod read_ahead;
 mod records;
 mod removals;
 pub(crate) mod repair;
-pub(crate) mod rewrite;
+mod rewrite;
 mod run_group;
 mod salvage;
 mod snapshot;
@@ -34,7 +37,7 @@ pub(crate) use writer::Writer;
 
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
-use crate::schema::LakeTable;
+use crate::schema::{FORMAT, LakeTable};
 use crate::store::{self, Memory, Store};
 use part::{FileReader, Footer};
 use std::path::Path;
@@ -64,18 +67,14 @@ impl Storage {
             store: Arc::new(Memory::default()),
             watcher: Watcher::default(),
         };
-        storage
-            .write_marker(crate::schema::FORMAT)
-            .map(|()| storage)
+        storage.write_marker(FORMAT)?;
+        Ok(storage)
     }
 
     fn part_names(&self, table: LakeTable) -> Result<Vec<String>> {
-        Ok(self
-            .store
-            .list(table.name())?
-            .into_iter()
-            .filter(|name| is_part(name))
-            .collect())
+        let mut names = self.store.list(table.name())?;
+        names.retain(|name| is_part(name));
+        Ok(names)
     }
 
     /// Opens a part's file, with its footer.

@@ -1,8 +1,8 @@
-//! Removal, relabelling and compaction. Parts never change: each step commits one new part in
+//! Removes, relabels and edits stored runs. Parts never change: each step commits one new part in
 //! place of old ones.
 
-use super::part::PART_ROWS;
-use super::{Part, Snapshot, Writer, verify};
+use super::check::require_intact;
+use super::{Part, Writer};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
 use crate::model::labels::Labels;
@@ -11,79 +11,8 @@ use crate::model::{Run, RunId, SpooledRun};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-/// With this many parts that could be merged, queries are measurably slower.
-pub(crate) const MANY_PARTS: usize = 32;
-/// With this many, `ingest --compact` merges some.
-const SOME_PARTS: usize = 6;
-
-/// What [`Lake::compact`](crate::Lake::compact) did.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Compaction {
-    /// Parts before.
-    pub parts_before: usize,
-    /// Parts after.
-    pub parts_after: usize,
-    /// Second copies of runs that were dropped.
-    pub duplicates: usize,
-}
-
-/// Places among a snapshot's parts: those that are to become one.
-type Merge = Vec<usize>;
-
-impl Snapshot {
-    /// What `compact` does: it fills parts from the small ones, and drops second copies.
-    fn merges(&self) -> Vec<Merge> {
-        let mut bins: Vec<(usize, Merge)> = Vec::new();
-        for (at, part) in self.parts.iter().enumerate() {
-            if part.is_small() || !self.shadowed[at].is_empty() {
-                let (rows, merge) = match bins
-                    .iter()
-                    .position(|(rows, _)| rows + part.weight() <= PART_ROWS)
-                {
-                    Some(bin) => &mut bins[bin],
-                    None => bins.push_mut(Default::default()),
-                };
-                *rows += part.weight();
-                merge.push(at);
-            }
-        }
-        let merges = bins.into_iter().map(|(_, merge)| merge);
-        merges
-            .filter(|merge| merge.len() > 1 || !self.shadowed[merge[0]].is_empty())
-            .collect()
-    }
-
-    /// The number of parts that `compact` would merge with others.
-    pub fn mergeable_parts(&self) -> usize {
-        self.merges()
-            .iter()
-            .map(Vec::len)
-            .filter(|&parts| parts > 1)
-            .sum()
-    }
-
-    /// What a nightly ingest does: it merges the smallest parts, and a larger one only once they
-    /// have grown to half its size. So a run is rewritten a few times in all.
-    pub fn light_merge(&self) -> Option<Merge> {
-        if self.mergeable_parts() < SOME_PARTS {
-            return None;
-        }
-        let mut by_size: Vec<_> = (0..self.parts.len()).collect();
-        by_size.sort_by_key(|&at| self.parts[at].weight());
-        let (mut merge, mut rows) = (Merge::new(), 0);
-        for at in by_size {
-            let weight = self.parts[at].weight();
-            if rows + weight > PART_ROWS || merge.len() >= SOME_PARTS / 2 && weight > 2 * rows {
-                break;
-            }
-            merge.push(at);
-            rows += weight;
-        }
-        merge.sort_unstable();
-        (merge.len() > 1).then_some(merge)
-    }
-}
+/// What a rewrite makes of each run. `None` leaves the run out.
+type Edit<'a> = &'a (dyn Fn(RunId, Run) -> Result<Option<Run>> + Sync);
 
 impl Writer<'_> {
     /// Deletes these runs from every file of the lake's tables and trash, and lists them as removed.
@@ -100,10 +29,9 @@ impl Writer<'_> {
             self.edit_removals(|removals| traces.into_iter().for_each(|run| removals.add(run)))?;
         }
         self.purging(|writer| {
-            writer.rewrite_each(
-                |part| part.holds(is_chosen),
-                |run, _| Ok(Some(run).filter(|run| !is_chosen(&run.id))),
-            )
+            writer.rewrite_each(|part| part.holds(is_chosen), &|id, run| {
+                Ok(if is_chosen(&id) { None } else { Some(run) })
+            })
         })?;
         Ok(count)
     }
@@ -115,80 +43,71 @@ impl Writer<'_> {
         })
     }
 
-    /// Rewrites the parts that hold a `chosen` run, with what `edit` makes of each such run.
+    /// Rewrites the parts that hold a chosen run, with what `edit` makes of each such run.
     pub(super) fn edit_runs(
         &mut self,
-        chosen: &(dyn Fn(&RunId) -> bool + Sync),
+        is_chosen: &(dyn Fn(&RunId) -> bool + Sync),
         edit: impl Fn(RunId, Run) -> Result<Run> + Sync,
     ) -> Result<()> {
-        let edit = |run: SpooledRun, spool: &Spool| match chosen(&run.id) {
-            true => run.edited(spool, |whole| edit(run.id, whole)).map(Some),
-            false => Ok(Some(run)),
-        };
-        self.rewrite_each(|part| part.holds(chosen), edit)
-    }
-
-    pub fn compact(&mut self) -> Result<Compaction> {
-        let parts_before = self.snapshot.parts.len();
-        let mut parts_after = parts_before;
-        // Newest first, so that an interruption never uncovers a second copy.
-        for merge in self.snapshot.merges().iter().rev() {
-            self.merge(merge)?;
-            parts_after -= merge.len() - 1;
-        }
-        let duplicates = self.snapshot.shadowed.iter().map(HashSet::len).sum();
-        Ok(Compaction {
-            parts_before,
-            parts_after,
-            duplicates,
+        self.rewrite_each(|part| part.holds(is_chosen), &|id, run| {
+            Ok(Some(if is_chosen(&id) { edit(id, run)? } else { run }))
         })
     }
 
-    pub fn merge(&mut self, parts: &[usize]) -> Result<()> {
-        self.rewrite(parts, &|run, _| Ok(Some(run)))
-    }
-
-    /// Rewrites, one by one, the parts that are `affected`.
+    /// Rewrites the affected parts one by one.
     pub(super) fn rewrite_each(
         &mut self,
-        affected: impl Fn(&Part) -> bool,
-        edit: impl Fn(SpooledRun, &Spool) -> Result<Option<SpooledRun>> + Sync,
+        is_affected: impl Fn(&Part) -> bool,
+        edit: Edit<'_>,
     ) -> Result<()> {
-        // Newest first, so that an interruption never uncovers a second copy.
-        for at in (0..self.snapshot.parts.len()).rev() {
-            if affected(&self.snapshot.parts[at]) {
-                self.rewrite(&[at], &edit)?;
+        // The newest parts go first, so that an interruption never uncovers a second copy.
+        for place in (0..self.snapshot.parts.len()).rev() {
+            if is_affected(&self.snapshot.parts[place]) {
+                self.rewrite(&[place], edit)?;
             }
         }
         Ok(())
     }
 
-    fn rewrite(
-        &mut self,
-        parts: &[usize],
-        edit: &(dyn Fn(SpooledRun, &Spool) -> Result<Option<SpooledRun>> + Sync),
-    ) -> Result<()> {
+    /// Commits one part in place of those at these `places` in the snapshot.
+    pub(super) fn rewrite(&mut self, places: &[usize], edit: Edit<'_>) -> Result<()> {
         self.require_lock()?;
-        let (storage, snapshot, spool) = (self.storage, &self.snapshot, Spool::new());
-        let hold = |&at: &usize| {
-            let (part, mut runs) = (&snapshot.parts[at], Vec::new());
-            verify::require_intact(storage, part)?;
-            part.for_each_run(
-                &|id| !snapshot.shadowed[at].contains(&id),
-                true,
-                |id, mut run| {
-                    runs.extend(edit(SpooledRun::new(id, &mut run, &spool)?, &spool)?);
-                    Ok(())
-                },
-            )?;
-            Ok(runs)
-        };
-        let runs: Result<Vec<Vec<SpooledRun>>> = parts.par_iter().map(hold).collect();
+        let snapshot = &self.snapshot;
+        let spool = Spool::new();
+        let runs: Result<Vec<_>> = places
+            .par_iter()
+            .map(|&place| {
+                edited_runs(
+                    &snapshot.parts[place],
+                    &snapshot.shadowed[place],
+                    edit,
+                    &spool,
+                )
+            })
+            .collect();
         let runs = runs.map_err(|error| self.unless_lost(error))?;
-        let names: Vec<_> = parts
+        let names: Vec<_> = places
             .iter()
-            .map(|&at| snapshot.parts[at].name.clone())
+            .map(|&place| snapshot.parts[place].name.clone())
             .collect();
         self.commit(&runs.concat(), &names)
     }
+}
+
+/// The runs of `part` after `edit`, without those that are `shadowed`.
+fn edited_runs(
+    part: &Part,
+    shadowed: &HashSet<RunId>,
+    edit: Edit<'_>,
+    spool: &Spool,
+) -> Result<Vec<SpooledRun>> {
+    require_intact(part.storage(), part)?;
+    let mut runs = Vec::new();
+    part.for_each_run(&|id| !shadowed.contains(&id), true, |id, run| {
+        if let Some(mut run) = edit(id, run)? {
+            runs.push(SpooledRun::new(id, &mut run, spool)?);
+        }
+        Ok(())
+    })?;
+    Ok(runs)
 }

@@ -1,7 +1,7 @@
 //! What a lake holds at one moment. Readers take no lock: they ignore replaced parts, derive a
 //! missing `runs` file, count a run once, and look again if a part leaves while they read.
 
-use super::verify::Listing;
+use super::listing::Listing;
 use super::{Part, Storage, StoredRun};
 use crate::base::error::{Error, Result, counted};
 use crate::base::limits::MIB;
@@ -61,27 +61,23 @@ impl Snapshot {
             let is_settled = match outcome {
                 Ok(_) => missed_nothing(storage, &names)?,
                 // A failure stands unless a file has left or may be leaving.
-                Err(_) => {
-                    let now = storage.part_names(LakeTable::Threads)?;
-                    let runs_files_now = storage.part_names(LakeTable::Runs)?;
-                    names.iter().all(|name| has(&now, name))
-                        && runs_files
-                            .iter()
-                            .all(|runs_file| has(&runs_files_now, runs_file))
-                        && new_parts_replace_only(storage, &names, &now, &[])
-                }
+                Err(_) => nothing_has_left(storage, &names, &runs_files)?,
             };
             if is_settled {
                 return outcome;
             }
         }
-        Err(
-            Error::lake("the lake is being rewritten faster than it can be read")
-                .with_hint("try again"),
-        )
+        let message = "the lake is being rewritten faster than it can be read";
+        Err(Error::lake(message).with_hint("try again"))
     }
 
-    fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
+    /// The parts with these `names`, in their order. Those that this snapshot has are not read again.
+    fn load_parts(
+        &self,
+        storage: &Storage,
+        names: &[String],
+        runs_files: &[String],
+    ) -> Vec<Result<Arc<Part>>> {
         let with_runs_file = self.parts.iter().filter(|part| part.has_runs_file);
         let known: HashMap<_, _> = with_runs_file.map(|part| (&part.name, part)).collect();
         let whole_bytes = whole_file_bytes(storage, names.len());
@@ -96,40 +92,43 @@ impl Snapshot {
             Part::load(storage, name, has_runs_file, whole_bytes).map(Arc::new)
         });
         let mut loaded = loaded.into_iter();
-        let parts: Vec<Result<Arc<Part>>> = names
-            .iter()
-            .filter_map(|name| match known.get(name) {
-                Some(&part) => Some(Ok(part.clone())),
-                None => loaded.next(),
-            })
-            .collect();
-        let replaced: HashSet<_> = parts
-            .iter()
-            .flatten()
-            .flat_map(|part| part.footer.replaces.clone())
-            .collect();
-        let mut snapshot = Self::default();
-        for (name, part) in names.iter().zip(parts) {
-            if part.as_ref().is_ok_and(|part| part.footer.is_void) {
-                snapshot.void.push(name.clone());
-            } else if replaced.contains(name) {
-                snapshot.replaced.push(name.clone());
-            } else {
-                snapshot.parts.push(part?);
+        let mut parts = Vec::new();
+        for name in names {
+            match known.get(name) {
+                Some(&part) => parts.push(Ok(part.clone())),
+                None => parts.extend(loaded.next()),
             }
         }
-        let is_lost = |name: &&String| !has(names, name) && !replaced.contains(*name);
-        snapshot.lost = runs_files.iter().filter(is_lost).cloned().collect();
+        parts
+    }
+
+    /// The snapshot that these listings of `threads` and of `runs` show.
+    fn load(&self, storage: &Storage, names: &[String], runs_files: &[String]) -> Result<Self> {
+        let parts = self.load_parts(storage, names, runs_files);
+        let footers = parts.iter().flatten().map(|part| &part.footer);
+        let replaced: HashSet<_> = footers.flat_map(|footer| footer.replaces.clone()).collect();
+        let mut snapshot = Self::default();
+        for (name, part) in names.iter().zip(parts) {
+            match part {
+                Ok(part) if part.footer.is_void => snapshot.void.push(name.clone()),
+                _ if replaced.contains(name) => snapshot.replaced.push(name.clone()),
+                part => snapshot.parts.push(part?),
+            }
+        }
+        snapshot.lost = runs_files.to_vec();
+        snapshot
+            .lost
+            .retain(|name| !has(names, name) && !replaced.contains(name));
         if !snapshot.lost.is_empty() {
+            // A part that left between the two listings is not lost.
             let still_there = storage.part_names(LakeTable::Runs)?;
-            snapshot
-                .lost
-                .retain(|runs_file| has(&still_there, runs_file));
+            snapshot.lost.retain(|name| has(&still_there, name));
         }
         snapshot.shadowed = shadowed(&snapshot.parts);
         Ok(snapshot)
     }
 
+    /// The threads and times that its runs have.
     pub fn kin(&self) -> HashSet<Kin> {
         let ids = self.parts.iter().flat_map(|part| part.ids());
         ids.map(RunId::kin).collect()
@@ -150,14 +149,15 @@ impl Snapshot {
     /// The stored runs of each kin that is `wanted`.
     pub fn twins(&self, wanted: &HashSet<Kin>) -> Result<HashMap<Kin, Vec<StoredRun>>> {
         let mut twins = HashMap::<_, Vec<_>>::default();
-        let keep = |run: StoredRun| {
-            twins
-                .entry(run.id.kin())
-                .or_insert_with(|| Vec::with_capacity(1))
-                .push(run);
-            Ok(())
-        };
-        self.stored_runs(|id| wanted.contains(&id.kin()), keep)?;
+        self.stored_runs(
+            |id| wanted.contains(&id.kin()),
+            |run| {
+                // Nearly every run has no twin, and a vector would make room for four.
+                let entry = twins.entry(run.id.kin());
+                entry.or_insert_with(|| Vec::with_capacity(1)).push(run);
+                Ok(())
+            },
+        )?;
         Ok(twins)
     }
 
@@ -182,9 +182,11 @@ impl Snapshot {
         open_together(parts.filter(|part| part.holds(&wanted)), &tables);
         for (part, shadowed) in self.parts.iter().zip(&self.shadowed) {
             if part.holds(&wanted) {
-                let runs = part.stored_runs()?.into_iter();
-                runs.filter(|run| wanted(&run.id) && !shadowed.contains(&run.id))
-                    .try_for_each(&mut take)?;
+                for run in part.stored_runs()? {
+                    if wanted(&run.id) && !shadowed.contains(&run.id) {
+                        take(run)?;
+                    }
+                }
             }
         }
         Ok(())
@@ -238,19 +240,25 @@ pub(super) fn open_together<'a>(parts: impl IntoIterator<Item = &'a Part>, table
 }
 
 /// Whether sorted `names` have `name`.
-pub(super) fn has(names: &[String], name: &String) -> bool {
-    names.binary_search(name).is_ok()
+pub(super) fn has(names: &[String], name: &str) -> bool {
+    names.binary_search_by_key(&name, String::as_str).is_ok()
 }
 
 /// Whether a listing of `threads` was whole. One that runs during a rewrite can miss both the old
 /// part and the new.
 pub(super) fn missed_nothing(storage: &Storage, names: &[String]) -> Result<bool> {
-    Ok(new_parts_replace_only(
-        storage,
-        names,
-        &storage.part_names(LakeTable::Threads)?,
-        names,
-    ))
+    let now = storage.part_names(LakeTable::Threads)?;
+    Ok(new_parts_replace_only(storage, names, &now, names))
+}
+
+/// Whether all files of these listings of `threads` and `runs` are still there, and none is about
+/// to leave.
+fn nothing_has_left(storage: &Storage, names: &[String], runs_files: &[String]) -> Result<bool> {
+    let names_now = storage.part_names(LakeTable::Threads)?;
+    let runs_files_now = storage.part_names(LakeTable::Runs)?;
+    Ok(names.iter().all(|name| has(&names_now, name))
+        && runs_files.iter().all(|name| has(&runs_files_now, name))
+        && new_parts_replace_only(storage, names, &names_now, &[]))
 }
 
 /// Whether the parts that `now` has and `before` lacks replace none but the `allowed`.
@@ -266,6 +274,7 @@ fn new_parts_replace_only(
     })
 }
 
+/// For each part, its runs that an earlier part holds too.
 fn shadowed(parts: &[Arc<Part>]) -> Vec<HashSet<RunId>> {
     if parts.len() == 1 {
         return vec![HashSet::default()];

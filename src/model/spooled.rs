@@ -9,6 +9,9 @@ use arrow_array::ArrayRef;
 
 const SET_ASIDE: &str = "set a run aside";
 const TAKE_UP: &str = "take up a run again";
+/// About how much room each thread needs, and a run besides.
+const THREAD_BYTES: usize = 96;
+const RUN_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub(crate) struct SpooledRun {
@@ -31,11 +34,11 @@ pub(crate) struct Topology {
 }
 
 impl SpooledRun {
-    /// Derives what follows from the run's facts first.
+    /// Completes `run` with all that can be derived, and sets it aside.
     pub fn new(id: RunId, run: &mut Run, spool: &Spool) -> Result<Self> {
         derived::complete(run);
         let threads = run.facts.threads as usize;
-        let mut bytes = Vec::with_capacity(96 * threads + 4096);
+        let mut bytes = Vec::with_capacity(THREAD_BYTES * threads + RUN_BYTES);
         let layouts = buffers::write(&run.thread_arrays.to_arrow(), &mut bytes);
         let outline_start = bytes.len();
         bytes = postcard::to_extend(&(&run.nodes, layouts), bytes).doing(SET_ASIDE)?;
@@ -96,10 +99,5 @@ impl SpooledRun {
             run.profile = postcard::from_bytes(&profile.read()?).doing(TAKE_UP)?;
         }
         Ok(run)
-    }
-
-    /// The same run after `edit`.
-    pub fn edited(&self, spool: &Spool, edit: impl FnOnce(Run) -> Result<Run>) -> Result<Self> {
-        Self::new(self.id, &mut edit(self.load()?)?, spool)
     }
 }
