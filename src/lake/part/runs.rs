@@ -36,22 +36,22 @@ pub(crate) fn listed_runs(file: &FileReader) -> Result<Vec<ListedRun>> {
     Ok(runs)
 }
 
-/// The columns of `T` in every row of a `runs` file. What its format lacks is null.
+/// The columns of `T` in every row of a `runs` file, after `complete`. A column that its format
+/// lacks is null.
 fn records<T: Record + Send + Sync>(file: &FileReader, complete: fn(&mut T)) -> Result<Vec<T>> {
-    let names = Vec::from_iter(T::specs().map(|spec| spec.name));
+    let names: Vec<_> = T::specs().map(|spec| spec.name).collect();
     let mut records = Vec::new();
     for batch in file.batches(file.all_groups(), Some(&names)) {
         let batch = batch?;
-        let (reader, start) = (Reader::of(&batch).map_err(corrupt)?, records.len());
+        let reader = Reader::of(&batch).map_err(corrupt)?;
+        let start = records.len();
         records.resize_with(start + batch.num_rows(), T::default);
-        records[start..]
-            .par_iter_mut()
-            .enumerate()
-            .try_for_each(|(row, record)| {
-                *record = reader.record(row).map_err(corrupt)?;
-                complete(record);
-                Ok::<_, Error>(())
-            })?;
+        let new_records = records[start..].par_iter_mut().enumerate();
+        new_records.try_for_each(|(row, record)| {
+            *record = reader.record(row).map_err(corrupt)?;
+            complete(record);
+            Ok::<_, Error>(())
+        })?;
     }
     Ok(records)
 }
@@ -61,10 +61,9 @@ pub(crate) fn run_facts(file: &FileReader) -> Result<Vec<RunFacts>> {
 }
 
 pub(crate) fn run_rows(file: &FileReader) -> Result<Vec<(RunFacts, Metrics)>> {
-    Ok(run_facts(file)?
-        .into_iter()
-        .zip(records(file, |_| {})?)
-        .collect())
+    let facts = run_facts(file)?;
+    let metrics = records(file, |_| {})?;
+    Ok(facts.into_iter().zip(metrics).collect())
 }
 
 /// Rebuilds the runs in batches of `threads`, one at a time, and checks that each is whole.
@@ -72,23 +71,92 @@ pub(crate) fn for_each_run(
     batches: impl Iterator<Item = Result<RecordBatch>>,
     mut take: impl FnMut(RunId, Run) -> Result<()>,
 ) -> Result<()> {
-    let mut finish = |ended: Option<OpenRun>| {
-        let Some((mut run, threads)) = ended else {
-            return Ok(());
+    let mut open: Option<OpenRun> = None;
+    for batch in batches {
+        let batch = batch?;
+        let readers = Readers::new(&batch).map_err(corrupt)?;
+        for row in 0..batch.num_rows() {
+            let has_ended = |open: &mut OpenRun| !readers.runs.has_key_of(row, &open.run.facts);
+            if let Some(ended) = open.take_if(has_ended) {
+                ended.finish(&mut take)?;
+            }
+            let run = match &mut open {
+                Some(run) => run,
+                None => open.insert(OpenRun::new(readers.runs.record(row).map_err(corrupt)?)),
+            };
+            run.add_thread(&readers, row).map_err(corrupt)?;
+        }
+    }
+    open.map_or(Ok(()), |last| last.finish(take))
+}
+
+/// The columns of a batch of `threads`, by what they describe.
+struct Readers {
+    runs: Reader<RunFacts>,
+    nodes: Reader<NodeFacts>,
+    processes: Reader<ProcessFacts>,
+    threads: Reader<ThreadFacts>,
+}
+
+impl Readers {
+    fn new(batch: &RecordBatch) -> Result<Self, String> {
+        Ok(Self {
+            runs: Reader::of(batch)?,
+            nodes: Reader::of(batch)?,
+            processes: Reader::of(batch)?,
+            threads: Reader::of(batch)?,
+        })
+    }
+}
+
+/// A run whose threads are still being read.
+struct OpenRun {
+    run: Run,
+    threads: ThreadsBuilder,
+}
+
+impl OpenRun {
+    fn new(facts: RunFacts) -> Self {
+        Self {
+            run: Run {
+                facts,
+                ..Default::default()
+            },
+            threads: ThreadsBuilder::default(),
+        }
+    }
+
+    /// Adds the thread in `row`. It belongs to the last node and process, or begins new ones.
+    fn add_thread(&mut self, readers: &Readers, row: usize) -> Result<(), String> {
+        let nodes = &mut self.run.nodes;
+        let node = match nodes.last_mut() {
+            Some(node) if readers.nodes.has_key_of(row, &node.facts) => node,
+            _ => nodes.push_mut(Node {
+                facts: readers.nodes.record(row)?,
+                processes: Vec::new(),
+            }),
         };
-        run.thread_arrays = threads.finish();
+        let next_row = self.threads.rows();
+        match node.processes.last_mut() {
+            Some(process) if readers.processes.has_key_of(row, &process.facts) => {
+                process.rows.end += 1;
+            }
+            _ => node.processes.push(Process {
+                facts: readers.processes.record(row)?,
+                rows: next_row..next_row + 1,
+            }),
+        }
+        self.threads.push(&readers.threads.record(row)?);
+        Ok(())
+    }
+
+    /// Checks the run, and hands it to `take`.
+    fn finish(self, take: impl FnOnce(RunId, Run) -> Result<()>) -> Result<()> {
+        let mut run = self.run;
+        run.thread_arrays = self.threads.finish();
         derived::fill(&mut run.facts);
-        let (id, rows) = (
-            run_id(Value::Text(&run.facts.run_id))?,
-            run.threads().count(),
-        );
-        let node_is_whole = |node: &Node| {
-            let counts = node.processes.iter();
-            let counts = counts.map(|own| (own.rows.len(), own.facts.process_threads as usize));
-            counts.clone().all(|(rows, stated)| rows == stated)
-                && counts.map(|(rows, _)| rows).sum::<usize>() == node.facts.node_threads as usize
-        };
-        if rows != run.facts.threads as usize || !run.nodes.iter().all(node_is_whole) {
+        let id = run_id(Value::Text(&run.facts.run_id))?;
+        if run.threads().count() != run.facts.threads as usize || !run.nodes.iter().all(is_whole) {
             return Err(corrupt(format!("run {id} is not whole")));
         }
         if RunId::of(&run).kin() != id.kin() {
@@ -97,70 +165,17 @@ pub(crate) fn for_each_run(
             )));
         }
         take(id, run)
-    };
-    let mut open = None;
-    for batch in batches {
-        let batch = batch?;
-        let readers = Readers::of(&batch).map_err(corrupt)?;
-        for row in 0..batch.num_rows() {
-            finish(readers.add(row, &mut open).map_err(corrupt)?)?;
-        }
     }
-    finish(open)
 }
 
-/// A run whose threads are still being read.
-type OpenRun = (Run, ThreadsBuilder);
-
-struct Readers(
-    Reader<RunFacts>,
-    Reader<NodeFacts>,
-    Reader<ProcessFacts>,
-    Reader<ThreadFacts>,
-);
-
-impl Readers {
-    fn of(batch: &RecordBatch) -> Result<Self, String> {
-        Ok(Self(
-            Reader::of(batch)?,
-            Reader::of(batch)?,
-            Reader::of(batch)?,
-            Reader::of(batch)?,
-        ))
+/// Whether a node and its processes have as many threads as they state.
+fn is_whole(node: &Node) -> bool {
+    let mut threads = 0;
+    for process in &node.processes {
+        if process.rows.len() != process.facts.process_threads as usize {
+            return false;
+        }
+        threads += process.rows.len();
     }
-
-    /// Adds a row to the open run, and returns the run that this row ends.
-    fn add(&self, row: usize, open: &mut Option<OpenRun>) -> Result<Option<OpenRun>, String> {
-        let Self(runs, nodes, processes, threads) = self;
-        let ended = open.take_if(|(run, _)| !runs.has_key_of(row, &run.facts));
-        let (run, builder) = match open {
-            Some(open) => open,
-            None => open.insert((
-                Run {
-                    facts: runs.record(row)?,
-                    ..Default::default()
-                },
-                ThreadsBuilder::default(),
-            )),
-        };
-        let node = match run.nodes.pop_if(|node| nodes.has_key_of(row, &node.facts)) {
-            Some(node) => node,
-            None => Node {
-                facts: nodes.record(row)?,
-                processes: Vec::new(),
-            },
-        };
-        let node = run.nodes.push_mut(node);
-        let is_open = |process: &mut Process| processes.has_key_of(row, &process.facts);
-        let process = match node.processes.pop_if(is_open) {
-            Some(process) => process,
-            None => Process {
-                facts: processes.record(row)?,
-                rows: builder.rows()..builder.rows(),
-            },
-        };
-        node.processes.push_mut(process).rows.end += 1;
-        builder.push(&threads.record(row)?);
-        Ok(ended)
-    }
+    threads == node.facts.node_threads as usize
 }
