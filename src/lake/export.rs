@@ -20,6 +20,7 @@ use std::sync::Arc;
 /// Batches, each of which is made only when it is reached.
 pub(super) type Lazy = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
+/// The batches, or their failure as the only item.
 fn or_failure(batches: Result<Lazy>) -> Lazy {
     batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
 }
@@ -58,10 +59,12 @@ pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
     Batches::new(Heading::all_of(table), batches)
 }
 
-/// A stored table of one part, with its own checked file where that holds just what ovq reads.
+/// A stored table of one part, as a checked file on this machine. That is the part's own file if
+/// it holds just what ovq reads, and else a copy in `folder`.
 pub(super) fn file_of_part(
     table: LakeTable,
-    (part, shadowed): (&Arc<Part>, &HashSet<RunId>),
+    part: &Arc<Part>,
+    shadowed: &HashSet<RunId>,
     folder: &Path,
 ) -> Result<Option<PathBuf>> {
     let Some(file) = part.open(table)? else {
@@ -75,44 +78,50 @@ pub(super) fn file_of_part(
         Heading::all_of(table),
         of_part(table, part.clone(), shadowed.clone())?,
     );
-    write_file(&spare, |out| part::write_batches(rows, out)).map(|()| Some(spare))
+    write_file(&spare, |out| part::write_batches(rows, out))?;
+    Ok(Some(spare))
 }
 
 impl Snapshot {
     /// Where other engines find exactly its rows of `table`.
     pub fn locations(&self, storage: &Storage, table: LakeTable) -> Result<Vec<String>> {
-        let refusal = |message: &str, command: &str| {
-            let error = Error::lake(message).in_file(storage.store.describe(""));
-            Err(error.with_hint(format!("run `ovq {command}`")))
-        };
         if !table.is_stored() {
-            return Err(
-                Error::usage(format!("the table {} has no files", table.name()))
-                    .with_hint("it is computed from `threads`"),
-            );
-        } else if self.parts.iter().any(|part| part.is_outdated()) {
-            let message = "the lake needs an upgrade before other engines read its files";
-            return refusal(message, "upgrade");
-        } else if self.shadowed.iter().any(|runs| !runs.is_empty()) {
-            return refusal("the lake stores some runs twice", "compact");
-        } else if !self.lost.is_empty()
-            || table == LakeTable::Runs && self.parts.iter().any(|part| !part.has_runs_file)
-        {
-            let message = "a part lacks one of its files, as while a write is unfinished";
-            return refusal(message, "verify --repair");
+            let message = format!("the table {} has no files", table.name());
+            return Err(Error::usage(message).with_hint("it is computed from `threads`"));
         }
-        let location = |part: &Arc<Part>| {
+        self.check_for_other_engines(table)
+            .map_err(|error| error.in_file(storage.store.describe("")))?;
+        let mut locations = Vec::new();
+        for part in &self.parts {
             let path = super::path(table, &part.name);
-            let on_disk = storage
-                .store
-                .on_disk(&path)
-                .map(|path| path.display().to_string());
-            on_disk.unwrap_or_else(|| storage.store.describe(&path))
-        };
-        Ok(self.parts.iter().map(location).collect())
+            locations.push(match storage.store.on_disk(&path) {
+                Some(on_disk) => on_disk.display().to_string(),
+                None => storage.store.describe(&path),
+            });
+        }
+        Ok(locations)
+    }
+
+    /// Fails if the files of `table` hold other rows than ovq reads from them.
+    fn check_for_other_engines(&self, table: LakeTable) -> Result<()> {
+        let lacks_runs_file = self.parts.iter().any(|part| !part.has_runs_file);
+        if self.parts.iter().any(|part| part.is_outdated()) {
+            let message = "the lake needs an upgrade before other engines read its files";
+            return Err(Error::lake(message).with_hint("run `ovq upgrade`"));
+        }
+        if self.shadowed.iter().any(|runs| !runs.is_empty()) {
+            let message = "the lake stores some runs twice";
+            return Err(Error::lake(message).with_hint("run `ovq compact`"));
+        }
+        if !self.lost.is_empty() || table == LakeTable::Runs && lacks_runs_file {
+            let message = "a part lacks one of its files, as while a write is unfinished";
+            return Err(Error::lake(message).with_hint("run `ovq verify --repair`"));
+        }
+        Ok(())
     }
 }
 
+/// The rows that a part has in `table`, without the `shadowed` runs.
 fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
     let Some(file) = part.open(table)? else {
         return Ok(Box::new(std::iter::empty()));
@@ -120,20 +129,16 @@ fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Resul
     let groups = part.group_runs(table, &file)?.into_iter().enumerate();
     Ok(Box::new(groups.flat_map(move |(group, places)| {
         if !part.is_outdated() && shadowed.is_empty() {
-            return or_failure(
-                file.read(group, None)
-                    .map(|batches| as_stored(table, batches)),
-            );
+            let batches = file.read(group, None);
+            return or_failure(batches.map(|batches| as_stored(table, batches)));
         }
         let ids = part.runs[places].iter().map(|run| run.id);
-        or_failure(computed_anew(
-            table,
-            &part,
-            &ids.filter(|id| !shadowed.contains(id)).collect(),
-        ))
+        let wanted = ids.filter(|id| !shadowed.contains(id)).collect();
+        or_failure(computed_anew(table, &part, &wanted))
     })))
 }
 
+/// Gives `batches` from a file the types that their table declares.
 fn as_stored(
     table: LakeTable,
     batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
@@ -151,23 +156,20 @@ pub(super) fn computed_anew(
     part: &Part,
     wanted: &HashSet<RunId>,
 ) -> Result<Lazy> {
-    let (mut profiled, mut group) = (Vec::new(), RunGroup::default());
-    part.for_each_run(
-        &|id| wanted.contains(&id),
-        table != LakeTable::Threads,
-        |_, run| {
-            if table.is_of_profile() {
-                profiled.push(run)
-            } else {
-                group.push(run, table)
-            }
-            Ok(())
-        },
-    )?;
+    let is_wanted = |id| wanted.contains(&id);
     if table.is_of_profile() {
-        return Ok(Box::new(
-            records::of_profiles(table, &profiled)?.into_iter().map(Ok),
-        ));
+        let mut runs = Vec::new();
+        part.for_each_run(&is_wanted, true, |_, run| {
+            runs.push(run);
+            Ok(())
+        })?;
+        let batches = records::of_profiles(table, &runs)?;
+        return Ok(Box::new(batches.into_iter().map(Ok)));
     }
+    let mut group = RunGroup::default();
+    part.for_each_run(&is_wanted, table == LakeTable::Runs, |_, run| {
+        group.push(run, table);
+        Ok(())
+    })?;
     Ok(Box::new(group.batches(table)?))
 }

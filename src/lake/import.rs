@@ -2,7 +2,7 @@
 
 use super::part::{self, FileReader, corrupt};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::model::{Run, RunId};
+use crate::model::{Run, RunId, validity};
 use crate::schema::LakeTable;
 use std::fs::File;
 use std::io::{BufReader, Read};
@@ -14,14 +14,8 @@ pub(crate) fn read_file(
     mut take: impl FnMut(RunId, Run) -> Result<()>,
 ) -> Result<()> {
     let checked = |id, run: Run| {
-        let fault = crate::model::validity::fault(&run)
-            .map(|(column, fault)| format!("the column {column} of run {id} {fault}"));
-        match fault {
-            Some(fault) => Err(Error::input(fault)
-                .in_file(location.display())
-                .with_hint("give the file as `ovq convert` wrote it; `ovq label` changes labels")),
-            None => take(id, run),
-        }
+        check_values(id, &run).map_err(|error| error.in_file(location.display()))?;
+        take(id, run)
     };
     let outcome = if is_arrow(location) {
         read_arrow(location, checked)
@@ -40,6 +34,17 @@ pub(crate) fn read_file(
         }
         _ => error,
     })
+}
+
+/// Fails if the run has a value that no report gives, as after an edit of the file.
+fn check_values(id: RunId, run: &Run) -> Result<()> {
+    match validity::fault(run) {
+        Some((column, fault)) => Err(Error::input(format!(
+            "the column {column} of run {id} {fault}"
+        ))
+        .with_hint("give the file as `ovq convert` wrote it; `ovq label` changes labels")),
+        None => Ok(()),
+    }
 }
 
 fn is_arrow(location: &Path) -> bool {

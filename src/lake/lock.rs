@@ -17,10 +17,14 @@ use std::time::{Duration, Instant};
 const HOLDER: &str = ".ovq/writer.lock";
 /// A holder that has not renewed the file for this long is dead, on whichever host.
 const LEASE_SECONDS: i64 = 600;
+/// A holder renews the file at its next commit once it is this old.
 const RENEW_SECONDS: i64 = 30;
 /// A file that names no holder for this long was left by one that died while creating it.
 const FILLING_TIME: Duration = Duration::from_secs(2);
+/// A writer that has waited for this long says so.
 const PATIENCE: Duration = Duration::from_millis(500);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Serialize, Deserialize)]
 struct Holder {
@@ -44,7 +48,7 @@ impl Holder {
         }
     }
 
-    fn of(bytes: &[u8]) -> Option<Self> {
+    fn parse(bytes: &[u8]) -> Option<Self> {
         serde_json::from_slice(bytes).ok()
     }
 
@@ -71,7 +75,7 @@ pub(super) fn is_held(storage: &Storage) -> Result<bool> {
     let holder = storage
         .store
         .read(HOLDER)?
-        .and_then(|bytes| Holder::of(&bytes));
+        .and_then(|bytes| Holder::parse(&bytes));
     Ok(holder.is_some_and(|holder| !holder.is_dead(&Flock::Unsupported)))
 }
 
@@ -83,6 +87,14 @@ pub(super) struct Lock<'a> {
 }
 
 impl<'a> Lock<'a> {
+    fn new(storage: &'a Storage, holder: Option<Holder>, flock: Flock) -> Self {
+        Self {
+            storage,
+            holder,
+            _flock: flock,
+        }
+    }
+
     /// Waits for the lock, and fences out those who have held it.
     pub fn take(storage: &'a Storage) -> Result<Self> {
         let token = getrandom::u64().doing("lock the lake")?;
@@ -92,10 +104,11 @@ impl<'a> Lock<'a> {
                 return Ok(lock);
             }
             let store = &storage.store;
-            store
-                .begin_turn(token)
-                .inspect_err(|_| drop(store.delete(HOLDER, None)))?;
-            // Listed before the lock is confirmed, so that none of them can be a later holder.
+            if let Err(error) = store.begin_turn(token) {
+                let _ = store.delete(HOLDER, None);
+                return Err(error);
+            }
+            // They are listed before the lock is confirmed, so that none of them can be a later holder.
             let earlier = fence::Others::list(storage, token)?;
             if !lock.is_lost()? {
                 earlier.shut_out(storage)?;
@@ -106,45 +119,44 @@ impl<'a> Lock<'a> {
     }
 
     fn wait(storage: &'a Storage, token: u64) -> Result<Self> {
-        let (start, mut has_told, mut blank_since) = (Instant::now(), false, None);
+        let start = Instant::now();
+        let mut has_told = false;
+        let mut blank_since = None;
         loop {
             let flock = storage.store.try_flock();
-            let own = Holder::new(token, &flock);
-            let held = |holder, flock| {
-                Ok(Self {
-                    storage,
-                    holder,
-                    _flock: flock,
-                })
-            };
-            match storage.store.create(HOLDER, own.bytes())? {
-                Creation::Created => return held(Some(own), flock),
-                Creation::Unsupported => return held(None, flock),
+            let holder = Holder::new(token, &flock);
+            match storage.store.create(HOLDER, holder.bytes())? {
+                Creation::Created => return Ok(Self::new(storage, Some(holder), flock)),
+                Creation::Unsupported => return Ok(Self::new(storage, None, flock)),
                 Creation::Exists => storage.watcher.check()?,
             }
             let Some(seen) = storage.store.read(HOLDER)? else {
                 continue;
             };
-            let other = Holder::of(&seen);
-            blank_since = other
-                .is_none()
-                .then(|| blank_since.unwrap_or_else(Instant::now));
+            let other = Holder::parse(&seen);
+            if other.is_some() {
+                blank_since = None;
+            } else if blank_since.is_none() {
+                blank_since = Some(Instant::now());
+            }
             let is_free = match &other {
                 // A request that timed out had been carried out.
                 Some(other) => other.token == token || other.is_dead(&flock),
                 None => blank_since.is_some_and(|since| since.elapsed() > FILLING_TIME),
             };
-            if is_free && storage.store.swap(HOLDER, &seen, own.bytes())? {
-                return held(Some(own), flock);
+            if is_free && storage.store.swap(HOLDER, &seen, holder.bytes())? {
+                return Ok(Self::new(storage, Some(holder), flock));
             }
             drop(flock);
-            if let Some(other) = other.filter(|_| !has_told && start.elapsed() > PATIENCE) {
+            if let Some(other) = other
+                && !has_told
+                && start.elapsed() > PATIENCE
+            {
                 storage.watcher.tell(&waiting_notice(storage, &other));
                 has_told = true;
             }
-            std::thread::sleep(
-                (start.elapsed() / 8).clamp(Duration::from_millis(2), Duration::from_millis(250)),
-            );
+            // The longer it has waited, the less often it looks.
+            std::thread::sleep((start.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     }
 
@@ -155,19 +167,19 @@ impl<'a> Lock<'a> {
 
     /// What every change under this lock is made in.
     pub fn turn(&self) -> Turn {
-        self.holder.as_ref().map(|own| own.token)
+        self.holder.as_ref().map(|holder| holder.token)
     }
 
     pub fn is_lost(&self) -> Result<bool> {
-        let Some(own) = &self.holder else {
+        let Some(holder) = &self.holder else {
             return Ok(false);
         };
         let found = self
             .storage
             .store
             .read(HOLDER)?
-            .and_then(|bytes| Holder::of(&bytes));
-        Ok(found.is_none_or(|found| found.token != own.token))
+            .and_then(|bytes| Holder::parse(&bytes));
+        Ok(found.is_none_or(|found| found.token != holder.token))
     }
 
     pub fn lost(&self) -> Error {
@@ -184,14 +196,12 @@ impl<'a> Lock<'a> {
             return Err(self.lost());
         }
         let now = Utc::now().timestamp();
-        if let Some(own) = self
-            .holder
-            .as_mut()
-            .filter(|own| now - own.renewed > RENEW_SECONDS)
+        if let Some(holder) = &mut self.holder
+            && now - holder.renewed > RENEW_SECONDS
         {
-            let before = own.bytes();
-            own.renewed = now;
-            self.storage.store.swap(HOLDER, &before, own.bytes())?;
+            let before = holder.bytes();
+            holder.renewed = now;
+            self.storage.store.swap(HOLDER, &before, holder.bytes())?;
         }
         Ok(())
     }

@@ -18,10 +18,9 @@ pub(super) enum Found {
 }
 
 impl Storage {
-    /// Fails if it is something else than a lake, or a lake of a newer format.
+    /// Fails if it is something other than a lake, or a lake of a newer format.
     pub(super) fn inspect(&self) -> Result<Found> {
-        // Listed first: a writer that is creating the lake puts the marker there before anything
-        // else.
+        // The listing comes first, since a writer that creates the lake begins with the marker.
         let names = self.store.list("")?;
         let unmarked = |message: &str| {
             let error = Error::lake(message).with_hint("`ovq verify --repair` writes it again");
@@ -50,12 +49,14 @@ impl Storage {
         }
     }
 
-    /// Spark names its files `part-*` too.
+    /// Whether ovq wrote the parts. Spark names its files `part-*` too.
     fn has_own_parts(&self) -> bool {
+        /// A few files are tried, since any one may be damaged.
+        const TRIES: usize = 8;
         let names = self.part_names(LakeTable::Threads).unwrap_or_default();
         names
             .iter()
-            .take(8)
+            .take(TRIES)
             .any(|name| self.open_file(LakeTable::Threads, name).is_ok())
     }
 

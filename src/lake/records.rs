@@ -66,7 +66,8 @@ impl Batcher {
         let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
         let batch = RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options);
         self.batches.push(batch.doing("build a batch")?);
-        (self.rows, self.text_bytes) = (0, 0);
+        self.rows = 0;
+        self.text_bytes = 0;
         Ok(())
     }
 
@@ -105,8 +106,8 @@ pub(crate) fn of_profiles(table: LakeTable, runs: &[Run]) -> Result<Vec<RecordBa
     batcher.finish()
 }
 
-/// In the order of [`ThreadFunctionRow`](crate::schema::ThreadFunctionRow), which is too many
-/// strings to build for each row.
+/// Adds the cells in the order of [`ThreadFunctionRow`](crate::schema::ThreadFunctionRow). Building
+/// that record would copy three strings for each row.
 fn thread_functions(run: &Run, batcher: &mut Batcher) -> Result<()> {
     let threads: Vec<_> = run.thread_keys().collect();
     for time in &run.profile.times {
@@ -127,26 +128,31 @@ fn thread_functions(run: &Run, batcher: &mut Batcher) -> Result<()> {
 }
 
 /// Reads the columns of `T` from the rows of a batch. Those of a later format may be missing.
-pub(crate) struct Reader<T>(Vec<Cells>, PhantomData<T>);
+pub(crate) struct Reader<T> {
+    columns: Vec<Cells>,
+    record: PhantomData<T>,
+}
 
 impl<T: Record> Reader<T> {
     pub fn of(batch: &RecordBatch) -> Result<Self, String> {
         let mut columns = Vec::new();
         for spec in T::specs() {
-            columns.push(
-                if spec.since > 1 && batch.column_by_name(spec.name).is_none() {
-                    Cells::Nulls
-                } else {
-                    cells_in(batch, spec.name)?
-                },
-            );
+            let is_later = spec.since > 1 && batch.column_by_name(spec.name).is_none();
+            if is_later {
+                columns.push(Cells::Nulls);
+            } else {
+                columns.push(cells_in(batch, spec.name)?);
+            }
         }
-        Ok(Self(columns, PhantomData))
+        Ok(Self {
+            columns,
+            record: PhantomData,
+        })
     }
 
     pub fn record(&self, row: usize) -> Result<T, String> {
         let mut record = T::default();
-        for (column, cells) in T::COLUMNS.iter().zip(&self.0) {
+        for (column, cells) in T::COLUMNS.iter().zip(&self.columns) {
             (column.set)(&mut record, cells.get(row)).ok_or_else(|| {
                 format!(
                     "a value of {} is missing or of another type",
@@ -159,11 +165,11 @@ impl<T: Record> Reader<T> {
 
     /// The cells of a row, in the order of the record's columns.
     pub fn values(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
-        self.0.iter().map(move |cells| cells.get(row))
+        self.columns.iter().map(move |cells| cells.get(row))
     }
 
     /// Whether `row` agrees with `record` in the first column, which identifies it.
     pub fn has_key_of(&self, row: usize, record: &T) -> bool {
-        self.0[0].get(row) == (T::COLUMNS[0].get)(record)
+        self.columns[0].get(row) == (T::COLUMNS[0].get)(record)
     }
 }

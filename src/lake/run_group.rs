@@ -37,24 +37,29 @@ fn values_of<'a, T: Record>(spec: &Spec, records: impl Iterator<Item = &'a T>) -
     })
 }
 
+/// A run-end array in which each of `values` stands for so many `rows`.
 fn repeated(values: &ArrayRef, rows: impl Iterator<Item = i32>) -> Result<ArrayRef> {
+    let mut ends = Vec::with_capacity(values.len());
     let mut end = 0;
-    let ends = Int32Array::from_iter_values(rows.map(|rows| {
-        end += rows;
-        end
-    }));
-    Ok(Arc::new(RunArray::try_new(&ends, values).doing(BUILD)?))
+    for count in rows {
+        end += count;
+        ends.push(end);
+    }
+    let array = RunArray::try_new(&Int32Array::from(ends), values).doing(BUILD)?;
+    Ok(Arc::new(array))
 }
 
 /// The values of a run-end array and the rows that each stands for; `None` for another array.
 pub(crate) fn repeats(array: &ArrayRef) -> Option<(ArrayRef, Vec<usize>)> {
     let runs = array.as_run_opt::<Int32Type>()?;
+    let values = runs.values_slice();
+    let mut rows = Vec::with_capacity(values.len());
     let mut start = 0;
-    let rows = |end: i32| (end - std::mem::replace(&mut start, end)) as usize;
-    Some((
-        runs.values_slice(),
-        runs.run_ends().sliced_values().map(rows).collect(),
-    ))
+    for end in runs.run_ends().sliced_values() {
+        rows.push((end - start) as usize);
+        start = end;
+    }
+    Some((values, rows))
 }
 
 /// The same array with a value for each row.
@@ -108,7 +113,7 @@ impl RunGroup {
         ))
     }
 
-    /// With what the columns of `table` need.
+    /// Takes `runs` from their spool, with what the columns of `table` need.
     pub fn load(runs: &[SpooledRun], table: LakeTable) -> Result<Self> {
         let with_threads = if table == LakeTable::Threads {
             runs
@@ -154,19 +159,20 @@ impl RunGroup {
         }
     }
 
+    /// One of the columns that each thread has a value of its own in.
     fn thread_column(&self, spec: &Spec) -> Result<ArrayRef> {
-        let at = ThreadFacts::specs().position(|own| own.name == spec.name);
-        let at = at.ok_or(spec.name).doing(BUILD)?;
-        let pieces = || self.topologies.iter().map(|topology| &topology.threads[at]);
+        let place = ThreadFacts::specs().position(|column| column.name == spec.name);
+        let place = place.ok_or(spec.name).doing(BUILD)?;
+        let arrays = self.topologies.iter().map(|run| &run.threads[place]);
         let sizes = self.rows.iter().map(|(facts, _)| facts.threads);
         let nulls = |rows| new_null_array(&arrow_type(spec.ty), rows);
-        if pieces().all(Option::is_none) {
-            return repeated(&nulls(1), [sizes.sum()].into_iter());
+        if arrays.clone().all(Option::is_none) {
+            return repeated(&nulls(1), std::iter::once(sizes.sum()));
         }
-        let whole = |(piece, rows): (&Option<ArrayRef>, i32)| {
-            piece.clone().unwrap_or_else(|| nulls(rows as usize))
-        };
-        let pieces: Vec<_> = pieces().zip(sizes).map(whole).collect();
+        let mut pieces = Vec::with_capacity(self.topologies.len());
+        for (array, rows) in arrays.zip(sizes) {
+            pieces.push(array.clone().unwrap_or_else(|| nulls(rows as usize)));
+        }
         let pieces: Vec<&dyn Array> = pieces.iter().map(AsRef::as_ref).collect();
         arrow_select::concat::concat(&pieces).doing(BUILD)
     }

@@ -47,6 +47,7 @@ pub(crate) trait Source: Sync {
     }
 }
 
+/// One of the runs of a [`RowGroup`].
 pub(crate) struct GroupRun {
     pub id: RunId,
     pub threads: usize,
@@ -56,22 +57,25 @@ pub(crate) struct GroupRun {
 
 /// For each run, its number among the chosen ones.
 fn numbers(is_chosen: &[bool]) -> impl Iterator<Item = Option<u32>> {
-    let mut numbers = 0..;
-    is_chosen
-        .iter()
-        .map(move |is_chosen| is_chosen.then(|| numbers.next())?)
+    is_chosen.iter().scan(0, |chosen_before, &is_chosen| {
+        let number = is_chosen.then_some(*chosen_before);
+        *chosen_before += u32::from(is_chosen);
+        Some(number)
+    })
 }
 
-/// The rows of `batches` that are to be kept.
+/// The rows of `batches` that are to be kept. `is_kept` has an entry for each row of each batch.
 fn keeping(batches: Vec<RecordBatch>, mut is_kept: &[bool]) -> Result<Vec<RecordBatch>> {
     if !is_kept.contains(&false) {
         return Ok(batches);
     }
-    let filtered = |batch: RecordBatch| {
-        let own = is_kept.split_off(..batch.num_rows()).unwrap_or_default();
-        filter_record_batch(&batch, &BooleanArray::from(own.to_vec())).doing("build a batch")
-    };
-    batches.into_iter().map(filtered).collect()
+    let mut kept = Vec::new();
+    for batch in batches {
+        let of_batch = is_kept.split_off(..batch.num_rows()).unwrap_or_default();
+        let mask = BooleanArray::from(of_batch.to_vec());
+        kept.push(filter_record_batch(&batch, &mask).doing("build a batch")?);
+    }
+    Ok(kept)
 }
 
 /// The rows that some whole runs have in one table.
@@ -132,7 +136,8 @@ impl RowGroup<'_> {
     /// How many rows of `batch`, which has `run_id`, each of its runs has. They are in their order.
     pub fn rows_by_id(&self, batch: &RecordBatch) -> Result<Vec<usize>> {
         let ids = cells_in(batch, "run_id").map_err(corrupt)?;
-        let (mut sizes, mut place) = (vec![0; self.runs.len()], 0);
+        let mut sizes = vec![0; self.runs.len()];
+        let mut place = 0;
         for row in 0..batch.num_rows() {
             if row == 0 || ids.get(row) != ids.get(row - 1) {
                 let id = part::run_id(ids.get(row))?;
@@ -185,6 +190,18 @@ impl Unstored {
             rows: OnceLock::new(),
         }
     }
+
+    fn rows(&self) -> Result<&[RunGroup]> {
+        /// So many runs are enough work for one thread.
+        const GROUP_RUNS: usize = 1024;
+        if let Some(groups) = self.rows.get() {
+            return Ok(groups);
+        }
+        let chunks = self.runs.par_chunks(GROUP_RUNS);
+        let groups = chunks.map(|runs| RunGroup::load(runs, LakeTable::Runs));
+        let groups = groups.collect::<Result<_>>()?;
+        Ok(self.rows.get_or_init(|| groups))
+    }
 }
 
 impl Source for Unstored {
@@ -193,18 +210,7 @@ impl Source for Unstored {
     }
 
     fn run_columns(&self, names: &[&str], is_chosen: &[bool]) -> Result<Vec<RecordBatch>> {
-        let groups = match self.rows.get() {
-            Some(groups) => groups,
-            None => {
-                let load = |runs| RunGroup::load(runs, LakeTable::Runs);
-                let groups = self
-                    .runs
-                    .par_chunks(1024)
-                    .map(load)
-                    .collect::<Result<_>>()?;
-                self.rows.get_or_init(|| groups)
-            }
-        };
+        let groups = self.rows()?;
         let batches = groups
             .par_iter()
             .map(|group| batch_of(group, LakeTable::Runs, names));
@@ -306,7 +312,9 @@ impl Source for Snapshot {
         open_together(self.parts.iter().map(|part| &**part), &[table]);
         let parts = self.parts.par_iter().zip(&self.shadowed);
         parts
-            .filter_map(|part| export::file_of_part(table, part, folder).transpose())
+            .filter_map(|(part, shadowed)| {
+                export::file_of_part(table, part, shadowed, folder).transpose()
+            })
             .collect()
     }
 

@@ -30,35 +30,54 @@ impl<'a> Dictionary<'a> {
         }
     }
 
+    /// The dictionary of some numbers of any type, and the index of each.
+    pub fn of_numbers(ty: Type, numbers: &[u64]) -> (Self, Vec<u32>) {
+        let mut dictionary = Self::new(ty);
+        let indices = numbers
+            .iter()
+            .map(|&bits| dictionary.index_of_bits(bits))
+            .collect();
+        (dictionary, indices)
+    }
+
     /// The dictionary of some floats, and the index of each. As long as they are hundredths that lie
     /// close together, which a page's figures do, a table of all hundredths spares hashing them.
     pub fn of_hundredths(floats: &[u64]) -> Option<(Self, Vec<u32>)> {
-        let all: Vec<_> = floats.iter().map(|&bits| in_hundredths(bits)).collect();
-        let is_exact = |so_far, (&hundredths, &bits)| so_far & (float_bits(hundredths) == bits);
-        if !all.iter().zip(floats).fold(true, is_exact) {
+        let values: Vec<_> = floats.iter().map(|&bits| in_hundredths(bits)).collect();
+        // These two loops never stop early, so that the compiler can vectorise them.
+        let mut are_exact = true;
+        for (&hundredths, &bits) in values.iter().zip(floats) {
+            are_exact &= float_bits(hundredths) == bits;
+        }
+        if !are_exact {
             return None;
         }
-        let first = *all.first()?;
-        let (low, high) = all.iter().fold((first, first), |(low, high), &own| {
-            (low.min(own), high.max(own))
-        });
+        let mut low = *values.first()?;
+        let mut high = low;
+        for &hundredths in &values {
+            low = low.min(hundredths);
+            high = high.max(hundredths);
+        }
         let place = |hundredths: i32| hundredths.abs_diff(low) as usize;
-        if place(high) > MOST_PLACES_A_VALUE * all.len() {
+        if place(high) > MOST_PLACES_A_VALUE * values.len() {
             return None;
         }
+        // The table first marks the values that occur, and then holds their indices.
+        const OCCURS: u32 = 1;
         let mut table = vec![0; place(high) + 1];
-        all.iter()
-            .for_each(|&hundredths| table[place(hundredths)] = 1);
-        let mut dictionary = Self::new(Type::Float);
-        for (hundredths, index) in (low..=high).zip(&mut table).filter(|(_, seen)| **seen == 1) {
-            *index = dictionary.add(float_bits(hundredths));
+        for &hundredths in &values {
+            table[place(hundredths)] = OCCURS;
         }
-        Some((
-            dictionary,
-            all.into_iter()
-                .map(|hundredths| table[place(hundredths)])
-                .collect(),
-        ))
+        let mut dictionary = Self::new(Type::Float);
+        for (hundredths, entry) in (low..=high).zip(&mut table) {
+            if *entry == OCCURS {
+                *entry = dictionary.add(float_bits(hundredths));
+            }
+        }
+        let indices = values
+            .into_iter()
+            .map(|hundredths| table[place(hundredths)]);
+        Some((dictionary, indices.collect()))
     }
 
     /// `None` for null.
@@ -79,7 +98,7 @@ impl<'a> Dictionary<'a> {
     }
 
     #[inline]
-    pub fn index_of_bits(&mut self, bits: u64) -> u32 {
+    fn index_of_bits(&mut self, bits: u64) -> u32 {
         if let Some(&index) = self.numbers.get(&bits) {
             return index;
         }
@@ -97,27 +116,7 @@ impl<'a> Dictionary<'a> {
     pub fn statistics(&self, nulls: usize) -> Statistics {
         let nulls = Some(nulls as u64);
         match self.ty {
-            Type::Text => {
-                let Some((least, most)) = range(self.texts.keys().copied()) else {
-                    return Statistics::byte_array(None, None, None, nulls, false);
-                };
-                let (low, high) = (
-                    &least[..least.floor_char_boundary(LONGEST_BOUND)],
-                    upper_bound(most),
-                );
-                let bounds = ValueStatistics::new(
-                    Some(ByteArray::from(low)),
-                    Some(ByteArray::from(high.as_str())),
-                    None,
-                    nulls,
-                    false,
-                );
-                Statistics::ByteArray(
-                    bounds
-                        .with_min_is_exact(low == least)
-                        .with_max_is_exact(high == most),
-                )
-            }
+            Type::Text => self.text_statistics(nulls),
             Type::Float => {
                 let (low, high) = range(self.plain(f64::from_le_bytes)).unzip();
                 Statistics::double(low, high, None, nulls, false)
@@ -133,6 +132,20 @@ impl<'a> Dictionary<'a> {
         }
     }
 
+    fn text_statistics(&self, nulls: Option<u64>) -> Statistics {
+        let Some((least, most)) = range(self.texts.keys().copied()) else {
+            return Statistics::byte_array(None, None, None, nulls, false);
+        };
+        let low = &least[..least.floor_char_boundary(LONGEST_BOUND)];
+        let high = upper_bound(most);
+        let [min, max] = [low, &high].map(|bound| Some(ByteArray::from(bound)));
+        let bounds = ValueStatistics::new(min, max, None, nulls, false)
+            .with_min_is_exact(low == least)
+            .with_max_is_exact(high == most);
+        Statistics::ByteArray(bounds)
+    }
+
+    /// The numbers on its page, each of which is `read` from `N` bytes.
     fn plain<T, const N: usize>(&self, read: impl Fn([u8; N]) -> T) -> impl Iterator<Item = T> {
         self.page.as_chunks().0.iter().copied().map(read)
     }
@@ -144,18 +157,12 @@ fn upper_bound(text: &str) -> String {
         return text.to_owned();
     }
     let start = &text[..text.floor_char_boundary(LONGEST_BOUND)];
-    let raised = |(at, character): (usize, char)| {
-        Some(format!(
-            "{}{}",
-            &start[..at],
-            char::from_u32(character as u32 + 1)?
-        ))
-    };
-    start
-        .char_indices()
-        .rev()
-        .find_map(raised)
-        .unwrap_or_else(|| text.to_owned())
+    for (place, character) in start.char_indices().rev() {
+        if let Some(raised) = char::from_u32(character as u32 + 1) {
+            return format!("{}{raised}", &start[..place]);
+        }
+    }
+    text.to_owned()
 }
 
 fn in_hundredths(float: u64) -> i32 {

@@ -132,7 +132,7 @@ impl FileReader {
             .checked_sub(stated)
             .ok_or_else(|| corrupt("its footer is too long"))?;
         let tail = end.slice(start..);
-        let is_sound = seal::is_footer_sound(&tail);
+        let is_sound = seal::is_footer_intact(&tail);
         let options = ParquetMetaDataOptions::new()
             .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
         let encoded = &tail[..stated - TRAILER];

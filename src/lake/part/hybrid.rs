@@ -26,7 +26,8 @@ pub(super) fn bit_packed(values: &[u32], bits: u32, out: &mut Vec<u8>) {
     header(groups << 1 | 1, out);
     let end = out.len() + groups * bits as usize;
     out.reserve(end + 4 - out.len());
-    let (mut waiting, mut waiting_bits) = (0_u64, 0);
+    let mut waiting = 0_u64;
+    let mut waiting_bits = 0;
     for &value in values {
         waiting |= u64::from(value) << waiting_bits;
         waiting_bits += bits;

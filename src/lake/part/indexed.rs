@@ -6,7 +6,6 @@
 
 use super::dictionary::Dictionary;
 use super::hybrid;
-
 use crate::schema::{Type, Value};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
@@ -23,7 +22,7 @@ pub(super) struct Indexed<'a> {
     indices: Indices,
 }
 
-/// Of the rows that are not null.
+/// The indices of the rows that are not null.
 enum Indices {
     ForSpans(Vec<(u32, usize)>),
     ForRows(Vec<u32>),
@@ -32,12 +31,15 @@ enum Indices {
 impl<'a> Indexed<'a> {
     pub fn of_spans(ty: Type, spans: &[(Value<'a>, usize)]) -> Self {
         let mut dictionary = Dictionary::new(ty);
-        let (mut stretches, mut indices) = (Vec::new(), Vec::new());
+        let mut stretches = Vec::new();
+        let mut indices = Vec::new();
         for same in spans.chunk_by(|(a, _), (b, _)| a == b) {
             let rows = same.iter().map(|(_, rows)| rows).sum();
             let index = dictionary.index(same[0].0);
             stretches.push((index.is_some(), rows));
-            indices.extend(index.map(|index| (index, rows)));
+            if let Some(index) = index {
+                indices.push((index, rows));
+            }
         }
         Self {
             dictionary,
@@ -48,18 +50,11 @@ impl<'a> Indexed<'a> {
 
     /// `bits` are those of the rows that have a value.
     pub fn of_rows(ty: Type, stretches: Vec<(bool, usize)>, bits: &[u64]) -> Self {
-        let by_hash = || {
-            let mut dictionary = Dictionary::new(ty);
-            let indices = bits
-                .iter()
-                .map(|&bits| dictionary.index_of_bits(bits))
-                .collect();
-            (dictionary, indices)
+        let by_table = match ty {
+            Type::Float => Dictionary::of_hundredths(bits),
+            _ => None,
         };
-        let by_table = (ty == Type::Float)
-            .then(|| Dictionary::of_hundredths(bits))
-            .flatten();
-        let (dictionary, indices) = by_table.unwrap_or_else(by_hash);
+        let (dictionary, indices) = by_table.unwrap_or_else(|| Dictionary::of_numbers(ty, bits));
         Self {
             dictionary,
             stretches,
@@ -153,7 +148,7 @@ impl<'a> Indexed<'a> {
 fn rows_that(have_values: bool, stretches: &[(bool, usize)]) -> usize {
     stretches
         .iter()
-        .filter(|(own, _)| *own == have_values)
+        .filter(|(has_values, _)| *has_values == have_values)
         .map(|(_, rows)| rows)
         .sum()
 }

@@ -57,8 +57,8 @@ impl<W: Write> Sealer<W> {
     pub fn finish(mut self, amend: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<W> {
         let mut footer = self.footer.unwrap_or_default();
         amend(&mut footer)?;
-        let digits =
-            own_digits(&footer).ok_or_else(|| io::Error::other("the footer lacks its checksum"))?;
+        let digits = checksum_digits(&footer)
+            .ok_or_else(|| io::Error::other("the footer lacks its checksum"))?;
         let sum = format!("{:016x}", xxh3_64(&footer));
         footer[digits].copy_from_slice(sum.as_bytes());
         self.out.write_all(&footer)?;
@@ -90,14 +90,15 @@ impl<W: Write> Write for Sealer<W> {
     }
 }
 
-fn own_digits(footer: &[u8]) -> Option<Range<usize>> {
+/// Where the footer has the digits of its own checksum.
+fn checksum_digits(footer: &[u8]) -> Option<Range<usize>> {
     let start = rfind(footer, MARK.as_bytes())? + MARK.len();
     Some(start..start + BLANK.len()).filter(|digits| digits.end <= footer.len())
 }
 
 /// Whether the footer, from the end of the data on, fits its checksum; `None` if it has none.
-pub(super) fn is_footer_sound(footer: &[u8]) -> Option<bool> {
-    let digits = own_digits(footer)?;
+pub(super) fn is_footer_intact(footer: &[u8]) -> Option<bool> {
+    let digits = checksum_digits(footer)?;
     let mut hash = Xxh3Default::new();
     for piece in [&footer[..digits.start], BLANK, &footer[digits.end..]] {
         hash.update(piece);
@@ -133,6 +134,6 @@ impl Seal {
     /// Whether the whole blocks that begin at `start` are as they were written.
     pub fn vouches_for(&self, start: u64, bytes: &[u8]) -> bool {
         let mut blocks = bytes.chunks(BLOCK as usize).zip((start / BLOCK) as usize..);
-        blocks.all(|(block, at)| self.sums.get(at) == Some(&(xxh3_64(block) as u32)))
+        blocks.all(|(block, number)| self.sums.get(number) == Some(&(xxh3_64(block) as u32)))
     }
 }
