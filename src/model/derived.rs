@@ -33,26 +33,21 @@ pub(crate) fn fill(facts: &mut RunFacts) {
     secrets::mask(facts);
     labels::drop_references(facts);
     program::see_past_launcher(facts);
-    if let Some(family) = facts
-        .compiler_flags
-        .as_deref()
-        .and_then(compiler::of_producer)
-    {
+    let producer = facts.compiler_flags.as_deref();
+    if let Some(family) = producer.and_then(compiler::of_producer) {
         facts.compiler = Some(family.to_owned());
     }
-    facts.machine_kind = Some(
-        facts
-            .cpu_model
-            .clone()
-            .unwrap_or_else(|| without_digits(&facts.hosts)),
-    );
-    let producer = facts.compiler_flags.as_deref();
+    facts.machine_kind = match &facts.cpu_model {
+        Some(model) => Some(model.clone()),
+        None => Some(without_digits(&facts.hosts)),
+    };
     facts.opt_level = producer.and_then(opt_level);
     facts.compiler_version = producer
         .and_then(|producer| version(producer, facts.compiler.as_deref()))
         .map(str::to_owned);
 }
 
+/// The last `-O` flag of a producer string, without its dash.
 fn opt_level(producer: &str) -> Option<String> {
     let words = producer.split_whitespace().rev();
     let mut levels = words.filter_map(|word| word.trim_matches(['\'', '"']).strip_prefix("-O"));
@@ -73,6 +68,7 @@ fn dotted_number(text: &str) -> Option<&str> {
     (number.contains('.') && !number.starts_with('.')).then_some(number)
 }
 
+/// The compiler's own version in its producer string.
 fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
     if compiler == Some("aocc") {
         // Its Flang states the version only in its paths.
@@ -88,12 +84,13 @@ fn version<'a>(producer: &'a str, compiler: Option<&str>) -> Option<&'a str> {
     {
         return dotted_number(release);
     }
+    // icx first names the clang that it is based on.
     let past_base = producer
         .split_once("Compiler")
         .filter(|_| compiler == Some("icx"));
-    let own = past_base.map_or(producer, |(_, rest)| rest);
+    let name = past_base.map_or(producer, |(_, rest)| rest);
     let is_flag = |word: &&str| word.len() > 1 && word.starts_with(['-', '/', '\'']);
-    own.split_whitespace()
+    name.split_whitespace()
         .take_while(|word| !is_flag(word))
         .find_map(dotted_number)
 }

@@ -150,7 +150,7 @@ pub(super) fn may_have_more(facts: &RunFacts, metrics: &Metrics) -> bool {
 }
 
 impl Doubtful {
-    /// For a run that turns out to have used no OpenMP, whatever it declared.
+    /// Makes helpers of the shielded threads, in a run that turns out to have used no OpenMP.
     pub fn expose(&self, run: &mut Run) {
         make_helpers(run, &self.shielded);
     }

@@ -9,6 +9,9 @@ use std::fmt;
 /// The digits of an id that tables and messages show, and the fewest that a condition takes.
 pub(crate) const SHORT_ID: usize = 8;
 
+/// About the length of one thread's line in the text that is hashed.
+const USUAL_LINE_BYTES: usize = 40;
+
 /// The `run_id` column, as a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct RunId(u128);
@@ -21,7 +24,7 @@ impl RunId {
     /// Hashes the threads of `run`.
     pub fn of(run: &Run) -> Self {
         let threads = run.facts.threads as usize;
-        let mut text = Vec::with_capacity(40 * threads);
+        let mut text = Vec::with_capacity(USUAL_LINE_BYTES * threads);
         let mut lines = Vec::with_capacity(threads);
         let mut digits = itoa::Buffer::new();
         for (node, process) in run.processes() {
@@ -31,11 +34,8 @@ impl RunId {
                 text.extend(prefix.as_bytes());
                 text.extend(digits.format(thread.tid()).as_bytes());
                 text.push(b'\t');
-                text.extend(
-                    digits
-                        .format((thread.time_s() * 100.0).round() as i64)
-                        .as_bytes(),
-                );
+                let hundredths = (thread.time_s() * 100.0).round() as i64;
+                text.extend(digits.format(hundredths).as_bytes());
                 text.push(b'\n');
                 lines.push(start..text.len());
             }
@@ -45,7 +45,9 @@ impl RunId {
             hash.update(&text);
         } else {
             lines.sort_by_key(|line| &text[line.clone()]);
-            lines.into_iter().for_each(|line| hash.update(&text[line]));
+            for line in lines {
+                hash.update(&text[line]);
+            }
         }
         Self::of_hash(hash)
     }

@@ -141,46 +141,44 @@ impl Given {
 
     /// The names of the labels that `other` has with another value.
     pub fn conflicts(&self, other: &Self) -> Vec<String> {
-        let apps = self
-            .app
-            .as_ref()
-            .zip(other.app.as_ref())
-            .filter(|(own, theirs)| own != theirs);
-        let differs = |(key, own): &(&String, &String)| {
-            other.tags.get(*key).is_some_and(|theirs| theirs != *own)
-        };
-        let tags = self
-            .tags
-            .iter()
-            .filter(differs)
-            .map(|(key, _)| format!("tag.{key}"));
-        apps.map(|_| "app".to_owned())
-            .into_iter()
-            .chain(tags)
-            .collect()
+        let mut names = Vec::new();
+        if self.app.is_some() && other.app.is_some() && self.app != other.app {
+            names.push("app".to_owned());
+        }
+        for (key, value) in &self.tags {
+            if other
+                .tags
+                .get(key)
+                .is_some_and(|other_value| other_value != value)
+            {
+                names.push(format!("tag.{key}"));
+            }
+        }
+        names
     }
 
     /// Takes from `other` the labels that it lacks.
     pub fn unite(&mut self, other: &Self) {
-        self.app = self.app.take().or(other.app.clone());
-        self.tags = other
-            .tags
-            .clone()
-            .into_iter()
-            .chain(std::mem::take(&mut self.tags))
-            .collect();
+        if self.app.is_none() {
+            self.app.clone_from(&other.app);
+        }
+        for (key, value) in &other.tags {
+            self.tags
+                .entry(key.clone())
+                .or_insert_with(|| value.clone());
+        }
     }
 
-    /// Gives a run those that it lacks.
+    /// Gives a run those of these labels that it lacks.
     pub fn add_to(&self, facts: &mut RunFacts) {
-        let mut all = Self::of(facts);
-        all.unite(self);
-        Labels {
-            app: all.app,
-            tags: all.tags,
+        let mut united = Self::of(facts);
+        united.unite(self);
+        let labels = Labels {
+            app: united.app,
+            tags: united.tags,
             ..Labels::default()
-        }
-        .apply(facts);
+        };
+        labels.apply(facts);
     }
 }
 
@@ -227,13 +225,14 @@ pub(crate) fn keep(from: &RunFacts, to: &mut RunFacts) {
     }
 }
 
-/// As `app: a → b; tag.x: none → 1`.
+/// How a run's labels have changed, such as `app: a → b` and `tag.x: none → 1`.
 pub(crate) fn changes(before: &RunFacts, after: &RunFacts) -> Vec<String> {
     let mut changes = Vec::new();
     if before.app != after.app || before.app_source != after.app_source {
         changes.push(format!("app: {} → {}", before.app, after.app));
     }
-    let (old, new) = (tags_of(before), tags_of(after));
+    let old = tags_of(before);
+    let new = tags_of(after);
     let gone = old.keys().filter(|key| !new.contains_key(*key));
     for key in new.keys().chain(gone) {
         let [was, is] = [&old, &new].map(|tags| tags.get(key));

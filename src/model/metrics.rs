@@ -57,28 +57,29 @@ struct Levels {
 
 impl Levels {
     /// `None` unless every worker has this `time`.
-    fn of(run: &Run, time: impl Fn(Thread<'_>) -> Option<f64> + Copy) -> Option<Self> {
-        let mut all = Self {
+    fn new(run: &Run, time: impl Fn(Thread<'_>) -> Option<f64> + Copy) -> Option<Self> {
+        let mut levels = Self {
             thread: Spread::EMPTY,
             process: Spread::EMPTY,
             node: Spread::EMPTY,
         };
         for node in &run.nodes {
-            let of_node = node
+            let workers = node
                 .processes
                 .iter()
                 .flat_map(|process| run.workers_of(process));
-            let in_node = of_node.map_while(time).fold(0.0, f64::max);
+            let longest_in_node = workers.map_while(time).fold(0.0, f64::max);
             for process in &node.processes {
-                let in_process = run.workers_of(process).map_while(time).fold(0.0, f64::max);
+                let longest_in_process =
+                    run.workers_of(process).map_while(time).fold(0.0, f64::max);
                 for thread in run.workers_of(process) {
-                    all.thread.add(time(thread)?);
-                    all.process.add(in_process);
-                    all.node.add(in_node);
+                    levels.thread.add(time(thread)?);
+                    levels.process.add(longest_in_process);
+                    levels.node.add(longest_in_node);
                 }
             }
         }
-        Some(all)
+        Some(levels)
     }
 
     /// The factors of the balance: between nodes, processes and threads.
@@ -94,12 +95,15 @@ impl Levels {
     }
 }
 
+/// All metrics of `run`.
 pub(crate) fn of(run: &Run) -> Metrics {
-    let Some(levels) = Levels::of(run, |thread| Some(thread.time_s())) else {
+    let Some(levels) = Levels::new(run, |thread| Some(thread.time_s())) else {
         return Metrics::default();
     };
-    let (time, mean) = (levels.thread, levels.thread.mean());
-    let (mut not_main, mut squares) = (Spread::EMPTY, 0.0);
+    let time = levels.thread;
+    let mean = time.mean();
+    let mut not_main = Spread::EMPTY;
+    let mut squares = 0.0;
     for (.., thread) in run.workers() {
         squares += (thread.time_s() - mean).powi(2);
         if !thread.is_main() {
@@ -123,7 +127,7 @@ pub(crate) fn of(run: &Run) -> Metrics {
         lost_core_h: (time.max - mean) * time.count / SECONDS_AN_HOUR,
         ..Default::default()
     };
-    if let Some(useful) = Levels::of(run, |thread| thread.useful_s()) {
+    if let Some(useful) = Levels::new(run, |thread| thread.useful_s()) {
         metrics.useful_balance = useful.thread.balance();
         metrics.wait_pct = ratio(useful.thread.sum, time.sum).map(|share| (1.0 - share) * 100.0);
         [
@@ -140,38 +144,28 @@ pub(crate) fn of(run: &Run) -> Metrics {
 }
 
 fn add_categories(run: &Run, whole_s: f64, metrics: &mut Metrics) {
-    let percent = |part: fn(Thread<'_>) -> Option<f64>| {
-        ratio(
-            100.0
-                * run
-                    .workers()
-                    .map(|(.., thread)| part(thread))
-                    .sum::<Option<f64>>()?,
-            whole_s,
-        )
-    };
-    metrics.mpi_pct = percent(|thread| thread.mpi_s());
-    metrics.omp_pct = percent(|thread| thread.omp_s());
-    metrics.io_pct = percent(|thread| thread.io_s());
-    metrics.memory_pct = percent(|thread| thread.memory_s());
-    metrics.math_pct = percent(|thread| thread.math_s());
-    metrics.system_pct = percent(|thread| thread.system_s());
+    metrics.mpi_pct = percent(run, |thread| thread.mpi_s(), whole_s);
+    metrics.omp_pct = percent(run, |thread| thread.omp_s(), whole_s);
+    metrics.io_pct = percent(run, |thread| thread.io_s(), whole_s);
+    metrics.memory_pct = percent(run, |thread| thread.memory_s(), whole_s);
+    metrics.math_pct = percent(run, |thread| thread.math_s(), whole_s);
+    metrics.system_pct = percent(run, |thread| thread.system_s(), whole_s);
+}
+
+/// The workers' sum of one `part` of their time, as a share of `whole_s`; `None` if one lacks it.
+fn percent(run: &Run, part: fn(Thread<'_>) -> Option<f64>, whole_s: f64) -> Option<f64> {
+    let part_s: Option<f64> = run.workers().map(|(.., thread)| part(thread)).sum();
+    ratio(100.0 * part_s?, whole_s)
 }
 
 /// The figures of `summary`, as the columns of the same names. Large ones are printed as `1.66 E3`.
 fn add_figures(summary: &Members, metrics: &mut Metrics) {
-    for (name, text) in summary
-        .iter()
-        .filter(|(name, _)| FIGURES.iter().any(|figure| figure.name == *name))
-    {
-        if let Some(column) = Metrics::COLUMNS
-            .iter()
-            .find(|column| column.spec.name == name)
-            && let Some(number) = text
-                .replace([' ', '%'], "")
-                .parse()
-                .ok()
-                .filter(|number: &f64| number.is_finite())
+    for figure in &FIGURES {
+        let mut columns = Metrics::COLUMNS.iter();
+        if let Some(text) = summary.get(figure.name)
+            && let Ok(number) = text.replace([' ', '%'], "").parse::<f64>()
+            && number.is_finite()
+            && let Some(column) = columns.find(|column| column.spec.name == figure.name)
         {
             (column.set)(metrics, Value::Float(number));
         }
@@ -180,6 +174,7 @@ fn add_figures(summary: &Members, metrics: &mut Metrics) {
 
 /// Whether a column of `runs` that was stored in this `format` may have another value today.
 pub(crate) fn is_outdated(spec: &Spec, format: u64) -> bool {
+    // Format 4 corrected the cores that a run is billed for.
     let of_cost = [
         "billed_cores",
         "core_h",
@@ -217,10 +212,9 @@ pub(crate) fn crowding(
     billed_cores: Option<i32>,
 ) -> Option<String> {
     let cpus = cpus_used?.max(billed_cores.unwrap_or(0));
-    (workers >= cpus.saturating_mul(2)).then(|| {
-        format!(
-            "{workers} workers shared {}",
-            counted(cpus as usize, "logical CPU")
-        )
-    })
+    if workers < cpus.saturating_mul(2) {
+        return None;
+    }
+    let cpus = counted(cpus as usize, "logical CPU");
+    Some(format!("{workers} workers shared {cpus}"))
 }

@@ -35,7 +35,7 @@ impl Origin {
 /// The functions of all of a run's threads, or of none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
-    /// A repair of `functions` loses it, and the locations with it.
+    /// A repair of the `functions` file loses this, and the locations too.
     pub origin: Option<Origin>,
     /// In the order in which `times` first names them.
     pub functions: Vec<Function>,
@@ -135,30 +135,43 @@ pub(super) fn lacks_note_of_waiting(facts: &RunFacts, metrics: &Metrics) -> bool
 }
 
 /// Finds a loop among those of another source.
-pub(crate) struct LoopPlaces(HashMap<i32, Vec<(String, String, usize)>>);
+pub(crate) struct LoopPlaces {
+    by_id: HashMap<i32, Vec<PlacedLoop>>,
+}
+
+struct PlacedLoop {
+    module: String,
+    function: String,
+    place: usize,
+}
+
+impl PlacedLoop {
+    /// Whether `row`, which has the same id, is this loop.
+    fn is(&self, row: &LoopRow) -> bool {
+        // Up to 2.12, some files call the executable this, and others by its name.
+        const UNNAMED: &str = "binary";
+        let is_unnamed = self.module == UNNAMED || row.module == UNNAMED;
+        self.module == row.module || is_unnamed && self.function == row.function
+    }
+}
 
 impl LoopPlaces {
     pub fn of<'a>(loops: impl IntoIterator<Item = &'a LoopRow>) -> Self {
-        let mut places = HashMap::<_, Vec<_>>::default();
-        for (at, row) in loops.into_iter().enumerate() {
-            let place = (row.module.clone(), row.function.clone(), at);
-            places.entry(row.loop_id).or_default().push(place);
+        let mut by_id = HashMap::<_, Vec<_>>::default();
+        for (place, row) in loops.into_iter().enumerate() {
+            by_id.entry(row.loop_id).or_default().push(PlacedLoop {
+                module: row.module.clone(),
+                function: row.function.clone(),
+                place,
+            });
         }
-        Self(places)
+        Self { by_id }
     }
 
     pub fn find(&self, row: &LoopRow) -> Option<usize> {
-        // Up to 2.12, some files call the executable this, and others by its name.
-        const UNNAMED: &str = "binary";
-        let is_same = |(module, function, _): &&(String, String, usize)| {
-            *module == row.module
-                || (module == UNNAMED || row.module == UNNAMED) && *function == row.function
-        };
-        self.0
-            .get(&row.loop_id)?
-            .iter()
-            .find(is_same)
-            .map(|(.., at)| *at)
+        let with_same_id = self.by_id.get(&row.loop_id)?;
+        let found = with_same_id.iter().find(|placed| placed.is(row))?;
+        Some(found.place)
     }
 }
 
@@ -209,8 +222,10 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
         add_times(run, &mut rows);
     }
     for (row, total) in rows.iter_mut().zip(&profile.totals) {
-        (row.function_threads, row.sum_s) = (total.threads, total.sum_s);
-        (row.max_s, row.wait_s) = (total.max_s, total.wait_s);
+        row.function_threads = total.threads;
+        row.sum_s = total.sum_s;
+        row.max_s = total.max_s;
+        row.wait_s = total.wait_s;
         row.work_s = (total.sum_s - total.wait_s) / f64::from(run.facts.workers);
         // Where it waits, nothing says how much of the longest time was useful.
         let longest = total.max_s.filter(|_| total.wait_s == 0.0);
@@ -223,11 +238,14 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
     rows
 }
 
+/// Sums up the threads' own times in the `rows` of their functions.
 fn add_times(run: &Run, rows: &mut [FunctionRow]) {
     let critical = critical_thread(run);
-    let (mut most_useful, mut on_critical) = (vec![0.0_f64; rows.len()], vec![0.0; rows.len()]);
+    let mut most_useful = vec![0.0_f64; rows.len()];
+    let mut on_critical = vec![0.0; rows.len()];
     for time in &run.profile.times {
-        let (function, thread) = (time.function as usize, time.thread as usize);
+        let function = time.function as usize;
+        let thread = time.thread as usize;
         let row = &mut rows[function];
         row.function_threads += 1;
         row.sum_s += time.time_s;

@@ -47,7 +47,9 @@ fn launched(command: &str) -> Option<&str> {
             name if name.ends_with(|last: char| last.is_ascii_digit()) => 0,
             _ => 1,
         };
-        words.by_ref().take(values).for_each(drop);
+        for _ in 0..values {
+            words.next();
+        }
     }
 }
 
@@ -58,7 +60,8 @@ pub(super) fn see_past_launcher(facts: &mut RunFacts) {
         && let Some(program) = facts.run_command.as_deref().and_then(launched)
         && program.contains(char::is_alphabetic)
     {
-        (facts.app, facts.app_source) = (program.to_lowercase(), "executable".to_owned());
+        facts.app = program.to_lowercase();
+        facts.app_source = "executable".to_owned();
     }
 }
 
