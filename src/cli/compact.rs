@@ -1,7 +1,7 @@
 use super::Status;
 use super::inputs::LakeArg;
 use super::messages::{self, count};
-use crate::Result;
+use crate::{Compaction, Result};
 
 /// Merge the lake's small files, and drop second copies of runs
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ use crate::Result;
 pub(super) struct Args {
     #[command(flatten)]
     lake: LakeArg,
-    /// Delete replaced parts at once, and not a day later; a reader that still needs them fails
+    /// Delete replaced parts now instead of a day later. A reader that still needs them will fail
     #[arg(long)]
     empty_trash: bool,
 }
@@ -20,29 +20,30 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let lake = self.lake.open()?;
-        // First too, since a full disk may be the reason.
-        let mut freed = if self.empty_trash {
-            lake.empty_trash()?
-        } else {
-            0
-        };
-        let done = lake.compact()?;
-        let (before, after) = (count(done.parts_before, "part"), done.parts_after);
-        messages::done(&match done.duplicates {
-            0 if done.parts_before == after => format!("Nothing to merge: the lake has {before}."),
-            0 => format!("Merged {before} into {after}."),
-            duplicates => format!(
-                "Merged {before} into {after}, and dropped {}.",
-                count(duplicates, "duplicate")
-            ),
-        });
+        let mut freed_bytes = 0;
+        // The trash is emptied before the merge too, since the disk may be full.
         if self.empty_trash {
-            freed += lake.empty_trash()?;
-            messages::done(&format!(
-                "Emptied the trash, of {} kB.",
-                freed.div_ceil(1000)
-            ));
+            freed_bytes += lake.empty_trash()?;
+        }
+        messages::done(&describe(&lake.compact()?));
+        if self.empty_trash {
+            freed_bytes += lake.empty_trash()?;
+            let kilobytes = freed_bytes.div_ceil(1000);
+            messages::done(&format!("Emptied the trash, which held {kilobytes} kB."));
         }
         Ok(Status::Done)
+    }
+}
+
+fn describe(done: &Compaction) -> String {
+    let before = count(done.parts_before, "part");
+    let after = done.parts_after;
+    if done.duplicates > 0 {
+        let duplicates = count(done.duplicates, "duplicate");
+        format!("Merged {before} into {after}, and dropped {duplicates}.")
+    } else if done.parts_before == after {
+        format!("Nothing to merge: the lake has {before}.")
+    } else {
+        format!("Merged {before} into {after}.")
     }
 }

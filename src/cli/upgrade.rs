@@ -19,7 +19,7 @@ impl Args {
         messages::done(&match self.lake.open()?.upgrade()? {
             0 => format!("Nothing to rewrite: the lake is of format {FORMAT}."),
             parts => format!(
-                "Upgraded {} to format {FORMAT}. Ingesting the reports again adds what only they know, such as the quality of loops.",
+                "Upgraded {} to format {FORMAT}. To fill the new columns, ingest the reports again.",
                 count(parts, "part")
             ),
         });

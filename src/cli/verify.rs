@@ -4,7 +4,7 @@ use super::messages::{self, count};
 use super::output::print;
 use crate::{Lake, Result};
 
-/// Read the whole lake and check it against itself
+/// Check every file of the lake, and that its tables agree
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ovq verify
@@ -12,7 +12,7 @@ use crate::{Lake, Result};
 pub(super) struct Args {
     #[command(flatten)]
     lake: LakeArg,
-    /// Write again what can be derived, put orphans in the trash, and finish an interrupted write
+    /// Rebuild damaged files where possible, move stray ones to the trash, and finish an interrupted write
     #[arg(long)]
     repair: bool,
 }
@@ -25,13 +25,14 @@ impl Args {
         }
         let found = self.lake.open()?.verify()?;
         found.problems.iter().for_each(messages::error);
-        let (runs, threads) = (count(found.runs, "run"), count(found.threads, "thread"));
+        let runs = count(found.runs, "run");
+        let threads = count(found.threads, "thread");
         let contents = format!("{runs} and {threads} in {}", count(found.parts, "part"));
         if found.problems.is_empty() && messages::is_quiet() {
             return Ok(Status::Done);
         }
         if found.problems.is_empty() {
-            return print(format!("The lake is sound: {contents}.\n").as_bytes());
+            return print(format!("The lake is valid: {contents}.\n").as_bytes());
         }
         let problems = count(found.problems.len(), "problem");
         print(format!("The lake has {problems}. Readable: {contents}.\n").as_bytes())?;
