@@ -52,6 +52,8 @@ pub struct Query {
     keys: Vec<String>,
     /// Whether it says in which order it wants its rows.
     asks_for_order: bool,
+    /// Whether it says `top N`, but has no order, not even by default.
+    has_unranked_top: bool,
     /// Whether the last key's values become columns. `top` then counts the rows that makes.
     is_pivot: bool,
     /// Besides those of its conditions.
@@ -94,10 +96,16 @@ impl Query {
         self.plan.table.is_of_profile()
     }
 
-    /// Answers a user's query. A note names each tag in the result that no run has.
+    /// Answers a user's query. Its notes also warn of answers that are easy to misread.
     pub(crate) fn run(&self, session: Session<'_>) -> Result<Table> {
         let table = self.rows(session)?;
-        let notes = explain::unset_members(&self.plan, &table, session)?;
+        let mut notes = explain::unset_members(&self.plan, &table, session)?;
+        let rows = table.len();
+        if self.has_unranked_top && rows > 0 && self.plan.top == Some(rows) {
+            notes.push(format!(
+                "these are the first rows, and not the largest; to rank them, write `top {rows} by COLUMN`"
+            ));
+        }
         Ok(table.noting(notes))
     }
 

@@ -37,6 +37,7 @@ pub(super) fn query(text: &str, clauses: Clauses, known_members: &[String]) -> R
         keys: Vec::new(),
         asks_for_order: !clauses.sort.is_empty() || clauses.ranking.is_some(),
         is_pivot: clauses.pivot.is_some(),
+        has_unranked_top: false,
         ordered_members: Vec::new(),
         note: None,
     };
@@ -319,6 +320,8 @@ impl Binder<'_> {
             let test = self.scope.condition(node, place)?;
             self.query.plan.having = Some((self.scope.written(node).to_owned(), test));
         }
+        self.query.has_unranked_top =
+            clauses.says_top && clauses.sort.is_empty() && clauses.ranking.is_none();
         let mut order = Vec::new();
         for (node, descends) in &clauses.sort {
             order.extend(self.sort_by(node, *descends, place)?);

@@ -38,7 +38,7 @@ pub(super) struct Scope<'a> {
     /// The default columns of `groupby`, whose names stay usable beside a `show`.
     pub defaults: Vec<Item>,
     /// The items that are being bound, which cannot refer to themselves.
-    open_items: Vec<String>,
+    pub open_items: Vec<String>,
     /// Names of what is computed for each row, and for each group.
     pub row_names: Vec<(String, Typed)>,
     pub group_names: Vec<(String, Typed)>,

@@ -13,7 +13,7 @@ const UNIT_SUFFIXES: [&str; 4] = ["_pct", "_s", "_h", "_core_h"];
 
 /// Everyday words, and the columns that they stand for, the likeliest first. Spelling alone leads
 /// astray for these: the name nearest to `time` is `user_time`, which is a percentage.
-const EVERYDAY_WORDS: [(&str, &str); 24] = [
+const EVERYDAY_WORDS: [(&str, &str); 26] = [
     (
         "time times runtime run_time duration elapsed seconds total_time exec_time execution_time \
         time_s speed slowest fastest",
@@ -55,6 +55,9 @@ const EVERYDAY_WORDS: [(&str, &str); 24] = [
     ("efficiency", "parallel_efficiency balance"),
     ("mpi mpi_time communication", "mpi_s mpi_pct"),
     ("omp openmp omp_time", "omp_s omp_pct omp_num_threads"),
+    ("optimization optimisation", "opt_level compiler_flags"),
+    // No column holds these, but a tag may.
+    ("user owner", ""),
     ("flags cflags", "compiler_flags opt_level"),
     ("command cmd args", "run_command mpi_command"),
     ("file path report", "location source"),
@@ -212,7 +215,7 @@ mod tests {
     #[test]
     fn every_everyday_word_stands_for_columns_that_exist() {
         for (words, columns) in EVERYDAY_WORDS {
-            for column in columns.split(' ') {
+            for column in columns.split_whitespace() {
                 let exists = |table: &LakeTable| table.column(column).is_some();
                 assert!(LakeTable::ALL.iter().any(exists), "{column}, for {words}");
             }

@@ -10,6 +10,10 @@ use crate::schema::sets::Set;
 /// `tag.branch` or `param."Run Command"`, as a query must spell it.
 fn member_suggestion(member: &str) -> Option<Suggestion> {
     let (set, key) = Set::of_member(member)?;
+    // Some facts of `summary` are also columns, which are the better choice.
+    if set.prefix == "summary" && LakeTable::Runs.column(key).is_some() {
+        return None;
+    }
     let is_plain = key.chars().all(|c| c.is_alphanumeric() || c == '_');
     let name = if is_plain {
         member.to_owned()
@@ -119,6 +123,7 @@ impl Scope<'_> {
         let items = self.items.iter().chain(&self.defaults);
         let given_names = items
             .filter(|item| item.is_renamed || item.node.has_aggregate())
+            .filter(|item| !self.open_items.contains(&item.name))
             .map(|item| Suggestion {
                 name: item.name.clone(),
                 meaning: "a column of the result".to_owned(),

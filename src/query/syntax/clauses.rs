@@ -49,13 +49,18 @@ const SHORTHANDS: [(&str, Clause); 7] = [
 const GRAMMAR: &str = "a query is [from TABLE] [where EXPR] [groupby COL, ...] [show \
     EXPR, ...] [having EXPR] [sort COL] [top N], as in `groupby app show mean(balance)`";
 
-/// Words with which people begin a question, and a query that asks it.
-const EVERYDAY_QUESTIONS: [(&[&str], &str); 5] = [
+/// Words that people use in a question, and a query that asks such a question.
+const EVERYDAY_QUESTIONS: [(&[&str], &str); 7] = [
     (&["slowest", "longest"], "top 5 by wall_time_s"),
     (&["fastest", "shortest"], "best 5 by wall_time_s"),
     (&["latest", "last", "newest", "recent"], "top 5 by run_date"),
     (&["oldest", "earliest"], "sort run_date top 5"),
     (&["bottom", "lowest", "least"], "top 5 by balance asc"),
+    (&["per", "each"], "count by app"),
+    (
+        &["days", "week", "weeks", "month", "months"],
+        "where run_date > today - 7",
+    ),
 ];
 
 /// Whether `word` begins a clause wherever it stands.
@@ -204,9 +209,16 @@ fn whole<T>(text: &str, next: &str, parse: impl FnOnce(&mut Parser<'_>) -> Resul
 
 /// The mistake of a word that begins no clause. `after` is the clause before it.
 fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
-    cursor
-        .expected("a clause such as `where` or `groupby`")
-        .with_hint(hint_for_stray(&cursor.peek_word().to_lowercase(), after))
+    let error = cursor.expected("a clause such as `where` or `groupby`");
+    if cursor.text[..cursor.at]
+        .trim()
+        .eq_ignore_ascii_case("count")
+    {
+        return error.with_hint(
+            "count rows as in `count by app`, and different values as in `count_distinct(app)`",
+        );
+    }
+    error.with_hint(hint_for_stray(&cursor.peek_word().to_lowercase(), after))
 }
 
 fn hint_for_stray(word: &str, after: Option<Clause>) -> String {
@@ -277,6 +289,7 @@ fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<
     if clauses.table.is_none() && LakeTable::named(parser.cursor.peek_word()).is_ok() {
         clauses.table = Some(table(&mut parser.cursor)?);
     }
+    clauses.says_top = keyword == "top";
     let mut end = match keyword {
         "best" => End::Best,
         "worst" => End::Worst,

@@ -81,6 +81,8 @@ pub(super) struct Clauses {
     /// Each with whether it descends.
     pub sort: Vec<(Node, bool)>,
     pub top: Option<usize>,
+    /// Whether the limit is written as `top`, which unlike `limit` suggests a ranking.
+    pub says_top: bool,
     /// What the `top` rows are ranked by; without an expression, by the table's usual one.
     pub ranking: Option<(End, Option<Node>)>,
 }

@@ -44,11 +44,38 @@ fn a_question_in_plain_words_gets_a_query_that_works() {
         "slowest 5 runs",
         "fastest run",
         "latest 3",
+        "count apps",
+        "count runs per app",
         "average balance by app",
     ] {
         let errors = sandbox.ovq([question]).exits(2).err;
         let example = errors.rsplit('`').nth(1).unwrap();
         assert!(!sandbox.rows([example]).is_empty(), "{errors}");
+    }
+}
+
+#[test]
+fn no_hint_offers_a_name_that_only_contains_the_word() {
+    let sandbox = Sandbox::new();
+    for query in ["groupby user", "groupby app show avg(gflops)"] {
+        assert_eq!(offered(&sandbox, query), [""; 0], "{query}");
+    }
+}
+
+#[test]
+fn a_top_that_ranks_nothing_says_so() {
+    let sandbox = Sandbox::with_samples();
+    for query in ["top 2", "groupby app show sum(core_h) top 2"] {
+        sandbox.ovq([query]).succeeds().says("`top 2 by COLUMN`");
+    }
+    for query in [
+        "top 2 by core_h",
+        "sort app top 2",
+        "groupby app top 2",
+        "limit 2",
+        "top 9",
+    ] {
+        assert_eq!(sandbox.ovq([query]).succeeds().err, "", "{query}");
     }
 }
 
