@@ -1,5 +1,5 @@
-//! Questions to answers. A query is parsed (`syntax`), bound to a `plan` of polars' expressions
-//! (`bind`), and run (`engine`). A statement of `sql` goes to DuckDB.
+//! Answers questions. `syntax` parses a query, `bind` turns it into a `plan` of polars expressions,
+//! and `engine` runs that. `sql` hands a statement to DuckDB.
 
 mod bind;
 mod engine;
@@ -7,6 +7,7 @@ mod explain;
 mod kernels;
 mod pivot;
 mod plan;
+mod probe;
 mod runs;
 #[cfg(feature = "sql")]
 pub(crate) mod sql;
@@ -22,7 +23,7 @@ use crate::base::error::{Error, Result};
 use crate::schema::{LakeTable, Value};
 use crate::table::{Plot, Table};
 use plan::{OrderedMember, Plan};
-use typed::Typed;
+use typed::{Named, Typed};
 
 /// The longest query. It has room for a list of some 2,000 whole run ids.
 const MOST_BYTES: usize = 64 << 10;
@@ -42,9 +43,9 @@ fn check_length(text: &str) -> Result<()> {
 #[derive(Clone)]
 pub struct Query {
     plan: Plan,
-    /// If the output is all of the table: the columns that a person would want of it.
+    /// The columns that people are shown, if the query gives every column of its table.
     brief: Vec<String>,
-    /// Columns that the query did not ask for by name, the least important first.
+    /// The default columns that a narrow terminal leaves out, the least important first.
     spare: Vec<String>,
     /// The columns that it gives by default, and does not name anywhere.
     unasked: Vec<String>,
@@ -54,11 +55,11 @@ pub struct Query {
     asks_for_order: bool,
     /// Whether it says `top N`, but has no order, not even by default.
     has_unranked_top: bool,
-    /// Whether the last key's values become columns. `top` then counts the rows that makes.
+    /// Whether the last key's values become columns. `top` then counts the rows after that.
     is_pivot: bool,
-    /// Besides those of its conditions.
+    /// The tags that it puts in order, besides those in its conditions.
     ordered_members: Vec<OrderedMember>,
-    /// How a shorthand was understood.
+    /// Says how a short form was understood.
     note: Option<String>,
 }
 
@@ -75,18 +76,17 @@ impl Query {
             .map_err(|error| syntax::with_unit_hint(text, error))
     }
 
-    /// Where the query would give every column of its table, gives those worth a person's glance.
+    /// If the query would give every column of its table, keeps only the most useful ones.
     #[must_use]
     pub(crate) fn brief(mut self) -> Self {
         if !self.brief.is_empty() {
-            let column = |name: &String| {
-                self.plan
-                    .output
-                    .iter()
-                    .find(|(own, _)| own == name)
-                    .cloned()
-            };
-            self.plan.output = self.brief.iter().filter_map(column).collect();
+            let output = &self.plan.output;
+            self.plan.output = self
+                .brief
+                .iter()
+                .filter_map(|name| output.iter().find(|column| column.name == *name))
+                .cloned()
+                .collect();
         }
         self
     }
@@ -117,51 +117,21 @@ impl Query {
 
     fn rows(&self, session: Session<'_>) -> Result<Table> {
         let plan = &self.plan;
-        versions::check_order(
-            session,
-            (plan.table, &plan.conditions),
-            &self.ordered_members,
-        )?;
+        versions::check_order(session, plan, &self.ordered_members)?;
         let mut table = if self.is_pivot {
-            let long = session.table(&Plan {
-                top: None,
-                ..plan.clone()
-            })?;
-            let blank = if plan.ends_with_count() {
-                Value::Int(0)
-            } else {
-                Value::Null
-            };
-            pivot::widened(&long, plan.top, blank)?
+            pivot::run(plan, session)?
         } else {
             session.table(plan)?
         };
-        table.presentation.fitting.unasked = self.unasked.clone();
-        table.presentation.fitting.spare.clone_from(&self.spare);
-        // The balances are then of fewer runs than the other figures.
-        if table.heading("parallel_runs").is_some()
-            && table
-                .rows()
-                .any(|row| row.get("parallel_runs") != row.get("runs"))
-        {
-            table
-                .presentation
-                .fitting
-                .spare
-                .retain(|name| name != "parallel_runs");
-        }
-        table.presentation.fitting.are_spares_unasked = true;
+        self.set_presentation(&mut table);
         table.notes.extend(self.note.clone());
-        let is_total = plan
-            .grouping
-            .as_ref()
-            .is_some_and(|grouping| grouping.keys.is_empty());
-        if table.is_empty() && plan.top != Some(0)
-            || is_total && !plan.conditions.is_empty() && is_blank(&table)
-        {
-            table
-                .notes
-                .extend(explain::emptiness(plan, session, table.is_empty())?);
+
+        let lacks_rows = table.is_empty() && plan.top != Some(0);
+        let is_total_of_nothing =
+            plan.is_total() && !plan.conditions.is_empty() && is_blank(&table);
+        if lacks_rows || is_total_of_nothing {
+            let reason = explain::why_empty(plan, session, table.is_empty())?;
+            table.notes.extend(reason);
         }
         Ok(table.with_plot(self.plot()))
     }
@@ -173,37 +143,54 @@ impl Query {
             (None, None) => return Plot::Rows,
         };
         match &self.plan.output[..] {
-            [.., (pivoted, _), (aggregate, _)] if self.is_pivot => Plot::Pivot {
+            [.., pivoted, aggregate] if self.is_pivot => Plot::Pivot {
                 keys: keys - 1,
-                pivoted: pivoted.clone(),
-                aggregate: aggregate.clone(),
+                pivoted: pivoted.name.clone(),
+                aggregate: aggregate.name.clone(),
             },
             _ => Plot::Groups { keys },
         }
     }
+
+    fn set_presentation(&self, table: &mut Table) {
+        // Serial runs have no balance. If there are some, a reader must see how many runs it is of.
+        let has_serial_runs = table.heading("parallel_runs").is_some()
+            && table
+                .rows()
+                .any(|row| row.get("parallel_runs") != row.get("runs"));
+        let fitting = &mut table.presentation.fitting;
+        fitting.unasked = self.unasked.clone();
+        fitting.spare = self.spare.clone();
+        fitting.are_spares_unasked = true;
+        if has_serial_runs {
+            fitting.spare.retain(|name| name != "parallel_runs");
+        }
+    }
 }
 
-/// Whether totals look like those of no rows.
+/// Whether every cell is null or zero, as in the totals of no rows.
 fn is_blank(table: &Table) -> bool {
-    let is_blank = |cell: Value<'_>| cell.is_null() || cell.as_f64() == Some(0.0);
+    let columns = 0..table.headings.len();
     table
         .rows()
-        .all(|row| (0..table.headings.len()).all(|column| is_blank(row.cell(column))))
+        .flat_map(|row| columns.clone().map(move |column| row.cell(column)))
+        .all(|cell| cell.is_null() || cell.as_f64() == Some(0.0))
 }
 
-/// All of a view, in the order in which its rows are stored.
+/// All of `nodes` or `processes`, in the order in which their threads are stored.
 pub(crate) fn view(table: LakeTable, session: Session<'_>) -> Result<Table> {
-    let columns = table.columns().into_iter();
-    let output = columns
-        .map(|spec| (spec.name.to_owned(), Typed::column(spec)))
+    let output = table
+        .columns()
+        .into_iter()
+        .map(|spec| Named::new(spec.name, Typed::column(spec)))
         .collect();
     session.table(&Plan {
         output,
-        ..Plan::of(table)
+        ..Plan::all_rows(table)
     })
 }
 
-/// The columns of a table that are worth a person's glance.
+/// The columns of a table that are most useful to people.
 pub(crate) fn brief_columns(table: LakeTable) -> Vec<String> {
     crate::table::names(bind::defaults::brief(table))
 }

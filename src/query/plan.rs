@@ -1,7 +1,7 @@
 //! What a query computes, as polars' expressions. The fields are in the order in which they apply.
 
 use super::syntax::{Comparison, Reduction};
-use super::typed::Typed;
+use super::typed::{Named, Typed};
 use crate::schema::{LakeTable, Type};
 use polars::prelude::{Expr, PlSmallStr, col};
 
@@ -9,19 +9,18 @@ use polars::prelude::{Expr, PlSmallStr, col};
 pub(super) struct Plan {
     pub table: LakeTable,
     pub conditions: Vec<Condition>,
-    /// What follows is of the groups, if there are any.
+    /// If there is a grouping, the fields below it are about the groups.
     pub grouping: Option<Grouping>,
-    /// As written, and bound.
-    pub having: Option<(String, Expr)>,
+    pub having: Option<Condition>,
     pub sort: Vec<SortKey>,
     pub leaders: Option<Leaders>,
     pub top: Option<usize>,
-    pub output: Vec<(String, Typed)>,
+    pub output: Vec<Named>,
 }
 
 impl Plan {
-    /// Every row, with no column yet.
-    pub fn of(table: LakeTable) -> Self {
+    /// A plan for every row of `table`, with no column yet.
+    pub fn all_rows(table: LakeTable) -> Self {
         Self {
             table,
             conditions: Vec::new(),
@@ -36,26 +35,41 @@ impl Plan {
 
     /// Whether the last column counts rows, so that a group without any has 0.
     pub fn ends_with_count(&self) -> bool {
-        let (Some(grouping), Some((_, last))) = (&self.grouping, self.output.last()) else {
+        let (Some(grouping), Some(last)) = (&self.grouping, self.output.last()) else {
             return false;
         };
-        let is_the_count = |(at, aggregate): (usize, &Aggregate)| {
-            matches!(
-                aggregate.reduction,
-                Reduction::Count | Reduction::CountDistinct
-            ) && last.expr == col(aggregate_name(at))
-        };
-        self.having.is_none() && grouping.aggregates.iter().enumerate().any(is_the_count)
+        let mut aggregates = grouping.aggregates.iter().enumerate();
+        self.having.is_none()
+            && aggregates.any(|(index, aggregate)| {
+                aggregate.is_count() && last.typed.expr == col(aggregate_name(index))
+            })
+    }
+
+    /// Whether it aggregates all rows into one.
+    pub fn is_total(&self) -> bool {
+        self.grouping
+            .as_ref()
+            .is_some_and(|grouping| grouping.keys.is_empty())
     }
 }
 
-/// One of the conditions that `where` joins with `and`, and what it takes to explain it.
+/// The index of `item` in `list`, to which it is added if it is new.
+pub(super) fn find_or_add<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    if let Some(index) = list.iter().position(|known| *known == item) {
+        return index;
+    }
+    list.push(item);
+    list.len() - 1
+}
+
+/// The condition of `having`, or one of those that `where` joins with `and`. It also holds what is
+/// needed to explain an empty result.
 #[derive(Clone)]
 pub(crate) struct Condition {
     pub text: String,
     pub test: Expr,
-    /// The first column that it reads, with its name.
-    pub subject: Option<(String, Typed)>,
+    /// The first column that it reads.
+    pub subject: Option<Named>,
     /// The first text that it compares with.
     pub sought: Option<String>,
     pub ordered_members: Vec<OrderedMember>,
@@ -73,52 +87,53 @@ impl Condition {
     }
 }
 
-/// A tag or the like that is put in order as a number, though its values may be versions.
+/// A tag or parameter that a query puts in order as a number, although its values may be versions.
 #[derive(Clone)]
 pub(crate) struct OrderedMember {
     pub name: PlSmallStr,
-    /// The number that it is compared with, as it was written.
-    pub limit: Option<(Comparison, String)>,
+    pub limit: Option<Limit>,
+}
+
+/// A comparison with a number, as in `>= 1.10`.
+#[derive(Clone)]
+pub(crate) struct Limit {
+    pub comparison: Comparison,
+    /// The number as it was written.
+    pub number: String,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Grouping {
-    /// Each as it is of a row.
+    /// The keys, as expressions over the rows.
     pub keys: Vec<Typed>,
     pub aggregates: Vec<Aggregate>,
 }
 
-/// The columns that groups have. No column of a table has such a name.
-pub(super) fn key_name(at: usize) -> PlSmallStr {
-    format!("key {at}").into()
+/// The name of a key's column among the groups. No column of a table has a space in its name.
+pub(super) fn key_name(index: usize) -> PlSmallStr {
+    format!("key {index}").into()
 }
 
-pub(super) fn aggregate_name(at: usize) -> PlSmallStr {
-    format!("aggregate {at}").into()
+/// The name of an aggregate's column among the groups.
+pub(super) fn aggregate_name(index: usize) -> PlSmallStr {
+    format!("aggregate {index}").into()
 }
 
 impl Grouping {
-    /// A key as it is of a group.
-    pub fn key(&self, at: usize) -> Typed {
-        self.keys[at].with(col(key_name(at)))
+    /// A key, as an expression over the groups.
+    pub fn key(&self, index: usize) -> Typed {
+        self.keys[index].with_expr(col(key_name(index)))
     }
 
-    /// Adds an aggregate unless it is there, and gives its column.
+    /// Adds an aggregate unless it is there, and returns it as an expression over the groups.
     pub fn aggregate(&mut self, reduction: Reduction, arguments: Vec<Typed>) -> Typed {
         let aggregate = Aggregate {
             reduction,
             arguments,
         };
         let ty = aggregate.ty();
-        let at = self
-            .aggregates
-            .iter()
-            .position(|known| *known == aggregate)
-            .unwrap_or_else(|| {
-                self.aggregates.push(aggregate);
-                self.aggregates.len() - 1
-            });
-        Typed::new(col(aggregate_name(at)), ty)
+        let index = find_or_add(&mut self.aggregates, aggregate);
+        Typed::new(col(aggregate_name(index)), ty)
     }
 }
 
@@ -129,15 +144,19 @@ pub(super) struct Aggregate {
 }
 
 impl Aggregate {
+    fn is_count(&self) -> bool {
+        matches!(self.reduction, Reduction::Count | Reduction::CountDistinct)
+    }
+
     pub fn ty(&self) -> Type {
-        match (self.reduction, self.arguments.first()) {
-            (Reduction::Count | Reduction::CountDistinct, _) | (_, None) => Type::Long,
-            (_, Some(argument)) => argument.ty,
+        match self.arguments.first() {
+            Some(argument) if !self.is_count() => argument.ty,
+            _ => Type::Long,
         }
     }
 }
 
-/// Nulls come last, either way.
+/// Nulls come last in both directions.
 #[derive(Clone)]
 pub(super) struct SortKey {
     pub by: Typed,
@@ -145,14 +164,20 @@ pub(super) struct SortKey {
 }
 
 impl SortKey {
-    /// Tags that are numbers sort as numbers: 8 before 16.
+    /// The keys that sort by `typed`. A tag has two, so that its numbers sort as numbers: 8 before 16.
     pub fn by(typed: &Typed, descends: bool) -> Vec<Self> {
-        let number = typed.as_number().filter(|_| typed.member.is_some());
-        number
-            .into_iter()
-            .chain([typed.clone()])
-            .map(|by| Self { by, descends })
-            .collect()
+        let mut keys = Vec::new();
+        if let Some(number) = typed.member_as_number() {
+            keys.push(Self {
+                by: number,
+                descends,
+            });
+        }
+        keys.push(Self {
+            by: typed.clone(),
+            descends,
+        });
+        keys
     }
 }
 
@@ -161,7 +186,7 @@ impl SortKey {
 pub(super) struct Leaders {
     /// The rows are sorted by these first.
     pub keys: Vec<Typed>,
-    /// The place of the sort key that follows. A row without a value there leads no group.
+    /// The index of the sort key that ranks them. A row that is null there leads no group.
     pub ranked_by: usize,
     pub count: usize,
 }

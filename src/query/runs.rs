@@ -1,8 +1,9 @@
-//! Some of a snapshot's runs: what analyses and changes start from.
+//! Some of a snapshot's runs. Analyses and changes start from these.
 
-use super::explain::Probe;
-use super::plan::Condition;
-use super::{Choice, Columns, Query, Session, versions};
+use super::engine::read_stored;
+use super::probe::Probe;
+use super::typed::Named;
+use super::{Choice, Columns, Query, Session, explain, versions};
 use crate::base::error::{Doing, Error, Result, quoted};
 use crate::lake::RowGroup;
 use crate::model::{Run, RunId};
@@ -34,28 +35,45 @@ impl Table {
 
 /// The columns `names` of `batch`. Those that its format lacks are null.
 fn with_columns(batch: &RecordBatch, table: LakeTable, names: &[&str]) -> Result<Table> {
-    let specs: Vec<_> = table
-        .columns()
-        .into_iter()
-        .filter(|spec| names.contains(&spec.name))
-        .collect();
-    let columns = specs.iter().map(|spec| {
-        let nulls = || new_null_array(&arrow_type(spec.ty), batch.num_rows());
-        (
-            spec.name,
-            batch
-                .column_by_name(spec.name)
-                .cloned()
-                .unwrap_or_else(nulls),
-        )
-    });
+    let mut headings = Vec::new();
+    let mut columns = Vec::new();
+    for spec in table.columns() {
+        if !names.contains(&spec.name) {
+            continue;
+        }
+        let array = match batch.column_by_name(spec.name) {
+            Some(array) => array.clone(),
+            None => new_null_array(&arrow_type(spec.ty), batch.num_rows()),
+        };
+        headings.push(Heading::from(spec));
+        columns.push((spec.name, array));
+    }
     let batch = RecordBatch::try_from_iter(columns).doing("build a batch")?;
-    Ok(Table::new(
-        specs.into_iter().map(Heading::from).collect(),
-        vec![batch],
-    ))
+    Ok(Table::new(headings, vec![batch]))
 }
 
+/// The rows that each `wanted` run of `group` has in it, with the run's index in `wanted`.
+fn rows_of_wanted_runs(
+    group: &RowGroup<'_>,
+    rows_per_run: &[usize],
+    wanted: &HashMap<RunId, usize>,
+) -> Vec<(usize, Range<usize>)> {
+    let mut runs = Vec::new();
+    let mut start = 0;
+    for (run, &rows) in group.runs.iter().zip(rows_per_run) {
+        // A run without a number is a second copy, which does not count.
+        if let Some(&index) = wanted.get(&run.id)
+            && run.number.is_some()
+            && rows > 0
+        {
+            runs.push((index, start..start + rows));
+        }
+        start += rows;
+    }
+    runs
+}
+
+/// The runs of a snapshot that meet a [`Choice`].
 #[derive(Clone, Copy)]
 pub(crate) struct Chosen<'a> {
     pub session: Session<'a>,
@@ -63,7 +81,7 @@ pub(crate) struct Chosen<'a> {
 }
 
 impl<'a> Chosen<'a> {
-    /// What must be said of the lake's state.
+    /// A warning about the lake's state, if one is needed.
     pub fn warning(self) -> Option<String> {
         self.session.source.warning()
     }
@@ -73,6 +91,7 @@ impl<'a> Chosen<'a> {
         self.narrowed(Query::parse(text)?)
     }
 
+    /// Runs `query` on the chosen runs only.
     fn narrowed(self, mut query: Query) -> Result<Table> {
         query
             .plan
@@ -81,27 +100,25 @@ impl<'a> Chosen<'a> {
         query.rows(self.session)
     }
 
-    /// These columns of the runs, in the order of their sources. No run is an error.
+    /// These columns of the runs, in the order of their sources. Fails if there is no run.
     pub fn some_runs(self, columns: &[&Columns]) -> Result<Table> {
         let mut query = Query::parse("from runs sort source, run_index")?;
         let columns = columns.iter().flat_map(|columns| &columns.0);
-        let named = columns.map(|column| (column.heading.name.clone(), column.typed.clone()));
+        let named = columns.map(|column| Named::new(&column.heading.name, column.typed.clone()));
         query.plan.output = named.collect();
         let runs = self.narrowed(query)?;
-        match runs.is_empty() {
-            true => Err(Error::not_found(runs.notes.join("; "))),
-            false => Ok(runs),
+        if runs.is_empty() {
+            return Err(Error::not_found(runs.notes.join("; ")));
         }
+        Ok(runs)
     }
 
     /// Their rows of `runs`, of which people are shown a few columns.
     pub fn runs(self) -> Result<Table> {
         let mut table = self.query("from runs sort source, run_index")?;
         table.presentation.fitting = Default::default();
-        table.presentation.stand_in = Some(Box::new(
-            table.projected(&super::brief_columns(LakeTable::Runs)),
-        ));
-        Ok(table)
+        let brief = table.projected(&super::brief_columns(LakeTable::Runs));
+        Ok(table.with_stand_in(brief))
     }
 
     /// The runs with these ids, whole and in this order.
@@ -132,9 +149,9 @@ impl<'a> Chosen<'a> {
         self.session.table(&plan)
     }
 
-    /// What `digest` makes of the rows that each of the `wanted` runs has in a stored table, by
-    /// that run's place. It gets a row group's columns `names` with the rows of its runs, so only a
-    /// few row groups are in memory at once.
+    /// Calls `digest` on each row group of a stored table that has rows of the `wanted` runs, and
+    /// returns its results by each run's index in `wanted`. `digest` gets the group's columns `names`,
+    /// and the index and the rows of each such run. Only a few row groups are in memory at once.
     pub fn digests<T: Send>(
         self,
         (table, names): (LakeTable, &[&str]),
@@ -147,34 +164,22 @@ impl<'a> Chosen<'a> {
         let source = self.session.source;
         let mut groups = source.row_groups(table, &vec![true; source.run_count()])?;
         groups.retain(|group| group.runs.iter().any(|run| wanted.contains_key(&run.id)));
-        let of_group = |group: &RowGroup<'_>| {
-            self.session.watcher.check()?;
-            let batch =
-                group.read(&[names, &["run_id"][..usize::from(table.is_of_profile())]].concat())?;
-            let sizes = match table.is_of_profile() {
-                true => group.rows_by_id(&batch)?,
-                false => group.runs.iter().map(|run| run.threads).collect(),
-            };
-            let (mut runs, mut start) = (Vec::new(), 0);
-            for (run, size) in group.runs.iter().zip(sizes) {
-                let place = wanted
-                    .get(&run.id)
-                    .filter(|_| run.number.is_some() && size > 0);
-                runs.extend(place.map(|&place| (place, start..start + size)));
-                start += size;
-            }
-            digest(&with_columns(&batch, table, names)?, &runs)
-        };
-        let of_group = |group| of_group(group).map_err(|error| group.blame(error));
-        let all = groups.par_iter().with_max_len(1).map(of_group);
-        Ok(all
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        let digests: Vec<_> = groups
+            .par_iter()
+            .with_max_len(1)
+            .map(|group| {
+                self.session.watcher.check()?;
+                let digests = read_stored(group, table, names).and_then(|(batch, rows_per_run)| {
+                    let runs = rows_of_wanted_runs(group, &rows_per_run, wanted);
+                    digest(&with_columns(&batch, table, names)?, &runs)
+                });
+                digests.map_err(|error| group.blame(error))
+            })
+            .collect::<Result<_>>()?;
+        Ok(digests.into_iter().flatten().collect())
     }
 
-    /// The condition as it was written; `None` for all runs.
+    /// The condition as it was written, or `None` if all runs are chosen.
     pub fn condition(self) -> Option<String> {
         let conditions = self.choice.conditions.iter();
         let texts: Vec<_> = conditions
@@ -183,28 +188,21 @@ impl<'a> Chosen<'a> {
         (!texts.is_empty()).then(|| texts.join(" and "))
     }
 
-    fn meeting(self, conditions: &'a [Condition]) -> Probe<'a> {
-        Probe {
-            session: self.session,
-            table: LakeTable::Runs,
-            conditions,
-        }
-    }
-
-    /// Fails where the choice may be a slip that takes runs which were not meant: a negated test
-    /// names what no run has, or tags that it puts in order may be versions.
+    /// Fails if the choice likely has a typo that makes it take runs which were not meant: a negated
+    /// test names what no run has, or tags that it puts in order may be versions.
     pub fn check_for_slips(self) -> Result<()> {
+        let runs = Probe::all_rows(self.session, LakeTable::Runs);
         versions::check_choice(self.session, &self.choice.conditions)?;
         for opposite in &self.choice.opposites {
-            if !self.meeting(std::slice::from_ref(opposite)).has_rows()? {
-                let message = format!(
-                    "{} names what no run has, and so spares none",
-                    quoted(&opposite.text)
-                );
-                return Err(Error::usage(message)
-                    .with_details(Vec::from_iter(self.meeting(&[]).existing(opposite)?))
-                    .with_hint("correct it; or add --force if it is meant"));
+            if runs.meeting(std::slice::from_ref(opposite)).has_rows()? {
+                continue;
             }
+            let test = quoted(&opposite.text);
+            let message = format!("{test} names what no run has, so it leaves no run out");
+            let values = explain::describe_values(runs, opposite)?;
+            return Err(Error::usage(message)
+                .with_details(Vec::from_iter(values))
+                .with_hint("correct the typo, or add --force if you mean it"));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! An expression of polars', with the type and the meaning that it has in ovq.
+//! A polars expression, with the type and the meaning that it has in ovq.
 
 use crate::schema::{Meaning, Spec, Type};
 use polars::prelude::{
@@ -10,12 +10,28 @@ pub(crate) struct Typed {
     pub expr: Expr,
     pub ty: Type,
     pub meaning: Meaning,
-    /// For text from an open set, its name, such as `tag.size`. It serves as a number where one is
-    /// wanted.
+    /// The name of the tag or parameter that this is, such as `tag.size`. Its text serves as a
+    /// number where one is needed.
     pub member: Option<PlSmallStr>,
 }
 
-/// Two are the same if they compute the same.
+/// An expression, and what a query calls it.
+#[derive(Clone)]
+pub(crate) struct Named {
+    pub name: String,
+    pub typed: Typed,
+}
+
+impl Named {
+    pub fn new(name: impl Into<String>, typed: Typed) -> Self {
+        Self {
+            name: name.into(),
+            typed,
+        }
+    }
+}
+
+/// Two expressions are equal if they compute the same values.
 impl PartialEq for Typed {
     fn eq(&self, other: &Self) -> bool {
         self.expr == other.expr
@@ -80,8 +96,8 @@ impl Typed {
         Self::new(lit(Scalar::from(number)), Type::Float)
     }
 
-    /// The same kind of thing, computed another way.
-    pub fn with(&self, expr: Expr) -> Self {
+    /// Another expression with the same type and meaning.
+    pub fn with_expr(&self, expr: Expr) -> Self {
         Self {
             expr,
             ..self.clone()
@@ -96,24 +112,25 @@ impl Typed {
         }
     }
 
-    /// As int64 or float64, if it can serve as a number.
+    /// The expression as int64 or float64, if it can serve as a number.
     pub fn as_number(&self) -> Option<Self> {
         match self.ty {
             Type::Float | Type::Long => Some(self.clone()),
             Type::Int => Some(Self {
                 ty: Type::Long,
-                ..self.with(self.cast(Type::Long))
+                ..self.with_expr(self.cast(Type::Long))
             }),
             Type::Bool => Some(Self::new(self.cast(Type::Long), Type::Long)),
-            _ if self.member.is_some() => {
-                let number = self.cast(Type::Float);
-                Some(Self::new(
-                    only_if(number.clone().is_finite(), number),
-                    Type::Float,
-                ))
-            }
-            _ => None,
+            Type::Text | Type::Date | Type::Timestamp => self.member_as_number(),
         }
+    }
+
+    /// If this is a tag or a parameter: its value as a float64, or null where it is no number.
+    pub fn member_as_number(&self) -> Option<Self> {
+        self.member.as_ref()?;
+        let number = self.cast(Type::Float);
+        let finite = only_if(number.clone().is_finite(), number);
+        Some(Self::new(finite, Type::Float))
     }
 
     pub fn literal_text(&self) -> Option<&str> {

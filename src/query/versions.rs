@@ -1,121 +1,126 @@
-//! A tag is put in order as a number. That is refused where its values may be versions, among which
-//! 1.10 comes after 1.9.
+//! Tags are put in order as numbers. That is refused where their values may be versions, since the
+//! version 1.10 comes after 1.9, and the number 1.10 before it.
 
 use super::engine::Session;
-use super::explain::Probe;
-use super::plan::{Condition, OrderedMember};
+use super::plan::{Condition, Limit, OrderedMember, Plan};
+use super::probe::Probe;
 use super::typed::Typed;
 use crate::base::error::{Error, Result};
 use crate::base::text::natural_key;
 use crate::schema::LakeTable;
 use std::cmp::Ordering;
 
-fn as_numbers(a: &str, b: &str) -> Option<Ordering> {
-    a.parse::<f64>().ok()?.partial_cmp(&b.parse().ok()?)
+/// Fails if `plan` puts a tag in order, and one of its values has a trailing zero that another
+/// lacks. `other_members` are the tags that it orders outside its conditions.
+pub(super) fn check_order(
+    session: Session<'_>,
+    plan: &Plan,
+    other_members: &[OrderedMember],
+) -> Result<()> {
+    let rows = Probe::all_rows(session, plan.table);
+    check_each(rows, &plan.conditions, other_members, check_trailing_zeros)
 }
 
-/// `None` unless both are whole numbers, or several with points between them.
-fn as_versions(a: &str, b: &str) -> Option<Ordering> {
-    let is_version = |text: &str| text.split('.').all(|part| part.parse::<u64>().is_ok());
-    (is_version(a) && is_version(b))
-        .then(|| natural_key(a.trim_end_matches(".0")).cmp(&natural_key(b.trim_end_matches(".0"))))
+/// Fails if reading a tag's values as versions would choose other runs than reading them as numbers.
+pub(super) fn check_choice(session: Session<'_>, conditions: &[Condition]) -> Result<()> {
+    let runs = Probe::all_rows(session, LakeTable::Runs);
+    check_each(runs, conditions, &[], check_sides_of_limit)
 }
 
-fn decimals(text: &str) -> Option<usize> {
-    Some(text.split_once('.')?.1.len())
+/// Calls `check` on each tag that the `conditions` put in order, and on the `other_members`. It gets
+/// the tag's values in the rows that the remaining conditions leave.
+fn check_each(
+    rows: Probe<'_>,
+    conditions: &[Condition],
+    other_members: &[OrderedMember],
+    check: fn(&OrderedMember, &[String]) -> Result<()>,
+) -> Result<()> {
+    let mut remaining = conditions.to_vec();
+    remaining.retain(|condition| condition.ordered_members.is_empty());
+    let mut members: Vec<_> = conditions
+        .iter()
+        .flat_map(|condition| &condition.ordered_members)
+        .chain(other_members)
+        .collect();
+    members.sort_by_key(|member| &member.name);
+    for uses in members.chunk_by(|a, b| a.name == b.name) {
+        let tag = Typed::member(&uses[0].name);
+        let values = rows.meeting(&remaining).values(&tag)?;
+        for member in uses {
+            check(member, &values)?;
+        }
+    }
+    Ok(())
 }
 
-/// Whether `padded` ends in a zero that `other` lacks, so that the two orders disagree on them.
-fn is_in_doubt(padded: &str, other: &str) -> bool {
-    padded.ends_with('0')
-        && decimals(other).is_some_and(|own| decimals(padded) > Some(own))
-        && as_numbers(padded, other)
-            .zip(as_versions(padded, other))
-            .is_some_and(|(a, b)| a != b)
+fn check_trailing_zeros(member: &OrderedMember, values: &[String]) -> Result<()> {
+    let fewest_decimals = values.iter().filter_map(|value| decimals(value)).min();
+    let limit = member.limit.iter().map(|limit| &limit.number);
+    for value in values.iter().chain(limit) {
+        let is_padded = value.ends_with('0') && decimals(value) > fewest_decimals;
+        if is_padded && let Some(other) = values.iter().find(|other| is_in_doubt(value, other)) {
+            let reason = format!("{value} and {other} may be numbers or versions");
+            return Err(refusal(member, &reason));
+        }
+    }
+    Ok(())
 }
 
-fn refusal(member: &OrderedMember, reason: String) -> Error {
+fn check_sides_of_limit(member: &OrderedMember, values: &[String]) -> Result<()> {
+    let Some(Limit { comparison, number }) = &member.limit else {
+        return Ok(());
+    };
+    for value in values {
+        let Some(version_order) = as_versions(value, number) else {
+            continue;
+        };
+        let number_order = as_numbers(value, number);
+        let passes_as_number = number_order.is_some_and(|order| comparison.holds_for(order));
+        if passes_as_number != comparison.holds_for(version_order) {
+            let reason = format!("as a version, {value} is on the other side of {number}");
+            return Err(refusal(member, &reason));
+        }
+    }
+    Ok(())
+}
+
+fn refusal(member: &OrderedMember, reason: &str) -> Error {
     let name = &member.name;
     Error::usage(format!("the order of {name} is in doubt: {reason}")).with_hint(format!(
         "for its number, write {name} + 0; for versions, name them, as in {name} in (1.9, 1.10)"
     ))
 }
 
-/// Calls `check` on each member that the `conditions` or `others` put in order, with its values in
-/// the runs that the rest of the conditions leave.
-fn check_each(
-    session: Session<'_>,
-    (table, conditions): (LakeTable, &[Condition]),
-    others: &[OrderedMember],
-    check: impl Fn(&OrderedMember, &[String]) -> Result<()>,
-) -> Result<()> {
-    let (rest, ordering): (Vec<_>, Vec<_>) = conditions
-        .iter()
-        .cloned()
-        .partition(|condition| condition.ordered_members.is_empty());
-    let mut members: Vec<_> = ordering
-        .iter()
-        .flat_map(|condition| &condition.ordered_members)
-        .chain(others)
-        .collect();
-    members.sort_by_key(|member| &member.name);
-    for uses in members.chunk_by(|a, b| a.name == b.name) {
-        let probe = Probe {
-            session,
-            table,
-            conditions: &rest,
-        };
-        let values = probe.values(&Typed::member(&uses[0].name))?;
-        uses.iter().try_for_each(|member| check(member, &values))?;
+fn as_numbers(a: &str, b: &str) -> Option<Ordering> {
+    let a: f64 = a.parse().ok()?;
+    a.partial_cmp(&b.parse().ok()?)
+}
+
+/// `None` unless each text is a whole number, or several with points between them.
+fn as_versions(a: &str, b: &str) -> Option<Ordering> {
+    let is_version = |text: &str| text.split('.').all(|part| part.parse::<u64>().is_ok());
+    if !is_version(a) || !is_version(b) {
+        return None;
     }
-    Ok(())
+    let [a, b] = [a, b].map(|version| natural_key(version.trim_end_matches(".0")));
+    Some(a.cmp(&b))
 }
 
-/// Fails where a value has a trailing zero that another lacks.
-pub(super) fn check_order(
-    session: Session<'_>,
-    rows: (LakeTable, &[Condition]),
-    others: &[OrderedMember],
-) -> Result<()> {
-    check_each(session, rows, others, |member, values| {
-        let limit = member.limit.iter().map(|(_, limit)| limit);
-        let fewest = values.iter().filter_map(|value| decimals(value)).min();
-        let is_padded = |text: &&String| text.ends_with('0') && decimals(text) > fewest;
-        for padded in values.iter().chain(limit).filter(is_padded) {
-            if let Some(other) = values.iter().find(|other| is_in_doubt(padded, other)) {
-                let reason = format!("{padded} and {other} may be numbers or versions");
-                return Err(refusal(member, reason));
-            }
-        }
-        Ok(())
-    })
+fn decimals(text: &str) -> Option<usize> {
+    let (_, fraction) = text.split_once('.')?;
+    Some(fraction.len())
 }
 
-/// Fails wherever reading the values as versions would choose other runs.
-pub(super) fn check_choice(session: Session<'_>, conditions: &[Condition]) -> Result<()> {
-    check_each(
-        session,
-        (LakeTable::Runs, conditions),
-        &[],
-        |member, values| {
-            let Some((comparison, limit)) = &member.limit else {
-                return Ok(());
-            };
-            let holds = |order: Option<Ordering>| order.map(|order| comparison.holds_for(order));
-            let would_differ = |value: &&String| {
-                let as_version = holds(as_versions(value, limit));
-                as_version
-                    .is_some_and(|meets| meets != (holds(as_numbers(value, limit)) == Some(true)))
-            };
-            match values.iter().find(would_differ) {
-                Some(value) => Err(refusal(
-                    member,
-                    format!("as a version, {value} is on the other side of {limit}"),
-                )),
-                None => Ok(()),
-            }
-        },
-    )
+/// Whether `padded` ends in a zero that `other` lacks, so that the two orders disagree on them.
+fn is_in_doubt(padded: &str, other: &str) -> bool {
+    let has_more_decimals = decimals(other).is_some() && decimals(padded) > decimals(other);
+    if !padded.ends_with('0') || !has_more_decimals {
+        return false;
+    }
+    match (as_numbers(padded, other), as_versions(padded, other)) {
+        (Some(number_order), Some(version_order)) => number_order != version_order,
+        _ => false,
+    }
 }
 
 #[cfg(test)]

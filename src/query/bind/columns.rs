@@ -28,7 +28,7 @@ impl Columns {
         Self::bind(text, false)
     }
 
-    /// Those that a [`TypedRow`] is read from.
+    /// The columns that a [`TypedRow`] is read from.
     pub fn of<'a, T: TypedRow<'a>>() -> Result<Self> {
         Self::parse(&T::ITEMS.join(", "))
     }
@@ -43,16 +43,15 @@ impl Columns {
         scope.is_about_runs = true;
         let mut columns = Vec::new();
         for item in syntax::items(text)? {
-            let typed = match as_numbers {
-                true => scope.number(&item.node, Place::Rows)?,
-                false => scope.bind(&item.node, Place::Rows)?,
+            let typed = if as_numbers {
+                scope.number(&item.node, Place::Rows)?
+            } else {
+                scope.bind(&item.node, Place::Rows)?
             };
+            let is_plain_column = matches!(item.node.form, Form::Name(_));
             columns.push(Column {
                 heading: Heading::new(scope.title(&item), typed.ty, typed.meaning),
-                better: typed
-                    .meaning
-                    .better
-                    .filter(|_| matches!(item.node.form, Form::Name(_))),
+                better: typed.meaning.better.filter(|_| is_plain_column),
                 typed,
             });
         }

@@ -5,43 +5,41 @@ use super::scope::{Place, Scope};
 use crate::base::error::Result;
 use crate::query::plan::Condition;
 use crate::query::syntax::{self, Comparison, Form, Node, Operator};
+use crate::query::typed::Named;
 use crate::schema::LakeTable;
 use polars::prelude::{NamedFrom, Series, col, lit};
 
 impl Scope<'_> {
     pub fn described_condition(&mut self, node: &Node) -> Result<Condition> {
         if let Some(aggregate) = node.find(Form::is_aggregate) {
-            return Err(self
-                .mistake(
-                    aggregate,
-                    "`where` tests single rows, so it cannot use an aggregate",
-                )
-                .with_hint("test groups with `having`"));
+            let message = "`where` tests single rows, so it cannot use an aggregate";
+            let error = self.mistake(aggregate, message);
+            return Err(error.with_hint("test groups with `having`"));
         }
-        let noted = self.ordered_members.len();
+        let earlier_members = self.ordered_members.len();
         let test = self.condition(node, Place::Rows)?;
-        let ordered_members = self.ordered_members.split_off(noted);
-        let subject = node.find(Form::is_column).and_then(|column| {
-            Some((
-                column.default_name(self.text),
-                self.bind(column, Place::Rows).ok()?,
-            ))
-        });
-        let is_text = |form: &Form| match form {
-            Form::Word(word, _) => word.parse::<f64>().is_err(),
-            other => matches!(other, Form::Text(_)),
-        };
-        let sought = node.find(is_text).and_then(|found| match &found.form {
-            Form::Text(text) | Form::Word(text, _) => Some(text.clone()),
-            _ => None,
-        });
+        let ordered_members = self.ordered_members.split_off(earlier_members);
         Ok(Condition {
             text: self.written(node).to_owned(),
             test,
-            subject,
-            sought,
+            subject: self.first_column(node),
+            sought: first_text(node),
             ordered_members,
         })
+    }
+
+    fn first_column(&mut self, node: &Node) -> Option<Named> {
+        let column = node.find(Form::is_column)?;
+        let typed = self.bind(column, Place::Rows).ok()?;
+        Some(Named::new(column.default_name(self.text), typed))
+    }
+}
+
+fn first_text(node: &Node) -> Option<String> {
+    match &node.form {
+        Form::Text(text) => Some(text.clone()),
+        Form::Word(word, _) if word.parse::<f64>().is_err() => Some(word.clone()),
+        _ => node.operands().iter().find_map(first_text),
     }
 }
 
@@ -49,7 +47,7 @@ impl Scope<'_> {
 #[derive(Clone, Default)]
 pub(crate) struct Choice {
     pub conditions: Vec<Condition>,
-    /// The opposites of its negated tests. One that no run meets may be a slip.
+    /// The opposites of its negated tests. If no run meets one, that test likely has a typo.
     pub opposites: Vec<Condition>,
 }
 
@@ -69,35 +67,29 @@ impl Choice {
         scope.known_members = known_members;
         scope.is_about_runs = true;
         let whole = syntax::condition(text)?;
-        let conditions = whole
-            .conjuncts()
-            .into_iter()
-            .map(|node| scope.described_condition(node));
-        let conditions = conditions.collect::<Result<_>>()?;
-        let mut opposites = Vec::new();
-        gather_opposites(&whole, false, &mut opposites);
-        Ok(Self {
-            conditions,
-            opposites: opposites
-                .iter()
-                .map(|node| scope.described_condition(node))
-                .collect::<Result<_>>()?,
-        })
+        let mut choice = Self::default();
+        for node in whole.conjuncts() {
+            choice.conditions.push(scope.described_condition(node)?);
+        }
+        for node in opposites(&whole, false) {
+            choice.opposites.push(scope.described_condition(&node)?);
+        }
+        Ok(choice)
     }
 
     /// The runs whose id starts with `prefix`.
     pub fn of_id(prefix: &str) -> Self {
         let test = col("run_id").str().starts_with(lit(prefix));
-        Self::of(Condition::new(format!("run_id like '{prefix}%'"), test))
+        Self::meeting(Condition::new(format!("run_id like '{prefix}%'"), test))
     }
 
     /// The runs with these whole ids.
     pub fn of_ids(ids: &[&str]) -> Self {
         let test = is_among(col("run_id"), Series::new("".into(), ids));
-        Self::of(Condition::new("run_id in (...)".to_owned(), test))
+        Self::meeting(Condition::new("run_id in (...)".to_owned(), test))
     }
 
-    fn of(condition: Condition) -> Self {
+    fn meeting(condition: Condition) -> Self {
         Self {
             conditions: vec![condition],
             opposites: Vec::new(),
@@ -105,35 +97,34 @@ impl Choice {
     }
 }
 
-/// `app = x` for `app != x` and for `not app = x`, and `tag.x is not null` for `tag.x is null`.
-fn gather_opposites(node: &Node, is_negated: bool, found: &mut Vec<Node>) {
+/// The opposite of each negated test in `node`: `app = x` for `app != x` and for `not app = x`, and
+/// `tag.x is not null` for `tag.x is null`.
+fn opposites(node: &Node, is_negated: bool) -> Vec<Node> {
     let Form::Apply(operator, operands) = &node.form else {
-        return;
+        return Vec::new();
     };
-    let as_if = |operator, operands| Node {
-        form: Form::Apply(operator, operands),
-        span: node.span.clone(),
-    };
-    match (operator, is_negated) {
-        (Operator::Not, _) => gather_opposites(&operands[0], !is_negated, found),
-        (Operator::And | Operator::Or, _) => operands
+    let test = |operator, operands| node.with_form(Form::Apply(operator, operands));
+    match operator {
+        Operator::Not => opposites(&operands[0], !is_negated),
+        Operator::And | Operator::Or => operands
             .iter()
-            .for_each(|operand| gather_opposites(operand, is_negated, found)),
-        (Operator::Compare(Comparison::Unequal), false) => found.push(as_if(
-            Operator::Compare(Comparison::Equal),
-            operands.clone(),
-        )),
-        (Operator::Compare(Comparison::Equal) | Operator::Like | Operator::Contains, true) => {
-            found.push(node.clone())
+            .flat_map(|operand| opposites(operand, is_negated))
+            .collect(),
+        Operator::Compare(Comparison::Unequal) if !is_negated => {
+            vec![test(Operator::Compare(Comparison::Equal), operands.clone())]
         }
-        (Operator::In, true) => {
-            let alone =
-                |option: &Node| as_if(Operator::In, vec![operands[0].clone(), option.clone()]);
-            found.extend(operands[1..].iter().map(alone))
+        Operator::Compare(Comparison::Equal) | Operator::Like | Operator::Contains
+            if is_negated =>
+        {
+            vec![node.clone()]
         }
-        (Operator::IsNull, false) if matches!(operands[0].form, Form::Member(..)) => {
-            found.push(as_if(Operator::Not, vec![node.clone()]))
+        Operator::In if is_negated => operands[1..]
+            .iter()
+            .map(|option| test(Operator::In, vec![operands[0].clone(), option.clone()]))
+            .collect(),
+        Operator::IsNull if !is_negated && matches!(operands[0].form, Form::Member(..)) => {
+            vec![test(Operator::Not, vec![node.clone()])]
         }
-        _ => {}
+        _ => Vec::new(),
     }
 }

@@ -1,4 +1,4 @@
-//! `today`, and a date plus or minus some days.
+//! `today`, whole years and months, and a date plus or minus some days.
 
 use super::scope::{Place, Scope};
 use crate::base::error::Result;
@@ -10,6 +10,7 @@ use chrono::{Months, NaiveDate};
 use polars::prelude::{Scalar, lit};
 use std::ops::Range;
 
+/// The day of a moment, as a constant.
 fn date_at(Timestamp(micros): Timestamp) -> Typed {
     Typed::new(
         lit(Scalar::new_date(micros.div_euclid(MICROS_A_DAY) as i32)),
@@ -17,12 +18,12 @@ fn date_at(Timestamp(micros): Timestamp) -> Typed {
     )
 }
 
-/// In UTC.
+/// Today's date in UTC.
 pub(super) fn today() -> Typed {
     date_at(Timestamp(chrono::Utc::now().timestamp_micros()))
 }
 
-pub(super) fn is_today(form: &Form) -> bool {
+fn is_today(form: &Form) -> bool {
     matches!(form, Form::Name(name) if name.eq_ignore_ascii_case("today"))
 }
 
@@ -73,31 +74,39 @@ impl Scope<'_> {
         Ok(Typed::new(kernels::add_days(date.expr, days), Type::Date))
     }
 
-    /// Beside a date, `2026-01-05 + 7` begins with a date and not with two subtractions.
-    pub(super) fn with_leading_date(&self, node: &Node) -> Option<Node> {
+    /// `node` as a calculation that begins with a date, such as `today - 7`, if it is one.
+    pub(super) fn as_date_calculation(&self, node: &Node) -> Option<Node> {
+        let expression = match &node.form {
+            Form::Word(_, reading) => reading.first(),
+            _ => Some(node),
+        };
+        let has_time_of_day = self.written(node).contains(':');
+        if !has_time_of_day
+            && let Some(calculation) = expression.and_then(|sum| self.with_leading_date(sum))
+        {
+            return Some(calculation);
+        }
+        node.find(is_today).map(|_| node.clone())
+    }
+
+    /// The parser reads `2026-01-05 + 7` as two subtractions and an addition. This joins the first
+    /// three operands into a date.
+    fn with_leading_date(&self, node: &Node) -> Option<Node> {
         let Form::Apply(Operator::Calculate(operators), operands) = &node.form else {
             return None;
         };
-        let [year, _, day, _, ..] = &operands[..] else {
+        let [year, _month, day, terms @ ..] = &operands[..] else {
             return None;
         };
         let span = year.span.start..day.span.end;
-        let text = self
-            .text
-            .get(span.clone())
-            .filter(|text| Timestamp::parse(text).is_some())?;
-        let operands = [Node {
-            form: Form::Text(text.to_owned()),
-            span,
-        }]
-        .into_iter()
-        .chain(operands[3..].iter().cloned());
-        Some(Node {
-            form: Form::Apply(
-                Operator::Calculate(operators[2..].to_vec()),
-                operands.collect(),
-            ),
-            span: node.span.clone(),
-        })
+        let text = self.text.get(span.clone())?;
+        if terms.is_empty() || Timestamp::parse(text).is_none() {
+            return None;
+        }
+        let form = Form::Text(text.to_owned());
+        let mut operands = vec![Node { form, span }];
+        operands.extend_from_slice(terms);
+        let operator = Operator::Calculate(operators[2..].to_vec());
+        Some(node.with_form(Form::Apply(operator, operands)))
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn second_ranking(table: LakeTable) -> Option<&'static str> {
     (table == LakeTable::Functions).then_some("sum_s")
 }
 
-/// The columns of rows that are worth a person's glance.
+/// The columns of rows that are most useful to people.
 pub(in crate::query) fn brief(table: LakeTable) -> &'static [&'static str] {
     match table {
         LakeTable::Runs => &[
@@ -120,7 +120,7 @@ pub(in crate::query) fn brief(table: LakeTable) -> &'static [&'static str] {
     }
 }
 
-/// Default columns that a narrow terminal does without, the least important first.
+/// The default columns that a narrow terminal leaves out, the least important first.
 pub(super) const SPARE: [&str; 25] = [
     "nodes",
     "run_name",

@@ -1,14 +1,18 @@
-//! Operators, functions and aggregates. Types are checked here, so that a mistake gets its caret.
+//! Operators and functions. Types are checked here, so that a mistake gets its caret.
 
 use super::dates::as_date;
 use super::scope::{MOST_OPERATIONS, Place, Scope};
 use crate::base::error::{Error, Result, quoted};
 use crate::query::kernels;
-use crate::query::syntax::{Arithmetic, Form, Node, Operator, Period, Reduction};
+use crate::query::syntax::{Arithmetic, Form, Node, Operator, Period};
 use crate::query::typed::Typed;
-use crate::schema::{Meaning, Type};
+use crate::schema::Type;
 use polars::prelude::{Expr, RoundMode, lit};
 
+/// A float64 has no more digits than this.
+const MOST_DECIMALS: i64 = 15;
+
+/// What messages call a value of this type.
 pub(super) fn noun(ty: Type) -> &'static str {
     match ty {
         Type::Bool => "true or false",
@@ -18,41 +22,31 @@ pub(super) fn noun(ty: Type) -> &'static str {
     }
 }
 
-/// At least one test, joined in pairs, so that a long row of them is no deep expression.
+/// Joins one or more tests. It does so in halves, so that many tests make no deep expression.
 pub(super) fn joined(tests: &[Expr], join: fn(Expr, Expr) -> Expr) -> Expr {
-    match tests.split_at(tests.len() / 2) {
-        ([], only) => only[0].clone(),
-        (first, last) => join(joined(first, join), joined(last, join)),
+    if let [test] = tests {
+        return test.clone();
     }
+    let (first_half, second_half) = tests.split_at(tests.len() / 2);
+    join(joined(first_half, join), joined(second_half, join))
 }
 
-/// Of two numbers that are int64 or float64. Dividing by zero gives null.
-fn calculate(operator: Arithmetic, left: &Typed, right: &Typed) -> Typed {
+/// Both operands must be int64 or float64. Dividing by zero gives null.
+pub(super) fn calculate(operator: Arithmetic, left: &Typed, right: &Typed) -> Typed {
     if left.ty == Type::Long && right.ty == Type::Long && operator != Arithmetic::Divide {
         let result = kernels::integer_arithmetic(operator, left.expr.clone(), right.expr.clone());
         return Typed::new(result, Type::Long);
     }
-    let [left, right] = [left, right].map(|side| side.cast(Type::Float));
-    Typed::new(
-        kernels::float_arithmetic(operator, left, right),
-        Type::Float,
-    )
+    let result =
+        kernels::float_arithmetic(operator, left.cast(Type::Float), right.cast(Type::Float));
+    Typed::new(result, Type::Float)
 }
 
 impl Scope<'_> {
     pub fn apply(&mut self, operator: &Operator, operands: &[Node], place: Place) -> Result<Typed> {
-        let mut conditions = |join| {
-            let tests = operands
-                .iter()
-                .map(|operand| self.condition(operand, place));
-            Ok(Typed::test(joined(
-                &tests.collect::<Result<Vec<_>>>()?,
-                join,
-            )))
-        };
         match operator {
-            Operator::Or => conditions(Expr::or),
-            Operator::And => conditions(Expr::and),
+            Operator::Or => self.joined_conditions(operands, Expr::or, place),
+            Operator::And => self.joined_conditions(operands, Expr::and, place),
             Operator::Not => Ok(Typed::test(self.condition(&operands[0], place)?.not())),
             Operator::Aggregate(reduction) => self.aggregate(*reduction, operands),
             Operator::Share => self.share(operands),
@@ -61,12 +55,26 @@ impl Scope<'_> {
                 let number = self.number(&operands[0], place)?;
                 Ok(calculate(Arithmetic::Subtract, &Typed::long(0), &number))
             }
-            Operator::Abs | Operator::Round => self.rounding(operator, operands, place),
+            Operator::Abs => self.absolute(&operands[0], place),
+            Operator::Round => self.rounded(&operands[0], operands.get(1), place),
             Operator::Period(period) => self.first_day(*period, &operands[0], place),
             _ => self
                 .test(operator, &operands[0], &operands[1..], place)
                 .map(Typed::test),
         }
+    }
+
+    fn joined_conditions(
+        &mut self,
+        operands: &[Node],
+        join: fn(Expr, Expr) -> Expr,
+        place: Place,
+    ) -> Result<Typed> {
+        let mut tests = Vec::new();
+        for operand in operands {
+            tests.push(self.condition(operand, place)?);
+        }
+        Ok(Typed::test(joined(&tests, join)))
     }
 
     pub fn condition(&mut self, node: &Node, place: Place) -> Result<Expr> {
@@ -75,24 +83,22 @@ impl Scope<'_> {
             return Ok(typed.expr);
         }
         Err(self
-            .misfit(node, typed.ty, "a condition")
+            .wrong_type(node, typed.ty, "a condition")
             .with_hint("compare it with something, as in balance < 0.9 or app = amg"))
     }
 
-    /// As int64 or float64, which leaves room for sums and products.
+    /// Binds `node` as int64 or float64, which leaves room for sums and products.
     pub fn number(&mut self, node: &Node, place: Place) -> Result<Typed> {
         let typed = self.bind(node, place)?;
         typed
             .as_number()
-            .ok_or_else(|| self.misfit(node, typed.ty, "a number"))
+            .ok_or_else(|| self.wrong_type(node, typed.ty, "a number"))
     }
 
-    pub fn misfit(&self, node: &Node, ty: Type, wanted: &str) -> Error {
-        let (written, noun) = (quoted(self.written(node)), noun(ty));
-        self.mistake(
-            node,
-            format!("{written} is {noun}, but {wanted} is needed here"),
-        )
+    pub fn wrong_type(&self, node: &Node, ty: Type, wanted: &str) -> Error {
+        let written = quoted(self.written(node));
+        let message = format!("{written} is {}, but {wanted} is needed here", noun(ty));
+        self.mistake(node, message)
     }
 
     fn calculation(
@@ -105,44 +111,52 @@ impl Scope<'_> {
             return Err(self.too_long(one_too_many));
         }
         let first = self.bind(&terms[0], place)?;
-        let mut steps = operators.iter().copied().zip(&terms[1..]);
-        if let Some(date) = as_date(&first) {
-            return steps.try_fold(date, |date, (operator, days)| {
-                self.shifted(date, operator, days, place)
-            });
+        let steps = operators.iter().copied().zip(&terms[1..]);
+        if let Some(mut date) = as_date(&first) {
+            for (operator, days) in steps {
+                date = self.shifted(date, operator, days, place)?;
+            }
+            return Ok(date);
         }
-        let first = first
-            .as_number()
-            .ok_or_else(|| self.misfit(&terms[0], first.ty, "a number"))?;
-        steps.try_fold(first, |left, (operator, right)| {
-            Ok(calculate(operator, &left, &self.number(right, place)?))
-        })
+        let Some(mut result) = first.as_number() else {
+            return Err(self.wrong_type(&terms[0], first.ty, "a number"));
+        };
+        for (operator, term) in steps {
+            result = calculate(operator, &result, &self.number(term, place)?);
+        }
+        Ok(result)
     }
 
-    fn rounding(&mut self, operator: &Operator, operands: &[Node], place: Place) -> Result<Typed> {
-        let Typed { expr, ty, .. } = self.number(&operands[0], place)?;
-        let expr = match (operator, operands.get(1)) {
-            (Operator::Abs, _) if ty == Type::Long => kernels::integer_abs(expr),
-            (Operator::Abs, _) => expr.abs(),
-            (_, None) => expr.round(0, RoundMode::HalfAwayFromZero),
-            (
-                _,
-                Some(Node {
-                    form: Form::Int(decimals @ 0..=15),
-                    ..
-                }),
-            ) => expr.round(*decimals as u32, RoundMode::HalfAwayFromZero),
-            (_, Some(decimals)) => {
-                return Err(self.mistake(decimals, "`round` takes 0 to 15 decimals"));
-            }
+    fn absolute(&mut self, node: &Node, place: Place) -> Result<Typed> {
+        let number = self.number(node, place)?;
+        let expr = match number.ty {
+            Type::Long => kernels::integer_abs(number.expr),
+            _ => number.expr.abs(),
         };
-        Ok(Typed::new(expr, ty))
+        Ok(Typed::new(expr, number.ty))
+    }
+
+    fn rounded(&mut self, node: &Node, decimals: Option<&Node>, place: Place) -> Result<Typed> {
+        let number = self.number(node, place)?;
+        let decimals = match decimals {
+            Some(node) => self.decimal_count(node)?,
+            None => 0,
+        };
+        let expr = number.expr.round(decimals, RoundMode::HalfAwayFromZero);
+        Ok(Typed::new(expr, number.ty))
+    }
+
+    fn decimal_count(&self, node: &Node) -> Result<u32> {
+        match node.form {
+            Form::Int(decimals @ 0..=MOST_DECIMALS) => Ok(decimals as u32),
+            _ => Err(self.mistake(node, format!("`round` takes 0 to {MOST_DECIMALS} decimals"))),
+        }
     }
 
     fn first_day(&mut self, period: Period, node: &Node, place: Place) -> Result<Typed> {
         let time = self.bind(node, place)?;
         if !time.ty.is_time() {
-            return Err(self.misfit(node, time.ty, "a date"));
+            return Err(self.wrong_type(node, time.ty, "a date"));
         }
         let length = match period {
             Period::Year => "1y",
@@ -155,66 +169,5 @@ impl Scope<'_> {
             time.cast(Type::Date).dt().truncate(lit(length)),
             Type::Date,
         ))
-    }
-
-    fn share(&mut self, operands: &[Node]) -> Result<Typed> {
-        let own = self.aggregate(Reduction::Sum, operands)?;
-        let of_all = Typed::new(own.cast(Type::Float).sum(), Type::Float);
-        let share = calculate(Arithmetic::Divide, &own, &of_all);
-        let percent = calculate(Arithmetic::Multiply, &Typed::float(100.0), &share);
-        Ok(Typed {
-            meaning: Meaning::PERCENT.unit_only(),
-            ..percent
-        })
-    }
-
-    fn aggregate(&mut self, reduction: Reduction, nodes: &[Node]) -> Result<Typed> {
-        use Reduction::*;
-        let mut arguments = Vec::new();
-        for node in nodes {
-            arguments.push(match reduction {
-                Sum => self.number(node, Place::Rows)?,
-                Mean | Stddev | Quantile(_) => {
-                    let number = self.number(node, Place::Rows)?;
-                    Typed {
-                        ty: Type::Float,
-                        ..number.with(number.cast(Type::Float))
-                    }
-                }
-                _ => self.bind(node, Place::Rows)?,
-            });
-        }
-        if let (Min | Max | ArgMin | ArgMax, Some(by)) = (reduction, arguments.last_mut())
-            && let Some(number) = by.as_number().filter(|_| by.member.is_some())
-        {
-            self.note_order(by, None);
-            match reduction {
-                Min => return Ok(self.end_of_members(by, number, [ArgMin, Min])),
-                Max => return Ok(self.end_of_members(by, number, [ArgMax, Max])),
-                _ => *by = number,
-            }
-        }
-        let first = arguments.first().cloned();
-        let result = self.grouping.aggregate(reduction, arguments);
-        Ok(match (reduction, first) {
-            (Count | CountDistinct, _) | (_, None) => result,
-            (Sum | Stddev, Some(Typed { meaning, .. })) => {
-                let meaning = Meaning {
-                    decimals: meaning.decimals,
-                    ..meaning.unit_only()
-                };
-                Typed { meaning, ..result }
-            }
-            (_, Some(first)) => first.with(result.expr),
-        })
-    }
-
-    /// The first or last of some tags in the order of `sort`: by their numbers, if any is one.
-    fn end_of_members(&mut self, texts: &Typed, numbers: Typed, ends: [Reduction; 2]) -> Typed {
-        let by_number = self
-            .grouping
-            .aggregate(ends[0], vec![texts.clone(), numbers]);
-        let by_text = self.grouping.aggregate(ends[1], vec![texts.clone()]);
-        texts.with(by_number.expr.fill_null(by_text.expr))
     }
 }

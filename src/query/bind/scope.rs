@@ -1,9 +1,9 @@
 //! What the names in an expression mean.
 
 use crate::base::error::{Error, Result, quoted};
-use crate::query::plan::{Grouping, OrderedMember};
-use crate::query::syntax::{Comparison, Form, Item, Node, Operator, Period, Reduction, mistake};
-use crate::query::typed::Typed;
+use crate::query::plan::{Grouping, Limit, OrderedMember};
+use crate::query::syntax::{Form, Item, Node, Operator, Period, mistake};
+use crate::query::typed::{Named, Typed};
 use crate::schema::{LakeTable, Spec, Type};
 
 /// polars recurses over an expression, on threads with small stacks.
@@ -11,7 +11,7 @@ pub(super) const MOST_OPERATIONS: usize = 200;
 /// A name stands for its whole expression, so a few names that use each other can make millions
 /// of parts. Each part counts once for every expression around it.
 const MOST_PARTS: usize = 200_000;
-/// Items that wait for a later one to be bound.
+/// An item that uses the name of a later one waits for it, and each such wait is a recursion.
 const MOST_OPEN_ITEMS: usize = 20;
 
 /// Where in a query an expression stands.
@@ -39,28 +39,33 @@ pub(super) struct Scope<'a> {
     pub defaults: Vec<Item>,
     /// The items that are being bound, which cannot refer to themselves.
     pub open_items: Vec<String>,
-    /// Names of what is computed for each row, and for each group.
-    pub row_names: Vec<(String, Typed)>,
-    pub group_names: Vec<(String, Typed)>,
+    /// The items that have been bound over the rows.
+    pub row_names: Vec<Named>,
+    /// The items that have been bound over the groups.
+    pub group_names: Vec<Named>,
     pub grouping: Grouping,
     pub ordered_members: Vec<OrderedMember>,
+    /// The size of all expressions so far, as [`MOST_PARTS`] counts it.
     parts: usize,
 }
 
-fn find<'n, T>(named: impl Iterator<Item = (&'n String, T)> + Clone, name: &str) -> Option<T> {
-    let lower = name.to_lowercase();
-    let exact = named.clone().find(|(known, _)| *known == name);
-    exact
-        .or_else(|| {
-            named
-                .into_iter()
-                .find(|(known, _)| known.to_lowercase() == lower)
-        })
-        .map(|(_, found)| found)
+/// The candidate with exactly this `name`, or else one that has it in another letter case.
+fn find_by_name<'c, T>(
+    candidates: impl Iterator<Item = &'c T> + Clone,
+    name: &str,
+    name_of: fn(&T) -> &str,
+) -> Option<&'c T> {
+    let lower_case = name.to_lowercase();
+    let exact = candidates
+        .clone()
+        .find(|candidate| name_of(candidate) == name);
+    let mut others = candidates;
+    exact.or_else(|| others.find(|candidate| name_of(candidate).to_lowercase() == lower_case))
 }
 
-fn among(names: &[(String, Typed)], name: &str) -> Option<Typed> {
-    find(names.iter().map(|(known, typed)| (known, typed)), name).cloned()
+fn look_up(names: &[Named], name: &str) -> Option<Typed> {
+    let found = find_by_name(names.iter(), name, |named| &named.name)?;
+    Some(found.typed.clone())
 }
 
 impl<'a> Scope<'a> {
@@ -88,19 +93,21 @@ impl<'a> Scope<'a> {
 
     /// An expression as the query has it.
     pub fn written(&self, node: &Node) -> &'a str {
-        self.text.get(node.span.clone()).unwrap_or("")
+        node.written_in(self.text)
     }
 
+    fn spec(&self, name: &str) -> Option<&'static Spec> {
+        let mut columns = self.columns.iter().copied();
+        columns.find(|spec| spec.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The table's column with this name, in any letter case.
     pub fn column(&self, name: &str) -> Option<Typed> {
-        let spec = self
-            .columns
-            .iter()
-            .find(|spec| spec.name.eq_ignore_ascii_case(name))?;
-        Some(Typed::column(spec))
+        self.spec(name).map(Typed::column)
     }
 
     /// Notes that `typed` is put in order, perhaps against a number as it was written.
-    pub fn note_order(&mut self, typed: &Typed, limit: Option<(Comparison, String)>) {
+    pub fn note_order(&mut self, typed: &Typed, limit: Option<Limit>) {
         if let Some(name) = &typed.member {
             self.ordered_members.push(OrderedMember {
                 name: name.clone(),
@@ -118,16 +125,11 @@ impl<'a> Scope<'a> {
                 .any(|item| item.name.eq_ignore_ascii_case(name))
     }
 
-    /// What an item's column is called: a column of the table goes by its own spelling.
+    /// What an item's column is called. A column of the table keeps its own spelling.
     pub fn title(&self, item: &Item) -> String {
-        let own = self
-            .columns
-            .iter()
-            .find(|spec| spec.name.eq_ignore_ascii_case(&item.name));
-        match own {
-            Some(spec) if !item.is_renamed && matches!(item.node.form, Form::Name(_)) => {
-                spec.name.to_owned()
-            }
+        let is_plain_name = !item.is_renamed && matches!(item.node.form, Form::Name(_));
+        match self.spec(&item.name) {
+            Some(spec) if is_plain_name => spec.name.to_owned(),
             _ => item.name.clone(),
         }
     }
@@ -138,38 +140,42 @@ impl<'a> Scope<'a> {
         {
             return Ok(key);
         }
-        let typed =
-            match &node.form {
-                Form::Int(number) => Typed::long(*number),
-                Form::Float(number) => Typed::float(*number),
-                Form::Text(text) => Typed::text(text),
-                Form::Bool(truth) => Typed::test(polars::prelude::lit(*truth)),
-                Form::Name(name) => self.name(node, name, place)?,
-                Form::Member(..) if place == Place::Groups => {
-                    return Err(self.ungrouped(node, Type::Text));
-                }
-                Form::Member(set, key) => Typed::member(&set.member_name(key)),
-                Form::Word(word, reading) => match reading.first() {
-                    Some(reading) => self.bind(reading, place)?,
-                    None if word.eq_ignore_ascii_case("null") => {
-                        return Err(self
-                            .mistake(node, "nothing equals null")
-                            .with_hint("test for it with `is null` or `is not null`"));
-                    }
-                    None => {
-                        let message =
-                            format!("expected a column or a value, but found {}", quoted(word));
-                        return Err(self.mistake(node, message));
-                    }
-                },
-                form if form.is_aggregate() && place != Place::Groups => {
-                    return Err(self.mistake(node, "an aggregate cannot stand here").with_hint(
-                    "use aggregates in `show`, `having` and `sort`, and not one inside another",
-                ));
-                }
-                Form::Apply(operator, operands) => self.apply(operator, operands, place)?,
-            };
-        self.check_size(node, &typed).map(|()| typed)
+        let typed = match &node.form {
+            Form::Int(number) => Typed::long(*number),
+            Form::Float(number) => Typed::float(*number),
+            Form::Text(text) => Typed::text(text),
+            Form::Bool(truth) => Typed::test(polars::prelude::lit(*truth)),
+            Form::Name(name) => self.name(node, name, place)?,
+            Form::Member(..) if place == Place::Groups => {
+                return Err(self.ungrouped(node, Type::Text));
+            }
+            Form::Member(set, key) => Typed::member(&set.member_name(key)),
+            Form::Word(word, reading) => match reading.first() {
+                Some(reading) => self.bind(reading, place)?,
+                None => return Err(self.meaningless_word(node, word)),
+            },
+            form if form.is_aggregate() && place != Place::Groups => {
+                return Err(self.misplaced_aggregate(node));
+            }
+            Form::Apply(operator, operands) => self.apply(operator, operands, place)?,
+        };
+        self.check_size(node, &typed)?;
+        Ok(typed)
+    }
+
+    fn meaningless_word(&self, node: &Node, word: &str) -> Error {
+        if word.eq_ignore_ascii_case("null") {
+            let error = self.mistake(node, "nothing equals null");
+            return error.with_hint("test for it with `is null` or `is not null`");
+        }
+        let message = format!("expected a column or a value, but found {}", quoted(word));
+        self.mistake(node, message)
+    }
+
+    fn misplaced_aggregate(&self, node: &Node) -> Error {
+        let hint = "use aggregates in `show`, `having` and `sort`, and not one inside another";
+        self.mistake(node, "an aggregate cannot stand here")
+            .with_hint(hint)
     }
 
     fn check_size(&mut self, node: &Node, typed: &Typed) -> Result<()> {
@@ -180,9 +186,8 @@ impl<'a> Scope<'a> {
                 return Err(self.too_long(node));
             }
             if self.parts > MOST_PARTS {
-                return Err(self
-                    .mistake(node, "the query is past the limit of its size")
-                    .with_hint("test for many values with `in (...)`, or ask in SQL"));
+                let error = self.mistake(node, "the query is past the limit of its size");
+                return Err(error.with_hint("test for many values with `in (...)`, or ask in SQL"));
             }
             let mut operands = Default::default();
             part.nodes(&mut operands);
@@ -200,16 +205,16 @@ impl<'a> Scope<'a> {
     fn as_key(&mut self, node: &Node) -> Option<Typed> {
         let is_given_name = match &node.form {
             Form::Name(name) => {
-                among(&self.group_names, name).is_some() && self.column(name).is_none()
+                look_up(&self.group_names, name).is_some() && self.column(name).is_none()
             }
             _ => false,
         };
         if self.grouping.keys.is_empty() || is_given_name || node.has_aggregate() {
             return None;
         }
-        let of_row = self.bind(node, Place::Rows).ok()?;
-        let at = self.grouping.keys.iter().position(|key| *key == of_row)?;
-        Some(self.grouping.key(at))
+        let typed = self.bind(node, Place::Rows).ok()?;
+        let index = self.grouping.keys.iter().position(|key| *key == typed)?;
+        Some(self.grouping.key(index))
     }
 
     /// Binds an item, and lets the rest of the query use its name.
@@ -228,73 +233,64 @@ impl<'a> Scope<'a> {
         } else {
             &mut self.row_names
         };
-        names.push((item.name.clone(), typed.clone()));
+        names.push(Named::new(&item.name, typed.clone()));
         Ok(typed)
     }
 
-    /// An item of this name that has not been bound yet.
-    fn later_item(&mut self, name: &str, place: Place) -> Result<Option<Typed>> {
-        let is_usable = |item: &&Item| {
-            !self.open_items.contains(&item.name)
-                && (place == Place::Groups || !item.node.has_aggregate())
-        };
-        let defaults = self.defaults.iter().filter(|_| place == Place::Groups);
-        let usable = self.items.iter().chain(defaults).filter(is_usable);
-        let found = find(usable.map(|item| (&item.name, item)), name).cloned();
-        let place = if place == Place::Results {
-            Place::Rows
-        } else {
-            place
-        };
-        found.map(|item| self.item(&item, place)).transpose()
+    /// An item with this name that has not been bound yet, and that can be used in `place`.
+    fn later_item(&self, name: &str, place: Place) -> Option<Item> {
+        let is_grouped = place == Place::Groups;
+        let defaults = if is_grouped { &self.defaults[..] } else { &[] };
+        let usable = self
+            .items
+            .iter()
+            .chain(defaults)
+            .filter(|item| !self.open_items.contains(&item.name))
+            .filter(|item| is_grouped || !item.node.has_aggregate());
+        find_by_name(usable, name, |item| &item.name).cloned()
     }
 
     fn name(&mut self, node: &Node, name: &str, place: Place) -> Result<Typed> {
-        let found = match (place, self.column(name)) {
-            (Place::Rows, column) => column.or(among(&self.row_names, name)),
-            (Place::Results, column) => among(&self.row_names, name).or(column),
-            (Place::Groups, column) => match (among(&self.group_names, name), column) {
-                (None, Some(column)) => return Err(self.ungrouped(node, column.ty)),
-                (named, _) => named,
-            },
+        let column = self.column(name);
+        let known = match place {
+            Place::Rows => column.clone().or(look_up(&self.row_names, name)),
+            Place::Results => look_up(&self.row_names, name).or(column.clone()),
+            Place::Groups => look_up(&self.group_names, name),
         };
-        if let Some(typed) = found {
+        if let Some(typed) = known {
             return Ok(typed);
         }
-        match self.later_item(name, place)? {
-            Some(typed) => Ok(typed),
+        if let Some(column) = column {
+            return Err(self.ungrouped(node, column.ty));
+        }
+        match self.later_item(name, place) {
+            Some(item) if place == Place::Groups => self.item(&item, Place::Groups),
+            Some(item) => self.item(&item, Place::Rows),
             None => self.built_in_name(node, &name.to_lowercase(), place),
         }
     }
 
     /// The words that mean something unless the query gives the name to something else.
     fn built_in_name(&mut self, node: &Node, name: &str, place: Place) -> Result<Typed> {
-        let in_its_place = |form| Node {
-            form,
-            span: node.span.clone(),
-        };
         if name == "today" {
             Ok(super::dates::today())
         } else if name == "count" && place == Place::Groups {
-            let count = Form::Apply(Operator::Aggregate(Reduction::Count), Vec::new());
-            self.bind(&in_its_place(count), place)
+            self.bind(&node.with_form(Form::row_count()), place)
         } else if let Some(period) = Period::named(name) {
-            let date = in_its_place(Form::Name("run_date".to_owned()));
+            let date = node.with_form(Form::Name("run_date".to_owned()));
             let first_day = Form::Apply(Operator::Period(period), vec![date]);
-            self.bind(&in_its_place(first_day), place)
+            self.bind(&node.with_form(first_day), place)
         } else {
             Err(self.unknown(node, name))
         }
     }
 
+    /// The mistake of using a column of the rows after grouping.
     fn ungrouped(&self, node: &Node, ty: Type) -> Error {
-        let (name, function) = (
-            self.written(node),
-            if ty.is_number() { "median" } else { "min" },
-        );
-        self.mistake(node, format!("{} has many values in a group", quoted(name)))
-            .with_hint(format!(
-                "add it to `groupby`, or aggregate it, as in {function}({name})"
-            ))
+        let name = self.written(node);
+        let function = if ty.is_number() { "median" } else { "min" };
+        let message = format!("{} has many values in a group", quoted(name));
+        let hint = format!("add it to `groupby`, or aggregate it, as in {function}({name})");
+        self.mistake(node, message).with_hint(hint)
     }
 }

@@ -7,6 +7,8 @@ use crate::query::syntax::Node;
 use crate::schema::LakeTable;
 use crate::schema::sets::Set;
 
+const MOST_TAGS_LISTED: usize = 8;
+
 /// `tag.branch` or `param."Run Command"`, as a query must spell it.
 fn member_suggestion(member: &str) -> Option<Suggestion> {
     let (set, key) = Set::of_member(member)?;
@@ -136,8 +138,6 @@ impl Scope<'_> {
         )
     }
 }
-
-const MOST_TAGS_LISTED: usize = 8;
 
 /// For the name of a table that stands where a column must.
 fn hint_for_table(name: &str) -> Option<String> {

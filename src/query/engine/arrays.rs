@@ -1,4 +1,4 @@
-//! Between Arrow's arrays and polars' columns, with no copy. So a text that many rows repeat is
+//! Turns Arrow's arrays into polars' columns and back, with no copy. So a text that many rows repeat is
 //! held once, from the file's dictionary until the result is written.
 #![expect(
     unsafe_code,
@@ -19,9 +19,10 @@ use polars_arrow::ffi::{
 };
 use std::mem::transmute;
 
-/// A column that came with a later format than its file is null.
+/// The column of `batch` that `spec` declares. It is null if it came with a later format than the file.
 pub(super) fn column_in(batch: &RecordBatch, spec: &Spec) -> Result<Column> {
-    let (name, ty) = (spec.name, data_type(spec.ty));
+    let name = spec.name;
+    let ty = data_type(spec.ty);
     let series = match batch.column_by_name(name) {
         Some(array) => from_arrow(name, array)?,
         None if spec.since > 1 => Series::full_null(name.into(), batch.num_rows(), &ty),
@@ -49,7 +50,7 @@ fn from_arrow(name: &str, array: &ArrayRef) -> Result<Series> {
     Series::from_arrow(name.into(), array.or_bug()?).or_bug()
 }
 
-/// There must be a column.
+/// `columns` must not be empty.
 pub(super) fn to_arrow(columns: &[Column]) -> Result<RecordBatch> {
     let mut arrays = Vec::new();
     for column in columns {

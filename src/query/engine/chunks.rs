@@ -5,32 +5,38 @@ use super::{OrBug, pool};
 use crate::base::error::Result;
 use polars::prelude::{DataFrame, LazyFrame};
 use rayon::prelude::*;
+use std::ops::ControlFlow;
 
 type Reader<'a> = Box<dyn Fn(usize) -> Result<LazyFrame> + Send + Sync + 'a>;
 
-/// At least one chunk.
+/// So many chunks for each thread are worked on before their results are taken. With fewer, threads
+/// would often wait for the slowest chunk.
+const CHUNKS_A_THREAD: usize = 8;
+
 pub(super) struct Chunks<'a> {
+    /// There is always at least one chunk.
     pub len: usize,
+    /// Reads the chunk with an index.
     pub read: Reader<'a>,
 }
 
 impl Chunks<'_> {
-    /// Calls `work` on the chunks in parallel, a few at a time, and `take` on what comes of them
-    /// in order, for as long as it returns true.
+    /// Calls `work` on the chunks in parallel, a few at a time. Calls `take` on the results in their
+    /// order, until it says to stop.
     pub fn for_each(
         &self,
         work: impl Fn(LazyFrame) -> Result<DataFrame> + Sync,
-        mut take: impl FnMut(DataFrame) -> Result<bool>,
+        mut take: impl FnMut(DataFrame) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let at_once = 8 * pool::threads();
-        for start in (0..self.len).step_by(at_once) {
-            let window = (start..self.len.min(start + at_once))
-                .into_par_iter()
-                .with_max_len(1);
-            let outcomes: Vec<_> =
-                pool::in_parallel(|| window.map(|at| work((self.read)(at)?)).collect());
+        let window_len = CHUNKS_A_THREAD * pool::threads();
+        for start in (0..self.len).step_by(window_len) {
+            let window = start..self.len.min(start + window_len);
+            let outcomes: Vec<_> = pool::in_parallel(|| {
+                let indexes = window.into_par_iter().with_max_len(1);
+                indexes.map(|index| work((self.read)(index)?)).collect()
+            });
             for outcome in outcomes {
-                if !take(outcome?)? {
+                if take(outcome?)?.is_break() {
                     return Ok(());
                 }
             }
@@ -39,12 +45,12 @@ impl Chunks<'_> {
     }
 }
 
-/// Adds the rows of `more` to `all`, which has the same columns or none yet.
-pub(super) fn append(all: &mut DataFrame, more: DataFrame) -> Result<()> {
-    if all.height() == 0 {
-        *all = more;
-    } else if more.height() > 0 {
-        all.vstack_mut_owned(more).or_bug()?;
+/// Adds `more_rows` to `rows`, which has the same columns or none yet.
+pub(super) fn append(rows: &mut DataFrame, more_rows: DataFrame) -> Result<()> {
+    if rows.height() == 0 {
+        *rows = more_rows;
+    } else if more_rows.height() > 0 {
+        rows.vstack_mut_owned(more_rows).or_bug()?;
     }
     Ok(())
 }

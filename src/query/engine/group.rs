@@ -1,5 +1,6 @@
-//! Rows to groups. Of a large table, polars sums up each chunk by itself and then the sums. So
-//! memory does not grow with the rows, and a result's digits do not depend on the number of cores.
+//! Turns rows into groups. For a large table, polars aggregates each chunk by itself, and then merges
+//! those partial results. So memory does not grow with the rows, and the digits of a result do not
+//! depend on the number of cores.
 
 use super::aggregate::{PARTIAL_ROW, Reducer};
 use super::chunks::append;
@@ -10,39 +11,37 @@ use crate::query::kernels;
 use crate::query::plan::{Grouping, key_name};
 use crate::query::typed::Typed;
 use crate::schema::{LakeTable, Type};
-use polars::prelude::{DataFrame, Expr, IntoLazy, LazyFrame, col, len};
+use polars::prelude::{DataFrame, Expr, IntoLazy, LazyFrame, PlSmallStr, col, len};
+use std::ops::ControlFlow;
 
-/// A chunk is divided by so many true-or-false keys at most.
+/// A chunk is split by at most so many flags, which are keys that are true or false. Each flag
+/// multiplies the number of pieces.
 const MOST_FLAGS: usize = 3;
 
-/// A key of the grouping, with its place.
-type Key<'a> = (usize, &'a Typed);
+#[derive(Clone)]
+struct Key<'a> {
+    /// The name of its column.
+    name: PlSmallStr,
+    typed: &'a Typed,
+}
 
 /// A row for each group, with its keys and aggregates.
 pub(super) fn groups(rows: &Rows<'_>, grouping: &Grouping) -> Result<LazyFrame> {
-    let keys: Vec<Key<'_>> = grouping.keys.iter().enumerate().collect();
-    let reducers: Vec<_> = grouping
-        .aggregates
-        .iter()
-        .enumerate()
-        .map(Reducer::new)
-        .collect();
-    let arguments = grouping
-        .aggregates
-        .iter()
-        .flat_map(|aggregate| &aggregate.arguments);
-    let arguments: Vec<_> = arguments.map(|argument| &argument.expr).collect();
+    let keys = Vec::from_iter(grouping.keys.iter().enumerate().map(|(index, typed)| Key {
+        name: key_name(index),
+        typed,
+    }));
+    let aggregates = grouping.aggregates.iter().enumerate();
+    let reducers =
+        Vec::from_iter(aggregates.map(|(index, aggregate)| Reducer::new(index, aggregate)));
     if rows.table == LakeTable::Runs {
-        let runs = rows.runs(exprs(&keys).chain(arguments))?.lazy();
+        let runs = rows.runs(inputs(&keys, &reducers))?.lazy();
+        let runs = with_inputs(runs, &keys, &reducers);
         let aggregates = reducers.iter().map(Reducer::whole).collect();
-        return Ok(aggregated(
-            with_inputs(runs, &keys, &reducers),
-            &keys,
-            aggregates,
-        ));
+        return Ok(aggregated(runs, &keys, aggregates));
     }
 
-    let mut partial = partial_groups(rows, &keys, &reducers, arguments)?;
+    let mut partial = partial_groups(rows, &keys, &reducers)?;
     let mut last_steps = Vec::new();
     for reducer in &reducers {
         last_steps.extend(reducer.last_step(&mut partial)?);
@@ -52,115 +51,130 @@ pub(super) fn groups(rows: &Rows<'_>, grouping: &Grouping) -> Result<LazyFrame> 
     Ok(aggregated(partial, &keys, merged).with_columns(last_steps))
 }
 
-fn exprs<'a>(keys: &[Key<'a>]) -> impl Iterator<Item = &'a Expr> {
-    keys.iter().map(|(_, key)| &key.expr)
+/// The expressions over the rows that the `keys` and the `reducers` need.
+fn inputs<'a>(keys: &[Key<'a>], reducers: &[Reducer<'a>]) -> Vec<&'a Expr> {
+    let keys = keys.iter().map(|key| &key.typed.expr);
+    let arguments = reducers.iter().flat_map(Reducer::arguments);
+    keys.chain(arguments.map(|argument| &argument.expr))
+        .collect()
 }
 
 /// `rows` with a column for each key, and for each computed argument.
 fn with_inputs(rows: LazyFrame, keys: &[Key<'_>], reducers: &[Reducer<'_>]) -> LazyFrame {
     let keys = keys
         .iter()
-        .map(|&(at, key)| key.expr.clone().alias(key_name(at)));
-    rows.with_columns(Vec::from_iter(
-        keys.chain(reducers.iter().flat_map(Reducer::computed_arguments)),
-    ))
+        .map(|key| key.typed.expr.clone().alias(key.name.clone()));
+    let arguments = reducers.iter().flat_map(Reducer::computed_arguments);
+    rows.with_columns(Vec::from_iter(keys.chain(arguments)))
 }
 
-/// Like rows, groups have a column [`RUN`] that keeps their number.
 fn aggregated(rows: LazyFrame, keys: &[Key<'_>], mut aggregates: Vec<Expr>) -> LazyFrame {
+    // Groups need a column `RUN` just as rows do, so that a frame of them is never without a column.
     aggregates.push(len().alias(RUN));
     if keys.is_empty() {
         return rows.select(aggregates);
     }
-    let mut by = Vec::new();
-    for &(at, key) in keys {
-        let column = col(key_name(at));
-        if key.ty == Type::Text {
-            by.push(kernels::ranks(column.clone()).alias(format!("rank {at}")));
+    let mut group_by = Vec::new();
+    for key in keys {
+        let column = col(key.name.clone());
+        if key.typed.ty == Type::Text {
+            let ranks = kernels::ranks(column.clone());
+            group_by.push(ranks.alias(format!("rank of {}", key.name)));
             aggregates.push(column.first());
         } else {
-            by.push(column);
+            group_by.push(column);
         }
     }
-    rows.group_by_stable(by).agg(aggregates)
+    rows.group_by_stable(group_by).agg(aggregates)
 }
 
-/// What each chunk holds of each group: a row or several, with the keys.
-fn partial_groups<'a>(
-    rows: &'a Rows<'_>,
-    keys: &[Key<'a>],
+/// What each chunk holds of each group, in one or more rows with the group's keys.
+fn partial_groups(
+    rows: &Rows<'_>,
+    keys: &[Key<'_>],
     reducers: &[Reducer<'_>],
-    arguments: Vec<&'a Expr>,
 ) -> Result<DataFrame> {
-    let (of_run, flags): (Vec<Key<'_>>, Vec<_>) =
-        keys.iter().partition(|(_, key)| rows.is_of_run(&key.expr));
-    let goes_by_run = !of_run.is_empty()
-        && flags.len() <= MOST_FLAGS
-        && flags.iter().all(|(_, key)| key.ty == Type::Bool);
-    let early_keys = if goes_by_run { &flags } else { keys };
+    let (run_keys, row_keys): (Vec<_>, Vec<_>) = keys
+        .iter()
+        .cloned()
+        .partition(|key| rows.is_of_run(&key.typed.expr));
+    let are_few_flags =
+        row_keys.len() <= MOST_FLAGS && row_keys.iter().all(|key| key.typed.ty == Type::Bool);
+    if run_keys.is_empty() || !are_few_flags {
+        return aggregate_chunks(rows, keys, reducers, by_keys);
+    }
+    let partial = aggregate_chunks(rows, &row_keys, reducers, by_run)?;
+    with_run_keys(partial, rows, &run_keys)
+}
 
-    let sum_up = |chunk| {
-        let chunk = collect(with_inputs(chunk, early_keys, reducers))?;
-        let sums = reducers
-            .iter()
-            .flat_map(|reducer| reducer.partial(&chunk))
-            .collect();
-        match goes_by_run {
-            true => by_run(chunk, &flags, sums),
-            false => collect(aggregated(chunk.lazy(), keys, sums)),
-        }
-    };
+/// Calls `aggregate` on each chunk, with the `keys` and the partial aggregates, and joins its results.
+fn aggregate_chunks(
+    rows: &Rows<'_>,
+    keys: &[Key<'_>],
+    reducers: &[Reducer<'_>],
+    aggregate: fn(DataFrame, &[Key<'_>], Vec<Expr>) -> Result<DataFrame>,
+) -> Result<DataFrame> {
     let mut partial = DataFrame::empty();
-    let chunks = rows.chunks(exprs(early_keys).chain(arguments))?;
-    chunks.for_each(sum_up, |sums| append(&mut partial, sums).map(|()| true))?;
-    if !goes_by_run {
-        return Ok(partial);
-    }
-
-    // The run's own keys join its sums, and not its rows.
-    let runs = collect(with_inputs(rows.runs(exprs(&of_run))?.lazy(), &of_run, &[]))?;
-    let numbers = partial
-        .column(RUN)
-        .and_then(|numbers| numbers.idx().cloned())
-        .or_bug()?;
-    for (at, _) in of_run {
-        let key = runs
-            .column(&key_name(at))
-            .and_then(|key| key.take(&numbers))
-            .or_bug()?;
-        partial.with_column(key).or_bug()?;
-    }
+    rows.chunks(inputs(keys, reducers))?.for_each(
+        |chunk| {
+            let chunk = collect(with_inputs(chunk, keys, reducers))?;
+            let aggregates = reducers.iter().flat_map(|reducer| reducer.partial(&chunk));
+            let aggregates = aggregates.collect();
+            aggregate(chunk, keys, aggregates)
+        },
+        |groups| append(&mut partial, groups).map(ControlFlow::Continue),
+    )?;
     Ok(partial)
 }
 
-/// Within one value of each flag, a run's rows are a group and lie together. polars sums up such
+fn by_keys(chunk: DataFrame, keys: &[Key<'_>], aggregates: Vec<Expr>) -> Result<DataFrame> {
+    collect(aggregated(chunk.lazy(), keys, aggregates))
+}
+
+/// For one value of each flag, a run's rows are a group and lie together. polars aggregates such
 /// stretches several times faster than rows that it must hash and gather.
-fn by_run(chunk: DataFrame, flags: &[Key<'_>], mut sums: Vec<Expr>) -> Result<DataFrame> {
+fn by_run(chunk: DataFrame, flags: &[Key<'_>], mut aggregates: Vec<Expr>) -> Result<DataFrame> {
     let mut pieces = vec![chunk];
-    for &(at, _) in flags {
-        pieces = divided(pieces, &key_name(at))?;
-        sums.push(col(key_name(at)).first());
+    for flag in flags {
+        pieces = split_by_flag(pieces, &flag.name)?;
+        aggregates.push(col(flag.name.clone()).first());
     }
     let mut partial = DataFrame::empty();
     for piece in pieces {
-        append(
-            &mut partial,
-            collect(piece.lazy().group_by_stable([col(RUN)]).agg(&sums))?,
-        )?;
+        let groups = collect(piece.lazy().group_by_stable([col(RUN)]).agg(&aggregates))?;
+        append(&mut partial, groups)?;
     }
     Ok(partial)
 }
 
-/// The rows of each piece in which `flag` is false, true and null. The first may be none.
-fn divided(pieces: Vec<DataFrame>, flag: &str) -> Result<Vec<DataFrame>> {
-    let mut divided = Vec::new();
+/// Splits each piece into the rows in which `flag` is false, true and null. Empty pieces are left
+/// out, except the first, so that the columns are always known.
+fn split_by_flag(pieces: Vec<DataFrame>, flag: &str) -> Result<Vec<DataFrame>> {
+    let mut smaller_pieces = Vec::new();
     for piece in pieces {
         let values = piece.column(flag).and_then(|flag| flag.bool()).or_bug()?;
         for is_kept in [!values, values.clone(), values.is_null()] {
-            if divided.is_empty() || is_kept.any() {
-                divided.push(piece.filter(&is_kept).or_bug()?);
+            if smaller_pieces.is_empty() || is_kept.any() {
+                smaller_pieces.push(piece.filter(&is_kept).or_bug()?);
             }
         }
     }
-    Ok(divided)
+    Ok(smaller_pieces)
+}
+
+/// Adds the keys that hold for a whole run to the results of [`by_run`]. Those are far fewer than
+/// the rows.
+fn with_run_keys(mut partial: DataFrame, rows: &Rows<'_>, keys: &[Key<'_>]) -> Result<DataFrame> {
+    let runs = rows.runs(inputs(keys, &[]))?.lazy();
+    let runs = collect(with_inputs(runs, keys, &[]))?;
+    let run_numbers = partial.column(RUN).or_bug()?.idx().or_bug()?.clone();
+    for key in keys {
+        let values = runs
+            .column(&key.name)
+            .or_bug()?
+            .take(&run_numbers)
+            .or_bug()?;
+        partial.with_column(values).or_bug()?;
+    }
+    Ok(partial)
 }

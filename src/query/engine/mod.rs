@@ -1,5 +1,5 @@
-//! Runs a plan on polars. The runs fit into one frame; the rows of the other tables come in chunks,
-//! a row group each. docs/architecture.md says what stays ovq's own.
+//! Runs a plan on polars. The runs fit into one frame. The rows of the other tables come in chunks
+//! of one row group. docs/architecture.md says which steps ovq does itself, and why.
 
 mod aggregate;
 mod arrays;
@@ -11,15 +11,19 @@ mod quantile;
 mod scan;
 mod views;
 
+pub(super) use scan::read_stored;
+
 use super::kernels;
 use super::plan::Plan;
+use super::typed::Named;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::watcher::Watcher;
 use crate::lake::Source;
 use crate::table::{Heading, Table};
 use polars::prelude::{DataFrame, LazyFrame, PolarsResult};
+use scan::Rows;
 
-/// The runs that questions are about, and who may call the work off.
+/// The runs that questions are about, and the watcher that can call the work off.
 #[derive(Clone, Copy)]
 pub(crate) struct Session<'a> {
     pub source: &'a dyn Source,
@@ -31,9 +35,9 @@ impl Session<'_> {
         let headings = plan
             .output
             .iter()
-            .map(|(name, typed)| Heading::new(name, typed.ty, typed.meaning));
+            .map(|Named { name, typed }| Heading::new(name, typed.ty, typed.meaning));
         let batch = pool::run(|| {
-            let rows = self.choose(plan)?;
+            let rows = Rows::chosen_by(plan, self)?;
             let result = match &plan.grouping {
                 Some(grouping) => order::result(plan, group::groups(&rows, grouping)?)?,
                 None => order::listing(plan, &rows)?,
@@ -44,7 +48,8 @@ impl Session<'_> {
     }
 }
 
-/// As `LazyFrame::collect`, which heeds variables that ask for an engine that ovq does not have.
+/// Runs the `steps`. `LazyFrame::collect` would obey environment variables that ask for the streaming
+/// engine, which ovq does not have.
 fn collect(steps: LazyFrame) -> Result<DataFrame> {
     steps._collect_post_opt(|_, _, _, _| Ok(())).or_bug()
 }

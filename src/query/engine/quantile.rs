@@ -10,26 +10,27 @@ use polars_arrow::array::PrimitiveArray;
 use polars_arrow::types::NativeType;
 use rayon::prelude::*;
 
-/// `pieces` has lists of numbers, none of them null. `groups` has lists of its rows.
+/// The quantile at `share` for each group. Each row of `pieces` is a list of numbers without nulls.
+/// Each row of `groups` lists the rows of `pieces` that belong to one group.
 pub(super) fn of_groups(pieces: &Column, groups: &Column, share: f64) -> PolarsResult<Column> {
-    let (pieces, groups) = (
-        slices::<f64>(pieces.list()?)?,
-        slices::<u32>(groups.list()?)?,
-    );
-    let of_group = |rows: &&[u32]| {
-        let own: Vec<_> = rows.iter().map(|&row| pieces[row as usize]).collect();
-        let numbers = Float64Chunked::from_vec(PlSmallStr::EMPTY, own.concat());
-        numbers.quantile(share, QuantileMethod::Linear)
-    };
-    let quantiles: PolarsResult<Vec<_>> =
-        pool::in_parallel(|| groups.par_iter().map(of_group).collect());
-    Ok(quantiles?
-        .into_iter()
-        .collect::<Float64Chunked>()
-        .into_column())
+    let pieces = slices::<f64>(pieces.list()?)?;
+    let groups = slices::<u32>(groups.list()?)?;
+    let quantiles: Vec<_> = pool::in_parallel(|| {
+        groups
+            .par_iter()
+            .map(|rows| of_group(&pieces, rows, share))
+            .collect::<PolarsResult<_>>()
+    })?;
+    Ok(Float64Chunked::from_iter(quantiles).into_column())
 }
 
-/// The items of each list, where they lie.
+fn of_group(pieces: &[&[f64]], rows: &[u32], share: f64) -> PolarsResult<Option<f64>> {
+    let group_pieces: Vec<_> = rows.iter().map(|&row| pieces[row as usize]).collect();
+    let numbers = Float64Chunked::from_vec(PlSmallStr::EMPTY, group_pieces.concat());
+    numbers.quantile(share, QuantileMethod::Linear)
+}
+
+/// The items of each list, without a copy.
 fn slices<T: NativeType>(lists: &ListChunked) -> PolarsResult<Vec<&[T]>> {
     let mut slices = Vec::with_capacity(lists.len());
     for chunk in lists.downcast_iter() {

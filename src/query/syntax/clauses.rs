@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, mistake};
 use super::expression::Parser;
-use super::{Clauses, End, Form, Item, Node, Operator};
+use super::{Clauses, End, Form, Item, Node, Operator, Ranking, SortItem, Span};
 use crate::base::error::{Error, Result};
 use crate::base::suggest::did_you_mean;
 use crate::query::check_length;
@@ -20,7 +20,7 @@ enum Clause {
     Pivot,
 }
 
-const KEYWORDS: [(&str, Clause); 12] = [
+const KEYWORDS: [Keyword; 12] = [
     ("from", Clause::From),
     ("where", Clause::Where),
     ("groupby", Clause::GroupBy),
@@ -36,7 +36,7 @@ const KEYWORDS: [(&str, Clause); 12] = [
 ];
 
 /// These begin a clause only where one can begin, and so remain usable as names.
-const SHORTHANDS: [(&str, Clause); 7] = [
+const SHORTHANDS: [Keyword; 7] = [
     ("pivot", Clause::Pivot),
     ("head", Clause::Top),
     ("best", Clause::Top),
@@ -65,12 +65,10 @@ const EVERYDAY_QUESTIONS: [(&[&str], &str); 7] = [
 
 /// Whether `word` begins a clause wherever it stands.
 pub(super) fn is_keyword(word: &str) -> bool {
-    KEYWORDS.iter().any(|(keyword, _)| {
-        keyword
-            .split(' ')
-            .next()
-            .is_some_and(|first| first.eq_ignore_ascii_case(word))
-    })
+    KEYWORDS
+        .iter()
+        .filter_map(|(keyword, _)| keyword.split(' ').next())
+        .any(|first_word| first_word.eq_ignore_ascii_case(word))
 }
 
 pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
@@ -79,36 +77,29 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
     let mut clauses = Clauses::default();
     let mut seen = Vec::new();
     while seen.is_empty() || !parser.cursor.rest().is_empty() {
-        let start = parser.cursor.at;
+        let start = parser.cursor.position;
         let (keyword, clause) = next_clause(&mut parser, &seen)?;
         if seen.contains(&clause) {
-            return Err(twice(
-                text,
-                start..parser.cursor.end.max(start),
-                keyword,
-                clause,
-            ));
+            let span = start..parser.cursor.last_end.max(start);
+            return Err(repeated_clause(text, span, keyword, clause));
         }
         seen.push(clause);
-        match (clause, keyword) {
-            (Clause::From, _) => clauses.table = Some(table(&mut parser.cursor)?),
-            (Clause::Where, _) => clauses.filter = Some(parser.expression()?),
-            (Clause::GroupBy, _) => {
+        match clause {
+            Clause::From => clauses.table = Some(table(&mut parser.cursor)?),
+            Clause::Where => clauses.filter = Some(parser.expression()?),
+            Clause::GroupBy => {
                 clauses.is_distinct = keyword == "distinct";
                 clauses.keys = parser.list(item)?;
             }
-            (Clause::Show, "count") => clauses.counts = true,
-            // `select *` is what a query without `show` does.
-            (Clause::Show, _) if parser.cursor.eat_symbol("*") => {}
-            (Clause::Show, _) if is_at_distinct(&parser.cursor) => {}
-            (Clause::Show, _) => clauses.show = parser.list(item)?,
-            (Clause::Pivot, _) => clauses.pivot = Some(item(&mut parser)?),
-            (Clause::Having, _) => clauses.having = Some(parser.expression()?),
-            (Clause::Sort, _) => clauses.sort = parser.list(order)?,
-            (Clause::Top, _) => top(&mut parser, keyword, &mut clauses)?,
+            Clause::Show if keyword == "count" => clauses.has_bare_count = true,
+            Clause::Show => clauses.show = shown_items(&mut parser)?,
+            Clause::Pivot => clauses.pivot = Some(item(&mut parser)?),
+            Clause::Having => clauses.having = Some(parser.expression()?),
+            Clause::Sort => clauses.sort = parser.list(sort_item)?,
+            Clause::Top => top(&mut parser, keyword, &mut clauses)?,
         }
     }
-    // `groupby app, sum(core_h)`.
+    // In `groupby app, sum(core_h)`, the aggregate is meant to be shown.
     let aggregates: Vec<_> = clauses
         .keys
         .extract_if(.., |key| key.node.has_aggregate())
@@ -117,66 +108,73 @@ pub(in crate::query) fn query(text: &str) -> Result<Clauses> {
     Ok(clauses)
 }
 
-/// As in `select distinct app`.
+/// `select *` names no items, like a query without `show`. Neither does `select distinct app`,
+/// where `distinct` begins the next clause.
+fn shown_items(parser: &mut Parser<'_>) -> Result<Vec<Item>> {
+    if parser.cursor.eat_symbol("*") || is_at_distinct(&parser.cursor) {
+        return Ok(Vec::new());
+    }
+    parser.list(item)
+}
+
 fn is_at_distinct(cursor: &Cursor<'_>) -> bool {
     let mut ahead = cursor.clone();
     ahead.eat_words("distinct") && !ahead.peek_word().is_empty() && !is_keyword(ahead.peek_word())
 }
 
-/// Takes the keyword of the next clause, which some clauses can do without.
-fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<(&'static str, Clause)> {
-    if let Some(&found) = KEYWORDS
-        .iter()
-        .find(|(keyword, _)| parser.cursor.eat_words(keyword))
-    {
-        return Ok(found);
+/// A word that begins a clause, and that clause.
+type Keyword = (&'static str, Clause);
+
+fn eat_keyword(cursor: &mut Cursor<'_>, keywords: &[Keyword]) -> Option<Keyword> {
+    let mut keywords = keywords.iter().copied();
+    keywords.find(|(keyword, _)| cursor.eat_words(keyword))
+}
+
+/// Takes the keyword of the next clause. Where a query may leave it out, finds which one is meant.
+fn next_clause(parser: &mut Parser<'_>, seen: &[Clause]) -> Result<Keyword> {
+    if let Some(keyword) = eat_keyword(&mut parser.cursor, &KEYWORDS) {
+        return Ok(keyword);
     }
-    let may_be_first = seen.iter().all(|clause| *clause == Clause::From);
-    let mut ahead = Parser::new(parser.cursor.text);
-    ahead.cursor = parser.cursor.clone();
-    let expression = ahead.expression().ok();
-    if may_be_first && expression.as_ref().is_some_and(is_test) {
+    let expression_ahead = parser.clone().expression().ok();
+    let is_at_start = seen.iter().all(|clause| *clause == Clause::From);
+    if is_at_start && expression_ahead.as_ref().is_some_and(is_row_test) {
         return Ok(("where", Clause::Where));
     }
-    if parser.is_at_call() && expression.as_ref().is_none_or(Node::has_aggregate) {
+    if parser.is_at_call() && expression_ahead.as_ref().is_none_or(Node::has_aggregate) {
         return Ok(("show", Clause::Show));
     }
-    if let Some(&found) = SHORTHANDS
-        .iter()
-        .find(|(keyword, _)| parser.cursor.eat_words(keyword))
-    {
-        return Ok(found);
+    if let Some(shorthand) = eat_keyword(&mut parser.cursor, &SHORTHANDS) {
+        return Ok(shorthand);
     }
-    // A table's name comes first, or after `count` or `top 5`.
-    let may_name_table = matches!(seen, [] | [Clause::Top])
-        || seen == [Clause::Show]
-            && parser.cursor.text[..parser.cursor.end]
-                .trim()
-                .eq_ignore_ascii_case("count");
-    if may_name_table && LakeTable::named(parser.cursor.peek_word()).is_ok() {
+    if is_at_bare_table(&parser.cursor, seen) {
         return Ok(("from", Clause::From));
     }
-    match parser.doubt.take() {
-        Some((at, error)) if at == parser.cursor.at => Err(error),
-        _ => Err(stray(&parser.cursor, seen.last().copied())),
-    }
+    let mistake = parser.missing_value();
+    Err(mistake.unwrap_or_else(|| stray(&parser.cursor, seen.last().copied())))
 }
 
-fn is_test(node: &Node) -> bool {
-    use Operator::*;
-    !node.has_aggregate()
-        && matches!(
-            node.form,
-            Form::Apply(
-                Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull,
-                _
-            )
-        )
+/// A table needs no `from` at the start, after `count`, or after `top 5`.
+fn is_at_bare_table(cursor: &Cursor<'_>, seen: &[Clause]) -> bool {
+    let before = cursor.text[..cursor.last_end].trim();
+    let may_name_table = matches!(seen, [] | [Clause::Top]) || before.eq_ignore_ascii_case("count");
+    may_name_table && LakeTable::named(cursor.peek_word()).is_ok()
 }
 
-fn twice(text: &str, span: super::Span, keyword: &str, clause: Clause) -> Error {
+fn is_row_test(node: &Node) -> bool {
+    use Operator::{And, Between, Compare, Contains, In, IsNull, Like, Not, Or};
+    let Form::Apply(operator, _) = &node.form else {
+        return false;
+    };
+    let is_test = matches!(
+        operator,
+        Or | And | Not | Compare(_) | In | Between | Like | Contains | IsNull
+    );
+    is_test && !node.has_aggregate()
+}
+
+fn repeated_clause(text: &str, span: Span, keyword: &str, clause: Clause) -> Error {
     let hint = match clause {
-        Clause::From | Clause::Top | Clause::Pivot => "keep one",
+        Clause::From | Clause::Top | Clause::Pivot => "keep only one of them",
         Clause::Where | Clause::Having => "join them with `and`",
         _ => "join them with commas",
     };
@@ -196,21 +194,25 @@ pub(in crate::query) fn items(text: &str) -> Result<Vec<Item>> {
     whole(text, "a comma", |parser| parser.list(item))
 }
 
-fn whole<T>(text: &str, next: &str, parse: impl FnOnce(&mut Parser<'_>) -> Result<T>) -> Result<T> {
+/// Calls `parse`, which must take all of `text`. `continuation` names what could have followed.
+fn whole<T>(
+    text: &str,
+    continuation: &str,
+    parse: impl FnOnce(&mut Parser<'_>) -> Result<T>,
+) -> Result<T> {
     check_length(text)?;
     let mut parser = Parser::new(text);
     let parsed = parse(&mut parser)?;
-    if parser.cursor.rest().is_empty() {
-        Ok(parsed)
-    } else {
-        Err(parser.cursor.expected(next))
+    if !parser.cursor.rest().is_empty() {
+        return Err(parser.cursor.expected(continuation));
     }
+    Ok(parsed)
 }
 
 /// The mistake of a word that begins no clause. `after` is the clause before it.
 fn stray(cursor: &Cursor<'_>, after: Option<Clause>) -> Error {
     let error = cursor.expected("a clause such as `where` or `groupby`");
-    if cursor.text[..cursor.at]
+    if cursor.text[..cursor.position]
         .trim()
         .eq_ignore_ascii_case("count")
     {
@@ -270,21 +272,22 @@ fn item(parser: &mut Parser<'_>) -> Result<Item> {
     })
 }
 
-fn order(parser: &mut Parser<'_>) -> Result<(Node, bool)> {
+fn sort_item(parser: &mut Parser<'_>) -> Result<SortItem> {
     let node = parser.expression()?;
-    Ok((
-        node,
-        !parser.cursor.eat_words("asc") && parser.cursor.eat_words("desc"),
-    ))
+    let ascends = parser.cursor.eat_words("asc");
+    let descends = !ascends && parser.cursor.eat_words("desc");
+    Ok(SortItem { node, descends })
 }
 
-/// `top 5`, `top 5 by x`, `worst 5 nodes by x`.
+/// Parses the rest of `top 5`, `top 5 by x` or `worst 5 nodes by x`.
 fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<()> {
     let digits = parser.cursor.peek_bare();
-    let count: u64 = digits
-        .parse()
-        .map_err(|_| parser.cursor.expected("a number of rows"))?;
+    let Ok(count) = digits.parse::<u64>() else {
+        let error = parser.cursor.expected("a number of rows");
+        return Err(error.with_hint(format!("write it as in `{keyword} 5`")));
+    };
     parser.cursor.take(digits.len());
+    // polars counts rows in 32 bits.
     clauses.top = Some(count.min(i32::MAX as u64) as usize);
     if clauses.table.is_none() && LakeTable::named(parser.cursor.peek_word()).is_ok() {
         clauses.table = Some(table(&mut parser.cursor)?);
@@ -296,15 +299,15 @@ fn top(parser: &mut Parser<'_>, keyword: &str, clauses: &mut Clauses) -> Result<
         _ => End::Top,
     };
     if parser.cursor.eat_words("by") {
-        let by = parser.expression()?;
+        let by = Some(parser.expression()?);
         if parser.cursor.eat_words("asc") {
             end = End::Lowest;
         } else if parser.cursor.eat_words("desc") {
             end = End::Highest;
         }
-        clauses.ranking = Some((end, Some(by)));
+        clauses.ranking = Some(Ranking { end, by });
     } else if end != End::Top {
-        clauses.ranking = Some((end, None));
+        clauses.ranking = Some(Ranking { end, by: None });
     }
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Reads a query's words, quotes and symbols on demand: what `mg_g++` is depends on what it is
-//! compared with, so there is no list of tokens.
+//! Reads a query's words, quotes and symbols when the parser asks for them. There is no list of
+//! tokens, since the meaning of a word such as `mg_g++` depends on what it is compared with.
 
 use super::Span;
 use crate::base::error::{Error, Result, quoted};
@@ -8,9 +8,9 @@ use crate::base::error::{Error, Result, quoted};
 pub(super) struct Cursor<'a> {
     pub text: &'a str,
     /// Where the next token starts.
-    pub at: usize,
-    /// Where the last one ended.
-    pub end: usize,
+    pub position: usize,
+    /// Where the last token ended.
+    pub last_end: usize,
 }
 
 /// A mistake in `text`, with carets under `span`.
@@ -20,29 +20,28 @@ pub(in crate::query) fn mistake(text: &str, span: Span, message: impl Into<Strin
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut cursor = Self {
+        Self {
             text,
-            at: 0,
-            end: 0,
-        };
-        cursor.take(0);
-        cursor
+            position: text.len() - text.trim_start().len(),
+            last_end: 0,
+        }
     }
 
     pub fn rest(&self) -> &'a str {
-        &self.text[self.at..]
+        &self.text[self.position..]
     }
 
-    /// Moves past `len` bytes and the space after them.
+    /// Moves past `len` bytes and the space after them, and returns those bytes.
     pub fn take(&mut self, len: usize) -> &'a str {
         let (taken, rest) = self.rest().split_at(len);
-        self.end = self.at + len;
-        self.at = self.text.len() - rest.trim_start().len();
+        self.last_end = self.position + len;
+        self.position = self.text.len() - rest.trim_start().len();
         taken
     }
 
-    pub fn peek_until(&self, ends: impl Fn(char) -> bool) -> &'a str {
-        &self.rest()[..self.rest().find(ends).unwrap_or(self.rest().len())]
+    fn peek_until(&self, is_end: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        &rest[..rest.find(is_end).unwrap_or(rest.len())]
     }
 
     /// The letters, digits and underscores ahead.
@@ -55,27 +54,38 @@ impl<'a> Cursor<'a> {
         self.peek_until(|c| c.is_whitespace() || ",()".contains(c))
     }
 
+    /// Takes `symbol` if it is ahead, and says whether it was.
     pub fn eat_symbol(&mut self, symbol: &str) -> bool {
-        let found = self.rest().starts_with(symbol);
-        if found {
+        let is_ahead = self.rest().starts_with(symbol);
+        if is_ahead {
             self.take(symbol.len());
         }
-        found
+        is_ahead
     }
 
-    /// Takes all of the space-separated `words`, in any letter case, or none.
+    /// Takes the first symbol of `choices` that is ahead, and returns what it stands for.
+    pub fn eat_symbol_of<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        let &(symbol, meaning) = choices
+            .iter()
+            .find(|(symbol, _)| self.rest().starts_with(symbol))?;
+        self.take(symbol.len());
+        Some(meaning)
+    }
+
+    /// Takes the space-separated `words` if all of them are ahead, in any letter case.
     pub fn eat_words(&mut self, words: &str) -> bool {
-        let before = (self.at, self.end);
-        let found = words
-            .split(' ')
-            .all(|word| self.take(self.peek_word().len()).eq_ignore_ascii_case(word));
-        if !found {
-            (self.at, self.end) = before;
+        let mut ahead = self.clone();
+        for word in words.split(' ') {
+            if !ahead.peek_word().eq_ignore_ascii_case(word) {
+                return false;
+            }
+            ahead.take(word.len());
         }
-        found
+        *self = ahead;
+        true
     }
 
-    /// Takes text between two of `quote`, in which a doubled one stands for itself.
+    /// Takes a text between two of `quote`. Inside it, a doubled quote stands for itself.
     pub fn eat_quoted(&mut self, quote: char) -> Result<Option<String>> {
         let Some(mut rest) = self.rest().strip_prefix(quote) else {
             return Ok(None);
@@ -83,35 +93,34 @@ impl<'a> Cursor<'a> {
         let mut text = String::new();
         while let Some((piece, after)) = rest.split_once(quote) {
             text.push_str(piece);
-            let Some(more) = after.strip_prefix(quote) else {
+            let Some(after_doubled) = after.strip_prefix(quote) else {
                 self.take(self.rest().len() - after.len());
                 return Ok(Some(text));
             };
             text.push(quote);
-            rest = more;
+            rest = after_doubled;
         }
-        Err(mistake(
-            self.text,
-            self.at..self.text.len(),
-            "this quote is never closed",
-        )
-        .with_hint(format!("end it with {quote}")))
+        let span = self.position..self.text.len();
+        let error = mistake(self.text, span, "this quote is never closed");
+        Err(error.with_hint(format!("end it with {quote}")))
     }
 
     /// The mistake of finding anything but `wanted` here.
     pub fn expected(&self, wanted: &str) -> Error {
-        let word = self.peek_word();
-        let found = if word.is_empty() {
-            &self.rest()[..self.rest().ceil_char_boundary(1)]
-        } else {
-            word
+        let rest = self.rest();
+        let found = match self.peek_word() {
+            "" => &rest[..rest.ceil_char_boundary(1)],
+            word => word,
         };
-        let instead = if found.is_empty() {
-            "the query ends".to_owned()
+        let message = if found.is_empty() {
+            format!("expected {wanted}, but the query ends")
         } else {
-            format!("found {}", quoted(found))
+            format!("expected {wanted}, but found {}", quoted(found))
         };
-        let span = self.at..self.at + found.len();
-        mistake(self.text, span, format!("expected {wanted}, but {instead}"))
+        mistake(
+            self.text,
+            self.position..self.position + found.len(),
+            message,
+        )
     }
 }

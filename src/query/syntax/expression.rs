@@ -2,14 +2,14 @@
 
 use super::clauses::is_keyword;
 use super::cursor::{Cursor, mistake};
-use super::{Arithmetic, Comparison, Form, Node, Operator, Period, Reduction};
+use super::{Arithmetic, Comparison, Form, Node, Operator, Reduction, functions};
 use crate::base::error::{Error, Result, quoted};
-use crate::base::suggest::did_you_mean;
-use crate::schema::sets::SETS;
+use crate::schema::sets::{SETS, Set};
 
-/// Parsing and binding recurse, so brackets are limited.
-const DEEPEST: usize = 50;
+/// Parsing and binding are recursive, so the depth of brackets is limited.
+const MOST_LEVELS: usize = 50;
 
+/// A longer symbol comes before one that it begins with.
 const COMPARISONS: [(&str, Comparison); 8] = [
     ("==", Comparison::Equal),
     ("=", Comparison::Equal),
@@ -21,56 +21,24 @@ const COMPARISONS: [(&str, Comparison); 8] = [
     (">", Comparison::Greater),
 ];
 
-/// A function's name, what it does, and the fewest and most arguments that it takes. Besides
-/// these, there is `p1` to `p99`.
-const FUNCTIONS: [(&str, Operator, usize, usize); 21] = {
-    use {Operator::Aggregate as Of, Reduction::*};
-    [
-        ("count", Of(Count), 0, 1),
-        ("count_distinct", Of(CountDistinct), 1, 1),
-        ("min", Of(Min), 1, 1),
-        ("max", Of(Max), 1, 1),
-        ("sum", Of(Sum), 1, 1),
-        ("mean", Of(Mean), 1, 1),
-        ("avg", Of(Mean), 1, 1),
-        ("stddev", Of(Stddev), 1, 1),
-        ("median", Of(Quantile(0.5)), 1, 1),
-        ("arg_min", Of(ArgMin), 2, 2),
-        ("arg_max", Of(ArgMax), 2, 2),
-        ("argmin", Of(ArgMin), 2, 2),
-        ("argmax", Of(ArgMax), 2, 2),
-        ("share", Operator::Share, 1, 1),
-        ("abs", Operator::Abs, 1, 1),
-        ("round", Operator::Round, 1, 2),
-        ("year", Operator::Period(Period::Year), 1, 1),
-        ("quarter", Operator::Period(Period::Quarter), 1, 1),
-        ("month", Operator::Period(Period::Month), 1, 1),
-        ("week", Operator::Period(Period::Week), 1, 1),
-        ("day", Operator::Period(Period::Day), 1, 1),
-    ]
-};
+const SUM_OPERATORS: [(&str, Arithmetic); 2] =
+    [("+", Arithmetic::Add), ("-", Arithmetic::Subtract)];
 
-fn function_called(name: &str) -> Option<(Operator, usize, usize)> {
-    if let Some(digits) = name.strip_prefix('p')
-        && !digits.starts_with('0')
-        && let Ok(percent @ 1..=99) = digits.parse::<u8>()
-    {
-        return Some((
-            Operator::Aggregate(Reduction::Quantile(f64::from(percent) / 100.0)),
-            1,
-            1,
-        ));
-    }
-    let found = FUNCTIONS.into_iter().find(|(known, ..)| *known == name);
-    found.map(|(_, operator, fewest, most)| (operator, fewest, most))
-}
+const PRODUCT_OPERATORS: [(&str, Arithmetic); 3] = [
+    ("*", Arithmetic::Multiply),
+    ("/", Arithmetic::Divide),
+    ("%", Arithmetic::Remainder),
+];
 
+const OPERATOR_WORDS: [&str; 8] = ["and", "or", "not", "as", "in", "like", "is", "null"];
+
+#[derive(Clone)]
 pub(super) struct Parser<'a> {
     pub cursor: Cursor<'a>,
     depth: usize,
-    /// A keyword that was last taken for a text, as in `app = top`. If what follows makes no
-    /// sense, a value is missing before it.
-    pub doubt: Option<(usize, Error)>,
+    /// The cursor at a keyword that was last read as a text, as in `app = top`. If what follows
+    /// makes no sense, the real mistake is that a value is missing before the keyword.
+    keyword_as_text: Option<Cursor<'a>>,
 }
 
 impl<'a> Parser<'a> {
@@ -78,10 +46,11 @@ impl<'a> Parser<'a> {
         Self {
             cursor: Cursor::new(text),
             depth: 0,
-            doubt: None,
+            keyword_as_text: None,
         }
     }
 
+    /// One or more elements, with commas between them.
     pub fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut elements = vec![element(self)?];
         while self.cursor.eat_symbol(",") {
@@ -91,37 +60,54 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expression(&mut self) -> Result<Node> {
-        self.joined("or", Operator::Or, |parser| {
-            parser.joined("and", Operator::And, Self::negation)
-        })
+        self.joined("or", Operator::Or, Self::conjunction)
     }
 
     /// A word or a `"quoted name"`.
     pub fn name(&mut self) -> Result<String> {
-        match (self.cursor.eat_quoted('"')?, self.cursor.peek_word()) {
-            (Some(name), _) => Ok(name),
-            (None, word) if word.is_empty() || is_reserved(word) => {
-                Err(self.cursor.expected("a name"))
-            }
-            (None, word) => Ok(self.cursor.take(word.len()).to_owned()),
+        if let Some(name) = self.cursor.eat_quoted('"')? {
+            return Ok(name);
         }
+        let word = self.cursor.peek_word();
+        if word.is_empty() || is_reserved(word) {
+            return Err(self.cursor.expected("a name"));
+        }
+        Ok(self.cursor.take(word.len()).to_owned())
+    }
+
+    /// Whether a function's name and its bracket are ahead.
+    pub fn is_at_call(&self) -> bool {
+        let name = self.cursor.peek_word().to_lowercase();
+        functions::named(&name).is_some() && self.after_word().trim_start().starts_with('(')
+    }
+
+    /// The mistake of a missing value, if the last token was a keyword that was read in its place.
+    pub fn missing_value(&self) -> Option<Error> {
+        let keyword = self.keyword_as_text.as_ref()?;
+        let was_last = keyword.position + keyword.peek_bare().len() == self.cursor.last_end;
+        was_last.then(|| keyword.expected("a column or a value"))
+    }
+
+    fn after_word(&self) -> &'a str {
+        &self.cursor.rest()[self.cursor.peek_word().len()..]
     }
 
     /// The node that began at `start` and has just ended.
     fn node(&self, start: usize, form: Form) -> Node {
         Node {
             form,
-            span: start..self.cursor.end,
+            span: start..self.cursor.last_end,
         }
     }
 
+    /// Calls `parse` one level deeper.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == DEEPEST {
-            let message = format!("the expression is nested past the limit of {DEEPEST} levels");
-            return Err(
-                mistake(self.cursor.text, self.cursor.at..self.cursor.at, message)
-                    .with_hint("a row of `or` or `+` needs no brackets"),
-            );
+        if self.depth == MOST_LEVELS {
+            let here = self.cursor.position;
+            let message =
+                format!("the expression is nested past the limit of {MOST_LEVELS} levels");
+            let error = mistake(self.cursor.text, here..here, message);
+            return Err(error.with_hint("a row of `or` or `+` needs no brackets"));
         }
         self.depth += 1;
         let parsed = parse(self);
@@ -129,47 +115,41 @@ impl<'a> Parser<'a> {
         parsed
     }
 
+    fn bracketed<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if !self.cursor.eat_symbol("(") {
+            return Err(self.cursor.expected("`(`"));
+        }
+        let inner = self.nested(inner)?;
+        if !self.cursor.eat_symbol(")") {
+            return Err(self.cursor.expected("`)`"));
+        }
+        Ok(inner)
+    }
+
+    /// One or more operands, with `word` between them.
     fn joined(
         &mut self,
         word: &str,
         operator: Operator,
         operand: fn(&mut Self) -> Result<Node>,
     ) -> Result<Node> {
-        let start = self.cursor.at;
+        let start = self.cursor.position;
         let mut operands = vec![operand(self)?];
         while self.cursor.eat_words(word) {
             operands.push(operand(self)?);
         }
-        Ok(if operands.len() == 1 {
-            operands.remove(0)
-        } else {
-            self.node(start, Form::Apply(operator, operands))
-        })
+        if operands.len() == 1 {
+            return Ok(operands.remove(0));
+        }
+        Ok(self.node(start, Form::Apply(operator, operands)))
     }
 
-    fn calculation(
-        &mut self,
-        symbols: &[(&str, Arithmetic)],
-        operand: fn(&mut Self) -> Result<Node>,
-    ) -> Result<Node> {
-        let start = self.cursor.at;
-        let (mut operands, mut operators) = (vec![operand(self)?], Vec::new());
-        while let Some(&(_, operator)) = symbols
-            .iter()
-            .find(|(symbol, _)| self.cursor.eat_symbol(symbol))
-        {
-            operators.push(operator);
-            operands.push(operand(self)?);
-        }
-        Ok(if operators.is_empty() {
-            operands.remove(0)
-        } else {
-            self.node(start, Form::Apply(Operator::Calculate(operators), operands))
-        })
+    fn conjunction(&mut self) -> Result<Node> {
+        self.joined("and", Operator::And, Self::negation)
     }
 
     fn negation(&mut self) -> Result<Node> {
-        let start = self.cursor.at;
+        let start = self.cursor.position;
         if !self.cursor.eat_words("not") {
             return self.test();
         }
@@ -177,85 +157,79 @@ impl<'a> Parser<'a> {
         Ok(self.node(start, Form::Apply(Operator::Not, vec![operand])))
     }
 
+    /// A sum, and the comparison or other test that may follow it.
     fn test(&mut self) -> Result<Node> {
-        let start = self.cursor.at;
-        let left = self.sum()?;
-        if let Some(&(_, comparison)) = COMPARISONS
-            .iter()
-            .find(|(symbol, _)| self.cursor.eat_symbol(symbol))
-        {
-            let right = self.word_or_value()?;
-            return Ok(self.node(
-                start,
-                Form::Apply(Operator::Compare(comparison), vec![left, right]),
-            ));
+        let start = self.cursor.position;
+        let mut operands = vec![self.sum()?];
+        if let Some(comparison) = self.cursor.eat_symbol_of(&COMPARISONS) {
+            operands.push(self.word_or_value()?);
+            return Ok(self.node(start, Form::Apply(Operator::Compare(comparison), operands)));
         }
-        let is = self.cursor.eat_words("is");
+        let has_is = self.cursor.eat_words("is");
         let is_negated = self.cursor.eat_words("not");
-        let (operator, others) = if is && self.cursor.eat_words("null") {
-            (Operator::IsNull, Vec::new())
-        } else if is {
-            return Err(self
-                .cursor
-                .expected("`null`")
-                .with_hint("compare values with = or !="));
+        let operator = if has_is {
+            self.expect_null()?;
+            Operator::IsNull
         } else if self.cursor.eat_words("in") {
-            (
-                Operator::In,
-                self.bracketed(|parser| parser.list(Self::word_or_value))?,
-            )
+            operands.extend(self.bracketed(|parser| parser.list(Self::word_or_value))?);
+            Operator::In
         } else if self.cursor.eat_words("like") {
-            (Operator::Like, vec![self.word_or_value()?])
+            operands.push(self.word_or_value()?);
+            Operator::Like
         } else if self.cursor.eat_words("contains") {
-            (Operator::Contains, vec![self.word_or_value()?])
+            operands.push(self.word_or_value()?);
+            Operator::Contains
         } else if self.cursor.eat_words("between") {
-            (Operator::Between, self.bounds()?)
+            operands.extend(self.bounds()?);
+            Operator::Between
         } else if is_negated {
-            return Err(self
-                .cursor
-                .expected("`in`, `like`, `contains` or `between`"));
+            let wanted = "`in`, `like`, `contains` or `between`";
+            return Err(self.cursor.expected(wanted));
         } else {
-            return Ok(left);
+            return Ok(operands.remove(0));
         };
-        let test = self.node(
-            start,
-            Form::Apply(operator, [left].into_iter().chain(others).collect()),
-        );
-        Ok(if is_negated {
-            self.node(start, Form::Apply(Operator::Not, vec![test]))
-        } else {
-            test
-        })
+        let test = self.node(start, Form::Apply(operator, operands));
+        if is_negated {
+            return Ok(self.node(start, Form::Apply(Operator::Not, vec![test])));
+        }
+        Ok(test)
     }
 
-    fn bounds(&mut self) -> Result<Vec<Node>> {
+    fn expect_null(&mut self) -> Result<()> {
+        if self.cursor.eat_words("null") {
+            return Ok(());
+        }
+        let error = self.cursor.expected("`null`");
+        Err(error.with_hint("compare values with = or !="))
+    }
+
+    fn bounds(&mut self) -> Result<[Node; 2]> {
         let low = self.word_or_value()?;
         if !self.cursor.eat_words("and") {
             let hint = "write it as in balance between 0.2 and 0.5";
             return Err(self.cursor.expected("`and`").with_hint(hint));
         }
-        Ok(vec![low, self.word_or_value()?])
+        Ok([low, self.word_or_value()?])
     }
 
     /// Whether `mg_g++` or `a-b` is a text depends on what it is compared with, which only binding
     /// knows. So both readings are kept.
     fn word_or_value(&mut self) -> Result<Node> {
-        let (start, word) = (self.cursor.at, self.cursor.peek_bare());
-        let word_end = start + word.len();
-        if word.is_empty()
-            || word.starts_with(['\'', '"'])
-            || self.cursor.text[word_end..].starts_with('(')
-        {
+        let at_word = self.cursor.clone();
+        let word = at_word.peek_bare();
+        let word_end = at_word.position + word.len();
+        let is_call = at_word.text[word_end..].starts_with('(');
+        if word.is_empty() || word.starts_with(['\'', '"']) || is_call {
             return self.sum();
         }
+        let start = at_word.position;
         let reading = match self.sum() {
-            Ok(node) if node.span.end > word_end => return Ok(node),
-            Ok(node) if node.span.end == word_end => vec![node],
-            outcome => {
-                self.cursor.at = start;
+            Ok(expression) if expression.span.end > word_end => return Ok(expression),
+            Ok(expression) if expression.span.end == word_end => vec![expression],
+            _ => {
+                self.cursor = at_word.clone();
                 self.cursor.take(word.len());
-                let failure = outcome.err().filter(|_| is_reserved(word));
-                self.doubt = failure.map(|error| (self.cursor.at, error));
+                self.keyword_as_text = is_reserved(word).then_some(at_word);
                 Vec::new()
             }
         };
@@ -263,161 +237,161 @@ impl<'a> Parser<'a> {
     }
 
     fn sum(&mut self) -> Result<Node> {
-        self.calculation(
-            &[("+", Arithmetic::Add), ("-", Arithmetic::Subtract)],
-            |parser| {
-                use Arithmetic::{Divide, Multiply, Remainder};
-                parser.calculation(
-                    &[("*", Multiply), ("/", Divide), ("%", Remainder)],
-                    Self::value,
-                )
-            },
-        )
+        self.calculation(&SUM_OPERATORS, Self::product)
     }
 
-    fn bracketed<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if !self.cursor.eat_symbol("(") {
-            return Err(self.cursor.expected("`(`"));
+    fn product(&mut self) -> Result<Node> {
+        self.calculation(&PRODUCT_OPERATORS, Self::value)
+    }
+
+    /// One or more operands, with one of the `symbols` between each two.
+    fn calculation(
+        &mut self,
+        symbols: &[(&str, Arithmetic)],
+        operand: fn(&mut Self) -> Result<Node>,
+    ) -> Result<Node> {
+        let start = self.cursor.position;
+        let mut operands = vec![operand(self)?];
+        let mut operators = Vec::new();
+        while let Some(operator) = self.cursor.eat_symbol_of(symbols) {
+            operators.push(operator);
+            operands.push(operand(self)?);
         }
-        let inner = self.nested(inner)?;
-        if self.cursor.eat_symbol(")") {
-            Ok(inner)
-        } else {
-            Err(self.cursor.expected("`)`"))
+        if operators.is_empty() {
+            return Ok(operands.remove(0));
         }
+        Ok(self.node(start, Form::Apply(Operator::Calculate(operators), operands)))
     }
 
     fn value(&mut self) -> Result<Node> {
-        let (start, word) = (self.cursor.at, self.cursor.peek_word());
-        let after_word = &self.cursor.rest()[word.len()..];
-        let set = SETS.into_iter().find(|set| {
-            [set.prefix, set.column]
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(word))
-        });
+        let start = self.cursor.position;
         let form = if self.cursor.eat_symbol("-") {
-            match self.nested(Self::value)? {
-                Node {
-                    form: Form::Int(number),
-                    ..
-                } => Form::Int(-number),
-                Node {
-                    form: Form::Float(number),
-                    ..
-                } => Form::Float(-number),
-                operand => Form::Apply(Operator::Negate, vec![operand]),
-            }
+            negated(self.nested(Self::value)?)
         } else if self.cursor.rest().starts_with('(') {
             self.bracketed(Self::expression)?.form
         } else if let Some(text) = self.cursor.eat_quoted('\'')? {
             Form::Text(text)
         } else if let Some(name) = self.cursor.eat_quoted('"')? {
             Form::Name(name)
-        } else if let Some(len) = number_len(self.cursor.rest()) {
-            let digits = self.cursor.take(len);
-            digits.parse().map_or_else(
-                |_| Form::Float(digits.parse().unwrap_or(f64::NAN)),
-                Form::Int,
-            )
-        } else if let Some(truth) = [true, false]
-            .into_iter()
-            .find(|truth| self.cursor.eat_words(&truth.to_string()))
-        {
-            Form::Bool(truth)
-        } else if word.eq_ignore_ascii_case("null") {
-            let hint = "test for it with `is null` or `is not null`";
-            return Err(self.cursor.expected("a column or a value").with_hint(hint));
-        } else if word.is_empty() || is_reserved(word) {
-            return Err(self.cursor.expected("a column or a value"));
-        } else if let Some(set) = set
-            && after_word.starts_with('.')
-        {
-            self.cursor.take(word.len() + 1);
-            Form::Member(set, self.key()?)
-        } else if after_word.trim_start().starts_with('(') {
-            self.call(word)?
+        } else if let Some(number) = self.eat_number() {
+            number
+        } else if self.cursor.eat_words("true") {
+            Form::Bool(true)
+        } else if self.cursor.eat_words("false") {
+            Form::Bool(false)
         } else {
-            Form::Name(self.cursor.take(word.len()).to_owned())
+            self.named_value()?
         };
         Ok(self.node(start, form))
     }
 
-    fn key(&mut self) -> Result<String> {
-        match (self.cursor.eat_quoted('"')?, self.cursor.peek_word()) {
-            (Some(key), _) => Ok(key),
-            (None, "") => Err(self
-                .cursor
-                .expected("a key, as in tag.branch or param.\"Run Command\"")),
-            (None, word) => Ok(self.cursor.take(word.len()).to_owned()),
-        }
+    fn eat_number(&mut self) -> Option<Form> {
+        let digits = number_like_prefix(self.cursor.rest());
+        let float = digits
+            .parse::<f64>()
+            .ok()
+            .filter(|float| float.is_finite())?;
+        self.cursor.take(digits.len());
+        Some(digits.parse().map_or(Form::Float(float), Form::Int))
     }
 
-    /// Whether a function's name and its bracket are ahead.
-    pub fn is_at_call(&self) -> bool {
+    /// A column, a member such as `tag.branch`, or the call of a function.
+    fn named_value(&mut self) -> Result<Form> {
         let word = self.cursor.peek_word();
-        function_called(&word.to_lowercase()).is_some()
-            && self.cursor.rest()[word.len()..]
-                .trim_start()
-                .starts_with('(')
+        if word.eq_ignore_ascii_case("null") {
+            let hint = "test for it with `is null` or `is not null`";
+            return Err(self.cursor.expected("a column or a value").with_hint(hint));
+        }
+        if word.is_empty() || is_reserved(word) {
+            return Err(self.cursor.expected("a column or a value"));
+        }
+        if self.after_word().starts_with('.')
+            && let Some(set) = set_named(word)
+        {
+            self.cursor.take(word.len() + ".".len());
+            return Ok(Form::Member(set, self.key()?));
+        }
+        if self.after_word().trim_start().starts_with('(') {
+            return self.call(word);
+        }
+        Ok(Form::Name(self.cursor.take(word.len()).to_owned()))
+    }
+
+    /// What follows the point in `tag.branch`.
+    fn key(&mut self) -> Result<String> {
+        if let Some(key) = self.cursor.eat_quoted('"')? {
+            return Ok(key);
+        }
+        let word = self.cursor.peek_word();
+        if word.is_empty() {
+            let wanted = "a key, as in tag.branch or param.\"Run Command\"";
+            return Err(self.cursor.expected(wanted));
+        }
+        Ok(self.cursor.take(word.len()).to_owned())
     }
 
     fn call(&mut self, word: &str) -> Result<Form> {
-        let (text, start, name) = (self.cursor.text, self.cursor.at, word.to_lowercase());
-        let Some((mut operator, fewest, most)) = function_called(&name) else {
-            let names = FUNCTIONS.map(|(name, ..)| name);
-            let hint = did_you_mean(word, names).unwrap_or_else(|| {
-                format!("the functions are {}, and p1 to p99", names.join(", "))
-            });
-            let message = format!("there is no function {}", quoted(word));
-            return Err(mistake(text, start..start + word.len(), message).with_hint(hint));
-        };
+        let start = self.cursor.position;
+        let name = word.to_lowercase();
         self.cursor.take(word.len());
-        let arguments = self.bracketed(|parser| {
-            if parser.cursor.rest().starts_with(')') || fewest == 0 && parser.cursor.eat_symbol("*")
-            {
-                return Ok(Vec::new());
-            }
-            if name == "count" && parser.cursor.eat_words("distinct") {
-                operator = Operator::Aggregate(Reduction::CountDistinct);
-            }
-            parser.list(Self::expression)
-        })?;
-        if (fewest..=most).contains(&arguments.len()) {
-            return Ok(Form::Apply(operator, arguments));
-        }
-        let example = match operator {
-            Operator::Period(_) => "run_date",
-            _ if fewest == 2 => "run_id, balance",
-            _ => "balance",
+        let Some(function) = functions::named(&name) else {
+            let message = format!("there is no function {}", quoted(word));
+            let error = mistake(self.cursor.text, start..self.cursor.last_end, message);
+            return Err(error.with_hint(functions::hint_for_unknown(word)));
         };
+        let (function, arguments) = self.bracketed(|parser| parser.arguments(function))?;
+        if functions::argument_counts(&function).contains(&arguments.len()) {
+            return Ok(Form::Apply(function, arguments));
+        }
         let message = format!("`{name}` has the wrong number of arguments");
-        let hint = format!("write it as in {name}({example})");
-        Err(mistake(text, start..self.cursor.end, message).with_hint(hint))
+        let error = mistake(self.cursor.text, start..self.cursor.last_end, message);
+        let example = functions::example_arguments(&function);
+        Err(error.with_hint(format!("write it as in {name}({example})")))
     }
+
+    /// Parses the arguments of `function`, and also returns the function that is meant: SQL's
+    /// `count(distinct x)` calls `count_distinct`.
+    fn arguments(&mut self, mut function: Operator) -> Result<(Operator, Vec<Node>)> {
+        let is_count = function == Operator::Aggregate(Reduction::Count);
+        if self.cursor.rest().starts_with(')') || is_count && self.cursor.eat_symbol("*") {
+            return Ok((function, Vec::new()));
+        }
+        if is_count && self.cursor.eat_words("distinct") {
+            function = Operator::Aggregate(Reduction::CountDistinct);
+        }
+        Ok((function, self.list(Self::expression)?))
+    }
+}
+
+fn negated(operand: Node) -> Form {
+    match operand.form {
+        Form::Int(number) => Form::Int(-number),
+        Form::Float(number) => Form::Float(-number),
+        _ => Form::Apply(Operator::Negate, vec![operand]),
+    }
+}
+
+/// Both `tag` and `tags` name a set.
+fn set_named(word: &str) -> Option<Set> {
+    SETS.into_iter()
+        .find(|set| word.eq_ignore_ascii_case(set.prefix) || word.eq_ignore_ascii_case(set.column))
 }
 
 fn is_reserved(word: &str) -> bool {
     is_keyword(word)
-        || ["and", "or", "not", "as", "in", "like", "is", "null"]
+        || OPERATOR_WORDS
             .iter()
-            .any(|known| known.eq_ignore_ascii_case(word))
+            .any(|reserved| reserved.eq_ignore_ascii_case(word))
 }
 
-/// The length of the finite number that `text` starts with.
-fn number_len(text: &str) -> Option<usize> {
-    let end_of = |start: usize| {
-        start
-            + text[start..]
-                .bytes()
-                .take_while(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
-                .count()
-    };
-    let mut len = end_of(0);
-    if text[..len].ends_with(['e', 'E']) && text[len..].starts_with(['+', '-']) {
-        len = end_of(len + 1);
+/// The start of `text` that must be a number if it begins with one. Letters are included, so that
+/// `10min` is not read as `10`.
+fn number_like_prefix(text: &str) -> &str {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '_';
+    let mut rest = text.trim_start_matches(is_part);
+    let ends_in_exponent = text[..text.len() - rest.len()].ends_with(['e', 'E']);
+    if ends_in_exponent && let Some(exponent) = rest.strip_prefix(['+', '-']) {
+        rest = exponent.trim_start_matches(is_part);
     }
-    text[..len]
-        .parse::<f64>()
-        .is_ok_and(f64::is_finite)
-        .then_some(len)
+    &text[..text.len() - rest.len()]
 }

@@ -8,13 +8,14 @@ pub(crate) enum Operator {
     And,
     Not,
     Compare(Comparison),
-    /// The first operand among the others, or between them.
+    /// Whether the first operand is among the others.
     In,
+    /// Whether the first operand is between the other two.
     Between,
     Like,
     Contains,
     IsNull,
-    /// One operator between each two operands, from the left.
+    /// There is one operator between each two operands, and they apply from the left.
     Calculate(Vec<Arithmetic>),
     Negate,
     Abs,
@@ -93,18 +94,18 @@ impl Period {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reduction {
-    /// Without an argument, of rows.
+    /// Without an argument, it counts rows.
     Count,
     CountDistinct,
     Sum,
     Mean,
     Min,
     Max,
-    /// Of a sample.
+    /// The standard deviation of a sample.
     Stddev,
-    /// Interpolated.
+    /// The interpolated quantile at this share, from 0 to 1.
     Quantile(f64),
-    /// The first argument where the second is least or greatest; of tied rows, the smallest.
+    /// The first argument where the second is least or greatest. Of tied rows, the smallest counts.
     ArgMin,
     ArgMax,
 }

@@ -3,15 +3,17 @@
 use crate::base::error::Error;
 use regex::Regex;
 
-const SECONDS: [(&[&str], f64); 5] = [
-    (&["ms"], 0.001),
-    (&["s", "sec", "secs", "second", "seconds"], 1.0),
-    (&["m", "min", "mins", "minute", "minutes"], 60.0),
-    (&["h", "hr", "hrs", "hour", "hours"], 3600.0),
-    (&["d", "day", "days"], 86_400.0),
-];
+const SECONDS_AN_HOUR: f64 = 3600.0;
 
-/// For an `error` in `text`.
+/// A column that is compared with a number and a unit. A `%` is a unit only where it cannot be the
+/// remainder: at the end, or before a keyword or a bracket.
+const NUMBER_WITH_UNIT: &str = r"(?ix)
+    (?:^|[\s(,]) (?<column>\w+) \)? \s*
+    (?:[<>=!]=?|between) \s*
+    (?<number>\d+\.?\d*) \s*
+    (?<unit> [a-z]+\b | %(?:\s*$|\s+[a-z]{2,7}\s|\s*\)) )";
+
+/// Gives an `error` in `text` the hint about units, if a number in the text has one.
 pub(in crate::query) fn with_unit_hint(text: &str, error: Error) -> Error {
     match hint(text) {
         Some(hint) => error.with_hint(hint),
@@ -20,34 +22,38 @@ pub(in crate::query) fn with_unit_hint(text: &str, error: Error) -> Error {
 }
 
 fn hint(text: &str) -> Option<String> {
-    let pattern = r"(?i)(?:^|[\s(,])(\w+)\)?\s*(?:[<>=!]=?|between)\s*((\d+\.?\d*)\s*([a-z]+\b|%(?:\s*$|\s+[a-z]{2,7}\s|\s*\))))";
-    Regex::new(pattern)
-        .ok()?
-        .captures_iter(text)
-        .find_map(|found| {
-            let (_, [column, _, digits, unit]) = found.extract();
-            let column = column.to_lowercase();
-            let unit = if unit.starts_with('%') {
-                "%".to_owned()
-            } else {
-                unit.to_lowercase()
-            };
-            let known = SECONDS
-                .iter()
-                .find(|(names, _)| names.contains(&unit.as_str()));
-            let seconds = known.map(|(_, seconds)| *seconds);
-            let (own_unit, factor) = match column.rsplit('_').next()? {
-                "s" => ("in seconds", seconds?),
-                "h" => ("in hours", seconds? / 3600.0),
-                "pct" if unit == "%" => ("a percentage already", 1.0),
-                "balance" | "efficiency" if unit == "%" => ("a share from 0 to 1", 0.01),
-                _ => return None,
-            };
-            let plain = (digits.parse::<f64>().ok()? * factor * 1e6).round() / 1e6;
-            Some(format!(
-                "numbers have no unit, and {column} is {own_unit}: write {plain} for {digits}{unit}"
-            ))
-        })
+    let pattern = Regex::new(NUMBER_WITH_UNIT).ok()?;
+    pattern.captures_iter(text).find_map(|found| {
+        let unit = found["unit"].to_lowercase();
+        let unit = if unit.starts_with('%') { "%" } else { &unit };
+        hint_for_number(&found["column"].to_lowercase(), &found["number"], unit)
+    })
+}
+
+fn hint_for_number(column: &str, digits: &str, unit: &str) -> Option<String> {
+    let (column_unit, factor) = match column.rsplit('_').next()? {
+        "s" => ("in seconds", seconds_in(unit)?),
+        "h" => ("in hours", seconds_in(unit)? / SECONDS_AN_HOUR),
+        "pct" if unit == "%" => ("a percentage already", 1.0),
+        "balance" | "efficiency" if unit == "%" => ("a share from 0 to 1", 0.01),
+        _ => return None,
+    };
+    let number = digits.parse::<f64>().ok()? * factor;
+    let plain = (number * 1e6).round() / 1e6;
+    Some(format!(
+        "numbers have no unit, and {column} is {column_unit}: write {plain} for {digits}{unit}"
+    ))
+}
+
+fn seconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "ms" => Some(0.001),
+        "s" | "sec" | "secs" | "second" | "seconds" => Some(1.0),
+        "m" | "min" | "mins" | "minute" | "minutes" => Some(60.0),
+        "h" | "hr" | "hrs" | "hour" | "hours" => Some(SECONDS_AN_HOUR),
+        "d" | "day" | "days" => Some(24.0 * SECONDS_AN_HOUR),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -56,26 +62,20 @@ mod tests {
 
     #[test]
     fn the_plain_form_is_in_the_columns_own_unit() {
-        let plain =
-            |text| hint(text).map(|hint| hint.split(' ').nth_back(2).unwrap_or("").to_owned());
-        let texts = [
-            "where wall_time_s > 10min",
-            "having sum(core_h) >= 90 minutes",
-            "balance < 90% top 3",
-            "wait_pct > 5%",
-        ];
-        assert_eq!(
-            texts.map(plain),
-            ["600", "1.5", "0.9", "5"].map(|number| Some(number.to_owned()))
-        );
-        assert_eq!(
-            [
-                "wall_time_s > 10 sort app",
-                "tag.limit_s = 10min",
-                "wait_pct > 5 % 2"
-            ]
-            .map(plain),
-            [None, None, None]
-        );
+        for (text, advice) in [
+            ("where wall_time_s > 10min", "write 600 for"),
+            ("having sum(core_h) >= 90 minutes", "write 1.5 for"),
+            ("balance < 90% top 3", "write 0.9 for"),
+            ("wait_pct > 5%", "write 5 for"),
+        ] {
+            assert!(hint(text).unwrap().contains(advice), "{text}");
+        }
+        for text in [
+            "wall_time_s > 10 sort app",
+            "tag.limit_s = 10min",
+            "wait_pct > 5 % 2",
+        ] {
+            assert_eq!(hint(text), None);
+        }
     }
 }
