@@ -1,4 +1,4 @@
-//! Values to Arrow arrays and back.
+//! Turns values into Arrow arrays and back.
 
 use crate::schema::{Type, Value};
 use arrow_array::builder::{
@@ -28,15 +28,17 @@ pub(crate) fn arrow_type(ty: Type) -> DataType {
 
 /// `None` for a type that ovq does not use.
 pub(crate) fn type_of(data_type: &DataType) -> Option<Type> {
-    use Type::*;
-    let types = [Bool, Int, Long, Float, Text, Date, Timestamp];
-    let is_view = *data_type == DataType::Utf8View;
-    types
+    use Type::{Bool, Date, Float, Int, Long, Text, Timestamp};
+    if *data_type == DataType::Utf8View {
+        return Some(Text);
+    }
+    [Bool, Int, Long, Float, Text, Date, Timestamp]
         .into_iter()
-        .find(|&ty| arrow_type(ty) == *data_type || ty == Text && is_view)
+        .find(|&ty| arrow_type(ty) == *data_type)
 }
 
-/// Declares the builder and the reader of a column from one list of types.
+/// Declares the builder and the reader of a column from one list of types. Each entry has the
+/// [`Type`], its Arrow builder and array, and after `<=>` its variant of [`Value`].
 macro_rules! columns {
     ($($type:ident($builder:ty = $new:expr, $array:ty) <=> $value:ident($raw:ty),)+) => {
         pub(crate) enum ColumnBuilder { $($type($builder),)+ }
@@ -120,13 +122,18 @@ columns! {
 impl Cells {
     /// As [`Cells::of`], but any other type reads as text.
     pub fn or_text(array: &ArrayRef) -> Self {
-        let text = |row| {
-            array
-                .is_valid(row)
-                .then(|| array_value_to_string(array, row).ok())?
-        };
-        Self::of(array).unwrap_or_else(|| Self::Text((0..array.len()).map(text).collect()))
+        Self::of(array).unwrap_or_else(|| {
+            let texts = (0..array.len()).map(|row| cell_as_text(array, row));
+            Self::Text(texts.collect())
+        })
     }
+}
+
+fn cell_as_text(array: &ArrayRef, row: usize) -> Option<String> {
+    if array.is_null(row) {
+        return None;
+    }
+    array_value_to_string(array, row).ok()
 }
 
 /// The column `name` of a batch, or what is wrong with it.
@@ -155,7 +162,7 @@ pub(crate) fn as_declared(array: ArrayRef) -> ArrayRef {
     }
 }
 
-/// The bytes of its longest text.
+/// The bytes of the longest text in `array`, if [`as_declared`] would copy its texts. Else 0.
 pub(crate) fn widest(array: &ArrayRef) -> usize {
     match Cells::of(array) {
         Some(Cells::View(texts)) => texts.lengths().max().unwrap_or(0) as usize,

@@ -30,11 +30,8 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(
-            self.batches
-                .next()?
-                .map_err(|error| ArrowError::ExternalError(Box::new(error))),
-        )
+        let batch = self.batches.next()?;
+        Some(batch.map_err(|error| ArrowError::ExternalError(Box::new(error))))
     }
 }
 
@@ -44,20 +41,22 @@ impl RecordBatchReader for Batches {
     }
 }
 
-/// `columns` in batches of the declared types. Many rows may share a long text, so each batch is
-/// made `plain` only when it is reached. No row has more than `row_bytes` of text.
+/// Cuts `columns` into batches of the declared types. Many rows may share one long text, so `expand`
+/// is called on a batch's arrays only when it is reached. No row has more than `row_bytes` of text.
 pub(crate) fn in_batches(
     schema: SchemaRef,
     columns: Vec<ArrayRef>,
     row_bytes: usize,
-    plain: fn(ArrayRef) -> Result<ArrayRef>,
+    expand: fn(ArrayRef) -> Result<ArrayRef>,
 ) -> impl Iterator<Item = Result<RecordBatch>> {
     let rows = columns.first().map_or(0, |column| column.len());
-    let step = (BATCH_TEXT_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
-    (0..rows).step_by(step).map(move |start| {
-        let piece =
-            |array: &ArrayRef| plain(array.slice(start, step.min(rows - start))).map(as_declared);
-        let arrays = columns.par_iter().map(piece).collect::<Result<_>>()?;
+    let batch_rows = (BATCH_TEXT_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS);
+    (0..rows).step_by(batch_rows).map(move |start| {
+        let len = batch_rows.min(rows - start);
+        let arrays = columns
+            .par_iter()
+            .map(|column| expand(column.slice(start, len)).map(as_declared))
+            .collect::<Result<_>>()?;
         RecordBatch::try_new(schema.clone(), arrays).doing("build a batch")
     })
 }

@@ -24,7 +24,7 @@ impl<'a, T> Tabulator<'a, T> {
         self.figure(name, Meaning::PLAIN, cell)
     }
 
-    /// A column that has a meaning.
+    /// A column with a unit, a rounding or another [`Meaning`].
     pub fn figure<F: Field>(self, name: &str, meaning: Meaning, cell: impl Fn(&'a T) -> F) -> Self {
         let mut builder = ColumnBuilder::new(F::TYPE);
         for item in self.items {
@@ -33,13 +33,13 @@ impl<'a, T> Tabulator<'a, T> {
         self.add(name, F::TYPE, meaning, builder.finish())
     }
 
-    /// A column whose type is known only when running.
+    /// A column whose type is known only at run time.
     pub fn values<'v>(self, heading: &Heading, cell: impl Fn(&'a T) -> Value<'v>) -> Self {
         let array = array_of(heading.ty, self.items.iter().map(cell));
         self.add(&heading.name, heading.ty, heading.meaning, array)
     }
 
-    /// Of two columns of one name, the first stands.
+    /// If two columns have the same name, only the first is kept.
     fn add(mut self, name: &str, ty: Type, meaning: Meaning, array: ArrayRef) -> Self {
         if self.headings.iter().all(|taken| taken.name != name) {
             self.headings.push(Heading::new(name, ty, meaning));
@@ -49,7 +49,7 @@ impl<'a, T> Tabulator<'a, T> {
     }
 
     pub fn finish(self) -> Table {
-        // It fails only for want of any column, and so of any cell.
+        // This fails only if there is no column, and then there is no cell to lose.
         let batch = RecordBatch::try_new(arrow_schema(&self.headings), self.arrays);
         Table::new(self.headings, batch.into_iter().collect())
     }

@@ -6,21 +6,21 @@ use crate::schema::{Date, Field, Timestamp, Value};
 
 /// The type of a field that is read from a cell.
 pub(crate) trait Cell<'a>: Default {
-    /// What the schema's record has in its place.
+    /// The type of the same field in the schema's record.
     type Stored;
-    fn of(value: Value<'a>) -> Option<Self>;
+    fn from_value(value: Value<'a>) -> Option<Self>;
 }
 
 impl<'a> Cell<'a> for &'a str {
     type Stored = String;
-    fn of(value: Value<'a>) -> Option<Self> {
+    fn from_value(value: Value<'a>) -> Option<Self> {
         value.as_str()
     }
 }
 
 impl<'a> Cell<'a> for Option<&'a str> {
     type Stored = Option<String>;
-    fn of(value: Value<'a>) -> Option<Self> {
+    fn from_value(value: Value<'a>) -> Option<Self> {
         Some(value.as_str())
     }
 }
@@ -29,7 +29,7 @@ macro_rules! plain_cells {
     ($($type:ty),+) => {$(
         impl Cell<'_> for $type {
             type Stored = Self;
-            fn of(value: Value<'_>) -> Option<Self> {
+            fn from_value(value: Value<'_>) -> Option<Self> {
                 Field::from_value(value)
             }
         }
@@ -46,32 +46,37 @@ plain_cells!(
     Option<Timestamp>
 );
 
+/// A struct that is read from a row. [`typed_row`] declares one.
 pub(crate) trait TypedRow<'a> {
     /// The names of the fields.
     const NAMES: &'static [&'static str];
     /// What follows `show` to give those columns.
     const ITEMS: &'static [&'static str];
-    /// `places` are those of the names among the row's columns.
-    fn of(row: Row<'a>, places: &[usize]) -> Self;
+    /// `indexes` says which of the row's columns has each of the names.
+    fn of(row: Row<'a>, indexes: &[usize]) -> Self;
 }
 
 impl Table {
-    /// Its rows as `T`. Of several columns of one name, the last is meant.
+    /// Its rows as `T`. If several columns have the same name, the last one is read.
     pub(crate) fn read<'a, T: TypedRow<'a>>(&'a self) -> Result<Vec<T>> {
         Ok((0..self.len()).map(self.reader()?).collect())
     }
 
-    /// What gives the row at a place as `T`.
+    /// A function that gives the row with an index as `T`.
     pub(crate) fn reader<'a, T: TypedRow<'a>>(&'a self) -> Result<impl Fn(usize) -> T> {
-        let place = |name: &&str| {
-            let place = self
+        let mut indexes = Vec::new();
+        for name in T::NAMES {
+            let Some(index) = self
                 .headings
                 .iter()
-                .rposition(|heading| heading.name == *name);
-            place.ok_or_else(|| Error::new(ErrorKind::Io, format!("ovq has not read {name}")))
-        };
-        let places = T::NAMES.iter().map(place).collect::<Result<Vec<_>>>()?;
-        Ok(move |index| T::of(Row { table: self, index }, &places))
+                .rposition(|heading| heading.name == *name)
+            else {
+                let message = format!("ovq has hit a bug: it has not read the column {name}");
+                return Err(Error::new(ErrorKind::Io, message));
+            };
+            indexes.push(index);
+        }
+        Ok(move |index| T::of(Row { table: self, index }, &indexes))
     }
 }
 
@@ -105,15 +110,16 @@ macro_rules! typed_row {
                 $($(concat!($expression, " as ", stringify!($computed)),)+)?
             ];
 
-            fn of(row: $crate::table::Row<'a>, places: &[usize]) -> Self {
+            fn of(row: $crate::table::Row<'a>, indexes: &[usize]) -> Self {
                 use $crate::table::typed::Cell;
+                // These closures are never called. They make the compiler check each field's type.
                 $(let _ = |record: &$crate::schema::$record| {
                     $(let _: &<$type as Cell<'a>>::Stored = &record.$field;)+
                 };)*
-                let mut cells = places.iter().map(|&place| row.cell(place));
+                let mut cells = indexes.iter().map(|&index| row.cell(index));
                 Self {
-                    $($($field: cells.next().and_then(Cell::of).unwrap_or_default(),)+)*
-                    $($($computed: cells.next().and_then(Cell::of).unwrap_or_default(),)+)?
+                    $($($field: cells.next().and_then(Cell::from_value).unwrap_or_default(),)+)*
+                    $($($computed: cells.next().and_then(Cell::from_value).unwrap_or_default(),)+)?
                     $($($other: Default::default(),)+)?
                     row,
                 }
