@@ -3,13 +3,14 @@
 use crate::base::text::{NONE, fixed, printable};
 use crate::model::{RunId, short_id};
 use crate::schema::{Role, Type, Value};
-use crate::table::{Heading, Table};
+use crate::table::Table;
 
-/// Below these, a balance is called fair and poor.
+/// A balance below this is only fair.
 const GOOD: f64 = 0.9;
+/// A balance below this is poor.
 const FAIR: f64 = 0.8;
 
-/// What a cell stands out as.
+/// How a cell stands out.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tone {
     Plain,
@@ -36,7 +37,7 @@ impl Tone {
 /// One column of a table, ready to be shown.
 pub(crate) struct Rounded<'a> {
     table: &'a Table,
-    at: usize,
+    index: usize,
     pub name: &'a str,
     pub title: &'a str,
     pub ty: Type,
@@ -46,30 +47,26 @@ pub(crate) struct Rounded<'a> {
 
 impl<'a> Rounded<'a> {
     pub fn columns(table: &'a Table) -> Vec<Self> {
-        let column = |(
-            at,
-            Heading {
-                name, ty, meaning, ..
-            },
-        ): (usize, &'a Heading)| {
-            let numbers = (0..table.len()).filter_map(|row| table.cell(row, at).as_f64());
-            let decimals = if *ty == Type::Float {
-                meaning.decimals_for(numbers)
-            } else {
-                0
-            };
-            let title = meaning.title.unwrap_or(name);
-            Self {
-                table,
-                at,
-                name,
-                title,
-                ty: *ty,
-                role: meaning.role,
-                decimals,
-            }
+        let indexes = 0..table.headings.len();
+        indexes.map(|index| Self::new(table, index)).collect()
+    }
+
+    fn new(table: &'a Table, index: usize) -> Self {
+        let heading = &table.headings[index];
+        let numbers = table.rows().filter_map(|row| row.cell(index).as_f64());
+        let decimals = match heading.ty {
+            Type::Float => heading.meaning.decimals_for(numbers),
+            _ => 0,
         };
-        table.headings.iter().enumerate().map(column).collect()
+        Self {
+            table,
+            index,
+            name: &heading.name,
+            title: heading.meaning.title.unwrap_or(&heading.name),
+            ty: heading.ty,
+            role: heading.meaning.role,
+            decimals,
+        }
     }
 
     /// The columns, without the empty ones that nobody asked for.
@@ -87,7 +84,7 @@ impl<'a> Rounded<'a> {
     }
 
     pub fn value(&self, row: usize) -> Value<'a> {
-        self.table.cell(row, self.at)
+        self.table.cell(row, self.index)
     }
 
     pub fn tone(&self, row: usize) -> Tone {

@@ -16,34 +16,18 @@ use std::sync::Arc;
 /// The rows that one thread turns into text at once.
 const TEXT_ROWS: usize = 1024;
 
+/// So many pieces for each thread are gathered before they are encoded, to keep all threads busy.
+const PIECES_A_THREAD: usize = 2;
+
 type Out<'a> = &'a mut (dyn Write + Send);
 
 pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> {
-    let names: Vec<_> = table
-        .headings
-        .iter()
-        .map(|heading| heading.name.clone())
-        .collect();
     match format {
         Format::Parquet => part::write_batches(table, out),
-        Format::Arrow => arrow(table, out),
-        Format::Csv => {
-            let header = csv(0..1, names.len(), |_, at| Value::Text(&names[at])).doing(WRITE)?;
-            out.write_all(&header).doing(WRITE)?;
-            text(table, out, |piece| {
-                csv(0..piece.rows, names.len(), |row, at| {
-                    piece.columns[at].get(row)
-                })
-            })
-            .map(drop)
-        }
-        Format::Jsonl => text(table, out, |piece| json(piece, &names, |_| ("", "\n"))).map(drop),
-        Format::Json => {
-            let frame = |row| if row == 0 { ("[\n", "") } else { (",\n", "") };
-            let rows = text(table, out, |piece| json(piece, &names, frame))?;
-            out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" })
-                .doing(WRITE)
-        }
+        Format::Arrow => write_arrow(table, out),
+        Format::Csv => write_csv(table, out),
+        Format::Jsonl => write_json(table, JsonLayout::Lines, out),
+        Format::Json => write_json(table, JsonLayout::Array, out),
         Format::Table | Format::Markdown => {
             let hint = "choose parquet, arrow, csv, jsonl or json; \
                 to look at threads, try ovq \"from threads top 20\"";
@@ -52,76 +36,98 @@ pub(crate) fn write(table: Batches, format: Format, out: Out<'_>) -> Result<()> 
     }
 }
 
-fn arrow(table: Batches, out: Out<'_>) -> Result<()> {
-    let mut writer =
-        arrow_ipc::writer::FileWriter::try_new(out, &arrow_schema(&table.headings)).doing(WRITE)?;
+fn write_arrow(table: Batches, out: Out<'_>) -> Result<()> {
+    let schema = arrow_schema(&table.headings);
+    let mut writer = arrow_ipc::writer::FileWriter::try_new(out, &schema).doing(WRITE)?;
     for batch in table.batches {
         writer.write(&batch?).doing(WRITE)?;
     }
     writer.finish().doing(WRITE)
 }
 
-/// Some rows of a table.
+/// Some rows of a table, which one thread turns into text.
 struct Piece {
+    /// The index of its first row in the whole table.
     first_row: usize,
-    rows: usize,
-    columns: Vec<Cells>,
     batch: RecordBatch,
+    columns: Vec<Cells>,
 }
 
 impl Piece {
-    fn new(batch: &RecordBatch, first_row: usize) -> Self {
-        let columns = batch.columns().iter().map(Cells::or_text).collect();
+    fn new(batch: RecordBatch, first_row: usize) -> Self {
         Self {
             first_row,
-            rows: batch.num_rows(),
-            columns,
-            batch: batch.clone(),
+            columns: batch.columns().iter().map(Cells::or_text).collect(),
+            batch,
         }
     }
 }
 
-/// Writes what `encode` makes of each piece, in order, and returns the number of rows.
-fn text(
+/// Writes the text that `encode` makes of each piece, in order. Returns the number of rows.
+fn write_pieces(
     table: Batches,
     out: Out<'_>,
     encode: impl Fn(&Piece) -> io::Result<Vec<u8>> + Sync,
 ) -> Result<usize> {
-    let mut flush = |pieces: &mut Vec<Piece>| {
-        let texts: Vec<_> = pieces
-            .par_drain(..)
-            .map(|piece| encode(&piece))
-            .collect::<io::Result<_>>()?;
-        texts.iter().try_for_each(|text| out.write_all(text))
-    };
-    let (mut pieces, mut rows) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut rows = 0;
     for batch in table.batches {
         let batch = batch?;
         for start in (0..batch.num_rows()).step_by(TEXT_ROWS) {
-            let slice = batch.slice(start, TEXT_ROWS.min(batch.num_rows() - start));
-            pieces.push(Piece::new(&slice, rows));
-            rows += slice.num_rows();
+            let len = TEXT_ROWS.min(batch.num_rows() - start);
+            pieces.push(Piece::new(batch.slice(start, len), rows));
+            rows += len;
         }
-        if pieces.len() >= 2 * rayon::current_num_threads() {
-            flush(&mut pieces).doing(WRITE)?;
+        if pieces.len() >= PIECES_A_THREAD * rayon::current_num_threads() {
+            drain_pieces(&mut pieces, out, &encode).doing(WRITE)?;
         }
     }
-    flush(&mut pieces).doing(WRITE)?;
+    drain_pieces(&mut pieces, out, &encode).doing(WRITE)?;
     Ok(rows)
 }
 
-fn csv<'v>(
-    rows: std::ops::Range<usize>,
-    width: usize,
+/// Encodes the `pieces` in parallel, and writes them in order.
+fn drain_pieces(
+    pieces: &mut Vec<Piece>,
+    out: Out<'_>,
+    encode: &(impl Fn(&Piece) -> io::Result<Vec<u8>> + Sync),
+) -> io::Result<()> {
+    let texts: Vec<_> = pieces
+        .par_drain(..)
+        .map(|piece| encode(&piece))
+        .collect::<io::Result<_>>()?;
+    texts.iter().try_for_each(|text| out.write_all(text))
+}
+
+fn write_csv(table: Batches, out: Out<'_>) -> Result<()> {
+    let headings = &table.headings;
+    let header = csv_rows(1, headings.len(), |_, column| {
+        Value::Text(&headings[column].name)
+    });
+    out.write_all(&header.doing(WRITE)?).doing(WRITE)?;
+    write_pieces(table, out, |piece| {
+        let columns = &piece.columns;
+        csv_rows(piece.batch.num_rows(), columns.len(), |row, column| {
+            columns[column].get(row)
+        })
+    })?;
+    Ok(())
+}
+
+/// `cell` gives the value in a row and a column.
+fn csv_rows<'v>(
+    rows: usize,
+    columns: usize,
     cell: impl Fn(usize, usize) -> Value<'v>,
 ) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let (mut record, mut field) = (csv::ByteRecord::new(), Vec::new());
-    for row in rows {
+    let mut record = csv::ByteRecord::new();
+    let mut field = Vec::new();
+    for row in 0..rows {
         record.clear();
-        for at in 0..width {
+        for column in 0..columns {
             field.clear();
-            match cell(row, at) {
+            match cell(row, column) {
                 Value::Text(text) if starts_formula(text) => write!(field, "'{text}")?,
                 Value::Text(text) => field.extend(text.as_bytes()),
                 value => write!(field, "{value}")?,
@@ -133,57 +139,86 @@ fn csv<'v>(
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
+/// Whether a spreadsheet would run `text` as a formula.
 fn starts_formula(text: &str) -> bool {
     text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
-/// `frame` gives what stands before and after a row's object.
-fn json(
-    piece: &Piece,
-    names: &[String],
-    frame: impl Fn(usize) -> (&'static str, &'static str),
-) -> io::Result<Vec<u8>> {
-    let keys = names
+#[derive(Clone, Copy, PartialEq)]
+enum JsonLayout {
+    Array,
+    Lines,
+}
+
+fn write_json(table: Batches, layout: JsonLayout, out: Out<'_>) -> Result<()> {
+    let keys: Vec<_> = table
+        .headings
         .iter()
-        .map(serde_json::to_vec)
-        .collect::<Result<Vec<_>, _>>()?;
-    // SQL's lists, structs and long decimals are no text in JSON.
+        .map(|heading| serde_json::to_vec(&heading.name))
+        .collect::<Result<_, _>>()
+        .doing(WRITE)?;
+    let rows = write_pieces(table, out, |piece| json_rows(piece, &keys, layout))?;
+    let end = match layout {
+        JsonLayout::Lines => "",
+        JsonLayout::Array if rows == 0 => "[]\n",
+        JsonLayout::Array => "\n]\n",
+    };
+    out.write_all(end.as_bytes()).doing(WRITE)
+}
+
+/// `keys` are the names of the columns, already as JSON.
+fn json_rows(piece: &Piece, keys: &[Vec<u8>], layout: JsonLayout) -> io::Result<Vec<u8>> {
+    // Arrow encodes the types that only SQL has, such as lists, structs and long decimals.
+    let mut foreign_columns = Vec::new();
+    for (index, array) in piece.batch.columns().iter().enumerate() {
+        if type_of(array.data_type()).is_none() {
+            let field = with_text_keys(&Field::new("", array.data_type().clone(), true));
+            let array = arrow_cast::cast(array, field.data_type()).map_err(io::Error::other)?;
+            foreign_columns.push((index, field, array));
+        }
+    }
     let options = EncoderOptions::default().with_explicit_nulls(true);
-    let mut columns = Vec::new();
-    for array in piece.batch.columns() {
-        let field = with_text_keys(&Field::new("", array.data_type().clone(), true));
-        let array = arrow_cast::cast(array, field.data_type()).map_err(io::Error::other)?;
-        columns.push((field, array));
+    let mut encoders = Vec::from_iter(keys.iter().map(|_| None));
+    for (index, field, array) in &foreign_columns {
+        encoders[*index] = Some(make_encoder(field, array, &options).map_err(io::Error::other)?);
     }
-    let mut foreign = Vec::new();
-    for (field, array) in &columns {
-        let encoder = type_of(field.data_type())
-            .is_none()
-            .then(|| make_encoder(field, array, &options));
-        foreign.push(encoder.transpose().map_err(io::Error::other)?);
-    }
+
     let mut out = Vec::new();
-    for row in 0..piece.rows {
-        let (before, after) = frame(piece.first_row + row);
-        write!(out, "{before}{{")?;
-        for (at, (key, column)) in keys.iter().zip(&piece.columns).enumerate() {
-            if at > 0 {
+    for row in 0..piece.batch.num_rows() {
+        if layout == JsonLayout::Array {
+            let is_first = piece.first_row + row == 0;
+            out.extend(if is_first { b"[\n" } else { b",\n" });
+        }
+        out.push(b'{');
+        for (index, key) in keys.iter().enumerate() {
+            if index > 0 {
                 out.push(b',');
             }
             out.extend(key);
             out.push(b':');
-            match column.get(row) {
-                Value::Null => out.extend(b"null"),
-                _ if let Some(encoder) = &mut foreign[at] => encoder.encode(row, &mut out),
-                Value::Text(text) => serde_json::to_writer(&mut out, text)?,
-                Value::Float(number) => serde_json::to_writer(&mut out, &number)?,
-                time @ (Value::Date(_) | Value::Timestamp(_)) => write!(out, "\"{time}\"")?,
-                plain => write!(out, "{plain}")?,
+            let value = piece.columns[index].get(row);
+            match &mut encoders[index] {
+                Some(encoder) if !value.is_null() => encoder.encode(row, &mut out),
+                _ => write_json_value(value, &mut out)?,
             }
         }
-        write!(out, "}}{after}")?;
+        out.push(b'}');
+        if layout == JsonLayout::Lines {
+            out.push(b'\n');
+        }
     }
     Ok(out)
+}
+
+fn write_json_value(value: Value<'_>, out: &mut Vec<u8>) -> io::Result<()> {
+    match value {
+        Value::Null => out.extend(b"null"),
+        Value::Text(text) => serde_json::to_writer(out, text)?,
+        Value::Float(number) => serde_json::to_writer(out, &number)?,
+        Value::Date(_) | Value::Timestamp(_) => write!(out, "\"{value}\"")?,
+        Value::Bool(_) | Value::Int(_) => write!(out, "{value}")?,
+    }
+    Ok(())
 }
 
 /// `field`, with text as the type of the keys of every map in it. JSON has no other keys.

@@ -12,6 +12,19 @@ use std::io::{self, Write};
 /// How many columns a terminal shows of a table whose columns nobody has chosen.
 const FEW_COLUMNS: usize = 9;
 
+/// A narrower screen is treated as this wide, since nothing useful fits it.
+const NARROWEST_SCREEN: usize = 20;
+
+/// A table is never cut to fewer rows, since a screen can scroll back.
+const FEWEST_ROWS: usize = 60;
+
+/// A list is wrapped at the first width without a screen, and at the second on a wider one.
+const USUAL_LIST_WIDTH: usize = 100;
+const WIDEST_LIST: usize = 120;
+
+/// So many names of columns that are not shown are listed.
+const MOST_HIDDEN_NAMES: usize = 8;
+
 /// What text is fitted to. The default has no edges and no colour.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screen {
@@ -25,7 +38,7 @@ impl Screen {
     #[must_use]
     pub fn width(self, columns: usize) -> Self {
         Self {
-            width: Some(columns.max(20)),
+            width: Some(columns.max(NARROWEST_SCREEN)),
             ..self
         }
     }
@@ -50,14 +63,14 @@ impl Screen {
     }
 
     fn paragraph(&self, style: &Style, text: &str, out: &mut dyn Write) -> io::Result<()> {
-        let lines = wrapped(&printable(text), self.width.unwrap_or(usize::MAX));
-        lines
-            .iter()
-            .try_for_each(|line| writeln!(out, "{}", self.paint(style.clone(), line)))
+        for line in wrapped(&printable(text), self.width.unwrap_or(usize::MAX)) {
+            writeln!(out, "{}", self.paint(style.clone(), &line))?;
+        }
+        Ok(())
     }
 }
 
-/// The colour that a cell has earned.
+/// The colour for a cell with this tone.
 pub(crate) fn style_of(tone: Tone) -> Style {
     let plain = Style::new();
     match tone {
@@ -70,169 +83,204 @@ pub(crate) fn style_of(tone: Tone) -> Style {
 }
 
 pub(super) fn write(table: &Table, screen: &Screen, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(List { items, remark }) = &table.presentation.list {
-        list_lines(items, screen)
-            .iter()
-            .try_for_each(|line| writeln!(out, "{line}"))?;
-        write!(out, "{}", if items.is_empty() { "" } else { "\n" })?;
-        let mut remarks = remark.iter().chain(&table.presentation.footnotes);
-        return remarks.try_for_each(|remark| screen.paragraph(&Style::new().dim(), remark, out));
+    let presentation = &table.presentation;
+    if let Some(list) = &presentation.list {
+        return write_list(list, &presentation.footnotes, screen, out);
     }
-    // A screen and its scrollback can take more than it shows at once; references are never cut.
-    let prose = table.presentation.fitting.prose;
-    let most_rows = screen
-        .height
-        .filter(|_| !prose)
-        .map_or(usize::MAX, |lines| lines.max(60));
-    let rows = table.len().min(most_rows);
-    let columns = Rounded::useful_columns(table);
-    let (slots, mut remarks) = choose(table, &columns, rows, screen);
-    let layout = Layout {
-        columns: &columns,
-        slots,
-        screen,
-        prose,
+    // A table of prose is a reference, and is never cut.
+    let shown_rows = match screen.height {
+        Some(lines) if !presentation.fitting.prose => table.len().min(lines.max(FEWEST_ROWS)),
+        _ => table.len(),
     };
+    let layout = Layout::new(table, shown_rows, screen);
+    layout.write_rows(shown_rows, out)?;
 
-    let mut captions = table.presentation.captions.iter().peekable();
-    let mut conclusions = table.presentation.conclusions.iter().peekable();
-    for row in 0..rows.max(1) {
-        let caption = captions.next_if(|(first, _)| *first == row);
-        if let Some((_, caption)) = caption {
-            write!(out, "{}", if row > 0 { "\n" } else { "" })?;
-            screen.paragraph(&Style::new().cyan(), caption, out)?;
-        }
-        if row == 0 || caption.is_some() {
-            layout.line(out, |column| {
-                (printable(column.title).into_owned(), Style::new().bold())
-            })?;
-        }
-        if row < rows {
-            layout.line(out, |column| (column.text(row), style_of(column.tone(row))))?;
-        }
-        while let Some((_, conclusion)) = conclusions.next_if(|(last, _)| *last == row) {
-            screen.paragraph(&Style::new(), conclusion, out)?;
-        }
+    let dim = Style::new().dim();
+    if shown_rows > 0
+        && let Some(remark) = layout.remark_on_hidden_columns()
+    {
+        screen.paragraph(&dim, &remark, out)?;
     }
-
-    if rows < table.len() {
-        let all = table.len();
-        remarks.push(format!(
-            "{rows} of {all} rows shown; a pipe or -o FILE gets them all."
-        ));
+    if shown_rows < table.len() {
+        let rows = table.len();
+        let remark = format!("{shown_rows} of {rows} rows shown; a pipe or -o FILE gets them all.");
+        screen.paragraph(&dim, &remark, out)?;
     }
-    for remark in &remarks {
-        screen.paragraph(&Style::new().dim(), remark, out)?;
+    for footnote in &presentation.footnotes {
+        screen.paragraph(&Style::new(), footnote, out)?;
     }
-    let mut footnotes = table.presentation.footnotes.iter();
-    footnotes.try_for_each(|footnote| screen.paragraph(&Style::new(), footnote, out))
+    Ok(())
 }
 
-/// Numbered items, whose first lines are bold.
+fn write_list(
+    list: &List,
+    footnotes: &[String],
+    screen: &Screen,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for line in list_lines(&list.items, screen) {
+        writeln!(out, "{line}")?;
+    }
+    if !list.items.is_empty() {
+        writeln!(out)?;
+    }
+    for remark in list.remark.iter().chain(footnotes) {
+        screen.paragraph(&Style::new().dim(), remark, out)?;
+    }
+    Ok(())
+}
+
+/// The lines of a numbered list. The first text of each item is bold.
 pub(super) fn list_lines(items: &[Vec<String>], screen: &Screen) -> Vec<String> {
-    let indent = items.len().to_string().len() + 2;
+    let indent = format!("{}. ", items.len()).len();
+    let text_width = screen.width.unwrap_or(USUAL_LIST_WIDTH).min(WIDEST_LIST) - indent;
     let mut lines = Vec::new();
     for (item, number) in items.iter().zip(1..) {
-        let mut margin = format!("{:>indent$}", format!("{number}. "));
-        for (at, text) in item.iter().enumerate() {
-            let style = if at == 0 {
-                Style::new().bold()
-            } else {
-                Style::new()
-            };
-            for line in wrapped(
-                &printable(text),
-                screen.width.unwrap_or(100).min(120) - indent,
-            ) {
-                let margin = std::mem::replace(&mut margin, " ".repeat(indent));
-                lines.push(margin + &screen.paint(style.clone(), &line));
+        let mut margin = format!("{number}. ");
+        let mut style = Style::new().bold();
+        for text in item {
+            for line in wrapped(&printable(text), text_width) {
+                let line = screen.paint(style.clone(), &line);
+                lines.push(format!("{margin:>indent$}{line}"));
+                margin.clear();
             }
+            style = Style::new();
         }
     }
     lines
 }
 
-/// The columns to show, and a remark on those left out.
-fn choose(
-    table: &Table,
-    columns: &[Rounded<'_>],
-    rows: usize,
-    screen: &Screen,
-) -> (Vec<Slot>, Vec<String>) {
-    let fitting = &table.presentation.fitting;
-    let slot = |(at, column): (usize, &Rounded<'_>)| {
-        let title = measure_text_width(&printable(column.title));
-        let width = (0..rows)
-            .map(|row| measure_text_width(&column.text(row)))
-            .fold(title, usize::max);
-        let is_whole = fitting.whole.iter().any(|name| name == column.name);
-        let shrinks_to = (column.ty == Type::Text && !is_whole).then_some(title);
-        let spare = fitting.spare.iter().position(|name| name == column.name);
-        Slot {
-            column: at,
-            width,
-            shrinks_to,
-            spare,
-        }
-    };
-    let slots = columns.iter().enumerate().map(slot);
-    let Some(room) = screen.width else {
-        return (slots.collect(), Vec::new());
-    };
-
-    let (empty, filled): (Vec<_>, Vec<_>) =
-        slots.partition(|slot| slot.spare.is_some() && columns[slot.column].is_empty());
-    let most_columns = if fitting.are_spares_unasked {
-        FEW_COLUMNS
-    } else {
-        usize::MAX
-    };
-    let (shown, mut wide) = (fit(filled.clone(), room, most_columns), filled);
-    wide.retain(|slot| shown.iter().all(|kept| kept.column != slot.column));
-    if fitting.are_spares_unasked {
-        wide.retain(|slot| slot.spare.is_none());
-    }
-    let list = |slots: Vec<Slot>, reason: &str| {
-        let names = listed(slots.iter().map(|slot| columns[slot.column].title), 8);
-        (!slots.is_empty()).then(|| format!("{names} ({reason})"))
-    };
-    let lists: Vec<_> = [list(empty, "empty"), list(wide, "no room")]
-        .into_iter()
-        .flatten()
-        .collect();
-    let remark = (!lists.is_empty() && rows > 0).then(|| {
-        format!(
-            "Not shown: {}. --format csv has every column.",
-            lists.join("; ")
-        )
-    });
-    (shown, Vec::from_iter(remark))
-}
-
+/// The columns of a table, fitted to a screen.
 struct Layout<'a> {
-    columns: &'a [Rounded<'a>],
-    slots: Vec<Slot>,
+    table: &'a Table,
     screen: &'a Screen,
-    prose: bool,
+    columns: Vec<Rounded<'a>>,
+    shown: Vec<Slot>,
+    /// The spare columns that are left out for being empty.
+    empty: Vec<Slot>,
+    /// The columns that are left out for lack of room.
+    crowded_out: Vec<Slot>,
 }
 
-impl Layout<'_> {
-    fn line(
+/// The room that the first `rows` of the column at `index` need.
+fn slot(table: &Table, column: &Rounded<'_>, index: usize, rows: usize) -> Slot {
+    let fitting = &table.presentation.fitting;
+    let title_width = measure_text_width(&printable(column.title));
+    let cell_widths = (0..rows).map(|row| measure_text_width(&column.text(row)));
+    let must_stay_whole = fitting.whole.iter().any(|name| name == column.name);
+    Slot {
+        column: index,
+        width: cell_widths.fold(title_width, usize::max),
+        shrinks_to: (column.ty == Type::Text && !must_stay_whole).then_some(title_width),
+        spare: fitting.spare.iter().position(|name| name == column.name),
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn new(table: &'a Table, rows: usize, screen: &'a Screen) -> Self {
+        let columns = Rounded::useful_columns(table);
+        let slots = columns.iter().enumerate();
+        let slots = slots.map(|(index, column)| slot(table, column, index, rows));
+        let mut layout = Self {
+            table,
+            screen,
+            shown: slots.collect(),
+            columns,
+            empty: Vec::new(),
+            crowded_out: Vec::new(),
+        };
+        if let Some(room) = screen.width {
+            layout.fit_into(room);
+        }
+        layout
+    }
+
+    fn fit_into(&mut self, room: usize) {
+        let are_spares_unasked = self.table.presentation.fitting.are_spares_unasked;
+        let (empty, filled): (Vec<Slot>, Vec<Slot>) = self
+            .shown
+            .iter()
+            .partition(|slot| slot.spare.is_some() && self.columns[slot.column].is_empty());
+        let most_columns = if are_spares_unasked {
+            FEW_COLUMNS
+        } else {
+            usize::MAX
+        };
+        self.empty = empty;
+        self.shown = fit(filled.clone(), room, most_columns);
+        for slot in filled {
+            let is_shown = self.shown.iter().any(|shown| shown.column == slot.column);
+            let is_unasked = are_spares_unasked && slot.spare.is_some();
+            if !is_shown && !is_unasked {
+                self.crowded_out.push(slot);
+            }
+        }
+    }
+
+    fn remark_on_hidden_columns(&self) -> Option<String> {
+        let mut lists = Vec::new();
+        for (slots, reason) in [(&self.empty, "empty"), (&self.crowded_out, "no room")] {
+            if !slots.is_empty() {
+                let titles = slots.iter().map(|slot| self.columns[slot.column].title);
+                lists.push(format!("{} ({reason})", listed(titles, MOST_HIDDEN_NAMES)));
+            }
+        }
+        if lists.is_empty() {
+            return None;
+        }
+        let lists = lists.join("; ");
+        Some(format!(
+            "Not shown: {lists}. --format csv has every column."
+        ))
+    }
+
+    /// Writes the first `rows`, with the titles and with the captions and conclusions of their sections.
+    fn write_rows(&self, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let mut captions = self.table.presentation.captions.iter().peekable();
+        let mut conclusions = self.table.presentation.conclusions.iter().peekable();
+        // A table without rows still has its titles.
+        for row in 0..rows.max(1) {
+            let caption = captions.next_if(|(first_row, _)| *first_row == row);
+            if let Some((_, caption)) = caption {
+                if row > 0 {
+                    writeln!(out)?;
+                }
+                self.screen.paragraph(&Style::new().cyan(), caption, out)?;
+            }
+            if row == 0 || caption.is_some() {
+                self.write_line(out, |column| {
+                    (printable(column.title).into_owned(), Style::new().bold())
+                })?;
+            }
+            if row < rows {
+                self.write_line(out, |column| (column.text(row), style_of(column.tone(row))))?;
+            }
+            while let Some((_, conclusion)) = conclusions.next_if(|(last_row, _)| *last_row == row)
+            {
+                self.screen.paragraph(&Style::new(), conclusion, out)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `cell` gives the text and the style for each column.
+    fn write_line(
         &self,
         out: &mut dyn Write,
         cell: impl Fn(&Rounded<'_>) -> (String, Style),
     ) -> io::Result<()> {
+        let ends_in_prose = self.table.presentation.fitting.prose;
         let mut line = String::new();
         let mut indent = 0;
-        for slot in &self.slots {
+        for slot in &self.shown {
             let column = &self.columns[slot.column];
             let (text, style) = cell(column);
-            if self.prose && slot.column + 1 == self.columns.len() {
+            if ends_in_prose && slot.column + 1 == self.columns.len() {
                 let lines = wrapped(&text, slot.width).join(&format!("\n{:indent$}", ""));
                 line.push_str(&self.screen.paint(style, &lines));
                 break;
             }
-            let side = if column.ty.is_number() {
+            let alignment = if column.ty.is_number() {
                 Alignment::Right
             } else {
                 Alignment::Left
@@ -243,7 +291,7 @@ impl Layout<'_> {
                 shortened(&text, slot.width).into_owned()
             };
             let text = self.screen.paint(style, &text);
-            line.push_str(&pad_str(&text, slot.width, side, None));
+            line.push_str(&pad_str(&text, slot.width, alignment, None));
             line.push_str(&" ".repeat(GAP));
             indent += slot.width + GAP;
         }
