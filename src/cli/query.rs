@@ -5,7 +5,7 @@ use super::output::Output;
 use crate::{Error, Query, Result};
 use std::ffi::OsString;
 
-/// Ask a question of the lake or, given inputs, of those reports (the word `query` is optional)
+/// Ask a question about the lake, or about some reports (you can leave out the word `query`)
 #[derive(clap::Args)]
 #[command(after_help = r#"Clauses, in any order:
   from runs|nodes|processes|threads|functions|thread_functions|loops
@@ -47,11 +47,11 @@ impl Args {
         }
         self.source.needs_functions(true);
         let (runs, portrait) = self.source.lake()?.all().runs_or_portrait()?;
-        match portrait {
-            Some(portrait) => super::show::write(&self.output.target_or_chart()?, &runs, &portrait)
-                .map(|()| self.source.status()),
-            None => self.run(),
-        }
+        let Some(portrait) = portrait else {
+            return self.run();
+        };
+        super::show::write(&self.output.target_or_chart()?, &runs, &portrait)?;
+        Ok(self.source.status())
     }
 
     pub fn run(mut self) -> Result<Status> {

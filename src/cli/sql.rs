@@ -6,7 +6,7 @@ use crate::Format;
 use crate::base::error::{Doing, Result};
 use crate::query::sql::Statement;
 
-/// Have DuckDB run a SELECT over the lake's tables, and your own CSV and Parquet files
+/// Run a SELECT in DuckDB, over the lake's tables and your own CSV and Parquet files
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq sql "SELECT app, count(*) AS n, median(balance) FROM runs GROUP BY app ORDER BY app"
@@ -29,16 +29,10 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         if self.views {
-            let output = Output {
-                format: Some(Format::Table),
-                output: self.output.output,
-            };
-            return output
-                .target()?
-                .text(&self.source.lake()?.views()?)
-                .map(|()| Status::Done);
+            return self.print_views();
         }
-        let (target, mut text) = (self.output.target()?, self.statement.unwrap_or_default());
+        let target = self.output.target()?;
+        let mut text = self.statement.unwrap_or_default();
         if text == "-" {
             spare(["-".into()]);
             text = std::io::read_to_string(std::io::stdin()).doing("read the statement")?;
@@ -49,7 +43,16 @@ impl Args {
             spare(statement.files(&messages::watcher())?);
         }
         self.source.needs_functions(statement.needs_functions());
-        target.table(&self.source.lake()?.run_statement(&statement)?)?;
+        let result = self.source.lake()?.run_statement(&statement)?;
+        target.table(&result)?;
         Ok(self.source.status())
+    }
+
+    fn print_views(mut self) -> Result<Status> {
+        // The views are plain text, whatever the file's name says.
+        self.output.format = Some(Format::Table);
+        let target = self.output.target()?;
+        target.text(&self.source.lake()?.views()?)?;
+        Ok(Status::Done)
     }
 }

@@ -8,12 +8,18 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-/// The rows that a notebook shows.
+/// The rows that a notebook shows of a result.
 const SHOWN: usize = 60;
+
+/// The rows that it shows of a stream, which is not read any further for that.
+const SHOWN_OF_STREAM: usize = 10;
+
+/// The width of a result as text.
+const TEXT_WIDTH: usize = 120;
 
 enum Source {
     Table(Box<Table>),
-    /// Makes the batches anew for each reader.
+    /// A whole table, and a function that makes its batches anew for each reader.
     Stream(
         LakeTable,
         Box<dyn Fn() -> crate::Result<Batches> + Send + Sync>,
@@ -35,24 +41,23 @@ impl Rows {
         Self(Source::Stream(table, Box::new(batches)))
     }
 
-    /// What people are shown: of a stream, only its start.
+    /// What people are shown. Of a stream, that is only its start.
     fn preview(&self) -> crate::Result<Table> {
         let (table, batches) = match &self.0 {
             Source::Table(table) => return Ok((**table).clone()),
             Source::Stream(table, batches) => (*table, batches()?),
         };
-        let head = |batch: arrow_array::RecordBatch| batch.slice(0, batch.num_rows().min(10));
-        let first = batches.batches.take(1).map(|batch| batch.map(head));
-        let mut shown = Table::new(batches.headings, first.collect::<crate::Result<_>>()?)
-            .projected(&crate::query::brief_columns(table));
+        let first_batch = batches.batches.take(1).collect::<crate::Result<_>>()?;
         let footnote = format!("The first rows and some columns of {}.", table.name());
-        shown.presentation.footnotes.push(footnote);
-        Ok(shown)
+        Ok(Table::new(batches.headings, first_batch)
+            .first(SHOWN_OF_STREAM)
+            .projected(&crate::query::brief_columns(table))
+            .with_footnotes([footnote]))
     }
 }
 
-/// The reader of a stream calls it from a thread of its own, where rayon would turn to its global
-/// pool. A forked child has none of that pool's threads.
+/// Makes each batch on a new pool. Python reads a stream from any thread, where rayon would use its
+/// global pool. A forked child has none of that pool's threads, and would wait for them for ever.
 fn on_own_threads(
     Batches {
         headings,
@@ -95,7 +100,7 @@ impl Rows {
 
     fn text(&self, py: Python<'_>) -> PyResult<String> {
         let table = detached(py, |_| self.preview())?;
-        Ok(table.rendered(&Screen::default().width(120).height(SHOWN)))
+        Ok(table.rendered(&Screen::default().width(TEXT_WIDTH).height(SHOWN)))
     }
 
     fn html(&self, py: Python<'_>) -> PyResult<String> {
