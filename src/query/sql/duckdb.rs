@@ -87,8 +87,9 @@ impl<'a> DuckDb<'a> {
                 None => Err(failure::of_program(&self.program, output.status, &errors)),
             };
         }
-        // DuckDB writes its warnings between the rows.
-        let rows: Result<Vec<Json>, _> = String::from_utf8_lossy(&output.stdout)
+        // DuckDB writes its warnings between the rows, and resets their colour on the next row's line.
+        let answer = String::from_utf8_lossy(&output.stdout);
+        let rows: Result<Vec<Json>, _> = console::strip_ansi_codes(&answer)
             .lines()
             .filter(|line| line.starts_with('{'))
             .map(serde_json::from_str)

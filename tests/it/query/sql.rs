@@ -357,6 +357,17 @@ fn a_pipe_is_refused_and_never_read_as_empty() {
 
 #[test]
 #[ignore = "needs DuckDB"]
+fn a_statement_that_duckdb_warns_of_keeps_all_its_columns() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.write("owners.csv", "app,owner\namg,solvers\n");
+    assert_eq!(
+        sandbox.rows(["sql", "FROM read_csv(\"owners.csv\")"]),
+        [json!({"app": "amg", "owner": "solvers"})]
+    );
+}
+
+#[test]
+#[ignore = "needs DuckDB"]
 fn a_slurm_limit_of_zero_is_no_limit() {
     let sandbox = Sandbox::with_samples();
     for variable in ["SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU"] {
