@@ -20,7 +20,7 @@ pub(crate) use engine::Session;
 pub(crate) use runs::Chosen;
 
 use crate::base::error::{Error, Result};
-use crate::schema::{LakeTable, Value};
+use crate::schema::LakeTable;
 use crate::table::{Plot, Table};
 use plan::{OrderedMember, Plan};
 use typed::{Named, Typed};
