@@ -148,6 +148,26 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs the corpus"]
+    fn real_pages_give_the_expected_limits() {
+        let shared = std::path::PathBuf::from(std::env::var("OVQ_SHARED").unwrap());
+        let expected = std::fs::read_to_string(shared.join("expected/loop_limits.csv")).unwrap();
+        for line in expected.lines().skip(1) {
+            let cells: Vec<_> = line.split(',').collect();
+            let pages = tables::tests::pages_below(&shared.join("corpus/reports").join(cells[0]));
+            let name = format!("loops/{}_{}.html", cells[1], cells[2]);
+            let path = pages.iter().find(|path| path.ends_with(&name)).unwrap();
+            let limits = read(&std::fs::read_to_string(path).unwrap()).unwrap();
+            let speedup: f64 = cells[4].parse().unwrap();
+            assert!(
+                (limits.divider_speedup.unwrap() - speedup).abs() < 0.005,
+                "{line}"
+            );
+            assert_eq!(limits.is_atomic, cells[6].parse().ok(), "{line}");
+        }
+    }
+
+    #[test]
     fn the_essentials_read_as_the_whole_page() {
         let page = page(
             "0x1 LOCK ADD",

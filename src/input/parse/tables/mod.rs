@@ -7,7 +7,7 @@
 mod cell;
 mod references;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod titled;
 
 pub(super) use cell::Cell;

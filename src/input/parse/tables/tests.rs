@@ -120,7 +120,7 @@ fn random_tables_read_as_the_full_parser_reads_them() {
     }
 }
 
-fn pages_below(path: &Path) -> Vec<PathBuf> {
+pub(in crate::input::parse) fn pages_below(path: &Path) -> Vec<PathBuf> {
     if path
         .extension()
         .is_some_and(|extension| extension == "html")
