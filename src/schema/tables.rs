@@ -28,7 +28,7 @@ struct Declaration {
     /// The lake format from which it is stored; `None` for a view of `threads`.
     stored_since: Option<u64>,
     /// Its columns besides those of the run.
-    own: fn() -> Vec<&'static Spec>,
+    own_columns: fn() -> Vec<&'static Spec>,
 }
 
 impl LakeTable {
@@ -49,14 +49,14 @@ impl LakeTable {
                 row_noun: "run",
                 key: &["run_id"],
                 stored_since: Some(1),
-                own: || Metrics::specs().collect(),
+                own_columns: || Metrics::specs().collect(),
             },
             Self::Nodes => Declaration {
                 name: "nodes",
                 row_noun: "node of a run",
                 key: &["run_id", "node"],
                 stored_since: None,
-                own: || {
+                own_columns: || {
                     NodeFacts::specs()
                         .chain(ViewMetrics::specs())
                         .chain(ViewSums::specs())
@@ -68,7 +68,7 @@ impl LakeTable {
                 row_noun: "process of a run",
                 key: &["run_id", "node", "pid"],
                 stored_since: None,
-                own: || {
+                own_columns: || {
                     let facts = NodeFacts::specs().chain(ProcessFacts::specs());
                     facts
                         .chain(ViewMetrics::specs())
@@ -81,7 +81,7 @@ impl LakeTable {
                 row_noun: "thread of a run",
                 key: &["run_id", "node", "pid", "tid"],
                 stored_since: Some(1),
-                own: || {
+                own_columns: || {
                     NodeFacts::specs()
                         .chain(ProcessFacts::specs())
                         .chain(ThreadFacts::specs())
@@ -93,21 +93,21 @@ impl LakeTable {
                 row_noun: "function of a run",
                 key: &["run_id", "module", "function"],
                 stored_since: Some(2),
-                own: || FunctionRow::specs().collect(),
+                own_columns: || FunctionRow::specs().collect(),
             },
             Self::ThreadFunctions => Declaration {
                 name: "thread_functions",
                 row_noun: "function of a thread",
                 key: &["run_id", "node", "pid", "tid", "module", "function"],
                 stored_since: Some(2),
-                own: || ThreadFunctionRow::specs().collect(),
+                own_columns: || ThreadFunctionRow::specs().collect(),
             },
             Self::Loops => Declaration {
                 name: "loops",
                 row_noun: "loop of a run",
                 key: &["run_id", "module", "loop_id"],
                 stored_since: Some(2),
-                own: || LoopRow::specs().collect(),
+                own_columns: || LoopRow::specs().collect(),
             },
         }
     }
@@ -170,14 +170,14 @@ impl LakeTable {
 
     /// Its columns as they are stored or written out. Those of a later format come last.
     pub fn columns(self) -> Vec<&'static Spec> {
-        let of_run = if self.is_of_profile() {
+        let run_columns = if self.is_of_profile() {
             1
         } else {
             RunFacts::COLUMNS.len()
         };
         let mut columns: Vec<_> = RunFacts::specs()
-            .take(of_run)
-            .chain((self.declaration().own)())
+            .take(run_columns)
+            .chain((self.declaration().own_columns)())
             .collect();
         columns.sort_by_key(|spec| spec.since);
         columns
@@ -201,7 +201,7 @@ impl LakeTable {
     /// Whether the column has one value for a whole run, and so can be read from `runs`.
     pub fn takes_from_runs(self, name: &str) -> bool {
         self == Self::Runs
-            || (self.declaration().own)()
+            || (self.declaration().own_columns)()
                 .iter()
                 .all(|spec| spec.name != name)
     }

@@ -144,11 +144,11 @@ pub(crate) trait Field: Sized {
 }
 
 macro_rules! field {
-    ($rust:ty, $type:ident, $variant:ident, |$own:ident| $to:expr, |$raw:ident| $from:expr) => {
+    ($rust:ty, $type:ident, $variant:ident, |$field:ident| $to:expr, |$raw:ident| $from:expr) => {
         impl Field for $rust {
             const TYPE: Type = Type::$type;
             fn to_value(&self) -> Value<'_> {
-                let $own = self;
+                let $field = self;
                 Value::$variant($to)
             }
             fn from_value(value: Value<'_>) -> Option<Self> {
@@ -161,19 +161,25 @@ macro_rules! field {
     };
 }
 
-field!(bool, Bool, Bool, |own| *own, |raw| Some(raw));
-field!(i32, Int, Int, |own| i64::from(*own), |raw| raw
+field!(bool, Bool, Bool, |field| *field, |raw| Some(raw));
+field!(i32, Int, Int, |field| i64::from(*field), |raw| raw
     .try_into()
     .ok());
-field!(f64, Float, Float, |own| *own, |raw| Some(raw));
-field!(String, Text, Text, |own| own, |raw| Some(raw.to_owned()));
-// Results have these two, which are never read back.
-field!(&str, Text, Text, |own| own, |_raw| None);
-field!(usize, Int, Int, |own| *own as i64, |_raw| None);
-field!(Date, Date, Date, |own| own.0, |raw| Some(Date(raw)));
-field!(Timestamp, Timestamp, Timestamp, |own| own.0, |raw| Some(
-    Timestamp(raw)
+field!(f64, Float, Float, |field| *field, |raw| Some(raw));
+field!(String, Text, Text, |field| field, |raw| Some(
+    raw.to_owned()
 ));
+// Results have these two, which are never read back.
+field!(&str, Text, Text, |field| field, |_raw| None);
+field!(usize, Int, Int, |field| *field as i64, |_raw| None);
+field!(Date, Date, Date, |field| field.0, |raw| Some(Date(raw)));
+field!(
+    Timestamp,
+    Timestamp,
+    Timestamp,
+    |field| field.0,
+    |raw| Some(Timestamp(raw))
+);
 
 impl<T: Field> Field for Option<T> {
     const TYPE: Type = T::TYPE;

@@ -14,6 +14,13 @@ pub(super) const COPY_AGAIN: &str =
 pub(super) const EXPAND: &str =
     "the tree was folded: expand it with + before copying, or give ovq topology.html";
 
+/// A garbled table could otherwise cause a warning for each of its columns and rows.
+const MOST_COLUMN_WARNINGS: usize = 20;
+const MOST_WARNINGS: usize = 40;
+
+/// Times are printed in hundredths, so a smaller difference comes only from the arithmetic.
+const SAME_TIME_S: f64 = 0.001;
+
 /// What a node's or process's own row says of the rows below it.
 #[derive(Default)]
 struct Claim {
@@ -41,14 +48,12 @@ pub(super) struct Assembler {
 
 impl Assembler {
     pub fn new(header: Header) -> Self {
-        let warn = |&at: &usize| {
-            let title = quoted(&header.titles[at]);
-            Warning::new(
-                &title,
-                format!("the column {title} is unknown and was not stored"),
-            )
-        };
-        let warnings = header.unknown.iter().take(20).map(warn).collect();
+        let warnings = header
+            .unknown
+            .iter()
+            .take(MOST_COLUMN_WARNINGS)
+            .map(|&column| unknown_column(&header.titles[column]))
+            .collect();
         Self {
             header,
             nodes: Vec::new(),
@@ -71,7 +76,7 @@ impl Assembler {
 
     fn add(&mut self, cells: &RowCells, line: usize) -> Result<()> {
         if let Some(extra) =
-            (self.header.titles.len()..cells.len()).find(|&at| !cells.get(at).is_empty())
+            (self.header.titles.len()..cells.len()).find(|&column| !cells.get(column).is_empty())
         {
             let extra = quoted(cells.get(extra));
             return Err(
@@ -133,9 +138,9 @@ impl Assembler {
             time_s,
             ..Default::default()
         };
-        for &(at, slot) in &self.header.optional {
-            *slot(&mut thread) = match number::plain(cells.bytes(at)) {
-                None => self.unusual_figure(cells, at, slot)?,
+        for &(column, slot) in &self.header.optional {
+            *slot(&mut thread) = match number::plain(cells.bytes(column)) {
+                None => self.unusual_figure(cells, column, slot)?,
                 plain => plain,
             };
         }
@@ -154,15 +159,16 @@ impl Assembler {
 
     /// A figure that is missing, or not as MAQAO prints it.
     #[cold]
-    fn unusual_figure(&self, cells: &RowCells, at: usize, slot: Slot) -> Result<Option<f64>> {
-        let cell = cells.get(at);
+    fn unusual_figure(&self, cells: &RowCells, column: usize, slot: Slot) -> Result<Option<f64>> {
+        let cell = cells.get(column);
         match number::decimal(cell.strip_suffix('%').unwrap_or(cell)) {
             Ok(value) => Ok(Some(value)),
-            Err(_) if at >= cells.len() && self.has_figures(slot) => {
-                Err(damaged(format!("the row ends before {}", self.title(at))))
-            }
+            Err(_) if column >= cells.len() && self.has_figures(slot) => Err(damaged(format!(
+                "the row ends before {}",
+                self.title(column)
+            ))),
             Err(_) if number::is_missing(cell) => Ok(None),
-            Err(fault) => Err(self.bad_number(cells, at, fault)),
+            Err(fault) => Err(self.bad_number(cells, column, fault)),
         }
     }
 
@@ -183,7 +189,9 @@ impl Assembler {
             claim.unknown_time = claim.unknown_time.max(time);
         }
         let kind = quoted(kind);
-        if self.warnings.len() < 40 && self.warnings.iter().all(|warning| warning.kind != kind) {
+        if self.warnings.len() < MOST_WARNINGS
+            && self.warnings.iter().all(|warning| warning.kind != kind)
+        {
             let message = format!("rows of the kind {kind} are unknown and were not stored");
             self.warnings.push(Warning::new(kind, message));
         }
@@ -199,35 +207,33 @@ impl Assembler {
         })
     }
 
-    fn count(&self, cells: &RowCells, at: usize) -> Result<usize> {
-        number::count(cells.get(at)).ok_or_else(|| self.bad_number(cells, at, BadNumber::Malformed))
+    fn count(&self, cells: &RowCells, column: usize) -> Result<usize> {
+        number::count(cells.get(column))
+            .ok_or_else(|| self.bad_number(cells, column, BadNumber::Malformed))
     }
 
     #[inline(always)]
     fn time(&self, cells: &RowCells) -> Result<f64> {
-        let at = self.header.time;
-        if let Some(time) = number::plain(cells.bytes(at)) {
+        let column = self.header.time;
+        if let Some(time) = number::plain(cells.bytes(column)) {
             return Ok(time);
         }
-        number::decimal(cells.get(at))
-            .and_then(|time| {
-                if time < 0.0 {
-                    Err(BadNumber::Malformed)
-                } else {
-                    Ok(time)
-                }
-            })
-            .map_err(|fault| self.bad_number(cells, at, fault))
+        match number::decimal(cells.get(column)) {
+            Ok(time) if time < 0.0 => Err(self.bad_number(cells, column, BadNumber::Malformed)),
+            Ok(time) => Ok(time),
+            Err(fault) => Err(self.bad_number(cells, column, fault)),
+        }
     }
 
-    fn title(&self, at: usize) -> String {
-        quoted(&self.header.titles[at])
+    fn title(&self, column: usize) -> String {
+        quoted(&self.header.titles[column])
     }
 
-    fn bad_number(&self, cells: &RowCells, at: usize, fault: BadNumber) -> Error {
-        let (cell, title) = (quoted(cells.get(at)), self.title(at));
+    fn bad_number(&self, cells: &RowCells, column: usize, fault: BadNumber) -> Error {
+        let cell = quoted(cells.get(column));
+        let title = self.title(column);
         match fault {
-            _ if cells.get(at).is_empty() => damaged(format!("the row has no {title}")),
+            _ if cells.get(column).is_empty() => damaged(format!("the row has no {title}")),
             BadNumber::Malformed => {
                 Error::input(format!("{cell} under {title} is not a valid number"))
                     .with_hint("correct it from the original page, or give ovq topology.html")
@@ -244,7 +250,8 @@ impl Assembler {
         else {
             return Ok(());
         };
-        let (name, threads) = (|| format!("process {}", facts.pid), self.tids.len());
+        let name = || format!("process {}", facts.pid);
+        let threads = self.tids.len();
         claim.check_count(name, "thread", claim.threads, threads)?;
         claim.check_time(name, facts.process_time_s)?;
         claim.check_distinct("thread", self.tids.iter())?;
@@ -274,7 +281,8 @@ impl Assembler {
         claim.check_count(name, "thread", claim.threads, threads as usize)?;
         claim.check_time(name, time)?;
         claim.check_distinct("process", processes().map(|process| process.pid))?;
-        (node.facts.node_threads, node.facts.node_time_s) = (threads, time);
+        node.facts.node_threads = threads;
+        node.facts.node_time_s = time;
         self.nodes.push(node);
         Ok(())
     }
@@ -290,15 +298,12 @@ impl Assembler {
             ..Default::default()
         };
         whole.check_distinct("node", self.nodes.iter().map(|node| &node.facts.node))?;
-        let (nodes, thread_arrays) = (self.nodes, self.threads.finish());
-        Ok((
-            Run {
-                nodes,
-                thread_arrays,
-                ..Default::default()
-            },
-            self.warnings,
-        ))
+        let run = Run {
+            nodes: self.nodes,
+            thread_arrays: self.threads.finish(),
+            ..Default::default()
+        };
+        Ok((run, self.warnings))
     }
 }
 
@@ -317,11 +322,12 @@ impl Claim {
     }
 
     fn check_time(&self, name: impl Fn() -> String, longest: f64) -> Result<()> {
-        let agrees = |time: f64| (time - self.time).abs() < 0.001;
+        let agrees = |time: f64| (time - self.time).abs() < SAME_TIME_S;
         if agrees(longest) || agrees(longest.max(self.unknown_time)) {
             return Ok(());
         }
-        let (name, stated) = (name(), self.time);
+        let name = name();
+        let stated = self.time;
         Err(damaged(format!(
             "{name} states {stated} s, but its longest row has {longest} s"
         ))
@@ -348,8 +354,15 @@ impl Claim {
     }
 }
 
+fn unknown_column(title: &str) -> Warning {
+    let title = quoted(title);
+    let message = format!("the column {title} is unknown and was not stored");
+    Warning::new(title, message)
+}
+
 pub(super) fn miscount(name: &str, noun: &str, stated: usize, rows: usize) -> Error {
-    let (stated, found) = (counted(stated, noun), counted(rows, &format!("{noun} row")));
+    let stated = counted(stated, noun);
+    let found = counted(rows, &format!("{noun} row"));
     let hint = if rows == 0 { EXPAND } else { COPY_AGAIN };
     Error::input(format!("{name} states {stated}, but has {found}")).with_hint(hint)
 }

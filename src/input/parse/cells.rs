@@ -95,8 +95,10 @@ impl<'a> RowCells<'a> {
     pub fn read_record(&mut self, text: &'a str, delimiter: u8) -> &'a str {
         self.clear();
         let (line, rest) = match memchr::memchr2(b'\n', b'"', text.as_bytes()) {
-            Some(at) if text.as_bytes()[at] == b'"' => return self.read_quoted(text, delimiter),
-            Some(at) => (&text[..at], &text[at + 1..]),
+            Some(offset) if text.as_bytes()[offset] == b'"' => {
+                return self.read_quoted(text, delimiter);
+            }
+            Some(offset) => (&text[..offset], &text[offset + 1..]),
             None => (text, ""),
         };
         self.split(line, delimiter);
@@ -118,16 +120,22 @@ impl<'a> RowCells<'a> {
         thread_local! {
             // Building a reader costs more than reading one of MAQAO's small files.
             static READERS: RefCell<Vec<(u8, Reader)>> = RefCell::new(
-                b";,\t".map(|d| (d, ReaderBuilder::new().delimiter(d).build())).into()
+                b";,\t".map(|separator| (separator, ReaderBuilder::new().delimiter(separator).build())).into()
             );
         }
         READERS.with_borrow_mut(|readers| {
-            let Some((_, reader)) = readers.iter_mut().find(|(d, _)| *d == delimiter) else {
+            let Some((_, reader)) = readers
+                .iter_mut()
+                .find(|(separator, _)| *separator == delimiter)
+            else {
                 return "";
             };
             reader.reset();
-            let (mut chunk, mut ends, mut bytes) = ([0; 1024], [0; 32], Vec::new());
-            let (mut read, mut start) = (0, 0);
+            let mut chunk = [0; 1024];
+            let mut ends = [0; 32];
+            let mut bytes = Vec::new();
+            let mut read = 0;
+            let mut start = 0;
             loop {
                 let (state, taken, written, ended) =
                     reader.read_record(&text.as_bytes()[read..], &mut chunk, &mut ends);

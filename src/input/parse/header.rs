@@ -65,16 +65,17 @@ impl Header {
         let [Some(label), Some(processes), Some(threads), Some(time)] = required else {
             return Ok(None);
         };
-        let (mut optional, mut unknown) = (Vec::new(), Vec::new());
-        for (at, role) in roles.iter().enumerate() {
+        let mut optional = Vec::new();
+        let mut unknown = Vec::new();
+        for (column, role) in roles.iter().enumerate() {
             match *role {
-                Some(role) if find(role) != Some(at) => {
-                    let title = quoted(cells.get(at));
+                Some(role) if find(role) != Some(column) => {
+                    let title = quoted(cells.get(column));
                     return Err(Error::input(format!("the column {title} appears twice"))
                         .with_hint("keep one of them"));
                 }
-                Some(Role::Optional(which)) => optional.push((at, OPTIONAL[which].1)),
-                None if !cells.get(at).is_empty() => unknown.push(at),
+                Some(Role::Optional(which)) => optional.push((column, OPTIONAL[which].1)),
+                None if !cells.get(column).is_empty() => unknown.push(column),
                 _ => {}
             }
         }

@@ -44,30 +44,42 @@ pub(super) fn parse(cell: &str) -> Label<'_> {
     let text = bare(cell);
     hybrid_thread(text)
         .or_else(|| known(text))
-        .unwrap_or_else(|| {
-            let word = text
-                .split(|c: char| !c.is_alphabetic())
-                .next()
-                .unwrap_or("");
-            let lower = word.chars().take(16).collect::<String>().to_lowercase();
-            let near = |name: &&str| strsim::levenshtein(name, &lower) <= name.len() / 3;
-            let ours =
-                ["node", "process", "thread"].iter().any(near) || lower == "mpi" || lower == "omp";
-            // `Thread group 2` or `MPI # 0 - GPU # 1` is new; `Thread 46x` is not.
-            let words = text
-                .split(|c: char| !c.is_alphabetic())
-                .filter(|word| word.len() >= 3);
-            let mut others = words
-                .skip(1)
-                .filter(|word| !word.eq_ignore_ascii_case("omp"));
-            let has_id = ["TID", "PID"].iter().any(|id| text.contains(id));
-            match others.next() {
-                _ if word.is_empty() => Label::Garbled,
-                _ if !ours => Label::Unknown(word),
-                Some(other) if !has_id => Label::Unknown(other),
-                _ => Label::Garbled,
-            }
-        })
+        .unwrap_or_else(|| unknown_or_garbled(text))
+}
+
+/// Tells a new kind of row, such as `Thread group 2` or `MPI # 0 - GPU # 1`, from a damaged row of
+/// a known kind, such as `Thread 46x`.
+fn unknown_or_garbled(text: &str) -> Label<'_> {
+    let words = || text.split(|c: char| !c.is_alphabetic());
+    let first_word = words().next().unwrap_or("");
+    if first_word.is_empty() {
+        return Label::Garbled;
+    }
+    if !resembles_known_word(first_word) {
+        return Label::Unknown(first_word);
+    }
+    let has_id = ["TID", "PID"].iter().any(|id| text.contains(id));
+    let new_word = words()
+        .filter(|word| word.len() >= 3)
+        .skip(1)
+        .find(|word| !word.eq_ignore_ascii_case("omp"));
+    match new_word {
+        Some(word) if !has_id => Label::Unknown(word),
+        _ => Label::Garbled,
+    }
+}
+
+/// Whether `word` begins a known kind of row, with at most one wrong letter in three.
+fn resembles_known_word(word: &str) -> bool {
+    /// Comparing words takes time for each letter, and no known word is near this length.
+    const MOST_LETTERS: usize = 16;
+    let word = word
+        .chars()
+        .take(MOST_LETTERS)
+        .collect::<String>()
+        .to_lowercase();
+    let is_near = |known: &&str| strsim::levenshtein(known, &word) <= known.len() / 3;
+    ["node", "process", "thread"].iter().any(is_near) || word == "mpi" || word == "omp"
 }
 
 /// `MPI # 1 - OMP # 1.2 (TID 9)` to the letter. The largest pages have little else, and
@@ -99,9 +111,9 @@ fn known(text: &str) -> Option<Label<'_>> {
         });
     }
     if let Some(host) = after(text, "node") {
-        let apart = host.len() < text.len() - "node".len();
-        let clean = !host.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
-        return (apart && clean).then_some(Label::Node(host));
+        let has_space = host.len() < text.len() - "node".len();
+        let is_clean = !host.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+        return (has_space && is_clean).then_some(Label::Node(host));
     }
     if text.eq_ignore_ascii_case("average") {
         return Some(Label::Average);
@@ -111,15 +123,20 @@ fn known(text: &str) -> Option<Label<'_>> {
 
 /// `MPI # 1 (PID 7)`, `MPI # 1.2 (TID 9)`, `OMP # 2 (TID 9)`, `MPI # 1 - OMP # 1.2 (TID 9)`.
 fn numbered(mut text: &str) -> Option<Label<'_>> {
-    let (mut rank, mut index, mut omp) = (None, None, false);
+    let mut rank = None;
+    let mut index = None;
+    let mut omp = false;
     if let Some(rest) = after(text, "mpi") {
         let (first, second, rest) = dotted(rest)?;
-        (rank, index) = (Some(first), second);
+        rank = Some(first);
+        index = second;
         text = rest.strip_prefix(['-', '–']).map_or(rest, without_space);
     }
     if let Some(rest) = after(text, "omp") {
         let (first, second, rest) = dotted(rest)?;
-        (index, omp, text) = (second.or(Some(first)), true, rest);
+        index = second.or(Some(first));
+        omp = true;
+        text = rest;
     }
     let inner = text
         .strip_prefix('(')?

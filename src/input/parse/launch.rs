@@ -19,7 +19,7 @@ const DATASET: &str = "Dataset";
 pub(super) const RUN_DIRECTORY: &str = "Run Directory";
 
 /// The keys that are MAQAO's own; the others are environment variables.
-pub(super) fn own_keys() -> impl Iterator<Item = &'static str> {
+pub(super) fn maqao_keys() -> impl Iterator<Item = &'static str> {
     let counts = [PROCESSES, NODES, PER_NODE, [TEAM[1], TEAM[2]]]
         .into_iter()
         .flatten();
@@ -52,5 +52,5 @@ pub(super) fn facts(parameters: &Parameters) -> RunFacts {
 fn product(list: &str) -> Option<i32> {
     let factor = |text: &str| text.trim().parse().ok().filter(|&factor: &i32| factor > 0);
     list.split(',')
-        .try_fold(1, |all: i32, text| all.checked_mul(factor(text)?))
+        .try_fold(1, |product: i32, text| product.checked_mul(factor(text)?))
 }

@@ -44,7 +44,8 @@ fn rewritten(text: &str) -> Result<f64, BadNumber> {
         .map_or((1.0, text), |rest| (-1.0, rest));
     let value = match text.rfind(['.', ',']) {
         Some(mark) => {
-            let (whole, fraction) = (&text[..mark], &text[mark + 1..]);
+            let whole = &text[..mark];
+            let fraction = &text[mark + 1..];
             let grouped = ungrouped(text).is_some() && whole.len() <= 3;
             if grouped {
                 return Err(BadNumber::Ambiguous);
@@ -73,12 +74,12 @@ fn ungrouped(text: &str) -> Option<String> {
         .next()
         .filter(|first| first.len() <= 3 && !first.starts_with('0'))?;
     digits(first.as_bytes())?;
-    let mut all = first.to_owned();
+    let mut joined = first.to_owned();
     for group in groups {
         digits(group.as_bytes()).filter(|_| group.len() == 3)?;
-        all.push_str(group);
+        joined.push_str(group);
     }
-    Some(all).filter(|all| all.len() > first.len())
+    Some(joined).filter(|joined| joined.len() > first.len())
 }
 
 /// A count of rows, which a spreadsheet may have turned into `1,024` or `112.0`.
@@ -98,7 +99,8 @@ pub(super) fn id(text: &str) -> Option<i32> {
 /// The id that `text` starts with, and the rest.
 #[inline(always)]
 pub(super) fn leading_id(text: &str) -> Option<(i32, &str)> {
-    let (mut value, mut len) = (0_u64, 0);
+    let mut value = 0_u64;
+    let mut len = 0;
     while let Some(byte @ b'0'..=b'9') = text.as_bytes().get(len) {
         value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
         len += 1;

@@ -7,6 +7,7 @@ use super::neighbours::Unusable;
 use super::neighbours::lprof::{ALL, Rows};
 use super::{Page, number, with_line_feeds};
 use crate::base::limits::MOST_SECONDS;
+use crate::base::ratio;
 use crate::model::{Node, Process, Run, helpers, identity};
 use crate::schema::{NodeFacts, ProcessFacts, RunFacts, ThreadFacts, ThreadsBuilder};
 use std::collections::BTreeMap;
@@ -22,8 +23,9 @@ const HIDDEN_SHARE: f64 = 0.5;
 struct Figures {
     time_s: f64,
     samples: Option<f64>,
-    /// Its start and its end, from any origin.
-    life: Option<[f64; 2]>,
+    /// Since 1970, as is `stop_s`.
+    start_s: Option<f64>,
+    stop_s: Option<f64>,
     elapsed_s: Option<f64>,
     same_cpu_s: Option<f64>,
     is_in_team: bool,
@@ -59,7 +61,8 @@ struct Label {
 }
 
 pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
-    let (mut cells, mut labels) = (RowCells::default(), Labels::default());
+    let mut cells = RowCells::default();
+    let mut labels = Labels::default();
     let mut rest = cells.read_record(csv, b';');
     if !cells
         .iter()
@@ -71,7 +74,7 @@ pub(crate) fn labels(csv: &str) -> Result<Labels, Unusable> {
     while !rest.trim().is_empty() {
         rest = cells.read_record(rest, b';');
         let [Ok(is_mpi), Ok(is_omp)] =
-            [2, 3].map(|at| cells.get(at).to_lowercase().parse::<bool>())
+            [2, 3].map(|column| cells.get(column).to_lowercase().parse::<bool>())
         else {
             return Err("a row is cut short".into());
         };
@@ -91,46 +94,77 @@ fn in_hundredths(seconds: f64) -> f64 {
     format!("{seconds:.2}").parse().unwrap_or(seconds) + 0.0
 }
 
-fn rows_of(csv: &str) -> Result<RunRows, Unusable> {
-    let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
-    let time = rows.column("Time (s)")?;
-    let either = |old: &str, new: &str| rows.column(old).or_else(|_| rows.column(new)).ok();
-    let optional = [
-        rows.samples_column(),
-        either("#Elapsed Time", "#elapsed_time"),
-        either("#Start Time S", "#start_time_s"),
-        either("#Start Time US", "#start_time_us"),
-        either("#Stop Time S", "#stop_time_s"),
-        either("#Stop Time US", "#stop_time_us"),
-        rows.column("#max_time_on_cpu_s").ok(),
-    ];
-    let openmp = either("OMP (%)", "OMP");
-    let mut run = RunRows::default();
-    while rows.next_row()? {
-        let [
-            samples,
-            elapsed_s,
-            start_s,
-            start_us,
-            stop_s,
-            stop_us,
-            same_cpu_s,
-        ] = optional.map(|at| at.map(|at| rows.amount(at)).transpose());
-        let moment = |seconds: Option<f64>, micros: Option<f64>| Some(seconds? + micros? / 1e6);
+/// Where a categorisation has the figures of a row. Their titles changed in 2025.
+struct Columns {
+    time: usize,
+    samples: Option<usize>,
+    elapsed: Option<usize>,
+    start: MomentColumns,
+    stop: MomentColumns,
+    same_cpu: Option<usize>,
+    openmp: Option<usize>,
+}
+
+struct MomentColumns {
+    seconds: Option<usize>,
+    micros: Option<usize>,
+}
+
+impl MomentColumns {
+    fn read(&self, rows: &Rows<'_>) -> Result<Option<f64>, Unusable> {
+        let seconds = rows.optional_amount(self.seconds)?;
+        let micros = rows.optional_amount(self.micros)?;
+        Ok(seconds
+            .zip(micros)
+            .map(|(seconds, micros)| seconds + micros / 1e6))
+    }
+}
+
+impl Columns {
+    fn new(rows: &Rows<'_>) -> Result<Self, Unusable> {
+        let either = |old: &str, new: &str| rows.column(old).or_else(|_| rows.column(new)).ok();
+        Ok(Self {
+            time: rows.column("Time (s)")?,
+            samples: rows.samples_column(),
+            elapsed: either("#Elapsed Time", "#elapsed_time"),
+            start: MomentColumns {
+                seconds: either("#Start Time S", "#start_time_s"),
+                micros: either("#Start Time US", "#start_time_us"),
+            },
+            stop: MomentColumns {
+                seconds: either("#Stop Time S", "#stop_time_s"),
+                micros: either("#Stop Time US", "#stop_time_us"),
+            },
+            same_cpu: rows.column("#max_time_on_cpu_s").ok(),
+            openmp: either("OMP (%)", "OMP"),
+        })
+    }
+
+    /// The figures of the present row.
+    fn read(&self, rows: &Rows<'_>) -> Result<Figures, Unusable> {
         let figures = Figures {
-            time_s: rows.amount(time)?,
-            samples: samples?,
-            life: moment(start_s?, start_us?)
-                .zip(moment(stop_s?, stop_us?))
-                .map(Into::into),
-            elapsed_s: elapsed_s?,
-            same_cpu_s: same_cpu_s?,
-            is_in_team: openmp.map_or(Ok(0.0), |column| rows.share(column))? > 0.0,
+            time_s: rows.amount(self.time)?,
+            samples: rows.optional_amount(self.samples)?,
+            start_s: self.start.read(rows)?,
+            stop_s: self.stop.read(rows)?,
+            elapsed_s: rows.optional_amount(self.elapsed)?,
+            same_cpu_s: rows.optional_amount(self.same_cpu)?,
+            is_in_team: self.openmp.map_or(Ok(0.0), |column| rows.share(column))? > 0.0,
         };
         if figures.time_s.max(figures.elapsed_s.unwrap_or(0.0)) >= MOST_SECONDS {
             return Err("a time is past the limit".into());
         }
-        if run.add(rows.key(), figures)?.is_some() {
+        Ok(figures)
+    }
+}
+
+fn read_rows(csv: &str) -> Result<RunRows, Unusable> {
+    let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
+    let columns = Columns::new(&rows)?;
+    let mut run = RunRows::default();
+    while rows.next_row()? {
+        let earlier = run.add(rows.key(), columns.read(&rows)?)?;
+        if earlier.is_some() {
             return Err("it has a row twice".into());
         }
     }
@@ -178,7 +212,7 @@ impl RunRows {
 
 /// A row of totals has the longest time of its `threads`, and the sum of their samples, with at
 /// most a `surplus` of the longest one's.
-fn check<'a>(
+fn check_total<'a>(
     total: Option<Figures>,
     threads: impl Iterator<Item = &'a Figures> + Clone,
     surplus: f64,
@@ -199,35 +233,42 @@ fn check<'a>(
     Ok(total)
 }
 
-/// Adds its threads to `threads`.
-fn process_of(
+/// `process` has the totals of the thread's process.
+fn build_thread(
+    pid: i32,
+    tid: i32,
+    figures: &Figures,
+    process: &Figures,
+    label: Option<&Label>,
+) -> ThreadFacts {
+    let gap_s = |later: Option<f64>, earlier: Option<f64>| Some(in_hundredths(later? - earlier?));
+    let active_pct = figures
+        .elapsed_s
+        .and_then(|elapsed_s| ratio(100.0 * figures.time_s, elapsed_s));
+    ThreadFacts {
+        tid,
+        thread_index: label.and_then(|label| label.thread_index),
+        is_main: tid == pid,
+        is_helper: tid != pid && !label.map_or(figures.is_in_team, |label| label.is_omp),
+        time_s: in_hundredths(figures.time_s),
+        elapsed_s: figures.elapsed_s.map(in_hundredths),
+        active_pct: active_pct.map(in_hundredths),
+        start_delay_s: gap_s(figures.start_s, process.start_s),
+        end_gap_s: gap_s(process.stop_s, figures.stop_s),
+        same_cpu_s: figures.same_cpu_s.map(in_hundredths),
+        ..Default::default()
+    }
+}
+
+/// Also adds the process's threads to `threads`.
+fn build_process(
     host: &str,
     pid: i32,
     rows: &ProcessRows,
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Process, Unusable> {
-    let total = check(rows.total, rows.members.values(), f64::INFINITY)?;
-    let thread = |(&tid, own): (&i32, &Figures)| {
-        let label = labels.0.get(&format!("{host}_{pid}_{tid}"));
-        let lives = own.life.zip(total.life);
-        ThreadFacts {
-            tid,
-            thread_index: label.and_then(|label| label.thread_index),
-            is_main: tid == pid,
-            is_helper: tid != pid && !label.map_or(own.is_in_team, |label| label.is_omp),
-            time_s: in_hundredths(own.time_s),
-            elapsed_s: own.elapsed_s.map(in_hundredths),
-            active_pct: own
-                .elapsed_s
-                .and_then(|elapsed| crate::base::ratio(100.0 * own.time_s, elapsed))
-                .map(in_hundredths),
-            start_delay_s: lives.map(|(own, all)| in_hundredths(own[0] - all[0])),
-            end_gap_s: lives.map(|(own, all)| in_hundredths(all[1] - own[1])),
-            same_cpu_s: own.same_cpu_s.map(in_hundredths),
-            ..Default::default()
-        }
-    };
+    let total = check_total(rows.total, rows.members.values(), f64::INFINITY)?;
     let mut facts = ProcessFacts {
         pid,
         mpi_rank: labels
@@ -238,9 +279,11 @@ fn process_of(
         process_time_s: 0.0,
     };
     let first = threads.rows();
-    for own in rows.members.iter().map(thread) {
-        facts.process_time_s = facts.process_time_s.max(own.time_s);
-        threads.push(&own);
+    for (&tid, figures) in &rows.members {
+        let label = labels.0.get(&format!("{host}_{pid}_{tid}"));
+        let thread = build_thread(pid, tid, figures, &total, label);
+        facts.process_time_s = facts.process_time_s.max(thread.time_s);
+        threads.push(&thread);
     }
     Ok(Process {
         facts,
@@ -248,21 +291,21 @@ fn process_of(
     })
 }
 
-fn node_of(
+fn build_node(
     host: &str,
     rows: &NodeRows,
     labels: &Labels,
     threads: &mut ThreadsBuilder,
 ) -> Result<Node, Unusable> {
-    let of_threads = rows
+    let node_threads = rows
         .members
         .values()
         .flat_map(|process| process.members.values());
-    check(rows.total, of_threads, f64::INFINITY)?;
+    check_total(rows.total, node_threads, f64::INFINITY)?;
     let processes = rows
         .members
         .iter()
-        .map(|(&pid, rows)| process_of(host, pid, rows, labels, threads));
+        .map(|(&pid, rows)| build_process(host, pid, rows, labels, threads));
     let processes = processes.collect::<Result<Vec<_>, _>>()?;
     let facts = NodeFacts {
         node: host.to_owned(),
@@ -286,7 +329,7 @@ pub(crate) fn read(
     facts: RunFacts,
     stated_threads: Option<i32>,
 ) -> Result<Option<Page>, Unusable> {
-    let rows = rows_of(&with_line_feeds(csv.into()))?;
+    let rows = read_rows(&with_line_feeds(csv.into()))?;
     let processes = rows.members.values().flat_map(|node| node.members.values());
     let threads = processes.flat_map(|process| process.members.values());
     let count = threads.clone().count();
@@ -299,12 +342,12 @@ pub(crate) fn read(
         Some(_) => ROUNDING_SHARE,
         None => HIDDEN_SHARE,
     };
-    check(rows.total, threads, surplus)?;
+    check_total(rows.total, threads, surplus)?;
     let mut threads = ThreadsBuilder::default();
     let nodes = rows
         .members
         .iter()
-        .map(|(host, rows)| node_of(host, rows, labels, &mut threads));
+        .map(|(host, rows)| build_node(host, rows, labels, &mut threads));
     let nodes = nodes.collect::<Result<_, _>>()?;
     let mut run = Run {
         facts: RunFacts {

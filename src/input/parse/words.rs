@@ -26,7 +26,7 @@ pub(super) fn find_any<const N: usize>(bytes: &[u8], wanted: [u8; N]) -> Option<
     }
     tail.iter()
         .position(|byte| wanted.contains(byte))
-        .map(|at| 8 * words.len() + at)
+        .map(|offset| 8 * words.len() + offset)
 }
 
 /// Calls `take` with each place of `wanted`.
@@ -74,7 +74,7 @@ mod tests {
                 memchr::memchr2(0, b'<', &bytes)
             );
             let mut places = Vec::new();
-            super::find_each(&bytes, b';', |at| places.push(at));
+            super::find_each(&bytes, b';', |offset| places.push(offset));
             assert_eq!(
                 places,
                 memchr::memchr_iter(b';', &bytes).collect::<Vec<_>>()

@@ -3,7 +3,7 @@
 
 use super::{Entry, LoopEntry, ProfileBuilder, Shares, amount, finer_time};
 use crate::input::parse::cells::RowCells;
-use crate::input::parse::neighbours::{TOO_MANY_CELLS, Unusable};
+use crate::input::parse::neighbours::{Unusable, check_width};
 use crate::schema::Thread;
 
 /// The order of the categories where no lprof_functions_cats_headers.csv names them. It is missing
@@ -37,17 +37,17 @@ struct Layout {
 
 impl Layout {
     /// `exact` names the unrounded time of this kind of file.
-    fn of(header: &str, exact: &str) -> Result<Self, Unusable> {
+    fn new(header: &str, exact: &str) -> Result<Self, Unusable> {
         let mut titles = RowCells::default();
         titles.split(header, b';');
         let find = |names: &[&str]| {
-            (0..titles.len()).find(|&at| names.contains(&cell(&titles, at).trim()))
+            (0..titles.len()).find(|&column| names.contains(&cell(&titles, column).trim()))
         };
         let require = |names: &[&str]| {
             find(names).ok_or_else(|| format!("a file has no column `{}`", names[0]))
         };
         let time = match find(&[exact]) {
-            Some(at) => Time::Exact(at),
+            Some(column) => Time::Exact(column),
             None => Time::Rounded {
                 percent: require(&["time_p", "Time %"])?,
                 seconds: require(&["time_s", "Time(s)", "Time (s)"])?,
@@ -68,7 +68,7 @@ impl Layout {
 
     fn time_s(&self, cells: &RowCells, thread: Thread<'_>) -> Result<f64, Unusable> {
         match self.time {
-            Time::Exact(at) => amount(cell(cells, at)),
+            Time::Exact(column) => amount(cell(cells, column)),
             Time::Rounded { percent, seconds } => {
                 finer_time(cell(cells, percent), cell(cells, seconds), thread)
             }
@@ -102,19 +102,22 @@ impl Reader {
         thread: Thread<'_>,
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
-        let (categories, mut rounded_rows) = (&self.categories, 0);
+        let categories = &self.categories;
+        let mut rounded_rows = 0;
         each_row(csv, "inc_time_s", &mut self.functions, |layout, cells| {
             rounded_rows += u32::from(matches!(layout.time, Time::Rounded { .. }));
             let shares = layout
                 .categories
-                .map(|at| cell(cells, at))
+                .map(|column| cell(cells, column))
                 .filter(|text| !text.is_empty());
             profile.add(&Entry {
                 module: cell(cells, layout.module),
                 name: cell(cells, layout.function),
-                location: layout.location.map_or("", |at| cell(cells, at)),
+                location: layout.location.map_or("", |column| cell(cells, column)),
                 time_s: layout.time_s(cells, thread)?,
-                shares: shares.map(|text| shares_of(text, categories)).transpose()?,
+                shares: shares
+                    .map(|text| read_shares(text, categories))
+                    .transpose()?,
             });
             Ok(())
         })?;
@@ -131,13 +134,15 @@ impl Reader {
         profile: &mut ProfileBuilder,
     ) -> Result<(), Unusable> {
         each_row(csv, "exc_time_s", &mut self.loops, |layout, cells| {
-            let id = layout.loop_id.and_then(|at| cell(cells, at).parse().ok());
+            let id = layout
+                .loop_id
+                .and_then(|column| cell(cells, column).parse().ok());
             profile.add_loop(&LoopEntry {
                 module: cell(cells, layout.module),
                 function: cell(cells, layout.function),
                 id: id.ok_or("a loop has no valid id")?,
-                location: layout.location.map_or("", |at| cell(cells, at)),
-                level: layout.level.map_or("", |at| cell(cells, at)),
+                location: layout.location.map_or("", |column| cell(cells, column)),
+                level: layout.level.map_or("", |column| cell(cells, column)),
                 time_s: layout.time_s(cells, thread)?,
             })
         })?;
@@ -165,19 +170,12 @@ fn each_row(
         .ok_or("a file is empty")?;
     let layout = match known {
         Some(layout) if layout.header == header => layout,
-        _ => known.insert(Layout::of(header, exact)?),
+        _ => known.insert(Layout::new(header, exact)?),
     };
     let mut cells = RowCells::default();
     for line in lines.filter(|line| !line.trim_start().is_empty()) {
         cells.split(line, b';');
-        if cells.len() != layout.width {
-            return Err(if cells.len() > layout.width {
-                TOO_MANY_CELLS
-            } else {
-                "a row is cut short"
-            }
-            .into());
-        }
+        check_width(cells.len(), layout.width)?;
         take(layout, &cells)?;
     }
     Ok(())
@@ -185,15 +183,15 @@ fn each_row(
 
 /// Without its quotes.
 #[inline]
-fn cell<'a>(cells: &'a RowCells, at: usize) -> &'a str {
-    let cell = cells.raw(at);
+fn cell<'a>(cells: &'a RowCells, column: usize) -> &'a str {
+    let cell = cells.raw(column);
     match cell.as_bytes() {
         [b'"', .., b'"'] => &cell[1..cell.len() - 1],
         _ => cell,
     }
 }
 
-fn shares_of(cell: &str, categories: &[Category]) -> Result<Shares, Unusable> {
+fn read_shares(cell: &str, categories: &[Category]) -> Result<Shares, Unusable> {
     let mut shares = Shares::default();
     for (percent, category) in cell.as_bytes().split(|&byte| byte == b',').zip(categories) {
         let Some(field) = category else { continue };

@@ -55,9 +55,10 @@ impl Shares {
     /// The share of a function of `module` that is waiting, and the share that MAQAO wrongly
     /// counts as Pthread: it does so for all that a thread's start routine runs.
     pub fn waiting_in(self, module: &str) -> (f64, f64) {
-        match self.pthread > 0.0 && !modules::waits_for_threads(module) {
-            true => (self.runtimes.min(1.0), self.pthread),
-            false => ((self.runtimes + self.pthread).min(1.0), 0.0),
+        if self.pthread > 0.0 && !modules::waits_for_threads(module) {
+            (self.runtimes.min(1.0), self.pthread)
+        } else {
+            ((self.runtimes + self.pthread).min(1.0), 0.0)
         }
     }
 }
@@ -76,6 +77,9 @@ pub(crate) struct LoopEntry<'a> {
 fn tolerance(thread: Thread<'_>) -> f64 {
     0.01 + 0.003 * thread.time_s()
 }
+
+/// Each function's categories are rounded too, which can add up to this share of a thread's time.
+const CATEGORY_TOLERANCE: f64 = 0.005;
 
 /// Takes the threads of a run in order.
 #[derive(Default)]
@@ -99,7 +103,7 @@ pub(crate) struct ProfileBuilder {
     /// For each loop: the last thread that listed it.
     last_threads: HashMap<usize, u32>,
     /// The present thread's time in loops, by function.
-    in_loops: HashMap<u32, f64>,
+    loop_time_s: HashMap<u32, f64>,
 }
 
 impl ProfileBuilder {
@@ -132,7 +136,7 @@ impl ProfileBuilder {
 
         // Two static functions of a module can share a name, and are summed.
         let times = &mut self.profile.times;
-        let is_open = |own: &FunctionTime| own.thread == self.thread && own.function == function;
+        let is_open = |time: &FunctionTime| time.thread == self.thread && time.function == function;
         if !times.get(*last).is_some_and(is_open) {
             *last = times.len();
             times.push(FunctionTime {
@@ -148,7 +152,7 @@ impl ProfileBuilder {
 
         let location = &mut self.profile.functions[function as usize].location;
         if location.is_none() {
-            *location = stated(entry.location);
+            *location = non_empty(entry.location);
         }
     }
 
@@ -178,29 +182,31 @@ impl ProfileBuilder {
                     module: entry.module.to_owned(),
                     function: entry.function.to_owned(),
                     loop_id: entry.id,
-                    location: stated(entry.location),
-                    level: stated(entry.level),
+                    location: non_empty(entry.location),
+                    level: non_empty(entry.level),
                     ..Default::default()
                 });
                 loops.len() - 1
             });
         let row = &mut loops[place];
-        if self.last_threads.insert(place, self.thread) == Some(self.thread) {
+        let previous_thread = self.last_threads.insert(place, self.thread);
+        if previous_thread == Some(self.thread) {
             return Err("a thread's file lists a loop twice".into());
         }
         *row.loop_threads.get_or_insert(0) += 1;
         row.sum_s += entry.time_s;
         row.max_s = Some(row.max_s.unwrap_or(0.0).max(entry.time_s));
-        *self.in_loops.entry(function).or_default() += entry.time_s;
+        *self.loop_time_s.entry(function).or_default() += entry.time_s;
         Ok(())
     }
 
     /// A function's loops cannot take longer than it does.
     pub fn check_loops(&mut self, thread: Thread<'_>) -> Result<(), Unusable> {
-        for (function, in_loops) in self.in_loops.drain() {
+        for (function, loop_time_s) in self.loop_time_s.drain() {
             let time = self.profile.times.get(self.last_times[function as usize]);
             let time = time.filter(|time| time.thread == self.thread);
-            if in_loops > time.map_or(0.0, |time| time.time_s) + tolerance(thread) + self.rounding_s
+            if loop_time_s
+                > time.map_or(0.0, |time| time.time_s) + tolerance(thread) + self.rounding_s
             {
                 return Err("a function's loops take longer than it does".into());
             }
@@ -223,9 +229,8 @@ impl ProfileBuilder {
         let times = &self.profile.times[self.thread_start..];
         let surplus = times.iter().map(|time| time.time_s).sum::<f64>() - thread.time_s();
         let allowed = tolerance(thread) + std::mem::take(&mut self.rounding_s);
-        let miscounted_s = *self
-            .miscounted
-            .push_mut(std::mem::take(&mut self.miscounted_s));
+        let miscounted_s = std::mem::take(&mut self.miscounted_s);
+        self.miscounted.push(miscounted_s);
         if surplus > allowed || !may_fall_short && -surplus > allowed {
             let tid = thread.tid();
             return Err(format!(
@@ -236,7 +241,9 @@ impl ProfileBuilder {
             && let Some(useful) = thread.useful_s()
         {
             let waiting = times.iter().map(|time| time.wait_s).sum::<f64>() + miscounted_s;
-            if (waiting - (thread.time_s() - useful)).abs() > allowed + 0.005 * thread.time_s() {
+            if (waiting - (thread.time_s() - useful)).abs()
+                > allowed + CATEGORY_TOLERANCE * thread.time_s()
+            {
                 let tid = thread.tid();
                 return Err(format!(
                     "the waiting of thread {tid} is not that in lprof_categorization.csv"
@@ -254,7 +261,7 @@ impl ProfileBuilder {
     }
 }
 
-fn stated(text: &str) -> Option<String> {
+fn non_empty(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
 

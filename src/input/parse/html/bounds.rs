@@ -25,8 +25,8 @@ pub(super) fn check(text: &str) -> Result<()> {
     if memchr_iter(b'<', rest).count() > DOM_NODES {
         return Err(too_many_nodes());
     }
-    while let Some(at) = memchr(b'<', rest) {
-        rest = &rest[at + 1..];
+    while let Some(offset) = memchr(b'<', rest) {
+        rest = &rest[offset + 1..];
         let skipped = if rest.starts_with(b"!--") {
             memmem::find(rest, b"-->")
         } else if rest.starts_with(b"script") {
@@ -46,20 +46,24 @@ pub(super) fn check(text: &str) -> Result<()> {
 
 /// The length of the tag that has just opened. Fails if it has too many attributes.
 fn tag_len(tag: &[u8]) -> Result<usize> {
-    let (mut at, mut attributes) = (0, 0);
-    let (mut is_between, mut expects_value) = (false, false);
-    while let Some(&byte) = tag.get(at)
+    let mut offset = 0;
+    let mut attributes = 0;
+    let mut is_between = false;
+    let mut expects_value = false;
+    while let Some(&byte) = tag.get(offset)
         && byte != b'>'
     {
-        at += 1;
+        offset += 1;
         if byte.is_ascii_whitespace() || byte == b'/' {
             is_between = true;
         } else if expects_value && matches!(byte, b'"' | b'\'') {
-            at = memchr(byte, &tag[at..]).map_or(tag.len(), |end| at + end + 1);
-            (is_between, expects_value) = (true, false);
+            offset = memchr(byte, &tag[offset..]).map_or(tag.len(), |end| offset + end + 1);
+            is_between = true;
+            expects_value = false;
         } else {
             attributes += usize::from(is_between);
-            (is_between, expects_value) = (false, byte == b'=');
+            is_between = false;
+            expects_value = byte == b'=';
         }
         if attributes > HTML_ATTRIBUTES {
             return Err(past_limit(format!(
@@ -67,5 +71,5 @@ fn tag_len(tag: &[u8]) -> Result<usize> {
             )));
         }
     }
-    Ok(at)
+    Ok(offset)
 }

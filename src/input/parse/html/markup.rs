@@ -14,38 +14,40 @@ pub(super) struct Tag<'a> {
 /// The tag that `text` starts with.
 pub(super) fn tag(text: &str) -> Option<Tag<'_>> {
     let bytes = text.as_bytes();
-    let skip = |mut at: usize, wanted: fn(u8) -> bool| {
-        while bytes.get(at).is_some_and(|&byte| wanted(byte)) {
-            at += 1;
+    let skip = |mut offset: usize, wanted: fn(u8) -> bool| {
+        while bytes.get(offset).is_some_and(|&byte| wanted(byte)) {
+            offset += 1;
         }
-        at
+        offset
     };
     let closing = text.strip_prefix('<')?.starts_with('/');
     let start = 1 + usize::from(closing);
-    let mut at = skip(start, |byte| {
+    let mut offset = skip(start, |byte| {
         byte.is_ascii_lowercase() || byte.is_ascii_digit()
     });
-    let name =
-        Some(&text[start..at]).filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase()))?;
+    let name = Some(&text[start..offset])
+        .filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase()))?;
     let mut class = None;
     loop {
-        let key_start = skip(at, |byte| byte.is_ascii_whitespace());
+        let key_start = skip(offset, |byte| byte.is_ascii_whitespace());
         match &bytes[key_start..] {
-            [b'>', ..] => at = key_start + 1,
-            [b'/', b'>', ..] => at = key_start + 2,
-            _ if key_start == at => return None,
+            [b'>', ..] => offset = key_start + 1,
+            [b'/', b'>', ..] => offset = key_start + 2,
+            _ if key_start == offset => return None,
             _ => {
                 let key_end = skip(key_start, |byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'));
                 let value = match &bytes[key_end..] {
                     _ if key_end == key_start => return None,
                     [b'=', quote @ (b'"' | b'\''), rest @ ..] => {
-                        at = key_end + 3 + memchr(*quote, rest)?;
-                        &text[key_end + 2..at - 1]
+                        offset = key_end + 3 + memchr(*quote, rest)?;
+                        &text[key_end + 2..offset - 1]
                     }
                     [b'=', b'a'..=b'z', ..] => {
-                        at = skip(key_end + 1, |byte| byte.is_ascii_lowercase());
-                        bytes.get(at).filter(|byte| matches!(byte, b' ' | b'>'))?;
-                        &text[key_end + 1..at]
+                        offset = skip(key_end + 1, |byte| byte.is_ascii_lowercase());
+                        bytes
+                            .get(offset)
+                            .filter(|byte| matches!(byte, b' ' | b'>'))?;
+                        &text[key_end + 1..offset]
                     }
                     _ => return None,
                 };
@@ -59,7 +61,7 @@ pub(super) fn tag(text: &str) -> Option<Tag<'_>> {
             name,
             closing,
             class: class.unwrap_or(""),
-            len: at,
+            len: offset,
         });
     }
 }
@@ -140,7 +142,8 @@ pub(super) fn text_into<'a>(out: &mut String, mut text: &'a str) -> Option<&'a s
             out.push(character);
             text = &text[len..];
         } else {
-            let (verbatim, rest) = split_verbatim(text).filter(|(own, _)| !own.is_empty())?;
+            let (verbatim, rest) =
+                split_verbatim(text).filter(|(verbatim, _)| !verbatim.is_empty())?;
             out.push_str(verbatim);
             text = rest;
         }

@@ -41,24 +41,24 @@ pub(super) fn read(text: &str) -> Result<Page> {
 /// HTML parsers forgive a missing end, but a cut between two tables would lose runs in silence.
 fn is_cut(text: &str) -> bool {
     let bytes = text.as_bytes();
-    let is = |at: usize, tag: &str| {
+    let is = |offset: usize, tag: &str| {
         bytes
-            .get(at..at + tag.len())
+            .get(offset..offset + tag.len())
             .is_some_and(|found| found.eq_ignore_ascii_case(tag.as_bytes()))
     };
     let is_document = || {
-        memchr_iter(b'<', bytes).take(50).any(|at| {
+        memchr_iter(b'<', bytes).take(50).any(|offset| {
             ["<html", "<!doctype", "<body"]
                 .iter()
-                .any(|tag| is(at, tag))
+                .any(|tag| is(offset, tag))
         })
     };
-    for at in memrchr_iter(b'<', bytes) {
-        if is(at, "</html>") || is(at, "</body>") {
+    for offset in memrchr_iter(b'<', bytes) {
+        if is(offset, "</html>") || is(offset, "</body>") {
             return false;
-        } else if is(at, "</table>") {
+        } else if is(offset, "</table>") {
             return is_document();
-        } else if is(at, "<table") {
+        } else if is(offset, "<table") {
             return true;
         }
     }

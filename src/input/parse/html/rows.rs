@@ -42,7 +42,7 @@ enum Text {
 }
 
 pub(super) fn titles<'a>(text: &'a str, cells: &mut RowCells<'a>) -> Option<&'a str> {
-    Shape::of(text, "<th", "</th>")?.read(text, cells)
+    Shape::lex(text, "<th", "</th>")?.read(text, cells)
 }
 
 impl Rows {
@@ -53,10 +53,10 @@ impl Rows {
             .position(|shape| shape.fits(text.as_bytes()))
         {
             Some(0) => {}
-            Some(at) => self.shapes[..=at].rotate_right(1),
+            Some(age) => self.shapes[..=age].rotate_right(1),
             None => {
                 self.shapes.truncate(SHAPES_KEPT - 1);
-                self.shapes.insert(0, Shape::of(text, "<td", "</td>")?);
+                self.shapes.insert(0, Shape::lex(text, "<td", "</td>")?);
             }
         }
         self.shapes[0].read(text, cells)
@@ -66,11 +66,11 @@ impl Rows {
 impl Shape {
     /// Lexes the row that `text` starts with.
     #[inline(always)]
-    fn of(text: &str, open: &str, close: &str) -> Option<Self> {
+    fn lex(text: &str, open: &str, close: &str) -> Option<Self> {
         let mut cells = Vec::with_capacity(16);
         let mut rest = markup::after_opening(text, "<tr")?;
         while !rest.starts_with(ROW_END) {
-            let (content, after) = Content::of(markup::after_opening(rest, open)?, text)?;
+            let (content, after) = Content::lex(markup::after_opening(rest, open)?, text)?;
             cells.push(content);
             rest = after.strip_prefix(close)?;
         }
@@ -95,8 +95,8 @@ impl Shape {
             .filter(|row| row.ends_with(ROW_END.as_bytes()));
         let Some(row) = row else { return false };
         let mut excess = 0;
-        for ((byte, own), &slack) in row.iter().zip(&self.pattern).zip(&self.slack) {
-            excess |= (byte ^ own).saturating_sub(slack);
+        for ((byte, expected), &slack) in row.iter().zip(&self.pattern).zip(&self.slack) {
+            excess |= (byte ^ expected).saturating_sub(slack);
         }
         excess == 0
     }
@@ -117,14 +117,15 @@ impl Shape {
 impl Content {
     /// Lexes what `text` starts with, which is a cell's content in the row that `row` starts with.
     #[inline(always)]
-    fn of<'a>(text: &'a str, row: &str) -> Option<(Self, &'a str)> {
+    fn lex<'a>(text: &'a str, row: &str) -> Option<(Self, &'a str)> {
         let (_, after) = markup::split_verbatim(text)?;
         if after.starts_with("</") {
             return Some((Self::Verbatim(place(text, row)..place(after, row)), after));
         }
         let mut texts = Vec::new();
         let rest = markup::each_text(text, |text| {
-            let (start, (verbatim, after)) = (place(text, row), markup::split_verbatim(text)?);
+            let start = place(text, row);
+            let (verbatim, after) = markup::split_verbatim(text)?;
             if !after.starts_with('<') {
                 texts.push(Text::Escaped { start });
             } else if !verbatim.is_empty() {

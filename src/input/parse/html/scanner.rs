@@ -14,7 +14,7 @@ use memchr::{memchr, memchr_iter};
 pub(crate) fn scan(text: &str) -> Option<Result<Page>> {
     let mut scanner = Scanner {
         text,
-        at: 0,
+        offset: 0,
         page: PageBuilder::default(),
         fault: None,
     };
@@ -25,7 +25,7 @@ pub(crate) fn scan(text: &str) -> Option<Result<Page>> {
 
 struct Scanner<'a> {
     text: &'a str,
-    at: usize,
+    offset: usize,
     page: PageBuilder,
     /// The first fault in the data. The scan goes on, since it counts only on markup that the
     /// scanner knows to the end.
@@ -34,17 +34,17 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     fn rest(&self) -> &'a str {
-        &self.text[self.at..]
+        &self.text[self.offset..]
     }
 
     fn bytes(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.at..]
+        &self.text.as_bytes()[self.offset..]
     }
 
     #[inline]
     fn eat(&mut self, literal: &str) -> bool {
         let found = self.bytes().starts_with(literal.as_bytes());
-        self.at += if found { literal.len() } else { 0 };
+        self.offset += if found { literal.len() } else { 0 };
         found
     }
 
@@ -58,13 +58,13 @@ impl<'a> Scanner<'a> {
 
     fn tag(&mut self) -> Option<Tag<'a>> {
         let tag = markup::tag(self.rest())?;
-        self.at += tag.len;
+        self.offset += tag.len;
         Some(tag)
     }
 
     /// Moves on to `rest`, which ends where the page does.
     fn resume_at(&mut self, rest: &str) {
-        self.at = self.text.len() - rest.len();
+        self.offset = self.text.len() - rest.len();
     }
 
     fn text_until(&mut self, end: &str) -> Option<String> {
@@ -84,7 +84,7 @@ impl<'a> Scanner<'a> {
         self.eat("<!DOCTYPE html>");
         let mut open: Vec<&str> = Vec::new();
         while let Some(gap) = memchr(b'<', self.bytes()) {
-            self.at += gap;
+            self.offset += gap;
             let tag = self.tag()?;
             if tag.closing {
                 open.pop().filter(|name| *name == tag.name)?;
@@ -110,7 +110,8 @@ impl<'a> Scanner<'a> {
                     on_heading(&mut self.page, &heading);
                 }
                 "span" if self.eat("<b>") => {
-                    let (key, value) = (self.text_until("</b>")?, self.text_until("</span>")?);
+                    let key = self.text_until("</b>")?;
+                    let value = self.text_until("</span>")?;
                     on_parameter(&mut self.page, &key, &value);
                 }
                 "table" if tag.class.contains('&') => return None,
@@ -126,13 +127,13 @@ impl<'a> Scanner<'a> {
     /// Skips a script or a style sheet. `<!--` changes where a script ends.
     fn raw_text(&mut self, name: &str) -> Option<()> {
         let rest = self.rest();
-        for at in memchr_iter(b'<', rest.as_bytes()) {
-            let after = &rest.as_bytes()[at + 1..];
+        for offset in memchr_iter(b'<', rest.as_bytes()) {
+            let after = &rest.as_bytes()[offset + 1..];
             let named = |found: &[u8]| found.eq_ignore_ascii_case(name.as_bytes());
             if after.starts_with(b"!--") {
                 return None;
             } else if after.starts_with(b"/") && after.get(1..=name.len()).is_some_and(named) {
-                self.at += at;
+                self.offset += offset;
                 return self.tag().filter(|tag| tag.name == name).map(drop);
             }
         }
@@ -140,16 +141,17 @@ impl<'a> Scanner<'a> {
     }
 
     fn table(&mut self) -> Option<()> {
-        let (mut cells, mut rows) = (RowCells::default(), Rows::default());
+        let mut cells = RowCells::default();
+        let mut rows = Rows::default();
         self.skip_space();
         let has_body = self.eat("<tbody>");
         self.skip_space();
-        let start = self.at;
+        let start = self.offset;
         self.resume_at(rows::titles(self.rest(), &mut cells)?);
         self.attempt(|page| page.open_table(&cells, start).map(drop));
         loop {
             self.skip_space();
-            let start = self.at;
+            let start = self.offset;
             if self.rest().starts_with("</") {
                 break;
             }

@@ -9,11 +9,12 @@ const PIECE_BYTES: u64 = 1 << 20;
 
 /// With `keeps_links`, rows keep theirs: they lead to the threads' pages.
 pub(crate) fn read(reader: &mut dyn Read, keeps_links: bool) -> io::Result<Vec<u8>> {
-    let (mut slim, mut piece) = (Vec::new(), Vec::new());
+    let mut slim = Vec::new();
+    let mut piece = Vec::new();
     while reader.take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {
         // The last tag may be incomplete.
         let end = memrchr(b'<', &piece)
-            .filter(|&at| at > 0)
+            .filter(|&offset| offset > 0)
             .unwrap_or(piece.len());
         slim.try_reserve(end)?;
         match str::from_utf8(&piece[..end]) {
@@ -27,19 +28,19 @@ pub(crate) fn read(reader: &mut dyn Read, keeps_links: bool) -> io::Result<Vec<u
 }
 
 fn append(mut text: &str, keeps_links: bool, slim: &mut Vec<u8>) {
-    while let Some(at) = memchr(b'<', text.as_bytes()) {
-        slim.extend(&text.as_bytes()[..=at]);
+    while let Some(offset) = memchr(b'<', text.as_bytes()) {
+        slim.extend(&text.as_bytes()[..=offset]);
         let mut len = 1;
-        if let Some(tag) = markup::tag(&text[at..])
+        if let Some(tag) = markup::tag(&text[offset..])
             && !tag.closing
             && (matches!(tag.name, "td" | "span") || tag.name == "tr" && !keeps_links)
         {
             len = tag.len;
             slim.extend(tag.name.as_bytes());
-            slim.extend(memchr_iter(b'\n', &text.as_bytes()[at..at + len]).map(|_| b'\n'));
+            slim.extend(memchr_iter(b'\n', &text.as_bytes()[offset..offset + len]).map(|_| b'\n'));
             slim.push(b'>');
         }
-        text = &text[at + len..];
+        text = &text[offset + len..];
     }
     slim.extend(text.as_bytes());
 }

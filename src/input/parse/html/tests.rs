@@ -89,8 +89,8 @@ fn the_scanner_agrees_or_hands_over_on_generated_and_mutated_pages() {
     ];
     let mut rng = fastrand::Rng::with_seed(1);
     let mut mutated = || {
-        let (mut text, at) = (page.clone(), rng.usize(..page.len() - 8));
-        text.replace_range(at..at + rng.usize(..8), rng.choice(pieces).unwrap());
+        let (mut text, offset) = (page.clone(), rng.usize(..page.len() - 8));
+        text.replace_range(offset..offset + rng.usize(..8), rng.choice(pieces).unwrap());
         text
     };
     assert!((0..1500).filter(|_| agree(&mutated())).count() > 200);
@@ -115,12 +115,12 @@ fn a_row_that_differs_in_one_byte_is_not_taken_for_the_one_above() {
     };
     assert!(scanner::scan(&page(&row(3))).unwrap().is_ok());
     let mut taken = 0;
-    for at in 0..row(3).len() {
+    for offset in 0..row(3).len() {
         for byte in [
             "0", "5", "9", ":", "/", "<", ">", "\"", "'", "=", "&", " ", "x",
         ] {
             let mut changed = row(3);
-            changed.replace_range(at..=at, byte);
+            changed.replace_range(offset..=offset, byte);
             taken += usize::from(agree(&page(&changed)));
         }
     }

@@ -14,7 +14,7 @@ pub(crate) fn value(text: &str, key: &str) -> Option<String> {
         .filter_map(|line| line.split_once(['=', ':']));
     super::text(
         pairs
-            .find(|(own, _)| own.trim().eq_ignore_ascii_case(key))?
+            .find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?
             .1
             .trim()
             .trim_matches('"'),

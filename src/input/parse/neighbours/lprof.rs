@@ -2,7 +2,7 @@
 //! logical CPUs.
 
 use super::Unusable;
-use super::categories::{Categories, Gatherer, OTHER_THREADS, Shares, Threads};
+use super::categories::{Categories, Gatherer, OTHER_THREADS, PageThread, Shares, ThreadIndex};
 use crate::base::ratio;
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::number;
@@ -17,8 +17,9 @@ pub(in crate::input::parse) struct Rows<'a> {
     cells: RowCells<'a>,
     rest: &'a str,
     key: [usize; 3],
-    /// The column that names the sampled event, and the first event.
-    metric: Option<(usize, Option<String>)>,
+    /// The column that names the sampled event.
+    event_column: Option<usize>,
+    first_event: Option<String>,
 }
 
 impl<'a> Rows<'a> {
@@ -30,9 +31,10 @@ impl<'a> Rows<'a> {
             cells: RowCells::default(),
             rest,
             key: [0; 3],
-            metric: None,
+            event_column: None,
+            first_event: None,
         };
-        rows.metric = rows.column("Metric").ok().map(|at| (at, None));
+        rows.event_column = rows.column("Metric").ok();
         rows.key = [
             rows.column(key[0])?,
             rows.column(key[1])?,
@@ -56,7 +58,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Moves to the next thread's row, past the totals, and returns its pid and tid.
-    fn advance(&mut self) -> Result<Option<(i32, i32)>, Unusable> {
+    fn next_thread(&mut self) -> Result<Option<(i32, i32)>, Unusable> {
         while self.next_row()? {
             if let [_, pid, tid] = self.key()
                 && tid != ALL
@@ -72,7 +74,7 @@ impl<'a> Rows<'a> {
 
     /// The node, the process and the thread.
     pub fn key(&self) -> [&str; 3] {
-        self.key.map(|at| self.cells.get(at))
+        self.key.map(|column| self.cells.get(column))
     }
 
     /// Moves past blank lines. Of several sampled events, only the first is the one behind a page.
@@ -82,16 +84,12 @@ impl<'a> Rows<'a> {
             if self.cells.iter().all(str::is_empty) {
                 continue;
             }
-            if self.cells.len() < self.titles.len() {
-                return Err("a row is cut short".into());
-            }
-            if self.cells.len() > self.titles.len() {
-                return Err(super::TOO_MANY_CELLS.into());
-            }
-            let Some((at, first)) = &mut self.metric else {
+            super::check_width(self.cells.len(), self.titles.len())?;
+            let Some(column) = self.event_column else {
                 return Ok(true);
             };
-            if *first.get_or_insert_with(|| self.cells.get(*at).to_owned()) == self.cells.get(*at) {
+            let event = self.cells.get(column);
+            if self.first_event.get_or_insert_with(|| event.to_owned()) == event {
                 return Ok(true);
             }
         }
@@ -112,13 +110,18 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub fn amount(&self, at: usize) -> Result<f64, Unusable> {
+    /// `None` if the file lacks the column.
+    pub fn optional_amount(&self, column: Option<usize>) -> Result<Option<f64>, Unusable> {
+        column.map(|column| self.amount(column)).transpose()
+    }
+
+    pub fn amount(&self, column: usize) -> Result<f64, Unusable> {
         let is_amount = |value: &f64| value.is_finite() && *value >= 0.0;
-        let amount = self.cells.get(at).parse().ok().filter(is_amount);
+        let amount = self.cells.get(column).parse().ok().filter(is_amount);
         amount.ok_or_else(|| {
             format!(
                 "a value under `{}` is not a valid number",
-                self.titles.get(at)
+                self.titles.get(column)
             )
         })
     }
@@ -127,38 +130,39 @@ impl<'a> Rows<'a> {
 /// Fills the times by category of every thread of `run`, or of none, and its sampling period.
 pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusable> {
     let mut rows = Rows::new(csv, ["Node", "Process", "Thread"])?;
-    // Amounts out of `#total` since 2025.1, percentages before.
-    let total = rows.column("#total").ok();
-    let category = |name: &str| {
-        rows.column(&format!(
-            "{name}{}",
-            if total.is_some() { "" } else { " (%)" }
-        ))
-    };
-    category("MPI").and(category("OMP"))?;
+    // From 2025.1 on, a category has an amount out of `#total`. Before, it has a percentage.
+    let total_column = rows.column("#total").ok();
+    let suffix = if total_column.is_some() { "" } else { " (%)" };
+    let category = |name: &str| rows.column(&format!("{name}{suffix}"));
+    category("MPI")?;
+    category("OMP")?;
     let columns = Shares::CATEGORIES.map(|name| category(name).ok());
     let has_tbb_column = category("TBB").is_ok();
-    let (time, samples) = (rows.column("Time (s)").ok(), rows.samples_column());
+    let time_column = rows.column("Time (s)").ok();
+    let samples_column = rows.samples_column();
 
-    let (mut gatherer, mut all_s, mut all_samples) = (Gatherer::of(run), 0.0, 0.0);
-    while let Some(ids) = rows.advance()? {
-        let amount = |at: Option<usize>| at.map(|at| rows.amount(at)).transpose();
+    let mut gatherer = Gatherer::new(run);
+    let mut summed_time_s = 0.0;
+    let mut samples = 0.0;
+    while let Some((pid, tid)) = rows.next_thread()? {
         let mut amounts = [None; 8];
         for (amount, column) in amounts.iter_mut().zip(columns) {
             *amount = column.map(|column| rows.share(column)).transpose()?;
         }
-        let (time_s, shares) = (
-            amount(time)?,
-            Shares::of(amounts, amount(total)?.unwrap_or(100.0))?,
-        );
-        gatherer.add(rows.node(), ids, time_s, shares)?;
-        all_s += time_s.unwrap_or(0.0);
-        all_samples += amount(samples)?.unwrap_or(0.0);
+        let time_s = rows.optional_amount(time_column)?;
+        let whole = rows.optional_amount(total_column)?.unwrap_or(100.0);
+        gatherer.add(
+            (rows.node(), pid, tid),
+            time_s,
+            Shares::new(amounts, whole)?,
+        )?;
+        summed_time_s += time_s.unwrap_or(0.0);
+        samples += rows.optional_amount(samples_column)?.unwrap_or(0.0);
     }
     let mut categories = Categories::fill(gatherer.finish()?, run);
     categories.has_tbb_column = has_tbb_column;
-    // Times are rounded, and periods are not.
-    let period_s = ratio(all_s, all_samples).filter(|period_s| *period_s > 0.0);
+    // Real periods are round numbers, so two digits remove the error of the rounded times.
+    let period_s = ratio(summed_time_s, samples).filter(|period_s| *period_s > 0.0);
     run.facts.sample_period_s =
         period_s.and_then(|period_s| format!("{period_s:.1e}").parse().ok());
     Ok(categories)
@@ -167,49 +171,48 @@ pub(crate) fn categorize(csv: &str, run: &mut Run) -> Result<Categories, Unusabl
 /// Counts the distinct logical CPUs, if the file covers the threads of `run`.
 pub(crate) fn cpus_used(csv: &str, run: &Run) -> Result<Option<i32>, Unusable> {
     let mut rows = Rows::new(csv, ["node", "pid", "tid"])?;
-    let core = rows.column("core_id")?;
-    let mut threads = Threads::of(run);
-    let count = rows.column("sample_count").ok();
-    let mut samples = vec![None; threads.keys.len()];
-    let (mut cores, mut any_row) = (Vec::new(), false);
-    while let Some(ids) = rows.advance()? {
-        any_row = true;
-        let core = number::id(rows.cells.get(core)).ok_or("a core_id is not a number")?;
-        // Threads that MAQAO hides from the page can still be listed here, and their cores count.
-        if let Some((place, _)) = threads.find(rows.node(), ids) {
-            *samples[place].get_or_insert(0.0) += count.map_or(Ok(0.0), |at| rows.amount(at))?;
+    let cpu_column = rows.column("core_id")?;
+    let samples_column = rows.column("sample_count").ok();
+    let mut index = ThreadIndex::new(run);
+    let mut samples = vec![None; index.threads.len()];
+    let mut cpus = Vec::new();
+    while let Some((pid, tid)) = rows.next_thread()? {
+        let cpu = number::id(rows.cells.get(cpu_column)).ok_or("a core_id is not a number")?;
+        let node = index.find_node(rows.node()).ok_or(OTHER_THREADS)?;
+        // Threads that MAQAO hides from the page can still be listed here, and their CPUs count.
+        cpus.push((node, cpu));
+        if let Some(thread) = index.find(rows.node(), pid, tid) {
+            let on_this_cpu = rows.optional_amount(samples_column)?.unwrap_or(0.0);
+            *samples[thread.row].get_or_insert(0.0) += on_this_cpu;
         }
-        if threads.last_node.0 != rows.node() {
-            return Err(OTHER_THREADS.into());
-        }
-        cores.push((threads.last_node.1, core));
     }
-    if any_row {
-        check_samples(&threads, &samples)?;
+    if cpus.is_empty() {
+        return Ok(None);
     }
-    cores.sort_unstable();
-    cores.dedup();
-    Ok(any_row.then_some(cores.len() as i32))
+    check_samples(&index.threads, &samples)?;
+    cpus.sort_unstable();
+    cpus.dedup();
+    Ok(Some(cpus.len() as i32))
 }
 
-/// All threads are sampled at one rate, so rows that are missing show as a thread with too few
-/// samples for its time. Only one that was never sampled has no row.
-fn check_samples(threads: &Threads<'_>, samples: &[Option<f64>]) -> Result<(), Unusable> {
+/// All threads are sampled at one rate, so missing rows show as a thread with too few samples for
+/// its time. Only a thread that was never sampled has no row.
+fn check_samples(threads: &[PageThread], samples: &[Option<f64>]) -> Result<(), Unusable> {
+    /// The page rounds times, and a thread's first and last sample can be lost.
     const ROUNDING_S: f64 = 0.02;
+    /// The rate varies a little between threads.
     const LEAST_SHARE: f64 = 0.95;
-    let mut timed = Vec::new();
-    for &(_, place, time) in threads.keys.iter().filter(|(.., time)| *time > 0.0) {
-        timed.push((samples[place].ok_or("it lacks threads of the page")?, time));
+
+    let timed_threads = || threads.iter().filter(|thread| thread.time_s > 0.0);
+    let mut rate = 0.0_f64;
+    for thread in timed_threads() {
+        let count = samples[thread.row].ok_or("it lacks threads of the page")?;
+        rate = rate.max(count / (thread.time_s + ROUNDING_S));
     }
-    let rate = timed
-        .iter()
-        .map(|(samples, time)| samples / (time + ROUNDING_S))
-        .fold(0.0, f64::max);
-    if timed
-        .iter()
-        .any(|(samples, time)| *samples < LEAST_SHARE * rate * (time - ROUNDING_S))
-    {
-        return Err("it lacks rows: a thread has too few samples for its time".into());
+    for thread in timed_threads() {
+        if samples[thread.row] < Some(LEAST_SHARE * rate * (thread.time_s - ROUNDING_S)) {
+            return Err("it lacks rows: a thread has too few samples for its time".into());
+        }
     }
     Ok(())
 }

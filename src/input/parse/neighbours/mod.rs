@@ -14,6 +14,7 @@ use crate::base::limits::{JSON_BYTES, MIB, MOST_SECONDS};
 use crate::model::Run;
 use crate::schema::{Date, Timestamp};
 use chrono::NaiveDate;
+use std::cmp::Ordering;
 
 /// Why a neighbour is not used.
 pub(crate) type Unusable = String;
@@ -123,4 +124,13 @@ fn modules<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Module> {
         .collect()
 }
 
-pub(super) const TOO_MANY_CELLS: &str = "a row has more cells than the header";
+const TOO_MANY_CELLS: &str = "a row has more cells than the header";
+
+/// Fails unless a row has as many `cells` as the header has `titles`.
+pub(super) fn check_width(cells: usize, titles: usize) -> Result<(), Unusable> {
+    match cells.cmp(&titles) {
+        Ordering::Less => Err("a row is cut short".into()),
+        Ordering::Equal => Ok(()),
+        Ordering::Greater => Err(TOO_MANY_CELLS.into()),
+    }
+}

@@ -1,7 +1,6 @@
 //! expert_loops.csv and expert_summary.html: what MAQAO's analyser says of the hot loops.
 
-use super::{TOO_MANY_CELLS, Unusable, text};
-use crate::input::parse::cells::RowCells;
+use super::{Unusable, check_width, text};
 use crate::input::parse::number;
 use crate::input::parse::tables::{self, Table};
 use crate::schema::LoopRow;
@@ -25,11 +24,12 @@ pub(in crate::input::parse) const FIGURES: [&[&str]; 5] = [
 ];
 
 /// A loop with nothing but its quality. `figure` reads a cell in the `columns` of [`FIGURES`].
-pub(in crate::input::parse) fn of_figures(
+pub(in crate::input::parse) fn read_figures(
     columns: [Option<usize>; 5],
     figure: impl Fn(usize) -> Result<Option<f64>, Unusable>,
 ) -> Result<LoopRow, Unusable> {
-    let [vectorised, width, vector, fp, integer] = columns.map(|at| at.map_or(Ok(None), &figure));
+    let [vectorised, width, vector, fp, integer] =
+        columns.map(|column| column.map_or(Ok(None), &figure));
     Ok(LoopRow {
         vectorised_pct: vectorised?,
         vector_use_pct: width?,
@@ -41,16 +41,21 @@ pub(in crate::input::parse) fn of_figures(
 }
 
 pub(crate) fn from_csv(csv: &str) -> Result<Vec<Analysed>, Unusable> {
-    let mut cells = RowCells::default();
-    let row = |line| {
-        cells.split(line, b';');
-        let unquoted = |cell: &str| Some(cell.strip_prefix('"')?.strip_suffix('"')?.to_owned());
-        cells
-            .iter()
-            .map(|cell| unquoted(cell).unwrap_or(cell.to_owned()))
-            .collect()
-    };
-    loops_of(csv.lines().filter(|line| !line.trim().is_empty()).map(row))
+    let lines = csv.lines().filter(|line| !line.trim().is_empty());
+    read_rows(lines.map(split_line))
+}
+
+/// MAQAO escapes nothing, but a spreadsheet may have put quotes around a cell.
+fn split_line(line: &str) -> Vec<String> {
+    line.split(';')
+        .map(|cell| {
+            let cell = cell.trim();
+            let unquoted = cell
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'));
+            unquoted.unwrap_or(cell).to_owned()
+        })
+        .collect()
 }
 
 pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
@@ -63,11 +68,11 @@ pub(crate) fn from_page(page: &str) -> Result<Vec<Analysed>, Unusable> {
         };
     };
     let rows = table.rows();
-    loops_of(rows.map(|row| row.cells().map(|cell| cell.text().into()).collect()))
+    read_rows(rows.map(|row| row.cells().map(|cell| cell.text().into()).collect()))
 }
 
 /// The first row has the titles.
-fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>, Unusable> {
+fn read_rows(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>, Unusable> {
     let titles = rows.next().ok_or("it is empty")?;
     let find = |names: &[&str]| {
         let is_named = |title: &str| names.iter().any(|name| name.eq_ignore_ascii_case(title));
@@ -77,35 +82,27 @@ fn loops_of(mut rows: impl Iterator<Item = Vec<String>>) -> Result<Vec<Analysed>
     };
     let require =
         |names: &[&str]| find(names).ok_or_else(|| format!("it has no column `{}`", names[0]));
-    let (id, module) = (require(&["ID"])?, require(&["Module"])?);
-    let (function, coverage) = (
-        require(&["Source Function", "Function"])?,
-        require(&["Coverage (% app. time)"])?,
-    );
-    let (location, level) = (find(&["Source Location", "Source"]), find(&["Level"]));
+    let id = require(&["ID"])?;
+    let module = require(&["Module"])?;
+    let function = require(&["Source Function", "Function"])?;
+    let coverage = require(&["Coverage (% app. time)"])?;
+    let location = find(&["Source Location", "Source"]);
+    let level = find(&["Level"]);
     let longest = find(&["Max Time Over Threads (s)"]);
     let figures = FIGURES.map(find);
 
     let mut loops = Vec::new();
     for cells in rows {
-        if cells.len() != titles.len() {
-            let is_long = cells.len() > titles.len();
-            return Err(if is_long {
-                TOO_MANY_CELLS
-            } else {
-                "a row is cut short"
-            }
-            .into());
-        }
-        let figure = |at: usize| figure(&cells[at], &titles[at]);
+        check_width(cells.len(), titles.len())?;
+        let figure = |column: usize| figure(&cells[column], &titles[column]);
         let row = LoopRow {
             module: cells[module].clone(),
             function: cells[function].clone(),
             loop_id: loop_id(&cells[id])?,
-            location: location.and_then(|at| text(&cells[at])),
-            level: level.and_then(|at| text(&cells[at])),
+            location: location.and_then(|column| text(&cells[column])),
+            level: level.and_then(|column| text(&cells[column])),
             max_s: longest.map_or(Ok(None), figure)?,
-            ..of_figures(figures, figure)?
+            ..read_figures(figures, figure)?
         };
         let coverage_pct = figure(coverage)?.ok_or("a loop has no coverage")?;
         loops.push(Analysed {
@@ -128,22 +125,28 @@ pub(in crate::input::parse) fn loop_id(cell: &str) -> Result<i32, Unusable> {
 pub(in crate::input::parse) fn check(loops: &[Analysed]) -> Result<(), Unusable> {
     let keys: foldhash::HashSet<_> = loops
         .iter()
-        .map(|own| (&own.row.module, own.row.loop_id))
+        .map(|analysed| (&analysed.row.module, analysed.row.loop_id))
         .collect();
     if keys.len() < loops.len() {
         return Err("it lists a loop twice".into());
     }
-    let rounding = 1.0 + 0.005 * loops.len() as f64;
-    if loops.iter().map(|own| own.coverage_pct).sum::<f64>() > 100.0 + rounding {
+    if exceed_the_run(loops.iter().map(|analysed| analysed.coverage_pct)) {
         return Err("its loops take longer than the run".into());
     }
     Ok(())
 }
 
+/// Whether these percentages add up to more than a whole run, beyond what rounding explains.
+pub(in crate::input::parse) fn exceed_the_run(percents: impl Iterator<Item = f64>) -> bool {
+    const ROUNDING_PCT: f64 = 0.005;
+    const LARGEST_SUM_PCT: f64 = 101.0;
+    percents.map(|percent| percent - ROUNDING_PCT).sum::<f64>() > LARGEST_SUM_PCT
+}
+
 /// A loop with several paths has `a - b`, of which the first counts.
 fn figure(cell: &str, title: &str) -> Result<Option<f64>, Unusable> {
     let first = cell.split(" - ").next().unwrap_or(cell).trim();
-    if first == "NA" || number::is_missing(first) {
+    if number::is_missing(first) {
         return Ok(None);
     }
     super::seconds(first)

@@ -53,7 +53,8 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
 const FIGURES: [&str; 2] = ["application_time", "universal_timestamp"];
 
 fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusable> {
-    let (mut titles, mut cells) = (RowCells::default(), RowCells::default());
+    let mut titles = RowCells::default();
+    let mut cells = RowCells::default();
     let mut rest = titles.read_record(csv, b';');
     let position = |title| titles.iter().position(|found| found == title);
     let long_form = position("metric").zip(position("value"));

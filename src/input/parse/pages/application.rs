@@ -4,12 +4,19 @@ use super::OTHER_RUN;
 use crate::input::parse::label::{self, Label};
 use crate::input::parse::neighbours::Unusable;
 use crate::input::parse::neighbours::categories::{Categories, Gatherer, Shares};
-use crate::input::parse::tables::TitledTable;
+use crate::input::parse::tables::{Cell, TitledTable};
 use crate::model::Run;
 
-/// The threads of one run, node by node.
+/// The threads of one run.
 #[derive(Default)]
-pub(crate) struct Listed(Vec<(String, Vec<ListedThread>)>);
+pub(crate) struct Listed {
+    nodes: Vec<ListedNode>,
+}
+
+struct ListedNode {
+    host: String,
+    threads: Vec<ListedThread>,
+}
 
 struct ListedThread {
     pid: i32,
@@ -27,36 +34,33 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
     }
     // Up to 2.12 there is one run, and no row for it.
     let has_run_rows = table.rows().take(4).any(|row| row.depth() == 4);
-    let mut runs = Vec::from_iter((!has_run_rows).then(Listed::default));
-    let (mut pid, mut cells) = (0, Vec::new());
+    let mut runs = Vec::new();
+    if !has_run_rows {
+        runs.push(Listed::default());
+    }
+    let mut current_pid = 0;
+    let mut cells = Vec::new();
     for row in table.rows() {
         if has_run_rows && row.depth() == 1 {
             runs.push(Listed::default());
             continue;
         }
-        let Listed(nodes) = runs.last_mut().ok_or(OTHER_RUN)?;
+        let nodes = &mut runs.last_mut().ok_or(OTHER_RUN)?.nodes;
         match label::parse(&row.label()) {
-            Label::Node(host) => nodes.push((host.to_owned(), Vec::new())),
-            Label::Process { pid: own, .. } => pid = own,
+            Label::Node(host) => nodes.push(ListedNode {
+                host: host.to_owned(),
+                threads: Vec::new(),
+            }),
+            Label::Process { pid, .. } => current_pid = pid,
             Label::Thread { tid, .. } => {
                 table.read(row, &mut cells)?;
-                let mut percents = [None; 8];
-                for (percent, at) in percents.iter_mut().zip(columns) {
-                    // 2019 leaves a cell empty for 0.
-                    *percent = at
-                        .map(|at| cells[at].figure())
-                        .transpose()?
-                        .map(|own| own.unwrap_or(0.0));
-                }
-                let time_s = cells[1].figure()?.ok_or("a thread has no time")?;
-                let (_, threads) = nodes.last_mut().ok_or(OTHER_RUN)?;
-                let shares = Shares::of(percents, 100.0)?;
-                threads.push(ListedThread {
-                    pid,
+                let thread = ListedThread {
+                    pid: current_pid,
                     tid,
-                    time_s,
-                    shares,
-                });
+                    time_s: cells[1].figure()?.ok_or("a thread has no time")?,
+                    shares: read_shares(&cells, columns)?,
+                };
+                nodes.last_mut().ok_or(OTHER_RUN)?.threads.push(thread);
             }
             _ => {}
         }
@@ -64,18 +68,26 @@ pub(crate) fn read(page: &str) -> Result<Vec<Listed>, Unusable> {
     Ok(runs)
 }
 
+/// `columns` are those of [`Shares::CATEGORIES`].
+fn read_shares(cells: &[Cell<'_>], columns: [Option<usize>; 8]) -> Result<Shares, Unusable> {
+    let mut percents = [None; 8];
+    for (percent, column) in percents.iter_mut().zip(columns) {
+        if let Some(column) = column {
+            // 2019 leaves a cell empty for 0.
+            *percent = Some(cells[column].figure()?.unwrap_or(0.0));
+        }
+    }
+    Shares::new(percents, 100.0)
+}
+
 /// Fills the times by category of every thread of `run`, or of none.
 pub(crate) fn categorize(runs: &[Listed], run: &mut Run) -> Result<Categories, Unusable> {
-    let Listed(nodes) = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
-    let mut gatherer = Gatherer::of(run);
-    for (host, threads) in nodes {
-        for thread in threads {
-            gatherer.add(
-                host,
-                (thread.pid, thread.tid),
-                Some(thread.time_s),
-                thread.shares,
-            )?;
+    let listed = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
+    let mut gatherer = Gatherer::new(run);
+    for node in &listed.nodes {
+        for thread in &node.threads {
+            let key = (node.host.as_str(), thread.pid, thread.tid);
+            gatherer.add(key, Some(thread.time_s), thread.shares)?;
         }
     }
     Ok(Categories::fill(gatherer.finish()?, run))

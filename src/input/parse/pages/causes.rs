@@ -30,7 +30,7 @@ impl Explained {
     }
 
     /// The column `causes`. MAQAO also blames strides that it merely does not know, so that cause
-    /// goes where it counts no `strided` access.
+    /// is left out where it counts no `strided` access.
     pub fn causes(&self, strided: Option<f64>) -> String {
         let holds = |cause: &&str| *cause != STRIDE || strided != Some(0.0);
         Vec::from_iter(self.causes.iter().copied().filter(holds)).join(",")
@@ -47,7 +47,8 @@ fn loops_in(table: &TitledTable<'_>) -> Result<Vec<Explained>, Unusable> {
     let analysis = table
         .column(&["Analysis"])
         .ok_or("it has no column `Analysis`")?;
-    let (mut loops, mut cells) = (Vec::<Explained>::new(), Vec::new());
+    let mut loops: Vec<Explained> = Vec::new();
+    let mut cells = Vec::new();
     for row in table.rows() {
         table.read(row, &mut cells)?;
         if row.depth() == 1 {
@@ -77,7 +78,7 @@ fn causes_in(row: &str) -> impl Iterator<Item = &'static str> {
         .unwrap_or("");
     let found = CAUSES
         .into_iter()
-        .filter(move |(_, words)| words.iter().any(|own| issue.contains(own)));
+        .filter(move |(_, words)| words.iter().any(|phrase| issue.contains(phrase)));
     found.map(|(cause, _)| cause)
 }
 

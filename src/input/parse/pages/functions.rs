@@ -20,8 +20,8 @@ pub(crate) struct Listed {
 /// The functions of each run. The rows below a function are its loops.
 pub(crate) fn read(page: &str) -> Result<Vec<Vec<Listed>>, Unusable> {
     let table = TitledTable::find(page, &["Name", "Module"])?;
-    let columns = ShareColumns::of(&table, "Inclusive")?;
-    let of_categories = table.columns_of_runs(&["Categories"]);
+    let columns = ShareColumns::new(&table, "Inclusive")?;
+    let category_columns = table.columns_of_runs(&["Categories"]);
     let mut runs = Vec::from_iter((0..columns.runs()).map(|_| Vec::new()));
     let mut cells = Vec::new();
     for row in table.rows().filter(|row| row.depth() == 1) {
@@ -33,9 +33,9 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Listed>>, Unusable> {
         };
         for (run, listed) in runs.iter_mut().enumerate() {
             if let Some(share) = columns.read(&cells, run)? {
-                let categories = of_categories
+                let categories = category_columns
                     .get(run)
-                    .and_then(|&at| categories(&cells[at].text()));
+                    .and_then(|&column| categories(&cells[column].text()));
                 listed.push(Listed {
                     function: function.clone(),
                     share,
@@ -50,7 +50,8 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Listed>>, Unusable> {
 /// `Pthread (%): 83.46 Exe (%): 16.54`; `None` for `NA`.
 fn categories(text: &str) -> Option<Shares> {
     let mut pieces = text.split(" (%):");
-    let (mut name, mut shares) = (pieces.next()?, None::<Shares>);
+    let mut name = pieces.next()?;
+    let mut shares: Option<Shares> = None;
     for piece in pieces.map(str::trim) {
         let (percent, next) = piece.split_once(' ').unwrap_or((piece, ""));
         shares
@@ -112,7 +113,8 @@ pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, Pthre
         origin: listed.first().map(|_| Origin::Run),
         ..Profile::default()
     };
-    let (whole_s, mut places) = (run.summed_time_s(), HashMap::default());
+    let summed_time_s = run.summed_time_s();
+    let mut places = HashMap::default();
     let mut pthread = PthreadTime::default();
     for Listed {
         function,
@@ -128,10 +130,8 @@ pub(crate) fn profile(runs: &[Vec<Listed>], run: &Run) -> Result<(Profile, Pthre
                 profile.totals.push(FunctionTotal::default());
                 profile.totals.len() - 1
             });
-        let (total, sum_s) = (
-            &mut profile.totals[place],
-            share.coverage_pct / 100.0 * whole_s,
-        );
+        let total = &mut profile.totals[place];
+        let sum_s = share.coverage_pct / 100.0 * summed_time_s;
         let shares = categories.unwrap_or(Shares::by_module(&function.module));
         let (waiting, miscounted) = shares.waiting_in(&function.module);
         let max_s = share.max_s.or((share.threads == Some(1)).then_some(sum_s));

@@ -16,8 +16,9 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
     else {
         return Ok(Vec::new());
     };
-    let (shares, columns) = (ShareColumns::of(&table, "Exclusive")?, Columns::of(&table)?);
-    let mut runs = Vec::from_iter((0..shares.runs()).map(|_| Vec::new()));
+    let shares = ShareColumns::new(&table, "Exclusive")?;
+    let columns = Columns::new(&table)?;
+    let mut runs = vec![Vec::new(); shares.runs()];
     let mut cells = Vec::new();
     for row in table.rows() {
         table.read(row, &mut cells)?;
@@ -42,9 +43,10 @@ pub(crate) fn read(page: &str) -> Result<Vec<Vec<Analysed>>, Unusable> {
             }
         }
     }
-    runs.iter()
-        .try_for_each(|loops| quality::check(loops))
-        .map(|()| runs)
+    for loops in &runs {
+        quality::check(loops)?;
+    }
+    Ok(runs)
 }
 
 pub(crate) fn of_run(runs: &[Vec<Analysed>], run: &Run) -> Result<Vec<Analysed>, Unusable> {
@@ -52,12 +54,13 @@ pub(crate) fn of_run(runs: &[Vec<Analysed>], run: &Run) -> Result<Vec<Analysed>,
         return Ok(Vec::new());
     }
     let loops = runs.get(run.facts.run_index as usize).ok_or(OTHER_RUN)?;
-    let share = |own: &Analysed| Share {
-        coverage_pct: own.coverage_pct,
-        max_s: own.row.max_s,
-        threads: own.row.loop_threads,
-    };
-    check(loops.iter().map(share), run).map(|()| loops.clone())
+    let shares = loops.iter().map(|analysed| Share {
+        coverage_pct: analysed.coverage_pct,
+        max_s: analysed.row.max_s,
+        threads: analysed.row.loop_threads,
+    });
+    check(shares, run)?;
+    Ok(loops.clone())
 }
 
 /// The columns that hold for every run.
@@ -72,7 +75,7 @@ struct Columns {
 }
 
 impl Columns {
-    fn of(table: &TitledTable<'_>) -> Result<Self, Unusable> {
+    fn new(table: &TitledTable<'_>) -> Result<Self, Unusable> {
         let require = |titles: &[&str]| {
             table
                 .column(titles)
@@ -91,9 +94,9 @@ impl Columns {
 
     /// The loop without its times, and its accesses with a stride.
     fn read(&self, cells: &[Cell<'_>]) -> Result<(LoopRow, Option<f64>), Unusable> {
-        let (module, location) = place_of(
+        let (module, location) = split_place(
             &cells[self.place].text(),
-            self.lines.map(|at| cells[at].text().into()),
+            self.lines.map(|column| cells[column].text().into()),
         );
 
         let row = LoopRow {
@@ -101,15 +104,19 @@ impl Columns {
             function: cells[self.function].text().into(),
             loop_id: quality::loop_id(&cells[0].text())?,
             location,
-            level: self.level.and_then(|at| text(&cells[at].text())),
-            ..quality::of_figures(self.figures, |at| cells[at].figure())?
+            level: self.level.and_then(|column| text(&cells[column].text())),
+            ..quality::read_figures(self.figures, |column| cells[column].figure())?
         };
-        Ok((row, self.strided.map_or(Ok(None), |at| cells[at].figure())?))
+        Ok((
+            row,
+            self.strided
+                .map_or(Ok(None), |column| cells[column].figure())?,
+        ))
     }
 }
 
 /// The module and the location in `module - file:1-9 [...]`, or in `module:file` with its `lines`.
-fn place_of(place: &str, lines: Option<String>) -> (String, Option<String>) {
+fn split_place(place: &str, lines: Option<String>) -> (String, Option<String>) {
     let (module, location) = match lines {
         Some(lines) => {
             let (module, file) = place.split_once(':').unwrap_or((place, ""));
@@ -125,13 +132,13 @@ fn place_of(place: &str, lines: Option<String>) -> (String, Option<String>) {
 
 #[cfg(test)]
 mod tests {
-    use super::place_of;
+    use super::split_place;
 
     #[test]
     fn a_place_is_a_module_and_perhaps_a_location() {
         let expected = ("bt-mz.x".to_owned(), Some("x.f90:1-9".to_owned()));
-        assert_eq!(place_of("bt-mz.x - x.f90:1-9 [...]", None), expected);
-        assert_eq!(place_of("bt-mz.x:x.f90", Some("1-9".into())), expected);
-        assert_eq!(place_of("bt-mz.x -", None), (expected.0, None));
+        assert_eq!(split_place("bt-mz.x - x.f90:1-9 [...]", None), expected);
+        assert_eq!(split_place("bt-mz.x:x.f90", Some("1-9".into())), expected);
+        assert_eq!(split_place("bt-mz.x -", None), (expected.0, None));
     }
 }

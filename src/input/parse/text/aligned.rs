@@ -21,17 +21,13 @@ pub(super) fn split_titles(line: &str, cells: &mut RowCells) -> bool {
     let line = line.replace(char::is_whitespace, " ");
     cells.clear();
     let mut seen = Vec::new();
-    let (mut end, mut spaced) = (0, false);
-    let push_unknown = |cells: &mut RowCells, text: &str| {
-        text.split("  ")
-            .filter(|title| !title.trim().is_empty())
-            .for_each(|title| cells.push(title));
-    };
+    let mut end = 0;
+    let mut is_spaced = false;
     for found in TITLES.find_iter(&line) {
         // A known title inside an unknown one, as in `GPU Threads`, is no column of its own.
         let role = role(found.as_str());
         if !seen.contains(&role) {
-            spaced |= seen.len() == 1 && found.start() > end;
+            is_spaced |= seen.len() == 1 && found.start() > end;
             push_unknown(cells, &line[end..found.start()]);
             cells.push(found.as_str());
             seen.push(role);
@@ -39,31 +35,40 @@ pub(super) fn split_titles(line: &str, cells: &mut RowCells) -> bool {
         }
     }
     push_unknown(cells, &line[end..]);
-    spaced
+    is_spaced
+}
+
+/// Adds the titles that ovq does not know. Two spaces part them.
+fn push_unknown(cells: &mut RowCells, text: &str) {
+    for title in text.split("  ").filter(|title| !title.trim().is_empty()) {
+        cells.push(title);
+    }
+}
+
+fn is_figure(word: &str) -> bool {
+    word.chars()
+        .all(|c| c.is_ascii_digit() || ".,-−%".contains(c))
+}
+
+/// How many of a row's first words are its label.
+fn count_label_words(words: &[&str]) -> usize {
+    if let Some(last) = words.iter().position(|word| word.ends_with([')', '+'])) {
+        return last + 1;
+    }
+    if words
+        .first()
+        .is_some_and(|word| word.eq_ignore_ascii_case("average"))
+    {
+        return 1;
+    }
+    // The second word is an id or a host, even if it looks like a figure.
+    let more_words = words.iter().skip(2).take_while(|word| !is_figure(word));
+    2 + more_words.count()
 }
 
 pub(super) fn split_row(line: &str, header: &Header, cells: &mut RowCells) -> Result<()> {
     let words: Vec<&str> = label::bare(line).split_whitespace().collect();
-    let is_figure = |word: &&str| {
-        word.chars()
-            .all(|c| c.is_ascii_digit() || ".,-−%".contains(c))
-    };
-    let label_len = match words.iter().position(|word| word.ends_with([')', '+'])) {
-        Some(last) => last + 1,
-        None if words
-            .first()
-            .is_some_and(|word| word.eq_ignore_ascii_case("average")) =>
-        {
-            1
-        }
-        None => {
-            2 + words
-                .iter()
-                .skip(2)
-                .take_while(|word| !is_figure(word))
-                .count()
-        }
-    };
+    let label_len = count_label_words(&words);
     let (label, figures) = words.split_at(label_len.min(words.len()));
     let label = label.join(" ");
     let figures = figures.strip_prefix(&["+"]).unwrap_or(figures);
@@ -77,44 +82,42 @@ pub(super) fn place(
     header: &Header,
     cells: &mut RowCells,
 ) -> Result<()> {
-    let counts = [header.label, header.processes, header.threads];
-    let columns: Vec<usize> = match label::parse(label) {
+    let columns = match label::parse(label) {
         Label::Node(_) => vec![header.processes, header.threads, header.time],
         Label::Process { .. } => vec![header.threads, header.time],
-        Label::Thread { .. } => {
-            let all: Vec<_> = (0..header.titles.len())
-                .filter(|at| !counts.contains(at))
-                .collect();
-            let known: Vec<_> = all
-                .iter()
-                .copied()
-                .filter(|at| !header.unknown.contains(at))
-                .collect();
-            // Unknown columns may be blank, or several under what looks like one title.
-            let known_first =
-                all.starts_with(&known) && all.len() > known.len() && figures.len() >= known.len();
-            if figures.len() != all.len() && !known_first {
-                let (found, wanted) = (figures.len(), all.len());
-                return Err(Error::input(format!(
-                    "the row has {found} figures for {wanted} columns"
-                ))
-                .with_hint("without separators a gap cannot be placed: give ovq topology.html"));
-            }
-            all
-        }
+        Label::Thread { .. } => columns_of_thread(header, figures.len())?,
         _ => vec![header.time],
     };
     cells.clear();
-    for at in 0..header.titles.len() {
-        let figure = columns
-            .iter()
-            .position(|column| *column == at)
-            .and_then(|nth| figures.get(nth));
-        cells.push(if at == header.label {
+    for column in 0..header.titles.len() {
+        let place = columns.iter().position(|&filled| filled == column);
+        let figure = place.and_then(|place| figures.get(place)).unwrap_or(&"");
+        cells.push(if column == header.label {
             label
         } else {
-            figure.unwrap_or(&"")
+            figure
         });
     }
     Ok(())
+}
+
+/// The columns that a thread's row fills. Fails if so many `figures` could leave a known one empty.
+fn columns_of_thread(header: &Header, figures: usize) -> Result<Vec<usize>> {
+    let unused = [header.label, header.processes, header.threads];
+    let mut columns: Vec<_> = (0..header.titles.len()).collect();
+    columns.retain(|column| !unused.contains(column));
+    let mut known = columns.clone();
+    known.retain(|column| !header.unknown.contains(column));
+    // Unknown columns may be blank, or several under what looks like one title.
+    let fills_known_columns =
+        columns.starts_with(&known) && columns.len() > known.len() && figures >= known.len();
+    if figures != columns.len() && !fills_known_columns {
+        let message = format!(
+            "the row has {figures} figures for {} columns",
+            columns.len()
+        );
+        return Err(Error::input(message)
+            .with_hint("without separators a gap cannot be placed: give ovq topology.html"));
+    }
+    Ok(columns)
 }

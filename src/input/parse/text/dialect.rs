@@ -7,6 +7,9 @@ use crate::input::parse::header::{Header, squeeze};
 use crate::input::parse::label::{self, Label};
 use crate::input::parse::page::PageBuilder;
 
+/// A shorter line cannot hold the four titles, and a longer one is not worth searching.
+const HEADER_BYTES: std::ops::Range<usize> = 20..4096;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
     /// A browser's copy (tabs), MAQAO's CSV button or a spreadsheet.
@@ -31,7 +34,7 @@ impl Dialect {
 
     /// If `line` is the header of a thread table: its dialect, with its titles left in `cells`.
     pub fn of_header<'a>(line: &'a str, cells: &mut RowCells<'a>) -> Option<Self> {
-        if !(20..4096).contains(&line.len()) || !line.contains('(') {
+        if !HEADER_BYTES.contains(&line.len()) || !line.contains('(') {
             return None;
         }
         let letters = squeeze(line);
@@ -54,9 +57,11 @@ impl Dialect {
                 return Some(dialect);
             }
         }
-        let spaced = aligned::split_titles(line, cells);
-        let starts_with_id = cells.get(0).eq_ignore_ascii_case("id");
-        (starts_with_id && is_header(cells)).then_some(if spaced {
+        let is_spaced = aligned::split_titles(line, cells);
+        if !cells.get(0).eq_ignore_ascii_case("id") || !is_header(cells) {
+            return None;
+        }
+        Some(if is_spaced {
             Self::Aligned
         } else {
             Self::Glued
@@ -100,10 +105,10 @@ impl Dialect {
             Self::Aligned | Self::Glued => false,
         };
         let starts = |word| label::after(text, word).is_some();
-        let is_ours = ["thread", "process", "node", "mpi", "omp", "average"]
+        let has_known_label = ["thread", "process", "node", "mpi", "omp", "average"]
             .into_iter()
             .any(starts);
-        has_figures && (is_tree_row || is_ours || has_cells)
+        has_figures && (is_tree_row || has_known_label || has_cells)
     }
 
     /// Without `has_quotes`, no row is searched for any.

@@ -14,6 +14,7 @@ use super::cells::RowCells;
 use super::label::{self, Label};
 use super::page::{Page, PageBuilder, title_name};
 use crate::base::error::{Error, Result, Warning};
+use crate::schema::RunFacts;
 use dialect::Dialect;
 
 /// A line and its number.
@@ -68,7 +69,7 @@ pub(super) fn read(text: &str) -> Result<Page> {
     if outcome.as_ref().is_ok_and(|page| !page.runs.is_empty()) {
         return outcome;
     }
-    wrapping::of_cells(lines(text)).map_or(outcome, Err)
+    wrapping::find_wrapped_cells(lines(text)).map_or(outcome, Err)
 }
 
 fn read_tables(text: &str) -> Result<Page> {
@@ -85,7 +86,7 @@ fn read_tables(text: &str) -> Result<Page> {
         };
         let dialect = wrapping::rejoin_header(line, &mut lines, &mut cells).unwrap_or(dialect);
         preamble::read(&std::mem::take(&mut between), dialect, &mut page)?;
-        page.open_table(&cells, number).map(drop)?;
+        page.open_table(&cells, number)?;
         let mut rows = Vec::with_capacity(256);
         while let Some(line) = lines.next_if(|(_, line)| dialect.continues_table(line)) {
             if !is_blank(line.1) {
@@ -101,20 +102,18 @@ fn read_tables(text: &str) -> Result<Page> {
     }
     preamble::read(&between, last, &mut page)?;
     let mut page = page.finish()?;
-    // Rows vouch for each other only within a node, so a copy that stops between nodes looks whole.
-    for facts in page.runs.iter().map(|run| &run.facts) {
-        if let Some(declared) = facts
-            .declared_nodes
-            .filter(|&declared| declared > facts.nodes)
-        {
-            let found = facts.nodes;
-            let message = format!(
-                "{declared} nodes are declared but the text has {found}: is the copy whole?"
-            );
-            page.warnings.push(Warning::new("nodes", message));
-        }
-    }
+    let warnings = page.runs.iter().filter_map(|run| missing_nodes(&run.facts));
+    page.warnings.extend(warnings);
     Ok(page)
+}
+
+/// Counts are checked only within a node, so a copy that stops between two nodes looks whole.
+fn missing_nodes(facts: &RunFacts) -> Option<Warning> {
+    let found = facts.nodes;
+    let declared = facts.declared_nodes.filter(|&declared| declared > found)?;
+    let message =
+        format!("{declared} nodes are declared but the text has {found}: is the copy whole?");
+    Some(Warning::new("nodes", message))
 }
 
 /// Nothing but space, separators or a rule.

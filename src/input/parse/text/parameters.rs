@@ -2,7 +2,7 @@
 //! A key ends at a colon; the hard part is where it begins.
 
 use crate::input::parse::label::after;
-use crate::input::parse::launch::{RUN_DIRECTORY, own_keys};
+use crate::input::parse::launch::{RUN_DIRECTORY, maqao_keys};
 
 /// OpenMP's own variables, which are certain even after a value in capitals.
 const STANDARD: [&str; 12] = [
@@ -42,7 +42,7 @@ const WORDS: [&str; 6] = ["TRUE", "FALSE", "ACTIVE", "PASSIVE", "CLOSE", "SPREAD
 
 pub(super) fn starts_with_key(line: &str) -> bool {
     let is_key = |key| after(line, key).is_some_and(|rest| rest.starts_with(':'));
-    own_keys().any(is_key) || FAMILIES.iter().any(|family| line.starts_with(family))
+    maqao_keys().any(is_key) || FAMILIES.iter().any(|family| line.starts_with(family))
 }
 
 /// The text before the first key, and the pairs.
@@ -51,13 +51,17 @@ pub(super) fn split(line: &str, mut in_environment: bool) -> (&str, Vec<(String,
     let mut pairs: Vec<(String, &str)> = Vec::new();
     let mut value_start = 0;
     for (colon, _) in line.match_indices(':') {
-        let (before, rest) = (&line[value_start..colon], &line[colon + 1..]);
+        let before = &line[value_start..colon];
+        let rest = &line[colon + 1..];
         let ends_key = rest.is_empty() || rest.starts_with(' ') || starts_with_key(rest);
         let Some(key) = key_ending(before, in_environment).filter(|_| ends_key) else {
             continue;
         };
         let value = before[..before.len() - key.len()].trim();
-        *pairs.last_mut().map_or(&mut lead, |(_, value)| value) = value;
+        match pairs.last_mut() {
+            Some((_, previous_value)) => *previous_value = value,
+            None => lead = value,
+        }
         in_environment |= key == RUN_DIRECTORY;
         pairs.push((key, rest.trim_start()));
         value_start = colon + 1;
@@ -67,46 +71,66 @@ pub(super) fn split(line: &str, mut in_environment: bool) -> (&str, Vec<(String,
 
 /// The key that `text` ends with, in its usual letter case.
 fn key_ending(text: &str, in_environment: bool) -> Option<String> {
-    let ends_with = |key: &&str| {
-        let start = text
-            .len()
-            .checked_sub(key.len())
-            .and_then(|start| text.split_at_checked(start));
-        start.is_some_and(|(before, end)| {
-            end.eq_ignore_ascii_case(key) && !(key.contains('_') && before.ends_with('_'))
-        })
-    };
-    if let Some(key) = own_keys().chain(STANDARD).find(ends_with) {
+    if let Some(key) = maqao_keys()
+        .chain(STANDARD)
+        .find(|key| ends_with_key(text, key))
+    {
         return Some(key.to_owned());
     }
-    let word = &text[text
-        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_')
-        .len()..];
-    // A name can end in lower case, as `OMPI_MCA_btl` does, or all of the text can.
-    let name = if text.contains(|c: char| c.is_ascii_uppercase()) {
-        word.to_owned()
-    } else {
-        word.to_ascii_uppercase()
+    let last_word = suffix_of(text, |c| c.is_ascii_alphanumeric() || c == '_');
+    let variable = variable_of_family(text, last_word);
+    if variable.is_some() || !in_environment {
+        return variable;
+    }
+    variable_in_capitals(text, last_word)
+}
+
+/// `MY_OMP_PLACES` does not end with the key `OMP_PLACES`.
+fn ends_with_key(text: &str, key: &str) -> bool {
+    let start = text.len().checked_sub(key.len());
+    let Some((before, end)) = start.and_then(|start| text.split_at_checked(start)) else {
+        return false;
     };
-    let families = FAMILIES.iter().filter_map(|family| {
-        let is_short = family.len() <= 3 && name != word;
-        name.rfind(family)
-            .filter(|&at| !name[..at].ends_with('_') && (!is_short || at == 0))
-            .map(|at| (at + family.len(), at))
+    end.eq_ignore_ascii_case(key) && !(key.contains('_') && before.ends_with('_'))
+}
+
+/// The longest end of `text` whose characters all pass `is_allowed`.
+fn suffix_of(text: &str, is_allowed: impl Fn(char) -> bool) -> &str {
+    &text[text.trim_end_matches(is_allowed).len()..]
+}
+
+/// The end of `last_word` from the last of the [`FAMILIES`] in it.
+fn variable_of_family(text: &str, last_word: &str) -> Option<String> {
+    // A name can end in lower case, as `OMPI_MCA_btl` does, or all of the text can be in it.
+    let name = if text.contains(|c: char| c.is_ascii_uppercase()) {
+        last_word.to_owned()
+    } else {
+        last_word.to_ascii_uppercase()
+    };
+    let prefixes = FAMILIES.iter().filter_map(|family| {
+        let start = name.rfind(family)?;
+        // In lower case, a prefix as short as `ld_` is often the end of another word.
+        let is_doubtful = family.len() <= 3 && name != last_word && start > 0;
+        let is_inside_name = name[..start].ends_with('_');
+        (!is_doubtful && !is_inside_name).then_some(start..start + family.len())
     });
     // The last family wins, and of `GOMP_` and `OMP_` the longer.
-    if let Some((_, at)) = families.max_by_key(|&(end, at)| (end, std::cmp::Reverse(at))) {
-        return Some(name[at..].to_owned());
-    }
-    let capitals = &word[word
-        .trim_end_matches(|c: char| !c.is_ascii_lowercase())
-        .len()..];
+    let prefix = prefixes.max_by_key(|prefix| (prefix.end, prefix.len()))?;
+    Some(name[prefix.start..].to_owned())
+}
+
+/// The capitals that `last_word` ends with, without a value such as `TRUE` before them.
+fn variable_in_capitals(text: &str, last_word: &str) -> Option<String> {
+    let capitals = suffix_of(last_word, |c| !c.is_ascii_lowercase());
     let mut name = capitals.trim_start_matches(|c: char| !c.is_ascii_uppercase());
-    if name.len() < text.len() && name == text.trim_start() {
-        let value = WORDS.iter().find_map(|value| name.strip_prefix(value));
-        name = value.filter(|rest| !rest.starts_with('_')).unwrap_or(name);
+    let follows_key_directly = name.len() < text.len() && name == text.trim_start();
+    if follows_key_directly {
+        let after_value = WORDS.iter().find_map(|value| name.strip_prefix(value));
+        name = after_value
+            .filter(|rest| !rest.starts_with('_'))
+            .unwrap_or(name);
     }
-    (in_environment && name.len() >= 2).then(|| name.to_owned())
+    (name.len() >= 2).then(|| name.to_owned())
 }
 
 #[cfg(test)]

@@ -36,8 +36,12 @@ pub(super) fn unescape_markdown(text: &str) -> Cow<'_, str> {
     let mut characters = text.chars().peekable();
     let mut plain = String::new();
     while let Some(character) = characters.next() {
-        let escaped = (character == '\\').then(|| characters.next_if(char::is_ascii_punctuation));
-        plain.push(escaped.flatten().unwrap_or(character));
+        if character == '\\' {
+            let escaped = characters.next_if(char::is_ascii_punctuation);
+            plain.push(escaped.unwrap_or(character));
+        } else {
+            plain.push(character);
+        }
     }
     plain.into()
 }
@@ -101,8 +105,11 @@ pub(super) fn read(lines: &[Line<'_>], dialect: Dialect, page: &mut PageBuilder)
         } else if let Some(name) = heading_name(bare) {
             block.end(page);
             page.heading(name);
-        } else if !block.take(line.trim()) && is_row(&line) {
-            return Err(stray_row(number));
+        } else {
+            let had_parameters = block.take(line.trim());
+            if !had_parameters && is_row(&line) {
+                return Err(stray_row(number));
+            }
         }
     }
     block.end(page);

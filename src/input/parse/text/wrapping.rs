@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::input::parse::cells::RowCells;
 use crate::input::parse::header::Header;
 use crate::input::parse::label::bare;
-use crate::input::parse::launch::own_keys;
+use crate::input::parse::launch::maqao_keys;
 use std::iter::Peekable;
 
 const MOST_HEADER_LINES: usize = 6;
@@ -18,7 +18,8 @@ pub(super) fn rejoin_header(
     lines: &mut Peekable<Lines<'_>>,
     cells: &mut RowCells,
 ) -> Option<Dialect> {
-    let (mut whole, mut ahead) = (first.trim_end().to_owned(), lines.clone());
+    let mut whole = first.trim_end().to_owned();
+    let mut ahead = lines.clone();
     let is_titles = |line: &str| !is_blank(line) && !line.contains(|c: char| c.is_ascii_digit());
     for _ in 0..MOST_HEADER_LINES {
         let Some((_, line)) = ahead.next_if(|(_, line)| is_titles(line)) else {
@@ -42,18 +43,19 @@ pub(super) fn rejoin_header(
 
 /// Whether one of MAQAO's keys begins at the end of `line` and ends in `next`.
 pub(super) fn splits_key(line: &str, next: &str) -> bool {
-    let (line, next) = (line.trim_end(), next.trim_start());
-    own_keys().any(|key| {
-        key.match_indices(' ').any(|(at, _)| {
-            next.strip_prefix(&key[at + 1..])
+    let line = line.trim_end();
+    let next = next.trim_start();
+    maqao_keys().any(|key| {
+        key.match_indices(' ').any(|(offset, _)| {
+            next.strip_prefix(&key[offset + 1..])
                 .is_some_and(|rest| rest.starts_with(':'))
-                && line.ends_with(&key[..at])
+                && line.ends_with(&key[..offset])
         })
     })
 }
 
 /// The refusal of a table whose cells are wrapped, as where `Thread` and its id are on two lines.
-pub(super) fn of_cells(lines: Lines<'_>) -> Option<Error> {
+pub(super) fn find_wrapped_cells(lines: Lines<'_>) -> Option<Error> {
     let mut before = "";
     for (number, line) in lines {
         let first = line.split_whitespace().next();

@@ -20,7 +20,7 @@ struct Row<'a> {
     line: usize,
     /// Through `+` or `)`; where neither ends the label, only its first word.
     label: &'a str,
-    whole_label: bool,
+    has_whole_label: bool,
     rest: &'a str,
 }
 
@@ -61,7 +61,7 @@ fn cut<'a>(&(line, text): &Line<'a>) -> (Kind, Row<'a>) {
             Row {
                 line,
                 label,
-                whole_label: true,
+                has_whole_label: true,
                 rest,
             },
         );
@@ -72,7 +72,7 @@ fn cut<'a>(&(line, text): &Line<'a>) -> (Kind, Row<'a>) {
             Row {
                 line,
                 label: &text[..text.len() - rest.len()],
-                whole_label: false,
+                has_whole_label: false,
                 rest,
             },
         ),
@@ -83,7 +83,7 @@ fn cut<'a>(&(line, text): &Line<'a>) -> (Kind, Row<'a>) {
                 Row {
                     line,
                     label,
-                    whole_label: true,
+                    has_whole_label: true,
                     rest: "",
                 },
             )
@@ -97,7 +97,7 @@ pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
         .map(cut)
         .partition(|(kind, _)| *kind != Kind::Other);
     let mut splitter = Splitter {
-        wide: page.header().is_some_and(|h| h.titles.len() > 4),
+        is_wide: page.header().is_some_and(|header| header.titles.len() > 4),
         guessed: false,
     };
     let mut split = Vec::new();
@@ -115,7 +115,7 @@ pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
         let Some(header) = page.header() else { break };
         let figures: Vec<&str> = row.figures.iter().map(AsRef::as_ref).collect();
         aligned::place(&row.label, &figures, header, &mut cells)
-            .map_err(|e| e.at_line(row.line))?;
+            .map_err(|error| error.at_line(row.line))?;
         page.row(&cells, row.line)?;
     }
     if splitter.guessed {
@@ -130,7 +130,7 @@ pub(super) fn read(lines: &[Line<'_>], page: &mut PageBuilder) -> Result<()> {
 
 struct Splitter {
     /// Whether threads have figures after their time. Those all have two decimals.
-    wide: bool,
+    is_wide: bool,
     guessed: bool,
 }
 
@@ -142,7 +142,8 @@ impl Splitter {
         for process in rows.chunk_by(|_, (kind, _)| *kind != Kind::Process) {
             times.push(self.process(process, &mut below)?);
         }
-        let (processes, threads) = (times.len(), rows.len() - times.len());
+        let processes = times.len();
+        let threads = rows.len() - processes;
         let time = times
             .into_iter()
             .max_by(|a, b| seconds(a).total_cmp(&seconds(b)))
@@ -150,7 +151,7 @@ impl Splitter {
         let host = node
             .rest
             .strip_suffix(&format!("{processes}{threads}{time}"));
-        let Some(host) = host.filter(|host| host.is_empty() == node.whole_label) else {
+        let Some(host) = host.filter(|host| host.is_empty() == node.has_whole_label) else {
             let found = format!("{processes} processes, {threads} threads and {time} s");
             return Err(mismatch(node, &found));
         };
@@ -181,8 +182,13 @@ impl Splitter {
 
         // Without its `+`, a pid too can end anywhere.
         let mut found = Vec::new();
-        let mut open = false;
-        for pid_len in if process.whole_label { 0..=0 } else { 1..=7 } {
+        let mut is_ambiguous = false;
+        let pid_lengths = if process.has_whole_label {
+            0..=0
+        } else {
+            1..=tids::MOST_ID_DIGITS
+        };
+        for pid_len in pid_lengths {
             let Some((pid, rest)) = process.rest.split_at_checked(pid_len) else {
                 break;
             };
@@ -191,12 +197,12 @@ impl Splitter {
             if let (Some(time), Label::Process { pid, .. }) = (time, label::parse(&label)) {
                 match tids::solve(&choices, pid, seconds(time)) {
                     Readings::None => {}
-                    Readings::Several => open = true,
+                    Readings::Several => is_ambiguous = true,
                     Readings::One { picks, guessed } => found.push((label, time, picks, guessed)),
                 }
             }
         }
-        if open || found.len() > 1 {
+        if is_ambiguous || found.len() > 1 {
             return Err(Error::input(
                 "the text has no separators, and this process's thread ids and times \
                  are ambiguous: they split in more than one way",
@@ -235,15 +241,17 @@ impl Splitter {
     fn thread<'a>(&self, row: &Row<'a>) -> Result<(Vec<Choice<'a>>, Vec<&'a str>)> {
         let mut figures = Vec::new();
         let mut rest = row.rest;
-        while let Some((figure, after)) = rest
-            .find('.')
-            .filter(|_| self.wide)
-            .and_then(|dot| rest.split_at_checked(dot + 3))
+        // Each figure of a wide table ends two digits after its point.
+        while self.is_wide
+            && let Some(point) = rest.find('.')
+            && let Some((figure, after)) = rest.split_at_checked(point + 3)
         {
             figures.push(figure);
             rest = after;
         }
-        figures.extend(Some(rest).filter(|rest| !rest.is_empty()));
+        if !rest.is_empty() {
+            figures.push(rest);
+        }
         let first = if figures.is_empty() {
             ""
         } else {
@@ -254,7 +262,7 @@ impl Splitter {
             _ => None,
         };
         let choices = tids::choices(first, known_tid);
-        if choices.is_empty() || self.wide && !rest.is_empty() {
+        if choices.is_empty() || self.is_wide && !rest.is_empty() {
             let message = format!(
                 "{} does not split into a thread's figures",
                 quoted(row.rest)

@@ -3,6 +3,7 @@
 
 /// Linux's largest `pid_max`.
 const LARGEST_TID: i32 = 4_194_304;
+pub(super) const MOST_ID_DIGITS: usize = 7;
 
 /// One way to read a row.
 #[derive(Clone, Copy)]
@@ -33,24 +34,31 @@ pub(super) fn is_time(text: &str) -> bool {
 }
 
 pub(super) fn choices(text: &str, known_tid: Option<i32>) -> Vec<Choice<'_>> {
-    let choice = |tid_len| {
-        let (tid_text, time_text) = text
-            .split_at_checked(tid_len)
-            .filter(|(_, time)| is_time(time))?;
-        let written = || {
-            let tid = tid_text.parse().ok();
-            tid.filter(|tid| (1..=LARGEST_TID).contains(tid) && !tid_text.starts_with('0'))
-        };
-        Some(Choice {
-            tid: known_tid.or_else(written)?,
-            time: time_text.parse().ok()?,
-            tid_text,
-            time_text,
-        })
+    let tid_lengths = match known_tid {
+        Some(_) => 0..=0,
+        None => 1..=MOST_ID_DIGITS,
     };
-    if known_tid.is_some() { 0..=0 } else { 1..=7 }
-        .filter_map(choice)
+    tid_lengths
+        .filter_map(|tid_len| split_after(tid_len, text, known_tid))
         .collect()
+}
+
+/// Reads the first `tid_len` digits of `text` as a thread's id, and the rest as its time.
+fn split_after(tid_len: usize, text: &str, known_tid: Option<i32>) -> Option<Choice<'_>> {
+    let (tid_text, time_text) = text.split_at_checked(tid_len)?;
+    if !is_time(time_text) || tid_text.starts_with('0') {
+        return None;
+    }
+    let written_tid = tid_text
+        .parse()
+        .ok()
+        .filter(|tid| (1..=LARGEST_TID).contains(tid));
+    Some(Choice {
+        tid: known_tid.or(written_tid)?,
+        time: time_text.parse().ok()?,
+        tid_text,
+        time_text,
+    })
 }
 
 pub(super) fn solve<'a>(rows: &[Vec<Choice<'a>>], pid: i32, longest: f64) -> Readings<'a> {
@@ -115,21 +123,26 @@ fn search<'a>(
                     // A tid that its label spells out needs no order to be certain.
                     let ascends = before.choice.tid < choice.tid || choice.tid_text.is_empty();
                     if ascends && reached == (before.reached || choice.time == longest) {
-                        (path.count, path.previous) =
-                            (path.count.saturating_add(before.count), previous);
+                        path.count = path.count.saturating_add(before.count);
+                        path.previous = previous;
                     }
                 }
-                paths.extend(Some(path).filter(|path| path.count > 0));
+                if path.count > 0 {
+                    paths.push(path);
+                }
             }
         }
         layer = layer.end..paths.len();
     }
-    let ends: Vec<usize> = layer.filter(|&at| paths[at].reached).collect();
+    let ends: Vec<usize> = layer.filter(|&place| paths[place].reached).collect();
     match ends[..] {
         [] => Readings::None,
         [end] if paths[end].count == 1 => {
-            let back = std::iter::successors(Some(end), |&at| Some(paths[at].previous));
-            let mut picks: Vec<_> = back.take(rows.len()).map(|at| paths[at].choice).collect();
+            let back = std::iter::successors(Some(end), |&place| Some(paths[place].previous));
+            let mut picks: Vec<_> = back
+                .take(rows.len())
+                .map(|place| paths[place].choice)
+                .collect();
             picks.reverse();
             Readings::One {
                 picks,
