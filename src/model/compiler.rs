@@ -1,6 +1,7 @@
 //! A compiler's family, from its producer string or from the name of a QaaS build.
 
-/// In this order, because a vendor's compiler names its base too.
+/// Each family, and the words that name it. The first match counts, because a vendor's compiler also
+/// names the one that it is based on.
 const FAMILIES: [(&str, &[&str]); 11] = [
     ("cray", &["cray", "craycc", "crayftn", "cce"]),
     (
@@ -47,16 +48,18 @@ const FAMILIES: [(&str, &[&str]); 11] = [
     ("gcc", &["gnu", "gcc", "g++", "gfortran"]),
 ];
 
-fn family(text: &str) -> Option<&'static str> {
+/// Whether `text` has `word` with no letter before or after it.
+fn has_word(text: &str, word: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphabetic();
-    let has_word = |word: &&str| {
-        text.match_indices(word).any(|(at, _)| {
-            !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
-        })
-    };
+    text.match_indices(word).any(|(start, _)| {
+        !text[..start].ends_with(is_letter) && !text[start + word.len()..].starts_with(is_letter)
+    })
+}
+
+fn family(text: &str) -> Option<&'static str> {
     FAMILIES
         .iter()
-        .find(|(_, words)| words.iter().any(has_word))
+        .find(|(_, words)| words.iter().any(|word| has_word(text, word)))
         .map(|(family, _)| *family)
 }
 

@@ -1,8 +1,10 @@
 //! How many cores a run held. A thread is not a core: threads can share one, or run in turn.
 
 use super::{Process, Run};
+use crate::base::ratio;
 use crate::schema::sets::{self, Members};
 use crate::schema::{Metrics, RunFacts, Thread};
+use std::ops::Range;
 
 /// Less time than this in the threading runtimes is no sign of OpenMP, since joining a thread
 /// counts there too.
@@ -11,13 +13,11 @@ const TEAM_SHARE: f64 = 0.01;
 /// With a smaller `doubled_pct`, the workers on one core hardly ran at the same time.
 const LEAST_DOUBLED_PCT: f64 = 10.0;
 
+/// The column `billed_cores`: the lowest of several upper bounds on the cores that the run held.
 pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
     let facts = &run.facts;
-    let busy_cpus = crate::base::ratio(
-        metrics.mean_time_s * f64::from(facts.workers),
-        whole_s(facts, metrics),
-    );
-    let busy = busy_cpus.map(|cpus| (cpus - 1e-9).ceil() as i32);
+    // The margin keeps a whole number of busy CPUs from being rounded up.
+    let busy = busy_cpus(facts, metrics).map(|cpus| (cpus - 1e-9).ceil() as i32);
     let alive = run
         .processes()
         .map(|(_, process)| most_alive(run, process))
@@ -41,11 +41,14 @@ pub(crate) fn billed(run: &Run, metrics: &Metrics, summary: &Members) -> i32 {
 /// The cores that the workers' time needs. The other bounds can fall below it, since nodes can
 /// differ from the one that MAQAO describes, or share a host name.
 pub(crate) fn fewest(facts: &RunFacts, metrics: &Metrics) -> i32 {
-    let busy = crate::base::ratio(
-        metrics.mean_time_s * f64::from(facts.workers),
-        whole_s(facts, metrics),
-    );
+    let busy = busy_cpus(facts, metrics);
     busy.map_or(1, |cpus| cpus.round() as i32).max(1)
+}
+
+/// The mean number of CPUs that the workers kept busy.
+fn busy_cpus(facts: &RunFacts, metrics: &Metrics) -> Option<f64> {
+    let busy_s = metrics.mean_time_s * f64::from(facts.workers);
+    ratio(busy_s, whole_s(facts, metrics))
 }
 
 /// How long the run took, at least.
@@ -74,7 +77,8 @@ pub(crate) fn doubled_up(facts: &RunFacts) -> Option<DoubledUp> {
     (has_free_cores && cores.doubled_pct >= LEAST_DOUBLED_PCT).then_some(cores)
 }
 
-/// Of all its nodes. `summary.cores` is only one socket's, and hyperthreading may be fourfold.
+/// The logical CPUs of all nodes. `summary.cores` would not do, because it counts only one socket,
+/// and a core can have up to four CPUs.
 pub(crate) fn logical_cpus(nodes: i32, summary: &Members) -> Option<i32> {
     let count = |key: &str| {
         summary
@@ -84,10 +88,10 @@ pub(crate) fn logical_cpus(nodes: i32, summary: &Members) -> Option<i32> {
             .ok()
             .filter(|count| *count > 0)
     };
-    let has_none = summary
+    let lacks_hyperthreading = summary
         .get("hyperthreading")
         .is_some_and(|state| state == "off");
-    let per_core = count("threads_per_core").or(has_none.then_some(1))?;
+    let per_core = count("threads_per_core").or(lacks_hyperthreading.then_some(1))?;
     [count("sockets")?, count("cores_per_socket")?, per_core]
         .into_iter()
         .try_fold(nodes, i32::checked_mul)
@@ -101,33 +105,38 @@ pub(crate) fn summary_of(facts: &RunFacts) -> Members {
         .unwrap_or_default()
 }
 
-/// The most workers whose lives overlap by more than their rounding; `None` without lifetimes.
-fn most_alive(run: &Run, process: &Process) -> Option<i32> {
+/// A thread's life in hundredths of a second since its process began. It is cut by a hundredth, so
+/// that rounding does not make two lives overlap.
+fn life(thread: Thread<'_>) -> Option<Range<i64>> {
     let hundredths = |seconds: f64| (seconds * 100.0) as i64;
-    let life = |thread: Thread<'_>| {
-        let start = thread.start_delay_s()? + 0.005;
-        Some([
-            hundredths(start),
-            hundredths(start + thread.elapsed_s()?) - 1,
-        ])
-    };
-    let (mut last_start, mut first_end, mut workers) = (i64::MIN, i64::MAX, 0);
-    for thread in run.workers_of(process) {
-        let [start, end] = life(thread)?;
-        (last_start, first_end, workers) = (last_start.max(start), first_end.min(end), workers + 1);
+    let start_s = thread.start_delay_s()? + 0.005;
+    Some(hundredths(start_s)..hundredths(start_s + thread.elapsed_s()?) - 1)
+}
+
+/// The most workers that were alive at once. `None` if the page has no lifetimes.
+fn most_alive(run: &Run, process: &Process) -> Option<i32> {
+    // Usually all workers were alive at one moment, which needs no sorting to see.
+    let mut last_start = i64::MIN;
+    let mut first_end = i64::MAX;
+    let mut workers = 0;
+    for worker in run.workers_of(process) {
+        let life = life(worker)?;
+        last_start = last_start.max(life.start);
+        first_end = first_end.min(life.end);
+        workers += 1;
     }
     if last_start < first_end {
         return Some(workers);
     }
-    let lives = run
+    let mut changes: Vec<_> = run
         .workers_of(process)
         .filter_map(life)
-        .filter(|[start, end]| start < end);
-    let mut changes: Vec<_> = lives
-        .flat_map(|[start, end]| [(start, 1), (end, -1)])
+        .filter(|life| !life.is_empty())
+        .flat_map(|life| [(life.start, 1), (life.end, -1)])
         .collect();
     changes.sort_unstable();
-    let (mut alive, mut most) = (0, 1);
+    let mut alive = 0;
+    let mut most = 1;
     for (_, change) in changes {
         alive += change;
         most = most.max(alive);

@@ -2,11 +2,10 @@
 
 /// Which way a figure improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-
 pub enum Better {
-    /// As of a balance.
+    /// A higher figure is better, as for a balance.
     Higher,
-    /// As of a time.
+    /// A lower figure is better, as for a time.
     Lower,
 }
 
@@ -132,7 +131,8 @@ impl Meaning {
         if let Some(decimals) = self.decimals {
             return decimals;
         }
-        let (mut largest, mut are_whole) = (0.0_f64, true);
+        let mut largest = 0.0_f64;
+        let mut are_whole = true;
         for number in numbers.into_iter().filter(|number| number.is_finite()) {
             largest = largest.max(number.abs());
             are_whole &= number.fract() == 0.0;

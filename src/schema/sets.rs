@@ -35,9 +35,10 @@ pub(crate) fn parse(object: &str) -> Members {
 /// One member of an object; `None` if it is missing or empty.
 pub(crate) fn member(object: &str, key: &str) -> Option<String> {
     let may_be_there = object.contains(key) || object.contains('\\');
-    may_be_there
-        .then(|| parse(object).remove(key))?
-        .filter(|value| !value.is_empty())
+    if !may_be_there {
+        return None;
+    }
+    parse(object).remove(key).filter(|value| !value.is_empty())
 }
 
 /// The spelling that a value shares with all that equal it. A number without a point is that
@@ -64,7 +65,7 @@ pub(crate) fn to_cell(members: &Members) -> Option<String> {
 /// A member of `summary`, and where MAQAO states it.
 pub(crate) struct Fact {
     pub name: &'static str,
-    /// Of its row in index.html, in every version.
+    /// The titles of its row in index.html, over all versions.
     pub titles: &'static [&'static str],
     /// Its name in local_vars.csv or global_metrics.csv.
     pub variable: &'static str,
@@ -78,7 +79,7 @@ const fn fact(name: &'static str, titles: &'static [&'static str], variable: &'s
     }
 }
 
-/// Those that describe the machine, and not the run's outcome.
+/// The members of `summary` that describe the machine, and not the run's outcome.
 pub(crate) const SYSTEM_FACTS: [Fact; 11] = [
     fact("os_version", &["OS Version"], "os_version"),
     fact("cores", &["Number of Cores"], "cpui_cpu_cores"),
@@ -105,7 +106,7 @@ pub(crate) const SYSTEM_FACTS: [Fact; 11] = [
     fact("maximal_frequency", &["Maximal Frequency"], ""),
 ];
 
-/// Those that are numbers. Each is also a column of `runs`.
+/// The members of `summary` that are numbers. Each is also a column of `runs`.
 pub(crate) const FIGURES: [Fact; 10] = [
     fact(
         "speedup_if_fully_vectorised",
@@ -168,7 +169,7 @@ pub(crate) fn summary_facts() -> impl Iterator<Item = &'static Fact> {
 }
 
 impl Set {
-    /// As in `tag.branch`.
+    /// The name by which a query reads a member, such as `tag.branch`.
     pub fn member_name(self, key: &str) -> String {
         format!("{}.{key}", self.prefix)
     }
