@@ -90,7 +90,7 @@ def rows_by_core(run: Run) -> Iterator[Row]:
 
 def environment(runs: list[Run]) -> Iterator[str]:
     """env.html, with as many variables as a batch job has."""
-    variables = {"OMP_PLACES": "cores", "OMP_PROC_BIND": "spread"}
+    variables = {"OMP_PLACES": "threads", "KMP_AFFINITY": "scatter"}
     variables |= {f"SITE_VARIABLE_{number}": f"/opt/site/software/{number}/lib" * 2 for number in range(100)}
     titles = "".join(f'<th class="_freezed_row">{run.name}</th>' for run in runs)
     yield f'<!DOCTYPE html>\n<html><head>{CHROME}<table id="envvars_table"><tr><th></th>{titles}</tr>\n'

@@ -512,3 +512,19 @@ def test_a_dataset_is_written_replaced_and_read(port, prefix):
     parts = client(port).list_objects_v2(Bucket="bucket", Prefix=f"{prefix}/lake/")["Contents"]
     size = sum(part["Size"] for part in parts if part["Key"].endswith(".parquet"))
     assert rows("info", "--lake", lake, env=env)["size_bytes"] == size
+
+
+def test_cores_loop_pages_and_figures_are_read_from_a_bucket(port, prefix, tmp_path):
+    reports, s3 = synthetic("profiles", 1, tmp_path / "reports"), client(port)
+    log = next(reports.glob("*/xp-*")) / "logs/run_0/lprof.log"
+    log.parent.mkdir(parents=True)
+    log.write_text("Rate = 12.5\n")
+    for path in filter(lambda path: path.is_file(), reports.rglob("*")):
+        s3.put_object(Bucket="bucket", Key=f"{prefix}/{path.relative_to(reports)}", Body=path.read_bytes())
+    lake = ["--lake", tmp_path / "lake"]
+    ovq("ingest", f"s3://bucket/{prefix}", "--figure", r"rate=Rate = (\S+)", *lake, env=environment(port))
+    assert rows("show cores_used, cores_available, kmp_affinity, tags", *lake) == [
+        {"cores_used": 128, "cores_available": 128, "kmp_affinity": "scatter", "tags": '{"rate":"12.5"}'}
+    ]
+    loops = rows("from loops show time_pct, is_atomic", *lake)
+    assert {(loop["time_pct"] >= 5, loop["is_atomic"]) for loop in loops} == {(True, False), (False, None)}
