@@ -199,10 +199,12 @@ impl Selection {
     pub fn compare(&self, b: &Selection, options: &CompareOptions) -> Result<Comparison> {
         self.ask_with(b, |sides| {
             compare::compare(sides, options, |found| {
-                let table = match (options.by_loop, options.by_function) {
-                    (true, _) => render::loops::table(&found),
-                    (_, true) => render::comparison::of_functions(&found),
-                    _ => render::comparison::of_pairs(&found),
+                let table = if options.by_loop {
+                    render::comparison::by_loop(&found)
+                } else if options.by_function {
+                    render::comparison::by_function(&found)
+                } else {
+                    render::comparison::by_pair(&found)
                 };
                 let mut table = table
                     .noting(found.notes.clone())

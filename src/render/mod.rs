@@ -14,8 +14,6 @@ pub(crate) mod gate;
 mod info;
 #[cfg(feature = "query")]
 mod keys;
-#[cfg(feature = "query")]
-pub(crate) mod loops;
 mod markdown;
 mod opening;
 #[cfg(feature = "query")]

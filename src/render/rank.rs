@@ -1,6 +1,6 @@
 //! Rankings as tables: a section for each series, or a row for each candidate.
 
-use super::keys::{range, varying_and_shared};
+use super::keys::{DividedKeys, range};
 use crate::analysis::groups::described;
 use crate::analysis::rank::{Entry, Findings, SUSPECT};
 use crate::schema::Meaning;
@@ -8,29 +8,39 @@ use crate::table::{Plot, Table, Tabulator};
 
 const TOO_FEW: &str = "too few runs to tell";
 
-/// A candidate, and its place from 1.
-type Line<'e, 'a> = (i32, &'e Entry<'a>);
+/// A candidate in one series.
+struct Row<'a> {
+    /// It is 1 for the best.
+    place: i32,
+    entry: &'a Entry<'a>,
+}
 
-fn lines<'e, 'a>(contests: &'e [Vec<Entry<'a>>]) -> Vec<Line<'e, 'a>> {
+impl Row<'_> {
+    fn note(&self) -> Option<&'static str> {
+        self.entry.is_far_but_unproven().then_some(TOO_FEW)
+    }
+}
+
+fn rows<'a>(contests: &'a [Vec<Entry<'a>>]) -> Vec<Row<'a>> {
     contests
         .iter()
         .flat_map(|entries| (1..).zip(entries))
+        .map(|(place, entry)| Row { place, entry })
         .collect()
 }
 
+/// A row for each series and candidate.
 pub(crate) fn of_series(found: &Findings<'_>) -> Table {
-    let all = lines(&found.contests);
+    let rows = rows(&found.contests);
     let keys = [found.keys, found.candidates].concat();
-    let table = Tabulator::of(&all).keys(found.runs, &keys, |(_, entry)| entry.run);
-    with_figures(table.column("place", |(place, _)| *place), found)
-        .figure("verdict", Meaning::VERDICT, |(_, entry)| entry.verdict)
-        .column("machine_kind", |(_, entry)| entry.run.machine_kind)
-        .column("note", |(_, entry)| {
-            entry.is_far_but_unproven().then_some(TOO_FEW)
-        })
-        .column("metric", |(_, entry)| {
-            found.metric.name_for(entry.run).to_owned()
-        })
+    let table = Tabulator::of(&rows)
+        .keys(found.runs, &keys, |row| row.entry.run)
+        .column("place", |row| row.place);
+    with_figures(table, found)
+        .figure("verdict", Meaning::VERDICT, |row| row.entry.verdict)
+        .column("machine_kind", |row| row.entry.run.machine_kind)
+        .column("note", Row::note)
+        .column("metric", |row| found.metric.name_for(row.entry.run))
         .finish()
         .with_stand_in(for_people(found, &found.contests))
         .with_plot(Plot::Ranking {
@@ -40,57 +50,53 @@ pub(crate) fn of_series(found: &Findings<'_>) -> Table {
 }
 
 pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> Table {
-    let all = lines(contests);
-    let decimals = found
-        .metric
-        .meaning
-        .decimals_for(all.iter().map(|(_, entry)| entry.sample.median()));
-    let table = Tabulator::of(&all).column("place", |(place, _)| *place);
-    let table = table.keys(found.runs, found.candidates, |(_, entry)| entry.run);
+    let rows = rows(contests);
+    let medians = rows.iter().map(|row| row.entry.sample.median());
+    let decimals = found.metric.meaning.decimals_for(medians);
+    let table = Tabulator::of(&rows).column("place", |row| row.place).keys(
+        found.runs,
+        found.candidates,
+        |row| row.entry.run,
+    );
     let mut table = with_figures(table, found)
-        .figure("verdict", Meaning::VERDICT, |(_, entry)| {
-            if entry.is_far_but_unproven() {
-                TOO_FEW
-            } else {
-                entry.verdict
-            }
+        .figure("verdict", Meaning::VERDICT, |row| {
+            row.note().unwrap_or(row.entry.verdict)
         })
-        .column("range", |(_, entry)| range(&entry.sample, decimals))
+        .column("range", |row| range(&row.entry.sample, decimals))
         .finish();
 
-    let firsts: Vec<_> = contests.iter().map(|entries| entries[0].run).collect();
-    let (mut keys, mut shared) = varying_and_shared(&firsts, &found.telling_keys());
-    keys.splice(
-        ..0,
-        shared.extract_if(.., |key| key == "app" || key == "hosts"),
-    );
-    let starts = (0..all.len()).filter(|&row| all[row].0 == 1);
-    table.presentation.captions = starts
-        .zip(&firsts)
-        .map(|(row, &run)| (row, described(run, &keys)))
-        .collect();
-    let (name, better) = (&found.metric.name, found.metric.better.name());
+    let winners: Vec<_> = contests.iter().map(|entries| entries[0].run).collect();
+    let keys = DividedKeys::new(&winners, &found.telling_keys()).always_showing(&["app", "hosts"]);
+    for (index, row) in rows.iter().enumerate() {
+        if row.place == 1 {
+            let caption = described(row.entry.run, &keys.varying);
+            table.presentation.captions.push((index, caption));
+        }
+    }
     let legend = format!(
-        "Median {name} ({better} is better). A candidate that is tied cannot be told from the best."
+        "Median {} ({} is better). A candidate that is tied cannot be told from the best.",
+        found.metric.name,
+        found.metric.better.name()
     );
     table
         .fitted(&["range", "p_value"], &["range", "verdict"])
         .with_footnotes([legend])
 }
 
-fn with_figures<'l, 'e, 'a>(
-    table: Tabulator<'l, Line<'e, 'a>>,
+fn with_figures<'t, 'a>(
+    table: Tabulator<'t, Row<'a>>,
     found: &Findings<'_>,
-) -> Tabulator<'l, Line<'e, 'a>> {
+) -> Tabulator<'t, Row<'a>> {
     table
-        .column("runs", |(_, entry)| entry.sample.count())
-        .figure("median", found.metric.meaning, |(_, entry)| {
-            entry.sample.median()
+        .column("runs", |row| row.entry.sample.count())
+        .figure("median", found.metric.meaning, |row| {
+            row.entry.sample.median()
         })
-        .figure("relative", Meaning::RATIO, |(_, entry)| entry.relative)
-        .figure("p_value", Meaning::rounded(4), |(_, entry)| entry.p_value)
+        .figure("relative", Meaning::RATIO, |row| row.entry.relative)
+        .figure("p_value", Meaning::rounded(4), |row| row.entry.p_value)
 }
 
+/// A row for each candidate.
 pub(crate) fn overall(found: &Findings<'_>) -> Table {
     let standings = found.standings();
     let table = Tabulator::of(&standings)

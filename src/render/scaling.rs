@@ -1,4 +1,4 @@
-//! Series as a table: every figure for programs, and a section for each series for people.
+//! A scaling study as a table: every figure for programs, and a section for each series for people.
 
 use super::keys::{range, titles};
 use crate::analysis::scaling::{Findings, GOOD_EFFICIENCY, LAYOUT, Layout, Series, shape};
@@ -7,97 +7,131 @@ use crate::base::text::fixed;
 use crate::schema::Meaning;
 use crate::table::{Table, Tabulator, names};
 
-const GROWTH: &str = "computation_efficiency";
+/// The columns that a narrow terminal leaves out, in this order.
+const SPARE_COLUMNS: [&str; 7] = [
+    "busy_cpus",
+    "range",
+    "useful_balance",
+    "runs",
+    "computation_efficiency",
+    "wait_pct",
+    "cpus_used",
+];
 
-type Line<'s, 'a> = (&'s Series<'a>, &'s Layout<'a>);
+struct Row<'a> {
+    series: &'a Series<'a>,
+    layout: &'a Layout<'a>,
+}
 
+impl Row<'_> {
+    /// The layout, with a mark if it is suspect or the best of several.
+    fn marked_shape(&self) -> String {
+        let shape = shape(self.layout.runs[0]);
+        if self.layout.is_suspect {
+            shape + " suspect"
+        } else if self.layout.is_best && self.layout.has_rival {
+            shape + " *"
+        } else {
+            shape
+        }
+    }
+
+    fn shares_cores(&self) -> bool {
+        let cores = self.layout.cores_used();
+        cores.is_some_and(|cores| cores < self.layout.workers)
+    }
+}
+
+/// A row for each layout of each series.
 pub(crate) fn table(found: &Findings<'_>) -> Table {
-    let mut lines: Vec<Line<'_, '_>> = Vec::new();
+    let mut rows = Vec::new();
     for series in &found.series {
-        lines.extend(series.layouts.iter().map(|layout| (series, layout)));
+        rows.extend(series.layouts.iter().map(|layout| Row { series, layout }));
     }
     let keys = [found.keys.clone(), names(&LAYOUT)].concat();
-    let table = Tabulator::of(&lines).keys(found.runs, &keys, |(_, layout)| layout.runs[0]);
-    let table = timed(table, "wall_time_s")
-        .figure("min_wall_time_s", Meaning::SECONDS, |(_, layout)| {
-            layout.time.min()
+    let table = Tabulator::of(&rows)
+        .keys(found.runs, &keys, |row| row.layout.runs[0])
+        .column("runs", |row| row.layout.time.count())
+        .figure("wall_time_s", Meaning::SECONDS, |row| {
+            row.layout.time.median()
         })
-        .figure("max_wall_time_s", Meaning::SECONDS, |(_, layout)| {
-            layout.time.max()
+        .figure("min_wall_time_s", Meaning::SECONDS, |row| {
+            row.layout.time.min()
         })
-        .figure("baseline_s", Meaning::SECONDS, |(series, _)| {
-            series.base_time
-        });
-    with_growth(rated(table).column("best", |(_, layout)| layout.is_best))
-        .figure("verdict", Meaning::VERDICT, |(_, layout)| {
-            layout.is_suspect.then_some("suspect")
+        .figure("max_wall_time_s", Meaning::SECONDS, |row| {
+            row.layout.time.max()
         })
-        .column("metric", |(series, _)| {
-            found.metric.name_for(series.first()).to_owned()
+        .figure("baseline_s", Meaning::SECONDS, |row| row.series.base_time);
+    with_ratios(table)
+        .column("best", |row| row.layout.is_best)
+        .figure("computation_efficiency", Meaning::EFFICIENCY, |row| {
+            row.layout.computation_efficiency
         })
-        .column("cores_used", |(_, layout)| layout.cores_used())
+        .figure("verdict", Meaning::VERDICT, |row| {
+            row.layout.is_suspect.then_some("suspect")
+        })
+        .column("metric", |row| found.metric.name_for(row.series.first()))
+        .column("cores_used", |row| row.layout.cores_used())
         .finish()
-        .with_stand_in(for_people(found, &lines))
+        .with_stand_in(for_people(found, &rows))
 }
 
-fn for_people(found: &Findings<'_>, lines: &[Line<'_, '_>]) -> Table {
-    let mark = |layout: &Layout<'_>| match (layout.is_suspect, layout.is_best && layout.has_rival) {
-        (true, _) => " suspect",
-        (_, true) => " *",
-        _ => "",
-    };
-    let mut table = Tabulator::of(lines)
-        .column("workers", |(_, layout)| layout.workers as i32)
-        .column("layout", |(_, layout)| shape(layout.runs[0]) + mark(layout));
-    let shares_cores = |layout: &Layout<'_>| {
-        layout
-            .cores_used()
-            .is_some_and(|cores| cores < layout.workers)
-    };
-    if lines.iter().any(|(_, layout)| shares_cores(layout)) {
-        table = table.column("cores_used", |(_, layout)| {
-            layout.cores_used().map(|cores| cores.round() as i32)
+fn for_people(found: &Findings<'_>, rows: &[Row<'_>]) -> Table {
+    let mut table = Tabulator::of(rows)
+        .column("workers", |row| row.layout.workers as i32)
+        .column("layout", Row::marked_shape);
+    if rows.iter().any(Row::shares_cores) {
+        table = table.column("cores_used", |row| {
+            row.layout.cores_used().map(|cores| cores.round() as i32)
         });
     }
-    let table =
-        timed(table, &found.metric.name).column("range", |(_, layout)| range(&layout.time, 2));
-    let spare = [
-        "busy_cpus",
-        "range",
-        "useful_balance",
-        "runs",
-        GROWTH,
-        "wait_pct",
-        "cpus_used",
-    ];
-    let mut table = with_growth(rated(table))
+    let table = table
+        .column("runs", |row| row.layout.time.count())
+        .figure(&found.metric.name, Meaning::SECONDS, |row| {
+            row.layout.time.median()
+        })
+        .column("range", |row| range(&row.layout.time, 2));
+    let mut table = with_ratios(table)
+        .figure("computation_efficiency", Meaning::EFFICIENCY, |row| {
+            row.layout.computation_efficiency
+        })
         .finish()
-        .fitted(&spare, &["layout", "range"]);
-    let (presentation, mut first_row) = (&mut table.presentation, 0);
-    for (series, title) in found.series.iter().zip(series_titles(found)) {
-        presentation
-            .captions
-            .push((first_row, format!("{title}; {}", baseline(series))));
-        first_row += series.layouts.len();
-        presentation
-            .conclusions
-            .push((first_row - 1, conclusion(series, found.is_weak)));
+        .fitted(&SPARE_COLUMNS, &["layout", "range"]);
+
+    let firsts: Vec<_> = found.series.iter().map(Series::first).collect();
+    for (series, title) in found.series.iter().zip(titles(&firsts, &found.keys)) {
+        table.add_section(
+            series.layouts.len(),
+            format!("{title}; {}", baseline(series)),
+            conclusion(series, found.is_weak),
+        );
     }
     let kind = if found.is_weak { "Weak" } else { "Strong" };
-    let has_rivals = lines.iter().any(|(_, layout)| layout.has_rival);
-    let star = if has_rivals {
-        "; * is the best for its workers"
-    } else {
-        ""
-    };
-    let legend = format!("{kind} scaling. A layout is nodes×processes×threads per process{star}.");
-    table.with_footnotes([legend])
+    let mut legend = format!("{kind} scaling. A layout is nodes×processes×threads per process");
+    if rows.iter().any(|row| row.layout.has_rival) {
+        legend += "; * is the best for its workers";
+    }
+    table.with_footnotes([legend + "."])
 }
-fn series_titles(found: &Findings<'_>) -> Vec<String> {
-    titles(
-        &found.series.iter().map(Series::first).collect::<Vec<_>>(),
-        &found.keys,
-    )
+
+fn with_ratios<'t, 'a>(table: Tabulator<'t, Row<'a>>) -> Tabulator<'t, Row<'a>> {
+    table
+        .figure("speedup", Meaning::GAIN, |row| row.layout.speedup)
+        .figure("efficiency", Meaning::EFFICIENCY, |row| {
+            row.layout.efficiency
+        })
+        .figure("busy_cpus", Meaning::GAIN, |row| {
+            row.layout.median(|run| run.busy_cpus)
+        })
+        .column("cpus_used", |row| {
+            row.layout.median(|run| run.cpus_used.map(f64::from))
+        })
+        .figure("useful_balance", Meaning::BALANCE, |row| {
+            row.layout.median(|run| run.useful_balance)
+        })
+        .figure("wait_pct", Meaning::PERCENT, |row| {
+            row.layout.median(|run| run.wait_pct)
+        })
 }
 
 pub(super) fn baseline(series: &Series<'_>) -> String {
@@ -142,38 +176,4 @@ pub(super) fn conclusion(series: &Series<'_>, is_weak: bool) -> String {
 fn layout_name(layout: &Layout<'_>) -> String {
     let workers = counted(layout.workers as usize, "worker");
     format!("{workers} ({})", shape(layout.runs[0]))
-}
-
-fn timed<'l, 's, 'a>(
-    table: Tabulator<'l, Line<'s, 'a>>,
-    name: &str,
-) -> Tabulator<'l, Line<'s, 'a>> {
-    let table = table.column("runs", |(_, layout)| layout.time.count());
-    table.figure(name, Meaning::SECONDS, |(_, layout)| layout.time.median())
-}
-
-fn with_growth<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
-    table.figure(GROWTH, Meaning::EFFICIENCY, |(_, layout)| {
-        layout.computation_efficiency
-    })
-}
-
-fn rated<'l, 's, 'a>(table: Tabulator<'l, Line<'s, 'a>>) -> Tabulator<'l, Line<'s, 'a>> {
-    table
-        .figure("speedup", Meaning::GAIN, |(_, layout)| layout.speedup)
-        .figure("efficiency", Meaning::EFFICIENCY, |(_, layout)| {
-            layout.efficiency
-        })
-        .figure("busy_cpus", Meaning::GAIN, |(_, layout)| {
-            layout.median(|run| run.busy_cpus)
-        })
-        .column("cpus_used", |(_, layout)| {
-            layout.median(|run| run.cpus_used.map(f64::from))
-        })
-        .figure("useful_balance", Meaning::BALANCE, |(_, layout)| {
-            layout.median(|run| run.useful_balance)
-        })
-        .figure("wait_pct", Meaning::PERCENT, |(_, layout)| {
-            layout.median(|run| run.wait_pct)
-        })
 }

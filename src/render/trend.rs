@@ -1,78 +1,78 @@
 //! Histories as a table: a row for each change for programs, and a line for each series for people.
 
-use super::comparison::{MOST_DIFFERENCES, with_values};
-use super::keys::{titles, varying_and_shared};
+use super::comparison::MOST_DIFFERENCES;
+use super::keys::{DividedKeys, titles, with_values};
 use crate::analysis::groups::{self, described};
 use crate::analysis::metric::change_pct;
+use crate::analysis::run::RunRow;
 use crate::analysis::trend::{Change, Findings, History, Loss};
 use crate::base::error::counted;
 use crate::base::text::{fixed, signed};
-use crate::schema::{Meaning, Value};
+use crate::schema::{MICROS_A_DAY, Meaning, Value};
 use crate::stats::Sample;
-use crate::stats::history::Tail;
 use crate::table::{Heading, Table, Tabulator};
 
 const SPARK_WIDTH: usize = 30;
 
-pub(crate) fn table(found: &Findings<'_>) -> Table {
-    let mut lines = Vec::new();
-    for history in &found.histories {
-        lines.extend(
-            history
-                .changes
-                .iter()
-                .map(|own| (history, own, history.runs[own.at])),
-        );
+struct Row<'a> {
+    history: &'a History<'a>,
+    change: &'a Change,
+}
+
+impl<'a> Row<'a> {
+    /// The first run after the old level.
+    fn run(&self) -> &'a RunRow<'a> {
+        self.history.runs[self.change.at]
     }
-    let (order, meaning) = (found.order, found.metric.meaning);
+}
+
+/// A row for each change.
+pub(crate) fn table(found: &Findings<'_>) -> Table {
+    let mut rows = Vec::new();
+    for history in &found.histories {
+        rows.extend(history.changes.iter().map(|change| Row { history, change }));
+    }
+    let order = found.order;
+    let meaning = found.metric.meaning;
     let until = Heading {
         name: "until".to_owned(),
         ..order.heading.clone()
     };
-    Tabulator::of(&lines)
-        .keys(found.runs, &found.keys, |&(.., run)| run)
-        .values(&order.heading, |&(.., run)| order.place(run))
-        .figure("run_id", Meaning::RUN_ID, |(.., run)| run.run_id)
-        .column("runs_before", |(_, change, _)| change.runs[0])
-        .column("runs_after", |(_, change, _)| change.runs[1])
-        .figure("before", meaning, |(_, change, _)| change.levels[0])
-        .figure("after", meaning, |(_, change, _)| change.levels[1])
-        .figure(
-            "change_pct",
-            Meaning::PERCENT.unit_only(),
-            |(_, change, _)| change.change_pct,
-        )
-        .column("p_value", |(_, change, _)| change.p_value)
-        .figure("verdict", Meaning::VERDICT, |(_, change, _)| {
-            change.verdict.name()
+    Tabulator::of(&rows)
+        .keys(found.runs, &found.keys, Row::run)
+        .values(&order.heading, |row| order.place(row.run()))
+        .figure("run_id", Meaning::RUN_ID, |row| row.run().run_id)
+        .column("runs_before", |row| row.change.runs[0])
+        .column("runs_after", |row| row.change.runs[1])
+        .figure("before", meaning, |row| row.change.levels[0])
+        .figure("after", meaning, |row| row.change.levels[1])
+        .figure("change_pct", Meaning::PERCENT.unit_only(), |row| {
+            row.change.change_pct
         })
-        .column("differs", |(_, change, _)| {
-            change.differences.text(usize::MAX)
+        .column("p_value", |row| row.change.p_value)
+        .figure("verdict", Meaning::VERDICT, |row| row.change.verdict.name())
+        .column("differs", |row| row.change.differences.text(usize::MAX))
+        .column("kind", |row| match row.change.until {
+            Some(_) => "drift",
+            None => "step",
         })
-        .column("kind", |(_, change, _)| {
-            change.until.map_or("step", |_| "drift")
+        .values(&until, |row| match row.change.until {
+            Some(index) => order.place(row.history.runs[index]),
+            None => Value::Null,
         })
-        .values(&until, |(history, change, _)| {
-            change
-                .until
-                .map_or(Value::Null, |until| order.place(history.runs[until]))
-        })
-        .column("machine_kind", |(history, ..)| history.runs[0].machine_kind)
-        .directory(|&(.., run)| run)
-        .column("metric", |(.., run)| found.metric.name_for(run).to_owned())
+        .column("machine_kind", |row| row.history.runs[0].machine_kind)
+        .directory(Row::run)
+        .column("metric", |row| found.metric.name_for(row.run()))
         .finish()
         .with_stand_in(for_people(found))
 }
 
 fn for_people(found: &Findings<'_>) -> Table {
     let firsts = found.firsts();
-    let (mut varying, mut shared) = varying_and_shared(&firsts, &found.telling_keys());
-    if let Some(at) = shared.iter().position(|key| key == "app") {
-        varying.insert(0, shared.remove(at));
-    }
-    let metric = &found.metric;
+    let keys = DividedKeys::new(&firsts, &found.telling_keys()).always_showing(&["app"]);
+    let metric = found.metric;
     let mut table = Tabulator::of(&found.histories)
-        .keys(found.runs, &varying, History::newest)
+        .keys(found.runs, &keys.varying, History::newest)
         .column("runs", |history| history.runs.len() as i32)
         .column("history", |history| {
             sparkline(&history.outline(SPARK_WIDTH))
@@ -87,102 +87,118 @@ fn for_people(found: &Findings<'_>) -> Table {
             (!history.is_short()).then_some(history.changes.len() as i32)
         })
         .finish();
-    let (name, better, shared) = (
-        &metric.name,
+    let caption = format!(
+        "{} of each series ({} is better){}",
+        metric.name,
         metric.better.name(),
-        with_values(firsts[0], &shared),
+        with_values(firsts[0], &keys.shared)
     );
-    table.presentation.captions = vec![(
-        0,
-        format!("{name} of each series ({better} is better){shared}"),
-    )];
+    table.presentation.captions.push((0, caption));
     for history in &found.histories {
-        let place = described(history.newest(), &varying);
-        let events = events(found, history).into_iter();
-        table = table.with_footnotes(events.map(|event| format!("{place}: {event}")));
+        let series = described(history.newest(), &keys.varying);
+        for event in events(found, history) {
+            table
+                .presentation
+                .footnotes
+                .push(format!("{series}: {event}"));
+        }
     }
     table
         .fitted(&["changes", "newest"], &["history"])
         .with_footnotes([found.summary()])
 }
-/// A run's place in its series. A day is enough for people.
-pub(super) fn place<'a>(found: &Findings<'a>, history: &History<'a>, at: usize) -> String {
-    match found.order.place(history.runs[at]) {
-        Value::Timestamp(micros) => {
-            Value::Date(micros.div_euclid(crate::schema::MICROS_A_DAY) as i32).to_string()
-        }
+
+/// The place of the run with this `index` in its series. A day is enough for people.
+pub(super) fn place(found: &Findings<'_>, history: &History<'_>, index: usize) -> String {
+    match found.order.place(history.runs[index]) {
+        Value::Timestamp(micros) => Value::Date(micros.div_euclid(MICROS_A_DAY) as i32).to_string(),
         other => other.to_string(),
     }
 }
 
-/// A sentence for each change, and one if the newest run stands out.
-pub(super) fn events<'a>(found: &Findings<'a>, history: &History<'a>) -> Vec<String> {
-    let decimals = found
-        .metric
-        .meaning
-        .decimals_for(history.values.iter().copied());
-    let at = |at: usize| {
-        format!(
-            "at {} (run {})",
-            place(found, history, at),
-            history.runs[at].short_id()
-        )
+/// A sentence for each change, for suspect runs, and for newest runs that stand out.
+pub(super) fn events(found: &Findings<'_>, history: &History<'_>) -> Vec<String> {
+    let values = history.values.iter().copied();
+    let narrator = Narrator {
+        found,
+        history,
+        decimals: found.metric.meaning.decimals_for(values),
     };
-    let sentence = |change: &Change| {
-        let [before, after] = change.levels.map(|level| fixed(level, decimals));
-        let percent = change
-            .change_pct
-            .map(|percent| format!(", {}%", signed(percent, 1)));
-        let differs = change
-            .differences
-            .text(MOST_DIFFERENCES)
-            .map(|text| format!("; differs in {text}"));
-        let details = String::from_iter([percent, differs].into_iter().flatten());
-        let when = change.until.map_or(at(change.at), |until| {
-            let [from, to] = [change.at - 1, until].map(|at| place(found, history, at));
-            format!("by a drift from {from} to {to}")
-        });
-        format!(
-            "{} {when}, {before} → {after}{details}",
-            change.verdict.name()
-        )
-    };
-    let mut events: Vec<_> = history.changes.iter().map(sentence).collect();
-    events.extend(suspects_sentence(found, history, decimals));
-    for Loss { percent, worsening } in &history.losses {
-        let (start, percent) = (at(worsening.shown_by), fixed(*percent, 1));
-        match worsening.tail {
-            Some(Tail { runs: 1, .. }) => events.push(format!(
-                "the newest run, {start}, is {percent}% worse than its level: a step, or an outlier"
-            )),
-            Some(Tail { runs, .. }) => events.push(format!(
-                "the newest {runs} runs, beginning {start}, are {percent}% worse than their level"
-            )),
-            None => {}
-        }
-    }
-    events
+    let changes = history.changes.iter().map(|change| narrator.change(change));
+    let tails = history.losses.iter().filter_map(|loss| narrator.tail(loss));
+    changes.chain(narrator.suspects()).chain(tails).collect()
 }
 
-/// Suspect runs are in no level, so this gives their figures.
-fn suspects_sentence(
-    found: &Findings<'_>,
-    history: &History<'_>,
+/// Puts what happened in one series into words.
+struct Narrator<'a> {
+    found: &'a Findings<'a>,
+    history: &'a History<'a>,
     decimals: usize,
-) -> Option<String> {
-    let median = groups::median(&history.suspects, |run| found.metric.value(run))?;
-    let (_, level) = history.levels.last()?;
-    let change = match change_pct(*level, median) {
-        Some(percent) => format!(", {}%", signed(percent, 1)),
-        None => String::new(),
-    };
-    Some(format!(
-        "suspect, and left out: {} that may have crashed, such as {}; {} → {}{change}",
-        counted(history.suspects.len(), "run"),
-        history.suspects[0].short_id(),
-        fixed(*level, decimals),
-        fixed(median, decimals)
-    ))
+}
+
+impl Narrator<'_> {
+    /// As in `at 2026-01-28 (run aaa8aee2)`.
+    fn when(&self, index: usize) -> String {
+        let id = self.history.runs[index].short_id();
+        format!("at {} (run {id})", place(self.found, self.history, index))
+    }
+
+    /// As in `10.00 → 11.20, +12.0%`.
+    fn figures(&self, before: f64, after: f64) -> String {
+        let mut text = format!(
+            "{} → {}",
+            fixed(before, self.decimals),
+            fixed(after, self.decimals)
+        );
+        if let Some(percent) = change_pct(before, after) {
+            text += &format!(", {}%", signed(percent, 1));
+        }
+        text
+    }
+
+    fn change(&self, change: &Change) -> String {
+        let when = match change.until {
+            Some(until) => format!(
+                "by a drift from {} to {}",
+                place(self.found, self.history, change.at - 1),
+                place(self.found, self.history, until)
+            ),
+            None => self.when(change.at),
+        };
+        let [before, after] = change.levels;
+        let figures = self.figures(before, after);
+        let mut sentence = format!("{} {when}, {figures}", change.verdict.name());
+        if let Some(differences) = change.differences.text(MOST_DIFFERENCES) {
+            sentence += &format!("; differs in {differences}");
+        }
+        sentence
+    }
+
+    /// Suspect runs are in no level, so this gives their figures.
+    fn suspects(&self) -> Option<String> {
+        let suspects = &self.history.suspects;
+        let median = groups::median(suspects, |run| self.found.metric.value(run))?;
+        let (_, level) = self.history.levels.last()?;
+        Some(format!(
+            "suspect, and left out: {} that may have crashed, such as {}; {}",
+            counted(suspects.len(), "run"),
+            suspects[0].short_id(),
+            self.figures(*level, median)
+        ))
+    }
+
+    fn tail(&self, loss: &Loss) -> Option<String> {
+        let start = self.when(loss.worsening.shown_by);
+        let percent = fixed(loss.percent, 1);
+        Some(match loss.worsening.tail?.runs {
+            1 => format!(
+                "the newest run, {start}, is {percent}% worse than its level: a step, or an outlier"
+            ),
+            runs => format!(
+                "the newest {runs} runs, beginning {start}, are {percent}% worse than their level"
+            ),
+        })
+    }
 }
 
 /// A short name for each series.
@@ -218,12 +234,15 @@ fn sparkline(medians: &[f64]) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     /// A smaller range than this share of the values is not blown up to full height.
     const LEAST_RANGE: f64 = 0.15;
-    let Some(all) = Sample::of(medians.iter().copied()) else {
+    let Some(sample) = Sample::of(medians.iter().copied()) else {
         return String::new();
     };
-    let range = (all.max() - all.min())
-        .max(LEAST_RANGE * all.max().abs())
+    let range = (sample.max() - sample.min())
+        .max(LEAST_RANGE * sample.max().abs())
         .max(f64::MIN_POSITIVE);
-    let bar = |median: &f64| BARS[((median - all.min()) / range * 7.0).round() as usize];
-    medians.iter().map(bar).collect()
+    let tallest = (BARS.len() - 1) as f64;
+    medians
+        .iter()
+        .map(|median| BARS[((median - sample.min()) / range * tallest).round() as usize])
+        .collect()
 }

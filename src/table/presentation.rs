@@ -82,6 +82,20 @@ impl Table {
         self
     }
 
+    /// Makes a section of so many `rows` after the last section. It must have at least one.
+    #[cfg(feature = "query")]
+    pub(crate) fn add_section(&mut self, rows: usize, caption: String, conclusion: String) {
+        let presentation = &mut self.presentation;
+        let start = presentation
+            .conclusions
+            .last()
+            .map_or(0, |(end, _)| end + 1);
+        presentation.captions.push((start, caption));
+        presentation
+            .conclusions
+            .push((start + rows - 1, conclusion));
+    }
+
     pub(crate) fn with_footnotes(mut self, lines: impl IntoIterator<Item = String>) -> Self {
         self.presentation.footnotes.extend(lines);
         self
