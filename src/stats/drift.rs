@@ -10,7 +10,7 @@ use std::ops::Range;
 const FEWEST_RUNS: usize = 8;
 /// A ramp's ends are tried at about so many places.
 const PLACES: usize = 30;
-/// Beyond a step's price, in units of the noise's variance.
+/// A ramp costs this much more than a step, in units of the noise's variance.
 const EXTRA_PRICE: f64 = 6.0;
 
 struct Ramp {
@@ -20,30 +20,32 @@ struct Ramp {
     squares: f64,
 }
 
-pub(super) fn in_place_of_steps(series: &Series, mut levels: Vec<Level>) -> Vec<Level> {
+pub(super) fn replace_stairs_by_ramps(series: &Series, mut levels: Vec<Level>) -> Vec<Level> {
     let sigma = series.noise(&levels).sigma;
     // Disturbed runs are brought near to their levels, so that least squares will do.
     let deviations = series.deviations(&levels);
     let cut = |deviation: f64| deviation.clamp(-REACH * sigma, REACH * sigma);
     let heights = series.heights.iter().zip(&deviations);
     let calmed: Vec<_> = heights
-        .map(|(height, &own)| height - own + cut(own))
+        .map(|(height, &deviation)| height - deviation + cut(deviation))
         .collect();
 
     let mut first = 0;
     loop {
-        let rises = |at: usize| levels[at + 1].height > levels[at].height;
+        let rises = |index: usize| levels[index + 1].height > levels[index].height;
         let steps = (first..levels.len() - 1)
-            .take_while(|&at| rises(at) == rises(first))
+            .take_while(|&index| rises(index) == rises(first))
             .count();
         let stairs = &levels[first..=first + steps];
         let runs = stairs[0].runs.start..stairs[steps].runs.end;
-        let of_stairs: f64 = stairs
+        let stair_squares: f64 = stairs
             .iter()
             .map(|level| squares_about_mean(&calmed[level.runs.clone()]))
             .sum();
         let allowance = ((steps as f64 - 1.0) * price(calmed.len()) - EXTRA_PRICE) * sigma * sigma;
-        match best_ramp(&calmed, runs.clone()).filter(|ramp| ramp.squares < of_stairs + allowance) {
+        match best_ramp(&calmed, runs.clone())
+            .filter(|ramp| ramp.squares < stair_squares + allowance)
+        {
             Some(ramp) => {
                 levels.splice(first..=first + steps, ramp.levels(runs));
                 first += 1;
@@ -96,30 +98,36 @@ impl RunningSums {
             up_to: Vec::new(),
             squares: 0.0,
         };
-        let (mut plain, mut weighted) = (0.0, 0.0);
+        let mut plain = 0.0;
+        let mut weighted = 0.0;
         for (place, value) in values.iter().enumerate() {
             let height = value - sums.origin;
-            (plain, weighted) = (plain + height, weighted + place as f64 * height);
+            plain += height;
+            weighted += place as f64 * height;
             sums.up_to.push([plain, weighted]);
             sums.squares += height * height;
         }
         sums
     }
 
-    /// By least squares, of the height `y` on the progress `x`, which rises from 0 to 1.
+    /// Fits by least squares the height `y` on the progress `x`, which rises from 0 to 1.
     fn fitted(&self, ends @ [start, end]: [usize; 2]) -> Ramp {
-        let (count, last) = (self.up_to.len() as f64, self.up_to.len() - 1);
-        let (length, after) = ((end - start) as f64, (last - end) as f64);
-        let [plain, weighted] = [0, 1].map(|at| self.up_to[end][at] - self.up_to[start][at]);
-        let (x, y) = ((length + 1.0) / 2.0 + after, self.up_to[last][0]);
+        let count = self.up_to.len() as f64;
+        let last = self.up_to.len() - 1;
+        let length = (end - start) as f64;
+        let after = (last - end) as f64;
+        let [plain, weighted] =
+            [0, 1].map(|index| self.up_to[end][index] - self.up_to[start][index]);
+        // These are the sums of x, y, x² and xy over all runs.
+        let x = (length + 1.0) / 2.0 + after;
+        let y = self.up_to[last][0];
         let xx = (length + 1.0) * (2.0 * length + 1.0) / (6.0 * length) + after;
         let xy = (weighted - start as f64 * plain) / length + y - self.up_to[end][0];
 
-        let (xx, xy, yy) = (
-            xx - x * x / count,
-            xy - x * y / count,
-            self.squares - y * y / count,
-        );
+        // From here on they are taken about their means.
+        let xx = xx - x * x / count;
+        let xy = xy - x * y / count;
+        let yy = self.squares - y * y / count;
         let rise = xy / xx;
         let before = self.origin + (y - rise * x) / count;
         Ramp {

@@ -6,11 +6,13 @@ use super::shift::{self, is_one_tick};
 use super::{Sample, drift, steps};
 use std::ops::Range;
 
+/// A step needs this many runs on each side.
 const FEWEST_RUNS: usize = 3;
-/// Far below the usual 0.05, since a step was put where it fits best.
+/// A step's p-value must be far below the usual 0.05, since the step was put where it fits best.
 const STEP_ALPHA: f64 = 0.005;
 /// The same for the test against the noise of the whole series.
 const NOISE_ALPHA: f64 = 0.00005;
+/// A gate runs every night, so it needs a lower p-value than one comparison does.
 const GATE_ALPHA: f64 = 0.005;
 /// The newest runs are judged by themselves until they are more than this.
 const LONGEST_TAIL: usize = 4;
@@ -19,7 +21,7 @@ const LONGEST_TAIL: usize = 4;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Level {
     pub runs: Range<usize>,
-    /// On the series' own scale.
+    /// Its value on the scale of the series.
     pub(super) height: f64,
     /// How many runs `height` is worth.
     pub(super) weight: usize,
@@ -80,7 +82,7 @@ impl Series {
 
         let stretches = steps::stretches(&series.heights, floor).into_iter();
         let candidates: Vec<_> = stretches.map(|runs| series.level(runs)).collect();
-        series.levels = drift::in_place_of_steps(&series, candidates);
+        series.levels = drift::replace_stairs_by_ramps(&series, candidates);
         series.join_alike_levels();
         series
     }
@@ -122,13 +124,11 @@ impl Series {
     pub(super) fn deviations(&self, levels: &[Level]) -> Vec<f64> {
         let mut fitted: Vec<f64> = Vec::with_capacity(self.heights.len());
         for level in levels {
-            let (from, gap) = (
-                fitted.last().copied().unwrap_or(level.height),
-                level.runs.start - fitted.len(),
-            );
-            fitted.extend(
-                (1..=gap).map(|at| from + (level.height - from) * at as f64 / (gap + 1) as f64),
-            );
+            let from = fitted.last().copied().unwrap_or(level.height);
+            let gap = level.runs.start - fitted.len();
+            for step in 1..=gap {
+                fitted.push(from + (level.height - from) * step as f64 / (gap + 1) as f64);
+            }
             fitted.extend(level.runs.clone().map(|_| level.height));
         }
         self.heights
@@ -150,9 +150,9 @@ impl Series {
         noise.p_value(after.height - before.height, [before.weight, after.weight])
     }
 
-    /// The p-value of the change that follows the level at this place.
-    pub fn p_value(&self, at: usize) -> f64 {
-        let (before, after) = (&self.levels[at], &self.levels[at + 1]);
+    /// The p-value of the change that follows the level with this `index`.
+    pub fn p_value(&self, index: usize) -> f64 {
+        let (before, after) = (&self.levels[index], &self.levels[index + 1]);
         let sample = |level: &Level| Sample::of(self.values[level.runs.clone()].iter().copied());
         let sides = sample(before)
             .zip(sample(after))
@@ -163,44 +163,50 @@ impl Series {
         }
     }
 
+    /// It is above 1 if the change after the level with this `index` may be noise.
+    fn doubt(&self, noise: Noise, index: usize) -> f64 {
+        let (before, after) = (&self.levels[index], &self.levels[index + 1]);
+        let by_noise = self.chance(noise, before, after) / NOISE_ALPHA;
+        let is_drift = before.runs.end < after.runs.start;
+        if is_drift {
+            return by_noise;
+        }
+        let by_tests = by_noise.max(self.p_value(index) / STEP_ALPHA);
+        if before.weight.min(after.weight) < FEWEST_RUNS {
+            // A step with so short a side is taken out before any other.
+            by_tests + 1.0 / NOISE_ALPHA
+        } else {
+            by_tests
+        }
+    }
+
     /// Takes out the steps that tests cannot tell from noise, the weakest first.
     fn join_alike_levels(&mut self) {
         loop {
             let noise = self.noise(&self.levels);
-            let doubt = |at: usize| {
-                let (before, after) = (&self.levels[at], &self.levels[at + 1]);
-                let by_noise = self.chance(noise, before, after) / NOISE_ALPHA;
-                if before.runs.end < after.runs.start {
-                    return by_noise;
-                }
-                let by_tests = by_noise.max(self.p_value(at) / STEP_ALPHA);
-                if before.weight.min(after.weight) < FEWEST_RUNS {
-                    by_tests + 1.0 / NOISE_ALPHA
-                } else {
-                    by_tests
-                }
-            };
-            let doubts = (0..self.levels.len() - 1).map(|at| (at, doubt(at)));
+            let doubts = (0..self.levels.len() - 1).map(|index| (index, self.doubt(noise, index)));
             match doubts.max_by(|a, b| a.1.total_cmp(&b.1)) {
-                Some((at, doubt)) if doubt > 1.0 => {
-                    let after = self.levels.remove(at + 1);
-                    self.levels[at] = self.level(self.levels[at].runs.start..after.runs.end);
+                Some((index, doubt)) if doubt > 1.0 => {
+                    let after = self.levels.remove(index + 1);
+                    self.levels[index] = self.level(self.levels[index].runs.start..after.runs.end);
                 }
                 _ => return,
             }
         }
     }
 
-    /// The same levels, with one beginning at the run `at` if that lies within a level.
-    fn cut_at(&self, levels: &[Level], at: usize) -> Vec<Level> {
-        let pieces = |level: &Level| match level.runs.start < at && at < level.runs.end {
-            true => vec![
-                self.level(level.runs.start..at),
-                self.level(at..level.runs.end),
-            ],
-            false => vec![level.clone()],
-        };
-        levels.iter().flat_map(pieces).collect()
+    /// The same levels, with one beginning at `run` if that lies within a level.
+    fn cut_at(&self, levels: &[Level], run: usize) -> Vec<Level> {
+        let mut pieces = Vec::new();
+        for level in levels {
+            if level.runs.start < run && run < level.runs.end {
+                pieces.push(self.level(level.runs.start..run));
+                pieces.push(self.level(run..level.runs.end));
+            } else {
+                pieces.push(level.clone());
+            }
+        }
+        pieces
     }
 
     /// The ways in which the series now is worse than it was at its best, from the `accepted`
@@ -208,7 +214,8 @@ impl Series {
     pub fn worsenings(&self, accepted: Option<usize>, worse: f64) -> Vec<Worsening> {
         let first = accepted.unwrap_or(0);
         let levels = self.cut_at(&self.levels, first);
-        let (noise, present) = (self.noise(&levels), &levels[levels.len() - 1]);
+        let noise = self.noise(&levels);
+        let present = &levels[levels.len() - 1];
 
         let mut references: Vec<_> = levels
             .iter()
@@ -239,13 +246,13 @@ impl Series {
                 tail: None,
             });
         }
-        let tails = (1..=LONGEST_TAIL)
+        let longest_tail = (1..=LONGEST_TAIL)
             .rev()
-            .filter_map(|runs| self.tail(&levels, runs, worse));
-        for mut tail in tails.take(1) {
-            tail.levels[0] = best
-                .as_ref()
-                .map_or(tail.levels[0], |best| self.value(best));
+            .find_map(|runs| self.tail(&levels, runs, worse));
+        if let Some(mut tail) = longest_tail {
+            if let Some(best) = &best {
+                tail.levels[0] = self.value(best);
+            }
             found.push(tail);
         }
         found
@@ -263,7 +270,7 @@ impl Series {
         let [.., before, tail] = &levels[..] else {
             return None;
         };
-        let badness = |at: usize| worse * self.heights[at];
+        let badness = |index: usize| worse * self.heights[index];
         let mildest = tail
             .runs
             .clone()

@@ -15,7 +15,9 @@ pub(crate) use sample::Sample;
 pub(crate) fn mean(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = figures
         .into_iter()
-        .fold((0.0, 0.0), |(sum, n), own| (sum + own, n + 1.0));
+        .fold((0.0, 0.0), |(sum, count), figure| {
+            (sum + figure, count + 1.0)
+        });
     ratio(sum, count)
 }
 
@@ -24,8 +26,8 @@ pub(crate) fn geometric_mean(figures: impl IntoIterator<Item = f64>) -> Option<f
 }
 
 pub(crate) fn lower_median(mut figures: Vec<f64>) -> Option<f64> {
-    let at = figures.len().checked_sub(1)? / 2;
-    Some(*figures.select_nth_unstable_by(at, f64::total_cmp).1)
+    let middle = figures.len().checked_sub(1)? / 2;
+    Some(*figures.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 /// An order in which unknown figures come last.

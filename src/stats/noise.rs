@@ -18,7 +18,7 @@ const MOST_CORRELATION: f64 = 0.8;
 pub(crate) struct Noise {
     /// The standard deviation of one run.
     pub sigma: f64,
-    /// Between one run and the next, from 0 up.
+    /// The correlation between one run and the next. It is never negative.
     correlation: f64,
     freedom: f64,
 }
@@ -49,7 +49,8 @@ impl Noise {
     /// How many times the variance of a mean of so many successive runs exceeds that of
     /// independent ones.
     pub fn widening(self, runs: usize) -> f64 {
-        let (rho, runs) = (self.correlation, runs as f64);
+        let rho = self.correlation;
+        let runs = runs as f64;
         (1.0 + rho) / (1.0 - rho)
             - 2.0 * rho * (1.0 - rho.powf(runs)) / (runs * (1.0 - rho).powi(2))
     }
@@ -60,11 +61,6 @@ impl Noise {
             .iter()
             .map(|&runs| self.widening(runs) / runs as f64)
             .sum();
-        self.p_value_of(difference, variance)
-    }
-
-    /// The same for a `difference` with so many times one run's `variance`.
-    pub fn p_value_of(self, difference: f64, variance: f64) -> f64 {
         let student = StudentsT::new(0.0, 1.0, self.freedom);
         let errors = difference.abs() / (self.sigma * variance.sqrt());
         student
@@ -73,7 +69,7 @@ impl Noise {
     }
 }
 
-/// Of each deviation with the next, with both cut at `reach`.
+/// The correlation of each deviation with the next, with both cut at `reach`.
 fn lag_correlation(deviations: &[f64], reach: f64) -> f64 {
     let cut: Vec<_> = deviations
         .iter()

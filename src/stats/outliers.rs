@@ -5,38 +5,50 @@ use super::shift::least_noise;
 
 /// A smaller sample keeps all its values.
 const FEWEST_RUNS: i32 = 6;
-/// In median absolute deviations: about four standard deviations.
+/// A value is disturbed beyond this many median absolute deviations, or about four standard ones.
 const REACH: f64 = 6.0;
+/// A sample that would keep less than this share of its values has a noise of its own.
+const LEAST_KEPT: f64 = 0.75;
 
 /// Each of `samples` without the values that lie far from its median, by the spread of them all.
-pub(crate) fn left_out<'a>(
+pub(crate) fn without_disturbed<'a>(
     samples: impl Iterator<Item = &'a Sample> + Clone,
     resolution: f64,
 ) -> Vec<Sample> {
-    let is_judged = |sample: &Sample| sample.count() >= FEWEST_RUNS && sample.min() > 0.0;
-    let distance = |value: f64, sample: &Sample| (value / sample.median()).ln().abs();
-    let judged = samples.clone().filter(|sample| is_judged(sample));
-    let distances = judged.flat_map(|sample| {
-        sample
-            .numbers()
-            .iter()
-            .map(move |&value| distance(value, sample))
-    });
-    let spread = Sample::of(distances).map_or(0.0, |distances| distances.median());
-    let calm = |sample: &Sample| {
-        let reach = REACH * spread.max(least_noise(sample.median(), resolution, true));
-        let near = Sample::of(
+    let mut distances = Vec::new();
+    for sample in samples.clone().filter(|sample| can_be_judged(sample)) {
+        distances.extend(
             sample
                 .numbers()
                 .iter()
-                .copied()
-                .filter(|&value| distance(value, sample) <= reach),
+                .map(|&value| distance(value, sample)),
         );
-        // A sample that would lose more than a quarter has a noise of its own.
-        near.filter(|near| is_judged(sample) && 4 * near.count() >= 3 * sample.count())
-            .unwrap_or_else(|| sample.clone())
-    };
-    samples.map(calm).collect()
+    }
+    let spread = Sample::of(distances).map_or(0.0, |distances| distances.median());
+    samples
+        .map(|sample| calmed(sample, spread, resolution).unwrap_or_else(|| sample.clone()))
+        .collect()
+}
+
+fn can_be_judged(sample: &Sample) -> bool {
+    sample.count() >= FEWEST_RUNS && sample.min() > 0.0
+}
+
+/// How far a value lies from the median of its sample, on a logarithmic scale.
+fn distance(value: f64, sample: &Sample) -> f64 {
+    (value / sample.median()).ln().abs()
+}
+
+/// It is `None` if the sample is to stay whole.
+fn calmed(sample: &Sample, spread: f64, resolution: f64) -> Option<Sample> {
+    if !can_be_judged(sample) {
+        return None;
+    }
+    let reach = REACH * spread.max(least_noise(sample.median(), resolution, true));
+    let values = sample.numbers().iter().copied();
+    let near = Sample::of(values.filter(|&value| distance(value, sample) <= reach))?;
+    let keeps_enough = f64::from(near.count()) >= LEAST_KEPT * f64::from(sample.count());
+    keeps_enough.then_some(near)
 }
 
 #[cfg(test)]
@@ -49,7 +61,7 @@ mod tests {
         let wide = [70.0, 80.0, 100.0, 100.5, 101.0, 120.0, 130.0, 140.0];
         let samples = [calm, calm, wide].map(|values| Sample::of(values).expect("values"));
         assert_eq!(
-            left_out(samples.iter(), 0.01)
+            without_disturbed(samples.iter(), 0.01)
                 .iter()
                 .map(Sample::count)
                 .collect::<Vec<_>>(),

@@ -19,7 +19,7 @@ const USUAL_NOISE: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shift {
-    /// Two-sided.
+    /// The chance of such a difference, in either direction, between equal sides.
     pub p_value: f64,
     /// The lower of that and Welch's. Among many tests only this can be small enough: 5 ranks
     /// against 5 give no less than 0.008, however far apart they are.
@@ -37,20 +37,31 @@ impl Shift {
     }
 }
 
-/// One test's p-value, estimate of the difference, and interval.
+/// What one test found. The interval is that of the difference B - A.
+#[derive(Clone, Copy)]
 struct Outcome {
     p_value: f64,
     rises: bool,
     interval: (f64, f64),
 }
 
-fn scaled(a: &Sample, b: &Sample) -> ([Vec<f64>; 2], bool) {
-    let are_positive = a.min() > 0.0 && b.min() > 0.0;
-    let scaled = |&value: &f64| if are_positive { value.ln() } else { value };
-    (
-        [a, b].map(|sample| sample.numbers().iter().map(scaled).collect()),
-        are_positive,
-    )
+/// Two samples on the scale of the tests. Both are ascending.
+struct Scaled {
+    a: Vec<f64>,
+    b: Vec<f64>,
+    are_logarithms: bool,
+}
+
+impl Scaled {
+    fn new(a: &Sample, b: &Sample) -> Self {
+        let are_logarithms = a.min() > 0.0 && b.min() > 0.0;
+        let scale = |&value: &f64| if are_logarithms { value.ln() } else { value };
+        Self {
+            a: a.numbers().iter().map(scale).collect(),
+            b: b.numbers().iter().map(scale).collect(),
+            are_logarithms,
+        }
+    }
 }
 
 /// Whether two figures differ by no more than their resolution.
@@ -68,54 +79,46 @@ pub(super) fn least_noise(size: f64, resolution: f64, of_logarithms: bool) -> f6
     }
 }
 
-/// `None` for one value against one. The noise is never taken as less than `resolution`.
+/// It is `None` for one value against one. The noise is never taken as less than `resolution`.
 pub(crate) fn between(a: &Sample, b: &Sample, resolution: f64) -> Option<Shift> {
-    let floor = least_noise(
-        a.median().midpoint(b.median()),
-        resolution,
-        a.min() > 0.0 && b.min() > 0.0,
-    );
-    let ([a, b], are_logarithms) = scaled(a, b);
-    let by_means = t_test(&a, &b, floor)?;
-    let least = by_means.p_value;
-    let same_way = by_means.rises;
-    let Outcome {
-        p_value,
-        rises,
-        interval,
-    } = if a.len().min(b.len()) >= RANKS_FROM {
+    let size = a.median().midpoint(b.median());
+    let Scaled {
+        a,
+        b,
+        are_logarithms,
+    } = Scaled::new(a, b);
+    let by_means = t_test(&a, &b, least_noise(size, resolution, are_logarithms))?;
+    let chosen = if a.len().min(b.len()) >= RANKS_FROM {
         rank_test(&a, &b)
     } else {
         by_means
     };
+    let least_p_value = if chosen.rises == by_means.rises {
+        chosen.p_value.min(by_means.p_value)
+    } else {
+        chosen.p_value
+    };
+    let (low, high) = chosen.interval;
     Some(Shift {
-        p_value,
-        least_p_value: if same_way == rises {
-            p_value.min(least)
-        } else {
-            p_value
-        },
-        rises,
-        ratio: are_logarithms.then(|| (interval.0.exp(), interval.1.exp())),
+        p_value: chosen.p_value,
+        least_p_value,
+        rises: chosen.rises,
+        ratio: are_logarithms.then(|| (low.exp(), high.exp())),
     })
 }
 
 fn mean(values: &[f64]) -> f64 {
-    // About the first, so that equal values have no variance from rounding.
+    // It is taken about the first value, so that equal values have no variance from rounding.
     values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
 }
 
 fn variance(values: &[f64]) -> Option<f64> {
     let mean = mean(values);
-    (values.len() > 1).then(|| {
-        values
-            .iter()
-            .map(|value| (value - mean).powi(2))
-            .sum::<f64>()
-            / (values.len() - 1) as f64
-    })
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (values.len() > 1).then(|| squares / (values.len() - 1) as f64)
 }
 
+/// Welch's test, or the prediction interval of one side if the other has a single value.
 fn t_test(a: &[f64], b: &[f64], least_noise: f64) -> Option<Outcome> {
     let variance = |values| variance(values).map(|variance| variance.max(least_noise.powi(2)));
     let (m, n) = (a.len() as f64, b.len() as f64);
@@ -132,7 +135,8 @@ fn t_test(a: &[f64], b: &[f64], least_noise: f64) -> Option<Outcome> {
             )
         }
     };
-    let (difference, error) = (mean(b) - mean(a), squared_error.sqrt());
+    let difference = mean(b) - mean(a);
+    let error = squared_error.sqrt();
     let rises = difference > 0.0;
     let student = StudentsT::new(0.0, 1.0, freedom).ok()?;
     let margin = student.inverse_cdf(1.0 - ALPHA / 2.0) * error;
@@ -146,37 +150,21 @@ fn t_test(a: &[f64], b: &[f64], least_noise: f64) -> Option<Outcome> {
 /// Both are ascending. The interval is Hodges and Lehmann's.
 fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
     let pairs = a.len() * b.len();
-    let rank_in_a = |value: &f64| {
-        (a.partition_point(|own| own < value) + a.partition_point(|own| own <= value)) as f64 / 2.0
-    };
-    let above: f64 = b.iter().map(rank_in_a).sum();
+    let above: f64 = b.iter().map(|value| count_below(a, *value)).sum();
     let fewer = above.min(pairs as f64 - above);
 
-    let mut all = [a, b].concat();
-    all.sort_by(f64::total_cmp);
-    let sizes = all.chunk_by(|a, b| a == b).map(|tied| tied.len() as f64);
+    let mut pooled = [a, b].concat();
+    pooled.sort_by(f64::total_cmp);
+    let sizes = pooled.chunk_by(|a, b| a == b).map(|tied| tied.len() as f64);
     let ties: f64 = sizes.map(|size| size.powi(3) - size).sum();
     let is_exact = ties == 0.0 && a.len().min(b.len()) <= EXACT_UP_TO && pairs <= EXACT_MOST_PAIRS;
-    let (one_sided, rejected) = if is_exact {
-        let cumulative = exact_distribution(a.len(), b.len());
-        (
-            cumulative[fewer as usize],
-            cumulative.partition_point(|chance| *chance <= ALPHA / 2.0),
-        )
+    let RankChance {
+        one_sided,
+        rejected,
+    } = if is_exact {
+        RankChance::exact(fewer, a.len(), b.len())
     } else {
-        let (total, middle) = (all.len() as f64, pairs as f64 / 2.0);
-        let deviation =
-            (pairs as f64 / 12.0 * (total + 1.0 - ties / (total * (total - 1.0)))).sqrt();
-        let normal = Normal::standard();
-        let chance = if deviation > 0.0 {
-            normal.cdf((fewer + 0.5 - middle) / deviation)
-        } else {
-            1.0
-        };
-        (
-            chance,
-            (middle + 0.5 + normal.inverse_cdf(ALPHA / 2.0) * deviation).max(0.0) as usize,
-        )
+        RankChance::approximate(fewer, pairs as f64, pooled.len() as f64, ties)
     };
     let rank = rejected.max(1);
     Outcome {
@@ -189,6 +177,48 @@ fn rank_test(a: &[f64], b: &[f64]) -> Outcome {
     }
 }
 
+/// How many of the ascending `values` lie below `limit`. One that equals it counts half.
+fn count_below(values: &[f64], limit: f64) -> f64 {
+    let below = values.partition_point(|value| *value < limit);
+    let up_to = values.partition_point(|value| *value <= limit);
+    (below + up_to) as f64 / 2.0
+}
+
+/// What it means that only `fewer` of all pairs of values go against the shift.
+struct RankChance {
+    /// The chance of so few, if the sides are alike.
+    one_sided: f64,
+    /// The test calls any count below this more than chance.
+    rejected: usize,
+}
+
+impl RankChance {
+    fn exact(fewer: f64, a_count: usize, b_count: usize) -> Self {
+        let cumulative = exact_distribution(a_count, b_count);
+        Self {
+            one_sided: cumulative[fewer as usize],
+            rejected: cumulative.partition_point(|chance| *chance <= ALPHA / 2.0),
+        }
+    }
+
+    /// Uses the normal distribution, corrected for `ties` and for continuity.
+    fn approximate(fewer: f64, pairs: f64, values: f64, ties: f64) -> Self {
+        let middle = pairs / 2.0;
+        let deviation = (pairs / 12.0 * (values + 1.0 - ties / (values * (values - 1.0)))).sqrt();
+        let normal = Normal::standard();
+        let one_sided = if deviation > 0.0 {
+            normal.cdf((fewer + 0.5 - middle) / deviation)
+        } else {
+            1.0
+        };
+        let rejected = middle + 0.5 + normal.inverse_cdf(ALPHA / 2.0) * deviation;
+        Self {
+            one_sided,
+            rejected: rejected.max(0.0) as usize,
+        }
+    }
+}
+
 /// The chance that at most so many of the pairs have B above A, if the sides are alike. The counts
 /// are the coefficients of the Gaussian binomial.
 fn exact_distribution(m: usize, n: usize) -> Vec<f64> {
@@ -196,28 +226,34 @@ fn exact_distribution(m: usize, n: usize) -> Vec<f64> {
     let mut counts = vec![0_i128; m * n + 1];
     counts[0] = 1;
     for i in 1..=m {
-        for at in (n + i..counts.len()).rev() {
-            counts[at] -= counts[at - n - i];
+        for index in (n + i..counts.len()).rev() {
+            counts[index] -= counts[index - n - i];
         }
-        for at in i..counts.len() {
-            counts[at] += counts[at - i];
+        for index in i..counts.len() {
+            counts[index] += counts[index - i];
         }
     }
-    let (total, mut so_far) = (counts.iter().sum::<i128>() as f64, 0);
-    let chance = |count: &i128| {
+    let total = counts.iter().sum::<i128>() as f64;
+    let mut so_far = 0;
+    let mut chances = Vec::with_capacity(counts.len());
+    for count in counts {
         so_far += count;
-        so_far as f64 / total
-    };
-    counts.iter().map(chance).collect()
+        chances.push(so_far as f64 / total);
+    }
+    chances
 }
 
 /// The `rank`-th smallest of all differences b - a, from 1, found without listing them.
 fn difference_at(a: &[f64], b: &[f64], rank: usize) -> f64 {
-    let (mut low, mut high) = (b[0] - a[a.len() - 1], b[b.len() - 1] - a[0]);
-    for _ in 0..60 {
+    /// So many halvings reach the precision of a float.
+    const HALVINGS: usize = 60;
+    let mut low = b[0] - a[a.len() - 1];
+    let mut high = b[b.len() - 1] - a[0];
+    for _ in 0..HALVINGS {
         let middle = low.midpoint(high);
         // As a rises, more of b lie within `middle` of it.
-        let (mut within, mut at_most) = (0, 0);
+        let mut within = 0;
+        let mut at_most = 0;
         for a in a {
             within += b[within..].iter().take_while(|b| *b - a <= middle).count();
             at_most += within;
@@ -235,13 +271,16 @@ fn difference_at(a: &[f64], b: &[f64], rank: usize) -> f64 {
 pub(crate) fn runs_to_settle(a: &Sample, b: &Sample) -> usize {
     /// 2 (z₀.₉₇₅ + z₀.₈)², over the rank test's efficiency.
     const FACTOR: f64 = 16.4;
-    let (sides, are_logarithms) = scaled(a, b);
-    let difference = if are_logarithms {
+    let scaled = Scaled::new(a, b);
+    let difference = if scaled.are_logarithms {
         (b.median() / a.median()).ln()
     } else {
         b.median() - a.median()
     };
-    let variances: Vec<_> = sides.iter().filter_map(|side| variance(side)).collect();
+    let variances: Vec<_> = [scaled.a, scaled.b]
+        .iter()
+        .filter_map(|side| variance(side))
+        .collect();
     let noise = if variances.is_empty() {
         USUAL_NOISE.powi(2)
     } else {
@@ -258,11 +297,11 @@ pub(crate) fn beyond_chance(p_values: &[f64]) -> Vec<bool> {
     let mut order: Vec<_> = (0..p_values.len()).collect();
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
     let mut passes = vec![false; p_values.len()];
-    for (done, at) in order.into_iter().enumerate() {
-        if p_values[at] >= ALPHA / (p_values.len() - done) as f64 {
+    for (done, index) in order.into_iter().enumerate() {
+        if p_values[index] >= ALPHA / (p_values.len() - done) as f64 {
             break;
         }
-        passes[at] = true;
+        passes[index] = true;
     }
     passes
 }

@@ -1,15 +1,19 @@
 //! Finds where a series changes its level.
 //!
 //! The levels are those that minimise the squared deviations plus a price for each step. A
-//! deviation counts only up to a cap, so that an outlier cannot pay for a step of its own. [`super::history`] then tests each step.
+//! deviation counts only up to a cap, so that an outlier cannot pay for a step of its own.
+//! [`super::history`] then tests each step.
 
 use super::Sample;
 use std::ops::Range;
 
-/// In units of the noise's variance.
+/// A run counts as at most 2.5 times the noise from its level. This is the square of that.
 const CAP: f64 = 6.25;
+/// A step costs this and more in a longer series, in units of the noise's variance.
 const BASE_PRICE: f64 = 5.0;
+/// A shorter series cannot have three runs on each side of a step.
 const FEWEST_RUNS: usize = 6;
+/// The size of the grid of levels, which bounds the work for each run.
 const MOST_LEVELS: usize = 400;
 /// The standard deviation of normal noise, in median absolute deviations.
 const SIGMAS_IN_MAD: f64 = 1.4826;
@@ -45,12 +49,20 @@ fn spread(deviations: impl Iterator<Item = f64>) -> f64 {
         return 0.0;
     };
     let mean = sizes.numbers().iter().sum::<f64>() / f64::from(sizes.count());
-    SIGMAS_IN_MAD
-        * if sizes.median() > 0.0 {
-            sizes.median()
-        } else {
-            mean
-        }
+    let typical = if sizes.median() > 0.0 {
+        sizes.median()
+    } else {
+        mean
+    };
+    SIGMAS_IN_MAD * typical
+}
+
+/// The cheapest way to fit the runs so far that ends on some level.
+#[derive(Clone, Copy, Default)]
+struct Path {
+    cost: f64,
+    /// The first run of its last stretch.
+    start: usize,
 }
 
 /// The best path through a grid of levels, by dynamic programming.
@@ -69,24 +81,33 @@ fn cheapest(values: &[f64], noise: f64) -> Vec<Range<usize>> {
         .collect();
 
     let price = price(values.len());
-    // For each level of the grid: the least cost of ending on it, and where that stretch began.
-    let mut paths = vec![(0.0, 0); grid.len()];
-    let (mut least, mut starts) = (0.0, Vec::with_capacity(values.len()));
-    for (at, value) in values.iter().enumerate() {
-        let mut best = (f64::INFINITY, 0);
+    let mut paths = vec![Path::default(); grid.len()];
+    let mut least_cost = 0.0;
+    let mut starts = Vec::with_capacity(values.len());
+    for (run, value) in values.iter().enumerate() {
+        let after_step = Path {
+            cost: least_cost + price,
+            start: run,
+        };
+        let mut best = Path {
+            cost: f64::INFINITY,
+            start: 0,
+        };
         for (path, level) in paths.iter_mut().zip(&grid) {
-            if least + price < path.0 {
-                *path = (least + price, at);
+            if after_step.cost < path.cost {
+                *path = after_step;
             }
-            path.0 += ((value - level) / noise).powi(2).min(CAP);
-            if path.0 < best.0 {
+            path.cost += ((value - level) / noise).powi(2).min(CAP);
+            if path.cost < best.cost {
                 best = *path;
             }
         }
-        least = best.0;
-        starts.push(best.1);
+        least_cost = best.cost;
+        starts.push(best.start);
     }
-    let (mut levels, mut end) = (Vec::new(), values.len());
+
+    let mut levels = Vec::new();
+    let mut end = values.len();
     while end > 0 {
         levels.push(starts[end - 1]..end);
         end = starts[end - 1];

@@ -86,7 +86,7 @@ fn judge(entries: &mut [Entry<'_>], metric: &Metric) {
 
     // Corrected for a dozen candidates, a test would be lost to one disturbed run of the best.
     let samples = entries.iter().map(|entry| &entry.sample);
-    let calm = outliers::left_out(samples, metric.resolution());
+    let calm = outliers::without_disturbed(samples, metric.resolution());
     let shifts: Vec<_> = calm[1..]
         .iter()
         .map(|sample| shift::between(&calm[0], sample, metric.resolution()))
