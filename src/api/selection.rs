@@ -3,9 +3,8 @@
 use super::{Comparison, Lake, Trend};
 use crate::analysis::advice::{self, AdviseOptions};
 use crate::analysis::compare::{self, CompareOptions};
-use crate::analysis::rank::{self, RankOptions};
-
 use crate::analysis::portrait::Portrait;
+use crate::analysis::rank::{self, RankOptions};
 use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
 use crate::base::error::{Error, Result, counted, quoted};
@@ -71,26 +70,25 @@ impl Selection {
     pub(super) fn of_id(lake: &Lake, prefix: &str) -> Result<Self> {
         let selection = Self::new(lake, Choice::of_id(prefix));
         let found = selection.query("show run_id")?;
-        let (several, start) = (found.len(), quoted(prefix));
-        if several == 0 {
-            let hint = "ovq \"show run_id, app, source\" lists the runs";
-            return Err(
-                Error::not_found(format!("no run's id starts with {start}")).with_hint(hint)
-            );
+        let start = quoted(prefix);
+        if found.is_empty() {
+            let error = Error::not_found(format!("no run's id starts with {start}"));
+            return Err(error.with_hint("ovq \"show run_id, app, source\" lists the runs"));
         }
-        if several > 1 {
-            let digits = (prefix.len() + 2).clamp(SHORT_ID, 32);
+        if found.len() > 1 {
+            const MOST_EXAMPLES: usize = 5;
+            const ID_DIGITS: usize = 32;
+            let digits = (prefix.len() + 2).clamp(SHORT_ID, ID_DIGITS);
             let ids = found
                 .rows()
-                .take(5)
+                .take(MOST_EXAMPLES)
                 .filter_map(|row| row.cell(0).as_str()?.get(..digits));
-            return Err(Error::usage(format!(
-                "{start} is ambiguous: {several} runs' ids start with it"
-            ))
-            .with_hint(format!(
-                "give more digits, as in {}",
-                itertools::join(ids, ", ")
-            )));
+            let message = format!(
+                "{start} is ambiguous: {} runs' ids start with it",
+                found.len()
+            );
+            let hint = format!("give more digits, as in {}", itertools::join(ids, ", "));
+            return Err(Error::usage(message).with_hint(hint));
         }
         Ok(selection)
     }
@@ -106,17 +104,15 @@ impl Selection {
 
     /// As [`Selection::ask`] for two. If they are of one lake, they see one snapshot of it.
     fn ask_with<T>(&self, other: &Self, ask: impl Fn([Chosen<'_>; 2]) -> Result<T>) -> Result<T> {
-        self.ask(|own| {
-            if self.lake.is_same_as(&other.lake) {
-                return ask([
-                    own,
-                    Chosen {
-                        session: own.session,
-                        choice: &other.choice,
-                    },
-                ]);
+        self.ask(|first| {
+            if !self.lake.is_same_as(&other.lake) {
+                return other.ask(|second| ask([first, second]));
             }
-            other.ask(|theirs| ask([own, theirs]))
+            let second = Chosen {
+                session: first.session,
+                choice: &other.choice,
+            };
+            ask([first, second])
         })
     }
 
@@ -129,14 +125,14 @@ impl Selection {
         self.ask(|chosen| Ok(chosen.runs()?.noting(chosen.warning())))
     }
 
-    /// Lets [`Selection::label`] go on where the condition looks like a slip: a negated test names
+    /// Lets [`Selection::label`] go on where the condition looks like a typo: a negated test names
     /// what no run has, or tags that it puts in order may be versions.
     #[must_use]
     pub fn force(self, is_forced: bool) -> Self {
         Self { is_forced, ..self }
     }
 
-    /// As [`Selection::runs`], for a change that a slip must not set off.
+    /// As [`Selection::runs`], for a change that a typo must not set off.
     pub(crate) fn runs_to_change(&self) -> Result<Table> {
         self.ask(|chosen| {
             if !self.is_forced {
@@ -231,19 +227,17 @@ impl Selection {
         options: &ScalingOptions,
         also: impl Fn(&scaling::Findings<'_>) -> Result<T>,
     ) -> Result<(Table, T)> {
-        self.ask_with(
-            options.baseline.as_ref().unwrap_or(self),
-            |[chosen, baseline]| {
-                let baseline = options.baseline.is_some().then_some(baseline);
-                scaling::scaling(chosen, &options.study, baseline, |found| {
-                    let table = render::scaling::table(&found).noting(found.notes.clone());
-                    Ok((table.noting(chosen.warning()), also(&found)?))
-                })
-            },
-        )
+        let baseline = options.baseline.as_ref().unwrap_or(self);
+        self.ask_with(baseline, |[chosen, baseline]| {
+            let baseline = options.baseline.is_some().then_some(baseline);
+            scaling::scaling(chosen, &options.study, baseline, |found| {
+                let table = render::scaling::table(&found).noting(found.notes.clone());
+                Ok((table.noting(chosen.warning()), also(&found)?))
+            })
+        })
     }
 
-    /// Finds when each series of like runs changed its level.
+    /// Finds when each series of matching runs changed its level.
     pub fn trend(&self, options: &TrendOptions) -> Result<Trend> {
         self.trend_and(options, |_| Ok(())).map(|(trend, ())| trend)
     }
@@ -256,11 +250,10 @@ impl Selection {
     ) -> Result<(Trend, T)> {
         self.ask(|chosen| {
             trend::trend(chosen, options, |found| {
-                let table = render::trend::table(&found).noting(found.notes.clone());
-                Ok((
-                    Trend::new(&found, table.noting(chosen.warning()), options),
-                    also(&found)?,
-                ))
+                let table = render::trend::table(&found)
+                    .noting(found.notes.clone())
+                    .noting(chosen.warning());
+                Ok((Trend::new(&found, table, options), also(&found)?))
             })
         })
     }
