@@ -109,6 +109,11 @@ impl Neighbour {
         [self.prefix, thread, self.suffix.unwrap_or("")].concat()
     }
 
+    /// Whether a run has one such file, and not one for each thread or loop.
+    pub(super) fn is_one_per_run(self) -> bool {
+        self.suffix.is_none()
+    }
+
     pub(super) fn check_size(self, bytes: u64) -> io::Result<()> {
         if bytes > self.most_bytes {
             let message = format!(

@@ -66,50 +66,22 @@ impl ReadAhead {
         surroundings: &Surroundings<'_>,
         receiver: &dyn Receiver,
     ) {
-        let (folder, name) = split(first);
         let Some(kind) = names::neighbour(Path::new(first)) else {
             return;
         };
-        let is_of_thread = kind.name("") != kind.name("thread");
-        let is_in_shared = folder.starts_with(SHARED);
-        // On a disk, listing a run's folder would take as long as opening its few files.
-        let is_worthwhile = match is_of_thread {
-            true => is_in_shared || folder == THREAD_PAGES,
-            false => is_in_shared && surroundings.is_remote(),
-        };
-        if !is_worthwhile {
-            return;
-        }
-        let is_needed = |other: Neighbour| match is_of_thread {
-            true => other == kind,
-            false => {
-                other.name("") == other.name("thread")
-                    && receiver.wants(other)
-                    && !SELDOM_READ.contains(&other)
-            }
-        };
-        // A page reads the folders of all its runs, but for the threads' files only with functions.
-        let reads_all_runs = is_in_shared
-            && surroundings.is_remote()
-            && names::has_neighbours(&surroundings.found.path)
-            && (!is_of_thread || receiver.wants(Neighbour::LOOPS));
-        let mut folders = vec![folder.to_owned()];
-        if reads_all_runs {
-            folders.extend(
-                folders_of_runs(surroundings)
-                    .into_iter()
-                    .filter(|other| other != folder),
-            );
-        }
+        let (first_folder, first_name) = split(first);
         let most_requested = self.requested.len() + BATCH_FILES;
-        for (index, folder) in folders.iter().enumerate() {
-            let Contents::Listed(listing) = surroundings.list(folder) else {
+        for folder in folders_to_read(kind, first_folder, surroundings, receiver) {
+            let Contents::Listed(listing) = surroundings.list(&folder) else {
                 continue;
             };
-            let start = if index == 0 && is_of_thread { name } else { "" };
+            // Threads are read nearly in the order of their files' names.
+            let goes_on_from_first = folder == first_folder && !kind.is_one_per_run();
+            let start = if goes_on_from_first { first_name } else { "" };
             for entry in listing.starting_at(start.as_ref()) {
                 let relative = format!("{folder}{}", entry.name.display());
-                if names::neighbour(Path::new(&relative)).is_some_and(is_needed) {
+                let other = names::neighbour(Path::new(&relative));
+                if other.is_some_and(|other| is_needed_with(kind, other, receiver)) {
                     self.request(relative, entry, surroundings);
                 }
                 if self.requested.len() >= most_requested {
@@ -144,17 +116,46 @@ impl ReadAhead {
     }
 }
 
-fn folders_of_runs(surroundings: &Surroundings<'_>) -> Vec<String> {
-    let Contents::Listed(shared) = surroundings.list(SHARED) else {
-        return Vec::new();
+fn is_needed_with(kind: Neighbour, other: Neighbour, receiver: &dyn Receiver) -> bool {
+    if !kind.is_one_per_run() {
+        return other == kind;
+    }
+    other.is_one_per_run() && receiver.wants(other) && !SELDOM_READ.contains(&other)
+}
+
+/// The folders in which to read ahead, once a file of this `kind` is needed from `folder`.
+fn folders_to_read(
+    kind: Neighbour,
+    folder: &str,
+    surroundings: &Surroundings<'_>,
+    receiver: &dyn Receiver,
+) -> Vec<String> {
+    let is_in_shared = folder.starts_with(SHARED);
+    // On a disk, listing a run's folder would take as long as opening its few files.
+    let is_worthwhile = match kind.is_one_per_run() {
+        true => is_in_shared && surroundings.is_remote(),
+        false => is_in_shared || folder == THREAD_PAGES,
     };
-    let folders = shared
-        .entries
-        .iter()
-        .filter(|entry| entry.kind == EntryKind::Folder);
+    if !is_worthwhile {
+        return Vec::new();
+    }
+    let mut folders = vec![folder.to_owned()];
+    // A page reads the folders of all its runs, but their threads' files only with functions.
+    let reads_all_runs = names::has_neighbours(&surroundings.found.path)
+        && (kind.is_one_per_run() || receiver.wants(Neighbour::LOOPS));
+    if reads_all_runs
+        && is_in_shared
+        && surroundings.is_remote()
+        && let Contents::Listed(shared) = surroundings.list(SHARED)
+    {
+        for entry in &shared.entries {
+            let other = format!("{SHARED}{}/", entry.name.display());
+            if entry.kind == EntryKind::Folder && other != folder {
+                folders.push(other);
+            }
+        }
+    }
     folders
-        .map(|entry| format!("{SHARED}{}/", entry.name.display()))
-        .collect()
 }
 
 /// `None` if the file is too large to read ahead now.

@@ -82,6 +82,21 @@ fn a_slow_file_system_gives_the_same_bytes_whatever_the_limits() {
 }
 
 #[test]
+fn a_slow_file_system_is_asked_no_more_than_a_quick_one() {
+    let sandbox = watched_sandbox();
+    sandbox.copy("examples/heat3d", "in/xp");
+    let mut logs = Vec::new();
+    for variables in ["", "OPENS_SLOW=1"] {
+        watch(&sandbox, &format!("{variables} ovq 'from loops count' in")).succeeds();
+        let mut log = opens(&sandbox);
+        log.sort();
+        logs.push(log);
+    }
+    assert_eq!(logs[0], logs[1]);
+    assert!(!logs[1].iter().any(|line| line.ends_with("shared/run_0/")));
+}
+
+#[test]
 fn a_forbidden_report_is_refused_and_any_other_file_is_a_warning() {
     let sandbox = watched_sandbox();
     write_page(&sandbox, "in/a", 1);
