@@ -18,13 +18,26 @@ use std::path::{Path, PathBuf};
 struct Member {
     /// Its name as the archive gives it.
     path: PathBuf,
-    /// Its bytes, compressed.
+    packed: Packed,
+}
+
+/// The bytes of a member, compressed and set aside.
+#[derive(Clone)]
+struct Packed {
     blob: Blob,
+    /// The number of bytes before they were compressed.
+    size: u64,
+}
+
+impl Packed {
+    fn unpack(&self) -> Result<Vec<u8>> {
+        zstd::decode_all(&self.blob.read()?[..]).doing("read a member back from a temporary file")
+    }
 }
 
 pub(super) struct Members<'a> {
     pub archive: &'a Visit<'a>,
-    by_path: HashMap<PathBuf, Blob>,
+    by_path: HashMap<PathBuf, Packed>,
     /// The members that may be reports or archives.
     candidates: Vec<Member>,
     /// The neighbours that stand for an experiment if it has no page.
@@ -112,27 +125,31 @@ impl<'a> Members<'a> {
             .receiver
             .spool()
             .put(&self.compressor.compress(&bytes)?);
-        self.keep(path, blob.map_err(io::Error::other)?);
+        let packed = Packed {
+            blob: blob.map_err(io::Error::other)?,
+            size: bytes.len() as u64,
+        };
+        self.keep(path, packed);
         Ok(())
     }
 
     pub fn link(&mut self, path: PathBuf, target: &Path) {
-        if let Some(blob) = self.by_path.get(&normal(target)).cloned()
+        if let Some(packed) = self.by_path.get(&normal(target)).cloned()
             && !self.is_excluded(&path)
         {
-            self.keep(path, blob);
+            self.keep(path, packed);
         }
     }
 
-    fn keep(&mut self, path: PathBuf, blob: Blob) {
-        self.by_path.insert(normal(&path), blob.clone());
+    fn keep(&mut self, path: PathBuf, packed: Packed) {
+        self.by_path.insert(normal(&path), packed.clone());
         if names::neighbour(&path).is_none() || may_be_saved_report(&path) {
-            self.candidates.push(Member { path, blob });
+            self.candidates.push(Member { path, packed });
         } else if names::categorised_run(&path).is_some()
             || names::is_index(&path)
             || names::neighbour(&path) == Some(Neighbour::LOCAL_VARS)
         {
-            self.stand_ins.push(Member { path, blob });
+            self.stand_ins.push(Member { path, packed });
         }
     }
 
@@ -190,7 +207,7 @@ impl<'a> Members<'a> {
     }
 }
 
-fn read_member(archive: &Visit<'_>, member: &Member, members: &HashMap<PathBuf, Blob>) {
+fn read_member(archive: &Visit<'_>, member: &Member, members: &HashMap<PathBuf, Packed>) {
     let folder = InArchive {
         page: &member.path,
         members,
@@ -206,8 +223,9 @@ fn read_member(archive: &Visit<'_>, member: &Member, members: &HashMap<PathBuf, 
         is_compressed: false,
         ..*archive
     };
-    let outcome =
-        decompress(&member.blob).and_then(|bytes| visit.read_stream(&mut &bytes[..], None));
+    let outcome = archive.tree.readers.with_memory(member.packed.size, || {
+        visit.read_stream(&mut &member.packed.unpack()?[..], None)
+    });
     visit.refuse_if_failed(outcome);
 }
 
@@ -236,13 +254,9 @@ fn may_be_saved_report(path: &Path) -> bool {
     names::neighbour(path) == Some(Neighbour::LOOP_PAGE) && !names::is_in_html_bulk(path)
 }
 
-fn decompress(blob: &Blob) -> Result<Vec<u8>> {
-    zstd::decode_all(&blob.read()?[..]).doing("read a member back from a temporary file")
-}
-
 struct InArchive<'a> {
     page: &'a Path,
-    members: &'a HashMap<PathBuf, Blob>,
+    members: &'a HashMap<PathBuf, Packed>,
 }
 
 impl Folder for InArchive<'_> {
@@ -253,8 +267,8 @@ impl Folder for InArchive<'_> {
     fn bytes(&self, relative: &str) -> io::Result<Option<Vec<u8>>> {
         let path = normal(&self.page.with_file_name(relative));
         match self.members.get(&path) {
-            Some(blob) if path != Path::new("") => {
-                decompress(blob).map(Some).map_err(io::Error::other)
+            Some(packed) if path != Path::new("") => {
+                packed.unpack().map(Some).map_err(io::Error::other)
             }
             _ => Ok(None),
         }

@@ -1,9 +1,10 @@
 //! The threads that read reports. On a quick disk they are the caller's own. Once the files prove
 //! slow to come, many more threads take over, so that many requests are under way.
 //!
-//! Those threads take turns: only as many compute as the caller's pool has threads, and a thread
-//! gives its core up while it waits. A thread must not use rayon while it holds a core or memory,
-//! since it could then pick up work that waits for them. [`Readers::map`] gives both up first.
+//! If the caller's pool has fewer threads than the machine has cores, those threads take turns: only
+//! that many compute, and a thread gives its core up while it waits. A thread must not use rayon
+//! while it holds a core or memory, since it could then pick up work that waits for them.
+//! [`Readers::map`] gives both up first.
 
 use crate::base::limits::MIB;
 use crate::base::locked;
@@ -38,10 +39,17 @@ pub(super) struct Readers {
 impl Readers {
     pub fn new() -> Self {
         let core_count = rayon::current_num_threads();
+        // Where all cores may be used, the system shares them out with fewer switches of thread.
+        let machine_cores = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
+        let free_cores = if core_count >= machine_cores {
+            usize::MAX
+        } else {
+            0
+        };
         Self {
             latency: Latency::default(),
             core_count,
-            cores: Semaphore::new(core_count as u64, 0),
+            cores: Semaphore::new(core_count as u64, free_cores),
             report_bytes: Semaphore::new(REPORT_BYTES, core_count),
             ahead_bytes: Semaphore::new(AHEAD_BYTES, 0),
             report_pool: OnceLock::new(),
@@ -260,6 +268,9 @@ mod tests {
 
     #[test]
     fn many_threads_wait_while_one_computes() {
+        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1) {
+            return;
+        }
         let readers = slow_readers_on_one_core();
         let items: Vec<_> = (0..8).collect();
         let everyone = Barrier::new(items.len());
