@@ -108,10 +108,14 @@ impl Failure {
 /// The error for a `program` that failed, and did not blame the statement.
 pub(super) fn of_program(program: &Path, status: ExitStatus, errors: &str) -> Error {
     // A script that starts the real program reports a signal as 128 plus its number.
-    let kill = rustix::process::Signal::KILL.as_raw();
-    let was_killed = status.signal() == Some(kill) || status.code() == Some(128 + kill);
-    let hint = if was_killed {
+    let signal = status.signal().or(status
+        .code()
+        .filter(|code| *code > 128)
+        .map(|code| code - 128));
+    let hint = if signal == Some(rustix::process::Signal::KILL.as_raw()) {
         "DuckDB was killed, perhaps for using too much memory; try again with --jobs 1"
+    } else if signal.is_some() {
+        "a signal ended DuckDB; it may have crashed, or passed one of the limits in `ulimit -a`"
     } else if errors.contains("GLIBC") {
         "this DuckDB needs a newer glibc; set OVQ_DUCKDB to the path of another build"
     } else if errors.contains("Out of Memory") {

@@ -25,7 +25,8 @@ use std::os::unix::fs::FileTypeExt;
 /// Some functions, such as `enable_logging`, change a setting and so make DuckDB write files.
 const LOCK_SETTINGS: &str = "SET lock_configuration = true;\n";
 
-const DESCRIBE: &str = "DESCRIBE FROM (\n";
+/// DuckDB 1.5.0 draws the answer of a bare DESCRIBE as a box, whatever the output mode is.
+const DESCRIBE: &str = "FROM (DESCRIBE FROM (\n";
 
 /// One statement that DuckDB can parse.
 pub(crate) struct Statement {
@@ -159,11 +160,11 @@ impl Statement {
         }
 
         let mut views = views::of_files(&files, &self.borrowed_run_columns());
-        let mut description = self.run_as_subquery(&duckdb, &views, DESCRIBE, ")")?;
+        let mut description = self.run_as_subquery(&duckdb, &views, DESCRIBE, "))")?;
         if description.as_ref().is_err_and(Failure::is_ambiguity) {
             // The statement joins `runs` itself, so the other tables must not borrow its columns.
             views = views::of_files(&files, &[]);
-            description = self.run_as_subquery(&duckdb, &views, DESCRIBE, ")")?;
+            description = self.run_as_subquery(&duckdb, &views, DESCRIBE, "))")?;
         }
         let description = description.map_err(|failure| self.error(failure, DESCRIBE))?;
 

@@ -291,6 +291,7 @@ fn a_program_that_fails_is_reported_with_its_own_cause() {
             "set TMPDIR",
         ),
         ("kill -s KILL $$".to_owned(), "SIGKILL", "memory"),
+        ("exit 153".to_owned(), "153", "a signal ended"),
         ("exit 0".to_owned(), "no answer", "OVQ_DUCKDB"),
     ] {
         let outcome = with_script_as_duckdb(&sandbox, &script);
