@@ -21,20 +21,20 @@ use cells::Cells;
 use foldhash::HashMap;
 use std::sync::Arc;
 
-/// Rows in a batch. Small, since each row repeats its run's texts.
+/// The most rows in a batch. It is small, since each row repeats its run's texts.
 pub(crate) const BATCH_ROWS: usize = 8192;
-/// Arrow counts a column's bytes in 32 bits.
+/// The most bytes of text in a batch. Arrow counts a column's bytes in 32 bits.
 pub(crate) const BATCH_TEXT_BYTES: usize = 64 << 20;
 
-/// A note that begins so is a warning.
+/// A note that begins with this is a warning.
 pub(crate) const WARNING: &str = "warning: ";
 
 /// The result of a query or an analysis. `Display` prints it as aligned text.
 #[derive(Clone)]
 pub struct Table {
     pub(crate) headings: Vec<Heading>,
-    /// Where each name first stands among the headings.
-    places: HashMap<String, usize>,
+    /// The index of the first column with each name.
+    index_of_name: HashMap<String, usize>,
     chunks: Arc<[Chunk]>,
     pub(crate) presentation: Presentation,
     pub(crate) notes: Vec<String>,
@@ -59,24 +59,21 @@ impl Table {
         let mut chunks = Vec::new();
         let mut rows = 0;
         for batch in batches.into_iter().filter(|batch| batch.num_rows() > 0) {
-            let columns = batch.columns().iter().map(Cells::or_text).collect();
             let first_row = rows;
             rows += batch.num_rows();
             chunks.push(Chunk {
                 first_row,
+                columns: batch.columns().iter().map(Cells::or_text).collect(),
                 batch,
-                columns,
             });
         }
-        let names = headings.iter().map(|heading| heading.name.clone());
-        let places = names
-            .enumerate()
-            .rev()
-            .map(|(at, name)| (name, at))
-            .collect();
+        let mut index_of_name = HashMap::default();
+        for (index, heading) in headings.iter().enumerate() {
+            index_of_name.entry(heading.name.clone()).or_insert(index);
+        }
         Self {
             headings,
-            places,
+            index_of_name,
             chunks: chunks.into(),
             presentation: Presentation::default(),
             notes: Vec::new(),
@@ -112,22 +109,25 @@ impl Table {
 
     /// The table as Arrow batches.
     pub fn batches(&self) -> Batches {
-        let (chunks, schema) = (self.chunks.clone(), arrow_schema(&self.headings));
-        let batches = (0..chunks.len()).flat_map(move |at| {
-            let columns = chunks[at].batch.columns();
+        let chunks = self.chunks.clone();
+        let schema = arrow_schema(&self.headings);
+        let batches = (0..chunks.len()).flat_map(move |index| {
+            let columns = chunks[index].batch.columns();
             let row_bytes = columns.iter().map(cells::widest).sum();
             in_batches(schema.clone(), columns.to_vec(), row_bytes, Ok)
         });
         Batches::new(self.headings.clone(), batches)
     }
 
+    /// The same table with more notes.
     pub(crate) fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(notes);
         self
     }
 
     pub(crate) fn cell(&self, row: usize, column: usize) -> Value<'_> {
-        let chunk = &self.chunks[self.chunks.partition_point(|chunk| chunk.first_row <= row) - 1];
+        let next_chunk = self.chunks.partition_point(|chunk| chunk.first_row <= row);
+        let chunk = &self.chunks[next_chunk - 1];
         chunk.columns[column].get(row - chunk.first_row)
     }
 
@@ -137,42 +137,39 @@ impl Table {
     }
 
     pub(crate) fn heading(&self, column: &str) -> Option<&Heading> {
-        self.places.get(column).map(|&at| &self.headings[at])
+        Some(&self.headings[self.column_index(column)?])
+    }
+
+    fn column_index(&self, name: &str) -> Option<usize> {
+        self.index_of_name.get(name).copied()
     }
 
     /// The same rows with only these columns.
     pub(crate) fn projected(&self, names: &[String]) -> Self {
-        let places: Vec<_> = names
+        let indexes: Vec<_> = names
             .iter()
-            .filter_map(|name| self.places.get(name).copied())
+            .filter_map(|name| self.column_index(name))
             .collect();
-        let headings = places.iter().map(|&at| self.headings[at].clone()).collect();
+        let headings = indexes.iter().map(|&index| self.headings[index].clone());
         let batches = self
             .chunks
             .iter()
-            .filter_map(|chunk| chunk.batch.project(&places).ok())
-            .collect();
-        self.with(headings, batches)
+            .filter_map(|chunk| chunk.batch.project(&indexes).ok());
+        self.with_contents(headings.collect(), batches.collect())
     }
 
     /// The first `count` rows.
     pub(crate) fn first(&self, count: usize) -> Self {
-        let head = |chunk: &Chunk| {
-            chunk.batch.slice(
-                0,
-                chunk
-                    .batch
-                    .num_rows()
-                    .min(count.saturating_sub(chunk.first_row)),
-            )
-        };
-        self.with(
-            self.headings.clone(),
-            self.chunks.iter().map(head).collect(),
-        )
+        let mut batches = Vec::new();
+        for chunk in self.chunks.iter().filter(|chunk| chunk.first_row < count) {
+            let rows = chunk.batch.num_rows().min(count - chunk.first_row);
+            batches.push(chunk.batch.slice(0, rows));
+        }
+        self.with_contents(self.headings.clone(), batches)
     }
 
-    fn with(&self, headings: Vec<Heading>, batches: Vec<RecordBatch>) -> Self {
+    /// A table with the same presentation and notes, but other contents.
+    fn with_contents(&self, headings: Vec<Heading>, batches: Vec<RecordBatch>) -> Self {
         Self {
             presentation: self.presentation.clone(),
             notes: self.notes.clone(),
@@ -180,15 +177,16 @@ impl Table {
         }
     }
 
+    /// The table that people are shown, which may be a shorter form of this one.
     pub(crate) fn for_people(&self) -> &Self {
         self.presentation.stand_in.as_deref().unwrap_or(self)
     }
 }
 
 impl<'a> Row<'a> {
-    /// The cell under `column`; `None` if the table has no such column.
+    /// The cell under `column`, or `None` if the table has no such column.
     pub fn get(self, column: &str) -> Option<Value<'a>> {
-        Some(self.table.cell(self.index, *self.table.places.get(column)?))
+        Some(self.cell(self.table.column_index(column)?))
     }
 
     pub(crate) fn cell(self, column: usize) -> Value<'a> {
