@@ -183,7 +183,7 @@ class Lake:
         With `fail_if_any` it is a gate: `worse` counts the rows, and it raises if there is no run to ask about.
         """
         rows = self._lake.query(query, fail_if_any)
-        return Verdicts(rows, worse=rows.count()) if fail_if_any else Table(rows)
+        return Verdicts(rows, worse=rows.count(), is_gate=True) if fail_if_any else Table(rows)
 
     def sql(self, statement: str) -> Table:
         """Has DuckDB answer a SELECT. `pip install duckdb-cli` installs DuckDB."""

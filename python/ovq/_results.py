@@ -106,7 +106,7 @@ class Table:
 
 
 class Verdicts(Table):
-    """The rows of `compare` or `trend`, and what a gate needs.
+    """The rows of `compare`, `trend` or a query with `fail_if_any`, and what a gate needs.
 
     `worse` counts the pairs or series past `fail_slower`, and `unmatched` the runs without a partner.
     `judged` and `unjudged` count the pairs or series that a gate could and could not judge.

@@ -92,7 +92,8 @@ def test_refusals_warnings_and_errors_reach_the_caller_and_nothing_prints(own, t
 
 
 def test_a_query_can_be_a_gate_and_its_hints_know_the_tags(own):
-    assert own.query("where balance < 0.9", fail_if_any=True).worse == 2
+    gate = own.query("where balance < 0.9", fail_if_any=True)
+    assert (gate.verdict, gate.worse) == ("failed", 2)
     with pytest.warns(ovq.Warning, match="no runs match"):
         assert own.query("where balance < 0.1", fail_if_any=True).worse == 0
     with pytest.raises(ovq.Error, match="tag.size"):
