@@ -60,7 +60,9 @@ pub(super) struct Functions {
     pub origin: Option<Origin>,
     /// The mean worker's useful time.
     pub work_s: f64,
-    /// The critical thread's useful time beyond that.
+    /// The mean worker's waiting.
+    pub wait_s: f64,
+    /// The critical thread's useful time beyond `work_s`.
     pub excess_s: f64,
     /// The part of `work_s` that is in the executable.
     pub own_code_s: f64,
@@ -201,6 +203,7 @@ impl Functions {
         let mut functions = Self {
             origin: rows.first().and_then(|row| Origin::named(row.origin?)),
             work_s,
+            wait_s: rows.iter().map(|row| row.wait_s).sum::<f64>() / workers,
             excess_s: rows.iter().filter_map(|row| row.excess_s).sum(),
             own_code_s: of_program.map(|row| row.work_s).sum(),
             culprits: find_culprits(rows, workers, case.figures.period_s()),

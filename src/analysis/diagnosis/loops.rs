@@ -56,10 +56,21 @@ pub(super) struct LoopPlace {
     pub atomic_s: f64,
     pub by_vectors: Saving,
     pub by_multiplying: Saving,
-    /// These three are of the loop that vectors would help most, or else of the hottest.
+    pub hottest: HottestLoop,
+    /// These three are of the loop that vectors would help most.
     pub vectorised_pct: Option<f64>,
     pub vector_use_pct: Option<f64>,
     pub causes: Option<String>,
+}
+
+/// The loop with the most time at one place.
+#[derive(Default)]
+pub(super) struct HottestLoop {
+    pub module: String,
+    pub vectorised_pct: Option<f64>,
+    /// MAQAO's estimate for whole vectors, if that is worth a finding.
+    pub vector_speedup: Option<f64>,
+    pub is_analysed: bool,
 }
 
 /// What one change could save in the loops that it would help.
@@ -160,14 +171,24 @@ impl LoopPlace {
     /// `rows` is not empty.
     fn new(rows: &[&LoopFigures<'_>], workers: f64) -> Self {
         let mut chief = rows[0];
+        let mut hottest = rows[0];
         let mut place = Self::default();
         for &row in rows {
-            if (row.vector_saving_s(), row.sum_s) > (chief.vector_saving_s(), chief.sum_s) {
+            if row.vector_saving_s() > chief.vector_saving_s() {
                 chief = row;
+            }
+            if row.sum_s > hottest.sum_s {
+                hottest = row;
             }
             place.add(row, row.sum_s / workers);
         }
         (place.family, place.location) = chief.place();
+        place.hottest = HottestLoop {
+            module: hottest.module.to_owned(),
+            vectorised_pct: hottest.vectorised_pct,
+            vector_speedup: hottest.useful_vector_speedup(),
+            is_analysed: hottest.vector_speedup.is_some(),
+        };
         place.vectorised_pct = chief.vectorised_pct;
         place.vector_use_pct = chief.vector_use_pct;
         place.causes = chief.causes.map(str::to_owned);

@@ -155,6 +155,25 @@ fn a_healthy_run_gets_only_its_hot_spot() {
 }
 
 #[test]
+fn a_hot_spot_is_found_from_the_loops_alone_and_described_by_the_hottest() {
+    let sandbox = Sandbox::new();
+    let mut run = healthy();
+    let tail = Loop {
+        share: 0.005,
+        vector_speedup: 4.0,
+        ..run.loops[0].clone()
+    };
+    run.loops.push(tail);
+    run.write(&sandbox, "xp", 0);
+    sandbox
+        .shell("rm xp/shared/*/lprof_functions_cn1* xp/shared/*/lprof_loops_*")
+        .succeeds();
+    let advice = advice(&sandbox);
+    assert_eq!(column(&advice, "subject"), json!(["solve"]));
+    assert_says(&advice[0], "100% vectorised already");
+}
+
+#[test]
 fn idle_time_without_a_cause_comes_after_the_steps_and_may_be_io() {
     let run = Experiment {
         threads: vec![vec![WORK, ("fwrite", "IO", 1.0), ("other", "Exe", 400.0)]],
