@@ -135,6 +135,22 @@ fn one_remedy_for_many_functions_is_one_finding_that_lists_them() {
 }
 
 #[test]
+fn a_worker_with_more_of_many_functions_is_one_finding() {
+    let calls = [
+        ("solve", "Exe", 800.0),
+        ("pack", "Exe", 50.0),
+        ("sort", "Exe", 10.0),
+    ];
+    let mut run = Experiment::even("a", 4, &calls);
+    for call in &mut run.threads[2] {
+        call.2 += 100.0;
+    }
+    let advice = advice_on(&run);
+    assert_eq!(column(&advice, "kind"), json!(["imbalance"]));
+    assert_gain(&advice[0], 225.0);
+}
+
+#[test]
 fn shared_cores_replace_the_guesses_of_contention() {
     let sandbox = Sandbox::new();
     let parallel = write_study(&sandbox);

@@ -1,7 +1,7 @@
 //! `imbalance`: the busiest worker has more to do than the others. Functions are blamed where each
 //! thread's are known. Elsewhere the finding describes the pattern of the workers' times.
 
-use super::{Case, Finding, Kind, LEAST_SHARE, Remedy, serial};
+use super::{Case, Finding, Kind, LEAST_SHARE, Remedy, binding, serial};
 use crate::analysis::diagnosis::Culprit;
 use crate::analysis::diagnosis::patterns::Shape;
 use crate::analysis::groups;
@@ -11,6 +11,9 @@ use crate::model::modules;
 const SOLE_CAUSE_SHARE: f64 = 0.75;
 /// A function's shares of the imbalance and of the work are alike if they differ by this part.
 const PROPORTION_TOLERANCE: f64 = 0.2;
+
+/// If the busiest worker has more of this many functions, they have a common cause.
+const MANY_FUNCTIONS: usize = 3;
 
 /// What one family of functions adds to the imbalance.
 pub(super) struct Blame<'c> {
@@ -59,15 +62,16 @@ pub(super) fn find(case: &Case<'_>) -> Vec<Finding> {
         let of_mains_s = serial::lead_of_mains_s(case).unwrap_or(0.0);
         return Vec::from_iter(by_pattern(case, of_mains_s));
     };
-    let mut findings: Vec<_> = blames
-        .iter()
-        .filter(|blame| !blame.is_serial)
-        .map(|blame| in_function(case, blame))
+    let is_listed = |blame: &&Blame<'_>| case.breakdown.share(blame.gain_s) >= LEAST_SHARE;
+    let parallel = blames.iter().filter(|blame| !blame.is_serial);
+    let is_widespread = parallel.clone().filter(is_listed).count() >= MANY_FUNCTIONS;
+    let mut findings: Vec<_> = parallel
+        .map(|blame| in_function(case, blame, is_widespread))
         .collect();
     let listed_s: f64 = blames
         .iter()
+        .filter(is_listed)
         .map(|blame| blame.gain_s)
-        .filter(|&gain_s| case.breakdown.share(gain_s) >= LEAST_SHARE)
         .sum();
     if listed_s < case.imbalance_s() / 2.0 {
         findings.extend(by_pattern(case, listed_s));
@@ -123,14 +127,14 @@ fn between_programs(case: &Case<'_>, program: &str) -> Finding {
     Finding::new(Kind::Imbalance, program, gain_s, advice)
 }
 
-fn in_function(case: &Case<'_>, blame: &Blame<'_>) -> Finding {
+fn in_function(case: &Case<'_>, blame: &Blame<'_>, is_widespread: bool) -> Finding {
     let of_imbalance = blame.gain_s / case.imbalance_s();
     let of_work = blame.busiest_s / (case.breakdown.work_s + case.breakdown.imbalance_s);
-    let is_in_proportion = of_imbalance < SOLE_CAUSE_SHARE
-        && (of_imbalance - of_work).abs() <= PROPORTION_TOLERANCE * of_work;
+    let is_in_proportion = (of_imbalance - of_work).abs() <= PROPORTION_TOLERANCE * of_work;
+    let has_more_data = of_imbalance < SOLE_CAUSE_SHARE && (is_in_proportion || is_widespread);
     let level = weakest_level(case.figures.factors());
     let place = level.map_or("between the workers", |level| level.place);
-    let step = if is_in_proportion {
+    let step = if has_more_data {
         format!(
             "That worker has more of other functions too, so it probably has more of the data. \
              Divide the data more evenly {place}."
@@ -142,7 +146,7 @@ fn in_function(case: &Case<'_>, blame: &Blame<'_>) -> Finding {
     let advice = format!("Waiting for the busiest worker to finish it took {part}. {step}");
     let finding = Finding::new(Kind::Imbalance, blame.family, blame.gain_s, advice);
     Finding {
-        remedy: is_in_proportion.then_some(Remedy::DivideData),
+        remedy: has_more_data.then_some(Remedy::DivideData),
         ..finding.in_function(blame.location)
     }
 }
@@ -168,7 +172,7 @@ fn by_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
             ""
         },
         case.part(gain_s),
-        step(&pattern.shape)
+        unless_cores_are_shared(case, step(&pattern.shape))
     );
     let level = match pattern.shape {
         Shape::SameThread { .. } | Shape::BlockOfThreads { .. } => THREAD,
@@ -189,9 +193,18 @@ fn without_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
         )
     } else {
         let place = level.place;
-        format!("Uneven work, mostly {place}, cost {part}. Spread it more evenly there.")
+        let step = unless_cores_are_shared(case, "Spread it more evenly there.");
+        format!("Uneven work, mostly {place}, cost {part}. {step}")
     };
     Some(Finding::new(Kind::Imbalance, level.name, gain_s, advice))
+}
+
+/// A worker on a shared core takes longer for the same work, so times alone then prove little.
+fn unless_cores_are_shared(case: &Case<'_>, step: &'static str) -> &'static str {
+    match binding::doubled_up(case.run, case.figures) {
+        Some(_) => "Shared cores can cause this too, so correct the binding and measure again.",
+        None => step,
+    }
 }
 
 fn describe(shape: &Shape) -> String {
