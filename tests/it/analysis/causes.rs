@@ -151,6 +151,15 @@ fn a_worker_with_more_of_many_functions_is_one_finding() {
 }
 
 #[test]
+fn a_larger_layout_that_scales_rules_out_the_number_of_workers() {
+    let sandbox = Sandbox::new();
+    write_study(&sandbox);
+    let calls = [("solve", "Exe", 13.0), ("pack", "Exe", 6.5)];
+    Experiment::even("a", 8, &calls).write(&sandbox, "xp/eight", 0);
+    assert_says(&advice(&sandbox)[0], "On 8 workers it takes only 104.00");
+}
+
+#[test]
 fn shared_cores_replace_the_guesses_of_contention() {
     let sandbox = Sandbox::new();
     let parallel = write_study(&sandbox);

@@ -5,8 +5,9 @@ use super::{Finding, Kind, Remedy, binding};
 use crate::analysis::diagnosis::{Evidence, Figures};
 use crate::analysis::groups;
 use crate::analysis::run::RunRow;
-use crate::stats::{Sample, ratio};
+use crate::stats::ratio;
 use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// Less growth is within what clock speeds and caches explain.
 const LEAST_GROWTH: f64 = 1.5;
@@ -41,7 +42,7 @@ pub(in crate::analysis::diagnosis) fn comparable<'a>(
 /// Compares each run with those of the same problem, build and processor that had the fewest
 /// workers. The result has the findings by `run.index`, for just the runs that could be compared.
 pub(crate) fn compare_layouts<'a>(
-    evidence: &Evidence<'_>,
+    evidence: &'a Evidence<'a>,
     runs: &'a [RunRow<'a>],
 ) -> HashMap<usize, Vec<Finding>> {
     let studies = groups::gather(runs, |&run| {
@@ -49,24 +50,25 @@ pub(crate) fn compare_layouts<'a>(
     });
     let mut findings = HashMap::default();
     for study in studies.iter().filter(|runs| has_several_layouts(runs)) {
-        let mut baseline = Baseline::new(study);
+        let mut layouts = Layouts::new(evidence, study);
         for run in study {
             // Workers that share cores are slower for that reason, which `binding` reports.
             let shares_cores = binding::doubled_up(run, &evidence.figures[run.index]).is_some();
-            if run.workers > baseline.workers && !shares_cores {
-                findings.insert(run.index, baseline.compare(evidence, run));
+            if run.workers > layouts.fewest_workers && !shares_cores {
+                findings.insert(run.index, layouts.compare(run));
             }
         }
     }
     findings
 }
 
-/// The runs of a study that had the fewest workers.
-struct Baseline<'a> {
-    workers: i32,
-    runs: Vec<&'a RunRow<'a>>,
-    /// The median CPU time of each family that has been asked for.
-    medians: HashMap<&'a str, Option<f64>>,
+/// The runs of one study, by their number of workers.
+struct Layouts<'a> {
+    evidence: &'a Evidence<'a>,
+    runs: BTreeMap<i32, Vec<&'a RunRow<'a>>>,
+    fewest_workers: i32,
+    /// The median CPU times that have been asked for, by the workers and the family.
+    medians: HashMap<(i32, &'a str), Option<f64>>,
 }
 
 /// The useful CPU time in a `family`. The empty name stands for the whole run.
@@ -78,67 +80,76 @@ fn cpu_s(evidence: &Evidence<'_>, run: &RunRow<'_>, family: &str) -> Option<f64>
     Some(times.find(|time| time.name == family)?.work_s * f64::from(run.workers))
 }
 
-impl<'a> Baseline<'a> {
-    fn new(study: &[&'a RunRow<'a>]) -> Self {
-        let workers = study.iter().map(|run| run.workers).min().unwrap_or(1);
-        let smallest = study.iter().copied().filter(|run| run.workers == workers);
+impl<'a> Layouts<'a> {
+    fn new(evidence: &'a Evidence<'a>, study: &[&'a RunRow<'a>]) -> Self {
+        let mut runs = BTreeMap::<i32, Vec<_>>::new();
+        for &run in study {
+            runs.entry(run.workers).or_default().push(run);
+        }
         Self {
-            workers,
-            runs: smallest.collect(),
+            evidence,
+            fewest_workers: runs.keys().copied().next().unwrap_or(1),
+            runs,
             medians: HashMap::default(),
         }
     }
 
-    fn compare(&mut self, evidence: &'a Evidence<'_>, run: &RunRow<'_>) -> Vec<Finding> {
-        let diagnosis = evidence.diagnosis(run);
+    fn median_work(&mut self, workers: i32, family: &'a str) -> Option<Work> {
+        let median_s = self.medians.entry((workers, family)).or_insert_with(|| {
+            groups::median(&self.runs[&workers], |run| {
+                cpu_s(self.evidence, run, family)
+            })
+        });
+        median_s.map(|cpu_s| Work { workers, cpu_s })
+    }
+
+    fn compare(&mut self, run: &RunRow<'_>) -> Vec<Finding> {
+        let diagnosis = self.evidence.diagnosis(run);
         let mut findings = Vec::new();
         if !diagnosis.sight.functions {
-            findings.extend(self.find_growth(evidence, run, ""));
+            findings.extend(self.find_growth(run, ""));
         }
         for family in diagnosis.family_times.iter().take(MOST_FAMILIES) {
-            if let Some(finding) = self.find_growth(evidence, run, &family.name) {
+            if let Some(finding) = self.find_growth(run, &family.name) {
                 findings.push(Finding {
                     remedy: Some(Remedy::RelieveContention),
                     ..finding.in_function(family.location.as_deref())
                 });
             }
         }
-        let period_s = evidence.figures[run.index].period_s();
+        let period_s = self.evidence.figures[run.index].period_s();
         super::sift(&mut findings, &diagnosis.breakdown, period_s);
         findings
     }
 
-    fn find_growth(
-        &mut self,
-        evidence: &Evidence<'_>,
-        run: &RunRow<'_>,
-        family: &'a str,
-    ) -> Option<Finding> {
-        let median_s = *self.medians.entry(family).or_insert_with(|| {
-            let times = self
-                .runs
-                .iter()
-                .filter_map(|run| cpu_s(evidence, run, family));
-            Sample::of(times).map(|times| times.median())
-        });
-        let before = Work {
-            workers: self.workers,
-            cpu_s: median_s?,
-        };
+    fn find_growth(&mut self, run: &RunRow<'_>, family: &'a str) -> Option<Finding> {
+        let before = self.median_work(self.fewest_workers, family)?;
         let after = Work {
             workers: run.workers,
-            cpu_s: cpu_s(evidence, run, family)?,
+            cpu_s: cpu_s(self.evidence, run, family)?,
         };
         let gain_s = gain_s(before, after)?;
+        let cause = match self.cheaper_with_more_workers(after, family) {
+            Some(larger) => format!(
+                "On {} workers it takes only {:.2}, so their number is not the cause. Check how \
+                 this layout is placed on the cores.",
+                larger.workers, larger.cpu_s
+            ),
+            None => causes(run, &self.evidence.figures[run.index]),
+        };
         let advice = format!(
-            "It takes {:.2} CPU seconds on {} workers, but {:.2} on {}. {}",
-            after.cpu_s,
-            after.workers,
-            before.cpu_s,
-            before.workers,
-            causes(run, &evidence.figures[run.index])
+            "It takes {:.2} CPU seconds on {} workers, but {:.2} on {}. {cause}",
+            after.cpu_s, after.workers, before.cpu_s, before.workers
         );
         Some(Finding::new(Kind::Contention, family, gain_s, advice))
+    }
+
+    /// The study's largest layout, if that needs much less CPU time for the same `work`.
+    fn cheaper_with_more_workers(&mut self, work: Work, family: &'a str) -> Option<Work> {
+        let most_workers = self.runs.keys().copied().next_back()?;
+        let largest = self.median_work(most_workers, family)?;
+        let is_cheaper = work.cpu_s >= LEAST_GROWTH * largest.cpu_s;
+        (most_workers > work.workers && is_cheaper).then_some(largest)
     }
 }
 
