@@ -145,6 +145,9 @@ impl Gaps {
 }
 
 pub(crate) fn barely_analysed(percent: f64) -> String {
+    if percent == 0.0 {
+        return "MAQAO analysed no loops, and no finding explains most of the time".to_owned();
+    }
     format!(
         "MAQAO analysed loops for only {percent:.1}% of the time, and no finding explains the rest"
     )

@@ -120,9 +120,9 @@ fn possible_causes(case: &Case<'_>) -> String {
     }
     match &causes[..] {
         [] => "It slept or was blocked, and the report does not show on what.".to_owned(),
-        [only] => format!("The report does not show why. One possible cause is {only}."),
+        [only] => format!("The report does not show why. It could be {only}."),
         [first @ .., last] => format!(
-            "The report does not show why. Possible causes are {} and {last}.",
+            "The report does not show why. It could be {}, or {last}.",
             first.join(", ")
         ),
     }
