@@ -78,6 +78,8 @@ mod python;
 
 pub use {arrow_array, arrow_schema};
 
+#[cfg(feature = "report")]
+pub use analysis::overview::ReportOptions;
 pub use api::{IngestOptions, Ingested, Lake, Reports};
 pub use base::error::{Error, ErrorKind, Result};
 pub use input::ReadOptions;
@@ -136,3 +138,5 @@ opaque_debug!(
     Trend,
     TrendOptions
 );
+#[cfg(feature = "report")]
+opaque_debug!(ReportOptions);

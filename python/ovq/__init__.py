@@ -243,10 +243,16 @@ class Lake:
         return Table(self._lake.rank(_joined(candidates) or "", where, _joined(match), (metric, better), overall))
 
     def report(
-        self, path: _Path = "ovq-report.html", *, where: str | None = None, by: _Columns = None, all: bool = False
+        self,
+        path: _Path = "ovq-report.html",
+        *,
+        where: str | None = None,
+        by: _Columns = None,
+        along: str | None = None,
+        all: bool = False,
     ) -> None:
         """Writes the page of `ovq report`."""
-        self._lake.report(os.fspath(path), where, _joined(by), all)
+        self._lake.report(os.fspath(path), where, _joined(by), along, all)
 
     def scaling(
         self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None

@@ -3,6 +3,8 @@
 use super::{Comparison, Lake, Trend};
 use crate::analysis::advice::{self, AdviseOptions};
 use crate::analysis::compare::{self, CompareOptions};
+#[cfg(feature = "report")]
+use crate::analysis::overview::{ReportOptions, overview};
 use crate::analysis::portrait::Portrait;
 use crate::analysis::rank::{self, RankOptions};
 use crate::analysis::scaling::{self, Study};
@@ -261,20 +263,24 @@ impl Selection {
     /// A self-contained HTML page about these runs.
     #[cfg(feature = "report")]
     pub fn report(&self) -> Result<String> {
-        self.report_by(None, false, &self.lake.as_source())
+        self.report_with(&ReportOptions::default())
     }
 
-    /// The same, with the groups of these columns above the apps, and with advice that
-    /// `counts_all` runs or only the current ones.
+    /// The same with groups, another order of the runs, or every finding.
     #[cfg(feature = "report")]
-    pub(crate) fn report_by(
+    pub fn report_with(&self, options: &ReportOptions) -> Result<String> {
+        self.report_from(options, &self.lake.as_source())
+    }
+
+    /// `source` is how the commands on the page name these runs.
+    #[cfg(feature = "report")]
+    pub(crate) fn report_from(
         &self,
-        columns: Option<&str>,
-        counts_all: bool,
+        options: &ReportOptions,
         source: &render::report::Source,
     ) -> Result<String> {
         self.ask(|chosen| {
-            crate::analysis::overview::overview(chosen, columns, counts_all, |overview| {
+            overview(chosen, options, |overview| {
                 render::report::page(&overview, source)
             })
         })

@@ -254,13 +254,13 @@ impl Lake {
         path: PathBuf,
         condition: Option<&str>,
         keys: Option<&str>,
+        along: Option<&str>,
         all: bool,
     ) -> PyResult<()> {
         self.with(py, |lake| {
             crate::api::outputs::check_output(&path, &[])?;
-            let page = lake
-                .matching(condition)?
-                .report_by(keys, all, &lake.as_source())?;
+            let options = crate::ReportOptions::parse(keys, along, all)?;
+            let page = lake.matching(condition)?.report_with(&options)?;
             crate::store::destination::write_file(&path, |out| {
                 out.write_all(page.as_bytes()).doing("write the report")
             })

@@ -10,7 +10,7 @@ use crate::schema::{Date, Field, Meaning};
 use crate::table::{List, Table, Tabulator};
 
 /// People are shown so many findings unless they ask for a number.
-const USUAL_TOP: usize = 10;
+pub(super) const USUAL_TOP: usize = 10;
 /// People are shown so many of the findings that are no longer seen.
 const MOST_GONE: usize = 3;
 /// A smaller gain is given in core seconds.

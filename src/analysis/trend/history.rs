@@ -1,12 +1,10 @@
 //! One series: its changes, and what a gate makes of it.
 
-use crate::analysis::differences::{self, Differences};
+use crate::analysis::differences::Differences;
 use crate::analysis::matching::Matcher;
 use crate::analysis::matching::suspects::{self, Screened};
 use crate::analysis::metric::{Metric, Verdict, change_pct};
 use crate::analysis::run::RunRow;
-use crate::base::error::Result;
-use crate::query::Chosen;
 use crate::stats::Sample;
 use crate::stats::history::{Series, Worsening};
 use itertools::Itertools;
@@ -14,8 +12,6 @@ use std::ops::Range;
 
 /// A shorter series has too few runs to tell its noise.
 pub(crate) const FEWEST_RUNS: usize = 5;
-/// A step is placed within so many runs of where it was.
-const LEEWAY: usize = 2;
 
 pub(crate) struct Change {
     /// The index in the series of the first run after the old level.
@@ -182,28 +178,4 @@ fn find_losses(series: &Series, runs: &[&RunRow<'_>], start: usize, metric: &Met
         }
     }
     losses
-}
-
-/// Notes what differs between the two runs at each change, and what else changed within its leeway.
-pub(super) fn explain_changes(chosen: Chosen<'_>, histories: &mut [History<'_>]) -> Result<()> {
-    let mut pairs = Vec::new();
-    for History { runs, levels, .. } in histories.iter() {
-        for [(before, _), (after, _)] in levels.array_windows() {
-            for reach in [0, LEEWAY] {
-                let old = (before.end - 1).saturating_sub(reach).max(before.start);
-                let new = (after.start + reach).min(after.end - 1);
-                pairs.push([&runs[old..=old], &runs[new..=new]]);
-            }
-        }
-    }
-    let differences = differences::within([chosen; 2], &pairs)?;
-    let changes = histories
-        .iter_mut()
-        .flat_map(|history| &mut history.changes);
-    for (change, [adjacent, nearby]) in changes.zip(differences.as_chunks().0) {
-        let fields = adjacent.0.iter().chain(&nearby.0);
-        let fields = fields.unique_by(|difference| &difference.field);
-        change.differences = Differences(fields.cloned().collect());
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The history of each series of matching runs: when its level changed, and what differed then.
 
+mod explainer;
 mod gate;
 mod history;
 mod nights;
@@ -7,6 +8,7 @@ mod replaced;
 mod series;
 mod since;
 
+pub(crate) use explainer::Explainer;
 pub(crate) use history::{Change, FEWEST_RUNS, History, Loss};
 pub(crate) use series::Placed;
 
@@ -91,7 +93,7 @@ pub(crate) fn trend<T>(
     let along = options.along.as_ref().map(Along::columns);
     let table = options.criteria.table(chosen, along)?;
     let placed = Placed::new(run::read(chosen, &table)?, options)?;
-    let found = Findings::new(chosen, &placed, options)?;
+    let found = Findings::new(&Explainer::new(chosen), &placed, options)?;
     if found.histories.is_empty() {
         return Err(no_series_error(&placed).with_details(found.notes));
     }
@@ -116,7 +118,11 @@ fn no_series_error(placed: &Placed<'_>) -> Error {
 
 impl<'a> Findings<'a> {
     /// The lake is read only to say what differed at each change.
-    pub fn new(chosen: Chosen<'_>, placed: &'a Placed<'a>, options: &TrendOptions) -> Result<Self> {
+    pub fn new(
+        explainer: &Explainer<'_>,
+        placed: &'a Placed<'a>,
+        options: &TrendOptions,
+    ) -> Result<Self> {
         let order = &placed.runs.order;
         let since = Since::parse(options.since.as_deref(), order, &placed.runs)?;
         let series = placed.series();
@@ -133,7 +139,7 @@ impl<'a> Findings<'a> {
             .into_par_iter()
             .map(|runs| History::new(runs, &placed.matcher, &placed.metric))
             .collect();
-        history::explain_changes(chosen, &mut histories)?;
+        explainer.explain(&mut histories)?;
         for history in &mut histories {
             let is_gated = history.all_runs().any(|run| since.includes(run));
             history.is_gated = is_gated;

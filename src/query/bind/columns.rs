@@ -10,6 +10,8 @@ use crate::table::typed::TypedRow;
 
 #[derive(Clone)]
 pub(crate) struct Column {
+    /// The column as the user wrote it, without a name given by `as`.
+    pub text: String,
     pub heading: Heading,
     pub(in crate::query) typed: Typed,
     /// Which way it is better, if it is a plain column that declares that.
@@ -50,6 +52,7 @@ impl Columns {
             };
             let is_plain_column = matches!(item.node.form, Form::Name(_));
             columns.push(Column {
+                text: text[item.node.span.clone()].to_owned(),
                 heading: Heading::new(scope.title(&item), typed.ty, typed.meaning),
                 better: typed.meaning.better.filter(|_| is_plain_column),
                 typed,

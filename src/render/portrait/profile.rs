@@ -10,7 +10,7 @@ use crate::schema::{LoopRow, Meaning};
 use crate::table::{Table, Tabulator};
 use console::Style;
 
-const MOST_FINDINGS: usize = 3;
+pub(in crate::render) const MOST_FINDINGS: usize = 3;
 /// A smaller estimate for whole vectors is not worth showing.
 const LEAST_SPEEDUP: f64 = 1.05;
 

@@ -111,7 +111,7 @@ impl<'t> Drawing<'t> {
             return Err(Error::usage(message).with_hint(format!("show a number, as in {EXAMPLE}")));
         }
         let has_curves = needs_curves(answer);
-        let mut footnotes = Vec::from_iter(super::notes::sentences(answer));
+        let mut footnotes = Vec::from_iter(super::notes::sentences(&answer.notes));
         if rows < answer.len() {
             footnotes.push(format!(
                 "Only the first {rows} of {} rows are drawn.",

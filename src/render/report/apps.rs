@@ -39,19 +39,21 @@ pub(super) fn sections(page: &Page<'_, '_>) -> Result<Markup> {
         "applications with the lowest balance",
     );
     apps.truncate(MOST_APPS);
-    Ok(html! { .grid { (spread(page, &apps, &remark)?) (losses(page, &apps, &remark)?) } })
+    Ok(html! { .grid { (spread(page, &apps, &remark)?) (losses(&apps, &remark)?) } })
 }
 
-fn row(page: &Page<'_, '_>, app: &App<'_>, values: &str) -> Row {
+fn row(app: &App<'_>, values: &str) -> Row {
     Row {
         name: app.name.to_owned(),
         figures: Vec::new(),
         tooltip: format!("{}: {values}", app.name),
-        anchor: Some(anchor("app", app.name)).filter(|anchor| page.links.has(anchor)),
+        anchor: Some(anchor("app", app.name)),
     }
 }
 
 fn spread(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Result<Markup> {
+    const QUERY: &str = "groupby app show min(balance), p25(balance), median(balance), p75(balance), \
+        max(balance) sort median_balance";
     const LEGEND: [Key<'_>; 4] = [
         Key::new("●", BLUE, "a run"),
         Key::bar(SKY, "middle half"),
@@ -67,7 +69,7 @@ fn spread(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Re
             balance.max(),
             counted(balance.count() as usize, "run")
         );
-        rows.push(row(page, app, &values));
+        rows.push(row(app, &values));
     }
     let lowest = apps.iter().map(|app| app.balance.min()).fold(0.9, f64::min);
     let start = (lowest * 10.0).floor() / 10.0;
@@ -77,7 +79,8 @@ fn spread(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Re
         paint_box(lane, apps[lane.row].balance)
     })?;
     let explanation = format!("The balance of each application's parallel runs.{remark}");
-    let content = html! { (chart::legend(&LEGEND)) (chart) };
+    let content =
+        html! { (chart::legend(&LEGEND)) (chart) (page.query(QUERY, Some("workers > 1"))) };
     Ok(section("Spread of balance", &explanation, &content))
 }
 
@@ -102,7 +105,7 @@ fn paint_box(lane: &Lane<'_, '_>, balance: &Sample) -> Drawn {
         .draw(&PathElement::new(median, INK.stroke_width(2)))
 }
 
-fn losses(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Result<Markup> {
+fn losses(apps: &[ParallelApp<'_, '_>], remark: &str) -> Result<Markup> {
     const LEGEND: [Key<'_>; 3] = [
         Key::bar(GREEN, "between nodes"),
         Key::bar(ORANGE, "between processes"),
@@ -110,11 +113,10 @@ fn losses(page: &Page<'_, '_>, apps: &[ParallelApp<'_, '_>], remark: &str) -> Re
     ];
     let mut bars = Bars::default();
     for ParallelApp { app, .. } in apps {
-        let lengths = Vec::from_iter(app.lost_pct.windows(2).map(|ends| ends[1] - ends[0]));
-        let values = describe_pieces(&lengths, &LEGEND, "%");
+        let values = describe_pieces(&app.lost_pct, &LEGEND, "%");
         bars.push(
-            row(page, app, &values),
-            vec![Bar::stacked(&lengths, &LEGEND)],
+            row(app, &values),
+            vec![Bar::stacked(&app.lost_pct, &LEGEND)],
         );
     }
     let chart = bars.draw("core time lost (%)", NARROW)?;

@@ -4,8 +4,8 @@
 //! can still be read on a phone.
 
 use super::chart::{self, BLUE, GREY, Key, ORANGE, SKY, css};
-use super::{Page, cap_remark, label};
-use crate::analysis::overview::{App, CORE_HOURS_QUERY, Cost};
+use super::{Page, cap_remark, label, links};
+use crate::analysis::overview::{App, Cost};
 use crate::base::error::counted;
 use crate::base::text::fixed;
 use crate::render::advice::core_hours;
@@ -16,6 +16,9 @@ use maud::{Markup, html};
 /// More bars than this would push the advice off the first screen, so they are folded away.
 const OPEN_BARS: usize = 8;
 const MOST_BARS: usize = 200;
+
+const QUERY: &str =
+    "groupby app show sum(core_h), sum(wait_core_h), sum(idle_core_h) sort sum_core_h desc";
 
 const WORK: Key<'_> = Key::bar(BLUE, "work");
 const UNSPLIT: Key<'_> = Key::bar(SKY, "work or waiting (the report does not tell)");
@@ -57,22 +60,22 @@ pub(super) fn picture(page: &Page<'_, '_>) -> Markup {
     html! {
         section #core-hours aria-label="The core hours of each application" {
             (chart::legend(&legend))
-            .bars { @for app in open { (row(page, app, longest)) } }
+            .bars { @for app in open { (row(app, longest)) } }
             @if !folded.is_empty() { details {
                 summary { (counted(folded.len(), "more application")) }
-                .bars { @for app in folded { (row(page, app, longest)) } }
+                .bars { @for app in folded { (row(app, longest)) } }
                 @if !remark.is_empty() { p { (remark) } }
             } }
-            (page.query(CORE_HOURS_QUERY, None))
+            (page.query(QUERY, None))
         }
     }
 }
 
-fn row(page: &Page<'_, '_>, app: &App<'_>, longest: f64) -> Markup {
+fn row(app: &App<'_>, longest: f64) -> Markup {
     let cost = &app.cost;
     html! {
         div {
-            span { (page.links.app(app.name)) }
+            span { (links::app(app.name)) }
             (bar(app, longest))
             span {
                 b { (core_hours(cost.core_h.unwrap_or(0.0))) } " core hours"

@@ -1,7 +1,8 @@
 //! Scaling curves beside the ideal.
 
 use super::chart::{self, Axis, BLUE, Chart, Document, GREY, Key, ORANGE, Panel, Size};
-use super::{cap_remark, empty_section};
+use super::commands::Scope;
+use super::{Page, cap_remark, notes};
 use crate::analysis::scaling::{Findings, Layout, Series};
 use crate::base::error::Result;
 use crate::base::text::listed;
@@ -12,6 +13,7 @@ use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
+const TITLE: &str = "Strong scaling";
 const SERIES_IN_A_FILE: usize = 12;
 const SERIES_IN_A_VIEW: usize = 3;
 const MOST_POINTS: usize = 200;
@@ -23,58 +25,63 @@ const LEGEND: [Key<'_>; 3] = [
     Key::new("╌", GREY, "ideal"),
 ];
 
-/// The panels of the series with the most layouts, and a remark if there are more.
-fn panels(
-    found: &Findings<'_>,
-    most: usize,
-    is_wanted: impl Fn(&Series<'_>) -> bool,
-) -> Result<(Vec<Panel>, String)> {
-    let mut all: Vec<_> = found
-        .series
-        .iter()
-        .filter(|series| is_wanted(series))
-        .collect();
-    all.sort_by_key(|series| Reverse(series.layouts.len()));
-    let remark = cap_remark(most, all.len(), "series with the most layouts");
-    let titles = titles(
-        &all.iter().map(|series| series.first()).collect::<Vec<_>>(),
-        &found.keys,
-    );
-    let shown = all.into_iter().zip(titles).take(most);
-    let panels = shown.map(|(series, title)| panel(series, title, found.is_weak));
-    Ok((panels.collect::<Result<_>>()?, remark))
+pub(super) fn section<'a>(page: &Page<'_, 'a>, scope: &Scope<'_, 'a>) -> Result<Markup> {
+    let command = page.command("scaling", scope);
+    page.overview
+        .analyses
+        .scaling(scope.runs, |found| draw_section(found, &command))
 }
 
-pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
-    let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |series| {
-        series.first().app == app
-            && series
-                .layouts
-                .iter()
-                .any(|layout| layout.workers > series.base_workers)
-    })?;
-
-    let explanation = format!(
-        "Speed-up of the median wall time, among runs of one build on one problem and processor. Both axes are logarithmic.{remark}"
-    );
-    if panels.is_empty() {
-        let reason = "No build ran the same problem with different numbers of workers.";
-        return Ok(empty_section("Strong scaling", reason));
+fn draw_section(found: &Findings<'_>, command: &Markup) -> Result<Markup> {
+    if found.series.is_empty() {
+        let reason = "No build ran the same problem with several layouts.";
+        return Ok(notes::empty_result(TITLE, reason, &found.notes, None));
     }
-    let content = html! { (chart::grid(&LEGEND, &panels)) (command) };
-    Ok(super::section("Strong scaling", &explanation, &content))
+    let explanation = format!(
+        "Each chart has the runs of one build, on one problem and one kind of processor. Both axes \
+         are logarithmic.{}",
+        cap_remark(
+            SERIES_IN_A_VIEW,
+            found.series.len(),
+            "series with the most layouts"
+        )
+    );
+    let content = html! {
+        (chart::grid(&LEGEND, &panels(found, SERIES_IN_A_VIEW)?))
+        (notes::paragraphs(&found.notes))
+        (command)
+    };
+    Ok(super::section(TITLE, &explanation, &content))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
-    let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
     let kind = if found.is_weak { "Weak" } else { "Strong" };
+    let remark = cap_remark(
+        SERIES_IN_A_FILE,
+        found.series.len(),
+        "series with the most layouts",
+    );
     let document = Document {
         title: format!("{kind} scaling.{remark}"),
         legend: &LEGEND,
-        panels,
-        footnotes: Vec::new(),
+        panels: panels(found, SERIES_IN_A_FILE)?,
+        footnotes: notes::sentences(&found.notes).collect(),
     };
     Ok(document.to_svg())
+}
+
+/// Draws the series with the most layouts.
+fn panels(found: &Findings<'_>, most: usize) -> Result<Vec<Panel>> {
+    let mut series = Vec::from_iter(&found.series);
+    series.sort_by_key(|series| Reverse(series.layouts.len()));
+    let firsts: Vec<_> = series.iter().map(|series| series.first()).collect();
+    let shown = series
+        .into_iter()
+        .zip(titles(&firsts, &found.keys))
+        .take(most);
+    shown
+        .map(|(series, title)| panel(series, title, found.is_weak))
+        .collect()
 }
 
 fn panel(series: &Series<'_>, title: String, is_weak: bool) -> Result<Panel> {

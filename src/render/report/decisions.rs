@@ -5,6 +5,7 @@
 use super::chart::bars::{Bar, Bars};
 use super::chart::rows::Row;
 use super::chart::{BLUE, Document, GREEN, GREY, INK, Key, ORANGE, Panel, SKY, WIDE};
+use super::tables::captioned_rows;
 use super::{cap_remark, notes};
 use crate::base::error::Result;
 use crate::base::text::{NONE, shortened};
@@ -13,7 +14,6 @@ use crate::render::symbols;
 use crate::schema::{Role, Value};
 use crate::table::Table;
 use itertools::Itertools;
-use std::ops::Range;
 
 const MOST_PAIRS: usize = 40;
 const MOST_SECTIONS: usize = 12;
@@ -78,35 +78,10 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// Rows that stand below one caption.
-struct Section<'a> {
-    caption: &'a str,
-    rows: Range<usize>,
-}
-
-fn sections(table: &Table) -> Vec<Section<'_>> {
-    let captions = &table.presentation.captions;
-    let ends = captions
-        .iter()
-        .skip(1)
-        .map(|(row, _)| *row)
-        .chain([table.len()]);
-    let sections = captions
-        .iter()
-        .zip(ends)
-        .map(|((start, caption), end)| Section {
-            caption,
-            rows: *start..end,
-        });
-    sections
-        .filter(|section| !section.rows.is_empty())
-        .collect()
-}
-
 /// The text below the table, and then the result's notes.
 fn footnotes(result: &Table) -> Vec<String> {
     let mut lines = result.for_people().presentation.footnotes.clone();
-    lines.extend(notes::sentences(result));
+    lines.extend(notes::sentences(&result.notes));
     lines
 }
 
@@ -142,7 +117,7 @@ pub(super) fn pairs(result: &Table, keys: &[String]) -> Result<String> {
             chart: chart.draw(&metric, WIDE)?,
         });
     }
-    let caption = sections(result.for_people())
+    let caption = captioned_rows(result.for_people())
         .first()
         .map_or("", |section| section.caption);
     let document = Document {
@@ -180,7 +155,7 @@ pub(super) fn changes(result: &Table) -> Result<String> {
     let table = result.for_people();
     let cells = Cells::new(table);
     let names = ["family", "location"].map(str::to_owned);
-    let sections = sections(table);
+    let sections = captioned_rows(table);
     let mut panels = Vec::new();
     for section in sections.iter().take(MOST_SECTIONS) {
         let mut chart = Bars::default();
@@ -204,7 +179,7 @@ pub(super) fn changes(result: &Table) -> Result<String> {
             chart: chart.draw("seconds", WIDE)?,
         });
     }
-    let remark = cap_remark(MOST_SECTIONS, sections.len(), "pairs that come first");
+    let remark = cap_remark(MOST_SECTIONS, sections.len(), "first pairs");
     let document = Document {
         title: format!("Where the time of A and B differs.{remark}"),
         legend: &[A, B],
@@ -218,7 +193,7 @@ pub(super) fn changes(result: &Table) -> Result<String> {
 pub(super) fn ranking(result: &Table, candidates: &[String], metric: &str) -> Result<String> {
     let table = result.for_people();
     let cells = Cells::new(table);
-    let sections = sections(table);
+    let sections = captioned_rows(table);
     let mut panels = Vec::new();
     let mut legend = Vec::new();
     for section in sections.iter().take(MOST_SECTIONS) {
@@ -253,7 +228,7 @@ pub(super) fn ranking(result: &Table, candidates: &[String], metric: &str) -> Re
             chart: chart.draw(&format!("median {metric}"), WIDE)?,
         });
     }
-    let remark = cap_remark(MOST_SECTIONS, sections.len(), "series that come first");
+    let remark = cap_remark(MOST_SECTIONS, sections.len(), "first series");
     let legend: Vec<_> = legend.into_iter().unique_by(|key| key.meaning).collect();
     let document = Document {
         title: format!("Ranking of {}.{remark}", candidates.join(", ")),

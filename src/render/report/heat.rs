@@ -124,10 +124,15 @@ pub(super) fn section(Portrait { run, metrics, .. }: &Portrait) -> Markup {
     } else {
         format!("All have the same {}.", scale.title)
     };
+    let remark = if shows_useful_time {
+        " Useful time leaves out waiting."
+    } else {
+        ""
+    };
     let chart = draw(&lines, &scale, run.facts.threads_per_process > 1);
     super::section(
         "Heat map",
-        &format!("{meaning} {extreme}"),
+        &format!("{meaning} {extreme}{remark}"),
         &html! { (chart) },
     )
 }

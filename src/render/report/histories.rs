@@ -1,7 +1,8 @@
 //! Each series' runs in order, with its levels.
 
 use super::chart::{self, Axis, BLUE, Chart, Document, Key, Panel, Size, VERMILION};
-use super::{cap_remark, empty_section, label};
+use super::commands::Scope;
+use super::{Page, cap_remark, label, notes};
 use crate::analysis::matching;
 use crate::analysis::trend::{Findings, History};
 use crate::base::error::Result;
@@ -11,6 +12,7 @@ use maud::{Markup, html};
 use plotters::prelude::*;
 use std::cmp::Reverse;
 
+const TITLE: &str = "History";
 const SERIES_IN_A_FILE: usize = 12;
 const SERIES_IN_A_VIEW: usize = 3;
 const MOST_POINTS: usize = 120;
@@ -20,62 +22,75 @@ const LEGEND: [Key<'_>; 2] = [
     Key::new("—", VERMILION, "level: the median between changes"),
 ];
 
-/// The panels of the series that lost or changed most, and a remark if there are more.
-fn panels(
-    found: &Findings<'_>,
-    most: usize,
-    is_wanted: impl Fn(&History<'_>) -> bool,
-) -> Result<(Vec<Panel>, String)> {
-    let mut all: Vec<_> = found
-        .histories
-        .iter()
-        .filter(|history| is_wanted(history))
-        .collect();
-    all.sort_by_key(|history| {
-        Reverse((
-            history.largest_loss().is_some(),
-            history.changes.len(),
-            history.runs.len(),
-        ))
-    });
-    let remark = cap_remark(most, all.len(), "series with the most changes");
-    let firsts: Vec<_> = all.iter().map(|history| history.newest()).collect();
-    let titles = titles(
-        &firsts,
-        &matching::telling_keys(&firsts, found.keys.clone()),
-    );
-    let panels = all
-        .into_iter()
-        .zip(titles)
-        .take(most)
-        .map(|(history, title)| panel(found, history, title));
-    Ok((panels.collect::<Result<_>>()?, remark))
+pub(super) fn section<'a>(page: &Page<'_, 'a>, scope: &Scope<'_, 'a>) -> Result<Markup> {
+    let command = page.trend_command("", scope);
+    page.overview
+        .analyses
+        .trend(scope.runs, |found| draw_section(found, &command))
 }
 
-pub(super) fn section(found: &Findings<'_>, app: &str, command: &Markup) -> Result<Markup> {
-    let (panels, remark) = panels(found, SERIES_IN_A_VIEW, |history| {
-        history.runs[0].app == app && !history.is_short()
-    })?;
-
-    let explanation =
-        format!("The wall time of matching runs by date, and when its level changed.{remark}");
-    if panels.is_empty() {
-        let reason = "It has too few matching runs with dates.";
-        return Ok(empty_section("History", reason));
+fn draw_section(found: &Findings<'_>, command: &Markup) -> Result<Markup> {
+    // A note of the result counts the short ones.
+    let histories: Vec<_> = found
+        .histories
+        .iter()
+        .filter(|history| !history.is_short())
+        .collect();
+    if histories.is_empty() {
+        let reason = "No series of matching runs is long enough.";
+        return Ok(notes::empty_result(TITLE, reason, &found.notes, None));
     }
-    let content = html! { (chart::grid(&LEGEND, &panels)) (command) };
-    Ok(super::section("History", &explanation, &content))
+    let explanation = format!(
+        "Each chart follows a series of matching runs, and shows when its level changed.{}",
+        cap_remark(
+            SERIES_IN_A_VIEW,
+            histories.len(),
+            "series with the most changes"
+        )
+    );
+    let content = html! {
+        (chart::grid(&LEGEND, &panels(found, histories, SERIES_IN_A_VIEW)?))
+        (notes::paragraphs(&found.notes))
+        (command)
+    };
+    Ok(super::section(TITLE, &explanation, &content))
 }
 
 pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
-    let (panels, remark) = panels(found, SERIES_IN_A_FILE, |_| true)?;
+    let histories = Vec::from_iter(&found.histories);
+    let remark = cap_remark(
+        SERIES_IN_A_FILE,
+        histories.len(),
+        "series with the most changes",
+    );
     let document = Document {
         title: format!("History of {}.{remark}", found.metric.name),
         legend: &LEGEND,
-        panels,
-        footnotes: Vec::new(),
+        panels: panels(found, histories, SERIES_IN_A_FILE)?,
+        footnotes: notes::sentences(&found.notes).collect(),
     };
     Ok(document.to_svg())
+}
+
+/// Draws those of the `histories` that lost or changed most.
+fn panels<'a>(
+    found: &Findings<'a>,
+    mut histories: Vec<&History<'a>>,
+    most: usize,
+) -> Result<Vec<Panel>> {
+    histories.sort_by_key(|history| {
+        let has_loss = history.largest_loss().is_some();
+        Reverse((has_loss, history.changes.len(), history.runs.len()))
+    });
+    let newest: Vec<_> = histories.iter().map(|history| history.newest()).collect();
+    let titles = titles(
+        &newest,
+        &matching::telling_keys(&newest, found.keys.clone()),
+    );
+    let shown = histories.into_iter().zip(titles).take(most);
+    shown
+        .map(|(history, title)| panel(found, history, title))
+        .collect()
 }
 
 fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Result<Panel> {
@@ -102,9 +117,10 @@ fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Resu
 
 fn draw<'a>(found: &Findings<'a>, history: &History<'a>) -> Result<Chart> {
     let values = &history.values;
-    let description = format!("{} of each run", label(&found.metric.name, 40));
+    let metric = found.metric.name_for(history.newest());
+    let description = format!("{} of each run", label(metric, 40));
     chart::draw(Size::narrow(240), &description, |canvas, tooltips| {
-        let y = Axis::around(&found.metric.name, values);
+        let y = Axis::around(metric, values);
         let mut frame = chart::frame(canvas, order_axis(found, history), y)?;
         // Counting from the end keeps the newest run in a history that is thinned out.
         let stride = values.len().div_ceil(MOST_POINTS);

@@ -1,10 +1,15 @@
-//! The notes of a result, as the command prints them below its table.
+//! The notes of a result, which its command prints below the table.
 
-use crate::table::{Table, WARNING};
+use super::label;
+use crate::base::error::counted;
+use crate::table::WARNING;
+use maud::{Markup, html};
+
+const NOTE_WIDTH: usize = 1000;
 
 /// Each note as a sentence that begins with `Note:` or `Warning:`.
-pub(super) fn sentences(result: &Table) -> impl Iterator<Item = String> {
-    result.notes.iter().map(|note| sentence(note))
+pub(super) fn sentences(notes: &[String]) -> impl Iterator<Item = String> {
+    notes.iter().map(|note| sentence(note))
 }
 
 fn sentence(note: &str) -> String {
@@ -12,5 +17,36 @@ fn sentence(note: &str) -> String {
     match note.strip_prefix(WARNING) {
         Some(warning) => format!("Warning: {warning}."),
         None => format!("Note: {note}."),
+    }
+}
+
+fn paragraph(note: &str) -> Markup {
+    html! { p.note.warning[note.starts_with(WARNING)] { (label(&sentence(note), NOTE_WIDTH)) } }
+}
+
+pub(super) fn paragraphs(notes: &[String]) -> Markup {
+    html! { @for note in notes { (paragraph(note)) } }
+}
+
+/// The one line of a result without data. Its notes and its `command` are folded away, so that only
+/// a warning takes more room.
+pub(super) fn empty_result(
+    title: &str,
+    reason: &str,
+    notes: &[String],
+    command: Option<&Markup>,
+) -> Markup {
+    let (warnings, others): (Vec<_>, Vec<_>) =
+        notes.iter().partition(|note| note.starts_with(WARNING));
+    html! {
+        section.empty {
+            h2 { (title) } " " p { (reason) } " "
+            @if !others.is_empty() { details {
+                summary { (counted(others.len(), "note")) }
+                @for note in others { (paragraph(note)) }
+                @if let Some(command) = command { (command) }
+            } }
+            @for warning in warnings { (paragraph(warning)) }
+        }
     }
 }

@@ -5,7 +5,7 @@ document.documentElement.classList.add("live");
 const UNKNOWN = "-";
 const WIDE_COLUMNS = 4;
 // A longer word would not fit on a phone.
-const LONGEST_WHOLE_WORD = 28;
+const LONGEST_WHOLE_WORD = 32;
 
 function sortBy(heading) {
   const table = heading.closest("table");

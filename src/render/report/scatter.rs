@@ -1,10 +1,9 @@
 //! Balance against useful balance: how much imbalance spinning hides.
 
 use super::chart::{self, Axis, BLUE, Chart, GREY, Key, Size, VERMILION};
-use super::links::Links;
-use super::{cap_remark, empty_section, tables};
+use super::{Page, cap_remark, empty_section, tables};
 use crate::analysis::overview::HIDDEN;
-use crate::analysis::run::Run;
+use crate::analysis::run::RunRow;
 use crate::base::error::{Result, counted};
 use crate::schema::Meaning;
 use crate::table::Tabulator;
@@ -23,7 +22,7 @@ const LEGEND: [Key<'_>; 3] = [
 ];
 
 struct Point<'a> {
-    run: Run<'a>,
+    run: &'a RunRow<'a>,
     balance: f64,
     useful_balance: f64,
 }
@@ -42,9 +41,10 @@ struct Dot {
     row: i32,
 }
 
-pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
+pub(super) fn section(page: &Page<'_, '_>) -> Result<Markup> {
+    let parallel = page.overview.parallel_runs();
     let mut points = Vec::new();
-    for &run in parallel {
+    for &run in &parallel {
         if let (Some(balance), Some(useful_balance)) = (run.balance, run.useful_balance) {
             points.push(Point {
                 run,
@@ -67,7 +67,7 @@ pub(super) fn section(parallel: &[Run<'_>], links: &Links) -> Result<Markup> {
     let content = html! {
         .grid {
             div { (chart::legend(&LEGEND)) (chart) }
-            (runs_that_hide_most(points, links))
+            (runs_that_hide_most(page, points))
         }
     };
     Ok(super::section(TITLE, &explanation, &content))
@@ -105,9 +105,13 @@ fn draw(points: &[Point<'_>]) -> Result<Chart> {
     })
 }
 
-fn runs_that_hide_most(mut points: Vec<Point<'_>>, links: &Links) -> Markup {
+fn runs_that_hide_most(page: &Page<'_, '_>, mut points: Vec<Point<'_>>) -> Markup {
     points.retain(|point| point.hidden() > HIDDEN);
-    points.sort_by(|a, b| b.hidden().total_cmp(&a.hidden()));
+    points.sort_by(|a, b| {
+        b.hidden()
+            .total_cmp(&a.hidden())
+            .then(a.run.run_id.cmp(b.run.run_id))
+    });
     let remark = cap_remark(MOST_LISTED, points.len(), "runs that hide most");
     points.truncate(MOST_LISTED);
     let table = Tabulator::of(&points)
@@ -118,11 +122,14 @@ fn runs_that_hide_most(mut points: Vec<Point<'_>>, links: &Links) -> Markup {
             point.useful_balance
         })
         .finish();
+    let query = "show run_id, app, balance, useful_balance sort balance - useful_balance desc";
+    let test = format!("balance - useful_balance > {HIDDEN}");
     html! {
         @if !table.is_empty() { div {
             h3 { "The runs that hide most" }
-            (tables::whole(&table, links))
+            (tables::whole(&table))
             @if !remark.is_empty() { p { (remark) } }
+            (page.query(query, Some(&test)))
         } }
     }
 }

@@ -1,82 +1,110 @@
-//! Tables on the page. page.js makes them sort and filter.
+//! Tables on the page. page.js lets the reader sort and filter them.
 
-use super::label;
-use super::links::Links;
-use crate::analysis::overview::{Cost, RUN_COLUMNS};
-use crate::analysis::run::Run;
+use super::{label, links};
+use crate::analysis::overview::Cost;
+use crate::analysis::run::RunRow;
 use crate::render::advice::core_hours;
 use crate::render::cells::{Rounded, Tone};
 use crate::schema::{Meaning, Role, Value};
-use crate::table::{Table, Tabulator};
+use crate::table::{Table, Tabulator, names};
 use maud::{Markup, html};
 use std::ops::Range;
 
+const CELL_WIDTH: usize = 160;
+const HEADING_WIDTH: usize = 80;
+
 pub(super) const MARKS: &str = "A balance under 0.9 is marked with !, and one under 0.8 with !!.";
 
-/// Some rows of a table, without the columns that are empty there. Apps and runs are links.
-pub(super) fn table(table: &Table, rows: Range<usize>, links: &Links) -> Markup {
+/// Rows that stand below one caption.
+pub(super) struct Captioned<'a> {
+    pub caption: &'a str,
+    pub rows: Range<usize>,
+}
+
+pub(super) fn captioned_rows(table: &Table) -> Vec<Captioned<'_>> {
+    let captions = &table.presentation.captions;
+    let ends = captions
+        .iter()
+        .skip(1)
+        .map(|(row, _)| *row)
+        .chain([table.len()]);
+    let mut sections = Vec::new();
+    for ((start, caption), end) in captions.iter().zip(ends) {
+        if *start < end {
+            sections.push(Captioned {
+                caption,
+                rows: *start..end,
+            });
+        }
+    }
+    sections
+}
+
+pub(super) fn whole(table: &Table) -> Markup {
+    rows(table, 0..table.len())
+}
+
+/// Some rows of a table, in which apps and runs are links.
+pub(super) fn rows(table: &Table, rows: Range<usize>) -> Markup {
     with_cells(table, rows, |column, row| match column.value(row) {
-        Value::Text(name) if column.name == "app" => Some(links.app(name)),
-        Value::Text(id) if column.role == Role::RunId => Some(links.run(id)),
-        _ => None,
+        Value::Text(name) if column.name == "app" => links::app(name),
+        Value::Text(id) if column.role == Role::RunId => links::run(id),
+        _ => plain_cell(column, row),
     })
 }
 
-pub(super) fn whole(all: &Table, links: &Links) -> Markup {
-    table(all, 0..all.len(), links)
-}
-
-/// `special` gives the cells that are more than text.
+/// Some rows of a table, without the columns that are empty there. `cell` fills each cell.
 pub(super) fn with_cells(
     table: &Table,
     rows: Range<usize>,
-    special: impl Fn(&Rounded<'_>, usize) -> Option<Markup>,
+    cell: impl Fn(&Rounded<'_>, usize) -> Markup,
 ) -> Markup {
     let mut columns = Rounded::columns(table);
     columns.retain(|column| rows.clone().any(|row| !column.value(row).is_null()));
-    let class = |column: &Rounded<'_>, row| match column.tone(row) {
-        Tone::Poor => Some("poor"),
-        Tone::Fair => Some("fair"),
-        _ => (!column.ty.is_number()).then_some("text"),
-    };
     html! {
         .table { table {
-            thead { tr { @for column in &columns { th.text[!column.ty.is_number()] scope="col" { (heading(column.title)) } } } }
-            tbody { @for row in rows.clone() { tr { @for column in &columns {
-                td class=[class(column, row)] {
-                    @match special(column, row) {
-                        Some(cell) => (cell),
-                        None => (label(&text_of(column, row), 160)),
-                    }
-                }
+            thead { tr { @for column in &columns {
+                th.text[!column.ty.is_number()] scope="col" { (heading(column.title)) }
+            } } }
+            tbody { @for row in rows { tr { @for column in &columns {
+                td class=[cell_class(column, row)] { (cell(column, row)) }
             } } } }
         } }
     }
 }
 
-/// Core hours span many powers of ten in one column, so each cell gets the decimals that it needs.
-fn text_of(column: &Rounded<'_>, row: usize) -> String {
-    let text = column.text(row);
-    let is_lost = column.name.ends_with("core_h") && text.parse() == Ok(0.0);
-    column
-        .value(row)
-        .as_f64()
-        .filter(|&hours| is_lost && hours > 0.0)
-        .map_or(text, core_hours)
+fn cell_class(column: &Rounded<'_>, row: usize) -> Option<&'static str> {
+    match column.tone(row) {
+        _ if !column.ty.is_number() => Some("text"),
+        Tone::Poor => Some("poor"),
+        Tone::Fair => Some("fair"),
+        _ => None,
+    }
 }
 
-pub(super) fn of_runs(all: &Table, runs: &[Run<'_>], with_app: bool) -> Table {
-    let shown = RUN_COLUMNS
-        .split(", ")
-        .filter(|name| with_app || *name != "app");
+pub(super) fn plain_cell(column: &Rounded<'_>, row: usize) -> Markup {
+    let mut text = column.text(row);
+    // Core hours span many powers of ten in one column. A cell that would read 0 gets more decimals.
+    if column.name.ends_with("core_h")
+        && text.parse() == Ok(0.0)
+        && let Some(hours) = column.value(row).as_f64().filter(|hours| *hours > 0.0)
+    {
+        text = core_hours(hours);
+    }
+    html! { (label(&text, CELL_WIDTH)) }
+}
+
+/// These `columns` of some runs. `source` is the table that they were read from.
+pub(super) fn runs(source: &Table, runs: &[&RunRow<'_>], columns: &[&str]) -> Table {
     Tabulator::of(runs)
-        .keys(all, &Vec::from_iter(shown.map(str::to_owned)), |&run| run)
+        .keys(source, &names(columns), |&run| run)
         .finish()
 }
 
-pub(super) fn of_costs(name: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
+/// A row for each name and its cost. `title` heads the names.
+pub(super) fn costs(title: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
     Tabulator::of(costs)
-        .column(name, |(name, _)| name.as_ref())
+        .column(title, |(name, _)| name.as_ref())
         .column("runs", |(_, cost)| cost.runs as i32)
         .figure("core_h", Meaning::CORE_HOURS, |(_, cost)| cost.core_h)
         .figure("wasted_core_h", Meaning::CORE_HOURS, |(_, cost)| {
@@ -94,23 +122,28 @@ pub(super) fn shares(title: &str, shares: &[(impl AsRef<str>, f64)]) -> Markup {
         .column(title, |(name, _)| name.as_ref())
         .figure("time_pct", Meaning::rounded(1), |(_, percent)| *percent)
         .finish();
-    let bar = |column: &Rounded<'_>, row| html! { meter max="100" value=(column.text(row)) aria-hidden="true" {} span { (column.text(row)) } };
     with_cells(&table, 0..table.len(), |column, row| {
-        column.ty.is_number().then(|| bar(column, row))
+        if !column.ty.is_number() {
+            return plain_cell(column, row);
+        }
+        let percent = column.text(row);
+        html! { meter max="100" value=(percent) aria-hidden="true" {} span { (percent) } }
     })
 }
 
-/// `wall_time_s` as `wall time (s)`.
+/// Writes a column's name as words, such as `wall time (s)` for `wall_time_s`.
 fn heading(name: &str) -> String {
-    let name = if name == "run_id" { "run" } else { name };
-    let units = [("_pct", " (%)"), ("_s", " (s)"), ("_h", " hours")];
-    let with_unit = |(suffix, unit)| Some(format!("{}{unit}", name.strip_suffix(suffix)?));
+    const ENDINGS: [(&str, &str); 4] = [
+        ("_id", ""),
+        ("_pct", " (%)"),
+        ("_s", " (s)"),
+        ("_h", " hours"),
+    ];
+    let reworded = ENDINGS
+        .into_iter()
+        .find_map(|(ending, words)| Some(format!("{}{words}", name.strip_suffix(ending)?)));
     label(
-        &units
-            .into_iter()
-            .find_map(with_unit)
-            .unwrap_or(name.to_owned())
-            .replace('_', " "),
-        80,
+        &reworded.as_deref().unwrap_or(name).replace('_', " "),
+        HEADING_WIDTH,
     )
 }

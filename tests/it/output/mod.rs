@@ -6,3 +6,4 @@ mod datasets;
 mod formats;
 mod info;
 mod report;
+mod report_commands;

@@ -54,48 +54,6 @@ fn assert_links_hold(page: &str) {
 }
 
 #[test]
-fn every_command_on_the_page_runs() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .ovq([
-            "ingest",
-            "examples/heat3d",
-            "--app",
-            "it's $HOME",
-            "--tag",
-            "team=a \"b\"",
-        ])
-        .succeeds();
-    sandbox.ovq(["ingest", "examples/wave"]).succeeds();
-    let page = Html::parse_document(
-        &sandbox
-            .ovq([
-                "report",
-                "--by",
-                "tag.team",
-                "--where",
-                "workers > 1",
-                "-o",
-                "-",
-            ])
-            .out,
-    );
-    let commands = Selector::parse(".command").unwrap();
-    let mut lines: Vec<String> = page
-        .select(&commands)
-        .map(|line| line.text().collect())
-        .collect();
-    lines.dedup_by(|a, b| a.starts_with("ovq show") && b.starts_with("ovq show"));
-    assert!(lines.len() > 15);
-    for line in lines {
-        let outcome = sandbox
-            .shell(&line)
-            .exits(if line.contains("--fail-slower") { 3 } else { 0 });
-        assert!(outcome.out.lines().count() > 1, "{line}");
-    }
-}
-
-#[test]
 fn report_text_stays_text() {
     let sandbox = Sandbox::new();
     for (pid, workers) in [(100, 2), (200, 4)] {

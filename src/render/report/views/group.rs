@@ -1,79 +1,85 @@
 //! The groups of `--by`: their list, and the view of each.
 
 use super::View;
-use crate::analysis::groups::key;
-use crate::analysis::overview::{FINDINGS_OF_GROUP, Group, Groups};
-use crate::base::text::for_shell;
+use crate::analysis::overview::Group;
+use crate::query::Columns;
 use crate::render::keys::group_name;
-use crate::render::report::links::anchor;
-use crate::render::report::{Page, cap_remark, optional_section, pieces, tables};
+use crate::render::report::commands::{Scope, equals, operand};
+use crate::render::report::layout::cost_tiles;
+use crate::render::report::links::{anchor, link};
+use crate::render::report::{Page, cap_remark, findings, section, tables};
+use itertools::Itertools;
 use maud::{Markup, html};
 
 const MOST_GROUPS: usize = 500;
 const MOST_APPS: usize = 100;
-const SUMS: &str = "show count(), sum(core_h), sum(wasted_core_h)";
+/// The clauses that give the figures of a table of costs, in its order.
+const SUMS: &str = "show count(), sum(core_h), sum(wasted_core_h) sort sum_wasted_core_h desc";
 
-fn name(all: &Groups<'_>, group: &Group<'_>) -> String {
-    group_name(group.first, &all.advice.keys)
+fn name(keys: &Columns, group: &Group<'_>) -> String {
+    group_name(group.runs[0], &keys.names())
 }
 
-/// What tells a group's runs from all others, which its name need not.
-fn test(all: &Groups<'_>, group: &Group<'_>) -> String {
-    let tests = all
-        .advice
-        .keys
-        .iter()
-        .map(|key| pieces::equals(key, group.first.value(key)));
-    itertools::join(tests, " and ")
+/// The test that tells a group's runs from all others. Two groups can have one name.
+fn test(Columns(keys): &Columns, group: &Group<'_>) -> String {
+    keys.iter()
+        .zip(&group.values)
+        .map(|(key, value)| equals(&operand(key), *value))
+        .join(" and ")
 }
 
-pub(super) fn list(page: &Page<'_, '_>, all: &Groups<'_>) -> Markup {
-    let keys = all.advice.keys.join(", ");
-    let costs: Vec<_> = all
-        .groups
+pub(super) fn list(page: &Page<'_, '_>) -> Markup {
+    let keys = page.overview.options.group_keys();
+    let groups = &page.overview.groups;
+    let costs: Vec<_> = groups
         .iter()
         .take(MOST_GROUPS)
-        .map(|group| (name(all, group), group.cost))
+        .map(|group| (name(keys, group), group.cost))
         .collect();
-    let link = |row: usize| {
-        page.links.link(
-            &anchor("group", &test(all, &all.groups[row])),
-            &costs[row].0,
-        )
-    };
-    let table = tables::of_costs("group", &costs);
+    let table = tables::costs("group", &costs);
+    let table = tables::with_cells(&table, 0..table.len(), |column, row| match column.name {
+        "group" => link(
+            &anchor("group", &test(keys, &groups[row])),
+            &column.text(row),
+        ),
+        _ => tables::plain_cell(column, row),
+    });
+    let keys = keys.0.iter().map(|key| &key.text).join(", ");
     let content = html! {
-        #groups { (tables::with_cells(&table, 0..costs.len(), |column, row| (column.name == "group").then(|| link(row)))) }
+        #groups { (table) }
         (page.query(&format!("groupby {keys} {SUMS}"), None))
     };
-    let remark = cap_remark(costs.len(), all.groups.len(), "groups that waste most");
-    optional_section(&format!("By {keys}"), remark.trim(), Some(content), "")
+    let remark = cap_remark(MOST_GROUPS, groups.len(), "groups that waste most");
+    section(&format!("By {keys}"), &remark, &content)
 }
 
-pub(in crate::render::report) fn group(
-    page: &Page<'_, '_>,
-    all: &Groups<'_>,
-    group: &Group<'_>,
-) -> View {
-    let (keys, test) = (&all.advice.keys, test(all, group));
-    let own = key(group.first, keys);
-    let flags = format!(" --by {}", for_shell(&keys.join(",")));
-    let is_own = |run: crate::analysis::run::Run<'_>| key(run, keys) == own;
-    let [advice, mended] = page.advice(
-        (&all.advice, &is_own),
-        FINDINGS_OF_GROUP,
-        (&flags, Some(&test)),
-    );
-    let apps = tables::of_costs("app", &group.apps[..group.apps.len().min(MOST_APPS)]);
-    let explanation = format!(
-        "The figures are those of this group's runs. An application's own view has all its runs.{}",
-        cap_remark(apps.len(), group.apps.len(), "applications that waste most")
-    );
-    let listed = html! { (tables::whole(&apps, &page.links)) (page.query(&format!("groupby app {SUMS}"), Some(&test))) };
-    let body = html! {
-        dl.tiles { (pieces::cost_tiles(&group.cost)) }
-        (advice) (mended)
-        (optional_section("Applications", &explanation, Some(listed), ""))
+pub(in crate::render::report) fn group<'a>(page: &Page<'_, 'a>, group: &Group<'a>) -> View {
+    let keys = page.overview.options.group_keys();
+    let test = test(keys, group);
+    let scope = Scope {
+        runs: &group.runs,
+        test: Some(test.clone()),
     };
-    View::new(anchor("group", &test), &name(all, group), None, &body)
+    let advice = findings::sections(page, &scope, Some(keys), None);
+    let body = html! {
+        (cost_tiles(&group.cost))
+        (advice.to_fix)
+        (advice.fixed)
+        (applications(page, group, &test))
+    };
+    View::new(anchor("group", &test), &name(keys, group), None, &body)
+}
+
+fn applications(page: &Page<'_, '_>, group: &Group<'_>, test: &str) -> Markup {
+    let mut apps = group.apps();
+    let explanation = format!(
+        "These figures count only this group's runs. An application's view has all its runs.{}",
+        cap_remark(MOST_APPS, apps.len(), "applications that waste most")
+    );
+    apps.truncate(MOST_APPS);
+    let content = html! {
+        (tables::whole(&tables::costs("app", &apps)))
+        (page.query(&format!("groupby app {SUMS}"), Some(test)))
+    };
+    section("Applications", &explanation, &content)
 }

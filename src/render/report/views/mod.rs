@@ -1,14 +1,14 @@
-//! The views of the page: the whole, a group, an app and a run.
+//! The views of the page: the first one with all runs, and those of a group, an app and a run.
 
 mod app;
+mod first;
 mod group;
 mod run;
-mod whole;
 
 pub(super) use app::app;
+pub(super) use first::{First, first};
 pub(super) use group::group;
 pub(super) use run::run;
-pub(super) use whole::whole;
 
 use maud::{Markup, html};
 
@@ -18,14 +18,18 @@ pub(super) struct View {
 }
 
 impl View {
-    /// `above` is the link to the view between this one and the whole, if there is one.
-    fn new(anchor: String, title: &str, above: Option<Markup>, body: &Markup) -> Self {
+    /// `parent` is the link to the view between this one and the first, if there is one.
+    fn new(anchor: String, title: &str, parent: Option<Markup>, body: &Markup) -> Self {
         let content = html! {
-            nav { a href="#top" { "All runs" } @if let Some(link) = above { " › " (link) } }
+            nav { a href="#top" { "All runs" } @if let Some(link) = parent { " › " (link) } }
             h1 { (super::label(title, 200)) }
             (body)
         };
         Self { anchor, content }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.content.0.len()
     }
 }
 

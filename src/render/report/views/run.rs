@@ -1,76 +1,71 @@
-//! The view of one run: all that `ovq show` says, and its heat map.
+//! The view of one run: what `ovq show` says, and its heat map.
 
 use super::View;
 use crate::analysis::portrait::Portrait;
-use crate::base::error::Result;
 use crate::model::short_id;
 use crate::render::portrait::{breakdown, profile};
-use crate::render::report::links::anchor;
-use crate::render::report::{Page, heat, label, optional_section, pieces, tables};
+use crate::render::report::{Page, cap_remark, empty_section, heat, label, links, section, tables};
 use crate::render::{Screen, advice};
 use crate::schema::Meaning;
 use crate::table::Tabulator;
 use maud::{Markup, html};
 
 const NAME_WIDTH: usize = 80;
+const SENTENCE_WIDTH: usize = 1000;
+const PROFILE_ROWS: usize = 24;
+const SLOWEST_THREADS: usize = 5;
 
-pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -> Result<View> {
-    let (facts, links) = (&portrait.run.facts, &page.links);
-    let lines = [
-        portrait.fact_lines(),
-        portrait.balance_lines(&Screen::default()),
-    ]
-    .concat();
-    let hotspots = profile::table(portrait, NAME_WIDTH, 24)
-        .map(|table| html! { .ordered { (tables::whole(&table, links)) } });
+pub(in crate::render::report) fn run(page: &Page<'_, '_>, portrait: &Portrait) -> View {
+    let facts = &portrait.run.facts;
+    let is_parallel = facts.workers > 1;
+    let mut lines = portrait.fact_lines();
+    lines.extend(portrait.balance_lines(&Screen::default()));
     let body = html! {
         dl.facts { @for (name, text) in &lines { dt { (name) } dd { (label(text, 400)) } } }
-        @for sentence in portrait.reading() { p.reading { (label(&sentence, 800)) } }
-        (pieces::command_line(&format!("ovq show {}{}{}", facts.run_id, page.reading(), page.source.runs)))
+        @for sentence in portrait.reading() { p.reading { (label(&sentence, SENTENCE_WIDTH)) } }
         (findings(portrait))
+        (page.show_command(&facts.run_id))
         .grid {
-            div {
-                (optional_section("Where the time goes", if facts.wall_time_s.is_some() { "" } else { "The time off the CPU is unknown, for want of a wall time." }, Some(account(portrait, page)), ""))
-                @if facts.workers > 1 {
-                    (optional_section("The slowest threads", "", Some(tables::whole(&portrait.slowest(facts.workers.min(5) as usize), links)), ""))
-                }
-            }
-            @if facts.workers > 1 { (heat::section(portrait)) }
+            div { (time_parts(portrait)) @if is_parallel { (slowest_threads(portrait)) } }
+            @if is_parallel { (heat::section(portrait)) }
         }
-        @if !portrait.culprits.is_empty() {
-            (optional_section("Imbalance by function", "How much longer the busiest thread spent in each than the mean thread.",
-                Some(tables::whole(&breakdown::culprits(portrait, NAME_WIDTH), links)), ""))
-        }
-        (optional_section("Profile", "", hotspots, "The run has no function or loop files."))
+        @if !portrait.culprits.is_empty() { (culprits(portrait)) }
+        (hotspots(portrait))
     };
+    let anchor = links::anchor("run", &facts.run_id);
     let title = format!("Run {} of {}", short_id(&facts.run_id), facts.app);
-    Ok(View::new(
-        anchor("run", &facts.run_id),
-        &title,
-        Some(links.app(&facts.app)),
-        &body,
-    ))
+    View::new(anchor, &title, Some(links::app(&facts.app)), &body)
 }
 
 fn findings(portrait: &Portrait) -> Markup {
+    const TITLE: &str = "What to fix first";
+    if portrait.findings.is_empty() {
+        let reason = match portrait.barely_analysed_pct {
+            Some(_) => "MAQAO analysed too little to tell.",
+            None => advice::NOTHING,
+        };
+        return empty_section(TITLE, reason);
+    }
+    let remark = cap_remark(
+        profile::MOST_FINDINGS,
+        portrait.findings.len(),
+        "first findings",
+    );
     let content = html! {
-        ol.advice { @for finding in portrait.findings.iter().take(6) { li {
-            b { (label(&profile::headline(finding), 240)) }
-            p { (label(&finding.advice, 500)) }
+        ol.advice { @for finding in portrait.findings.iter().take(profile::MOST_FINDINGS) { li {
+            b { (label(&profile::headline(finding), 400)) }
+            p { (label(&finding.advice, SENTENCE_WIDTH)) }
         } } }
+        @if !remark.is_empty() { p {
+            (remark) " To list them all, give "
+            code { "--where \"run_id = " (short_id(&portrait.run.facts.run_id)) "\"" }
+            " to " code { "ovq advise" } "."
+        } }
     };
-    let otherwise = portrait
-        .barely_analysed_pct
-        .map_or(advice::NOTHING, |_| "MAQAO analysed too little to tell.");
-    optional_section(
-        "What to fix first",
-        "",
-        (!portrait.findings.is_empty()).then_some(content),
-        otherwise,
-    )
+    section(TITLE, "", &content)
 }
 
-fn account(portrait: &Portrait, page: &Page<'_, '_>) -> Markup {
+fn time_parts(portrait: &Portrait) -> Markup {
     let parts = breakdown::parts(portrait);
     let table = Tabulator::of(&parts)
         .column("part", |(name, _)| *name)
@@ -79,5 +74,37 @@ fn account(portrait: &Portrait, page: &Page<'_, '_>) -> Markup {
             100.0 * portrait.breakdown.share(*seconds)
         })
         .finish();
-    tables::whole(&table, &page.links)
+    let explanation = match portrait.run.facts.wall_time_s {
+        Some(_) => "",
+        None => "The run has no wall time, so its time off the CPU is unknown.",
+    };
+    section("Where the time goes", explanation, &tables::whole(&table))
+}
+
+fn slowest_threads(portrait: &Portrait) -> Markup {
+    let count = SLOWEST_THREADS.min(portrait.run.facts.workers as usize);
+    section(
+        "The slowest threads",
+        "",
+        &tables::whole(&portrait.slowest(count)),
+    )
+}
+
+fn culprits(portrait: &Portrait) -> Markup {
+    let table = breakdown::culprits(portrait, NAME_WIDTH);
+    let explanation = "The busiest thread spent this much longer in each than the mean thread.";
+    section("Imbalance by function", explanation, &tables::whole(&table))
+}
+
+fn hotspots(portrait: &Portrait) -> Markup {
+    const TITLE: &str = "Profile";
+    let Some(table) = profile::table(portrait, NAME_WIDTH, PROFILE_ROWS) else {
+        return empty_section(TITLE, "The run has no functions or loops.");
+    };
+    let explanation = "These functions and loops take the most time.";
+    section(
+        TITLE,
+        explanation,
+        &html! { .ordered { (tables::whole(&table)) } },
+    )
 }
