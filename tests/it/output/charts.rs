@@ -88,3 +88,59 @@ fn names_in_a_chart_stay_text() {
         assert!(!sandbox.read("chart.svg").contains("<script"));
     }
 }
+
+const WAVE: [&str; 3] = [
+    "compare",
+    "examples/wave/before.tar.gz",
+    "examples/wave/after.tar.gz",
+];
+
+#[test]
+fn a_comparison_shows_the_medians_and_verdicts_of_its_table() {
+    let sandbox = Sandbox::new();
+    let texts = chart_texts(&sandbox, &WAVE);
+    for pair in sandbox.rows(WAVE) {
+        for median in ["a_median", "b_median"] {
+            let hundredths = (100.0 * pair[median].as_f64().unwrap()).round();
+            assert_has(&texts, &format!("{:.2}", hundredths / 100.0));
+        }
+        assert_has(&texts, pair["verdict"].as_str().unwrap());
+    }
+    for detail in ["--functions", "--loops"] {
+        let texts = chart_texts(&sandbox, &[&WAVE[..], &[detail]].concat());
+        assert_has(&texts, "stencil");
+    }
+}
+
+#[test]
+fn a_gate_that_fails_still_writes_its_chart() {
+    let sandbox = Sandbox::new();
+    let [compare, before, after] = WAVE;
+    sandbox
+        .ovq([
+            compare,
+            after,
+            before,
+            "--fail-slower",
+            "5",
+            "-o",
+            "chart.svg",
+        ])
+        .exits(3);
+    assert!(sandbox.read("chart.svg").contains("worse"));
+}
+
+#[test]
+fn a_ranking_shows_each_candidate_with_its_verdict() {
+    let sandbox = Sandbox::new();
+    let rank = ["rank", "variant", "examples/qaas"];
+    let texts = chart_texts(&sandbox, &rank);
+    let overall = chart_texts(&sandbox, &[&rank[..], &["--overall"]].concat());
+    for entry in sandbox.rows(rank) {
+        let median = entry["median"].as_f64().unwrap();
+        let verdict = entry["verdict"].as_str().unwrap();
+        assert_has(&texts, &format!("{median:.2} {verdict}"));
+        assert_has(&texts, entry["variant"].as_str().unwrap());
+        assert_has(&overall, entry["variant"].as_str().unwrap());
+    }
+}
