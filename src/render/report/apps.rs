@@ -36,7 +36,7 @@ pub(super) fn sections(page: &Page<'_, '_>) -> Result<Markup> {
     let remark = cap_remark(
         MOST_APPS,
         apps.len(),
-        "applications with the lowest balance",
+        "applications, those with the lowest balance",
     );
     apps.truncate(MOST_APPS);
     Ok(html! { .grid { (spread(page, &apps, &remark)?) (losses(&apps, &remark)?) } })

@@ -32,7 +32,7 @@ fn draw(found: &Findings<'_>, command: &Markup) -> Markup {
             @let rows = &series.rows;
             h3 { (label(series.caption, 200)) }
             (tables::rows(table, rows.start..rows.end.min(rows.start + MOST_BUILDS)))
-            @if rows.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, rows.len(), "fastest builds")) } }
+            @if rows.len() > MOST_BUILDS { p { (cap_remark(MOST_BUILDS, rows.len(), "builds, the fastest ones")) } }
         }
         (notes::paragraphs(&found.notes))
         (command)
@@ -40,7 +40,7 @@ fn draw(found: &Findings<'_>, command: &Markup) -> Markup {
     let explanation = format!(
         "Each table has runs that differ only in their build. {}{}",
         table.presentation.footnotes.join(" "),
-        cap_remark(MOST_SERIES, series.len(), "first series")
+        cap_remark(MOST_SERIES, series.len(), "series")
     );
     super::section(TITLE, &explanation, &content)
 }

@@ -48,7 +48,7 @@ fn pieces(cost: &Cost) -> impl Iterator<Item = Piece> + use<> {
 pub(super) fn picture(page: &Page<'_, '_>) -> Markup {
     let mut apps = Vec::from_iter(&page.overview.apps);
     apps.sort_by(|a, b| largest_first(a.cost.core_h, b.cost.core_h));
-    let remark = cap_remark(MOST_BARS, apps.len(), "applications that cost most");
+    let remark = cap_remark(MOST_BARS, apps.len(), "applications, those that cost most");
     apps.truncate(MOST_BARS);
     let longest = apps.first().and_then(|app| app.cost.core_h).unwrap_or(0.0);
     let (open, folded) = apps.split_at(apps.len().min(OPEN_BARS));

@@ -43,7 +43,7 @@ fn draw_section(found: &Findings<'_>, command: &Markup) -> Result<Markup> {
         cap_remark(
             SERIES_IN_A_VIEW,
             found.series.len(),
-            "series with the most layouts"
+            "series, those with the most layouts"
         )
     );
     let content = html! {
@@ -59,7 +59,7 @@ pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
     let remark = cap_remark(
         SERIES_IN_A_FILE,
         found.series.len(),
-        "series with the most layouts",
+        "series, those with the most layouts",
     );
     let document = Document {
         title: format!("{kind} scaling.{remark}"),

@@ -91,7 +91,7 @@ pub(super) fn pairs(result: &Table, keys: &[String]) -> Result<String> {
     let terse = Cells::new(result.for_people());
     let metric = cells.text("metric", 0);
     let mut rows = Vec::from_iter(0..result.len());
-    let remark = cap_remark(MOST_PAIRS, rows.len(), "pairs in which B does worst");
+    let remark = cap_remark(MOST_PAIRS, rows.len(), "pairs, those in which B does worst");
     if rows.len() > MOST_PAIRS {
         let speedup = |row: &usize| cells.number("speedup", *row).unwrap_or(0.0);
         rows.sort_by(|a, b| speedup(a).total_cmp(&speedup(b)));
@@ -179,7 +179,7 @@ pub(super) fn changes(result: &Table) -> Result<String> {
             chart: chart.draw("seconds", WIDE)?,
         });
     }
-    let remark = cap_remark(MOST_SECTIONS, sections.len(), "first pairs");
+    let remark = cap_remark(MOST_SECTIONS, sections.len(), "pairs");
     let document = Document {
         title: format!("Where the time of A and B differs.{remark}"),
         legend: &[A, B],
@@ -228,7 +228,7 @@ pub(super) fn ranking(result: &Table, candidates: &[String], metric: &str) -> Re
             chart: chart.draw(&format!("median {metric}"), WIDE)?,
         });
     }
-    let remark = cap_remark(MOST_SECTIONS, sections.len(), "first series");
+    let remark = cap_remark(MOST_SECTIONS, sections.len(), "series");
     let legend: Vec<_> = legend.into_iter().unique_by(|key| key.meaning).collect();
     let document = Document {
         title: format!("Ranking of {}.{remark}", candidates.join(", ")),
@@ -285,6 +285,6 @@ pub(super) fn standings(result: &Table, candidates: &[String]) -> Result<String>
 }
 
 fn best_candidates_remark(candidates: usize) -> Vec<String> {
-    let remark = cap_remark(MOST_CANDIDATES, candidates, "best candidates");
+    let remark = cap_remark(MOST_CANDIDATES, candidates, "candidates, the best ones");
     vec![remark.trim().to_owned()]
 }

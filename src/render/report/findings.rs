@@ -61,7 +61,7 @@ fn to_fix(found: &Findings<'_>, most: usize, command: &Markup) -> Markup {
     if found.advice.is_empty() {
         return html! { section.empty { h2 { (TITLE) } " " p { (advice::nothing(found)) } (below) } };
     }
-    let remark = cap_remark(most, found.advice.len(), "first findings");
+    let remark = cap_remark(most, found.advice.len(), "findings");
     let content = html! {
         ol.advice { @for advice in found.advice.iter().take(most) { (item(found, advice)) } }
         p { (advice::CAVEAT) (remark) }
@@ -113,7 +113,7 @@ fn fixed(found: &Findings<'_>, most: usize, command: &Markup) -> Markup {
     if found.fixes.is_empty() {
         return html! {};
     }
-    let remark = cap_remark(most, found.fixes.len(), "newest fixes");
+    let remark = cap_remark(most, found.fixes.len(), "fixes, the newest ones");
     let content = html! {
         ul.fixes { @for fix in found.fixes.iter().take(most) { (fix_item(found, fix)) } }
         p { "The percentages are shares of the earlier wall time." (remark) }

@@ -45,7 +45,7 @@ fn draw_section(found: &Findings<'_>, command: &Markup) -> Result<Markup> {
         cap_remark(
             SERIES_IN_A_VIEW,
             histories.len(),
-            "series with the most changes"
+            "series, those with the most changes"
         )
     );
     let content = html! {
@@ -61,7 +61,7 @@ pub(crate) fn file(found: &Findings<'_>) -> Result<String> {
     let remark = cap_remark(
         SERIES_IN_A_FILE,
         histories.len(),
-        "series with the most changes",
+        "series, those with the most changes",
     );
     let document = Document {
         title: format!("History of {}.{remark}", found.metric.name),
@@ -96,7 +96,7 @@ fn panels<'a>(
 fn panel<'a>(found: &Findings<'a>, history: &History<'a>, title: String) -> Result<Panel> {
     let mut lines = events(found, history);
     if lines.len() > MOST_EVENTS {
-        let remark = cap_remark(MOST_EVENTS, lines.len(), "newest events");
+        let remark = cap_remark(MOST_EVENTS, lines.len(), "events, the newest ones");
         lines.drain(..lines.len() - MOST_EVENTS);
         lines.push(remark.trim().to_owned());
     }

@@ -29,9 +29,9 @@ pub(super) fn empty_section(title: &str, reason: &str) -> Markup {
 }
 
 /// A sentence, after a space, if a list that has room for `most` items is cut short.
-pub(super) fn cap_remark(most: usize, total: usize, which: &str) -> String {
+pub(super) fn cap_remark(most: usize, total: usize, items: &str) -> String {
     if most < total {
-        format!(" Only the {most} {which} are shown, of {total}.")
+        format!(" Showing {most} of {total} {items}.")
     } else {
         String::new()
     }

@@ -112,7 +112,7 @@ fn runs_that_hide_most(page: &Page<'_, '_>, mut points: Vec<Point<'_>>) -> Marku
             .total_cmp(&a.hidden())
             .then(a.run.run_id.cmp(b.run.run_id))
     });
-    let remark = cap_remark(MOST_LISTED, points.len(), "runs that hide most");
+    let remark = cap_remark(MOST_LISTED, points.len(), "runs, those that hide most");
     points.truncate(MOST_LISTED);
     let table = Tabulator::of(&points)
         .figure("run_id", Meaning::RUN_ID, |point| point.run.run_id)

@@ -41,7 +41,7 @@ fn draw(page: &Page<'_, '_>, scope: &Scope<'_, '_>, found: &Findings<'_>) -> Mar
         } }
         p {
             (slower.len()) " of " (judged) " series got slower by more than " (SLOWER_PCT) "%."
-            (cap_remark(MOST_SERIES, slower.len(), "series that lost most"))
+            (cap_remark(MOST_SERIES, slower.len(), "series, those that lost most"))
         }
         (obstacles(found))
         (notes::paragraphs(&found.notes))
@@ -52,11 +52,7 @@ fn draw(page: &Page<'_, '_>, scope: &Scope<'_, '_>, found: &Findings<'_>) -> Mar
 
 /// Why the gate cannot pass, such as newest runs that may have crashed.
 fn obstacles(found: &Findings<'_>) -> Markup {
-    let remark = cap_remark(
-        MOST_SERIES,
-        found.obstacles.len(),
-        "first of these warnings",
-    );
+    let remark = cap_remark(MOST_SERIES, found.obstacles.len(), "warnings");
     html! {
         @for obstacle in found.obstacles.iter().take(MOST_SERIES) {
             p.warning { "Warning: " (label(&obstacle.reason, 1000)) "." }

@@ -100,7 +100,7 @@ impl<'a> Part<'a> {
     /// Checks that a list with `shown` entries is whole, or says how long the whole is.
     #[track_caller]
     fn assert_whole_or_marked(&self, shown: usize, total: usize) {
-        let is_marked = text(self.element).contains(&format!("are shown, of {total}."));
+        let is_marked = text(self.element).contains(&format!("Showing {shown} of {total} "));
         assert!(
             shown == total || shown < total && is_marked,
             "{}",
@@ -195,7 +195,7 @@ impl<'a> Part<'a> {
 
     fn check_histories(&self) {
         for line in texts(self.element, "figcaption small") {
-            if line != "no change" && !line.starts_with("Only the") {
+            if line != "no change" && !line.starts_with("Showing ") {
                 // A long line is cut in the middle.
                 line.split('…').for_each(|piece| self.assert_printed(piece));
             }

@@ -73,7 +73,7 @@ fn profile(page: &Page<'_, '_>, app: &App<'_>, test: &str) -> Markup {
 
 fn runs(page: &Page<'_, '_>, app: &App<'_>, test: &str) -> Markup {
     let mut runs = app.runs_by_waste();
-    let remark = cap_remark(MOST_RUNS, runs.len(), "runs that waste most");
+    let remark = cap_remark(MOST_RUNS, runs.len(), "runs, those that waste most");
     runs.truncate(MOST_RUNS);
     let mut columns = RUN_COLUMNS.to_vec();
     columns.retain(|column| *column != "app");

@@ -110,7 +110,11 @@ fn applications(page: &Page<'_, '_>) -> Markup {
         "Core hours are sums, and the other figures are medians. Balance is the mean thread's time \
          divided by the longest, so 1 is perfect. {}{}",
         tables::MARKS,
-        cap_remark(MOST_APPS, summary.len(), "applications that waste most")
+        cap_remark(
+            MOST_APPS,
+            summary.len(),
+            "applications, those that waste most"
+        )
     );
     let content = html! {
         #apps { (tables::rows(&summary, 0..summary.len().min(MOST_APPS))) }

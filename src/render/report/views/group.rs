@@ -49,7 +49,7 @@ pub(super) fn list(page: &Page<'_, '_>) -> Markup {
         #groups { (table) }
         (page.query(&format!("groupby {keys} {SUMS}"), None))
     };
-    let remark = cap_remark(MOST_GROUPS, groups.len(), "groups that waste most");
+    let remark = cap_remark(MOST_GROUPS, groups.len(), "groups, those that waste most");
     section(&format!("By {keys}"), &remark, &content)
 }
 
@@ -74,7 +74,7 @@ fn applications(page: &Page<'_, '_>, group: &Group<'_>, test: &str) -> Markup {
     let mut apps = group.apps();
     let explanation = format!(
         "These figures count only this group's runs. An application's view has all its runs.{}",
-        cap_remark(MOST_APPS, apps.len(), "applications that waste most")
+        cap_remark(MOST_APPS, apps.len(), "applications, those that waste most")
     );
     apps.truncate(MOST_APPS);
     let content = html! {

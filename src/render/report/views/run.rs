@@ -46,11 +46,7 @@ fn findings(portrait: &Portrait) -> Markup {
         };
         return empty_section(TITLE, reason);
     }
-    let remark = cap_remark(
-        profile::MOST_FINDINGS,
-        portrait.findings.len(),
-        "first findings",
-    );
+    let remark = cap_remark(profile::MOST_FINDINGS, portrait.findings.len(), "findings");
     let content = html! {
         ol.advice { @for finding in portrait.findings.iter().take(profile::MOST_FINDINGS) { li {
             b { (label(&profile::headline(finding), 400)) }
