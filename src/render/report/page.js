@@ -3,7 +3,6 @@
 document.documentElement.classList.add("live");
 
 const UNKNOWN = "-";
-const WIDE_COLUMNS = 4;
 // A longer word would not fit on a phone.
 const LONGEST_WHOLE_WORD = 32;
 
@@ -74,21 +73,28 @@ function keepWordsWhole(view) {
   }
 }
 
-// On a narrow screen a row of a wide table is a card, in which each cell names its column.
-function addCards(table, headings) {
-  table.classList.add("wide");
+// The style sheet shows these names in the cells of a table that has become cards.
+function nameCells(table, headings) {
   for (const row of table.tBodies[0].rows) {
-    headings.forEach((heading, at) => (row.cells[at].dataset.label = heading.textContent));
+    headings.forEach((heading, column) => (row.cells[column].dataset.label = heading.textContent));
+  }
+}
+
+function fitTables() {
+  for (const box of document.querySelectorAll(".table")) {
+    if (!box.offsetParent) continue;
+    const table = box.querySelector("table");
+    table.classList.remove("cards");
+    table.classList.toggle("cards", box.scrollWidth > box.clientWidth);
   }
 }
 
 function enliven(table) {
   const headings = [...table.tHead.rows[0].cells];
-  const isWide = headings.length >= WIDE_COLUMNS;
   const rows = table.tBodies[0].rows.length;
   // A loop belongs below its function.
   if (!table.closest(".ordered")) headings.forEach(addSorting);
-  if (isWide) addCards(table, headings);
+  nameCells(table, headings);
   if (rows > (table.querySelector("a") ? 1 : 8)) addFilter(table);
 }
 
@@ -104,9 +110,12 @@ function follow() {
   keepWordsWhole(view ?? document.getElementById("top"));
   document.getElementById("missing").hidden = !name || Boolean(document.getElementById(name));
   document.title = view && name !== "top" ? `${view.querySelector("h1").textContent} – ${TITLE}` : TITLE;
+  fitTables();
 }
 
 window.addEventListener("hashchange", follow);
+window.addEventListener("load", fitTables);
+window.addEventListener("resize", fitTables);
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("table").forEach(enliven);
   follow();
