@@ -40,7 +40,9 @@ impl Lake {
     /// Opens a lake, or a missing or empty folder that the first write will turn into one.
     pub fn open_or_new(location: impl AsRef<Path>) -> Result<Self> {
         let lake = Self::open_as_it_is(location.as_ref())?;
-        lake.storage.format().map(|_| lake)
+        // This fails for a folder that holds something else.
+        lake.storage.format()?;
+        Ok(lake)
     }
 
     /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
@@ -90,9 +92,9 @@ impl Lake {
         let mut unwritten = locked(&self.unwritten);
         if let Some(Unstored { runs, .. }) = unwritten.as_deref() {
             let mut writer = Writer::begin(&self.storage, &Snapshot::default())?;
-            part::plan(runs)
-                .into_iter()
-                .try_for_each(|runs| writer.commit(runs, &[]))?;
+            for runs_of_part in part::plan(runs) {
+                writer.commit(runs_of_part, &[])?;
+            }
             *unwritten = None;
         }
         Ok(&self.storage)
@@ -107,7 +109,7 @@ impl Lake {
         read: &ReadOptions,
         options: &IngestOptions,
     ) -> Result<Reports> {
-        let inputs: &Vec<PathBuf> = &inputs
+        let inputs: Vec<PathBuf> = inputs
             .into_iter()
             .map(|path| path.as_ref().to_owned())
             .collect();
@@ -121,7 +123,7 @@ impl Lake {
         if options.0.replace || options.0.restore || options.0.dry_run {
             Reports::read(inputs, read)
         } else {
-            ledger::read_new(self.storage()?, inputs, read)
+            ledger::read_new(self.storage()?, &inputs, read)
         }
     }
 
@@ -140,9 +142,9 @@ impl Lake {
                 return Ok(export::table_of_runs(table, &runs.runs));
             }
             let snapshot = Snapshot::take(&self.storage)?;
-            snapshot
-                .warning()
-                .inspect(|warning| self.storage.watcher.tell(warning));
+            if let Some(warning) = snapshot.warning() {
+                self.storage.watcher.tell(&warning);
+            }
             return Ok(export::table_of_lake(table, snapshot));
         }
         #[cfg(feature = "query")]
@@ -163,10 +165,10 @@ impl Lake {
             RunId::parse(id)
                 .ok_or_else(|| Error::usage(format!("{} is not a whole run id", quoted(id))))
         };
-        let doomed: foldhash::HashSet<_> = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
+        let ids: foldhash::HashSet<_> = run_ids.into_iter().map(parse).collect::<Result<_>>()?;
         let mut writer = self.writer()?;
-        ledger::forget(&self.storage, &doomed.iter().map(|id| id.kin()).collect())?;
-        writer.remove(&doomed)
+        ledger::forget(&self.storage, &ids.iter().map(|id| id.kin()).collect())?;
+        writer.remove(&ids)
     }
 
     /// Finishes a write that was interrupted, and says whether there was one. After its last
@@ -187,7 +189,7 @@ impl Lake {
 
     /// The files of a stored table at this moment, for Spark, polars and pyarrow. They never
     /// change, so reading them gives the right rows or fails. A lake whose files hold something
-    /// else than ovq reads from them is refused, with the command that mends it.
+    /// other than ovq reads from them is refused, with the command that repairs it.
     pub fn files(&self, table: &str) -> Result<Vec<String>> {
         let table = LakeTable::named(table)?;
         Snapshot::read(self.storage()?, |snapshot| {
@@ -221,7 +223,8 @@ impl Lake {
 impl Lake {
     /// Calls `ask` on the lake as it is now, and again if a part leaves meanwhile.
     pub(super) fn ask<T>(&self, ask: impl Fn(Session<'_>) -> Result<T>) -> Result<T> {
-        let (unwritten, watcher) = (locked(&self.unwritten).clone(), &self.storage.watcher);
+        let unwritten = locked(&self.unwritten).clone();
+        let watcher = &self.storage.watcher;
         match unwritten {
             Some(runs) => ask(Session {
                 source: &*runs,
@@ -279,9 +282,9 @@ impl Lake {
     #[cfg(feature = "sql")]
     pub(crate) fn views(&self) -> Result<String> {
         let snapshot = Snapshot::take(&self.storage)?;
-        snapshot
-            .warning()
-            .inspect(|warning| self.storage.watcher.tell(warning));
+        if let Some(warning) = snapshot.warning() {
+            self.storage.watcher.tell(&warning);
+        }
         let format = snapshot.parts.iter().map(|part| part.footer.format).min();
         if format.is_some_and(|format| format < crate::schema::FORMAT) {
             self.storage.watcher.tell("the lake has an older format, so DuckDB lacks the newer columns and corrections until `ovq upgrade`");

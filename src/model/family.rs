@@ -37,6 +37,7 @@ pub(crate) fn library_name(module: &str) -> &str {
     }
 }
 
+/// The family of `function`, which lies in `module`.
 pub(crate) fn of(module: &str, function: &str) -> String {
     if is_unnamed(function) {
         return format!("{function} ({})", library_name(module));
@@ -78,10 +79,10 @@ fn without_arguments(name: &str) -> &str {
         return name;
     }
     let mut depth = 0;
-    for (at, byte) in name.bytes().enumerate().take(close + 1).rev() {
+    for (place, byte) in name.bytes().enumerate().take(close + 1).rev() {
         match byte {
             b')' => depth += 1,
-            b'(' if depth == 1 => return &name[..at],
+            b'(' if depth == 1 => return &name[..place],
             b'(' => depth -= 1,
             _ => {}
         }

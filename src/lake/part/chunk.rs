@@ -24,6 +24,8 @@ use std::iter::repeat_n;
 use std::sync::{Arc, Mutex};
 
 const ENCODE: &str = "encode a column";
+/// Numbers that repeat for this many rows on average are smaller and quicker in a dictionary.
+const LONG_SPAN_ROWS: usize = 8;
 
 pub(crate) struct Chunk {
     pub bytes: Bytes,
@@ -58,7 +60,7 @@ impl Encoder {
         };
         let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
         let spans: Vec<_> = (0..values.len())
-            .map(|at| cells.get(at))
+            .map(|place| cells.get(place))
             .zip(rows)
             .collect();
         self.repeated(heading, &spans)
@@ -67,7 +69,8 @@ impl Encoder {
     /// Encodes values that each stand for a number of rows.
     pub fn repeated(&self, heading: &Heading, spans: &[(Value<'_>, usize)]) -> Result<Chunk> {
         let rows: usize = spans.iter().map(|(_, rows)| rows).sum();
-        if heading.ty == Type::Text || heading.ty != Type::Bool && rows >= 8 * spans.len() {
+        let has_long_spans = rows >= LONG_SPAN_ROWS * spans.len();
+        if heading.ty == Type::Text || heading.ty != Type::Bool && has_long_spans {
             return self.with_dictionary(heading, Indexed::of_spans(heading.ty, spans));
         }
         let stretches = spans.iter().map(|&(value, rows)| (!value.is_null(), rows));
@@ -104,7 +107,7 @@ impl Encoder {
         self.row_by_row(
             heading,
             stretches.into_iter(),
-            [bits.into_iter()].into_iter(),
+            std::iter::once(bits.into_iter()),
         )
     }
 
@@ -125,7 +128,9 @@ impl Encoder {
         values: impl Iterator<Item = impl Iterator<Item = u64>>,
     ) -> Result<Chunk> {
         let mut levels = Vec::new();
-        stretches.for_each(|(has_value, rows)| levels.extend(repeat_n(i16::from(has_value), rows)));
+        for (has_value, rows) in stretches {
+            levels.extend(repeat_n(i16::from(has_value), rows));
+        }
         let pages = Pages::new();
         let mut writer = get_column_writer(
             self.column(heading)?,
@@ -159,9 +164,11 @@ fn write<T: DataType>(
     values: impl Iterator<Item = impl Iterator<Item = u64>>,
     physical: impl Fn(u64) -> T::T,
 ) -> ParquetResult<()> {
-    let mut all = Vec::with_capacity(levels.len());
-    values.for_each(|some| all.extend(some.map(&physical)));
-    writer.write_batch(&all, Some(levels), None).map(drop)
+    let mut column = Vec::with_capacity(levels.len());
+    for span in values {
+        column.extend(span.map(&physical));
+    }
+    writer.write_batch(&column, Some(levels), None).map(drop)
 }
 
 /// A chunk's pages in memory. Shared, since parquet's writer does not hand back what it writes to.

@@ -1,12 +1,13 @@
 //! Runs to Parquet. Row groups, and the columns within each, are encoded in parallel.
 
-use super::{FileWriter, Files, Footer, groups, properties};
+use super::{Chunk, Encoder, FileWriter, Files, Footer, Group, groups, properties};
 use crate::base::error::Result;
 use crate::lake::records;
 use crate::lake::run_group::RunGroup;
-use crate::model::SpooledRun;
+use crate::model::{Run, SpooledRun};
 use crate::schema::{LakeTable, Type};
 use crate::table::Heading;
+use parquet::arrow::arrow_writer::ArrowColumnChunk;
 use parquet::basic::Encoding;
 use parquet::file::properties::WriterPropertiesBuilder;
 use rayon::prelude::*;
@@ -22,19 +23,21 @@ pub(crate) fn encode(runs: &[SpooledRun], replaces: &[String], purges: bool) -> 
         purges,
         ..Footer::replacing(replaces.to_vec())
     };
-    let with_columns = |table| Ok((table, write_columns(table, runs, Vec::new(), &footer)?));
     let tables = [LakeTable::Threads, LakeTable::Runs].into_par_iter();
-    let mut files = tables.map(with_columns).collect::<Result<Vec<_>>>()?;
-    let outs = LakeTable::of_profile()
-        .map(|table| (table, Vec::new()))
-        .collect();
-    files.extend(LakeTable::of_profile().zip(write_rows(runs, outs, &footer)?));
-    Ok(Files(
-        files
-            .into_iter()
-            .map(|(table, bytes)| (table, bytes.into()))
-            .collect(),
-    ))
+    let mut files = tables
+        .map(|table| {
+            Ok((
+                table,
+                write_columns(table, runs, Vec::new(), &footer)?.into(),
+            ))
+        })
+        .collect::<Result<Vec<_>>>()?;
+    let outputs = LakeTable::of_profile().map(|table| (table, Vec::new()));
+    let profile_files = write_rows(runs, outputs, &footer)?;
+    for (table, bytes) in LakeTable::of_profile().zip(profile_files) {
+        files.push((table, bytes.into()));
+    }
+    Ok(Files(files))
 }
 
 /// Encodes only a part's `runs` file.
@@ -49,10 +52,12 @@ pub(crate) fn write_table(
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let footer = Footer::replacing(Vec::new());
-    match table.is_of_profile() {
-        true => write_rows(runs, vec![(table, out)], &footer).map(drop),
-        false => write_columns(table, runs, out, &footer).map(drop),
+    if table.is_of_profile() {
+        write_rows(runs, [(table, out)], &footer)?;
+    } else {
+        write_columns(table, runs, out, &footer)?;
     }
+    Ok(())
 }
 
 /// The files of a part that has no rows and counts for nothing.
@@ -61,16 +66,12 @@ pub(crate) fn encode_void() -> Result<Files> {
         is_void: true,
         ..Footer::replacing(Vec::new())
     };
-    let file = |table| {
-        Ok((
-            table,
-            writer(table, Vec::new())?.finish(Some(&footer))?.into(),
-        ))
-    };
-    LakeTable::stored()
-        .map(file)
-        .collect::<Result<_>>()
-        .map(Files)
+    let mut files = Vec::new();
+    for table in LakeTable::stored() {
+        let bytes = writer(table, Vec::new())?.finish(Some(&footer))?;
+        files.push((table, bytes.into()));
+    }
+    Ok(Files(files))
 }
 
 fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
@@ -116,64 +117,65 @@ fn write_columns<W: Write + Send>(
 ) -> Result<W> {
     let mut file = writer(table, out)?;
     let encoder = file.encoder();
-    let encode_group = |runs: &&[SpooledRun]| {
-        let group = RunGroup::load(runs, table)?;
-        let columns = table.columns().into_par_iter().with_max_len(1);
-        columns
-            .map(|spec| encoder.encode(&spec.into(), &group.column(table, spec)?))
-            .collect()
-    };
     for window in groups(runs, table).chunks(groups_at_once()) {
-        for chunks in window
+        let encoded = window
             .par_iter()
-            .map(encode_group)
-            .collect::<Result<Vec<_>>>()?
-        {
+            .map(|runs| encode_columns(table, runs, &encoder));
+        for chunks in encoded.collect::<Result<Vec<_>>>()? {
             file.append_encoded(chunks)?;
         }
     }
     file.finish(Some(footer))
 }
 
-/// Writes profile tables, which have a text in every row, through parquet's Arrow writer.
+/// Encodes one row group of `threads` or `runs`.
+fn encode_columns(table: LakeTable, runs: &[SpooledRun], encoder: &Encoder) -> Result<Vec<Chunk>> {
+    let group = RunGroup::load(runs, table)?;
+    let columns = table.columns().into_par_iter().with_max_len(1);
+    columns
+        .map(|spec| encoder.encode(&spec.into(), &group.column(table, spec)?))
+        .collect()
+}
+
+/// The file of a profile table, while it is being written.
+struct ProfileFile<W: Write + Send> {
+    table: LakeTable,
+    writer: FileWriter<W>,
+    footer: Footer,
+}
+
+/// The encoded rows that some runs have in one profile table; `None` if they have none.
+type EncodedRows = Option<Vec<ArrowColumnChunk>>;
+
+/// Writes profile tables, which have a text in every row, through parquet's Arrow writer. All are
+/// written together, so that each run is taken from its spool once.
 fn write_rows<W: Write + Send>(
     runs: &[SpooledRun],
-    outs: Vec<(LakeTable, W)>,
+    outputs: impl IntoIterator<Item = (LakeTable, W)>,
     footer: &Footer,
 ) -> Result<Vec<W>> {
     let mut files = Vec::new();
-    for (table, out) in outs {
-        files.push((table, writer(table, out)?, footer.clone()));
+    for (table, out) in outputs {
+        files.push(ProfileFile {
+            table,
+            writer: writer(table, out)?,
+            footer: footer.clone(),
+        });
     }
     let mut first_run = 0;
     for window in groups(runs, LakeTable::ThreadFunctions).chunks(groups_at_once()) {
-        let mut open = Vec::new();
-        for _ in window {
-            let groups = files
-                .iter()
-                .map(|(table, file, _)| Ok((*table, file.new_group()?)));
-            open.push(groups.collect::<Result<Vec<_>>>()?);
-        }
-        let encoded = window.par_iter().zip(open).map(|(runs, tables)| {
-            let profiled = runs.par_iter().filter(|run| run.has_profile());
-            let runs = profiled.map(SpooledRun::load).collect::<Result<Vec<_>>>()?;
-            let encode = |(table, mut group): (LakeTable, super::Group)| {
-                for few in runs.chunks(8) {
-                    let batches = records::of_profiles(table, few)?;
-                    batches.iter().try_for_each(|batch| group.add(batch))?;
-                }
-                (group.rows > 0).then(|| group.close()).transpose()
-            };
-            tables
-                .into_par_iter()
-                .map(encode)
-                .collect::<Result<Vec<_>>>()
-        });
-        for (runs, tables) in window.iter().zip(encoded.collect::<Result<Vec<_>>>()?) {
-            for ((_, file, footer), chunks) in files.iter_mut().zip(tables) {
-                if let Some(chunks) = chunks {
-                    file.append(chunks)?;
-                    footer.groups.push(first_run..first_run + runs.len());
+        let empty_groups = window.iter().map(|_| new_groups(&files));
+        let empty_groups = empty_groups.collect::<Result<Vec<_>>>()?;
+        let encoded = window
+            .par_iter()
+            .zip(empty_groups)
+            .map(|(runs, groups)| encode_profiles(runs, groups))
+            .collect::<Result<Vec<_>>>()?;
+        for (runs, tables) in window.iter().zip(encoded) {
+            for (file, rows) in files.iter_mut().zip(tables) {
+                if let Some(chunks) = rows {
+                    file.writer.append(chunks)?;
+                    file.footer.groups.push(first_run..first_run + runs.len());
                 }
             }
             first_run += runs.len();
@@ -181,6 +183,41 @@ fn write_rows<W: Write + Send>(
     }
     files
         .into_iter()
-        .map(|(_, file, footer)| file.finish(Some(&footer)))
+        .map(|file| file.writer.finish(Some(&file.footer)))
         .collect()
+}
+
+/// An empty row group for each of `files`.
+fn new_groups<W: Write + Send>(files: &[ProfileFile<W>]) -> Result<Vec<(LakeTable, Group)>> {
+    files
+        .iter()
+        .map(|file| Ok((file.table, file.writer.new_group()?)))
+        .collect()
+}
+
+/// Fills one row group of each profile table with the rows of `runs`.
+fn encode_profiles(
+    runs: &[SpooledRun],
+    groups: Vec<(LakeTable, Group)>,
+) -> Result<Vec<EncodedRows>> {
+    let profiled = runs.par_iter().filter(|run| run.has_profile());
+    let runs: Vec<_> = profiled.map(SpooledRun::load).collect::<Result<_>>()?;
+    groups
+        .into_par_iter()
+        .map(|(table, group)| encode_rows(table, &runs, group))
+        .collect()
+}
+
+fn encode_rows(table: LakeTable, runs: &[Run], mut group: Group) -> Result<EncodedRows> {
+    /// Only the rows of so many runs exist as Arrow batches at one time.
+    const RUNS_AT_ONCE: usize = 8;
+    for some_runs in runs.chunks(RUNS_AT_ONCE) {
+        for batch in records::of_profiles(table, some_runs)? {
+            group.add(&batch)?;
+        }
+    }
+    if group.rows == 0 {
+        return Ok(None);
+    }
+    group.close().map(Some)
 }

@@ -25,7 +25,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Enough for most footers, and for all of a small file.
+/// This is enough for most footers, and for all of a small file.
 const FIRST_READ: u64 = 1 << 16;
 /// The footer's length and the magic word.
 const TRAILER: usize = 8;
@@ -35,12 +35,12 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 pub(crate) fn corrupt(cause: impl Into<Cause>) -> Error {
     Error::lake("the part is corrupt")
         .because(cause)
-        .with_hint("`ovq verify` says what is damaged and how to mend it")
+        .with_hint("`ovq verify` says what is damaged and how to repair it")
 }
 
 fn missing() -> Error {
     Error::lake("the part is missing")
-        .with_hint("`ovq verify` says what is damaged and how to mend it")
+        .with_hint("`ovq verify` says what is damaged and how to repair it")
 }
 
 fn bad_checksum() -> Error {
@@ -54,6 +54,48 @@ fn guarded<T, E: Into<Cause>>(decode: impl FnOnce() -> Result<T, E>) -> Result<T
         .map_err(corrupt)
 }
 
+/// What the first read of a Parquet file gives.
+struct FileEnd {
+    /// The file's bytes from the end of its data on.
+    footer: Bytes,
+    size: u64,
+    /// All of the file, if that read happened to cover it.
+    whole: Option<Bytes>,
+}
+
+impl FileEnd {
+    fn read(store: &dyn Store, path: &str) -> Result<Self> {
+        let (mut bytes, size) = store.read_end(path, FIRST_READ)?.ok_or_else(missing)?;
+        let footer_bytes = match bytes.last_chunk::<TRAILER>() {
+            Some(&[a, b, c, d, b'P', b'A', b'R', b'1']) => {
+                u32::from_le_bytes([a, b, c, d]) as usize + TRAILER
+            }
+            _ => return Err(corrupt("it does not end as a Parquet file does")),
+        };
+        if footer_bytes > bytes.len() {
+            (bytes, _) = store
+                .read_end(path, footer_bytes as u64)?
+                .ok_or_else(missing)?;
+        }
+        let Some(footer_start) = bytes.len().checked_sub(footer_bytes) else {
+            return Err(corrupt("its footer is too long"));
+        };
+        Ok(Self {
+            footer: bytes.slice(footer_start..),
+            size,
+            whole: (bytes.len() as u64 == size).then_some(bytes),
+        })
+    }
+
+    /// Leaves out the statistics, which ovq does not use.
+    fn decode_footer(&self) -> Result<ParquetMetaData> {
+        let options = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let encoded = &self.footer[..self.footer.len() - TRAILER];
+        guarded(|| ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options)))
+    }
+}
+
 pub(crate) struct FileReader {
     store: Arc<dyn Store>,
     path: String,
@@ -61,7 +103,6 @@ pub(crate) struct FileReader {
     whole: Option<Bytes>,
     size: u64,
     seal: Option<Seal>,
-    /// With text as views, which share a long string between its rows.
     metadata: ArrowReaderMetadata,
     /// `None` if ovq did not write it as part of a table.
     pub footer: Option<Footer>,
@@ -117,66 +158,38 @@ impl FileReader {
     }
 
     fn load(store: &Arc<dyn Store>, path: &str, is_in_lake: bool) -> Result<Self> {
-        let (mut end, size) = store.read_end(path, FIRST_READ)?.ok_or_else(missing)?;
-        let stated = match end.last_chunk::<TRAILER>() {
-            Some([a, b, c, d, b'P', b'A', b'R', b'1']) => {
-                u32::from_le_bytes([*a, *b, *c, *d]) as usize + TRAILER
-            }
-            _ => return Err(corrupt("it does not end as a Parquet file does")),
+        let end = FileEnd::read(&**store, path)?;
+        let is_footer_intact = seal::is_footer_intact(&end.footer);
+        let metadata = match end.decode_footer() {
+            Err(_) if is_footer_intact == Some(false) => return Err(bad_checksum()),
+            decoded => decoded?,
         };
-        if stated > end.len() {
-            end = store.read_end(path, stated as u64)?.ok_or_else(missing)?.0;
-        }
-        let start = end
-            .len()
-            .checked_sub(stated)
-            .ok_or_else(|| corrupt("its footer is too long"))?;
-        let tail = end.slice(start..);
-        let is_sound = seal::is_footer_intact(&tail);
-        let options = ParquetMetaDataOptions::new()
-            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let encoded = &tail[..stated - TRAILER];
-        let decoded = guarded(|| {
-            ParquetMetaDataReader::decode_metadata_with_options(encoded, Some(&options))
-        });
-        let metadata = decoded.map_err(|error| {
-            if is_sound == Some(false) {
-                bad_checksum()
-            } else {
-                error
-            }
-        })?;
         let mut seal = value_of(&metadata, seal::KEY).and_then(Seal::parse);
-        let is_whole = seal
-            .as_ref()
-            .is_some_and(|seal| seal.len + stated as u64 == size);
-        // pyarrow and others carry the entries over when they write a file again. Its data then
-        // has another length, and its footer names another writer.
-        let writer = metadata.file_metadata().created_by().unwrap_or("");
-        let is_rewritten = !is_in_lake
-            && is_sound == Some(false)
-            && !is_whole
-            && !writer.starts_with("parquet-rs");
+        let sealed_size = seal.as_ref().map(|seal| seal.len + end.footer.len() as u64);
+        let has_sealed_size = sealed_size == Some(end.size);
         let mut footer = None;
-        if is_rewritten {
+        if is_footer_intact == Some(false) {
+            // pyarrow and others carry the entries over when they write a file again. Its data then
+            // has another length, and its footer names another writer.
+            let writer = metadata.file_metadata().created_by().unwrap_or("");
+            if is_in_lake || has_sealed_size || writer.starts_with("parquet-rs") {
+                return Err(bad_checksum());
+            }
             seal = None;
         } else {
-            if is_sound == Some(false) {
-                return Err(bad_checksum());
-            }
             footer = Footer::read(&metadata)?;
-            let needs_seal =
-                is_sound.is_some() || footer.as_ref().is_some_and(|footer| footer.format > 1);
-            if needs_seal && !(is_whole && is_sound == Some(true)) {
+            // Only format 1 had no checksums.
+            let has_seal = is_footer_intact.is_some();
+            let needs_seal = has_seal || footer.as_ref().is_some_and(|footer| footer.format > 1);
+            if needs_seal && !(has_seal && has_sealed_size) {
                 return Err(bad_checksum());
             }
         }
-        let whole = (end.len() as u64 == size).then_some(end);
         Ok(Self {
             store: store.clone(),
             path: path.to_owned(),
-            whole,
-            size,
+            whole: end.whole,
+            size: end.size,
             seal,
             metadata: with_views(metadata)?,
             footer,
@@ -250,48 +263,51 @@ impl FileReader {
 
     /// The checked bytes around ascending `ranges`.
     fn fetch(&self, ranges: Vec<Range<u64>>) -> Result<Pieces> {
-        let mut joined: Vec<Range<u64>> = Vec::new();
-        for range in ranges {
-            if range.start > range.end
-                || range.end > self.seal.as_ref().map_or(self.size, |seal| seal.len)
-            {
-                return Err(corrupt("a column lies outside the file"));
-            }
-            let range = self
-                .seal
-                .as_ref()
-                .map_or(range.clone(), |seal| seal.widened(&range));
-            match joined.last_mut() {
-                Some(last) if (last.start..=last.end).contains(&range.start) => {
-                    last.end = last.end.max(range.end)
-                }
-                _ => joined.push(range),
-            }
-        }
-        let in_memory = |range: &Range<u64>| range.start as usize..range.end as usize;
-        let pieces = match &self.whole {
-            Some(whole) => joined
+        let ranges = self.ranges_to_fetch(ranges)?;
+        let fetched = match &self.whole {
+            Some(whole) => ranges
                 .iter()
-                .map(|range| whole.slice(in_memory(range)))
+                .map(|range| whole.slice(range.start as usize..range.end as usize))
                 .collect(),
             None => self
                 .store
-                .read_ranges(&self.path, &joined)?
+                .read_ranges(&self.path, &ranges)?
                 .ok_or_else(missing)?,
         };
-        let pieces: Vec<(u64, Bytes)> =
-            joined.iter().map(|range| range.start).zip(pieces).collect();
-        if let Some(seal) = &self.seal
-            && !pieces
-                .iter()
-                .all(|(start, bytes)| seal.vouches_for(*start, bytes))
-        {
-            return Err(bad_checksum());
+        let mut pieces = Vec::new();
+        for (range, bytes) in ranges.iter().zip(fetched) {
+            if let Some(seal) = &self.seal
+                && !seal.vouches_for(range.start, &bytes)
+            {
+                return Err(bad_checksum());
+            }
+            pieces.push((range.start, bytes));
         }
         Ok(Pieces {
             pieces,
             size: self.size,
         })
+    }
+
+    /// Widens ascending `ranges` to the blocks that have checksums, and joins those that touch.
+    fn ranges_to_fetch(&self, ranges: Vec<Range<u64>>) -> Result<Vec<Range<u64>>> {
+        let data_end = self.seal.as_ref().map_or(self.size, |seal| seal.len);
+        let mut joined: Vec<Range<u64>> = Vec::new();
+        for mut range in ranges {
+            if range.start > range.end || range.end > data_end {
+                return Err(corrupt("a column lies outside the file"));
+            }
+            if let Some(seal) = &self.seal {
+                range = seal.widened(&range);
+            }
+            match joined.last_mut() {
+                Some(last) if (last.start..=last.end).contains(&range.start) => {
+                    last.end = last.end.max(range.end);
+                }
+                _ => joined.push(range),
+            }
+        }
+        Ok(joined)
     }
 
     /// The places of `columns` in the file, or of all its columns.
@@ -436,6 +452,7 @@ impl FileReader {
     }
 }
 
+/// Has text read as views, which share a long string between its rows.
 fn with_views(metadata: ParquetMetaData) -> Result<ArrowReaderMetadata> {
     guarded(|| {
         let metadata = Arc::new(metadata);
@@ -480,7 +497,8 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn from(&self, offset: u64) -> ParquetResult<Bytes> {
+    /// The fetched bytes from `offset` to the end of their piece.
+    fn starting_at(&self, offset: u64) -> ParquetResult<Bytes> {
         let holds = |(start, bytes): &&(u64, Bytes)| {
             (*start..*start + bytes.len() as u64).contains(&offset)
         };
@@ -503,14 +521,14 @@ impl ChunkReader for Pieces {
     type T = bytes::buf::Reader<Bytes>;
 
     fn get_read(&self, start: u64) -> ParquetResult<Self::T> {
-        Ok(self.from(start)?.reader())
+        Ok(self.starting_at(start)?.reader())
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> ParquetResult<Bytes> {
         if length == 0 {
             return Ok(Bytes::new());
         }
-        let bytes = self.from(start)?;
+        let bytes = self.starting_at(start)?;
         if length > bytes.len() {
             Err(outside())
         } else {

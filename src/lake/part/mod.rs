@@ -26,7 +26,7 @@ use crate::model::SpooledRun;
 use crate::schema::LakeTable;
 use bytes::Bytes;
 
-/// Few and large, since every file costs a footer on disk and a read in each query.
+/// Parts are few and large, since every file costs a footer on disk and a read in each query.
 pub(crate) const PART_ROWS: usize = 2_000_000;
 /// Bounds a row group's dictionaries when runs have one thread each.
 pub(crate) const GROUP_RUNS: usize = 4096;
@@ -37,14 +37,16 @@ pub(crate) struct Files(pub Vec<(LakeTable, Bytes)>);
 
 impl Files {
     pub fn get(&self, table: LakeTable) -> Bytes {
-        let file = self.0.iter().find(|(own, _)| *own == table);
+        let file = self.0.iter().find(|(of_file, _)| *of_file == table);
         file.map(|(_, bytes)| bytes.clone()).unwrap_or_default()
     }
 }
 
 /// How much of a part so many rows fill. A part is encoded in memory, so its functions count too.
 pub(crate) fn weight(threads: usize, function_rows: usize) -> usize {
-    threads.max(function_rows / 4)
+    /// So many rows of `thread_functions` need about as much memory as one thread.
+    const FUNCTION_ROWS_A_THREAD: usize = 4;
+    threads.max(function_rows / FUNCTION_ROWS_A_THREAD)
 }
 
 /// Divides `runs` in order, never inside a run.
@@ -55,11 +57,14 @@ pub(crate) fn divide(
     most_runs: usize,
 ) -> Vec<&[SpooledRun]> {
     let mut pieces = Vec::new();
-    let (mut start, mut rows) = (0, 0);
-    for (at, run) in runs.iter().enumerate() {
-        if at > start && (rows + rows_of(run) > most_rows || at - start == most_runs) {
-            pieces.push(&runs[start..at]);
-            (start, rows) = (at, 0);
+    let mut start = 0;
+    let mut rows = 0;
+    for (place, run) in runs.iter().enumerate() {
+        let is_full = rows + rows_of(run) > most_rows || place - start == most_runs;
+        if place > start && is_full {
+            pieces.push(&runs[start..place]);
+            start = place;
+            rows = 0;
         }
         rows += rows_of(run);
     }
