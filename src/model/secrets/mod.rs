@@ -14,7 +14,8 @@ const MASK: &str = "***";
 
 /// Nearly no text passes this test, which costs about a nanosecond for each byte.
 fn may_have_secret(text: &str) -> bool {
-    text.contains('@') || may_name_secret(text)
+    let may_name_user = ["-u", "-U"].iter().any(|option| text.contains(option));
+    text.contains('@') || may_name_user || may_name_secret(text)
 }
 
 /// A command, or any other free text, as it may be stored.

@@ -197,7 +197,7 @@ fn trigrams(text: &str) -> impl Iterator<Item = usize> {
 /// Whether `text` has the first three letters of any word that can mark a secret.
 pub(super) fn may_name_secret(text: &str) -> bool {
     static IS_MARK: LazyLock<Vec<bool>> = LazyLock::new(|| {
-        let others = ["pwd", "_pw", "pat", "user", "-u "];
+        let others = ["pwd", "_pw", "pat"];
         let marks = [
             &SECRET_ENDINGS[..],
             &ORDINARY_WORDS,
