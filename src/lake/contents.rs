@@ -236,7 +236,7 @@ impl Part {
     /// Its rows of `runs`, with at least these columns.
     pub(super) fn run_columns(&self, names: &[&str]) -> Result<Vec<RecordBatch>> {
         if self.is_outdated() {
-            return self.corrected_rows();
+            return self.corrected_columns(names);
         }
         let groups = self.runs_file.all_groups().into_par_iter();
         groups

@@ -74,13 +74,6 @@ pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
 }
 
 impl RunGroup {
-    pub fn of_rows(rows: Vec<(RunFacts, Metrics)>) -> Self {
-        Self {
-            rows,
-            topologies: Vec::new(),
-        }
-    }
-
     /// Adds a run, with what the columns of `table` need.
     pub fn push(&mut self, run: Run, table: LakeTable) {
         let metrics = metrics::of(&run);

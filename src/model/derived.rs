@@ -2,8 +2,8 @@
 //! stored, so that every way into a lake, and every older format, gives the same rows. That is also
 //! where secrets are masked.
 
-use super::{Run, compiler, helpers, labels, metrics, profile, program, secrets};
-use crate::schema::{Metrics, Record, RunFacts};
+use super::{Run, compiler, helpers, labels, profile, program, secrets};
+use crate::schema::{Metrics, RunFacts};
 use std::collections::BTreeSet;
 
 /// The columns of a run that [`fill`] sets.
@@ -20,12 +20,33 @@ pub(crate) fn complete(run: &mut Run) {
     profile::note_waiting(run);
 }
 
-/// Whether a row of `runs` in an older `format` is what its whole run would give today. Reading
-/// the threads of every run would make each question on a large lake take minutes.
-pub(crate) fn is_up_to_date(facts: &RunFacts, stored: &Metrics, format: u64) -> bool {
-    !Metrics::specs().any(|spec| metrics::is_outdated(spec, format))
-        && !helpers::may_have_more(facts, stored)
-        && !profile::lacks_note_of_waiting(facts, stored)
+/// Whether [`complete`] could change more of a stored run than [`fill`] does. Reading the threads
+/// of every run would make each question on a large lake of an older format take minutes.
+pub(crate) fn needs_threads(facts: &RunFacts, stored: &Metrics) -> bool {
+    helpers::may_have_more(facts, stored) || profile::lacks_note_of_waiting(facts, stored)
+}
+
+/// The columns of `runs` that [`needs_threads`] looks at.
+pub(crate) const TELLTALE_COLUMNS: [&str; 9] = [
+    "workers",
+    "processes",
+    "min_time_s",
+    "max_time_s",
+    "app",
+    "executable",
+    "experiment_name",
+    "wait_pct",
+    "wait_core_h",
+];
+
+/// The columns from which [`fill`] computes the column `name`.
+pub(crate) fn inputs_of(name: &str) -> Vec<&str> {
+    match name {
+        "app" | "app_source" => vec!["app", "app_source", "run_command"],
+        "compiler" | "compiler_version" | "opt_level" => vec!["compiler", "compiler_flags"],
+        "machine_kind" => vec!["cpu_model", "hosts"],
+        _ => vec![name],
+    }
 }
 
 /// Derives what needs no threads.
@@ -144,6 +165,37 @@ mod tests {
                     opt_level(producer).as_deref()
                 ),
                 expected
+            );
+        }
+    }
+
+    #[test]
+    fn each_column_follows_from_its_listed_inputs() {
+        use crate::schema::Record;
+        let stored = RunFacts {
+            app: "mpirun".into(),
+            app_source: "title".into(),
+            run_command: Some("mpirun -n 4 ./mg --token=abc".into()),
+            compiler_flags: Some("GNU C17 13.2.0 -O2".into()),
+            hosts: "cn1,cn2".into(),
+            ..Default::default()
+        };
+        let mut whole = stored.clone();
+        fill(&mut whole);
+        for column in RunFacts::COLUMNS {
+            let inputs = inputs_of(column.spec.name);
+            let mut partial = RunFacts::default();
+            for input in RunFacts::COLUMNS {
+                if inputs.contains(&input.spec.name) {
+                    (input.set)(&mut partial, (input.get)(&stored));
+                }
+            }
+            fill(&mut partial);
+            assert_eq!(
+                (column.get)(&partial),
+                (column.get)(&whole),
+                "{}",
+                column.spec.name
             );
         }
     }

@@ -226,3 +226,26 @@ fn a_lake_of_format_4_loses_its_secrets_and_its_references_to_other_runs() {
         );
     }
 }
+
+#[test]
+fn each_column_of_an_old_lake_is_by_itself_what_the_upgrade_stores() {
+    for format in [2, 4] {
+        let sandbox = fixture(format);
+        sandbox.copy("ovq-lake", "upgraded");
+        sandbox.ovq(["upgrade", "--lake=upgraded"]).succeeds();
+        let lakes =
+            ["ovq-lake", "upgraded"].map(|name| ovq::Lake::open(sandbox.path(name)).unwrap());
+        for name in sandbox.rows(["from runs"])[0].as_object().unwrap().keys() {
+            let query = ovq::Query::parse(&format!("show {name} sort run_id")).unwrap();
+            let [old, upgraded] = lakes.each_ref().map(|lake| {
+                let mut csv = Vec::new();
+                lake.query(&query)
+                    .unwrap()
+                    .write(ovq::Format::Csv, &mut csv)
+                    .unwrap();
+                String::from_utf8(csv).unwrap()
+            });
+            assert_eq!(old, upgraded, "format {format}");
+        }
+    }
+}
