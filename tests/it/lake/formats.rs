@@ -155,6 +155,37 @@ fn a_lake_of_format_4_opens_whole() {
 }
 
 #[test]
+fn a_lake_of_format_5_opens_whole_and_keeps_its_removed_run_out() {
+    let sandbox = fixture(5);
+    sandbox
+        .ovq(["verify"])
+        .succeeds()
+        .prints("8 runs and 512 threads in 2 parts");
+    let counts = STORED.map(|table| sandbox.count(&format!("from {table}")));
+    assert_eq!(counts, [8, 512, 67, 234, 60]);
+    let with_cores = "where cores_used = 4 and cores_available = 4 and doubled_pct = 0";
+    assert_eq!(
+        sandbox.count(&format!("{with_cores} and tag.kind = new")),
+        3
+    );
+    let inspected =
+        "from loops where divider_speedup >= 1 and is_atomic is not null and time_pct > 0";
+    assert_eq!(sandbox.count(inspected), 24);
+    let waiting = sandbox.rows(["where app = lattice0 show wait_core_h"]);
+    assert_near(&waiting[0]["wait_core_h"], 362.69 / 3600.0, 1e-9);
+
+    sandbox
+        .ovq(["upgrade"])
+        .succeeds()
+        .says("Nothing to rewrite");
+    let before = sandbox.contents(&[]);
+    sandbox.ovq(["compact"]).succeeds();
+    assert!(sandbox.contents(&[]) == before);
+    let ingest = ["ingest", "examples/reports/kripke-markdown.txt"];
+    sandbox.ovq(ingest).succeeds().says("1 removed run skipped");
+}
+
+#[test]
 fn old_lakes_give_the_share_of_each_function_and_loop() {
     for format in 2..=4 {
         let sandbox = fixture(format);
