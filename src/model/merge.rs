@@ -291,6 +291,8 @@ fn prefer_index(facts: &mut RunFacts, indexed: &RunFacts) {
     prefer(&mut facts.maqao_version, &indexed.maqao_version);
     prefer(&mut facts.compiler_flags, &indexed.compiler_flags);
     prefer(&mut facts.compiler, &indexed.compiler);
+    // This was computed with the wall time of index.html.
+    prefer(&mut facts.doubled_pct, &indexed.doubled_pct);
     let is_guess = |facts: &RunFacts| facts.app_source != labels::BY_OPTION;
     if is_guess(facts) && is_guess(indexed) && facts.app_source != "qaas" {
         facts.app.clone_from(&indexed.app);
