@@ -31,6 +31,13 @@ pub(crate) struct KnownCopy<'c> {
     pub stored: StoredRun,
 }
 
+impl KnownCopy<'_> {
+    /// Whether the stored run knows something that the copy does not.
+    fn is_poorer(&self) -> bool {
+        self.stored.knowledge.adds_to(&self.copy.sighting.knowledge)
+    }
+}
+
 /// What a write stored, or would have.
 #[derive(Default)]
 pub(crate) struct Added<'c> {
@@ -281,10 +288,7 @@ fn updated(stored: Run, copy: &RunCopy, mode: Mode) -> Result<Run> {
 }
 
 fn refuse_poorer(known: &[KnownCopy<'_>]) -> Result<()> {
-    let poorer: Vec<_> = known
-        .iter()
-        .filter(|known| (known.stored.knowledge).adds_to(&known.copy.sighting.knowledge))
-        .collect();
+    let poorer: Vec<_> = known.iter().filter(|known| known.is_poorer()).collect();
     let Some(first) = poorer.first() else {
         return Ok(());
     };

@@ -191,7 +191,8 @@ fn is_in_gpu_driver(run: &Run, row: usize) -> bool {
     let first = profile
         .times
         .partition_point(|time| (time.thread as usize) < row);
-    let (mut in_driver, mut elsewhere) = (0.0, 0.0);
+    let mut in_driver = 0.0;
+    let mut elsewhere = 0.0;
     for time in profile.times[first..]
         .iter()
         .take_while(|time| time.thread as usize == row)

@@ -81,21 +81,22 @@ pub(crate) fn match_arrivals(arrivals: &[Twin], stored: &[Twin], removed: &[Remo
     let mut fates = vec![Fate::New; arrivals.len()];
     let mut unmatched = removed.to_vec();
     let mut removals = Vec::new();
-    for (arrival, fate) in arrivals.iter().zip(&mut fates) {
-        if removed.is_empty() {
-            break;
-        }
-        let trace = Removal::of(arrival);
-        let same = unmatched.iter().position(|run| run.is_same_as(&trace));
-        if let Some(place) = same {
-            removals.push(unmatched.remove(place));
-        }
-        // A removal that was interrupted leaves a run both stored and removed.
-        if (same.is_some() || trace.times.is_unknown()) && !is_plainly_stored(arrival, stored) {
-            *fate = Fate::Removed;
+    // Sure copies of removed runs come first, so that no stored twin takes them.
+    if !removed.is_empty() {
+        for (arrival, fate) in arrivals.iter().zip(&mut fates) {
+            let trace = Removal::of(arrival);
+            let same = unmatched.iter().position(|run| run.is_same_as(&trace));
+            if let Some(place) = same {
+                removals.push(unmatched.remove(place));
+            }
+            // A removal that was interrupted leaves a run both stored and removed.
+            if (same.is_some() || trace.times.is_unknown()) && !is_plainly_stored(arrival, stored) {
+                *fate = Fate::Removed;
+            }
         }
     }
 
+    // The others are copies of stored runs, or else of the removed runs that are left.
     let open: Vec<_> = (0..fates.len())
         .filter(|&place| fates[place] == Fate::New)
         .collect();

@@ -204,12 +204,15 @@ impl Name<'_> {
             let end = end_of_string(self.text, start).or(bare.map(|length| start + length));
             return start..end.unwrap_or(self.text.len());
         }
-        let limit = self.quoted.as_ref().map_or(self.text.len(), |all| all.end);
+        let limit = self
+            .quoted
+            .as_ref()
+            .map_or(self.text.len(), |quoted| quoted.end);
         let text = &self.text[..limit.max(start)];
         let start = start + scheme_length(&text[start..]);
-        let is_header = link == Link::Colon
-            && (self.quoted.as_ref()).is_some_and(|all| all.start == self.place.start);
-        if is_header {
+        // A header in quotes has the rest of them for its value.
+        let quote_start = self.quoted.as_ref().map(|quoted| quoted.start);
+        if link == Link::Colon && quote_start == Some(self.place.start) {
             return start..text.len();
         }
         let mut end = self.end_of_word(text, start);
@@ -220,12 +223,11 @@ impl Name<'_> {
             }
         }
         let value = text[start..end].trim_end_matches([',', ';']);
-        // A value that is all punctuation is not followed by any.
-        start..if value.is_empty() {
-            end
-        } else {
-            start + value.len()
+        // A comma or a semicolon at the end is no part of the value, unless it has nothing else.
+        if !value.is_empty() {
+            end = start + value.len();
         }
+        start..end
     }
 
     /// Where the shell's word at `start` ends, or the item if the name is in a list.
