@@ -98,7 +98,7 @@ pub use {
     analysis::portrait::Portrait,
     analysis::rank::RankOptions,
     analysis::trend::TrendOptions,
-    api::{Comparison, ScalingOptions, Selection, Trend},
+    api::{Comparison, Config, ScalingOptions, Selection, Trend},
     lake::dataset::{Dataset, DatasetOptions},
     model::labels::Labels,
     query::Query,

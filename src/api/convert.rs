@@ -1,6 +1,6 @@
 //! Tables for other engines: as a dataset, or as one file with further columns.
 
-use super::{Lake, Reports, Selection};
+use super::{Lake, Reports, Selection, is_lake};
 use crate::base::error::Result;
 use crate::lake::dataset::{self, Dataset, DatasetOptions, DatasetWriter, Layout, Rows};
 use crate::lake::part::{corrupt, run_id};
@@ -11,11 +11,19 @@ use crate::table::Batches;
 use crate::table::cells::cells_in;
 use foldhash::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Whether an output's name asks for a dataset.
 pub(crate) fn names_dataset(output: &Path) -> bool {
     output.as_os_str().as_encoded_bytes().ends_with(b"/")
+}
+
+/// The lake, if `inputs` are just one lake.
+pub(crate) fn only_lake(inputs: &[PathBuf]) -> Option<&Path> {
+    match inputs {
+        [only] if is_lake(only) => Some(only),
+        _ => None,
+    }
 }
 
 /// Checks all that can be checked before any run is read.

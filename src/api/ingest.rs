@@ -112,6 +112,12 @@ pub(super) fn ingest(storage: &Storage, reports: &Reports, mode: Mode) -> Result
     if !mode.replace {
         warnings = label_warnings(storage, reports, &added.known)?;
     }
+    #[cfg(feature = "query")]
+    if let Some(rules) = reports.rules.as_ref().filter(|_| !mode.replace) {
+        // The runs are stored by now, so a rule that fails on older runs is only worth a warning.
+        let about_rules = super::rules::about_known_runs(storage, rules, &added.known);
+        warnings.extend(about_rules.unwrap_or_else(|error| Some(error.to_string())));
+    }
     if added.mergeable_parts >= MANY_PARTS {
         warnings.push(format!(
             "the lake has {} small parts; `ovq compact`, or `ovq ingest --compact`, merges them, which speeds up queries",

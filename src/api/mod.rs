@@ -1,12 +1,16 @@
 //! The library's front. Each call takes one snapshot of the lake, and joins the layers below.
 
 #[cfg(feature = "query")]
+mod config;
+#[cfg(feature = "query")]
 pub(crate) mod convert;
 #[cfg(feature = "query")]
 mod gates;
 #[cfg(feature = "query")]
 mod info;
 mod ingest;
+#[cfg(feature = "query")]
+mod labelling;
 mod lake;
 mod ledger;
 #[cfg(feature = "query")]
@@ -14,6 +18,8 @@ pub(crate) mod outputs;
 #[cfg(feature = "query")]
 mod questions;
 mod reports;
+#[cfg(feature = "query")]
+mod rules;
 #[cfg(feature = "query")]
 mod selection;
 #[cfg(feature = "python")]
@@ -25,6 +31,7 @@ pub use reports::Reports;
 pub(crate) use reports::is_lake;
 #[cfg(feature = "query")]
 pub use {
+    config::Config,
     gates::{Comparison, Trend},
     selection::{ScalingOptions, Selection},
 };

@@ -2,6 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::input::files::{Found, Need, Tree, Visitor, is_excluded_input, is_remote};
+use crate::input::rules::Rules;
 use crate::input::{Collector, Ledger, ReadOptions, Shortcut};
 use crate::lake::{MARKER, Snapshot, Storage, import, part};
 use crate::model::SpooledRun;
@@ -21,7 +22,9 @@ pub struct Reports {
     pub(super) copies: Vec<RunCopy>,
     /// The copies that a ledger vouched for, and that were not read.
     pub(super) skipped: Vec<Sighting>,
+    /// The labels that the caller has given, and the rules of ovq.toml.
     pub(super) labels: Labels,
+    pub(super) rules: Option<Rules>,
     /// The identities of the lakes among the inputs.
     pub(super) lakes: Vec<String>,
     pub(super) new_ledger: Option<Ledger>,
@@ -171,6 +174,8 @@ impl Reports {
         }
 
         let collected = collector.finish()?;
+        #[cfg(feature = "query")]
+        let collected = super::rules::label_collected(collected, options)?;
         let is_empty = collected.copies.is_empty()
             && collected.skipped.is_empty()
             && collected.refused.is_empty();
@@ -180,7 +185,8 @@ impl Reports {
             skipped: collected.skipped,
             duplicates: collected.duplicates,
             refused: collected.refused,
-            labels: options.labels.clone(),
+            labels: options.given_labels().clone(),
+            rules: options.rules.clone(),
             lakes: lakes.iter().map(|lake| lake.store.identity()).collect(),
             new_ledger: collected.is_ledger_new.then_some(collected.ledger),
             ledger_file: None,

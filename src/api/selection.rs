@@ -9,20 +9,16 @@ use crate::analysis::portrait::Portrait;
 use crate::analysis::rank::{self, RankOptions};
 use crate::analysis::scaling::{self, Study};
 use crate::analysis::trend::{self, TrendOptions};
-use crate::base::error::{Error, Result, counted, quoted};
-use crate::lake::Snapshot;
+use crate::base::error::{Error, Result, quoted};
 use crate::model::SHORT_ID;
-use crate::model::labels::{self, Labels};
 use crate::query::{Choice, Chosen, Columns};
 use crate::render;
-use crate::schema::Meaning;
-use crate::table::{Table, Tabulator};
-use foldhash::HashSet;
+use crate::table::Table;
 
 /// Runs to show, compare, chart, label or remove. They are looked up anew by each call.
 #[derive(Clone)]
 pub struct Selection {
-    lake: Lake,
+    pub(super) lake: Lake,
     choice: Choice,
     is_forced: bool,
 }
@@ -284,50 +280,5 @@ impl Selection {
                 render::report::page(&overview, source)
             })
         })
-    }
-
-    /// Changes these labels of the runs and nothing else, or with `dry_run` only finds out what
-    /// would change. The table has a row for each run that changes: `run_id`, `source`, `changes`.
-    pub fn label(&self, labels: &Labels, dry_run: bool) -> Result<Table> {
-        if labels.is_empty() {
-            return Err(Error::usage("no label is given")
-                .with_hint("add --app, --tag, --untag or --path-pattern"));
-        }
-        let found = self.runs_to_change()?;
-        let ids = HashSet::from_iter(found.run_ids()?);
-        let (changed, missed) = Snapshot::read(self.lake.storage()?, |snapshot| {
-            let (mut changed, mut missed) = (Vec::new(), 0);
-            let try_on = |stored: crate::lake::StoredRun| {
-                let mut after = stored.facts.clone();
-                labels.apply(&mut after);
-                missed += usize::from(labels.misses(&after.source));
-                if after != stored.facts {
-                    let changes = labels::changes(&stored.facts, &after).join("; ");
-                    changed.push((stored.id, changes, after.source));
-                }
-                Ok(())
-            };
-            snapshot.stored_runs(|id| ids.contains(id), try_on)?;
-            Ok((changed, missed))
-        })?;
-        let miss = (missed > 0).then(|| {
-            format!(
-                "the path pattern does not match the source of {}",
-                counted(missed, "run")
-            )
-        });
-        let notes = found.noting(miss).notes;
-        if !dry_run && !changed.is_empty() {
-            self.lake
-                .writer()?
-                .relabel(&changed.iter().map(|(id, ..)| *id).collect(), labels)?;
-        }
-        let mut table = Tabulator::of(&changed)
-            .figure("run_id", Meaning::RUN_ID, |(id, ..)| id.to_string())
-            .column("source", |(.., source)| source.clone())
-            .column("changes", |(_, changes, _)| changes.clone())
-            .finish();
-        table.presentation.fitting.prose = true;
-        Ok(table.noting(notes))
     }
 }

@@ -1,4 +1,5 @@
 use super::Status;
+use super::config;
 use super::inputs::{FunctionFiles, SomeRuns};
 use super::output::Output;
 use crate::analysis::matching::Along;
@@ -42,7 +43,9 @@ impl Args {
         let target = self.output.target()?;
         let options = AdviseOptions {
             keys: Columns::parse_if_given(self.by.as_deref())?,
-            along: self.along.as_deref().map(Along::parse).transpose()?,
+            along: config::along(self.along.as_deref())
+                .map(Along::parse)
+                .transpose()?,
             top: self.top,
             counts_all: self.all,
             lists_fixes: self.mended,

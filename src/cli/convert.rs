@@ -1,12 +1,11 @@
-use super::Status;
 use super::inputs::{Inputs, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::{self, Output};
-use crate::api::convert::{names_dataset, open_dataset};
-use crate::api::is_lake;
+use super::{Status, config};
+use crate::api::convert::{names_dataset, only_lake, open_dataset};
 use crate::schema::LakeTable;
-use crate::{Dataset, DatasetOptions, Error, Format, Lake, Reports, Result};
+use crate::{Config, Dataset, DatasetOptions, Error, Format, Lake, Reports, Result};
 use std::path::{Path, PathBuf};
 
 /// Convert reports or a lake to one file, or to a folder of Parquet files for a data lake
@@ -95,9 +94,14 @@ impl Args {
 
     fn read(&self, paths: &[PathBuf], table: LakeTable) -> Result<Reports> {
         let options = self.labels.options()?.for_table(table);
+        // A lake is exported with the labels that its queries show.
+        let config = match only_lake(paths) {
+            Some(_) => &Config::default(),
+            None => config::get(),
+        };
         let mut reports = self
             .inputs
-            .read(options, |options| Reports::read(paths, options))?;
+            .read(options, config, |options| Reports::read(paths, options))?;
         self.inputs
             .narrow(&mut reports, self.condition.as_deref())?;
         if reports.are_all_refused() {
@@ -147,12 +151,11 @@ impl Args {
         output::clean_up_on_signals();
         let writer = open_dataset(folder, options)?;
 
-        if let [only] = &paths[..]
-            && self.labels.options()?.takes_runs_as_they_are()
-            && is_lake(only)
+        if self.labels.options()?.takes_runs_as_they_are()
+            && let Some(lake) = only_lake(&paths)
         {
             super::threads::use_huge_pages(true);
-            let lake = Lake::open(only)?.watched(&messages::watcher());
+            let lake = Lake::open(lake)?.watched(&messages::watcher());
             let dataset = lake
                 .matching(self.condition.as_deref())?
                 .fill_dataset(writer)?;

@@ -1,8 +1,8 @@
-use super::Status;
 use super::inputs::{FunctionFiles, Inputs, LakeArg, status_of};
 use super::labels::Labels;
 use super::messages::{self, count};
 use super::output::Output;
+use super::{Status, config};
 use crate::{Error, ErrorKind, Format, IngestOptions, Ingested, Reports, Result};
 use serde_json::json;
 
@@ -60,7 +60,7 @@ impl Args {
             .labels
             .options()?
             .functions(self.function_files.are_wanted());
-        let has_pattern = read_options.labels.pattern().is_some();
+        let shows_labels = read_options.labels.pattern().is_some() || config::get().has_labels();
         let options = IngestOptions::default()
             .replace(self.replace)
             .force(self.force)
@@ -72,7 +72,7 @@ impl Args {
             Some(_) => Reports::read(&paths, read),
             None => lake.read_new(&paths, read, &options),
         };
-        let mut reports = match self.inputs.read(read_options, read) {
+        let mut reports = match self.inputs.read(read_options, config::get(), read) {
             Err(error) if error.kind() == ErrorKind::NotFound && target.format == Format::Json => {
                 return target
                     .text(&as_json(&Ingested::default(), std::slice::from_ref(&error)))
@@ -88,7 +88,7 @@ impl Args {
         let is_asked_for = self.output.is_asked_for();
         if target.format == Format::Json {
             target.text(&as_json(&ingested, reports.refused()))?;
-        } else if self.dry_run && has_pattern && target.is_for_people() {
+        } else if self.dry_run && shows_labels && target.is_for_people() {
             let mut labels = reports.labels()?;
             labels.presentation.fitting.prose = true;
             target.table(&labels)?;

@@ -1,12 +1,12 @@
 //! The options that say where runs come from: a lake, or reports.
 
-use super::{Status, messages, output};
+use super::{Status, config, messages, output};
 use crate::api::is_lake;
 use crate::base::error::Doing;
 use crate::base::text::for_shell;
 use crate::render::report;
 use crate::schema::LakeTable;
-use crate::{Error, Lake, ReadOptions, Reports, Result, Selection};
+use crate::{Config, Error, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
 use std::io::{self, Read};
@@ -83,16 +83,19 @@ impl Inputs {
         Ok(paths)
     }
 
-    /// Calls `read` under a progress bar, and tells what it refused and warned of.
+    /// Calls `read` under a progress bar, and tells what it refused and warned of. `config` fills
+    /// in what `options` and `--exclude` leave open.
     pub fn read(
         &self,
         options: ReadOptions,
+        config: &Config,
         read: impl FnOnce(&ReadOptions) -> Result<Reports>,
     ) -> Result<Reports> {
         let options = self
             .exclude
             .iter()
-            .try_fold(options, |options, pattern| options.exclude(pattern))?;
+            .try_fold(options, |options, pattern| options.exclude(pattern))?
+            .config(config)?;
         super::threads::use_huge_pages(true);
         let is_shown = !messages::is_quiet() && console::Term::stderr().is_term();
         let bar = if is_shown {
@@ -215,9 +218,9 @@ impl Source {
             true => ReadOptions::default().functions(self.with_functions),
             false => ReadOptions::default().for_table(LakeTable::Runs),
         };
-        let reports = self
-            .inputs
-            .read(options, |options| Reports::read(paths, options))?;
+        let reports = self.inputs.read(options, config::get(), |options| {
+            Reports::read(paths, options)
+        })?;
         self.refused |= status_of(&reports) == Status::Failed;
         if reports.runs() == 0 && !reports.refused().is_empty() {
             return Err(messages::already_told());
@@ -283,6 +286,9 @@ impl Source {
         };
         for pattern in exclude {
             runs += &format!(" --exclude {}", for_shell(pattern));
+        }
+        if let Some(path) = config::path() {
+            runs += &format!(" --config {}", word(path));
         }
         Ok(report::Source {
             runs,

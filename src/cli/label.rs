@@ -1,8 +1,8 @@
-use super::Status;
 use super::inputs::LakeArg;
 use super::labels::{labels, name, tag};
 use super::messages::{self, count};
 use super::output::Output;
+use super::{Status, config};
 use crate::Result;
 
 /// Change the app or tags of stored runs, and nothing else
@@ -10,11 +10,12 @@ use crate::Result;
 #[command(after_help = r#"Examples:
   ovq label "app = amg" --tag version=v2 --untag draft
   ovq label 714925a8 --app amg2013
+  ovq label --rules --dry-run
   ovq label true --path-pattern '(?<study>[^/]+)/[^/]+$' --dry-run"#)]
 pub(super) struct Args {
     /// A condition on runs, or the start of one run's id
-    #[arg(value_name = "EXPR")]
-    condition: String,
+    #[arg(value_name = "EXPR", required_unless_present = "rules")]
+    condition: Option<String>,
     /// Name the application
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
@@ -27,6 +28,9 @@ pub(super) struct Args {
     /// Make tags of the named groups that match a run's source; a group `app` sets the app
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     path_pattern: Option<String>,
+    /// Apply the label rules of ovq.toml, to all runs or to those of EXPR
+    #[arg(long, conflicts_with_all = ["app", "tag", "untag", "path_pattern"])]
+    rules: bool,
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -46,8 +50,13 @@ impl Args {
         for key in &self.untag {
             labels = labels.untag(key);
         }
-        let runs = self.lake.open()?.select(&self.condition)?.force(self.force);
-        let changes = runs.label(&labels, self.dry_run)?;
+        let runs = self.lake.open()?.matching(self.condition.as_deref())?;
+        let runs = runs.force(self.force);
+        let changes = if self.rules {
+            runs.label_by_rules(config::get(), self.dry_run)?
+        } else {
+            runs.label(&labels, self.dry_run)?
+        };
         if changes.is_empty() && target.is_for_people() {
             messages::notes(&changes);
         } else if self.dry_run || self.output.is_wanted() {

@@ -5,6 +5,7 @@ mod columns;
 mod compact;
 mod compare;
 mod completions;
+mod config;
 mod convert;
 mod dispatch;
 mod gate;
@@ -33,6 +34,7 @@ use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::panic;
+use std::path::PathBuf;
 
 const BEGIN: &str = "Examples:
   ovq ingest reports/             store a folder of reports in ./ovq-lake
@@ -57,6 +59,9 @@ struct Cli {
     /// Show no progress, counts or warnings
     #[arg(short, long, global = true, display_order = 91)]
     quiet: bool,
+    /// Take default options and label rules from FILE [default: ./ovq.toml, if it exists]
+    #[arg(long, value_name = "FILE", global = true, display_order = 89)]
+    config: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -94,19 +99,16 @@ enum Status {
 
 fn run(arguments: Vec<OsString>) -> Result<Status> {
     threads::use_huge_pages(false);
-    let (
-        Cli {
-            command,
-            jobs,
-            quiet,
-        },
-        is_path,
-    ) = dispatch::parse(arguments)?;
-    messages::set_quiet(quiet);
-    let jobs = jobs.map(|jobs| jobs.get().into());
+    let (cli, is_path) = dispatch::parse(arguments)?;
+    messages::set_quiet(cli.quiet);
+    let jobs = cli.jobs.map(|jobs| jobs.get().into());
     threads::limit_polars(jobs);
     let pool = threads::pool(jobs).map_err(|cause| Error::io("cannot start a thread", cause))?;
-    pool.install(|| match command {
+    // A mistake in the file must not break the start of a shell, which may ask for completions.
+    if !matches!(cli.command, Command::Completions(_) | Command::Man(_)) {
+        config::load(cli.config.as_deref())?;
+    }
+    pool.install(|| match cli.command {
         Command::Query(args) if is_path => args.run_or_show(),
         command => execute(command),
     })

@@ -1,4 +1,5 @@
 use super::Status;
+use super::config;
 use super::gate::{self, JunitArg, MetricArgs, percent};
 use super::inputs::SomeRuns;
 use super::output::Output;
@@ -45,7 +46,9 @@ impl Args {
         self.junit.check(&self.output)?;
         let options = TrendOptions {
             criteria: self.metric.criteria(self.by.as_deref())?,
-            along: self.along.as_deref().map(Along::parse).transpose()?,
+            along: config::along(self.along.as_deref())
+                .map(Along::parse)
+                .transpose()?,
             since: self.since.clone(),
             tolerance: self.fail_slower,
             fails_unjudged: self.fail_unjudged,

@@ -8,6 +8,7 @@ mod intake;
 mod ledger;
 mod options;
 pub(crate) mod parse;
+pub(crate) mod rules;
 mod warnings;
 
 pub(crate) use copies::label_conflict;

@@ -2,6 +2,7 @@
 
 use super::files::{Exclusions, Need};
 use super::parse::output::Figure;
+use super::rules::Rules;
 use crate::base::error::{Error, Result};
 use crate::base::watcher::Watcher;
 use crate::model::labels::Labels;
@@ -14,8 +15,10 @@ type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
 /// Options of [`Reports::read`](crate::Reports::read).
 pub struct ReadOptions {
     pub(crate) labels: Labels,
+    /// Set if ovq.toml gives labels. `labels` then has its path pattern too.
+    pub(crate) rules: Option<Rules>,
     pub(crate) need: Need,
-    pub(super) variables: Vec<String>,
+    pub(crate) variables: Vec<String>,
     pub(super) figures: Vec<Figure>,
     shard: Option<(u64, u64)>,
     pub(crate) exclusions: Exclusions,
@@ -28,6 +31,7 @@ impl Default for ReadOptions {
         let (labels, variables, watcher) = Default::default();
         Self {
             labels,
+            rules: None,
             need: Need::Functions,
             variables,
             figures: Vec::new(),
@@ -139,6 +143,18 @@ impl ReadOptions {
         self
     }
 
+    pub(crate) fn has_figure(&self, name: &str) -> bool {
+        self.figures.iter().any(|figure| figure.name == name.trim())
+    }
+
+    /// The labels that the caller has given, without those of ovq.toml.
+    pub(crate) fn given_labels(&self) -> &Labels {
+        match &self.rules {
+            Some(rules) => &rules.overriding,
+            None => &self.labels,
+        }
+    }
+
     /// The shard, as in `0/4`.
     pub(crate) fn shard_name(&self) -> Option<String> {
         self.shard.map(|(index, count)| format!("{index}/{count}"))
@@ -158,6 +174,7 @@ impl ReadOptions {
             .collect();
         let reading = (
             self.labels.pattern(),
+            self.rules.as_ref().map(Rules::fingerprint),
             self.need as u8,
             &self.variables,
             figures,

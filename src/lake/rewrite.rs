@@ -5,9 +5,9 @@ use super::check::require_intact;
 use super::{Part, Writer};
 use crate::base::error::Result;
 use crate::base::spool::Spool;
-use crate::model::labels::Labels;
 use crate::model::removal::Removal;
 use crate::model::{Run, RunId, SpooledRun};
+use crate::schema::RunFacts;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -36,9 +36,13 @@ impl Writer<'_> {
         Ok(count)
     }
 
-    pub fn relabel(&mut self, chosen: &HashSet<RunId>, labels: &Labels) -> Result<()> {
-        self.edit_runs(&|id| chosen.contains(id), |_, mut run| {
-            labels.apply(&mut run.facts);
+    pub fn relabel(
+        &mut self,
+        chosen: &HashSet<RunId>,
+        edit: impl Fn(RunId, &mut RunFacts) + Sync,
+    ) -> Result<()> {
+        self.edit_runs(&|id| chosen.contains(id), |id, mut run| {
+            edit(id, &mut run.facts);
             Ok(run)
         })
     }

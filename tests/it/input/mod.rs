@@ -1,6 +1,7 @@
 //! Finding, reading and checking reports.
 
 mod archives;
+mod config;
 mod corpus;
 mod damage;
 mod details;
