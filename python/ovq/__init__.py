@@ -46,6 +46,10 @@ def _names(names: str | Iterable[str]) -> list[str]:
     return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
 
 
+def _absolute(path: _Path | None) -> str | None:
+    return None if path is None else os.path.join(os.getcwd(), path)
+
+
 def _labels(
     app: str | None,
     tags: Mapping[str, object] | None,
@@ -53,6 +57,7 @@ def _labels(
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
     exclude: str | Iterable[str] = (),
+    config: _Path | None = None,
 ) -> _native._Labels:
     return {
         "app": app,
@@ -61,6 +66,7 @@ def _labels(
         "env": _names(env),
         "figure": dict(figure or {}),
         "exclude": [exclude] if isinstance(exclude, str) else list(exclude),
+        "config": _absolute(config),
     }
 
 
@@ -75,9 +81,11 @@ def read(
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
     exclude: str | Iterable[str] = (),
+    config: _Path | None = None,
 ) -> Table:
     """A table of reports, folders, archives or lakes, streamed in batches."""
-    rows, refused = _native.read(_listed(paths), table, _labels(app, tags, path_pattern, env, figure, exclude), where)
+    labels = _labels(app, tags, path_pattern, env, figure, exclude, config)
+    rows, refused = _native.read(_listed(paths), table, labels, where)
     return Table(rows, refusals(refused))
 
 
@@ -98,6 +106,7 @@ def convert(
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
     exclude: str | Iterable[str] = (),
+    config: _Path | None = None,
 ) -> Converted:
     """Writes a table of reports or lakes as one file, or as a dataset if `output` ends in `/`.
 
@@ -114,17 +123,23 @@ def convert(
         "max_file_size": None if max_file_size is None else str(max_file_size),
         "overwrite": overwrite,
     }
-    runs, files, refused = _native.convert(conversion, _labels(app, tags, path_pattern, env, figure, exclude))
+    labels = _labels(app, tags, path_pattern, env, figure, exclude, config)
+    runs, files, refused = _native.convert(conversion, labels)
     return Converted(runs, files, refusals(refused))
 
 
 class Lake:
     """A lake in a folder or at s3://bucket/prefix, which the first ingest creates.
 
-    The methods are the commands of the same names, and their keywords the flags.
+    The methods are the commands of the same names, and their keywords the flags. `config` names an
+    ovq.toml for all methods. Some can be given another one.
     """
 
-    def __init__(self, location: _Path = "ovq-lake") -> None:
+    def __init__(self, location: _Path = "ovq-lake", config: _Path | None = None) -> None:
+        self._config = _absolute(config)
+        if self._config is not None:
+            # A mistake in the file is raised here already.
+            _native.read_config(self._config)
         self._named = os.fspath(location)
         self._location = self._named if "://" in self._named else os.path.join(os.getcwd(), self._named)
         self._opened = os.getpid(), _native.Lake(self._location)
@@ -136,8 +151,16 @@ class Lake:
             self._opened = os.getpid(), _native.Lake(self._location)
         return self._opened[1]
 
-    def __reduce__(self) -> tuple[type[Lake], tuple[str]]:
-        return Lake, (self._location,)
+    def __reduce__(self) -> tuple[type[Lake], tuple[str, str | None]]:
+        return Lake, (self._location, self._config)
+
+    def _along(self, along: str | None, config: _Path | None) -> str | None:
+        """The keyword wins over the file."""
+        path = _absolute(config) or self._config
+        if path is None:
+            return along
+        along_of_file, _ = _native.read_config(path)
+        return along or along_of_file
 
     def __repr__(self) -> str:
         return f"ovq.Lake({self._named!r})"
@@ -153,6 +176,7 @@ class Lake:
         env: str | Iterable[str] = (),
         figure: Mapping[str, str] | None = None,
         exclude: str | Iterable[str] = (),
+        config: _Path | None = None,
         functions: bool = True,
         replace: bool = False,
         force: bool = False,
@@ -161,7 +185,7 @@ class Lake:
         compact: bool = False,
     ) -> Ingested:
         """Stores the runs that the lake lacks, and enriches the others. Removed runs need `restore`."""
-        labels = _labels(app, tags, path_pattern, env, figure, exclude)
+        labels = _labels(app, tags, path_pattern, env, figure, exclude, config or self._config)
         flags = (functions, replace, force, dry_run, compact, restore)
         counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
         added, replaced, duplicates, enriched, threads, removed = counts
@@ -225,9 +249,10 @@ class Lake:
         top: int | None = None,
         all: bool = False,
         mended: bool = False,
+        config: _Path | None = None,
     ) -> Table:
         """What to fix first, by the core hours that it could save; or, with `mended`, what was fixed."""
-        return Table(self._lake.advise(where, (_joined(by), along), top, all, mended))
+        return Table(self._lake.advise(where, (_joined(by), self._along(along, config)), top, all, mended))
 
     def rank(
         self,
@@ -272,9 +297,10 @@ class Lake:
         fail_slower: float | None = None,
         since: object = None,
         junit: _Path | None = None,
+        config: _Path | None = None,
     ) -> Verdicts:
         """A row for each change in the history of a series."""
-        order = along, None if since is None else str(since)
+        order = self._along(along, config), None if since is None else str(since)
         gate = fail_slower, None if junit is None else os.fspath(junit)
         rows, (counts, chart) = self._lake.trend(where, _joined(by), order, (metric, better), gate)
         return Verdicts(rows, *counts, is_gate=fail_slower is not None)._with_chart(chart)
@@ -286,17 +312,29 @@ class Lake:
 
     def label(
         self,
-        condition: str,
+        condition: str | None = None,
         *,
         app: str | None = None,
         tags: Mapping[str, object] | None = None,
         untag: str | Iterable[str] = (),
         path_pattern: str | None = None,
+        rules: bool = False,
+        config: _Path | None = None,
         dry_run: bool = False,
         force: bool = False,
     ) -> Table:
-        """Changes these labels of stored runs, and returns what changed."""
+        """Changes these labels of stored runs, and returns what changed.
+
+        `rules` applies the [[label]] rules of `config` instead, to all runs or to those of `condition`.
+        """
         keys = [untag] if isinstance(untag, str) else list(untag)
+        if rules:
+            path = _absolute(config) or self._config
+            if path is None or app or tags or keys or path_pattern:
+                raise Error("rules=True needs config=, and takes no other labels", "usage")
+            return Table(self._lake.label_by_rules(condition, path, dry_run, force))
+        if condition is None:
+            raise Error("no condition is given", "usage", 'give one, such as "app = amg", or "true" for all runs')
         return Table(self._lake.label(condition, _labels(app, tags, path_pattern), keys, dry_run, force))
 
     def remove(self, condition: str, *, force: bool = False) -> int:

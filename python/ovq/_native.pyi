@@ -3,7 +3,19 @@ from typing import TypedDict, final, type_check_only
 
 from typing_extensions import TypeAlias
 
-__all__ = ["VERSION", "Lake", "Rows", "convert", "divide", "empty", "list_files", "main", "read", "survey"]
+__all__ = [
+    "VERSION",
+    "Lake",
+    "Rows",
+    "convert",
+    "divide",
+    "empty",
+    "list_files",
+    "main",
+    "read",
+    "read_config",
+    "survey",
+]
 
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
 _File: TypeAlias = tuple[str, bool]
@@ -19,6 +31,7 @@ class _Labels(TypedDict):
     env: list[str]
     figure: dict[str, str]
     exclude: list[str]
+    config: str | None
 
 class _Conversion(TypedDict):
     inputs: list[str]
@@ -82,11 +95,13 @@ class Lake:
     ) -> tuple[Rows, tuple[list[int], str]]: ...
     def show(self, run: str) -> tuple[Rows, tuple[str, list[str], str]]: ...
     def label(self, condition: str, labels: _Labels, untags: Sequence[str], dry_run: bool, force: bool) -> Rows: ...
+    def label_by_rules(self, condition: str | None, config: str, dry_run: bool, force: bool) -> Rows: ...
     def remove(self, condition: str, force: bool) -> int: ...
     def compact(self) -> None: ...
 
 def read(inputs: _Inputs, table: str, labels: _Labels, condition: str | None) -> tuple[Rows, list[_Refusal]]: ...
 def convert(conversion: _Conversion, labels: _Labels) -> tuple[int, int, list[_Refusal]]: ...
+def read_config(path: str) -> tuple[str | None, list[str]]: ...
 def empty(table: str) -> Rows: ...
 def list_files(inputs: Sequence[str], exclude: Sequence[str]) -> list[_File]: ...
 def survey(files: Sequence[_File], exclude: Sequence[str]) -> list[list[str] | None]: ...

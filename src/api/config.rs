@@ -26,7 +26,7 @@ const TOP_KEYS: [&str; 4] = ["exclude", "path_pattern", "env", "along"];
 /// [`Selection::label_by_rules`](crate::Selection::label_by_rules).
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    excludes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
     path_pattern: Option<String>,
     variables: Vec<String>,
     along: Option<String>,

@@ -1,8 +1,7 @@
 //! `ovq.convert`.
 
 use super::{LabelArguments, Refusal, detached, refusals, tell_all};
-use crate::api::convert::{names_dataset, open_dataset};
-use crate::api::is_lake;
+use crate::api::convert::{names_dataset, only_lake, open_dataset};
 use crate::api::outputs::check_output;
 use crate::base::watcher::Watcher;
 use crate::store::destination::write_file;
@@ -36,7 +35,14 @@ pub(super) fn convert(
 ) -> PyResult<Converted> {
     detached(py, |watcher| {
         let options = conversion.options()?;
-        let reading = labels.options(watcher)?.for_table(options.table);
+        let config = labels.config()?;
+        let mut reading = labels
+            .options_without_config(watcher)?
+            .for_table(options.table);
+        // A lake is exported with the labels that its queries show.
+        if only_lake(&conversion.inputs).is_none() {
+            reading = reading.config(&config)?;
+        }
         if names_dataset(&conversion.output) {
             conversion.write_dataset(&options, &reading, watcher)
         } else {
@@ -88,11 +94,10 @@ impl Conversion {
         }
         let writer = open_dataset(&self.output, options)?;
         let mut refused = Vec::new();
-        let runs = if let [only] = &self.inputs[..]
-            && reading.takes_runs_as_they_are()
-            && is_lake(only)
+        let runs = if reading.takes_runs_as_they_are()
+            && let Some(lake) = only_lake(&self.inputs)
         {
-            let lake = Lake::open(only)?.watched(watcher);
+            let lake = Lake::open(lake)?.watched(watcher);
             lake.matching(self.condition.as_deref())?
         } else {
             let reports = self.read(reading, watcher)?;

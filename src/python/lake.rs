@@ -355,6 +355,20 @@ impl Lake {
         })
     }
 
+    fn label_by_rules(
+        &self,
+        py: Python<'_>,
+        condition: Option<&str>,
+        config: PathBuf,
+        dry_run: bool,
+        force: bool,
+    ) -> PyResult<Rows> {
+        self.rows(py, |lake| {
+            let runs = lake.matching(condition)?.force(force);
+            runs.label_by_rules(&crate::Config::read(config)?, dry_run)
+        })
+    }
+
     fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
         self.with(py, |lake| {
             lake.finish_interrupted_write()?;

@@ -9,7 +9,7 @@ mod rows;
 use crate::api::shares::{self, File};
 use crate::base::locked;
 use crate::base::watcher::Watcher;
-use crate::{Error, Labels, ReadOptions, Reports};
+use crate::{Config, Error, Labels, ReadOptions, Reports};
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -113,6 +113,7 @@ struct LabelArguments {
     env: Vec<String>,
     figure: BTreeMap<String, String>,
     exclude: Vec<String>,
+    config: Option<PathBuf>,
 }
 
 impl LabelArguments {
@@ -121,7 +122,19 @@ impl LabelArguments {
         crate::cli::labels::labels(self.app.as_deref(), &tags, self.path_pattern.as_deref())
     }
 
+    /// Without a file, this sets nothing.
+    fn config(&self) -> crate::Result<Config> {
+        self.config
+            .as_ref()
+            .map_or(Ok(Config::default()), Config::read)
+    }
+
     fn options(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
+        self.options_without_config(watcher)?
+            .config(&self.config()?)
+    }
+
+    fn options_without_config(&self, watcher: &Watcher) -> crate::Result<ReadOptions> {
         let mut options = watched_options(watcher, &self.exclude)?;
         for name in &self.env {
             options = options.env(name);
@@ -186,6 +199,13 @@ fn read(
     })
 }
 
+/// Checks an ovq.toml, and gives its `along` and its `exclude`.
+#[pyfunction]
+fn read_config(py: Python<'_>, path: PathBuf) -> PyResult<(Option<String>, Vec<String>)> {
+    let config = detached(py, |_| Config::read(path))?;
+    Ok((config.along().map(str::to_owned), config.excludes))
+}
+
 /// A table's columns, with no rows.
 #[pyfunction]
 fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
@@ -236,7 +256,8 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::{
-        convert::convert, divide, empty, lake::Lake, list_files, main, read, rows::Rows, survey,
+        convert::convert, divide, empty, lake::Lake, list_files, main, read, read_config,
+        rows::Rows, survey,
     };
 
     #[pymodule_export]

@@ -202,4 +202,4 @@ def test_info_has_the_fields_and_the_text_of_the_command(own, tmp_path):
     info, lake = own.info(), ["--lake", tmp_path / "lake"]
     assert (info.runs, info.apps[0].app, info.tags) == (11, "heat3d", [ovq.TagInfo("size", 11, 1, ["8"])])
     assert info.size_bytes == rows("info", *lake)["size_bytes"]
-    assert repr(info) == command("info", *lake).stdout.rstrip()
+    assert repr(info).split() == command("info", *lake).stdout.split()

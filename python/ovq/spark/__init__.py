@@ -39,6 +39,7 @@ def ingest(
     env: str | Iterable[str] = (),
     figure: Mapping[str, str] | None = None,
     exclude: str | Iterable[str] = (),
+    config: _Path | None = None,
     functions: bool = True,
 ) -> Ingested:
     """Fills a lake, in a folder or on S3, from the executors.
@@ -53,7 +54,10 @@ def ingest(
     location = absolute(os.fspath(lake))
     # Fails here, and not in every task, if the place is no lake.
     _native.Lake(location)
-    labels = _labels(app, tags, path_pattern, env, figure, exclude)
+    labels = _labels(app, tags, path_pattern, env, figure, exclude, config)
+    if labels["config"] is not None:
+        _, exclude_of_file = _native.read_config(labels["config"])
+        labels["exclude"] = labels["exclude"] or exclude_of_file
     files = files_of(_listed(inputs), labels["exclude"])
     surveyed = context.parallelize(files, tasks).mapPartitions(partial(survey, exclude=labels["exclude"])).collect()
     shares: list[Share] = shares_of(files, surveyed, tasks)
