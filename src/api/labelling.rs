@@ -45,7 +45,7 @@ impl Selection {
     pub fn label_by_rules(&self, config: &Config, dry_run: bool) -> Result<Table> {
         if config.rules.is_empty() {
             return Err(
-                Error::usage("there are no [[label]] rules to apply").with_hint(
+                Error::not_found("there are no [[label]] rules to apply").with_hint(
                     "write them in ovq.toml in this folder, or name another file with --config",
                 ),
             );

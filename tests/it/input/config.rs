@@ -107,7 +107,7 @@ fn stored_runs_change_only_through_label_rules() {
     sandbox.ovq(["ingest", "in"]).succeeds();
     sandbox
         .shell("ovq label --rules")
-        .exits(2)
+        .exits(1)
         .says("no [[label]]");
     sandbox.write("ovq.toml", RULES);
     let before = sandbox.stored_files();
