@@ -7,6 +7,7 @@ from pathlib import Path
 from contenders import Bench, script
 from measure import Result, check, in_turns, once, table
 
+RUNS = 10_000
 PARTITIONS = 1000
 OPEN_FILES = 256
 
@@ -50,22 +51,20 @@ def with_duckdb(lake: Path, folder: Path, threads: int) -> Result:
     return Result(float(result.output.split()[1]), result.mebibytes, "")
 
 
-def datasets(bench: Bench, runs: int = 10_000, rounds: int = 3) -> None:
-    lake, folder = scattered_lake(bench, runs), bench.folder / "dataset"
+def datasets(bench: Bench) -> None:
+    """DuckDB takes about 12 GB of memory here, and most of the time, so it runs only once."""
+    lake, folder = scattered_lake(bench, RUNS), bench.folder / "dataset"
     shutil.rmtree(folder, ignore_errors=True)
     threads = bench.count(lake, "threads")
-    contenders = {
-        f"`ovq convert --partition-by app`, with {OPEN_FILES} open files": partial(
-            with_ovq, bench, lake, folder, threads
-        ),
-        "DuckDB's `COPY ... PARTITION_BY`": partial(with_duckdb, lake, folder, threads),
-    }
-    table(f"{threads:,} threads into {PARTITIONS:,} partitions", in_turns(rounds, dict(contenders)))
+    name = f"`ovq convert --partition-by app`, with {OPEN_FILES} open files"
+    results = in_turns(5, {name: partial(with_ovq, bench, lake, folder, threads)})
+    results["DuckDB's `COPY ... PARTITION_BY`, once"] = with_duckdb(lake, folder, threads)
+    table(f"{threads:,} threads into {PARTITIONS:,} partitions", results)
 
 
 def info(bench: Bench) -> None:
     lakes = {
-        "10,000 runs of 1,000 apps": scattered_lake(bench, 10_000),
+        "10,000 runs of 1,000 apps": scattered_lake(bench, RUNS),
         "20,000 runs with functions and loops": bench.lake("loops", 20_000).lake,
     }
     for title, lake in lakes.items():
