@@ -84,6 +84,7 @@ impl<'a> Evidence<'a> {
         reading::add_functions(chosen, &mut cases, detail)?;
         reading::add_loops(chosen, &mut cases, detail)?;
         reading::add_threads(chosen, &mut cases)?;
+        reading::name_patterns(chosen, &mut cases)?;
         let diagnoses = cases.into_par_iter().map(Diagnosis::new).collect();
         Ok(Self { figures, diagnoses })
     }

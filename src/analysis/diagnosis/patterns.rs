@@ -1,9 +1,9 @@
 //! The shapes that an imbalance can have, as far as the workers' times alone show them. Each is
 //! tested against noise.
 
-use super::workers::ProcessName;
 use crate::base::text::shortened;
 use crate::stats::contrast::Moments;
+use crate::table::typed::typed_row;
 
 /// A pattern must account for this share of the scatter of the times.
 const LEAST_EXPLAINED: f64 = 0.4;
@@ -25,15 +25,46 @@ pub(super) enum Shape {
         first: usize,
         last: usize,
     },
-    /// One process or a range of them, as a sentence names them.
-    Processes(String),
-    Node(String),
+    /// These two have the place of the first thread of each, among the threads of the run.
+    Processes {
+        first: usize,
+        last: usize,
+    },
+    Node(usize),
+}
+
+typed_row! {
+    /// What names a thread's process and node in a sentence.
+    pub(super) struct ProcessName<'a> {
+        from NodeFacts { node: &'a str, }
+        from ProcessFacts { pid: i32, mpi_rank: Option<i32>, }
+    }
 }
 
 pub(super) struct Pattern {
     pub shape: Shape,
     /// How much longer its workers took than the mean of all.
     pub lead_s: f64,
+    /// The name of its node or its processes. It is empty until [`Pattern::find_name`] gives it.
+    pub name: String,
+}
+
+impl Pattern {
+    pub fn needs_name(&self) -> bool {
+        matches!(self.shape, Shape::Processes { .. } | Shape::Node(_))
+    }
+
+    /// `name_at` takes the place of a thread in its run.
+    pub fn find_name<'a>(&self, name_at: impl Fn(usize) -> ProcessName<'a>) -> Option<String> {
+        match self.shape {
+            Shape::Processes { first, last } => Some(name_of_processes(
+                &[first, last].map(name_at),
+                first == last,
+            )),
+            Shape::Node(place) => Some(shortened(name_at(place).node, 40).into_owned()),
+            Shape::SameThread { .. } | Shape::BlockOfThreads { .. } => None,
+        }
+    }
 }
 
 /// The times that a run's workers are judged by, summed by process and by thread number.
@@ -47,9 +78,9 @@ pub(super) struct Loads {
 
 #[derive(Default)]
 struct Process {
-    /// The first row of its node in `threads`, and its own.
-    node_row: usize,
-    row: usize,
+    /// The place of its node's first thread in the run, and that of its own.
+    node_place: usize,
+    place: usize,
     main_s: Option<f64>,
     others: Moments,
     /// The number and the time of the busiest thread besides the main one.
@@ -92,10 +123,10 @@ struct Stretch {
 }
 
 impl Loads {
-    pub fn begin_process(&mut self, node_row: usize, row: usize) {
+    pub fn begin_process(&mut self, node_place: usize, place: usize) {
         self.processes.push(Process {
-            node_row,
-            row,
+            node_place,
+            place,
             ..Process::default()
         });
     }
@@ -107,24 +138,29 @@ impl Loads {
         }
     }
 
-    /// Adds the next worker of the current process that is not its main thread.
-    pub fn add_other(&mut self, load_s: f64) {
+    /// Adds the next workers of the current process, none of which is its main thread.
+    pub fn add_others(&mut self, loads: &[f64]) {
         let Some(process) = self.processes.last_mut() else {
             return;
         };
-        let place = process.others.count;
-        process.others = process.others.with(load_s);
-        if load_s >= process.busiest_s {
-            process.busiest_number = Some(place + 1);
-            process.busiest_s = load_s;
+        let earlier = process.others.count;
+        if self.others_by_number.len() < earlier + loads.len() {
+            self.others_by_number
+                .resize(earlier + loads.len(), Moments::default());
         }
-        match self.others_by_number.get_mut(place) {
-            Some(moments) => *moments = moments.with(load_s),
-            None => self.others_by_number.push(Moments::default().with(load_s)),
+        for (moments, &load_s) in self.others_by_number[earlier..].iter_mut().zip(loads) {
+            *moments = moments.with(load_s);
+        }
+        process.others = loads.iter().copied().fold(process.others, Moments::with);
+        let longest_s = loads.iter().copied().fold(0.0, f64::max);
+        if longest_s >= process.busiest_s {
+            let offset = loads.iter().rposition(|&load_s| load_s >= longest_s);
+            process.busiest_number = offset.map(|offset| earlier + offset + 1);
+            process.busiest_s = longest_s;
         }
     }
 
-    fn moments(&self, without_mains: bool) -> Moments {
+    pub fn moments(&self, without_mains: bool) -> Moments {
         sum(&self.processes, without_mains)
     }
 
@@ -132,9 +168,10 @@ impl Loads {
         self.processes.iter().filter_map(|process| process.main_s)
     }
 
-    fn longest_other_s(&self) -> f64 {
-        let times = self.processes.iter().map(|process| process.busiest_s);
-        times.fold(0.0, f64::max)
+    pub fn longest_s(&self, without_mains: bool) -> f64 {
+        let of_others = self.processes.iter().map(|process| process.busiest_s);
+        let of_mains = self.main_times().filter(|_| !without_mains);
+        of_others.chain(of_mains).fold(0.0, f64::max)
     }
 
     /// What the main threads add to the imbalance, if each took longer than every other worker.
@@ -142,29 +179,21 @@ impl Loads {
         let shortest_main_s = self.main_times().reduce(f64::min)?;
         let workers = self.moments(false);
         let mains_lead =
-            shortest_main_s > self.longest_other_s() && workers.has_above(self.mains, 1.0, step_s);
+            shortest_main_s > self.longest_s(true) && workers.has_above(self.mains, 1.0, step_s);
         mains_lead.then(|| self.mains.mean() - workers.mean())
     }
 
     pub fn has_outlier(&self, without_mains: bool) -> bool {
-        let mut longest_s = self.longest_other_s();
-        if !without_mains {
-            longest_s = self.main_times().fold(longest_s, f64::max);
-        }
+        let longest_s = self.longest_s(without_mains);
         self.moments(without_mains).has_outlier(longest_s)
     }
 
     /// The pattern that explains most of the workers' times, if one stands out.
-    pub fn find_pattern<'a>(
-        &self,
-        without_mains: bool,
-        step_s: f64,
-        name_at: impl Fn(usize) -> ProcessName<'a>,
-    ) -> Option<Pattern> {
+    pub fn find_pattern(&self, without_mains: bool, step_s: f64) -> Option<Pattern> {
         let workers = self.moments(without_mains);
         let nodes: Vec<_> = self
             .processes
-            .chunk_by(|a, b| a.node_row == b.node_row)
+            .chunk_by(|a, b| a.node_place == b.node_place)
             .collect();
         let by_node: Vec<_> = nodes.iter().map(|node| sum(node, without_mains)).collect();
         let by_process: Vec<_> = self
@@ -199,17 +228,17 @@ impl Loads {
                 processes: self.processes.len(),
             },
             Level::Thread => Shape::BlockOfThreads { first, last },
-            Level::Process => {
-                let ends = [first, last].map(|place| name_at(self.processes[place].row));
-                Shape::Processes(name_of_processes(&ends, first == last))
-            }
-            Level::Node => {
-                let name = name_at(nodes[first][0].row);
-                Shape::Node(shortened(name.node, 40).into_owned())
-            }
+            Level::Process => Shape::Processes {
+                first: self.processes[first].place,
+                last: self.processes[last].place,
+            },
+            Level::Node => Shape::Node(nodes[first][0].node_place),
         };
-        let lead_s = best.group.mean() - workers.mean();
-        Some(Pattern { shape, lead_s })
+        Some(Pattern {
+            shape,
+            lead_s: best.group.mean() - workers.mean(),
+            name: String::new(),
+        })
     }
 
     fn explains_enough(&self, stretch: &Stretch, workers: Moments, without_mains: bool) -> bool {
@@ -281,7 +310,6 @@ fn name_of_processes([first, last]: &[ProcessName<'_>; 2], is_single: bool) -> S
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::diagnosis::case::blank;
 
     /// Whether the main threads lead, and the pattern, of so many processes and threads on two
     /// nodes. `time_s` gets the number of a process and of a thread in it.
@@ -294,17 +322,12 @@ mod tests {
         for process in 0..processes {
             loads.begin_process(node_of(process), process);
             loads.add_main(time_s(process, 0));
-            for number in 1..threads {
-                loads.add_other(time_s(process, number));
-            }
+            loads.add_others(&Vec::from_iter(
+                (1..threads).map(|number| time_s(process, number)),
+            ));
         }
-        let name_at = |process| ProcessName {
-            node: ["a", "b"][node_of(process)],
-            pid: process as i32,
-            ..blank()
-        };
         let mains_lead = loads.lead_of_mains_s(0.01).is_some();
-        let pattern = loads.find_pattern(mains_lead, 0.01, name_at);
+        let pattern = loads.find_pattern(mains_lead, 0.01);
         (mains_lead, pattern.map(|pattern| pattern.shape))
     }
 
@@ -323,7 +346,7 @@ mod tests {
     }
 
     #[test]
-    fn each_planted_pattern_is_named() {
+    fn each_planted_pattern_is_found() {
         assert_eq!(with_heavy(|_, number| number == 0), (true, None));
         assert_eq!(with_heavy(|_, number| number == 3).1, same_thread(3, 8));
         assert_eq!(
@@ -332,11 +355,11 @@ mod tests {
         );
         assert_eq!(
             with_heavy(|process, _| process == 5).1,
-            Some(Shape::Processes("Process 5".into()))
+            Some(Shape::Processes { first: 5, last: 5 })
         );
         assert_eq!(
             with_heavy(|process, _| process >= 4).1,
-            Some(Shape::Node("b".into()))
+            Some(Shape::Node(1))
         );
     }
 

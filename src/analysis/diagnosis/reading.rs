@@ -6,8 +6,9 @@ use super::case::Case;
 use super::functions::{FunctionFigures, Functions};
 use super::kinds::{self, contention};
 use super::loops::{LoopFigures, Loops};
+use super::patterns::{Pattern, ProcessName};
 use super::workers::{self, ThreadColumns};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::RunId;
 use crate::query::Chosen;
 use crate::schema::LakeTable;
@@ -15,22 +16,19 @@ use crate::table::typed::TypedRow;
 use foldhash::{HashMap, HashSet};
 
 /// The places of the cases that are wanted, by the ids of their runs.
-fn places(
-    cases: &[Case<'_>],
-    is_wanted: impl Fn(&RunId, &Case<'_>) -> bool,
-) -> HashMap<RunId, usize> {
-    let mut places = HashMap::default();
-    for case in cases {
-        if let Some(id) = RunId::parse(case.run.run_id).filter(|id| is_wanted(id, case)) {
-            places.insert(id, case.run.index);
-        }
-    }
-    places
+fn places(cases: &[Case<'_>], is_wanted: impl Fn(&Case<'_>) -> bool) -> HashMap<RunId, usize> {
+    cases
+        .iter()
+        .filter(|case| is_wanted(case))
+        .filter_map(|case| Some((RunId::parse(case.run.run_id)?, case.run.index)))
+        .collect()
 }
 
 fn with_profile(chosen: Chosen<'_>, cases: &[Case<'_>]) -> HashMap<RunId, usize> {
     let profiled = chosen.session.source.profiled_runs();
-    places(cases, |id, _| profiled.contains(id))
+    let mut places = places(cases, |_| !profiled.is_empty());
+    places.retain(|id, _| profiled.contains(id));
+    places
 }
 
 pub(super) fn add_functions(
@@ -80,22 +78,22 @@ pub(super) fn add_loops(chosen: Chosen<'_>, cases: &mut [Case<'_>], detail: Deta
 /// This step comes after [`add_functions`], since the functions can tell each thread's waiting.
 pub(super) fn add_threads(chosen: Chosen<'_>, cases: &mut [Case<'_>]) -> Result<()> {
     let by_functions = useful_times_by_functions(chosen, cases)?;
-    let wanted = places(cases, |_, case| {
+    let wanted = places(cases, |case| {
         threads_say_more(case) || by_functions.contains_key(&case.run.index)
     });
-    let names = ThreadColumns::names();
+    let names = ThreadColumns::names(cases.iter().any(|case| case.run.wait_pct.is_some()));
     let mut teams = chosen.digests((LakeTable::Threads, &names), &wanted, |table, runs| {
-        let columns = ThreadColumns::new(table)?;
-        let name_at = table.reader()?;
+        let columns = ThreadColumns::new(table)
+            .ok_or_else(|| Error::lake("the part lacks the columns of its threads"))?;
         let mut teams = Vec::new();
         for (place, rows) in runs {
             let case = &cases[*place];
             let useful_times = match case.run.wait_pct {
-                Some(_) => Some(columns.useful_times(rows.clone())),
+                Some(_) => columns.useful_times(rows.clone()),
                 None => by_functions.get(place).map(Vec::as_slice),
             };
             let period_s = case.figures.period_s();
-            if let Some(team) = columns.team(rows.clone(), useful_times, period_s, &name_at) {
+            if let Some(team) = columns.team(rows.clone(), useful_times, period_s) {
                 teams.push((*place, Box::new(team)));
             }
         }
@@ -103,6 +101,31 @@ pub(super) fn add_threads(chosen: Chosen<'_>, cases: &mut [Case<'_>]) -> Result<
     })?;
     for case in cases {
         case.complete(teams.remove(&case.run.index));
+    }
+    Ok(())
+}
+
+/// Few runs have a node or a process that stands out, so only their names are read.
+pub(super) fn name_patterns(chosen: Chosen<'_>, cases: &mut [Case<'_>]) -> Result<()> {
+    let wanted = places(cases, |case| {
+        case.team.pattern.as_ref().is_some_and(Pattern::needs_name)
+    });
+    let columns = (LakeTable::Threads, ProcessName::NAMES);
+    let names = chosen.digests(columns, &wanted, |table, runs| {
+        let name_at = table.reader()?;
+        let names = runs.iter().filter_map(|(place, rows)| {
+            let pattern = cases[*place].team.pattern.as_ref()?;
+            Some((
+                *place,
+                pattern.find_name(|thread| name_at(rows.start + thread))?,
+            ))
+        });
+        Ok(names.collect())
+    })?;
+    for (place, name) in names {
+        if let Some(pattern) = &mut cases[place].team.pattern {
+            pattern.name = name;
+        }
     }
     Ok(())
 }
@@ -118,7 +141,7 @@ fn useful_times_by_functions(
     chosen: Chosen<'_>,
     cases: &[Case<'_>],
 ) -> Result<HashMap<usize, Vec<f64>>> {
-    let wanted = places(cases, |_, case| {
+    let wanted = places(cases, |case| {
         case.run.wait_pct.is_none() && case.has_functions_by_thread()
     });
     let mut times = HashMap::default();

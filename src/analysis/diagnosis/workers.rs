@@ -1,18 +1,17 @@
 //! What a run's threads say: who is busiest, how their times are arranged, and how they lived.
 //!
-//! A lake can hold a hundred million threads, so each is looked at once and only added to sums.
+//! A lake can hold a hundred million threads, so they are only summed, a slice of a column at a time.
 
 use super::Figures;
 use super::patterns::{Loads, Pattern};
 use crate::analysis::run::RunRow;
-use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::Run;
-use crate::schema::{Record, ThreadArrays, ThreadFacts};
+use crate::stats::contrast::Moments;
+use crate::stats::ratio;
 use crate::table::Table;
-use crate::table::typed::{TypedRow, names_in, typed_row};
+use crate::table::typed::names_in;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int32Type};
-use arrow_array::{ArrowPrimitiveType, PrimitiveArray};
+use arrow_array::{Array, BooleanArray, Float64Array, Int32Array};
 use std::ops::Range;
 
 /// A main thread with a smaller share of its process's time only waits for the others to end.
@@ -21,14 +20,6 @@ const SLEEPING_SHARE: f64 = 0.05;
 const SETTLED_SHARE: f64 = 0.5;
 /// Pages round times to hundredths, so no finer difference can be seen.
 const FINEST_STEP_S: f64 = 0.01;
-
-typed_row! {
-    /// What names a process in a sentence.
-    pub(super) struct ProcessName<'a> {
-        from NodeFacts { node: &'a str, }
-        from ProcessFacts { pid: i32, mpi_rank: Option<i32>, }
-    }
-}
 
 /// The worker with the most useful time.
 #[derive(Clone, Copy, Default)]
@@ -94,19 +85,18 @@ pub(super) fn useful_times_by_functions(run: &Run) -> Vec<f64> {
 
 /// The columns of one row group of `threads`.
 pub(super) struct ThreadColumns {
-    threads: ThreadArrays,
-    time_s: PrimitiveArray<Float64Type>,
-    useful_s: PrimitiveArray<Float64Type>,
-    node_threads: PrimitiveArray<Int32Type>,
-    process_threads: PrimitiveArray<Int32Type>,
-}
-
-fn numbers<T: ArrowPrimitiveType>(table: &Table, name: &str) -> Result<PrimitiveArray<T>> {
-    let array = table.array(name);
-    let numbers = array.as_ref().and_then(|array| array.as_primitive_opt());
-    numbers
-        .cloned()
-        .ok_or_else(|| Error::new(ErrorKind::Io, format!("ovq has not read {name}")))
+    node_threads: Int32Array,
+    process_threads: Int32Array,
+    time_s: Float64Array,
+    elapsed_s: Float64Array,
+    start_delay_s: Float64Array,
+    same_cpu_s: Float64Array,
+    /// These two are read only if a run has categories.
+    useful_s: Option<Float64Array>,
+    mpi_s: Option<Float64Array>,
+    is_helper: BooleanArray,
+    /// The rows of the main threads and the helpers. The rows between them are all alike.
+    special_rows: Vec<usize>,
 }
 
 /// Splits `rows` into nodes or processes. Each row of `sizes` has the size of its own.
@@ -121,161 +111,225 @@ fn stretches(mut rows: Range<usize>, sizes: &[i32]) -> impl Iterator<Item = Rang
     })
 }
 
+fn cell(column: &Float64Array, row: usize) -> Option<f64> {
+    column.is_valid(row).then(|| column.value(row))
+}
+
+/// The values in these `rows`, unless one of them is null.
+fn complete<'c>(column: &'c Float64Array, rows: &Range<usize>) -> Option<&'c [f64]> {
+    let nulls = column.nulls();
+    let has_null = nulls.is_some_and(|nulls| nulls.slice(rows.start, rows.len()).null_count() > 0);
+    (!has_null).then(|| &column.values()[rows.clone()])
+}
+
 impl ThreadColumns {
-    pub fn names() -> Vec<&'static str> {
-        let of_threads: &[&str] = names_in!(
-            ThreadFacts: is_main, is_helper, time_s, useful_s, mpi_s, elapsed_s, start_delay_s,
-            same_cpu_s
-        );
-        let of_nodes: &[&str] = names_in!(NodeFacts: node_threads);
-        let of_processes: &[&str] = names_in!(ProcessFacts: process_threads);
-        [of_threads, of_nodes, of_processes, ProcessName::NAMES].concat()
+    pub fn names(with_categories: bool) -> Vec<&'static str> {
+        let mut names: Vec<&str> = Vec::new();
+        names.extend(names_in!(NodeFacts: node_threads));
+        names.extend(names_in!(ProcessFacts: process_threads));
+        names.extend(names_in!(ThreadFacts: is_main, is_helper, time_s));
+        names.extend(names_in!(ThreadFacts: elapsed_s, start_delay_s, same_cpu_s));
+        if with_categories {
+            names.extend(names_in!(ThreadFacts: useful_s, mpi_s));
+        }
+        names
     }
 
-    pub fn new(table: &Table) -> Result<Self> {
-        let arrays: Vec<_> = ThreadFacts::specs()
-            .map(|spec| table.array(spec.name))
-            .collect();
-        Ok(Self {
-            threads: ThreadArrays::from_arrow(&arrays),
-            time_s: numbers(table, "time_s")?,
-            useful_s: numbers(table, "useful_s")?,
-            node_threads: numbers(table, "node_threads")?,
-            process_threads: numbers(table, "process_threads")?,
+    /// It is `None` if the table lacks one of the columns.
+    pub fn new(table: &Table) -> Option<Self> {
+        let counts = |name| Some(table.array(name)?.as_primitive_opt()?.clone());
+        let seconds = |name| Some(table.array(name)?.as_primitive_opt()?.clone());
+        let flags = |name| Some(table.array(name)?.as_boolean_opt()?.clone());
+        let is_helper = flags("is_helper")?;
+        let is_special = flags("is_main")?.values() | is_helper.values();
+        Some(Self {
+            node_threads: counts("node_threads")?,
+            process_threads: counts("process_threads")?,
+            time_s: seconds("time_s")?,
+            elapsed_s: seconds("elapsed_s")?,
+            start_delay_s: seconds("start_delay_s")?,
+            same_cpu_s: seconds("same_cpu_s")?,
+            useful_s: seconds("useful_s"),
+            mpi_s: seconds("mpi_s"),
+            is_helper,
+            special_rows: is_special.set_indices().collect(),
         })
     }
 
     /// The useful times in these rows, which must be of a run that has categories.
-    pub fn useful_times(&self, rows: Range<usize>) -> &[f64] {
-        &self.useful_s.values()[rows]
+    pub fn useful_times(&self, rows: Range<usize>) -> Option<&[f64]> {
+        Some(&self.useful_s.as_ref()?.values()[rows])
     }
 
     /// Sums up the `rows` of one run. Its workers are judged by their `useful_times` if those are
     /// known, and else by their whole times.
-    pub fn team<'a>(
+    pub fn team(
         &self,
         rows: Range<usize>,
         useful_times: Option<&[f64]>,
         period_s: f64,
-        name_at: impl Fn(usize) -> ProcessName<'a>,
     ) -> Option<Team> {
         let loads = useful_times.unwrap_or(&self.time_s.values()[rows.clone()]);
-        let mut sums = Sums::default();
-        for node in stretches(rows.clone(), self.node_threads.values()) {
-            for process in stretches(node.clone(), self.process_threads.values()) {
-                sums.loads.begin_process(node.start, process.start);
-                let of_process = &loads[process.start - rows.start..process.end - rows.start];
-                self.add_process(process, of_process, &mut sums);
-            }
-        }
-
-        let critical = self.threads.row(sums.busiest_row?);
+        let sums = self.sum(rows.clone(), loads);
+        let busiest = rows.start + sums.busiest(loads)?;
+        let critical = Critical {
+            time_s: self.time_s.value(busiest),
+            useful_s: useful_times.map(|times| times[busiest - rows.start]),
+            mpi_s: self.mpi_s.as_ref().and_then(|column| cell(column, busiest)),
+            elapsed_s: cell(&self.elapsed_s, busiest),
+            start_delay_s: cell(&self.start_delay_s, busiest),
+        };
+        let awake: Vec<_> = sums
+            .awake
+            .iter()
+            .map(|places| rows.start + places.start..rows.start + places.end)
+            .collect();
+        let stays = self.stays(&awake);
         let step_s = FINEST_STEP_S.max(2.0 * period_s);
         let lead_of_mains_s = sums.loads.lead_of_mains_s(step_s);
         let without_mains = lead_of_mains_s.is_some();
         Some(Team {
-            critical: Critical {
-                time_s: critical.time_s(),
-                useful_s: useful_times.map(|_| sums.busiest_s),
-                mpi_s: critical.mpi_s(),
-                elapsed_s: critical.elapsed_s(),
-                start_delay_s: critical.start_delay_s(),
-            },
-            work_s: sums.load_s / f64::from(sums.workers),
-            sleepers: sums.sleepers,
+            critical,
+            work_s: sums.mean_load_s(),
+            sleepers: sums.sleeping.count as i32,
             lead_of_mains_s,
-            pattern: sums.loads.find_pattern(without_mains, step_s, name_at),
+            pattern: sums.loads.find_pattern(without_mains, step_s),
             has_outlier: sums.loads.has_outlier(without_mains),
-            late_start_s: sums.late_start_s(critical.start_delay_s()),
-            knows_stays: sums.known_stays > 0,
-            short_stay: sums.short_median_stay(),
+            late_start_s: self.late_start_s(&awake, critical).unwrap_or(0.0),
+            knows_stays: stays.is_some(),
+            short_stay: stays.and_then(|stays| short_median_stay(&stays)),
         })
     }
 
-    fn add_process(&self, rows: Range<usize>, loads: &[f64], sums: &mut Sums) {
-        let times = &self.time_s.values()[rows.clone()];
-        for (row, &load_s) in rows.zip(loads) {
-            let thread = self.threads.row(row);
-            if thread.is_helper() {
-                continue;
-            }
-            sums.add_worker(row, load_s);
-            if !thread.is_main() {
-                sums.loads.add_other(load_s);
-            } else if is_asleep(thread.time_s(), times) {
-                sums.sleepers += 1;
-                continue;
-            } else {
-                sums.loads.add_main(load_s);
-            }
-            if let Some(delay_s) = thread.start_delay_s() {
-                sums.known_delays += 1;
-                sums.delay_s += delay_s;
-            }
-            if let (Some(stay_s), Some(life_s)) = (thread.same_cpu_s(), thread.elapsed_s()) {
-                sums.add_stay(stay_s, life_s);
+    /// `loads` has the figure of each of the `rows`.
+    fn sum(&self, rows: Range<usize>, loads: &[f64]) -> Sums {
+        let first = rows.start;
+        let earlier = self.special_rows.partition_point(|&row| row < first);
+        let mut special_rows = self.special_rows[earlier..].iter().copied().peekable();
+        let mut sums = Sums::default();
+        for node in stretches(rows, self.node_threads.values()) {
+            for process in stretches(node.clone(), self.process_threads.values()) {
+                sums.loads
+                    .begin_process(node.start - first, process.start - first);
+                let mut next = process.start - first;
+                while let Some(row) = special_rows.next_if(|&row| row < process.end) {
+                    let place = row - first;
+                    sums.add_others(next..place, loads);
+                    next = place + 1;
+                    if !self.is_helper.value(row) {
+                        sums.add_main(place, loads[place], self.is_asleep(row, &process));
+                    }
+                }
+                sums.add_others(next..process.end - first, loads);
             }
         }
+        sums
+    }
+
+    fn is_asleep(&self, main_row: usize, process: &Range<usize>) -> bool {
+        let awake_s = self.time_s.value(main_row) / SLEEPING_SHARE;
+        let times = &self.time_s.values()[process.clone()];
+        times.iter().any(|&time_s| time_s > awake_s)
+    }
+
+    fn late_start_s(&self, awake: &[Range<usize>], critical: Critical) -> Option<f64> {
+        let critical_s = critical.start_delay_s?;
+        let mut late_s = 0.0;
+        let mut workers = 0;
+        for rows in awake {
+            let delays = complete(&self.start_delay_s, rows)?;
+            late_s += delays.iter().sum::<f64>() - critical_s * delays.len() as f64;
+            workers += delays.len();
+        }
+        ratio(late_s, workers as f64 - 1.0)
+    }
+
+    fn stays(&self, awake: &[Range<usize>]) -> Option<Vec<Stays<'_>>> {
+        let stays = awake.iter().map(|rows| {
+            Some(Stays {
+                longest_s: complete(&self.same_cpu_s, rows)?,
+                life_s: complete(&self.elapsed_s, rows)?,
+            })
+        });
+        stays.collect()
     }
 }
 
-fn is_asleep(main_s: f64, times_of_process: &[f64]) -> bool {
-    let mut times = times_of_process.iter();
-    times.any(|time_s| main_s < SLEEPING_SHARE * time_s)
+/// Of some workers, the longest stays on one CPU and the whole lives.
+struct Stays<'c> {
+    longest_s: &'c [f64],
+    life_s: &'c [f64],
 }
 
-/// What one pass over a run's workers keeps. Delays and stays are of the workers that are awake.
+impl Stays<'_> {
+    /// The stays that are short, as shares of their lives.
+    fn short_ones(&self) -> impl Iterator<Item = f64> {
+        let stays = self.longest_s.iter().zip(self.life_s);
+        stays
+            .filter(|&(&stay_s, &life_s)| stay_s < SETTLED_SHARE * life_s)
+            .map(|(stay_s, life_s)| stay_s / life_s)
+    }
+}
+
+/// The median matters only if it is short, which counting the short stays tells much sooner.
+fn short_median_stay(stays: &[Stays<'_>]) -> Option<f64> {
+    let workers: usize = stays.iter().map(|stays| stays.life_s.len()).sum();
+    let middle = workers.checked_sub(1)? / 2;
+    let count: usize = stays.iter().map(|stays| stays.short_ones().count()).sum();
+    if count <= middle {
+        return None;
+    }
+    let mut short: Vec<f64> = stays.iter().flat_map(Stays::short_ones).collect();
+    let (_, median, _) = short.select_nth_unstable_by(middle, f64::total_cmp);
+    Some(*median)
+}
+
+/// What one pass over a run's workers keeps. A *place* counts from the run's first thread.
 #[derive(Default)]
 struct Sums {
+    /// These are of the workers that are awake.
     loads: Loads,
-    workers: i32,
-    sleepers: i32,
-    load_s: f64,
-    busiest_row: Option<usize>,
-    busiest_s: f64,
-    known_delays: i32,
-    delay_s: f64,
-    known_stays: usize,
-    /// The median matters only if it is short, so the long stays are only counted.
-    short_stays: Vec<f64>,
+    awake: Vec<Range<usize>>,
+    sleeping: Moments,
 }
 
 impl Sums {
-    fn add_worker(&mut self, row: usize, load_s: f64) {
-        self.workers += 1;
-        self.load_s += load_s;
-        if load_s > self.busiest_s || self.busiest_row.is_none() {
-            self.busiest_row = Some(row);
-            self.busiest_s = load_s;
+    fn add_others(&mut self, places: Range<usize>, loads: &[f64]) {
+        if !places.is_empty() {
+            self.loads.add_others(&loads[places.clone()]);
+            self.add_awake(places);
         }
     }
 
-    fn add_stay(&mut self, stay_s: f64, life_s: f64) {
-        if life_s > 0.0 {
-            self.known_stays += 1;
-            if stay_s < SETTLED_SHARE * life_s {
-                self.short_stays.push(stay_s / life_s);
-            }
+    fn add_main(&mut self, place: usize, load_s: f64, is_asleep: bool) {
+        if is_asleep {
+            self.sleeping = self.sleeping.with(load_s);
+        } else {
+            self.loads.add_main(load_s);
+            self.add_awake(place..place + 1);
         }
     }
 
-    fn short_median_stay(&mut self) -> Option<f64> {
-        let middle = self.known_stays.checked_sub(1)? / 2;
-        if middle >= self.short_stays.len() {
-            return None;
+    fn add_awake(&mut self, places: Range<usize>) {
+        match self.awake.last_mut() {
+            Some(last) if last.end == places.start => last.end = places.end,
+            _ => self.awake.push(places),
         }
-        let (_, median, _) = self
-            .short_stays
-            .select_nth_unstable_by(middle, f64::total_cmp);
-        Some(*median)
     }
 
-    fn late_start_s(&self, critical_delay_s: Option<f64>) -> f64 {
-        let Some(critical_delay_s) = critical_delay_s else {
-            return 0.0;
-        };
-        let others = (self.workers - self.sleepers - 1).max(1);
-        (self.delay_s - f64::from(self.known_delays) * critical_delay_s) / f64::from(others)
+    fn mean_load_s(&self) -> f64 {
+        self.loads.moments(false).joined(self.sleeping).mean()
+    }
+
+    /// The place of the first worker with the largest of the `loads`.
+    fn busiest(&self, loads: &[f64]) -> Option<usize> {
+        let longest_s = self.loads.longest_s(false);
+        self.awake.iter().find_map(|places| {
+            let offset = loads[places.clone()]
+                .iter()
+                .position(|&load_s| load_s >= longest_s)?;
+            Some(places.start + offset)
+        })
     }
 }
 
@@ -291,13 +345,8 @@ mod tests {
 
     #[test]
     fn the_median_stay_is_given_only_if_it_is_short() {
-        let median = |stays: &[f64]| {
-            let mut sums = Sums::default();
-            for &stay_s in stays {
-                sums.add_stay(stay_s, 10.0);
-            }
-            sums.short_median_stay()
-        };
+        let life_s = &[10.0; 3];
+        let median = |longest_s| short_median_stay(&[Stays { longest_s, life_s }]);
         assert_eq!(median(&[9.0, 1.0, 2.0]), Some(0.2));
         assert_eq!(median(&[9.0, 1.0, 8.0]), None);
     }

@@ -1,6 +1,7 @@
 //! `advise`, `rank`, the profile in `show`, and `compare --loops`.
 
 use crate::support::profiled::{Call, Experiment, Loop};
+use crate::support::synthetic::Run;
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -190,7 +191,7 @@ fn work_that_grows_with_the_workers_is_contention_unless_it_grows_as_they_do() {
 fn a_bare_page_shows_its_main_threads_and_the_processes_that_never_worked() {
     let sandbox = Sandbox::new();
     let team = [12_000, 10_000, 10_010, 9_990];
-    let page = crate::support::synthetic::Run::of("a", 100, &[&team, &team]).text();
+    let page = Run::of("a", 100, &[&team, &team]).text();
     sandbox.write(
         "a.txt",
         page.replace("Run Command:", "Number processes: 8Run Command:"),
@@ -203,6 +204,23 @@ fn a_bare_page_shows_its_main_threads_and_the_processes_that_never_worked() {
     );
     assert_near(&advice[0]["gain_pct"], 75.0, 0.01);
     assert_near(&advice[1]["gain_core_h"], 8.0 * 15.0 / 3600.0, 1e-6);
+}
+
+#[test]
+fn a_heavy_rank_or_node_is_named_in_each_of_several_runs() {
+    let sandbox = Sandbox::new();
+    let even: &[u32] = &[10_000; 4];
+    let heavy: &[u32] = &[13_000; 4];
+    let by_rank = Run::of("a", 100, &[even, even, heavy, even, even, even]);
+    let mut by_node = Run::of("b", 200, &[even, even, even, even, heavy, heavy]);
+    let moved = by_node.nodes[0].1.split_off(4);
+    by_node.nodes.push(("slow".to_owned(), moved));
+    sandbox.write("in/a.txt", by_rank.text());
+    sandbox.write("in/b.txt", by_node.text());
+    sandbox
+        .ovq(["advise", "in"])
+        .prints("Rank 2 had the most to do")
+        .prints("The workers of node slow took");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use super::{Case, Finding, Kind, LEAST_SHARE, Remedy, binding, serial};
 use crate::analysis::diagnosis::Culprit;
-use crate::analysis::diagnosis::patterns::Shape;
+use crate::analysis::diagnosis::patterns::{Pattern, Shape};
 use crate::analysis::groups;
 use crate::model::modules;
 
@@ -165,7 +165,7 @@ fn by_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
     };
     let advice = format!(
         "{}{}, which cost {}. {}",
-        describe(&pattern.shape),
+        describe(pattern),
         if mains_lead {
             " after the main thread"
         } else {
@@ -176,7 +176,7 @@ fn by_pattern(case: &Case<'_>, explained_s: f64) -> Option<Finding> {
     );
     let level = match pattern.shape {
         Shape::SameThread { .. } | Shape::BlockOfThreads { .. } => THREAD,
-        Shape::Processes(_) => PROCESS,
+        Shape::Processes { .. } => PROCESS,
         Shape::Node(_) => NODE,
     };
     Some(Finding::new(Kind::Imbalance, level.name, gain_s, advice))
@@ -207,7 +207,7 @@ fn unless_cores_are_shared(case: &Case<'_>, step: &'static str) -> &'static str 
     }
 }
 
-fn describe(shape: &Shape) -> String {
+fn describe(Pattern { shape, name, .. }: &Pattern) -> String {
     match *shape {
         Shape::SameThread {
             number,
@@ -228,8 +228,8 @@ fn describe(shape: &Shape) -> String {
             ordinal(first + 1),
             ordinal(last + 1)
         ),
-        Shape::Processes(ref name) => format!("{name} had the most to do"),
-        Shape::Node(ref name) => format!("The workers of node {name} took the longest"),
+        Shape::Processes { .. } => format!("{name} had the most to do"),
+        Shape::Node(_) => format!("The workers of node {name} took the longest"),
     }
 }
 
@@ -244,7 +244,7 @@ fn step(shape: &Shape) -> &'static str {
             "They probably have more of the work, or slower cores. Hand out the work in smaller \
              pieces, for example with a dynamic schedule."
         }
-        Shape::Processes(_) => "Divide the problem more evenly between the processes.",
+        Shape::Processes { .. } => "Divide the problem more evenly between the processes.",
         Shape::Node(_) => {
             "Run again without this node, to see whether it is slow or has more work."
         }
