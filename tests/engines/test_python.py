@@ -147,6 +147,8 @@ def test_a_lake_advises_ranks_and_reports_as_the_commands_do(tmp_path):
     assert records(lake.rank("compiler")) == rows("rank", "compiler", "--lake", tmp_path / "lake")
     for flag in ("all", "mended"):
         assert records(lake.advise(**{flag: True})) == rows("advise", f"--{flag}", "--lake", tmp_path / "lake")
+    along = ("--along", "opt_level", "--lake", tmp_path / "lake")
+    assert records(lake.advise(along="opt_level")) == rows("advise", *along)
     nothing = lake.query("where workers > 99")
     assert nothing and len(nothing) == 0
     assert "<svg" in lake.trend()._repr_html_()
