@@ -197,6 +197,25 @@ fn a_plain_loser_is_behind_however_few_its_runs() {
 }
 
 #[test]
+fn rank_goes_by_a_figure_that_is_a_tag() {
+    let sandbox = lake_of(&pair("x", [100.0, 100.0, 90.0, 90.0]));
+    for (night, figure) in [(1, "9.5"), (2, "9.6"), (3, "2.0e1"), (4, "21")] {
+        let label = format!("ovq label -q 'tag.night = {night}' --tag solve={figure}");
+        sandbox.shell(&label).succeeds();
+    }
+    let ranking = sandbox.rows([
+        "rank",
+        "tag.night > 2",
+        "--metric",
+        "tag.solve",
+        "--better",
+        "lower",
+    ]);
+    assert_eq!(column(&ranking, "median"), json!([9.55, 20.5]));
+    assert_eq!(column(&ranking, "verdict"), json!(["best", "behind"]));
+}
+
+#[test]
 fn a_suspect_gain_keeps_all_its_figures() {
     let sandbox = lake_of(&pair("x", [100.0, 100.0, 4.0, 4.0]));
     let pair = &sandbox.rows(["compare", "tag.night <= 2", "tag.night > 2"])[0];
