@@ -3,11 +3,9 @@
 
 use super::matching::Matcher;
 use super::metric::Metric;
-use super::run;
 use crate::base::error::{Error, Result};
-use crate::query::{Chosen, Column, Columns};
+use crate::query::{Column, Columns};
 use crate::schema::Better;
-use crate::table::Table;
 
 #[derive(Clone, Default)]
 pub(crate) struct Criteria {
@@ -51,13 +49,13 @@ impl Criteria {
         Matcher::new(self.keys.as_ref())
     }
 
-    /// The chosen runs with the columns of these criteria, and with `more`.
-    pub fn table(&self, chosen: Chosen<'_>, more: Option<&Columns>) -> Result<Table> {
-        // A mistake in the options is reported before the lake is read.
+    /// The columns that the table of the runs needs for these criteria. Fails as
+    /// [`Criteria::metric`] does, so that a mistake is reported before the lake is read.
+    pub fn columns(&self) -> Result<Columns> {
         self.metric()?;
-        let metric = Columns(Vec::from_iter(self.metric.clone()));
-        let columns = [more, self.keys.as_ref(), Some(&metric)];
-        run::table(chosen, &Vec::from_iter(columns.into_iter().flatten()))
+        let mut columns = self.keys.clone().unwrap_or_default();
+        columns.0.extend(self.metric.clone());
+        Ok(columns)
     }
 }
 

@@ -25,10 +25,8 @@ typed_row! {
             hosts: &'a str,
             machine_kind: Option<&'a str>,
             cpu_model: Option<&'a str>,
-            run_command: Option<&'a str>,
             mpi_command: Option<&'a str>,
             dataset: Option<&'a str>,
-            run_directory: Option<&'a str>,
             nodes: i32,
             processes: i32,
             threads: i32,
@@ -52,9 +50,6 @@ typed_row! {
             core_h: Option<f64>,
             wasted_core_h: Option<f64>,
         }
-        computed {
-            baseline_tag: Option<&'a str> = "tag.baseline",
-        }
         besides {
             /// Its row in the table of the chosen runs.
             index: usize,
@@ -64,11 +59,20 @@ typed_row! {
             command: Option<Arc<str>>,
             /// When it began by the clock of its machine. It is read only if there is no `started_at`.
             local_time: Option<Timestamp>,
-            /// The run directory that stands for its problem, if directories tell problems apart.
-            problem_directory: Option<&'a str>,
+            /// A number for the run directory of its problem, if directories tell problems apart.
+            problem_directory: Option<u32>,
+            has_baseline_tag: bool,
             /// Whether it is matched on the kind of its machine, and not on its hosts.
             is_pooled: bool,
         }
+    }
+}
+
+typed_row! {
+    /// The texts from which a [`RunRow`] keeps only something shorter.
+    struct RawTexts<'a> {
+        from RunFacts { run_command: Option<&'a str>, }
+        computed { baseline_tag: Option<&'a str> = "tag.baseline", }
     }
 }
 
@@ -93,7 +97,17 @@ pub(crate) struct Chronology {
 
 /// The chosen runs, with these columns besides those of a [`RunRow`].
 pub(crate) fn table(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
-    chosen.some_runs(&[besides, &[&Columns::of::<RunRow<'_>>()?]].concat())
+    let directory = Columns::parse("run_directory")?;
+    table_without_directories(chosen, &[besides, &[&directory]].concat())
+}
+
+/// The same for an analysis that never splits by directory. Directories are long, and often all differ.
+pub(crate) fn table_without_directories(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
+    let needed = [
+        &Columns::of::<RunRow<'_>>()?,
+        &Columns::of::<RawTexts<'_>>()?,
+    ];
+    chosen.some_runs(&[besides, &needed].concat())
 }
 
 /// The runs in such a [`table`].
@@ -111,6 +125,7 @@ pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Runs<'t>>
         .map(|row: &LocalTime<'_>| (row.run_id, row.local_time))
         .collect();
 
+    let raw_texts = table.reader::<RawTexts<'t>>()?;
     // Most runs share their command with many others.
     let mut commands = HashMap::<_, Arc<str>>::default();
     for (index, run) in runs.iter_mut().enumerate() {
@@ -118,7 +133,11 @@ pub(crate) fn read<'t>(chosen: Chosen<'_>, table: &'t Table) -> Result<Runs<'t>>
         run.local_time = local_times
             .get(run.run_id)
             .and_then(|time| Timestamp::parse(time));
-        if let Some(command) = run.run_command {
+        let texts = raw_texts(index);
+        run.has_baseline_tag = texts
+            .baseline_tag
+            .is_some_and(|value| value.eq_ignore_ascii_case("yes"));
+        if let Some(command) = texts.run_command {
             let matched = commands
                 .entry((command, run.executable))
                 .or_insert_with(|| matched_command(command, run.executable).into());
@@ -166,14 +185,18 @@ impl RunRow<'_> {
         text.map_or(Value::Null, Value::Text)
     }
 
+    /// It is `None` for a run of [`table_without_directories`].
+    pub fn directory(&self) -> Option<&str> {
+        self.row.get("run_directory")?.as_str()
+    }
+
     pub fn short_id(&self) -> &str {
         short_id(self.run_id)
     }
 
     /// Whether the user has accepted it, with the tag `baseline=yes`.
     pub fn is_baseline(&self) -> bool {
-        self.baseline_tag
-            .is_some_and(|value| value.eq_ignore_ascii_case("yes"))
+        self.has_baseline_tag
     }
 
     /// The wall time, or without one the least that it can have been.

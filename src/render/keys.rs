@@ -33,7 +33,7 @@ impl<'a, T> Tabulator<'a, T> {
     pub(super) fn directory<'r>(self, run_of: impl Fn(&'a T) -> &'r RunRow<'r>) -> Self {
         self.column("run_directory", |item| {
             let run = run_of(item);
-            run.problem_directory.and(run.run_directory)
+            run.problem_directory.and(run.directory())
         })
     }
 }

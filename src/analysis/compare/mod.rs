@@ -119,9 +119,10 @@ pub(crate) fn compare<T>(
         );
     }
     let metric = options.criteria.metric()?;
+    let columns = options.criteria.columns()?;
     let read_table = |side: usize| {
-        let table = options.criteria.table(chosen[side], None);
-        table.map_err(|error| error.in_file(&format!("side {}", SIDE_NAMES[side])))
+        let table = run::table(chosen[side], &[&columns]);
+        table.map_err(|error| error.in_file(format!("side {}", SIDE_NAMES[side])))
     };
     let tables = [read_table(0)?, read_table(1)?];
     let sides = Sides::new(

@@ -12,12 +12,11 @@ use foldhash::HashMap;
 /// A directory has moved only if the new one began before any other had run more often than this.
 const MOST_RUNS_DURING_A_MOVE: usize = 2;
 
-/// The directory that stands for the problem of each run, by the run's position.
-pub(super) type ByPosition<'t> = HashMap<u32, &'t str>;
+/// The number of the directory that stands for the problem of each run, by the run's position.
+pub(super) type ByPosition = HashMap<u32, u32>;
 
 /// The runs of one request in one directory, in their order.
 struct Directory<'a, 't> {
-    name: &'t str,
     runs: Vec<&'a RunRow<'t>>,
 }
 
@@ -61,9 +60,10 @@ impl<'a, 't> Directory<'a, 't> {
         Some(occasion[0].position)
     }
 
-    fn give_name(&self, name: &'t str, names: &mut ByPosition<'t>) {
+    /// Gives its runs the number of the `original` directory of their problem.
+    fn assign(&self, original: &Self, numbers: &mut ByPosition) {
         for run in &self.runs {
-            names.insert(run.position, name);
+            numbers.insert(run.position, original.first().position);
         }
     }
 }
@@ -79,7 +79,7 @@ fn occasions<'r, 'a, 't>(
 /// For each request that has several: the directories with several runs, by their first run.
 fn repeated_directories<'a, 't>(runs: &'a [RunRow<'t>]) -> Vec<Vec<Directory<'a, 't>>> {
     let mut counts = HashMap::<&str, usize>::default();
-    for name in runs.iter().filter_map(|run| run.run_directory) {
+    for name in runs.iter().filter_map(|run| run.directory()) {
         *counts.entry(name).or_default() += 1;
     }
     counts.retain(|_, count| *count > 1);
@@ -90,15 +90,14 @@ fn repeated_directories<'a, 't>(runs: &'a [RunRow<'t>]) -> Vec<Vec<Directory<'a,
     let is_repeated = |name: &str| counts.contains_key(name);
     let mut runs: Vec<_> = runs
         .iter()
-        .filter(|run| run.run_directory.is_some_and(is_repeated))
+        .filter(|run| run.directory().is_some_and(is_repeated))
         .collect();
     runs.sort_by_cached_key(|run| run.position);
     let mut requests = Vec::new();
     for runs in groups::gather(runs, |run| run.request().with_any_launcher()) {
         let mut directories = Vec::new();
-        for runs in groups::gather(runs, |run| run.run_directory) {
-            let name = runs[0].run_directory.unwrap_or_default();
-            directories.push(Directory { name, runs });
+        for runs in groups::gather(runs, |run| run.directory()) {
+            directories.push(Directory { runs });
         }
         if directories.len() > 1 {
             requests.push(directories);
@@ -108,8 +107,8 @@ fn repeated_directories<'a, 't>(runs: &'a [RunRow<'t>]) -> Vec<Vec<Directory<'a,
 }
 
 /// The directories that each recur, side by side in time with another.
-pub(super) fn side_by_side<'t>(runs: &[RunRow<'t>], order: &Order) -> ByPosition<'t> {
-    let mut names = ByPosition::default();
+pub(super) fn side_by_side(runs: &[RunRow<'_>], order: &Order) -> ByPosition {
+    let mut numbers = ByPosition::default();
     for mut directories in repeated_directories(runs) {
         // The runs of one experiment have one time, so they are not a recurrence.
         directories.retain(|directory| order.compare(directory.first(), directory.last()).is_lt());
@@ -119,14 +118,14 @@ pub(super) fn side_by_side<'t>(runs: &[RunRow<'t>], order: &Order) -> ByPosition
         }
         for moves in follow_moves(&directories, order) {
             if moves.iter().any(|&index| has_neighbour[index]) {
-                let name = directories[moves[0]].name;
+                let original = &directories[moves[0]];
                 for index in moves {
-                    directories[index].give_name(name, &mut names);
+                    directories[index].assign(original, &mut numbers);
                 }
             }
         }
     }
-    names
+    numbers
 }
 
 /// For each directory, whether it takes turns with another.
@@ -187,11 +186,11 @@ fn follow_moves(directories: &[Directory<'_, '_>], order: &Order) -> Vec<Vec<usi
 }
 
 /// The directories that both sides of a comparison use, unless each only followed the last.
-pub(super) fn on_both_sides<'t>(
-    runs: &[RunRow<'t>],
+pub(super) fn on_both_sides(
+    runs: &[RunRow<'_>],
     is_in_a: impl Fn(&RunRow<'_>) -> bool,
-) -> ByPosition<'t> {
-    let mut names = ByPosition::default();
+) -> ByPosition {
+    let mut numbers = ByPosition::default();
     for mut directories in repeated_directories(runs) {
         directories.retain(|directory| {
             let in_a = directory.runs.iter().filter(|run| is_in_a(run)).count();
@@ -202,9 +201,9 @@ pub(super) fn on_both_sides<'t>(
             .all(|[earlier, later]| earlier.last().is_before(later.first()));
         if !follow_each_other {
             for directory in &directories {
-                directory.give_name(directory.name, &mut names);
+                directory.assign(directory, &mut numbers);
             }
         }
     }
-    names
+    numbers
 }

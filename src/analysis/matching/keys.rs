@@ -12,7 +12,7 @@ pub(crate) struct Problem<'a> {
     pub command: Option<&'a str>,
     pub dataset: Option<&'a str>,
     /// Set only where the run directory tells two problems apart.
-    pub directory: Option<&'a str>,
+    pub directory: Option<u32>,
 }
 
 /// Which program ran.

@@ -111,7 +111,7 @@ impl<'t> Runs<'t> {
         self.set_directories(&directories);
     }
 
-    fn set_directories(&mut self, directories: &directories::ByPosition<'t>) {
+    fn set_directories(&mut self, directories: &directories::ByPosition) {
         for run in &mut self.rows {
             run.problem_directory = directories.get(&run.position).copied();
         }

@@ -68,7 +68,8 @@ pub(crate) fn rank<T>(
     options: &RankOptions,
     present: impl FnOnce(Findings<'_>) -> T,
 ) -> Result<T> {
-    let table = options.criteria.table(chosen, Some(candidates))?;
+    let table =
+        run::table_without_directories(chosen, &[candidates, &options.criteria.columns()?])?;
     let field = Field::new(run::read(chosen, &table)?, candidates.names(), options)?;
     let found = Findings::new(&field);
     if found.contests.is_empty() {

@@ -113,13 +113,13 @@ pub(crate) fn scaling<T>(
     present: impl FnOnce(Findings<'_>) -> Result<T>,
 ) -> Result<T> {
     let keys = study.keys()?;
-    let table = run::table(chosen, &[&keys])?;
+    let table = run::table_without_directories(chosen, &[&keys])?;
     let prepared = Prepared::new(run::read(chosen, &table)?, study)?;
     let Some(baseline) = baseline else {
         return present(Findings::new(&prepared, None).or_no_series_error()?);
     };
 
-    let baseline_table = run::table(baseline, &[&keys])?;
+    let baseline_table = run::table_without_directories(baseline, &[&keys])?;
     let baseline_runs = run::read(baseline, &baseline_table)?;
     let baseline = only_run(&baseline_runs)?;
     let found = Findings::new(&prepared, Some(baseline)).or_no_series_error()?;

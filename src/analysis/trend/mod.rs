@@ -90,8 +90,10 @@ pub(crate) fn trend<T>(
     options: &TrendOptions,
     present: impl FnOnce(Findings<'_>) -> Result<T>,
 ) -> Result<T> {
-    let along = options.along.as_ref().map(Along::columns);
-    let table = options.criteria.table(chosen, along)?;
+    let criteria = options.criteria.columns()?;
+    let mut columns = vec![&criteria];
+    columns.extend(options.along.as_ref().map(Along::columns));
+    let table = run::table(chosen, &columns)?;
     let placed = Placed::new(run::read(chosen, &table)?, options)?;
     let found = Findings::new(&Explainer::new(chosen), &placed, options)?;
     if found.histories.is_empty() {
