@@ -83,9 +83,6 @@ typed_row! {
     }
 }
 
-/// A run, as analyses pass it around.
-pub(crate) type Run<'a> = &'a RunRow<'a>;
-
 /// Orders runs by time.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Chronology {
