@@ -8,8 +8,8 @@ use std::ops::Deref;
 
 /// The chosen runs in the order of their sources. Each also knows its `position` in `order`.
 ///
-/// All that depends on which runs were chosen is worked out here. So an analysis of
-/// [`Runs::filtered`] gives the same result as the command with that narrower selection.
+/// All that depends on which runs were chosen is worked out here. So an analysis of some of the
+/// rows gives the same result as the command with that narrower selection.
 #[derive(Clone)]
 pub(crate) struct Runs<'t> {
     /// The table that the runs were read from.
@@ -35,18 +35,12 @@ impl<'a, 't> FromIterator<&'a RunRow<'t>> for RunSet {
 }
 
 impl<'t> Runs<'t> {
-    /// The runs are ordered by time.
+    /// The runs are ordered by time. No key of the `rows` may have been inferred yet.
     pub fn new(table: &'t Table, rows: Vec<RunRow<'t>>) -> Self {
         let order = Order::by_time(&rows);
         let mut runs = Self { table, order, rows };
         runs.number_positions();
         runs
-    }
-
-    /// The runs that pass a test. Call it before any key is inferred.
-    pub fn filtered(&self, is_wanted: impl Fn(&RunRow<'t>) -> bool) -> Self {
-        let rows = self.rows.iter().filter(|run| is_wanted(run));
-        Self::new(self.table, rows.cloned().collect())
     }
 
     /// These runs and then the `later` ones, whose indices continue from these.
