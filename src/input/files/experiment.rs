@@ -149,6 +149,10 @@ pub(crate) fn is_of_report(tree: &Tree, path: &Path) -> bool {
     }
     match neighbour {
         Some(Neighbour::THREAD_PAGE) => true,
+        Some(Neighbour::LOOP_PAGE) => folder
+            .parent()
+            .is_some_and(|report| page_in(tree, report).is_some()),
+        Some(Neighbour::LOG) => true,
         Some(_) if names::is_html(path) => page_in(tree, folder).is_some(),
         Some(_) => folder
             .ancestors()

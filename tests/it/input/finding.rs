@@ -235,3 +235,25 @@ fn the_ledger_notices_other_exclusions() {
     assert_eq!(added("--exclude '*-tabs.txt'"), 2);
     assert_eq!(added(""), 3);
 }
+
+#[test]
+fn an_output_replaces_neither_the_page_of_a_loop_nor_a_log() {
+    let sandbox = Sandbox::new();
+    write_page(&sandbox, "xp/RESULTS/a_html", 1);
+    for file in [
+        "xp/RESULTS/a_html/loops/a_7.html",
+        "xp/logs/run_0/lprof.log",
+    ] {
+        sandbox.write(file, "MAQAO's");
+        let command = if file.ends_with(".html") {
+            "report"
+        } else {
+            "convert -f csv"
+        };
+        sandbox
+            .shell(&format!("ovq {command} xp -o {file}"))
+            .exits(2)
+            .says("would replace a report");
+        assert_eq!(sandbox.read(file), "MAQAO's");
+    }
+}
