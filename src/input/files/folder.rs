@@ -63,7 +63,7 @@ pub(crate) trait Folder: Sync {
 
 /// A file that was downloaded from a web server can be compressed whatever its name says.
 fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
-    let Some(Packing::Stream(codec)) = Packing::of(&packed) else {
+    let Some(Packing::Stream(codec)) = Packing::detect(&packed) else {
         return Ok(packed);
     };
     let (limiter, mut bytes) = (GrowthLimiter::default(), Vec::new());

@@ -99,8 +99,8 @@ impl<'a> Members<'a> {
         let reader = &mut reader.take(most_bytes);
         let mut bytes = Vec::new();
         reader.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
-        let is_packed =
-            Packing::of(&bytes).is_some_and(|packing| names::is_worth_unpacking(&path, &packing));
+        let is_packed = Packing::detect(&bytes)
+            .is_some_and(|packing| names::is_worth_unpacking(&path, &packing));
         let is_of_campaign =
             names::is_campaign_input(&path) && decode(&bytes).contains(campaign::SECTION);
         if !(self.may_matter(&path)
@@ -116,7 +116,7 @@ impl<'a> Members<'a> {
             return Err(io::Error::new(ErrorKind::UnexpectedEof, reason));
         }
         if let Some(neighbour) = neighbour
-            && Packing::of(&bytes).is_none()
+            && Packing::detect(&bytes).is_none()
         {
             self.archive.receiver.trim(neighbour, &mut bytes);
         }

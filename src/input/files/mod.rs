@@ -124,7 +124,7 @@ pub(crate) fn is_report_or_archive(tree: &Tree, path: &Path) -> bool {
     if fill_to(SNIFF_BYTES, &mut start, &mut file).is_err() {
         return false;
     }
-    match Packing::of(&start) {
+    match Packing::detect(&start) {
         Some(_) => names::has_archive_name(path) || names::has_neighbours(path),
         None => resembles_report(&parse::decode(&start)),
     }

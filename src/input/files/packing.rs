@@ -1,4 +1,4 @@
-//! Archives and compressed streams, by their first bytes.
+//! Recognises archives and compressed streams by their first bytes, and decompresses them.
 
 use crate::base::limits::MIB;
 use liblzma::stream::{CONCATENATED, Stream};
@@ -22,8 +22,8 @@ pub(super) enum Codec {
 }
 
 impl Packing {
-    /// Needs the first 512 bytes.
-    pub fn of(start: &[u8]) -> Option<Self> {
+    /// `start` must hold the first 512 bytes of a file. `None` if the file is not packed.
+    pub fn detect(start: &[u8]) -> Option<Self> {
         match start {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Self::Zip),
             [0x1f, 0x8b, ..] => Some(Self::Stream(Codec::Gzip)),
@@ -37,7 +37,7 @@ impl Packing {
     }
 }
 
-/// By its checksum, since the oldest form of tar has no magic word.
+/// A header is known by its checksum, since the oldest form of tar has no magic word.
 fn is_tar_header(start: &[u8]) -> bool {
     let Some(block) = start.get(..512) else {
         return false;

@@ -167,7 +167,7 @@ impl Visit<'_> {
         if self.is_named && (start.starts_with(b"PAR1") || start.starts_with(b"ARROW1")) {
             return self.note_table_file(on_disk.is_some());
         }
-        match Packing::of(&start) {
+        match Packing::detect(&start) {
             Some(packing) => self.unpack(packing, &mut start.chain(reader), on_disk),
             None => self.read_text(start, reader, on_disk.map(|file| file.size)),
         }

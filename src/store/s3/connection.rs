@@ -152,7 +152,7 @@ impl Connection {
                 Err(cause) => cause,
             };
             attempts += 1;
-            if attempts >= Fault::of(&cause).attempts() {
+            if attempts >= Fault::classify(&cause).attempts() {
                 return Err(settings::failure(action, &cause, &self.secrets));
             }
             std::thread::sleep(pause(attempts, getrandom::u32().unwrap_or(0)));

@@ -1,6 +1,7 @@
 //! The S3 client's settings from the standard variables, and its failures in users' terms.
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::printable;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::{BackoffConfig, ClientConfigKey, RetryConfig};
 use std::io;
@@ -160,7 +161,7 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
     }
     let code = element("Code").unwrap_or_default();
     let is_about_object = matches!(status(cause), Some(400 | 403));
-    let (kind, hint) = match Fault::of(cause) {
+    let (kind, hint) = match Fault::classify(cause) {
         _ if secrets.is_empty() && text.contains("/latest/") => (io::ErrorKind::Other, NO_KEYS),
         Fault::Busy | Fault::TimedOut => (io::ErrorKind::ResourceBusy, TRY_LATER),
         Fault::Unreachable => (
@@ -178,14 +179,10 @@ pub(super) fn failure(action: &str, cause: &object_store::Error, secrets: &[Stri
 
 /// The error for a key that the client refuses. `url` is the key with its bucket.
 pub(crate) fn bad_key(url: &str) -> Error {
-    let escape = |c: char| match c.is_control() {
-        true => c.escape_default().to_string(),
-        false => c.to_string(),
-    };
     Error::input(
         "ovq cannot read a key that holds `//`, a control character, or `.` or `..` as a name",
     )
-    .in_file(url.chars().map(escape).collect::<String>())
+    .in_file(printable(url))
     .with_hint("rename or delete that object")
 }
 
@@ -199,7 +196,7 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    pub fn of(error: &object_store::Error) -> Self {
+    pub fn classify(error: &object_store::Error) -> Self {
         use object_store::client::{HttpError, HttpErrorKind};
         let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
             error.source()
