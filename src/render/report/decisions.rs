@@ -13,6 +13,7 @@ use crate::render::cells::Rounded;
 use crate::render::symbols;
 use crate::schema::{Role, Value};
 use crate::table::Table;
+use crate::table::opening::Span;
 use itertools::Itertools;
 
 const MOST_PAIRS: usize = 40;
@@ -78,9 +79,20 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// The text below the table, and then the result's notes.
+/// What A and B are, the verdict of a gate, the text below the table, and the result's notes.
 fn footnotes(result: &Table) -> Vec<String> {
-    let mut lines = result.for_people().presentation.footnotes.clone();
+    let opening = &result.presentation.opening;
+    let mut lines = Vec::new();
+    if let Some(spans) = &opening.context {
+        lines.push(
+            spans
+                .iter()
+                .map(|(Span::Text(text) | Span::Code(text))| text)
+                .join(""),
+        );
+    }
+    lines.extend(opening.headline.clone());
+    lines.extend(result.for_people().presentation.footnotes.clone());
     lines.extend(notes::sentences(&result.notes));
     lines
 }
@@ -257,11 +269,14 @@ pub(super) fn standings(result: &Table, candidates: &[String]) -> Result<String>
             cells.text("wins", row),
             cells.text("series", row)
         );
-        let figure = if has_relative {
+        let mut figure = if has_relative {
             format!("{}, {wins}", cells.text("relative", row))
         } else {
             wins
         };
+        if let Value::Text(verdict) = cells.value("verdict", row) {
+            figure += &format!(", {verdict}");
+        }
         let texts = Row {
             tooltip: format!("{name}: {figure}"),
             name,

@@ -127,7 +127,11 @@ fn a_gate_that_fails_still_writes_its_chart() {
             "chart.svg",
         ])
         .exits(3);
-    assert!(sandbox.read("chart.svg").contains("worse"));
+    let chart = sandbox.read("chart.svg");
+    assert!(
+        chart.contains("failed") && chart.contains("after.tar.gz"),
+        "{chart}"
+    );
 }
 
 #[test]

@@ -165,7 +165,7 @@ mod tests {
         );
         assert_eq!(
             labels(&Axis::around("", &[1334.5, 1520.1])),
-            "1350 1400 1450 1500"
+            "1350 1400 1450 1500 1550"
         );
         assert_eq!(labels(&Axis::from_zero("", &[250_000.5])), "0 100k 200k");
         assert_eq!(
