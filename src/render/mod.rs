@@ -1,5 +1,5 @@
-//! Tables and findings to bytes. Formats for programs keep every digit; those for people round
-//! and fit. Nothing here judges a run: it draws what an analysis found.
+//! Turns tables and findings into bytes. The formats for programs keep every digit, and those for
+//! people round and fit. Nothing here judges a run: it only draws what an analysis found.
 
 #[cfg(feature = "query")]
 pub(crate) mod advice;
@@ -93,11 +93,12 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let has_it = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-        let found = Self::NAMES
-            .iter()
-            .find_map(|&(format, names)| has_it(names).then_some(format));
-        found.ok_or_else(|| Error::usage(format!("there is no format {}", quoted(name))))
+        for (format, names) in Self::NAMES {
+            if names.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                return Ok(format);
+            }
+        }
+        Err(Error::usage(format!("there is no format {}", quoted(name))))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Long C++ names, made to fit by leaving out what says least.
+//! Shortens long C++ names by leaving out the parts that say least.
 
 use console::measure_text_width;
 
@@ -13,10 +13,11 @@ pub(super) fn shortened(name: &str, width: usize) -> String {
     crate::base::text::shortened(&name, width).into_owned()
 }
 
-/// `…` for what is between the outermost brackets. A name in which they do not pair, as with
-/// `operator<`, stays as it is.
+/// Puts `…` in place of what is between the outermost brackets. A name whose brackets do not pair,
+/// such as `operator<`, stays as it is.
 fn folded(name: &str, open: char, close: char) -> String {
-    let (mut short, mut depth) = (String::new(), 0);
+    let mut short = String::new();
+    let mut depth = 0;
     for character in name.chars() {
         if character == close && depth > 0 {
             depth -= 1;
@@ -31,4 +32,17 @@ fn folded(name: &str, open: char, close: char) -> String {
         }
     }
     if depth == 0 { short } else { name.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_are_folded_before_template_arguments() {
+        let name = "solve<Grid<3>>(Grid<3> const&, double)";
+        assert_eq!(shortened(name, 40), name);
+        assert_eq!(shortened(name, 20), "solve<Grid<3>>(…)");
+        assert_eq!(shortened(name, 12), "solve<…>(…)");
+    }
 }

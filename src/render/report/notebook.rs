@@ -3,29 +3,38 @@
 use crate::base::text::printable;
 use crate::render::cells::Rounded;
 use crate::table::Table;
-use maud::{PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
-pub(crate) fn table(whole: &Table, most_rows: usize) -> String {
-    let table = whole.for_people();
-    let (columns, presentation) = (Rounded::columns(table), &table.presentation);
-    let rows = table.len().min(most_rows);
-    let piece = html! {
-        @if let Some(headline) = &whole.presentation.opening.headline { p { b { (printable(headline)) } } }
+pub(crate) fn table(result: &Table, most_rows: usize) -> String {
+    let table = result.for_people();
+    let columns = Rounded::columns(table);
+    let shown_rows = table.len().min(most_rows);
+    let headline = &result.presentation.opening.headline;
+    let footnotes = table.presentation.footnotes.iter().chain(&result.notes);
+    let markup = html! {
+        @if let Some(headline) = headline { p { b { (printable(headline)) } } }
         table {
             thead { tr { @for column in &columns { th { (printable(column.title)) } } } }
-            tbody { @for row in 0..rows {
-                @for (_, caption) in presentation.captions.iter().filter(|(first, _)| *first == row) {
-                    tr { th colspan=(columns.len()) style="text-align:left" { (printable(caption)) } }
-                }
-                tr { @for column in &columns { td { (column.text(row)) } } }
-                @for (_, line) in presentation.conclusions.iter().filter(|(last, _)| *last == row) {
-                    tr { td colspan=(columns.len()) style="text-align:left" { (printable(line)) } }
-                }
-            } }
+            tbody { @for row in 0..shown_rows { (row_with_its_lines(table, &columns, row)) } }
         }
-        @if rows < table.len() { p { (rows) " of " (table.len()) " rows shown." } }
-        @for line in presentation.footnotes.iter().chain(&whole.notes) { p { (printable(line)) } }
-        @if let Ok(chart) = whole.to_svg() { (PreEscaped(chart)) }
+        @if shown_rows < table.len() { p { (shown_rows) " of " (table.len()) " rows shown." } }
+        @for line in footnotes { p { (printable(line)) } }
+        @if let Ok(chart) = result.to_svg() { (PreEscaped(chart)) }
     };
-    piece.into_string()
+    markup.into_string()
+}
+
+/// A row, below the caption of a section that it begins, and above the conclusion of one that it ends.
+fn row_with_its_lines(table: &Table, columns: &[Rounded<'_>], row: usize) -> Markup {
+    let captions = table.presentation.captions.iter();
+    let conclusions = table.presentation.conclusions.iter();
+    html! {
+        @for (_, caption) in captions.filter(|(first_row, _)| *first_row == row) {
+            tr { th colspan=(columns.len()) style="text-align:left" { (printable(caption)) } }
+        }
+        tr { @for column in columns { td { (column.text(row)) } } }
+        @for (_, conclusion) in conclusions.filter(|(last_row, _)| *last_row == row) {
+            tr { td colspan=(columns.len()) style="text-align:left" { (printable(conclusion)) } }
+        }
+    }
 }
