@@ -129,7 +129,7 @@ fn a_gate_that_fails_still_writes_its_chart() {
         .exits(3);
     let chart = sandbox.read("chart.svg");
     assert!(
-        chart.contains("failed") && chart.contains("after.tar.gz"),
+        chart.contains("Failed: ") && chart.contains("after.tar.gz"),
         "{chart}"
     );
 }
