@@ -63,6 +63,17 @@ fn so_is_what_sql_prints() {
     replay(&project("docs/sql.md"), false, true);
 }
 
+/// An example may name a file or a run that the sandbox lacks, so a plain failure is fine.
+/// A usage error, a panic and a signal are not.
+fn is_understood(outcome: &Outcome) -> bool {
+    match outcome.code {
+        Some(0 | 3) => true,
+        Some(1) => !outcome.err.contains("has hit a bug"),
+        Some(2) => outcome.err.contains("--yes"),
+        _ => false,
+    }
+}
+
 #[test]
 fn every_help_ends_with_examples_that_are_understood() {
     let sandbox = Sandbox::with_samples();
@@ -99,11 +110,7 @@ fn every_help_ends_with_examples_that_are_understood() {
                 .replace("/data/", "");
             assert!(line.starts_with("ovq "), "{example}");
             let outcome = sandbox.shell(&line);
-            assert!(
-                outcome.code != Some(2) || outcome.err.contains("--yes"),
-                "{line}: {}",
-                outcome.err
-            );
+            assert!(is_understood(&outcome), "{line}: {outcome:#?}");
         }
     }
     sandbox
