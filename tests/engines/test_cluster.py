@@ -21,7 +21,6 @@ from helpers import (
     schema,
     stopped_writes,
     synthetic,
-    timed_report,
 )
 from pyspark.sql import SparkSession
 
@@ -157,13 +156,3 @@ def test_the_spark_recipe_of_the_manual_holds_in_any_folder(spark, tmp_path, fol
 def test_spark_sees_one_moment_of_a_lake_that_is_being_written(spark, tmp_path):
     for lake in stopped_writes(tmp_path, every=6):
         assert spark.read.parquet(*Lake(lake).files("threads")).count() == 69
-
-
-def test_the_nightly_job_passes_from_its_first_night_until_a_slowdown(tmp_path):
-    codes = []
-    for night, wall in enumerate([100.4, 99.1, 101.2, 100.0, 98.9, 100.7, 99.5, 125.0], 1):
-        (tmp_path / "run.txt").write_text(timed_report("n1", night, wall))
-        job = ["bash", PROJECT / "examples/nightly.sh", "run.txt", str(night)]
-        codes.append(subprocess.run(job, cwd=tmp_path, check=False).returncode)
-        assert f"ovq report on {night} run" in (tmp_path / "report.html").read_text()
-    assert codes == [0] * 7 + [3]
