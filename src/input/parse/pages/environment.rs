@@ -18,11 +18,11 @@ pub(crate) fn read(page: &str, names: &[&str]) -> Result<Vec<Members>, Unusable>
     let references = References::new(rows_with_references.map(values_of), 0);
 
     let mut runs = vec![Members::new(); table.titles.len().saturating_sub(1)];
-    for row in table.rows() {
-        let name = row.label();
-        if !names.contains(&&*name) {
+    for &name in names {
+        let mut rows = tables::rows_with(whole_table.markup(), name);
+        let Some(row) = rows.find(|row| row.label() == name) else {
             continue;
-        }
+        };
         let values = values_of(row);
         if values.len() != runs.len() {
             return Err("a row has other cells than the header".into());
@@ -30,8 +30,8 @@ pub(crate) fn read(page: &str, names: &[&str]) -> Result<Vec<Members>, Unusable>
         for (run, variables) in runs.iter_mut().enumerate() {
             let value = references.resolve(&values, run).unwrap_or("");
             if !value.is_empty() {
-                let value = secrets::in_variable(&name, value).into_owned();
-                variables.insert(name.to_string(), value);
+                let value = secrets::in_variable(name, value).into_owned();
+                variables.insert(name.to_owned(), value);
             }
         }
     }

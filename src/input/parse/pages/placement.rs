@@ -7,6 +7,11 @@ use crate::input::parse::number;
 use crate::input::parse::tables::TitledTable;
 use crate::model::Run;
 use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
+use std::sync::LazyLock;
+
+static THREAD: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("TID "));
+static CORE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("Core L#"));
 
 /// What a page says of each run that has a table, by the run's index.
 pub(crate) type ByRun<T> = HashMap<i32, T>;
@@ -23,10 +28,9 @@ fn read_each_run<T>(
     Ok(runs)
 }
 
-/// The number after `mark` in a label.
-fn number_after(label: &str, mark: &str) -> Option<i32> {
-    let (_, rest) = label.split_once(mark)?;
-    number::leading_id(rest).map(|(number, _)| number)
+/// The number that `text` starts with.
+fn leading_number(text: &str) -> Option<i32> {
+    number::leading_id(text).map(|(number, _)| number)
 }
 
 /// Where the threads of one run were seen.
@@ -70,26 +74,27 @@ impl Placement {
     fn read(table: &TitledTable<'_>) -> Result<Self, Unusable> {
         let mut placement = Self::default();
         let mut current_tid = None;
-        let mut cells = Vec::new();
         for row in table.rows() {
-            table.read(row, &mut cells)?;
-            let label = cells[0].text();
-            if let Some(numbers) = label.strip_prefix("Core L#") {
+            if let Some(numbers) = row.text_after(&CORE) {
                 let node = placement.hosts.len().checked_sub(1);
                 let (node, tid) = node.zip(current_tid).ok_or("a core is under no thread")?;
+                let percent = row.cells().nth(1).ok_or("a core has no percentage")?;
                 placement.stays.push(Stay {
                     node,
                     tid,
-                    cpu: number_after(numbers, "P#"),
-                    core: number::leading_id(numbers).map(|(core, _)| core),
-                    percent: cells[1].figure()?.unwrap_or(0.0),
+                    cpu: numbers
+                        .rsplit_once('#')
+                        .and_then(|(_, cpu)| leading_number(cpu)),
+                    core: leading_number(numbers),
+                    percent: percent.figure()?.unwrap_or(0.0),
                 });
                 continue;
             }
-            current_tid = number_after(&label, "TID ");
-            placement.tids.extend(current_tid);
-            if row.depth() == 1 {
-                placement.hosts.push(label.into());
+            current_tid = row.text_after(&THREAD).and_then(leading_number);
+            if let Some(tid) = current_tid {
+                placement.tids.insert(tid);
+            } else if row.depth() == 1 {
+                placement.hosts.push(row.label().into());
             }
         }
         Ok(placement)
@@ -146,9 +151,8 @@ impl Placement {
 }
 
 /// The cores that one run was given, idle ones included.
-#[derive(Default)]
 pub(crate) struct Allocation {
-    hosts: HashSet<String>,
+    first_host: String,
     cores: i32,
 }
 
@@ -160,15 +164,12 @@ pub(crate) fn read_cores(page: &str) -> Result<ByRun<Allocation>, Unusable> {
 impl Allocation {
     /// The rows are a node, `core #2`, `PU #4`, and then the threads that ran there.
     fn read(table: &TitledTable<'_>) -> Self {
-        let mut allocation = Self::default();
-        for row in table.rows() {
-            match row.depth() {
-                1 => allocation.hosts.extend([row.label().into_owned()]),
-                2 if number_after(&row.label(), "core #").is_some() => allocation.cores += 1,
-                _ => {}
-            }
+        let first_host = table.rows().next().map(|row| row.label().into());
+        let numbers = table.texts_after("core #").into_iter();
+        Self {
+            first_host: first_host.unwrap_or_default(),
+            cores: numbers.filter_map(leading_number).count() as i32,
         }
-        allocation
     }
 
     /// The column `cores_available`. `None` if the page lists no core for `run`.
@@ -178,7 +179,7 @@ impl Allocation {
             return Ok(None);
         };
         let mut hosts = run.nodes.iter().map(|node| &node.facts.node);
-        if !hosts.all(|host| allocation.hosts.contains(host)) {
+        if !hosts.any(|host| *host == allocation.first_host) {
             return Err(OTHER_RUN.into());
         }
         Ok(Some(allocation.cores))

@@ -175,10 +175,22 @@ impl<'a> Row<'a> {
             })
     }
 
+    /// What follows `mark` up to the next tag, as it is written. This is much faster than decoding a
+    /// cell, and enough for a number in a label.
+    pub fn text_after(self, mark: &Finder<'_>) -> Option<&'a str> {
+        let offset = mark.find(self.markup.as_bytes())?;
+        Some(up_to_tag(&self.markup[offset + mark.needle().len()..]))
+    }
+
     /// The text of its first cell.
     pub fn label(self) -> std::borrow::Cow<'a, str> {
         self.cells().next().map(Cell::text).unwrap_or_default()
     }
+}
+
+fn up_to_tag(text: &str) -> &str {
+    let end = memchr::memchr(b'<', text.as_bytes());
+    &text[..end.unwrap_or(text.len())]
 }
 
 /// Finds the first opening tag whose name is `t` and one more letter, such as `<tr>` or `<td>`.

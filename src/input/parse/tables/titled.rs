@@ -1,6 +1,6 @@
 //! Tables whose first row has the titles of their columns.
 
-use super::{CUT_SHORT, Cell, ROW_END, Row, Table, check_whole, rfind, rows_in};
+use super::{CUT_SHORT, Cell, ROW_END, Row, Table, check_whole, rfind, rows_in, up_to_tag};
 use crate::input::parse::neighbours::Unusable;
 use crate::input::parse::number;
 use memchr::memmem;
@@ -64,6 +64,16 @@ impl<'a> TitledTable<'a> {
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
         rows_in(self.body)
+    }
+
+    /// The rest of each text in the table that begins with `prefix`, as it is written. This costs one
+    /// search, however many rows there are.
+    pub fn texts_after(&self, prefix: &str) -> Vec<&'a str> {
+        let body = self.body;
+        let mark = format!(">{prefix}");
+        memmem::find_iter(body.as_bytes(), &mark)
+            .map(|offset| up_to_tag(&body[offset + mark.len()..]))
+            .collect()
     }
 
     /// Puts the cells of `row` in `cells`. Fails unless there is one for each title.
