@@ -121,7 +121,7 @@ impl Lake {
             ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
         }
         if options.0.replace || options.0.restore || options.0.dry_run {
-            Reports::read(inputs, read)
+            Reports::read_to_ingest(&inputs, read, None)
         } else {
             ledger::read_new(self.storage()?, &inputs, read)
         }

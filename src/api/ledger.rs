@@ -84,7 +84,7 @@ pub(super) fn read_new(
         ledger,
         is_stored: &is_stored,
     };
-    let mut reports = Reports::read_paths(inputs, options, Some(&shortcut))?;
+    let mut reports = Reports::read_to_ingest(inputs, options, Some(&shortcut))?;
     drop(shortcut);
     // Freeing the runs of a large lake takes a while, and nothing need wait for it.
     rayon::spawn(|| drop(stored));

@@ -33,6 +33,7 @@ pub struct Reports {
     duplicates: usize,
     refused: Vec<Error>,
     warnings: Vec<String>,
+    has_aborted_experiment: bool,
 }
 
 /// Whether a named input is a lake. If the whole store fails, it is tried as one, which tells why.
@@ -111,19 +112,30 @@ impl Reports {
             .into_iter()
             .map(|path| path.as_ref().to_owned())
             .collect();
-        Self::read_paths(&inputs, options, None)
+        let tree = Tree::new(inputs.iter().map(PathBuf::as_path), &options.exclusions);
+        let (reports, found_any) = Self::gather(&tree, &inputs, Vec::new(), options, None)?;
+        if !found_any {
+            return Err(reports.into_not_found(&inputs, options));
+        }
+        Ok(reports)
     }
 
-    pub(super) fn read_paths(
+    /// As [`Reports::read`], but an aborted experiment counts as something found. A nightly job must
+    /// not stop because one run has died.
+    pub(crate) fn read_to_ingest(
         inputs: &[PathBuf],
         options: &ReadOptions,
         shortcut: Option<&Shortcut<'_>>,
     ) -> Result<Self> {
         let tree = Tree::new(inputs.iter().map(PathBuf::as_path), &options.exclusions);
         let (reports, found_any) = Self::gather(&tree, inputs, Vec::new(), options, shortcut)?;
-        if found_any {
-            return Ok(reports);
+        if !found_any && !reports.has_aborted_experiment {
+            return Err(reports.into_not_found(inputs, options));
         }
+        Ok(reports)
+    }
+
+    fn into_not_found(self, inputs: &[PathBuf], options: &ReadOptions) -> Error {
         let place = match inputs {
             [only] => format!(" in {}", only.display()),
             _ => String::new(),
@@ -133,7 +145,7 @@ impl Reports {
             [] => "ovq reads ONE View's experiment folders, their topology.html, or that page saved as text".to_owned(),
             patterns => format!("check the patterns that are excluded: {}", patterns.join(" ")),
         };
-        Err(error.with_details(reports.warnings).with_hint(hint))
+        error.with_details(self.warnings).with_hint(hint)
     }
 
     /// Reads named `inputs`, and `files` that were found in folders. Also returns whether there was
@@ -190,6 +202,7 @@ impl Reports {
             lakes: lakes.iter().map(|lake| lake.store.identity()).collect(),
             new_ledger: collected.is_ledger_new.then_some(collected.ledger),
             ledger_file: None,
+            has_aborted_experiment: collected.warnings.has_aborted_experiment(),
             warnings: collected.warnings.lines(),
         };
         Ok((reports, found_any))

@@ -69,7 +69,7 @@ impl Args {
             .compact(self.compact);
         // A condition is tested on the runs themselves, so no file can be passed over.
         let read = |read: &_| match self.condition {
-            Some(_) => Reports::read(&paths, read),
+            Some(_) => Reports::read_to_ingest(&paths, read, None),
             None => lake.read_new(&paths, read, &options),
         };
         let mut reports = match self.inputs.read(read_options, config::get(), read) {

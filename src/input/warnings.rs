@@ -1,5 +1,6 @@
 //! Warnings, each told once with a count, however many inputs cause it.
 
+use super::files::{ABORTED, NO_THREAD, no_run};
 use crate::base::error::{Warning, counted};
 use std::collections::BTreeMap;
 
@@ -40,6 +41,12 @@ impl Warnings {
                 repeated.message = message;
             }
         }
+    }
+
+    pub fn has_aborted_experiment(&self) -> bool {
+        [ABORTED, NO_THREAD]
+            .into_iter()
+            .any(|reason| self.by_kind.contains_key(&no_run(reason).kind))
     }
 
     pub fn lines(self) -> Vec<String> {

@@ -100,6 +100,9 @@ impl Lake {
             });
             let mut reports = match (&inputs, condition) {
                 (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
+                (Inputs::Named(paths), Some(_)) => {
+                    crate::Reports::read_to_ingest(paths, &read, None)?
+                }
                 _ => inputs.read(&read)?,
             };
             if let Some(condition) = condition {

@@ -16,7 +16,7 @@ mod variables;
 pub(super) use essentials::trim;
 
 use super::ReadOptions;
-use super::files::{Document, Neighbour, no_run};
+use super::files::{Document, NO_THREAD, Neighbour, no_run};
 use super::parse::{self, Page};
 use crate::base::error::{Error, Result, Warning};
 use crate::model::{Run, labels, metrics, program};
@@ -84,9 +84,7 @@ fn read_pageless(reader: &Reader<'_>, csv: &str, run_index: i32, lprof: &str) ->
     match shared::read_pageless_run(reader, csv, run_index, lprof) {
         Ok(Some(page)) => Ok(page),
         Ok(None) => Ok(Page {
-            warnings: vec![no_run(
-                "it has no thread, as when the experiment was aborted",
-            )],
+            warnings: vec![no_run(NO_THREAD)],
             ..Page::default()
         }),
         Err(reason) => Err(

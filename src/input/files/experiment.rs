@@ -6,7 +6,8 @@ use super::{Neighbour, names};
 use crate::base::error::Warning;
 use std::path::{Path, PathBuf};
 
-pub(super) const ABORTED: &str =
+pub(crate) const NO_THREAD: &str = "it has no thread, as when the experiment was aborted";
+pub(crate) const ABORTED: &str =
     "it has neither a topology page nor an lprof_categorization.csv, as when it was aborted";
 const ONLY_COMPARES: &str = "it only compares other experiments; ingest those";
 const LACKS_SHARED: &str =

@@ -21,7 +21,7 @@ mod visit;
 mod walk;
 
 pub(crate) use exclusions::Exclusions;
-pub(crate) use experiment::{is_of_report, no_run};
+pub(crate) use experiment::{ABORTED, NO_THREAD, is_of_report, no_run};
 pub(crate) use folder::Folder;
 pub(crate) use neighbour::{Need, Neighbour};
 pub(crate) use stamps::Stamps;

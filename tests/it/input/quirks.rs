@@ -23,6 +23,13 @@ fn a_program_that_ended_before_its_first_sample_is_an_aborted_experiment() {
         .succeeds()
         .says("as when the experiment was aborted (the same for 2 more inputs)");
     assert_eq!(outcome.err.matches("aborted").count(), 1);
+
+    for options in ["", "", "--dry-run", "--where 'app = a'", "--lake new"] {
+        let outcome = sandbox.shell(&format!("ovq ingest inbox {options}"));
+        outcome.succeeds().says("aborted").says(" 0 runs");
+    }
+    let question = sandbox.ovq(["count", "inbox"]);
+    question.exits(1).says("no topology report found");
 }
 
 #[test]
