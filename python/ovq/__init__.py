@@ -275,9 +275,10 @@ class Lake:
         by: _Columns = None,
         along: str | None = None,
         all: bool = False,
+        config: _Path | None = None,
     ) -> None:
         """Writes the page of `ovq report`."""
-        self._lake.report(os.fspath(path), where, _joined(by), along, all)
+        self._lake.report(os.fspath(path), where, _joined(by), self._along(along, config), all)
 
     def scaling(
         self, *, where: str | None = None, by: _Columns = None, weak: bool = False, baseline: str | None = None

@@ -1,6 +1,6 @@
 use super::inputs::{FunctionFiles, SomeRuns};
 use super::output::{Output, PICTURES, has_extension};
-use super::{Status, messages};
+use super::{Status, config, messages};
 use crate::{Error, Format, ReportOptions, Result};
 use std::path::{Path, PathBuf};
 
@@ -38,7 +38,8 @@ impl Args {
             output: Some(self.output.clone()),
         };
         let target = output.target()?;
-        let options = ReportOptions::parse(self.by.as_deref(), self.along.as_deref(), self.all)?;
+        let along = config::along(self.along.as_deref());
+        let options = ReportOptions::parse(self.by.as_deref(), along, self.all)?;
         self.runs.source.takes_functions(&self.function_files);
         let runs = self.runs.select()?;
         let page = runs.report_from(&options, &self.runs.source.for_commands()?)?;

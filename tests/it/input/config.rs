@@ -261,7 +261,7 @@ fn along_orders_the_runs_unless_the_flag_is_given() {
         .shell("ovq trend --fail-slower 5 --along tag.backwards")
         .succeeds();
 
-    let commands = ["trend", "advise"];
+    let commands = ["trend", "advise", "report -o -"];
     let answer = |command: &str| {
         let outcome = sandbox.shell(&format!("ovq {command}"));
         (outcome.code, outcome.out, outcome.err)
