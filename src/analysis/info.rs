@@ -1,8 +1,8 @@
 //! What a lake holds, at a glance.
 
 use crate::base::error::Result;
+use crate::lake::Source;
 use crate::lake::part::corrupt;
-use crate::lake::{RowGroup, Source};
 use crate::schema::{LakeTable, Value, sets};
 use crate::table::cells::{Cells, cells_in};
 use arrow_array::RecordBatch;
@@ -230,14 +230,10 @@ fn runs_with_rows(source: &dyn Source, table: LakeTable) -> Result<usize> {
     let groups = source.row_groups(table, &vec![true; source.run_count()])?;
     groups
         .par_iter()
-        .map(|group| runs_in_group(group).map_err(|error| group.blame(error)))
+        .map(|group| {
+            group
+                .count_runs_with_rows()
+                .map_err(|error| group.blame(error))
+        })
         .sum()
-}
-
-fn runs_in_group(group: &RowGroup<'_>) -> Result<usize> {
-    let sizes = group.rows_by_id(&group.read(&["run_id"])?)?;
-    let runs = group.runs.iter().zip(sizes);
-    Ok(runs
-        .filter(|(run, rows)| run.number.is_some() && *rows > 0)
-        .count())
 }

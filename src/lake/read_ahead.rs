@@ -46,16 +46,19 @@ impl ReadAhead {
 
     /// These `columns` of the row group at `place`, as one batch.
     pub fn read(&self, place: usize, columns: &[&str]) -> Result<RecordBatch> {
+        self.file(place).decode_whole(self.fetch(place, columns)?)
+    }
+
+    /// The bytes of these `columns` of the row group at `place`.
+    pub fn fetch(&self, place: usize, columns: &[&str]) -> Result<FetchedColumns> {
         let slot = &self.slots[place];
         if slot.file.is_slow() {
             at_once(&self.claim_from(place, columns), |slot| slot.fetch(columns));
         }
         let state = std::mem::replace(&mut *locked(&slot.state), State::Read);
         match state {
-            State::Fetched(fetched) if slot.file.has_just(&fetched, columns) => {
-                slot.file.decode_whole(fetched)
-            }
-            _ => slot.file.read_whole(slot.group, columns),
+            State::Fetched(fetched) if slot.file.has_just(&fetched, columns) => Ok(fetched),
+            _ => slot.file.fetch_columns(slot.group, Some(columns)),
         }
     }
 

@@ -150,6 +150,24 @@ impl RowGroup<'_> {
         Ok(sizes)
     }
 
+    /// How many of the chosen runs have a row in it. It must be of a table of functions or loops.
+    pub fn count_runs_with_rows(&self) -> Result<usize> {
+        // A row group has few enough runs for all their ids to be in the column's dictionary.
+        if let Rows::InPart { scan, place, .. } = &self.rows
+            && self.runs.iter().all(|run| run.number.is_some())
+        {
+            let ids = scan.fetch(*place, &["run_id"])?;
+            if let Some(count) = scan.file(*place).dictionary_size(&ids)? {
+                return Ok(count);
+            }
+        }
+        let sizes = self.rows_by_id(&self.read(&["run_id"])?)?;
+        let runs = self.runs.iter().zip(sizes);
+        Ok(runs
+            .filter(|(run, rows)| run.number.is_some() && *rows > 0)
+            .count())
+    }
+
     /// Names its file in an error.
     pub fn blame(&self, error: Error) -> Error {
         match &self.rows {

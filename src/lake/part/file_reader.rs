@@ -15,11 +15,13 @@ use parquet::arrow::arrow_reader::{
     ParquetRecordBatchReaderBuilder, RowSelection, RowSelector,
 };
 use parquet::basic::Compression;
+use parquet::column::page::{Page, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -429,6 +431,22 @@ impl FileReader {
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &options)
             .map_err(|_| self.blame(corrupt("a row group is not whole")))
+    }
+
+    /// The number of values in the dictionary of the one column that was fetched, if it has one.
+    pub fn dictionary_size(&self, fetched: &FetchedColumns) -> Result<Option<usize>> {
+        let &[leaf] = &fetched.leaves[..] else {
+            return Ok(None);
+        };
+        let group = self.metadata.metadata().row_group(fetched.group);
+        let pieces = Arc::new(fetched.pieces.clone());
+        let rows = group.num_rows() as usize;
+        let first_page = guarded(|| {
+            SerializedPageReader::new(pieces, group.column(leaf), rows, None)?.get_next_page()
+        });
+        let first_page = first_page.map_err(|error| self.blame(error))?;
+        let dictionary = first_page.filter(Page::is_dictionary_page);
+        Ok(dictionary.map(|page| page.num_values() as usize))
     }
 
     /// As [`FileReader::read`], for each of `groups` in turn.

@@ -88,3 +88,18 @@ fn reports_older_lakes_and_empty_lakes_are_described_too() {
         .exits(1)
         .says("no lake");
 }
+
+#[test]
+fn runs_with_functions_and_loops_are_counted_in_every_format() {
+    let sandbox = Sandbox::new();
+    for format in 2..=4 {
+        let lake = project(&format!("tests/fixtures/lake-format-{format}"));
+        let lake = lake.to_str().unwrap();
+        let info = sandbox.ovq(["info", lake, "-f", "json"]).succeeds().json();
+        for table in ["functions", "loops"] {
+            let runs = sandbox.rows([format!("from {table} distinct run_id").as_str(), lake]);
+            assert!(!runs.is_empty());
+            assert_eq!(info[format!("runs_with_{table}")], runs.len());
+        }
+    }
+}
