@@ -9,7 +9,7 @@ use crate::Result;
   ovq columns useful_balance
   ovq columns "from threads" --format json"#)]
 pub(super) struct Args {
-    /// A column, or "from TABLE"
+    /// Show only this column, or with "from TABLE" only the columns of that table
     name: Option<String>,
     #[command(flatten)]
     output: Output,

@@ -4,7 +4,7 @@ use crate::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-/// Print a shell's completions
+/// Print the script that lets a shell complete ovq's commands and flags
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ovq completions bash > ~/.local/share/bash-completion/completions/ovq

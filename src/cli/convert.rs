@@ -8,7 +8,7 @@ use crate::schema::LakeTable;
 use crate::{Config, Dataset, DatasetOptions, Error, Format, Lake, Reports, Result};
 use std::path::{Path, PathBuf};
 
-/// Convert reports or a lake to one file, or to a folder of Parquet files for a data lake
+/// Convert reports or a lake to one file, or to a partitioned Parquet dataset
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   ovq convert reports/ -o threads.parquet
@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 pub(super) struct Args {
     #[command(flatten)]
     inputs: Inputs,
-    /// threads, runs, nodes, processes, functions, thread_functions or loops
+    /// The table to write: threads, runs, nodes, processes, functions, thread_functions or loops
     #[arg(long, value_name = "NAME", default_value = "threads")]
     table: String,
     /// Take only the runs that meet this condition

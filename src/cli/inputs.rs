@@ -51,7 +51,7 @@ impl LakeArg {
 
 #[derive(clap::Args)]
 pub(super) struct Inputs {
-    /// Reports (files, folders, archives, s3://bucket/prefix, or - for standard input), lakes, or convert's files
+    /// Reports as files, folders, archives or s3://bucket/prefix; - is standard input. A lake or a file from `convert` is an input too
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Read more inputs from FILE, one on each line; - is standard input
@@ -325,7 +325,7 @@ impl SomeRuns {
 /// For commands that read the function files unless told not to.
 #[derive(clap::Args)]
 pub(super) struct FunctionFiles {
-    /// Do not read the function and loop files, which cost two opens a thread
+    /// Skip the files about functions and loops, which is faster
     #[arg(long)]
     no_functions: bool,
 }

@@ -16,16 +16,16 @@ pub(super) struct Args {
     /// A condition on runs, or the start of one run's id
     #[arg(value_name = "EXPR", required_unless_present = "rules")]
     condition: Option<String>,
-    /// Name the application
+    /// Set the name of the application
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
-    /// Add a tag, or change its value (repeatable)
+    /// Add a tag, or change its value; can be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
     tag: Vec<(String, String)>,
-    /// Take a tag away (repeatable)
+    /// Remove a tag; can be repeated
     #[arg(long, value_name = "KEY", value_parser = name)]
     untag: Vec<String>,
-    /// Make tags of the named groups that match a run's source; a group `app` sets the app
+    /// Match REGEX on each run's source, and make a tag of each named group; the group `app` sets the app
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     path_pattern: Option<String>,
     /// Apply the label rules of ovq.toml, to all runs or to those of EXPR
@@ -34,7 +34,7 @@ pub(super) struct Args {
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Go on even if the condition looks like a slip, as when a negated test names what no run has
+    /// Go on even if the condition has a likely typo, such as `app != x` when no run has the app x
     #[arg(long)]
     force: bool,
     #[command(flatten)]

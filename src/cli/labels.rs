@@ -5,22 +5,22 @@ use crate::{Error, ReadOptions, Result};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Labels and shards")]
 pub(super) struct Labels {
-    /// Tag every run; queries read it as tag.KEY (repeatable)
+    /// Tag every run, so that queries can use tag.KEY; can be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
     tag: Vec<(String, String)>,
-    /// Tag each run with these variables from its env.html, such as SLURM_JOB_ACCOUNT
+    /// Tag each run with these environment variables of its job, such as SLURM_JOB_ACCOUNT
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = name)]
     env: Vec<String>,
-    /// Tag each run with the number that the group in REGEX last captures from the program's output (repeatable)
+    /// Tag each run with a number that its program printed: the group in the last match of REGEX; can be repeated
     #[arg(long, value_name = "NAME=REGEX", value_parser = figure)]
     figure: Vec<(String, String)>,
     /// Name the application instead of guessing it
     #[arg(long, value_name = "NAME", value_parser = name)]
     app: Option<String>,
-    /// Make tags of the named groups that match a report's path; a group `app` sets the app
+    /// Match REGEX on each report's path, and make a tag of each named group; the group `app` sets the app
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     path_pattern: Option<String>,
-    /// Read only part I of N, counted from 0, by a hash of each path below its input
+    /// Divide the files among N tasks, and read only those of task I, counted from 0
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(u64, u64)>,
 }

@@ -6,8 +6,8 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use std::io;
 
-const EXIT_STATUS: &str = "0: done. 1: an input was refused, or the work failed. 2: bad \
-    usage or query. 3: a gate of compare or trend tripped.";
+const EXIT_STATUS: &str = "0: the command succeeded. 1: it failed, refused an input, or had \
+    nothing to compare. 2: the command line, the query or ovq.toml has a mistake. 3: a gate failed.";
 
 /// Print the man page
 #[derive(clap::Args)]

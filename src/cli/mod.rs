@@ -36,24 +36,25 @@ use std::num::NonZeroU16;
 use std::panic;
 use std::path::PathBuf;
 
-const BEGIN: &str = "Examples:
-  ovq ingest reports/             store a folder of reports in ./ovq-lake
-  ovq advise                      what to mend first
-  ovq \"groupby app\"               balance and waste by application
-  ovq \"groupby app\" reports/      the same, straight on the reports
-  ovq \"top 10 by wasted_core_h\"   the ten runs that waste most
-  ovq show 714925a8               one run explained";
+const EXAMPLES: &str = r#"Examples:
+  ovq convert reports/ -o threads.parquet   convert reports to one Parquet file
+  ovq ingest reports/                       store reports in the lake, ./ovq-lake
+  ovq info                                  see what the lake holds
+  ovq advise                                see what to fix first
+  ovq "groupby app"                         get the balance and waste of each application
+  ovq "groupby app" reports/                ask the same of reports, without a lake
+  ovq show 714925a8                         explain one run"#;
 
-/// Turns MAQAO ONE View reports into a Parquet lake, and says what to mend first
+/// Converts MAQAO ONE View reports to Parquet, and answers questions across their runs
 #[derive(Parser)]
-#[command(name = "ovq", version, after_help = BEGIN, max_term_width = 100)]
+#[command(name = "ovq", version, after_help = EXAMPLES, max_term_width = 100)]
 #[command(
     override_usage = "ovq <COMMAND> [OPTIONS]\n       ovq \"QUERY\" [INPUT]... [OPTIONS]\n       ovq PATH... [OPTIONS]"
 )]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use [default: all cores]
+    /// Compute on at most N cores [default: all]
     #[arg(short, long, value_name = "N", global = true, display_order = 90)]
     jobs: Option<NonZeroU16>,
     /// Show no progress, counts or warnings
@@ -66,6 +67,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Convert(convert::Args),
     Ingest(ingest::Args),
     Info(info::Args),
     Advise(advise::Args),
@@ -77,7 +79,6 @@ enum Command {
     Trend(trend::Args),
     Scaling(scaling::Args),
     Report(report::Args),
-    Convert(convert::Args),
     Columns(columns::Args),
     Verify(verify::Args),
     Compact(compact::Args),

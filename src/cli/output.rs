@@ -134,7 +134,7 @@ impl Output {
         if format.is_binary() && file.is_none() && io::stdout().is_terminal() {
             return Err(
                 Error::usage("this format is binary, and the output is a terminal")
-                    .with_hint("give -o FILE, or pipe it"),
+                    .with_hint("give -o FILE, or pipe the output into another program"),
             );
         }
         file.map(|path| check_output(path, &[])).transpose()?;
