@@ -1,6 +1,7 @@
 use super::Status;
 use super::output::Output;
 use crate::Result;
+use crate::render::reference;
 
 /// List every column and metric with its type, unit, meaning and formula
 #[derive(clap::Args)]
@@ -17,9 +18,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        self.output
-            .target()?
-            .table(&crate::render::reference::columns(self.name.as_deref())?)?;
+        let target = self.output.target()?;
+        target.table(&reference::columns(self.name.as_deref())?)?;
         Ok(Status::Done)
     }
 }

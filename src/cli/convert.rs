@@ -173,9 +173,7 @@ impl Args {
 
     fn tell(&self, dataset: &Dataset, options: &DatasetOptions, duplicates: usize) {
         self.inputs.warn(&dataset.warnings);
-        if let Some(warning) = crate::store::sync_warning() {
-            messages::note(warning);
-        }
+        messages::warn_of_unsynced_files();
         let runs = count(dataset.runs, "run");
         let mut text = match options.table {
             LakeTable::Runs => format!("Wrote {runs}"),

@@ -1,7 +1,7 @@
 //! The options that say where runs come from: a lake, or reports.
 
 use super::{Status, config, messages, output};
-use crate::api::is_lake;
+use crate::api::convert::only_lake;
 use crate::base::error::Doing;
 use crate::base::text::for_shell;
 use crate::render::report;
@@ -10,9 +10,11 @@ use crate::{Config, Error, Lake, ReadOptions, Reports, Result, Selection};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsStr;
 use std::io::{self, Read};
-
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+/// With more inputs than this, a suggested command says `INPUT...` in their place.
+const MOST_NAMED_INPUTS: usize = 4;
 
 #[derive(clap::Args)]
 pub(super) struct LakeArg {
@@ -23,21 +25,18 @@ pub(super) struct LakeArg {
 
 impl LakeArg {
     pub fn path(&self) -> PathBuf {
-        let from_environment = || {
-            std::env::var_os("OVQ_LAKE")
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from)
-        };
-        self.lake
-            .clone()
-            .or_else(from_environment)
-            .unwrap_or("ovq-lake".into())
+        if let Some(path) = &self.lake {
+            return path.clone();
+        }
+        match std::env::var_os("OVQ_LAKE") {
+            Some(path) if !path.is_empty() => path.into(),
+            _ => "ovq-lake".into(),
+        }
     }
 
-    /// What names it in a command that the user may run next.
+    /// The option that names this lake in a suggested command. It is empty for the default lake.
     pub fn option(&self) -> String {
-        let option = |path: &PathBuf| format!(" --lake {}", for_shell(&path.to_string_lossy()));
-        self.lake.as_ref().map(option).unwrap_or_default()
+        self.lake.as_deref().map(lake_option).unwrap_or_default()
     }
 
     pub fn open(&self) -> Result<Lake> {
@@ -47,6 +46,10 @@ impl LakeArg {
     pub fn open_or_new(&self) -> Result<Lake> {
         Ok(Lake::open_or_new(self.path())?.watched(&messages::watcher()))
     }
+}
+
+fn lake_option(lake: &Path) -> String {
+    format!(" --lake {}", for_shell(&lake.to_string_lossy()))
 }
 
 #[derive(clap::Args)]
@@ -72,13 +75,10 @@ impl Inputs {
             return Err(Error::usage("no input is given")
                 .with_hint("name report files, folders or archives, or - for standard input"));
         }
-        let listed = self
-            .files_from
-            .as_deref()
-            .map(listed_in)
-            .transpose()?
-            .unwrap_or_default();
-        let paths = [&self.inputs[..], &listed].concat();
+        let mut paths = self.inputs.clone();
+        if let Some(list) = &self.files_from {
+            paths.extend(read_list(list)?);
+        }
         output::spare(paths.iter().chain(&self.files_from).cloned());
         Ok(paths)
     }
@@ -87,35 +87,30 @@ impl Inputs {
     /// in what `options` and `--exclude` leave open.
     pub fn read(
         &self,
-        options: ReadOptions,
+        mut options: ReadOptions,
         config: &Config,
         read: impl FnOnce(&ReadOptions) -> Result<Reports>,
     ) -> Result<Reports> {
-        let options = self
-            .exclude
-            .iter()
-            .try_fold(options, |options, pattern| options.exclude(pattern))?
-            .config(config)?;
+        for pattern in &self.exclude {
+            options = options.exclude(pattern)?;
+        }
+        options = options.config(config)?;
         super::threads::use_huge_pages(true);
-        let is_shown = !messages::is_quiet() && console::Term::stderr().is_term();
-        let bar = if is_shown {
-            ProgressBar::no_length()
-        } else {
-            ProgressBar::hidden()
-        };
-        let template = "reading {wide_bar} {human_pos}/{human_len} files, {eta} left";
-        bar.set_style(ProgressStyle::with_template(template).doing("draw a progress bar")?);
-        let progress = bar.clone();
-        let options = options.progress(move |_, found| {
-            if is_shown {
-                progress.set_length(found as u64);
-                progress.inc(1);
-            }
-        });
+        let bar = progress_bar()?;
+        if let Some(bar) = bar.clone() {
+            options = options.progress(move |_, found| {
+                bar.set_length(found as u64);
+                bar.inc(1);
+            });
+        }
         let reports = read(&options);
-        bar.finish_and_clear();
+        if let Some(bar) = bar {
+            bar.finish_and_clear();
+        }
         let reports = reports?;
-        reports.refused().iter().for_each(messages::error);
+        for refusal in reports.refused() {
+            messages::error(refusal);
+        }
         self.warn(reports.warnings());
         Ok(reports)
     }
@@ -123,24 +118,61 @@ impl Inputs {
     /// Keeps the runs that meet `condition`.
     pub fn narrow(&self, reports: &mut Reports, condition: Option<&str>) -> Result<()> {
         if let Some(condition) = condition {
-            reports
-                .retain(condition)?
-                .iter()
-                .for_each(|note| messages::note(note));
+            for note in reports.retain(condition)? {
+                messages::note(&note);
+            }
         }
         Ok(())
     }
 
     pub fn warn(&self, warnings: &[String]) {
         if !messages::is_quiet() {
-            warnings
-                .iter()
-                .for_each(|warning| messages::warning(warning));
+            for warning in warnings {
+                messages::warning(warning);
+            }
         }
+    }
+
+    /// The arguments that name the same inputs to a command in any folder.
+    fn as_arguments(&self) -> String {
+        let mut arguments = String::new();
+        if self.inputs.len() > MOST_NAMED_INPUTS {
+            arguments += " INPUT...";
+        } else {
+            for input in &self.inputs {
+                arguments += &format!(" {}", absolute_for_shell(input));
+            }
+            if let Some(list) = &self.files_from {
+                arguments += &format!(" --files-from {}", absolute_for_shell(list));
+            }
+        }
+        for pattern in &self.exclude {
+            arguments += &format!(" --exclude {}", for_shell(pattern));
+        }
+        if let Some(path) = config::path() {
+            arguments += &format!(" --config {}", absolute_for_shell(path));
+        }
+        arguments
     }
 }
 
-fn listed_in(list: &Path) -> Result<Vec<PathBuf>> {
+fn absolute_for_shell(path: &Path) -> String {
+    let absolute = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    for_shell(&absolute.to_string_lossy())
+}
+
+/// There is none under `--quiet`, or if standard error is no terminal.
+fn progress_bar() -> Result<Option<ProgressBar>> {
+    if messages::is_quiet() || !console::Term::stderr().is_term() {
+        return Ok(None);
+    }
+    let template = "reading {wide_bar} {human_pos}/{human_len} files, {eta} left";
+    let style = ProgressStyle::with_template(template).doing("draw a progress bar")?;
+    Ok(Some(ProgressBar::no_length().with_style(style)))
+}
+
+/// The paths in the file of `--files-from`.
+fn read_list(list: &Path) -> Result<Vec<PathBuf>> {
     let mut bytes = Vec::new();
     let read = if list == "-" {
         io::stdin().read_to_end(&mut bytes)
@@ -177,23 +209,37 @@ pub(super) struct Source {
     #[arg(skip)]
     opened: Option<Lake>,
     #[arg(skip)]
-    refused: bool,
+    has_refused_input: bool,
     #[arg(skip)]
-    with_functions: bool,
-    /// Whether the user has ruled the function files out.
-    #[arg(skip)]
-    without_functions: bool,
+    functions: Functions,
+}
+
+/// Whether reports are read with their function files.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Functions {
+    /// They are read only where they tell how long threads waited.
+    #[default]
+    NotNeeded,
+    Needed,
+    /// The user has given `--no-functions`.
+    Skipped,
 }
 
 impl Source {
     /// Reports are read without their function files, unless the answer needs them.
     pub fn needs_functions(&mut self, needs: bool) {
-        self.with_functions = needs;
+        self.functions = match needs {
+            true => Functions::Needed,
+            false => Functions::NotNeeded,
+        };
     }
 
-    /// For the commands that need them, unless told otherwise.
+    /// For the commands that need them, unless the user says otherwise.
     pub fn takes_functions(&mut self, files: &FunctionFiles) {
-        (self.with_functions, self.without_functions) = (files.are_wanted(), !files.are_wanted());
+        self.functions = match files.are_wanted() {
+            true => Functions::Needed,
+            false => Functions::Skipped,
+        };
     }
 
     pub fn lake(&mut self) -> Result<Lake> {
@@ -208,21 +254,21 @@ impl Source {
         Ok(self.opened.insert(lake).clone())
     }
 
+    /// The lake that `paths` name, or else a lake in memory with their reports.
     fn lake_of(&mut self, paths: &[PathBuf]) -> Result<Lake> {
-        if let [only] = paths
-            && is_lake(only)
-        {
-            return Lake::open(only);
+        if let Some(lake) = only_lake(paths) {
+            return Lake::open(lake);
         }
-        let options = match self.with_functions || self.without_functions {
-            true => ReadOptions::default().functions(self.with_functions),
-            false => ReadOptions::default().for_table(LakeTable::Runs),
+        let options = match self.functions {
+            Functions::NotNeeded => ReadOptions::default().for_table(LakeTable::Runs),
+            Functions::Needed => ReadOptions::default().functions(true),
+            Functions::Skipped => ReadOptions::default().functions(false),
         };
         let reports = self.inputs.read(options, config::get(), |options| {
             Reports::read(paths, options)
         })?;
-        self.refused |= status_of(&reports) == Status::Failed;
-        if reports.runs() == 0 && !reports.refused().is_empty() {
+        self.has_refused_input |= !reports.refused().is_empty();
+        if reports.are_all_refused() {
             return Err(messages::already_told());
         }
         Lake::from_reports(&reports)
@@ -239,66 +285,32 @@ impl Source {
         self.lake()?.select(&text)
     }
 
-    /// What names the lake in a command that the user may run next; `None` for reports.
+    /// The option that names the lake in a suggested command; `None` for reports.
     pub fn lake_option(&self) -> Option<String> {
-        match (&self.inputs.inputs[..], &self.inputs.files_from) {
-            ([], None) => Some(self.lake.option()),
-            ([only], None) if is_lake(only) => Some(
-                LakeArg {
-                    lake: Some(only.clone()),
-                }
-                .option(),
-            ),
-            _ => None,
+        if !self.inputs.are_given() {
+            return Some(self.lake.option());
         }
+        if self.inputs.files_from.is_some() {
+            return None;
+        }
+        only_lake(&self.inputs.inputs).map(lake_option)
     }
 
     /// What makes another command, in any folder, read the same runs.
     pub fn for_commands(&mut self) -> Result<report::Source> {
-        const MOST_INPUTS: usize = 4;
         let lake = self.lake()?;
-        let Inputs {
-            inputs,
-            files_from,
-            exclude,
-        } = &self.inputs;
         if self.lake_option().is_some() {
             return Ok(lake.as_source());
         }
-        let word = |path: &PathBuf| {
-            for_shell(
-                &std::fs::canonicalize(path)
-                    .as_ref()
-                    .unwrap_or(path)
-                    .to_string_lossy(),
-            )
-        };
-        let list = files_from
-            .iter()
-            .map(|list| format!(" --files-from {}", word(list)));
-        let mut runs = match inputs.len() {
-            ..=MOST_INPUTS => inputs
-                .iter()
-                .map(|input| format!(" {}", word(input)))
-                .chain(list)
-                .collect(),
-            _ => " INPUT...".to_owned(),
-        };
-        for pattern in exclude {
-            runs += &format!(" --exclude {}", for_shell(pattern));
-        }
-        if let Some(path) = config::path() {
-            runs += &format!(" --config {}", word(path));
-        }
         Ok(report::Source {
-            runs,
-            without_functions: self.without_functions,
+            runs: self.inputs.as_arguments(),
+            without_functions: self.functions == Functions::Skipped,
         })
     }
 
     /// An answer that lacks a refused report is given, but is a failure.
     pub fn status(&self) -> Status {
-        if self.refused {
+        if self.has_refused_input {
             Status::Failed
         } else {
             Status::Done

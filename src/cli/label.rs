@@ -1,5 +1,5 @@
 use super::inputs::LakeArg;
-use super::labels::{labels, name, tag};
+use super::labels::{labels, parse_name, parse_tag};
 use super::messages::{self, count};
 use super::output::Output;
 use super::{Status, config};
@@ -17,13 +17,13 @@ pub(super) struct Args {
     #[arg(value_name = "EXPR", required_unless_present = "rules")]
     condition: Option<String>,
     /// Set the name of the application
-    #[arg(long, value_name = "NAME", value_parser = name)]
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
     app: Option<String>,
     /// Add a tag, or change its value; can be repeated
-    #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_tag)]
     tag: Vec<(String, String)>,
     /// Remove a tag; can be repeated
-    #[arg(long, value_name = "KEY", value_parser = name)]
+    #[arg(long, value_name = "KEY", value_parser = parse_name)]
     untag: Vec<String>,
     /// Match REGEX on each run's source, and make a tag of each named group; the group `app` sets the app
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]

@@ -6,31 +6,31 @@ use crate::{Error, ReadOptions, Result};
 #[command(next_help_heading = "Labels and shards")]
 pub(super) struct Labels {
     /// Tag every run, so that queries can use tag.KEY; can be repeated
-    #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_tag)]
     tag: Vec<(String, String)>,
     /// Tag each run with these environment variables of its job, such as SLURM_JOB_ACCOUNT
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = name)]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = parse_name)]
     env: Vec<String>,
     /// Tag each run with a number that its program printed: the group in the last match of REGEX; can be repeated
-    #[arg(long, value_name = "NAME=REGEX", value_parser = figure)]
+    #[arg(long, value_name = "NAME=REGEX", value_parser = parse_figure)]
     figure: Vec<(String, String)>,
     /// Name the application instead of guessing it
-    #[arg(long, value_name = "NAME", value_parser = name)]
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
     app: Option<String>,
     /// Match REGEX on each report's path, and make a tag of each named group; the group `app` sets the app
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     path_pattern: Option<String>,
     /// Divide the files among N tasks, and read only those of task I, counted from 0
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<(u64, u64)>,
 }
 
 impl Labels {
     pub fn options(&self) -> Result<ReadOptions> {
-        let mut options = self
-            .env
-            .iter()
-            .fold(ReadOptions::default(), |options, name| options.env(name));
+        let mut options = ReadOptions::default();
+        for name in &self.env {
+            options = options.env(name);
+        }
         for (name, pattern) in &self.figure {
             options = options.figure(name, pattern)?;
         }
@@ -42,6 +42,7 @@ impl Labels {
     }
 }
 
+/// The labels that `--app`, `--tag` and `--path-pattern` give, or Python's keywords for them.
 pub(crate) fn labels(
     app: Option<&str>,
     tags: &[(String, String)],
@@ -49,13 +50,12 @@ pub(crate) fn labels(
 ) -> Result<crate::Labels> {
     let mut labels = crate::Labels::default();
     for (key, value) in tags {
-        labels = labels.tag(
-            &name(key).map_err(|_| Error::usage("the name of a tag is empty"))?,
-            value,
-        );
+        let key = parse_name(key).map_err(|_| Error::usage("the name of a tag is empty"))?;
+        labels = labels.tag(&key, value);
     }
     if let Some(app) = app {
-        labels = labels.app(&name(app).map_err(|_| Error::usage("the name of the app is empty"))?);
+        let app = parse_name(app).map_err(|_| Error::usage("the name of the app is empty"))?;
+        labels = labels.app(&app);
     }
     match pattern {
         Some(pattern) => labels.path_pattern(pattern),
@@ -63,22 +63,24 @@ pub(crate) fn labels(
     }
 }
 
-pub(super) fn name(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned())
-        .filter(|name| !name.is_empty())
-        .ok_or("the name is empty")
+pub(super) fn parse_name(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("the name is empty"),
+        name => Ok(name.to_owned()),
+    }
 }
 
-pub(super) fn tag(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn parse_tag(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
-    Ok((name(key)?, value.to_owned()))
+    Ok((parse_name(key)?, value.to_owned()))
 }
 
-fn figure(text: &str) -> Result<(String, String), &'static str> {
-    tag(text).map_err(|_| r"write it as NAME=REGEX, such as 'time=Time in seconds =\s*([\d.]+)'")
+fn parse_figure(text: &str) -> Result<(String, String), &'static str> {
+    parse_tag(text)
+        .map_err(|_| r"write it as NAME=REGEX, such as 'time=Time in seconds =\s*([\d.]+)'")
 }
 
-fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
     text.split_once('/')
         .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()))
         .ok_or("write it as I/N, such as 0/4")

@@ -6,6 +6,8 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use std::io;
 
+/// With man's own indent, this fits a terminal of 80 columns.
+const HELP_WIDTH: usize = 72;
 const EXIT_STATUS: &str = "0: the command succeeded. 1: it failed, refused an input, or had \
     nothing to compare. 2: the command line, the query or ovq.toml has a mistake. 3: a gate failed.";
 
@@ -16,32 +18,38 @@ const EXIT_STATUS: &str = "0: the command succeeded. 1: it failed, refused an in
 pub(super) struct Args {}
 
 pub(super) fn run() -> Result<Status> {
-    print(&page().map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?)
+    let page = render_page().map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))?;
+    print(&page)
 }
 
 /// One page, with each command's help as a section.
-fn page() -> io::Result<Vec<u8>> {
-    let mut cli = Cli::command().disable_help_subcommand(true).term_width(72);
+fn render_page() -> io::Result<Vec<u8>> {
+    let mut cli = Cli::command()
+        .disable_help_subcommand(true)
+        .term_width(HELP_WIDTH);
     cli.build();
-    let (man, mut page) = (Man::new(cli.clone()), Vec::new());
+    let mut page = Vec::new();
+    let man = Man::new(cli.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
+
     let mut body = Roff::new();
-    let commands = cli
-        .get_subcommands()
-        .map(|command| (format!("ovq {}", command.get_name()), command.clone()));
-    for (title, mut command) in [("SYNOPSIS".to_owned(), cli.clone())]
-        .into_iter()
-        .chain(commands)
-    {
-        body.control("SH", [title.as_str()]).control("nf", []);
-        for line in command.render_help().to_string().lines() {
-            body.text([roman(line)]);
-        }
-        body.control("fi", []);
+    add_help_section(&mut body, "SYNOPSIS", &mut cli);
+    for command in cli.get_subcommands_mut() {
+        let title = format!("ovq {}", command.get_name());
+        add_help_section(&mut body, &title, command);
     }
-    body.control("SH", ["EXIT STATUS"])
-        .text([roman(EXIT_STATUS)])
-        .to_writer(&mut page)?;
+    body.control("SH", ["EXIT STATUS"]);
+    body.text([roman(EXIT_STATUS)]);
+    body.to_writer(&mut page)?;
     Ok(page)
+}
+
+/// Adds the help of `command`, with its lines as they are.
+fn add_help_section(body: &mut Roff, title: &str, command: &mut clap::Command) {
+    body.control("SH", [title]).control("nf", []);
+    for line in command.render_help().to_string().lines() {
+        body.text([roman(line)]);
+    }
+    body.control("fi", []);
 }

@@ -8,7 +8,7 @@ use console::Style;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-fn line(label: &str, style: Style, text: &str) {
+fn print_line(label: &str, style: Style, text: &str) {
     let _ = writeln!(
         io::stderr(),
         "{}{}",
@@ -17,7 +17,7 @@ fn line(label: &str, style: Style, text: &str) {
     );
 }
 
-/// Ends a command whose reasons for failing have been printed.
+/// An error that ends a command and prints nothing, since its reasons have been printed already.
 pub(super) fn already_told() -> Error {
     Error::input("")
 }
@@ -26,29 +26,30 @@ pub(super) fn error(error: &Error) {
     if error.message().is_empty() {
         return;
     }
-    line("error: ", Style::new().red().bold(), &error.to_string());
-    let excerpt = error.excerpt().into_iter().flat_map(str::lines);
-    excerpt
-        .chain(error.details().iter().map(String::as_str))
-        .for_each(|text| line("  ", Style::new(), text));
+    print_line("error: ", Style::new().red().bold(), &error.to_string());
+    let excerpt = error.excerpt().unwrap_or("").lines();
+    let details = error.details().iter().map(String::as_str);
+    for text in excerpt.chain(details) {
+        print_line("  ", Style::new(), text);
+    }
     if let Some(hint) = error.hint() {
-        line("hint: ", Style::new().cyan(), hint);
+        print_line("hint: ", Style::new().cyan(), hint);
     }
 }
 
 pub(super) fn warning(text: &str) {
-    line("warning: ", Style::new().yellow(), text);
+    print_line("warning: ", Style::new().yellow(), text);
 }
 
 pub(super) fn note(text: &str) {
     match text.strip_prefix(crate::table::WARNING) {
         Some(text) => warning(text),
-        None => line("note: ", Style::new().cyan(), text),
+        None => print_line("note: ", Style::new().cyan(), text),
     }
 }
 
 pub(super) fn say(text: &str) {
-    line("", Style::new(), text);
+    print_line("", Style::new(), text);
 }
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
@@ -74,5 +75,14 @@ pub(super) fn watcher() -> Watcher {
 }
 
 pub(super) fn notes(table: &crate::Table) {
-    table.notes().iter().for_each(|text| note(text));
+    for text in table.notes() {
+        note(text);
+    }
+}
+
+/// Warns if a file was written that the file system could not sync.
+pub(super) fn warn_of_unsynced_files() {
+    if let Some(warning) = crate::store::sync_warning() {
+        note(warning);
+    }
 }

@@ -24,6 +24,7 @@ mod report;
 mod scaling;
 mod show;
 mod sql;
+mod stdout;
 pub(crate) mod threads;
 mod trend;
 mod upgrade;
@@ -100,7 +101,7 @@ enum Status {
 
 fn run(arguments: Vec<OsString>) -> Result<Status> {
     threads::use_huge_pages(false);
-    let (cli, is_path) = dispatch::parse(arguments)?;
+    let (cli, began_with_path) = dispatch::parse(arguments)?;
     messages::set_quiet(cli.quiet);
     let jobs = cli.jobs.map(|jobs| jobs.get().into());
     threads::limit_polars(jobs);
@@ -110,31 +111,31 @@ fn run(arguments: Vec<OsString>) -> Result<Status> {
         config::load(cli.config.as_deref())?;
     }
     pool.install(|| match cli.command {
-        Command::Query(args) if is_path => args.run_or_show(),
+        Command::Query(args) if began_with_path => args.run_or_show(),
         command => execute(command),
     })
 }
 
 fn execute(command: Command) -> Result<Status> {
     match command {
-        Command::Advise(args) => args.run(),
-        Command::Rank(args) => args.run(),
-        Command::Trend(args) => args.run(),
-        Command::Label(args) => args.run(),
-        Command::Upgrade(args) => args.run(),
+        Command::Convert(args) => args.run(),
         Command::Ingest(args) => args.run(),
         Command::Info(args) => args.run(),
-        Command::Convert(args) => args.run(),
+        Command::Advise(args) => args.run(),
+        Command::Show(args) => args.run(),
         Command::Query(args) => args.run(),
         Command::Sql(args) => args.run(),
-        Command::Show(args) => args.run(),
         Command::Compare(args) => args.run(),
+        Command::Rank(args) => args.run(),
+        Command::Trend(args) => args.run(),
         Command::Scaling(args) => args.run(),
         Command::Report(args) => args.run(),
         Command::Columns(args) => args.run(),
         Command::Verify(args) => args.run(),
         Command::Compact(args) => args.run(),
+        Command::Label(args) => args.run(),
         Command::Remove(args) => args.run(),
+        Command::Upgrade(args) => args.run(),
         Command::Completions(args) => args.run(),
         Command::Man(_) => man::run(),
     }
@@ -143,22 +144,24 @@ fn execute(command: Command) -> Result<Status> {
 /// Runs the command with these arguments, its own name first, and returns the exit code. It is
 /// public only for `main.rs`, and no part of the library's promise.
 pub fn main(arguments: Vec<OsString>) -> u8 {
-    // The library turns the panics of parquet on damaged files into errors.
+    // parquet panics on some damaged files. The library turns that into an error, so the panic
+    // itself need not be printed.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
-    let bug = || {
-        Error::new(ErrorKind::Io, "ovq has hit a bug")
-            .with_hint("run it again with RUST_BACKTRACE=1, and report what that prints")
-    };
-    let outcome = panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| Err(bug()));
-    let status = outcome.unwrap_or_else(|error| {
-        messages::error(&error);
-        if error.kind() == ErrorKind::Usage {
-            Status::Usage
-        } else {
-            Status::Failed
-        }
+    let outcome = panic::catch_unwind(|| run(arguments)).unwrap_or_else(|_| {
+        Err(Error::new(ErrorKind::Io, "ovq has hit a bug")
+            .with_hint("run it again with RUST_BACKTRACE=1, and report what that prints"))
     });
+    let status = match outcome {
+        Ok(status) => status,
+        Err(error) => {
+            messages::error(&error);
+            match error.kind() {
+                ErrorKind::Usage => Status::Usage,
+                _ => Status::Failed,
+            }
+        }
+    };
     status as u8
 }

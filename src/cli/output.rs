@@ -1,17 +1,17 @@
 //! The options that say where a result goes, and in which format.
 
+use super::stdout::{self, cannot_write};
 use super::{Status, messages};
 use crate::api::convert::names_dataset;
 use crate::api::outputs::check_output;
-use crate::base::text::printable;
 use crate::base::{cleanup, locked};
 use crate::store::destination::write_file;
-use crate::{Error, ErrorKind, Format, Result, Screen, Table};
+use crate::{Error, Format, Result, Screen, Table};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use console::Term;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -50,33 +50,31 @@ pub(super) const PICTURES: [&str; 9] = [
     "png", "jpg", "jpeg", "gif", "webp", "pdf", "eps", "ps", "tiff",
 ];
 
-/// The files that the command reads, which its output must spare.
-static READ: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// The files that the command reads, which its output must not replace.
+static READ_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+/// Keeps the output from replacing these files.
 pub(super) fn spare(paths: impl IntoIterator<Item = PathBuf>) {
-    let named = |path: PathBuf| {
-        if path == *"-" {
-            "/dev/stdin".into()
-        } else {
-            path
-        }
-    };
-    locked(&READ).extend(paths.into_iter().map(named));
+    let mut read_files = locked(&READ_FILES);
+    for path in paths {
+        let is_stdin = path == *"-";
+        read_files.push(if is_stdin { "/dev/stdin".into() } else { path });
+    }
 }
 
-/// Lets Ctrl-C and `kill` take unfinished work with them.
+/// From now on, Ctrl-C and `kill` delete unfinished files before they end the process.
 pub(super) fn clean_up_on_signals() {
     let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else {
         return;
     };
-    let watch = move || {
+    let watcher = std::thread::Builder::new().spawn(move || {
         for signal in signals.forever() {
             cleanup::clear_all_and(|| {
-                drop(signal_hook::low_level::emulate_default_handler(signal))
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
             });
         }
-    };
-    if std::thread::Builder::new().spawn(watch).is_err() {
+    });
+    if watcher.is_err() {
         // The signals must still end the process.
         for signal in [SIGINT, SIGTERM] {
             let _ = signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()));
@@ -121,15 +119,7 @@ impl Output {
         let format = match (self.format, file) {
             (Some(format), _) => format,
             (None, None) => Format::Table,
-            (None, Some(path)) => Format::of_path(path).ok_or_else(|| {
-                let message = format!(
-                    "the name {} does not say which format to write",
-                    path.display()
-                );
-                let hint =
-                    "end it in .parquet, .arrow, .csv, .json, .jsonl or .md, or give --format";
-                Error::usage(message).with_hint(hint)
-            })?,
+            (None, Some(path)) => format_of_name(path)?,
         };
         if format.is_binary() && file.is_none() && io::stdout().is_terminal() {
             return Err(
@@ -137,13 +127,25 @@ impl Output {
                     .with_hint("give -o FILE, or pipe the output into another program"),
             );
         }
-        file.map(|path| check_output(path, &[])).transpose()?;
+        if let Some(path) = file {
+            check_output(path, &[])?;
+        }
         Ok(Target {
             format,
             file,
             is_chart: false,
         })
     }
+}
+
+fn format_of_name(path: &Path) -> Result<Format> {
+    Format::of_path(path).ok_or_else(|| {
+        let name = path.display();
+        Error::usage(format!(
+            "the name {name} does not say which format to write"
+        ))
+        .with_hint("end it in .parquet, .arrow, .csv, .json, .jsonl or .md, or give --format")
+    })
 }
 
 impl Target<'_> {
@@ -155,32 +157,29 @@ impl Target<'_> {
         if self.file.is_some() {
             return Screen::default();
         }
-        let screen = Screen::default().color(console::colors_enabled());
-        let size = Some(Term::stdout())
-            .filter(Term::is_term)
-            .map(|terminal| terminal.size());
-        let screen = size.map_or(screen, |(lines, columns)| {
-            screen.height(lines.into()).width(columns.into())
-        });
-        let columns = std::env::var("COLUMNS")
-            .ok()
-            .and_then(|columns| columns.parse().ok());
-        columns
-            .filter(|&columns| columns > 0)
-            .map_or(screen, |columns| screen.width(columns))
+        let mut screen = Screen::default().color(console::colors_enabled());
+        let terminal = Term::stdout();
+        if terminal.is_term() {
+            let (lines, columns) = terminal.size();
+            screen = screen.height(lines.into()).width(columns.into());
+        }
+        if let Ok(columns) = std::env::var("COLUMNS")
+            && let Ok(columns @ 1..) = columns.parse::<usize>()
+        {
+            screen = screen.width(columns);
+        }
+        screen
     }
 
     pub fn write(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
-        match self.file {
-            Some(path) => {
-                check_output(path, &locked(&READ))?;
-                clean_up_on_signals();
-                write_file(path, write)?;
-                crate::store::sync_warning().inspect(|warning| messages::note(warning));
-                Ok(())
-            }
-            None => to_stdout(self.format != Format::Table, write),
-        }
+        let Some(path) = self.file else {
+            return stdout::write(self.format != Format::Table, write);
+        };
+        check_output(path, &locked(&READ_FILES))?;
+        clean_up_on_signals();
+        write_file(path, write)?;
+        messages::warn_of_unsynced_files();
+        Ok(())
     }
 
     pub fn text(&self, text: &str) -> Result<()> {
@@ -212,62 +211,8 @@ impl Target<'_> {
     }
 }
 
-fn cannot_write(cause: io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write the result: {cause}"))
-}
-
-/// A reader that has gone, as after `| head`, is no failure.
-fn to_stdout(
-    is_verbatim: bool,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-) -> Result<()> {
-    let stdout = Stdout {
-        is_closed: false,
-        must_escape: is_verbatim && io::stdout().is_terminal(),
-    };
-    let mut out = BufWriter::with_capacity(1 << 16, stdout);
-    let outcome = write(&mut out).and_then(|()| out.flush().map_err(cannot_write));
-    if out.get_ref().is_closed {
-        Ok(())
-    } else {
-        outcome
-    }
-}
-
-struct Stdout {
-    is_closed: bool,
-    /// Whether CSV or JSON, which keep control characters, is going to a terminal.
-    must_escape: bool,
-}
-
-impl Stdout {
-    fn watch<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
-        outcome.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
-    }
-}
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let outcome = match self.must_escape {
-            true => {
-                let text = String::from_utf8_lossy(bytes);
-                write!(
-                    io::stdout(),
-                    "{}",
-                    itertools::join(text.split('\n').map(printable), "\n")
-                )
-            }
-            false => io::stdout().write_all(bytes),
-        };
-        self.watch(outcome).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.watch(io::stdout().flush())
-    }
-}
-
 /// Writes a command's whole result to standard output.
 pub(super) fn print(bytes: &[u8]) -> Result<Status> {
-    to_stdout(false, |out| out.write_all(bytes).map_err(cannot_write)).map(|()| Status::Done)
+    stdout::write(false, |out| out.write_all(bytes).map_err(cannot_write))?;
+    Ok(Status::Done)
 }
