@@ -28,17 +28,16 @@ pub struct ReadOptions {
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        let (labels, variables, watcher) = Default::default();
         Self {
-            labels,
+            labels: Labels::default(),
             rules: None,
             need: Need::Functions,
-            variables,
+            variables: Vec::new(),
             figures: Vec::new(),
             shard: None,
             exclusions: Exclusions::default(),
             progress: None,
-            watcher,
+            watcher: Watcher::default(),
         }
     }
 }
@@ -71,7 +70,8 @@ impl ReadOptions {
         })
     }
 
-    /// Whether to read the function and loop files, at two opens a thread. By default they are.
+    /// Whether to read the function and loop files, of which each thread has two. By default they
+    /// are read.
     #[must_use]
     pub fn functions(self, functions: bool) -> Self {
         Self {
@@ -190,14 +190,13 @@ impl ReadOptions {
         }
     }
 
+    /// Whether the file at this path below its input belongs to the shard that is read.
     pub(crate) fn in_shard(&self, below: &Path) -> bool {
-        self.shard.is_none_or(|(index, count)| {
-            let hash = Sha256::digest(below.as_os_str().as_encoded_bytes());
-            hash[..8]
-                .iter()
-                .fold(0, |number, &byte| number << 8 | u64::from(byte))
-                % count
-                == index
-        })
+        let Some((index, count)) = self.shard else {
+            return true;
+        };
+        let hash = Sha256::digest(below.as_os_str().as_encoded_bytes());
+        let first_bytes = std::array::from_fn(|position| hash[position]);
+        u64::from_be_bytes(first_bytes) % count == index
     }
 }

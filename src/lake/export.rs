@@ -33,11 +33,11 @@ pub(crate) fn table_of_runs(table: LakeTable, runs: &[SpooledRun]) -> Batches {
         .collect();
     let batches = groups
         .into_iter()
-        .flat_map(move |runs| or_failure(of_spooled(table, &runs)));
+        .flat_map(move |runs| or_failure(spooled_batches(table, &runs)));
     Batches::new(Heading::all_of(table), batches)
 }
 
-fn of_spooled(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
+fn spooled_batches(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
     if !table.is_of_profile() {
         return Ok(Box::new(RunGroup::load(runs, table)?.batches(table)?));
     }
@@ -55,7 +55,7 @@ pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
     open_together(snapshot.parts.iter().map(|part| &**part), &[table]);
     let parts = snapshot.parts.into_iter().zip(snapshot.shadowed);
     let batches =
-        parts.flat_map(move |(part, shadowed)| or_failure(of_part(table, part, shadowed)));
+        parts.flat_map(move |(part, shadowed)| or_failure(part_batches(table, part, shadowed)));
     Batches::new(Heading::all_of(table), batches)
 }
 
@@ -70,16 +70,16 @@ pub(super) fn file_of_part(
     let Some(file) = part.open(table)? else {
         return Ok(None);
     };
-    let spare = folder.join(format!("{}-{}", table.name(), part.name));
+    let copy = folder.join(format!("{}-{}", table.name(), part.name));
     if !part.is_outdated() && shadowed.is_empty() {
-        return file.checked_path(spare).map(Some);
+        return file.checked_path(copy).map(Some);
     }
     let rows = Batches::new(
         Heading::all_of(table),
-        of_part(table, part.clone(), shadowed.clone())?,
+        part_batches(table, part.clone(), shadowed.clone())?,
     );
-    write_file(&spare, |out| part::write_batches(rows, out))?;
-    Ok(Some(spare))
+    write_file(&copy, |out| part::write_batches(rows, out))?;
+    Ok(Some(copy))
 }
 
 impl Snapshot {
@@ -122,7 +122,7 @@ impl Snapshot {
 }
 
 /// The rows that a part has in `table`, without the `shadowed` runs.
-fn of_part(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
+fn part_batches(table: LakeTable, part: Arc<Part>, shadowed: HashSet<RunId>) -> Result<Lazy> {
     let Some(file) = part.open(table)? else {
         return Ok(Box::new(std::iter::empty()));
     };
