@@ -89,7 +89,7 @@ fn find_rows<'a>(chosen: Chosen<'a>, is_chosen: &[bool], layout: &Layout) -> Res
     }
     let names = itertools::join(layout.row_columns.iter().map(|spec| spec.name), ", ");
     let query = format!("from {} show run_id, {names} sort run_id", table.name());
-    Ok(Rows::Computed(chosen.query(&query)?))
+    Ok(Rows::Computed(Box::new(chosen.query(&query)?)))
 }
 
 impl Reports {

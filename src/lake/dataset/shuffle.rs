@@ -34,7 +34,7 @@ pub(crate) enum Rows<'a> {
     OnePerRun,
     Stored(Vec<RowGroup<'a>>),
     /// A view with `run_id` and then the [`Layout::row_columns`]. Each run's rows lie together.
-    Computed(Table),
+    Computed(Box<Table>),
 }
 
 /// The rows of one run in a batch.
