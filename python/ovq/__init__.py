@@ -70,6 +70,14 @@ def _labels(
     }
 
 
+def _criteria(keys: _Columns, metric: str | None, better: str | None) -> _native._Criteria:
+    return {"keys": _joined(keys), "metric": metric, "better": better}
+
+
+def _gate(fail_slower: float | None, junit: _Path | None) -> _native._Gate:
+    return {"fail_slower": fail_slower, "junit": None if junit is None else os.fspath(junit)}
+
+
 def read(
     paths: _Paths,
     table: str = "threads",
@@ -186,10 +194,16 @@ class Lake:
     ) -> Ingested:
         """Stores the runs that the lake lacks, and enriches the others. Removed runs need `restore`."""
         labels = _labels(app, tags, path_pattern, env, figure, exclude, config or self._config)
-        flags = (functions, replace, force, dry_run, compact, restore)
+        flags: _native._IngestFlags = {
+            "functions": functions,
+            "replace": replace,
+            "force": force,
+            "restore": restore,
+            "dry_run": dry_run,
+            "compact": compact,
+        }
         counts, refused = self._lake.ingest(_listed(paths), labels, where, flags)
-        added, replaced, duplicates, enriched, threads, removed = counts
-        return Ingested(added, replaced, duplicates, enriched, threads, refusals(refused), removed)
+        return Ingested(**counts, refused=refusals(refused))
 
     def info(self) -> Info:
         """What the lake holds: its runs, apps and tags, and its size."""
@@ -236,9 +250,10 @@ class Lake:
         junit: _Path | None = None,
     ) -> Verdicts:
         """Compares the runs of two conditions or ids, pair by pair."""
-        gate = fail_slower, None if junit is None else os.fspath(junit)
-        rows, counts = self._lake.compare((a, b), _joined(match), (metric, better), last, (functions, loops), gate)
-        return Verdicts(rows, *counts, is_gate=fail_slower is not None)
+        criteria = _criteria(match, metric, better)
+        gate = _gate(fail_slower, junit)
+        rows, counts = self._lake.compare((a, b), criteria, last, by_function=functions, by_loop=loops, gate=gate)
+        return Verdicts(rows, **counts, is_gate=fail_slower is not None)
 
     def advise(
         self,
@@ -252,7 +267,7 @@ class Lake:
         config: _Path | None = None,
     ) -> Table:
         """What to fix first, by the core hours that it could save; or, with `mended`, what was fixed."""
-        return Table(self._lake.advise(where, (_joined(by), self._along(along, config)), top, all, mended))
+        return Table(self._lake.advise(where, _joined(by), self._along(along, config), top, all, mended))
 
     def rank(
         self,
@@ -265,7 +280,7 @@ class Lake:
         overall: bool = False,
     ) -> Table:
         """Which of the values of these columns wins, in each series or over all."""
-        return Table(self._lake.rank(_joined(candidates) or "", where, _joined(match), (metric, better), overall))
+        return Table(self._lake.rank(_joined(candidates) or "", where, _criteria(match, metric, better), overall))
 
     def report(
         self,
@@ -301,15 +316,19 @@ class Lake:
         config: _Path | None = None,
     ) -> Verdicts:
         """A row for each change in the history of a series."""
-        order = self._along(along, config), None if since is None else str(since)
-        gate = fail_slower, None if junit is None else os.fspath(junit)
-        rows, (counts, chart) = self._lake.trend(where, _joined(by), order, (metric, better), gate)
-        return Verdicts(rows, *counts, is_gate=fail_slower is not None)._with_chart(chart)
+        rows, counts, chart = self._lake.trend(
+            where,
+            _criteria(by, metric, better),
+            along=self._along(along, config),
+            since=None if since is None else str(since),
+            gate=_gate(fail_slower, junit),
+        )
+        return Verdicts(rows, **counts, is_gate=fail_slower is not None)._with_chart(chart)
 
     def show(self, run: str) -> Portrait:
         """Explains the one run of an id or a condition."""
-        rows, (text, reading, chart) = self._lake.show(run)
-        return Portrait(rows, text, reading)._with_chart(chart)
+        rows, explanation = self._lake.show(run)
+        return Portrait(rows, explanation["text"], explanation["reading"])._with_chart(explanation["chart"])
 
     def label(
         self,

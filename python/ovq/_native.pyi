@@ -20,8 +20,6 @@ __all__ = [
 _Refusal: TypeAlias = tuple[str | None, int | None, str, str | None]
 _File: TypeAlias = tuple[str, bool]
 _Inputs: TypeAlias = Sequence[str] | Sequence[_File]
-_Gate: TypeAlias = tuple[float | None, str | None]
-_Metric: TypeAlias = tuple[str | None, str | None]
 
 @type_check_only
 class _Labels(TypedDict):
@@ -44,6 +42,48 @@ class _Conversion(TypedDict):
     max_file_size: str | None
     overwrite: bool
 
+@type_check_only
+class _IngestFlags(TypedDict):
+    functions: bool
+    replace: bool
+    force: bool
+    restore: bool
+    dry_run: bool
+    compact: bool
+
+@type_check_only
+class _IngestCounts(TypedDict):
+    added: int
+    replaced: int
+    duplicates: int
+    enriched: int
+    threads: int
+    removed: int
+
+@type_check_only
+class _Criteria(TypedDict):
+    keys: str | None
+    metric: str | None
+    better: str | None
+
+@type_check_only
+class _Gate(TypedDict):
+    fail_slower: float | None
+    junit: str | None
+
+@type_check_only
+class _GateCounts(TypedDict):
+    worse: int
+    unmatched: int
+    judged: int
+    unjudged: int
+
+@type_check_only
+class _Explanation(TypedDict):
+    text: str
+    reading: list[str]
+    chart: str
+
 VERSION: str
 
 @final
@@ -59,8 +99,8 @@ class Rows:
 class Lake:
     def __new__(cls, location: str) -> Lake: ...
     def ingest(
-        self, inputs: _Inputs, labels: _Labels, condition: str | None, flags: Sequence[bool]
-    ) -> tuple[list[int], list[_Refusal]]: ...
+        self, inputs: _Inputs, labels: _Labels, condition: str | None, flags: _IngestFlags
+    ) -> tuple[_IngestCounts, list[_Refusal]]: ...
     def info(self) -> tuple[str, str]: ...
     def query(self, text: str, fail_if_any: bool) -> Rows: ...
     def sql(self, statement: str) -> Rows: ...
@@ -69,18 +109,16 @@ class Lake:
     def compare(
         self,
         sides: Sequence[str],
-        keys: str | None,
-        metric: _Metric,
+        criteria: _Criteria,
         last: int | None,
-        detail: Sequence[bool],
+        by_function: bool,
+        by_loop: bool,
         gate: _Gate,
-    ) -> tuple[Rows, list[int]]: ...
+    ) -> tuple[Rows, _GateCounts]: ...
     def advise(
-        self, condition: str | None, columns: tuple[str | None, str | None], top: int | None, all: bool, mended: bool
+        self, condition: str | None, keys: str | None, along: str | None, top: int | None, all: bool, mended: bool
     ) -> Rows: ...
-    def rank(
-        self, candidates: str, condition: str | None, keys: str | None, metric: _Metric, overall: bool
-    ) -> Rows: ...
+    def rank(self, candidates: str, condition: str | None, criteria: _Criteria, overall: bool) -> Rows: ...
     def report(self, path: str, condition: str | None, keys: str | None, along: str | None, all: bool) -> None: ...
     def scaling(
         self, condition: str | None, keys: str | None, weak: bool, baseline: str | None
@@ -88,12 +126,12 @@ class Lake:
     def trend(
         self,
         condition: str | None,
-        keys: str | None,
-        order: tuple[str | None, str | None],
-        metric: _Metric,
+        criteria: _Criteria,
+        along: str | None,
+        since: str | None,
         gate: _Gate,
-    ) -> tuple[Rows, tuple[list[int], str]]: ...
-    def show(self, run: str) -> tuple[Rows, tuple[str, list[str], str]]: ...
+    ) -> tuple[Rows, _GateCounts, str]: ...
+    def show(self, run: str) -> tuple[Rows, _Explanation]: ...
     def label(self, condition: str, labels: _Labels, untags: Sequence[str], dry_run: bool, force: bool) -> Rows: ...
     def label_by_rules(self, condition: str | None, config: str, dry_run: bool, force: bool) -> Rows: ...
     def remove(self, condition: str, force: bool) -> int: ...

@@ -7,21 +7,34 @@ use crate::{Error, ErrorKind, Gate, Lake, Result, Table};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
-/// `fail_slower` and `junit`.
 #[derive(FromPyObject)]
-pub(super) struct GateArguments(Option<f64>, Option<PathBuf>);
+#[pyo3(from_item_all)]
+pub(super) struct GateArguments {
+    fail_slower: Option<f64>,
+    junit: Option<PathBuf>,
+}
+
+/// The counts of `ovq.Verdicts`. Python gets them as a dict.
+#[derive(IntoPyObject)]
+pub(super) struct GateCounts {
+    /// The pairs or series that fail the gate.
+    pub worse: usize,
+    /// The runs without a partner.
+    pub unmatched: usize,
+    pub judged: usize,
+    pub unjudged: usize,
+}
 
 impl GateArguments {
     /// The percentage that the gate allows. Fails if the arguments do not make sense.
     pub fn tolerance(&self) -> Result<Option<f64>> {
-        let Self(tolerance, junit) = self;
-        if let Some(path) = junit {
-            if tolerance.is_none() {
+        if let Some(path) = &self.junit {
+            if self.fail_slower.is_none() {
                 return Err(Error::usage("junit needs a gate").with_hint("add fail_slower=5"));
             }
             check_output(path, &[])?;
         }
-        Ok(*tolerance)
+        Ok(self.fail_slower)
     }
 
     /// Passes on the `outcome` of a command. If that is an error, the JUnit file says so first.
@@ -53,7 +66,7 @@ impl GateArguments {
     }
 
     fn write_junit(&self, gate: &Gate, lake_option: Option<&str>) -> Result<()> {
-        let Self(_, Some(path)) = self else {
+        let Some(path) = &self.junit else {
             return Ok(());
         };
         let xml = gate.junit_naming(lake_option)?;

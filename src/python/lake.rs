@@ -1,6 +1,6 @@
 //! The calls of `ovq.Lake`.
 
-use super::gate::GateArguments;
+use super::gate::{GateArguments, GateCounts};
 use super::rows::Rows;
 use super::{Inputs, LabelArguments, Refusal, detached, refusals, tell_all};
 use crate::analysis::criteria::Criteria;
@@ -20,25 +20,55 @@ use std::path::PathBuf;
 #[pyclass(frozen, module = "ovq._native")]
 pub(super) struct Lake(crate::Lake);
 
-/// Added, replaced, duplicates, enriched, threads and removed.
-type Counts = [usize; 6];
-
-/// The metric, and which way it is better.
-type Metric = (Option<String>, Option<String>);
-
-fn criteria(keys: Option<&str>, (column, better): &Metric) -> Result<Criteria> {
-    Criteria::parse(
-        keys,
-        column.as_deref(),
-        better.as_deref().map(str::parse).transpose()?,
-    )
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct IngestFlags {
+    functions: bool,
+    replace: bool,
+    force: bool,
+    restore: bool,
+    dry_run: bool,
+    compact: bool,
 }
 
-type Explanation = (String, Vec<String>, String);
+/// The counts of `ovq.Ingested`. Python gets them as a dict.
+#[derive(IntoPyObject)]
+struct IngestCounts {
+    added: usize,
+    replaced: usize,
+    duplicates: usize,
+    enriched: usize,
+    threads: usize,
+    removed: usize,
+}
+
+/// The keywords that say which runs match, and by what they are judged.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct CriteriaArguments {
+    keys: Option<String>,
+    metric: Option<String>,
+    better: Option<String>,
+}
+
+impl CriteriaArguments {
+    fn parse(&self) -> Result<Criteria> {
+        let better = self.better.as_deref().map(str::parse).transpose()?;
+        Criteria::parse(self.keys.as_deref(), self.metric.as_deref(), better)
+    }
+}
+
+/// What `show` says about a run. Python gets it as a dict.
+#[derive(IntoPyObject)]
+struct Explanation {
+    text: String,
+    reading: Vec<String>,
+    chart: String,
+}
 
 impl Lake {
-    /// Works on the lake, which must exist by now.
-    fn with<T: Send>(
+    /// Calls `work` on the lake, which must exist by now.
+    fn work_on<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&crate::Lake) -> Result<T> + Send,
@@ -46,26 +76,27 @@ impl Lake {
         detached(py, |watcher| work(&self.0.watched(watcher).existing()?))
     }
 
-    /// The same for an answer, whose notes become warnings.
+    /// Calls `work`, which gives a table and something else. The table's notes become warnings.
     fn answer<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&crate::Lake) -> Result<(Table, T)> + Send,
     ) -> PyResult<(Rows, T)> {
-        let (table, besides) = self.with(py, work)?;
-        table
-            .notes()
-            .iter()
-            .try_for_each(|note| super::warn(py, note))?;
-        Ok((Rows::of(table), besides))
+        let (table, extra) = self.work_on(py, work)?;
+        for note in table.notes() {
+            super::warn(py, note)?;
+        }
+        Ok((Rows::of(table), extra))
     }
 
+    /// As [`Lake::answer`], for `work` that gives only a table.
     fn rows(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&crate::Lake) -> Result<Table> + Send,
     ) -> PyResult<Rows> {
-        Ok(self.answer(py, |lake| Ok((work(lake)?, ())))?.0)
+        let (rows, ()) = self.answer(py, |lake| Ok((work(lake)?, ())))?;
+        Ok(rows)
     }
 }
 
@@ -76,27 +107,23 @@ impl Lake {
         detached(py, |_| crate::Lake::open_or_new(location).map(Self))
     }
 
-    /// `flags` are functions, replace, force, dry_run, compact and restore.
     fn ingest(
         &self,
         py: Python<'_>,
         inputs: Inputs,
         labels: LabelArguments,
         condition: Option<&str>,
-        flags: [bool; 6],
-    ) -> PyResult<(Counts, Vec<Refusal>)> {
-        let [functions, replace, force, dry_run, compact, restore] = flags;
+        flags: IngestFlags,
+    ) -> PyResult<(IngestCounts, Vec<Refusal>)> {
         detached(py, |watcher| {
-            let (lake, read) = (
-                self.0.watched(watcher),
-                labels.options(watcher)?.functions(functions),
-            );
+            let lake = self.0.watched(watcher);
+            let read = labels.options(watcher)?.functions(flags.functions);
             let options = IngestOptions(crate::lake::add::Mode {
-                replace,
-                force,
-                restore,
-                dry_run,
-                compact,
+                replace: flags.replace,
+                force: flags.force,
+                restore: flags.restore,
+                dry_run: flags.dry_run,
+                compact: flags.compact,
             });
             let mut reports = match (&inputs, condition) {
                 (Inputs::Named(paths), None) => lake.read_new(paths, &read, &options)?,
@@ -117,21 +144,21 @@ impl Lake {
                     "skipped {runs}; restore=True stores such runs again"
                 ));
             }
-            let counts = [
-                done.added,
-                done.replaced,
-                done.duplicates,
-                done.enriched,
-                done.threads,
-                done.removed,
-            ];
+            let counts = IngestCounts {
+                added: done.added,
+                replaced: done.replaced,
+                duplicates: done.duplicates,
+                enriched: done.enriched,
+                threads: done.threads,
+                removed: done.removed,
+            };
             Ok((counts, refusals(&reports)))
         })
     }
 
-    /// As JSON, and as text.
+    /// Returns the summary as JSON, and as text.
     fn info(&self, py: Python<'_>) -> PyResult<(String, String)> {
-        let info = self.with(py, crate::Lake::info)?;
+        let info = self.work_on(py, crate::Lake::info)?;
         for note in &info.notes {
             super::warn(py, note)?;
         }
@@ -155,8 +182,8 @@ impl Lake {
     }
 
     fn table(&self, py: Python<'_>, name: &str) -> PyResult<Rows> {
-        // Tried once now, so that a mistake or a warning comes at the call.
-        let table = self.with(py, |lake| {
+        // The table is opened once now, so that a mistake or a warning comes at the call.
+        let table = self.work_on(py, |lake| {
             lake.table(name).and_then(|_| LakeTable::named(name))
         })?;
         let lake = self.0.clone();
@@ -164,26 +191,23 @@ impl Lake {
     }
 
     fn files(&self, py: Python<'_>, table: &str) -> PyResult<Vec<String>> {
-        self.with(py, |lake| lake.files(table))
+        self.work_on(py, |lake| lake.files(table))
     }
 
-    /// It also counts the pairs that fail the gate, the unmatched runs, and the pairs that were
-    /// judged and were not.
     #[expect(clippy::too_many_arguments, reason = "the package names them")]
     fn compare(
         &self,
         py: Python<'_>,
         sides: [String; 2],
-        keys: Option<&str>,
-        metric: Metric,
+        criteria: CriteriaArguments,
         last: Option<usize>,
-        detail: [bool; 2],
+        by_function: bool,
+        by_loop: bool,
         gate: GateArguments,
-    ) -> PyResult<(Rows, [usize; 4])> {
+    ) -> PyResult<(Rows, GateCounts)> {
         self.answer(py, |lake| {
-            let [by_function, by_loop] = detail;
             let options = CompareOptions {
-                criteria: criteria(keys, &metric)?,
+                criteria: criteria.parse()?,
                 last: last.map(|runs| runs.max(1)),
                 tolerance: gate.tolerance()?,
                 fails_unmatched: false,
@@ -191,40 +215,40 @@ impl Lake {
                 by_function,
                 by_loop,
             };
-            let compare = || {
-                lake.select(&sides[0])?
-                    .compare(&lake.select(&sides[1])?, &options)
-            };
-            let found = gate.reporting_errors("compare", options.requirement(), compare())?;
+            let [a, b] = &sides;
+            let outcome = lake
+                .select(a)
+                .and_then(|a| a.compare(&lake.select(b)?, &options));
+            let found = gate.reporting_errors("compare", options.requirement(), outcome)?;
             let table = gate.conclude(found.table(), found.gate(), lake)?;
             let worse = options
                 .tolerance
                 .map(|percent| found.worse_by_more_than(percent));
-            let counts = [
-                worse.unwrap_or(0),
-                found.unmatched(),
-                found.judged(),
-                found.unjudged(),
-            ];
+            let counts = GateCounts {
+                worse: worse.unwrap_or(0),
+                unmatched: found.unmatched(),
+                judged: found.judged(),
+                unjudged: found.unjudged(),
+            };
             Ok((table, counts))
         })
     }
 
+    #[expect(clippy::too_many_arguments, reason = "the package names them")]
     fn advise(
         &self,
         py: Python<'_>,
         condition: Option<&str>,
-        columns: (Option<String>, Option<String>),
+        keys: Option<&str>,
+        along: Option<&str>,
         top: Option<usize>,
         all: bool,
         mended: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let (keys, along) = columns;
-            let keys = Columns::parse_if_given(keys.as_deref())?;
             let options = AdviseOptions {
-                keys,
-                along: along.as_deref().map(Along::parse).transpose()?,
+                keys: Columns::parse_if_given(keys)?,
+                along: along.map(Along::parse).transpose()?,
                 top,
                 counts_all: all,
                 lists_fixes: mended,
@@ -238,13 +262,12 @@ impl Lake {
         py: Python<'_>,
         candidates: &str,
         condition: Option<&str>,
-        keys: Option<&str>,
-        metric: Metric,
+        criteria: CriteriaArguments,
         overall: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
             let options = RankOptions {
-                criteria: criteria(keys, &metric)?,
+                criteria: criteria.parse()?,
                 overall,
             };
             lake.matching(condition)?.rank(candidates, &options)
@@ -260,7 +283,7 @@ impl Lake {
         along: Option<&str>,
         all: bool,
     ) -> PyResult<()> {
-        self.with(py, |lake| {
+        self.work_on(py, |lake| {
             crate::api::outputs::check_output(&path, &[])?;
             let options = crate::ReportOptions::parse(keys, along, all)?;
             let page = lake.matching(condition)?.report_with(&options)?;
@@ -270,7 +293,7 @@ impl Lake {
         })
     }
 
-    /// Also the chart.
+    /// Returns the rows and their chart.
     fn scaling(
         &self,
         py: Python<'_>,
@@ -291,22 +314,20 @@ impl Lake {
         })
     }
 
-    /// Also the same counts as of `compare`, and the chart. `order` is the column, and the place that the gate
-    /// begins at.
+    /// Returns the rows, the gate's counts and the chart.
     fn trend(
         &self,
         py: Python<'_>,
         condition: Option<&str>,
-        keys: Option<&str>,
-        order: (Option<String>, Option<String>),
-        metric: Metric,
+        criteria: CriteriaArguments,
+        along: Option<&str>,
+        since: Option<String>,
         gate: GateArguments,
-    ) -> PyResult<(Rows, ([usize; 4], String))> {
-        self.answer(py, |lake| {
-            let (along, since) = order;
+    ) -> PyResult<(Rows, GateCounts, String)> {
+        let (rows, (counts, chart)) = self.answer(py, |lake| {
             let options = TrendOptions {
-                criteria: criteria(keys, &metric)?,
-                along: along.as_deref().map(Along::parse).transpose()?,
+                criteria: criteria.parse()?,
+                along: along.map(Along::parse).transpose()?,
                 since,
                 tolerance: gate.tolerance()?,
                 fails_unjudged: false,
@@ -319,25 +340,32 @@ impl Lake {
             let worse = options
                 .tolerance
                 .map(|percent| found.worse_by_more_than(percent));
-            let counts = [worse.unwrap_or(0), 0, found.judged(), found.unjudged()];
+            let counts = GateCounts {
+                worse: worse.unwrap_or(0),
+                unmatched: 0,
+                judged: found.judged(),
+                unjudged: found.unjudged(),
+            };
             Ok((table, (counts, chart)))
-        })
+        })?;
+        Ok((rows, counts, chart))
     }
 
-    /// The run's row, its portrait as text, its reading and its chart.
     fn show(&self, py: Python<'_>, run: &str) -> PyResult<(Rows, Explanation)> {
         self.answer(py, |lake| {
             let selection = lake.select(run)?;
             let (row, portrait) = selection.runs_or_portrait()?;
-            let portrait = portrait.map_or_else(|| selection.show(), Ok)?;
-            Ok((
-                row,
-                (
-                    portrait.to_string(),
-                    portrait.reading(),
-                    report::run::file(&portrait)?,
-                ),
-            ))
+            let portrait = match portrait {
+                Some(portrait) => portrait,
+                // There are several runs, and `show` fails with an error that says so.
+                None => selection.show()?,
+            };
+            let explanation = Explanation {
+                text: portrait.to_string(),
+                reading: portrait.reading(),
+                chart: report::run::file(&portrait)?,
+            };
+            Ok((row, explanation))
         })
     }
 
@@ -351,9 +379,10 @@ impl Lake {
         force: bool,
     ) -> PyResult<Rows> {
         self.rows(py, |lake| {
-            let labels = untags
-                .iter()
-                .fold(labels.labels()?, |labels, key| labels.untag(key));
+            let mut labels = labels.labels()?;
+            for key in &untags {
+                labels = labels.untag(key);
+            }
             lake.select(condition)?.force(force).label(&labels, dry_run)
         })
     }
@@ -373,7 +402,7 @@ impl Lake {
     }
 
     fn remove(&self, py: Python<'_>, condition: &str, force: bool) -> PyResult<usize> {
-        self.with(py, |lake| {
+        self.work_on(py, |lake| {
             lake.finish_interrupted_write()?;
             let runs = lake.select(condition)?.force(force).runs_to_change()?;
             if runs.is_empty() {
@@ -385,6 +414,6 @@ impl Lake {
     }
 
     fn compact(&self, py: Python<'_>) -> PyResult<()> {
-        self.with(py, |lake| lake.compact().map(drop))
+        self.work_on(py, |lake| lake.compact().map(drop))
     }
 }

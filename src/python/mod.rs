@@ -1,106 +1,35 @@
 //! `ovq._native`, under the thin package in python/ovq. Every call runs without the GIL, stops at
-//! Ctrl-C, and hands what it has to say to `warnings`.
+//! Ctrl-C, and turns its notes into warnings.
 
 mod convert;
 mod gate;
 mod lake;
 mod rows;
+mod work;
 
 use crate::api::shares::{self, File};
-use crate::base::locked;
 use crate::base::watcher::Watcher;
 use crate::{Config, Error, Labels, ReadOptions, Reports};
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use work::{detached, raised, warn};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// How often long work looks for Ctrl-C.
-const POLL: Duration = Duration::from_millis(50);
-
 /// The file, line, message and hint of a refusal.
 type Refusal = (Option<String>, Option<usize>, String, Option<String>);
 
+fn refusal(error: &Error) -> Refusal {
+    let file = error.file().map(str::to_owned);
+    let hint = error.hint().map(str::to_owned);
+    (file, error.line(), error.message(), hint)
+}
+
 fn refusals(reports: &Reports) -> Vec<Refusal> {
-    let described = |error: &Error| {
-        let [file, hint] = [error.file(), error.hint()].map(|text| text.map(str::to_owned));
-        (file, error.line(), error.message(), hint)
-    };
-    reports.refused().iter().map(described).collect()
-}
-
-fn raised(py: Python<'_>, error: &Error) -> PyErr {
-    let mut lines = vec![error.to_string()];
-    lines.extend(error.excerpt().map(str::to_owned));
-    lines.extend(error.details().iter().cloned());
-    lines.extend(error.hint().map(|hint| format!("hint: {hint}")));
-    let arguments = (
-        lines.join("\n"),
-        format!("{:?}", error.kind()).to_lowercase(),
-        error.hint(),
-    );
-    match py
-        .import("ovq._messages")
-        .and_then(|module| module.getattr("Error")?.call1(arguments))
-    {
-        Ok(exception) => PyErr::from_value(exception),
-        Err(failure) => failure,
-    }
-}
-
-fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
-    py.import("ovq._messages")?
-        .call_method1("warn", (message,))
-        .map(drop)
-}
-
-/// Runs `work` on threads of its own, which a fork of the process cannot have inherited. What it
-/// tells its watcher becomes warnings.
-fn detached<T: Send>(
-    py: Python<'_>,
-    work: impl FnOnce(&Watcher) -> crate::Result<T> + Send,
-) -> PyResult<T> {
-    let notices = Arc::new(Mutex::new(Vec::new()));
-    let heard = notices.clone();
-    let watcher = Watcher::new(move |notice| locked(&heard).push(notice.to_owned()));
-    let pool = crate::cli::threads::pool(None)
-        .map_err(|cause| raised(py, &Error::io("cannot start a thread", cause)))?;
-    let (sender, receiver) = mpsc::channel();
-    let receiver = Mutex::new(receiver);
-    pool.in_place_scope(|scope| {
-        let watcher = &watcher;
-        scope.spawn(move |_| drop(sender.send(work(watcher))));
-        loop {
-            let outcome = py.detach(|| locked(&receiver).recv_timeout(POLL));
-            let told = std::mem::take(&mut *locked(&notices));
-            if let Err(interruption) = py.check_signals().and_then(|()| {
-                told.iter().try_for_each(|notice| {
-                    warn(py, notice.trim_start_matches(crate::table::WARNING))
-                })
-            }) {
-                watcher.cancel();
-                // The work stops where that is safe, and until then others may have the GIL.
-                py.detach(|| drop(locked(&receiver).recv()));
-                return Err(interruption);
-            }
-            match outcome {
-                Ok(outcome) => return outcome.map_err(|error| raised(py, &error)),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(raised(
-                        py,
-                        &Error::new(crate::ErrorKind::Io, "ovq has hit a bug"),
-                    ));
-                }
-            }
-        }
-    })
+    reports.refused().iter().map(refusal).collect()
 }
 
 /// The keywords of the package's functions that say how to read and label reports.

@@ -1,11 +1,11 @@
-//! What only the formats for people heed.
+//! How a table is shown to people. The formats for programs ignore all of this.
 
 use super::Table;
 
 #[derive(Clone, Default)]
 pub(crate) struct Presentation {
     pub opening: super::opening::Opening,
-    /// A terser table to show in this one's place.
+    /// A shorter table that people are shown in place of this one.
     pub stand_in: Option<Box<Table>>,
     /// What a terminal shows in place of the rows.
     pub list: Option<List>,
@@ -50,9 +50,9 @@ pub(crate) enum Plot {
 /// How the columns give way on a narrow terminal.
 #[derive(Clone, Default)]
 pub(crate) struct Fitting {
-    /// Columns that it does without when they are empty or do not fit; the first goes first.
+    /// Columns that are left out when they are empty or do not fit. The first is left out first.
     pub spare: Vec<String>,
-    /// Whether nobody asked for those, so that it takes only a few, and says nothing of the others.
+    /// Whether nobody asked for the spare columns. Then only a few are shown, with no remark on the rest.
     pub are_spares_unasked: bool,
     /// Default columns that nobody named. People are not shown those of them that are empty.
     pub unasked: Vec<String>,
@@ -65,9 +65,9 @@ pub(crate) struct Fitting {
 /// A numbered list.
 #[derive(Clone)]
 pub(crate) struct List {
-    /// Each one's title and lines.
+    /// The lines of each item, beginning with its title.
     pub items: Vec<Vec<String>>,
-    /// What it leaves out.
+    /// Says what the list leaves out.
     pub remark: Option<String>,
 }
 
@@ -104,7 +104,8 @@ impl Table {
     /// See [`Fitting`].
     pub(crate) fn fitted(mut self, spare: &[&str], whole: &[&str]) -> Self {
         let fitting = &mut self.presentation.fitting;
-        (fitting.spare, fitting.whole) = (names(spare), names(whole));
+        fitting.spare = names(spare);
+        fitting.whole = names(whole);
         self
     }
 }

@@ -18,7 +18,7 @@ def fail_once_after_commit(*arguments):
     result = ingest_share(*arguments)
     task = pyspark.TaskContext.get()
     if task.partitionId() == 0 and task.attemptNumber() == 0:
-        Path(folder, "failed").write_text(str(result[0][0]))
+        Path(folder, "failed").write_text(str(result[0]["added"]))
         raise RuntimeError("the executor is lost")
     return result
 

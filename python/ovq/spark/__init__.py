@@ -7,6 +7,7 @@ of a run can go to one task. That task then chooses among them as a single machi
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -68,11 +69,11 @@ def ingest(
 def _total(results: Iterable[TaskResult]) -> Ingested:
     from .._messages import warn
 
-    counts, refused = [0] * 6, []
-    for own_counts, own_refused, own_warnings in results:
-        counts = [total + count for total, count in zip(counts, own_counts)]
-        refused += own_refused
-        for message in own_warnings:
+    counts: Counter[str] = Counter()
+    refused = []
+    for task_counts, task_refused, task_warnings in results:
+        counts.update(task_counts)
+        refused += task_refused
+        for message in task_warnings:
             warn(message)
-    added, replaced, duplicates, enriched, threads, removed = counts
-    return Ingested(added, replaced, duplicates, enriched, threads, refusals(sorted(refused, key=str)), removed)
+    return Ingested(**counts, refused=refusals(sorted(refused, key=str)))

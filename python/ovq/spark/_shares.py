@@ -13,7 +13,7 @@ from .._messages import Error
 
 Share = list[tuple[str, bool]]
 if TYPE_CHECKING:
-    TaskResult = tuple[list[int], list[_native._Refusal], list[str]]
+    TaskResult = tuple[_native._IngestCounts, list[_native._Refusal], list[str]]
 else:
     TaskResult = tuple
 
@@ -49,6 +49,13 @@ def shares_of(files: Share, surveyed: Sequence[list[str] | None], count: int) ->
 def ingest_share(lake: str, labels: _native._Labels, functions: bool, share: Share) -> TaskResult:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        flags = (functions, False, False, False, False, False)
+        flags: _native._IngestFlags = {
+            "functions": functions,
+            "replace": False,
+            "force": False,
+            "restore": False,
+            "dry_run": False,
+            "compact": False,
+        }
         counts, refused = _native.Lake(lake).ingest(share, labels, None, flags)
     return counts, refused, [str(warning.message) for warning in caught]
