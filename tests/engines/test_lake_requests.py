@@ -45,7 +45,7 @@ def test_each_small_file_is_fetched_once_and_many_at_a_time(port, prefix, comman
 
 def test_the_row_groups_of_a_large_file_are_fetched_together(port, prefix, tmp_path):  # noqa: F811
     lake = ["--lake", f"s3://bucket/{prefix}"]
-    texts = synthetic("texts", 500, tmp_path)
+    texts = synthetic("texts", 3000, tmp_path)
     ovq("ingest", texts, *lake, env=environment(port))
     query = "from threads groupby app show max(time_s), count(time_s) sort app"
     requests = Requests()
