@@ -54,18 +54,22 @@ fn place_in(text: &str, part: &str) -> Range<usize> {
 /// The secret in the `address` that follows `scheme://`. A password may hold `/` and `@`.
 fn credentials_of_url<'a>(scheme: &str, address: &'a str) -> Option<&'a str> {
     let (credentials, _) = address.rsplit_once('@')?;
+    let is_web = scheme.ends_with("http") || scheme.ends_with("https");
     let user_end = credentials.find([':', '/', '?', '[']);
     let Some(user_end) = user_end.filter(|&end| credentials[end..].starts_with(':')) else {
         // Without a password, a web server takes a token in the user's place.
         let (user, _) = address.split(['/', '?']).next()?.rsplit_once('@')?;
-        let is_web = scheme.ends_with("http") || scheme.ends_with("https");
-        return (is_web || looks_random(user)).then_some(user);
+        let is_no_name = user.contains(char::is_uppercase) && user.contains(char::is_numeric);
+        return (is_web || is_no_name || looks_random(user)).then_some(user);
     };
     let user = &credentials[..user_end];
     let password = &credentials[user_end + 1..];
-    if password
-        .split_once('/')
-        .is_some_and(|(port, _)| is_port(port))
+    // In `host:8443/in@2.h5` the `@` belongs to the path.
+    let may_be_host = is_web || user.contains('.') || user == "localhost";
+    if may_be_host
+        && password
+            .split_once('/')
+            .is_some_and(|(port, _)| is_port(port))
     {
         return None;
     }

@@ -14,7 +14,9 @@ const MASK: &str = "***";
 
 /// Nearly no text passes this test, which costs about a nanosecond for each byte.
 fn may_have_secret(text: &str) -> bool {
-    let may_name_user = ["-u", "-U"].iter().any(|option| text.contains(option));
+    let may_name_user = ["-u", "-U", "--login"]
+        .iter()
+        .any(|option| text.contains(option));
     text.contains('@') || may_name_user || may_name_secret(text)
 }
 

@@ -1,4 +1,4 @@
-//! Finds the values that follow a secret's name, in the syntax of shells, URLs, headers and JSON.
+//! Finds the values that follow a secret's name, in the syntax of shells, URLs, headers, JSON and XML.
 
 use super::names::{Secrecy, may_name_secret};
 use std::ops::Range;
@@ -7,9 +7,27 @@ use std::ops::Range;
 const SETTERS: [&str; 6] = ["genv", "env", "setenv", "mca", "gmca", "set"];
 
 /// These say what kind of secret follows, as in `Authorization: Bearer ...`.
-const SCHEMES: [&str; 5] = ["bearer", "basic", "token", "digest", "negotiate"];
+const SCHEMES: [&str; 7] = [
+    "bearer",
+    "basic",
+    "token",
+    "apikey",
+    "oauth",
+    "digest",
+    "negotiate",
+];
 
-/// An option of at most this many characters may have digits and both cases, as `-O3` and `-Wall`.
+/// The value of these options may be `user:password`.
+const USER_OPTIONS: [&str; 6] = [
+    "-u",
+    "-U",
+    "--user",
+    "--username",
+    "--login",
+    "--proxy-user",
+];
+
+/// After one dash, a word of at most this many characters is an option, as `-O3` and `-Wall` are.
 const SHORT_OPTION: usize = 5;
 
 pub(super) fn is_name_character(character: char) -> bool {
@@ -72,9 +90,9 @@ fn end_of_string(text: &str, start: usize) -> Option<usize> {
         _ => return None,
     };
     let body = &rest[opening.len()..];
-    let length = body
-        .find(closing)
-        .map_or(body.len(), |end| end + closing.len());
+    let mut ends = body.match_indices(closing).map(|(end, _)| end);
+    let end = ends.find(|&end| !body[..end].ends_with('\\'));
+    let length = end.map_or(body.len(), |end| end + closing.len());
     Some(start + opening.len() + length)
 }
 
@@ -89,9 +107,13 @@ fn starts_with_option(text: &str) -> bool {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
     let has_capital = has(u8::is_ascii_uppercase);
     let is_mixed = has_capital && has(u8::is_ascii_lowercase);
-    let is_long_option = word.starts_with("--") && !has_capital;
-    word.starts_with('-')
-        && (word.len() <= SHORT_OPTION || is_long_option || !is_mixed && !has(u8::is_ascii_digit))
+    if word.starts_with("--") {
+        !has_capital || !is_mixed && !has(u8::is_ascii_digit)
+    } else if word.starts_with('-') && word.len() <= SHORT_OPTION {
+        !is_mixed || !has(u8::is_ascii_digit)
+    } else {
+        word.starts_with('-') && !is_mixed && starts_with_assignment(text)
+    }
 }
 
 /// What stands between a name and its value.
@@ -102,6 +124,8 @@ enum Link {
     Space,
     /// The name is in quotes of its own.
     Json,
+    /// The name is that of an XML element.
+    Element,
 }
 
 /// A word that may name a secret.
@@ -128,7 +152,7 @@ impl Name<'_> {
     /// The place of the secret that follows the name.
     fn secret(&self) -> Option<Range<usize>> {
         let word = self.word();
-        let is_user = matches!(word, "-u" | "-U" | "--user" | "--proxy-user");
+        let is_user = USER_OPTIONS.contains(&word);
         let is_of_sshpass = word == "-p" && self.previous_word().ends_with("sshpass");
         if !is_user && !is_of_sshpass && !may_name_secret(word) {
             return None;
@@ -152,6 +176,14 @@ impl Name<'_> {
     /// How a value follows the name, and where it starts.
     fn link(&self) -> Option<(Link, usize)> {
         let after = &self.text[self.place.end..];
+        let is_closed = || {
+            after
+                .split_once('<')
+                .is_some_and(|(_, tag)| tag.starts_with('/'))
+        };
+        if self.before().ends_with('<') && after.starts_with('>') && is_closed() {
+            return Some((Link::Element, self.place.end + 1));
+        }
         let unquoted = after.trim_start_matches(['\\', '"', '\'', ']']);
         let is_json = unquoted.len() < after.len();
         let sign = unquoted.trim_start();
@@ -198,6 +230,9 @@ impl Name<'_> {
 
     /// The place of the value that begins at `start`.
     fn value(&self, link: Link, start: usize) -> Range<usize> {
+        if link == Link::Element {
+            return start..start + self.text[start..].find("</").unwrap_or(0);
+        }
         if link == Link::Json {
             let rest = &self.text[start..];
             let bare = rest.find([',', '}', ']', ' ', '"', '\'']);

@@ -21,7 +21,9 @@ const SECRET_ENDINGS: [&str; 13] = [
 ];
 
 /// After one of these, `key` always names a secret.
-const SECRET_KEYS: [&str; 6] = ["api", "access", "secret", "private", "account", "license"];
+const SECRET_KEYS: [&str; 7] = [
+    "api", "ssh", "access", "secret", "private", "account", "license",
+];
 
 /// These name a secret, but programs also use them for harmless things.
 const ORDINARY_WORDS: [&str; 10] = [
@@ -37,9 +39,6 @@ const ORDINARY_WORDS: [&str; 10] = [
     "sas",
 ];
 
-/// These are too short to mean a secret alone, but do at the end of a name such as `GITHUB_PAT`.
-const LAST_WORDS: [&str; 2] = ["pat", "pw"];
-
 /// What stands before `pass` in a name without separators, such as `DBPASS`. Most other words that
 /// end so are like `bypass`, or clang's `-Rpass`.
 const PASS_OWNERS: [&str; 12] = [
@@ -52,7 +51,7 @@ const NO_KEYS: [&str; 7] = [
 ];
 
 /// Before an ordinary word, these show that it is harmless, as in `--sort-key`.
-const QUALIFIERS: &str = "per sort sorting order group join partition foreign index cache lookup \
+const QUALIFIERS: &str = "per by sort sorting order group join partition foreign index cache lookup \
     search merge split shuffle filter row column metric public pub max min num n top first last \
     next start stop end cls sep eos bos eot pad unk mask special blank single multi one two low \
     high band forward backward render";
@@ -63,7 +62,7 @@ const DESCRIPTIONS: &str = "file files path dir url sock stdin name type kind mo
     distribution exit remarks plugin manager";
 
 const UNITS: &str = "k m g t b kb mb gb tb ki mi gi ti kib mib gib tib bit bits % x ns us ms s \
-    sec min h d";
+    sec min h d hz khz mhz ghz bytes tok tokens pct st nd rd th";
 
 const SWITCH_VALUES: &str = "true false yes no on off none";
 
@@ -105,10 +104,11 @@ impl Secrecy {
         if SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending)) || word == "pwd" {
             return Self::Always;
         }
-        if LAST_WORDS.contains(&word) && !before.is_empty() && after.is_empty() {
+        // These two are too short to mean a secret anywhere but at the end, as in `GITHUB_PAT`.
+        if after.is_empty() && (word == "pw" || word == "pat" && !before.is_empty()) {
             return Self::UnlessNumber;
         }
-        if word == "keys" && SECRET_KEYS.contains(&before) {
+        if matches!(word, "keys" | "tokens") && SECRET_KEYS.contains(&before) {
             return Self::Always;
         }
         let Some((joined, noun)) = split_ordinary(word) else {

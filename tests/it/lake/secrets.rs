@@ -64,10 +64,17 @@ Endpoint=sb://kept/;SharedAccessKey=Wv52+9Tx13=
 -Dhttp.proxyPassword=Wv529Tx13 kept
 ghp_Wv52abcdefghijklmnop9Tx13 kept
 --id eyJhbGci.Wv52.9Tx13 kept
+Authorization: ApiKey Wv529Tx13 kept
+--login ann:Wv529Tx13 --pw Wv529Tx13 kept
+postgres://ann:1234/Wv529Tx13@db/kept ftp://Wv529Tx13@kept
+--cfg "{\"password\": \"Wv52 \\\" 9Tx13\"}" kept
+--cfg '<a><password>Wv52 9Tx13</password>kept</a>'
+--password -Wv52 -x API_TOKENS=Wv52,9Tx13 kept
 "#;
 
 const KEPT: &str = r#"
 --time-per-token fast --tokens words.txt --tokenizer bpe --eos-token end
+--token -100000 --key 2GHz --with-key -march=native --by-key name
 --token 4 --key 1,2,3 --token-budget 2MiB --sig 0.25 --use-token true
 --group-key app --sortkey name --key-type int --keyword x --keys a,b
 --password-file /etc/a --token-path t.txt --password-stdin in.dat
