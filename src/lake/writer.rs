@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
             Err(error) => return Err(error),
         }
         if let Some(warning) = sync_warning() {
-            storage.watcher.tell(&warning);
+            storage.watcher.tell(warning);
         }
         Ok(())
     }
