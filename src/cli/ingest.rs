@@ -31,7 +31,7 @@ pub(super) struct Args {
     compact: bool,
     #[command(flatten)]
     function_files: FunctionFiles,
-    /// Let these copies take the place of stored ones, whose labels stay unless given anew
+    /// Replace stored runs by these copies. Their labels stay, unless you give new values
     #[arg(long)]
     replace: bool,
     /// Replace a run even by a copy that knows less of it
@@ -51,11 +51,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (target, lake, paths) = (
-            self.output.target()?,
-            self.lake.open_or_new()?,
-            self.inputs.paths()?,
-        );
+        let target = self.output.target()?;
+        let lake = self.lake.open_or_new()?;
+        let paths = self.inputs.paths()?;
         let read_options = self
             .labels
             .options()?
@@ -74,9 +72,9 @@ impl Args {
         };
         let mut reports = match self.inputs.read(read_options, config::get(), read) {
             Err(error) if error.kind() == ErrorKind::NotFound && target.format == Format::Json => {
-                return target
-                    .text(&as_json(&Ingested::default(), std::slice::from_ref(&error)))
-                    .and(Err(error));
+                // A script that asked for JSON gets some, even if there was nothing to read.
+                target.text(&as_json(&Ingested::default(), std::slice::from_ref(&error)))?;
+                return Err(error);
             }
             reports => reports?,
         };
@@ -109,10 +107,8 @@ impl Args {
 
     fn counts(&self, reports: &Reports, ingested: &Ingested) -> String {
         let verb = if self.dry_run { "Would add" } else { "Added" };
-        let (runs, threads) = (
-            count(ingested.added, "run"),
-            count(ingested.threads, "thread"),
-        );
+        let runs = count(ingested.added, "run");
+        let threads = count(ingested.threads, "thread");
         let mut text = format!(
             "{verb} {runs} ({threads}) to {}",
             self.lake.path().display()
@@ -133,12 +129,7 @@ impl Args {
 }
 
 fn as_json(done: &Ingested, errors: &[Error]) -> String {
-    let describe = |error: &Error| {
-        let (source, line, message, hint) =
-            (error.file(), error.line(), error.message(), error.hint());
-        json!({"source": source, "line": line, "message": message, "hint": hint})
-    };
-    let errors: Vec<_> = errors.iter().map(describe).collect();
+    let errors: Vec<_> = errors.iter().map(error_as_json).collect();
     let outcome = json!({
         "added": done.added,
         "duplicates": done.duplicates,
@@ -149,4 +140,13 @@ fn as_json(done: &Ingested, errors: &[Error]) -> String {
         "errors": errors,
     });
     format!("{outcome}\n")
+}
+
+fn error_as_json(error: &Error) -> serde_json::Value {
+    json!({
+        "source": error.file(),
+        "line": error.line(),
+        "message": error.message(),
+        "hint": error.hint(),
+    })
 }
