@@ -50,15 +50,17 @@ function addFilter(table) {
   table.before(box, " ", status);
 }
 
-// A browser breaks a line after any hyphen, as in lu-mz or --where, but nowhere in a long path.
-// This keeps short words whole, and lets long ones break only after a separator.
+// A browser breaks a line after any hyphen, as in lu-mz or --where.
+function unbroken(text) {
+  if (!text.includes("-") || text.length > LONGEST_WHOLE_WORD) return text;
+  return Object.assign(document.createElement("span"), { className: "word", textContent: text });
+}
+
+// A short word stays whole. A long one, such as a path, may break after a separator.
 function wordToNodes(word) {
-  if (word.length <= LONGEST_WHOLE_WORD) {
-    if (!word.includes("-")) return [word];
-    return [Object.assign(document.createElement("span"), { className: "word", textContent: word })];
-  }
+  if (word.length <= LONGEST_WHOLE_WORD) return [unbroken(word)];
   const parts = word.split(/(?<=::|[/_,(<=.])/);
-  return parts.flatMap((part) => [part, document.createElement("wbr")]);
+  return parts.flatMap((part) => [unbroken(part), document.createElement("wbr")]);
 }
 
 function keepWordsWhole(view) {
