@@ -57,6 +57,12 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let mut query = self.parse_query()?;
         let target = self.output.target_or_chart()?;
+        if self.fail_if_any && target.is_chart {
+            let message =
+                "--fail-if-any cannot write a chart, since a gate that passes has no rows";
+            return Err(crate::Error::usage(message)
+                .with_hint("draw the chart with a second command, without --fail-if-any"));
+        }
         if target.is_for_people() {
             query = query.brief();
         }

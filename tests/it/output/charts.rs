@@ -74,6 +74,10 @@ fn a_result_that_cannot_be_drawn_is_refused_before_anything_is_written() {
         outcome.exits(code).says(message);
         assert_eq!(sandbox.read("chart.svg"), "the old chart");
     }
+    sandbox
+        .ovq(["count by app", "--fail-if-any", "-o", "chart.svg"])
+        .exits(2)
+        .says("cannot write a chart");
 }
 
 #[test]
