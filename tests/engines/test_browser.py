@@ -90,10 +90,11 @@ def test_nothing_is_clipped_or_wider_than_the_window(page, tmp_path, lake, width
         assert view(page).locator(".table").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
 
 
-# The words of a view that lie on more than one line.
+# The visible words of a view that lie on more than one line.
 BROKEN_WORDS = """view => {
     const walker = document.createTreeWalker(view, NodeFilter.SHOW_TEXT), broken = [];
     while (walker.nextNode()) {
+        if (!walker.currentNode.parentElement.checkVisibility()) continue;
         for (const word of walker.currentNode.data.matchAll(/\\S+/g)) {
             const range = new Range();
             range.setStart(walker.currentNode, word.index);
