@@ -145,8 +145,12 @@ impl Name<'_> {
         &self.text[..self.place.start]
     }
 
+    /// The word before the name, if the name begins a word itself.
     fn previous_word(&self) -> &str {
-        self.before().split_whitespace().next_back().unwrap_or("")
+        let Some(before) = self.before().strip_suffix(char::is_whitespace) else {
+            return "";
+        };
+        before.split_whitespace().next_back().unwrap_or("")
     }
 
     /// The place of the secret that follows the name.
