@@ -50,12 +50,14 @@ impl Topic {
         }
     }
 
-    fn file(self) -> &'static str {
+    fn file(self, figures: &Figures<'_>) -> &'static str {
         match self {
             Self::IdleTime => "index.html",
             Self::Categories => "application.html",
             Self::Loops => "loops_index.html",
-            Self::ThreadFunctions => "lprof_functions_*.csv",
+            // Only a file of shared/ states the period, so some of that folder is there.
+            Self::ThreadFunctions if figures.sample_period_s.is_some() => "lprof_functions_*.csv",
+            Self::ThreadFunctions => "shared/",
         }
     }
 
@@ -93,8 +95,9 @@ impl Topic {
                 continue;
             }
             gap.runs += 1;
-            if !self.has_file(run, &evidence.figures[run.index], sight) {
-                gap.file = Some(self.file());
+            let figures = &evidence.figures[run.index];
+            if !self.has_file(run, figures, sight) {
+                gap.file = Some(self.file(figures));
             }
         }
         (gap.runs > 0).then_some(gap)

@@ -196,6 +196,12 @@ fn a_hot_spot_is_found_from_the_loops_alone_and_described_by_the_hottest() {
     let advice = advice(&sandbox);
     assert_eq!(column(&advice, "subject"), json!(["solve"]));
     assert_says(&advice[0], "100% vectorised already");
+    sandbox
+        .ovq(["advise", "xp"])
+        .says("Keep the report's lprof_functions_*.csv");
+    sandbox
+        .ovq(["advise", "examples/mirror"])
+        .says("Keep the report's shared/");
 }
 
 #[test]
