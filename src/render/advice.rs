@@ -243,7 +243,7 @@ pub(super) fn gain(advice: &Advice<'_>) -> String {
 pub(super) fn gone_lines(found: &Findings<'_>) -> Vec<String> {
     let heading = match found.gone.len() {
         0 => return Vec::new(),
-        ..=MOST_GONE => "No longer seen:".to_owned(),
+        1..=MOST_GONE => "No longer seen:".to_owned(),
         all => format!("No longer seen (the {MOST_GONE} largest of {all}):"),
     };
     let mut lines = vec![heading];

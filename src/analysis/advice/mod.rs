@@ -54,6 +54,21 @@ pub(crate) struct Gone<'a> {
     pub last_seen: LastSeen<'a>,
 }
 
+impl<'a> Gone<'a> {
+    fn new(
+        basis: &Basis<'a, '_>,
+        faults: Vec<Fault<'a, '_>>,
+        cost: &GroupCost<'a>,
+    ) -> Option<Self> {
+        let last_seen = faults
+            .iter()
+            .filter_map(|fault| fault.last_seen)
+            .max_by_key(|seen| seen.run.position)?;
+        let advice = summary::sum(basis, faults, cost)?;
+        Some(Self { advice, last_seen })
+    }
+}
+
 /// What advice is drawn from.
 struct Basis<'a, 'e> {
     evidence: &'e Evidence<'a>,
@@ -145,9 +160,8 @@ impl<'a> Findings<'a> {
             .collect();
         let named = named_functions(&verdicts);
 
-        let mut open = Vec::new();
+        let mut listed = Vec::new();
         let mut gone = Vec::new();
-        let mut last_seen = Vec::new();
         for (mut sightings, verdict) in faults.into_iter().zip(verdicts) {
             // A hot spot adds nothing where other runs have a finding on the same function.
             sightings
@@ -156,32 +170,29 @@ impl<'a> Findings<'a> {
                 continue;
             }
             self.fixes.extend(verdict.fix);
+            let mut fault = Fault {
+                counted: sightings,
+                older: Vec::new(),
+                last_seen: None,
+            };
             if basis.counts_all {
-                open.push(Fault::whole(sightings));
-            } else if !verdict.current.is_empty() {
-                open.push(Fault {
-                    counted: verdict.current,
-                    older: verdict.past,
-                });
-            } else if let Some(seen) = verdict.last_seen {
-                gone.push(Fault::whole(sightings));
-                last_seen.push(seen);
+                listed.push(fault);
+            } else if verdict.current.is_empty() {
+                fault.last_seen = verdict.last_seen;
+                gone.push(fault);
+            } else {
+                fault.counted = verdict.current;
+                fault.older = verdict.past;
+                listed.push(fault);
             }
         }
 
         let cost = GroupCost::new(runs);
-        for numbers in summary::merge_by_remedy(basis, &open) {
-            let faults = numbers.iter().map(|&number| &open[number]).collect();
+        for faults in summary::merge_by_remedy(basis, listed) {
             self.advice.extend(summary::sum(basis, faults, &cost));
         }
-        for numbers in summary::merge_by_remedy(basis, &gone) {
-            let faults = numbers.iter().map(|&number| &gone[number]).collect();
-            let seen = numbers.iter().map(|&number| last_seen[number]);
-            if let Some(last_seen) = seen.max_by_key(|seen| seen.run.position)
-                && let Some(advice) = summary::sum(basis, faults, &cost)
-            {
-                self.gone.push(Gone { advice, last_seen });
-            }
+        for faults in summary::merge_by_remedy(basis, gone) {
+            self.gone.extend(Gone::new(basis, faults, &cost));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Basis;
 use super::faults::Sighting;
+use super::verdict::LastSeen;
 use crate::analysis::diagnosis::{Finding, Remedy};
 use crate::analysis::groups;
 use crate::analysis::run::RunRow;
@@ -34,15 +35,8 @@ pub(crate) struct Advice<'a> {
 pub(super) struct Fault<'a, 'f> {
     pub counted: Vec<Sighting<'a, 'f>>,
     pub older: Vec<Sighting<'a, 'f>>,
-}
-
-impl<'a, 'f> Fault<'a, 'f> {
-    pub fn whole(sightings: Vec<Sighting<'a, 'f>>) -> Self {
-        Self {
-            counted: sightings,
-            older: Vec::new(),
-        }
-    }
+    /// It is set if the fault is no longer seen.
+    pub last_seen: Option<LastSeen<'a>>,
 }
 
 /// What all the runs of a group cost.
@@ -73,13 +67,20 @@ enum Merging<'a> {
     Shared(Remedy, &'a str),
 }
 
-/// The numbers of the `faults` that make up each finding.
-pub(super) fn merge_by_remedy(basis: &Basis<'_, '_>, faults: &[Fault<'_, '_>]) -> Vec<Vec<usize>> {
-    groups::gather(0..faults.len(), |&number| {
-        let shared = heaviest(basis, &faults[number].counted)
+/// The faults that make up each finding.
+pub(super) fn merge_by_remedy<'a, 'f>(
+    basis: &Basis<'_, '_>,
+    faults: Vec<Fault<'a, 'f>>,
+) -> Vec<Vec<Fault<'a, 'f>>> {
+    let numbered = groups::gather(faults.into_iter().enumerate(), |(number, fault)| {
+        let shared = heaviest(basis, &fault.counted)
             .and_then(|worst| Some(Merging::Shared(worst.finding.remedy?, worst.run.app)));
-        shared.unwrap_or(Merging::Alone(number))
-    })
+        shared.unwrap_or(Merging::Alone(*number))
+    });
+    numbered
+        .into_iter()
+        .map(|faults| faults.into_iter().map(|(_, fault)| fault).collect())
+        .collect()
 }
 
 /// The core hours of these `seconds` of each of the `sightings`.
@@ -119,7 +120,7 @@ fn heaviest<'a, 'f>(
 /// Sums `faults` that are one finding.
 pub(super) fn sum<'a>(
     basis: &Basis<'a, '_>,
-    mut faults: Vec<&Fault<'a, '_>>,
+    mut faults: Vec<Fault<'a, '_>>,
     group: &GroupCost<'a>,
 ) -> Option<Advice<'a>> {
     faults.sort_by(|a, b| heaviest_first(basis, &a.counted, &b.counted));
@@ -160,7 +161,7 @@ pub(super) fn sum<'a>(
 }
 
 /// The runs with an older sighting of these `faults`, and none that is `counted`.
-fn older_runs<'a>(faults: &[&Fault<'a, '_>], counted: &[Sighting<'a, '_>]) -> Vec<&'a RunRow<'a>> {
+fn older_runs<'a>(faults: &[Fault<'a, '_>], counted: &[Sighting<'a, '_>]) -> Vec<&'a RunRow<'a>> {
     let mut known: HashSet<_> = counted.iter().map(|sighting| sighting.run.index).collect();
     let mut runs = Vec::new();
     for sighting in faults.iter().flat_map(|fault| &fault.older) {
