@@ -142,7 +142,7 @@ impl Selection {
 
     /// Explains the selection's one run. Fails if it has none, or several.
     pub fn show(&self) -> Result<Portrait> {
-        self.ask(Portrait::of)
+        self.ask(Portrait::read)
     }
 
     /// The runs, and the portrait if there is only one.
@@ -152,7 +152,7 @@ impl Selection {
             let portrait = if runs.len() > 1 {
                 None
             } else {
-                Some(Portrait::of(chosen)?)
+                Some(Portrait::read(chosen)?)
             };
             Ok((runs, portrait))
         })

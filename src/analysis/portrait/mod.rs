@@ -30,7 +30,7 @@ pub struct Portrait {
 
 impl Portrait {
     /// Fails unless one run is chosen.
-    pub(crate) fn of(chosen: Chosen<'_>) -> Result<Self> {
+    pub(crate) fn read(chosen: Chosen<'_>) -> Result<Self> {
         let table = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
         if table.len() > 1 {
             let message = format!("{} runs are selected, but show explains one", table.len());
