@@ -75,7 +75,7 @@ impl Args {
                 .clone()
                 .with_verdict(comparison.gate(), lake),
         )?;
-        let status = gate::conclude(comparison.gate(), &self.junit, lake)?;
+        let status = gate::conclude(comparison.gate(), &target, &self.junit, lake)?;
         Ok(status.max(self.source.status()))
     }
 

@@ -75,16 +75,25 @@ pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a percentage of 0 or more, such as 5")
 }
 
-/// Writes the JUnit file, and the verdict to standard error, since the table may be in a file or in
-/// a format for programs.
+/// Writes the JUnit file. The verdict is repeated on standard error, unless the reader of that has
+/// just seen it above the table.
 pub(super) fn conclude(
     gate: Option<&Gate>,
+    target: &Target<'_>,
     junit: &JunitArg,
     lake: LakeOption<'_>,
 ) -> Result<Status> {
     let Some(gate) = gate else {
         return Ok(Status::Done);
     };
+    if !target.is_beside_messages() {
+        say_verdict(gate, lake);
+    }
+    junit.write(gate, lake)?;
+    Ok(status(gate))
+}
+
+fn say_verdict(gate: &Gate, lake: LakeOption<'_>) {
     for failure in &gate.failures {
         messages::say(&format!("The gate failed: {failure}."));
     }
@@ -106,8 +115,6 @@ pub(super) fn conclude(
     if let Some(tally) = &gate.tally {
         messages::say(tally);
     }
-    junit.write(gate, lake)?;
-    Ok(status(gate))
 }
 
 /// A gate that has no table still writes its verdict, so that a pipeline does not show an old one.
@@ -117,7 +124,14 @@ pub(super) fn conclude_without_result(
     target: &Target<'_>,
     junit: &JunitArg,
 ) -> Result<Status> {
-    messages::error(error);
+    if target.is_beside_messages() {
+        error
+            .details()
+            .iter()
+            .for_each(|detail| messages::note(detail));
+    } else {
+        messages::error(error);
+    }
     if target.is_for_people() && !target.is_chart {
         let mut opening = Opening::default();
         gate.announce(&mut opening, None);

@@ -153,6 +153,18 @@ impl Target<'_> {
         matches!(self.format, Format::Table | Format::Markdown)
     }
 
+    /// Whether people read the result in the same place as the messages, such as one terminal or log.
+    pub fn is_beside_messages(&self) -> bool {
+        let (Ok(out), Ok(err)) = (
+            rustix::fs::fstat(io::stdout()),
+            rustix::fs::fstat(io::stderr()),
+        ) else {
+            return false;
+        };
+        let is_same_file = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+        self.file.is_none() && self.is_for_people() && is_same_file
+    }
+
     pub fn screen(&self) -> Screen {
         if self.file.is_some() {
             return Screen::default();

@@ -70,7 +70,7 @@ impl Args {
         let lake = lake.as_deref();
         let table = trend.table().clone().with_verdict(trend.gate(), lake);
         target.table_or_chart(&table, chart)?;
-        let status = gate::conclude(trend.gate(), &self.junit, lake)?;
+        let status = gate::conclude(trend.gate(), &target, &self.junit, lake)?;
         Ok(status.max(self.runs.source.status()))
     }
 }

@@ -55,6 +55,11 @@ impl Gate {
         }
         let obstacles = self.obstacles.iter().take(MOST_LISTED);
         details.extend(obstacles.map(|obstacle| obstacle_line(obstacle, lake)));
+        if self.obstacles.len() > MOST_LISTED {
+            let count = self.obstacles.len();
+            let remark = format!("These are the first {MOST_LISTED} of {count} such reasons.");
+            details.push(vec![Span::Text(remark)]);
+        }
         if let Some(tally) = &self.tally {
             details.push(vec![Span::Text(tally.clone())]);
         }

@@ -45,6 +45,19 @@ fn the_table_and_markdown_begin_with_the_verdict_and_the_threshold() {
 }
 
 #[test]
+fn one_log_has_the_verdict_once() {
+    let sandbox = lake_of(&history(&[(100.0, 10), (130.0, 5)]));
+    for options in ["", "-f markdown", "-f csv", "-o trend.md"] {
+        let log = sandbox
+            .shell(&format!("{TREND} {options} 2>&1"))
+            .exits(3)
+            .out;
+        assert_eq!(log.matches("ovq label").count(), 1, "{log}");
+    }
+    sandbox.shell(TREND).prints("ovq label").says("ovq label");
+}
+
+#[test]
 fn the_command_in_the_markdown_accepts_the_slowdown() {
     let sandbox = lake_of(&history(&[(100.0, 10), (130.0, 5)]));
     let markdown = sandbox.shell(&format!("{COMPARE} -f markdown")).exits(3);
