@@ -64,7 +64,8 @@ impl<'a> Part<'a> {
             self.outcome.err
         );
         self.check_notes();
-        let checks: [(&str, fn(&Self)); 6] = [
+        type Check<Part> = fn(&Part);
+        let checks: [(&str, Check<Self>); 6] = [
             ("advise --mended", Self::check_fixes),
             ("advise", Self::check_advice),
             ("rank", Self::check_ranking),
