@@ -104,7 +104,7 @@ pub(crate) fn sample(
     runs: &[&RunRow<'_>],
     figure: impl Fn(&RunRow<'_>) -> Option<f64>,
 ) -> Option<Sample> {
-    Sample::of(runs.iter().filter_map(|run| figure(run)))
+    Sample::new(runs.iter().filter_map(|run| figure(run)))
 }
 
 pub(crate) fn median(

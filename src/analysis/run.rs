@@ -101,8 +101,8 @@ pub(crate) fn table(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
 /// The same for an analysis that never splits by directory. Directories are long, and often all differ.
 pub(crate) fn table_without_directories(chosen: Chosen<'_>, besides: &[&Columns]) -> Result<Table> {
     let needed = [
-        &Columns::of::<RunRow<'_>>()?,
-        &Columns::of::<RawTexts<'_>>()?,
+        &Columns::for_row::<RunRow<'_>>()?,
+        &Columns::for_row::<RawTexts<'_>>()?,
     ];
     chosen.some_runs(&[besides, &needed].concat())
 }

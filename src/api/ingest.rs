@@ -195,7 +195,7 @@ struct UnappliedLabels {
 impl UnappliedLabels {
     fn note(&mut self, copy: &Sighting, stored: &StoredRun, options: &Labels) {
         let source = &copy.occasion.source;
-        let conflict = label_conflict(stored.id, &Given::of(&stored.facts), &copy.labels);
+        let conflict = label_conflict(stored.id, &Given::from_facts(&stored.facts), &copy.labels);
         self.conflicts.add(source, conflict);
         if options.is_empty() {
             return;

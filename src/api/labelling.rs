@@ -76,7 +76,7 @@ impl Selection {
             let changed = changes.iter().map(|change| change.id).collect();
             self.lake.writer()?.relabel(&changed, &edit)?;
         }
-        let mut table = Tabulator::of(&changes)
+        let mut table = Tabulator::new(&changes)
             .figure("run_id", Meaning::RUN_ID, |change| change.id.to_string())
             .column("source", |change| change.source.as_str())
             .column("changes", |change| change.description.as_str())

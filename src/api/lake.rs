@@ -48,7 +48,7 @@ impl Lake {
     /// Does not look at what is there, so that a lake which has lost its marker can be repaired.
     pub(crate) fn open_as_it_is(location: &Path) -> Result<Self> {
         Ok(Self {
-            storage: Storage::at(location)?,
+            storage: Storage::from_location(location)?,
             unwritten: Arc::default(),
         })
     }
@@ -118,7 +118,10 @@ impl Lake {
         if let [input] = &inputs[..]
             && is_lake(input)
         {
-            ingest::refuse_own_lake(&self.storage, &[Storage::at(input)?.store.identity()])?;
+            ingest::refuse_own_lake(
+                &self.storage,
+                &[Storage::from_location(input)?.store.identity()],
+            )?;
         }
         if options.0.replace || options.0.restore || options.0.dry_run {
             Reports::read_to_ingest(&inputs, read, None)

@@ -103,8 +103,10 @@ pub(super) fn read_new(
 /// Whether `copy` is of this stored `run`, and would add nothing to it.
 fn has_all_of(run: &StoredRun, copy: &Sighting) -> bool {
     !copy.knowledge.adds_to(&run.knowledge)
-        && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::of(&run.facts)))
-        && !copy.occasion.is_other_than(&Occasion::of(&run.facts))
+        && (copy.labels.is_empty() || !copy.labels.adds_to(&Given::from_facts(&run.facts)))
+        && !copy
+            .occasion
+            .is_other_than(&Occasion::from_facts(&run.facts))
 }
 
 /// Takes the files that have such runs, and so their paths, out of every ledger.

@@ -167,7 +167,7 @@ impl Reports {
                 InputKind::Excluded => {}
                 InputKind::Lake => lakes.push(Storage {
                     watcher: options.watcher.clone(),
-                    ..Storage::at(input)?
+                    ..Storage::from_location(input)?
                 }),
                 InputKind::RemoteTable => tables.push(input.clone()),
                 // Standard input can be read only once.

@@ -73,8 +73,8 @@ impl Intake<'_> {
         }
         let mut copies = Vec::new();
         for mut run in page.runs {
-            let id = RunId::of(&run);
-            let labels = Given::of(&run.facts);
+            let id = RunId::from_run(&run);
+            let labels = Given::from_facts(&run.facts);
             if !known.contains(&id) {
                 self.options.labels.apply(&mut run.facts);
                 copies.push(RunCopy::new(id, run, labels, self.spool)?);

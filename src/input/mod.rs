@@ -100,7 +100,7 @@ impl<'a> Collector<'a> {
                 .warnings
                 .add(&run.facts.source, [intake::pattern_miss()]);
         }
-        let labels = Given::of(&run.facts);
+        let labels = Given::from_facts(&run.facts);
         self.options.labels.apply(&mut run.facts);
         RunCopy::new(id, run, labels, &self.spool)
     }

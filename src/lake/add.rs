@@ -154,7 +154,9 @@ impl<'a, 'c> Addition<'a, 'c> {
         let sighting = &known.copy.sighting;
         self.mode.replace
             || sighting.knowledge.adds_to(&known.stored.knowledge)
-            || sighting.labels.adds_to(&Given::of(&known.stored.facts))
+            || sighting
+                .labels
+                .adds_to(&Given::from_facts(&known.stored.facts))
     }
 
     /// Takes the lock only if there is something to write, and then plans again.
@@ -276,7 +278,7 @@ impl<'a, 'c> Addition<'a, 'c> {
 
 /// A `stored` run after its new `copy` has replaced or enriched it.
 fn updated(stored: Run, copy: &RunCopy, mode: Mode) -> Result<Run> {
-    let stored_labels = Given::of(&stored.facts);
+    let stored_labels = Given::from_facts(&stored.facts);
     let mut run = copy.run.load()?;
     run.facts.run_id.clone_from(&stored.facts.run_id);
     if !mode.replace {

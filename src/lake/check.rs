@@ -63,7 +63,7 @@ impl RunsFile {
     /// Whether its row at `place` is what the threads of `run` give.
     fn agrees_with(&self, place: usize, run: &Run) -> bool {
         self.rows.get(place).is_some_and(|(facts, stored)| {
-            *facts == run.facts && nearly_equal(stored, &metrics::of(run), self.footer.format)
+            *facts == run.facts && nearly_equal(stored, &metrics::compute(run), self.footer.format)
         })
     }
 }

@@ -67,7 +67,7 @@ fn read_arrow(path: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result
 }
 
 fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> Result<()> {
-    let file = FileReader::at(location)?;
+    let file = FileReader::from_location(location)?;
     let mut needed = LakeTable::Threads
         .columns()
         .into_iter()

@@ -54,7 +54,7 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
-    pub fn at(location: &Path) -> Result<Self> {
+    pub fn from_location(location: &Path) -> Result<Self> {
         Ok(Self {
             store: store::open(location)?,
             watcher: Watcher::default(),

@@ -81,7 +81,7 @@ impl Part {
                 corrections.with_more_helpers.insert(id);
             }
             let row = CorrectedRow {
-                metrics: metrics::of(&run),
+                metrics: metrics::compute(&run),
                 facts: run.facts,
             };
             corrections.rows.insert(id, row);

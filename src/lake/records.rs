@@ -134,7 +134,7 @@ pub(crate) struct Reader<T> {
 }
 
 impl<T: Record> Reader<T> {
-    pub fn of(batch: &RecordBatch) -> Result<Self, String> {
+    pub fn from_batch(batch: &RecordBatch) -> Result<Self, String> {
         let mut columns = Vec::new();
         for spec in T::specs() {
             let is_later = spec.since > 1 && batch.column_by_name(spec.name).is_none();

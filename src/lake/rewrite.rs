@@ -21,7 +21,7 @@ impl Writer<'_> {
         let is_chosen = |id: &RunId| ids.contains(id);
         let mut traces = Vec::new();
         self.snapshot.stored_runs(is_chosen, |run| {
-            traces.push(Removal::of(&run.as_twin()));
+            traces.push(Removal::from_twin(&run.as_twin()));
             Ok(())
         })?;
         let count = traces.len();

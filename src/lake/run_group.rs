@@ -76,7 +76,7 @@ pub(crate) fn spread_out(array: ArrayRef) -> Result<ArrayRef> {
 impl RunGroup {
     /// Adds a run, with what the columns of `table` need.
     pub fn push(&mut self, run: Run, table: LakeTable) {
-        let metrics = metrics::of(&run);
+        let metrics = metrics::compute(&run);
         self.rows.push((run.facts, metrics));
         if table == LakeTable::Threads {
             self.topologies.push(Topology {

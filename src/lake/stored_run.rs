@@ -23,7 +23,7 @@ impl StoredRun {
     pub(super) fn as_twin(&self) -> Twin {
         Twin {
             id: self.id,
-            occasion: Occasion::of(&self.facts),
+            occasion: Occasion::from_facts(&self.facts),
         }
     }
 }

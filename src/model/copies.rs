@@ -36,8 +36,8 @@ impl RunCopy {
             names: [&facts.tags, &facts.run_name].into_iter().flatten().count(),
             sighting: Sighting {
                 id,
-                occasion: Occasion::of(facts),
-                knowledge: Knowledge::of(&run),
+                occasion: Occasion::from_facts(facts),
+                knowledge: Knowledge::from_run(&run),
                 labels,
             },
             run: spooled,

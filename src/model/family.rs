@@ -38,7 +38,7 @@ pub(crate) fn library_name(module: &str) -> &str {
 }
 
 /// The family of `function`, which lies in `module`.
-pub(crate) fn of(module: &str, function: &str) -> String {
+pub(crate) fn family_name(module: &str, function: &str) -> String {
     if is_unnamed(function) {
         return format!("{function} ({})", library_name(module));
     }
@@ -104,20 +104,23 @@ mod tests {
             "__nv_f__PARALLEL_F1L594_2",
             "f(void (*)(int), int) const [clone ._omp_fn.1]",
         ] {
-            assert_eq!(super::of("a.out", name), "f", "{name}");
+            assert_eq!(super::family_name("a.out", name), "f", "{name}");
         }
     }
 
     #[test]
     fn names_that_only_look_like_clones_stay() {
         assert_eq!(
-            super::of("a", "(anonymous namespace)::f"),
+            super::family_name("a", "(anonymous namespace)::f"),
             "(anonymous namespace)::f"
         );
-        assert_eq!(super::of("a", "C::operator()(int)"), "C::operator()");
-        assert_eq!(super::of("a", ".omp_outlined."), ".omp_outlined.");
         assert_eq!(
-            super::of("libm-2.28.so", "Unknown function"),
+            super::family_name("a", "C::operator()(int)"),
+            "C::operator()"
+        );
+        assert_eq!(super::family_name("a", ".omp_outlined."), ".omp_outlined.");
+        assert_eq!(
+            super::family_name("libm-2.28.so", "Unknown function"),
             "Unknown function (libm)"
         );
     }

@@ -22,7 +22,7 @@ pub(crate) struct Kin(pub u64);
 
 impl RunId {
     /// Hashes the threads of `run`.
-    pub fn of(run: &Run) -> Self {
+    pub fn from_run(run: &Run) -> Self {
         let threads = run.facts.threads as usize;
         let mut text = Vec::with_capacity(USUAL_LINE_BYTES * threads);
         let mut lines = Vec::with_capacity(threads);

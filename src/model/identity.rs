@@ -85,7 +85,7 @@ pub(super) fn local_time(facts: &RunFacts) -> Option<i64> {
 }
 
 impl Occasion {
-    pub fn of(facts: &RunFacts) -> Self {
+    pub fn from_facts(facts: &RunFacts) -> Self {
         let form = match facts.dialect.as_str() {
             PAGELESS => Form::Pageless,
             "html" => Form::Html,
@@ -211,7 +211,7 @@ mod tests {
     use super::*;
 
     fn occasion(source: &str, dialect: &str, run_index: i32, epoch: Option<i64>) -> Occasion {
-        Occasion::of(&RunFacts {
+        Occasion::from_facts(&RunFacts {
             source: source.into(),
             dialect: dialect.into(),
             run_index,

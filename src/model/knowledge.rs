@@ -110,7 +110,7 @@ fn has_time(run: &Run, part: fn(Thread<'_>) -> Option<f64>) -> bool {
 }
 
 impl Details {
-    pub fn of(run: &Run) -> Self {
+    pub fn from_run(run: &Run) -> Self {
         let mut details = Self {
             has_useful: has_time(run, |thread| thread.useful_s()),
             has_categories: has_time(run, |thread| thread.io_s()),
@@ -150,8 +150,8 @@ impl Details {
 }
 
 impl Knowledge {
-    pub fn of(run: &Run) -> Self {
-        Self::new(&run.facts, Details::of(run))
+    pub fn from_run(run: &Run) -> Self {
+        Self::new(&run.facts, Details::from_run(run))
     }
 
     pub fn new(facts: &RunFacts, details: Details) -> Self {

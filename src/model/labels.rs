@@ -122,7 +122,7 @@ pub(crate) struct Given {
 }
 
 impl Given {
-    pub fn of(facts: &RunFacts) -> Self {
+    pub fn from_facts(facts: &RunFacts) -> Self {
         Self {
             app: given_app(facts).map(str::to_owned),
             tags: tags_of(facts),
@@ -171,7 +171,7 @@ impl Given {
 
     /// Gives a run those of these labels that it lacks.
     pub fn add_to(&self, facts: &mut RunFacts) {
-        let mut united = Self::of(facts);
+        let mut united = Self::from_facts(facts);
         united.unite(self);
         let labels = Labels {
             app: united.app,

@@ -14,8 +14,8 @@ const ROUNDING_SHARE: f64 = 0.001;
 
 /// `stored` with what `copy` knows besides, and with its own id and labels.
 pub(crate) fn enriched(stored: Run, copy: Run) -> Run {
-    let stored_knows = Knowledge::of(&stored);
-    let copy_knows = Knowledge::of(&copy);
+    let stored_knows = Knowledge::from_run(&stored);
+    let copy_knows = Knowledge::from_run(&copy);
     if !copy_knows.adds_to(&stored_knows) {
         return stored;
     }
@@ -77,9 +77,9 @@ struct Side {
 }
 
 impl Side {
-    fn of(run: &Run) -> Self {
+    fn from_run(run: &Run) -> Self {
         Self {
-            details: Details::of(run),
+            details: Details::from_run(run),
             has_page: has_page(&run.facts),
             has_exact_categories: run.facts.sample_period_s.is_some(),
             declared_team: run.facts.omp_num_threads,
@@ -97,8 +97,8 @@ struct Merge {
 impl Merge {
     fn new(base: &Run, other: &Run) -> Self {
         Self {
-            base: Side::of(base),
-            other: Side::of(other),
+            base: Side::from_run(base),
+            other: Side::from_run(other),
         }
     }
 
@@ -170,7 +170,7 @@ impl Merge {
         {
             std::mem::swap(&mut profile.loops, &mut other.loops);
         }
-        let places = LoopPlaces::of(&profile.loops);
+        let places = LoopPlaces::from_loops(&profile.loops);
         for row in other.loops {
             match places.find(&row) {
                 Some(place) => profile.loops[place].fill_from(&row),
@@ -228,7 +228,7 @@ enum WallTime {
 }
 
 impl WallTime {
-    fn of(run: &Run) -> Self {
+    fn from_run(run: &Run) -> Self {
         let lives = run.threads().filter_map(|(.., thread)| thread.elapsed_s());
         match run.facts.wall_time_s {
             None => Self::Unknown,
@@ -242,7 +242,7 @@ impl WallTime {
 }
 
 fn merge_facts(run: &mut Run, other_run: &Run) {
-    if WallTime::of(other_run) > WallTime::of(run) {
+    if WallTime::from_run(other_run) > WallTime::from_run(run) {
         run.facts.wall_time_s = other_run.facts.wall_time_s;
     }
     let facts = &mut run.facts;

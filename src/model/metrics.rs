@@ -96,7 +96,7 @@ impl Levels {
 }
 
 /// All metrics of `run`.
-pub(crate) fn of(run: &Run) -> Metrics {
+pub(crate) fn compute(run: &Run) -> Metrics {
     let Some(levels) = Levels::new(run, |thread| Some(thread.time_s())) else {
         return Metrics::default();
     };

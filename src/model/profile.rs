@@ -156,7 +156,7 @@ impl PlacedLoop {
 }
 
 impl LoopPlaces {
-    pub fn of<'a>(loops: impl IntoIterator<Item = &'a LoopRow>) -> Self {
+    pub fn from_loops<'a>(loops: impl IntoIterator<Item = &'a LoopRow>) -> Self {
         let mut by_id = HashMap::<_, Vec<_>>::default();
         for (place, row) in loops.into_iter().enumerate() {
             by_id.entry(row.loop_id).or_default().push(PlacedLoop {
@@ -212,7 +212,7 @@ pub(crate) fn function_rows(run: &Run) -> Vec<FunctionRow> {
     let blank = |function: &Function| FunctionRow {
         module: function.module.clone(),
         function: function.name.clone(),
-        family: family::of(&function.module, &function.name),
+        family: family::family_name(&function.module, &function.name),
         location: function.location.clone(),
         origin: profile.origin.map(|origin| origin.name().to_owned()),
         ..Default::default()

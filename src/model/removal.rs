@@ -30,7 +30,7 @@ pub(crate) fn hash_of_threads(kin: Kin) -> i64 {
 }
 
 impl Removal {
-    pub fn of(run: &Twin) -> Self {
+    pub fn from_twin(run: &Twin) -> Self {
         let kin = run.id.kin();
         let times = run.occasion.times;
         let hidden = |time: Option<i64>| time.map(|time| hash(kin, Some(time)));
@@ -51,7 +51,7 @@ impl Removal {
 
     /// A page may have numbered the run anew, and one of the two may lack a time.
     fn may_be_of(&self, arrival: &Twin) -> bool {
-        let trace = Self::of(arrival);
+        let trace = Self::from_twin(arrival);
         self.times.agree(trace.times) != Some(false)
             && (self.index == trace.index || arrival.occasion.has_page())
     }
@@ -84,7 +84,7 @@ pub(crate) fn match_arrivals(arrivals: &[Twin], stored: &[Twin], removed: &[Remo
     // Sure copies of removed runs come first, so that no stored twin takes them.
     if !removed.is_empty() {
         for (arrival, fate) in arrivals.iter().zip(&mut fates) {
-            let trace = Removal::of(arrival);
+            let trace = Removal::from_twin(arrival);
             let same = unmatched.iter().position(|run| run.is_same_as(&trace));
             if let Some(place) = same {
                 removals.push(unmatched.remove(place));

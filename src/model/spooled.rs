@@ -44,7 +44,8 @@ impl SpooledRun {
         bytes = postcard::to_extend(&(&run.nodes, layouts), bytes).doing(SET_ASIDE)?;
         let row_start = bytes.len().next_multiple_of(ALIGNMENT);
         bytes.resize(row_start, 0);
-        bytes = postcard::to_extend(&(&run.facts, metrics::of(run)), bytes).doing(SET_ASIDE)?;
+        bytes =
+            postcard::to_extend(&(&run.facts, metrics::compute(run)), bytes).doing(SET_ASIDE)?;
         let (topology, row) = spool.put(&bytes)?.split_at(row_start);
 
         let mut profile = None;

@@ -13,29 +13,33 @@ const SIGNED: [&str; 2] = ["start_delay_s", "end_gap_s"];
 const SETS: [&str; 3] = ["tags", "params", "summary"];
 
 pub(crate) fn fault(run: &Run) -> Option<Fault> {
-    in_record(&run.facts)
-        .or_else(|| run.nodes.iter().find_map(|node| in_record(&node.facts)))
+    fault_in_record(&run.facts)
+        .or_else(|| {
+            run.nodes
+                .iter()
+                .find_map(|node| fault_in_record(&node.facts))
+        })
         .or_else(|| {
             run.processes()
-                .find_map(|(_, process)| in_record(&process.facts))
+                .find_map(|(_, process)| fault_in_record(&process.facts))
         })
         .or_else(|| {
             run.threads()
-                .find_map(|(.., thread)| in_record(&thread.record()))
+                .find_map(|(.., thread)| fault_in_record(&thread.record()))
         })
-        .or_else(|| in_counts(run))
+        .or_else(|| fault_in_counts(run))
 }
 
-fn in_record<R: Record>(record: &R) -> Option<Fault> {
+fn fault_in_record<R: Record>(record: &R) -> Option<Fault> {
     R::COLUMNS.iter().find_map(|column| {
         Some((
             column.spec.name,
-            in_value(column.spec.name, (column.get)(record))?,
+            fault_in_value(column.spec.name, (column.get)(record))?,
         ))
     })
 }
 
-fn in_value(column: &str, value: Value<'_>) -> Option<&'static str> {
+fn fault_in_value(column: &str, value: Value<'_>) -> Option<&'static str> {
     match value {
         Value::Float(number) if number.is_nan() => Some("is not a number"),
         Value::Float(number) if number.abs() >= MOST_SECONDS => Some("is past the limit"),
@@ -51,7 +55,7 @@ fn in_value(column: &str, value: Value<'_>) -> Option<&'static str> {
     }
 }
 
-fn in_counts(run: &Run) -> Option<Fault> {
+fn fault_in_counts(run: &Run) -> Option<Fault> {
     let facts = &run.facts;
     let teams = run
         .processes()
@@ -87,7 +91,7 @@ mod tests {
         assert!(
             wrong
                 .into_iter()
-                .all(|(column, value)| in_value(column, value).is_some())
+                .all(|(column, value)| fault_in_value(column, value).is_some())
         );
         let right = [
             ("end_gap_s", Value::Float(-0.01)),
@@ -97,7 +101,7 @@ mod tests {
         assert!(
             right
                 .into_iter()
-                .all(|(column, value)| in_value(column, value).is_none())
+                .all(|(column, value)| fault_in_value(column, value).is_none())
         );
     }
 }

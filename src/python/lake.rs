@@ -86,7 +86,7 @@ impl Lake {
         for note in table.notes() {
             super::warn(py, note)?;
         }
-        Ok((Rows::of(table), extra))
+        Ok((Rows::from_table(table), extra))
     }
 
     /// As [`Lake::answer`], for `work` that gives only a table.

@@ -30,7 +30,7 @@ enum Source {
 pub(super) struct Rows(Source);
 
 impl Rows {
-    pub fn of(table: Table) -> Self {
+    pub fn from_table(table: Table) -> Self {
         Self(Source::Table(Box::new(table)))
     }
 

@@ -42,7 +42,7 @@ pub(super) fn run(plan: &Plan, session: Session<'_>) -> Result<Table> {
         Value::Null
     };
 
-    let mut table = Tabulator::of(&rows);
+    let mut table = Tabulator::new(&rows);
     for (column, key) in keys.iter().enumerate() {
         table = table.values(key, |row| row.first_group.cell(column));
     }

@@ -26,7 +26,7 @@ const NOTHING_FIXED: &str = "No finding was fixed. A fix needs matching runs fro
     a change, and a shorter wall time after it.";
 
 pub(crate) fn table(found: &Findings<'_>, top: Option<usize>) -> Table {
-    let mut table = Tabulator::of(first(&found.advice, top))
+    let mut table = Tabulator::new(first(&found.advice, top))
         .keys(found.runs, &found.keys, |advice| advice.worst_run)
         .finding(|advice| &advice.finding)
         .column("runs", |advice| advice.runs)
@@ -74,7 +74,7 @@ pub(crate) fn table_of_fixes(found: &Findings<'_>, top: Option<usize>) -> Table 
     } else {
         FIX_CAVEAT
     };
-    Tabulator::of(shown)
+    Tabulator::new(shown)
         .keys(found.runs, &found.keys, |fix| fix.after_run)
         .finding(|fix| &fix.finding)
         .column("mended_at", fixed_at)

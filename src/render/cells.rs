@@ -21,7 +21,7 @@ pub(crate) enum Tone {
 }
 
 impl Tone {
-    pub fn of(role: Role, value: Value<'_>) -> Self {
+    pub fn for_value(role: Role, value: Value<'_>) -> Self {
         match (role, value) {
             (_, Value::Null) => Self::Absent,
             (Role::Balance, Value::Float(..FAIR)) => Self::Poor,
@@ -88,7 +88,7 @@ impl<'a> Rounded<'a> {
     }
 
     pub fn tone(&self, row: usize) -> Tone {
-        Tone::of(self.role, self.value(row))
+        Tone::for_value(self.role, self.value(row))
     }
 
     pub fn text(&self, row: usize) -> String {

@@ -80,7 +80,7 @@ impl Info {
 
     fn app_table(&self) -> Table {
         let shown = &self.apps[..self.apps.len().min(MOST_APPS)];
-        Tabulator::of(shown)
+        Tabulator::new(shown)
             .column("app", |app| app.app.as_str())
             .column("runs", |app| app.runs)
             .column("threads", |app| app.threads)
@@ -92,7 +92,7 @@ impl Info {
 
     fn tag_table(&self) -> Table {
         let shown = &self.tags[..self.tags.len().min(MOST_TAGS)];
-        Tabulator::of(shown)
+        Tabulator::new(shown)
             .column("tag", |tag| tag.tag.as_str())
             .column("runs", |tag| tag.runs)
             .column("values", |tag| tag.values)

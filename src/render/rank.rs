@@ -33,7 +33,7 @@ fn rows<'a>(contests: &'a [Vec<Entry<'a>>]) -> Vec<Row<'a>> {
 pub(crate) fn of_series(found: &Findings<'_>) -> Table {
     let rows = rows(&found.contests);
     let keys = [found.keys, found.candidates].concat();
-    let table = Tabulator::of(&rows)
+    let table = Tabulator::new(&rows)
         .keys(found.runs, &keys, |row| row.entry.run)
         .column("place", |row| row.place);
     with_figures(table, found)
@@ -53,7 +53,7 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
     let rows = rows(contests);
     let medians = rows.iter().map(|row| row.entry.sample.median());
     let decimals = found.metric.meaning.decimals_for(medians);
-    let table = Tabulator::of(&rows).column("place", |row| row.place).keys(
+    let table = Tabulator::new(&rows).column("place", |row| row.place).keys(
         found.runs,
         found.candidates,
         |row| row.entry.run,
@@ -99,7 +99,7 @@ fn with_figures<'t, 'a>(
 /// A row for each candidate.
 pub(crate) fn overall(found: &Findings<'_>) -> Table {
     let standings = found.standings();
-    let table = Tabulator::of(&standings)
+    let table = Tabulator::new(&standings)
         .keys(found.runs, found.candidates, |standing| standing.run)
         .column("series", |standing| standing.series as i32)
         .column("wins", |standing| standing.wins as i32)

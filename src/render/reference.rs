@@ -119,7 +119,7 @@ fn tabulate(entries: &[Entry], captions: Vec<Caption>) -> Table {
 }
 
 fn named_and_typed(entries: &[Entry]) -> Tabulator<'_, Entry> {
-    Tabulator::of(entries)
+    Tabulator::new(entries)
         .column("name", |entry| entry.spec.name)
         .column("type", |entry| entry.spec.ty.name())
         .column("unit", |entry| entry.spec.meaning.unit)

@@ -49,7 +49,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         rows.extend(series.layouts.iter().map(|layout| Row { series, layout }));
     }
     let keys = [found.keys.clone(), names(&LAYOUT)].concat();
-    let table = Tabulator::of(&rows)
+    let table = Tabulator::new(&rows)
         .keys(found.runs, &keys, |row| row.layout.runs[0])
         .column("runs", |row| row.layout.time.count())
         .figure("wall_time_s", Meaning::SECONDS, |row| {
@@ -77,7 +77,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
 }
 
 fn for_people(found: &Findings<'_>, rows: &[Row<'_>]) -> Table {
-    let mut table = Tabulator::of(rows)
+    let mut table = Tabulator::new(rows)
         .column("workers", |row| row.layout.workers as i32)
         .column("layout", Row::marked_shape);
     if rows.iter().any(Row::shares_cores) {

@@ -38,7 +38,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
         name: "until".to_owned(),
         ..order.heading.clone()
     };
-    Tabulator::of(&rows)
+    Tabulator::new(&rows)
         .keys(found.runs, &found.keys, Row::run)
         .values(&order.heading, |row| order.place(row.run()))
         .figure("run_id", Meaning::RUN_ID, |row| row.run().run_id)
@@ -71,7 +71,7 @@ fn for_people(found: &Findings<'_>) -> Table {
     let firsts = found.firsts();
     let keys = DividedKeys::new(&firsts, &found.telling_keys()).always_showing(&["app"]);
     let metric = found.metric;
-    let mut table = Tabulator::of(&found.histories)
+    let mut table = Tabulator::new(&found.histories)
         .keys(found.runs, &keys.varying, History::newest)
         .column("runs", |history| history.runs.len() as i32)
         .column("history", |history| {
@@ -234,7 +234,7 @@ fn sparkline(medians: &[f64]) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     /// A smaller range than this share of the values is not blown up to full height.
     const LEAST_RANGE: f64 = 0.15;
-    let Some(sample) = Sample::of(medians.iter().copied()) else {
+    let Some(sample) = Sample::new(medians.iter().copied()) else {
         return String::new();
     };
     let range = (sample.max() - sample.min())

@@ -11,7 +11,7 @@ const FIRST_ROOM: usize = 128;
 pub(crate) trait Element: Copy + Default {
     type Array: Array + Clone + Debug + PartialEq + From<Vec<Self>> + 'static;
 
-    fn at(array: &Self::Array, row: usize) -> Self;
+    fn read(array: &Self::Array, row: usize) -> Self;
     fn is_null(self) -> bool;
 }
 
@@ -21,7 +21,7 @@ macro_rules! element {
             type Array = $array;
 
             #[inline]
-            fn at(array: &$array, row: usize) -> Self {
+            fn read(array: &$array, row: usize) -> Self {
                 let value: fn(&$array, usize) -> Self = $value;
                 value(array, row)
             }
@@ -35,8 +35,8 @@ macro_rules! element {
             type Array = $array;
 
             #[inline]
-            fn at(array: &$array, row: usize) -> Self {
-                array.is_valid(row).then(|| <$rust>::at(array, row))
+            fn read(array: &$array, row: usize) -> Self {
+                array.is_valid(row).then(|| <$rust>::read(array, row))
             }
 
             fn is_null(self) -> bool {
@@ -66,7 +66,7 @@ impl<T: Element> FieldArray<T> {
     pub fn get(&self, row: usize) -> T {
         self.0
             .as_ref()
-            .map_or_else(T::default, |array| T::at(array, row))
+            .map_or_else(T::default, |array| T::read(array, row))
     }
 
     pub fn to_arrow(&self) -> Option<ArrayRef> {

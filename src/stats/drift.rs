@@ -64,7 +64,7 @@ fn squares_about_mean(values: &[f64]) -> f64 {
 }
 
 fn best_ramp(values: &[f64], runs: Range<usize>) -> Option<Ramp> {
-    let sums = RunningSums::of(&values[runs.clone()]);
+    let sums = RunningSums::new(&values[runs.clone()]);
     let mut places: Vec<_> = (0..runs.len())
         .step_by(runs.len().div_ceil(PLACES))
         .collect();
@@ -92,7 +92,7 @@ struct RunningSums {
 }
 
 impl RunningSums {
-    fn of(values: &[f64]) -> Self {
+    fn new(values: &[f64]) -> Self {
         let mut sums = Self {
             origin: values[0],
             up_to: Vec::new(),

@@ -59,12 +59,12 @@ pub(crate) struct Tail {
 }
 
 fn median(values: &[f64]) -> f64 {
-    Sample::of(values.iter().copied()).map_or(0.0, |sample| sample.median())
+    Sample::new(values.iter().copied()).map_or(0.0, |sample| sample.median())
 }
 
 impl Series {
     /// There is at least one value. Values that differ by `resolution` may be equal.
-    pub fn of(values: &[f64], resolution: f64) -> Self {
+    pub fn from_values(values: &[f64], resolution: f64) -> Self {
         let is_logarithmic = values.iter().all(|value| *value > 0.0);
         let heights: Vec<_> = values
             .iter()
@@ -98,7 +98,7 @@ impl Series {
     /// The runs from `first` on, as a series of their own. Changes that it shows, and that the
     /// noise of earlier runs has hidden within the last level, become changes of the whole.
     pub fn look_closer(&mut self, first: usize) -> Self {
-        let part = Self::of(&self.values[first..], self.resolution);
+        let part = Self::from_values(&self.values[first..], self.resolution);
         let last = self.levels.len() - 1;
         let start = self.levels[last].runs.start;
         if start <= first && part.levels.len() > 1 {
@@ -139,7 +139,7 @@ impl Series {
     }
 
     pub(super) fn noise(&self, levels: &[Level]) -> Noise {
-        Noise::of(&self.deviations(levels), levels.len(), self.floor)
+        Noise::estimate(&self.deviations(levels), levels.len(), self.floor)
     }
 
     /// The chance of the change from one level to another, if they are really alike.
@@ -153,7 +153,7 @@ impl Series {
     /// The p-value of the change that follows the level with this `index`.
     pub fn p_value(&self, index: usize) -> f64 {
         let (before, after) = (&self.levels[index], &self.levels[index + 1]);
-        let sample = |level: &Level| Sample::of(self.values[level.runs.clone()].iter().copied());
+        let sample = |level: &Level| Sample::new(self.values[level.runs.clone()].iter().copied());
         let sides = sample(before)
             .zip(sample(after))
             .filter(|_| before.runs.end == after.runs.start);
@@ -314,7 +314,7 @@ mod tests {
     }
 
     fn worst_ratio(values: &[f64], accepted: Option<usize>) -> f64 {
-        let worsenings = Series::of(values, 0.01).worsenings(accepted, 1.0);
+        let worsenings = Series::from_values(values, 0.01).worsenings(accepted, 1.0);
         worsenings
             .iter()
             .map(|found| found.levels[1] / found.levels[0])
@@ -333,7 +333,7 @@ mod tests {
             .map(|run| 80.0 + f64::from(run * 7 % 5) * 10.0)
             .collect();
         values.extend(nights(&[(100.0, 12), (110.0, 6)]));
-        let mut series = Series::of(&values, 0.01);
+        let mut series = Series::from_values(&values, 0.01);
         assert_eq!(series.levels.len(), 1);
         assert_eq!(series.look_closer(30).worsenings(None, 1.0).len(), 1);
         let levels: Vec<_> = series
@@ -372,7 +372,7 @@ mod tests {
             let values = [vec![0.10; 30], vec![0.11; slow_nights]].concat();
             assert_eq!(
                 (
-                    Series::of(&values, 0.01).levels.len(),
+                    Series::from_values(&values, 0.01).levels.len(),
                     worst_ratio(&values, None)
                 ),
                 (1, 1.0)
@@ -387,7 +387,7 @@ mod tests {
             .zip(0..)
             .map(|(value, night)| value * 1.0012_f64.powi(night))
             .collect();
-        let [before, after] = &Series::of(&values, 0.01).levels[..] else {
+        let [before, after] = &Series::from_values(&values, 0.01).levels[..] else {
             panic!("not two levels")
         };
         assert!(after.runs.start - before.runs.end > 40);

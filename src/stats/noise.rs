@@ -25,10 +25,10 @@ pub(crate) struct Noise {
 
 impl Noise {
     /// `deviations` are in order, about so many fitted `levels`. The noise is at least `floor`.
-    pub fn of(deviations: &[f64], levels: usize, floor: f64) -> Self {
+    pub fn estimate(deviations: &[f64], levels: usize, floor: f64) -> Self {
         let count = deviations.len() as f64;
         let freedom = (count - levels as f64).max(1.0);
-        let sizes = Sample::of(deviations.iter().map(|deviation| deviation.abs()));
+        let sizes = Sample::new(deviations.iter().map(|deviation| deviation.abs()));
         let spread = sizes.map_or(0.0, |sizes| sizes.quantile(SPREAD_SHARE)) / SIGMAS_IN_SPREAD;
         let sigma = (spread * (count / freedom).sqrt()).max(floor);
 
@@ -97,7 +97,7 @@ mod tests {
             let deviations: Vec<_> = (0..20)
                 .map(|at| if at * 7 % 20 < count { 0.12 } else { 0.01 })
                 .collect();
-            Noise::of(&deviations, 1, 1e-9).sigma
+            Noise::estimate(&deviations, 1, 1e-9).sigma
         };
         assert!(with_slow(1) < 0.01 && with_slow(6) > 0.08);
     }
@@ -106,7 +106,8 @@ mod tests {
     fn runs_that_resemble_their_neighbours_say_less() {
         let sticky: Vec<_> = (0..40).map(|at| (f64::from(at) / 3.0).sin()).collect();
         let loose: Vec<_> = (0..40).map(|at| (f64::from(at) * 2.0).sin()).collect();
-        let [sticky, loose] = [sticky, loose].map(|deviations| Noise::of(&deviations, 1, 1e-9));
+        let [sticky, loose] =
+            [sticky, loose].map(|deviations| Noise::estimate(&deviations, 1, 1e-9));
         assert!(sticky.p_value(1.0, [20, 20]) > 0.05 && loose.p_value(1.0, [20, 20]) < 0.001);
         assert!((sticky.widening(1) - 1.0).abs() < 1e-12);
     }

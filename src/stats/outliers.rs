@@ -24,7 +24,7 @@ pub(crate) fn without_disturbed<'a>(
                 .map(|&value| distance(value, sample)),
         );
     }
-    let spread = Sample::of(distances).map_or(0.0, |distances| distances.median());
+    let spread = Sample::new(distances).map_or(0.0, |distances| distances.median());
     samples
         .map(|sample| calmed(sample, spread, resolution).unwrap_or_else(|| sample.clone()))
         .collect()
@@ -46,7 +46,7 @@ fn calmed(sample: &Sample, spread: f64, resolution: f64) -> Option<Sample> {
     }
     let reach = REACH * spread.max(least_noise(sample.median(), resolution, true));
     let values = sample.numbers().iter().copied();
-    let near = Sample::of(values.filter(|&value| distance(value, sample) <= reach))?;
+    let near = Sample::new(values.filter(|&value| distance(value, sample) <= reach))?;
     let keeps_enough = f64::from(near.count()) >= LEAST_KEPT * f64::from(sample.count());
     keeps_enough.then_some(near)
 }
@@ -59,7 +59,7 @@ mod tests {
     fn a_disturbed_run_goes_and_a_wide_sample_stays_whole() {
         let calm = [100.0, 101.0, 99.0, 100.5, 99.5, 100.0, 101.5, 140.0];
         let wide = [70.0, 80.0, 100.0, 100.5, 101.0, 120.0, 130.0, 140.0];
-        let samples = [calm, calm, wide].map(|values| Sample::of(values).expect("values"));
+        let samples = [calm, calm, wide].map(|values| Sample::new(values).expect("values"));
         assert_eq!(
             without_disturbed(samples.iter(), 0.01)
                 .iter()

@@ -5,7 +5,7 @@
 pub(crate) struct Sample(Vec<f64>);
 
 impl Sample {
-    pub fn of(numbers: impl IntoIterator<Item = f64>) -> Option<Self> {
+    pub fn new(numbers: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut numbers: Vec<_> = numbers.into_iter().collect();
         numbers.sort_by(f64::total_cmp);
         (!numbers.is_empty()).then_some(Self(numbers))

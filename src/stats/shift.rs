@@ -311,7 +311,7 @@ mod tests {
     use super::*;
 
     fn shift(a: &[f64], b: &[f64], resolution: f64) -> Shift {
-        let [a, b] = [a, b].map(|side| Sample::of(side.iter().copied()).expect("values"));
+        let [a, b] = [a, b].map(|side| Sample::new(side.iter().copied()).expect("values"));
         between(&a, &b, resolution).expect("a test")
     }
 

@@ -34,8 +34,8 @@ pub(super) fn stretches(values: &[f64], floor: f64) -> Vec<Range<usize>> {
     );
     let first = cheapest(values, rough.max(floor));
     let deviations = first.iter().flat_map(|level| {
-        let median =
-            Sample::of(values[level.clone()].iter().copied()).map_or(0.0, |sample| sample.median());
+        let median = Sample::new(values[level.clone()].iter().copied())
+            .map_or(0.0, |sample| sample.median());
         values[level.clone()]
             .iter()
             .map(move |value| value - median)
@@ -45,7 +45,7 @@ pub(super) fn stretches(values: &[f64], floor: f64) -> Vec<Range<usize>> {
 
 /// A standard deviation that outliers do not move. Of values that mostly repeat, it is by the mean.
 fn spread(deviations: impl Iterator<Item = f64>) -> f64 {
-    let Some(sizes) = Sample::of(deviations.map(f64::abs)) else {
+    let Some(sizes) = Sample::new(deviations.map(f64::abs)) else {
         return 0.0;
     };
     let mean = sizes.numbers().iter().sum::<f64>() / f64::from(sizes.count());

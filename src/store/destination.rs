@@ -27,7 +27,7 @@ pub(crate) fn write_file(
     match super::s3_address(location)? {
         #[cfg(feature = "s3")]
         Some(address) => {
-            let s3 = super::s3::S3::at(address)?;
+            let s3 = super::s3::S3::from_address(address)?;
             let file = tempfile::tempfile().doing("write a temporary file")?;
             fill(&file).and_then(|()| s3.upload("", &file))
         }

@@ -179,7 +179,7 @@ pub(crate) fn s3_address(location: &Path) -> Result<Option<&str>> {
 pub(crate) fn open(location: &Path) -> Result<Arc<dyn Store>> {
     match s3_address(location)? {
         #[cfg(feature = "s3")]
-        Some(address) => Ok(Arc::new(s3::S3::at(address)?)),
+        Some(address) => Ok(Arc::new(s3::S3::from_address(address)?)),
         _ => Ok(Arc::new(local::Local::new(location))),
     }
 }

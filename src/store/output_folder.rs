@@ -43,11 +43,11 @@ pub(crate) struct Staging {
 }
 
 impl OutputFolder {
-    pub fn at(location: &Path) -> Result<Self> {
+    pub fn from_location(location: &Path) -> Result<Self> {
         match super::s3_address(location)? {
             #[cfg(feature = "s3")]
             Some(address) => {
-                let bucket = Arc::new(super::S3::at(address)?);
+                let bucket = Arc::new(super::S3::from_address(address)?);
                 Ok(Self {
                     store: bucket.clone(),
                     place: Place::Bucket(bucket),

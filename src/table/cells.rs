@@ -77,7 +77,7 @@ macro_rules! columns {
 
         impl Cells {
             /// `None` for a type that ovq does not use.
-            pub fn of(array: &ArrayRef) -> Option<Self> {
+            pub fn from_array(array: &ArrayRef) -> Option<Self> {
                 let any = array.as_any();
                 $(if let Some(array) = any.downcast_ref::<$array>() {
                     return Some(Self::$type(array.clone()));
@@ -120,9 +120,9 @@ columns! {
 }
 
 impl Cells {
-    /// As [`Cells::of`], but any other type reads as text.
+    /// As [`Cells::from_array`], but any other type reads as text.
     pub fn or_text(array: &ArrayRef) -> Self {
-        Self::of(array).unwrap_or_else(|| {
+        Self::from_array(array).unwrap_or_else(|| {
             let texts = (0..array.len()).map(|row| cell_as_text(array, row));
             Self::Text(texts.collect())
         })
@@ -141,7 +141,8 @@ pub(crate) fn cells_in(batch: &RecordBatch, name: &str) -> Result<Cells, String>
     let array = batch
         .column_by_name(name)
         .ok_or_else(|| format!("the column {name} is missing"))?;
-    Cells::of(array).ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
+    Cells::from_array(array)
+        .ok_or_else(|| format!("the column {name} has the type {}", array.data_type()))
 }
 
 pub(crate) fn array_of<'a>(ty: Type, values: impl IntoIterator<Item = Value<'a>>) -> ArrayRef {
@@ -154,7 +155,7 @@ pub(crate) fn array_of<'a>(ty: Type, values: impl IntoIterator<Item = Value<'a>>
 
 /// The same values, with any text in the type that the schemas declare.
 pub(crate) fn as_declared(array: ArrayRef) -> ArrayRef {
-    match Cells::of(&array) {
+    match Cells::from_array(&array) {
         Some(texts @ (Cells::View(_) | Cells::Large(_))) => {
             array_of(Type::Text, (0..array.len()).map(|row| texts.get(row)))
         }
@@ -164,7 +165,7 @@ pub(crate) fn as_declared(array: ArrayRef) -> ArrayRef {
 
 /// The bytes of the longest text in `array`, if [`as_declared`] would copy its texts. Else 0.
 pub(crate) fn widest(array: &ArrayRef) -> usize {
-    match Cells::of(array) {
+    match Cells::from_array(array) {
         Some(Cells::View(texts)) => texts.lengths().max().unwrap_or(0) as usize,
         Some(Cells::Large(texts)) => texts.offsets().lengths().max().unwrap_or(0),
         _ => 0,

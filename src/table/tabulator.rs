@@ -12,7 +12,7 @@ pub(crate) struct Tabulator<'a, T> {
 }
 
 impl<'a, T> Tabulator<'a, T> {
-    pub fn of(items: &'a [T]) -> Self {
+    pub fn new(items: &'a [T]) -> Self {
         Self {
             items,
             headings: Vec::new(),

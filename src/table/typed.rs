@@ -53,7 +53,7 @@ pub(crate) trait TypedRow<'a> {
     /// What follows `show` to give those columns.
     const ITEMS: &'static [&'static str];
     /// `indexes` says which of the row's columns has each of the names.
-    fn of(row: Row<'a>, indexes: &[usize]) -> Self;
+    fn from_row(row: Row<'a>, indexes: &[usize]) -> Self;
 }
 
 impl Table {
@@ -76,7 +76,7 @@ impl Table {
             };
             indexes.push(index);
         }
-        Ok(move |index| T::of(Row { table: self, index }, &indexes))
+        Ok(move |index| T::from_row(Row { table: self, index }, &indexes))
     }
 }
 
@@ -110,7 +110,7 @@ macro_rules! typed_row {
                 $($(concat!($expression, " as ", stringify!($computed)),)+)?
             ];
 
-            fn of(row: $crate::table::Row<'a>, indexes: &[usize]) -> Self {
+            fn from_row(row: $crate::table::Row<'a>, indexes: &[usize]) -> Self {
                 use $crate::table::typed::Cell;
                 // These closures are never called. They make the compiler check each field's type.
                 $(let _ = |record: &$crate::schema::$record| {

@@ -48,7 +48,7 @@ fn largest<'a>(basis: &Basis<'a, '_>, track: &Track<'a, '_>) -> Option<Fix<'a>> 
 }
 
 fn median(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
-    Sample::of(figures).map(|sample| sample.median())
+    Sample::new(figures).map(|sample| sample.median())
 }
 
 fn confirm<'a>(basis: &Basis<'a, '_>, track: &Track<'a, '_>, fall: &Fall) -> Option<Fix<'a>> {

@@ -93,7 +93,7 @@ impl History {
         if last_s <= largest_after_s {
             return false;
         }
-        let limit_s = FIXED_SHARE * Sample::of(gains).map_or(0.0, |gains| gains.median());
+        let limit_s = FIXED_SHARE * Sample::new(gains).map_or(0.0, |gains| gains.median());
         largest_after_s < limit_s && last_s >= limit_s
     }
 }

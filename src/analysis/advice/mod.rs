@@ -88,7 +88,7 @@ pub(crate) fn advise<T>(
         Some(keys) => keys.clone(),
         None => Columns::parse("app")?,
     };
-    let figures = Columns::of::<Figures<'_>>()?;
+    let figures = Columns::for_row::<Figures<'_>>()?;
     let mut columns = vec![&keys, &figures];
     columns.extend(options.along.as_ref().map(|along| along.columns()));
     let table = run::table(chosen, &columns)?;

@@ -97,7 +97,7 @@ impl<'a> Series<'a> {
         for tied in runs.chunk_by_mut(|a, b| order.compare(a, b).is_eq()) {
             tied.sort_by(|a, b| b.time_s().total_cmp(&a.time_s()));
         }
-        let screened = suspects::in_history(&runs);
+        let screened = suspects::screen_history(&runs);
         Self {
             valid: screened.valid,
             suspect: screened.suspect,

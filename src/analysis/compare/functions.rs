@@ -110,7 +110,7 @@ impl Account {
             return;
         }
         let module = module_name(&function.module);
-        let family = family::of(&function.module, &function.name);
+        let family = family::family_name(&function.module, &function.name);
         let time = self.families.entry(family).or_default();
         time.seconds += useful_s;
         time.module.get_or_insert_with(|| module.to_owned());

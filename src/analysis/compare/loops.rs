@@ -106,7 +106,7 @@ fn changes_in_pair(
             let share = share_of_run / f64::from(run.workers);
             rest_s[side] += share * run.work_s();
             pieces.extend(rows.iter().map(|row| Piece {
-                family: family::of(row.module, row.function),
+                family: family::family_name(row.module, row.function),
                 lines: row.location.and_then(location::longest),
                 side,
                 time_s: share * row.sum_s,

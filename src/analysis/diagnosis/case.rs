@@ -222,11 +222,11 @@ impl<'a> Case<'a> {
 #[cfg(test)]
 pub(super) fn blank<T: crate::table::typed::TypedRow<'static>>() -> T {
     static TABLE: std::sync::LazyLock<crate::table::Table> = std::sync::LazyLock::new(|| {
-        crate::table::Tabulator::of(&[0])
+        crate::table::Tabulator::new(&[0])
             .column("none", |&zero| zero)
             .finish()
     });
-    T::of(TABLE.rows().next().expect("a row"), &[])
+    T::from_row(TABLE.rows().next().expect("a row"), &[])
 }
 
 /// One process of four workers that were busy for all of 100 s, after `edit`.

@@ -115,7 +115,7 @@ impl LoopFigures<'_> {
 
     fn family(&self) -> Option<String> {
         let is_named = !["", "NA"].contains(&self.function);
-        is_named.then(|| family::of(self.module, self.function))
+        is_named.then(|| family::family_name(self.module, self.function))
     }
 
     /// Its lines, or its number if it has neither lines nor a function.

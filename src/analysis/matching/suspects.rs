@@ -77,7 +77,7 @@ pub(crate) fn screen<'a>(runs: Vec<&'a RunRow<'a>>, expected: Option<Expected>) 
 
 /// Sets each of `runs`, which are in their order, against the valid ones before it, back to a
 /// baseline. The first is set against those that follow.
-pub(crate) fn in_history<'a>(runs: &[&'a RunRow<'a>]) -> Screened<'a> {
+pub(crate) fn screen_history<'a>(runs: &[&'a RunRow<'a>]) -> Screened<'a> {
     let mut valid = Vec::new();
     let mut suspect = Vec::new();
     let mut baseline = 0;

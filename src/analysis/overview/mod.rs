@@ -91,7 +91,7 @@ fn read_table(chosen: Chosen<'_>, options: &ReportOptions) -> Result<Table> {
     let names = [&RUN_COLUMNS[..], &cost::COLUMNS, &BUILD_COLUMNS].concat();
     let shown = Columns::parse(&names.join(", "))?;
     let scaling = Study::default().keys()?;
-    let figures = Columns::of::<Figures<'_>>()?;
+    let figures = Columns::for_row::<Figures<'_>>()?;
     let mut columns = vec![options.group_keys(), &shown, &scaling, &figures];
     columns.extend(options.along.as_ref().map(|along| along.columns()));
     run::table(chosen, &columns)

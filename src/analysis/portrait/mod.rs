@@ -31,7 +31,7 @@ pub struct Portrait {
 impl Portrait {
     /// Fails unless one run is chosen.
     pub(crate) fn read(chosen: Chosen<'_>) -> Result<Self> {
-        let table = run::table(chosen, &[&Columns::of::<Figures<'_>>()?])?;
+        let table = run::table(chosen, &[&Columns::for_row::<Figures<'_>>()?])?;
         if table.len() > 1 {
             let message = format!("{} runs are selected, but show explains one", table.len());
             return Err(Error::usage(message).with_hint("name one run by its id"));
@@ -46,7 +46,7 @@ impl Portrait {
 
     pub(crate) fn new(run: Run, diagnosis: &Diagnosis) -> Self {
         Self {
-            metrics: metrics::of(&run),
+            metrics: metrics::compute(&run),
             breakdown: diagnosis.breakdown,
             culprits: diagnosis.culprits.clone(),
             findings: diagnosis.ranked_findings(),

@@ -90,12 +90,12 @@ impl<'a> Field<'a> {
         let mut changes = Vec::new();
         for mut runs in groups::gather(dated, |run| groups::key(run, &self.candidates)) {
             runs.sort_by_key(|run| run.position);
-            let runs = suspects::in_history(&runs).valid;
+            let runs = suspects::screen_history(&runs).valid;
             let values: Vec<_> = runs
                 .iter()
                 .filter_map(|run| self.metric.value(run))
                 .collect();
-            let levels = Series::of(&values, self.metric.resolution()).levels;
+            let levels = Series::from_values(&values, self.metric.resolution()).levels;
             for [before, after] in levels.array_windows() {
                 let first = runs[after.runs.start];
                 if runs[before.runs.end - 1].is_before(first) {

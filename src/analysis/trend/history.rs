@@ -56,9 +56,9 @@ impl<'a> History<'a> {
         let Screened {
             valid: runs,
             suspect: suspects,
-        } = suspects::in_history(&runs);
+        } = suspects::screen_history(&runs);
         let values: Vec<_> = runs.iter().filter_map(|run| metric.value(run)).collect();
-        let mut series = Series::of(&values, metric.resolution());
+        let mut series = Series::from_values(&values, metric.resolution());
         let mut losses = find_losses(&series, &runs, 0, metric);
 
         // Each series that is continued has ended before the next begins.
@@ -140,7 +140,7 @@ impl<'a> History<'a> {
         let start = |stretch: usize| stretch * self.values.len() / count;
         (0..count)
             .map(|stretch| &self.values[start(stretch)..start(stretch + 1)])
-            .filter_map(|values| Sample::of(values.iter().copied()))
+            .filter_map(|values| Sample::new(values.iter().copied()))
             .map(|sample| sample.median())
             .collect()
     }

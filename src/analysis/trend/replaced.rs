@@ -124,7 +124,7 @@ fn usual_gap(history: &History<'_>, nights: &Nights<'_>) -> Option<f64> {
         return None;
     }
     let gaps = numbers.array_windows().map(|[a, b]| (b - a) as f64);
-    Sample::of(gaps).map(|gaps| gaps.median())
+    Sample::new(gaps).map(|gaps| gaps.median())
 }
 
 fn differing_columns(old: &RunRow<'_>, new: &RunRow<'_>) -> Vec<&'static str> {

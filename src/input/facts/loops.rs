@@ -132,7 +132,7 @@ impl<'a> LoopSources<'a> {
             *loops = analysed;
             return;
         }
-        let places = LoopPlaces::of(loops.iter());
+        let places = LoopPlaces::from_loops(loops.iter());
         let files_agree = analysed.iter().all(|row| {
             let in_files_s = places.find(row).map_or(0.0, |place| loops[place].sum_s);
             in_files_s >= LEAST_SHARE_IN_FILES * row.sum_s - slack_s
@@ -152,7 +152,7 @@ impl<'a> LoopSources<'a> {
 }
 
 fn places_of(loops: &[Analysed]) -> LoopPlaces {
-    LoopPlaces::of(loops.iter().map(|analysed| &analysed.row))
+    LoopPlaces::from_loops(loops.iter().map(|analysed| &analysed.row))
 }
 
 /// Turns each loop's coverage into seconds.

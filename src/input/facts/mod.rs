@@ -141,7 +141,9 @@ fn warn_of_misleading_facts(run: &Run, options: &ReadOptions) -> Vec<Warning> {
     }
     // Computing the metrics is costly, so it is done only for a run that looks crowded without them.
     let crowding = |cores| metrics::crowding(facts.workers, facts.cpus_used, cores);
-    if let Some(crowding) = crowding(None).and_then(|_| crowding(metrics::of(run).billed_cores)) {
+    if let Some(crowding) =
+        crowding(None).and_then(|_| crowding(metrics::compute(run).billed_cores))
+    {
         let message =
             format!("{crowding}, so time_s is far below the wall time; check the CPU binding");
         warnings.push(Warning::new("cores", message));

@@ -69,7 +69,7 @@ impl<'a> DatasetWriter<'a> {
     /// Fails if the options or the folder's contents rule the dataset out.
     pub fn open(location: &Path, options: &'a DatasetOptions) -> Result<Self> {
         let layout = Layout::new(options)?;
-        let folder = OutputFolder::at(location)?;
+        let folder = OutputFolder::from_location(location)?;
         let staging = folder.begin_staging()?;
         let existing = Existing::find(&folder, &layout, options)?;
         Ok(Self {

@@ -58,7 +58,7 @@ impl Encoder {
             }
             (None, _) => (array.clone(), vec![1; array.len()]),
         };
-        let cells = Cells::of(&values).unwrap_or(Cells::Nulls);
+        let cells = Cells::from_array(&values).unwrap_or(Cells::Nulls);
         let spans: Vec<_> = (0..values.len())
             .map(|place| cells.get(place))
             .zip(rows)

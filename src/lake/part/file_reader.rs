@@ -117,7 +117,7 @@ impl FileReader {
     }
 
     /// Opens a file outside any lake: at a path or `s3://bucket/key`.
-    pub fn at(location: &Path) -> Result<Self> {
+    pub fn from_location(location: &Path) -> Result<Self> {
         let name = location.file_name().and_then(|name| name.to_str());
         let name = name.ok_or_else(|| {
             Error::input("the name is not that of a file, or is not UTF-8")
@@ -259,7 +259,7 @@ impl FileReader {
             None => (self.store.read(&self.path)?).ok_or_else(|| self.blame(missing()))?,
         };
         std::fs::write(&spare, bytes).doing("write a temporary file (TMPDIR says where)")?;
-        let copy = Self::at(&spare).and_then(|copy| copy.check());
+        let copy = Self::from_location(&spare).and_then(|copy| copy.check());
         copy.map(|()| spare).map_err(|_| self.blame(bad_checksum()))
     }
 

@@ -70,7 +70,7 @@ impl<'a, T: Record> Cursor<'a, T> {
             };
             self.batch = Some(Batch {
                 run_ids: cells_in(&batch, "run_id").map_err(corrupt)?,
-                reader: Reader::of(&batch).map_err(corrupt)?,
+                reader: Reader::from_batch(&batch).map_err(corrupt)?,
                 unread: 0..batch.num_rows(),
             });
         }

@@ -43,7 +43,7 @@ fn records<T: Record + Send + Sync>(file: &FileReader, complete: fn(&mut T)) -> 
     let mut records = Vec::new();
     for batch in file.batches(file.all_groups(), Some(&names)) {
         let batch = batch?;
-        let reader = Reader::of(&batch).map_err(corrupt)?;
+        let reader = Reader::from_batch(&batch).map_err(corrupt)?;
         let start = records.len();
         records.resize_with(start + batch.num_rows(), T::default);
         let new_records = records[start..].par_iter_mut().enumerate();
@@ -101,10 +101,10 @@ struct Readers {
 impl Readers {
     fn new(batch: &RecordBatch) -> Result<Self, String> {
         Ok(Self {
-            runs: Reader::of(batch)?,
-            nodes: Reader::of(batch)?,
-            processes: Reader::of(batch)?,
-            threads: Reader::of(batch)?,
+            runs: Reader::from_batch(batch)?,
+            nodes: Reader::from_batch(batch)?,
+            processes: Reader::from_batch(batch)?,
+            threads: Reader::from_batch(batch)?,
         })
     }
 }
@@ -159,7 +159,7 @@ impl OpenRun {
         if run.threads().count() != run.facts.threads as usize || !run.nodes.iter().all(is_whole) {
             return Err(corrupt(format!("run {id} is not whole")));
         }
-        if RunId::of(&run).kin() != id.kin() {
+        if RunId::from_run(&run).kin() != id.kin() {
             return Err(corrupt(format!(
                 "the threads of run {id} do not give its id"
             )));

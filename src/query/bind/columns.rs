@@ -31,7 +31,7 @@ impl Columns {
     }
 
     /// The columns that a [`TypedRow`] is read from.
-    pub fn of<'a, T: TypedRow<'a>>() -> Result<Self> {
+    pub fn for_row<'a, T: TypedRow<'a>>() -> Result<Self> {
         Self::parse(&T::ITEMS.join(", "))
     }
 

@@ -91,7 +91,7 @@ mod tests {
             let array = array_of(spec.ty, [Value::Null, Value::Null, value]).slice(1, 2);
             let batch = RecordBatch::try_from_iter([(name, array.clone())]).unwrap();
             let back = to_arrow(&[column_in(&batch, spec).unwrap()]).unwrap();
-            let cells = Cells::of(back.column(0)).unwrap();
+            let cells = Cells::from_array(back.column(0)).unwrap();
             assert_eq!([cells.get(0), cells.get(1)], [Value::Null, value]);
             assert!(spec.ty == Type::Text || back.column(0).data_type() == array.data_type());
         }

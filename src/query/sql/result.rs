@@ -174,7 +174,7 @@ fn has_endless_date(array: &ArrayRef) -> bool {
 }
 
 fn read_columns(path: &Path) -> Result<Vec<Column>> {
-    let file = FileReader::at(path)?;
+    let file = FileReader::from_location(path)?;
     let batches: Vec<_> = file
         .batches(file.all_groups(), None)
         .collect::<Result<_>>()?;

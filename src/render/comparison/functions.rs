@@ -44,7 +44,7 @@ fn rows<'a>(found: &'a Findings<'a>, most: usize) -> Vec<Row<'a>> {
 
 pub(crate) fn by_function(found: &Findings<'_>) -> Table {
     let rows = rows(found, usize::MAX);
-    let table = Tabulator::of(&rows).keys(found.runs, &found.keys, |row| row.pair.first());
+    let table = Tabulator::new(&rows).keys(found.runs, &found.keys, |row| row.pair.first());
     with_times(table)
         .column("app", |row| row.pair.first().app)
         .directory(|row| row.pair.first())
@@ -55,7 +55,7 @@ pub(crate) fn by_function(found: &Findings<'_>) -> Table {
 
 fn for_people(found: &Findings<'_>) -> Table {
     let rows = rows(found, MOST_CHANGES);
-    let mut table = with_times(Tabulator::of(&rows))
+    let mut table = with_times(Tabulator::new(&rows))
         .column("in B", Row::presence_in_b)
         .finish();
     let keys = found.telling_keys();

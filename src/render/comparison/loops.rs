@@ -13,7 +13,7 @@ const MOVED: &str = "Where the lines of a function have moved, its loops cannot 
 pub(crate) fn by_loop(found: &Findings<'_>) -> Table {
     let rows: Vec<_> = found.loops.iter().collect();
     let run = |change: &LoopChange| found.pairs[change.pair].first();
-    let table = Tabulator::of(&rows).keys(found.runs, &found.keys, |change| run(change));
+    let table = Tabulator::new(&rows).keys(found.runs, &found.keys, |change| run(change));
     with_figures(table)
         .column("app", |change| run(change).app)
         .directory(|change| run(change))
@@ -31,7 +31,7 @@ fn shown_rows(changes: &[LoopChange]) -> impl Iterator<Item = &LoopChange> {
 fn for_people(found: &Findings<'_>) -> Table {
     let by_pair = || found.loops.chunk_by(|a, b| a.pair == b.pair);
     let rows: Vec<_> = by_pair().flat_map(shown_rows).collect();
-    let mut table = with_figures(Tabulator::of(&rows)).finish();
+    let mut table = with_figures(Tabulator::new(&rows)).finish();
     let keys = found.telling_keys();
     for changes in by_pair() {
         let pair = &found.pairs[changes[0].pair];

@@ -26,7 +26,7 @@ const SPARE_COLUMNS: [&str; 8] = [
 
 pub(crate) fn by_pair(found: &Findings<'_>) -> Table {
     let meaning = found.metric.meaning;
-    let mut table = Tabulator::of(&found.pairs)
+    let mut table = Tabulator::new(&found.pairs)
         .keys(found.runs, &found.keys, Pair::first)
         .column("metric", |pair| found.metric.name_for(pair.first()));
     for (side, name) in ["a", "b"].into_iter().enumerate() {
@@ -95,7 +95,7 @@ fn for_people(found: &Findings<'_>, varying: &[String]) -> Table {
     let decimals = found.metric.meaning.decimals_for(medians);
     let has_repeats = !pairs.iter().all(has_single_runs);
 
-    let mut table = Tabulator::of(pairs).keys(found.runs, varying, Pair::first);
+    let mut table = Tabulator::new(pairs).keys(found.runs, varying, Pair::first);
     for (side, name) in ["A", "B"].into_iter().enumerate() {
         table = table.figure(name, Meaning::rounded(decimals), |pair| {
             sample(pair, side).median()

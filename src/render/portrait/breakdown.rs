@@ -133,7 +133,7 @@ pub(in crate::render) fn culprits(portrait: &Portrait, width: usize) -> Table {
         lines.push(Line::for_the_rest(rest_s));
     }
 
-    let mut table = Tabulator::of(&lines)
+    let mut table = Tabulator::new(&lines)
         .figure("imbalance by function", Meaning::SYMBOL, |line| {
             line.name.as_str()
         })

@@ -180,6 +180,6 @@ fn product(screen: &Screen, balance: Option<f64>, factors: [Option<f64>; 3]) -> 
 }
 
 fn coloured(screen: &Screen, balance: f64) -> String {
-    let tone = Tone::of(Role::Balance, Value::Float(balance));
+    let tone = Tone::for_value(Role::Balance, Value::Float(balance));
     screen.paint(style_of(tone), &fixed(balance, 3))
 }

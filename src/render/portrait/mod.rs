@@ -78,7 +78,7 @@ impl Portrait {
     pub(super) fn slowest(&self, count: usize) -> Table {
         let mut threads: Vec<_> = self.run.workers().collect();
         threads.sort_by(|(.., a), (.., b)| b.time_s().total_cmp(&a.time_s()));
-        let mut table = Tabulator::of(&threads[..count])
+        let mut table = Tabulator::new(&threads[..count])
             .column("slowest threads", |(.., thread)| thread_name(*thread))
             .column("process", |(_, process, _)| bars::name(process))
             .column("node", |(node, ..)| node.facts.node.clone())

@@ -61,7 +61,7 @@ pub(in crate::render) fn table(portrait: &Portrait, width: usize, room: usize) -
     } else {
         "profile"
     };
-    let table = Tabulator::of(&lines)
+    let table = Tabulator::new(&lines)
         .figure(title, Meaning::SYMBOL, |line| line.name.as_str())
         .figure("time_pct", Meaning::rounded(1), |line| line.share_pct)
         .column("module, or vectorisation", |line| line.remark.as_str())

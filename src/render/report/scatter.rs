@@ -114,7 +114,7 @@ fn runs_that_hide_most(page: &Page<'_, '_>, mut points: Vec<Point<'_>>) -> Marku
     });
     let remark = cap_remark(MOST_LISTED, points.len(), "runs, those that hide most");
     points.truncate(MOST_LISTED);
-    let table = Tabulator::of(&points)
+    let table = Tabulator::new(&points)
         .figure("run_id", Meaning::RUN_ID, |point| point.run.run_id)
         .column("app", |point| point.run.app)
         .figure("balance", Meaning::RATIO, |point| point.balance)

@@ -96,14 +96,14 @@ pub(super) fn plain_cell(column: &Rounded<'_>, row: usize) -> Markup {
 
 /// These `columns` of some runs. `source` is the table that they were read from.
 pub(super) fn runs(source: &Table, runs: &[&RunRow<'_>], columns: &[&str]) -> Table {
-    Tabulator::of(runs)
+    Tabulator::new(runs)
         .keys(source, &names(columns), |&run| run)
         .finish()
 }
 
 /// A row for each name and its cost. `title` heads the names.
 pub(super) fn costs(title: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
-    Tabulator::of(costs)
+    Tabulator::new(costs)
         .column(title, |(name, _)| name.as_ref())
         .column("runs", |(_, cost)| cost.runs as i32)
         .figure("core_h", Meaning::CORE_HOURS, |(_, cost)| cost.core_h)
@@ -118,7 +118,7 @@ pub(super) fn costs(title: &str, costs: &[(impl AsRef<str>, Cost)]) -> Table {
 
 /// Names with their percentages of the time, as figures and as bars.
 pub(super) fn shares(title: &str, shares: &[(impl AsRef<str>, f64)]) -> Markup {
-    let table = Tabulator::of(shares)
+    let table = Tabulator::new(shares)
         .column(title, |(name, _)| name.as_ref())
         .figure("time_pct", Meaning::rounded(1), |(_, percent)| *percent)
         .finish();

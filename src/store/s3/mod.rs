@@ -46,7 +46,7 @@ pub(crate) struct S3 {
 
 impl S3 {
     /// `address` is what follows `s3://`.
-    pub fn at(address: &str) -> Result<Self> {
+    pub fn from_address(address: &str) -> Result<Self> {
         let (bucket, prefix) = address.split_once('/').unwrap_or((address, ""));
         if bucket.is_empty()
             || !bucket

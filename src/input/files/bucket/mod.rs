@@ -118,7 +118,7 @@ impl Buckets {
     fn client(&self, bucket: &str) -> Result<Arc<S3>> {
         let mut clients = locked(&self.clients);
         if !clients.contains_key(bucket) {
-            clients.insert(bucket.to_owned(), Arc::new(S3::at(bucket)?));
+            clients.insert(bucket.to_owned(), Arc::new(S3::from_address(bucket)?));
         }
         Ok(clients[bucket].clone())
     }

@@ -52,7 +52,7 @@ mod tests {
 
     #[test]
     fn failed_checks_are_sorted_and_none_is_not_unknown() {
-        let of = |entries: &str| {
+        let failed_in = |entries: &str| {
             failed(&read(&format!(r#"{{"report": [{entries}]}}"#)).expect("checks"))
         };
         let entry = |name, status| format!(r#"{{"name": "{name}", "status": "{status}"}}"#);
@@ -61,7 +61,10 @@ mod tests {
             entry("lvl1_b", "warning"),
             entry("lvl12_a", "bad"),
         ];
-        assert_eq!(of(&three.join(",")).as_deref(), Some("a,z"));
-        assert_eq!((of(&three[1]).as_deref(), of("")), (Some(""), None));
+        assert_eq!(failed_in(&three.join(",")).as_deref(), Some("a,z"));
+        assert_eq!(
+            (failed_in(&three[1]).as_deref(), failed_in("")),
+            (Some(""), None)
+        );
     }
 }

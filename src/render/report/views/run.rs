@@ -63,7 +63,7 @@ fn findings(portrait: &Portrait) -> Markup {
 
 fn time_parts(portrait: &Portrait) -> Markup {
     let parts = breakdown::parts(portrait);
-    let table = Tabulator::of(&parts)
+    let table = Tabulator::new(&parts)
         .column("part", |(name, _)| *name)
         .figure("time_s", Meaning::SECONDS, |(_, seconds)| *seconds)
         .figure("share_pct", Meaning::rounded(0), |(_, seconds)| {
