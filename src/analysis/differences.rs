@@ -166,7 +166,11 @@ impl Differences {
         let mut differences = Vec::new();
         for (field, [a, b]) in fields {
             if a != b {
-                let change = format!("{} → {}", telling_part(&a, &b), telling_part(&b, &a));
+                let change = format!(
+                    "{} → {}",
+                    distinguishing_part(&a, &b),
+                    distinguishing_part(&b, &a)
+                );
                 differences.push(Difference { field, change });
             }
         }
@@ -191,7 +195,7 @@ impl Differences {
 
 /// One side's values. Of a long one, such as a compiler's flags, it is only the words that the other
 /// side lacks.
-fn telling_part(values: &Values, others: &Values) -> String {
+fn distinguishing_part(values: &Values, others: &Values) -> String {
     const LONG: usize = 40;
     let text = match (&Vec::from_iter(values)[..], &Vec::from_iter(others)[..]) {
         ([value], [other]) if value.len().max(other.len()) > LONG && value.contains(' ') => {

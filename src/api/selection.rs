@@ -134,7 +134,7 @@ impl Selection {
     pub(crate) fn runs_to_change(&self) -> Result<Table> {
         self.ask(|chosen| {
             if !self.is_forced {
-                chosen.check_for_slips()?;
+                chosen.check_for_typos()?;
             }
             chosen.runs()
         })

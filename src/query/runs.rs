@@ -190,7 +190,7 @@ impl<'a> Chosen<'a> {
 
     /// Fails if the choice likely has a typo that makes it take runs which were not meant: a negated
     /// test names what no run has, or tags that it puts in order may be versions.
-    pub fn check_for_slips(self) -> Result<()> {
+    pub fn check_for_typos(self) -> Result<()> {
         let runs = Probe::all_rows(self.session, LakeTable::Runs);
         versions::check_choice(self.session, &self.choice.conditions)?;
         for opposite in &self.choice.opposites {

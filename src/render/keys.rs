@@ -10,7 +10,7 @@ use crate::stats::Sample;
 use crate::table::{Table, Tabulator};
 use foldhash::HashMap;
 
-/// A title has only the telling words of a value that is longer than this.
+/// Of a value that is longer than this, a title has only the words that set it apart.
 const LONG_VALUE: usize = 44;
 /// A series is set against this many others to find what tells it apart. That keeps the work linear.
 const MOST_OTHERS: usize = 50;
@@ -114,7 +114,7 @@ fn title(run: &RunRow<'_>, others: &[&RunRow<'_>], columns: &[String]) -> String
                 format!("{column} {}", shortened(&value, LONG_VALUE))
             }
             Some(value) if column == "compiler_flags" => build_name(&value, &rivals),
-            Some(value) if value.len() > LONG_VALUE => telling_words(&value, &rivals),
+            Some(value) if value.len() > LONG_VALUE => distinguishing_words(&value, &rivals),
             Some(value) => value,
         });
     }
@@ -141,12 +141,12 @@ fn build_name(flags: &str, rivals: &[String]) -> String {
     if namesakes.is_empty() {
         return name;
     }
-    let full_name = format!("{name} {}", telling_words(flags, &namesakes));
+    let full_name = format!("{name} {}", distinguishing_words(flags, &namesakes));
     full_name.trim_start().to_owned()
 }
 
 /// The words of `value` that one of its `rivals` lacks, or else those that it lacks itself.
-fn telling_words(value: &str, rivals: &[String]) -> String {
+fn distinguishing_words(value: &str, rivals: &[String]) -> String {
     let is_in = |text: &str, word: &str| text.split_whitespace().any(|other| other == word);
     let words: Vec<_> = value
         .split_whitespace()

@@ -66,7 +66,8 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
         .finish();
 
     let winners: Vec<_> = contests.iter().map(|entries| entries[0].run).collect();
-    let keys = DividedKeys::new(&winners, &found.telling_keys()).always_showing(&["app", "hosts"]);
+    let keys =
+        DividedKeys::new(&winners, &found.distinguishing_keys()).always_showing(&["app", "hosts"]);
     for (index, row) in rows.iter().enumerate() {
         if row.place == 1 {
             let caption = described(row.entry.run, &keys.varying);

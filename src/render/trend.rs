@@ -69,7 +69,7 @@ pub(crate) fn table(found: &Findings<'_>) -> Table {
 
 fn for_people(found: &Findings<'_>) -> Table {
     let firsts = found.firsts();
-    let keys = DividedKeys::new(&firsts, &found.telling_keys()).always_showing(&["app"]);
+    let keys = DividedKeys::new(&firsts, &found.distinguishing_keys()).always_showing(&["app"]);
     let metric = found.metric;
     let mut table = Tabulator::new(&found.histories)
         .keys(found.runs, &keys.varying, History::newest)
@@ -203,7 +203,7 @@ impl Narrator<'_> {
 
 /// A short name for each series.
 pub(crate) fn series_titles(found: &Findings<'_>) -> Vec<String> {
-    titles(&found.firsts(), &found.telling_keys())
+    titles(&found.firsts(), &found.distinguishing_keys())
 }
 
 /// As in `12.0% worse than at its best, 10.00 → 11.20`.

@@ -1,7 +1,7 @@
 //! Finds where a series changes its level.
 //!
 //! The levels are those that minimise the squared deviations plus a price for each step. A
-//! deviation counts only up to a cap, so that an outlier cannot pay for a step of its own.
+//! deviation counts only up to a cap, so that an outlier cannot justify a step of its own.
 //! [`super::history`] then tests each step.
 
 use super::Sample;

@@ -17,7 +17,7 @@ EVERYDAY = [
 ]
 
 MAXIMA = "(SELECT app, max(workers) FROM runs GROUP BY app)"
-MENDED = [
+ONCE_WRONG = [
     f"SELECT count(*) FROM {MAXIMA} a NATURAL JOIN runs",
     f"SELECT count(*) FROM runs WHERE workers IN (SELECT workers FROM {MAXIMA})",
     f"SELECT count(workers) FROM (FROM {MAXIMA} UNION ALL BY NAME SELECT app, workers FROM runs)",

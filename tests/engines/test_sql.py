@@ -12,7 +12,7 @@ import pytest
 import ties
 from helpers import ovq, synthetic
 from query_grammar import QueryGrammar
-from statements import EVERYDAY, MENDED, OF_THREADS, OVER_ROW_GROUPS
+from statements import EVERYDAY, OF_THREADS, ONCE_WRONG, OVER_ROW_GROUPS
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def test_generated_queries_give_duckdbs_answers(duck, folder):
 
 
 def test_everyday_statements_are_answered(duck, folder):
-    assert hold_against_duckdb(duck, folder, as_sql(EVERYDAY + MENDED)) == (0, 0)
+    assert hold_against_duckdb(duck, folder, as_sql(EVERYDAY + ONCE_WRONG)) == (0, 0)
 
 
 def test_several_parts_and_row_groups_give_duckdbs_answers(tmp_path):

@@ -1,4 +1,4 @@
-//! What advice could not look at.
+//! What advice had no data for.
 
 use crate::analysis::diagnosis::{Evidence, Figures, Sight};
 use crate::analysis::groups;

@@ -216,14 +216,14 @@ impl<'a> Findings<'a> {
     }
 
     /// The columns that tell the pairs apart.
-    pub fn telling_keys(&self) -> Vec<String> {
+    pub fn distinguishing_keys(&self) -> Vec<String> {
         let firsts: Vec<_> = self.pairs.iter().map(Pair::first).collect();
-        matching::telling_keys(&firsts, self.all_keys())
+        matching::distinguishing_keys(&firsts, self.all_keys())
     }
 
     /// The configuration of a run in words.
     fn describe(&self, run: &RunRow<'_>) -> String {
-        groups::described(run, &matching::telling_keys(&[run], self.all_keys()))
+        groups::described(run, &matching::distinguishing_keys(&[run], self.all_keys()))
     }
 
     fn find_differences(&mut self, chosen: [Chosen<'_>; 2]) -> Result<()> {

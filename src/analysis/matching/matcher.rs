@@ -130,7 +130,7 @@ impl Matcher {
 
 /// The `columns`, with as many more as it takes to tell some series apart. Each of `runs` stands for
 /// one series.
-pub(crate) fn telling_keys(runs: &[&RunRow<'_>], mut columns: Vec<String>) -> Vec<String> {
+pub(crate) fn distinguishing_keys(runs: &[&RunRow<'_>], mut columns: Vec<String>) -> Vec<String> {
     if runs.iter().any(|run| run.problem_directory.is_some()) {
         columns.push(DIRECTORY_COLUMN.to_owned());
     }

@@ -11,6 +11,6 @@ mod order;
 mod runs;
 pub(crate) mod suspects;
 
-pub(crate) use matcher::{Matcher, telling_keys};
+pub(crate) use matcher::{Matcher, distinguishing_keys};
 pub(crate) use order::{Along, Order, as_number};
 pub(crate) use runs::{RunSet, Runs};

@@ -134,9 +134,9 @@ impl<'a> Findings<'a> {
     }
 
     /// The columns that tell the series apart.
-    pub fn telling_keys(&self) -> Vec<String> {
+    pub fn distinguishing_keys(&self) -> Vec<String> {
         let winners: Vec<_> = self.contests.iter().map(|entries| entries[0].run).collect();
-        matching::telling_keys(&winners, self.keys.to_vec())
+        matching::distinguishing_keys(&winners, self.keys.to_vec())
     }
 
     /// The best comes first, and suspects last.

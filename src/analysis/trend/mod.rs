@@ -174,8 +174,8 @@ impl<'a> Findings<'a> {
     }
 
     /// The columns that tell the series apart.
-    pub fn telling_keys(&self) -> Vec<String> {
-        matching::telling_keys(&self.firsts(), self.keys.clone())
+    pub fn distinguishing_keys(&self) -> Vec<String> {
+        matching::distinguishing_keys(&self.firsts(), self.keys.clone())
     }
 
     /// The series that a gate looks at.

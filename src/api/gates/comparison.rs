@@ -93,7 +93,7 @@ impl CompareOptions {
 
 fn gate(found: &Findings<'_>, options: &CompareOptions) -> Option<Gate> {
     let requirement = options.requirement()?;
-    let keys = found.telling_keys();
+    let keys = found.distinguishing_keys();
     let titles = render::comparison::titles(found);
     let cases = found.pairs.iter().zip(titles).map(|(pair, title)| Case {
         app: pair.first().app.to_owned(),

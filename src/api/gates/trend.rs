@@ -73,7 +73,7 @@ impl Trend {
 
     fn decide(&self, found: &Findings<'_>, options: &TrendOptions) -> Option<Gate> {
         let requirement = options.requirement()?;
-        let keys = found.telling_keys();
+        let keys = found.distinguishing_keys();
         let titles = render::trend::series_titles(found);
         let cases = found
             .histories

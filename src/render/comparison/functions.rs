@@ -58,7 +58,7 @@ fn for_people(found: &Findings<'_>) -> Table {
     let mut table = with_times(Tabulator::new(&rows))
         .column("in B", Row::presence_in_b)
         .finish();
-    let keys = found.telling_keys();
+    let keys = found.distinguishing_keys();
     for changes in &found.changes {
         let pair = &found.pairs[changes.pair];
         let worker = match changes.worker {

@@ -32,7 +32,7 @@ fn for_people(found: &Findings<'_>) -> Table {
     let by_pair = || found.loops.chunk_by(|a, b| a.pair == b.pair);
     let rows: Vec<_> = by_pair().flat_map(shown_rows).collect();
     let mut table = with_figures(Tabulator::new(&rows)).finish();
-    let keys = found.telling_keys();
+    let keys = found.distinguishing_keys();
     for changes in by_pair() {
         let pair = &found.pairs[changes[0].pair];
         let values = described(pair.first(), &shared_keys(pair, &keys));

@@ -25,7 +25,7 @@ const MOST_CHANGES: usize = 15;
 /// A short name for each pair.
 pub(crate) fn titles(found: &Findings<'_>) -> Vec<String> {
     let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
-    super::keys::titles(&firsts, &found.telling_keys())
+    super::keys::titles(&firsts, &found.distinguishing_keys())
 }
 
 /// As in `B is 12.0% worse than A, 10.00 → 11.20`.

@@ -54,7 +54,7 @@ pub(crate) fn by_pair(found: &Findings<'_>) -> Table {
     }
 
     let firsts: Vec<_> = found.pairs.iter().map(Pair::first).collect();
-    let varying = DividedKeys::new(&firsts, &found.telling_keys()).varying;
+    let varying = DividedKeys::new(&firsts, &found.distinguishing_keys()).varying;
     table
         .column("differs", |pair| pair.differences.text(usize::MAX))
         .figure("verdict", Meaning::VERDICT, |pair| pair.verdict.name())

@@ -85,7 +85,7 @@ fn panels<'a>(
     let newest: Vec<_> = histories.iter().map(|history| history.newest()).collect();
     let titles = titles(
         &newest,
-        &matching::telling_keys(&newest, found.keys.clone()),
+        &matching::distinguishing_keys(&newest, found.keys.clone()),
     );
     let shown = histories.into_iter().zip(titles).take(most);
     shown

@@ -46,7 +46,7 @@ fn a_ledger_hides_no_change_and_losing_it_costs_nothing() {
 }
 
 #[test]
-fn copies_earn_the_same_warnings_with_a_ledger_as_without() {
+fn copies_cause_the_same_warnings_with_a_ledger_as_without() {
     let sandbox = Sandbox::new();
     for seed in 0..40 {
         for folder in ["a", "b", "c"] {

@@ -123,7 +123,7 @@ fn real_experiments_end_whole() {
 }
 
 #[test]
-fn every_neighbour_that_was_missing_or_cut_at_any_line_is_mended_by_the_whole_one() {
+fn every_neighbour_that_was_missing_or_cut_at_any_line_is_completed_by_the_whole_one() {
     let sandbox = Sandbox::new();
     let mut run = Experiment::even("a", 2, &[("solve", "Exe", 6.0), ("pack", "Exe", 2.0)]);
     let in_function = |function| Loop {

@@ -87,7 +87,7 @@ fn many_jobs_under_a_tight_limit_still_work() {
 }
 
 #[test]
-fn a_stale_lock_is_looked_at_again_and_a_disk_that_cannot_sync_earns_one_warning() {
+fn a_stale_lock_is_looked_at_again_and_a_disk_that_cannot_sync_causes_one_warning() {
     let sandbox = Sandbox::with_samples();
     let faults = sandbox.faults();
     let with = |fault, arguments: &[&str]| {

@@ -1,4 +1,4 @@
-//! Slips that must destroy nothing.
+//! A typo must destroy nothing.
 
 use crate::support::*;
 use std::fs;
