@@ -110,9 +110,10 @@ fn first<T>(items: &[T], top: Option<usize>) -> &[T] {
     &items[..items.len().min(top.unwrap_or(usize::MAX))]
 }
 
-fn cut_short(shown: usize, all: usize) -> Option<String> {
-    let findings = counted(all, "finding");
-    (shown < all).then(|| format!("{shown} of {findings} shown. Use --top {all} to see them all."))
+fn cut_short(shown: usize, total: usize) -> Option<String> {
+    let findings = counted(total, "finding");
+    (shown < total)
+        .then(|| format!("{shown} of {findings} shown. Use --top {total} to see them all."))
 }
 
 /// The lines of one entry of the list.
@@ -244,7 +245,7 @@ pub(super) fn gone_lines(found: &Findings<'_>) -> Vec<String> {
     let heading = match found.gone.len() {
         0 => return Vec::new(),
         1..=MOST_GONE => "No longer seen:".to_owned(),
-        all => format!("No longer seen (the {MOST_GONE} largest of {all}):"),
+        total => format!("No longer seen (the {MOST_GONE} largest of {total}):"),
     };
     let mut lines = vec![heading];
     lines.extend(

@@ -22,7 +22,7 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     /// The first run after the old level.
     fn run(&self) -> &'a RunRow<'a> {
-        self.history.runs[self.change.at]
+        self.history.runs[self.change.start]
     }
 }
 
@@ -160,10 +160,10 @@ impl Narrator<'_> {
         let when = match change.until {
             Some(until) => format!(
                 "by a drift from {} to {}",
-                place(self.found, self.history, change.at - 1),
+                place(self.found, self.history, change.start - 1),
                 place(self.found, self.history, until)
             ),
-            None => self.when(change.at),
+            None => self.when(change.start),
         };
         let [before, after] = change.levels;
         let figures = self.figures(before, after);

@@ -95,7 +95,7 @@ mod tests {
     fn one_disturbed_run_does_not_count_and_a_second_mode_does() {
         let with_slow = |count: usize| {
             let deviations: Vec<_> = (0..20)
-                .map(|at| if at * 7 % 20 < count { 0.12 } else { 0.01 })
+                .map(|index| if index * 7 % 20 < count { 0.12 } else { 0.01 })
                 .collect();
             Noise::estimate(&deviations, 1, 1e-9).sigma
         };
@@ -104,8 +104,12 @@ mod tests {
 
     #[test]
     fn runs_that_resemble_their_neighbours_say_less() {
-        let sticky: Vec<_> = (0..40).map(|at| (f64::from(at) / 3.0).sin()).collect();
-        let loose: Vec<_> = (0..40).map(|at| (f64::from(at) * 2.0).sin()).collect();
+        let sticky: Vec<_> = (0..40)
+            .map(|index| (f64::from(index) / 3.0).sin())
+            .collect();
+        let loose: Vec<_> = (0..40)
+            .map(|index| (f64::from(index) * 2.0).sin())
+            .collect();
         let [sticky, loose] =
             [sticky, loose].map(|deviations| Noise::estimate(&deviations, 1, 1e-9));
         assert!(sticky.p_value(1.0, [20, 20]) > 0.05 && loose.p_value(1.0, [20, 20]) < 0.001);

@@ -122,13 +122,13 @@ mod tests {
 
     #[test]
     fn a_step_divides_a_series_and_an_outlier_does_not() {
-        let ripple = |at: usize| (at * 7 % 5) as f64 / 10.0;
+        let ripple = |index: usize| (index * 7 % 5) as f64 / 10.0;
         let stepped: Vec<_> = (0..20)
-            .map(|at| ripple(at) + if at < 12 { 0.0 } else { 5.0 })
+            .map(|index| ripple(index) + if index < 12 { 0.0 } else { 5.0 })
             .collect();
         assert_eq!(stretches(&stepped, 1e-9), [0..12, 12..20]);
         let disturbed: Vec<_> = (0..20)
-            .map(|at| ripple(at) + if at == 12 { 500.0 } else { 0.0 })
+            .map(|index| ripple(index) + if index == 12 { 500.0 } else { 0.0 })
             .collect();
         assert_eq!(stretches(&disturbed, 1e-9).len(), 1);
     }

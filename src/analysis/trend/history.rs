@@ -15,7 +15,7 @@ pub(crate) const FEWEST_RUNS: usize = 5;
 
 pub(crate) struct Change {
     /// The index in the series of the first run after the old level.
-    pub at: usize,
+    pub start: usize,
     /// For a drift, the index of the first run at the new level.
     pub until: Option<usize>,
     /// The numbers of runs before and after.
@@ -83,7 +83,7 @@ impl<'a> History<'a> {
         let mut changes = Vec::new();
         for (index, [(before, old), (after, new)]) in levels.array_windows().enumerate() {
             changes.push(Change {
-                at: before.end,
+                start: before.end,
                 until: (before.end < after.start).then_some(after.start),
                 runs: [before.len(), after.len()],
                 levels: [*old, *new],

@@ -34,7 +34,8 @@ pub(crate) fn decode_table(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
-    let first_end = memchr::memchr2(b'\r', b'\n', text.as_bytes()).map_or("", |at| &text[at..]);
+    let first_end =
+        memchr::memchr2(b'\r', b'\n', text.as_bytes()).map_or("", |offset| &text[offset..]);
     if first_end.starts_with('\r') && !first_end.starts_with("\r\n") {
         text.replace('\r', "\n").into()
     } else {

@@ -106,7 +106,8 @@ impl Scope<'_> {
         for table in LakeTable::ALL.into_iter().filter(|_| !self.is_about_runs) {
             let suggestions = likeliest(name, columns_of(table));
             if !suggestions.is_empty() {
-                let (table, offer) = (table.name(), offer(&suggestions));
+                let table = table.name();
+                let offer = offer(&suggestions);
                 return format!("with `from {table}` you can use {offer}");
             }
         }

@@ -141,7 +141,7 @@ fn draw<'a>(found: &Findings<'a>, history: &History<'a>) -> Result<Chart> {
         for change in &history.changes {
             if let Some(until) = change.until {
                 let [before, after] = change.levels;
-                frame.draw_series([level_line([(change.at, before), (until, after)])])?;
+                frame.draw_series([level_line([(change.start, before), (until, after)])])?;
             }
         }
         Ok(())

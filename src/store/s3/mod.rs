@@ -195,7 +195,8 @@ impl S3 {
     /// `Exists` means that the condition of `mode` does not hold.
     fn put_if(&self, mode: &PutMode, path: &str, bytes: &Bytes) -> Result<Creation> {
         self.request("upload", path, |client, object| {
-            let (bytes, mode) = (bytes.clone(), mode.clone());
+            let bytes = bytes.clone();
+            let mode = mode.clone();
             async move {
                 match client.put_opts(&object, bytes.into(), mode.into()).await {
                     Ok(_) => Ok(Creation::Created),

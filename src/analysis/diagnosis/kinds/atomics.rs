@@ -10,7 +10,11 @@ pub(super) fn find(case: &Case<'_>) -> Vec<Finding> {
         .filter(|place| place.atomic_s > 0.0)
         .map(|place| in_loop(case, place))
         .collect();
-    if let Some(atomics) = case.functions.as_ref().and_then(|all| all.atomics.as_ref()) {
+    if let Some(atomics) = case
+        .functions
+        .as_ref()
+        .and_then(|functions| functions.atomics.as_ref())
+    {
         findings.push(in_runtime(case, atomics));
     }
     findings

@@ -30,7 +30,7 @@ pub(super) fn shared_cpus(case: &Case<'_>) -> Option<i32> {
     let billed = case.figures.billed_cores.unwrap_or(0);
     let cpus = case.run.cpus_used?.max(billed);
     let had_free_cpus =
-        cpus < case.awake_workers() && case.machine_cpus().is_none_or(|all| all > cpus);
+        cpus < case.awake_workers() && case.machine_cpus().is_none_or(|available| available > cpus);
     had_free_cpus.then_some(cpus)
 }
 

@@ -95,7 +95,10 @@ fn much_io(case: &Case<'_>) -> Option<String> {
 
 /// A thread that is blocked in I/O is not sampled, so even a little time in such functions counts.
 fn may_wait_for_files(case: &Case<'_>) -> bool {
-    let mut activities = case.functions.iter().flat_map(|all| &all.activities);
+    let mut activities = case
+        .functions
+        .iter()
+        .flat_map(|functions| &functions.activities);
     let has_io_time = case.figures.io_pct.is_none_or(|pct| pct >= SOME_IO_PCT);
     has_io_time || activities.any(|(activity, _)| Activity::uses_files(*activity))
 }

@@ -36,8 +36,8 @@ pub(super) fn find(case: &Case<'_>) -> Vec<Finding> {
         return Vec::new();
     };
     let functions = case.functions.as_deref();
-    let in_mpi = functions.and_then(|all| all.in_mpi.as_ref());
-    let in_threading = functions.and_then(|all| all.in_threading.as_ref());
+    let in_mpi = functions.and_then(|functions| functions.in_mpi.as_ref());
+    let in_threading = functions.and_then(|functions| functions.in_threading.as_ref());
     let in_mpi_s = match case.breakdown.in_mpi_s {
         Some(in_mpi_s) => in_mpi_s,
         None if waits_mostly_in_mpi(case, in_mpi, in_threading) => waiting_s,
@@ -52,7 +52,7 @@ pub(super) fn find(case: &Case<'_>) -> Vec<Finding> {
     }
     if case.has_threads() {
         // MAQAO counts atomic updates as waiting, but they have a finding of their own.
-        let atomics = functions.and_then(|all| all.atomics.as_ref());
+        let atomics = functions.and_then(|functions| functions.atomics.as_ref());
         let gain_s = waiting_s - in_mpi_s - atomics.map_or(0.0, |atomics| atomics.wait_s);
         let step = match in_threading {
             Some(hottest) if has_word(hottest, &LOCK_WORDS) => LOCK_STEP,

@@ -54,7 +54,10 @@ fn threads(case: &Case<'_>) -> Option<Finding> {
 }
 
 fn uses_openmp(case: &Case<'_>) -> bool {
-    let mut runtime = case.functions.iter().flat_map(|all| &all.in_threading);
+    let mut runtime = case
+        .functions
+        .iter()
+        .flat_map(|functions| &functions.in_threading);
     case.run.threads_per_process > 1
         || case.figures.has_flag(&OPENMP_FLAGS)
         || runtime.any(|hottest| hottest.module.contains("omp"))

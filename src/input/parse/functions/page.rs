@@ -50,7 +50,8 @@ pub(crate) fn read(
 
 /// The coverage refines the time, unless it is a share of something else than the thread's.
 fn time_of(coverage: &str, time: &str, thread: Thread<'_>) -> Result<f64, Unusable> {
-    let (finer, stated) = (finer_time(coverage, time, thread)?, amount(time)?);
+    let finer = finer_time(coverage, time, thread)?;
+    let stated = amount(time)?;
     Ok(if (finer - stated).abs() <= 0.02 + 0.005 * stated {
         finer
     } else {

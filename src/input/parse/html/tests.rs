@@ -89,7 +89,8 @@ fn the_scanner_agrees_or_hands_over_on_generated_and_mutated_pages() {
     ];
     let mut rng = fastrand::Rng::with_seed(1);
     let mut mutated = || {
-        let (mut text, offset) = (page.clone(), rng.usize(..page.len() - 8));
+        let mut text = page.clone();
+        let offset = rng.usize(..page.len() - 8);
         text.replace_range(offset..offset + rng.usize(..8), rng.choice(pieces).unwrap());
         text
     };

@@ -86,7 +86,8 @@ fn random_content(rng: &mut Rng, depth: u32) -> String {
     for _ in 0..rng.usize(..4) {
         if depth > 0 && rng.bool() {
             let name = rng.choice(["span", "b", "i", "strong", "pre"]).unwrap();
-            let (attributes, inner) = (random_attributes(rng), random_content(rng, depth - 1));
+            let attributes = random_attributes(rng);
+            let inner = random_content(rng, depth - 1);
             content += &format!("<{name}{attributes}>x{inner}</{name}>");
         } else {
             content += rng.choice(texts).unwrap();
@@ -102,7 +103,8 @@ fn random_table(rng: &mut Rng) -> String {
         table += &format!("<tr{}>", random_attributes(rng));
         for _ in 0..rng.usize(1..5) {
             let name = rng.choice(["td", "th"]).unwrap();
-            let (attributes, content) = (random_attributes(rng), random_content(rng, 2));
+            let attributes = random_attributes(rng);
+            let content = random_content(rng, 2);
             table += &format!("<{name}{attributes}>{content}</{name}>");
         }
         table += "</tr>";
