@@ -26,12 +26,12 @@ fn write_rows(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let mut conclusions = table.presentation.conclusions.iter().peekable();
     // A table without rows still has its titles.
     for row in 0..table.len().max(1) {
-        let caption = captions.next_if(|(first_row, _)| *first_row == row);
-        if let Some((_, caption)) = caption {
+        let caption = captions.next_if(|caption| caption.first_row == row);
+        if let Some(caption) = caption {
             if row > 0 {
                 writeln!(out)?;
             }
-            writeln!(out, "**{}**\n", escaped(caption.trim()))?;
+            writeln!(out, "**{}**\n", escaped(caption.text.trim()))?;
         }
         if row == 0 || caption.is_some() {
             write_line(columns.iter().map(|column| escaped(column.title)), out)?;
@@ -40,8 +40,8 @@ fn write_rows(table: &Table, out: &mut dyn Write) -> io::Result<()> {
         if row < table.len() {
             write_line(columns.iter().map(|column| escaped(&column.text(row))), out)?;
         }
-        while let Some((_, conclusion)) = conclusions.next_if(|(last_row, _)| *last_row == row) {
-            writeln!(out, "\n{}", escaped(conclusion))?;
+        while let Some(conclusion) = conclusions.next_if(|conclusion| conclusion.last_row == row) {
+            writeln!(out, "\n{}", escaped(&conclusion.text))?;
         }
     }
     Ok(())

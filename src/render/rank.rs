@@ -4,7 +4,7 @@ use super::keys::{DividedKeys, range};
 use crate::analysis::groups::described;
 use crate::analysis::rank::{Entry, Findings, SUSPECT};
 use crate::schema::Meaning;
-use crate::table::{Plot, Table, Tabulator};
+use crate::table::{Caption, Plot, Table, Tabulator};
 
 const TOO_FEW: &str = "too few runs to tell";
 
@@ -71,7 +71,10 @@ pub(super) fn for_people(found: &Findings<'_>, contests: &[Vec<Entry<'_>>]) -> T
     for (index, row) in rows.iter().enumerate() {
         if row.place == 1 {
             let caption = described(row.entry.run, &keys.varying);
-            table.presentation.captions.push((index, caption));
+            table.presentation.captions.push(Caption {
+                first_row: index,
+                text: caption,
+            });
         }
     }
     let legend = format!(

@@ -3,16 +3,13 @@
 use crate::base::error::{Error, Result, quoted};
 use crate::base::suggest::did_you_mean;
 use crate::schema::{LakeTable, SUMMARY, Spec};
-use crate::table::{Table, Tabulator};
+use crate::table::{Caption, Table, Tabulator};
 
 struct Entry {
     spec: &'static Spec,
     /// The tables that have the column with this meaning, joined by commas.
     tables: String,
 }
-
-/// A heading, and the place of the first entry below it.
-type Caption = (usize, String);
 
 /// Describes every column, those of one table, or one column: `name`, `type`, `unit`, `tables`,
 /// `meaning` and `formula`.
@@ -36,7 +33,13 @@ pub(crate) fn columns(name: Option<&str>) -> Result<Table> {
         .into_iter()
         .find(|table| table.name() == table_name)
     {
-        Some(table) => Ok(tabulate(&entries_of(&[table]), vec![(0, describe(table))])),
+        Some(table) => {
+            let caption = Caption {
+                first_row: 0,
+                text: describe(table),
+            };
+            Ok(tabulate(&entries_of(&[table]), vec![caption]))
+        }
         None => Err(unknown_column(&name, &entries)),
     }
 }
@@ -97,7 +100,10 @@ fn captions_by_tables(entries: &[Entry]) -> Vec<Caption> {
     let mut captions = Vec::new();
     let mut start = 0;
     for section in entries.chunk_by(|a, b| a.tables == b.tables) {
-        captions.push((start, format!("In {}", section[0].tables)));
+        captions.push(Caption {
+            first_row: start,
+            text: format!("In {}", section[0].tables),
+        });
         start += section.len();
     }
     captions
@@ -113,7 +119,7 @@ fn tabulate(entries: &[Entry], captions: Vec<Caption>) -> Table {
     let mut for_people = named_and_typed(entries)
         .column("meaning", |entry| meaning_with_formula(entry.spec))
         .finish();
-    for_people.presentation.captions = captions.into_iter().collect();
+    for_people.presentation.captions = captions;
     for_people.presentation.fitting.prose = true;
     for_programs.with_stand_in(for_people.fitted(&[], &["name", "type", "unit"]))
 }

@@ -240,12 +240,13 @@ impl<'a> Layout<'a> {
         let mut conclusions = self.table.presentation.conclusions.iter().peekable();
         // A table without rows still has its titles.
         for row in 0..rows.max(1) {
-            let caption = captions.next_if(|(first_row, _)| *first_row == row);
-            if let Some((_, caption)) = caption {
+            let caption = captions.next_if(|caption| caption.first_row == row);
+            if let Some(caption) = caption {
                 if row > 0 {
                     writeln!(out)?;
                 }
-                self.screen.paragraph(&Style::new().cyan(), caption, out)?;
+                self.screen
+                    .paragraph(&Style::new().cyan(), &caption.text, out)?;
             }
             if row == 0 || caption.is_some() {
                 self.write_line(out, |column| {
@@ -255,9 +256,11 @@ impl<'a> Layout<'a> {
             if row < rows {
                 self.write_line(out, |column| (column.text(row), style_of(column.tone(row))))?;
             }
-            while let Some((_, conclusion)) = conclusions.next_if(|(last_row, _)| *last_row == row)
+            while let Some(conclusion) =
+                conclusions.next_if(|conclusion| conclusion.last_row == row)
             {
-                self.screen.paragraph(&Style::new(), conclusion, out)?;
+                self.screen
+                    .paragraph(&Style::new(), &conclusion.text, out)?;
             }
         }
         Ok(())

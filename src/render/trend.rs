@@ -10,7 +10,7 @@ use crate::base::error::counted;
 use crate::base::text::{fixed, signed};
 use crate::schema::{MICROS_A_DAY, Meaning, Value};
 use crate::stats::Sample;
-use crate::table::{Heading, Table, Tabulator};
+use crate::table::{Caption, Heading, Table, Tabulator};
 
 const SPARK_WIDTH: usize = 30;
 
@@ -93,7 +93,10 @@ fn for_people(found: &Findings<'_>) -> Table {
         metric.better.name(),
         with_values(firsts[0], &keys.shared)
     );
-    table.presentation.captions.push((0, caption));
+    table.presentation.captions.push(Caption {
+        first_row: 0,
+        text: caption,
+    });
     for history in &found.histories {
         let series = described(history.newest(), &keys.varying);
         for event in events(found, history) {

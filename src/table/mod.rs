@@ -10,7 +10,7 @@ mod tabulator;
 pub(crate) mod typed;
 
 pub(crate) use heading::{Heading, arrow_schema};
-pub(crate) use presentation::{List, Plot, Presentation, names};
+pub(crate) use presentation::{Caption, List, Plot, Presentation, names};
 pub use stream::Batches;
 pub(crate) use stream::in_batches;
 pub(crate) use tabulator::Tabulator;

@@ -10,13 +10,25 @@ pub(crate) struct Presentation {
     /// What a terminal shows in place of the rows.
     pub list: Option<List>,
     pub fitting: Fitting,
-    /// Headings, each with the row that its section begins at.
-    pub captions: Vec<(usize, String)>,
-    /// Lines that end a section, each with its last row.
-    pub conclusions: Vec<(usize, String)>,
+    pub captions: Vec<Caption>,
+    pub conclusions: Vec<Conclusion>,
     /// Lines below the table.
     pub footnotes: Vec<String>,
     pub plot: Plot,
+}
+
+/// The heading of a section of rows.
+#[derive(Clone)]
+pub(crate) struct Caption {
+    pub first_row: usize,
+    pub text: String,
+}
+
+/// A line that ends a section of rows.
+#[derive(Clone)]
+pub(crate) struct Conclusion {
+    pub last_row: usize,
+    pub text: String,
 }
 
 /// What kind of result a table is, which decides how it is drawn as a chart.
@@ -86,14 +98,18 @@ impl Table {
     #[cfg(feature = "query")]
     pub(crate) fn add_section(&mut self, rows: usize, caption: String, conclusion: String) {
         let presentation = &mut self.presentation;
-        let start = presentation
+        let first_row = presentation
             .conclusions
             .last()
-            .map_or(0, |(end, _)| end + 1);
-        presentation.captions.push((start, caption));
-        presentation
-            .conclusions
-            .push((start + rows - 1, conclusion));
+            .map_or(0, |previous| previous.last_row + 1);
+        presentation.captions.push(Caption {
+            first_row,
+            text: caption,
+        });
+        presentation.conclusions.push(Conclusion {
+            last_row: first_row + rows - 1,
+            text: conclusion,
+        });
     }
 
     pub(crate) fn with_footnotes(mut self, lines: impl IntoIterator<Item = String>) -> Self {

@@ -8,7 +8,7 @@ use crate::base::text::{NONE, fixed, signed};
 use crate::render::keys::{DividedKeys, range, with_values};
 use crate::schema::Meaning;
 use crate::stats::Sample;
-use crate::table::{Plot, Table, Tabulator};
+use crate::table::{Caption, Plot, Table, Tabulator};
 use std::cmp::Reverse;
 
 const NO_NOISE: &str = "no noise estimate";
@@ -129,7 +129,10 @@ fn for_people(found: &Findings<'_>, varying: &[String]) -> Table {
 
     let never_cut = [&SPARE_COLUMNS[..], &["verdict", "change"]].concat();
     let mut table = table.finish().fitted(&SPARE_COLUMNS, &never_cut);
-    table.presentation.captions.push((0, caption(found)));
+    table.presentation.captions.push(Caption {
+        first_row: 0,
+        text: caption(found),
+    });
     table.with_footnotes(footnotes(found, varying))
 }
 

@@ -184,10 +184,10 @@ pub(super) fn changes(result: &Table) -> Result<String> {
             chart.push(texts, vec![a, b]);
         }
         let conclusions = table.presentation.conclusions.iter();
-        let conclusions = conclusions.filter(|(row, _)| section.rows.contains(row));
+        let conclusions = conclusions.filter(|line| section.rows.contains(&line.last_row));
         panels.push(Panel {
             title: section.caption.to_owned(),
-            lines: conclusions.map(|(_, line)| line.clone()).collect(),
+            lines: conclusions.map(|line| line.text.clone()).collect(),
             chart: chart.draw("seconds", WIDE)?,
         });
     }

@@ -29,12 +29,12 @@ fn row_with_its_lines(table: &Table, columns: &[Rounded<'_>], row: usize) -> Mar
     let captions = table.presentation.captions.iter();
     let conclusions = table.presentation.conclusions.iter();
     html! {
-        @for (_, caption) in captions.filter(|(first_row, _)| *first_row == row) {
-            tr { th colspan=(columns.len()) style="text-align:left" { (printable(caption)) } }
+        @for caption in captions.filter(|caption| caption.first_row == row) {
+            tr { th colspan=(columns.len()) style="text-align:left" { (printable(&caption.text)) } }
         }
         tr { @for column in columns { td { (column.text(row)) } } }
-        @for (_, conclusion) in conclusions.filter(|(last_row, _)| *last_row == row) {
-            tr { td colspan=(columns.len()) style="text-align:left" { (printable(conclusion)) } }
+        @for conclusion in conclusions.filter(|conclusion| conclusion.last_row == row) {
+            tr { td colspan=(columns.len()) style="text-align:left" { (printable(&conclusion.text)) } }
         }
     }
 }

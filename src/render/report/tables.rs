@@ -26,14 +26,14 @@ pub(super) fn captioned_rows(table: &Table) -> Vec<Captioned<'_>> {
     let ends = captions
         .iter()
         .skip(1)
-        .map(|(row, _)| *row)
+        .map(|next| next.first_row)
         .chain([table.len()]);
     let mut sections = Vec::new();
-    for ((start, caption), end) in captions.iter().zip(ends) {
-        if *start < end {
+    for (caption, end) in captions.iter().zip(ends) {
+        if caption.first_row < end {
             sections.push(Captioned {
-                caption,
-                rows: *start..end,
+                caption: &caption.text,
+                rows: caption.first_row..end,
             });
         }
     }
