@@ -1,4 +1,4 @@
-//! The caller's line to long work: it hears of waits and upgrades, and can call the work off.
+//! Tells the caller of long work about waits and upgrades, and lets the caller cancel the work.
 
 use super::error::{Error, ErrorKind, Result};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 
-/// The default hears nothing. Clones share their fate.
+/// The default has no listener. Cancelling one clone cancels them all.
 #[derive(Clone, Default)]
 pub(crate) struct Watcher {
     listener: Option<Listener>,
@@ -32,7 +32,7 @@ impl Watcher {
         self.is_cancelled.store(true, Relaxed);
     }
 
-    /// Fails once the work is called off. Called wherever stopping is safe.
+    /// Fails once the work is cancelled. Call it wherever stopping is safe.
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled.load(Relaxed) {
             return Err(Error::new(ErrorKind::Io, "the work was interrupted"));

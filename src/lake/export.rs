@@ -34,7 +34,7 @@ pub(crate) fn table_of_runs(table: LakeTable, runs: &[SpooledRun]) -> Batches {
     let batches = groups
         .into_iter()
         .flat_map(move |runs| or_failure(spooled_batches(table, &runs)));
-    Batches::new(Heading::all_of(table), batches)
+    Batches::new(Heading::for_table(table), batches)
 }
 
 fn spooled_batches(table: LakeTable, runs: &[SpooledRun]) -> Result<Lazy> {
@@ -56,7 +56,7 @@ pub(crate) fn table_of_lake(table: LakeTable, snapshot: Snapshot) -> Batches {
     let parts = snapshot.parts.into_iter().zip(snapshot.shadowed);
     let batches =
         parts.flat_map(move |(part, shadowed)| or_failure(part_batches(table, part, shadowed)));
-    Batches::new(Heading::all_of(table), batches)
+    Batches::new(Heading::for_table(table), batches)
 }
 
 /// A stored table of one part, as a checked file on this machine. That is the part's own file if
@@ -75,7 +75,7 @@ pub(super) fn file_of_part(
         return file.checked_path(copy).map(Some);
     }
     let rows = Batches::new(
-        Heading::all_of(table),
+        Heading::for_table(table),
         part_batches(table, part.clone(), shadowed.clone())?,
     );
     write_file(&copy, |out| part::write_batches(rows, out))?;
@@ -143,7 +143,7 @@ fn as_stored(
     table: LakeTable,
     batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
 ) -> Lazy {
-    let schema = arrow_schema(&Heading::all_of(table));
+    let schema = arrow_schema(&Heading::for_table(table));
     Box::new(batches.map(move |batch| {
         let arrays = batch?.columns().iter().cloned().map(as_declared).collect();
         RecordBatch::try_new(schema.clone(), arrays).map_err(corrupt)

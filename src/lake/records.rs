@@ -85,7 +85,7 @@ fn values<T: Record>(record: &T) -> impl Iterator<Item = Value<'_>> {
 
 /// The rows that `runs` have in a table of functions or loops.
 pub(crate) fn of_profiles(table: LakeTable, runs: &[Run]) -> Result<Vec<RecordBatch>> {
-    let mut batcher = Batcher::new(&Heading::all_of(table));
+    let mut batcher = Batcher::new(&Heading::for_table(table));
     for run in runs {
         let id = [Value::Text(&run.facts.run_id)];
         match table {

@@ -99,7 +99,7 @@ impl RunGroup {
         let values = |array: &ArrayRef| repeats(array).map_or(array.clone(), |(values, _)| values);
         let row_bytes = columns.iter().map(|array| widest(&values(array))).sum();
         Ok(in_batches(
-            arrow_schema(&Heading::all_of(table)),
+            arrow_schema(&Heading::for_table(table)),
             columns,
             row_bytes,
             spread_out,

@@ -182,7 +182,7 @@ fn has_chosen_run(runs: &[GroupRun]) -> bool {
 }
 
 fn joined(table: LakeTable, batches: &[RecordBatch]) -> Result<RecordBatch> {
-    let schema = crate::table::arrow_schema(&crate::table::Heading::all_of(table));
+    let schema = crate::table::arrow_schema(&crate::table::Heading::for_table(table));
     arrow_select::concat::concat_batches(&schema, batches).doing("build a batch")
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The ranges of one location that are looked at.
+/// Only the first so many ranges of a location are read.
 const MOST_RANGES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +32,7 @@ fn ranges(location: &str) -> impl Iterator<Item = Lines<'_>> {
 
 impl Lines<'_> {
     /// Whether they are in a header of the compiler or of its standard libraries.
-    fn are_foreign(self) -> bool {
+    fn are_in_system_header(self) -> bool {
         const STARTS: [&str; 5] = ["stl_", "std_", "arm_", "unique_ptr.", "shared_ptr"];
         const ENDS: [&str; 7] = [
             "intrin.h",
@@ -57,10 +57,10 @@ impl Lines<'_> {
 /// joining them would span half a file.
 pub(crate) fn longest(location: &str) -> Option<Lines<'_>> {
     let length = |lines: &Lines<'_>| std::cmp::Reverse(lines.last.saturating_sub(lines.first));
-    ranges(location).min_by_key(|lines| (lines.are_foreign(), length(lines)))
+    ranges(location).min_by_key(|lines| (lines.are_in_system_header(), length(lines)))
 }
 
-/// The same as text; a location without ranges stays as it is.
+/// The [`longest`] range as text. A location without ranges stays as it is.
 pub(crate) fn named(location: &str) -> String {
     longest(location).map_or(location.to_owned(), |lines| lines.to_string())
 }

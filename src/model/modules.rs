@@ -17,7 +17,7 @@ pub(crate) fn is_threading_runtime(module: &str) -> bool {
 }
 
 pub(crate) fn is_mpi(module: &str) -> bool {
-    let of_mpi = [
+    let mpi_libraries = [
         "mpi",
         "mpich",
         "mpifort",
@@ -26,7 +26,7 @@ pub(crate) fn is_mpi(module: &str) -> bool {
         "open-rte",
         "pmix",
     ];
-    is_library(module, &of_mpi)
+    is_library(module, &mpi_libraries)
         || is_library(module, &["fabric", "ucm", "ucp", "ucs", "uct"])
         || module.starts_with("mca_")
         || module.starts_with("libmpi_")
@@ -41,7 +41,8 @@ pub(crate) fn is_kernel(module: &str) -> bool {
     matches!(module, "kernel" | "SYSTEM CALL" | "[vdso]")
 }
 
-/// MAQAO counts as Pthread all that a thread's start routine runs. Only here is that waiting.
+/// MAQAO counts as Pthread all that a thread's start routine runs. That time is waiting only in
+/// these modules.
 pub(crate) fn waits_for_threads(module: &str) -> bool {
     is_runtime(module) || is_kernel(module) || is_library(module, &["c"])
 }

@@ -1,11 +1,11 @@
-//! What every run that a report gives has in common, and so what one from a table must have too.
+//! Checks that a run from a table has only values that a report could give.
 
 use super::Run;
 use crate::base::limits::MOST_SECONDS;
 use crate::schema::{Record, Value};
 use std::collections::BTreeMap;
 
-/// A column, and what is wrong with it.
+/// The name of a column, and what is wrong with its value.
 type Fault = (&'static str, &'static str);
 
 /// Rounding can put a thread's start and end a little outside its process's.

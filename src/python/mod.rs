@@ -140,7 +140,7 @@ fn read_config(py: Python<'_>, path: PathBuf) -> PyResult<(Option<String>, Vec<S
 fn empty(py: Python<'_>, table: &str) -> PyResult<rows::Rows> {
     let table = crate::schema::LakeTable::named(table).map_err(|error| raised(py, &error))?;
     Ok(rows::Rows::from_table(crate::Table::new(
-        crate::table::Heading::all_of(table),
+        crate::table::Heading::for_table(table),
         Vec::new(),
     )))
 }

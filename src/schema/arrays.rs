@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 /// The rows that a new builder has room for.
-const FIRST_ROOM: usize = 128;
+const INITIAL_CAPACITY: usize = 128;
 
 /// The type of such a field: a flag or a number, or an `Option` of one.
 pub(crate) trait Element: Copy + Default {
@@ -88,7 +88,7 @@ impl<T: Element> FromIterator<T> for FieldArray<T> {
     }
 }
 
-/// It stays empty for as long as every value is null.
+/// Builds a [`FieldArray`]. It stays empty for as long as every value is null.
 #[derive(Default)]
 pub(crate) struct FieldBuilder<T>(Vec<T>);
 
@@ -99,7 +99,7 @@ impl<T: Element> FieldBuilder<T> {
             if value.is_null() {
                 return;
             }
-            self.0.reserve(FIRST_ROOM);
+            self.0.reserve(INITIAL_CAPACITY);
             self.0.resize(row, T::default());
         }
         self.0.push(value);

@@ -1,10 +1,11 @@
-//! The figures of several runs, summed up.
+//! The median and other quantiles of the figures of several runs.
 
 /// Numbers in ascending order, at least one.
 #[derive(Clone, Debug)]
 pub(crate) struct Sample(Vec<f64>);
 
 impl Sample {
+    /// Returns `None` if there are no numbers.
     pub fn new(numbers: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut numbers: Vec<_> = numbers.into_iter().collect();
         numbers.sort_by(f64::total_cmp);

@@ -68,11 +68,13 @@ impl Store for Memory {
 
     fn swap(&self, path: &str, old: &[u8], new: Bytes) -> Result<bool> {
         let mut files = self.files();
-        Ok(files
-            .get_mut(path)
-            .filter(|file| file[..] == *old)
-            .map(|file| *file = new)
-            .is_some())
+        match files.get_mut(path) {
+            Some(file) if file[..] == *old => {
+                *file = new;
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
     }
 
     fn delete(&self, path: &str, _turn: Turn) -> Result<()> {

@@ -31,7 +31,7 @@ impl Heading {
         }
     }
 
-    pub fn all_of(table: LakeTable) -> Vec<Self> {
+    pub fn for_table(table: LakeTable) -> Vec<Self> {
         table.columns().into_iter().map(Self::from).collect()
     }
 

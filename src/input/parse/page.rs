@@ -12,7 +12,7 @@ use crate::model::{Run, helpers};
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Page {
     pub runs: Vec<Run>,
-    /// One for each run.
+    /// There is one entry for each run.
     pub doubtful: Vec<helpers::Doubtful>,
     pub warnings: Vec<Warning>,
 }
@@ -51,7 +51,7 @@ pub(super) fn heading_name(heading: &str) -> Option<&str> {
 impl PageBuilder {
     /// Begins a page; several can follow each other in one file.
     pub fn title(&mut self, name: Option<&str>) {
-        self.pass_over_heading();
+        self.skip_heading_without_table();
         self.title = name.filter(|name| !name.is_empty()).map(str::to_owned);
         self.position = 0;
     }
@@ -62,12 +62,12 @@ impl PageBuilder {
     }
 
     pub fn heading(&mut self, name: &str) {
-        self.pass_over_heading();
+        self.skip_heading_without_table();
         self.heading = Some(name.to_owned());
     }
 
-    /// A heading with no table: a section that was folded, or a run that failed.
-    fn pass_over_heading(&mut self) {
+    /// A heading has no table if its section was folded, or if its run failed.
+    fn skip_heading_without_table(&mut self) {
         if let Some(name) = self.heading.take() {
             let name = quoted(&name);
             let message = format!("the run {name} has no table; if it was folded, expand it");
@@ -127,7 +127,7 @@ impl PageBuilder {
     }
 
     pub fn finish(mut self) -> Result<Page> {
-        self.pass_over_heading();
+        self.skip_heading_without_table();
         if self.has_parameters() && !self.page.runs.is_empty() {
             return Err(damaged("the last run has its parameters but no table"));
         }

@@ -75,7 +75,7 @@ pub(crate) fn encode_void() -> Result<Files> {
 }
 
 fn writer<W: Write + Send>(table: LakeTable, out: W) -> Result<FileWriter<W>> {
-    FileWriter::new(out, &Heading::all_of(table), properties_of(table))
+    FileWriter::new(out, &Heading::for_table(table), properties_of(table))
 }
 
 /// The encodings that suit the columns of `table`.

@@ -16,7 +16,7 @@ pub(crate) struct Footer {
     /// The part's rows in `thread_functions`.
     #[serde(default)]
     pub function_rows: usize,
-    /// Whether a run has functions or loops, which it can without any such row.
+    /// Whether a run has functions or loops. It can have them without a row in `thread_functions`.
     #[serde(default, rename = "has_loops")]
     pub has_profiles: bool,
     /// Whether the parts that it replaces hold what must not stay in the trash.
@@ -51,7 +51,7 @@ impl Footer {
         KeyValue::new(KEY.to_owned(), serde_json::to_string(self).ok())
     }
 
-    /// `None` if ovq did not write the file.
+    /// Returns `None` if ovq did not write the file.
     pub(super) fn read(metadata: &ParquetMetaData) -> Result<Option<Self>> {
         let Some(text) = value_of(metadata, KEY) else {
             return Ok(None);

@@ -1,4 +1,4 @@
-//! The general path: any HTML, through scraper's tree.
+//! Reads any HTML through scraper's tree. This is the general path.
 
 use super::bounds;
 use super::{DIALECT, has_tree_class, locate, on_heading, on_parameter, on_title};
@@ -9,8 +9,11 @@ use crate::input::parse::page::{Page, PageBuilder};
 use html5ever::tendril::TendrilSink;
 use scraper::{ElementRef, Html, HtmlTreeSink};
 
+/// The limits on the tree are checked after each piece of this size.
+const PIECE_BYTES: usize = 4096;
+
 pub(crate) fn parse(text: &str) -> Result<Page> {
-    let html = tree(text)?;
+    let html = build_tree(text)?;
     let mut rows = Vec::new();
     let result = read(html.root_element(), &mut rows);
     // The tree keeps no positions, but a row can be found again by its id, or else by its label.
@@ -25,14 +28,14 @@ pub(crate) fn parse(text: &str) -> Result<Page> {
 }
 
 /// Parses piece by piece, so as to stop as soon as the tree outgrows a limit.
-fn tree(mut text: &str) -> Result<Html> {
+fn build_tree(mut text: &str) -> Result<Html> {
     bounds::check(text)?;
     // No element takes under three bytes, unless the parser multiplies misnested ones.
     let most_nodes = text.len() + 100;
     let mut parser =
         html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
     while !text.is_empty() {
-        let (piece, rest) = text.split_at(text.ceil_char_boundary(4096));
+        let (piece, rest) = text.split_at(text.ceil_char_boundary(PIECE_BYTES));
         parser.process(piece.into());
         text = rest;
         let html = parser.tokenizer.sink.sink.0.borrow();
@@ -76,24 +79,24 @@ fn read<'a>(root: ElementRef<'a>, rows: &mut Vec<ElementRef<'a>>) -> Result<Page
                     on_parameter(&mut page, &key, value);
                 }
             }
-            "table" => table(element, &mut page, rows)?,
+            "table" => read_table(element, &mut page, rows)?,
             _ => {}
         }
     }
     page.finish()
 }
 
-fn table<'a>(
+fn read_table<'a>(
     table: ElementRef<'a>,
     page: &mut PageBuilder,
     rows: &mut Vec<ElementRef<'a>>,
 ) -> Result<()> {
-    let is = |element: &ElementRef<'_>, name| element.value().name() == name;
-    let own_rows = table
+    let has_name = |element: &ElementRef<'_>, name| element.value().name() == name;
+    let direct_rows = table
         .child_elements()
         .flat_map(|section| section.child_elements());
     let mut cells = RowCells::default();
-    for (index, row) in own_rows.filter(|row| is(row, "tr")).enumerate() {
+    for (index, row) in direct_rows.filter(|row| has_name(row, "tr")).enumerate() {
         cells.clear();
         for cell in row.child_elements() {
             cells.build(|text| text.extend(cell.text()));
@@ -104,9 +107,9 @@ fn table<'a>(
             continue;
         }
         // Converters drop the class but keep the header cells.
-        let titled = has_tree_class(table.attr("class").unwrap_or(""))
-            || row.child_elements().any(|cell| is(&cell, "th"));
-        if !titled || !page.open_table(&cells, rows.len() - 1)? {
+        let has_titles = has_tree_class(table.attr("class").unwrap_or(""))
+            || row.child_elements().any(|cell| has_name(&cell, "th"));
+        if !has_titles || !page.open_table(&cells, rows.len() - 1)? {
             break;
         }
     }

@@ -15,7 +15,7 @@ struct Entry {
 }
 
 pub(crate) struct Check {
-    /// Without its `lvl0_`.
+    /// The name has no prefix such as `lvl0_`.
     pub name: String,
     pub has_failed: bool,
 }

@@ -6,7 +6,7 @@ use crate::schema::RunFacts;
 use serde::Deserialize;
 use serde_json::Value;
 
-/// Its keys, and what a page calls them.
+/// The keys of config.json, each with the name that a page gives it.
 const PARAMETERS: [(&str, &str); 8] = [
     ("run_command", "Run Command"),
     ("mpi_command", "MPI Command"),
@@ -25,12 +25,12 @@ struct File {
 
 pub(crate) fn read(text: &str) -> Result<RunFacts, Unusable> {
     let config = json::<File>(text)?.config;
-    let spelled = |value: &Value| match value {
+    let as_text = |value: &Value| match value {
         Value::String(text) => Some(text.trim().to_owned()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     };
-    let stated = |key: &str| spelled(config.get(key)?);
+    let stated = |key: &str| as_text(config.get(key)?);
     let mut parameters: Parameters = PARAMETERS
         .iter()
         .filter_map(|(key, name)| Some(((*name).to_owned(), stated(key)?)))
@@ -41,12 +41,12 @@ pub(crate) fn read(text: &str) -> Result<RunFacts, Unusable> {
         .into_iter()
         .flatten()
     {
-        parameters.extend(spelled(&variable["name"]).zip(spelled(&variable["value"])));
+        parameters.extend(as_text(&variable["name"]).zip(as_text(&variable["value"])));
     }
-    let named = |key| stated(key).filter(|name| !name.is_empty());
+    let non_empty = |key| stated(key).filter(|name| !name.is_empty());
     Ok(RunFacts {
-        executable: named("executable"),
-        experiment_name: named("experiment_name"),
+        executable: non_empty("executable"),
+        experiment_name: non_empty("experiment_name"),
         ..launch::facts(&parameters)
     })
 }

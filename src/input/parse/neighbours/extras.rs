@@ -20,18 +20,21 @@ pub(super) fn note(summary: &mut Summary, title: &str, value: &str) {
     }
 }
 
-/// The same for a variable. A figure gets the two decimals that index.html would give it.
+/// Takes the value of `variable`, if that is one of the list. A figure gets the two decimals that
+/// index.html would give it.
 pub(super) fn note_variable(summary: &mut Summary, variable: &str, value: &str) {
     if let Some(fact) = SYSTEM_FACTS
         .iter()
         .find(|fact| fact.variable == variable && !variable.is_empty())
     {
+        if let Some(value) = text(value) {
+            summary.extras.insert(fact.name.to_owned(), value);
+        }
+    } else if let Some(fact) = FIGURES.iter().find(|fact| fact.variable == variable)
+        && let Some(figure) = super::seconds(value)
+    {
         summary
             .extras
-            .extend(text(value).map(|value| (fact.name.to_owned(), value)));
-    } else if let Some(fact) = FIGURES.iter().find(|fact| fact.variable == variable) {
-        summary.extras.extend(
-            super::seconds(value).map(|figure| (fact.name.to_owned(), format!("{figure:.2}"))),
-        );
+            .insert(fact.name.to_owned(), format!("{figure:.2}"));
     }
 }

@@ -1,5 +1,5 @@
-//! A text that stops inside its last number passes every count, and would be stored as another
-//! run.
+//! Finds a text that stops inside its last number. Such a text has the right number of rows and
+//! cells, so it would be stored as another run.
 
 use super::Line;
 use super::dialect::Dialect;
