@@ -22,7 +22,7 @@ impl Leftover {
         Guard(self)
     }
 
-    /// What is gone already is no failure.
+    /// Errors are ignored, because the leftover may be gone already.
     fn clear(&self) {
         let _ = match self {
             Self::File(path) => std::fs::remove_file(path),
@@ -39,7 +39,7 @@ impl Drop for Guard {
     }
 }
 
-/// Clears all away, the newest first, and then calls `end`, which ends the process.
+/// Removes every leftover, the newest first, and then calls `end`, which ends the process.
 #[cfg(feature = "cli")]
 pub(crate) fn clear_all_and(end: impl FnOnce()) {
     let leftovers = locked(&LEFTOVERS);

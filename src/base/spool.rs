@@ -14,7 +14,7 @@ const WRITE: &str = "write a temporary file (TMPDIR says where)";
 
 pub(crate) struct Spool {
     bytes_put: AtomicUsize,
-    /// One for each worker thread, so that they never wait for each other.
+    /// Each worker thread has a shard, so that threads never wait for each other.
     shards: Vec<Mutex<Shard>>,
 }
 

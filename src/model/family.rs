@@ -20,8 +20,8 @@ const CLONE_MARKS: [&str; 12] = [
 pub(crate) fn is_unnamed(function: &str) -> bool {
     let lower = function.get(..8).map(str::to_ascii_lowercase);
     let is_unknown = matches!(lower.as_deref(), Some("unknown " | "unknown_"));
-    let what = function.get(8..).unwrap_or("");
-    is_unknown && (what.starts_with("function") || what.starts_with("kernel"))
+    let rest = function.get(8..).unwrap_or("");
+    is_unknown && (rest.starts_with("function") || rest.starts_with("kernel"))
         || function.ends_with("@start")
         || function == "@plt"
 }

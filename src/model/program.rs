@@ -1,4 +1,4 @@
-//! The program that a run is of, where MAQAO was given its launcher.
+//! Finds the program of a run in which MAQAO profiled the launcher, such as `mpirun`.
 
 use crate::schema::RunFacts;
 

@@ -8,7 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 const WRITE: &str = "write the file";
-/// `/dev/stdout` leads to a descriptor through two links, and a loop of links leads nowhere.
+/// `/dev/stdout` leads to a descriptor through two links. The limit ends a loop of links.
 const MOST_LINKS: usize = 8;
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -58,7 +58,11 @@ fn is_descriptor(path: &Path) -> bool {
 fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let existing = fs::metadata(path).ok();
     // A pipe or a device cannot be renamed over.
-    if is_descriptor(path) || existing.as_ref().is_some_and(|about| !about.is_file()) {
+    if is_descriptor(path)
+        || existing
+            .as_ref()
+            .is_some_and(|metadata| !metadata.is_file())
+    {
         return fill(&File::options().append(true).open(path).doing(WRITE)?);
     }
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -75,7 +79,7 @@ fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()
         .doing(WRITE)?;
     let _unfinished = Leftover::File(staged.path().to_owned()).guard();
     if let Some(older) = &existing {
-        take_over(staged.as_file(), older)?;
+        copy_permissions(staged.as_file(), older)?;
     }
     fill(staged.as_file())?;
     super::folders::sync_file(staged.as_file()).doing(WRITE)?;
@@ -83,7 +87,7 @@ fn write_local(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()
 }
 
 /// Gives `file` the group and the permissions of the one that it replaces.
-fn take_over(file: &File, older: &Metadata) -> Result<()> {
+fn copy_permissions(file: &File, older: &Metadata) -> Result<()> {
     let _ = fchown(file, None, Some(older.gid()));
     file.set_permissions(older.permissions()).doing(WRITE)
 }

@@ -15,6 +15,7 @@ pub(super) enum Role {
     Optional(usize),
 }
 
+/// Gives the field of a thread that an optional column fills.
 pub(super) type Slot = fn(&mut ThreadFacts) -> &mut Option<f64>;
 
 /// The thread figures of MAQAO 2.20.13 and later, by their squeezed titles.
@@ -57,7 +58,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// `None` if these are not the titles of a thread table.
+    /// Returns `None` if these are not the titles of a thread table.
     pub fn parse(cells: &RowCells) -> Result<Option<Self>> {
         let roles: Vec<_> = cells.iter().map(role).collect();
         let find = |wanted| roles.iter().position(|role| *role == Some(wanted));
@@ -74,7 +75,7 @@ impl Header {
                     return Err(Error::input(format!("the column {title} appears twice"))
                         .with_hint("keep one of them"));
                 }
-                Some(Role::Optional(which)) => optional.push((column, OPTIONAL[which].1)),
+                Some(Role::Optional(index)) => optional.push((column, OPTIONAL[index].1)),
                 None if !cells.get(column).is_empty() => unknown.push(column),
                 _ => {}
             }

@@ -48,7 +48,7 @@ pub(super) fn facts(parameters: &Parameters) -> RunFacts {
     }
 }
 
-/// `4,2` asks for nested teams, so for 8 threads.
+/// Multiplies the counts in `list`. For example, `4,2` asks for nested teams with 8 threads in all.
 fn product(list: &str) -> Option<i32> {
     let factor = |text: &str| text.trim().parse().ok().filter(|&factor: &i32| factor > 0);
     list.split(',')

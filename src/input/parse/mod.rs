@@ -23,12 +23,12 @@ pub(crate) use page::Page;
 use crate::base::error::{Error, Result};
 use std::borrow::Cow;
 
-/// UTF-8, or UTF-16 where a byte order mark says so.
+/// Decodes UTF-8, or UTF-16 where a byte order mark says so.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// The same for a table, which a spreadsheet on a Mac may have saved with CR for its line ends.
+/// Decodes a table, which a spreadsheet on a Mac may have saved with CR for its line ends.
 pub(crate) fn decode_table(bytes: &[u8]) -> Cow<'_, str> {
     with_line_feeds(decode(bytes))
 }

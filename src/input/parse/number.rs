@@ -1,6 +1,7 @@
 //! Numbers as MAQAO prints them and as spreadsheets save them again.
 
-/// No run lasts 30,000 years, and below this a time is exact in hundredths.
+/// The limit on a time in seconds. No run lasts 30,000 years, and a smaller time is exact in
+/// hundredths.
 const LARGEST: f64 = 1e12;
 const MOST_DIGITS: usize = 12;
 

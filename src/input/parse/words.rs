@@ -1,5 +1,5 @@
-//! Searches of a few bytes, eight at a time. In a cell, a call to memchr takes longer to begin than
-//! these take to end.
+//! Searches short texts, eight bytes at a time. A cell is so short that these searches finish in
+//! less time than memchr needs to start.
 
 const ONES: u64 = u64::MAX / 0xff;
 const LOW_BITS: u64 = ONES * 0x7f;
@@ -46,15 +46,15 @@ pub(super) fn find_each(bytes: &[u8], wanted: u8, mut take: impl FnMut(usize)) {
 fn places(block: &[u8], wanted: u8) -> u64 {
     /// Multiplying by this brings the highest bits of the bytes together in the highest byte.
     const GATHER: u64 = 0x0002_0408_1020_4081;
-    let of_word = |word| matches(u64::from_le_bytes(word), wanted).wrapping_mul(GATHER) >> 56;
+    let match_bits = |word| matches(u64::from_le_bytes(word), wanted).wrapping_mul(GATHER) >> 56;
     let Some(&last) = block.last_chunk() else {
         return block
             .iter()
             .rfold(0, |found, &byte| found << 1 | u64::from(byte == wanted));
     };
-    let mut found = of_word(last) << (block.len() - 8);
+    let mut found = match_bits(last) << (block.len() - 8);
     for (number, &word) in block.as_chunks().0.iter().enumerate() {
-        found |= of_word(word) << (8 * number);
+        found |= match_bits(word) << (8 * number);
     }
     found
 }

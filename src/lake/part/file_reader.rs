@@ -279,7 +279,7 @@ impl FileReader {
         let mut pieces = Vec::new();
         for (range, bytes) in ranges.iter().zip(fetched) {
             if let Some(seal) = &self.seal
-                && !seal.vouches_for(range.start, &bytes)
+                && !seal.is_intact(range.start, &bytes)
             {
                 return Err(bad_checksum());
             }

@@ -1,6 +1,7 @@
 //! Parquet's hybrid encoding of small numbers, each so many `bits` wide.
 
-fn header(mut number: usize, out: &mut Vec<u8>) {
+/// Appends `number` as a variable-length integer, seven bits to a byte.
+fn write_header(mut number: usize, out: &mut Vec<u8>) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);
         number >>= 7;
@@ -15,7 +16,7 @@ pub(super) fn run_lengths(spans: impl Iterator<Item = (u32, usize)>, bits: u32, 
         while let Some((_, more)) = spans.next_if(|(next, _)| *next == value) {
             rows += more;
         }
-        header(rows << 1, out);
+        write_header(rows << 1, out);
         out.extend(&value.to_le_bytes()[..bits.div_ceil(8) as usize]);
     }
 }
@@ -23,20 +24,20 @@ pub(super) fn run_lengths(spans: impl Iterator<Item = (u32, usize)>, bits: u32, 
 /// Appends values side by side, in whole groups of eight.
 pub(super) fn bit_packed(values: &[u32], bits: u32, out: &mut Vec<u8>) {
     let groups = values.len().div_ceil(8);
-    header(groups << 1 | 1, out);
+    write_header(groups << 1 | 1, out);
     let end = out.len() + groups * bits as usize;
     out.reserve(end + 4 - out.len());
-    let mut waiting = 0_u64;
-    let mut waiting_bits = 0;
+    let mut pending = 0_u64;
+    let mut pending_bits = 0;
     for &value in values {
-        waiting |= u64::from(value) << waiting_bits;
-        waiting_bits += bits;
-        if waiting_bits >= 32 {
-            out.extend((waiting as u32).to_le_bytes());
-            waiting >>= 32;
-            waiting_bits -= 32;
+        pending |= u64::from(value) << pending_bits;
+        pending_bits += bits;
+        if pending_bits >= 32 {
+            out.extend((pending as u32).to_le_bytes());
+            pending >>= 32;
+            pending_bits -= 32;
         }
     }
-    out.extend((waiting as u32).to_le_bytes());
+    out.extend((pending as u32).to_le_bytes());
     out.resize(end, 0);
 }

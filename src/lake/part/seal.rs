@@ -1,5 +1,5 @@
-//! A file's checksums, which its own footer holds: so a damaged file is known by itself, and a
-//! reader can check just what it reads.
+//! The checksums in a file's footer. They show damage without any other file, and a reader can
+//! check just what it reads.
 //!
 //! The data has one for each block of 16 KiB: the low 32 bits of its XXH3. The footer has its own
 //! XXH3, taken with that checksum's digits as zeros.
@@ -16,7 +16,7 @@ pub(super) const KEY: &str = "ovq.checksums";
 const MARK: &str = ";footer-xxh3=";
 const BLANK: &[u8; 16] = b"0000000000000000";
 
-/// Passes the data on while it sums it, and holds the footer back.
+/// Writes the data and computes its checksums. It keeps the footer until [`Sealer::finish`].
 pub(super) struct Sealer<W> {
     out: W,
     len: u64,
@@ -53,7 +53,7 @@ impl<W: Write> Sealer<W> {
         )
     }
 
-    /// Writes the footer, after `amend`.
+    /// Lets `amend` change the footer, and then writes it with its checksum.
     pub fn finish(mut self, amend: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<W> {
         let mut footer = self.footer.unwrap_or_default();
         amend(&mut footer)?;
@@ -132,7 +132,7 @@ impl Seal {
     }
 
     /// Whether the whole blocks that begin at `start` are as they were written.
-    pub fn vouches_for(&self, start: u64, bytes: &[u8]) -> bool {
+    pub fn is_intact(&self, start: u64, bytes: &[u8]) -> bool {
         let mut blocks = bytes.chunks(BLOCK as usize).zip((start / BLOCK) as usize..);
         blocks.all(|(block, number)| self.sums.get(number) == Some(&(xxh3_64(block) as u32)))
     }

@@ -12,13 +12,8 @@ pub(crate) fn value(text: &str, key: &str) -> Option<String> {
     let mut pairs = lines
         .take_while(|line| !line.starts_with('['))
         .filter_map(|line| line.split_once(['=', ':']));
-    super::text(
-        pairs
-            .find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?
-            .1
-            .trim()
-            .trim_matches('"'),
-    )
+    let (_, value) = pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
+    super::text(value.trim().trim_matches('"'))
 }
 
 #[cfg(test)]

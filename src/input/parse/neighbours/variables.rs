@@ -6,7 +6,7 @@ use crate::schema::Timestamp;
 
 pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
     let mut summary = Summary::default();
-    each_value(csv, |name, value| match name {
+    for_each_value(csv, |name, value| match name {
         "timestamp" => summary.timestamp = text(value),
         "universal_timestamp" => summary.epoch = Timestamp::of_epoch(value),
         "cpui_model_name" => summary.cpu_model = text(value),
@@ -28,7 +28,7 @@ pub(crate) fn local_vars(csv: &str) -> Result<Summary, Unusable> {
 
 pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
     let mut summary = Summary::default();
-    each_value(csv, |name, value| match name {
+    for_each_value(csv, |name, value| match name {
         "application_time" => summary.wall_time_s = seconds(value),
         "nb_threads" => summary.threads = value.parse().ok(),
         "compilation_flags" => {
@@ -48,11 +48,11 @@ pub(crate) fn global_metrics(csv: &str) -> Result<Summary, Unusable> {
     }
 }
 
-/// The values that decide a figure. A row of theirs with other cells than the header has is
-/// damaged; other rows hold free text, in which MAQAO does not escape `;`.
+/// The values that decide a figure. Such a row is damaged if it has more cells than the header.
+/// Other rows hold free text, in which MAQAO does not escape `;`.
 const FIGURES: [&str; 2] = ["application_time", "universal_timestamp"];
 
-fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusable> {
+fn for_each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusable> {
     let mut titles = RowCells::default();
     let mut cells = RowCells::default();
     let mut rest = titles.read_record(csv, b';');
@@ -62,16 +62,16 @@ fn each_value(csv: &str, mut take: impl FnMut(&str, &str)) -> Result<(), Unusabl
         rest = cells.read_record(rest, b';');
         // A value that nothing follows may have been cut.
         let may_be_cut = rest.is_empty() && !csv.ends_with('\n');
-        let whole = cells.len().saturating_sub(may_be_cut.into());
+        let whole_cells = cells.len().saturating_sub(may_be_cut.into());
         let has_figure = long_form.is_none_or(|(name, _)| FIGURES.contains(&cells.get(name)));
         if has_figure && cells.len() > titles.len() {
             return Err(super::TOO_MANY_CELLS.into());
         }
         match long_form {
-            Some((name, value)) if value < whole => take(cells.get(name), cells.get(value)),
+            Some((name, value)) if value < whole_cells => take(cells.get(name), cells.get(value)),
             Some(_) => {}
             None => {
-                for (name, value) in titles.iter().zip(cells.iter()).take(whole) {
+                for (name, value) in titles.iter().zip(cells.iter()).take(whole_cells) {
                     if !value.is_empty() {
                         take(name, value);
                     }
