@@ -92,7 +92,7 @@ impl<'a> Findings<'a> {
         notes.extend(metric.stand_in_note(contested_runs()));
         notes.extend(metric.lacking_note(&Vec::from_iter(&field.unmeasured), ""));
         if !contested.is_empty() {
-            let what = "left out for meeting no other candidate";
+            let what = "left out because no other candidate has a matching run";
             notes.extend(groups::roll(what, &lone.concat()));
         }
         notes.extend(machines::notes(contested_runs(), "one candidate"));
@@ -195,7 +195,8 @@ fn notes_on_few_runs(contests: &[Vec<Entry<'_>>]) -> Vec<String> {
     }
     if untested > 0 {
         notes.push(format!(
-            "no noise estimate for {}: one run against one is behind from 3% on",
+            "no noise estimate for {}: with one run on each side, a candidate counts as behind if it is \
+             3% worse or more",
             counted(untested, "candidate")
         ));
     }

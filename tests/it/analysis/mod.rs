@@ -6,6 +6,7 @@ mod causes;
 mod compare;
 mod fixes;
 mod gates;
+mod hints;
 mod histories;
 mod junit;
 mod matching;
