@@ -33,11 +33,7 @@ pub(super) fn find_obstacles<'a>(
         obstacles.extend(crashed_on_fewer_workers(found));
     }
     if obstacles.is_empty() && found.gated().next().is_none() {
-        let remedy = "ingest the newest runs, or give an earlier --since; to see the last date:";
-        obstacles.push(
-            Obstacle::new("no run is as late as --since", remedy)
-                .with_command("ovq \"show max(run_date)\"".to_owned()),
-        );
+        obstacles.push(no_run_since(since));
     }
 
     let Some(newest) = found.firsts().into_iter().max_by_key(|run| run.position) else {
@@ -52,6 +48,20 @@ pub(super) fn find_obstacles<'a>(
         }
     }
     obstacles
+}
+
+fn no_run_since(since: &Since<'_>) -> Obstacle {
+    let column = since.along().unwrap_or("run_date");
+    // The largest of texts such as v9 and v10 is not the last, so all values of a column are shown.
+    let query = match since.along() {
+        Some(along) => for_shell(&format!("count by {along}")),
+        None => "\"show max(run_date)\"".to_owned(),
+    };
+    Obstacle::new(
+        format!("no run has a {column} as late as --since, so perhaps no new run has arrived"),
+        format!("ingest the newest runs, or give an earlier --since; to see what the lake has:"),
+    )
+    .with_command(format!("ovq {query}"))
 }
 
 /// `runs` end a series, and were left out of it.

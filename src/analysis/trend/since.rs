@@ -29,6 +29,14 @@ impl<'a> Since<'a> {
         Ok(Self { order, start })
     }
 
+    /// The column of `--along`, if the value is one of that column and not the day of a run.
+    pub fn along(&self) -> Option<&str> {
+        match self.start {
+            Start::PlaceInTime(_) | Start::Place(_) => self.order.along.as_deref(),
+            Start::Always | Start::Time(_) => None,
+        }
+    }
+
     /// A run that cannot be placed is included, so that the gate cannot miss it.
     pub fn includes(&self, run: &RunRow<'_>) -> bool {
         let place = self.order.place(run);

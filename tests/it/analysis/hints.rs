@@ -9,3 +9,15 @@ fn rank_says_how_it_judges_single_runs() {
         .succeeds()
         .says("counts as behind if it is 3% worse or more");
 }
+
+#[test]
+fn a_since_after_the_last_run_names_the_column_that_it_is_a_value_of() {
+    let nights = history(&[(100.0, 12)]);
+    gate(&nights, "--along tag.night --since 21")
+        .exits(1)
+        .says("no new run has arrived")
+        .says("count by tag.night");
+    gate(&nights, "--along tag.night --since 2030-01-01")
+        .exits(1)
+        .says("show max(run_date)");
+}
