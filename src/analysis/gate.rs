@@ -37,6 +37,8 @@ pub struct Gate {
     /// The subject of an obstacle is an index of these.
     pub(crate) cases: Vec<Case>,
     pub(crate) obstacles: Vec<Obstacle>,
+    /// Why it passes without having judged anything, if it may do so.
+    pub(crate) excuse: Option<String>,
     /// A sentence on how much was judged.
     pub(crate) tally: Option<String>,
 }
@@ -87,6 +89,7 @@ impl Gate {
             failures: Vec::new(),
             cases: Vec::new(),
             obstacles: vec![Obstacle::new(reason, remedy)],
+            excuse: None,
             tally: None,
         }
     }

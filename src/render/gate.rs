@@ -70,7 +70,9 @@ impl Gate {
     fn headline(&self) -> String {
         let requirement = &self.requirement;
         match self.outcome() {
-            GateOutcome::Passed => format!("Passed: {requirement}."),
+            GateOutcome::Passed => {
+                format!("Passed: {}.", self.excuse.as_ref().unwrap_or(requirement))
+            }
             GateOutcome::NotJudged => format!("Not judged: ovq cannot confirm that {requirement}."),
             GateOutcome::Failed => format!("Failed: {}.", self.failures.join("; ")),
         }

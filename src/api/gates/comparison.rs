@@ -112,6 +112,7 @@ fn gate(found: &Findings<'_>, options: &CompareOptions) -> Option<Gate> {
         failures: Vec::new(),
         cases: cases.collect(),
         obstacles: Vec::new(),
+        excuse: None,
         tally: Some(tally),
     };
 

@@ -100,12 +100,16 @@ impl Trend {
                 "{short} of {gated} series had too few runs to be judged"
             ));
         }
+        let excuse = (self.judged == 0).then(|| {
+            format!("no series is long enough to judge yet. A series needs {FEWEST_RUNS} runs")
+        });
         Some(Gate {
             command: "trend",
             requirement,
             failures,
             cases: cases.collect(),
             obstacles: self.obstacles.clone(),
+            excuse,
             tally: Some(self.tally(found)),
         })
     }

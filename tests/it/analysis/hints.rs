@@ -21,3 +21,10 @@ fn a_since_after_the_last_run_names_the_column_that_it_is_a_value_of() {
         .exits(1)
         .says("show max(run_date)");
 }
+
+#[test]
+fn a_gate_that_judged_no_series_passes_and_says_so() {
+    let outcome = gate(&history(&[(100.0, 2)]), "").succeeds();
+    let start = "Passed: no series is long enough to judge yet";
+    assert!(outcome.out.starts_with(start), "{outcome:#?}");
+}
