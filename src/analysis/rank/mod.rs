@@ -71,6 +71,11 @@ pub(crate) fn rank<T>(
     let table =
         run::table_without_directories(chosen, &[candidates, &options.criteria.columns()?])?;
     let field = Field::new(run::read(chosen, &table)?, candidates.names(), options)?;
+    if field.runs.is_empty() {
+        let metric = field.metric.wanted_name();
+        let error = Error::not_found(format!("no run has the metric {metric} as a number"));
+        return Err(error.with_hint("give another --metric; `ovq info` lists the tags"));
+    }
     let found = Findings::new(&field);
     if found.contests.is_empty() {
         let columns = field.candidates.join(", ");

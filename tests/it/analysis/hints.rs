@@ -28,3 +28,11 @@ fn a_gate_that_judged_no_series_passes_and_says_so() {
     let start = "Passed: no series is long enough to judge yet";
     assert!(outcome.out.starts_with(start), "{outcome:#?}");
 }
+
+#[test]
+fn rank_says_that_no_run_has_the_metric() {
+    lake_of(&history(&[(100.0, 2)]))
+        .shell("ovq rank tag.night --metric tag.mops --better higher")
+        .exits(1)
+        .says("no run has the metric tag.mops");
+}
