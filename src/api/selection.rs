@@ -176,7 +176,8 @@ impl Selection {
     /// Which of the values of these comma-separated columns or tags wins: a row for each series
     /// and candidate. Fails if no series has two candidates.
     pub fn rank(&self, candidates: &str, options: &RankOptions) -> Result<Table> {
-        let candidates = Columns::parse(candidates)?;
+        let candidates = Columns::parse(candidates)
+            .or_else(|_| Columns::parse_knowing(candidates, &self.lake.member_names()))?;
         let table = if options.overall {
             render::rank::overall
         } else {

@@ -41,6 +41,8 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target()?;
+        let columns = [self.by.as_deref(), self.along.as_deref()];
+        self.runs.source.check_columns(&columns)?;
         let options = AdviseOptions {
             keys: Columns::parse_if_given(self.by.as_deref())?,
             along: config::along(self.along.as_deref())

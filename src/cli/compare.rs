@@ -53,6 +53,8 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         self.output.target_or_chart()?;
         self.junit.check(&self.output)?;
+        let columns = [self.match_on.as_deref(), self.metric.metric.as_deref()];
+        self.source.check_columns(&columns)?;
         let options = self.options()?;
         let outcome = self.compare(&options);
         let target = self.output.target_or_chart()?;

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 pub(super) struct MetricArgs {
     /// The number to judge by: a column, a tag or an expression [default: wall_time_s]
     #[arg(long, value_name = "COL")]
-    metric: Option<String>,
+    pub metric: Option<String>,
     /// Which way the metric is better [default: as its column declares]
     #[arg(long, value_name = "higher|lower")]
     better: Option<Better>,

@@ -4,6 +4,7 @@ use super::{Status, config, messages, output};
 use crate::api::convert::only_lake;
 use crate::base::error::Doing;
 use crate::base::text::for_shell;
+use crate::query::Columns;
 use crate::render::report;
 use crate::schema::LakeTable;
 use crate::{Config, Error, Lake, ReadOptions, Reports, Result, Selection};
@@ -306,6 +307,20 @@ impl Source {
             runs: self.inputs.as_arguments(),
             without_functions: self.functions == Functions::Skipped,
         })
+    }
+
+    /// Fails if one of these `options` has a mistake in its columns, with a hint that can offer the
+    /// lake's tags. Reports are not read just for a hint.
+    pub fn check_columns(&mut self, options: &[Option<&str>]) -> Result<()> {
+        for text in options.iter().flatten() {
+            if Columns::parse(text).is_err()
+                && self.lake_option().is_some()
+                && let Ok(lake) = self.lake()
+            {
+                Columns::parse_knowing(text, &lake.member_names())?;
+            }
+        }
+        Ok(())
     }
 
     /// An answer that lacks a refused report is given, but is a failure.

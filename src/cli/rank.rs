@@ -31,6 +31,8 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
+        let columns = [self.match_on.as_deref(), self.metric.metric.as_deref()];
+        self.runs.source.check_columns(&columns)?;
         let options = RankOptions {
             criteria: self.metric.criteria(self.match_on.as_deref())?,
             overall: self.overall,

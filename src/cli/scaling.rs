@@ -34,6 +34,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
+        self.runs.source.check_columns(&[self.by.as_deref()])?;
         let study = Study {
             keys: Columns::parse_if_given(self.by.as_deref())?,
             is_weak: self.weak,

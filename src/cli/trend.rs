@@ -44,6 +44,12 @@ impl Args {
     pub fn run(mut self) -> Result<Status> {
         let target = self.output.target_or_chart()?;
         self.junit.check(&self.output)?;
+        let columns = [
+            self.by.as_deref(),
+            self.along.as_deref(),
+            self.metric.metric.as_deref(),
+        ];
+        self.runs.source.check_columns(&columns)?;
         let options = TrendOptions {
             criteria: self.metric.criteria(self.by.as_deref())?,
             along: config::along(self.along.as_deref())

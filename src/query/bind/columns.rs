@@ -27,7 +27,12 @@ impl Columns {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        Self::bind(text, false)
+        Self::parse_knowing(text, &[])
+    }
+
+    /// As [`Columns::parse`], with hints that can offer the `known_members`, such as `tag.branch`.
+    pub fn parse_knowing(text: &str, known_members: &[String]) -> Result<Self> {
+        Self::bind(text, false, known_members)
     }
 
     /// The columns that a [`TypedRow`] is read from.
@@ -37,12 +42,13 @@ impl Columns {
 
     /// As [`Columns::parse`], but each must be a number.
     pub fn parse_numbers(text: &str) -> Result<Self> {
-        Self::bind(text, true)
+        Self::bind(text, true, &[])
     }
 
-    fn bind(text: &str, as_numbers: bool) -> Result<Self> {
+    fn bind(text: &str, as_numbers: bool, known_members: &[String]) -> Result<Self> {
         let mut scope = Scope::new(text, LakeTable::Runs);
         scope.is_about_runs = true;
+        scope.known_members = known_members;
         let mut columns = Vec::new();
         for item in syntax::items(text)? {
             let typed = if as_numbers {

@@ -36,3 +36,21 @@ fn rank_says_that_no_run_has_the_metric() {
         .exits(1)
         .says("no run has the metric tag.mops");
 }
+
+#[test]
+fn an_option_that_names_a_tag_without_its_prefix_is_offered_the_tag() {
+    let sandbox = lake_of(&history(&[(100.0, 2)]));
+    for command in [
+        "rank night",
+        "rank executable --metric night",
+        "rank executable --match night",
+        "compare true true --metric night",
+        "trend --by night",
+        "trend --along night",
+        "scaling --by night",
+        "advise --by night",
+    ] {
+        let outcome = sandbox.shell(&format!("ovq {command}"));
+        outcome.exits(2).says("did you mean").says("tag.night");
+    }
+}
