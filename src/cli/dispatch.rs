@@ -68,6 +68,9 @@ fn unknown_command(commands: &clap::Command, word: &str, arguments: &[OsString])
         format!("a query goes in quotes: ovq \"{line}\"")
     } else if word.contains(['/', '.']) {
         "there is also no file or folder with this name".to_owned()
+    } else if word.eq_ignore_ascii_case("restore") {
+        "to bring back removed runs, ingest their reports again: ovq ingest --restore INPUT"
+            .to_owned()
     } else if let Some(command) = nearest_command(commands, word) {
         format!("did you mean `{command}`?")
     } else {

@@ -1,6 +1,7 @@
-//! What `rank` and `trend` tell a user who has too few runs, or has mistyped a name.
+//! What ovq tells a user who has too few runs, or has typed a wrong name.
 
 use crate::support::nights::*;
+use crate::support::*;
 
 #[test]
 fn rank_says_how_it_judges_single_runs() {
@@ -53,4 +54,10 @@ fn an_option_that_names_a_tag_without_its_prefix_is_offered_the_tag() {
         let outcome = sandbox.shell(&format!("ovq {command}"));
         outcome.exits(2).says("did you mean").says("tag.night");
     }
+}
+
+#[test]
+fn restore_points_to_the_flag_of_ingest() {
+    let outcome = Sandbox::new().ovq(["restore", "714925a8"]);
+    outcome.exits(2).says("ovq ingest --restore");
 }
