@@ -139,6 +139,10 @@ impl Output {
 }
 
 fn format_of_name(path: &Path) -> Result<Format> {
+    if has_extension(path, &["svg"]) {
+        return Err(Error::usage("this result has no chart")
+            .with_hint("to write its table, end the name in .md, .csv, .json or .parquet"));
+    }
     Format::of_path(path).ok_or_else(|| {
         let name = path.display();
         Error::usage(format!(

@@ -152,3 +152,9 @@ fn a_ranking_shows_each_candidate_with_its_verdict() {
         assert_has(&overall, entry["variant"].as_str().unwrap());
     }
 }
+
+#[test]
+fn a_command_that_draws_nothing_says_so() {
+    let outcome = Sandbox::with_samples().ovq(["advise", "-o", "chart.svg"]);
+    outcome.exits(2).says("this result has no chart");
+}
