@@ -257,11 +257,25 @@ impl ConfigFile<'_> {
             .find(|key| message.starts_with(&format!("unknown key `{key}`")))
         {
             error = error.with_hint(move_up_hint(key));
+        } else if message.starts_with("invalid type")
+            && let Some(key) = cause
+                .span()
+                .and_then(|span| self.setting_among_figures(span.start))
+        {
+            error = error.with_hint(move_up_hint(key));
         }
         match cause.span() {
             Some(span) => self.locate(error, span),
             None => error,
         }
+    }
+
+    /// The key whose value begins at `offset`, if it belongs at the top but stands below `[figure]`.
+    fn setting_among_figures(&self, offset: usize) -> Option<&str> {
+        let mut lines_upwards = self.text.get(..offset)?.lines().rev().map(str::trim);
+        let key = lines_upwards.next()?.strip_suffix('=')?.trim_end();
+        let header = lines_upwards.find(|line| line.starts_with('['))?;
+        (header.starts_with("[figure]") && TOP_KEYS.contains(&key)).then_some(key)
     }
 
     /// Gives `error` the line of `span`, and shows that line unless the error shows a part of it.

@@ -169,6 +169,7 @@ fn every_mistake_is_named_with_its_line_before_anything_is_written() {
         ("\n\nalong = 'biuld'", 3, "biuld"),
         ("along = 'app, nodes'", 1, "one column"),
         ("[figure]\na = '(\\d+)'\nb = '('", 3, "not valid"),
+        ("[figure]\nenv = ['A']", 2, "to the top of the file"),
         ("[figure]\nalong = 'tag.build'", 2, "to the top of the file"),
         (
             "[[label]]\napp = 'a'\nenv = []",
