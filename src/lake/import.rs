@@ -1,5 +1,6 @@
 //! Runs out of a file that `convert` has written, as Parquet or as Arrow.
 
+use super::dataset::Mark;
 use super::part::{self, FileReader, corrupt};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::{Run, RunId, validity};
@@ -73,6 +74,14 @@ fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> 
         .into_iter()
         .filter(|spec| spec.since == 1);
     if let Some(lacking) = needed.find(|spec| file.schema().index_of(spec.name).is_err()) {
+        if file.note(Mark::KEY).is_some() {
+            let message = "the files of a dataset lack columns, so they cannot be an input";
+            return Err(Error::input(message)
+                .with_hint(
+                    "give the reports, the lake, or one file from `ovq convert -o FILE.parquet`",
+                )
+                .in_file(location.display()));
+        }
         return Err(corrupt(format!("the column {} is missing", lacking.name)));
     }
     part::for_each_run(file.batches(file.all_groups(), None), take)

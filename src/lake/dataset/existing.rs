@@ -21,7 +21,7 @@ const MOST_NAMED: usize = 3;
 
 /// What ovq notes in the footer of each file of a dataset.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Mark {
+pub(in crate::lake) struct Mark {
     table: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<String>,

@@ -399,3 +399,16 @@ fn the_library_writes_datasets_and_adds_columns() {
     let batch = batches.next().unwrap().unwrap();
     assert_eq!(array_value_to_string(&batch["site"], 4).unwrap(), "lab");
 }
+
+#[test]
+fn a_file_of_a_partitioned_dataset_is_refused_as_an_input() {
+    let sandbox = Sandbox::with_samples();
+    sandbox
+        .shell("ovq convert ovq-lake -o set/ --partition-by app")
+        .succeeds();
+    let file = files_below(sandbox.path("set")).remove(0);
+    sandbox
+        .ovq(["ingest", file.to_str().unwrap()])
+        .exits(1)
+        .says("the files of a dataset lack columns");
+}
