@@ -82,17 +82,16 @@ def mirrors(bench: Bench) -> None:
 
 
 def functions(bench: Bench) -> None:
-    for count, rounds in [(200, 5), (2000, 3)]:
-        campaign = bench.lake("profiles", count)
-        rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
-        contenders: Contenders = {
-            **ingests(bench, "profiles", count),
-            "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
-            "`cat` on all cores": partial(cat, campaign),
-            "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
-        }
-        table(campaign.title(f"{count:,} experiments with function files"), in_turns(rounds, contenders))
-        print(f"\nThe lake has {rows:,} rows of thread_functions, and takes {size:.1f} bytes a thread.")
+    campaign = bench.lake("profiles", 200)
+    rows, size = bench.count(campaign.lake, "thread_functions"), campaign.bytes_a_thread()
+    contenders: Contenders = {
+        **ingests(bench, "profiles", 200),
+        "`ovq ingest --no-functions`": partial(bench.ingest, campaign, "--no-functions"),
+        "`cat` on all cores": partial(cat, campaign),
+        "lexbor and csv script": partial(bench.peer, "profile", campaign, rows),
+    }
+    table(campaign.title("200 experiments with function files"), in_turns(5, contenders))
+    print(f"\nThe lake has {rows:,} rows of thread_functions, and takes {size:.1f} bytes a thread.")
 
 
 def growth(bench: Bench) -> None:

@@ -35,9 +35,11 @@ def in_turns(rounds: int, contenders: Contenders) -> dict[str, Result]:
     """Runs the contenders in turns, so that a busy spell of the machine falls on all of them.
 
     Gives each one's median time and highest peak of memory: of a process pool, its largest process.
+    $OVQ_BENCH_ROUNDS limits the rounds, for a quicker result.
     """
     results: dict[str, list[Result]] = {name: [] for name in contenders}
-    for _ in range(rounds):
+    most_rounds = int(os.environ.get("OVQ_BENCH_ROUNDS", rounds))
+    for _ in range(min(rounds, most_rounds)):
         for name, run in contenders.items():
             results[name].append(run())
     return {
