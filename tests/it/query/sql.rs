@@ -254,6 +254,8 @@ fn with_script_as_duckdb(sandbox: &Sandbox, script: &str) -> Outcome {
 
 #[test]
 fn any_signal_ends_both_programs_and_leaves_no_files() {
+    // Under nohup, ovq would inherit an ignored SIGHUP. A handler is not inherited.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
     let sandbox = Sandbox::with_samples();
     for (signal, code) in [("TERM", 143), ("HUP", 129), ("USR1", 138), ("KILL", 137)] {
         // As in the package on PyPI, the real work is done by a child of the program.
