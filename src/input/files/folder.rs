@@ -66,7 +66,8 @@ fn unpack(packed: Vec<u8>) -> io::Result<Vec<u8>> {
     let Some(Packing::Stream(codec)) = Packing::detect(&packed) else {
         return Ok(packed);
     };
-    let (limiter, mut bytes) = (GrowthLimiter::default(), Vec::new());
+    let limiter = GrowthLimiter::default();
+    let mut bytes = Vec::new();
     limiter.read_rest(
         &mut codec.decoder(limiter.packed(&packed[..]))?,
         &mut bytes,
