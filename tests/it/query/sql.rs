@@ -255,7 +255,8 @@ fn with_script_as_duckdb(sandbox: &Sandbox, script: &str) -> Outcome {
 #[test]
 fn any_signal_ends_both_programs_and_leaves_no_files() {
     // Under nohup, ovq would inherit an ignored SIGHUP. A handler is not inherited.
-    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
+    let has_hung_up = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, has_hung_up).unwrap();
     let sandbox = Sandbox::with_samples();
     for (signal, code) in [("TERM", 143), ("HUP", 129), ("USR1", 138), ("KILL", 137)] {
         // As in the package on PyPI, the real work is done by a child of the program.
