@@ -119,7 +119,7 @@ def main(peer: str, folder: str, out: str) -> None:
         os.path.join(parent, name)
         for parent, _, names in os.walk(folder)
         for name in names
-        if name.endswith(".html") and name != "index.html"
+        if name == "topology.html" or name.startswith("page-")
     ]
     with Pool() as pool:
         batches = pool.map(partial(read_batch, peer), [paths[at : at + 50] for at in range(0, len(paths), 50)], 1)
