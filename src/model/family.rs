@@ -1,6 +1,7 @@
 //! A function's family: the name that it has in the source, whichever compiler built it.
 
-/// What compilers append to clones and to OpenMP regions. More may follow each.
+/// What compilers append to clones and to OpenMP regions. Each begins with a dot or a space, and more
+/// may follow it.
 const CLONE_MARKS: [&str; 12] = [
     " [clone ",
     "._omp_fn",
@@ -63,8 +64,13 @@ fn outside_flang_region(function: &str) -> &str {
 }
 
 fn without_clone_marks(name: &str) -> &str {
-    let first_mark = CLONE_MARKS.iter().filter_map(|mark| name.find(mark)).min();
-    &name[..first_mark.unwrap_or(name.len())]
+    for (start, _) in name.match_indices(['.', ' ']) {
+        let (before, rest) = name.split_at(start);
+        if CLONE_MARKS.iter().any(|mark| rest.starts_with(mark)) {
+            return before;
+        }
+    }
+    name
 }
 
 /// Drops the last bracket with what follows it, such as `const`.
