@@ -59,7 +59,7 @@ fn no_run_since(since: &Since<'_>) -> Obstacle {
     };
     Obstacle::new(
         format!("no run has a {column} as late as --since, so perhaps no new run has arrived"),
-        format!("ingest the newest runs, or give an earlier --since; to see what the lake has:"),
+        "ingest the newest runs, or give an earlier --since; to see what the lake has:".to_owned(),
     )
     .with_command(format!("ovq {query}"))
 }
