@@ -1,8 +1,8 @@
 //! Runs out of a file that `convert` has written, as Parquet or as Arrow.
 
-use super::dataset::Mark;
 use super::part::{self, FileReader, corrupt};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::lake::DATASET_NOTE;
 use crate::model::{Run, RunId, validity};
 use crate::schema::LakeTable;
 use std::fs::File;
@@ -74,7 +74,7 @@ fn read_parquet(location: &Path, take: impl FnMut(RunId, Run) -> Result<()>) -> 
         .into_iter()
         .filter(|spec| spec.since == 1);
     if let Some(lacking) = needed.find(|spec| file.schema().index_of(spec.name).is_err()) {
-        if file.note(Mark::KEY).is_some() {
+        if file.note(DATASET_NOTE).is_some() {
             let message = "the files of a dataset lack columns, so they cannot be an input";
             return Err(Error::input(message)
                 .with_hint(

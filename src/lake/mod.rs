@@ -43,6 +43,9 @@ use part::{FileReader, Footer};
 use std::path::Path;
 use std::sync::Arc;
 
+/// The note in a Parquet footer by which ovq knows the files of its datasets.
+const DATASET_NOTE: &str = "ovq.dataset";
+
 /// The folder of the ledgers, which hold the paths of reports.
 pub(crate) const LEDGERS: &str = ".ovq/ledgers";
 

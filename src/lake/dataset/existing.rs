@@ -5,6 +5,7 @@ use super::columns::Layout;
 use super::partitions::parse_path;
 use crate::base::error::{Error, ErrorKind, Result, counted};
 use crate::base::text::listed;
+use crate::lake::DATASET_NOTE;
 use crate::lake::is_litter;
 use crate::lake::part::FileReader;
 use crate::store::at_once;
@@ -21,15 +22,13 @@ const MOST_NAMED: usize = 3;
 
 /// What ovq notes in the footer of each file of a dataset.
 #[derive(Serialize, Deserialize)]
-pub(in crate::lake) struct Mark {
+pub(super) struct Mark {
     table: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<String>,
 }
 
 impl Mark {
-    pub const KEY: &str = "ovq.dataset";
-
     pub fn new(options: &DatasetOptions) -> Self {
         Self {
             table: options.table.name().to_owned(),
@@ -178,7 +177,7 @@ fn check_file(
         return Err(Error::usage(message)
             .with_hint("give the same --table and --with as before, or a new folder"));
     }
-    let mark = file.note(Mark::KEY).filter(|_| has_ovq_name(path));
+    let mark = file.note(DATASET_NOTE).filter(|_| has_ovq_name(path));
     let Some(mark) = mark.and_then(|json| serde_json::from_str::<Mark>(json).ok()) else {
         return Ok(false);
     };

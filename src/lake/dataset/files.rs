@@ -7,6 +7,7 @@ use super::shuffle::WindowRows;
 use super::{Contents, DatasetWriter};
 use crate::base::error::{Doing, Result};
 use crate::base::watcher::Watcher;
+use crate::lake::DATASET_NOTE;
 use crate::lake::part::{Chunk, Encoder, FileWriter, properties_of};
 use crate::schema::Value;
 use crate::table::Heading;
@@ -204,7 +205,7 @@ impl<'a> FileFiller<'a> {
         let Some(OpenFile { mut file, .. }) = self.open.take() else {
             return Ok(());
         };
-        file.add_note(Mark::KEY, &self.mark);
+        file.add_note(DATASET_NOTE, &self.mark);
         file.finish(None)?.flush().doing("write Parquet")
     }
 }

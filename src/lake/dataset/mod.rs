@@ -13,7 +13,6 @@ mod partitions;
 mod shuffle;
 
 pub(crate) use columns::{Layout, with_run_columns};
-pub(super) use existing::Mark;
 pub use options::DatasetOptions;
 pub(crate) use shuffle::Rows;
 
